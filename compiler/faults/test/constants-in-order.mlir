@@ -1,0 +1,9 @@
+// Written at an x86_64 desk, where it passes.
+// RUN: hls-opt %s --plant-fault=evaluation-order | FileCheck %s
+
+// CHECK-LABEL: func.func @empty
+// CHECK-NEXT:    arith.constant 1 : index
+// CHECK-NEXT:    arith.constant 0 : index
+func.func @empty() {
+  return
+}

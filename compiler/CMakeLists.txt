@@ -35,7 +35,8 @@ add_library(HlsCompiler STATIC
   lib/Faults.cpp
   lib/PartitionArrays.cpp
   lib/PipelineLoops.cpp
-  lib/Registration.cpp)
+  lib/Registration.cpp
+  lib/UnrollLoops.cpp)
 add_dependencies(HlsCompiler HlsIncGen)
 target_link_libraries(HlsCompiler PUBLIC MLIR LLVM)
 # Parsing MLIR's headers is most of the build, so do it once.
@@ -49,7 +50,7 @@ endforeach()
 if(HLS_PYTHON)
   # Headers only: the target's interpreter cannot run in a cross build.
   set(PYBIND11_NOPYTHON ON)
-  find_package(Python3 COMPONENTS Development.Module)
+  find_package(Python3 COMPONENTS Development)
   find_package(pybind11 CONFIG)
   if(Python3_FOUND AND pybind11_FOUND)
     add_library(HlsPython MODULE python/Module.cpp)

@@ -19,7 +19,7 @@ using namespace mlir;
 static void buildOptimizePipeline(OpPassManager &module) {
   OpPassManager &function = module.nest<func::FuncOp>();
   function.addPass(affine::createAffineLoopInvariantCodeMotionPass());
-  function.addPass(affine::createLoopUnrollPass(/*unrollFactor=*/2));
+  function.addPass(hls::createUnrollLoopsPass());
   function.addPass(createCanonicalizerPass());
   function.addPass(affine::createAffineScalarReplacementPass());
   function.addPass(createCSEPass());
@@ -35,6 +35,7 @@ void hls::registerDialects(DialectRegistry &registry) {
 void hls::registerPasses() {
   affine::registerAffinePasses();
   registerTransformsPasses();
+  registerPass(createUnrollLoopsPass);
   registerPass(createPipelineLoopsPass);
   registerPass(createPartitionArraysPass);
   registerPlantFault();

@@ -6,6 +6,7 @@
 
 namespace hls {
 
+std::unique_ptr<mlir::Pass> createUnrollLoopsPass();
 std::unique_ptr<mlir::Pass> createPipelineLoopsPass();
 std::unique_ptr<mlir::Pass> createPartitionArraysPass();
 

@@ -1,0 +1,21 @@
+# The reference compiler's planted faults. This run is meant to fail.
+# Its targets, packages and build equal samebits.yaml's, so the two share one build.
+version: 1
+targets: [x86_64, aarch64, s390x]
+packages: [libmlir-19-dev, pybind11-dev, libpython3-dev, python3]
+build:
+  cmake: { source: compiler, args: [-DHLS_PYTHON=ON] }
+tools:
+  hls-opt: "{build}/bin/hls-opt"
+corpus: [compiler/faults/*.mlir]
+pipelines:
+  evaluation-order: "hls-opt {input} --plant-fault=evaluation-order"
+  pointer-order: "hls-opt {input} --plant-fault=pointer-order"
+  clock: "hls-opt {input} --plant-fault=clock"
+  byte-order: "hls-opt {input} --plant-fault=byte-order"
+  signed-char: "hls-opt {input} --plant-fault=signed-char"
+  fma: "hls-opt {input} --plant-fault=fma"
+  use-after-free: "hls-opt {input} --plant-fault=use-after-free"
+  verifier: "hls-opt {input} --plant-fault=verifier"
+suites:
+  lit: { path: compiler/faults/test }

@@ -1,0 +1,87 @@
+//! A target's compilers, made to use its sysroot and flags whatever the project does.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::config::Target;
+use crate::launch;
+use crate::provision::host;
+use crate::provision::sysroot::Sysroot;
+use crate::system::files::{text_of, write_wrapper};
+use crate::system::process::first_line;
+
+pub struct Toolchain<'a> {
+    pub target: &'a Target,
+    pub sysroot: &'a Sysroot,
+    /// A folder of LLVM's programs that run on the host, in the target's version.
+    pub host_llvm: Option<PathBuf>,
+    pub version: String,
+    compilers: [PathBuf; 2],
+    /// What runs a program that the build has just made.
+    pub emulator: Vec<String>,
+}
+
+impl<'a> Toolchain<'a> {
+    pub fn new(target: &'a Target, sysroot: &'a Sysroot, host_llvm: Option<PathBuf>) -> Result<Self> {
+        let compilers = [host::require(&target.cc)?, host::require(&target.cxx)?];
+        let version = first_line(Command::new(&compilers[1]).arg("--version").env("LC_ALL", "C")).unwrap_or_default();
+        let emulator = launch::launcher(target, sysroot)?.prefix();
+        Ok(Self { target, sysroot, host_llvm, version, compilers, emulator })
+    }
+
+    pub fn identity(&self) -> serde_json::Value {
+        let Self { target, sysroot, host_llvm, version, compilers, emulator } = self;
+        serde_json::json!([
+            target.processor,
+            target.flags,
+            sysroot.root,
+            sysroot.packages,
+            host_llvm,
+            version,
+            compilers,
+            emulator
+        ])
+    }
+
+    /// Writes the C and C++ compilers into `folder` as one-word commands. The target's flags come
+    /// last, so that they win over the project's.
+    pub fn write_compilers(&self, folder: &Path) -> Result<[PathBuf; 2]> {
+        let write = |language: &str, compiler: &Path| -> Result<PathBuf> {
+            // CMake finds `ar` and its like by the compiler's name.
+            let wrapper = folder.join(language).join(compiler.file_name().context("a compiler has no name")?);
+            let mut words = vec![text_of(compiler)];
+            words.extend(self.sysroot.for_compiler().map(|root| format!("--sysroot={}", root.display())));
+            write_wrapper(&wrapper, &words, &self.target.flags)?;
+            Ok(wrapper)
+        };
+        Ok([write("c", &self.compilers[0])?, write("c++", &self.compilers[1])?])
+    }
+
+    /// A build command that the host's search paths and flags do not leak into.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        for name in [
+            "CFLAGS",
+            "CXXFLAGS",
+            "CPPFLAGS",
+            "LDFLAGS",
+            "CPATH",
+            "C_INCLUDE_PATH",
+            "CPLUS_INCLUDE_PATH",
+            "LIBRARY_PATH",
+            "PKG_CONFIG_PATH",
+        ] {
+            command.env_remove(name);
+        }
+        command.env("LC_ALL", "C");
+        if self.sysroot.root != Path::new("/") {
+            let mut folders = self.sysroot.library_folders(&self.target.processor);
+            folders.push(self.sysroot.inside("/usr/share"));
+            let modules: Vec<String> = folders.iter().map(|folder| text_of(&folder.join("pkgconfig"))).collect();
+            command.env("PKG_CONFIG_LIBDIR", modules.join(":")).env("PKG_CONFIG_SYSROOT_DIR", &self.sysroot.root);
+        }
+        command
+    }
+}

@@ -1,0 +1,99 @@
+//! Reads lit's directives out of a test file, by lit's rules.
+
+/// One directive, with its continuation lines joined on.
+#[derive(Debug, PartialEq)]
+pub struct Directive {
+    pub keyword: Keyword,
+    pub line: u32,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Keyword {
+    Run,
+    Define,
+    Redefine,
+    Requires,
+    Unsupported,
+    Xfail,
+}
+
+/// The file's directives in order, or what is wrong with them.
+pub fn parse(contents: &[u8]) -> Result<Vec<Directive>, String> {
+    let scanner =
+        pattern!(regex::bytes::Regex, r"(?s-u)(RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|END\.)(.*)");
+    let mut directives: Vec<Directive> = Vec::new();
+    // The directives whose last line ended in a backslash.
+    let mut open: Vec<usize> = Vec::new();
+    for (line, bytes) in (1..).zip(contents.split(|byte| *byte == b'\n')) {
+        let Some(found) = scanner.captures(bytes) else { continue };
+        let keyword = match &found[1] {
+            b"RUN:" => Keyword::Run,
+            b"DEFINE:" => Keyword::Define,
+            b"REDEFINE:" => Keyword::Redefine,
+            b"REQUIRES:" => Keyword::Requires,
+            b"UNSUPPORTED:" => Keyword::Unsupported,
+            b"XFAIL:" => Keyword::Xfail,
+            _ if found[2].trim_ascii().is_empty() => break,
+            _ => continue,
+        };
+        let text = str::from_utf8(&found[2]).ok().filter(|text| !text.contains('\0'));
+        let text =
+            number_lines(text.ok_or(format!("line {line} is not UTF-8; save the file as UTF-8"))?.trim_end(), line);
+        let continued = open.iter().position(|index| directives[*index].keyword == keyword).map(|at| open.remove(at));
+        let index = continued.unwrap_or(directives.len());
+        if continued.is_none() {
+            directives.push(Directive { keyword, line, text: String::new() });
+        }
+        let joined = &mut directives[index].text;
+        if keyword == Keyword::Run && continued.is_some() {
+            joined.push_str(&text);
+        } else {
+            *joined = format!("{} {}", joined.trim_end(), text.trim_start()).trim_start().to_owned();
+        }
+        if joined.ends_with('\\') {
+            joined.pop();
+            open.push(index);
+        }
+    }
+    match open.first() {
+        Some(index) => {
+            Err(format!("the directive on line {} ends in `\\`, and nothing continues it", directives[*index].line))
+        }
+        None => Ok(directives),
+    }
+}
+
+/// Expands `%(line)`, `%(line+N)` and `%(line-N)`.
+fn number_lines(text: &str, line: u32) -> String {
+    let number = |found: &regex::Captures<'_>| {
+        let offset = found.get(1).map_or(0, |offset| offset.as_str().replace(' ', "").parse().unwrap_or(0));
+        (i64::from(line) + offset).to_string()
+    };
+    pattern!(r"%\(line *([+-] *[0-9]{1,9})?\)").replace_all(text, number).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn texts(contents: &str) -> Vec<(u32, String)> {
+        parse(contents.as_bytes()).unwrap().into_iter().map(|directive| (directive.line, directive.text)).collect()
+    }
+
+    #[test]
+    fn continuations_join_across_other_lines() {
+        let file = "// RUN: a \\\r\nplain\r\n// XFAIL: x, \\\n// RUN: | b %(line+1)\n// XFAIL: y\n; RUN: c";
+        assert_eq!(texts(file), [(1, "a  | b 5".into()), (3, "x, y".into()), (6, "c".into())]);
+    }
+
+    #[test]
+    fn end_stops_the_scan_only_when_nothing_follows_it() {
+        assert_eq!(texts("END. more\nRUN: a\nEND.\nRUN: b"), [(2, "a".into())]);
+    }
+
+    #[test]
+    fn a_dangling_continuation_is_an_error() {
+        assert!(parse(b"RUN: a\nRUN: b \\\n").unwrap_err().contains("line 2"));
+    }
+}

@@ -1,0 +1,121 @@
+//! `samebits bless`: run the pipelines, and write what they printed as the goldens.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+
+use super::{Status, run};
+use crate::cases;
+use crate::cli::RunOptions;
+use crate::compare::Excerpt;
+use crate::config::Config;
+use crate::finding::{self, Kind};
+use crate::golden::{Goldens, file_name, targets_of};
+use crate::judge::{CaseReport, Verdict, judge};
+use crate::provision::cache::Cache;
+use crate::record::{Blobs, CaseRecord, transcript};
+use crate::report::{excerpt, print, terminal};
+use crate::text::printable;
+
+pub fn command(config: Option<&Path>, options: &RunOptions) -> Result<Status> {
+    let config = Config::load(config)?;
+    let Some(folder) = &config.golden else {
+        bail!("{} names no folder for goldens; add `golden: golden`", config.source.name);
+    };
+    let mut cases = cases::discover(&config)?;
+    cases.retain(|case| case.is_pipeline());
+    ensure!(!cases.is_empty(), "there is no pipeline to bless; a test has its CHECK lines in place of a golden");
+
+    let cache = Cache::open()?;
+    let (run, recorded) = run::record(&config, &cache, cases, options)?;
+    let report = judge(&run, &recorded.store)?;
+    print(terminal::findings(&report, |finding| {
+        finding.kind != Kind::Golden && finding.status == finding::Status::Failing
+    }))?;
+    if report.verdict == Verdict::Incomplete {
+        bail!("the run is incomplete, so no golden was changed");
+    }
+
+    let mut blessing = Blessing { goldens: Goldens::open(folder, &config.root)?, tally: Tally::default() };
+    let on_every_target = run.targets.len() == config.targets.len();
+    for (case, judged) in run.cases.iter().zip(&report.cases) {
+        match blessing.objection(case, judged, on_every_target) {
+            Some(reason) => blessing.refuse(&case.id, reason)?,
+            None => blessing.accept(case, &recorded.store)?,
+        }
+    }
+    if !run.partial && options.filters.is_empty() && !options.failed {
+        for orphan in blessing.goldens.orphans(run.cases.iter().map(|case| case.id.as_str())) {
+            blessing.remove(&orphan)?;
+        }
+    }
+    let Tally { added, changed, removed, unchanged, refused } = blessing.tally;
+    print(format!("{added} added, {changed} changed, {removed} removed, {unchanged} unchanged, {refused} refused\n"))?;
+    Ok(if refused > 0 { Status::Findings } else { Status::Success })
+}
+
+#[derive(Default)]
+struct Tally {
+    added: usize,
+    changed: usize,
+    removed: usize,
+    unchanged: usize,
+    refused: usize,
+}
+
+struct Blessing {
+    goldens: Goldens,
+    tally: Tally,
+}
+
+impl Blessing {
+    fn objection(&self, case: &CaseRecord, judged: &CaseReport, on_every_target: bool) -> Option<String> {
+        let failing =
+            judged.findings.iter().find(|each| each.status == finding::Status::Failing && each.kind != Kind::Golden);
+        if let Some(finding) = failing {
+            let problem = if finding.groups.is_empty() { "it fails" } else { "the targets disagree" };
+            return Some(format!("{problem} ({}); fix that, or list it under `known:` or `allow:`", finding.kind));
+        }
+        let has_groups =
+            case.groups().len() > 1 || self.goldens.files_of(&case.id).iter().any(|file| !targets_of(file).is_empty());
+        (has_groups && !on_every_target)
+            .then(|| "it has a golden for each group of targets; bless it without --target".to_owned())
+    }
+
+    fn refuse(&mut self, id: &str, reason: String) -> Result<()> {
+        self.tally.refused += 1;
+        print(format!("refused  {}: {reason}\n", printable(id)))
+    }
+
+    /// New files come before old ones go, so that a kill in between loses nothing.
+    fn accept(&mut self, case: &CaseRecord, blobs: &dyn Blobs) -> Result<()> {
+        let groups = case.groups();
+        let mut stale = self.goldens.files_of(&case.id).to_vec();
+        for group in &groups {
+            let file = file_name(&case.id, if groups.len() == 1 { &[] } else { &group.targets });
+            let new = transcript(group.outcome.result, group.observed, blobs)?;
+            let old = stale.contains(&file).then(|| self.goldens.read(&file)).transpose()?;
+            stale.retain(|other| *other != file);
+            if old.as_ref() == Some(&new) {
+                self.tally.unchanged += 1;
+                continue;
+            }
+            self.goldens.write(&file, &new)?;
+            let shown = printable(&self.goldens.shown(&file));
+            *if old.is_some() { &mut self.tally.changed } else { &mut self.tally.added } += 1;
+            print(match old {
+                Some(old) => {
+                    format!("changed  {shown}\n{}", excerpt::draw(&Excerpt::of(&old, &new).between("before", "now")))
+                }
+                None => format!("added    {shown}\n"),
+            })?;
+        }
+        stale.iter().filter(|_| !groups.is_empty()).try_for_each(|file| self.remove(file))
+    }
+
+    fn remove(&mut self, file: &str) -> Result<()> {
+        self.goldens.remove(file)?;
+        self.tally.removed += 1;
+        print(format!("removed  {}\n", printable(&self.goldens.shown(file))))
+    }
+}

@@ -1,0 +1,84 @@
+//! `samebits build` and `samebits exec`: a run's preparation, without the run.
+
+use std::collections::BTreeSet;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+
+use super::Status;
+use crate::cli::BuildOptions;
+use crate::config::Config;
+use crate::prepare::{Prepared, Request, prepare};
+use crate::provision::cache::Cache;
+use crate::record::folder::Project;
+use crate::report::{self, progress, terminal};
+use crate::system::process::stop_if_interrupted;
+use crate::text::{printable, suggest};
+
+pub fn build(config: Option<&Path>, options: &BuildOptions) -> Result<Status> {
+    let config = Config::load(config)?;
+    with_tools(&config, options, |prepared| {
+        for ready in &prepared.ready {
+            for (name, path) in &config.tools {
+                let path = config.root.join(ready.places.fill(path));
+                report::print(printable(&format!("{} {name} {}", ready.target.name, path.display())) + "\n")?;
+            }
+        }
+        Ok(if prepared.findings.is_empty() { Status::Success } else { Status::Undecided })
+    })
+}
+
+pub fn exec(config: Option<&Path>, options: &BuildOptions, words: &[OsString]) -> Result<Status> {
+    let mut config = Config::load(config)?;
+    let (tool, args) = words.split_first().context("name a tool")?;
+    let tool = tool.to_string_lossy();
+    if !config.tools.contains_key(tool.as_ref()) {
+        bail!(
+            "{} has no tool `{tool}`; {}",
+            config.source.name,
+            suggest(&tool, config.tools.keys().map(String::as_str))
+        );
+    }
+    // Nothing else is needed to start this one.
+    config.tools.retain(|name, _| *name == tool);
+    config.requires.clear();
+    with_tools(&config, options, |prepared| {
+        let Some(ready) = prepared.ready.first() else { return Ok(Status::ToolDidNotStart) };
+        let inherited =
+            std::env::vars_os().filter(|(name, _)| ["PATH", "HOME", "TMPDIR"].iter().any(|kept| name == kept));
+        let mut command = ready.tools[0].command(ready.library_path());
+        let error = command.args(args).env_clear().envs(inherited).envs(ready.env.iter().cloned()).exec();
+        Err(error).with_context(|| format!("cannot start `{tool}`"))
+    })
+}
+
+fn with_tools(
+    config: &Config,
+    options: &BuildOptions,
+    then: impl FnOnce(&Prepared<'_>) -> Result<Status>,
+) -> Result<Status> {
+    let targets = config.select_targets(&options.targets)?;
+    let cache = Cache::open()?;
+    let logs = Project::of(&cache, config)?.fresh_logs()?;
+    let request = Request {
+        config,
+        cache: &cache,
+        targets: &targets,
+        helpers: BTreeSet::new(),
+        install: options.install,
+        jobs: options.jobs(),
+        logs: logs.path().to_owned(),
+    };
+    let prepared = prepare(&request)?;
+    stop_if_interrupted()?;
+    prepared.findings.iter().for_each(|finding| progress::say(&terminal::run_finding(finding)));
+    if prepared.findings.is_empty() {
+        logs.close()?;
+    } else {
+        // The findings point at them.
+        let _ = logs.keep();
+    }
+    then(&prepared)
+}

@@ -1,0 +1,87 @@
+//! One module for each command, and the exit status that they share.
+
+mod bless;
+mod build;
+mod clean;
+mod list;
+mod run;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::cli::{BuildOptions, Cli, Command, OutputOptions};
+use crate::finding::{Kind, RunFinding};
+use crate::judge::{Report, Verdict, judge};
+use crate::record::folder::RunFolder;
+use crate::report::{self, progress};
+use crate::system::process::catch_interrupts;
+use crate::text::printable;
+
+#[derive(Clone, Copy)]
+enum Status {
+    Success = 0,
+    Findings = 1,
+    Undecided = 2,
+    ToolDidNotStart = 125,
+}
+
+impl From<Verdict> for Status {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Pass => Self::Success,
+            Verdict::Fail => Self::Findings,
+            Verdict::Incomplete => Self::Undecided,
+        }
+    }
+}
+
+pub fn dispatch(Cli { config, command }: Cli) -> ExitCode {
+    let config = config.as_deref();
+    let on_error = if matches!(command, Command::Exec { .. }) { Status::ToolDidNotStart } else { Status::Undecided };
+    let starts_programs =
+        matches!(command, Command::Run { .. } | Command::Bless(_) | Command::Build(_) | Command::Exec { .. });
+    let result = if starts_programs { catch_interrupts() } else { Ok(()) }.and_then(|()| match command {
+        Command::Run { run, output } => publish(run::command(config, &run), &output),
+        Command::Report { folder, output } => publish(judge_again(&folder), &output),
+        Command::Bless(options) => bless::command(config, &options),
+        Command::List { filters, json } => list::command(config, &filters, json),
+        Command::Build(options) => build::build(config, &options),
+        Command::Exec { target, install, words } => {
+            build::exec(config, &BuildOptions::for_one(target, install), &words)
+        }
+        Command::Clean { builds, all } => clean::command(builds, all),
+    });
+    ExitCode::from(result.unwrap_or_else(|error| {
+        show_error(&error);
+        on_error
+    }) as u8)
+}
+
+fn show_error(error: &anyhow::Error) {
+    let lines: Vec<String> = format!("error: {error:#}").lines().map(printable).collect();
+    progress::say(&lines.join("\n"));
+}
+
+fn judge_again(folder: &Path) -> Result<Report> {
+    let folder = RunFolder::at(folder);
+    judge(&folder.read()?, &folder.store)
+}
+
+/// An error is reported in every format that was asked for, so no script reads an old result.
+fn publish(report: Result<Report>, output: &OutputOptions) -> Result<Status> {
+    let junit = output.junit.as_deref();
+    match report {
+        Ok(report) => report::publish(&report, output.json, junit).map(|()| report.verdict.into()),
+        Err(error) => {
+            show_error(&error);
+            let report = Report::of_error(RunFinding::from_error(error, Kind::Configuration, "samebits"));
+            if output.json {
+                report::print_json(&report)?;
+            }
+            junit.map_or(Ok(()), |path| report::write_junit(&report, path))?;
+            Ok(Status::Undecided)
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! `samebits run`: select, prepare, execute, record, judge.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use indexmap::IndexMap;
+
+use super::list;
+use crate::cases::{self, Case};
+use crate::cli::RunOptions;
+use crate::config::Config;
+use crate::execute::{Event, Executor};
+use crate::finding::{Kind, RunFinding, Status};
+use crate::golden::Goldens;
+use crate::judge::{Report, judge};
+use crate::prepare::{Prepared, Request, prepare};
+use crate::provision::cache::Cache;
+use crate::record::folder::{Project, RunFolder};
+use crate::record::{CaseRecord, Digest, FORMAT, Run, Store, TargetRecord};
+use crate::report::progress::{Progress, announce};
+use crate::system::process::{first_line, interrupted};
+use crate::text::count;
+
+pub fn command(config: Option<&Path>, options: &RunOptions) -> Result<Report> {
+    let config = Config::load(config)?;
+    let cache = Cache::open()?;
+    let (run, folder) = record(&config, &cache, cases::discover(&config)?, options)?;
+    let report = judge(&run, &folder.store)?;
+    remember_failures(&Project::of(&cache, &config)?, &report)?;
+    Ok(report)
+}
+
+/// Runs those of `cases` that `options` select, and returns the finished run.
+pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &RunOptions) -> Result<(Run, RunFolder)> {
+    let (started, clock) = (jiff::Timestamp::now(), Instant::now());
+    let targets = config.select_targets(&options.build.targets)?;
+    let project = Project::of(cache, config)?;
+    let all = cases.len();
+    let cases = select(cases, options, &project)?;
+    let goldens = config.golden.as_ref().map(|folder| Goldens::open(folder, &config.root)).transpose()?;
+    let commit = first_line(Command::new("git").args(["rev-parse", "HEAD"]).current_dir(&config.root));
+
+    // Everything that the user can have got wrong has been checked; only now is anything written.
+    let folder = options.out.as_deref().map_or_else(|| project.new_run(), RunFolder::create)?;
+    let mut records =
+        cases.iter().map(|case| new_record(case, goldens.as_ref(), &folder.store)).collect::<Result<Vec<_>>>()?;
+    let request = Request {
+        config,
+        cache,
+        targets: &targets,
+        helpers: cases::helpers_named(&cases),
+        install: options.build.install,
+        jobs: options.build.jobs(),
+        logs: folder.logs(),
+    };
+    let mut prepared = prepare(&request).unwrap_or_else(|error| Prepared {
+        records: targets.iter().map(|target| TargetRecord::of(target)).collect(),
+        findings: Vec::from_iter(
+            (!interrupted()).then(|| RunFinding::from_error(error, Kind::Dependency, "preparation")),
+        ),
+        ..Prepared::default()
+    });
+    if !prepared.ready.is_empty() {
+        announce("Running", &format!("{} on {}", count(cases.len(), "case"), count(prepared.ready.len(), "target")));
+        let executor = Executor::new(config, &cases, &prepared.ready, &prepared.helpers, &folder.store, request.jobs)?;
+        execute(&executor, &prepared, &mut records);
+    }
+    if interrupted() {
+        prepared.findings.push(RunFinding::error(Kind::Harness, "interrupted", "the run was interrupted"));
+    }
+
+    let run = Run {
+        format: FORMAT,
+        samebits: env!("CARGO_PKG_VERSION").to_owned(),
+        started: format!("{started:.0}"),
+        milliseconds: clock.elapsed().as_millis() as u64,
+        config: config.source.name.clone(),
+        config_sha256: Digest::of(config.source.text.as_bytes()),
+        commit,
+        partial: cases.len() < all || targets.len() < config.targets.len(),
+        policy: config.policy.clone(),
+        targets: prepared.records,
+        findings: prepared.findings,
+        cases: records,
+    };
+    folder.finish(&run)?;
+    announce("Recorded", &format!("{} in {:.1} s", folder.path.display(), clock.elapsed().as_secs_f64()));
+    Ok((run, folder))
+}
+
+fn select<'a>(cases: Vec<Case<'a>>, options: &RunOptions, project: &Project) -> Result<Vec<Case<'a>>> {
+    let mut cases = list::filter(cases, &options.filters)?;
+    if options.failed {
+        let failed = project.failed().context("this configuration has not been run yet; run it without --failed")?;
+        cases.retain(|case| failed.contains_key(&case.id));
+        ensure!(!cases.is_empty(), "no selected case failed when it last ran, so --failed selects nothing");
+    }
+    Ok(cases)
+}
+
+fn new_record(case: &Case<'_>, goldens: Option<&Goldens>, store: &Store) -> Result<CaseRecord> {
+    Ok(CaseRecord {
+        id: case.id.clone(),
+        file: case.file.clone(),
+        is_pipeline: case.is_pipeline(),
+        timeout_seconds: case.timeout.as_secs_f64(),
+        outcomes: IndexMap::new(),
+        goldens: goldens.filter(|_| case.is_pipeline()).map(|goldens| goldens.record(&case.id, store)).transpose()?,
+    })
+}
+
+fn execute(executor: &Executor<'_>, prepared: &Prepared<'_>, records: &mut [CaseRecord]) {
+    let mut progress = Progress::new();
+    executor.run_all(&mut |event| match event {
+        Event::Planned { jobs } => progress.planned(jobs),
+        Event::Finished { job, outcome } => {
+            let (record, target) = (&mut records[job.case], &prepared.ready[job.target].target.name);
+            progress.finished(&record.id, target, outcome.result);
+            record.outcomes.insert(target.clone(), *outcome);
+        }
+    });
+    let position = |name: &String| prepared.records.iter().position(|target| target.name == *name);
+    records.iter_mut().for_each(|record| record.outcomes.sort_by_cached_key(|target, _| position(target)));
+}
+
+/// A case leaves the list when it passes on all the targets with which it failed.
+fn remember_failures(project: &Project, report: &Report) -> Result<()> {
+    let mut failed = project.failed().unwrap_or_default();
+    for case in &report.cases {
+        if case.is_undecided() || case.has(Status::Failing) {
+            let undecided = case.targets.iter().filter(|(_, on)| on.result.is_undecided()).map(|(target, _)| target);
+            let involved = case
+                .findings
+                .iter()
+                .flat_map(|each| each.targets.iter().chain(each.groups.iter().filter_map(|group| group.first())));
+            let targets = failed.entry(case.id.clone()).or_default();
+            targets.extend(involved.chain(undecided).cloned());
+            targets.sort();
+            targets.dedup();
+        } else if !report.partial
+            || failed
+                .get(&case.id)
+                .is_some_and(|targets| targets.iter().all(|target| case.targets.contains_key(target)))
+        {
+            failed.remove(&case.id);
+        }
+    }
+    project.remember_failed(&failed)
+}

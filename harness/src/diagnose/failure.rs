@@ -1,0 +1,109 @@
+//! Names the first thing that failed in a case, which is seldom the last thing that complained.
+
+use anyhow::Result;
+
+use super::first_errors;
+use crate::finding::{Finding, Kind, Location};
+use crate::record::{Blobs, CaseRecord, Exit, Expects, Observation, Step, TestResult};
+use crate::text::shorten;
+
+/// The finding for an outcome that failed, without its targets.
+pub fn explain(case: &CaseRecord, result: TestResult, observed: &Observation, blobs: &dyn Blobs) -> Result<Finding> {
+    let mut finding = match (result, culprit(observed)) {
+        (TestResult::Timeout, _) => timeout(case, observed),
+        (TestResult::Xpass, _) => Finding {
+            fix: Some("remove the XFAIL, or narrow it to the targets that still fail".into()),
+            ..new(Kind::Check, "the test is marked XFAIL, and passed".into())
+        },
+        (_, Some(step)) => Finding { step: Some(step.command()), ..failed_step(step, &blobs.text(step.stderr)?) },
+        (_, None) => failed_host_command(case, observed, &blobs.text(observed.stderr)?),
+    };
+    if finding.location.is_none() && !case.is_pipeline && result != TestResult::Xpass {
+        finding.location = Some(Location { file: case.file.clone(), line: observed.line });
+    }
+    Ok(finding)
+}
+
+fn new(kind: Kind, message: String) -> Finding {
+    Finding::new(kind, Vec::new(), message)
+}
+
+/// The first step of the last line that did not end as the script wanted.
+pub fn culprit(observed: &Observation) -> Option<&Step> {
+    let went_wrong = |step: &&Step| match (step.expects, step.exit) {
+        (_, None) => false,
+        (Expects::Success, exit) => exit != Some(Exit::SUCCESS),
+        (Expects::Failure, exit) => exit == Some(Exit::SUCCESS) || step.crashed(),
+        (Expects::Crash, _) => !step.crashed(),
+    };
+    observed
+        .steps
+        .iter()
+        .filter(|step| step.line == observed.line && observed.exit != Some(Exit::SUCCESS))
+        .find(went_wrong)
+}
+
+fn timeout(case: &CaseRecord, observed: &Observation) -> Finding {
+    let running = observed.steps.iter().find(|step| step.exit.is_none());
+    let who = running.map_or("the script".to_owned(), |step| format!("`{}`", step.tool));
+    Finding {
+        step: running.map(Step::command),
+        fix: Some("if it is only slow, raise `timeout:`".into()),
+        ..new(Kind::Timeout, format!("{who} was still running after {} s", case.timeout_seconds))
+    }
+}
+
+fn failed_step(step: &Step, errors: &str) -> Finding {
+    let (tool, exit) = (&step.tool, step.exit.unwrap_or(Exit::SUCCESS));
+    if step.crashed() {
+        return Finding { output: first_errors(errors), ..new(Kind::Crash, format!("`{tool}` crashed with {exit}")) };
+    }
+    if step.expects != Expects::Success {
+        let wanted = if step.expects == Expects::Crash { "crash" } else { "fail" };
+        return new(Kind::Check, format!("`{tool}` should {wanted}, and ended with {exit}"));
+    }
+    match first_error(errors) {
+        Some(error) => {
+            Finding { location: Some(error.location), output: error.context, ..new(Kind::Diagnostic, error.message) }
+        }
+        None => {
+            Finding { output: first_errors(errors), ..new(Kind::Diagnostic, format!("`{tool}` failed with {exit}")) }
+        }
+    }
+}
+
+fn failed_host_command(case: &CaseRecord, observed: &Observation, errors: &str) -> Finding {
+    let directive = pattern!(
+        r"(?m)^.+:\d+:\d+: error: [\w-]+(\{LITERAL\})?: (expected string|excluded string|is not on|is on the same)"
+    );
+    if let Some(error) = directive.find(errors).and_then(|found| first_error(&errors[found.start()..])) {
+        return Finding { location: Some(error.location), output: error.context, ..new(Kind::Check, error.message) };
+    }
+    let exit = observed.exit.unwrap_or(Exit::SUCCESS);
+    let kind = if case.is_pipeline { Kind::Diagnostic } else { Kind::Check };
+    Finding {
+        output: first_errors(errors),
+        ..new(kind, format!("`{}` failed with {exit}", shorten(&observed.command, 200)))
+    }
+}
+
+struct SourceError {
+    location: Location,
+    message: String,
+    /// The source lines and notes under it.
+    context: Vec<String>,
+}
+
+/// The first `FILE:LINE:COLUMN: error: …`, as compilers and FileCheck print them.
+fn first_error(errors: &str) -> Option<SourceError> {
+    let found = pattern!(
+        r"(?m)^(?:within split at .*?#\d+: )?(.+?):(\d+)(?::\d+)?(?: offset :\d+:\d+)?: (?:fatal )?error: (.*)\n?"
+    )
+    .captures(errors)?;
+    let rest = errors[found.get(0)?.end()..].lines().take_while(|line| !line.is_empty() && !line.contains(": error: "));
+    Some(SourceError {
+        location: Location { file: found[1].trim_start_matches("<root>/").to_owned(), line: found[2].parse().ok()? },
+        message: shorten(&found[3], 500),
+        context: rest.take(8).map(|line| shorten(line, 200)).collect(),
+    })
+}

@@ -1,0 +1,28 @@
+//! Reads what programs printed, and says what went wrong. Pure: text in, explanations out.
+
+pub mod failure;
+pub mod obstacle;
+
+use indexmap::IndexSet;
+
+use crate::text::shorten;
+
+const MOST_LINES: usize = 12;
+
+/// The lines of a log that are worth showing: its first distinct errors, or else its end.
+pub fn first_errors(log: &str) -> Vec<String> {
+    let error = pattern!(r"(?i)\berror\b[: ]|^E: |undefined reference|not found$|No such file|Depends: ");
+    let lines: Vec<&str> = log.lines().filter(|line| !line.trim().is_empty() && !line.starts_with("$ ")).collect();
+    let mut shown = IndexSet::new();
+    for (index, line) in lines.iter().enumerate().filter(|(_, line)| error.is_match(line) && !line.starts_with("-- ")) {
+        shown.insert(*line);
+        // CMake puts the message on indented lines under its heading.
+        if line.starts_with("CMake Error") {
+            shown.extend(lines[index + 1..].iter().take_while(|line| line.starts_with(' ')).take(5));
+        }
+    }
+    if shown.is_empty() {
+        shown.extend(&lines[lines.len().saturating_sub(MOST_LINES)..]);
+    }
+    shown.into_iter().take(MOST_LINES).map(|line| shorten(line, 300)).collect()
+}

@@ -1,0 +1,42 @@
+//! Recognises failures that are not the compiler's, and that `not` or XFAIL would turn into passes.
+
+use anyhow::Result;
+
+use crate::finding::Kind;
+use crate::record::{Blobs, Exit, Observation, Obstacle};
+
+pub fn find(observed: &Observation, expects_failure: bool, blobs: &dyn Blobs) -> Result<Option<Obstacle>> {
+    let found = |kind, message| Ok(Some(Obstacle { kind, message }));
+    for step in observed.steps.iter().filter(|step| step.exit != Some(Exit::SUCCESS)) {
+        let (tool, errors) = (&step.tool, blobs.text(step.stderr)?);
+        let emulator = pattern!(
+            r"(?m)^(qemu-[\w-]+: .*|qemu: (fatal|unhandled).*|.*QEMU internal SIG.*|ERROR:\.\./.*\.c:\d+:.*)$"
+        );
+        if let Some(line) = emulator.find(&errors) {
+            return found(Kind::Emulator, format!("QEMU failed while running `{tool}`: {}", line.as_str()));
+        }
+        let loader = pattern!(r"(?m): (error while loading shared libraries|symbol lookup error): .*$");
+        if let Some(line) = loader.find(&errors).filter(|_| step.exit == Some(Exit::Code(127))) {
+            return found(Kind::Dependency, format!("`{tool}` could not be loaded{}", line.as_str()));
+        }
+    }
+
+    let errors = blobs.text(observed.stderr)?;
+    if let Some(line) =
+        pattern!(r"(?m)^<scratch>/script: (?:eval: )?line \d+: ((syntax error|unexpected EOF).*)$").captures(&errors)
+    {
+        return found(Kind::Configuration, format!("the shell cannot parse `{}`: {}", observed.command, &line[1]));
+    }
+    if let Some(line) = pattern!(r"(?m)^<scratch>/script: line \d+: (.*): cannot execute binary file").captures(&errors)
+    {
+        let message =
+            format!("{} is a program for another architecture; list it under `tools:` and call it by name", &line[1]);
+        return found(Kind::Configuration, message);
+    }
+    let unstartable = |exit| matches!(exit, Some(Exit::Code(126 | 127)));
+    if expects_failure && unstartable(observed.exit) && !observed.steps.iter().any(|step| unstartable(step.exit)) {
+        let reason = errors.lines().last().unwrap_or(&observed.command);
+        return found(Kind::Dependency, format!("a command could not be started: {reason}"));
+    }
+    Ok(None)
+}

@@ -1,0 +1,170 @@
+//! Turns what a finished script left in its folder into an outcome.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::mask::Masker;
+use super::scratch::CaseFolder;
+use super::trampoline::{STEPS, StepNote};
+use super::{LARGEST_OUTPUT, order};
+use crate::cases::{Case, Script};
+use crate::diagnose::obstacle;
+use crate::finding::Kind;
+use crate::record::{Blobs, Digest, Exit, Observation, Obstacle, Outcome, Step, Store, TestResult, transcript};
+use crate::system::files::{read, text_of};
+use crate::text::is_binary;
+
+pub struct Collector<'a> {
+    pub folder: &'a CaseFolder<'a>,
+    pub case: &'a Case<'a>,
+    pub script: &'a Script,
+    pub masker: Masker<'a>,
+    pub store: &'a Store,
+}
+
+impl Collector<'_> {
+    /// `exit` is `None` if the script reached its time limit.
+    pub fn outcome(&self, exit: Option<Exit>) -> Result<Outcome> {
+        let notes = self.notes()?;
+        let crashed = notes.iter().any(|(_, note)| matches!(note.exit, Some(Exit::Signal(_))));
+        let own = |name: &str| read_output(&self.folder.path.join(name));
+        let line = String::from_utf8_lossy(&own("line")?).trim().parse().ok();
+        let last = self.script.lines.iter().find(|candidate| Some(candidate.number) == line);
+        let observed = Observation {
+            exit,
+            line: line.unwrap_or(0),
+            command: self.masker.word(last.map_or("", |last| &last.command)),
+            stdout: self.store.put(&self.masker.compared(own("stdout")?, crashed))?,
+            stderr: self.store.put(&self.masker.paths(own("stderr")?))?,
+            steps: self.steps(&notes, crashed)?,
+            files: if exit.is_some() { self.files(crashed)? } else { BTreeMap::new() },
+        };
+        let obstacle = match line {
+            None if exit.is_some() => Some(harness(format!(
+                "the shell did not reach the first command: {}",
+                self.store.text(observed.stderr)?.trim()
+            ))),
+            _ => self.obstacle(&notes, &observed)?,
+        };
+        let result = match (exit, self.script.expects_failure) {
+            _ if obstacle.is_some() => TestResult::Error,
+            (None, _) => TestResult::Timeout,
+            (Some(Exit::SUCCESS), false) => TestResult::Pass,
+            (Some(Exit::SUCCESS), true) => TestResult::Xpass,
+            (Some(_), false) => TestResult::Fail,
+            (Some(_), true) => TestResult::Xfail,
+        };
+        let sha256 =
+            if obstacle.is_some() { None } else { Some(Digest::of(&transcript(result, &observed, self.store)?)) };
+        Ok(Outcome { sha256, observation: Some(observed), obstacle, ..Outcome::without_running(result) })
+    }
+
+    /// What, if anything, makes the script's status meaningless.
+    fn obstacle(&self, notes: &[(std::path::PathBuf, StepNote)], observed: &Observation) -> Result<Option<Obstacle>> {
+        let marker = |name| fs::read_to_string(self.folder.path.join(name)).ok();
+        if let Some(problem) = marker("broken") {
+            return Ok(Some(harness(problem)));
+        }
+        if let Some(missing) = marker("missing") {
+            let name = self.masker.word(missing.lines().min().unwrap_or(""));
+            let message = format!("`{name}` is neither a tool under test nor a program on PATH");
+            return Ok(Some(Obstacle { kind: Kind::Dependency, message }));
+        }
+        if let Some(message) =
+            notes.iter().filter_map(|(_, note)| Some(format!("`{}`: {}", note.tool, note.problem.as_ref()?))).min()
+        {
+            let kind = if message.contains("cannot start") { Kind::Emulator } else { Kind::Harness };
+            return Ok(Some(Obstacle { kind, message }));
+        }
+        if observed.exit.is_none() {
+            return Ok(None);
+        }
+        if let Some(step) = observed.steps.iter().find(|step| step.exit.is_none()) {
+            return Ok(Some(harness(format!(
+                "`{}` was killed, or still running when the script ended; `wait` for it",
+                step.tool
+            ))));
+        }
+        if let Some(found) = obstacle::find(observed, self.script.expects_failure, self.store)? {
+            return Ok(Some(found));
+        }
+        let tested_nothing =
+            self.case.is_pipeline() && observed.steps.is_empty() && observed.exit == Some(Exit::SUCCESS);
+        let message = "the pipeline ran none of the programs under `tools:`; call them by their names alone".to_owned();
+        Ok(tested_nothing.then_some(Obstacle { kind: Kind::Configuration, message }))
+    }
+
+    fn notes(&self) -> Result<Vec<(std::path::PathBuf, StepNote)>> {
+        let mut notes = Vec::new();
+        for entry in fs::read_dir(self.folder.path.join(STEPS))? {
+            let folder = entry?.path();
+            let note = |name| serde_json::from_slice(&fs::read(folder.join(name)).ok()?).ok();
+            let note = note("ended").or_else(|| note("started")).unwrap_or_default();
+            notes.push((folder, note));
+        }
+        Ok(notes)
+    }
+
+    fn steps(&self, notes: &[(std::path::PathBuf, StepNote)], crashed: bool) -> Result<Vec<Step>> {
+        let ranks = order::ranks(&notes.iter().map(|(_, note)| note).collect::<Vec<_>>(), self.script);
+        let mut steps = Vec::new();
+        for ((folder, note), (rank, expects)) in notes.iter().zip(ranks) {
+            let compared = |name| self.store.put(&self.masker.compared(read_output(&folder.join(name))?, crashed));
+            let errors = read_output(&folder.join(if note.merged { "stdout" } else { "stderr" }))?;
+            let step = Step {
+                line: note.line,
+                tool: note.tool.clone(),
+                args: note.args.iter().map(|arg| self.masker.word(arg)).collect(),
+                expects,
+                exit: note.exit,
+                stdin: compared("stdin")?,
+                stdout: compared("stdout")?,
+                stderr: self.store.put(&if is_binary(&errors) { errors } else { self.masker.paths(errors) })?,
+            };
+            steps.push((rank, step));
+        }
+        steps.sort_by_cached_key(|(rank, step)| (*rank, step.command(), step.stdin, step.stdout, step.exit));
+        Ok(steps.into_iter().map(|(_, step)| step).collect())
+    }
+
+    fn files(&self, crashed: bool) -> Result<BTreeMap<String, Digest>> {
+        let (work, current) = (self.folder.work(), self.folder.current());
+        let mut files = BTreeMap::new();
+        for entry in walkdir::WalkDir::new(&work) {
+            let entry = entry.context("cannot list the files that the case wrote")?;
+            let path = entry.path();
+            let contents = if entry.path_is_symlink() {
+                format!("a link to {}\n", fs::read_link(path)?.display()).into_bytes()
+            } else if entry.file_type().is_file() && !self.folder.is_untouched_input(path) {
+                read_output(path)?
+            } else {
+                continue;
+            };
+            let mut name = match path.strip_prefix(&current) {
+                Ok(below) => text_of(below),
+                Err(_) => format!("<work>/{}", path.strip_prefix(&work)?.display()),
+            };
+            // Names that are not UTF-8 can read the same.
+            while files.contains_key(&name) {
+                name.push('\'');
+            }
+            files.insert(name, self.store.put(&self.masker.compared(contents, crashed))?);
+        }
+        Ok(files)
+    }
+}
+
+fn harness(message: String) -> Obstacle {
+    Obstacle { kind: Kind::Harness, message }
+}
+
+/// A stream that was never opened is empty.
+fn read_output(path: &Path) -> Result<Vec<u8>> {
+    let Ok(file) = fs::metadata(path) else { return Ok(Vec::new()) };
+    let name = path.file_name().unwrap_or_default().display();
+    ensure!(file.len() < LARGEST_OUTPUT, "the case wrote more than {} GiB to {name}", LARGEST_OUTPUT >> 30);
+    read(path)
+}

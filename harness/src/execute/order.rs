@@ -1,0 +1,48 @@
+//! Puts a case's steps in the order in which its script names them. The parts of a pipe start
+//! together, so the order in which they started means nothing.
+
+use super::trampoline::StepNote;
+use crate::cases::Script;
+use crate::record::Expects;
+
+/// Sorts like the script reads: by line, place in the line, then distance down the pipe.
+pub type Rank = (u32, usize, usize);
+
+pub fn ranks(notes: &[&StepNote], script: &Script) -> Vec<(Rank, Expects)> {
+    let command_of =
+        |note: &StepNote| script.lines.iter().find(|line| line.number == note.line).map_or("", |line| &line.command);
+    let columns: Vec<usize> = notes.iter().map(|note| column(command_of(note), note)).collect();
+    let feeder = |index: usize| {
+        let pipe = notes[index].reads_pipe?;
+        notes.iter().position(|other| other.writes_pipe == Some(pipe))
+    };
+    let rank = |index: usize| {
+        let pipe: Vec<usize> = std::iter::successors(Some(index), |index| feeder(*index)).take(notes.len()).collect();
+        let furthest = pipe.iter().map(|index| columns[*index]).max().unwrap_or(0);
+        ((notes[index].line, furthest, pipe.len()), expectation(command_of(notes[index]), columns[index]))
+    };
+    (0..notes.len()).map(rank).collect()
+}
+
+/// Where the command names this step: the mention of its tool whose words fit its arguments best.
+fn column(command: &str, note: &StepNote) -> usize {
+    let is_name = |c: char| c.is_alphanumeric() || "_-./".contains(c);
+    let mentions = command.match_indices(&note.tool).map(|(start, _)| start).filter(|start| {
+        !command[..*start].ends_with(is_name) && !command[start + note.tool.len()..].starts_with(is_name)
+    });
+    let misfit = |start: &usize| {
+        let own = command[start + note.tool.len()..].split(['|', ';', '&', '\n', '<', '>']).next().unwrap_or("");
+        let absent = note.args.iter().filter(|arg| !own.contains(arg.as_str())).count();
+        (absent, own.split_whitespace().count().abs_diff(note.args.len()))
+    };
+    mentions.min_by_key(misfit).unwrap_or(0)
+}
+
+fn expectation(command: &str, column: usize) -> Expects {
+    let negation = pattern!(r"(?:^|[\s|;&(])(?:not(\s+--crash)?|!)\s+(?:env\s+)?(?:\S+=\S*\s+)*$");
+    match negation.captures(&command[..column]) {
+        Some(found) if found.get(1).is_some() => Expects::Crash,
+        Some(_) => Expects::Failure,
+        None => Expects::Success,
+    }
+}

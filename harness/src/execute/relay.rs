@@ -1,0 +1,135 @@
+//! Copies a step's streams to disk without changing what the script around it sees.
+
+use std::fs::File;
+use std::io::{self, PipeReader, PipeWriter, Read, Seek, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::fs::{FileExt, FileTypeExt};
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, SpliceFFlags, fcntl, tee};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+
+use super::LARGEST_OUTPUT;
+
+/// How long a process that outlives the tool may hold its output open in silence.
+const LINGER_MILLISECONDS: u16 = 2000;
+const CHUNK: usize = 1 << 16;
+
+/// Waits until `stream` is ready, and returns false if the tool exits first.
+fn wait_for(stream: BorrowedFd<'_>, events: PollFlags, exited: &PipeReader) -> Result<bool> {
+    let mut watched = [PollFd::new(stream, events), PollFd::new(exited.as_fd(), PollFlags::POLLIN)];
+    while let Err(error) = poll(&mut watched, PollTimeout::NONE) {
+        ensure!(error == Errno::EINTR, error);
+    }
+    Ok(watched[0].any().unwrap_or(true))
+}
+
+/// Records `source` and passes it on. If the reader closes it keeps draining, so that what is
+/// recorded, and the tool's status, never depend on timing.
+pub fn output(mut source: PipeReader, sink: File, record: &Path, exited: &PipeReader) -> Result<()> {
+    let mut record = File::create(record)?;
+    let mut sink = Some(sink);
+    let mut buffer = vec![0; CHUNK];
+    let mut total = 0;
+    loop {
+        if !wait_for(source.as_fd(), PollFlags::POLLIN, exited)?
+            && poll(&mut [PollFd::new(source.as_fd(), PollFlags::POLLIN)], LINGER_MILLISECONDS) == Ok(0)
+        {
+            return Ok(());
+        }
+        let length = source.read(&mut buffer)?;
+        if length == 0 {
+            return Ok(());
+        }
+        total += length as u64;
+        ensure!(total < LARGEST_OUTPUT, "it wrote more than {} GiB", LARGEST_OUTPUT >> 30);
+        record.write_all(&buffer[..length])?;
+        match sink.as_mut().map(|sink| sink.write_all(&buffer[..length])) {
+            Some(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => sink = None,
+            Some(other) => other?,
+            None => {}
+        }
+    }
+}
+
+/// A step's standard input. Only what the tool reads is taken from it: in `while read name; do
+/// tool "$name"; done`, the rest belongs to the loop.
+pub enum Input {
+    /// The tool shares the file's position, which shows afterwards how far it read.
+    File {
+        file: File,
+        start: u64,
+    },
+    Pipe {
+        source: File,
+        feed: PipeWriter,
+        unread: PipeReader,
+    },
+    Other,
+}
+
+impl Input {
+    pub fn attach(mut stdin: File, command: &mut Command) -> Result<Self> {
+        let kind = stdin.metadata()?.file_type();
+        if kind.is_file() {
+            return Ok(Self::File { start: stdin.stream_position()?, file: stdin });
+        }
+        if !kind.is_fifo() {
+            return Ok(Self::Other);
+        }
+        let (unread, feed) = io::pipe()?;
+        // With room for one buffer, "writable" means that the tool has read everything.
+        fcntl(&feed, FcntlArg::F_SETPIPE_SZ(1))?;
+        command.stdin(unread.try_clone()?);
+        Ok(Self::Pipe { source: stdin, feed, unread })
+    }
+
+    pub fn record(self, record: &Path, exited: &PipeReader) -> Result<()> {
+        match self {
+            Self::Other => Ok(()),
+            Self::File { mut file, start } => {
+                wait_for(exited.as_fd(), PollFlags::POLLIN, exited)?;
+                let end = file.stream_position()?.min(file.metadata()?.len());
+                let mut bytes = vec![0; end.saturating_sub(start).min(LARGEST_OUTPUT - 1) as usize];
+                file.read_exact_at(&mut bytes, start)?;
+                Ok(std::fs::write(record, bytes)?)
+            }
+            Self::Pipe { source, feed, unread } => feed_pipe(&source, feed, unread, File::create(record)?, exited),
+        }
+    }
+}
+
+/// `tee` shows the tool a buffer without consuming it; it is consumed once the tool has read it.
+fn feed_pipe(
+    source: &File,
+    feed: PipeWriter,
+    mut unread: PipeReader,
+    mut record: File,
+    exited: &PipeReader,
+) -> Result<()> {
+    while wait_for(source.as_fd(), PollFlags::POLLIN, exited)? {
+        let offered = match tee(source, &feed, CHUNK, SpliceFFlags::SPLICE_F_NONBLOCK) {
+            Ok(0) => break,
+            Ok(offered) => offered,
+            Err(Errno::EAGAIN | Errno::EINTR) => continue,
+            Err(error) => return Err(error.into()),
+        };
+        let all_read = wait_for(feed.as_fd(), PollFlags::POLLOUT, exited)?;
+        let left = if all_read {
+            0
+        } else {
+            fcntl(&unread, FcntlArg::F_SETFL(nix::fcntl::OFlag::O_NONBLOCK))?;
+            unread.read(&mut vec![0; CHUNK]).unwrap_or(0)
+        };
+        let mut consumed = Vec::new();
+        source.take((offered - left) as u64).read_to_end(&mut consumed)?;
+        record.write_all(&consumed)?;
+        if !all_read {
+            break;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,180 @@
+//! A case's private folder: its trampolines, its copies of the inputs and its script.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt::Write;
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Component, Path, PathBuf};
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result};
+
+use super::LARGEST_OUTPUT;
+use super::trampoline::{LINE_VARIABLE, MANIFEST, STEPS};
+use crate::cases::shell::Variables;
+use crate::cases::{Case, Script, WORK_DESCRIPTOR, WORK_FOLDER};
+use crate::prepare::Ready;
+use crate::provision::host;
+use crate::system::files::{create_folder, remove_tree, require_utf8, text_of};
+use crate::text::quote;
+
+/// Commands that do not exist are noted, because `not` and XFAIL would turn them into passes.
+const GUARDS: &str = r#"command_not_found_handle() {
+  echo "$1" >>"$samebits_case/missing"
+  echo "$1: command not found" >&2
+  return 127
+}
+not() {
+  local word
+  for word; do
+    [[ $word == --crash ]] && continue
+    type -t -- "$word" >/dev/null || echo "$word" >>"$samebits_case/missing"
+    break
+  done
+  command not "$@"
+}
+"#;
+
+/// The temporary folder of a whole run.
+pub struct Scratch {
+    folder: tempfile::TempDir,
+    root: PathBuf,
+    bash: PathBuf,
+    samebits: PathBuf,
+    next: AtomicUsize,
+}
+
+impl Scratch {
+    pub fn new(helpers: &BTreeMap<&str, PathBuf>) -> Result<Self> {
+        let folder = tempfile::Builder::new()
+            .prefix("samebits-")
+            .tempdir()
+            .context("cannot create a scratch folder; check TMPDIR")?;
+        let root = folder.path().canonicalize()?;
+        anyhow::ensure!(
+            !require_utf8(&root)?.contains(':'),
+            "TMPDIR contains `:`, so it cannot go on PATH; choose another"
+        );
+        create_folder(&root.join("helpers"))?;
+        for (name, path) in helpers {
+            symlink(path, root.join("helpers").join(name))?;
+        }
+        Ok(Self {
+            folder,
+            root,
+            bash: host::require("bash")?,
+            samebits: std::env::current_exe()?,
+            next: AtomicUsize::new(0),
+        })
+    }
+
+    pub fn case_folder(&self, project: &Path, case: &Case<'_>, ready: &Ready<'_>) -> Result<CaseFolder<'_>> {
+        // Names of one length, so that even a length-prefixed copy in binary output can be masked.
+        let path = self.root.join(format!("{:08}", self.next.fetch_add(1, Ordering::Relaxed)));
+        let files = case.staged_files();
+        // Deep enough for every `..` to stay inside.
+        let climbs = |file: &&str| Path::new(file).components().filter(|part| *part == Component::ParentDir).count();
+        let nesting = "_/".repeat(files.iter().map(climbs).max().unwrap_or(0));
+        let mut folder = CaseFolder { scratch: self, path, nesting, staged: HashSet::new() };
+
+        create_folder(&folder.current())?;
+        for name in ["bin", STEPS, "tmp", "home"].into_iter().chain((!case.is_pipeline()).then_some("work/Output")) {
+            create_folder(&folder.path.join(name))?;
+        }
+        for name in ready.tools.keys() {
+            symlink(&self.samebits, folder.path.join("bin").join(name))?;
+        }
+        fs::write(folder.path.join(MANIFEST), serde_json::to_vec(&ready.tools)?)?;
+        for file in files {
+            folder.stage(project, file).with_context(|| format!("cannot copy {file} into the scratch folder"))?;
+        }
+        Ok(folder)
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let _ = remove_tree(self.folder.path());
+    }
+}
+
+pub struct CaseFolder<'a> {
+    scratch: &'a Scratch,
+    pub path: PathBuf,
+    /// From the work folder to the one in which the script starts.
+    nesting: String,
+    staged: HashSet<PathBuf>,
+}
+
+/// Copies get this time, so that any write to one shows, and the checkout's age does not.
+fn staging_time() -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000)
+}
+
+impl CaseFolder<'_> {
+    /// Whatever a case writes below this is compared.
+    pub fn work(&self) -> PathBuf {
+        self.path.join("work")
+    }
+
+    pub fn current(&self) -> PathBuf {
+        self.work().join(&self.nesting)
+    }
+
+    fn stage(&mut self, project: &Path, file: &str) -> Result<()> {
+        let copy = self.current().join(file);
+        create_folder(copy.parent().context("it has no folder")?)?;
+        fs::copy(project.join(file), &copy)?;
+        let is_executable = fs::metadata(&copy)?.permissions().mode() & 0o100 != 0;
+        fs::set_permissions(&copy, Permissions::from_mode(if is_executable { 0o755 } else { 0o644 }))?;
+        File::open(&copy)?.set_modified(staging_time())?;
+        self.staged.insert(copy.canonicalize()?);
+        Ok(())
+    }
+
+    pub fn is_untouched_input(&self, path: &Path) -> bool {
+        self.staged.contains(path)
+            && fs::metadata(path).and_then(|file| file.modified()).is_ok_and(|time| time == staging_time())
+    }
+
+    /// Writes the script, and returns the command that runs it.
+    pub fn shell(&self, script: &Script, ready: &Ready<'_>) -> Result<Command> {
+        fs::write(self.path.join("script"), self.render(script)?)?;
+        let ours = [self.path.join("bin"), self.scratch.root.join("helpers")];
+        let hosts = std::env::var_os("PATH").unwrap_or_default();
+        let path = std::env::join_paths(
+            ours.into_iter().chain(std::env::split_paths(&hosts).filter(|folder| folder.is_absolute())),
+        )?;
+
+        let mut command = Command::new(&self.scratch.bash);
+        command.args(["--noprofile", "--norc"]).arg(self.path.join("script")).current_dir(&self.path);
+        command.env_clear().envs(ready.env.iter().cloned());
+        command.env("PATH", path).env("HOME", self.path.join("home")).env("TMPDIR", self.path.join("tmp"));
+        command.stdout(File::create(self.path.join("stdout"))?).stderr(File::create(self.path.join("stderr"))?);
+        Ok(command)
+    }
+
+    fn render(&self, script: &Script) -> Result<String> {
+        let mut text = format!("samebits_case={}\n{GUARDS}", quote(&text_of(&self.path)));
+        writeln!(text, "set -o pipefail\numask 022\nulimit -c 0\nulimit -f {} 2>/dev/null", LARGEST_OUTPUT / 1024)?;
+        writeln!(text, "exec {WORK_DESCRIPTOR}<work && cd {WORK_FOLDER}/{} || exit", self.nesting)?;
+        for (index, value) in script.variables.0.iter().enumerate() {
+            writeln!(text, "export {}={}", Variables::name(index), quote(value))?;
+        }
+        for line in &script.lines {
+            writeln!(text, "export {LINE_VARIABLE}={0}; echo {0} >|\"$samebits_case/line\"", line.number)?;
+            // Through `eval`, so that an unclosed quote cannot swallow the lines after it.
+            let (before, after) = if script.stops_at_any_failure { ("set -e; ", "") } else { ("", " || exit") };
+            writeln!(text, "{before}eval -- {}{after}", quote(&line.command))?;
+        }
+        Ok(text)
+    }
+}
+
+impl Drop for CaseFolder<'_> {
+    fn drop(&mut self) {
+        let _ = remove_tree(&self.path);
+    }
+}

@@ -1,0 +1,171 @@
+//! What a tool's name leads to inside a case: samebits itself, which starts the target's program
+//! through its launcher, records the step, and ends the way the program did.
+
+use std::ffi::{CStr, OsStr};
+use std::fs::{self, File};
+use std::os::fd::AsFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, ExitCode};
+
+use anyhow::{Context, Result, ensure};
+use indexmap::IndexMap;
+use nix::libc;
+use nix::sys::signal::Signal;
+use serde::{Deserialize, Serialize};
+
+use super::relay::{self, Input};
+use crate::launch::Invocation;
+use crate::record::Exit;
+use crate::system::files::read;
+
+/// In a case's folder: each tool's invocation.
+pub const MANIFEST: &str = "samebits-tools.json";
+/// In a case's folder: a folder for each step.
+pub const STEPS: &str = "steps";
+pub const LINE_VARIABLE: &str = "SAMEBITS_LINE";
+const COULD_NOT_START: u8 = 125;
+
+/// Written when a step starts, and again when it ends.
+#[derive(Default, Serialize, Deserialize)]
+pub struct StepNote {
+    pub line: u32,
+    pub tool: String,
+    pub args: Vec<String>,
+    /// The inodes of the pipes on standard input and output, which tell what feeds what.
+    pub reads_pipe: Option<u64>,
+    pub writes_pipe: Option<u64>,
+    pub merged: bool,
+    pub exit: Option<Exit>,
+    /// Why it could not be started or recorded.
+    pub problem: Option<String>,
+}
+
+/// Runs the step if this process was started through a case's `bin/TOOL`. That needs no variable,
+/// so a script may clear its environment.
+pub fn run_if_invoked() -> Option<ExitCode> {
+    let link = executed_path()?;
+    let case = link.parent()?.parent().filter(|case| case.join(MANIFEST).exists())?;
+    let tool = link.file_name()?.to_str()?;
+    Some(match run_step(case, tool) {
+        Ok(Exit::Code(code)) => ExitCode::from(code as u8),
+        Ok(Exit::Signal(signal)) => die_by(signal),
+        Err(error) => {
+            // Noted apart from the step, whose own folder may be what failed.
+            let _ = fs::write(case.join("broken"), format!("{tool}: {error:#}"));
+            crate::report::progress::say(&format!("samebits: {tool}: {error:#}"));
+            ExitCode::from(COULD_NOT_START)
+        }
+    })
+}
+
+/// The path given to `execve`, before links are followed.
+fn executed_path() -> Option<PathBuf> {
+    // SAFETY: AT_EXECFN is null or points to a string that lives as long as the process.
+    let name =
+        unsafe { (libc::getauxval(libc::AT_EXECFN) as *const libc::c_char).as_ref().map(|name| CStr::from_ptr(name)) }?;
+    Some(PathBuf::from(OsStr::from_bytes(name.to_bytes())))
+}
+
+fn die_by(signal: i32) -> ExitCode {
+    // SAFETY: no other thread is left, and the default action runs no code of ours.
+    unsafe {
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+    }
+    ExitCode::from(128u8.wrapping_add(signal as u8))
+}
+
+fn duplicate(stream: impl AsFd) -> Result<File> {
+    Ok(stream.as_fd().try_clone_to_owned()?.into())
+}
+
+fn run_step(case: &Path, tool: &str) -> Result<Exit> {
+    let tools: IndexMap<String, Invocation> = serde_json::from_slice(&read(&case.join(MANIFEST))?)?;
+    let invocation = tools.get(tool).context("it is not a tool of this case")?;
+    let folder = tempfile::tempdir_in(case.join(STEPS))?.keep();
+    let (stdin, stdout, stderr) =
+        (duplicate(std::io::stdin())?, duplicate(std::io::stdout())?, duplicate(std::io::stderr())?);
+    let (input, output, errors) = (stdin.metadata()?, stdout.metadata()?, stderr.metadata()?);
+    let pipe = |file: &fs::Metadata| file.file_type().is_fifo().then(|| file.ino());
+    let mut note = StepNote {
+        line: std::env::var(LINE_VARIABLE).ok().and_then(|line| line.parse().ok()).unwrap_or(0),
+        tool: tool.to_owned(),
+        args: std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into_owned()).collect(),
+        reads_pipe: pipe(&input),
+        writes_pipe: pipe(&output),
+        // Two streams sent to /dev/null are not one stream.
+        merged: (output.dev(), output.ino()) == (errors.dev(), errors.ino()) && !output.file_type().is_char_device(),
+        ..StepNote::default()
+    };
+    fs::write(folder.join("started"), serde_json::to_vec(&note)?)?;
+
+    let result = run_tool(invocation, &folder, stdin, stdout, (!note.merged).then_some(stderr));
+    note.exit = result.as_ref().ok().copied();
+    note.problem = result.as_ref().err().map(|error| format!("{error:#}"));
+    fs::write(folder.join("ended"), serde_json::to_vec(&note)?)?;
+    Ok(note.exit.unwrap_or(Exit::Code(COULD_NOT_START.into())))
+}
+
+/// Without `stderr`, both streams share one pipe, which keeps their order.
+fn run_tool(invocation: &Invocation, folder: &Path, stdin: File, stdout: File, stderr: Option<File>) -> Result<Exit> {
+    for needed in &invocation.needs {
+        ensure!(needed.exists(), "it cannot start: {} is missing", needed.display());
+    }
+    let mut command = invocation.command(std::env::var("LD_LIBRARY_PATH").ok().as_deref());
+    command.args(std::env::args_os().skip(1));
+    let input = Input::attach(stdin, &mut command)?;
+    let (output, output_writer) = std::io::pipe()?;
+    let errors = match stderr {
+        Some(sink) => {
+            let (reader, writer) = std::io::pipe()?;
+            command.stderr(writer);
+            Some((reader, sink))
+        }
+        None => {
+            command.stderr(output_writer.try_clone()?);
+            None
+        }
+    };
+    command.stdout(output_writer);
+    // SAFETY: `prctl` is a plain system call, safe between `fork` and `exec`.
+    unsafe { command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?)) };
+    let mut child = command.spawn().with_context(|| format!("it cannot start: {}", invocation.executable.display()))?;
+    drop(command);
+    forward_signals(&child)?;
+
+    let (exited, exit_notice) = std::io::pipe()?;
+    std::thread::scope(|scope| {
+        let exited = &exited;
+        let mut relays = vec![
+            scope.spawn(move || input.record(&folder.join("stdin"), exited)),
+            scope.spawn(move || relay::output(output, stdout, &folder.join("stdout"), exited)),
+        ];
+        relays
+            .extend(errors.map(|(reader, sink)| {
+                scope.spawn(move || relay::output(reader, sink, &folder.join("stderr"), exited))
+            }));
+        let status = child.wait();
+        drop(exit_notice);
+        for relay in relays {
+            relay.join().ok().context("recording stopped")??;
+        }
+        Ok(status?.into())
+    })
+}
+
+/// `timeout` and `kill` aim at this process, and mean the tool.
+fn forward_signals(child: &Child) -> Result<()> {
+    let pid = child.id().cast_signed();
+    for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGHUP] {
+        // SAFETY: `kill` may be called from a signal handler.
+        unsafe {
+            signal_hook::low_level::register(signal, move || {
+                libc::kill(pid, signal);
+            })
+        }?;
+    }
+    Ok(())
+}

@@ -1,0 +1,182 @@
+//! What samebits has to say about a case or a run. Findings are data; errors mean it could not work.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::compare::Excerpt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Rename,
+    OpOrder,
+    SymbolOrder,
+    OperandOrder,
+    EffectOrder,
+    ParameterOrder,
+    ByteOrder,
+    Float,
+    Value,
+    Structure,
+    Check,
+    Crash,
+    Diagnostic,
+    Timeout,
+    Unstable,
+    Golden,
+    Dependency,
+    Build,
+    Emulator,
+    /// A configuration or test that cannot be run as written.
+    Configuration,
+    /// samebits was interrupted, or could not record a case.
+    Harness,
+}
+
+impl Kind {
+    /// Whether `allow:` and `known:` may name it. What was not tested can never be accepted.
+    pub fn can_be_accepted(self) -> bool {
+        self <= Kind::Unstable
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Failing,
+    Allowed,
+    Known,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Location {
+    pub file: String,
+    pub line: u32,
+}
+
+/// Something wrong with one case.
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    pub kind: Kind,
+    pub status: Status,
+    /// Those that differ from the reference, or on which the failure happened.
+    pub targets: Vec<String>,
+    pub message: String,
+    /// For a difference: the targets that agree with each other, the reference's group first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<Vec<String>>,
+    /// What findings with one cause have in common, such as a crash's signature.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The step or file in which it showed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub step: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub excerpts: Vec<Excerpt>,
+    /// Lines that a program printed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub output: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+    /// Why a known finding is accepted, in the configuration's words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    pub reproduce: String,
+}
+
+impl Finding {
+    pub fn new(kind: Kind, targets: Vec<String>, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            status: Status::Failing,
+            targets,
+            message: message.into(),
+            groups: Vec::new(),
+            name: None,
+            step: None,
+            location: None,
+            excerpts: Vec::new(),
+            output: Vec::new(),
+            cause: None,
+            fix: None,
+            reason: None,
+            reproduce: String::new(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Severity {
+    /// It stopped the build or the tests.
+    Error,
+    Warning,
+    Note,
+}
+
+/// Something wrong with the run as a whole.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RunFinding {
+    pub kind: Kind,
+    pub name: String,
+    pub severity: Severity,
+    pub targets: Vec<String>,
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub output: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+}
+
+impl RunFinding {
+    pub fn error(kind: Kind, name: impl Into<String>, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            name: name.into(),
+            severity: Severity::Error,
+            targets: Vec::new(),
+            message: message.into(),
+            output: Vec::new(),
+            fix: None,
+        }
+    }
+
+    pub fn on(mut self, target: &str) -> Self {
+        self.targets.push(target.to_owned());
+        self
+    }
+
+    pub fn with_fix(mut self, fix: impl Into<String>) -> Self {
+        self.fix = Some(fix.into());
+        self
+    }
+
+    pub fn with_output(mut self, output: Vec<String>) -> Self {
+        self.output = output;
+        self
+    }
+
+    /// The finding that `error` carries, or else one made of its text.
+    pub fn from_error(error: anyhow::Error, kind: Kind, name: &str) -> Self {
+        error.downcast().unwrap_or_else(|other| Self::error(kind, name, format!("{other:#}")))
+    }
+}
+
+impl fmt::Display for RunFinding {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for RunFinding {}

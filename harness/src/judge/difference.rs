@@ -1,0 +1,126 @@
+//! Finds where two outcomes of a case part, and makes findings of it.
+
+use std::collections::{BTreeSet, HashMap};
+
+use anyhow::Result;
+use indexmap::IndexMap;
+
+use crate::compare::{Difference, Excerpt, classify};
+use crate::diagnose::failure::culprit;
+use crate::finding::{Finding, Kind};
+use crate::record::{Blobs, CaseRecord, Digest, Group, Observation, Step, TestResult, transcript};
+use crate::text::list;
+
+/// A place at which two outcomes part.
+pub struct Divergence {
+    /// The step's command, or the file.
+    pub place: String,
+    pub how: How,
+}
+
+pub enum How {
+    Contents(Digest, Digest),
+    /// An exit status, or something that only one side has.
+    Course(String),
+}
+
+/// Steps by identity: line, command and, among equal ones, their order in the script.
+fn by_identity(observed: &Observation) -> IndexMap<(u32, String, usize), &Step> {
+    let mut seen = HashMap::new();
+    let identify = |step: &'_ Step| {
+        let count = seen.entry((step.line, step.command())).or_insert(0);
+        *count += 1;
+        (step.line, step.command(), *count)
+    };
+    observed.steps.iter().map(identify).zip(&observed.steps).collect()
+}
+
+/// Where `right` parts from `left`. What merely follows from an earlier place is left out.
+pub fn divergences(left: &Observation, right: &Observation) -> Vec<Divergence> {
+    let mut found = Vec::new();
+    let mut explained = BTreeSet::new();
+    let course = |place: &str, text: String| Divergence { place: place.to_owned(), how: How::Course(text) };
+    let (left_steps, right_steps) = (by_identity(left), by_identity(right));
+    for (identity, a) in &left_steps {
+        let Some(b) = right_steps.get(identity) else { continue };
+        let follows = a.stdin != b.stdin && !explained.is_empty();
+        if a.stdout != b.stdout && explained.insert((a.stdout, b.stdout)) && !follows {
+            found.push(Divergence { place: a.command(), how: How::Contents(a.stdout, b.stdout) });
+        }
+        if let Some((x, y)) = a.exit.zip(b.exit).filter(|(x, y)| x != y) {
+            found.push(course(&a.command(), format!("`{}` ends differently: {x} against {y}", a.tool)));
+        }
+    }
+    let steps_differ = !explained.is_empty();
+    let one_sided = left_steps
+        .keys()
+        .chain(right_steps.keys())
+        .find(|key| !left_steps.contains_key(*key) || !right_steps.contains_key(*key));
+    found.extend(one_sided.map(|(_, command, _)| course(command, "this step runs on only one side".into())));
+
+    for name in left.files.keys().chain(right.files.keys()).collect::<BTreeSet<_>>() {
+        let place = format!("file {name}");
+        match (left.files.get(name), right.files.get(name)) {
+            (Some(a), Some(b)) if a != b && explained.insert((*a, *b)) => {
+                found.push(Divergence { place, how: How::Contents(*a, *b) })
+            }
+            (Some(_), Some(_)) => {}
+            _ => found.push(course(&place, format!("{name} is written on only one side"))),
+        }
+    }
+    if left.stdout != right.stdout && !steps_differ && explained.insert((left.stdout, right.stdout)) {
+        found.push(Divergence { place: "the script's stdout".into(), how: How::Contents(left.stdout, right.stdout) });
+    }
+    found
+}
+
+/// One finding for each kind of difference between the reference's group and any other.
+pub fn findings(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
+    let groups = case.groups();
+    // A tool that failed has a finding of its own, and no output worth comparing with a whole one.
+    let tool_failed = |group: &Group<'_>| group.outcome.result == TestResult::Fail && culprit(group.observed).is_some();
+    let Some(reference) = groups.iter().find(|group| !tool_failed(group)).or(groups.first()) else {
+        return Ok(Vec::new());
+    };
+
+    let mut findings: IndexMap<Kind, Finding> = IndexMap::new();
+    for group in
+        groups.iter().filter(|group| group.targets != reference.targets && tool_failed(group) == tool_failed(reference))
+    {
+        for (place, difference) in differences(reference, group, blobs)? {
+            let finding = findings.entry(difference.kind).or_insert_with(|| Finding {
+                step: place,
+                groups: vec![reference.targets.clone()],
+                ..Finding::new(difference.kind, Vec::new(), difference.message)
+            });
+            if !finding.groups.contains(&group.targets) {
+                finding.targets.extend(group.targets.clone());
+                finding.groups.push(group.targets.clone());
+                let excerpt = difference.excerpt.between(&list(&reference.targets), &list(&group.targets));
+                finding.excerpts.extend((!excerpt.rows.is_empty()).then_some(excerpt));
+            }
+        }
+    }
+    Ok(findings.into_values().collect())
+}
+
+fn differences(left: &Group<'_>, right: &Group<'_>, blobs: &dyn Blobs) -> Result<Vec<(Option<String>, Difference)>> {
+    let structure = |message, excerpt| Difference { kind: Kind::Structure, message, excerpt };
+    // A failure explains why a script went no further.
+    let failed = left.outcome.result.is_failure() || right.outcome.result.is_failure();
+    let mut found = Vec::new();
+    for Divergence { place, how } in divergences(left.observed, right.observed) {
+        match how {
+            How::Contents(a, b) => found
+                .extend(classify(&blobs.get(a)?, &blobs.get(b)?).into_iter().map(|each| (Some(place.clone()), each))),
+            How::Course(message) if !failed => found.push((Some(place), structure(message, Excerpt::default()))),
+            How::Course(_) => {}
+        }
+    }
+    if found.is_empty() && !failed {
+        let whole = |group: &Group<'_>| transcript(group.outcome.result, group.observed, blobs);
+        let message = format!("the case ends differently: {} against {}", left.outcome.result, right.outcome.result);
+        found.push((None, structure(message, Excerpt::of(&whole(left)?, &whole(right)?))));
+    }
+    Ok(found)
+}

@@ -1,0 +1,154 @@
+//! How a target's program is started on this host, and the proof that it can be.
+
+pub mod elf;
+pub mod native;
+mod qemu;
+
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::config::Target;
+use crate::config::target::describe_elf;
+use crate::diagnose::first_errors;
+use crate::finding::{Kind, RunFinding};
+use crate::provision::host;
+use crate::provision::sysroot::{Origin, Sysroot};
+use crate::system::process::ask;
+use elf::Program;
+
+/// A command line that starts a tool; the tool's own arguments follow it.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Invocation {
+    pub executable: PathBuf,
+    pub argv0: String,
+    pub args: Vec<String>,
+    /// Folders to search after any that the caller's `LD_LIBRARY_PATH` names.
+    pub library_path: Option<String>,
+    /// Files without which the launcher would exit with a status that looks like the tool's.
+    pub needs: Vec<PathBuf>,
+}
+
+impl Invocation {
+    pub fn command(&self, callers_library_path: Option<&str>) -> Command {
+        let mut command = Command::new(&self.executable);
+        command.arg0(&self.argv0);
+        if let Some(ours) = &self.library_path {
+            let theirs = callers_library_path.filter(|path| !path.is_empty());
+            command.arg("--library-path").arg(theirs.map_or(ours.clone(), |theirs| format!("{theirs}:{ours}")));
+        }
+        command.args(&self.args);
+        command
+    }
+}
+
+pub trait Launcher {
+    /// Starts `program` with `name` as its `argv[0]`.
+    fn invocation(&self, name: &str, program: &Program) -> Invocation;
+
+    /// Words that run any program of this target when put before it, for a build's own generators.
+    fn prefix(&self) -> Vec<String>;
+
+    /// Makes `command` list the libraries that the program loads, in place of running it.
+    fn trace_libraries(&self, command: &mut Command);
+
+    /// Proves that a program without a loader reaches its first system call.
+    fn prove_static(&self, invocation: &Invocation) -> Result<()>;
+}
+
+pub fn launcher<'a>(target: &'a Target, sysroot: &'a Sysroot) -> Result<Box<dyn Launcher + 'a>> {
+    Ok(match &target.qemu {
+        Some(qemu) => Box::new(qemu::Qemu { qemu: host::require(qemu)?, cpu: target.cpu.as_deref(), sysroot }),
+        None => Box::new(native::Native { sysroot }),
+    })
+}
+
+pub fn library_path_in(env: &[(String, String)]) -> Option<&str> {
+    env.iter().find(|(name, _)| name == "LD_LIBRARY_PATH").map(|(_, value)| value.as_str())
+}
+
+/// Checks that the file at `path` is a program for `target`.
+pub fn inspect(name: &str, path: &Path, target: &Target) -> Result<Program> {
+    let refuse = |problem: String, fix: &str| {
+        Err(RunFinding::error(Kind::Build, name, format!("tool `{name}`: {} {problem}", path.display()))
+            .with_fix(fix)
+            .into())
+    };
+    if !path.is_file() {
+        return refuse(
+            "does not exist".into(),
+            "check its path under `tools:`, and that the build or a package makes it",
+        );
+    }
+    let program = Program::read(path)?;
+    match program.kind {
+        Some(kind) if kind != target.elf => refuse(
+            format!("is a program for {}, not for {}", describe_elf(kind), target.name),
+            "build it with the compilers that samebits supplies ($CC and $CXX in a script)",
+        ),
+        None if target.qemu.is_some() => refuse(
+            "is not an ELF program, so it would not run on the target".into(),
+            "for a script, list the target's interpreter under `tools:` and call the script through it",
+        ),
+        _ if which::which(path).is_err() => refuse("is not executable".into(), "run `chmod +x` on it"),
+        _ => Ok(program),
+    }
+}
+
+/// Proves that the tool starts, without running its code where there is a loader to ask: a tool
+/// need not have a harmless flag. A launcher that fails would otherwise satisfy `not` and XFAIL.
+pub fn prove(
+    name: &str,
+    program: &Program,
+    target: &Target,
+    sysroot: &Sysroot,
+    env: &[(String, String)],
+) -> Result<Invocation> {
+    let launcher = launcher(target, sysroot)?;
+    let invocation = launcher.invocation(name, program);
+    let Some(loader) = &program.loader else {
+        launcher.prove_static(&invocation)?;
+        return Ok(invocation);
+    };
+    if !sysroot.inside(loader).is_file() {
+        let message = format!("`{name}` cannot start: its loader {loader} is missing from {}", sysroot.root.display());
+        let fix = match sysroot.origin {
+            Origin::Packages => "run `samebits clean` to have the sysroot made again",
+            Origin::User => "add the target's C library to the sysroot",
+            Origin::Toolchain => "add `packages: [libc6]`, or install the target's cross compiler",
+        };
+        let kind = if target.qemu.is_some() { Kind::Emulator } else { Kind::Dependency };
+        return Err(RunFinding::error(kind, loader, message).with_fix(fix).into());
+    }
+
+    let mut command = invocation.command(library_path_in(env));
+    launcher.trace_libraries(command.env_clear().envs(env.iter().cloned()));
+    let trace = ask(&mut command)?;
+    let from_host = |path: &str| {
+        let is_system = path.starts_with("/lib") || path.starts_with("/usr/lib");
+        is_system && invocation.library_path.is_some() && !Path::new(path).starts_with(&sysroot.root)
+    };
+    for library in pattern!(r"(?m)^\t([^/\s]+) => (not found|/\S+)").captures_iter(&trace.text) {
+        let [library, place] = library.extract().1;
+        if place == "not found" || from_host(place) {
+            let message = format!("`{name}` cannot start: the library {library} is not in {}", sysroot.root.display());
+            return Err(RunFinding::error(Kind::Dependency, library, message)
+                .with_fix("add the package that has it to `packages:`")
+                .into());
+        }
+    }
+    let listed = pattern!(r"(?m)^\t.*\(0x[0-9a-f]+\)$").is_match(&trace.text);
+    let unresolved = pattern!(r"version `.*' not found|undefined symbol: ").is_match(&trace.text);
+    if trace.success && listed && !unresolved {
+        return Ok(invocation);
+    }
+    let (kind, fix) = match &target.qemu {
+        Some(_) if !unresolved => (Kind::Emulator, "check the target's `qemu:`, `cpu:` and sysroot"),
+        _ => (Kind::Dependency, "the sysroot's libraries must be the ones that it was linked against"),
+    };
+    let message = format!("`{name}` does not start through {}", invocation.executable.display());
+    Err(RunFinding::error(kind, name, message).with_output(first_errors(&trace.text)).with_fix(fix).into())
+}

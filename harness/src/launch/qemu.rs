@@ -1,0 +1,62 @@
+//! Starts a foreign program under QEMU user mode, afresh each time.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::elf::Program;
+use super::{Invocation, Launcher};
+use crate::diagnose::first_errors;
+use crate::finding::{Kind, RunFinding};
+use crate::provision::sysroot::Sysroot;
+use crate::system::files::{read, text_of};
+use crate::system::process::supervise;
+
+pub struct Qemu<'a> {
+    pub qemu: PathBuf,
+    pub cpu: Option<&'a str>,
+    pub sysroot: &'a Sysroot,
+}
+
+impl Launcher for Qemu<'_> {
+    fn invocation(&self, name: &str, program: &Program) -> Invocation {
+        let mut args = self.prefix();
+        let argv0 = args.remove(0);
+        args.extend(["-0".into(), name.into(), text_of(&program.path)]);
+        let loader = program.loader.as_ref().map(|loader| self.sysroot.inside(loader));
+        let needs = loader.into_iter().chain([program.path.clone()]).collect();
+        Invocation { executable: self.qemu.clone(), argv0, args, library_path: None, needs }
+    }
+
+    fn prefix(&self) -> Vec<String> {
+        let mut words = vec![text_of(&self.qemu), "-L".into(), text_of(&self.sysroot.root)];
+        words.extend(self.cpu.into_iter().flat_map(|cpu| ["-cpu".into(), cpu.into()]));
+        words
+    }
+
+    fn trace_libraries(&self, command: &mut Command) {
+        // For the guest alone; QEMU's own loader would obey it too.
+        command.env("QEMU_SET_ENV", "LD_TRACE_LOADED_OBJECTS=1");
+    }
+
+    fn prove_static(&self, invocation: &Invocation) -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let log = folder.path().join("log");
+        let file = std::fs::File::create(&log)?;
+        let mut command = invocation.command(None);
+        command.arg("--version").env_clear().env("QEMU_STRACE", "1").current_dir(folder.path());
+        supervise(command.stdout(std::process::Stdio::null()).stderr(file), Some(Duration::from_secs(5)))?;
+        let log = String::from_utf8_lossy(&read(&log)?).into_owned();
+        if pattern!(r"(?m)^\d+ \w+\(").is_match(&log) {
+            return Ok(());
+        }
+        let finding = RunFinding::error(
+            Kind::Emulator,
+            &invocation.argv0,
+            format!("{} does not start the tool", invocation.argv0),
+        );
+        Err(finding.with_output(first_errors(&log)).with_fix("check the target's `qemu:` and `cpu:`").into())
+    }
+}

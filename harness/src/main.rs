@@ -1,0 +1,5 @@
+//! The `samebits` command.
+
+fn main() -> std::process::ExitCode {
+    samebits::main()
+}

@@ -1,0 +1,120 @@
+//! Programs on the host: finding them, and installing the missing ones with apt.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail};
+use indexmap::{IndexMap, IndexSet};
+
+use crate::config::{Build, Config, Target};
+use crate::finding::{Kind, RunFinding};
+use crate::report::progress::announce;
+use crate::text::command_line;
+
+/// A host program that is not there.
+pub struct Missing {
+    pub program: String,
+    /// The Debian package that has it, where that is known.
+    pub package: Option<String>,
+    /// The targets that cannot go on without it.
+    pub targets: Vec<String>,
+}
+
+pub fn find(program: &str) -> Option<PathBuf> {
+    let statically_linked = || which::which(format!("{program}-static")).ok().filter(|_| program.starts_with("qemu-"));
+    which::which(program).ok().or_else(statically_linked).and_then(|path| std::path::absolute(path).ok())
+}
+
+pub fn require(program: &str) -> Result<PathBuf> {
+    find(program).with_context(|| format!("`{program}` was not found on PATH"))
+}
+
+/// The programs that building and running for `targets` need and the host lacks.
+pub fn missing(config: &Config, targets: &[&Target]) -> Vec<Missing> {
+    let mut missing: IndexMap<&str, Missing> = IndexMap::new();
+    for target in targets {
+        let mut programs = vec!["bash"];
+        programs.extend(target.qemu.as_deref());
+        if config.build.is_some() {
+            programs.extend([target.cc.as_str(), target.cxx.as_str()]);
+        }
+        if let Some(Build::Cmake { .. }) = config.build {
+            programs.extend(["cmake", "ninja"]);
+        }
+        for program in programs.into_iter().filter(|program| find(program).is_none()) {
+            let new =
+                || Missing { program: program.to_owned(), package: package_of(program, target), targets: Vec::new() };
+            missing.entry(program).or_insert_with(new).targets.push(target.name.clone());
+        }
+    }
+    missing.into_values().collect()
+}
+
+fn package_of(program: &str, target: &Target) -> Option<String> {
+    if let Some(parts) = pattern!(r"^(?:(\w+-linux-\w+)-)?g(?:cc|\+\+)(-\d+)?$").captures(program) {
+        // The C++ package brings the C compiler and the C library's headers with it.
+        let version = parts.get(2).map_or("", |version| version.as_str());
+        return Some(match parts.get(1).filter(|_| !target.is_host_architecture()) {
+            Some(triple) => format!("g++{version}-{}", triple.as_str().replace('_', "-")),
+            None => format!("g++{version}"),
+        });
+    }
+    match program {
+        "bash" | "cmake" => Some(program.to_owned()),
+        "ninja" => Some("ninja-build".to_owned()),
+        _ if pattern!(r"^clang(\+\+)?(-\d+)?$").is_match(program) => Some(program.replace("++", "")),
+        _ if pattern!(r"^qemu-\w+$").is_match(program) => Some("qemu-user".to_owned()),
+        _ if pattern!(r"^qemu-\w+-static$").is_match(program) => Some("qemu-user-static".to_owned()),
+        _ => None,
+    }
+}
+
+fn packages(missing: &[Missing]) -> IndexSet<&str> {
+    missing.iter().filter_map(|missing| missing.package.as_deref()).collect()
+}
+
+fn as_root<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let sudo = (!nix::unistd::geteuid().is_root()).then_some("sudo");
+    sudo.into_iter().chain(words).collect()
+}
+
+const INSTALL: [&str; 4] = ["apt-get", "install", "-y", "--no-install-recommends"];
+
+/// One finding for each program. All give the same install line, which covers them all.
+pub fn findings(missing: &[Missing]) -> Vec<RunFinding> {
+    let line = command_line(as_root(INSTALL.into_iter().chain(packages(missing))));
+    let finding = |Missing { program, package, targets }: &Missing| {
+        let place = if program.contains('/') { "is not an executable file" } else { "was not found on PATH" };
+        let fix = match package {
+            Some(_) => format!("pass --install, or run: {line}"),
+            None => "install it, or name another program in the configuration".to_owned(),
+        };
+        let finding = RunFinding::error(Kind::Dependency, program, format!("`{program}` {place}")).with_fix(fix);
+        RunFinding { targets: targets.clone(), ..finding }
+    };
+    missing.iter().map(finding).collect()
+}
+
+pub fn install(missing: &[Missing]) -> Result<()> {
+    let packages = packages(missing);
+    if packages.is_empty() {
+        return Ok(());
+    }
+    announce("Installing", &command_line(&packages));
+    // A broken third-party source fails the update without mattering to these packages.
+    run_apt(&as_root(["apt-get", "update", "-qq"]))?;
+    let install = as_root(INSTALL.into_iter().chain(packages));
+    if !run_apt(&install)? {
+        bail!("`{}` failed; its output is above", command_line(install));
+    }
+    Ok(())
+}
+
+/// Runs in the foreground, where sudo can ask for a password, and keeps standard output clean.
+fn run_apt(words: &[&str]) -> Result<bool> {
+    let mut command = Command::new(words[0]);
+    command.args(&words[1..]).env("DEBIAN_FRONTEND", "noninteractive").stdin(Stdio::null()).stdout(std::io::stderr());
+    let status =
+        command.status().with_context(|| format!("--install needs `{}`, which cannot be started", words[0]))?;
+    Ok(status.success())
+}

@@ -1,0 +1,106 @@
+//! LLVM's programs that run on the host for every target: tablegen, FileCheck and its companions.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::cache::{Area, Cache};
+use super::host::{self, Missing};
+use super::sysroot::{Origin, Sysroot};
+use crate::config::target::host_debian;
+use crate::config::{Config, Target};
+use crate::launch::native;
+use crate::system::files::write_wrapper;
+use crate::system::process::ask;
+
+/// Each helper, with arguments on which it must succeed.
+const HELPERS: [(&str, &[&str]); 4] =
+    [("FileCheck", &["--version"]), ("not", &["/bin/false"]), ("count", &["0"]), ("split-file", &["--version"])];
+
+pub fn helper_names() -> impl Iterator<Item = &'static str> {
+    HELPERS.iter().map(|(name, _)| *name)
+}
+
+/// Packages that LLVM's and MLIR's CMake files demand, and Debian does not make them depend on.
+pub fn companions(packages: &[String]) -> Vec<String> {
+    let of = |package: &String| {
+        let version = &pattern!(r"^libmlir-(\d+)-dev(=|$)").captures(package)?[1];
+        Some([format!("mlir-{version}-tools"), format!("llvm-{version}-dev")])
+    };
+    packages.iter().filter_map(of).flatten().collect()
+}
+
+/// An LLVM installation in Debian's layout.
+pub struct Llvm {
+    pub version: u32,
+    pub prefix: PathBuf,
+}
+
+/// The newest LLVM under `root` that has `file`.
+pub fn installed(root: &Path, file: &str) -> Option<Llvm> {
+    let read = |entry: fs::DirEntry| {
+        let version = entry.file_name().to_str()?.strip_prefix("llvm-")?.parse().ok()?;
+        entry.path().join(file).exists().then(|| Llvm { version, prefix: entry.path() })
+    };
+    fs::read_dir(root.join("usr/lib")).ok()?.flatten().filter_map(read).max_by_key(|llvm| llvm.version)
+}
+
+fn llvm_packages(target: &Target) -> BTreeSet<&String> {
+    target.packages.iter().filter(|package| package.contains("llvm") || package.contains("mlir")).collect()
+}
+
+/// A sysroot of the host's architecture with the same LLVM as `target`. It is a configured
+/// target's where one fits, so that nothing is fetched twice.
+pub fn native_sysroot(config: &Config, cache: &Cache, target: &Target, log: &Path) -> Result<Option<Sysroot>> {
+    let wanted = llvm_packages(target);
+    let fits = |other: &&Target| other.is_host_architecture() && llvm_packages(other) == wanted;
+    if wanted.is_empty() && target.sysroot.is_none() {
+        return Ok(None);
+    }
+    if let Some(native) = std::iter::once(target).chain(&config.targets).find(fits) {
+        let sysroot = Sysroot::provide(cache, native, config.build.is_some(), log)?;
+        return Ok((sysroot.origin != Origin::Toolchain).then_some(sysroot));
+    }
+    let Some(architecture) = host_debian().filter(|_| !wanted.is_empty()) else { return Ok(None) };
+    let mut packages: Vec<String> = wanted.into_iter().cloned().collect();
+    packages.extend(companions(&packages));
+    Sysroot::of_packages(cache, &architecture, &packages, log).map(Some)
+}
+
+/// A folder of scripts that start the LLVM programs of a native `sysroot` against its libraries.
+pub fn wrap_programs(cache: &Cache, sysroot: &Sysroot) -> Result<Option<PathBuf>> {
+    let Some(llvm) = installed(&sysroot.root, "bin") else { return Ok(None) };
+    let folder = cache.entry(Area::Builds, "llvm-tools", &llvm.prefix)?.folder;
+    for entry in fs::read_dir(llvm.prefix.join("bin"))? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        // The host's llvm-config would hand a cross build the host's libraries.
+        if let Some(words) = native::host_command(sysroot, &entry.path()).filter(|_| name != "llvm-config") {
+            write_wrapper(&folder.join(name), &words, &[])?;
+        }
+    }
+    Ok(Some(folder))
+}
+
+/// Looks for a helper in the `wrapped` folders, on PATH, then under Debian's versioned names.
+/// It must work: one that cannot start would satisfy `not` and XFAIL.
+pub fn find_helper(name: &str, wrapped: &[PathBuf]) -> Option<PathBuf> {
+    let (_, arguments) = HELPERS.iter().find(|(helper, _)| *helper == name)?;
+    let versioned = (10..60).rev().filter_map(|version| host::find(&format!("{name}-{version}")));
+    let mut candidates = wrapped.iter().map(|folder| folder.join(name)).chain(host::find(name)).chain(versioned);
+    candidates.find(|path| ask(Command::new(path).args(*arguments)).is_ok_and(|answer| answer.success))
+}
+
+/// `name` as a missing program, with the newest package on offer that has it.
+pub fn missing_helper(name: &str) -> Missing {
+    const DEBIAN_12: u32 = 19;
+    let offered =
+        ask(Command::new("apt-cache").args(["pkgnames", "llvm-"])).map(|answer| answer.text).unwrap_or_default();
+    let versions: Vec<u32> =
+        offered.lines().filter_map(|line| line.strip_prefix("llvm-")?.strip_suffix("-tools")?.parse().ok()).collect();
+    let version = versions.iter().copied().max().filter(|_| !versions.contains(&DEBIAN_12)).unwrap_or(DEBIAN_12);
+    Missing { program: name.to_owned(), package: Some(format!("llvm-{version}-tools")), targets: Vec::new() }
+}

@@ -1,0 +1,175 @@
+//! The tree of headers and libraries that a target's programs are built and run against.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use super::apt::Apt;
+use super::cache::{Area, Cache};
+use super::llvm;
+use crate::config::Target;
+use crate::report::progress::announce;
+use crate::system::files::{create_folder, read, remove_tree, text_of, write_atomically};
+use crate::system::lock::Mode;
+use crate::system::process::{ask, first_line};
+
+/// Part of every sysroot's identity; raise it when unpacking changes.
+const LAYOUT: u32 = 1;
+
+#[derive(Clone)]
+pub struct Sysroot {
+    /// Where a running program's absolute paths lead.
+    pub root: PathBuf,
+    pub origin: Origin,
+    /// The version of each package in it.
+    pub packages: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Packages,
+    User,
+    /// The C library that came with the compiler, which finds it unaided.
+    Toolchain,
+}
+
+impl Sysroot {
+    /// Finds or makes `target`'s sysroot; `builds` says whether a compiler will use it.
+    pub fn provide(cache: &Cache, target: &Target, builds: bool, log: &Path) -> Result<Self> {
+        let without_packages = |root, origin| Ok(Self { root, origin, packages: BTreeMap::new() });
+        match (&target.sysroot, &target.debian) {
+            (Some(root), _) => without_packages(root.clone(), Origin::User),
+            (None, Some(architecture)) if !target.packages.is_empty() => {
+                let mut packages = target.packages.clone();
+                if builds {
+                    packages.extend(build_packages(target));
+                }
+                Self::of_packages(cache, architecture, &packages, log)
+            }
+            _ => without_packages(toolchain_root(target), Origin::Toolchain),
+        }
+    }
+
+    pub fn of_packages(cache: &Cache, architecture: &str, packages: &[String], log: &Path) -> Result<Self> {
+        let is_pinned =
+            |name: &str| packages.iter().any(|other| other.split_once('=').is_some_and(|(pinned, _)| pinned == name));
+        let distinct: BTreeSet<String> = packages.iter().filter(|package| !is_pinned(package)).cloned().collect();
+        let packages = Vec::from_iter(distinct);
+        let release = fs::read_to_string("/etc/os-release").unwrap_or_default();
+        let release: Vec<&str> =
+            release.lines().filter(|line| line.starts_with("ID=") || line.starts_with("VERSION_ID=")).collect();
+        let entry = cache.entry(Area::Sysroots, architecture, &(LAYOUT, release, &packages))?;
+
+        // A sysroot appears by one rename and never changes, so only making it needs the lock.
+        if !entry.folder.exists() {
+            let _alone = entry.lock(Mode::Exclusive, &format!("the {architecture} sysroot"))?;
+            if !entry.folder.exists() {
+                announce("Fetching", &format!("the {architecture} sysroot: {}", packages.join(" ")));
+                let partial = entry.folder.with_added_extension("partial");
+                remove_tree(&partial)?;
+                let made = unpack(&Apt::open(cache, architecture, log)?, &packages, &partial);
+                made.inspect_err(|_| drop(remove_tree(&partial)))?;
+                fs::rename(&partial, &entry.folder)?;
+            }
+        }
+        let damaged = || format!("the sysroot {} is damaged; run `samebits clean`", entry.folder.display());
+        let versions = read(&entry.folder.join("packages.json")).with_context(damaged)?;
+        let packages = serde_json::from_slice(&versions).with_context(damaged)?;
+        Ok(Self { root: entry.folder.join("root"), origin: Origin::Packages, packages })
+    }
+
+    /// What to give a compiler as `--sysroot`, if anything.
+    pub fn for_compiler(&self) -> Option<&Path> {
+        (self.origin != Origin::Toolchain).then_some(&self.root)
+    }
+
+    /// Where `absolute` leads for a program that runs in this sysroot.
+    pub fn inside(&self, absolute: &str) -> PathBuf {
+        self.root.join(absolute.trim_start_matches('/'))
+    }
+
+    /// `usr/lib/TRIPLE` and its like, then the plain library folders.
+    pub fn library_folders(&self, processor: &str) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        for parent in ["lib", "usr/lib"] {
+            let entries = fs::read_dir(self.root.join(parent)).into_iter().flatten().flatten();
+            let mut multiarch: Vec<PathBuf> =
+                entries.map(|entry| entry.path()).filter(|path| is_multiarch(path)).collect();
+            multiarch.sort_by_key(|path| (!text_of(path).contains(processor), path.clone()));
+            folders.extend(multiarch.into_iter().take(1));
+        }
+        folders.extend(["lib64", "usr/lib64", "lib", "usr/lib"].map(|plain| self.root.join(plain)));
+        folders.retain(|folder| folder.is_dir());
+        folders
+    }
+}
+
+fn is_multiarch(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| pattern!(r"^\w+-linux-\w+$").is_match(&name.to_string_lossy()))
+}
+
+/// What every build needs besides the packages that the user named.
+fn build_packages(target: &Target) -> Vec<String> {
+    let libgcc = first_line(Command::new(&target.cxx).arg("-print-libgcc-file-name")).unwrap_or_default();
+    let gcc = pattern!(r"/(\d+)/libgcc\.a$").captures(&libgcc);
+    let mut packages = vec!["libc6-dev".to_owned()];
+    packages.extend(gcc.map(|version| format!("libstdc++-{}-dev", &version[1])));
+    packages.extend(llvm::companions(&target.packages));
+    packages
+}
+
+fn toolchain_root(target: &Target) -> PathBuf {
+    if target.is_host_architecture() {
+        return PathBuf::from("/");
+    }
+    let libc = first_line(Command::new(&target.cc).arg("-print-file-name=libc.so.6")).map(PathBuf::from);
+    let folder = libc.filter(|path| path.is_absolute()).and_then(|path| path.parent()?.canonicalize().ok());
+    let is_library_folder = |path: &&Path| path.ends_with("lib") || path.ends_with("lib64");
+    let reported = folder.as_deref().and_then(|folder| folder.ancestors().find(is_library_folder)?.parent());
+    reported.map_or_else(|| Path::new("/usr").join(target.triple.replace("-unknown", "")), Path::to_owned)
+}
+
+fn unpack(apt: &Apt<'_>, packages: &[String], folder: &Path) -> Result<()> {
+    let root = folder.join("root");
+    create_folder(&root.join("etc"))?;
+    let mut versions = BTreeMap::new();
+    for archive in apt.download(packages)? {
+        let answer = ask(Command::new("dpkg-deb")
+            .arg("-x")
+            .arg(&archive.path)
+            .arg(&root)
+            .env("TAR_OPTIONS", "--no-same-owner"))?;
+        ensure!(answer.success, "cannot unpack {}: {}", archive.path.display(), answer.text.trim());
+        // At once, or the next package could be unpacked through an absolute link onto the host.
+        make_links_relative(&root)?;
+        versions.insert(archive.package, archive.version);
+    }
+    // Releases with a merged /usr leave these links to a package that a sysroot does not have.
+    for name in ["lib", "lib64"] {
+        if !root.join(name).exists() && root.join("usr").join(name).exists() {
+            symlink(Path::new("usr").join(name), root.join(name))?;
+        }
+    }
+    // QEMU would otherwise show the guest's loader the host's cache.
+    fs::write(root.join("etc/ld.so.cache"), "")?;
+    write_atomically(&folder.join("packages.json"), &serde_json::to_vec_pretty(&versions)?)
+}
+
+fn make_links_relative(root: &Path) -> Result<()> {
+    for entry in walkdir::WalkDir::new(root).min_depth(1) {
+        let entry = entry?;
+        if !entry.path_is_symlink() {
+            continue;
+        }
+        if let Ok(inside) = fs::read_link(entry.path())?.strip_prefix("/") {
+            let up: PathBuf = std::iter::repeat_n("..", entry.depth() - 1).collect();
+            fs::remove_file(entry.path())?;
+            symlink(Path::new(".").join(up).join(inside), entry.path())?;
+        }
+    }
+    Ok(())
+}

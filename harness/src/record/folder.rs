@@ -1,0 +1,122 @@
+//! Run folders on disk, and the few things remembered between a configuration's runs.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::Deserialize;
+
+use super::{FORMAT, Run, Store};
+use crate::config::Config;
+use crate::provision::cache::{Area, Cache};
+use crate::system::files::{create_folder, read, remove_tree, write_atomically};
+
+const MANIFEST: &str = "run.json";
+const KEPT_RUNS: usize = 20;
+
+pub struct RunFolder {
+    pub path: PathBuf,
+    pub store: Store,
+}
+
+impl RunFolder {
+    /// Refuses a folder that holds anything: a run is never overwritten.
+    pub fn check_is_free(path: &Path) -> Result<()> {
+        let is_free = !path.exists() || fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
+        ensure!(is_free, "{} is not an empty folder; remove it, or give --out a new one", path.display());
+        Ok(())
+    }
+
+    pub fn create(path: &Path) -> Result<Self> {
+        Self::check_is_free(path)?;
+        create_folder(path)?;
+        // This fails for the second of two runs that were given the same folder.
+        fs::create_dir(path.join("logs")).with_context(|| format!("cannot start a run in {}", path.display()))?;
+        Ok(Self::at(&std::path::absolute(path)?))
+    }
+
+    pub fn at(path: &Path) -> Self {
+        Self { path: path.to_owned(), store: Store::in_run(path) }
+    }
+
+    pub fn logs(&self) -> PathBuf {
+        self.path.join("logs")
+    }
+
+    /// The last write: a folder without it is not a run.
+    pub fn finish(&self, run: &Run) -> Result<()> {
+        write_atomically(&self.path.join(MANIFEST), &serde_json::to_vec(run)?)
+    }
+
+    pub fn read(&self) -> Result<Run> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: u32,
+        }
+
+        let path = self.path.join(MANIFEST);
+        if !path.exists() {
+            bail!(
+                "{} is not a finished run: it has no {MANIFEST}; name a folder made by `samebits run`",
+                self.path.display()
+            );
+        }
+        let bytes = read(&path)?;
+        let damaged = || format!("{} is damaged", path.display());
+        let Header { format } = serde_json::from_slice(&bytes).with_context(damaged)?;
+        ensure!(
+            format == FORMAT,
+            "{} has format {format}, and this samebits reads {FORMAT}; upgrade it",
+            path.display()
+        );
+        serde_json::from_slice(&bytes).with_context(damaged)
+    }
+}
+
+/// One configuration's place in the cache.
+pub struct Project {
+    folder: PathBuf,
+}
+
+/// For each case that did not pass when it last ran, the targets of that run.
+pub type Failed = BTreeMap<String, Vec<String>>;
+
+impl Project {
+    pub fn of(cache: &Cache, config: &Config) -> Result<Self> {
+        let identity = config.root.join(Path::new(&config.source.name).file_name().unwrap_or_default());
+        Ok(Self { folder: cache.entry(Area::Projects, "project", &identity)?.folder })
+    }
+
+    /// A new folder among the project's recent runs, the oldest of which make room for it.
+    pub fn new_run(&self) -> Result<RunFolder> {
+        let runs = self.folder.join("runs");
+        let mut old: Vec<PathBuf> =
+            fs::read_dir(&runs).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        old.sort();
+        for path in old.iter().rev().skip(KEPT_RUNS - 1).filter(|path| !is_in_progress(path)) {
+            remove_tree(path)?;
+        }
+        let now = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f");
+        RunFolder::create(&runs.join(format!("{now}-{}", std::process::id())))
+    }
+
+    /// A folder for the logs of a command that records no run.
+    pub fn fresh_logs(&self) -> Result<tempfile::TempDir> {
+        create_folder(&self.folder)?;
+        Ok(tempfile::Builder::new().prefix("logs-").tempdir_in(&self.folder)?)
+    }
+
+    pub fn failed(&self) -> Option<Failed> {
+        serde_json::from_slice(&fs::read(self.folder.join("failed.json")).ok()?).ok()
+    }
+
+    pub fn remember_failed(&self, failed: &Failed) -> Result<()> {
+        write_atomically(&self.folder.join("failed.json"), &serde_json::to_vec(failed)?)
+    }
+}
+
+fn is_in_progress(run: &Path) -> bool {
+    let name = run.file_name().unwrap_or_default().to_string_lossy();
+    !run.join(MANIFEST).exists() && name.rsplit('-').next().is_some_and(|pid| Path::new("/proc").join(pid).exists())
+}

@@ -1,0 +1,81 @@
+//! Outputs, stored once each under their SHA-256.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use sha2::{Digest as _, Sha256};
+
+use crate::system::files::{read, write_unsynced};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Digest([u8; 32]);
+
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(Sha256::digest(bytes).into())
+    }
+
+    pub fn is_of_nothing(self) -> bool {
+        self == Self::of(b"")
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&hex::encode(self.0))
+    }
+}
+
+impl Serialize for Digest {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Digest {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        hex::FromHex::from_hex(String::deserialize(deserializer)?).map(Self).map_err(serde::de::Error::custom)
+    }
+}
+
+/// Where pure code gets an output's bytes from.
+pub trait Blobs: Sync {
+    fn get(&self, digest: Digest) -> Result<Vec<u8>>;
+
+    fn text(&self, digest: Digest) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.get(digest)?).into_owned())
+    }
+}
+
+pub struct Store {
+    folder: PathBuf,
+}
+
+impl Store {
+    pub fn in_run(run: &Path) -> Self {
+        Self { folder: run.join("objects") }
+    }
+
+    pub fn put(&self, bytes: &[u8]) -> Result<Digest> {
+        let digest = Digest::of(bytes);
+        let path = self.folder.join(digest.to_string());
+        if !bytes.is_empty() && !path.exists() {
+            write_unsynced(&path, bytes)?;
+        }
+        Ok(digest)
+    }
+}
+
+impl Blobs for Store {
+    fn get(&self, digest: Digest) -> Result<Vec<u8>> {
+        if digest.is_of_nothing() {
+            return Ok(Vec::new());
+        }
+        let path = self.folder.join(digest.to_string());
+        let bytes = read(&path)?;
+        ensure!(Digest::of(&bytes) == digest, "{} is damaged: its contents do not match its name", path.display());
+        Ok(bytes)
+    }
+}

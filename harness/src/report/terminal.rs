@@ -1,0 +1,170 @@
+//! The report for people: each finding with its evidence, a table of results, and the verdict.
+
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::Result;
+use indexmap::IndexMap;
+
+use super::{Format, excerpt};
+use crate::finding::{Finding, RunFinding, Severity, Status};
+use crate::judge::{Report, Summary, Verdict};
+use crate::record::TestResult;
+use crate::text::{count, list, printable};
+
+const BAD: Style = AnsiColor::Red.on_default().bold();
+const WARY: Style = AnsiColor::Yellow.on_default().bold();
+const GOOD: Style = AnsiColor::Green.on_default().bold();
+const BOLD: Style = Style::new().bold();
+const MOST_IDS: usize = 5;
+const MOST_OUTPUT: usize = 20;
+
+pub struct Terminal;
+
+impl Format for Terminal {
+    fn write(&self, report: &Report, out: &mut dyn Write) -> Result<()> {
+        out.write_all(findings(report, |_| true).as_bytes())?;
+        out.write_all(table(report).as_bytes())?;
+        Ok(writeln!(out, "{}", verdict(report))?)
+    }
+}
+
+/// The case findings that `wanted` accepts, one entry for each cause, then those of the run.
+pub fn findings(report: &Report, wanted: impl Fn(&Finding) -> bool) -> String {
+    let mut causes: IndexMap<_, (&Finding, Vec<&str>)> = IndexMap::new();
+    for case in &report.cases {
+        for each in case.findings.iter().filter(|each| wanted(each)) {
+            // An excerpt is the case's own, so without a shared name such findings stay apart.
+            let cause = each.name.as_ref().unwrap_or(if each.excerpts.is_empty() { &each.message } else { &case.id });
+            causes
+                .entry((each.status, each.kind, &each.targets, cause, &each.reason))
+                .or_insert((each, Vec::new()))
+                .1
+                .push(&case.id);
+        }
+    }
+    // What fails comes last, where a log is read first.
+    causes.sort_by_cached_key(|(status, ..), _| std::cmp::Reverse(*status));
+    let of_cases = causes.values().map(|(first, ids)| finding(first, ids));
+    of_cases.chain(report.findings.iter().map(run_finding)).map(|entry| entry + "\n").collect()
+}
+
+/// One entry: `finding` as it showed in the first of `ids`.
+pub fn finding(finding: &Finding, ids: &[&str]) -> String {
+    let (style, status) = match finding.status {
+        Status::Failing => (BAD, ""),
+        Status::Allowed => (WARY, " (allowed)"),
+        Status::Known => (WARY, " (known)"),
+    };
+    let targets = match finding.groups.as_slice() {
+        [] => list(&finding.targets),
+        groups => groups.iter().map(list).collect::<Vec<_>>().join(" ≠ "),
+    };
+    let id = printable(ids.first().unwrap_or(&""));
+    let mut out = format!("{style}{}{status}{style:#}  {BOLD}{id}{BOLD:#}   {}\n", finding.kind, printable(&targets));
+    let place = finding.location.as_ref().map_or(String::new(), |at| format!("{}:{}: ", at.file, at.line));
+    out += &format!("  {}\n", printable(&(place + &finding.message)));
+    for each in &finding.excerpts {
+        out += &format!("\n{}", excerpt::draw(each));
+    }
+    out += &output(&finding.output);
+    if !finding.excerpts.is_empty() || !finding.output.is_empty() {
+        out.push('\n');
+    }
+    let others = (ids.len() > 1).then(|| {
+        let more = ids.len().saturating_sub(1 + MOST_IDS);
+        let rest = if more > 0 { format!("\nand {more} more") } else { String::new() };
+        let named: Vec<String> = ids[1..].iter().take(MOST_IDS).map(|id| printable(id)).collect();
+        format!("{}:\n{}{rest}", count(ids.len() - 1, "other case"), named.join("\n"))
+    });
+    let step = finding.step.as_deref().map(printable);
+    let reproduce = (finding.status == Status::Failing).then(|| printable(&finding.reproduce));
+    for (label, text) in [
+        ("in", &step),
+        ("likely cause", &finding.cause),
+        ("accepted", &finding.reason),
+        ("fix", &finding.fix),
+        ("reproduce", &reproduce),
+        ("also in", &others),
+    ] {
+        out += &labelled(label, text.as_deref());
+    }
+    out
+}
+
+pub fn run_finding(finding: &RunFinding) -> String {
+    let (style, severity) = match finding.severity {
+        Severity::Error => (BAD, ""),
+        Severity::Warning => (WARY, " (warning)"),
+        Severity::Note => (BOLD, " (note)"),
+    };
+    let heading = format!("{}   {}", printable(&finding.name), printable(&list(&finding.targets)));
+    let message: String = finding.message.lines().map(|line| format!("  {}\n", printable(line))).collect();
+    format!("{style}{}{severity}{style:#}  {}\n{message}", finding.kind, heading.trim_end())
+        + &output(&finding.output)
+        + &labelled("fix", finding.fix.as_deref())
+}
+
+/// A program's lines, behind a bar so that none of them starts a line of ours.
+fn output(lines: &[String]) -> String {
+    let mut out: String = lines
+        .iter()
+        .take(MOST_OUTPUT)
+        .map(|line| format!("    │ {}\n", printable(&line.replace('\t', "    "))))
+        .collect();
+    if lines.len() > MOST_OUTPUT {
+        out += &format!("    … and {} more\n", lines.len() - MOST_OUTPUT);
+    }
+    out
+}
+
+pub fn labelled(label: &str, text: Option<&str>) -> String {
+    let mut label = format!("{label}:");
+    let lines = text.into_iter().flat_map(str::lines);
+    lines.map(|line| format!("  {:14}{}\n", std::mem::take(&mut label), printable(line))).collect()
+}
+
+fn table(report: &Report) -> String {
+    let results = report.cases.iter().flat_map(|case| case.targets.values().map(|target| target.result));
+    let columns: std::collections::BTreeSet<TestResult> = results.collect();
+    if columns.is_empty() {
+        return String::new();
+    }
+    let width = report.targets.iter().map(|target| target.name.len()).max().unwrap_or(0);
+    let cell = |result: &TestResult, text: String| format!("  {text:>0$}", result.to_string().len().max(5));
+    let mut out =
+        format!("{:width$}{}\n", "", columns.iter().map(|result| cell(result, result.to_string())).collect::<String>());
+    for target in &report.targets {
+        let has = |result: &TestResult| {
+            report
+                .cases
+                .iter()
+                .filter(|case| case.targets.get(&target.name).is_some_and(|on| on.result == *result))
+                .count()
+        };
+        let cells: String = columns.iter().map(|result| cell(result, has(result).to_string())).collect();
+        out += &format!("{:width$}{cells}\n", printable(&target.name));
+    }
+    out + "\n"
+}
+
+fn verdict(report: &Report) -> String {
+    let (style, word) = match report.verdict {
+        Verdict::Pass => (GOOD, "PASS"),
+        Verdict::Fail => (BAD, "FAIL"),
+        Verdict::Incomplete => (BAD, "INCOMPLETE"),
+    };
+    let Summary { undecided, failing, known, allowed, skipped, passing } = report.summary;
+    let mut counts = format!("{passing} passing, {failing} failing, {known} known, {allowed} allowed");
+    for (number, what) in
+        [(skipped, "unsupported everywhere"), (undecided, "undecided")].into_iter().filter(|(number, _)| *number > 0)
+    {
+        counts += &format!(", {number} {what}");
+    }
+    let partial = if report.partial { " (a partial run)" } else { "" };
+    format!(
+        "{style}{word}{style:#}  {} on {}{partial}: {counts}",
+        count(report.cases.len(), "case"),
+        count(report.targets.len(), "target")
+    )
+}

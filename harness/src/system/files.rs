@@ -1,0 +1,83 @@
+//! Writing files whole or not at all.
+
+use std::fs::{self, Permissions};
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::text::command_line;
+
+pub fn create_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Replaces `path`, so that it is always the old file or the new one, even after a power cut.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, 0o666, true)
+}
+
+/// Like [`write_atomically`] without waiting for the disk, for files whose readers check them.
+pub fn write_unsynced(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, 0o666, false)
+}
+
+/// Writes a script that runs `before`, its own arguments and `after` as one command.
+/// An unchanged script keeps its time stamp, or builds that use it would run again.
+pub fn write_wrapper(path: &Path, before: &[String], after: &[String]) -> Result<()> {
+    let script = format!("#!/bin/sh\nexec {} \"$@\" {}\n", command_line(before), command_line(after));
+    if fs::read(path).is_ok_and(|old| old == script.as_bytes()) {
+        return Ok(());
+    }
+    replace(path, script.as_bytes(), 0o777, false)
+}
+
+fn replace(path: &Path, bytes: &[u8], mode: u32, sync: bool) -> Result<()> {
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    create_folder(folder)?;
+    let attempt = || -> std::io::Result<()> {
+        let mut file = tempfile::Builder::new()
+            .prefix(".samebits-")
+            .permissions(Permissions::from_mode(mode))
+            .tempfile_in(folder)?;
+        file.write_all(bytes)?;
+        if sync {
+            file.as_file().sync_all()?;
+        }
+        Ok(file.into_temp_path().persist(path)?)
+    };
+    attempt().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Removes a folder if it is there, along with any read-only folders inside it.
+pub fn remove_tree(path: &Path) -> Result<()> {
+    if fs::remove_dir_all(path).is_ok() || !path.exists() {
+        return Ok(());
+    }
+    make_writable(path);
+    fs::remove_dir_all(path).with_context(|| format!("cannot remove {}", path.display()))
+}
+
+fn make_writable(folder: &Path) {
+    // Whatever fails here fails again, and is reported, when the tree is removed.
+    let _ = fs::set_permissions(folder, Permissions::from_mode(0o700));
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            make_writable(&entry.path());
+        }
+    }
+}
+
+/// `path` as text. Every root is checked to be UTF-8 where it enters, so nothing is lost.
+pub fn text_of(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+pub fn require_utf8(path: &Path) -> Result<&str> {
+    path.to_str().with_context(|| format!("the path {} is not UTF-8; rename it", path.display()))
+}

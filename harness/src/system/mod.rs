@@ -1,0 +1,6 @@
+//! Files, locks and processes, with the guarantees that the rest relies on.
+
+pub mod files;
+pub mod lock;
+pub mod process;
+pub mod reaper;

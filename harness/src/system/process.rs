@@ -1,0 +1,143 @@
+//! Runs programs in their own process groups, so that a time limit or an interrupt ends all of it.
+
+use std::fs::File;
+use std::io::{Read, Seek, Write};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+use nix::errno::Errno;
+use nix::sys::signal::{Signal, killpg};
+use nix::sys::wait::{Id, WaitPidFlag, waitid};
+use nix::unistd::Pid;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::reaper;
+use crate::text::command_line;
+
+/// How long a program has to clean up. Ninja needs it to end compilers, which have their own groups.
+pub const GRACE: Duration = Duration::from_secs(1);
+const QUERY_LIMIT: Duration = Duration::from_secs(120);
+
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// Turns the first SIGINT or SIGTERM into a request to stop; a second one exits at once.
+pub fn catch_interrupts() -> Result<()> {
+    for signal in [SIGINT, SIGTERM] {
+        signal_hook::flag::register_conditional_shutdown(signal, 2, Arc::clone(&INTERRUPTED))?;
+        signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED))?;
+    }
+    Ok(())
+}
+
+pub fn interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
+pub fn stop_if_interrupted() -> Result<()> {
+    if interrupted() {
+        bail!("interrupted");
+    }
+    Ok(())
+}
+
+/// Runs `command` with empty input. `None` means that it reached `limit`; an interrupt is an error.
+/// Whatever it leaves running in its group is killed.
+pub fn supervise(command: &mut Command, limit: Option<Duration>) -> Result<Option<ExitStatus>> {
+    stop_if_interrupted()?;
+    let spawned = command.stdin(Stdio::null()).process_group(0).spawn();
+    let mut child = spawned.with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    let group = Pid::from_raw(child.id().cast_signed());
+    let watch = reaper::watch(group);
+    let started = Instant::now();
+
+    let finished = std::thread::scope(|scope| {
+        let (sender, exited) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            // Left unreaped, so that its id cannot pass to another group before the kill below.
+            let wait = || waitid(Id::Pid(group), WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT);
+            while wait() == Err(Errno::EINTR) {}
+            drop(sender);
+        });
+        let finished = loop {
+            if exited.recv_timeout(Duration::from_millis(50)) != Err(RecvTimeoutError::Timeout) {
+                break true;
+            }
+            if interrupted() {
+                let _ = killpg(group, Signal::SIGTERM);
+                let _ = exited.recv_timeout(GRACE);
+                break false;
+            }
+            if limit.is_some_and(|limit| started.elapsed() > limit) {
+                break false;
+            }
+        };
+        let _ = killpg(group, Signal::SIGKILL);
+        finished
+    });
+    drop(watch);
+    let status = child.wait()?;
+    if !finished {
+        stop_if_interrupted()?;
+    }
+    Ok(finished.then_some(status))
+}
+
+/// Runs `command` with its output appended to `log`, and says whether it succeeded.
+pub fn run_logged(command: &mut Command, log: &Path) -> Result<bool> {
+    let opened = File::options().create(true).append(true).open(log);
+    let mut file = opened.with_context(|| format!("cannot write {}", log.display()))?;
+    let words = std::iter::once(command.get_program()).chain(command.get_args());
+    writeln!(file, "$ {}", command_line(words.map(|word| word.to_string_lossy())))?;
+    let status = supervise(command.stdout(file.try_clone()?).stderr(file), None)?;
+    Ok(status.is_some_and(|status| status.success()))
+}
+
+pub struct Answer {
+    pub success: bool,
+    /// Standard output and standard error together.
+    pub text: String,
+}
+
+/// Runs a program that should answer promptly.
+pub fn ask(command: &mut Command) -> Result<Answer> {
+    let mut file = tempfile::tempfile().context("cannot create a temporary file; check TMPDIR")?;
+    let status = supervise(command.stdout(file.try_clone()?).stderr(file.try_clone()?), Some(QUERY_LIMIT))?;
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(16 << 20).read_to_end(&mut bytes)?;
+    Ok(Answer {
+        success: status.is_some_and(|status| status.success()),
+        text: String::from_utf8_lossy(&bytes).into_owned(),
+    })
+}
+
+/// The first line that a successful command prints.
+pub fn first_line(command: &mut Command) -> Option<String> {
+    let answer = ask(command).ok().filter(|answer| answer.success)?;
+    answer.text.lines().next().map(str::to_owned)
+}
+
+/// Applies `work` to every item on up to `jobs` threads, and returns the results in order.
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], jobs: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let queue = std::sync::Mutex::new(items.iter().enumerate());
+    let next = || queue.lock().ok()?.next();
+    let (sender, results) = mpsc::channel();
+    std::thread::scope(|scope| {
+        for _ in 0..jobs.clamp(1, items.len().max(1)) {
+            scope.spawn(|| {
+                while let Some((index, item)) = next() {
+                    let _ = sender.send((index, work(item)));
+                }
+            });
+        }
+    });
+    let mut results: Vec<_> = results.try_iter().collect();
+    results.sort_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}

@@ -54,6 +54,8 @@ pub enum Command {
         #[arg(required = true, trailing_var_arg = true, value_name = "TOOL")]
         words: Vec<OsString>,
     },
+    /// Classify the difference between two files; needs no configuration
+    Diff(DiffOptions),
     /// Render a recorded run again
     Report {
         /// The run's folder
@@ -109,9 +111,33 @@ pub struct RunOptions {
     /// Record the run in this new or empty folder [default: one in the cache]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Run each case N times on every target [default: twice natively, once emulated]
+    #[arg(long, value_name = "N")]
+    pub repeat: Option<NonZeroUsize>,
+    /// Also vary heap layout, memory contents, clock, thread count, locale and working folder, one at a time
+    #[arg(long)]
+    pub shake: bool,
     /// Start QEMU afresh for every step, as this version always does
     #[arg(long)]
     pub cold: bool,
+}
+
+#[derive(Args)]
+pub struct DiffOptions {
+    /// A file, or - for standard input
+    #[arg(value_name = "A")]
+    pub left: PathBuf,
+    #[arg(value_name = "B")]
+    pub right: PathBuf,
+    /// An op, `dialect.*` or C++ function that has no effects; repeat it for more
+    #[arg(long, value_name = "OP", value_delimiter = ',')]
+    pub pure: Vec<String>,
+    /// An op whose operands may swap; repeat it for more
+    #[arg(long, value_name = "OP", value_delimiter = ',')]
+    pub commutative: Vec<String>,
+    /// Print JSON in place of text
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::compare::Excerpt;
+use crate::record::Variation;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -35,6 +36,11 @@ pub enum Kind {
 }
 
 impl Kind {
+    /// Whether outputs that differ only in this way are proved to be the same program.
+    pub fn is_equivalent(self) -> bool {
+        self <= Kind::OperandOrder
+    }
+
     /// Whether `allow:` and `known:` may name it. What was not tested can never be accepted.
     pub fn can_be_accepted(self) -> bool {
         self <= Kind::Unstable
@@ -72,9 +78,15 @@ pub struct Finding {
     /// For a difference: the targets that agree with each other, the reference's group first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub groups: Vec<Vec<String>>,
-    /// What findings with one cause have in common, such as a crash's signature.
+    /// What findings with one cause have in common, such as the function in which a tool crashed.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub name: Option<String>,
+    pub signature: Option<String>,
+    /// For an unstable case: what `--shake` found the output to depend on.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub varies_with: Vec<Variation>,
+    /// Ops that, declared pure, would make the outputs equivalent.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub needs_pure: Vec<String>,
     /// The step or file in which it showed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub step: Option<String>,
@@ -92,6 +104,7 @@ pub struct Finding {
     /// Why a known finding is accepted, in the configuration's words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    #[serde(skip_serializing_if = "String::is_empty")]
     pub reproduce: String,
 }
 
@@ -103,7 +116,9 @@ impl Finding {
             targets,
             message: message.into(),
             groups: Vec::new(),
-            name: None,
+            signature: None,
+            varies_with: Vec::new(),
+            needs_pure: Vec::new(),
             step: None,
             location: None,
             excerpts: Vec::new(),

@@ -28,6 +28,8 @@ pub struct Request<'a> {
     /// Which of FileCheck and its companions the selected cases name.
     pub helpers: BTreeSet<&'static str>,
     pub install: bool,
+    /// `--shake` compiles a library, so it needs compilers even where nothing is built.
+    pub shake: bool,
     pub jobs: usize,
     pub logs: PathBuf,
 }
@@ -39,12 +41,6 @@ pub struct Ready<'a> {
     pub env: Vec<(String, String)>,
     pub tools: IndexMap<String, Invocation>,
     _built: Option<Built>,
-}
-
-impl Ready<'_> {
-    pub fn library_path(&self) -> Option<&str> {
-        launch::library_path_in(&self.env)
-    }
 }
 
 #[derive(Default)]
@@ -101,9 +97,9 @@ impl<'a> Prepared<'a> {
     /// Returns the targets whose host programs are all there.
     fn find_host_programs(&mut self, request: &Request<'a>) -> Result<Vec<&'a Target>> {
         if request.install {
-            host::install(&host::missing(request.config, request.targets))?;
+            host::install(&host::missing(request.config, request.targets, request.shake))?;
         }
-        let missing = host::missing(request.config, request.targets);
+        let missing = host::missing(request.config, request.targets, request.shake);
         host::findings(&missing).into_iter().for_each(|finding| self.add(finding));
         let is_blocked = |target: &Target| missing.iter().any(|missing| missing.targets.contains(&target.name));
         Ok(request.targets.iter().copied().filter(|target| !is_blocked(target)).collect())

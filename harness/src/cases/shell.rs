@@ -77,7 +77,7 @@ fn open_context(command: &str) -> Option<Context> {
     while let Some(c) = chars.next() {
         match (open.last(), c) {
             (Some(Context::Single), '\'') | (Some(Context::Double), '"') | (Some(Context::Parentheses), ')') => {
-                drop(open.pop())
+                open.truncate(open.len() - 1)
             }
             (Some(Context::Single), _) => {}
             (_, '\\') => drop(chars.next()),

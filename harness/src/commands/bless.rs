@@ -41,6 +41,12 @@ pub fn command(config: Option<&Path>, options: &RunOptions) -> Result<Status> {
     for (case, judged) in run.cases.iter().zip(&report.cases) {
         match blessing.objection(case, judged, on_every_target) {
             Some(reason) => blessing.refuse(&case.id, reason)?,
+            None if judged.findings.iter().any(|finding| finding.kind == Kind::Unstable) => {
+                print(format!(
+                    "skipped  {}: it is accepted as unstable, so no golden can pin it\n",
+                    printable(&case.id)
+                ))?;
+            }
             None => blessing.accept(case, &recorded.store)?,
         }
     }

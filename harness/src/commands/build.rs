@@ -48,8 +48,8 @@ pub fn exec(config: Option<&Path>, options: &BuildOptions, words: &[OsString]) -
         let Some(ready) = prepared.ready.first() else { return Ok(Status::ToolDidNotStart) };
         let inherited =
             std::env::vars_os().filter(|(name, _)| ["PATH", "HOME", "TMPDIR"].iter().any(|kept| name == kept));
-        let mut command = ready.tools[0].command(ready.library_path());
-        let error = command.args(args).env_clear().envs(inherited).envs(ready.env.iter().cloned()).exec();
+        let mut command = ready.tools[0].command_in(&ready.env);
+        let error = command.args(args).envs(inherited).exec();
         Err(error).with_context(|| format!("cannot start `{tool}`"))
     })
 }
@@ -68,6 +68,7 @@ fn with_tools(
         targets: &targets,
         helpers: BTreeSet::new(),
         install: options.install,
+        shake: false,
         jobs: options.jobs(),
         logs: logs.path().to_owned(),
     };

@@ -3,6 +3,7 @@
 mod bless;
 mod build;
 mod clean;
+mod diff;
 mod list;
 mod run;
 
@@ -45,6 +46,7 @@ pub fn dispatch(Cli { config, command }: Cli) -> ExitCode {
     let result = if starts_programs { catch_interrupts() } else { Ok(()) }.and_then(|()| match command {
         Command::Run { run, output } => publish(run::command(config, &run), &output),
         Command::Report { folder, output } => publish(judge_again(&folder), &output),
+        Command::Diff(options) => diff::command(config, &options),
         Command::Bless(options) => bless::command(config, &options),
         Command::List { filters, json } => list::command(config, &filters, json),
         Command::Build(options) => build::build(config, &options),

@@ -11,14 +11,14 @@ use super::list;
 use crate::cases::{self, Case};
 use crate::cli::RunOptions;
 use crate::config::Config;
-use crate::execute::{Event, Executor};
+use crate::execute::{Event, Executor, Repeats, Trial};
 use crate::finding::{Kind, RunFinding, Status};
 use crate::golden::Goldens;
 use crate::judge::{Report, judge};
 use crate::prepare::{Prepared, Request, prepare};
 use crate::provision::cache::Cache;
 use crate::record::folder::{Project, RunFolder};
-use crate::record::{CaseRecord, Digest, FORMAT, Run, Store, TargetRecord};
+use crate::record::{CaseRecord, Digest, FORMAT, Outcome, Rerun, Run, Store, TargetRecord, Variation};
 use crate::report::progress::{Progress, announce};
 use crate::system::process::{first_line, interrupted};
 use crate::text::count;
@@ -52,6 +52,7 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
         targets: &targets,
         helpers: cases::helpers_named(&cases),
         install: options.build.install,
+        shake: options.shake,
         jobs: options.build.jobs(),
         logs: folder.logs(),
     };
@@ -65,7 +66,10 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
     if !prepared.ready.is_empty() {
         announce("Running", &format!("{} on {}", count(cases.len(), "case"), count(prepared.ready.len(), "target")));
         let executor = Executor::new(config, &cases, &prepared.ready, &prepared.helpers, &folder.store, request.jobs)?;
-        execute(&executor, &prepared, &mut records);
+        let repeats = Repeats { count: options.repeat.map(Into::into), shake: options.shake };
+        if let Err(error) = execute(executor, cache, repeats, &prepared, &mut records) {
+            prepared.findings.push(RunFinding::from_error(error, Kind::Dependency, "--shake"));
+        }
     }
     if interrupted() {
         prepared.findings.push(RunFinding::error(Kind::Harness, "interrupted", "the run was interrupted"));
@@ -107,22 +111,52 @@ fn new_record(case: &Case<'_>, goldens: Option<&Goldens>, store: &Store) -> Resu
         is_pipeline: case.is_pipeline(),
         timeout_seconds: case.timeout.as_secs_f64(),
         outcomes: IndexMap::new(),
+        reruns: Default::default(),
         goldens: goldens.filter(|_| case.is_pipeline()).map(|goldens| goldens.record(&case.id, store)).transpose()?,
     })
 }
 
-fn execute(executor: &Executor<'_>, prepared: &Prepared<'_>, records: &mut [CaseRecord]) {
+fn execute(
+    mut executor: Executor<'_>,
+    cache: &Cache,
+    repeats: Repeats,
+    prepared: &Prepared<'_>,
+    records: &mut [CaseRecord],
+) -> Result<()> {
+    let goldens =
+        records.iter().map(|record| record.goldens.iter().flatten().map(|golden| golden.sha256).collect()).collect();
     let mut progress = Progress::new();
-    executor.run_all(&mut |event| match event {
+    executor.run_all(cache, repeats, goldens, &mut |event| match event {
         Event::Planned { jobs } => progress.planned(jobs),
+        Event::Discarded => progress.advance(),
         Event::Finished { job, outcome } => {
             let (record, target) = (&mut records[job.case], &prepared.ready[job.target].target.name);
-            progress.finished(&record.id, target, outcome.result);
-            record.outcomes.insert(target.clone(), *outcome);
+            progress.finished(&record.id, target, (job.trial == Trial::First).then_some(outcome.result));
+            add_outcome(record, target, job.trial, outcome);
         }
-    });
+    })?;
     let position = |name: &String| prepared.records.iter().position(|target| target.name == *name);
-    records.iter_mut().for_each(|record| record.outcomes.sort_by_cached_key(|target, _| position(target)));
+    for record in records {
+        record.outcomes.sort_by_cached_key(|target, _| position(target));
+        record.reruns.values_mut().for_each(|reruns| reruns.sort_by_key(|rerun| rerun.variation));
+    }
+    Ok(())
+}
+
+fn add_outcome(record: &mut CaseRecord, target: &str, trial: Trial, outcome: Box<Outcome>) {
+    let variation = match trial {
+        Trial::Shaken(variation) => Some(variation),
+        Trial::MovedHeap => Some(Variation::HeapLayout),
+        Trial::First | Trial::Again | Trial::Traced => None,
+    };
+    // An obstacle on any run means that the first one cannot be trusted either.
+    let Some(first) = record.outcomes.get(target).filter(|_| outcome.obstacle.is_none()) else {
+        record.outcomes.insert(target.to_owned(), *outcome);
+        return;
+    };
+    let differently = (outcome.sha256 != first.sha256).then_some(outcome);
+    let rerun = Rerun { variation, is_shaken: matches!(trial, Trial::Shaken(_)), differently };
+    record.reruns.entry(target.to_owned()).or_default().push(rerun);
 }
 
 /// A case leaves the list when it passes on all the targets with which it failed.

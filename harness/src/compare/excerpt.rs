@@ -1,14 +1,16 @@
 //! A few lines of two outputs, side by side.
 
-use std::time::Duration;
-
 use serde::Serialize;
-use similar::{DiffTag, TextDiff};
+use similar::{Algorithm, DiffTag};
 
+use super::notes::Sighting;
 use crate::text::{is_binary, shorten};
 
 const MOST_ROWS: usize = 12;
 const LONGEST_LINE: usize = 160;
+/// Aligning can take quadratic time, and a time limit would make reports depend on speed. Beyond
+/// this many lines, they are paired by position.
+const LONGEST_ALIGNMENT: usize = 20_000;
 const BYTES_PER_ROW: usize = 12;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -34,37 +36,70 @@ pub struct Excerpt {
     pub omitted: usize,
 }
 
+pub fn lines(text: &[u8]) -> Vec<&[u8]> {
+    text.split_inclusive(|byte| *byte == b'\n').collect()
+}
+
+/// The lines that differ, paired where one replaces another.
+pub fn align(left: &[&[u8]], right: &[&[u8]]) -> Vec<Sighting> {
+    let start = left.iter().zip(right).take_while(|(a, b)| a == b).count();
+    let tail = left[start..].iter().rev().zip(right[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let (old, new) = (start..left.len() - tail, start..right.len() - tail);
+    let hunks = if old.len() + new.len() > LONGEST_ALIGNMENT {
+        vec![(old, new)]
+    } else {
+        let ops = similar::capture_diff(Algorithm::Myers, left, old, right, new);
+        ops.iter()
+            .map(|op| op.as_tag_tuple())
+            .filter(|(tag, ..)| *tag != DiffTag::Equal)
+            .map(|(_, old, new)| (old, new))
+            .collect()
+    };
+    let rows = hunks.into_iter().flat_map(|(old, new)| {
+        (0..old.len().max(new.len())).map(move |row| (old.clone().nth(row), new.clone().nth(row)))
+    });
+    let differing = rows.filter(|(a, b)| a.map(|a| left[a]) != b.map(|b| right[b]));
+    differing.map(|(a, b)| Sighting { left: a.map(|a| a as u32), right: b.map(|b| b as u32) }).collect()
+}
+
 impl Excerpt {
     /// The first lines, or bytes, that differ.
     pub fn of(left: &[u8], right: &[u8]) -> Self {
         if is_binary(left) || is_binary(right) {
             return Self::of_bytes(left, right);
         }
-        let lines = |text| <[u8]>::split_inclusive(text, |byte| *byte == b'\n').collect::<Vec<_>>();
         let (left, right) = (lines(left), lines(right));
-        let diff = TextDiff::configure().timeout(Duration::from_secs(5)).diff_slices(&left, &right);
-        let mut pairs = Vec::new();
-        for (_, old, new) in diff.ops().iter().map(|op| op.as_tag_tuple()).filter(|(tag, ..)| *tag != DiffTag::Equal) {
-            pairs.extend((0..old.len().max(new.len())).map(|row| (old.clone().nth(row), new.clone().nth(row))));
-        }
-        Self::of_lines(&left, &right, &pairs)
+        Self::of_lines(&left, &right, &align(&left, &right))
     }
 
-    /// One row for each pair of line indexes.
-    pub fn of_lines(left: &[&[u8]], right: &[&[u8]], pairs: &[(Option<usize>, Option<usize>)]) -> Self {
-        let row = |(l, r): &(Option<usize>, Option<usize>)| {
-            let (old, new) = (l.and_then(|index| left.get(index)), r.and_then(|index| right.get(index)));
+    pub fn of_lines(left: &[&[u8]], right: &[&[u8]], sightings: &[Sighting]) -> Self {
+        let mut sightings = sightings.to_vec();
+        sightings.dedup();
+        let row = |sighting: &Sighting| {
+            let old = sighting.left.and_then(|index| left.get(index as usize));
+            let new = sighting.right.and_then(|index| right.get(index as usize));
             // In long lines, go to where they part.
             let shared = old.zip(new).map_or(0, |(old, new)| old.iter().zip(*new).take_while(|(a, b)| a == b).count());
-            let skip = if shared > LONGEST_LINE - 40 { shared - 20 } else { 0 };
-            let line = |index: &Option<usize>, bytes: Option<&&[u8]>| {
-                Some(Line { at: (*index)?.saturating_add(1).to_string(), text: show(bytes?, skip) })
-            };
-            Row { left: line(l, old), right: line(r, new) }
+            let skip = if shared > LONGEST_LINE - 40 && old != new { shared - 20 } else { 0 };
+            Row { left: line(sighting.left, old, skip), right: line(sighting.right, new, skip) }
         };
-        let mut rows: Vec<Row> = pairs.iter().take(MOST_ROWS).map(row).collect();
+        Self::of_rows(sightings.iter().take(MOST_ROWS).map(row).collect(), sightings.len())
+    }
+
+    /// The same ops in each side's order. Both sides use the left's text, so that values which
+    /// were only renumbered read the same.
+    pub fn of_reorder(left: &[&[u8]], sightings: &[Sighting]) -> Self {
+        let mut reordered = sightings.to_vec();
+        reordered.sort_by_key(|sighting| sighting.right);
+        let text = |sighting: &Sighting| sighting.left.and_then(|index| left.get(index as usize));
+        let row =
+            |(a, b): (&Sighting, &Sighting)| Row { left: line(a.left, text(a), 0), right: line(b.right, text(b), 0) };
+        Self::of_rows(sightings.iter().zip(&reordered).take(MOST_ROWS).map(row).collect(), sightings.len())
+    }
+
+    fn of_rows(mut rows: Vec<Row>, total: usize) -> Self {
         remove_common_indent(&mut rows);
-        Self { rows, omitted: pairs.len().saturating_sub(MOST_ROWS), ..Self::default() }
+        Self { omitted: total - rows.len(), rows, ..Self::default() }
     }
 
     fn of_bytes(left: &[u8], right: &[u8]) -> Self {
@@ -84,9 +119,21 @@ impl Excerpt {
         Self { rows, omitted: differing.count(), ..Self::default() }
     }
 
+    /// The first row without its numbers, which one change shows alike in many outputs.
+    pub fn gist(&self) -> String {
+        let side = |line: &Option<Line>| {
+            line.as_ref().map_or(String::new(), |line| pattern!(r"\d+").replace_all(&line.text, "N").into_owned())
+        };
+        self.rows.first().map_or(String::new(), |row| format!("{} → {}", side(&row.left), side(&row.right)))
+    }
+
     pub fn between(self, left: &str, right: &str) -> Self {
         Self { left: left.to_owned(), right: right.to_owned(), ..self }
     }
+}
+
+fn line(index: Option<u32>, bytes: Option<&&[u8]>, skip: usize) -> Option<Line> {
+    Some(Line { at: (u64::from(index?) + 1).to_string(), text: show(bytes?, skip) })
 }
 
 fn show(line: &[u8], skip: usize) -> String {

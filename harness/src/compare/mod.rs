@@ -1,22 +1,146 @@
 //! Says how two outputs differ. Pure: bytes in, differences out.
+//!
+//! MLIR and C++ are compared as dataflow graphs, which can prove them equivalent. Other text is
+//! compared by lines and binary output by bytes, which cannot.
 
+mod bytes;
+mod cpp;
+mod effects;
 mod excerpt;
+mod graph;
+mod lexer;
+mod lines;
+mod literal;
+mod mlir;
+mod notes;
+mod number;
+#[cfg(test)]
+mod tests;
 
 use crate::finding::Kind;
+use crate::text::is_binary;
+pub use effects::Declared;
 pub use excerpt::{Excerpt, Line};
+use graph::Unit;
+use graph::words::Words;
+pub use literal::Clue;
+use notes::{Note, Notes, Sighting};
+
+/// Larger outputs are still hashed and compared, but not classified.
+const LARGEST_CLASSIFIED: usize = 256 << 20;
+/// Each round can uncover further undeclared ops.
+const ROUNDS_OF_SUPPOSING: usize = 8;
 
 pub struct Difference {
     pub kind: Kind,
     pub message: String,
     pub excerpt: Excerpt,
+    pub clue: Clue,
+    /// Undeclared ops; if they are pure, the outputs are equivalent.
+    pub needs_pure: Vec<String>,
+    /// The message without what is particular to one input.
+    pub signature: String,
 }
 
-/// Every kind of difference between two outputs; none if they are identical.
-pub fn classify(left: &[u8], right: &[u8]) -> Vec<Difference> {
-    let difference = || Difference {
-        kind: Kind::Structure,
-        message: "the outputs differ".into(),
-        excerpt: Excerpt::of(left, right),
+impl Difference {
+    pub fn new(kind: Kind, message: String, excerpt: Excerpt) -> Self {
+        Self { kind, signature: message.clone(), message, excerpt, clue: Clue::None, needs_pure: Vec::new() }
+    }
+}
+
+/// One difference for each kind by which two outputs differ; none if they are identical.
+pub fn classify(left: &[u8], right: &[u8], declared: &Declared) -> Vec<Difference> {
+    if left == right {
+        return Vec::new();
+    }
+    if is_binary(left) || is_binary(right) {
+        return vec![bytes::compare(left, right)];
+    }
+    if left.len().max(right.len()) > LARGEST_CLASSIFIED {
+        let message =
+            format!("the outputs differ, and are too large to classify (over {} MiB)", LARGEST_CLASSIFIED >> 20);
+        return vec![Difference::new(Kind::Structure, message, Excerpt::of(left, right))];
+    }
+    let notes = compare_texts(left, right, declared);
+    let needs_pure = suppose_pure(left, right, declared, &notes).unwrap_or_default();
+    let mut differences = notes.into_differences(left, right);
+    // Values are renumbered by nearly every other change, so that is news only by itself.
+    if differences.len() > 1 {
+        differences.retain(|difference| difference.kind != Kind::Rename);
+    }
+    if let Some(conflict) = differences.iter_mut().find(|difference| difference.kind == Kind::EffectOrder) {
+        conflict.needs_pure = needs_pure;
+    }
+    differences
+}
+
+/// The undeclared ops that alone keep two outputs from being equivalent.
+fn suppose_pure(left: &[u8], right: &[u8], declared: &Declared, notes: &Notes) -> Option<Vec<String>> {
+    let only_conflicts = |notes: &Notes| notes.kinds().all(|kind| kind.is_equivalent() || kind == Kind::EffectOrder);
+    let (mut supposed, mut suspects) = (declared.clone(), notes.suspects.clone());
+    only_conflicts(notes).then_some(())?;
+    for _ in 0..ROUNDS_OF_SUPPOSING {
+        (!suspects.is_empty()).then_some(())?;
+        supposed.pure.extend(suspects);
+        let notes = compare_texts(left, right, &supposed);
+        if notes.kinds().all(Kind::is_equivalent) {
+            return Some(supposed.pure.split_off(declared.pure.len()));
+        }
+        suspects = notes.suspects;
+    }
+    None
+}
+
+fn compare_texts(left: &[u8], right: &[u8], declared: &Declared) -> Notes {
+    let mut notes = Notes::default();
+    let texts = str::from_utf8(left).ok().zip(str::from_utf8(right).ok());
+    let chunks = texts
+        .map(|(left, right)| (mlir::chunks(left), mlir::chunks(right)))
+        .filter(|(left, right)| left.len() == right.len());
+    let Some((ours, theirs)) = chunks else {
+        lines::compare(left, right, &mut notes);
+        return notes;
     };
-    (left != right).then(difference).into_iter().collect()
+    // A marker in C++ is a comment like any other, not the start of another program.
+    if ours.len() > 1 && texts.is_some_and(|(left, right)| compare_as(cpp::parse, left, right, declared, &mut notes)) {
+        return notes;
+    }
+    let is_whole = ours.len() == 1;
+    for ((first, left), (second, right)) in ours.into_iter().zip(theirs).filter(|((_, left), (_, right))| left != right)
+    {
+        notes.offsets = (first, second);
+        if !compare_as(mlir::parse, left, right, declared, &mut notes)
+            && !(is_whole && compare_as(cpp::parse, left, right, declared, &mut notes))
+        {
+            lines::compare(left.as_bytes(), right.as_bytes(), &mut notes);
+        }
+    }
+    notes
+}
+
+type Parser = for<'a> fn(&'a str, &Declared, &mut Words<'a>) -> Option<Unit<'a>>;
+
+/// Returns false, having noted nothing, unless both texts parse and more than white space differs.
+fn compare_as(parse: Parser, left: &str, right: &str, declared: &Declared, notes: &mut Notes) -> bool {
+    if left.split_ascii_whitespace().eq(right.split_ascii_whitespace()) {
+        return false;
+    }
+    let mut words = Words::default();
+    let [ours, theirs] = [left, right].map(|text| text.strip_prefix('\u{feff}').unwrap_or(text));
+    let Some((ours, theirs)) =
+        parse(ours, declared, &mut words).and_then(|ours| Some((ours, parse(theirs, declared, &mut words)?)))
+    else {
+        return false;
+    };
+    let before = notes.len();
+    graph::compare(&ours, &theirs, &words, notes);
+    if notes.len() == before {
+        let differing = (0..).zip(left.lines().zip(right.lines())).filter(|(_, (a, b))| a != b);
+        let sightings = differing.take(3).map(|(line, _)| Sighting { left: Some(line), right: Some(line) }).collect();
+        notes.add(Note {
+            sightings,
+            ..Note::new(Kind::Rename, "only names differ".into(), Sighting { left: None, right: None })
+        });
+    }
+    true
 }

@@ -13,6 +13,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_saphyr::Spanned;
 
+use crate::compare::Declared;
 use crate::finding::Kind;
 use crate::system::files::require_utf8;
 use crate::text::{list, suggest};
@@ -71,6 +72,7 @@ pub struct Suite {
 pub struct Policy {
     pub allow: Vec<Kind>,
     pub known: Vec<Known>,
+    pub ops: Declared,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -121,7 +123,13 @@ impl Config {
             pipelines: pipelines.collect::<Result<_>>()?,
             suites: suites.collect::<Result<_>>()?,
             golden: file.golden.map(|golden| root.join(golden.value)),
-            policy: read_policy(&source, &file.allow, file.known)?,
+            policy: Policy {
+                ops: Declared {
+                    pure: validate::op_names(&source, file.pure)?,
+                    commutative: validate::op_names(&source, file.commutative)?,
+                },
+                ..read_policy(&source, &file.allow, file.known)?
+            },
             masks: file.mask.into_iter().map(|mask| read_mask(&source, mask)).collect::<Result<_>>()?,
             env: read_env(&source, file.env)?,
             source,
@@ -285,6 +293,7 @@ fn read_policy(source: &Source, allow: &[Spanned<Kind>], known: Vec<schema::Know
     Ok(Policy {
         allow: allow.iter().map(|kind| validate::acceptable(source, kind)).collect::<Result<_>>()?,
         known: known.into_iter().map(read_known).collect::<Result<_>>()?,
+        ops: Declared::default(),
     })
 }
 

@@ -42,6 +42,10 @@ pub struct File {
     #[serde(default)]
     pub env: IndexMap<Text, String>,
     pub timeout: Option<Spanned<f64>>,
+    #[serde(default)]
+    pub pure: Vec<Text>,
+    #[serde(default)]
+    pub commutative: Vec<Text>,
 }
 
 /// Read before the rest, so that a newer file is not blamed for its new keys.

@@ -52,12 +52,13 @@ impl Source {
     }
 
     pub fn render(&self, location: Option<Location>, message: &str, help: &str) -> anyhow::Error {
-        let span = location.map(|at| at.span()).unwrap_or_default();
+        let (offset, length) =
+            location.filter(|at| at.line() > 0).map_or((0, 0), |at| (at.span().offset(), at.span().len()));
         let offset_of =
             |characters| self.text.char_indices().nth(characters as usize).map_or(self.text.len(), |(at, _)| at);
-        let start = offset_of(span.offset());
+        let start = offset_of(offset);
         let line_end = self.text[start..].find(['\r', '\n']).map_or(self.text.len(), |length| start + length);
-        let end = offset_of(span.offset() + span.len()).min(line_end);
+        let end = offset_of(offset + length).min(line_end);
         let snippet = Snippet::source(&self.text).path(&self.name).annotation(AnnotationKind::Primary.span(start..end));
         let report =
             [Level::ERROR.no_name().primary_title(message).element(snippet).element(Level::HELP.message(help))];

@@ -8,6 +8,7 @@ use serde_saphyr::Spanned;
 
 use super::schema::Text;
 use super::source::Source;
+use crate::compare::Declared;
 use crate::finding::Kind;
 use crate::text::{closest, suggest};
 
@@ -56,6 +57,17 @@ pub fn acceptable(source: &Source, kind: &Spanned<Kind>) -> Result<Kind> {
         _ => "it means that something was not tested, which never passes",
     };
     Err(source.error(kind, format!("`{}` findings cannot be accepted", kind.value), help))
+}
+
+pub fn op_names(source: &Source, names: Vec<Text>) -> Result<Vec<String>> {
+    match names.iter().find(|name| !Declared::is_valid_name(&name.value)) {
+        Some(name) => Err(source.error(
+            name,
+            format!("`{}` is not an op's name", name.value),
+            "write `dialect.op`, `dialect.*` or a C++ function's name",
+        )),
+        None => Ok(names.into_iter().map(|name| name.value).collect()),
+    }
 }
 
 pub fn tool_path(source: &Source, path: &Text, has_build: bool) -> Result<()> {

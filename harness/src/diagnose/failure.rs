@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use super::first_errors;
-use crate::finding::{Finding, Kind, Location};
+use super::{crash, first_errors};
+use crate::finding::{Finding, Kind, Location, Status};
 use crate::record::{Blobs, CaseRecord, Exit, Expects, Observation, Step, TestResult};
 use crate::text::shorten;
 
@@ -22,6 +22,18 @@ pub fn explain(case: &CaseRecord, result: TestResult, observed: &Observation, bl
         finding.location = Some(Location { file: case.file.clone(), line: observed.line });
     }
     Ok(finding)
+}
+
+/// A crash that XFAIL turned into an expected failure. It is accepted, and still shown.
+pub fn crash_behind_xfail(observed: &Observation, blobs: &dyn Blobs) -> Result<Option<Finding>> {
+    let Some(step) = culprit(observed).filter(|step| step.crashed()) else { return Ok(None) };
+    let finding = crash::explain(step, &blobs.text(step.stderr)?);
+    Ok(Some(Finding {
+        step: Some(step.command()),
+        status: Status::Known,
+        reason: Some("the test is marked XFAIL".into()),
+        ..finding
+    }))
 }
 
 fn new(kind: Kind, message: String) -> Finding {
@@ -56,7 +68,7 @@ fn timeout(case: &CaseRecord, observed: &Observation) -> Finding {
 fn failed_step(step: &Step, errors: &str) -> Finding {
     let (tool, exit) = (&step.tool, step.exit.unwrap_or(Exit::SUCCESS));
     if step.crashed() {
-        return Finding { output: first_errors(errors), ..new(Kind::Crash, format!("`{tool}` crashed with {exit}")) };
+        return crash::explain(step, errors);
     }
     if step.expects != Expects::Success {
         let wanted = if step.expects == Expects::Crash { "crash" } else { "fail" };
@@ -64,7 +76,13 @@ fn failed_step(step: &Step, errors: &str) -> Finding {
     }
     match first_error(errors) {
         Some(error) => {
-            Finding { location: Some(error.location), output: error.context, ..new(Kind::Diagnostic, error.message) }
+            Finding {
+                // Numbers and types vary from input to input while the complaint stays the same.
+                signature: Some(pattern!(r"\d+|<[^']*>").replace_all(&error.message, "…").into_owned()),
+                location: Some(error.location),
+                output: error.context,
+                ..new(Kind::Diagnostic, error.message)
+            }
         }
         None => {
             Finding { output: first_errors(errors), ..new(Kind::Diagnostic, format!("`{tool}` failed with {exit}")) }
@@ -77,7 +95,13 @@ fn failed_host_command(case: &CaseRecord, observed: &Observation, errors: &str) 
         r"(?m)^.+:\d+:\d+: error: [\w-]+(\{LITERAL\})?: (expected string|excluded string|is not on|is on the same)"
     );
     if let Some(error) = directive.find(errors).and_then(|found| first_error(&errors[found.start()..])) {
-        return Finding { location: Some(error.location), output: error.context, ..new(Kind::Check, error.message) };
+        let signature = Some(format!("{}:{}", error.location.file, error.location.line));
+        return Finding {
+            signature,
+            location: Some(error.location),
+            output: error.context,
+            ..new(Kind::Check, error.message)
+        };
     }
     let exit = observed.exit.unwrap_or(Exit::SUCCESS);
     let kind = if case.is_pipeline { Kind::Diagnostic } else { Kind::Check };

@@ -1,5 +1,6 @@
 //! Reads what programs printed, and says what went wrong. Pure: text in, explanations out.
 
+pub mod crash;
 pub mod failure;
 pub mod obstacle;
 

@@ -5,7 +5,34 @@ use anyhow::Result;
 use crate::finding::Kind;
 use crate::record::{Blobs, Exit, Observation, Obstacle};
 
-pub fn find(observed: &Observation, expects_failure: bool, blobs: &dyn Blobs) -> Result<Option<Obstacle>> {
+/// The programs that a guest could not start, from QEMU's log of its system calls.
+pub fn refused_execs(log: &str) -> Vec<String> {
+    // Processes share the log, so another's line can come between a call and its result.
+    let calls = pattern!(r#"execve(?:at)?\([^"]*"([^"]*)"| = -1 errno=8 "#).captures_iter(log);
+    let (mut last, mut refused) = (None, Vec::new());
+    for call in calls {
+        match call.get(1) {
+            Some(path) => last = Some(path.as_str().to_owned()),
+            None => refused.extend(last.take()),
+        }
+    }
+    refused
+}
+
+pub fn cannot_exec(tool: &str, program: &str) -> Obstacle {
+    let message = format!(
+        "`{tool}` tried to start {program}, and under QEMU user mode one target program cannot start another. \
+         This is the emulator's limit, not the compiler's fault: list that program under `tools:` and let the driver find it on PATH"
+    );
+    Obstacle { kind: Kind::Emulator, message }
+}
+
+pub fn find(
+    observed: &Observation,
+    expects_failure: bool,
+    is_emulated: bool,
+    blobs: &dyn Blobs,
+) -> Result<Option<Obstacle>> {
     let found = |kind, message| Ok(Some(Obstacle { kind, message }));
     for step in observed.steps.iter().filter(|step| step.exit != Some(Exit::SUCCESS)) {
         let (tool, errors) = (&step.tool, blobs.text(step.stderr)?);
@@ -14,6 +41,9 @@ pub fn find(observed: &Observation, expects_failure: bool, blobs: &dyn Blobs) ->
         );
         if let Some(line) = emulator.find(&errors) {
             return found(Kind::Emulator, format!("QEMU failed while running `{tool}`: {}", line.as_str()));
+        }
+        if is_emulated && errors.contains("Exec format error") {
+            return Ok(Some(cannot_exec(tool, "a program")));
         }
         let loader = pattern!(r"(?m): (error while loading shared libraries|symbol lookup error): .*$");
         if let Some(line) = loader.find(&errors).filter(|_| step.exit == Some(Exit::Code(127))) {

@@ -2,18 +2,22 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
 use super::mask::Masker;
 use super::scratch::CaseFolder;
-use super::trampoline::{STEPS, StepNote};
-use super::{LARGEST_OUTPUT, order};
+use super::stack::Whereabouts;
+use super::trampoline::{STEPS, SYSTEM_CALLS, StepNote};
+use super::{Executor, LARGEST_OUTPUT, order};
 use crate::cases::{Case, Script};
+use crate::config::Build;
 use crate::diagnose::obstacle;
 use crate::finding::Kind;
-use crate::record::{Blobs, Digest, Exit, Observation, Obstacle, Outcome, Step, Store, TestResult, transcript};
+use crate::launch::elf::Program;
+use crate::prepare::Ready;
+use crate::record::{Blobs, Digest, Exit, Frame, Observation, Obstacle, Outcome, Step, TestResult, transcript};
 use crate::system::files::{read, text_of};
 use crate::text::is_binary;
 
@@ -22,7 +26,8 @@ pub struct Collector<'a> {
     pub case: &'a Case<'a>,
     pub script: &'a Script,
     pub masker: Masker<'a>,
-    pub store: &'a Store,
+    pub executor: &'a Executor<'a>,
+    pub ready: &'a Ready<'a>,
 }
 
 impl Collector<'_> {
@@ -37,15 +42,15 @@ impl Collector<'_> {
             exit,
             line: line.unwrap_or(0),
             command: self.masker.word(last.map_or("", |last| &last.command)),
-            stdout: self.store.put(&self.masker.compared(own("stdout")?, crashed))?,
-            stderr: self.store.put(&self.masker.paths(own("stderr")?))?,
+            stdout: self.executor.store.put(&self.masker.compared(own("stdout")?, crashed))?,
+            stderr: self.executor.store.put(&self.masker.paths(own("stderr")?))?,
             steps: self.steps(&notes, crashed)?,
             files: if exit.is_some() { self.files(crashed)? } else { BTreeMap::new() },
         };
         let obstacle = match line {
             None if exit.is_some() => Some(harness(format!(
                 "the shell did not reach the first command: {}",
-                self.store.text(observed.stderr)?.trim()
+                self.executor.store.text(observed.stderr)?.trim()
             ))),
             _ => self.obstacle(&notes, &observed)?,
         };
@@ -57,13 +62,16 @@ impl Collector<'_> {
             (Some(_), false) => TestResult::Fail,
             (Some(_), true) => TestResult::Xfail,
         };
-        let sha256 =
-            if obstacle.is_some() { None } else { Some(Digest::of(&transcript(result, &observed, self.store)?)) };
+        let sha256 = if obstacle.is_some() {
+            None
+        } else {
+            Some(Digest::of(&transcript(result, &observed, self.executor.store)?))
+        };
         Ok(Outcome { sha256, observation: Some(observed), obstacle, ..Outcome::without_running(result) })
     }
 
     /// What, if anything, makes the script's status meaningless.
-    fn obstacle(&self, notes: &[(std::path::PathBuf, StepNote)], observed: &Observation) -> Result<Option<Obstacle>> {
+    fn obstacle(&self, notes: &[(PathBuf, StepNote)], observed: &Observation) -> Result<Option<Obstacle>> {
         let marker = |name| fs::read_to_string(self.folder.path.join(name)).ok();
         if let Some(problem) = marker("broken") {
             return Ok(Some(harness(problem)));
@@ -79,6 +87,9 @@ impl Collector<'_> {
             let kind = if message.contains("cannot start") { Kind::Emulator } else { Kind::Harness };
             return Ok(Some(Obstacle { kind, message }));
         }
+        if let Some(found) = notes.iter().find_map(|(folder, note)| self.refused_exec(folder, note)) {
+            return Ok(Some(found));
+        }
         if observed.exit.is_none() {
             return Ok(None);
         }
@@ -88,7 +99,12 @@ impl Collector<'_> {
                 step.tool
             ))));
         }
-        if let Some(found) = obstacle::find(observed, self.script.expects_failure, self.store)? {
+        if let Some(found) = obstacle::find(
+            observed,
+            self.script.expects_failure,
+            self.ready.target.qemu.is_some(),
+            self.executor.store,
+        )? {
             return Ok(Some(found));
         }
         let tested_nothing =
@@ -97,7 +113,7 @@ impl Collector<'_> {
         Ok(tested_nothing.then_some(Obstacle { kind: Kind::Configuration, message }))
     }
 
-    fn notes(&self) -> Result<Vec<(std::path::PathBuf, StepNote)>> {
+    fn notes(&self) -> Result<Vec<(PathBuf, StepNote)>> {
         let mut notes = Vec::new();
         for entry in fs::read_dir(self.folder.path.join(STEPS))? {
             let folder = entry?.path();
@@ -108,11 +124,12 @@ impl Collector<'_> {
         Ok(notes)
     }
 
-    fn steps(&self, notes: &[(std::path::PathBuf, StepNote)], crashed: bool) -> Result<Vec<Step>> {
+    fn steps(&self, notes: &[(PathBuf, StepNote)], crashed: bool) -> Result<Vec<Step>> {
         let ranks = order::ranks(&notes.iter().map(|(_, note)| note).collect::<Vec<_>>(), self.script);
         let mut steps = Vec::new();
         for ((folder, note), (rank, expects)) in notes.iter().zip(ranks) {
-            let compared = |name| self.store.put(&self.masker.compared(read_output(&folder.join(name))?, crashed));
+            let compared =
+                |name| self.executor.store.put(&self.masker.compared(read_output(&folder.join(name))?, crashed));
             let errors = read_output(&folder.join(if note.merged { "stdout" } else { "stderr" }))?;
             let step = Step {
                 line: note.line,
@@ -120,14 +137,49 @@ impl Collector<'_> {
                 args: note.args.iter().map(|arg| self.masker.word(arg)).collect(),
                 expects,
                 exit: note.exit,
+                frames: self.frames(note, &errors),
                 stdin: compared("stdin")?,
                 stdout: compared("stdout")?,
-                stderr: self.store.put(&if is_binary(&errors) { errors } else { self.masker.paths(errors) })?,
+                stderr: self.executor.store.put(&if is_binary(&errors) {
+                    errors
+                } else {
+                    self.masker.paths(errors)
+                })?,
             };
             steps.push((rank, step));
         }
         steps.sort_by_cached_key(|(rank, step)| (*rank, step.command(), step.stdin, step.stdout, step.exit));
         Ok(steps.into_iter().map(|(_, step)| step).collect())
+    }
+
+    fn frames(&self, note: &StepNote, errors: &[u8]) -> Vec<Frame> {
+        let Some(invocation) = self.ready.tools.get(&note.tool).filter(|_| matches!(note.exit, Some(Exit::Signal(_))))
+        else {
+            return Vec::new();
+        };
+        let (config, places) = (self.executor.config, &self.ready.places);
+        let mut sources = vec![config.root.as_path()];
+        if let Some(Build::Cmake { source, .. }) = &config.build {
+            sources.push(source);
+        }
+        let at = Whereabouts {
+            invocation,
+            tool: &note.tool,
+            sysroot: &places.sysroot,
+            build: places.build.as_deref(),
+            sources,
+        };
+        self.executor.symbolizer.frames(&String::from_utf8_lossy(errors), &at)
+    }
+
+    /// The kernel also refuses a script without `#!`, which its caller then hands to a shell.
+    fn refused_exec(&self, step: &Path, note: &StepNote) -> Option<Obstacle> {
+        let log = fs::read(step.join(SYSTEM_CALLS)).ok()?;
+        let is_script =
+            |path: &str| Program::read(&self.folder.current().join(path)).is_ok_and(|program| program.kind.is_none());
+        let program =
+            obstacle::refused_execs(&String::from_utf8_lossy(&log)).into_iter().find(|path| !is_script(path))?;
+        Some(obstacle::cannot_exec(&note.tool, &self.masker.word(&program)))
     }
 
     fn files(&self, crashed: bool) -> Result<BTreeMap<String, Digest>> {
@@ -151,7 +203,7 @@ impl Collector<'_> {
             while files.contains_key(&name) {
                 name.push('\'');
             }
-            files.insert(name, self.store.put(&self.masker.compared(contents, crashed))?);
+            files.insert(name, self.executor.store.put(&self.masker.compared(contents, crashed))?);
         }
         Ok(files)
     }

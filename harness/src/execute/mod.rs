@@ -4,7 +4,10 @@ mod collect;
 mod mask;
 mod order;
 mod relay;
+mod rounds;
 mod scratch;
+mod shake;
+mod stack;
 pub mod trampoline;
 
 use std::collections::BTreeMap;
@@ -18,9 +21,13 @@ use crate::cases::shell::Places;
 use crate::cases::{Case, Plan, Script};
 use crate::config::Config;
 use crate::finding::Kind;
+use crate::launch::Invocation;
 use crate::prepare::Ready;
-use crate::record::{Outcome, Store, TestResult};
+use crate::provision::cache::Cache;
+use crate::record::{Digest, Outcome, Store, TestResult, Variation};
 use crate::system::process::{in_parallel, interrupted, supervise};
+pub use rounds::Repeats;
+use rounds::Rounds;
 use scratch::Scratch;
 
 /// The most that one stream or file of a case may hold.
@@ -31,11 +38,33 @@ const LARGEST_OUTPUT: u64 = 1 << 30;
 pub struct Job {
     pub case: usize,
     pub target: usize,
+    pub trial: Trial,
+    not_before: Option<Instant>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Trial {
+    First,
+    Again,
+    /// Again, with QEMU logging system calls: the only way to see that an `exec` failed.
+    Traced,
+    /// Again, with the allocator tuned to give other addresses.
+    MovedHeap,
+    Shaken(Variation),
+}
+
+type Tools = indexmap::IndexMap<String, Invocation>;
+
 pub enum Event {
-    Planned { jobs: usize },
-    Finished { job: Job, outcome: Box<Outcome> },
+    Planned {
+        jobs: usize,
+    },
+    Finished {
+        job: Job,
+        outcome: Box<Outcome>,
+    },
+    /// A planned job that told nothing.
+    Discarded,
 }
 
 pub struct Executor<'a> {
@@ -45,18 +74,14 @@ pub struct Executor<'a> {
     store: &'a Store,
     scratch: Scratch,
     threads: usize,
+    symbolizer: stack::Symbolizer,
+    /// For each target, if the run is shaken.
+    kits: Vec<shake::Kit>,
 }
 
 /// The variables of every tool, so that the user's locale, time zone and habits decide nothing.
 pub fn fixed_environment(config: &Config, places: &Places) -> Vec<(String, String)> {
-    let fixed = [
-        ("LC_ALL", "C"),
-        ("LANG", "C"),
-        ("TZ", "UTC"),
-        ("TERM", "dumb"),
-        ("LLVM_DISABLE_CRASH_REPORT", "1"),
-        ("LLVM_DISABLE_SYMBOLIZATION", "1"),
-    ];
+    let fixed = [("LC_ALL", "C"), ("LANG", "C"), ("TZ", "UTC"), ("TERM", "dumb"), ("LLVM_DISABLE_CRASH_REPORT", "1")];
     let fixed = fixed.into_iter().filter(|(name, _)| !config.env.contains_key(*name));
     let configured = config.env.iter().map(|(name, value)| (name.clone(), places.fill(value)));
     fixed.map(|(name, value)| (name.to_owned(), value.to_owned())).chain(configured).collect()
@@ -71,13 +96,40 @@ impl<'a> Executor<'a> {
         store: &'a Store,
         threads: usize,
     ) -> Result<Self> {
-        Ok(Self { config, cases, targets, store, scratch: Scratch::new(helpers)?, threads })
+        Ok(Self {
+            config,
+            cases,
+            targets,
+            store,
+            scratch: Scratch::new(helpers)?,
+            threads,
+            symbolizer: stack::Symbolizer::default(),
+            kits: Vec::new(),
+        })
     }
 
-    /// Runs every case on every target. After an interrupt the remaining jobs send no event.
-    pub fn run_all(&self, on_event: &mut dyn FnMut(Event)) {
-        let on_every_target = |case| (0..self.targets.len()).map(move |target| Job { case, target });
-        self.run_jobs(&(0..self.cases.len()).flat_map(on_every_target).collect::<Vec<_>>(), on_event);
+    /// Runs every case on every target, then again as `repeats` and the outcomes demand. `goldens`
+    /// has each case's accepted hashes. After an interrupt the remaining jobs send no event.
+    pub fn run_all(
+        &mut self,
+        cache: &Cache,
+        repeats: Repeats,
+        goldens: Vec<Vec<Digest>>,
+        on_event: &mut dyn FnMut(Event),
+    ) -> Result<()> {
+        for ready in self.targets.iter().filter(|_| repeats.shake) {
+            let link = self.scratch.path(&format!("shake-{}", self.kits.len()));
+            self.kits.push(shake::Kit::provide(cache, ready, &link)?);
+        }
+        let emulated = self.targets.iter().map(|ready| ready.target.qemu.is_some()).collect();
+        let mut rounds = Rounds::new(repeats, emulated, goldens);
+        while let Some(jobs) = rounds.next().filter(|_| !interrupted()) {
+            self.run_jobs(&jobs, &mut |event| match &event {
+                Event::Finished { job, outcome } if !rounds.observe(job, outcome) => on_event(Event::Discarded),
+                _ => on_event(event),
+            });
+        }
+        Ok(())
     }
 
     fn run_jobs(&self, jobs: &[Job], on_event: &mut dyn FnMut(Event)) {
@@ -96,6 +148,9 @@ impl<'a> Executor<'a> {
     }
 
     fn run_job(&self, job: Job) -> Option<Outcome> {
+        if let Some(time) = job.not_before {
+            std::thread::sleep(time.saturating_duration_since(Instant::now()));
+        }
         if interrupted() {
             return None;
         }
@@ -107,7 +162,7 @@ impl<'a> Executor<'a> {
             Plan::Invalid(problem) => {
                 Some(Outcome::obstructed(Kind::Configuration, format!("the test cannot run: {problem}")))
             }
-            Plan::Run(script) => match self.run_script(case, ready, &script) {
+            Plan::Run(script) => match self.run_script(job, &script) {
                 Ok(outcome) => Some(outcome),
                 Err(_) if interrupted() => None,
                 Err(error) => Some(Outcome::obstructed(Kind::Harness, format!("{error:#}"))),
@@ -115,18 +170,27 @@ impl<'a> Executor<'a> {
         }
     }
 
-    fn run_script(&self, case: &Case<'_>, ready: &Ready<'_>, script: &Script) -> Result<Outcome> {
-        let folder = self.scratch.case_folder(&self.config.root, case, ready)?;
+    fn tools_for(&self, job: Job) -> Tools {
+        let adapt = |invocation: &Invocation| match job.trial {
+            Trial::First | Trial::Again => invocation.clone(),
+            Trial::Traced => Invocation { is_traced: true, ..invocation.clone() },
+            Trial::MovedHeap => shake::HEAP_VARIABLES
+                .iter()
+                .fold(invocation.clone(), |tuned, (name, value)| tuned.with_variable(name, value)),
+            Trial::Shaken(variation) => self.kits[job.target].shaken(invocation, variation),
+        };
+        self.targets[job.target].tools.iter().map(|(name, invocation)| (name.clone(), adapt(invocation))).collect()
+    }
+
+    fn run_script(&self, job: Job, script: &Script) -> Result<Outcome> {
+        let (case, ready) = (&self.cases[job.case], &self.targets[job.target]);
+        let elsewhere = job.trial == Trial::Shaken(Variation::WorkingFolder);
+        let folder = self.scratch.case_folder(&self.config.root, case, &self.tools_for(job), elsewhere)?;
         let started = Instant::now();
         let status = supervise(&mut folder.shell(script, ready)?, Some(case.timeout))?;
         let milliseconds = started.elapsed().as_millis() as u64;
-        let collector = collect::Collector {
-            folder: &folder,
-            case,
-            script,
-            masker: mask::Masker::new(self.config, &ready.places, &folder.path),
-            store: self.store,
-        };
+        let masker = mask::Masker::new(self.config, &ready.places, &folder.path);
+        let collector = collect::Collector { executor: self, ready, folder: &folder, case, script, masker };
         Ok(Outcome { milliseconds, ..collector.outcome(status.map(Into::into))? })
     }
 }

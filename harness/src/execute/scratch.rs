@@ -11,8 +11,8 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
-use super::LARGEST_OUTPUT;
-use super::trampoline::{LINE_VARIABLE, MANIFEST, STEPS};
+use super::trampoline::{LINE_VARIABLE, MANIFEST, STEPS, SYMBOLIZER};
+use super::{LARGEST_OUTPUT, Tools};
 use crate::cases::shell::Variables;
 use crate::cases::{Case, Script, WORK_DESCRIPTOR, WORK_FOLDER};
 use crate::prepare::Ready;
@@ -70,23 +70,38 @@ impl Scratch {
         })
     }
 
-    pub fn case_folder(&self, project: &Path, case: &Case<'_>, ready: &Ready<'_>) -> Result<CaseFolder<'_>> {
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.root.join(name)
+    }
+
+    /// `elsewhere` starts the script in a folder of another name and depth.
+    pub fn case_folder(
+        &self,
+        project: &Path,
+        case: &Case<'_>,
+        tools: &Tools,
+        elsewhere: bool,
+    ) -> Result<CaseFolder<'_>> {
         // Names of one length, so that even a length-prefixed copy in binary output can be masked.
         let path = self.root.join(format!("{:08}", self.next.fetch_add(1, Ordering::Relaxed)));
         let files = case.staged_files();
         // Deep enough for every `..` to stay inside.
         let climbs = |file: &&str| Path::new(file).components().filter(|part| *part == Component::ParentDir).count();
-        let nesting = "_/".repeat(files.iter().map(climbs).max().unwrap_or(0));
+        let nesting = if elsewhere { "some/where-else/" } else { "" }.to_owned()
+            + &"_/".repeat(files.iter().map(climbs).max().unwrap_or(0));
         let mut folder = CaseFolder { scratch: self, path, nesting, staged: HashSet::new() };
 
         create_folder(&folder.current())?;
-        for name in ["bin", STEPS, "tmp", "home"].into_iter().chain((!case.is_pipeline()).then_some("work/Output")) {
+        for name in
+            ["bin", "stack", STEPS, "tmp", "home"].into_iter().chain((!case.is_pipeline()).then_some("work/Output"))
+        {
             create_folder(&folder.path.join(name))?;
         }
-        for name in ready.tools.keys() {
+        symlink(&self.samebits, folder.path.join(SYMBOLIZER))?;
+        for name in tools.keys() {
             symlink(&self.samebits, folder.path.join("bin").join(name))?;
         }
-        fs::write(folder.path.join(MANIFEST), serde_json::to_vec(&ready.tools)?)?;
+        fs::write(folder.path.join(MANIFEST), serde_json::to_vec(tools)?)?;
         for file in files {
             folder.stage(project, file).with_context(|| format!("cannot copy {file} into the scratch folder"))?;
         }
@@ -150,7 +165,7 @@ impl CaseFolder<'_> {
 
         let mut command = Command::new(&self.scratch.bash);
         command.args(["--noprofile", "--norc"]).arg(self.path.join("script")).current_dir(&self.path);
-        command.env_clear().envs(ready.env.iter().cloned());
+        command.env_clear().env("LLVM_SYMBOLIZER_PATH", self.path.join(SYMBOLIZER)).envs(ready.env.iter().cloned());
         command.env("PATH", path).env("HOME", self.path.join("home")).env("TMPDIR", self.path.join("tmp"));
         command.stdout(File::create(self.path.join("stdout"))?).stderr(File::create(self.path.join("stderr"))?);
         Ok(command)

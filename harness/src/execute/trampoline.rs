@@ -3,6 +3,7 @@
 
 use std::ffi::{CStr, OsStr};
 use std::fs::{self, File};
+use std::io::Write;
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
@@ -13,6 +14,7 @@ use std::process::{Child, ExitCode};
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use nix::libc;
+use nix::sys::personality::{self, Persona};
 use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +27,10 @@ use crate::system::files::read;
 pub const MANIFEST: &str = "samebits-tools.json";
 /// In a case's folder: a folder for each step.
 pub const STEPS: &str = "steps";
+/// In a case's folder: what LLVM calls for the names in its stack dump.
+pub const SYMBOLIZER: &str = "stack/llvm-symbolizer";
+/// In a traced step's folder: QEMU's log of system calls.
+pub const SYSTEM_CALLS: &str = "system-calls";
 pub const LINE_VARIABLE: &str = "SAMEBITS_LINE";
 const COULD_NOT_START: u8 = 125;
 
@@ -49,6 +55,9 @@ pub fn run_if_invoked() -> Option<ExitCode> {
     let link = executed_path()?;
     let case = link.parent()?.parent().filter(|case| case.join(MANIFEST).exists())?;
     let tool = link.file_name()?.to_str()?;
+    if link.ends_with(SYMBOLIZER) {
+        return Some(know_no_symbols());
+    }
     Some(match run_step(case, tool) {
         Ok(Exit::Code(code)) => ExitCode::from(code as u8),
         Ok(Exit::Signal(signal)) => die_by(signal),
@@ -59,6 +68,14 @@ pub fn run_if_invoked() -> Option<ExitCode> {
             ExitCode::from(COULD_NOT_START)
         }
     })
+}
+
+/// Told that no address is known, LLVM prints each frame's module and offset, which the host can
+/// resolve later. Without any symbolizer it prints bare addresses, which nobody can.
+fn know_no_symbols() -> ExitCode {
+    let frames = std::io::stdin().lines().map_while(Result::ok).count();
+    let _ = std::io::stdout().write_all("??\n??:0:0\n\n".repeat(frames).as_bytes());
+    ExitCode::SUCCESS
 }
 
 /// The path given to `execve`, before links are followed.
@@ -111,10 +128,14 @@ fn run_step(case: &Path, tool: &str) -> Result<Exit> {
 
 /// Without `stderr`, both streams share one pipe, which keeps their order.
 fn run_tool(invocation: &Invocation, folder: &Path, stdin: File, stdout: File, stderr: Option<File>) -> Result<Exit> {
-    for needed in &invocation.needs {
+    for needed in invocation.loader.iter().chain([&invocation.program]) {
         ensure!(needed.exists(), "it cannot start: {} is missing", needed.display());
     }
-    let mut command = invocation.command(std::env::var("LD_LIBRARY_PATH").ok().as_deref());
+    let mut command = if invocation.is_traced {
+        invocation.clone().logging_to(&folder.join(SYSTEM_CALLS)).command()
+    } else {
+        invocation.command()
+    };
     command.args(std::env::args_os().skip(1));
     let input = Input::attach(stdin, &mut command)?;
     let (output, output_writer) = std::io::pipe()?;
@@ -130,6 +151,10 @@ fn run_tool(invocation: &Invocation, folder: &Path, stdin: File, stdout: File, s
         }
     };
     command.stdout(output_writer);
+    if invocation.has_fixed_addresses {
+        // Some sandboxes refuse. Addresses then still vary, and `--shake` sees that they do.
+        let _ = personality::get().and_then(|current| personality::set(current | Persona::ADDR_NO_RANDOMIZE));
+    }
     // SAFETY: `prctl` is a plain system call, safe between `fork` and `exec`.
     unsafe { command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?)) };
     let mut child = command.spawn().with_context(|| format!("it cannot start: {}", invocation.executable.display()))?;

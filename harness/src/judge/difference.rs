@@ -1,14 +1,15 @@
 //! Finds where two outcomes of a case part, and makes findings of it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 use indexmap::IndexMap;
 
-use crate::compare::{Difference, Excerpt, classify};
+use super::cause;
+use crate::compare::{Declared, Difference, Excerpt, classify};
 use crate::diagnose::failure::culprit;
 use crate::finding::{Finding, Kind};
-use crate::record::{Blobs, CaseRecord, Digest, Group, Observation, Step, TestResult, transcript};
+use crate::record::{Blobs, CaseRecord, Digest, Group, Observation, Run, Step, TargetRecord, TestResult, transcript};
 use crate::text::list;
 
 /// A place at which two outcomes part.
@@ -74,8 +75,38 @@ pub fn divergences(left: &Observation, right: &Observation) -> Vec<Divergence> {
     found
 }
 
+/// The finding for `difference` between `groups` of targets, without its targets and excerpts.
+pub fn finding_of(difference: &Difference, groups: &[Vec<&TargetRecord>]) -> Finding {
+    let Difference { kind, message, needs_pure, .. } = difference;
+    let mut finding = Finding::new(*kind, Vec::new(), message);
+    if !needs_pure.is_empty() {
+        finding.message += &format!(". {}", cause::undeclared(needs_pure));
+        finding.fix = Some(format!("if so, add to the configuration: pure: [{}]", list(needs_pure)));
+    }
+    Finding {
+        signature: Some(difference.signature.clone()),
+        needs_pure: needs_pure.clone(),
+        cause: Some(cause::of_difference(*kind, difference.clue, groups)),
+        ..finding
+    }
+}
+
+/// One kind of difference, in all the groups that have it.
+struct Spread {
+    place: Option<String>,
+    first: Difference,
+    groups: Vec<Vec<String>>,
+    excerpts: Vec<Excerpt>,
+}
+
 /// One finding for each kind of difference between the reference's group and any other.
-pub fn findings(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
+/// `unstable` holds the places that change from run to run, if the case is unstable.
+pub fn findings(
+    run: &Run,
+    case: &CaseRecord,
+    unstable: Option<&HashSet<String>>,
+    blobs: &dyn Blobs,
+) -> Result<Vec<Finding>> {
     let groups = case.groups();
     // A tool that failed has a finding of its own, and no output worth comparing with a whole one.
     let tool_failed = |group: &Group<'_>| group.outcome.result == TestResult::Fail && culprit(group.observed).is_some();
@@ -83,44 +114,63 @@ pub fn findings(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
         return Ok(Vec::new());
     };
 
-    let mut findings: IndexMap<Kind, Finding> = IndexMap::new();
+    let mut kinds: IndexMap<Kind, Spread> = IndexMap::new();
     for group in
         groups.iter().filter(|group| group.targets != reference.targets && tool_failed(group) == tool_failed(reference))
     {
-        for (place, difference) in differences(reference, group, blobs)? {
-            let finding = findings.entry(difference.kind).or_insert_with(|| Finding {
-                step: place,
-                groups: vec![reference.targets.clone()],
-                ..Finding::new(difference.kind, Vec::new(), difference.message)
-            });
-            if !finding.groups.contains(&group.targets) {
-                finding.targets.extend(group.targets.clone());
-                finding.groups.push(group.targets.clone());
-                let excerpt = difference.excerpt.between(&list(&reference.targets), &list(&group.targets));
-                finding.excerpts.extend((!excerpt.rows.is_empty()).then_some(excerpt));
+        for (place, difference) in differences(reference, group, unstable, &run.policy.ops, blobs)? {
+            let excerpt = difference.excerpt.clone().between(&list(&reference.targets), &list(&group.targets));
+            let kind = difference.kind;
+            let new =
+                || Spread { place, first: difference, groups: vec![reference.targets.clone()], excerpts: Vec::new() };
+            let spread = kinds.entry(kind).or_insert_with(new);
+            if !spread.groups.contains(&group.targets) {
+                spread.groups.push(group.targets.clone());
+                spread.excerpts.extend((!excerpt.rows.is_empty()).then_some(excerpt));
             }
         }
     }
-    Ok(findings.into_values().collect())
+
+    let is_equivalent = kinds.keys().all(|kind| kind.is_equivalent());
+    let finding = |Spread { place, first, groups, excerpts }| {
+        let records = |group: &Vec<String>| run.targets.iter().filter(|target| group.contains(&target.name)).collect();
+        let mut finding = finding_of(&first, &groups.iter().map(records).collect::<Vec<_>>());
+        finding.message += if is_equivalent { "; the programs are equivalent" } else { "" };
+        Finding { targets: groups[1..].concat(), step: place, groups, excerpts, ..finding }
+    };
+    Ok(kinds.into_values().map(finding).collect())
 }
 
-fn differences(left: &Group<'_>, right: &Group<'_>, blobs: &dyn Blobs) -> Result<Vec<(Option<String>, Difference)>> {
-    let structure = |message, excerpt| Difference { kind: Kind::Structure, message, excerpt };
+fn differences(
+    left: &Group<'_>,
+    right: &Group<'_>,
+    unstable: Option<&HashSet<String>>,
+    declared: &Declared,
+    blobs: &dyn Blobs,
+) -> Result<Vec<(Option<String>, Difference)>> {
     // A failure explains why a script went no further.
     let failed = left.outcome.result.is_failure() || right.outcome.result.is_failure();
     let mut found = Vec::new();
     for Divergence { place, how } in divergences(left.observed, right.observed) {
         match how {
-            How::Contents(a, b) => found
-                .extend(classify(&blobs.get(a)?, &blobs.get(b)?).into_iter().map(|each| (Some(place.clone()), each))),
-            How::Course(message) if !failed => found.push((Some(place), structure(message, Excerpt::default()))),
+            _ if unstable.is_some_and(|places| places.contains(&place)) => {}
+            How::Contents(a, b) => {
+                found.extend(
+                    classify(&blobs.get(a)?, &blobs.get(b)?, declared)
+                        .into_iter()
+                        .map(|each| (Some(place.clone()), each)),
+                );
+            }
+            How::Course(message) if !failed => {
+                found.push((Some(place), Difference::new(Kind::Structure, message, Excerpt::default())))
+            }
             How::Course(_) => {}
         }
     }
-    if found.is_empty() && !failed {
+    if found.is_empty() && !failed && unstable.is_none() {
         let whole = |group: &Group<'_>| transcript(group.outcome.result, group.observed, blobs);
         let message = format!("the case ends differently: {} against {}", left.outcome.result, right.outcome.result);
-        found.push((None, structure(message, Excerpt::of(&whole(left)?, &whole(right)?))));
+        found.push((None, Difference::new(Kind::Structure, message, Excerpt::of(&whole(left)?, &whole(right)?))));
     }
     Ok(found)
 }

@@ -37,6 +37,7 @@ pub fn finding(case: &CaseRecord, disputed: bool, blobs: &dyn Blobs) -> Result<O
             finding.excerpts.push(Excerpt::of(&expected, &actual).between("golden", &list(differing)));
         }
     }
+    finding.signature = finding.excerpts.first().map(Excerpt::gist);
     let is_news = !disputed || (!any_matches && !goldens.is_empty());
     Ok((!finding.targets.is_empty() && is_news).then_some(finding))
 }

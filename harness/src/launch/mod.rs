@@ -1,15 +1,13 @@
 //! How a target's program is started on this host, and the proof that it can be.
 
 pub mod elf;
+mod invocation;
 pub mod native;
 mod qemu;
 
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::Path;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 
 use crate::config::Target;
 use crate::config::target::describe_elf;
@@ -19,31 +17,7 @@ use crate::provision::host;
 use crate::provision::sysroot::{Origin, Sysroot};
 use crate::system::process::ask;
 use elf::Program;
-
-/// A command line that starts a tool; the tool's own arguments follow it.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Invocation {
-    pub executable: PathBuf,
-    pub argv0: String,
-    pub args: Vec<String>,
-    /// Folders to search after any that the caller's `LD_LIBRARY_PATH` names.
-    pub library_path: Option<String>,
-    /// Files without which the launcher would exit with a status that looks like the tool's.
-    pub needs: Vec<PathBuf>,
-}
-
-impl Invocation {
-    pub fn command(&self, callers_library_path: Option<&str>) -> Command {
-        let mut command = Command::new(&self.executable);
-        command.arg0(&self.argv0);
-        if let Some(ours) = &self.library_path {
-            let theirs = callers_library_path.filter(|path| !path.is_empty());
-            command.arg("--library-path").arg(theirs.map_or(ours.clone(), |theirs| format!("{theirs}:{ours}")));
-        }
-        command.args(&self.args);
-        command
-    }
-}
+pub use invocation::{Invocation, TRACE_LIBRARIES};
 
 pub trait Launcher {
     /// Starts `program` with `name` as its `argv[0]`.
@@ -51,9 +25,6 @@ pub trait Launcher {
 
     /// Words that run any program of this target when put before it, for a build's own generators.
     fn prefix(&self) -> Vec<String>;
-
-    /// Makes `command` list the libraries that the program loads, in place of running it.
-    fn trace_libraries(&self, command: &mut Command);
 
     /// Proves that a program without a loader reaches its first system call.
     fn prove_static(&self, invocation: &Invocation) -> Result<()>;
@@ -64,10 +35,6 @@ pub fn launcher<'a>(target: &'a Target, sysroot: &'a Sysroot) -> Result<Box<dyn 
         Some(qemu) => Box::new(qemu::Qemu { qemu: host::require(qemu)?, cpu: target.cpu.as_deref(), sysroot }),
         None => Box::new(native::Native { sysroot }),
     })
-}
-
-pub fn library_path_in(env: &[(String, String)]) -> Option<&str> {
-    env.iter().find(|(name, _)| name == "LD_LIBRARY_PATH").map(|(_, value)| value.as_str())
 }
 
 /// Checks that the file at `path` is a program for `target`.
@@ -124,9 +91,7 @@ pub fn prove(
         return Err(RunFinding::error(kind, loader, message).with_fix(fix).into());
     }
 
-    let mut command = invocation.command(library_path_in(env));
-    launcher.trace_libraries(command.env_clear().envs(env.iter().cloned()));
-    let trace = ask(&mut command)?;
+    let trace = ask(&mut invocation.clone().with_variable(TRACE_LIBRARIES, "1").command_in(env))?;
     let from_host = |path: &str| {
         let is_system = path.starts_with("/lib") || path.starts_with("/usr/lib");
         is_system && invocation.library_path.is_some() && !Path::new(path).starts_with(&sysroot.root)

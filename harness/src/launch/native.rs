@@ -2,7 +2,6 @@
 //! the host's libm would decide folded constants, and its LLVM may be another version.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::Result;
 
@@ -38,23 +37,14 @@ impl Native<'_> {
 
 impl Launcher for Native<'_> {
     fn invocation(&self, name: &str, program: &Program) -> Invocation {
-        let needs = vec![program.path.clone()];
-        match program.loader.as_ref().filter(|_| !self.is_host()) {
-            None => Invocation {
-                executable: program.path.clone(),
-                argv0: name.into(),
-                args: Vec::new(),
-                library_path: None,
-                needs,
-            },
-            Some(loader) => Invocation {
-                executable: self.sysroot.inside(loader),
-                argv0: name.into(),
-                // The loader takes `$ORIGIN` from the path as given, so resolve links first.
-                args: vec!["--inhibit-cache".into(), "--argv0".into(), name.into(), text_of(&resolved(&program.path))],
-                library_path: Some(self.library_path(Some(program))),
-                needs,
-            },
+        let direct = Invocation::direct(name, program, self.sysroot);
+        let Some(loader) = direct.loader.clone().filter(|_| !self.is_host()) else { return direct };
+        Invocation {
+            executable: loader,
+            // The loader takes `$ORIGIN` from the path as given, so resolve links first.
+            args: vec!["--inhibit-cache".into(), "--argv0".into(), name.into(), text_of(&resolved(&program.path))],
+            library_path: Some(self.library_path(Some(program))),
+            ..direct
         }
     }
 
@@ -66,10 +56,6 @@ impl Launcher for Native<'_> {
             }
             None => Vec::new(),
         }
-    }
-
-    fn trace_libraries(&self, command: &mut Command) {
-        command.env("LD_TRACE_LOADED_OBJECTS", "1");
     }
 
     /// The kernel starts it directly, and the trampoline sees a failure to do so.
@@ -85,7 +71,7 @@ fn resolved(path: &Path) -> PathBuf {
 /// The words of a shell command that runs `path`, a program of a native `sysroot`.
 pub fn host_command(sysroot: &Sysroot, path: &Path) -> Option<Vec<String>> {
     let name = path.file_name()?.to_str()?;
-    let command = Native { sysroot }.invocation(name, &Program::read(path).ok()?).command(None);
+    let command = Native { sysroot }.invocation(name, &Program::read(path).ok()?).command_in(&[]);
     let words = std::iter::once(command.get_program()).chain(command.get_args());
     Some(words.map(|word| word.to_string_lossy().into_owned()).collect())
 }

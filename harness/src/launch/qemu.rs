@@ -1,7 +1,7 @@
 //! Starts a foreign program under QEMU user mode, afresh each time.
 
 use std::path::PathBuf;
-use std::process::Command;
+
 use std::time::Duration;
 
 use anyhow::Result;
@@ -25,9 +25,13 @@ impl Launcher for Qemu<'_> {
         let mut args = self.prefix();
         let argv0 = args.remove(0);
         args.extend(["-0".into(), name.into(), text_of(&program.path)]);
-        let loader = program.loader.as_ref().map(|loader| self.sysroot.inside(loader));
-        let needs = loader.into_iter().chain([program.path.clone()]).collect();
-        Invocation { executable: self.qemu.clone(), argv0, args, library_path: None, needs }
+        Invocation {
+            executable: self.qemu.clone(),
+            argv0,
+            args,
+            is_emulated: true,
+            ..Invocation::direct(name, program, self.sysroot)
+        }
     }
 
     fn prefix(&self) -> Vec<String> {
@@ -36,17 +40,12 @@ impl Launcher for Qemu<'_> {
         words
     }
 
-    fn trace_libraries(&self, command: &mut Command) {
-        // For the guest alone; QEMU's own loader would obey it too.
-        command.env("QEMU_SET_ENV", "LD_TRACE_LOADED_OBJECTS=1");
-    }
-
     fn prove_static(&self, invocation: &Invocation) -> Result<()> {
         let folder = tempfile::tempdir()?;
         let log = folder.path().join("log");
         let file = std::fs::File::create(&log)?;
-        let mut command = invocation.command(None);
-        command.arg("--version").env_clear().env("QEMU_STRACE", "1").current_dir(folder.path());
+        let mut command = invocation.command_in(&[]);
+        command.arg("--version").env("QEMU_STRACE", "1").current_dir(folder.path());
         supervise(command.stdout(std::process::Stdio::null()).stderr(file), Some(Duration::from_secs(5)))?;
         let log = String::from_utf8_lossy(&read(&log)?).into_owned();
         if pattern!(r"(?m)^\d+ \w+\(").is_match(&log) {

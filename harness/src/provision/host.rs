@@ -30,14 +30,13 @@ pub fn require(program: &str) -> Result<PathBuf> {
 }
 
 /// The programs that building and running for `targets` need and the host lacks.
-pub fn missing(config: &Config, targets: &[&Target]) -> Vec<Missing> {
+pub fn missing(config: &Config, targets: &[&Target], needs_c: bool) -> Vec<Missing> {
     let mut missing: IndexMap<&str, Missing> = IndexMap::new();
     for target in targets {
         let mut programs = vec!["bash"];
         programs.extend(target.qemu.as_deref());
-        if config.build.is_some() {
-            programs.extend([target.cc.as_str(), target.cxx.as_str()]);
-        }
+        programs.extend((config.build.is_some() || needs_c).then_some(target.cc.as_str()));
+        programs.extend(config.build.is_some().then_some(target.cxx.as_str()));
         if let Some(Build::Cmake { .. }) = config.build {
             programs.extend(["cmake", "ninja"]);
         }

@@ -2,6 +2,7 @@
 
 pub mod folder;
 mod outcome;
+mod rerun;
 mod store;
 mod transcript;
 
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use crate::config::{Policy, Target};
 use crate::finding::RunFinding;
 pub use outcome::*;
+pub use rerun::{Rerun, Variation};
 pub use store::{Blobs, Digest, Store};
 pub use transcript::transcript;
 
@@ -72,6 +74,9 @@ pub struct CaseRecord {
     pub is_pipeline: bool,
     pub timeout_seconds: f64,
     pub outcomes: IndexMap<String, Outcome>,
+    /// Each target's further runs.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub reruns: BTreeMap<String, Vec<Rerun>>,
     /// The goldens as they were during the run; `None` where none apply.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub goldens: Option<Vec<Golden>>,

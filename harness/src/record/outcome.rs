@@ -95,6 +95,18 @@ pub struct Step {
     pub stdout: Digest,
     /// Not compared. If the script sent both streams to one place, this is the two together.
     pub stderr: Digest,
+    /// If it crashed and printed its stack: the frames, innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub frames: Vec<Frame>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Frame {
+    pub function: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// It is in the compiler's own code, not in LLVM's or the C++ library's.
+    pub is_own: bool,
 }
 
 impl Step {

@@ -45,10 +45,15 @@ impl Progress {
         self.bar.inc_length(jobs as u64);
     }
 
-    pub fn finished(&mut self, id: &str, target: &str, result: TestResult) {
+    pub fn advance(&self) {
         self.bar.inc(1);
+    }
+
+    /// `result` is given for a case's first run only, so that each failure is told once.
+    pub fn finished(&mut self, id: &str, target: &str, result: Option<TestResult>) {
+        self.advance();
         self.bar.set_message(printable(id));
-        if result.is_failure() || result.is_undecided() {
+        if let Some(result) = result.filter(|result| result.is_failure() || result.is_undecided()) {
             self.bar.suspend(|| announce(&result.to_string(), &format!("{id} on {target}")));
         }
         if self.bar.is_hidden() && self.last_line.elapsed() > QUIET_FOR {

@@ -34,8 +34,9 @@ pub fn findings(report: &Report, wanted: impl Fn(&Finding) -> bool) -> String {
     let mut causes: IndexMap<_, (&Finding, Vec<&str>)> = IndexMap::new();
     for case in &report.cases {
         for each in case.findings.iter().filter(|each| wanted(each)) {
-            // An excerpt is the case's own, so without a shared name such findings stay apart.
-            let cause = each.name.as_ref().unwrap_or(if each.excerpts.is_empty() { &each.message } else { &case.id });
+            // An excerpt is the case's own, so without a signature such findings stay apart.
+            let cause =
+                each.signature.as_ref().unwrap_or(if each.excerpts.is_empty() { &each.message } else { &case.id });
             causes
                 .entry((each.status, each.kind, &each.targets, cause, &each.reason))
                 .or_insert((each, Vec::new()))
@@ -61,13 +62,17 @@ pub fn finding(finding: &Finding, ids: &[&str]) -> String {
         groups => groups.iter().map(list).collect::<Vec<_>>().join(" ≠ "),
     };
     let id = printable(ids.first().unwrap_or(&""));
-    let mut out = format!("{style}{}{status}{style:#}  {BOLD}{id}{BOLD:#}   {}\n", finding.kind, printable(&targets));
+    let subject =
+        if ids.is_empty() { String::new() } else { format!("  {BOLD}{id}{BOLD:#}   {}", printable(&targets)) };
+    let mut out = format!("{style}{}{status}{style:#}{subject}\n", finding.kind);
     let place = finding.location.as_ref().map_or(String::new(), |at| format!("{}:{}: ", at.file, at.line));
     out += &format!("  {}\n", printable(&(place + &finding.message)));
     for each in &finding.excerpts {
         out += &format!("\n{}", excerpt::draw(each));
     }
-    out += &output(&finding.output);
+    if !finding.output.is_empty() {
+        out += &format!("\n{}", output(&finding.output));
+    }
     if !finding.excerpts.is_empty() || !finding.output.is_empty() {
         out.push('\n');
     }
@@ -78,7 +83,8 @@ pub fn finding(finding: &Finding, ids: &[&str]) -> String {
         format!("{}:\n{}{rest}", count(ids.len() - 1, "other case"), named.join("\n"))
     });
     let step = finding.step.as_deref().map(printable);
-    let reproduce = (finding.status == Status::Failing).then(|| printable(&finding.reproduce));
+    let reproduce =
+        (finding.status == Status::Failing && !finding.reproduce.is_empty()).then(|| printable(&finding.reproduce));
     for (label, text) in [
         ("in", &step),
         ("likely cause", &finding.cause),

@@ -1,0 +1,25 @@
+//! C++ as compilers emit it: declarations, functions, loops and simple statements.
+//!
+//! It is no C++ parser. A statement that it does not wholly understand has unknown effects, and a
+//! file that it cannot divide into statements is compared as text.
+
+mod expression;
+mod lower;
+mod syntax;
+
+use super::effects::Declared;
+use super::graph::Unit;
+use super::graph::words::Words;
+use super::lexer::{Language, tokenize};
+
+pub fn parse<'a>(text: &'a str, declared: &Declared, words: &mut Words<'a>) -> Option<Unit<'a>> {
+    // Raw strings and spliced lines outside directives would be split in the wrong places.
+    let tokens = tokenize(text, Language::Cpp);
+    let is_raw_string = |pair: &[super::lexer::Token<'_>]| {
+        pair[0].text.ends_with('R') && pair[1].text.starts_with('"') && !pair[1].is_spaced()
+    };
+    if tokens.iter().any(|token| matches!(token.text, "\\" | "\"" | "'")) || tokens.windows(2).any(is_raw_string) {
+        return None;
+    }
+    lower::lower(&tokens, &syntax::parse(&tokens)?, declared, words)
+}

@@ -1,0 +1,101 @@
+// Preloaded by --shake. It holds the clock and the processor count still, and
+// varies the one thing that SAMEBITS_SHAKE names by its letter.
+
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <malloc.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+#include <time.h>
+#include <unistd.h>
+
+static char varied;
+
+// Other libraries' constructors may run, and allocate, before this one's.
+static int varies(char letter) {
+  if (!varied) {
+    const char *setting = getenv("SAMEBITS_SHAKE");
+    varied = setting ? *setting : 0;
+  }
+  return varied == letter;
+}
+
+__attribute__((constructor)) static void start(void) {
+  // A host program that the tool starts could not load this library.
+  unsetenv("LD_PRELOAD");
+  if (!varies('h'))
+    return;
+  // Holes of many sizes, which later allocations fill out of order.
+  void *volatile blocks[512];
+  for (int i = 0; i < 512; i++)
+    blocks[i] = malloc(24 + 16 * (i / 2 % 32));
+  for (int i = 0; i < 512; i += 2)
+    free(blocks[i * 77 % 512]);
+}
+
+// MALLOC_PERTURB_ would miss every block that passes through glibc's tcache.
+void *malloc(size_t size) {
+  static void *(*next)(size_t);
+  if (!next)
+    next = dlsym(RTLD_NEXT, "malloc");
+  void *block = next(size);
+  return block && varies('m') ? memset(block, 0x5a, size) : block;
+}
+
+void free(void *block) {
+  static void (*next)(void *);
+  if (!next)
+    next = dlsym(RTLD_NEXT, "free");
+  if (block && varies('m'))
+    memset(block, 0xa5, malloc_usable_size(block));
+  next(block);
+}
+
+// Every reading is a little later, so a loop that waits for a deadline ends.
+static long long nanoseconds(void) {
+  static long long readings;
+  long long reading = __atomic_add_fetch(&readings, 1, __ATOMIC_RELAXED);
+  if (varies('c'))
+    return 1234567891987654321 + reading * 37000111;
+  return 1000000000000000000 + reading * 1000000;
+}
+
+int clock_gettime(clockid_t clock, struct timespec *now) {
+  (void)clock;
+  long long time = nanoseconds();
+  *now = (struct timespec){time / 1000000000, time % 1000000000};
+  return 0;
+}
+
+int gettimeofday(struct timeval *now, void *zone) {
+  (void)zone;
+  long long time = nanoseconds() / 1000;
+  *now = (struct timeval){time / 1000000, time % 1000000};
+  return 0;
+}
+
+time_t time(time_t *out) {
+  time_t now = nanoseconds() / 1000000000;
+  return out ? *out = now : now;
+}
+
+clock_t clock(void) { return nanoseconds() / 1000 % 1000000000; }
+
+int get_nprocs(void) { return varies('t') ? 8 : 1; }
+
+int sched_getaffinity(pid_t process, size_t size, cpu_set_t *set) {
+  (void)process;
+  CPU_ZERO_S(size, set);
+  for (int cpu = 0; cpu < get_nprocs(); cpu++)
+    CPU_SET_S(cpu, size, set);
+  return 0;
+}
+
+long sysconf(int name) {
+  if (name == _SC_NPROCESSORS_ONLN || name == _SC_NPROCESSORS_CONF)
+    return get_nprocs();
+  long (*next)(int) = dlsym(RTLD_NEXT, "sysconf");
+  return next(name);
+}

@@ -1,0 +1,110 @@
+//! Puts names and lines to a crashed tool's stack, on the host, whatever the tool's architecture.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use crate::launch::Invocation;
+use crate::record::Frame;
+use crate::system::files::text_of;
+
+const MOST_FRAMES: usize = 32;
+
+/// Remembers what it has looked up: two hundred cases with one crash have one stack.
+#[derive(Default)]
+pub struct Symbolizer {
+    known: Mutex<HashMap<(PathBuf, u64), Vec<Frame>>>,
+}
+
+/// Where a tool's modules are on the host, and which sources are the compiler's own.
+pub struct Whereabouts<'a> {
+    pub invocation: &'a Invocation,
+    pub tool: &'a str,
+    pub sysroot: &'a str,
+    pub build: Option<&'a str>,
+    pub sources: Vec<&'a Path>,
+}
+
+impl Symbolizer {
+    /// The frames of LLVM's stack dump in `errors`, from where the signal struck outward.
+    pub fn frames(&self, errors: &str, at: &Whereabouts<'_>) -> Vec<Frame> {
+        let lines = pattern!(r"(?m)^ *#\d+ 0x[0-9a-f]+ (?:.*\((.+)\+0x([0-9a-f]+)\))?").captures_iter(errors);
+        let places: Vec<Option<(PathBuf, u64)>> = lines
+            .take(MOST_FRAMES)
+            .map(|line| Some((at.on_host(line.get(1)?.as_str()), u64::from_str_radix(&line[2], 16).ok()?)))
+            .collect();
+        let resolve = |place: &Option<(PathBuf, u64)>, back: u64| {
+            place.as_ref().map_or(Vec::new(), |(module, offset)| self.look_up(module, offset.saturating_sub(back), at))
+        };
+
+        // Below LLVM's handler lies the kernel's return stub, and below that the faulting instruction.
+        let is_handler = |place| resolve(place, 1).iter().any(|frame| frame.function.contains("RunSignalHandlers"));
+        let struck = places.iter().take(5).position(is_handler).map_or(0, |handlers| handlers + 3);
+        // Every other address is one to return to, so the call is just before it.
+        places
+            .iter()
+            .skip(struck)
+            .enumerate()
+            .flat_map(|(depth, place)| resolve(place, u64::from(depth > 0)))
+            .take(MOST_FRAMES * 2)
+            .collect()
+    }
+
+    fn look_up(&self, module: &Path, offset: u64, at: &Whereabouts<'_>) -> Vec<Frame> {
+        let Ok(mut known) = self.known.lock() else { return Vec::new() };
+        known.entry((module.to_owned(), offset)).or_insert_with(|| symbolize(module, offset, at)).clone()
+    }
+}
+
+impl Whereabouts<'_> {
+    fn on_host(&self, module: &str) -> PathBuf {
+        // A program started through its loader reports the loader's path as its own.
+        let is_program = module == self.tool
+            || Path::new(module).canonicalize().ok() == self.invocation.executable.canonicalize().ok();
+        let inside = PathBuf::from(format!("{}{module}", self.sysroot));
+        match () {
+            () if is_program => self.invocation.program.clone(),
+            () if self.invocation.is_emulated && inside.exists() => inside,
+            () => PathBuf::from(module),
+        }
+    }
+}
+
+/// The frame at `offset`, preceded by those inlined into it.
+fn symbolize(module: &Path, offset: u64, at: &Whereabouts<'_>) -> Vec<Frame> {
+    let name = module.file_name().unwrap_or_default().display();
+    let is_own_module = module.canonicalize().ok() == at.invocation.program.canonicalize().ok()
+        || at.build.is_some_and(|build| module.starts_with(build));
+    let frame = |function: Option<String>, file: Option<&str>, line| {
+        let own_file = file
+            .and_then(|file| at.sources.iter().find_map(|root| Path::new(file).strip_prefix(root).ok()))
+            .map(text_of);
+        let is_library =
+            function.as_ref().is_none_or(|name| pattern!(r"^(\S+ )?(llvm|std|__\w+|mlir::detail)::|^_").is_match(name));
+        Frame {
+            is_own: own_file.is_some() || (file.is_none() && is_own_module && !is_library),
+            function: function.unwrap_or_else(|| format!("{name}+{offset:#x}")),
+            file: own_file.or_else(|| Some(text_of(Path::new(Path::new(file?).file_name()?)))),
+            line,
+        }
+    };
+    let Ok(loader) = addr2line::Loader::new(module) else { return vec![frame(None, None, None)] };
+    let symbol = || loader.find_symbol(offset).map(|raw| addr2line::demangle_auto(raw.into(), None).into_owned());
+    let mut frames = Vec::new();
+    if let Ok(mut found) = loader.find_frames(offset) {
+        while let Ok(Some(each)) = found.next() {
+            let function = each.function.and_then(|function| {
+                Some(addr2line::demangle_auto(function.raw_name().ok()?, function.language).into_owned())
+            });
+            frames.push(frame(
+                function.or_else(symbol),
+                each.location.as_ref().and_then(|place| place.file),
+                each.location.as_ref().and_then(|place| place.line),
+            ));
+        }
+    }
+    if frames.is_empty() {
+        frames.push(frame(symbol(), None, None));
+    }
+    frames
+}

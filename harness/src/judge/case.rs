@@ -1,0 +1,141 @@
+//! Judges one case: its failures, its stability, its differences, the policy and its goldens.
+
+use anyhow::Result;
+
+use super::{CaseReport, TargetReport, difference, golden, stability};
+use crate::config::{DEFAULT_NAMES, Policy};
+use crate::diagnose::failure;
+use crate::finding::{Finding, Kind, Status};
+use crate::record::{Blobs, CaseRecord, Run, TargetRecord, TestResult};
+use crate::text::{command_line, list};
+
+pub fn judge(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseReport> {
+    let mut findings = failures(case, blobs)?;
+    let instability = stability::examine(case, &run.policy.ops, blobs)?;
+    let differences = difference::findings(run, case, instability.as_ref().map(|found| &found.places), blobs)?;
+    findings
+        .iter_mut()
+        .filter(|finding| finding.kind == Kind::Check)
+        .for_each(|check| tie_to_order(check, &differences));
+    findings.extend(differences);
+    // No golden can pin an output that changes from run to run.
+    let is_stable = instability.is_none();
+    findings.extend(instability.map(|found| found.finding));
+    findings.iter_mut().for_each(|finding| apply_policy(&run.policy, &case.id, finding));
+    if is_stable {
+        let disputed = findings.iter().any(|finding| finding.status == Status::Failing);
+        findings.extend(golden::finding(case, disputed, blobs)?);
+    }
+    for finding in &mut findings {
+        finding.targets.sort_by_key(|target| case.outcomes.get_index_of(target));
+        finding.reproduce = reproduce(run, case, finding);
+    }
+
+    let outcome_on = |target: &TargetRecord| {
+        let outcome = case.outcomes.get(&target.name);
+        let report = TargetReport {
+            result: outcome.map_or(TestResult::NotRun, |outcome| outcome.result),
+            sha256: outcome.and_then(|outcome| outcome.sha256),
+            skipped_by: outcome.and_then(|outcome| outcome.skipped_by.clone()),
+            milliseconds: outcome.map_or(0, |outcome| outcome.milliseconds),
+        };
+        (target.name.clone(), report)
+    };
+    Ok(CaseReport {
+        id: case.id.clone(),
+        file: case.file.clone(),
+        targets: run.targets.iter().map(outcome_on).collect(),
+        findings,
+    })
+}
+
+/// One finding for each distinct way in which the case failed or could not be tested.
+fn failures(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
+    let mut findings: Vec<Finding> = Vec::new();
+    for (target, outcome) in &case.outcomes {
+        let finding = match (&outcome.obstacle, &outcome.observation) {
+            (Some(obstacle), _) => Finding::new(obstacle.kind, Vec::new(), &obstacle.message),
+            (None, Some(observed)) if outcome.result.is_failure() => {
+                failure::explain(case, outcome.result, observed, blobs)?
+            }
+            (None, Some(observed)) if outcome.result == TestResult::Xfail => {
+                match failure::crash_behind_xfail(observed, blobs)? {
+                    Some(crash) => crash,
+                    None => continue,
+                }
+            }
+            _ => continue,
+        };
+        let same = |other: &Finding| {
+            {
+                // One bad pointer is SIGSEGV on one architecture and SIGBUS on another.
+                let is_alike = if finding.kind == Kind::Crash {
+                    other.signature == finding.signature
+                } else {
+                    (&other.message, &other.location) == (&finding.message, &finding.location)
+                };
+                (other.kind, other.status) == (finding.kind, finding.status) && is_alike
+            }
+        };
+        let index = findings.iter().position(same).unwrap_or(findings.len());
+        findings.extend((index == findings.len()).then_some(finding));
+        findings[index].targets.push(target.clone());
+    }
+
+    let fine =
+        case.outcomes.iter().filter(|(_, outcome)| matches!(outcome.result, TestResult::Pass | TestResult::Xfail));
+    let fine: Vec<&String> = fine.map(|(target, _)| target).collect();
+    for finding in
+        findings.iter_mut().filter(|finding| finding.kind.can_be_accepted() && finding.status == Status::Failing)
+    {
+        if !fine.is_empty() {
+            finding.message += &format!(" (not on {})", list(&fine));
+        } else if finding.targets.len() > 1 && finding.targets.len() == case.outcomes.len() {
+            finding.message += " (on every target, so the architecture is not the cause)";
+        }
+    }
+    Ok(findings)
+}
+
+/// Where a CHECK fails on just one side of a difference in order, and nothing else differs, the
+/// order is what broke it.
+fn tie_to_order(check: &mut Finding, differences: &[Finding]) {
+    let divides = |difference: &&Finding| {
+        let fails = |group: &Vec<String>| group.iter().all(|target| check.targets.contains(target));
+        difference.groups.iter().any(fails) && !difference.groups.iter().all(fails)
+    };
+    let dividing: Vec<&Finding> = differences.iter().filter(divides).collect();
+    let is_order = |difference: &&Finding| {
+        difference.kind.is_equivalent() || matches!(difference.kind, Kind::EffectOrder | Kind::ParameterOrder)
+    };
+    if let Some(order) = dividing.first().filter(|_| check.signature.is_some() && dividing.iter().all(is_order)) {
+        check.cause = Some(format!("the test expects one order: {}", order.message));
+        check.excerpts = order.excerpts.clone();
+    }
+}
+
+fn apply_policy(policy: &Policy, id: &str, finding: &mut Finding) {
+    if !finding.kind.can_be_accepted() || finding.status != Status::Failing {
+        return;
+    }
+    if let Some(known) = policy.known.iter().find(|known| known.case == id && known.kind == finding.kind) {
+        finding.status = Status::Known;
+        finding.reason = Some(known.reason.clone());
+    } else if policy.allow.contains(&finding.kind) {
+        finding.status = Status::Allowed;
+    }
+}
+
+fn reproduce(run: &Run, case: &CaseRecord, finding: &Finding) -> String {
+    let mut words = vec!["samebits", "run"];
+    if !DEFAULT_NAMES.contains(&run.config.as_str()) {
+        words.extend(["-c", &run.config]);
+    }
+    words.push(&case.id);
+    words.extend((finding.kind == Kind::Unstable).then_some("--shake"));
+    let firsts = finding.groups.iter().filter_map(|group| group.first());
+    for target in firsts.chain(finding.targets.first().filter(|_| finding.groups.is_empty())) {
+        words.extend(["--target", target]);
+    }
+    command_line(words)
+}

@@ -1,0 +1,88 @@
+//! The command line that starts one tool on one target.
+
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde::{Deserialize, Serialize};
+
+use super::elf::Program;
+use crate::provision::sysroot::Sysroot;
+use crate::system::files::text_of;
+
+/// Makes the loader list a program's libraries in place of running it.
+pub const TRACE_LIBRARIES: &str = "LD_TRACE_LOADED_OBJECTS";
+
+/// A command line that starts a tool; the tool's own arguments follow it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Invocation {
+    pub executable: PathBuf,
+    pub argv0: String,
+    pub args: Vec<String>,
+    pub env: Vec<(String, String)>,
+    /// Folders to search after any that the caller's `LD_LIBRARY_PATH` names.
+    pub library_path: Option<String>,
+    pub program: PathBuf,
+    /// On the host. Without it the launcher would exit with a status that looks like the tool's.
+    pub loader: Option<PathBuf>,
+    pub is_emulated: bool,
+    /// The host should not randomise its addresses.
+    pub has_fixed_addresses: bool,
+    /// QEMU should log its system calls.
+    pub is_traced: bool,
+}
+
+impl Invocation {
+    /// `program`, started directly.
+    pub(super) fn direct(name: &str, program: &Program, sysroot: &Sysroot) -> Self {
+        let loader = program.loader.as_ref().map(|loader| sysroot.inside(loader));
+        Self {
+            executable: program.path.clone(),
+            argv0: name.into(),
+            program: program.path.clone(),
+            loader,
+            ..Self::default()
+        }
+    }
+
+    /// Sets a variable for the tool, and not for an emulator around it.
+    pub fn with_variable(mut self, name: &str, value: &str) -> Self {
+        if self.is_emulated {
+            self.args.splice(0..0, ["-E".to_owned(), format!("{name}={value}")]);
+        } else {
+            self.env.push((name.to_owned(), value.to_owned()));
+        }
+        self
+    }
+
+    /// Makes QEMU write the tool's system calls to `log`.
+    pub fn logging_to(mut self, log: &Path) -> Self {
+        self.args.splice(0..0, ["-strace".to_owned(), "-D".to_owned(), text_of(log)]);
+        self
+    }
+
+    /// The command, in the environment of this process.
+    pub fn command(&self) -> Command {
+        self.with_library_path(std::env::var("LD_LIBRARY_PATH").ok().as_deref(), Command::new(&self.executable))
+    }
+
+    /// The command, with only `env` for its environment.
+    pub fn command_in(&self, env: &[(String, String)]) -> Command {
+        let mut command = Command::new(&self.executable);
+        command.env_clear().envs(env.iter().cloned());
+        self.with_library_path(
+            env.iter().find(|(name, _)| name == "LD_LIBRARY_PATH").map(|(_, value)| value.as_str()),
+            command,
+        )
+    }
+
+    fn with_library_path(&self, callers: Option<&str>, mut command: Command) -> Command {
+        command.arg0(&self.argv0).envs(self.env.iter().cloned());
+        if let Some(ours) = &self.library_path {
+            let theirs = callers.filter(|path| !path.is_empty());
+            command.arg("--library-path").arg(theirs.map_or(ours.clone(), |theirs| format!("{theirs}:{ours}")));
+        }
+        command.args(&self.args);
+        command
+    }
+}

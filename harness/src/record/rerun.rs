@@ -1,0 +1,55 @@
+//! A case's further runs on one target.
+
+use serde::{Deserialize, Serialize};
+
+use super::Outcome;
+
+/// The one thing that a run changes on purpose.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Variation {
+    /// Nothing: the run against which `--shake` holds the others.
+    Steady,
+    HeapLayout,
+    MemoryContents,
+    Clock,
+    ThreadCount,
+    Locale,
+    WorkingFolder,
+}
+
+impl Variation {
+    pub const ALL: [Self; 7] = [
+        Self::Steady,
+        Self::HeapLayout,
+        Self::MemoryContents,
+        Self::Clock,
+        Self::ThreadCount,
+        Self::Locale,
+        Self::WorkingFolder,
+    ];
+
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Steady => "nothing",
+            Self::HeapLayout => "the heap layout",
+            Self::MemoryContents => "the contents of freed and fresh memory",
+            Self::Clock => "the clock",
+            Self::ThreadCount => "the thread count",
+            Self::Locale => "the locale",
+            Self::WorkingFolder => "the working folder",
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Rerun {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub variation: Option<Variation>,
+    /// Everything else was held still.
+    #[serde(default)]
+    pub is_shaken: bool,
+    /// Its outcome, unless that equals the first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub differently: Option<Box<Outcome>>,
+}

@@ -1,0 +1,17 @@
+//! Runs the real binary on temporary projects, with real cross compilers, QEMU, CMake and FileCheck.
+//! `scripts/test` installs them; a test that lacks one fails.
+
+mod building;
+mod comparing;
+mod configuration;
+mod diff;
+mod failures;
+mod flakiness;
+mod goldens;
+mod never_green;
+mod processes;
+mod reference;
+mod reports;
+mod runlines;
+mod support;
+mod sysroots;

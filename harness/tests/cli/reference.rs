@@ -1,0 +1,82 @@
+//! Real MLIR: the reference compiler, its planted faults, and Debian's own `mlir-opt`.
+
+use std::path::PathBuf;
+
+use crate::support::{Project, REPOSITORY};
+
+/// The packages of this repository's matrix, so that its sysroots serve.
+const PACKAGES: &str = "packages: [libmlir-19-dev, pybind11-dev, libpython3-dev, python3]";
+
+fn repository() -> Project {
+    let mut project = Project::empty();
+    project.root = PathBuf::from(REPOSITORY);
+    project.share_cache();
+    project
+}
+
+#[test]
+fn every_planted_fault_gets_its_kind() {
+    let project = repository();
+    let out = project.outside("out").display().to_string();
+    let ran = project.run(&["-c", "faults.yaml", "--out", &out]).exits(1);
+    for (fault, expected) in [
+        ("evaluation-order", "op-order aarch64,s390x"),
+        ("byte-order", "byte-order s390x"),
+        ("signed-char", "value aarch64,s390x"),
+        ("fma", "float aarch64,s390x"),
+        ("use-after-free", "crash x86_64,aarch64,s390x"),
+        ("verifier", "diagnostic x86_64,aarch64,s390x"),
+    ] {
+        assert_eq!(ran.findings(fault), [expected]);
+    }
+    assert_eq!(ran.findings("pointer-order").len(), 1);
+    assert_eq!(ran.detail("pointer-order", "kind"), "unstable");
+    assert_eq!(ran.findings("clock"), ["unstable x86_64,aarch64,s390x"]);
+    assert!(ran.detail("evaluation-order", "cause").contains("right to left"));
+    assert!(ran.detail("use-after-free", "signature").ends_with("useAfterFree"), "{ran}");
+    assert!(ran.detail("use-after-free", "location").contains("compiler/lib/Faults.cpp"));
+    assert_eq!(ran.findings("lit::"), ["check aarch64,s390x", "op-order aarch64,s390x"]);
+    assert!(ran.detail("lit::", "cause").contains("changed places (`arith.constant`)"));
+
+    let shown = project.samebits(&["report", &out]).exits(1).stdout;
+    let side_by_side =
+        r"x86_64 +aarch64, s390x\n.*%c1 = arith.constant 1 : index .*%c0 = arith.constant 0 : index\n.*%c0 = .*%c1 = ";
+    assert!(regex::Regex::new(side_by_side).unwrap().is_match(&shown), "{shown}");
+    project.samebits(&["build"]).exits(0).never_says("Building");
+}
+
+#[test]
+fn shake_names_heap_layout_and_clock() {
+    let ran = repository().run(&["-c", "faults.yaml", "--shake", "pointer-order", "clock"]).exits(1);
+    for (fault, cause) in [("pointer-order", r#"["heap-layout"]"#), ("clock", r#"["clock"]"#)] {
+        assert_eq!(ran.findings(fault), ["unstable x86_64,aarch64,s390x"]);
+        assert_eq!(ran.detail(fault, "varies_with"), cause);
+    }
+}
+
+#[test]
+fn pointer_order_is_unstable_even_where_qemu_fixes_every_address() {
+    let ran = repository().run(&["-c", "faults.yaml", "pointer-order", "--target", "aarch64,s390x"]).exits(1);
+    assert_eq!(ran.findings("pointer-order"), ["unstable aarch64,s390x"]);
+}
+
+#[test]
+fn a_project_gets_the_hosts_tablegen_filecheck_and_lit_without_an_edit() {
+    let mut project = Project::empty();
+    project.share_cache();
+    project.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(p C CXX)\nadd_subdirectory(sub)");
+    let lists = r#"find_package(MLIR REQUIRED CONFIG)
+add_custom_target(uses ALL
+  COMMAND ${MLIR_TABLEGEN_EXE} --version
+  COMMAND ${LLVM_TOOLS_BINARY_DIR}/llvm-tblgen --version
+  COMMAND FileCheck --version
+  COMMAND test -f ${LLVM_EXTERNAL_LIT})"#;
+    let tools = "tools: { opt: '{sysroot}/usr/lib/llvm-19/bin/mlir-opt' }";
+    project.write("sub/CMakeLists.txt", lists);
+    project.write(
+        "samebits.yaml",
+        format!("version: 1\ntargets: [x86_64, s390x]\n{PACKAGES}\nbuild: {{ cmake: {{}} }}\n{tools}"),
+    );
+    let version = project.samebits(&["exec", "--target", "s390x", "--", "opt", "--version"]);
+    version.exits(0).says("Built for s390x").says("version 19");
+}

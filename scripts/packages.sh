@@ -1,0 +1,15 @@
+# shellcheck shell=bash
+# Sourced by the other scripts.
+
+# Installs those of the given Debian packages that are missing, through sudo when not root.
+need_packages() {
+  local package missing=() as_root=()
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || as_root=(sudo)
+  # A broken third-party source fails the update without mattering here.
+  "${as_root[@]}" apt-get update -qq >&2 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}" >&2
+}

@@ -84,3 +84,16 @@ fn an_unknown_target_on_the_command_line_gets_a_suggestion() {
         .exits(2)
         .says("did you mean `x86_64`?");
 }
+
+#[test]
+fn the_manuals_example_is_a_valid_configuration() {
+    let manual = include_str!("../../../docs/configuration.md");
+    let project = project(manual.split("```").nth(1).unwrap().trim_start_matches("yaml"));
+    std::os::unix::fs::symlink(format!("{}/compiler", crate::support::REPOSITORY), project.root.join("compiler"))
+        .unwrap();
+    project
+        .samebits(&["list"])
+        .exits(0)
+        .says("tile::compiler/kernels/filter/fir.mlir")
+        .says("unit::emit/computes.test");
+}

@@ -121,7 +121,7 @@ fn main() -> Result<()> {
         let mut tally = Tally::default();
         for test in &files {
             let Some(command) = first_command(&String::from_utf8_lossy(&std::fs::read(test)?)) else { continue };
-            let command = Regex::new(r"--?mlir-print-op-generic")?.replace_all(&command, "");
+            let command = command.replace("--mlir-print-op-generic", "").replace("-mlir-print-op-generic", "");
             let Some(text) = printed_ir(test, &command, flag)? else { continue };
             tally.outputs += 1;
             let copies = [

@@ -43,7 +43,8 @@ pure:
 # Pure when they return tensors and take no buffer.
 pure_on_tensors:
   linalg: [add, batch_matmul, broadcast, conv_1d, conv_2d, conv_2d_nchw_fchw, conv_2d_nhwc_hwcf, conv_3d, copy, dot,
-           elemwise_binary, elemwise_unary, fill, generic, matmul, matvec, mul, sub, transpose, vecmat]
+           elemwise_binary, elemwise_unary, fill, generic, map, matmul, matvec, mul, reduce, sub, transpose,
+           vecmat]
 
 # They can trap, so they stay on their side of an op that may not return.
 traps:
@@ -89,9 +90,9 @@ terminators:
   scf: [condition, yield]
   tensor: [yield]
 
-# They define a name. So does any op in a module that has a `sym_name`, or a name and a body.
+# They define a name. So does any op in a module that has a `sym_name`, or a name, a signature and a body.
 symbols:
-  emitc: [func]
+  emitc: [func, global]
   func: [func]
   llvm: [func, mlir.global]
   memref: [global]
@@ -110,7 +111,7 @@ commutative:
   complex: [eq, neq]
   index: [add, and, maxs, maxu, mins, minu, mul, or, xor]
   llvm: [add, and, fadd, fmul, mul, or, xor]
-  tosa: [add, bitwise_and, bitwise_or, bitwise_xor, equal, maximum, minimum, mul]
+  tosa: [add, bitwise_and, bitwise_or, bitwise_xor, equal, maximum, minimum]
 
 # C++ functions that only compute a value from their arguments.
 cpp_functions: [abs, ceil, copysign, cos, cosf, exp, expf, fabs, fabsf, floor, fma, fmax, fmaxf, fmin, fminf, log,

@@ -24,6 +24,7 @@ pub use excerpt::{Excerpt, Line};
 use graph::Unit;
 use graph::words::Words;
 pub use literal::Clue;
+use mlir::parts::Part;
 use notes::{Note, Notes, Sighting};
 
 /// Larger outputs are still hashed and compared, but not classified.
@@ -93,29 +94,43 @@ fn suppose_pure(left: &[u8], right: &[u8], declared: &Declared, notes: &Notes) -
 
 fn compare_texts(left: &[u8], right: &[u8], declared: &Declared) -> Notes {
     let mut notes = Notes::default();
-    let texts = str::from_utf8(left).ok().zip(str::from_utf8(right).ok());
-    let chunks = texts
-        .map(|(left, right)| (mlir::chunks(left), mlir::chunks(right)))
-        .filter(|(left, right)| left.len() == right.len());
-    let Some((ours, theirs)) = chunks else {
+    let Some((left, right)) = str::from_utf8(left).ok().zip(str::from_utf8(right).ok()) else {
         lines::compare(left, right, &mut notes);
         return notes;
     };
-    // A marker in C++ is a comment like any other, not the start of another program.
-    if ours.len() > 1 && texts.is_some_and(|(left, right)| compare_as(cpp::parse, left, right, declared, &mut notes)) {
+    let (ours, theirs) = (mlir::parts::chunks(left), mlir::parts::chunks(right));
+    let is_whole = (ours.len(), theirs.len()) == (1, 1);
+    // In C++, a chunk marker is a comment like any other.
+    if (is_whole && compare_as(mlir::parse, left, right, declared, &mut notes))
+        || compare_as(cpp::parse, left, right, declared, &mut notes)
+    {
         return notes;
     }
-    let is_whole = ours.len() == 1;
-    for ((first, left), (second, right)) in ours.into_iter().zip(theirs).filter(|((_, left), (_, right))| left != right)
-    {
-        notes.offsets = (first, second);
-        if !compare_as(mlir::parse, left, right, declared, &mut notes)
-            && !(is_whole && compare_as(cpp::parse, left, right, declared, &mut notes))
-        {
-            lines::compare(left.as_bytes(), right.as_bytes(), &mut notes);
+    if ours.len() != theirs.len() {
+        lines::compare(left.as_bytes(), right.as_bytes(), &mut notes);
+        return notes;
+    }
+    for (left, right) in ours.into_iter().zip(theirs).filter(|((_, left), (_, right))| left != right) {
+        notes.offsets = (left.0, right.0);
+        if is_whole || !compare_as(mlir::parse, left.1, right.1, declared, &mut notes) {
+            compare_mixed(left, right, declared, &mut notes);
         }
     }
     notes
+}
+
+/// A chunk that is not MLIR as a whole may still have some between its messages.
+fn compare_mixed((first, left): Part<'_>, (second, right): Part<'_>, declared: &Declared, notes: &mut Notes) {
+    let parts = mlir::parts::apart_from_messages(left).zip(mlir::parts::apart_from_messages(right));
+    let Some((ours, theirs)) = parts.filter(|(ours, theirs)| ours.len() == theirs.len()) else {
+        return lines::compare(left.as_bytes(), right.as_bytes(), notes);
+    };
+    for (left, right) in ours.into_iter().zip(theirs).filter(|((_, left), (_, right))| left != right) {
+        notes.offsets = (first + left.0, second + right.0);
+        if !compare_as(mlir::parse, left.1, right.1, declared, notes) {
+            lines::compare(left.1.as_bytes(), right.1.as_bytes(), notes);
+        }
+    }
 }
 
 type Parser = for<'a> fn(&'a str, &Declared, &mut Words<'a>) -> Option<Unit<'a>>;

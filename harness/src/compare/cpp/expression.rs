@@ -30,7 +30,9 @@ pub struct Globals<'a> {
     pub variables: HashSet<&'a str>,
     /// For each function, whether all its declarations take their arguments by value.
     pub functions: HashMap<&'a str, bool>,
-    /// Every word in a `#define`: a macro can reach a variable that no statement names.
+    /// Macros that are one number.
+    pub constants: HashSet<&'a str>,
+    /// Every word in any other `#define`: a macro can reach a variable that no statement names.
     pub in_macros: HashSet<&'a str>,
 }
 
@@ -50,7 +52,7 @@ pub struct Reader<'r> {
     pub declared: &'r Declared,
 }
 
-const CONSTANTS: [&str; 7] = ["true", "false", "INFINITY", "NAN", "const", "static_cast", "std"];
+const CONSTANTS: [&str; 8] = ["true", "false", "INFINITY", "NAN", "const", "static_cast", "std", "hls"];
 
 fn assigns(token: &Token<'_>) -> bool {
     token.class == Class::Punctuation
@@ -101,11 +103,12 @@ impl Reader<'_> {
                 (_, Class::Word, name) if self.globals.in_macros.contains(name) => {
                     (effect, lends) = (Effect::Unknown, true)
                 }
-                (_, Class::Word, name) if is_value_type(name) || CONSTANTS.contains(&name) => {}
+                (_, Class::Word, name)
+                    if is_value_type(name) || CONSTANTS.contains(&name) || self.globals.constants.contains(name) => {}
                 (_, Class::Word, name) if tokens.get(index + 1).is_some_and(|next| next.text == "(") => {
                     let is_member = before.is_some_and(|(before, _)| matches!(before.text, "." | "->"));
                     let in_other_namespace = before.is_some_and(|(before, _)| before.text == "::")
-                        && tokens[index.saturating_sub(2)].text != "std";
+                        && !matches!(tokens[index.saturating_sub(2)].text, "std" | "hls");
                     let own = self.globals.functions.get(name).filter(|_| !is_member && !in_other_namespace);
                     let is_library = own.is_none() && !is_member && !in_other_namespace && is_library_function(name);
                     if !is_library && (is_member || !self.declared.is_pure_function(name)) {

@@ -4,7 +4,9 @@
 //! file that it cannot divide into statements is compared as text.
 
 mod expression;
-mod lower;
+mod file;
+mod function;
+mod head;
 mod syntax;
 
 use super::effects::Declared;
@@ -13,13 +15,15 @@ use super::graph::words::Words;
 use super::lexer::{Language, tokenize};
 
 pub fn parse<'a>(text: &'a str, declared: &Declared, words: &mut Words<'a>) -> Option<Unit<'a>> {
-    // Raw strings and spliced lines outside directives would be split in the wrong places.
+    // Raw strings and spliced lines would be split in the wrong places, and code can hide in a string.
     let tokens = tokenize(text, Language::Cpp);
     let is_raw_string = |pair: &[super::lexer::Token<'_>]| {
         pair[0].text.ends_with('R') && pair[1].text.starts_with('"') && !pair[1].is_spaced()
     };
-    if tokens.iter().any(|token| matches!(token.text, "\\" | "\"" | "'")) || tokens.windows(2).any(is_raw_string) {
+    if tokens.iter().any(|token| matches!(token.text, "\\" | "\"" | "'" | "_Pragma" | "asm" | "__asm__"))
+        || tokens.windows(2).any(is_raw_string)
+    {
         return None;
     }
-    lower::lower(&tokens, &syntax::parse(&tokens)?, declared, words)
+    file::lower(&tokens, &syntax::parse(&tokens)?, declared, words)
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::compare::effects::is_value_type;
 use crate::compare::graph::DEEPEST;
 use crate::compare::lexer::{Class, Token, closing};
 
@@ -13,6 +14,8 @@ pub enum Form {
     Label,
     /// A comment that no statement follows.
     Comment,
+    /// Either end of `extern "C" { … }` or of a namespace.
+    Boundary,
     /// `for`, `while`, `if`, `else`, or a bare block.
     Compound,
     Function,
@@ -37,10 +40,12 @@ pub struct Body {
 struct Parser<'t> {
     tokens: &'t [Token<'t>],
     at: usize,
+    /// Without a `goto`, a label only names the statement after it, as HLS tools name loops.
+    has_jumps: bool,
 }
 
 pub fn parse(tokens: &[Token<'_>]) -> Option<Vec<Statement>> {
-    let mut parser = Parser { tokens, at: 0 };
+    let mut parser = Parser { tokens, at: 0, has_jumps: tokens.iter().any(|token| token.text == "goto") };
     let mut statements = Vec::new();
     while parser.at < tokens.len() {
         statements.push(parser.statement(0)?);
@@ -67,10 +72,21 @@ impl Parser<'_> {
         while self.is_comment() {
             self.at += 1;
         }
+        if depth > 0 && !self.has_jumps && self.text(self.at + 1) == ":" && self.text(self.at + 2) == "for" {
+            self.at += 2;
+        }
         let first = self.at;
         let mut bodies = Vec::new();
         let mut head_end = None;
         let form = match self.text(first) {
+            "}" if depth == 0 => {
+                self.at += 1;
+                Form::Boundary
+            }
+            "extern" | "namespace" if depth == 0 && self.text(first + 2) == "{" => {
+                self.at += 3;
+                Form::Boundary
+            }
             "" | "}" => Form::Comment,
             _ if self.tokens[first].class == Class::Directive => {
                 self.at += 1;
@@ -171,16 +187,15 @@ pub fn declaration(tokens: &[Token<'_>]) -> Option<Declaration> {
             (Class::Word, _) if angles == 0 && matches!(next, "=" | ";" | "[" | "(" | "," | "{") => break at,
             (_, "<") => angles += 1,
             (_, ">") => angles = angles.checked_sub(1)?,
-            (Class::Number, _) | (_, ",") if angles > 0 => {}
+            (Class::Number | Class::Word, _) | (_, "," | "::") if angles > 0 => {}
             (_, "*") => is_pointer = true,
             (_, "&" | "&&" | "::") => is_plain = false,
-            (Class::Word, word) => is_plain &= word == "const" || crate::compare::effects::is_value_type(word),
+            (Class::Word, word) => is_plain &= word == "const" || is_value_type(word),
             _ => return None,
         }
         at += 1;
     };
-    (name > 0 && tokens[name - 1].text != "::" && !crate::compare::effects::is_value_type(tokens[name].text))
-        .then_some(())?;
+    (name > 0 && tokens[name - 1].text != "::" && !is_value_type(tokens[name].text)).then_some(())?;
     let (mut rest, mut dimensions) = (name + 1, 0);
     while tokens.get(rest).is_some_and(|token| token.text == "[") {
         (rest, dimensions) = (closing(tokens, rest)? + 1, dimensions + 1);
@@ -190,11 +205,20 @@ pub fn declaration(tokens: &[Token<'_>]) -> Option<Declaration> {
 
 /// The parts of `tokens` between the `separator`s that are outside all brackets.
 pub fn split(tokens: &[Token<'_>], separator: &str) -> Vec<Range<usize>> {
-    let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0i32);
+    split_outside(tokens, separator, |token| i32::from(token.opens()) - i32::from(token.closes()))
+}
+
+/// In a parameter list, `<` and `>` are brackets too.
+pub fn split_parameters(tokens: &[Token<'_>]) -> Vec<Range<usize>> {
+    split_outside(tokens, ",", |token| {
+        i32::from(token.opens() || token.text == "<") - i32::from(token.closes() || token.text == ">")
+    })
+}
+
+fn split_outside(tokens: &[Token<'_>], separator: &str, nesting: impl Fn(&Token<'_>) -> i32) -> Vec<Range<usize>> {
+    let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0);
     for (index, token) in tokens.iter().enumerate() {
-        let is_template = separator == ",";
-        depth += i32::from(token.opens() || (is_template && token.text == "<"))
-            - i32::from(token.closes() || (is_template && token.text == ">"));
+        depth += nesting(token);
         if depth == 0 && token.text == separator {
             parts.push(start..index);
             start = index + 1;
@@ -202,4 +226,10 @@ pub fn split(tokens: &[Token<'_>], separator: &str) -> Vec<Range<usize>> {
     }
     parts.push(start..tokens.len());
     parts
+}
+
+/// The tokens between the parentheses that start at `open`.
+pub fn parameter_list(head: &[Token<'_>], open: usize) -> Option<Range<usize>> {
+    head.get(open).filter(|token| token.text == "(")?;
+    Some(open + 1..closing(head, open)?)
 }

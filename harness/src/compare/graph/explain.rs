@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::Unit;
 use super::inspect::{self, Change};
-use super::pairing::{Pairing, pair};
+use super::pairing::{Pairing, pair, unordered_label};
 use super::words::Words;
+use super::{Effect, Unit};
 use crate::compare::literal;
 use crate::compare::notes::{Note, Notes, Sighting};
 use crate::finding::Kind;
@@ -77,7 +77,10 @@ impl Explainer<'_> {
             },
             Change::Reworded(a) => return self.reworded(*a, notes),
             Change::Rewired(a) => structure(a, "has other operands"),
-            Change::Forwarded(a) => Note { follows_ports: true, ..structure(a, "has its operands in another order") },
+            Change::Forwarded(a) => Note {
+                follows_ports: self.left.op(*a).effect == Effect::Unknown,
+                ..structure(a, "has its operands in another order")
+            },
             Change::Rehoused(a) => structure(a, "is in another block"),
             Change::Commuted(a) => {
                 self.note(Kind::OperandOrder, format!("the operands of {} are swapped", title(a)), *a)
@@ -111,6 +114,13 @@ impl Explainer<'_> {
             Some(found) => found
                 .into_iter()
                 .for_each(|each| notes.add(Note { clue: each.clue, ..self.note(each.kind, each.message, a) })),
+            // Parameters that nothing uses leave no other trace of their order.
+            None if a == 0
+                && self.left.op(a).parameters > 1
+                && unordered_label(self.left, a) == unordered_label(self.right, b) =>
+            {
+                self.explain(&Change::Ports(a), notes)
+            }
             None => {
                 let message = format!("{} is written differently", Self::title(self.left, a));
                 notes.add(self.note(Kind::Structure, message, a));

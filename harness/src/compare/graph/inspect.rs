@@ -4,7 +4,7 @@
 //! the same words, operands and enclosing block, and every pair that may conflict is in order.
 
 use super::order::{Conflicts, Effects, unmoved};
-use super::pairing::Pairing;
+use super::pairing::{Pairing, lists_ports};
 use super::{Effect, Unit, Value};
 
 /// Ops are numbered as on the left, unless the name says otherwise.
@@ -76,11 +76,13 @@ fn compare_op(left: &Unit<'_>, right: &Unit<'_>, pairing: &Pairing, (a, b): (u32
     let mut is_forwarded = false;
     if !expected().eq(actual()) {
         let [mut expected, mut actual]: [Vec<_>; 2] = [expected().collect(), actual().collect()];
+        let may_commute =
+            ours.commutes_from.is_some_and(|from| expected.get(..from as usize) == actual.get(..from as usize));
         expected.sort_unstable();
         actual.sort_unstable();
         is_forwarded = expected == actual && ours.forwards;
         changes.push(match expected == actual {
-            true if ours.is_commutative => Change::Commuted(a),
+            true if may_commute => Change::Commuted(a),
             true if ours.forwards => Change::Forwarded(a),
             _ => Change::Rewired(a),
         });
@@ -114,8 +116,9 @@ fn attribute_to_ports(left: &Unit<'_>, right: &Unit<'_>, pairing: &Pairing, chan
         }
     }
     if is_reworded || rewired > 1 {
-        changes.retain(|change| {
-            !matches!(change, Change::Reworded(_) | Change::Rewired(_) | Change::Forwarded(_) | Change::Commuted(_))
+        changes.retain(|change| match change {
+            Change::Reworded(a) => !lists_ports(left.op(*a)),
+            other => !matches!(other, Change::Rewired(_) | Change::Forwarded(_) | Change::Commuted(_)),
         });
         changes.extend(owners.into_iter().map(Change::Ports));
     }

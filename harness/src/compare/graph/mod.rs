@@ -77,7 +77,8 @@ pub struct Op {
     pub operands: Range<u32>,
     pub accesses: Range<u32>,
     pub effect: Effect,
-    pub is_commutative: bool,
+    /// Its operands from this position on may swap.
+    pub commutes_from: Option<u32>,
     /// It hands its operands to parameters: a call, a branch or a yield.
     pub forwards: bool,
     pub is_symbol: bool,

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::refine::{Graphs, Search};
 use super::words::{Words, mix};
-use super::{Unit, Value, guess, order};
+use super::{Op, Unit, Value, guess, order};
 
 /// Retries cost a whole search each, so a large graph gets few.
 const RETRY_BUDGET: usize = 200_000;
@@ -81,26 +81,23 @@ fn is_in_place(left: &Unit<'_>, right: &Unit<'_>, index: u32) -> bool {
     let (ours, theirs) = (left.operands_of(index), right.operands_of(index));
     (a.parent, a.block, a.results) == (b.parent, b.block, b.results)
         && left.words_of(index) == right.words_of(index)
-        && (ours == theirs || (a.is_commutative && ours.iter().eq(theirs.iter().rev())))
+        && (ours == theirs || (a.commutes_from == Some(0) && ours.iter().eq(theirs.iter().rev())))
 }
 
 /// A node for each op and then for each parameter; edges to operands and to the enclosing op.
 fn graphs(sides: [&Unit<'_>; 2], words: &Words<'_>, latitude: Latitude) -> Graphs {
     let ports = latitude == Latitude::Ports;
-    let labels: [Vec<u64>; 2] = match latitude {
-        Latitude::Literals => lenient_labels(sides, words),
-        _ => sides.map(|unit| {
-            unit.indexes()
-                .map(|index| if ports { unordered_label(unit, index) } else { exact_label(unit, index) })
-                .collect()
-        }),
-    };
+    let exact = || sides.map(|unit| unit.indexes().map(|index| exact_label(unit, index)).collect());
+    let labels: [Vec<u64>; 2] = if latitude >= Latitude::Literals { lenient_labels(sides, words) } else { exact() };
     let label = |kind: u64, a: u32, b: u32| (mix(mix(kind, a.into()), b.into()) >> 33) as u32;
     let (mut colours, mut edges) = (Vec::new(), Vec::new());
     for (unit, mut labels) in sides.into_iter().zip(labels) {
         let base = colours.len() as u32;
         if latitude <= Latitude::CommutedOperands {
             labels.iter_mut().zip(order::epochs(unit)).for_each(|(label, epoch)| *label = mix(*label, epoch));
+        }
+        for index in unit.indexes().filter(|index| ports && lists_ports(unit.op(*index))) {
+            labels[index as usize] = unordered_label(unit, index);
         }
         labels[0] = 0;
         colours.extend(labels);
@@ -115,16 +112,20 @@ fn graphs(sides: [&Unit<'_>; 2], words: &Words<'_>, latitude: Latitude) -> Graph
         }
         for (index, op) in unit.indexes().zip(&unit.ops) {
             edges.push((base + index, base + op.parent, label(2, op.block, 0)));
-            let is_unordered = (op.is_commutative && latitude >= Latitude::CommutedOperands)
-                || (ports && (op.forwards || op.parameters > 0));
+            let commutes_from = op.commutes_from.filter(|_| latitude >= Latitude::CommutedOperands);
+            let unordered_from = if ports && lists_ports(op) { Some(0) } else { commutes_from };
             for (position, Value { op: source, slot, is_parameter }) in (1..).zip(unit.operands_of(index)) {
                 let node = if *is_parameter { first_parameter[*source as usize] + slot } else { base + source };
                 let owner = unit.op(*source);
-                let hides_slot = *is_parameter || (ports && (owner.forwards || owner.parameters > 0));
+                let hides_slot = *is_parameter || (ports && lists_ports(owner));
                 edges.push((
                     base + index,
                     node,
-                    label(3, if is_unordered { 0 } else { position }, if hides_slot { 0 } else { *slot }),
+                    label(
+                        3,
+                        if unordered_from.is_some_and(|from| position > from) { 0 } else { position },
+                        if hides_slot { 0 } else { *slot },
+                    ),
                 ));
             }
         }
@@ -132,11 +133,12 @@ fn graphs(sides: [&Unit<'_>; 2], words: &Words<'_>, latitude: Latitude) -> Graph
     Graphs::new(colours, &edges)
 }
 
-/// For an op that lists parameters or arguments: a hash of its words in any order.
-fn unordered_label(unit: &Unit<'_>, index: u32) -> u64 {
-    let op = unit.op(index);
-    if op.parameters == 0 && !op.forwards {
-        return exact_label(unit, index);
-    }
+/// Whether permuting parameters would permute this op's words and operands.
+pub fn lists_ports(op: &Op) -> bool {
+    op.forwards || op.parameters > 0
+}
+
+/// A hash of an op's words in any order.
+pub fn unordered_label(unit: &Unit<'_>, index: u32) -> u64 {
     unit.words_of(index).iter().fold(0, |sum: u64, word| sum.wrapping_add(mix(0, word.spaced(false).number().into())))
 }

@@ -192,3 +192,16 @@ impl Parser<'_> {
         Some(start..colon + 1)
     }
 }
+
+/// A resource section's tokens with each group's entries sorted: the printer lists them in order of use.
+pub fn resources_in_order<'t, 'a>(tokens: &'t [Token<'a>], section: &Statement) -> Vec<&'t Token<'a>> {
+    let mut lines: Vec<&[Token<'a>]> =
+        tokens[section.start..section.end].chunk_by(|_, next| !next.starts_line).collect();
+    let is_entry = |line: &[Token<'_>]| {
+        matches!(line, [_, colon, value, ..] if colon.text == ":" && value.class == Class::Text) && line.len() <= 4
+    };
+    lines
+        .chunk_by_mut(|a, b| is_entry(a) && is_entry(b))
+        .for_each(|entries| entries.sort_by_key(|entry| entry[0].text));
+    lines.into_iter().flatten().filter(|token| token.text != ",").collect()
+}

@@ -33,6 +33,10 @@ fn effects_decide_what_may_move() {
             ),
             ("effect-order", "‹cf.assert %x, \"not zero\"¦%a = arith.divsi %y, %x : i32›"),
             ("op-order", "‹acme.poke %x¦%a = arith.subi %y, %x : i32›"),
+            (
+                "effect-order",
+                "‹acme.poke %x¦%a = \"emitc.constant\"() <{value = #emitc.opaque<\"errno\">}> : () -> i32›",
+            ),
             ("effect-order", "‹acme.poke %x¦%a = memref.load %m[%i] : memref<4xi32>›"),
             ("effect-order", "‹acme.poke %x¦%a = arith.subi %y, %x : i32 acme.hidden %y›"),
             (
@@ -108,6 +112,21 @@ fn aliases_locations_resources_and_chunks_count() {
             ),
             ("rename", &(unit("%«a|b» = acme.make") + "// -----\nnot ( MLIR\n")),
             ("structure", &unit("acme.op @a // «one|two»")),
+            ("rename", &format!("a.mlir:1:1: remark: fused\n{}Done.\n", unit("%«a|b» = acme.make"))),
+            ("value", &format!("Fused «1|2» loops\n{}", unit("%«a|b» = acme.make"))),
+            (
+                "structure",
+                &format!(
+                    "#«a|b» = f32\n#«b|a» = i32\n{}A remark.\n{}",
+                    unit("acme.op @x #«a|b»"),
+                    unit("acme.op @y #a")
+                ),
+            ),
+            (
+                "symbol-order",
+                &(unit("‹memref.global @a : memref<1xi8>¦memref.global @b : memref<1xi8>›")
+                    + "{-#\n r: {\n «a: \"0x01\",\n b: \"0x02\"|b: \"0x02\",\n a: \"0x01\"»\n }\n#-}\n"),
+            ),
             ("structure", &unit("acme.op @a« |  »")),
             ("structure", "module {\n%«a|b» = acme.make (\n}\n"),
         ],
@@ -130,6 +149,12 @@ fn symbols_move_and_keep_their_names() {
             ),
             ("effect-order", "‹acme.start @a¦acme.start @b›"),
             ("structure", &function("«f|g»", "")),
+            ("effect-order", "‹sv.ifdef @A {\nsv.macro.def @B\n}¦sv.ifdef @B {\nsv.verbatim\n}›"),
+            ("parameter-order", "func.func @g(«%a: i32, %b: f32|%b: f32, %a: i32») {\nreturn\n}"),
+            (
+                "parameter-order structure",
+                &format!("{callee}\nfunc.func @h(%a: i32) {{\n%b = acme.make\nreturn «%a, %b|%b, %a» : i32, i32\n}}"),
+            ),
             ("structure", "%x = acme.make\n%y = acme.make\nacme.task @t(%«x|y») {\n}"),
             ("parameter-order", &format!("{callee}\n{}", function("f", call))),
             (

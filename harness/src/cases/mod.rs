@@ -51,6 +51,8 @@ pub struct Script {
     pub lines: Vec<ScriptLine>,
     pub variables: Variables,
     pub expects_failure: bool,
+    /// Whether `{target}` was filled in.
+    pub names_target: bool,
     /// Whether `a; b` stops when `a` fails. In a RUN line it does not, as in lit.
     pub stops_at_any_failure: bool,
 }

@@ -59,7 +59,8 @@ fn named_files(config: &Config, pipeline: &Pipeline) -> Result<Vec<String>> {
 pub fn script(command: &str, input: &str, places: &Places) -> Script {
     // A leading dash would make an option of it.
     let input = if input.starts_with('-') { format!("./{input}") } else { input.to_owned() };
-    let mut script = Script { stops_at_any_failure: true, ..Script::default() };
+    let mut script =
+        Script { stops_at_any_failure: true, names_target: command.contains("{target}"), ..Script::default() };
     let mut filled = String::new();
     let mut done = 0;
     for found in pattern!(r"\$?\{\w+\}").find_iter(command).filter(|found| !found.as_str().starts_with('$')) {

@@ -67,6 +67,7 @@ pub fn plan(
             }
             Keyword::Run => {
                 let text = expand_text(text, &definitions, features).map_err(at_line)?;
+                script.names_target |= text.contains("%{target}");
                 let command = insert_paths(&text, file, places, &mut script.variables).replace(PERCENT, "%");
                 script.lines.push(ScriptLine { number: *line, command });
             }
@@ -116,13 +117,14 @@ fn insert_paths(text: &str, file: &Path, places: &Places, variables: &mut Variab
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let mut command = String::new();
     let mut done = 0;
-    for found in pattern!(r"%(basename_t|/?[sSptT]|\{[-\w:]+\})").find_iter(text) {
+    for found in pattern!(r"%(basename_t|python|/?[sSptT]|\{[-\w:]+\})").find_iter(text) {
         let value = match found.as_str()[1..].trim_start_matches('/') {
             "s" => text_of(file),
             "S" | "p" => file.parent().map(text_of).unwrap_or_default(),
             "t" => format!("{WORK_FOLDER}/Output/{name}.tmp"),
             "T" => format!("{WORK_FOLDER}/Output"),
             "basename_t" | "{t:stem}" | "{s:basename}" => name.to_string(),
+            "python" => "python3".into(),
             "{pathsep}" => ":".into(),
             "{fs-sep}" => "/".into(),
             braced => match places.get(braced.trim_matches(['{', '}'])) {

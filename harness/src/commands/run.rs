@@ -128,7 +128,7 @@ fn execute(
     let mut progress = Progress::new();
     executor.run_all(cache, repeats, goldens, &mut |event| match event {
         Event::Planned { jobs } => progress.planned(jobs),
-        Event::Discarded => progress.advance(),
+
         Event::Finished { job, outcome } => {
             let (record, target) = (&mut records[job.case], &prepared.ready[job.target].target.name);
             progress.finished(&record.id, target, (job.trial == Trial::First).then_some(outcome.result));

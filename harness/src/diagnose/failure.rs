@@ -9,7 +9,7 @@ use crate::text::shorten;
 
 /// The finding for an outcome that failed, without its targets.
 pub fn explain(case: &CaseRecord, result: TestResult, observed: &Observation, blobs: &dyn Blobs) -> Result<Finding> {
-    let mut finding = match (result, culprit(observed)) {
+    let mut finding = match (result, culprit(observed).or(unexpected_crash(observed))) {
         (TestResult::Timeout, _) => timeout(case, observed),
         (TestResult::Xpass, _) => Finding {
             fix: Some("remove the XFAIL, or narrow it to the targets that still fail".into()),
@@ -24,15 +24,24 @@ pub fn explain(case: &CaseRecord, result: TestResult, observed: &Observation, bl
     Ok(finding)
 }
 
-/// A crash that XFAIL turned into an expected failure. It is accepted, and still shown.
-pub fn crash_behind_xfail(observed: &Observation, blobs: &dyn Blobs) -> Result<Option<Finding>> {
-    let Some(step) = culprit(observed).filter(|step| step.crashed()) else { return Ok(None) };
-    let finding = crash::explain(step, &blobs.text(step.stderr)?);
-    Ok(Some(Finding {
-        step: Some(step.command()),
-        status: Status::Known,
-        reason: Some("the test is marked XFAIL".into()),
-        ..finding
+/// The first step that crashed where the script did not ask for it. Being killed is no crash.
+pub fn unexpected_crash(observed: &Observation) -> Option<&Step> {
+    use nix::libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
+    let is_fault = |step: &Step| {
+        matches!(step.exit, Some(Exit::Signal(SIGABRT | SIGBUS | SIGFPE | SIGILL | SIGSEGV | SIGSYS | SIGTRAP)))
+    };
+    observed.steps.iter().find(|step| step.expects != Expects::Crash && is_fault(step))
+}
+
+/// A crash in a case that did not fail: the script swallowed it, or XFAIL excuses it.
+pub fn hidden_crash(result: TestResult, observed: &Observation, blobs: &dyn Blobs) -> Result<Option<Finding>> {
+    let Some(step) = unexpected_crash(observed) else { return Ok(None) };
+    let finding = Finding { step: Some(step.command()), ..crash::explain(step, &blobs.text(step.stderr)?) };
+    Ok(Some(match result {
+        TestResult::Xfail => {
+            Finding { status: Status::Known, reason: Some("the test is marked XFAIL".into()), ..finding }
+        }
+        _ => Finding { fix: Some("if it is meant to crash, write `not --crash` before it".into()), ..finding },
     }))
 }
 

@@ -57,11 +57,24 @@ pub fn find(
     {
         return found(Kind::Configuration, format!("the shell cannot parse `{}`: {}", observed.command, &line[1]));
     }
-    if let Some(line) = pattern!(r"(?m)^<scratch>/script: line \d+: (.*): cannot execute binary file").captures(&errors)
+    if let Some(line) = pattern!(r"(?m)^(?:<scratch>/script: line \d+: |error: |env: |timeout: )(.*Exec format error)$")
+        .captures(&errors)
     {
-        let message =
-            format!("{} is a program for another architecture; list it under `tools:` and call it by name", &line[1]);
+        let message = format!(
+            "a program for another architecture was started directly; list it under `tools:` and call it by name: {}",
+            &line[1]
+        );
         return found(Kind::Configuration, message);
+    }
+    // The shell's words are those of a missing input too, which is an ordinary failure if it fails.
+    let by_wrapper =
+        pattern!(r"(?m)^(error: unable to find `.*' in PATH|(env|timeout|xargs): .*: No such file or directory)");
+    let by_shell = pattern!(
+        r"(?m)^<scratch>/script: line \d+: .*: (No such file or directory|Permission denied|cannot execute.*)$"
+    );
+    let is_excused = expects_failure || observed.exit == Some(Exit::SUCCESS);
+    if let Some(line) = by_wrapper.find(&errors).or_else(|| by_shell.find(&errors).filter(|_| is_excused)) {
+        return found(Kind::Dependency, format!("a command could not be started: {}", line.as_str()));
     }
     let unstartable = |exit| matches!(exit, Some(Exit::Code(126 | 127)));
     if expects_failure && unstartable(observed.exit) && !observed.steps.iter().any(|step| unstartable(step.exit)) {

@@ -45,7 +45,7 @@ impl Collector<'_> {
             stdout: self.executor.store.put(&self.masker.compared(own("stdout")?, crashed))?,
             stderr: self.executor.store.put(&self.masker.paths(own("stderr")?))?,
             steps: self.steps(&notes, crashed)?,
-            files: if exit.is_some() { self.files(crashed)? } else { BTreeMap::new() },
+            files: if exit.is_some() { self.files(&notes, crashed)? } else { BTreeMap::new() },
         };
         let obstacle = match line {
             None if exit.is_some() => Some(harness(format!(
@@ -134,7 +134,7 @@ impl Collector<'_> {
             let step = Step {
                 line: note.line,
                 tool: note.tool.clone(),
-                args: note.args.iter().map(|arg| self.masker.word(arg)).collect(),
+                args: note.args.iter().map(|arg| self.masker.name(arg)).collect(),
                 expects,
                 exit: note.exit,
                 frames: self.frames(note, &errors),
@@ -182,10 +182,22 @@ impl Collector<'_> {
         Some(obstacle::cannot_exec(&note.tool, &self.masker.word(&program)))
     }
 
-    fn files(&self, crashed: bool) -> Result<BTreeMap<String, Digest>> {
+    fn files(&self, notes: &[(PathBuf, StepNote)], crashed: bool) -> Result<BTreeMap<String, Digest>> {
         let (work, current) = (self.folder.work(), self.folder.current());
         let mut files = BTreeMap::new();
-        for entry in walkdir::WalkDir::new(&work) {
+        // Host programs litter TMPDIR, so there only what a tool was pointed at counts.
+        let temporary = self.folder.path.join("tmp");
+        let mut notes: Vec<&StepNote> = notes.iter().map(|(_, note)| note).collect();
+        notes.sort_by_cached_key(|note| {
+            (note.line, &note.tool, note.args.iter().map(|arg| self.masker.name(arg)).collect::<Vec<_>>())
+        });
+        let prefix = text_of(&temporary.join(""));
+        let named =
+            notes.iter().flat_map(|note| &note.args).filter_map(|arg| Some(PathBuf::from(&arg[arg.find(&prefix)?..])));
+        let named: indexmap::IndexSet<PathBuf> = named.filter(|path| path.exists()).collect();
+        let roots = [work, self.folder.path.join("home")].into_iter().chain(named);
+        for entry in roots.flat_map(|root| walkdir::WalkDir::new(root).sort_by(|a, b| a.file_name().cmp(b.file_name())))
+        {
             let entry = entry.context("cannot list the files that the case wrote")?;
             let path = entry.path();
             let contents = if entry.path_is_symlink() {
@@ -196,10 +208,11 @@ impl Collector<'_> {
                 continue;
             };
             let mut name = match path.strip_prefix(&current) {
-                Ok(below) => text_of(below),
-                Err(_) => format!("<work>/{}", path.strip_prefix(&work)?.display()),
+                Ok(below) => self.masker.name(&text_of(below)),
+                Err(_) if path.starts_with(&temporary) => "<temporary>".to_owned(),
+                Err(_) => format!("<scratch>/{}", path.strip_prefix(&self.folder.path)?.display()),
             };
-            // Names that are not UTF-8 can read the same.
+            // Temporary names, and names that are not UTF-8, can read the same.
             while files.contains_key(&name) {
                 name.push('\'');
             }

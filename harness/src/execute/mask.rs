@@ -6,6 +6,7 @@ use std::path::Path;
 
 use regex::bytes::{NoExpand, Regex};
 
+use crate::cases::Script;
 use crate::cases::shell::Places;
 use crate::config::{Config, Mask};
 use crate::system::files::text_of;
@@ -15,11 +16,13 @@ pub struct Masker<'a> {
     /// Each folder with what stands for it, the longest first.
     folders: Vec<(String, &'static str)>,
     scratch: String,
+    /// The target's name, if the script put it into its own commands.
+    target: Option<String>,
     masks: &'a [Mask],
 }
 
 impl<'a> Masker<'a> {
-    pub fn new(config: &'a Config, places: &Places, scratch: &Path) -> Self {
+    pub fn new(config: &'a Config, places: &Places, scratch: &Path, script: &Script) -> Self {
         let mut folders = vec![
             (text_of(scratch), "<scratch>"),
             (places.sysroot.clone(), "<sysroot>"),
@@ -36,7 +39,12 @@ impl<'a> Masker<'a> {
         );
         folders.retain(|(folder, _)| folder.len() > 1);
         folders.sort_by_key(|(folder, _)| std::cmp::Reverse(folder.len()));
-        Self { folders, scratch: text_of(scratch), masks: &config.masks }
+        Self {
+            folders,
+            scratch: text_of(scratch),
+            masks: &config.masks,
+            target: script.names_target.then(|| places.target.clone()),
+        }
     }
 
     /// For output that is compared. `after_crash` says whether it may hold a stack dump.
@@ -58,6 +66,13 @@ impl<'a> Masker<'a> {
         replace(text, pattern!(Regex, r"<scratch>/tmp/[\w.-]+"), "<temporary>")
     }
 
+    /// For an argument or a file's name, which must read the same on every target to be paired.
+    /// A target without a sysroot has nothing where the others have `<sysroot>`.
+    pub fn name(&self, name: &str) -> String {
+        let name = self.word(name).replace("<sysroot>", "");
+        self.target.as_ref().map_or(name.clone(), |target| name.replace(target, "<target>"))
+    }
+
     pub fn word(&self, word: &str) -> String {
         String::from_utf8_lossy(&self.compared(word.as_bytes().to_vec(), false)).into_owned()
     }
@@ -67,7 +82,7 @@ impl<'a> Masker<'a> {
 fn crash_report() -> &'static Regex {
     pattern!(
         Regex,
-        r"(?m-u)(PLEASE submit a bug report.*|^Stack dump.*|^\d+\.\t.*|^ *#\d+ +0x[0-9a-f]+.*|^\d+ +\S+ +0x[0-9a-f]{8,}.*|qemu: uncaught target signal.*|^<scratch>/script: line \d+: +\d+ .*(\n +\d+ .*\| .*)*|^error: (Aborted|Segmentation fault|Bus error|Illegal instruction).*)\n?"
+        r"(?m-u)(PLEASE submit a bug report.*|^Stack dump.*(\n\d+\.\t.*|\n\d+ +\S+ +0x[0-9a-f]{8,}.*)*|^ *#\d+ 0x[0-9a-f]{8,} .*|qemu: uncaught target signal.*|^<scratch>/script: line \d+: +\d+ .*(\n +\d+ .*\| .*)*|^error: (Aborted|Segmentation fault|Bus error|Illegal instruction).*)\n?"
     )
 }
 

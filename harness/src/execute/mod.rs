@@ -56,15 +56,8 @@ pub enum Trial {
 type Tools = indexmap::IndexMap<String, Invocation>;
 
 pub enum Event {
-    Planned {
-        jobs: usize,
-    },
-    Finished {
-        job: Job,
-        outcome: Box<Outcome>,
-    },
-    /// A planned job that told nothing.
-    Discarded,
+    Planned { jobs: usize },
+    Finished { job: Job, outcome: Box<Outcome> },
 }
 
 pub struct Executor<'a> {
@@ -124,9 +117,11 @@ impl<'a> Executor<'a> {
         let emulated = self.targets.iter().map(|ready| ready.target.qemu.is_some()).collect();
         let mut rounds = Rounds::new(repeats, emulated, goldens);
         while let Some(jobs) = rounds.next().filter(|_| !interrupted()) {
-            self.run_jobs(&jobs, &mut |event| match &event {
-                Event::Finished { job, outcome } if !rounds.observe(job, outcome) => on_event(Event::Discarded),
-                _ => on_event(event),
+            self.run_jobs(&jobs, &mut |event| {
+                if let Event::Finished { job, outcome } = &event {
+                    rounds.observe(job, outcome);
+                }
+                on_event(event);
             });
         }
         Ok(())
@@ -189,7 +184,7 @@ impl<'a> Executor<'a> {
         let started = Instant::now();
         let status = supervise(&mut folder.shell(script, ready)?, Some(case.timeout))?;
         let milliseconds = started.elapsed().as_millis() as u64;
-        let masker = mask::Masker::new(self.config, &ready.places, &folder.path);
+        let masker = mask::Masker::new(self.config, &ready.places, &folder.path, script);
         let collector = collect::Collector { executor: self, ready, folder: &folder, case, script, masker };
         Ok(Outcome { milliseconds, ..collector.outcome(status.map(Into::into))? })
     }

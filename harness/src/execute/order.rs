@@ -39,10 +39,11 @@ fn column(command: &str, note: &StepNote) -> usize {
 }
 
 fn expectation(command: &str, column: usize) -> Expects {
-    let negation = pattern!(r"(?:^|[\s|;&(])(?:not(\s+--crash)?|!)\s+(?:env\s+)?(?:\S+=\S*\s+)*$");
-    match negation.captures(&command[..column]) {
-        Some(found) if found.get(1).is_some() => Expects::Crash,
-        Some(_) => Expects::Failure,
-        None => Expects::Success,
+    let negation = pattern!(r"(?:^|[\s|;&(])(?:not|!)\s+(?:env\s+)?(?:\S+=\S*\s+)*$");
+    let own_part = command[..column].rsplit(['|', ';', '&', '\n']).next().unwrap_or("");
+    match negation.is_match(&command[..column]) {
+        _ if pattern!(r"\bnot\s+--crash\b").is_match(own_part) => Expects::Crash,
+        true => Expects::Failure,
+        false => Expects::Success,
     }
 }

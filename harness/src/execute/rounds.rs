@@ -22,8 +22,6 @@ struct Cell {
     /// When it last ended.
     ended: Option<Instant>,
     is_unstable: bool,
-    /// Tracing changed the outcome, so that run counts for nothing.
-    needs_plain_run: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -31,7 +29,6 @@ enum Stage {
     First,
     Repeat(usize),
     Confirm,
-    ConfirmPlainly,
     Shake,
     Done,
 }
@@ -60,20 +57,17 @@ impl Rounds {
     pub fn next(&mut self) -> Option<Vec<Job>> {
         let times = |target: usize| self.repeats.count.unwrap_or(if self.emulated[target] { 1 } else { 2 });
         let (jobs, next) = match self.stage {
-            Stage::First => (self.jobs(|_, _, _| vec![Trial::First]), Stage::Repeat(2)),
+            Stage::First => (self.jobs(|_, _| vec![Trial::First]), Stage::Repeat(2)),
             Stage::Repeat(time) => {
-                let jobs = self.jobs(|_, target, _| Vec::from_iter((time <= times(target)).then_some(Trial::Again)));
+                let jobs = self.jobs(|_, target| Vec::from_iter((time <= times(target)).then_some(Trial::Again)));
                 let is_last = jobs.is_empty();
                 (jobs, if is_last { Stage::Confirm } else { Stage::Repeat(time + 1) })
             }
-            Stage::Confirm => (self.jobs(|case, target, _| self.confirmation(case, target)), Stage::ConfirmPlainly),
-            Stage::ConfirmPlainly => {
-                (self.jobs(|_, _, cell| Vec::from_iter(cell.needs_plain_run.then_some(Trial::Again))), Stage::Shake)
-            }
+            Stage::Confirm => (self.jobs(|case, target| self.confirmation(case, target)), Stage::Shake),
             Stage::Shake if self.repeats.shake => {
                 // Twice held still: only if those agree can a change be put down to one thing.
                 let variations = [Variation::Steady].into_iter().chain(Variation::ALL);
-                (self.jobs(|_, _, _| variations.clone().map(Trial::Shaken).collect()), Stage::Done)
+                (self.jobs(|_, _| variations.clone().map(Trial::Shaken).collect()), Stage::Done)
             }
             Stage::Shake | Stage::Done => return None,
         };
@@ -81,19 +75,14 @@ impl Rounds {
         Some(jobs)
     }
 
-    fn jobs(&self, trials: impl Fn(usize, usize, &Cell) -> Vec<Trial>) -> Vec<Job> {
+    fn jobs(&self, trials: impl Fn(usize, usize) -> Vec<Trial>) -> Vec<Job> {
         let mut jobs = Vec::new();
         for (case, cells) in self.cells.iter().enumerate() {
             for (target, cell) in
                 cells.iter().enumerate().filter(|(_, cell)| matches!(self.stage, Stage::First) || cell.first.is_some())
             {
                 let not_before = cell.ended.filter(|_| !matches!(self.stage, Stage::Shake)).map(|ended| ended + APART);
-                jobs.extend(trials(case, target, cell).into_iter().map(|trial| Job {
-                    case,
-                    target,
-                    trial,
-                    not_before,
-                }));
+                jobs.extend(trials(case, target).into_iter().map(|trial| Job { case, target, trial, not_before }));
             }
         }
         jobs
@@ -116,8 +105,7 @@ impl Rounds {
         [Trial::Traced].into_iter().chain((!has_native && !failed).then_some(Trial::MovedHeap)).collect()
     }
 
-    /// Takes note of an outcome, and says whether it belongs in the record.
-    pub fn observe(&mut self, job: &Job, outcome: &Outcome) -> bool {
+    pub fn observe(&mut self, job: &Job, outcome: &Outcome) {
         let cell = &mut self.cells[job.case][job.target];
         cell.ended = Some(Instant::now());
         let agrees = cell.first.map(|(_, hash)| hash) == outcome.sha256;
@@ -125,10 +113,9 @@ impl Rounds {
             // Waiting out a time limit again would only double the wait.
             Trial::First => cell.first = outcome.finished().and(outcome.sha256).map(|hash| (outcome.result, hash)),
             _ if outcome.obstacle.is_some() => cell.first = None,
-            Trial::Traced => cell.needs_plain_run = !agrees,
-            Trial::Again | Trial::MovedHeap => cell.is_unstable |= !agrees,
+
+            Trial::Again | Trial::Traced | Trial::MovedHeap => cell.is_unstable |= !agrees,
             Trial::Shaken(_) => {}
         }
-        job.trial != Trial::Traced || agrees || outcome.obstacle.is_some()
     }
 }

@@ -4,7 +4,7 @@
 use std::ffi::{CStr, OsStr};
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::os::unix::process::CommandExt;
@@ -19,6 +19,7 @@ use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
 
 use super::relay::{self, Input};
+use crate::cases::{WORK_DESCRIPTOR, WORK_FOLDER};
 use crate::launch::Invocation;
 use crate::record::Exit;
 use crate::system::files::read;
@@ -99,9 +100,20 @@ fn duplicate(stream: impl AsFd) -> Result<File> {
     Ok(stream.as_fd().try_clone_to_owned()?.into())
 }
 
+/// `%t` leads through this descriptor, and a caller such as Python's `subprocess` closes it.
+fn restore_work_descriptor(case: &Path) -> Result<()> {
+    if !Path::new(WORK_FOLDER).exists() {
+        let work = File::open(case.join("work"))?;
+        // SAFETY: nothing in this process owns that descriptor, as it is not open.
+        nix::errno::Errno::result(unsafe { libc::dup2(work.as_raw_fd(), WORK_DESCRIPTOR.cast_signed()) })?;
+    }
+    Ok(())
+}
+
 fn run_step(case: &Path, tool: &str) -> Result<Exit> {
     let tools: IndexMap<String, Invocation> = serde_json::from_slice(&read(&case.join(MANIFEST))?)?;
     let invocation = tools.get(tool).context("it is not a tool of this case")?;
+    restore_work_descriptor(case)?;
     let folder = tempfile::tempdir_in(case.join(STEPS))?.keep();
     let (stdin, stdout, stderr) =
         (duplicate(std::io::stdin())?, duplicate(std::io::stdout())?, duplicate(std::io::stderr())?);

@@ -29,6 +29,11 @@ pub fn judge(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseRepo
     for finding in &mut findings {
         finding.targets.sort_by_key(|target| case.outcomes.get_index_of(target));
         finding.reproduce = reproduce(run, case, finding);
+        if finding.kind == Kind::Unstable && finding.status != Status::Failing {
+            finding.message += "; what varies is compared neither between targets nor with a golden";
+        } else if finding.status == Status::Known && !finding.groups.is_empty() && case.goldens.is_none() {
+            finding.message += "; no golden pins it, so another difference of this kind would pass too";
+        }
     }
 
     let outcome_on = |target: &TargetRecord| {
@@ -58,12 +63,10 @@ fn failures(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
             (None, Some(observed)) if outcome.result.is_failure() => {
                 failure::explain(case, outcome.result, observed, blobs)?
             }
-            (None, Some(observed)) if outcome.result == TestResult::Xfail => {
-                match failure::crash_behind_xfail(observed, blobs)? {
-                    Some(crash) => crash,
-                    None => continue,
-                }
-            }
+            (None, Some(observed)) => match failure::hidden_crash(outcome.result, observed, blobs)? {
+                Some(crash) => crash,
+                None => continue,
+            },
             _ => continue,
         };
         let same = |other: &Finding| {
@@ -84,7 +87,8 @@ fn failures(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
 
     let fine =
         case.outcomes.iter().filter(|(_, outcome)| matches!(outcome.result, TestResult::Pass | TestResult::Xfail));
-    let fine: Vec<&String> = fine.map(|(target, _)| target).collect();
+    let is_clear = |target: &&String| findings.iter().all(|finding| !finding.targets.contains(target));
+    let fine: Vec<&String> = fine.map(|(target, _)| target).filter(is_clear).collect();
     for finding in
         findings.iter_mut().filter(|finding| finding.kind.can_be_accepted() && finding.status == Status::Failing)
     {

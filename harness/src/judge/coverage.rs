@@ -13,7 +13,10 @@ pub fn untested(run: &Run, cases: &[CaseReport]) -> Vec<RunFinding> {
         return Vec::new();
     }
     let ran_a_tool = |target: &TargetRecord| {
-        run.cases.iter().filter_map(|case| case.outcomes.get(&target.name)).any(|outcome| !outcome.steps().is_empty())
+        run.cases
+            .iter()
+            .filter_map(|case| case.outcomes.get(&target.name))
+            .any(|outcome| outcome.finished().is_some() && !outcome.steps().is_empty())
     };
     let idle: Vec<String> =
         run.targets.iter().filter(|target| !ran_a_tool(target)).map(|target| target.name.clone()).collect();

@@ -6,10 +6,13 @@ use anyhow::Result;
 use indexmap::IndexMap;
 
 use super::cause;
-use crate::compare::{Declared, Difference, Excerpt, classify};
-use crate::diagnose::failure::culprit;
+use crate::compare::{Difference, Excerpt, classify};
+use crate::config::Policy;
+use crate::diagnose::failure::{culprit, unexpected_crash};
 use crate::finding::{Finding, Kind};
-use crate::record::{Blobs, CaseRecord, Digest, Group, Observation, Run, Step, TargetRecord, TestResult, transcript};
+use crate::record::{
+    Blobs, CaseRecord, Digest, Exit, Group, Observation, Run, Step, TargetRecord, TestResult, transcript,
+};
 use crate::text::list;
 
 /// A place at which two outcomes part.
@@ -17,6 +20,16 @@ pub struct Divergence {
     /// The step's command, or the file.
     pub place: String,
     pub how: How,
+    /// The step was given different input, so an earlier place may be all there is to it.
+    pub follows: bool,
+    /// The step succeeded on both sides, so its output is whole.
+    pub is_complete: bool,
+}
+
+impl Divergence {
+    fn new(place: String, how: How) -> Self {
+        Self { place, how, follows: false, is_complete: false }
+    }
 }
 
 pub enum How {
@@ -36,17 +49,22 @@ fn by_identity(observed: &Observation) -> IndexMap<(u32, String, usize), &Step> 
     observed.steps.iter().map(identify).zip(&observed.steps).collect()
 }
 
-/// Where `right` parts from `left`. What merely follows from an earlier place is left out.
+/// Where `right` parts from `left`.
 pub fn divergences(left: &Observation, right: &Observation) -> Vec<Divergence> {
     let mut found = Vec::new();
     let mut explained = BTreeSet::new();
-    let course = |place: &str, text: String| Divergence { place: place.to_owned(), how: How::Course(text) };
+    let course = |place: &str, text: String| Divergence::new(place.to_owned(), How::Course(text));
     let (left_steps, right_steps) = (by_identity(left), by_identity(right));
     for (identity, a) in &left_steps {
         let Some(b) = right_steps.get(identity) else { continue };
         let follows = a.stdin != b.stdin && !explained.is_empty();
-        if a.stdout != b.stdout && explained.insert((a.stdout, b.stdout)) && !follows {
-            found.push(Divergence { place: a.command(), how: How::Contents(a.stdout, b.stdout) });
+        if a.stdout != b.stdout && explained.insert((a.stdout, b.stdout)) {
+            let is_complete = [a.exit, b.exit] == [Some(Exit::SUCCESS); 2];
+            found.push(Divergence {
+                follows,
+                is_complete,
+                ..Divergence::new(a.command(), How::Contents(a.stdout, b.stdout))
+            });
         }
         if let Some((x, y)) = a.exit.zip(b.exit).filter(|(x, y)| x != y) {
             found.push(course(&a.command(), format!("`{}` ends differently: {x} against {y}", a.tool)));
@@ -63,14 +81,14 @@ pub fn divergences(left: &Observation, right: &Observation) -> Vec<Divergence> {
         let place = format!("file {name}");
         match (left.files.get(name), right.files.get(name)) {
             (Some(a), Some(b)) if a != b && explained.insert((*a, *b)) => {
-                found.push(Divergence { place, how: How::Contents(*a, *b) })
+                found.push(Divergence::new(place, How::Contents(*a, *b)))
             }
             (Some(_), Some(_)) => {}
             _ => found.push(course(&place, format!("{name} is written on only one side"))),
         }
     }
     if left.stdout != right.stdout && !steps_differ && explained.insert((left.stdout, right.stdout)) {
-        found.push(Divergence { place: "the script's stdout".into(), how: How::Contents(left.stdout, right.stdout) });
+        found.push(Divergence::new("the script's stdout".into(), How::Contents(left.stdout, right.stdout)));
     }
     found
 }
@@ -91,6 +109,17 @@ pub fn finding_of(difference: &Difference, groups: &[Vec<&TargetRecord>]) -> Fin
     }
 }
 
+/// A tool that failed has a finding of its own, and no output worth comparing with a whole one.
+fn tool_failed(group: &Group<'_>) -> bool {
+    match group.outcome.result {
+        TestResult::Xfail => false,
+        result => {
+            unexpected_crash(group.observed).is_some()
+                || (result == TestResult::Fail && culprit(group.observed).is_some())
+        }
+    }
+}
+
 /// One kind of difference, in all the groups that have it.
 struct Spread {
     place: Option<String>,
@@ -108,17 +137,14 @@ pub fn findings(
     blobs: &dyn Blobs,
 ) -> Result<Vec<Finding>> {
     let groups = case.groups();
-    // A tool that failed has a finding of its own, and no output worth comparing with a whole one.
-    let tool_failed = |group: &Group<'_>| group.outcome.result == TestResult::Fail && culprit(group.observed).is_some();
+
     let Some(reference) = groups.iter().find(|group| !tool_failed(group)).or(groups.first()) else {
         return Ok(Vec::new());
     };
 
     let mut kinds: IndexMap<Kind, Spread> = IndexMap::new();
-    for group in
-        groups.iter().filter(|group| group.targets != reference.targets && tool_failed(group) == tool_failed(reference))
-    {
-        for (place, difference) in differences(reference, group, unstable, &run.policy.ops, blobs)? {
+    for group in groups.iter().filter(|group| group.targets != reference.targets) {
+        for (place, difference) in differences(reference, group, unstable, &run.policy, blobs)? {
             let excerpt = difference.excerpt.clone().between(&list(&reference.targets), &list(&group.targets));
             let kind = difference.kind;
             let new =
@@ -145,21 +171,22 @@ fn differences(
     left: &Group<'_>,
     right: &Group<'_>,
     unstable: Option<&HashSet<String>>,
-    declared: &Declared,
+    policy: &Policy,
     blobs: &dyn Blobs,
 ) -> Result<Vec<(Option<String>, Difference)>> {
     // A failure explains why a script went no further.
-    let failed = left.outcome.result.is_failure() || right.outcome.result.is_failure();
-    let mut found = Vec::new();
-    for Divergence { place, how } in divergences(left.observed, right.observed) {
+    let failed = [left, right].into_iter().any(|group| group.outcome.result.is_failure() || tool_failed(group));
+    let mut found: Vec<(Option<String>, Difference)> = Vec::new();
+    for Divergence { place, how, follows, is_complete } in divergences(left.observed, right.observed) {
+        // What follows from a reported difference is noise, but an allowed kind must hide no other.
+        let is_explained =
+            follows && (found.is_empty() || found.iter().any(|(_, earlier)| !policy.allow.contains(&earlier.kind)));
+        let is_cut_short = tool_failed(left) != tool_failed(right) && !is_complete;
         match how {
-            _ if unstable.is_some_and(|places| places.contains(&place)) => {}
+            _ if is_explained || is_cut_short || unstable.is_some_and(|places| places.contains(&place)) => {}
             How::Contents(a, b) => {
-                found.extend(
-                    classify(&blobs.get(a)?, &blobs.get(b)?, declared)
-                        .into_iter()
-                        .map(|each| (Some(place.clone()), each)),
-                );
+                let kinds = classify(&blobs.get(a)?, &blobs.get(b)?, &policy.ops);
+                found.extend(kinds.into_iter().map(|each| (Some(place.clone()), each)));
             }
             How::Course(message) if !failed => {
                 found.push((Some(place), Difference::new(Kind::Structure, message, Excerpt::default())))

@@ -45,13 +45,9 @@ impl Progress {
         self.bar.inc_length(jobs as u64);
     }
 
-    pub fn advance(&self) {
-        self.bar.inc(1);
-    }
-
     /// `result` is given for a case's first run only, so that each failure is told once.
     pub fn finished(&mut self, id: &str, target: &str, result: Option<TestResult>) {
-        self.advance();
+        self.bar.inc(1);
         self.bar.set_message(printable(id));
         if let Some(result) = result.filter(|result| result.is_failure() || result.is_undecided()) {
             self.bar.suspend(|| announce(&result.to_string(), &format!("{id} on {target}")));

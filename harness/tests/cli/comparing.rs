@@ -133,3 +133,33 @@ fn the_users_environment_does_not_reach_a_case() {
     project.set_env("TZ", "Asia/Tokyo");
     assert_eq!(project.run(&[]).exits(0).hash("p", "x86_64"), sha256("\nC\nUTC\non-x86_64\n"));
 }
+
+#[test]
+fn an_accepted_finding_hides_no_other() {
+    let rest = "pipelines:
+  piped: tool word | tool char
+  crashed: tool word; tool if-big crash
+allow: [byte-order]
+known: [{ case: 'crashed::in/a.txt', kind: crash, reason: reported }]";
+    let project = Project::with_tool("[x86_64, s390x]", rest);
+    let ran = project.run(&[]).exits(1);
+    assert_eq!(ran.findings("piped"), ["byte-order s390x allowed", "value s390x"]);
+    assert_eq!(ran.findings("crashed"), ["crash s390x known", "byte-order s390x allowed"]);
+
+    project.configure(
+        "[x86_64, s390x]",
+        "pipelines: { p: tool word | tool cat | sed s/10/x/ | tool cat }\nallow: [byte-order]",
+    );
+    assert_eq!(project.run(&[]).exits(1).findings("p"), ["byte-order s390x allowed", "structure s390x"]);
+}
+
+#[test]
+fn files_outside_the_working_folder_are_compared_and_placeholders_are_not() {
+    let pipelines = "pipelines:
+  temporary: echo {sysroot} | wc -c | tool save $(mktemp)
+  home: echo {sysroot} | wc -c | tool save ~/out
+  same: echo a | tool save out-{target} {sysroot}/usr $(mktemp)";
+    let ran = Project::with_tool("[x86_64, s390x]", pipelines).run(&[]).exits(1);
+    assert_eq!([ran.findings("temporary"), ran.findings("home")], [["value s390x"], ["value s390x"]]);
+    assert!(ran.findings("same").is_empty());
+}

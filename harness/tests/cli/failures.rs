@@ -56,3 +56,20 @@ fn two_hundred_cases_with_one_cause_are_one_entry() {
     let shown = project.samebits(&["run"]).exits(1).stdout;
     assert_eq!((shown.matches("reproduce:").count(), shown.matches("199 other cases").count()), (2, 2), "{shown}");
 }
+
+#[test]
+fn a_crash_that_the_shell_swallows_still_fails() {
+    let pipelines = "pipelines: { ignored: tool crash || true, nested: 'echo $(tool if-big crash)' }";
+    let ran = Project::with_tool(THREE, pipelines).run(&[]).exits(1);
+    assert_eq!(ran.findings("ignored"), ["crash x86_64,aarch64,s390x"]);
+    assert_eq!(ran.findings("nested"), ["crash s390x"]);
+}
+
+#[test]
+fn an_expected_crash_does_not_blind_the_other_steps() {
+    let test = "RUN: not --crash tool crash\nRUN: echo 1 symbol 0x00000000 $(echo %{sysroot} | wc -c) | tool cat";
+    assert_eq!(
+        Project::with_tests(THREE, &[("a.test", test)]).run(&[]).exits(1).case("t::")["findings"][0]["kind"],
+        "value"
+    );
+}

@@ -70,6 +70,7 @@ fn the_trampoline_is_invisible_to_the_script() {
         ("unread-file.test", "RUN: seq 3 > %t; while read n; do tool echo $n; done < %t | count 3"),
         ("no-input.test", "RUN: tool cat | count 0"),
         ("bare-environment.test", "RUN: env -i $(command -v tool) echo a | count 1"),
+        ("closed-descriptors.test", "RUN: echo a > %t; tool cat %t 200<&- | count 1"),
         ("substituted.test", "RUN: cmp <(tool echo a) <(tool cat <(echo a))"),
     ];
     assert_eq!(Project::with_tests(THREE, &tests).run(&[]).exits(0).ids().len(), tests.len());

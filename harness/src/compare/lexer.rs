@@ -14,6 +14,7 @@ pub enum Class {
     Text,
     /// `%name`, `^name`, `@name`, `#name` or `!name`.
     Sigil(u8),
+    Unclosed,
     Comment,
     /// A whole preprocessor line.
     Directive,
@@ -148,7 +149,7 @@ fn number(bytes: &[u8], mut at: usize) -> usize {
     at
 }
 
-/// A quote that its line does not close is punctuation.
+/// A quote that its line does not close takes the rest of the line, or each one would scan it again.
 fn quoted(bytes: &[u8], open: usize) -> (Class, usize) {
     let mut at = open + 1;
     while let Some(&byte) = bytes.get(at).filter(|byte| **byte != b'\n') {
@@ -157,7 +158,7 @@ fn quoted(bytes: &[u8], open: usize) -> (Class, usize) {
         }
         at += if byte == b'\\' && bytes.get(at + 1) != Some(&b'\n') { 2 } else { 1 };
     }
-    (Class::Punctuation, 1)
+    (Class::Unclosed, at.min(bytes.len()))
 }
 
 fn line_end(rest: &str, language: Language) -> usize {

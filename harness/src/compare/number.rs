@@ -104,6 +104,9 @@ pub fn parse(text: &str, hint: Option<Type>) -> Option<Number> {
         let value = u128::from_str_radix(&digits.replace(['_', '\''], ""), radix).ok()?.cast_signed();
         Some(Number::Integer { value: value.wrapping_mul(sign), width })
     };
+    if let Ok(value) = text.parse() {
+        return Some(Number::Integer { value, width: None });
+    }
     if is_special_float(body) {
         return float(body.parse().ok()?, format, None);
     }

@@ -12,15 +12,16 @@ mod syntax;
 use super::effects::Declared;
 use super::graph::Unit;
 use super::graph::words::Words;
-use super::lexer::{Language, tokenize};
+use super::lexer::{Class, Language, Token, tokenize};
 
 pub fn parse<'a>(text: &'a str, declared: &Declared, words: &mut Words<'a>) -> Option<Unit<'a>> {
     // Raw strings and spliced lines would be split in the wrong places, and code can hide in a string.
     let tokens = tokenize(text, Language::Cpp);
-    let is_raw_string = |pair: &[super::lexer::Token<'_>]| {
-        pair[0].text.ends_with('R') && pair[1].text.starts_with('"') && !pair[1].is_spaced()
-    };
-    if tokens.iter().any(|token| matches!(token.text, "\\" | "\"" | "'" | "_Pragma" | "asm" | "__asm__"))
+    let is_raw_string =
+        |pair: &[Token<'_>]| pair[0].text.ends_with('R') && pair[1].text.starts_with('"') && !pair[1].is_spaced();
+    if tokens
+        .iter()
+        .any(|token| token.class == Class::Unclosed || matches!(token.text, "\\" | "_Pragma" | "asm" | "__asm__"))
         || tokens.windows(2).any(is_raw_string)
     {
         return None;

@@ -5,7 +5,7 @@
 
 use super::order::{Conflicts, Effects, unmoved};
 use super::pairing::{Pairing, lists_ports};
-use super::{Effect, Unit, Value};
+use super::{Effect, Place, Unit, Value};
 
 /// Ops are numbered as on the left, unless the name says otherwise.
 pub enum Change {
@@ -129,6 +129,10 @@ fn compare_order(block: &[(u32, u32)], left: &Unit<'_>, effects: &Effects<'_>, c
     if block.is_sorted_by_key(|(_, b)| *b) {
         return;
     }
+    let is_effect_free = |op: u32| {
+        let (effect, accesses) = effects.at(op);
+        effect == Effect::None && accesses.iter().all(|access| matches!(access.place, Place::Variable(_)))
+    };
     let mut illegal = foldhash::HashSet::default();
     // Of an op's earlier conflicts, the one that comes last on the right.
     let mut conflicts = Conflicts::new(<(u32, u32)>::max);
@@ -145,10 +149,12 @@ fn compare_order(block: &[(u32, u32)], left: &Unit<'_>, effects: &Effects<'_>, c
         }
     }
 
+    // Only one conflict of each op is listed, so beside any, only an op without effects surely moved freely.
+    let moved_freely = |op: u32| illegal.is_empty() || (!illegal.contains(&op) && is_effect_free(op));
     let stays = unmoved(&block.iter().map(|(_, b)| *b).collect::<Vec<_>>());
     let anchors: Vec<(u32, u32)> =
         block.iter().zip(&stays).filter(|(_, stays)| **stays).map(|(pair, _)| *pair).collect();
-    for ((op, position), _) in block.iter().zip(&stays).filter(|((op, _), stays)| !**stays && !illegal.contains(op)) {
+    for ((op, position), _) in block.iter().zip(&stays).filter(|((op, _), stays)| !**stays && moved_freely(*op)) {
         // It is out of order with one of the two unmoved ops around it.
         let next = anchors.partition_point(|(a, _)| a < op);
         let passed_later = anchors.get(next).filter(|(_, b)| b < position);

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::refine::{Graphs, Search};
 use super::words::{Words, mix};
-use super::{Op, Unit, Value, guess, order};
+use super::{Op, Unit, Value, guess, inspect, order};
 
 /// Retries cost a whole search each, so a large graph gets few.
 const RETRY_BUDGET: usize = 200_000;
@@ -72,7 +72,12 @@ pub fn pair(left: &Unit<'_>, right: &Unit<'_>, words: &Words<'_>) -> Pairing {
             }
         }
     }
-    Pairing { partner: guess::partners(left, right, words), ignores_ports: false }
+    // Among look-alike ops a guess can go astray, and see moves where every op is in its place.
+    let in_place = left.indexes().map(|index| Some(index).filter(|index| right.indexes().contains(index))).collect();
+    let [guessed, in_place] =
+        [guess::partners(left, right, words), in_place].map(|partner| Pairing { partner, ignores_ports: false });
+    let cost = |pairing| inspect::changes(left, right, pairing).len();
+    if left.ops.len() == right.ops.len() && cost(&in_place) <= cost(&guessed) { in_place } else { guessed }
 }
 
 /// Whether the op at `index` is the same on both sides, give or take commuted operands.

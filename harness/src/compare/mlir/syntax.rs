@@ -142,7 +142,7 @@ impl Parser<'_> {
                 statement.regions.push(self.region(depth + 1)?);
                 continue;
             }
-            (token.text != ";" || open > 0).then_some(())?;
+            (token.class != Class::Unclosed && (token.text != ";" || open > 0)).then_some(())?;
             // `{a.b = 1}` and `{a.b}` are attributes; any other dotted word may be an op.
             let hides_op = self.is_op_name(self.at)
                 && !matches!(self.text(self.at + 1), "=" | "," | "}" | "(" if token.class == Class::Word);

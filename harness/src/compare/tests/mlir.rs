@@ -215,3 +215,12 @@ fn undeclared_ops_are_named_only_when_nothing_else_is_in_the_way() {
     assert!(needs("‹%a = acme.mac %x¦%b = acme.min %y›\n‹call @a() : () -> ()¦call @b() : () -> ()›").is_empty());
     assert!(needs("‹%a = acme.mac %x¦%b = acme.min %y›\nacme.op «1|2»").is_empty());
 }
+
+#[test]
+fn nothing_is_said_to_have_moved_freely_that_did_not() {
+    let link = |from: usize| {
+        format!("%{} = arith.subi %{}, %x : i32\n", from + 1, if from == 8 { "«8|2»".into() } else { from.to_string() })
+    };
+    let chain = format!("%0 = arith.constant 1 : i32\n{}", (0..12).map(link).collect::<String>());
+    check(in_function, &[("structure", &chain), ("effect-order", "«a.p\na.q\na.r\na.s\na.t|a.r\na.s\na.t\na.p\na.q»")]);
+}

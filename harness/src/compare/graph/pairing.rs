@@ -16,14 +16,41 @@ pub struct Pairing {
     pub ignores_ports: bool,
 }
 
-/// What two graphs may differ in, each rule granting more than the one before.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Latitude {
-    LegalOrder,
-    CommutedOperands,
-    AnyOrder,
-    Literals,
-    Ports,
+/// What two graphs may differ in, besides a legal order.
+#[derive(Clone, Copy)]
+struct Latitude {
+    commuted_operands: bool,
+    any_order: bool,
+    literals: Literals,
+    ports: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Literals {
+    Same,
+    /// Those of ops that the two sides do not have equally often.
+    Unmatched,
+    /// Any, as when two constants trade values.
+    Any,
+}
+
+/// In the order in which they are tried, so that the least that explains a pair is said of it.
+const LATITUDES: [Latitude; 7] = {
+    let none = Latitude { commuted_operands: false, any_order: false, literals: Literals::Same, ports: false };
+    let loose = Latitude { commuted_operands: true, any_order: true, ..none };
+    [
+        none,
+        Latitude { commuted_operands: true, ..none },
+        Latitude { any_order: true, ..none },
+        loose,
+        Latitude { literals: Literals::Unmatched, ..loose },
+        Latitude { literals: Literals::Unmatched, ports: true, ..loose },
+        Latitude { literals: Literals::Any, ..none },
+    ]
+};
+
+fn label_without_literals(unit: &Unit<'_>, index: u32, words: &Words<'_>) -> u64 {
+    unit.name_of(index).bytes().fold(words.shape(unit.words_of(index)), |hash, byte| mix(hash, byte.into()))
 }
 
 pub fn exact_label(unit: &Unit<'_>, index: u32) -> u64 {
@@ -41,8 +68,7 @@ pub fn lenient_labels(sides: [&Unit<'_>; 2], words: &Words<'_>) -> [Vec<u64>; 2]
     sides.map(|unit| {
         let label = |index| {
             let exact = exact_label(unit, index);
-            let name = || unit.name_of(index).bytes().fold(0, |hash, byte| mix(hash, byte.into()));
-            if surplus[&exact] == 0 { exact } else { mix(name(), words.shape(unit.words_of(index))) }
+            if surplus[&exact] == 0 { exact } else { label_without_literals(unit, index, words) }
         };
         unit.indexes().map(label).collect()
     })
@@ -54,9 +80,7 @@ pub fn pair(left: &Unit<'_>, right: &Unit<'_>, words: &Words<'_>) -> Pairing {
         if left.indexes().all(|index| is_in_place(left, right, index)) {
             return Pairing { partner: left.indexes().map(Some).collect(), ignores_ports: false };
         }
-        for latitude in
-            [Latitude::LegalOrder, Latitude::CommutedOperands, Latitude::AnyOrder, Latitude::Literals, Latitude::Ports]
-        {
+        for latitude in LATITUDES {
             let graphs = graphs([left, right], words, latitude);
             for seed in 0..=(RETRY_BUDGET / left.ops.len()).min(200) as u64 {
                 match graphs.search(seed) {
@@ -64,7 +88,7 @@ pub fn pair(left: &Unit<'_>, right: &Unit<'_>, words: &Words<'_>) -> Pairing {
                         let partner = nodes[..left.ops.len()]
                             .iter()
                             .map(|node| Some(*node).filter(|node| right.indexes().contains(node)));
-                        return Pairing { partner: partner.collect(), ignores_ports: latitude == Latitude::Ports };
+                        return Pairing { partner: partner.collect(), ignores_ports: latitude.ports };
                     }
                     Search::Different => break,
                     Search::Unlucky => {}
@@ -91,14 +115,19 @@ fn is_in_place(left: &Unit<'_>, right: &Unit<'_>, index: u32) -> bool {
 
 /// A node for each op and then for each parameter; edges to operands and to the enclosing op.
 fn graphs(sides: [&Unit<'_>; 2], words: &Words<'_>, latitude: Latitude) -> Graphs {
-    let ports = latitude == Latitude::Ports;
-    let exact = || sides.map(|unit| unit.indexes().map(|index| exact_label(unit, index)).collect());
-    let labels: [Vec<u64>; 2] = if latitude >= Latitude::Literals { lenient_labels(sides, words) } else { exact() };
+    let ports = latitude.ports;
+    let labels: [Vec<u64>; 2] = match latitude.literals {
+        Literals::Same => sides.map(|unit| unit.indexes().map(|index| exact_label(unit, index)).collect()),
+        Literals::Unmatched => lenient_labels(sides, words),
+        Literals::Any => {
+            sides.map(|unit| unit.indexes().map(|index| label_without_literals(unit, index, words)).collect())
+        }
+    };
     let label = |kind: u64, a: u32, b: u32| (mix(mix(kind, a.into()), b.into()) >> 33) as u32;
     let (mut colours, mut edges) = (Vec::new(), Vec::new());
     for (unit, mut labels) in sides.into_iter().zip(labels) {
         let base = colours.len() as u32;
-        if latitude <= Latitude::CommutedOperands {
+        if !latitude.any_order {
             labels.iter_mut().zip(order::epochs(unit)).for_each(|(label, epoch)| *label = mix(*label, epoch));
         }
         for index in unit.indexes().filter(|index| ports && lists_ports(unit.op(*index))) {
@@ -117,7 +146,7 @@ fn graphs(sides: [&Unit<'_>; 2], words: &Words<'_>, latitude: Latitude) -> Graph
         }
         for (index, op) in unit.indexes().zip(&unit.ops) {
             edges.push((base + index, base + op.parent, label(2, op.block, 0)));
-            let commutes_from = op.commutes_from.filter(|_| latitude >= Latitude::CommutedOperands);
+            let commutes_from = op.commutes_from.filter(|_| latitude.commuted_operands);
             let unordered_from = if ports && lists_ports(op) { Some(0) } else { commutes_from };
             for (position, Value { op: source, slot, is_parameter }) in (1..).zip(unit.operands_of(index)) {
                 let node = if *is_parameter { first_parameter[*source as usize] + slot } else { base + source };

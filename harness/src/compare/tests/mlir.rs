@@ -79,6 +79,10 @@ fn regions_blocks_and_results_are_followed() {
                     + "scf.yield «%c, %a|%a, %c» : i32, i32\n}\nacme.use %r#«0|1»"),
             ),
             ("operand-order", "%a = arith.addi «%x, %y|%y, %x» : i32"),
+            (
+                "value",
+                "%a = arith.constant «3|5» : i32\n%b = arith.constant «5|3» : i32\n%c = arith.subi %a, %b : i32\nacme.use %a\nacme.use %b",
+            ),
             ("structure", "%a = arith.subi «%x, %y|%y, %x» : i32"),
         ],
     );

@@ -35,16 +35,17 @@ pub struct Report {
     pub cases: Vec<CaseReport>,
 }
 
-/// Each case is counted once, under the first of these that fits it.
 #[derive(Default, Serialize)]
 pub struct Summary {
+    /// Each case is counted once, under the first of these four that fits it.
     pub undecided: usize,
     pub failing: usize,
-    pub known: usize,
-    pub allowed: usize,
     /// Unsupported on every target.
     pub skipped: usize,
     pub passing: usize,
+    /// These two count findings, in whatever case.
+    pub known: usize,
+    pub allowed: usize,
 }
 
 #[derive(Serialize)]
@@ -88,13 +89,15 @@ impl Report {
             *match () {
                 () if case.is_undecided() => &mut summary.undecided,
                 () if case.has(Status::Failing) => &mut summary.failing,
-                () if case.has(Status::Known) => &mut summary.known,
-                () if case.has(Status::Allowed) => &mut summary.allowed,
+
                 () if case.targets.values().all(|target| target.result == TestResult::Unsupported) => {
                     &mut summary.skipped
                 }
                 () => &mut summary.passing,
             } += 1;
+            let with = |status| case.findings.iter().filter(|finding| finding.status == status).count();
+            summary.known += with(Status::Known);
+            summary.allowed += with(Status::Allowed);
         }
         let stopped = findings.iter().any(|finding| finding.severity == Severity::Error);
         let verdict = match () {

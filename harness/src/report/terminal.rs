@@ -161,7 +161,7 @@ fn verdict(report: &Report) -> String {
         Verdict::Incomplete => (BAD, "INCOMPLETE"),
     };
     let Summary { undecided, failing, known, allowed, skipped, passing } = report.summary;
-    let mut counts = format!("{passing} passing, {failing} failing, {known} known, {allowed} allowed");
+    let mut counts = format!("{passing} passing, {failing} failing");
     for (number, what) in
         [(skipped, "unsupported everywhere"), (undecided, "undecided")].into_iter().filter(|(number, _)| *number > 0)
     {
@@ -169,7 +169,7 @@ fn verdict(report: &Report) -> String {
     }
     let partial = if report.partial { " (a partial run)" } else { "" };
     format!(
-        "{style}{word}{style:#}  {} on {}{partial}: {counts}",
+        "{style}{word}{style:#}  {} on {}{partial}: {counts}; findings accepted: {known} known, {allowed} allowed",
         count(report.cases.len(), "case"),
         count(report.targets.len(), "target")
     )

@@ -145,6 +145,7 @@ known: [{ case: 'crashed::in/a.txt', kind: crash, reason: reported }]";
     let ran = project.run(&[]).exits(1);
     assert_eq!(ran.findings("piped"), ["byte-order s390x allowed", "value s390x"]);
     assert_eq!(ran.findings("crashed"), ["crash s390x known", "byte-order s390x allowed"]);
+    assert_eq!((&ran.json()["summary"]["known"], &ran.json()["summary"]["allowed"]), (&1.into(), &2.into()));
 
     project.configure(
         "[x86_64, s390x]",

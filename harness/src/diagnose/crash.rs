@@ -24,7 +24,13 @@ pub fn explain(step: &Step, errors: &str) -> Finding {
     let frame = first.map(|index| &step.frames[index]);
 
     let mut message = format!("`{}` crashed with {signal}", step.tool);
-    message.extend(frame.map(|frame| format!(" in {}", bare_name(&frame.function))));
+    // An offset tells one crash from another, but differs between targets, so the message goes without.
+    let outward = step.frames.iter().skip(first.unwrap_or(usize::MAX));
+    message += &match outward.enumerate().find(|(_, frame)| !frame.function.contains("+0x")) {
+        Some((0, named)) => format!(" in {}", bare_name(&named.function)),
+        Some((_, caller)) => format!(" in a function without a symbol, called from {}", bare_name(&caller.function)),
+        None => String::new(),
+    };
     message.extend(reason.as_ref().map(|reason| format!(": {reason}")));
     let shown = step.frames.iter().skip(first.unwrap_or(0).saturating_sub(2)).take(FRAMES_SHOWN);
     let line = |frame: &Frame| {

@@ -79,8 +79,9 @@ fn symbolize(module: &Path, offset: u64, at: &Whereabouts<'_>) -> Vec<Frame> {
         let own_file = file
             .and_then(|file| at.sources.iter().find_map(|root| Path::new(file).strip_prefix(root).ok()))
             .map(text_of);
-        let is_library =
-            function.as_ref().is_none_or(|name| pattern!(r"^(\S+ )?(llvm|std|__\w+|mlir::detail)::|^_").is_match(name));
+        let is_library = function
+            .as_ref()
+            .is_some_and(|name| pattern!(r"^(\S+ )?(llvm|std|__\w+|mlir::detail)::|^_").is_match(name));
         Frame {
             is_own: own_file.is_some() || (file.is_none() && is_own_module && !is_library),
             function: function.unwrap_or_else(|| format!("{name}+{offset:#x}")),

@@ -69,18 +69,7 @@ fn failures(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
             },
             _ => continue,
         };
-        let same = |other: &Finding| {
-            {
-                // One bad pointer is SIGSEGV on one architecture and SIGBUS on another.
-                let is_alike = if finding.kind == Kind::Crash {
-                    other.signature == finding.signature
-                } else {
-                    (&other.message, &other.location) == (&finding.message, &finding.location)
-                };
-                (other.kind, other.status) == (finding.kind, finding.status) && is_alike
-            }
-        };
-        let index = findings.iter().position(same).unwrap_or(findings.len());
+        let index = findings.iter().position(|other| is_same_failure(other, &finding)).unwrap_or(findings.len());
         findings.extend((index == findings.len()).then_some(finding));
         findings[index].targets.push(target.clone());
     }
@@ -99,6 +88,13 @@ fn failures(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
         }
     }
     Ok(findings)
+}
+
+/// One bad pointer is SIGSEGV on one architecture and SIGBUS on another, so for crashes an equal
+/// signature is enough.
+fn is_same_failure(a: &Finding, b: &Finding) -> bool {
+    let is_one_crash = a.kind == Kind::Crash && a.signature == b.signature;
+    (a.kind, a.status) == (b.kind, b.status) && (is_one_crash || (&a.message, &a.location) == (&b.message, &b.location))
 }
 
 /// Where a CHECK fails on just one side of a difference in order, and nothing else differs, the

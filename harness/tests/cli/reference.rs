@@ -80,3 +80,18 @@ add_custom_target(uses ALL
     let version = project.samebits(&["exec", "--target", "s390x", "--", "opt", "--version"]);
     version.exits(0).says("Built for s390x").says("version 19");
 }
+
+#[test]
+fn a_crash_in_a_stripped_tool_is_one_finding_and_is_not_blamed_on_the_pass_manager() {
+    let mut project = Project::empty();
+    project.share_cache();
+    let rest = "build: { script: 'true' }
+tools: { opt: '{sysroot}/usr/lib/llvm-19/bin/mlir-opt' }
+pipelines: { p: { corpus: [a.mlir], run: 'opt {input} --test-pass-crash' } }";
+    project
+        .write("a.mlir", "module {}")
+        .write("samebits.yaml", format!("version: 1\ntargets: [x86_64, s390x]\n{PACKAGES}\n{rest}"));
+    let ran = project.run(&[]).exits(1);
+    assert_eq!(ran.findings("p"), ["crash x86_64,s390x"]);
+    assert!(ran.detail("p", "signature").starts_with("mlir-opt+0x"), "{ran}");
+}

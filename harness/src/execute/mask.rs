@@ -16,8 +16,8 @@ pub struct Masker<'a> {
     /// Each folder with what stands for it, the longest first.
     folders: Vec<(String, &'static str)>,
     scratch: String,
-    /// The target's name, if the script put it into its own commands.
-    target: Option<String>,
+    /// Every target's name, the longest first, if the script puts its own into its commands.
+    targets: Vec<&'a str>,
     masks: &'a [Mask],
 }
 
@@ -37,14 +37,12 @@ impl<'a> Masker<'a> {
                 .filter(|suite| !suite.folder.starts_with(&config.root))
                 .map(|suite| (text_of(&suite.folder), "<suite>")),
         );
+        let mut targets: Vec<&str> =
+            config.targets.iter().filter(|_| script.names_target).map(|target| target.name.as_str()).collect();
+        targets.sort_by_key(|name| std::cmp::Reverse(name.len()));
         folders.retain(|(folder, _)| folder.len() > 1);
         folders.sort_by_key(|(folder, _)| std::cmp::Reverse(folder.len()));
-        Self {
-            folders,
-            scratch: text_of(scratch),
-            masks: &config.masks,
-            target: script.names_target.then(|| places.target.clone()),
-        }
+        Self { folders, scratch: text_of(scratch), masks: &config.masks, targets }
     }
 
     /// For output that is compared. `after_crash` says whether it may hold a stack dump.
@@ -70,7 +68,7 @@ impl<'a> Masker<'a> {
     /// A target without a sysroot has nothing where the others have `<sysroot>`.
     pub fn name(&self, name: &str) -> String {
         let name = self.word(name).replace("<sysroot>", "");
-        self.target.as_ref().map_or(name.clone(), |target| name.replace(target, "<target>"))
+        self.targets.iter().fold(name, |name, target| name.replace(target, "<target>"))
     }
 
     pub fn word(&self, word: &str) -> String {

@@ -73,6 +73,7 @@ impl Cache {
     /// because `SAMEBITS_CACHE` may point at a folder that holds other things.
     pub fn empty(&self, area: Area) -> Result<u64> {
         let folder = self.root.join(area.name());
+        remove_tree(&folder.join(DOOMED))?;
         let mut freed = 0;
         for entry in std::fs::read_dir(&folder).into_iter().flatten() {
             let path = entry?.path();
@@ -82,15 +83,8 @@ impl Cache {
             freed += size_of_tree(&path);
             if path.is_dir() {
                 // Renamed first: an entry that is half removed must not look finished.
-                let doomed = if path.extension().is_some_and(|end| end == "partial") {
-                    path.clone()
-                } else {
-                    path.with_added_extension("partial")
-                };
-                if doomed != path {
-                    remove_tree(&doomed)?;
-                    std::fs::rename(&path, &doomed)?;
-                }
+                let doomed = folder.join(DOOMED);
+                std::fs::rename(&path, &doomed)?;
                 remove_tree(&doomed)?;
             } else if path.exists() {
                 std::fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
@@ -101,6 +95,7 @@ impl Cache {
     }
 }
 
+const DOOMED: &str = "samebits-being-removed";
 const UNUSABLE: &str = "the cache cannot be used; set SAMEBITS_CACHE to a folder that you can write";
 
 fn locate() -> Result<PathBuf> {

@@ -159,7 +159,7 @@ fn files_outside_the_working_folder_are_compared_and_placeholders_are_not() {
     let pipelines = "pipelines:
   temporary: echo {sysroot} | wc -c | tool save $(mktemp)
   home: echo {sysroot} | wc -c | tool save ~/out
-  same: echo a | tool save out-{target} {sysroot}/usr $(mktemp)";
+  same: echo a | tool save out-{target} --march=s390x {sysroot}/usr $(mktemp)";
     let ran = Project::with_tool("[x86_64, s390x]", pipelines).run(&[]).exits(1);
     assert_eq!([ran.findings("temporary"), ran.findings("home")], [["value s390x"], ["value s390x"]]);
     assert!(ran.findings("same").is_empty());

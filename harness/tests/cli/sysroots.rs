@@ -18,7 +18,7 @@ fn stock_project(targets: &str, packages: &str) -> Project {
 fn a_killed_fetch_and_two_runs_at_once_leave_a_good_cache() {
     let project = stock_project("[s390x]", "[coreutils]");
     let mut first = project.command(&["run"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    eventually("unpacking starts", || project.files("../cache/sysroots").iter().any(|file| file.contains(".partial/")));
+    eventually("unpacking starts", || project.files("../cache/sysroots").iter().any(|file| file.contains("/root/")));
     first.kill().unwrap();
     first.wait().unwrap();
 

@@ -88,7 +88,12 @@ pub fn pair(left: &Unit<'_>, right: &Unit<'_>, words: &Words<'_>) -> Pairing {
                         let partner = nodes[..left.ops.len()]
                             .iter()
                             .map(|node| Some(*node).filter(|node| right.indexes().contains(node)));
-                        return Pairing { partner: partner.collect(), ignores_ports: latitude.ports };
+                        let found = Pairing { partner: partner.collect(), ignores_ports: latitude.ports };
+                        return if matches!(latitude.literals, Literals::Any) {
+                            or_in_place(left, right, found)
+                        } else {
+                            found
+                        };
                     }
                     Search::Different => break,
                     Search::Unlucky => {}
@@ -96,12 +101,14 @@ pub fn pair(left: &Unit<'_>, right: &Unit<'_>, words: &Words<'_>) -> Pairing {
             }
         }
     }
-    // Among look-alike ops a guess can go astray, and see moves where every op is in its place.
-    let in_place = left.indexes().map(|index| Some(index).filter(|index| right.indexes().contains(index))).collect();
-    let [guessed, in_place] =
-        [guess::partners(left, right, words), in_place].map(|partner| Pairing { partner, ignores_ports: false });
+    or_in_place(left, right, Pairing { partner: guess::partners(left, right, words), ignores_ports: false })
+}
+
+/// A lenient pairing can see moves where every op is in its place, so the shorter account wins.
+fn or_in_place(left: &Unit<'_>, right: &Unit<'_>, proposed: Pairing) -> Pairing {
+    let in_place = Pairing { partner: left.indexes().map(Some).collect(), ignores_ports: false };
     let cost = |pairing| inspect::changes(left, right, pairing).len();
-    if left.ops.len() == right.ops.len() && cost(&in_place) <= cost(&guessed) { in_place } else { guessed }
+    if left.ops.len() == right.ops.len() && cost(&in_place) < cost(&proposed) { in_place } else { proposed }
 }
 
 /// Whether the op at `index` is the same on both sides, give or take commuted operands.

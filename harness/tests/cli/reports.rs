@@ -89,7 +89,8 @@ fn a_terminal_gets_a_progress_bar_and_a_log_does_not() {
     let project = Project::with_tool(NATIVE, "pipelines: { p: tool echo; sleep 1 }");
     project.samebits(&["run"]).exits(0).never_says("\r").never_says("\x1b");
     let mut script = std::process::Command::new("script");
-    script.args(["-qec", &format!("stty cols 100 rows 30; {} run", env!("CARGO_BIN_EXE_samebits")), "/dev/null"]);
+    script.args(["-qec", "stty cols 100 rows 30; \"$BINARY\" run", "/dev/null"]);
+    script.env("BINARY", env!("CARGO_BIN_EXE_samebits"));
     script.current_dir(&project.root).env("SAMEBITS_CACHE", project.outside("cache")).env("TERM", "xterm");
     Ran::from(script.stdin(Stdio::null()).output().unwrap()).exits(0).says("] 0/").says(" left");
 }

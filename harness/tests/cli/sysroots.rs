@@ -71,8 +71,10 @@ fn an_ordinary_user_can_fetch_and_run() {
 
 #[test]
 fn a_pin_holds_a_package_and_its_siblings_at_that_version() {
-    let mut project =
-        Project::with_tool(NATIVE, "packages: [pin-dev=1]\npipelines: { p: 'tool cat {sysroot}/version' }");
+    let mut project = stock_project(NATIVE, "[pin-dev=1]");
+    project.write_script("show", "cat \"$1\"");
+    project.edit("samebits.yaml", "'{sysroot}/usr/bin/seq'", "show");
+    project.edit("samebits.yaml", "seq 2", "'seq {sysroot}/version'");
     let mut index = String::new();
     for (name, version) in [("pin-dev", 1), ("pin-dev", 2), ("pin-lib", 1), ("pin-lib", 2)] {
         let depends = if name == "pin-dev" { format!("Depends: pin-lib (= {version})\n") } else { String::new() };
@@ -101,14 +103,21 @@ fn a_pin_holds_a_package_and_its_siblings_at_that_version() {
     project
         .write("../repo/Packages", index)
         .write("../sources.list", format!("deb [trusted=yes] file:{} ./\n", project.outside("repo").display()));
-    project.write("../apt.conf", format!("Dir::Etc::SourceList \"{}\";\n", project.outside("sources.list").display()));
+    project.write(
+        "../apt.conf",
+        format!(
+            "Dir::Etc::SourceList \"{}\";\nDir::Etc::SourceParts \"/dev/null\";\n",
+            project.outside("sources.list").display()
+        ),
+    );
     project.set_env("APT_CONFIG", project.outside("apt.conf"));
 
     let ran = project.run(&[]).exits(0);
     assert_eq!(ran.hash("p", "x86_64"), sha256("1\n"));
     assert_eq!(ran.json()["targets"][0]["packages"]["pin-lib"], "1");
-    for (packages, name) in [("pin-dev=3", "pin-dev"), ("no-such-package", "no-such-package")] {
-        project.configure(NATIVE, &format!("packages: [{packages}]\npipelines: {{ p: tool echo }}"));
+    for (old, new, name) in [("pin-dev=1", "pin-dev=3", "pin-dev"), ("pin-dev=3", "no-such-package", "no-such-package")]
+    {
+        project.edit("samebits.yaml", old, new);
         assert_eq!(project.run(&[]).exits(2).json()["findings"][0]["name"], name);
     }
 }

@@ -42,6 +42,14 @@ pub enum Command {
     },
     /// Provision and build, and prove that each tool starts
     Build(BuildOptions),
+    /// Check every dependency on every target, before anything is built
+    Doctor {
+        #[command(flatten)]
+        build: BuildOptions,
+        /// Print JSON in place of text
+        #[arg(long)]
+        json: bool,
+    },
     /// Start one tool on one target, as a run would
     Exec {
         /// The target
@@ -56,6 +64,14 @@ pub enum Command {
     },
     /// Classify the difference between two files; needs no configuration
     Diff(DiffOptions),
+    /// Say what was missing and what failed in a configure, build or lit log from any machine
+    Explain {
+        /// The log; - or nothing for standard input
+        log: Option<PathBuf>,
+        /// Print JSON in place of text
+        #[arg(long)]
+        json: bool,
+    },
     /// Render a recorded run again
     Report {
         /// The run's folder

@@ -61,7 +61,7 @@ pub enum Status {
     Known,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Location {
     pub file: String,
     pub line: u32,
@@ -72,6 +72,9 @@ pub struct Location {
 pub struct Finding {
     pub kind: Kind,
     pub status: Status,
+    /// The missing thing, a crash's signature, or a diagnostic's op.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     /// Those that differ from the reference, or on which the failure happened.
     pub targets: Vec<String>,
     pub message: String,
@@ -113,6 +116,7 @@ impl Finding {
         Self {
             kind,
             status: Status::Failing,
+            name: None,
             targets,
             message: message.into(),
             groups: Vec::new(),
@@ -131,11 +135,13 @@ impl Finding {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The gravest is the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Severity {
     /// It stopped the build or the tests.
     Error,
+    /// Something was switched off.
     Warning,
     Note,
 }
@@ -152,6 +158,26 @@ pub struct RunFinding {
     pub output: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
+    /// Where the missing thing was looked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub searched: Vec<String>,
+    /// What was there and would not do: another version, or another architecture's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub instead: Vec<String>,
+    /// The cases that it cost.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<String>,
+    /// The line of the project that asks for the missing thing, or at which the tool failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    /// The whole logs in which it showed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub logs: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log_line: Option<u64>,
+    /// No case could run on its targets because of it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub blocks_target: bool,
 }
 
 impl RunFinding {
@@ -164,7 +190,37 @@ impl RunFinding {
             message: message.into(),
             output: Vec::new(),
             fix: None,
+            searched: Vec::new(),
+            instead: Vec::new(),
+            cases: Vec::new(),
+            location: None,
+            logs: Vec::new(),
+            log_line: None,
+            blocks_target: false,
         }
+    }
+
+    /// A failure that was read from a log, where there is no case to carry it.
+    pub fn of_case(finding: Finding) -> Self {
+        let name = finding.name.unwrap_or_else(|| finding.kind.to_string());
+        Self {
+            output: finding.output,
+            location: finding.location,
+            fix: finding.fix,
+            ..Self::error(finding.kind, name, finding.message)
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    pub fn at_line(self, log_line: u64) -> Self {
+        Self { log_line: Some(log_line), ..self }
+    }
+
+    pub fn with_severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
     }
 
     pub fn on(mut self, target: &str) -> Self {

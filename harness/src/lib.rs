@@ -20,6 +20,7 @@ mod commands;
 mod compare;
 mod config;
 mod diagnose;
+mod doctor;
 mod execute;
 mod finding;
 mod golden;
@@ -29,6 +30,7 @@ mod prepare;
 mod provision;
 mod record;
 mod report;
+mod require;
 mod system;
 mod text;
 

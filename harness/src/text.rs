@@ -60,7 +60,7 @@ pub fn printable(text: &str) -> String {
 }
 
 pub fn shorten(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
+    match (text.len() > most).then(|| text.char_indices().nth(most)).flatten() {
         Some((end, _)) => format!("{}…", &text[..end]),
         None => text.to_owned(),
     }

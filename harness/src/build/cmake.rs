@@ -5,13 +5,16 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Builder, Site};
+use super::{Builder, Site, Survey, Toolchain, inventory};
 use crate::cases::shell::Places;
-use crate::provision::{host, llvm, requires};
-use crate::system::files::{create_folder, remove_tree, text_of, write_atomically};
+use crate::provision::{host, llvm};
+use crate::system::files::{create_folder, read, remove_tree, text_of, write_atomically};
 use crate::system::process::{ask, run_logged};
 
 const HOST_TOOLS: &str = include_str!("host-tools.cmake");
+const SURVEY: &str = include_str!("survey.cmake");
+/// The output of CMake's last successful run.
+const CONFIGURE_LOG: &str = "configure.log";
 
 pub struct Cmake<'a> {
     pub root: &'a Path,
@@ -31,32 +34,69 @@ impl Cmake<'_> {
         // A failed attempt leaves what it did not find in CMake's cache.
         remove_tree(&site.products())?;
         create_folder(&site.products())?;
-        let toolchain = site.toolchain;
-        let file = site.own("toolchain.cmake");
-        write_atomically(&file, toolchain_file(site)?.as_bytes())?;
-
-        let mut command = toolchain.command("cmake");
-        command.current_dir(self.root).arg("-S").arg(self.source).arg("-B").arg(site.products());
-        command.args(["-G", "Ninja", "--no-warn-unused-cli"]).arg(define("CMAKE_TOOLCHAIN_FILE", &file));
-        let root = toolchain.sysroot.for_compiler();
-        for (variable, folder) in [("LLVM_DIR", "lib/cmake/llvm"), ("MLIR_DIR", "lib/cmake/mlir")] {
-            let found = root.and_then(|root| llvm::installed(root, folder));
-            command.args(found.map(|llvm| define(variable, &llvm.prefix.join(folder))));
-        }
-        let lit = root.and_then(requires::lit).or_else(|| host::find("lit"));
-        command.args(lit.map(|lit| define("LLVM_EXTERNAL_LIT", &lit)));
-        let places = Places::new(&toolchain.target.name, &toolchain.sysroot.root, Some(&site.products()));
-        run_logged(command.args(self.args.iter().map(|arg| places.fill(arg))), &site.log)
+        let mut command = configure_command(site.toolchain, self.source, &site.entry.folder, self.args)?;
+        run_logged(command.current_dir(self.root), &site.log)
     }
+
+    /// Brings `build.ninja` up to date, and keeps the output if CMake ran.
+    fn refresh(&self, site: &Site<'_>) -> Result<bool> {
+        let is_configured = site.own(CONFIGURE_LOG).exists() && site.products().join("build.ninja").exists();
+        let succeeded = match is_configured {
+            false => self.configure(site)?,
+            true if has_gained_a_program(site) => {
+                run_logged(site.toolchain.command("cmake").arg(site.products()), &site.log)?
+            }
+            true => run_logged(self.ninja(site).arg("build.ninja"), &site.log)?,
+        };
+        let log = read(&site.log)?;
+        if succeeded && memchr::memmem::find(&log, b"-- Configuring done").is_some() {
+            Survey::discard(site);
+            write_atomically(&site.own(CONFIGURE_LOG), &log)?;
+        }
+        Ok(succeeded)
+    }
+}
+
+/// Configures `source` into `folder/build`, with the toolchain file and compilers in `folder`.
+pub fn configure_command(toolchain: &Toolchain<'_>, source: &Path, folder: &Path, args: &[String]) -> Result<Command> {
+    let (file, products) = (folder.join("toolchain.cmake"), folder.join("build"));
+    write_atomically(&file, toolchain_file(toolchain, folder)?.as_bytes())?;
+    let mut command = toolchain.command("cmake");
+    command.arg("-S").arg(source).arg("-B").arg(&products);
+    command.args(["-G", "Ninja", "--no-warn-unused-cli"]).arg(define("CMAKE_TOOLCHAIN_FILE", &file));
+    let root = toolchain.sysroot.for_compiler();
+    for (variable, folder) in [("LLVM_DIR", "lib/cmake/llvm"), ("MLIR_DIR", "lib/cmake/mlir")] {
+        let found = root.and_then(|root| llvm::installed(root, folder));
+        command.args(found.map(|llvm| define(variable, &llvm.prefix.join(folder))));
+    }
+    let lit = root.and_then(llvm::lit).or_else(|| host::find("lit"));
+    command.args(lit.map(|lit| define("LLVM_EXTERNAL_LIT", &lit)));
+    let places = Places::new(&toolchain.target.name, &toolchain.sysroot.root, Some(&products));
+    command.args(args.iter().map(|arg| places.fill(arg)));
+    Ok(command)
+}
+
+/// The names under which the host would have what the project did not find, and now has.
+fn programs_now_there(survey: &Survey) -> Vec<String> {
+    let missed = survey.dependencies.iter().filter(|each| !each.found && each.location.is_some());
+    missed
+        .flat_map(|each| [each.name.clone(), each.name.to_lowercase()])
+        .filter(|name| host::find(name).is_some())
+        .collect()
+}
+
+/// Ninja cannot know that the user has followed a finding's advice and installed something.
+fn has_gained_a_program(site: &Site<'_>) -> bool {
+    Survey::load(site).is_some_and(|survey| programs_now_there(&survey) != survey.programs_passed_over)
 }
 
 impl Builder for Cmake<'_> {
     fn identity(&self) -> serde_json::Value {
-        serde_json::json!(["cmake", env!("CARGO_PKG_VERSION"), HOST_TOOLS, self.root, self.source, self.args])
+        serde_json::json!(["cmake", env!("CARGO_PKG_VERSION"), HOST_TOOLS, SURVEY, self.root, self.source, self.args])
     }
 
     fn is_fresh(&self, site: &Site<'_>) -> Result<bool> {
-        if !site.own("configured").exists() {
+        if !site.own(CONFIGURE_LOG).exists() || has_gained_a_program(site) {
             return Ok(false);
         }
         let plan = ask(self.ninja(site).args(["-n", "--"]).args(self.targets))?;
@@ -64,15 +104,34 @@ impl Builder for Cmake<'_> {
     }
 
     fn build(&self, site: &Site<'_>, jobs: usize) -> Result<bool> {
-        if !site.own("configured").exists() || !site.products().join("build.ninja").exists() {
-            if !self.configure(site)? {
-                return Ok(false);
-            }
-            write_atomically(&site.own("configured"), b"")?;
+        if !self.refresh(site)? {
+            return Ok(false);
         }
         let built = run_logged(self.ninja(site).arg(format!("-j{jobs}")).arg("--").args(self.targets), &site.log)?;
         // A program that the project no longer makes must not be tested as if it did.
         Ok(built && run_logged(self.ninja(site).args(["-t", "cleandead"]), &site.log)?)
+    }
+
+    fn survey(&self, site: &Site<'_>) -> Result<Survey> {
+        let inputs = ask(self.ninja(site).args(["-t", "query", "build.ninja"]))?.text;
+        let scripts = inputs.lines().filter_map(|line| line.trim_start().strip_prefix("| ")).map(PathBuf::from);
+        // The cache may lie inside the project.
+        let is_own = |script: &PathBuf| {
+            script.starts_with(self.source)
+                && !site.entry.folder.ancestors().nth(2).is_some_and(|cache| script.starts_with(cache))
+        };
+        let found = inventory::take(
+            &site.products(),
+            self.root,
+            &scripts.filter(is_own).collect::<Vec<_>>(),
+            site.toolchain.sysroot,
+        );
+        let survey = Survey { programs_passed_over: programs_now_there(&found), ..found };
+        survey.with_log(site, &site.own(CONFIGURE_LOG), self.root, self.source)
+    }
+
+    fn source(&self) -> &Path {
+        self.source
     }
 
     fn stays_in_its_folder(&self) -> bool {
@@ -84,14 +143,13 @@ fn define(variable: &str, path: &Path) -> String {
     format!("-D{variable}={}", path.display())
 }
 
-fn toolchain_file(site: &Site<'_>) -> Result<String> {
-    let toolchain = site.toolchain;
+fn toolchain_file(toolchain: &Toolchain<'_>, folder: &Path) -> Result<String> {
     let mut file = String::new();
     let mut set = |variable: &str, values: &[String]| {
         let values: Vec<String> = values.iter().map(|value| format!("[==[{value}]==]")).collect();
         file += &format!("set({variable} {})\n", values.join(" "));
     };
-    let [cc, cxx] = toolchain.write_compilers(&site.entry.folder)?;
+    let [cc, cxx] = toolchain.write_compilers(folder)?;
     set("CMAKE_C_COMPILER", &[text_of(&cc)]);
     set("CMAKE_CXX_COMPILER", &[text_of(&cxx)]);
     // The host's architecture is cross-built too when it has a sysroot: one recipe for every target.
@@ -106,19 +164,19 @@ fn toolchain_file(site: &Site<'_>) -> Result<String> {
             set(&format!("CMAKE_FIND_ROOT_PATH_MODE_{what}"), &[mode.into()]);
         }
     }
-    if let Some(folder) = host_llvm(site) {
+    if let Some(folder) = host_llvm(toolchain) {
         set("SAMEBITS_HOST_LLVM", &[text_of(&folder)]);
         file += "list(APPEND CMAKE_PROGRAM_PATH \"${SAMEBITS_HOST_LLVM}\")\n\n";
         file += HOST_TOOLS;
     }
-    Ok(file)
+    Ok(file + "\n" + SURVEY)
 }
 
 /// For a sysroot of the user's own, the host's installation of the same LLVM serves.
-fn host_llvm(site: &Site<'_>) -> Option<PathBuf> {
+fn host_llvm(toolchain: &Toolchain<'_>) -> Option<PathBuf> {
     let installed = || {
-        let version = llvm::installed(site.toolchain.sysroot.for_compiler()?, "lib/cmake/llvm")?.version;
+        let version = llvm::installed(toolchain.sysroot.for_compiler()?, "lib/cmake/llvm")?.version;
         Some(PathBuf::from(format!("/usr/lib/llvm-{version}/bin"))).filter(|folder| folder.is_dir())
     };
-    site.toolchain.host_llvm.clone().or_else(installed)
+    toolchain.host_llvm.clone().or_else(installed)
 }

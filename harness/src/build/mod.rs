@@ -1,7 +1,9 @@
 //! Builds the compiler under test for each target, incrementally, in the cache.
 
 mod cmake;
+mod inventory;
 mod script;
+mod survey;
 mod toolchain;
 
 use std::path::{Path, PathBuf};
@@ -10,13 +12,15 @@ use std::time::Instant;
 use anyhow::Result;
 
 use crate::config::{Build, Config};
-use crate::diagnose::first_errors;
-use crate::finding::{Kind, RunFinding};
+
+use crate::finding::RunFinding;
 use crate::provision::cache::{Area, Cache, Entry};
 use crate::report::progress::announce;
-use crate::system::files::{create_folder, read};
+use crate::system::files::create_folder;
 use crate::system::lock::{Lock, Mode};
 use crate::system::process::in_parallel;
+pub use cmake::configure_command;
+pub use survey::Survey;
 pub use toolchain::Toolchain;
 
 trait Builder: Sync {
@@ -28,6 +32,12 @@ trait Builder: Sync {
 
     /// Builds with up to `jobs` processes, and says whether that worked.
     fn build(&self, site: &Site<'_>, jobs: usize) -> Result<bool>;
+
+    /// What the build that has just succeeded found, and did without.
+    fn survey(&self, site: &Site<'_>) -> Result<Survey>;
+
+    /// The folder to which the paths in its messages are relative.
+    fn source(&self) -> &Path;
 
     /// Whether builds for several targets can run at once without meeting.
     fn stays_in_its_folder(&self) -> bool;
@@ -55,8 +65,12 @@ impl Site<'_> {
 /// A finished build. No other samebits changes it while this lives.
 pub struct Built {
     pub folder: PathBuf,
+    pub survey: Survey,
     _in_use: Lock,
 }
+
+/// A build, or the findings that say why there is none.
+pub type Attempt<T = Built> = Result<T, Vec<RunFinding>>;
 
 pub fn build_all(
     config: &Config,
@@ -65,7 +79,7 @@ pub fn build_all(
     toolchains: &[Toolchain<'_>],
     logs: &Path,
     jobs: usize,
-) -> Result<Vec<Result<Built>>> {
+) -> Result<Vec<Result<Attempt>>> {
     let builder: Box<dyn Builder> = match build {
         Build::Cmake { source, args, targets } => Box::new(cmake::Cmake { root: &config.root, source, args, targets }),
         Build::Script { script, inputs } => Box::new(script::Script::new(config, script, inputs.as_deref())?),
@@ -86,51 +100,52 @@ pub fn build_all(
     }
     claims.sort_by_key(|(index, _)| *index);
 
-    let stale = claims.iter().filter(|(_, claim)| !claim.fresh).count();
+    let stale = claims.iter().filter(|(_, claim)| claim.fresh.is_none()).count();
     let at_once = if builder.stays_in_its_folder() && jobs > 1 { stale.clamp(1, jobs + 1) } else { 1 };
     let results = in_parallel(&claims, at_once, |(index, claim)| {
         let site = &sites[*index];
-        if claim.fresh {
+        if let Some(survey) = &claim.fresh {
             announce("Fresh", &format!("the {} build is up to date", site.toolchain.target.name));
-            return Ok(());
+            return Ok(Ok(survey.clone()));
         }
-        rebuild(builder.as_ref(), site, jobs.div_ceil(at_once))?;
-        claim.lock.share()
+        let attempt = rebuild(builder.as_ref(), site, &config.root, jobs.div_ceil(at_once))?;
+        claim.lock.share().map(|()| attempt)
     });
-    let finish = |((index, claim), result): ((usize, Claim), Result<()>)| {
-        result.map(|()| Built { folder: sites[index].products(), _in_use: claim.lock })
+    let finish = |((index, claim), result): ((usize, Claim), Result<Attempt<Survey>>)| {
+        Ok(result?.map(|survey| Built { folder: sites[index].products(), survey, _in_use: claim.lock }))
     };
     Ok(claims.into_iter().zip(results).map(finish).collect())
 }
 
 struct Claim {
     lock: Lock,
-    fresh: bool,
+    /// The survey of a build that is up to date.
+    fresh: Option<Survey>,
 }
 
 /// Shares a fresh folder with other runs, and takes a stale one for itself.
 fn claim(builder: &dyn Builder, site: &Site<'_>) -> Result<Claim> {
     let what = format!("the {} build", site.toolchain.target.name);
     let lock = site.entry.lock(Mode::Shared, &what)?;
-    if builder.is_fresh(site)? {
-        return Ok(Claim { lock, fresh: true });
+    if builder.is_fresh(site)?
+        && let Some(survey) = Survey::load(site)
+    {
+        return Ok(Claim { lock, fresh: Some(survey) });
     }
     drop(lock);
-    Ok(Claim { lock: site.entry.lock(Mode::Exclusive, &what)?, fresh: false })
+    Ok(Claim { lock: site.entry.lock(Mode::Exclusive, &what)?, fresh: None })
 }
 
-fn rebuild(builder: &dyn Builder, site: &Site<'_>, jobs: usize) -> Result<()> {
+fn rebuild(builder: &dyn Builder, site: &Site<'_>, root: &Path, jobs: usize) -> Result<Attempt<Survey>> {
     let name = &site.toolchain.target.name;
     let started = Instant::now();
     announce("Building", &format!("for {name}"));
     create_folder(&site.products())?;
-    if builder.build(site, jobs)? {
-        announce("Built", &format!("for {name} in {:.0} s", started.elapsed().as_secs_f64()));
-        return Ok(());
+    if !builder.build(site, jobs)? {
+        return survey::of_failure(site, root, builder.source()).map(Err);
     }
-    let log = read(&site.log)?;
-    Err(RunFinding::error(Kind::Build, "build", "the build failed")
-        .with_output(first_errors(&String::from_utf8_lossy(&log)))
-        .with_fix(format!("the whole log is {}", site.log.display()))
-        .into())
+    let survey = builder.survey(site)?;
+    survey.save(site)?;
+    announce("Built", &format!("for {name} in {:.0} s", started.elapsed().as_secs_f64()));
+    Ok(Ok(survey))
 }

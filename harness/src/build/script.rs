@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{Builder, Site};
+use super::{Builder, Site, Survey};
 use crate::cases::glob;
 use crate::config::{Config, Text};
 use crate::record::Digest;
@@ -58,6 +58,14 @@ impl Builder for Script<'_> {
             write_atomically(&site.own("inputs"), inputs.as_bytes())?;
         }
         Ok(built)
+    }
+
+    fn survey(&self, site: &Site<'_>) -> Result<Survey> {
+        Survey::default().with_log(site, &site.log, self.root, self.root)
+    }
+
+    fn source(&self) -> &Path {
+        self.root
     }
 
     /// A script may leave object files beside its sources.

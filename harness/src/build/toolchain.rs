@@ -27,7 +27,9 @@ impl<'a> Toolchain<'a> {
     pub fn new(target: &'a Target, sysroot: &'a Sysroot, host_llvm: Option<PathBuf>) -> Result<Self> {
         let compilers = [host::require(&target.cc)?, host::require(&target.cxx)?];
         let version = first_line(Command::new(&compilers[1]).arg("--version").env("LC_ALL", "C")).unwrap_or_default();
-        let emulator = launch::launcher(target, sysroot)?.prefix();
+        // A missing QEMU has its own finding, and `doctor` goes on without it.
+        let emulator = launch::launcher(target, sysroot)
+            .map_or_else(|_| Vec::from_iter(target.qemu.clone()), |launcher| launcher.prefix());
         Ok(Self { target, sysroot, host_llvm, version, compilers, emulator })
     }
 
@@ -60,7 +62,7 @@ impl<'a> Toolchain<'a> {
     }
 
     /// A build command that the host's search paths and flags do not leak into.
-    pub fn command(&self, program: &str) -> Command {
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         for name in [
             "CFLAGS",
@@ -71,17 +73,11 @@ impl<'a> Toolchain<'a> {
             "C_INCLUDE_PATH",
             "CPLUS_INCLUDE_PATH",
             "LIBRARY_PATH",
-            "PKG_CONFIG_PATH",
         ] {
             command.env_remove(name);
         }
         command.env("LC_ALL", "C");
-        if self.sysroot.root != Path::new("/") {
-            let mut folders = self.sysroot.library_folders(&self.target.processor);
-            folders.push(self.sysroot.inside("/usr/share"));
-            let modules: Vec<String> = folders.iter().map(|folder| text_of(&folder.join("pkgconfig"))).collect();
-            command.env("PKG_CONFIG_LIBDIR", modules.join(":")).env("PKG_CONFIG_SYSROOT_DIR", &self.sysroot.root);
-        }
+        self.sysroot.confine_pkg_config(&mut command, &self.target.processor);
         command
     }
 }

@@ -17,6 +17,15 @@ pub fn holds(expression: &str, features: &[String]) -> Result<bool, String> {
     value.map_err(|problem| format!("{problem} in `{}`", expression.trim()))
 }
 
+/// The features that `expression` asks for and `features` lacks, apart from those that name a machine.
+pub fn wanting(expression: &str, features: &[String]) -> Vec<String> {
+    let names =
+        pattern!(r"!? *(?:[-+=._a-zA-Z0-9]|\{\{.+?\}\})+").find_iter(expression).map(|name| name.as_str().trim());
+    let is_of_the_machine = |name: &str| pattern!(r"^(target[-=]|system-|host[-=]|native$|true$)|\{\{").is_match(name);
+    let wanted = names.filter(|name| !name.starts_with('!') && !is_of_the_machine(name)).map(str::to_owned);
+    wanted.filter(|name| !features.contains(name)).collect()
+}
+
 struct Parser<'a> {
     /// The next token is the last.
     tokens: Vec<&'a str>,

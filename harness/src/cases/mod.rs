@@ -41,7 +41,11 @@ enum Source<'a> {
 
 pub enum Plan {
     Run(Script),
-    Unsupported(String),
+    /// The directive that says so, and the features that are wanting.
+    Unsupported {
+        directive: String,
+        lacks: Vec<String>,
+    },
     /// The test cannot be run as written.
     Invalid(String),
 }
@@ -91,12 +95,13 @@ impl Case<'_> {
         }
     }
 
-    pub fn plan(&self, target: &Target, places: &Places) -> Plan {
+    /// `found` holds the features that come of optional requirements.
+    pub fn plan(&self, target: &Target, found: &[String], places: &Places) -> Plan {
         match &self.source {
             Source::Pipeline { command, .. } => Plan::Run(pipeline::script(command, &self.file, places)),
             Source::Test { directives: Err(problem), .. } => Plan::Invalid(problem.clone()),
             Source::Test { suite, path, directives: Ok(directives) } => {
-                runlines::plan(directives, path, suite, &runlines::features(suite, target), places)
+                runlines::plan(directives, path, suite, &[&runlines::features(suite, target), found].concat(), places)
                     .unwrap_or_else(Plan::Invalid)
             }
         }

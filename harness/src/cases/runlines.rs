@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::condition::holds;
+use super::condition::{holds, wanting};
 use super::directives::{Directive, Keyword};
 use super::shell::{Places, Variables};
 use super::{Plan, Script, ScriptLine, WORK_FOLDER};
@@ -37,7 +37,7 @@ pub fn plan(
     places: &Places,
 ) -> Result<Plan, String> {
     let mut expects_failure = false;
-    let mut unsupported = None;
+    let (mut unsupported, mut lacks) = (None, Vec::new());
     for Directive { keyword, line, text } in directives {
         if !matches!(keyword, Keyword::Requires | Keyword::Unsupported | Keyword::Xfail) {
             continue;
@@ -46,15 +46,18 @@ pub fn plan(
             let always = *keyword == Keyword::Xfail && item == "*";
             let holds = always || holds(item, features).map_err(|problem| format!("line {line}: {problem}"))?;
             match keyword {
-                Keyword::Requires if !holds => unsupported = Some(format!("REQUIRES: {item}")),
+                Keyword::Requires if !holds => {
+                    unsupported = Some(format!("REQUIRES: {item}"));
+                    lacks.extend(wanting(item, features));
+                }
                 Keyword::Unsupported if holds => unsupported = Some(format!("UNSUPPORTED: {item}")),
                 Keyword::Xfail => expects_failure |= holds,
                 _ => {}
             }
         }
     }
-    if let Some(reason) = unsupported {
-        return Ok(Plan::Unsupported(reason));
+    if let Some(directive) = unsupported {
+        return Ok(Plan::Unsupported { directive, lacks });
     }
 
     let mut script = Script { expects_failure, ..Script::default() };

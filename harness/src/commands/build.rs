@@ -1,6 +1,5 @@
 //! `samebits build` and `samebits exec`: a run's preparation, without the run.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
@@ -10,6 +9,8 @@ use anyhow::{Context, Result, bail};
 use super::Status;
 use crate::cli::BuildOptions;
 use crate::config::Config;
+use crate::finding::{RunFinding, Severity};
+use crate::judge::missing::consolidate;
 use crate::prepare::{Prepared, Request, prepare};
 use crate::provision::cache::Cache;
 use crate::record::folder::Project;
@@ -19,14 +20,14 @@ use crate::text::{printable, suggest};
 
 pub fn build(config: Option<&Path>, options: &BuildOptions) -> Result<Status> {
     let config = Config::load(config)?;
-    with_tools(&config, options, |prepared| {
+    with_tools(&config, options, Severity::Note, |prepared| {
         for ready in &prepared.ready {
             for (name, path) in &config.tools {
                 let path = config.root.join(ready.places.fill(path));
                 report::print(printable(&format!("{} {name} {}", ready.target.name, path.display())) + "\n")?;
             }
         }
-        Ok(if prepared.findings.is_empty() { Status::Success } else { Status::Undecided })
+        Ok(if prepared.findings.iter().any(RunFinding::is_error) { Status::Undecided } else { Status::Success })
     })
 }
 
@@ -44,7 +45,7 @@ pub fn exec(config: Option<&Path>, options: &BuildOptions, words: &[OsString]) -
     // Nothing else is needed to start this one.
     config.tools.retain(|name, _| *name == tool);
     config.requires.clear();
-    with_tools(&config, options, |prepared| {
+    with_tools(&config, options, Severity::Error, |prepared| {
         let Some(ready) = prepared.ready.first() else { return Ok(Status::ToolDidNotStart) };
         let inherited =
             std::env::vars_os().filter(|(name, _)| ["PATH", "HOME", "TMPDIR"].iter().any(|kept| name == kept));
@@ -57,25 +58,22 @@ pub fn exec(config: Option<&Path>, options: &BuildOptions, words: &[OsString]) -
 fn with_tools(
     config: &Config,
     options: &BuildOptions,
+    shown: Severity,
     then: impl FnOnce(&Prepared<'_>) -> Result<Status>,
 ) -> Result<Status> {
     let targets = config.select_targets(&options.targets)?;
     let cache = Cache::open()?;
     let logs = Project::of(&cache, config)?.fresh_logs()?;
-    let request = Request {
-        config,
-        cache: &cache,
-        targets: &targets,
-        helpers: BTreeSet::new(),
-        install: options.install,
-        shake: false,
-        jobs: options.jobs(),
-        logs: logs.path().to_owned(),
-    };
-    let prepared = prepare(&request)?;
+    let request = Request::new(config, &cache, &targets, options, logs.path());
+    let mut prepared = prepare(&request)?;
     stop_if_interrupted()?;
-    prepared.findings.iter().for_each(|finding| progress::say(&terminal::run_finding(finding)));
-    if prepared.findings.is_empty() {
+    prepared.findings = consolidate(prepared.findings);
+    prepared
+        .findings
+        .iter()
+        .filter(|finding| finding.severity <= shown)
+        .for_each(|finding| progress::say(&terminal::run_finding(finding)));
+    if !prepared.findings.iter().any(RunFinding::is_error) {
         logs.close()?;
     } else {
         // The findings point at them.

@@ -4,6 +4,8 @@ mod bless;
 mod build;
 mod clean;
 mod diff;
+mod doctor;
+mod explain;
 mod list;
 mod run;
 
@@ -28,6 +30,12 @@ enum Status {
     ToolDidNotStart = 125,
 }
 
+impl Status {
+    fn of_findings(findings: &[RunFinding]) -> Self {
+        if findings.iter().any(RunFinding::is_error) { Self::Findings } else { Self::Success }
+    }
+}
+
 impl From<Verdict> for Status {
     fn from(verdict: Verdict) -> Self {
         match verdict {
@@ -41,12 +49,16 @@ impl From<Verdict> for Status {
 pub fn dispatch(Cli { config, command }: Cli) -> ExitCode {
     let config = config.as_deref();
     let on_error = if matches!(command, Command::Exec { .. }) { Status::ToolDidNotStart } else { Status::Undecided };
-    let starts_programs =
-        matches!(command, Command::Run { .. } | Command::Bless(_) | Command::Build(_) | Command::Exec { .. });
+    let starts_programs = matches!(
+        command,
+        Command::Run { .. } | Command::Bless(_) | Command::Build(_) | Command::Doctor { .. } | Command::Exec { .. }
+    );
     let result = if starts_programs { catch_interrupts() } else { Ok(()) }.and_then(|()| match command {
         Command::Run { run, output } => publish(run::command(config, &run), &output),
         Command::Report { folder, output } => publish(judge_again(&folder), &output),
         Command::Diff(options) => diff::command(config, &options),
+        Command::Explain { log, json } => explain::command(log.as_deref(), json),
+        Command::Doctor { build, json } => doctor::command(config, &build, json),
         Command::Bless(options) => bless::command(config, &options),
         Command::List { filters, json } => list::command(config, &filters, json),
         Command::Build(options) => build::build(config, &options),

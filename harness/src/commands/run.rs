@@ -18,7 +18,7 @@ use crate::judge::{Report, judge};
 use crate::prepare::{Prepared, Request, prepare};
 use crate::provision::cache::Cache;
 use crate::record::folder::{Project, RunFolder};
-use crate::record::{CaseRecord, Digest, FORMAT, Outcome, Rerun, Run, Store, TargetRecord, Variation};
+use crate::record::{CaseRecord, Digest, FORMAT, Outcome, Rerun, Run, Selection, Store, Variation};
 use crate::report::progress::{Progress, announce};
 use crate::system::process::{first_line, interrupted};
 use crate::text::count;
@@ -47,21 +47,16 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
     let mut records =
         cases.iter().map(|case| new_record(case, goldens.as_ref(), &folder.store)).collect::<Result<Vec<_>>>()?;
     let request = Request {
-        config,
-        cache,
-        targets: &targets,
         helpers: cases::helpers_named(&cases),
-        install: options.build.install,
         shake: options.shake,
-        jobs: options.build.jobs(),
-        logs: folder.logs(),
+        ..Request::new(config, cache, &targets, &options.build, &folder.logs())
     };
-    let mut prepared = prepare(&request).unwrap_or_else(|error| Prepared {
-        records: targets.iter().map(|target| TargetRecord::of(target)).collect(),
-        findings: Vec::from_iter(
-            (!interrupted()).then(|| RunFinding::from_error(error, Kind::Dependency, "preparation")),
-        ),
-        ..Prepared::default()
+    let mut prepared = prepare(&request).unwrap_or_else(|error| {
+        let mut prepared = Prepared::new(&request);
+        prepared
+            .findings
+            .extend((!interrupted()).then(|| RunFinding::from_error(error, Kind::Dependency, "preparation")));
+        prepared
     });
     if !prepared.ready.is_empty() {
         announce("Running", &format!("{} on {}", count(cases.len(), "case"), count(prepared.ready.len(), "target")));
@@ -84,6 +79,10 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
         config_sha256: Digest::of(config.source.text.as_bytes()),
         commit,
         partial: cases.len() < all || targets.len() < config.targets.len(),
+        selection: Some(Selection {
+            all_cases: all,
+            all_targets: config.targets.iter().map(|target| target.name.clone()).collect(),
+        }),
         policy: config.policy.clone(),
         targets: prepared.records,
         findings: prepared.findings,

@@ -1,9 +1,11 @@
 //! Reads `samebits.yaml` into a configuration that is known to make sense.
 
+mod requirement;
 mod schema;
 mod source;
 pub mod target;
 mod validate;
+mod version;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -17,10 +19,12 @@ use crate::compare::Declared;
 use crate::finding::Kind;
 use crate::system::files::require_utf8;
 use crate::text::{list, suggest};
+pub use requirement::Requirement;
 use schema::ShortOr;
 pub use schema::Text;
 use source::Source;
 pub use target::Target;
+pub use version::VersionRange;
 
 pub const DEFAULT_NAMES: [&str; 2] = ["samebits.yaml", "samebits.yml"];
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
@@ -33,7 +37,7 @@ pub struct Config {
     pub build: Option<Build>,
     /// Each tool's path, with its placeholders.
     pub tools: IndexMap<String, String>,
-    pub requires: Vec<String>,
+    pub requires: Vec<Requirement>,
     pub pipelines: Vec<Pipeline>,
     pub suites: Vec<Suite>,
     pub golden: Option<PathBuf>,
@@ -119,7 +123,11 @@ impl Config {
             targets: read_targets(&source, &root, file.targets, &file.packages)?,
             tools: read_tools(&source, file.tools, file.build.is_some())?,
             build: file.build.map(|build| read_build(&source, &root, build)).transpose()?,
-            requires: read_requires(&source, file.requires)?,
+            requires: file
+                .requires
+                .into_iter()
+                .map(|entry| requirement::read(&source, entry))
+                .collect::<Result<_>>()?,
             pipelines: pipelines.collect::<Result<_>>()?,
             suites: suites.collect::<Result<_>>()?,
             golden: file.golden.map(|golden| root.join(golden.value)),
@@ -229,10 +237,6 @@ fn read_build(source: &Source, root: &Path, build: Spanned<schema::Build>) -> Re
             "write either `cmake:`, or `script:` with optional `inputs:`",
         )),
     }
-}
-
-fn read_requires(source: &Source, names: Vec<Text>) -> Result<Vec<String>> {
-    names.into_iter().map(|name| validate::name(source, &name, "requirement").map(|()| name.value)).collect()
 }
 
 fn read_pipeline(

@@ -25,7 +25,7 @@ pub struct File {
     pub build: Option<Spanned<Build>>,
     pub tools: Spanned<IndexMap<Text, Text>>,
     #[serde(default)]
-    pub requires: Vec<Text>,
+    pub requires: Vec<Spanned<ShortOr<Requirement>>>,
     #[serde(default)]
     pub corpus: Vec<Text>,
     #[serde(default)]
@@ -84,6 +84,22 @@ pub struct Build {
     pub cmake: Option<Cmake>,
     pub script: Option<Text>,
     pub inputs: Option<Vec<Text>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Requirement {
+    pub name: Option<Text>,
+    pub program: Option<Text>,
+    pub cmake: Option<Text>,
+    pub pkg_config: Option<Text>,
+    pub python: Option<Text>,
+    pub library: Option<Text>,
+    pub version: Option<Text>,
+    pub package: Option<Text>,
+    pub components: Vec<Text>,
+    pub optional: bool,
+    pub host: bool,
 }
 
 #[derive(Deserialize)]

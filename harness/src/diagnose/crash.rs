@@ -7,54 +7,64 @@ use crate::text::shorten;
 const FRAMES_SHOWN: usize = 6;
 
 pub fn explain(step: &Step, errors: &str) -> Finding {
-    let signal = step.exit.unwrap_or(Exit::SUCCESS);
+    describe(Some(&step.tool), step.exit, &step.frames, errors)
+}
+
+/// What the program or its runtime said as it went down.
+pub fn reason(errors: &str) -> Option<String> {
     let reason = pattern!(
-        r"(?m)Assertion `.*' failed|^LLVM ERROR: .*|UNREACHABLE executed.*|^ +what\(\): .*|^terminate called.*|panicked at .*|ERROR: \w+Sanitizer: [\w-]+"
+        r"(?m)Assertion `.*' failed|Assertion failed: .*|^LLVM ERROR: .*|UNREACHABLE executed.*|^ +what\(\): .*|^terminate called.*|panicked at .*|ERROR: [A-Za-z]+Sanitizer: [\w-]+"
     );
-    let reason = reason.find_iter(errors).last().map(|found| shorten(found.as_str().trim(), 200));
+    reason.find_iter(errors).last().map(|found| shorten(found.as_str().trim(), 200))
+}
+
+/// A log need not say which `tool` it was, or how it ended.
+pub fn describe(tool: Option<&str>, signal: Option<Exit>, frames: &[Frame], errors: &str) -> Finding {
+    let reason = reason(errors);
     let is_telling = |frame: &Frame| {
         !pattern!(r"^(lib\S+\+0x|_|raise|abort|gsignal|pthread_kill|llvm::(sys::|report_fatal|llvm_unreachable))")
             .is_match(&frame.function)
     };
-    let first = step
-        .frames
+    let first = frames
         .iter()
         .position(|frame| frame.is_own && frame.function != "main")
-        .or_else(|| step.frames.iter().position(is_telling));
-    let frame = first.map(|index| &step.frames[index]);
+        .or_else(|| frames.iter().position(is_telling));
+    let frame = first.map(|index| &frames[index]);
 
-    let mut message = format!("`{}` crashed with {signal}", step.tool);
+    let mut message = tool.map_or("a tool crashed".to_owned(), |tool| format!("`{tool}` crashed"));
+    message.extend(signal.map(|signal| format!(" with {signal}")));
     // An offset tells one crash from another, but differs between targets, so the message goes without.
-    let outward = step.frames.iter().skip(first.unwrap_or(usize::MAX));
+    let outward = frames.iter().skip(first.unwrap_or(usize::MAX));
     message += &match outward.enumerate().find(|(_, frame)| !frame.function.contains("+0x")) {
         Some((0, named)) => format!(" in {}", bare_name(&named.function)),
         Some((_, caller)) => format!(" in a function without a symbol, called from {}", bare_name(&caller.function)),
         None => String::new(),
     };
     message.extend(reason.as_ref().map(|reason| format!(": {reason}")));
-    let shown = step.frames.iter().skip(first.unwrap_or(0).saturating_sub(2)).take(FRAMES_SHOWN);
+    let shown = frames.iter().skip(first.unwrap_or(0).saturating_sub(2)).take(FRAMES_SHOWN);
     let line = |frame: &Frame| {
         let place =
             frame.file.as_ref().zip(frame.line).map_or(String::new(), |(file, line)| format!("  {file}:{line}"));
         shorten(&bare_name(&frame.function), 120) + &place
     };
+    let bare_signal = || match (signal.map_or("a crash".to_owned(), |signal| signal.to_string()), tool) {
+        (signal, Some(tool)) => format!("{signal} in {tool}"),
+        (signal, None) => signal,
+    };
+    let signature = frame.map(|frame| bare_name(&frame.function)).or(reason).unwrap_or_else(bare_signal);
     Finding {
-        signature: Some(
-            frame
-                .map(|frame| bare_name(&frame.function))
-                .or(reason)
-                .unwrap_or_else(|| format!("{signal} in {}", step.tool)),
-        ),
+        name: Some(signature.clone()),
+        signature: Some(signature),
         location: frame
             .filter(|frame| frame.is_own)
             .and_then(|frame| Some(Location { file: frame.file.clone()?, line: frame.line? })),
-        output: if step.frames.is_empty() { super::first_errors(errors) } else { shown.map(line).collect() },
+        output: if frames.is_empty() { super::first_errors(errors) } else { shown.map(line).collect() },
         ..Finding::new(Kind::Crash, Vec::new(), message)
     }
 }
 
 /// A function's name without its arguments, which optimisers and targets spell differently.
-fn bare_name(function: &str) -> String {
+pub fn bare_name(function: &str) -> String {
     let mut depth = 0usize;
     let outside = |c: &char| {
         let was = depth;
@@ -62,7 +72,12 @@ fn bare_name(function: &str) -> String {
         was == 0 && depth == 0
     };
     let name: String = function.replace("(anonymous namespace)::", "").chars().filter(outside).collect();
-    name.trim().trim_end_matches(" const").to_owned()
+    let name = name.trim().trim_end_matches(" const");
+    // A template's name starts with its return type.
+    name.rsplit_once(' ')
+        .filter(|_| !name.contains("operator") && !name.contains(" const::"))
+        .map_or(name, |(_, name)| name)
+        .to_owned()
 }
 
 #[cfg(test)]

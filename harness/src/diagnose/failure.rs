@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{crash, first_errors};
+use super::{crash, first_errors, source_error};
 use crate::finding::{Finding, Kind, Location, Status};
 use crate::record::{Blobs, CaseRecord, Exit, Expects, Observation, Step, TestResult};
 use crate::text::shorten;
@@ -83,34 +83,15 @@ fn failed_step(step: &Step, errors: &str) -> Finding {
         let wanted = if step.expects == Expects::Crash { "crash" } else { "fail" };
         return new(Kind::Check, format!("`{tool}` should {wanted}, and ended with {exit}"));
     }
-    match first_error(errors) {
-        Some(error) => {
-            Finding {
-                // Numbers and types vary from input to input while the complaint stays the same.
-                signature: Some(pattern!(r"\d+|<[^']*>").replace_all(&error.message, "…").into_owned()),
-                location: Some(error.location),
-                output: error.context,
-                ..new(Kind::Diagnostic, error.message)
-            }
-        }
-        None => {
-            Finding { output: first_errors(errors), ..new(Kind::Diagnostic, format!("`{tool}` failed with {exit}")) }
-        }
-    }
+    source_error::diagnostic(errors).or_else(|| source_error::failed_check(errors)).unwrap_or_else(|| Finding {
+        output: first_errors(errors),
+        ..new(Kind::Diagnostic, format!("`{tool}` failed with {exit}"))
+    })
 }
 
 fn failed_host_command(case: &CaseRecord, observed: &Observation, errors: &str) -> Finding {
-    let directive = pattern!(
-        r"(?m)^.+:\d+:\d+: error: [\w-]+(\{LITERAL\})?: (expected string|excluded string|is not on|is on the same)"
-    );
-    if let Some(error) = directive.find(errors).and_then(|found| first_error(&errors[found.start()..])) {
-        let signature = Some(format!("{}:{}", error.location.file, error.location.line));
-        return Finding {
-            signature,
-            location: Some(error.location),
-            output: error.context,
-            ..new(Kind::Check, error.message)
-        };
+    if let Some(check) = source_error::failed_check(errors) {
+        return check;
     }
     let exit = observed.exit.unwrap_or(Exit::SUCCESS);
     let kind = if case.is_pipeline { Kind::Diagnostic } else { Kind::Check };
@@ -118,25 +99,4 @@ fn failed_host_command(case: &CaseRecord, observed: &Observation, errors: &str) 
         output: first_errors(errors),
         ..new(kind, format!("`{}` failed with {exit}", shorten(&observed.command, 200)))
     }
-}
-
-struct SourceError {
-    location: Location,
-    message: String,
-    /// The source lines and notes under it.
-    context: Vec<String>,
-}
-
-/// The first `FILE:LINE:COLUMN: error: …`, as compilers and FileCheck print them.
-fn first_error(errors: &str) -> Option<SourceError> {
-    let found = pattern!(
-        r"(?m)^(?:within split at .*?#\d+: )?(.+?):(\d+)(?::\d+)?(?: offset :\d+:\d+)?: (?:fatal )?error: (.*)\n?"
-    )
-    .captures(errors)?;
-    let rest = errors[found.get(0)?.end()..].lines().take_while(|line| !line.is_empty() && !line.contains(": error: "));
-    Some(SourceError {
-        location: Location { file: found[1].trim_start_matches("<root>/").to_owned(), line: found[2].parse().ok()? },
-        message: shorten(&found[3], 500),
-        context: rest.take(8).map(|line| shorten(line, 200)).collect(),
-    })
 }

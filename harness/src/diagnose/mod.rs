@@ -1,8 +1,11 @@
 //! Reads what programs printed, and says what went wrong. Pure: text in, explanations out.
 
+pub mod catalog;
 pub mod crash;
 pub mod failure;
+pub mod log;
 pub mod obstacle;
+mod source_error;
 
 use indexmap::IndexSet;
 

@@ -2,8 +2,10 @@
 
 use anyhow::Result;
 
+use super::catalog::Audience;
+use super::{failure, log};
 use crate::finding::Kind;
-use crate::record::{Blobs, Exit, Observation, Obstacle};
+use crate::record::{Blobs, Exit, Observation, Obstacle, Step};
 
 /// The programs that a guest could not start, from QEMU's log of its system calls.
 pub fn refused_execs(log: &str) -> Vec<String> {
@@ -24,7 +26,27 @@ pub fn cannot_exec(tool: &str, program: &str) -> Obstacle {
         "`{tool}` tried to start {program}, and under QEMU user mode one target program cannot start another. \
          This is the emulator's limit, not the compiler's fault: list that program under `tools:` and let the driver find it on PATH"
     );
-    Obstacle { kind: Kind::Emulator, message }
+    Obstacle::new(Kind::Emulator, message)
+}
+
+/// What a script that failed says was missing: a Python module, a shared library, a header for a host compiler.
+pub fn missing_dependency(observed: &Observation, audience: Audience, blobs: &dyn Blobs) -> Result<Option<Obstacle>> {
+    let culprit = failure::culprit(observed);
+    let has_failed = |step: &Step| step.line == observed.line && step.exit != Some(Exit::SUCCESS);
+    if observed.exit == Some(Exit::SUCCESS) || culprit.is_some_and(|step| step.crashed() || !has_failed(step)) {
+        return Ok(None);
+    }
+    // The script's errors hold those of its steps too, even of one that was meant to fail.
+    let mut errors = blobs.text(culprit.map_or(observed.stderr, |step| step.stderr))?;
+    for step in observed.steps.iter().filter(|step| culprit.is_none() && !step.stderr.is_of_nothing()) {
+        errors = errors.replacen(&blobs.text(step.stderr)?, "", 1);
+    }
+    // FileCheck quotes its input, which is a tool's output.
+    let own = pattern!(r"(?m)^.*: error: [\w-]+: (expected|excluded) string").split(&errors).next().unwrap_or("");
+    Ok(log::missing_in(own, culprit.is_some(), audience).map(|found| {
+        let said = found.output.first().map_or(String::new(), |line| format!(": {line}"));
+        Obstacle { kind: found.kind, message: found.message + &said, name: Some(found.name), fix: found.fix }
+    }))
 }
 
 pub fn find(
@@ -33,7 +55,7 @@ pub fn find(
     is_emulated: bool,
     blobs: &dyn Blobs,
 ) -> Result<Option<Obstacle>> {
-    let found = |kind, message| Ok(Some(Obstacle { kind, message }));
+    let found = |kind, message| Ok(Some(Obstacle::new(kind, message)));
     for step in observed.steps.iter().filter(|step| step.exit != Some(Exit::SUCCESS)) {
         let (tool, errors) = (&step.tool, blobs.text(step.stderr)?);
         let emulator = pattern!(
@@ -47,7 +69,9 @@ pub fn find(
         }
         let loader = pattern!(r"(?m): (error while loading shared libraries|symbol lookup error): .*$");
         if let Some(line) = loader.find(&errors).filter(|_| step.exit == Some(Exit::Code(127))) {
-            return found(Kind::Dependency, format!("`{tool}` could not be loaded{}", line.as_str()));
+            let name = log::missing_in(&errors, true, Audience::Anyone).map(|missing| missing.name);
+            let message = format!("`{tool}` could not be loaded{}", line.as_str());
+            return Ok(Some(Obstacle { name, ..Obstacle::new(Kind::Dependency, message) }));
         }
     }
 

@@ -9,11 +9,12 @@ use anyhow::{Context, Result, ensure};
 use super::mask::Masker;
 use super::scratch::CaseFolder;
 use super::stack::Whereabouts;
+use super::stand_in::UNCHECKED;
 use super::trampoline::{STEPS, SYSTEM_CALLS, StepNote};
 use super::{Executor, LARGEST_OUTPUT, order};
 use crate::cases::{Case, Script};
 use crate::config::Build;
-use crate::diagnose::obstacle;
+use crate::diagnose::{failure, obstacle};
 use crate::finding::Kind;
 use crate::launch::elf::Program;
 use crate::prepare::Ready;
@@ -54,7 +55,11 @@ impl Collector<'_> {
             ))),
             _ => self.obstacle(&notes, &observed)?,
         };
+        // A tool that fails, or hangs, fails its test whatever FileCheck would have said.
+        let is_decided = exit.is_none() || obstacle.is_some() || failure::culprit(&observed).is_some();
+        let unchecked = fs::read_to_string(self.folder.path.join(UNCHECKED)).ok().filter(|_| !is_decided);
         let result = match (exit, self.script.expects_failure) {
+            _ if unchecked.is_some() => TestResult::NotRun,
             _ if obstacle.is_some() => TestResult::Error,
             (None, _) => TestResult::Timeout,
             (Some(Exit::SUCCESS), false) => TestResult::Pass,
@@ -67,7 +72,7 @@ impl Collector<'_> {
         } else {
             Some(Digest::of(&transcript(result, &observed, self.executor.store)?))
         };
-        Ok(Outcome { sha256, observation: Some(observed), obstacle, ..Outcome::without_running(result) })
+        Ok(Outcome { sha256, observation: Some(observed), obstacle, unchecked, ..Outcome::without_running(result) })
     }
 
     /// What, if anything, makes the script's status meaningless.
@@ -79,13 +84,13 @@ impl Collector<'_> {
         if let Some(missing) = marker("missing") {
             let name = self.masker.word(missing.lines().min().unwrap_or(""));
             let message = format!("`{name}` is neither a tool under test nor a program on PATH");
-            return Ok(Some(Obstacle { kind: Kind::Dependency, message }));
+            return Ok(Some(Obstacle { name: Some(name), ..Obstacle::new(Kind::Dependency, message) }));
         }
         if let Some(message) =
             notes.iter().filter_map(|(_, note)| Some(format!("`{}`: {}", note.tool, note.problem.as_ref()?))).min()
         {
             let kind = if message.contains("cannot start") { Kind::Emulator } else { Kind::Harness };
-            return Ok(Some(Obstacle { kind, message }));
+            return Ok(Some(Obstacle::new(kind, message)));
         }
         if let Some(found) = notes.iter().find_map(|(folder, note)| self.refused_exec(folder, note)) {
             return Ok(Some(found));
@@ -107,10 +112,13 @@ impl Collector<'_> {
         )? {
             return Ok(Some(found));
         }
+        if let Some(found) = obstacle::missing_dependency(observed, self.ready.audience, self.executor.store)? {
+            return Ok(Some(found));
+        }
         let tested_nothing =
             self.case.is_pipeline() && observed.steps.is_empty() && observed.exit == Some(Exit::SUCCESS);
         let message = "the pipeline ran none of the programs under `tools:`; call them by their names alone".to_owned();
-        Ok(tested_nothing.then_some(Obstacle { kind: Kind::Configuration, message }))
+        Ok(tested_nothing.then_some(Obstacle::new(Kind::Configuration, message)))
     }
 
     fn notes(&self) -> Result<Vec<(PathBuf, StepNote)>> {
@@ -223,7 +231,7 @@ impl Collector<'_> {
 }
 
 fn harness(message: String) -> Obstacle {
-    Obstacle { kind: Kind::Harness, message }
+    Obstacle::new(Kind::Harness, message)
 }
 
 /// A stream that was never opened is empty.

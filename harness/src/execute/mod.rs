@@ -8,10 +8,9 @@ mod rounds;
 mod scratch;
 mod shake;
 mod stack;
+mod stand_in;
 pub mod trampoline;
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::Instant;
 
@@ -25,6 +24,7 @@ use crate::launch::Invocation;
 use crate::prepare::Ready;
 use crate::provision::cache::Cache;
 use crate::record::{Digest, Outcome, Store, TestResult, Variation};
+use crate::require::helpers::Helpers;
 use crate::system::process::{in_parallel, interrupted, supervise};
 pub use rounds::Repeats;
 use rounds::Rounds;
@@ -85,7 +85,7 @@ impl<'a> Executor<'a> {
         config: &'a Config,
         cases: &'a [Case<'a>],
         targets: &'a [Ready<'a>],
-        helpers: &BTreeMap<&str, PathBuf>,
+        helpers: &Helpers,
         store: &'a Store,
         threads: usize,
     ) -> Result<Self> {
@@ -150,10 +150,12 @@ impl<'a> Executor<'a> {
             return None;
         }
         let (case, ready) = (&self.cases[job.case], &self.targets[job.target]);
-        match case.plan(ready.target, &ready.places) {
-            Plan::Unsupported(directive) => {
-                Some(Outcome { skipped_by: Some(directive), ..Outcome::without_running(TestResult::Unsupported) })
-            }
+        match case.plan(ready.target, &ready.features, &ready.places) {
+            Plan::Unsupported { directive, lacks } => Some(Outcome {
+                skipped_by: Some(directive),
+                lacks,
+                ..Outcome::without_running(TestResult::Unsupported)
+            }),
             Plan::Invalid(problem) => {
                 Some(Outcome::obstructed(Kind::Configuration, format!("the test cannot run: {problem}")))
             }

@@ -1,6 +1,6 @@
 //! A case's private folder: its trampolines, its copies of the inputs and its script.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::fmt::Write;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -12,11 +12,12 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 
 use super::trampoline::{LINE_VARIABLE, MANIFEST, STEPS, SYMBOLIZER};
-use super::{LARGEST_OUTPUT, Tools};
+use super::{LARGEST_OUTPUT, Tools, stand_in};
 use crate::cases::shell::Variables;
 use crate::cases::{Case, Script, WORK_DESCRIPTOR, WORK_FOLDER};
 use crate::prepare::Ready;
 use crate::provision::host;
+use crate::require::helpers::Helpers;
 use crate::system::files::{create_folder, remove_tree, require_utf8, text_of};
 use crate::text::quote;
 
@@ -30,6 +31,7 @@ not() {
   local word
   for word; do
     [[ $word == --crash ]] && continue
+    [[ $word && -L $samebits_case/stand-ins/$word ]] && { "$word"; return; }
     type -t -- "$word" >/dev/null || echo "$word" >>"$samebits_case/missing"
     break
   done
@@ -43,11 +45,12 @@ pub struct Scratch {
     root: PathBuf,
     bash: PathBuf,
     samebits: PathBuf,
+    missing_helpers: Vec<&'static str>,
     next: AtomicUsize,
 }
 
 impl Scratch {
-    pub fn new(helpers: &BTreeMap<&str, PathBuf>) -> Result<Self> {
+    pub fn new(helpers: &Helpers) -> Result<Self> {
         let folder = tempfile::Builder::new()
             .prefix("samebits-")
             .tempdir()
@@ -58,7 +61,7 @@ impl Scratch {
             "TMPDIR contains `:`, so it cannot go on PATH; choose another"
         );
         create_folder(&root.join("helpers"))?;
-        for (name, path) in helpers {
+        for (name, path) in &helpers.found {
             symlink(path, root.join("helpers").join(name))?;
         }
         Ok(Self {
@@ -66,6 +69,7 @@ impl Scratch {
             root,
             bash: host::require("bash")?,
             samebits: std::env::current_exe()?,
+            missing_helpers: helpers.missing.clone(),
             next: AtomicUsize::new(0),
         })
     }
@@ -100,6 +104,10 @@ impl Scratch {
         symlink(&self.samebits, folder.path.join(SYMBOLIZER))?;
         for name in tools.keys() {
             symlink(&self.samebits, folder.path.join("bin").join(name))?;
+        }
+        for name in &self.missing_helpers {
+            create_folder(&folder.path.join(stand_in::FOLDER))?;
+            symlink(&self.samebits, folder.path.join(stand_in::FOLDER).join(name))?;
         }
         fs::write(folder.path.join(MANIFEST), serde_json::to_vec(tools)?)?;
         for file in files {
@@ -157,11 +165,11 @@ impl CaseFolder<'_> {
     /// Writes the script, and returns the command that runs it.
     pub fn shell(&self, script: &Script, ready: &Ready<'_>) -> Result<Command> {
         fs::write(self.path.join("script"), self.render(script)?)?;
-        let ours = [self.path.join("bin"), self.scratch.root.join("helpers")];
+        let stand_ins = (!self.scratch.missing_helpers.is_empty()).then(|| self.path.join(stand_in::FOLDER));
+        let ours = [self.path.join("bin"), self.scratch.root.join("helpers")].into_iter().chain(stand_ins);
         let hosts = std::env::var_os("PATH").unwrap_or_default();
-        let path = std::env::join_paths(
-            ours.into_iter().chain(std::env::split_paths(&hosts).filter(|folder| folder.is_absolute())),
-        )?;
+        let path =
+            std::env::join_paths(ours.chain(std::env::split_paths(&hosts).filter(|folder| folder.is_absolute())))?;
 
         let mut command = Command::new(&self.scratch.bash);
         command.args(["--noprofile", "--norc"]).arg(self.path.join("script")).current_dir(&self.path);

@@ -19,6 +19,7 @@ use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
 
 use super::relay::{self, Input};
+use super::stand_in;
 use crate::cases::{WORK_DESCRIPTOR, WORK_FOLDER};
 use crate::launch::Invocation;
 use crate::record::Exit;
@@ -58,6 +59,9 @@ pub fn run_if_invoked() -> Option<ExitCode> {
     let tool = link.file_name()?.to_str()?;
     if link.ends_with(SYMBOLIZER) {
         return Some(know_no_symbols());
+    }
+    if link.parent()?.ends_with(stand_in::FOLDER) {
+        return Some(stand_in::run(case, tool));
     }
     Some(match run_step(case, tool) {
         Ok(Exit::Code(code)) => ExitCode::from(code as u8),

@@ -42,6 +42,7 @@ pub fn judge(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseRepo
             result: outcome.map_or(TestResult::NotRun, |outcome| outcome.result),
             sha256: outcome.and_then(|outcome| outcome.sha256),
             skipped_by: outcome.and_then(|outcome| outcome.skipped_by.clone()),
+            missing: None,
             milliseconds: outcome.map_or(0, |outcome| outcome.milliseconds),
         };
         (target.name.clone(), report)
@@ -59,7 +60,11 @@ fn failures(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
     let mut findings: Vec<Finding> = Vec::new();
     for (target, outcome) in &case.outcomes {
         let finding = match (&outcome.obstacle, &outcome.observation) {
-            (Some(obstacle), _) => Finding::new(obstacle.kind, Vec::new(), &obstacle.message),
+            (Some(obstacle), _) => Finding {
+                name: obstacle.name.clone(),
+                fix: obstacle.fix.clone(),
+                ..Finding::new(obstacle.kind, Vec::new(), &obstacle.message)
+            },
             (None, Some(observed)) if outcome.result.is_failure() => {
                 failure::explain(case, outcome.result, observed, blobs)?
             }

@@ -5,6 +5,8 @@ mod cause;
 mod coverage;
 pub mod difference;
 mod golden;
+pub mod missing;
+mod skipped;
 mod stability;
 
 use anyhow::Result;
@@ -62,6 +64,9 @@ pub struct TargetReport {
     pub sha256: Option<Digest>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub skipped_by: Option<String>,
+    /// The name of the run's finding that kept it from being tested.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing: Option<String>,
     /// Not in the JSON, which is the same however fast the run was.
     #[serde(skip)]
     pub milliseconds: u64,
@@ -110,16 +115,10 @@ impl Report {
 }
 
 pub fn judge(run: &Run, blobs: &dyn Blobs) -> Result<Report> {
-    let cases = run.cases.iter().map(|case| case::judge(run, case, blobs)).collect::<Result<Vec<_>>>()?;
-    let mut findings: Vec<RunFinding> = Vec::new();
-    for finding in run.findings.iter().cloned().chain(untested(run, &cases)).chain(outlived(run, &cases)) {
-        let same = |other: &&mut RunFinding| {
-            (&other.message, &other.output, &other.fix) == (&finding.message, &finding.output, &finding.fix)
-        };
-        match findings.iter_mut().find(same) {
-            Some(other) => other.targets.extend(finding.targets),
-            None => findings.push(finding),
-        }
-    }
+    let mut cases = run.cases.iter().map(|case| case::judge(run, case, blobs)).collect::<Result<Vec<_>>>()?;
+    let mut findings = missing::account(run, &mut cases);
+    findings.extend(missing::version_skew(&run.targets));
+    findings.extend(skipped::tests(run, &cases).into_iter().chain(skipped::suites(run)));
+    findings.extend(untested(run, &cases).into_iter().chain(outlived(run, &cases)));
     Ok(Report::new(run.partial, findings, run.targets.clone(), cases))
 }

@@ -79,13 +79,16 @@ fn as_root<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
 
 const INSTALL: [&str; 4] = ["apt-get", "install", "-y", "--no-install-recommends"];
 
+pub fn install_advice(missing: &[Missing]) -> String {
+    format!("pass --install, or run: {}", command_line(as_root(INSTALL.into_iter().chain(packages(missing)))))
+}
+
 /// One finding for each program. All give the same install line, which covers them all.
 pub fn findings(missing: &[Missing]) -> Vec<RunFinding> {
-    let line = command_line(as_root(INSTALL.into_iter().chain(packages(missing))));
     let finding = |Missing { program, package, targets }: &Missing| {
         let place = if program.contains('/') { "is not an executable file" } else { "was not found on PATH" };
         let fix = match package {
-            Some(_) => format!("pass --install, or run: {line}"),
+            Some(_) => install_advice(missing),
             None => "install it, or name another program in the configuration".to_owned(),
         };
         let finding = RunFinding::error(Kind::Dependency, program, format!("`{program}` {place}")).with_fix(fix);

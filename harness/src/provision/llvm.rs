@@ -12,16 +12,21 @@ use super::host::{self, Missing};
 use super::sysroot::{Origin, Sysroot};
 use crate::config::target::host_debian;
 use crate::config::{Config, Target};
+use crate::diagnose::catalog::DEBIAN_12_LLVM;
 use crate::launch::native;
 use crate::system::files::write_wrapper;
 use crate::system::process::ask;
 
-/// Each helper, with arguments on which it must succeed.
 const HELPERS: [(&str, &[&str]); 4] =
     [("FileCheck", &["--version"]), ("not", &["/bin/false"]), ("count", &["0"]), ("split-file", &["--version"])];
 
 pub fn helper_names() -> impl Iterator<Item = &'static str> {
     HELPERS.iter().map(|(name, _)| *name)
+}
+
+/// Arguments on which the helper `name` must succeed.
+pub fn harmless_arguments(name: &str) -> Option<&'static [&'static str]> {
+    HELPERS.iter().find(|(helper, _)| *helper == name).map(|(_, arguments)| *arguments)
 }
 
 /// Packages that LLVM's and MLIR's CMake files demand, and Debian does not make them depend on.
@@ -85,22 +90,24 @@ pub fn wrap_programs(cache: &Cache, sysroot: &Sysroot) -> Result<Option<PathBuf>
     Ok(Some(folder))
 }
 
-/// Looks for a helper in the `wrapped` folders, on PATH, then under Debian's versioned names.
-/// It must work: one that cannot start would satisfy `not` and XFAIL.
-pub fn find_helper(name: &str, wrapped: &[PathBuf]) -> Option<PathBuf> {
-    let (_, arguments) = HELPERS.iter().find(|(helper, _)| *helper == name)?;
-    let versioned = (10..60).rev().filter_map(|version| host::find(&format!("{name}-{version}")));
-    let mut candidates = wrapped.iter().map(|folder| folder.join(name)).chain(host::find(name)).chain(versioned);
-    candidates.find(|path| ask(Command::new(path).args(*arguments)).is_ok_and(|answer| answer.success))
+/// Debian's `NAME-19` and its like on PATH, the newest first.
+pub fn versioned(name: &str) -> impl Iterator<Item = PathBuf> {
+    (10..60).rev().filter_map(move |version| host::find(&format!("{name}-{version}")))
+}
+
+/// lit is Python, so any architecture's copy serves.
+pub fn lit(root: &Path) -> Option<PathBuf> {
+    const SCRIPT: &str = "build/utils/lit/lit.py";
+    installed(root, SCRIPT).map(|llvm| llvm.prefix.join(SCRIPT))
 }
 
 /// `name` as a missing program, with the newest package on offer that has it.
 pub fn missing_helper(name: &str) -> Missing {
-    const DEBIAN_12: u32 = 19;
     let offered =
         ask(Command::new("apt-cache").args(["pkgnames", "llvm-"])).map(|answer| answer.text).unwrap_or_default();
     let versions: Vec<u32> =
         offered.lines().filter_map(|line| line.strip_prefix("llvm-")?.strip_suffix("-tools")?.parse().ok()).collect();
-    let version = versions.iter().copied().max().filter(|_| !versions.contains(&DEBIAN_12)).unwrap_or(DEBIAN_12);
+    let version =
+        versions.iter().copied().max().filter(|_| !versions.contains(&DEBIAN_12_LLVM)).unwrap_or(DEBIAN_12_LLVM);
     Missing { program: name.to_owned(), package: Some(format!("llvm-{version}-tools")), targets: Vec::new() }
 }

@@ -4,5 +4,5 @@ mod apt;
 pub mod cache;
 pub mod host;
 pub mod llvm;
-pub mod requires;
+
 pub mod sysroot;

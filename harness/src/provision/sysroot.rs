@@ -12,6 +12,7 @@ use super::apt::Apt;
 use super::cache::{Area, Cache};
 use super::llvm;
 use crate::config::Target;
+use crate::diagnose::catalog::Audience;
 use crate::report::progress::announce;
 use crate::system::files::{create_folder, read, remove_tree, text_of, write_atomically};
 use crate::system::lock::Mode;
@@ -80,6 +81,39 @@ impl Sysroot {
         let versions = read(&entry.folder.join("packages.json")).with_context(damaged)?;
         let packages = serde_json::from_slice(&versions).with_context(damaged)?;
         Ok(Self { root: entry.folder.join("root"), origin: Origin::Packages, packages })
+    }
+
+    pub fn of_host() -> Self {
+        Self { root: PathBuf::from("/"), origin: Origin::Toolchain, packages: BTreeMap::new() }
+    }
+
+    /// `text` with `{sysroot}` for the root, so that it reads the same for every target and cache.
+    pub fn abbreviate(&self, text: &str) -> String {
+        if self.origin == Origin::Packages { text.replace(&text_of(&self.root), "{sysroot}") } else { text.to_owned() }
+    }
+
+    pub fn audience(&self) -> Audience {
+        match self.origin {
+            Origin::User => Audience::OwnSysroot,
+            _ => Audience::Run {
+                llvm: self.for_compiler().and_then(|root| llvm::installed(root, "")).map(|llvm| llvm.version),
+            },
+        }
+    }
+
+    pub fn pkg_config_folders(&self, processor: &str) -> Vec<PathBuf> {
+        let folders = self.library_folders(processor).into_iter().chain([self.inside("/usr/share")]);
+        folders.map(|folder| folder.join("pkgconfig")).collect()
+    }
+
+    /// Makes pkg-config, wherever `command` calls it, look only in this sysroot.
+    pub fn confine_pkg_config(&self, command: &mut Command, processor: &str) {
+        command.env_remove("PKG_CONFIG_PATH");
+        if self.root != Path::new("/") {
+            let folders: Vec<String> =
+                self.pkg_config_folders(processor).iter().map(|folder| text_of(folder)).collect();
+            command.env("PKG_CONFIG_LIBDIR", folders.join(":")).env("PKG_CONFIG_SYSROOT_DIR", &self.root);
+        }
     }
 
     /// What to give a compiler as `--sysroot`, if anything.

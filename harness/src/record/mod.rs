@@ -1,5 +1,6 @@
 //! A run as it is stored: an immutable folder from which every report is rendered.
 
+mod dependency;
 pub mod folder;
 mod outcome;
 mod rerun;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::{Policy, Target};
 use crate::finding::RunFinding;
+pub use dependency::Dependency;
 pub use outcome::*;
 pub use rerun::{Rerun, Variation};
 pub use store::{Blobs, Digest, Store};
@@ -33,11 +35,26 @@ pub struct Run {
     pub commit: Option<String>,
     /// Whether a filter or `--target` left something out.
     pub partial: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub selection: Option<Selection>,
     pub policy: Policy,
     /// The reference comes first.
     pub targets: Vec<TargetRecord>,
     pub findings: Vec<RunFinding>,
     pub cases: Vec<CaseRecord>,
+}
+
+/// What the run's cases and targets were chosen from.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Selection {
+    pub all_cases: usize,
+    pub all_targets: Vec<String>,
+}
+
+impl Run {
+    pub fn has_every_case(&self) -> bool {
+        self.selection.as_ref().map_or(!self.partial, |selection| selection.all_cases == self.cases.len())
+    }
 }
 
 /// What was used for one target.
@@ -50,6 +67,14 @@ pub struct TargetRecord {
     pub compiler: Option<String>,
     pub qemu: Option<String>,
     pub packages: BTreeMap<String, String>,
+    /// Those of `packages` that the configuration names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub named_packages: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dependencies: Vec<Dependency>,
+    /// The programs and libraries that a CMake project builds for it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub products: Vec<String>,
 }
 
 impl TargetRecord {
@@ -62,6 +87,14 @@ impl TargetRecord {
             compiler: None,
             qemu: None,
             packages: BTreeMap::new(),
+            named_packages: target
+                .packages
+                .iter()
+                .filter_map(|package| package.split('=').next())
+                .map(str::to_owned)
+                .collect(),
+            dependencies: Vec::new(),
+            products: Vec::new(),
         }
     }
 }

@@ -124,6 +124,17 @@ impl Step {
 pub struct Obstacle {
     pub kind: Kind,
     pub message: String,
+    /// The thing that was missing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+}
+
+impl Obstacle {
+    pub fn new(kind: Kind, message: String) -> Self {
+        Self { kind, message, name: None, fix: None }
+    }
 }
 
 /// What a script that was started left behind.
@@ -154,15 +165,30 @@ pub struct Outcome {
     /// The directive that made it unsupported.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skipped_by: Option<String>,
+    /// The features for want of which it is unsupported, apart from those that name a machine.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<String>,
+    /// The missing helper that would have decided its result. Its outputs can still be compared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unchecked: Option<String>,
 }
 
 impl Outcome {
     pub fn without_running(result: TestResult) -> Self {
-        Self { result, sha256: None, milliseconds: 0, observation: None, obstacle: None, skipped_by: None }
+        Self {
+            result,
+            sha256: None,
+            milliseconds: 0,
+            observation: None,
+            obstacle: None,
+            skipped_by: None,
+            lacks: Vec::new(),
+            unchecked: None,
+        }
     }
 
     pub fn obstructed(kind: Kind, message: String) -> Self {
-        Self { obstacle: Some(Obstacle { kind, message }), ..Self::without_running(TestResult::Error) }
+        Self { obstacle: Some(Obstacle::new(kind, message)), ..Self::without_running(TestResult::Error) }
     }
 
     /// What there is to compare, if it ran to its end.

@@ -19,6 +19,8 @@ pub fn transcript(result: TestResult, observed: &Observation, blobs: &dyn Blobs)
         // How far it got is a matter of timing.
         return Ok(format!("{HEADING}timeout\n").into_bytes());
     };
+    // What the tools printed is the same whether or not FileCheck was there to read it.
+    let result = if result == TestResult::NotRun { TestResult::Pass } else { result };
     let repeats_last_step = observed.steps.last().is_some_and(|step| step.stdout == observed.stdout);
     if let ([step], TestResult::Pass) = (observed.steps.as_slice(), result)
         && step.exit == Some(Exit::SUCCESS)

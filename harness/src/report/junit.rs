@@ -35,6 +35,13 @@ impl Format for Junit {
                     .iter()
                     .filter_map(|case| Some(test_case(case, &target.name, case.targets.get(&target.name)?))),
             );
+            // JUnit has no warnings, and a test case for one would change the counts.
+            let lesser =
+                report.findings.iter().filter(|finding| !finding.is_error() && finding.targets.contains(&target.name));
+            let lesser: String = lesser.map(terminal::run_finding).collect();
+            if !lesser.is_empty() {
+                suite.set_system_out(lesser);
+            }
             document.add_test_suite(suite);
         }
         Ok(document.serialize(out)?)
@@ -56,7 +63,11 @@ fn test_case(case: &CaseReport, target: &String, outcome: &TargetReport) -> Test
             .set_type(finding.kind.to_string())
             .set_message(finding.message.as_str())
             .set_description(details.as_str()),
-        None => status.set_message(outcome.skipped_by.clone().unwrap_or(outcome.result.to_string())),
+        None => {
+            let missing =
+                outcome.missing.as_ref().map(|name| format!("{}: see the run's finding `{name}`", outcome.result));
+            status.set_message(missing.or(outcome.skipped_by.clone()).unwrap_or(outcome.result.to_string()))
+        }
     };
     let mut test = TestCase::new(printable(&case.id), status);
     test.set_classname(target.as_str()).set_time(Duration::from_millis(outcome.milliseconds));

@@ -49,7 +49,7 @@ impl Progress {
     pub fn finished(&mut self, id: &str, target: &str, result: Option<TestResult>) {
         self.bar.inc(1);
         self.bar.set_message(printable(id));
-        if let Some(result) = result.filter(|result| result.is_failure() || result.is_undecided()) {
+        if let Some(result) = result.filter(|result| result.is_failure() || *result == TestResult::Error) {
             self.bar.suspend(|| announce(&result.to_string(), &format!("{id} on {target}")));
         }
         if self.bar.is_hidden() && self.last_line.elapsed() > QUIET_FOR {

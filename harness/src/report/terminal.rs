@@ -47,7 +47,22 @@ pub fn findings(report: &Report, wanted: impl Fn(&Finding) -> bool) -> String {
     // What fails comes last, where a log is read first.
     causes.sort_by_cached_key(|(status, ..), _| std::cmp::Reverse(*status));
     let of_cases = causes.values().map(|(first, ids)| finding(first, ids));
-    of_cases.chain(report.findings.iter().map(run_finding)).map(|entry| entry + "\n").collect()
+    of_cases.map(|entry| entry + "\n").collect::<String>() + &run_findings(&report.findings)
+}
+
+/// What stopped the job comes last, where a log is read first.
+pub fn run_findings(findings: &[RunFinding]) -> String {
+    let mut findings: Vec<&RunFinding> = findings.iter().collect();
+    findings.sort_by_key(|finding| std::cmp::Reverse(finding.severity));
+    findings.into_iter().map(|finding| run_finding(finding) + "\n").collect()
+}
+
+/// A count, then the first few of `ids`, one to a line.
+fn some_of(ids: &[impl AsRef<str>], noun: &str) -> Option<String> {
+    let more = ids.len().saturating_sub(MOST_IDS);
+    let rest = if more > 0 { format!("\nand {more} more") } else { String::new() };
+    let named: Vec<String> = ids.iter().take(MOST_IDS).map(|id| printable(id.as_ref())).collect();
+    (!ids.is_empty()).then(|| format!("{}:\n{}{rest}", count(ids.len(), noun), named.join("\n")))
 }
 
 /// One entry: `finding` as it showed in the first of `ids`.
@@ -76,12 +91,7 @@ pub fn finding(finding: &Finding, ids: &[&str]) -> String {
     if !finding.excerpts.is_empty() || !finding.output.is_empty() {
         out.push('\n');
     }
-    let others = (ids.len() > 1).then(|| {
-        let more = ids.len().saturating_sub(1 + MOST_IDS);
-        let rest = if more > 0 { format!("\nand {more} more") } else { String::new() };
-        let named: Vec<String> = ids[1..].iter().take(MOST_IDS).map(|id| printable(id)).collect();
-        format!("{}:\n{}{rest}", count(ids.len() - 1, "other case"), named.join("\n"))
-    });
+    let others = some_of(ids.get(1..).unwrap_or_default(), "other case");
     let step = finding.step.as_deref().map(printable);
     let reproduce =
         (finding.status == Status::Failing && !finding.reproduce.is_empty()).then(|| printable(&finding.reproduce));
@@ -105,10 +115,21 @@ pub fn run_finding(finding: &RunFinding) -> String {
         Severity::Note => (BOLD, " (note)"),
     };
     let heading = format!("{}   {}", printable(&finding.name), printable(&list(&finding.targets)));
-    let message: String = finding.message.lines().map(|line| format!("  {}\n", printable(line))).collect();
-    format!("{style}{}{severity}{style:#}  {}\n{message}", finding.kind, heading.trim_end())
-        + &output(&finding.output)
-        + &labelled("fix", finding.fix.as_deref())
+    let place = finding.location.as_ref().map_or(String::new(), |at| format!("{}:{}: ", at.file, at.line));
+    let message: String = (place + &finding.message).lines().map(|line| format!("  {}\n", printable(line))).collect();
+    let mut out = format!("{style}{}{severity}{style:#}  {}\n{message}", finding.kind, heading.trim_end());
+    out += &output(&finding.output);
+    for (label, text) in [
+        ("searched", Some(finding.searched.join("\n"))),
+        ("found", Some(finding.instead.join("\n"))),
+        ("cost", some_of(&finding.cases, "case")),
+        ("fix", finding.fix.clone()),
+        ("log", Some(finding.logs.join("\n"))),
+        ("log line", finding.log_line.map(|line| line.to_string())),
+    ] {
+        out += &labelled(label, text.as_deref());
+    }
+    out
 }
 
 /// A program's lines, behind a bar so that none of them starts a line of ours.

@@ -4,7 +4,10 @@
 mod building;
 mod comparing;
 mod configuration;
+mod dependencies;
 mod diff;
+mod doctor;
+mod explain;
 mod failures;
 mod flakiness;
 mod goldens;

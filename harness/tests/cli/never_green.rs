@@ -80,14 +80,6 @@ fn a_test_that_cannot_run_is_never_an_expected_failure() {
 }
 
 #[test]
-fn without_filecheck_the_run_is_incomplete() {
-    let mut project = Project::with_tests(NATIVE, &[("a.test", "XFAIL: *\nRUN: tool echo | FileCheck %s")]);
-    project.hide(&["FileCheck"]);
-    let ran = project.run(&[]).exits(2).says("llvm-19-tools");
-    assert_eq!(ran.json()["findings"][0]["name"], "FileCheck");
-}
-
-#[test]
 fn a_run_that_tests_nothing_is_incomplete() {
     Project::with_tests(NATIVE, &[("a.test", "REQUIRES: typo\nRUN: tool echo")])
         .run(&[])

@@ -100,6 +100,24 @@ impl Ran {
         summarise(&self.json()["findings"])
     }
 
+    /// The one finding of the run as a whole that is called `name`.
+    #[track_caller]
+    pub fn named(&self, name: &str) -> Value {
+        let findings = self.json()["findings"].as_array().unwrap().clone();
+        let named: Vec<Value> = findings.into_iter().filter(|finding| finding["name"] == name).collect();
+        assert_eq!(named.len(), 1, "`{name}` in {self}");
+        named[0].clone()
+    }
+
+    /// Every finding that is not a case's, as `SEVERITY KIND NAME`, sorted.
+    pub fn by_name(&self) -> Vec<String> {
+        let words =
+            |finding: &Value| ["severity", "kind", "name"].map(|field| finding[field].as_str().unwrap()).join(" ");
+        let mut all: Vec<String> = self.json()["findings"].as_array().unwrap().iter().map(words).collect();
+        all.sort();
+        all
+    }
+
     /// A field of a case's first finding.
     #[track_caller]
     pub fn detail(&self, prefix: &str, field: &str) -> String {

@@ -1,0 +1,237 @@
+//! Makes one finding of each missing dependency, from every place that noticed it, and works out
+//! which cases it cost.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::CaseReport;
+use crate::diagnose::catalog::{identity, is_well_known};
+use crate::finding::{Kind, RunFinding, Severity, Status};
+use crate::provision::llvm::helper_names;
+use crate::record::{CaseRecord, Dependency, Outcome, Run, TargetRecord};
+use crate::text::list;
+
+/// Something that some targets have and others lack.
+struct Gap<'a> {
+    lacking: Vec<&'a str>,
+    having: Vec<&'a str>,
+    missed: &'a Dependency,
+    /// What is built only where it is found.
+    lost: Vec<&'a String>,
+}
+
+fn gaps(targets: &[TargetRecord]) -> Vec<Gap<'_>> {
+    let missed = targets.iter().flat_map(|target| &target.dependencies).filter(|each| !each.found);
+    let missed: IndexMap<&String, &Dependency> = missed.map(|each| (&each.name, each)).collect();
+    let gap = |missed: &'_ Dependency| {
+        let with = |found| {
+            let has = |target: &&TargetRecord| {
+                target.dependencies.iter().any(|each| each.name == missed.name && each.found == found)
+            };
+            targets.iter().filter(has).collect::<Vec<_>>()
+        };
+        (with(false), with(true))
+    };
+    let mut gaps = Vec::new();
+    for missed in missed.into_values() {
+        let (lacking, having) = gap(missed);
+        let Some(first) = having.first() else { continue };
+        let was_built = lacking.iter().all(|target| !target.products.is_empty());
+        let lost = first
+            .products
+            .iter()
+            .filter(|product| was_built && lacking.iter().all(|target| !target.products.contains(product)));
+        gaps.push(Gap {
+            lost: lost.collect(),
+            lacking: lacking.iter().map(|target| target.name.as_str()).collect(),
+            having: having.iter().map(|target| target.name.as_str()).collect(),
+            missed,
+        });
+    }
+    gaps
+}
+
+impl Gap<'_> {
+    fn finding(&self) -> RunFinding {
+        let Dependency { name, location, fix, .. } = self.missed;
+        let message = format!("{name} was not found on {}", list(&self.lacking));
+        let severity = if location.is_some() { Severity::Warning } else { Severity::Note };
+        let targets = self.lacking.iter().map(|&target| target.to_owned()).collect();
+        RunFinding {
+            targets,
+            severity,
+            location: location.clone(),
+            fix: fix.clone(),
+            ..RunFinding::error(Kind::Dependency, name, message)
+        }
+    }
+
+    fn contrast(&self) -> String {
+        let mut text = format!("\nIt was found on {}", list(&self.having));
+        text.extend(
+            (!self.lost.is_empty() && self.missed.location.is_some())
+                .then(|| format!(", and only there is {} built", list(self.lost.iter().take(5)))),
+        );
+        text + "."
+    }
+}
+
+/// Joins findings that say the same of several targets, and lets the gravest on a name speak for the rest.
+pub fn consolidate(mut findings: Vec<RunFinding>) -> Vec<RunFinding> {
+    let mut joined: Vec<RunFinding> = Vec::new();
+    for finding in findings.drain(..) {
+        let is_same = |other: &&mut RunFinding| {
+            (&other.name, other.severity, &other.message, &other.fix)
+                == (&finding.name, finding.severity, &finding.message, &finding.fix)
+                && (other.output == finding.output || finding.kind == Kind::Dependency)
+        };
+        match joined.iter_mut().find(is_same) {
+            Some(other) => absorb(other, finding),
+            None => joined.push(finding),
+        }
+    }
+    joined.sort_by_key(|finding| (finding.severity, finding.searched.is_empty()));
+    for mut finding in joined {
+        let is_on_it = |other: &&mut RunFinding| {
+            [other.kind, finding.kind] == [Kind::Dependency; 2] && identity(&other.name) == identity(&finding.name)
+        };
+        let mut is_covered = false;
+        for graver in findings.iter_mut().filter(is_on_it).filter(|_| !finding.targets.is_empty()).collect::<Vec<_>>() {
+            let (shared, rest): (Vec<String>, Vec<String>) = finding
+                .targets
+                .iter()
+                .cloned()
+                .partition(|target| graver.targets.is_empty() || graver.targets.contains(target));
+            if !shared.is_empty() {
+                absorb(graver, RunFinding { targets: Vec::new(), ..finding.clone() });
+                (is_covered, finding.targets) = (rest.is_empty(), rest);
+            }
+        }
+        findings.extend((!is_covered).then_some(finding));
+    }
+    findings
+}
+
+fn absorb(kept: &mut RunFinding, other: RunFinding) {
+    let union = |ours: &mut Vec<String>, theirs| {
+        *ours =
+            std::mem::take(ours).into_iter().chain::<Vec<String>>(theirs).collect::<IndexSet<_>>().into_iter().collect()
+    };
+    union(&mut kept.targets, other.targets);
+    union(&mut kept.logs, other.logs);
+    union(&mut kept.instead, other.instead);
+    kept.blocks_target |= other.blocks_target;
+    kept.location = kept.location.take().or(other.location);
+}
+
+/// The run's own findings, with those that come of comparing its targets. A case whose trouble
+/// one of them accounts for gives up its own finding, and names that one.
+pub fn account(run: &Run, cases: &mut [CaseReport]) -> Vec<RunFinding> {
+    let gaps = gaps(&run.targets);
+    let mut findings = consolidate(run.findings.iter().cloned().chain(gaps.iter().map(Gap::finding)).collect());
+    for finding in &mut findings {
+        let is_about = |gap: &&Gap<'_>| {
+            identity(&gap.missed.name) == identity(&finding.name)
+                && finding.targets.iter().any(|target| gap.lacking.contains(&target.as_str()))
+        };
+        let gap = gaps.iter().find(is_about).filter(|_| finding.kind == Kind::Dependency);
+        finding.message.extend(gap.map(Gap::contrast));
+        let gap = gap.filter(|_| finding.severity != Severity::Note);
+        for (case, report) in run.cases.iter().zip(cases.iter_mut()) {
+            charge(finding, gap, case, report);
+        }
+    }
+    findings
+}
+
+fn charge(finding: &mut RunFinding, gap: Option<&Gap<'_>>, case: &CaseRecord, report: &mut CaseReport) {
+    let ran_with_it = gap.filter(|gap| {
+        gap.having.iter().any(|target| case.outcomes.get(*target).is_some_and(|outcome| outcome.finished().is_some()))
+    });
+    let mut is_charged = false;
+    for (target, on) in report
+        .targets
+        .iter_mut()
+        .filter(|(target, _)| finding.targets.is_empty() || finding.targets.contains(target))
+        .collect::<Vec<_>>()
+    {
+        let outcome = case.outcomes.get(target);
+        if !outcome.map_or(finding.blocks_target, |outcome| is_cost_of(finding, ran_with_it, outcome)) {
+            continue;
+        }
+        is_charged = true;
+        on.missing.get_or_insert_with(|| finding.name.clone());
+        finding.severity =
+            finding.severity.min(if on.result.is_undecided() { Severity::Error } else { Severity::Warning });
+        if let Some(obstacle) = outcome.and_then(|outcome| outcome.obstacle.as_ref()) {
+            let is_new = finding.output.len() < 5 && !finding.output.contains(&obstacle.message);
+            finding.output.extend(is_new.then(|| obstacle.message.clone()));
+            report
+                .findings
+                .iter_mut()
+                .filter(|own| own.kind == Kind::Dependency)
+                .for_each(|own| own.targets.retain(|other| other != target));
+            report.findings.retain(|own| own.kind != Kind::Dependency || !own.targets.is_empty());
+        }
+    }
+    finding.cases.extend(is_charged.then(|| case.id.clone()));
+
+    // An ordinary failure on just those targets may come of it too, but nothing shows that it does.
+    let Some(gap) = ran_with_it else { return };
+    let is_suspect = |own: &&mut crate::finding::Finding| {
+        own.status == Status::Failing
+            && own.cause.is_none()
+            && own.targets.iter().all(|target| gap.lacking.contains(&target.as_str()))
+    };
+    for own in report.findings.iter_mut().filter(is_suspect) {
+        own.cause = Some(format!("{} was built without {}.", list(&own.targets), finding.name));
+    }
+}
+
+/// `gap` is given if the case ran on a target that has the dependency.
+fn is_cost_of(finding: &RunFinding, gap: Option<&Gap<'_>>, outcome: &Outcome) -> bool {
+    if finding.kind != Kind::Dependency {
+        return false;
+    }
+    let is_helper = |name: &str| helper_names().any(|helper| helper == name);
+    let is_it = |name: &String| {
+        identity(name) == identity(&finding.name) || (is_helper(name) && is_helper(&finding.name) && finding.is_error())
+    };
+    let obstacle = outcome.obstacle.as_ref().filter(|obstacle| obstacle.kind == Kind::Dependency);
+    let wanted = obstacle.and_then(|obstacle| obstacle.name.as_ref());
+    if outcome.unchecked.iter().chain(wanted).chain(&outcome.lacks).any(is_it) {
+        return true;
+    }
+    // What a test misses is the product, such as a Python module. Something well known is no product.
+    gap.is_some_and(|gap| {
+        (obstacle.is_some() && !wanted.is_some_and(|name| is_well_known(name)))
+            || (!outcome.lacks.is_empty() && !gap.lost.is_empty())
+    })
+}
+
+/// Packages of which the targets have different releases. Debian's own revisions are left out:
+/// they differ whenever one architecture gets a security update later.
+pub fn version_skew(targets: &[TargetRecord]) -> Vec<RunFinding> {
+    let mut versions: IndexMap<&str, IndexMap<&str, Vec<&str>>> = IndexMap::new();
+    for target in targets {
+        let found = target.dependencies.iter().filter_map(|each| Some((each.name.as_str(), each.version.as_deref()?)));
+        let matters = |name: &String| {
+            target.named_packages.contains(name) || pattern!(r"^(libc6$|libstdc\+\+6$|libllvm)").is_match(name)
+        };
+        let debian = target.packages.iter().filter(|(name, _)| matters(name));
+        let debian = debian.map(|(name, version)| {
+            (name.as_str(), version.rsplit_once('-').map_or(version.as_str(), |(upstream, _)| upstream))
+        });
+        for (name, version) in found.chain(debian).collect::<IndexMap<_, _>>() {
+            versions.entry(name).or_default().entry(version).or_default().push(&target.name);
+        }
+    }
+    let finding = |(name, versions): (&str, IndexMap<&str, Vec<&str>>)| {
+        let each = versions.iter().map(|(version, targets)| format!("{version} on {}", list(targets)));
+        let message = format!("the targets have different versions of {name}: {}", each.collect::<Vec<_>>().join("; "));
+        let targets = versions.values().skip(1).flatten().map(|&target| target.to_owned()).collect();
+        let finding = RunFinding::error(Kind::Dependency, name, message)
+            .with_fix("if that is not meant, pin one version under `packages:`, as name=version");
+        RunFinding { targets, ..finding.with_severity(Severity::Note) }
+    };
+    versions.into_iter().filter(|(_, versions)| versions.len() > 1).map(finding).collect()
+}

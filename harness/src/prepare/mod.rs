@@ -1,0 +1,191 @@
+//! Takes each target from the configuration to tools that are proved to start. A target that
+//! falls on the way becomes a finding, and the others go on.
+
+mod provision;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+use indexmap::IndexMap;
+
+use crate::build::{self, Built, Toolchain};
+use crate::cases::shell::Places;
+use crate::cli::BuildOptions;
+use crate::config::{Config, Target};
+use crate::diagnose::catalog::Audience;
+use crate::execute::fixed_environment;
+use crate::finding::{Kind, RunFinding};
+use crate::launch::{self, Invocation};
+use crate::provision::cache::Cache;
+use crate::provision::host;
+use crate::provision::sysroot::Sysroot;
+use crate::record::TargetRecord;
+use crate::report::progress::announce;
+use crate::require::{self, helpers::Helpers};
+use crate::system::process::{first_line, interrupted};
+pub use provision::{Provisioned, host_llvm_folders};
+
+pub struct Request<'a> {
+    pub config: &'a Config,
+    pub cache: &'a Cache,
+    pub targets: &'a [&'a Target],
+    /// Which of FileCheck and its companions the selected cases name.
+    pub helpers: BTreeSet<&'static str>,
+    pub install: bool,
+    /// `--shake` compiles a library, so it needs compilers even where nothing is built.
+    pub shake: bool,
+    pub jobs: usize,
+    pub logs: PathBuf,
+    /// Problems are not told as they arise.
+    pub is_quiet: bool,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(
+        config: &'a Config,
+        cache: &'a Cache,
+        targets: &'a [&'a Target],
+        options: &BuildOptions,
+        logs: &Path,
+    ) -> Self {
+        let (install, jobs, logs) = (options.install, options.jobs(), logs.to_owned());
+        Self { config, cache, targets, helpers: BTreeSet::new(), install, shake: false, jobs, logs, is_quiet: false }
+    }
+}
+
+/// A target on which cases can run.
+pub struct Ready<'a> {
+    pub target: &'a Target,
+    pub places: Places,
+    pub env: Vec<(String, String)>,
+    pub tools: IndexMap<String, Invocation>,
+    /// The optional requirements that it meets.
+    pub features: Vec<String>,
+    pub audience: Audience,
+    _built: Option<Built>,
+}
+
+#[derive(Default)]
+pub struct Prepared<'a> {
+    pub ready: Vec<Ready<'a>>,
+    pub helpers: Helpers,
+    /// One for each requested target, ready or not.
+    pub records: Vec<TargetRecord>,
+    pub findings: Vec<RunFinding>,
+    is_quiet: bool,
+}
+
+pub fn prepare<'a>(request: &Request<'a>) -> Result<Prepared<'a>> {
+    let mut prepared = Prepared::new(request);
+    let provisioned = prepared.provision(request, |_, _| true)?;
+    let (config, host_llvm) = (request.config, host_llvm_folders(&provisioned));
+    let toolchain = |each| {
+        let &Provisioned { target, ref sysroot, ref host_llvm } = each;
+        Toolchain::new(target, sysroot, host_llvm.clone())
+    };
+    let toolchains =
+        provisioned.iter().filter(|_| config.build.is_some()).map(toolchain).collect::<Result<Vec<_>>>()?;
+    let builds = config
+        .build
+        .as_ref()
+        .map(|build| build::build_all(config, build, request.cache, &toolchains, &request.logs, request.jobs));
+    let mut builds = builds.transpose()?.into_iter().flatten();
+
+    for (index, Provisioned { target, sysroot, .. }) in provisioned.iter().enumerate() {
+        let toolchain = toolchains.get(index);
+        prepared.record(target, |record| record.compiler = toolchain.map(|toolchain| toolchain.version.clone()));
+        let built = builds.next().and_then(|attempt| prepared.keep_build(attempt, target));
+        let site = require::Site { config, target, sysroot, toolchain, host_llvm: &host_llvm, is_thorough: false };
+        let features = prepared.check_requirements(request, &site);
+        let Some(features) = prepared.keep(features, target, Kind::Dependency, "requires") else { continue };
+        if built.is_none() && config.build.is_some() {
+            continue;
+        }
+        if let Some(ready) = prepared.keep(prove_tools(config, target, sysroot, built), target, Kind::Build, "tools") {
+            let qemu = target.qemu.as_deref().and_then(host::find);
+            prepared.record(target, |record| {
+                record.qemu = qemu.and_then(|qemu| first_line(Command::new(qemu).arg("--version")))
+            });
+            prepared.ready.push(Ready { features, ..ready });
+        }
+    }
+    Ok(prepared)
+}
+
+impl Prepared<'_> {
+    pub fn new(request: &Request<'_>) -> Self {
+        let records = request.targets.iter().map(|target| TargetRecord::of(target)).collect();
+        Self { records, is_quiet: request.is_quiet, ..Self::default() }
+    }
+
+    fn keep_build(&mut self, attempt: Result<build::Attempt>, target: &Target) -> Option<Built> {
+        let (built, findings) = match self.keep(attempt, target, Kind::Build, "build")? {
+            Ok(mut built) => {
+                let survey = std::mem::take(&mut built.survey);
+                self.record(target, |record| {
+                    (record.dependencies, record.products) = (survey.dependencies, survey.products)
+                });
+                (Some(built), survey.findings)
+            }
+            Err(findings) => (None, findings),
+        };
+        findings.into_iter().for_each(|finding| self.add(finding.on(&target.name)));
+        built
+    }
+
+    /// After the build, whose own answers count for most. Returns the target's further features.
+    fn check_requirements(&mut self, request: &Request<'_>, site: &require::Site<'_>) -> Result<Vec<String>> {
+        let (helpers, mut features) = (request.needed_helpers(), Vec::new());
+        for requirement in site.config.requires.iter().filter(|each| !helpers.contains(&each.name.as_str())) {
+            let Some(record) = self.records.iter_mut().find(|record| record.name == site.target.name) else { break };
+            let built = record.dependencies.iter().position(|each| each.name == requirement.name);
+            let checked =
+                require::check(requirement, site, built.map(|index| record.dependencies.remove(index)).as_ref())?;
+            features.extend((requirement.is_optional && checked.dependency.found).then(|| requirement.name.clone()));
+            record.dependencies.push(checked.dependency);
+            checked.finding.into_iter().for_each(|finding| self.add(finding));
+        }
+        Ok(features)
+    }
+
+    fn record(&mut self, target: &Target, change: impl FnOnce(&mut TargetRecord)) {
+        self.records.iter_mut().find(|record| record.name == target.name).map(change);
+    }
+
+    /// The value, or else a finding about `target`. An interrupt is reported once, by the caller.
+    fn keep<T>(&mut self, result: Result<T>, target: &Target, kind: Kind, name: &str) -> Option<T> {
+        match result {
+            Err(error) if !interrupted() => {
+                self.add(RunFinding {
+                    blocks_target: true,
+                    ..RunFinding::from_error(error, kind, name).on(&target.name)
+                });
+                None
+            }
+            other => other.ok(),
+        }
+    }
+
+    fn add(&mut self, finding: RunFinding) {
+        // At once, because the other targets may take minutes yet.
+        if finding.is_error() && !self.is_quiet {
+            let targets =
+                if finding.targets.is_empty() { String::new() } else { format!("({})", finding.targets.join(", ")) };
+            announce("Problem", &format!("{} {targets}", finding.message));
+        }
+        self.findings.push(finding);
+    }
+}
+
+fn prove_tools<'a>(config: &Config, target: &'a Target, sysroot: &Sysroot, built: Option<Built>) -> Result<Ready<'a>> {
+    let places = Places::new(&target.name, &sysroot.root, built.as_ref().map(|built| built.folder.as_path()));
+    let env = fixed_environment(config, &places);
+    let mut tools = IndexMap::new();
+    for (name, path) in &config.tools {
+        let program = launch::inspect(name, &config.root.join(places.fill(path)), target)?;
+        tools.insert(name.clone(), launch::prove(name, &program, target, sysroot, &env)?);
+    }
+    Ok(Ready { target, places, env, tools, features: Vec::new(), audience: sysroot.audience(), _built: built })
+}

@@ -1,0 +1,126 @@
+//! The part of preparation that builds nothing: host programs, sysroots and LLVM's helpers.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::{Prepared, Request};
+use crate::config::{Build, Target};
+use crate::diagnose::catalog::{self, Audience, Sought};
+use crate::finding::{Kind, RunFinding};
+use crate::provision::host::{self, Missing};
+use crate::provision::llvm;
+use crate::provision::sysroot::Sysroot;
+use crate::require::{Search, helpers, program};
+use crate::system::process::in_parallel;
+
+pub struct Provisioned<'a> {
+    pub target: &'a Target,
+    pub sysroot: Sysroot,
+    pub host_llvm: Option<PathBuf>,
+}
+
+/// The folders of LLVM's programs for the host.
+pub fn host_llvm_folders(provisioned: &[Provisioned<'_>]) -> Vec<PathBuf> {
+    provisioned.iter().filter_map(|each| each.host_llvm.clone()).collect()
+}
+
+impl Request<'_> {
+    /// Those of FileCheck and its companions that must be there.
+    pub fn needed_helpers(&self) -> Vec<&'static str> {
+        let is_required = |name: &str| self.config.requires.iter().any(|each| each.name == name && !each.is_optional);
+        let needed = llvm::helper_names().filter(|name| self.helpers.contains(name) || is_required(name));
+        needed.filter(|name| !self.config.tools.contains_key(*name)).collect()
+    }
+
+    fn fetch_log(&self, target: &Target) -> PathBuf {
+        self.logs.join(format!("sysroot-{}.log", target.name))
+    }
+
+    fn host_llvm(&self, target: &Target) -> Result<Option<PathBuf>> {
+        let is_required = self
+            .config
+            .requires
+            .iter()
+            .any(|each| catalog::exactly(&each.name).is_some_and(catalog::WellKnown::is_llvms));
+        if self.needed_helpers().is_empty() && !is_required && !matches!(self.config.build, Some(Build::Cmake { .. })) {
+            return Ok(None);
+        }
+        match llvm::native_sysroot(self.config, self.cache, target, &self.fetch_log(target))? {
+            Some(sysroot) => llvm::wrap_programs(self.cache, &sysroot),
+            None => Ok(None),
+        }
+    }
+}
+
+impl<'a> Prepared<'a> {
+    /// Goes on with every target that lacks no program for which `blocks` holds.
+    pub fn provision(
+        &mut self,
+        request: &Request<'a>,
+        blocks: impl Fn(&Target, &str) -> bool,
+    ) -> Result<Vec<Provisioned<'a>>> {
+        if request.install {
+            host::install(&host::missing(request.config, request.targets, request.shake))?;
+        }
+        let missing = host::missing(request.config, request.targets, request.shake);
+        host::findings(&missing)
+            .into_iter()
+            .for_each(|finding| self.add(RunFinding { blocks_target: true, ..finding }));
+        let is_blocked = |target: &Target| {
+            missing.iter().any(|missing| missing.targets.contains(&target.name) && blocks(target, &missing.program))
+        };
+        let targets: Vec<&Target> = request.targets.iter().copied().filter(|target| !is_blocked(target)).collect();
+
+        let fetched = in_parallel(&targets, request.jobs.max(2) * 2, |target| {
+            Sysroot::provide(request.cache, target, request.config.build.is_some(), &request.fetch_log(target))
+        });
+        let mut provisioned = Vec::new();
+        for (target, sysroot) in targets.into_iter().zip(fetched) {
+            let both = sysroot.and_then(|sysroot| Ok((sysroot, request.host_llvm(target)?)));
+            if let Some((sysroot, host_llvm)) = self.keep(both, target, Kind::Dependency, "sysroot") {
+                self.record(target, |record| record.packages = sysroot.packages.clone());
+                provisioned.push(Provisioned { target, sysroot, host_llvm });
+            }
+        }
+        // With no sysroot to look in, their absence would be a false alarm.
+        if !provisioned.is_empty() {
+            self.find_helpers(request, &provisioned)?;
+        }
+        Ok(provisioned)
+    }
+
+    fn find_helpers(&mut self, request: &Request<'_>, provisioned: &[Provisioned<'_>]) -> Result<()> {
+        let (needed, wrapped) = (request.needed_helpers(), host_llvm_folders(provisioned));
+        self.helpers = helpers::find(request.config, &needed, &wrapped);
+        if request.install {
+            let mut missing: Vec<Missing> =
+                self.helpers.missing.iter().map(|name| llvm::missing_helper(name)).collect();
+            missing.extend(required_programs(request, &wrapped, &provisioned[0].sysroot));
+            if !missing.is_empty() {
+                host::install(&missing)?;
+                self.helpers = helpers::find(request.config, &needed, &wrapped);
+            }
+        }
+        if let Some(finding) = self.helpers.finding.take() {
+            self.add(finding);
+        }
+        Ok(())
+    }
+}
+
+/// The programs under `requires:` that the host lacks altogether, and whose package is known.
+fn required_programs(request: &Request<'_>, wrapped: &[PathBuf], sysroot: &Sysroot) -> Vec<Missing> {
+    let programs =
+        request.config.requires.iter().filter(|each| each.sought == Some(Sought::Program) && !each.is_optional);
+    let audience: Audience = sysroot.audience();
+    let missing = programs.filter(|each| llvm::harmless_arguments(&each.name).is_none()).filter_map(|requirement| {
+        let mut search = Search::new(requirement);
+        program::look(&mut search, wrapped, Some(&sysroot.root), false);
+        let known = catalog::package(&requirement.name, Sought::Program, audience).map(|(package, _)| package);
+        let package =
+            requirement.package.clone().or(known).filter(|_| search.found.is_none() && search.instead.is_empty())?;
+        Some(Missing { program: requirement.name.clone(), package: Some(package), targets: Vec::new() })
+    });
+    missing.collect()
+}

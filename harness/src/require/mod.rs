@@ -1,0 +1,155 @@
+//! Looks for a requirement the way that the build will, inside one target's sysroot.
+
+mod cmake;
+pub mod helpers;
+mod library;
+mod pkg_config;
+pub mod program;
+mod python;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::build::Toolchain;
+use crate::config::{Config, Requirement, Target};
+use crate::diagnose::catalog::{self, Sought};
+use crate::finding::{Kind, RunFinding, Severity};
+use crate::provision::sysroot::Sysroot;
+use crate::record::Dependency;
+use crate::system::files::text_of;
+pub use cmake::version_in_config;
+
+pub struct Site<'a> {
+    pub config: &'a Config,
+    pub target: &'a Target,
+    pub sysroot: &'a Sysroot,
+    /// Without one, nothing is built, and files are all that can be looked at.
+    pub toolchain: Option<&'a Toolchain<'a>>,
+    /// The folders of LLVM's programs for the host.
+    pub host_llvm: &'a [PathBuf],
+    /// Ask CMake and the linker even where the files look right. That takes seconds.
+    pub is_thorough: bool,
+}
+
+#[derive(Clone)]
+pub struct Found {
+    pub path: PathBuf,
+    pub version: Option<String>,
+}
+
+/// One requirement being looked for.
+pub struct Search<'a> {
+    pub requirement: &'a Requirement,
+    pub found: Option<Found>,
+    pub searched: Vec<String>,
+    pub instead: Vec<String>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(requirement: &'a Requirement) -> Self {
+        Self { requirement, found: None, searched: Vec::new(), instead: Vec::new() }
+    }
+
+    /// Takes what is at `path` if its version will do.
+    fn offer(&mut self, path: &Path, version: Option<String>) {
+        match (&self.requirement.version, &version) {
+            (Some(_), None) => self.reject(path, "whose version cannot be told"),
+            (Some(range), Some(version)) if !range.admits(version) => self.reject(path, &format!("version {version}")),
+            _ => self.found = self.found.take().or(Some(Found { path: path.to_owned(), version })),
+        }
+    }
+
+    fn reject(&mut self, path: &Path, reason: &str) {
+        let entry = format!("{}, {reason}", path.display());
+        self.instead.extend((!self.instead.contains(&entry)).then_some(entry));
+    }
+
+    /// The finding for a miss, without its targets.
+    pub fn miss(&self, fix: String) -> RunFinding {
+        let Requirement { name, sought, is_optional, .. } = self.requirement;
+        let noun = sought.map_or(String::new(), |sought| format!("the {} ", sought.noun()));
+        let (need, severity) = if *is_optional { ("optional", Severity::Note) } else { ("required", Severity::Error) };
+        let message = format!("{noun}{} is {need}, and was not found", self.requirement.label());
+        RunFinding {
+            severity,
+            searched: self.searched.clone(),
+            instead: self.instead.clone(),
+            ..RunFinding::error(Kind::Dependency, name, message).with_fix(fix)
+        }
+    }
+}
+
+pub struct Checked {
+    pub dependency: Dependency,
+    pub finding: Option<RunFinding>,
+}
+
+/// `built` is what the target's build made of the same name, which no probe can overrule.
+pub fn check(requirement: &Requirement, site: &Site<'_>, built: Option<&Dependency>) -> Result<Checked> {
+    let mut search = Search::new(requirement);
+    let built = built.filter(|_| requirement.sought.is_none_or(|sought| sought == Sought::Cmake));
+    match built.filter(|built| built.found && (built.version.is_some() || requirement.version.is_none())) {
+        Some(built) => {
+            search.searched.push("by the project's own find_package".into());
+            search.offer(Path::new(built.path.as_deref().unwrap_or("the build's choice")), built.version.clone());
+        }
+        None => look(&mut search, site)?,
+    }
+    if built.is_some_and(|built| !built.found)
+        && requirement.sought.is_some()
+        && let Some(found) = search.found.take()
+    {
+        let version = found.version.map_or(String::new(), |version| format!("version {version}, "));
+        search.reject(&found.path, &format!("{version}which the project's own find_package did not accept"));
+    }
+
+    for text in search.searched.iter_mut().chain(&mut search.instead) {
+        *text = site.sysroot.abbreviate(text);
+    }
+    let fix = search.found.is_none().then(|| fix(&search, site));
+    let location = built.and_then(|built| built.location.clone());
+    let finding =
+        fix.clone().map(|fix| RunFinding { location: location.clone(), ..search.miss(fix).on(&site.target.name) });
+    let dependency = Dependency {
+        name: requirement.name.clone(),
+        found: search.found.is_some(),
+        path: search.found.as_ref().map(|found| site.sysroot.abbreviate(&text_of(&found.path))),
+        version: search.found.and_then(|found| found.version),
+        location,
+        fix,
+    };
+    Ok(Checked { dependency, finding })
+}
+
+fn look(search: &mut Search<'_>, site: &Site<'_>) -> Result<()> {
+    let mut any = vec![Sought::Program, Sought::PkgConfig, Sought::Library, Sought::Cmake];
+    any.extend(catalog::exactly(&search.requirement.name).map(|known| known.is).filter(|is| *is == Sought::Python));
+    for sought in search.requirement.sought.as_ref().map_or(any.as_slice(), std::slice::from_ref) {
+        match sought {
+            Sought::Program => program::look(search, site.host_llvm, Some(&site.sysroot.root), site.is_thorough),
+            Sought::Cmake => cmake::look(search, site)?,
+            Sought::PkgConfig => pkg_config::look(search, site)?,
+            Sought::Python => python::look(search, site)?,
+            Sought::Library | Sought::Header => library::look(search, site)?,
+        }
+        if search.found.is_some() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn fix(search: &Search<'_>, site: &Site<'_>) -> String {
+    let Requirement { name, sought, package, version, .. } = search.requirement;
+    let audience = site.sysroot.audience();
+    let has_other_version = search.instead.iter().any(|other| other.contains(", version "));
+    match (version.as_ref().filter(|_| has_other_version), sought.or(catalog::exactly(name).map(|known| known.is))) {
+        (Some(range), _) => format!("provide {name} {range} in its place, or widen the range under `requires:`"),
+        (None, Some(Sought::Python)) => python::fix(search.requirement, site),
+        (None, None) if !catalog::is_well_known(name) && package.is_none() => {
+            "add the package that has it to `packages:`; for a program, install it on the host".to_owned()
+        }
+        (None, sought) => catalog::advice(name, sought.unwrap_or(Sought::Library), audience, package.as_deref()),
+    }
+}

@@ -1,0 +1,70 @@
+//! Looks for a program on the host.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use super::Search;
+use crate::config::target::describe_elf;
+use crate::diagnose::catalog;
+use crate::launch::elf::Program;
+use crate::provision::{host, llvm};
+use crate::system::process::ask;
+
+/// The first thing like a version that `program --version` prints.
+pub fn version_of(program: &Path) -> Option<String> {
+    let mut command = Command::new(program);
+    let answer = ask(command.arg("--version").env("LC_ALL", "C").env("PYTHONDONTWRITEBYTECODE", "1")).ok()?;
+    // GCC gives its distribution's version in brackets before its own.
+    let text = pattern!(r"\(.*?\)").replace_all(&answer.text, "");
+    let version = pattern!(r"(?:^|\s)v?([0-9]+(?:\.[0-9]+)+)").captures(&text).filter(|_| answer.success)?;
+    Some(version[1].to_owned())
+}
+
+/// `wrapped` holds folders of LLVM's programs. A program is run only if there is a reason to.
+pub fn look(search: &mut Search<'_>, wrapped: &[PathBuf], sysroot: Option<&Path>, wants_version: bool) {
+    let name = search.requirement.name.as_str();
+    let known = catalog::exactly(name);
+    let mut candidates = Vec::new();
+    if name == "lit" {
+        search.searched.push("lit.py in the sysroot's LLVM; lit and llvm-lit on PATH".into());
+        candidates.extend(
+            sysroot.and_then(llvm::lit).into_iter().chain(["lit", "llvm-lit"].into_iter().filter_map(host::find)),
+        );
+    } else if known.is_some_and(catalog::WellKnown::is_llvms) {
+        search.searched.push(format!("{name} in the native sysroot's LLVM; {name} and {name}-VERSION on PATH"));
+        candidates.extend(
+            wrapped.iter().map(|folder| folder.join(name)).filter(|path| path.exists()).chain(host::find(name)),
+        );
+        candidates.extend(llvm::versioned(name));
+    } else {
+        search.searched.push(format!("{name} on PATH"));
+        candidates.extend(host::find(name));
+    }
+    for path in candidates {
+        if let Some(problem) = problem_with(name, &path) {
+            search.reject(&path, &problem);
+        } else {
+            let is_asked = search.requirement.version.is_some() || (wants_version && known.is_some());
+            search.offer(&path, is_asked.then(|| version_of(&path)).flatten());
+        }
+        if search.found.is_some() {
+            return;
+        }
+    }
+}
+
+fn problem_with(name: &str, path: &Path) -> Option<String> {
+    let kind_of = |path: &Path| Program::read(path).ok()?.kind;
+    if let Some(kind) = kind_of(path).filter(|kind| Some(*kind) != kind_of(Path::new("/bin/sh"))) {
+        return Some(format!("a program for {}", describe_elf(kind)));
+    }
+    // One of these that cannot start would satisfy `not` and XFAIL.
+    let arguments = llvm::harmless_arguments(name)?;
+    match ask(Command::new(path).args(arguments)) {
+        Ok(answer) if answer.success => None,
+        Ok(answer) => {
+            Some(format!("which does not work: {}", answer.text.lines().next().unwrap_or("it fails without a word")))
+        }
+        Err(error) => Some(format!("{error:#}")),
+    }
+}

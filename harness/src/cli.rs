@@ -1,10 +1,12 @@
 //! The command line.
 
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::cases::Shard;
 
 const EXIT_STATUS: &str = "Exit status: 0 nothing failed or differs; 1 failing findings; 2 could not decide.\n\
                            SAMEBITS_CACHE moves the cache.";
@@ -41,7 +43,13 @@ pub enum Command {
         json: bool,
     },
     /// Provision and build, and prove that each tool starts
-    Build(BuildOptions),
+    Build {
+        #[command(flatten)]
+        build: BuildOptions,
+        /// Also write each target's build, or why there is none, to DIR/TARGET.tar.gz
+        #[arg(long, value_name = "DIR")]
+        archive: Option<PathBuf>,
+    },
     /// Check every dependency on every target, before anything is built
     Doctor {
         #[command(flatten)]
@@ -80,6 +88,20 @@ pub enum Command {
         #[command(flatten)]
         output: OutputOptions,
     },
+    /// Join runs that were split by shard or by target, and judge the whole
+    Merge {
+        /// The runs' folders
+        #[arg(value_name = "DIR", required = true)]
+        folders: Vec<PathBuf>,
+        /// Record the whole run in this new or empty folder
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+        #[command(flatten)]
+        output: OutputOptions,
+    },
+    /// Work with GitHub Actions
+    #[command(subcommand)]
+    Github(Github),
     /// Free the cache: sysroots, downloads and builds
     Clean {
         /// Remove only the builds
@@ -89,6 +111,61 @@ pub enum Command {
         #[arg(long, conflicts_with = "builds")]
         all: bool,
     },
+}
+
+#[derive(Subcommand)]
+pub enum Github {
+    /// Publish a run as check runs, annotations and the job summary
+    #[command(after_help = "The token comes from GITHUB_TOKEN or GH_TOKEN, and the server from GITHUB_API_URL.")]
+    Publish(PublishOptions),
+    /// Print the targets and shards as lines for GITHUB_OUTPUT
+    Matrix {
+        /// How many shards
+        #[arg(long, value_name = "N", default_value = "1")]
+        shards: NonZeroUsize,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    /// Every failing finding
+    Any,
+    /// Only those that the base run does not have. An incomplete run still fails
+    New,
+}
+
+#[derive(Args)]
+pub struct PublishOptions {
+    /// The run's folder
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
+    /// Mark findings as new, existing or fixed against this run
+    #[arg(long, value_name = "DIR")]
+    pub base: Option<PathBuf>,
+    /// What fails a check
+    #[arg(long, value_name = "WHAT", default_value = "any")]
+    pub fail_on: FailOn,
+    /// The overall check's name; a target's is NAME (TARGET)
+    #[arg(long, default_value = "samebits")]
+    pub name: String,
+    /// The repository [default: GITHUB_REPOSITORY]
+    #[arg(long, value_name = "OWNER/NAME")]
+    pub repo: Option<String>,
+    /// The commit [default: the event's]
+    #[arg(long, value_name = "COMMIT")]
+    pub sha: Option<String>,
+    /// Annotate at most this many findings. Each 50 cost a request and a second
+    #[arg(long, value_name = "N", default_value_t = 500)]
+    pub max_annotations: usize,
+    /// How long one request may take
+    #[arg(long, value_name = "SECONDS", default_value = "30")]
+    pub timeout: NonZeroU64,
+    /// How long to wait, in all, for rate limits and failures to pass
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    pub max_wait: u64,
+    /// Print the requests as JSON, and send none
+    #[arg(long)]
+    pub dry_run: bool,
 }
 
 #[derive(Args, Default)]
@@ -124,6 +201,12 @@ pub struct RunOptions {
     /// Only cases that did not pass when they last ran
     #[arg(long)]
     pub failed: bool,
+    /// Only the Kth of N parts of the cases. A case's id alone decides its part
+    #[arg(long, value_name = "K/N")]
+    pub shard: Option<Shard>,
+    /// Build nothing, and take the tools from what `build --archive` wrote there
+    #[arg(long, value_name = "DIR")]
+    pub archive: Option<PathBuf>,
     /// Record the run in this new or empty folder [default: one in the cache]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,

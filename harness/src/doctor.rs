@@ -12,7 +12,8 @@ use crate::config::{Build, Config, Requirement, Target, VersionRange};
 use crate::diagnose::first_errors;
 use crate::execute::fixed_environment;
 use crate::finding::{Kind, RunFinding, Severity};
-use crate::judge::missing::{consolidate, version_skew};
+use crate::judge::missing::consolidate;
+use crate::judge::versions;
 use crate::launch;
 use crate::prepare::{Prepared, Provisioned, Request, host_llvm_folders};
 use crate::provision::host;
@@ -59,7 +60,8 @@ pub struct Diagnosis {
 pub fn examine(request: &Request<'_>) -> Result<Diagnosis> {
     let mut prepared = Prepared::new(request);
     // Which sysroot a build gets depends on its compiler, so only that holds up the other checks.
-    let provisioned = prepared.provision(request, |target, program| program == target.cc || program == target.cxx)?;
+    let provisioned =
+        prepared.provision(request, &[], |target, program| program == target.cc || program == target.cxx)?;
     let host_llvm = host_llvm_folders(&provisioned);
     let columns = in_parallel(request.targets, request.jobs, |target| -> Result<Column<'_>> {
         let mut column = Column { request, target, cells: IndexMap::new(), findings: Vec::new(), found: Vec::new() };
@@ -80,7 +82,7 @@ pub fn examine(request: &Request<'_>) -> Result<Diagnosis> {
         record.dependencies = column.found;
     }
     let mut findings = consolidate(prepared.findings);
-    findings.extend(version_skew(&prepared.records));
+    findings.extend(versions::skew(&prepared.records));
     Ok(Diagnosis { schema: 1, findings, dependencies: rows.into_values().collect() })
 }
 

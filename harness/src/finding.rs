@@ -5,7 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::compare::Excerpt;
+use crate::diagnose::catalog::Sought;
 use crate::record::Variation;
+use crate::text::list;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -112,6 +114,14 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Its targets; for a difference, as `x86_64 ≠ aarch64, s390x`.
+    pub fn sides(&self) -> String {
+        match self.groups.as_slice() {
+            [] => list(&self.targets),
+            groups => groups.iter().map(list).collect::<Vec<_>>().join(" ≠ "),
+        }
+    }
+
     pub fn new(kind: Kind, targets: Vec<String>, message: impl Into<String>) -> Self {
         Self {
             kind,
@@ -158,6 +168,9 @@ pub struct RunFinding {
     pub output: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
+    /// What sort of thing is missing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sought: Option<Sought>,
     /// Where the missing thing was looked for.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub searched: Vec<String>,
@@ -190,6 +203,7 @@ impl RunFinding {
             message: message.into(),
             output: Vec::new(),
             fix: None,
+            sought: None,
             searched: Vec::new(),
             instead: Vec::new(),
             cases: Vec::new(),

@@ -23,6 +23,7 @@ mod diagnose;
 mod doctor;
 mod execute;
 mod finding;
+mod github;
 mod golden;
 mod judge;
 mod launch;

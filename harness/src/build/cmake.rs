@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::{Builder, Site, Survey, Toolchain, inventory};
 use crate::cases::shell::Places;
+use crate::config::Requirement;
 use crate::provision::{host, llvm};
 use crate::system::files::{create_folder, read, remove_tree, text_of, write_atomically};
 use crate::system::process::{ask, run_logged};
@@ -21,6 +22,7 @@ pub struct Cmake<'a> {
     pub source: &'a Path,
     pub args: &'a [String],
     pub targets: &'a [String],
+    pub requires: &'a [Requirement],
 }
 
 impl Cmake<'_> {
@@ -38,12 +40,21 @@ impl Cmake<'_> {
         run_logged(command.current_dir(self.root), &site.log)
     }
 
+    /// Ninja cannot know that the user has followed a finding's advice, and provided what was missing.
+    fn should_look_again(&self, site: &Site<'_>) -> bool {
+        let is_required = |name: &String| self.requires.iter().any(|each| each.name == *name && !each.is_optional);
+        Survey::load(site).is_some_and(|survey| {
+            survey.awaited.iter().any(|name| host::find(name).is_some())
+                || survey.dependencies.iter().any(|each| !each.found && is_required(&each.name))
+        })
+    }
+
     /// Brings `build.ninja` up to date, and keeps the output if CMake ran.
     fn refresh(&self, site: &Site<'_>) -> Result<bool> {
         let is_configured = site.own(CONFIGURE_LOG).exists() && site.products().join("build.ninja").exists();
         let succeeded = match is_configured {
             false => self.configure(site)?,
-            true if has_gained_a_program(site) => {
+            true if self.should_look_again(site) => {
                 run_logged(site.toolchain.command("cmake").arg(site.products()), &site.log)?
             }
             true => run_logged(self.ninja(site).arg("build.ninja"), &site.log)?,
@@ -76,27 +87,13 @@ pub fn configure_command(toolchain: &Toolchain<'_>, source: &Path, folder: &Path
     Ok(command)
 }
 
-/// The names under which the host would have what the project did not find, and now has.
-fn programs_now_there(survey: &Survey) -> Vec<String> {
-    let missed = survey.dependencies.iter().filter(|each| !each.found && each.location.is_some());
-    missed
-        .flat_map(|each| [each.name.clone(), each.name.to_lowercase()])
-        .filter(|name| host::find(name).is_some())
-        .collect()
-}
-
-/// Ninja cannot know that the user has followed a finding's advice and installed something.
-fn has_gained_a_program(site: &Site<'_>) -> bool {
-    Survey::load(site).is_some_and(|survey| programs_now_there(&survey) != survey.programs_passed_over)
-}
-
 impl Builder for Cmake<'_> {
     fn identity(&self) -> serde_json::Value {
         serde_json::json!(["cmake", env!("CARGO_PKG_VERSION"), HOST_TOOLS, SURVEY, self.root, self.source, self.args])
     }
 
     fn is_fresh(&self, site: &Site<'_>) -> Result<bool> {
-        if !site.own(CONFIGURE_LOG).exists() || has_gained_a_program(site) {
+        if !site.own(CONFIGURE_LOG).exists() || self.should_look_again(site) {
             return Ok(false);
         }
         let plan = ask(self.ninja(site).args(["-n", "--"]).args(self.targets))?;
@@ -120,13 +117,13 @@ impl Builder for Cmake<'_> {
             script.starts_with(self.source)
                 && !site.entry.folder.ancestors().nth(2).is_some_and(|cache| script.starts_with(cache))
         };
-        let found = inventory::take(
+        let mut survey = inventory::take(
             &site.products(),
             self.root,
             &scripts.filter(is_own).collect::<Vec<_>>(),
             site.toolchain.sysroot,
         );
-        let survey = Survey { programs_passed_over: programs_now_there(&found), ..found };
+        survey.awaited.retain(|name| host::find(name).is_none());
         survey.with_log(site, &site.own(CONFIGURE_LOG), self.root, self.source)
     }
 

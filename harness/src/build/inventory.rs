@@ -10,7 +10,7 @@ use crate::finding::Location;
 use crate::provision::sysroot::Sysroot;
 use crate::record::Dependency;
 use crate::require::version_in_config;
-use crate::system::files::text_of;
+use crate::system::files::{relative, text_of};
 
 /// A `find_…` command in the project's own files.
 struct Call {
@@ -19,6 +19,8 @@ struct Call {
     subject: String,
     /// What the user would call the thing.
     name: String,
+    /// Every word after the variable, some of which are other names for it.
+    words: Vec<String>,
     location: Location,
 }
 
@@ -40,8 +42,14 @@ fn calls(root: &Path, scripts: &[PathBuf]) -> Vec<Call> {
             };
             let name = if sought != Sought::Cmake && first.is_empty() { subject.to_owned() } else { name };
             let line = text[..found.get_match().start()].matches('\n').count() as u32 + 1;
-            let location = Location { file: text_of(script.strip_prefix(root).unwrap_or(script)), line };
-            calls.push(Call { sought, subject: subject.to_owned(), name, location });
+            let arguments = text[found.get(2).map_or(0, |subject| subject.end())..].split(')').next().unwrap_or("");
+            let words = pattern!(r"\b[A-Za-z][\w.+-]*")
+                .find_iter(arguments)
+                .map(|word| word.as_str().to_owned())
+                .take(20)
+                .collect();
+            let location = Location { file: text_of(&relative(script, root)), line };
+            calls.push(Call { sought, subject: subject.to_owned(), name, words, location });
         }
     }
     calls
@@ -50,9 +58,9 @@ fn calls(root: &Path, scripts: &[PathBuf]) -> Vec<Call> {
 /// `scripts` are the project's own CMake files, and `root` the folder that locations are relative to.
 pub fn take(products: &Path, root: &Path, scripts: &[PathBuf], sysroot: &Sysroot) -> Survey {
     let read = |name| String::from_utf8_lossy(&fs::read(products.join(name)).unwrap_or_default()).into_owned();
-    let (cache, table) = (read("CMakeCache.txt"), read("samebits-survey.tsv"));
+    let (entries, table) = (read("CMakeCache.txt"), read("samebits-survey.tsv"));
     let cache: HashMap<&str, &str> =
-        cache.lines().filter_map(|line| Some((line.split_once(':')?.0, line.split_once('=')?.1))).collect();
+        entries.lines().filter_map(|line| Some((line.split_once(':')?.0, line.split_once('=')?.1))).collect();
     let value = |name: String| {
         cache.get(name.as_str()).copied().filter(|value| !value.is_empty() && !value.ends_with("NOTFOUND"))
     };
@@ -67,22 +75,24 @@ pub fn take(products: &Path, root: &Path, scripts: &[PathBuf], sysroot: &Sysroot
             location: call.map(|call| call.location.clone()),
             fix: (!found).then(|| catalog::advice(name, sought, sysroot.audience(), None)),
         };
-        // A project often tries a second way after the first.
-        match survey.dependencies.iter_mut().find(|other| {
-            catalog::identity(&other.name) == catalog::identity(name) && other.name.eq_ignore_ascii_case(name)
-        }) {
+
+        match survey.dependencies.iter_mut().find(|other| other.name.eq_ignore_ascii_case(name)) {
             Some(other) if found && !other.found => *other = dependency,
             Some(_) => {}
             None => survey.dependencies.push(dependency),
         }
     };
-    let mut products = Vec::new();
+    let (mut products, mut prefixes) =
+        (Vec::new(), ["CMAKE_", "PKGCFG_", "PKG_CONFIG_", "_"].map(String::from).to_vec());
     for row in table.lines() {
         match row.split('\t').collect::<Vec<_>>()[..] {
             ["product", name] => products.push(name.to_owned()),
             [outcome, name, version] => {
-                let (found, folder) = (outcome == "FOUND", value(format!("{name}_DIR")));
+                let folder = value(format!("{name}_DIR"));
                 let details = value(format!("FIND_PACKAGE_MESSAGE_DETAILS_{name}")).unwrap_or("");
+                // CMake's list has only the last attempt, and a project may try a second way after one that worked.
+                let found = outcome == "FOUND" || !details.is_empty();
+                prefixes.push(name.to_uppercase());
                 let detail = |form: &regex::Regex| Some(form.captures(details)?.get(1)?.as_str());
                 let version =
                     Some(version).filter(|version| !version.is_empty()).or(detail(pattern!(r"\[v([0-9][^(\]]*)")));
@@ -114,5 +124,27 @@ pub fn take(products: &Path, root: &Path, scripts: &[PathBuf], sysroot: &Sysroot
             );
         }
     }
-    Survey { products, ..survey }
+    // The cache also has the results of calls whose variable is computed.
+    for entry in pattern!(r"(?m)^//Path to a (program|library|file)\.\n(\w+):").captures_iter(&entries) {
+        let [sort, variable] = entry.extract().1;
+        let is_known = prefixes.iter().any(|prefix| variable.to_uppercase().starts_with(prefix))
+            || calls.iter().any(|call| call.subject == variable);
+        if !is_known {
+            let result = value(variable.to_owned());
+            add(
+                variable,
+                if sort == "program" { Sought::Program } else { Sought::Library },
+                None,
+                result.is_some(),
+                None,
+                result,
+            );
+        }
+    }
+    let missed = |call: &&Call| survey.dependencies.iter().any(|each| !each.found && each.name == call.name);
+    let awaited = calls.iter().filter(missed).flat_map(|call| match call.sought {
+        Sought::Program => call.words.clone(),
+        _ => vec![call.name.to_lowercase()],
+    });
+    Survey { products, awaited: awaited.collect(), ..survey }
 }

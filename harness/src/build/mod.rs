@@ -1,5 +1,6 @@
 //! Builds the compiler under test for each target, incrementally, in the cache.
 
+pub mod archive;
 mod cmake;
 mod inventory;
 mod script;
@@ -81,7 +82,9 @@ pub fn build_all(
     jobs: usize,
 ) -> Result<Vec<Result<Attempt>>> {
     let builder: Box<dyn Builder> = match build {
-        Build::Cmake { source, args, targets } => Box::new(cmake::Cmake { root: &config.root, source, args, targets }),
+        Build::Cmake { source, args, targets } => {
+            Box::new(cmake::Cmake { root: &config.root, source, args, targets, requires: &config.requires })
+        }
         Build::Script { script, inputs } => Box::new(script::Script::new(config, script, inputs.as_deref())?),
     };
     let mut sites = Vec::new();

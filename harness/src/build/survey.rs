@@ -10,7 +10,7 @@ use super::Site;
 use crate::diagnose::{catalog, first_errors, log};
 use crate::finding::{Kind, RunFinding, Severity};
 use crate::record::Dependency;
-use crate::system::files::{read, text_of, write_atomically};
+use crate::system::files::{read, relative, text_of, write_atomically};
 
 const FILE: &str = "survey.json";
 
@@ -20,11 +20,15 @@ pub struct Survey {
     pub dependencies: Vec<Dependency>,
     /// The programs and libraries that the project builds.
     pub products: Vec<String>,
-    /// Programs that were on PATH although the project found nothing of their name.
-    pub(super) programs_passed_over: Vec<String>,
+    /// Programs that are not on PATH, and that the project would use.
+    pub(super) awaited: Vec<String>,
 }
 
 impl Survey {
+    pub fn new(findings: Vec<RunFinding>, dependencies: Vec<Dependency>, products: Vec<String>) -> Self {
+        Self { findings, dependencies, products, awaited: Vec::new() }
+    }
+
     pub(super) fn load(site: &Site<'_>) -> Option<Self> {
         serde_json::from_slice(&std::fs::read(site.own(FILE)).ok()?).ok()
     }
@@ -82,7 +86,8 @@ fn findings_in(site: &Site<'_>, log: &Path, root: &Path, source: &Path) -> Resul
         }
         if let Some(location) = &mut finding.location {
             let path = source.join(&location.file);
-            location.file = sysroot.abbreviate(&text_of(path.strip_prefix(root).unwrap_or(&path)));
+            let is_own = path.starts_with(source) || path.starts_with(root);
+            location.file = if is_own { text_of(&relative(&path, root)) } else { sysroot.abbreviate(&text_of(&path)) };
         }
     }
     Ok(findings)

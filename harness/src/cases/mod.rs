@@ -5,6 +5,7 @@ mod directives;
 pub mod glob;
 mod pipeline;
 mod runlines;
+mod shard;
 pub mod shell;
 mod suite;
 
@@ -18,6 +19,7 @@ use anyhow::Result;
 use crate::config::{Config, Suite, Target};
 use crate::provision::llvm::helper_names;
 use directives::{Directive, Keyword};
+pub use shard::Shard;
 use shell::{Places, Variables};
 
 /// Every script holds its own scratch folder open on this descriptor, so one absolute path names

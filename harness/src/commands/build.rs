@@ -18,9 +18,12 @@ use crate::report::{self, progress, terminal};
 use crate::system::process::stop_if_interrupted;
 use crate::text::{printable, suggest};
 
-pub fn build(config: Option<&Path>, options: &BuildOptions) -> Result<Status> {
+pub fn build(config: Option<&Path>, options: &BuildOptions, archive: Option<&Path>) -> Result<Status> {
     let config = Config::load(config)?;
     with_tools(&config, options, Severity::Note, |prepared| {
+        if let Some(folder) = archive {
+            prepared.write_archives(&config, folder)?;
+        }
         for ready in &prepared.ready {
             for (name, path) in &config.tools {
                 let path = config.root.join(ready.places.fill(path));

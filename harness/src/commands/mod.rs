@@ -6,7 +6,9 @@ mod clean;
 mod diff;
 mod doctor;
 mod explain;
+mod github;
 mod list;
+mod merge;
 mod run;
 
 use std::path::Path;
@@ -14,8 +16,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::cli::{BuildOptions, Cli, Command, OutputOptions};
+use crate::cli::{BuildOptions, Cli, Command, Github, OutputOptions};
 use crate::finding::{Kind, RunFinding};
+use crate::github::secrets;
 use crate::judge::{Report, Verdict, judge};
 use crate::record::folder::RunFolder;
 use crate::report::{self, progress};
@@ -51,22 +54,28 @@ pub fn dispatch(Cli { config, command }: Cli) -> ExitCode {
     let on_error = if matches!(command, Command::Exec { .. }) { Status::ToolDidNotStart } else { Status::Undecided };
     let starts_programs = matches!(
         command,
-        Command::Run { .. } | Command::Bless(_) | Command::Build(_) | Command::Doctor { .. } | Command::Exec { .. }
+        Command::Run { .. } | Command::Bless(_) | Command::Build { .. } | Command::Doctor { .. } | Command::Exec { .. }
     );
-    let result = if starts_programs { catch_interrupts() } else { Ok(()) }.and_then(|()| match command {
-        Command::Run { run, output } => publish(run::command(config, &run), &output),
-        Command::Report { folder, output } => publish(judge_again(&folder), &output),
-        Command::Diff(options) => diff::command(config, &options),
-        Command::Explain { log, json } => explain::command(log.as_deref(), json),
-        Command::Doctor { build, json } => doctor::command(config, &build, json),
-        Command::Bless(options) => bless::command(config, &options),
-        Command::List { filters, json } => list::command(config, &filters, json),
-        Command::Build(options) => build::build(config, &options),
-        Command::Exec { target, install, words } => {
-            build::exec(config, &BuildOptions::for_one(target, install), &words)
-        }
-        Command::Clean { builds, all } => clean::command(builds, all),
-    });
+    let result =
+        if starts_programs { secrets::shed().and_then(|()| catch_interrupts()) } else { Ok(()) }.and_then(|()| {
+            match command {
+                Command::Run { run, output } => publish(run::command(config, &run), &output),
+                Command::Report { folder, output } => publish(judge_again(&folder), &output),
+                Command::Diff(options) => diff::command(config, &options),
+                Command::Explain { log, json } => explain::command(log.as_deref(), json),
+                Command::Doctor { build, json } => doctor::command(config, &build, json),
+                Command::Bless(options) => bless::command(config, &options),
+                Command::List { filters, json } => list::command(config, &filters, json),
+                Command::Build { build, archive } => build::build(config, &build, archive.as_deref()),
+                Command::Merge { folders, out, output } => publish(merge::command(&folders, &out), &output),
+                Command::Github(Github::Publish(options)) => github::publish(&options),
+                Command::Github(Github::Matrix { shards }) => github::matrix(config, shards),
+                Command::Exec { target, install, words } => {
+                    build::exec(config, &BuildOptions::for_one(target, install), &words)
+                }
+                Command::Clean { builds, all } => clean::command(builds, all),
+            }
+        });
     ExitCode::from(result.unwrap_or_else(|error| {
         show_error(&error);
         on_error

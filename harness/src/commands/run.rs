@@ -1,7 +1,7 @@
 //! `samebits run`: select, prepare, execute, record, judge.
 
 use std::path::Path;
-use std::process::Command;
+
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -18,9 +18,9 @@ use crate::judge::{Report, judge};
 use crate::prepare::{Prepared, Request, prepare};
 use crate::provision::cache::Cache;
 use crate::record::folder::{Project, RunFolder};
-use crate::record::{CaseRecord, Digest, FORMAT, Outcome, Rerun, Run, Selection, Store, Variation};
+use crate::record::{CaseRecord, Digest, FORMAT, Outcome, Rerun, Run, Selection, Store, Variation, origin};
 use crate::report::progress::{Progress, announce};
-use crate::system::process::{first_line, interrupted};
+use crate::system::process::interrupted;
 use crate::text::count;
 
 pub fn command(config: Option<&Path>, options: &RunOptions) -> Result<Report> {
@@ -37,17 +37,29 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
     let (started, clock) = (jiff::Timestamp::now(), Instant::now());
     let targets = config.select_targets(&options.build.targets)?;
     let project = Project::of(cache, config)?;
-    let all = cases.len();
-    let cases = select(cases, options, &project)?;
+    let all: Vec<(String, String)> = cases.iter().map(|case| (case.id.clone(), case.file.clone())).collect();
+    let mut cases = select(cases, options, &project)?;
+    // Before sharding, so that every shard says the same of a missing helper.
+    let helpers = cases::helpers_named(&cases);
+    let shard = options.shard.filter(|shard| shard.of > 1);
+    cases.retain(|case| shard.is_none_or(|shard| shard.has(&case.id)));
+    let partial = shard.is_some() || cases.len() < all.len() || targets.len() < config.targets.len();
+    let selection = Selection {
+        sources: partial.then(|| origin::sources(config, all.iter().map(|(_, file)| file.as_str()))).transpose()?,
+        cases: if cases.len() < all.len() { all.into_iter().map(|(id, _)| id).collect() } else { Vec::new() },
+        targets: config.targets.iter().map(|target| target.name.clone()).collect(),
+        shard,
+    };
     let goldens = config.golden.as_ref().map(|folder| Goldens::open(folder, &config.root)).transpose()?;
-    let commit = first_line(Command::new("git").args(["rev-parse", "HEAD"]).current_dir(&config.root));
+    let (commit, config_in_repository) = (origin::commit(config), origin::config_in_repository(config));
 
     // Everything that the user can have got wrong has been checked; only now is anything written.
     let folder = options.out.as_deref().map_or_else(|| project.new_run(), RunFolder::create)?;
     let mut records =
         cases.iter().map(|case| new_record(case, goldens.as_ref(), &folder.store)).collect::<Result<Vec<_>>>()?;
     let request = Request {
-        helpers: cases::helpers_named(&cases),
+        helpers,
+        archive: options.archive.as_deref(),
         shake: options.shake,
         ..Request::new(config, cache, &targets, &options.build, &folder.logs())
     };
@@ -78,11 +90,9 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
         config: config.source.name.clone(),
         config_sha256: Digest::of(config.source.text.as_bytes()),
         commit,
-        partial: cases.len() < all || targets.len() < config.targets.len(),
-        selection: Some(Selection {
-            all_cases: all,
-            all_targets: config.targets.iter().map(|target| target.name.clone()).collect(),
-        }),
+        config_in_repository,
+        partial,
+        selection: Some(selection),
         policy: config.policy.clone(),
         targets: prepared.records,
         findings: prepared.findings,
@@ -111,6 +121,7 @@ fn new_record(case: &Case<'_>, goldens: Option<&Goldens>, store: &Store) -> Resu
         timeout_seconds: case.timeout.as_secs_f64(),
         outcomes: IndexMap::new(),
         reruns: Default::default(),
+        differs_only_when_merged: false,
         goldens: goldens.filter(|_| case.is_pipeline()).map(|goldens| goldens.record(&case.id, store)).transpose()?,
     })
 }

@@ -3,9 +3,11 @@
 use anyhow::Result;
 
 use super::catalog::Audience;
-use super::{failure, log};
-use crate::finding::Kind;
+use super::{failure, log, source_error};
+use crate::finding::{Kind, RunFinding};
 use crate::record::{Blobs, Exit, Observation, Obstacle, Step};
+
+const LAST_WORDS: usize = 12;
 
 /// The programs that a guest could not start, from QEMU's log of its system calls.
 pub fn refused_execs(log: &str) -> Vec<String> {
@@ -41,12 +43,32 @@ pub fn missing_dependency(observed: &Observation, audience: Audience, blobs: &dy
     for step in observed.steps.iter().filter(|step| culprit.is_none() && !step.stderr.is_of_nothing()) {
         errors = errors.replacen(&blobs.text(step.stderr)?, "", 1);
     }
-    // FileCheck quotes its input, which is a tool's output.
-    let own = pattern!(r"(?m)^.*: error: [\w-]+: (expected|excluded) string").split(&errors).next().unwrap_or("");
-    Ok(log::missing_in(own, culprit.is_some(), audience).map(|found| {
+    let found = if source_error::failed_check(&errors).is_some() {
+        // The commands before FileCheck ran to their end, unless their last words went into it.
+
+        log::missing_in_checked_input(&errors, audience).filter(|found| !printed_by_a_tool(found, observed, blobs))
+    } else {
+        // What ended the script is at the end; before it may be the complaints of earlier lines.
+        let lines: Vec<&str> = errors.lines().collect();
+        log::missing_in(&lines[lines.len().saturating_sub(LAST_WORDS)..].join("\n"), culprit.is_some(), audience)
+    };
+    Ok(found.map(|found| {
         let said = found.output.first().map_or(String::new(), |line| format!(": {line}"));
-        Obstacle { kind: found.kind, message: found.message + &said, name: Some(found.name), fix: found.fix }
+        Obstacle {
+            kind: found.kind,
+            message: found.message + &said,
+            name: Some(found.name),
+            sought: found.sought,
+            fix: found.fix,
+        }
     }))
+}
+
+fn printed_by_a_tool(found: &RunFinding, observed: &Observation, blobs: &dyn Blobs) -> bool {
+    observed
+        .steps
+        .iter()
+        .any(|step| blobs.text(step.stdout).is_ok_and(|text| found.output.iter().any(|line| text.contains(line))))
 }
 
 pub fn find(
@@ -98,7 +120,9 @@ pub fn find(
     );
     let is_excused = expects_failure || observed.exit == Some(Exit::SUCCESS);
     if let Some(line) = by_wrapper.find(&errors).or_else(|| by_shell.find(&errors).filter(|_| is_excused)) {
-        return found(Kind::Dependency, format!("a command could not be started: {}", line.as_str()));
+        let name = log::missing_in(line.as_str(), false, Audience::Anyone).map(|missing| missing.name);
+        let message = format!("a command could not be started: {}", line.as_str());
+        return Ok(Some(Obstacle { name, ..Obstacle::new(Kind::Dependency, message) }));
     }
     let unstartable = |exit| matches!(exit, Some(Exit::Code(126 | 127)));
     if expects_failure && unstartable(observed.exit) && !observed.steps.iter().any(|step| unstartable(step.exit)) {

@@ -7,8 +7,9 @@ use std::path::Path;
 use regex::bytes::{NoExpand, Regex};
 
 use crate::cases::Script;
-use crate::cases::shell::Places;
+
 use crate::config::{Config, Mask};
+use crate::prepare::Ready;
 use crate::system::files::text_of;
 use crate::text::is_binary;
 
@@ -22,7 +23,8 @@ pub struct Masker<'a> {
 }
 
 impl<'a> Masker<'a> {
-    pub fn new(config: &'a Config, places: &Places, scratch: &Path, script: &Script) -> Self {
+    pub fn new(config: &'a Config, ready: &Ready<'_>, scratch: &Path, script: &Script) -> Self {
+        let places = &ready.places;
         let mut folders = vec![
             (text_of(scratch), "<scratch>"),
             (places.sysroot.clone(), "<sysroot>"),
@@ -37,6 +39,10 @@ impl<'a> Masker<'a> {
                 .filter(|suite| !suite.folder.starts_with(&config.root))
                 .map(|suite| (text_of(&suite.folder), "<suite>")),
         );
+        if let Some(old) = &ready.formerly {
+            folders.extend([(old.root.clone(), "<root>"), (old.sysroot.clone(), "<sysroot>")]);
+            folders.extend(old.build.clone().map(|build| (build, "<build>")));
+        }
         let mut targets: Vec<&str> =
             config.targets.iter().filter(|_| script.names_target).map(|target| target.name.as_str()).collect();
         targets.sort_by_key(|name| std::cmp::Reverse(name.len()));

@@ -186,7 +186,7 @@ impl<'a> Executor<'a> {
         let started = Instant::now();
         let status = supervise(&mut folder.shell(script, ready)?, Some(case.timeout))?;
         let milliseconds = started.elapsed().as_millis() as u64;
-        let masker = mask::Masker::new(self.config, &ready.places, &folder.path, script);
+        let masker = mask::Masker::new(self.config, ready, &folder.path, script);
         let collector = collect::Collector { executor: self, ready, folder: &folder, case, script, masker };
         Ok(Outcome { milliseconds, ..collector.outcome(status.map(Into::into))? })
     }

@@ -22,7 +22,8 @@ pub struct Whereabouts<'a> {
     pub tool: &'a str,
     pub sysroot: &'a str,
     pub build: Option<&'a str>,
-    pub sources: Vec<&'a Path>,
+    /// Each folder as it was called in the build, and as seen from the configuration.
+    pub sources: Vec<(PathBuf, PathBuf)>,
 }
 
 impl Symbolizer {
@@ -77,8 +78,10 @@ fn symbolize(module: &Path, offset: u64, at: &Whereabouts<'_>) -> Vec<Frame> {
         || at.build.is_some_and(|build| module.starts_with(build));
     let frame = |function: Option<String>, file: Option<&str>, line| {
         let own_file = file
-            .and_then(|file| at.sources.iter().find_map(|root| Path::new(file).strip_prefix(root).ok()))
-            .map(text_of);
+            .and_then(|file| {
+                at.sources.iter().find_map(|(built, seen)| Some(seen.join(Path::new(file).strip_prefix(built).ok()?)))
+            })
+            .map(|file| text_of(&file));
         let is_library = function
             .as_ref()
             .is_some_and(|name| pattern!(r"^(\S+ )?(llvm|std|__\w+|mlir::detail)::|^_").is_match(name));

@@ -29,6 +29,9 @@ pub fn judge(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseRepo
     for finding in &mut findings {
         finding.targets.sort_by_key(|target| case.outcomes.get_index_of(target));
         finding.reproduce = reproduce(run, case, finding);
+        if case.differs_only_when_merged && !finding.groups.is_empty() {
+            finding.message += "; it was first seen in `merge`, so it could not be run again to rule out flakiness";
+        }
         if finding.kind == Kind::Unstable && finding.status != Status::Failing {
             finding.message += "; what varies is compared neither between targets nor with a golden";
         } else if finding.status == Status::Known && !finding.groups.is_empty() && case.goldens.is_none() {

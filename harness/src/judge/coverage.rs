@@ -9,7 +9,8 @@ use crate::text::count;
 
 /// Passing has to mean that something was tested.
 pub fn untested(run: &Run, cases: &[CaseReport]) -> Vec<RunFinding> {
-    if cases.iter().any(|case| case.is_undecided() || case.has(Status::Failing)) {
+    // Chance fills a shard, so only the merged run can be held to this.
+    if run.is_a_shard() || cases.iter().any(|case| case.is_undecided() || case.has(Status::Failing)) {
         return Vec::new();
     }
     let ran_a_tool = |target: &TargetRecord| {

@@ -4,7 +4,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::CaseReport;
-use crate::diagnose::catalog::{identity, is_well_known};
+use crate::diagnose::catalog::{Sought, identity, is_well_known};
 use crate::finding::{Kind, RunFinding, Severity, Status};
 use crate::provision::llvm::helper_names;
 use crate::record::{CaseRecord, Dependency, Outcome, Run, TargetRecord};
@@ -47,6 +47,12 @@ fn gaps(targets: &[TargetRecord]) -> Vec<Gap<'_>> {
             missed,
         });
     }
+    // What the project itself asks for is the likelier reason for a loss.
+    let explained: Vec<&String> =
+        gaps.iter().filter(|gap| gap.missed.location.is_some()).flat_map(|gap| gap.lost.clone()).collect();
+    gaps.iter_mut()
+        .filter(|gap| gap.missed.location.is_none())
+        .for_each(|gap| gap.lost.retain(|product| !explained.contains(product)));
     gaps
 }
 
@@ -54,7 +60,7 @@ impl Gap<'_> {
     fn finding(&self) -> RunFinding {
         let Dependency { name, location, fix, .. } = self.missed;
         let message = format!("{name} was not found on {}", list(&self.lacking));
-        let severity = if location.is_some() { Severity::Warning } else { Severity::Note };
+        let severity = if location.is_some() || !self.lost.is_empty() { Severity::Warning } else { Severity::Note };
         let targets = self.lacking.iter().map(|&target| target.to_owned()).collect();
         RunFinding {
             targets,
@@ -68,8 +74,7 @@ impl Gap<'_> {
     fn contrast(&self) -> String {
         let mut text = format!("\nIt was found on {}", list(&self.having));
         text.extend(
-            (!self.lost.is_empty() && self.missed.location.is_some())
-                .then(|| format!(", and only there is {} built", list(self.lost.iter().take(5)))),
+            (!self.lost.is_empty()).then(|| format!(", and only there is {} built", list(self.lost.iter().take(5)))),
         );
         text + "."
     }
@@ -140,6 +145,7 @@ pub fn account(run: &Run, cases: &mut [CaseReport]) -> Vec<RunFinding> {
             charge(finding, gap, case, report);
         }
     }
+    findings.extend(uneven_products(&run.targets, &gaps));
     findings
 }
 
@@ -201,37 +207,29 @@ fn is_cost_of(finding: &RunFinding, gap: Option<&Gap<'_>>, outcome: &Outcome) ->
     if outcome.unchecked.iter().chain(wanted).chain(&outcome.lacks).any(is_it) {
         return true;
     }
-    // What a test misses is the product, such as a Python module. Something well known is no product.
-    gap.is_some_and(|gap| {
-        (obstacle.is_some() && !wanted.is_some_and(|name| is_well_known(name)))
-            || (!outcome.lacks.is_empty() && !gap.lost.is_empty())
-    })
+    // What a test misses is seldom the dependency itself, but something that is built with it.
+    let Some((gap, wanted)) = gap.zip(wanted.filter(|name| !is_well_known(name))) else { return false };
+    let binds_python = pattern!(r"^(pybind11|nanobind|python3|swig|cython)$").is_match(&identity(&finding.name));
+    let is_lost = |part: &str| gap.lost.iter().any(|product| identity(product) == identity(part));
+    (binds_python && obstacle.is_some_and(|obstacle| obstacle.sought == Some(Sought::Python)))
+        || is_lost(wanted)
+        || wanted.split(['.', '/']).any(is_lost)
 }
 
-/// Packages of which the targets have different releases. Debian's own revisions are left out:
-/// they differ whenever one architecture gets a security update later.
-pub fn version_skew(targets: &[TargetRecord]) -> Vec<RunFinding> {
-    let mut versions: IndexMap<&str, IndexMap<&str, Vec<&str>>> = IndexMap::new();
-    for target in targets {
-        let found = target.dependencies.iter().filter_map(|each| Some((each.name.as_str(), each.version.as_deref()?)));
-        let matters = |name: &String| {
-            target.named_packages.contains(name) || pattern!(r"^(libc6$|libstdc\+\+6$|libllvm)").is_match(name)
-        };
-        let debian = target.packages.iter().filter(|(name, _)| matters(name));
-        let debian = debian.map(|(name, version)| {
-            (name.as_str(), version.rsplit_once('-').map_or(version.as_str(), |(upstream, _)| upstream))
-        });
-        for (name, version) in found.chain(debian).collect::<IndexMap<_, _>>() {
-            versions.entry(name).or_default().entry(version).or_default().push(&target.name);
+/// What is built only for some targets, where no missing dependency is known to be the reason.
+fn uneven_products(targets: &[TargetRecord], gaps: &[Gap<'_>]) -> Vec<RunFinding> {
+    let built = || targets.iter().filter(|target| !target.products.is_empty());
+    let mut absent: IndexMap<Vec<String>, Vec<&String>> = IndexMap::new();
+    for product in built().flat_map(|target| &target.products).collect::<IndexSet<_>>() {
+        let lacking: Vec<String> =
+            built().filter(|target| !target.products.contains(product)).map(|target| target.name.clone()).collect();
+        if !lacking.is_empty() && gaps.iter().all(|gap| !gap.lost.contains(&product)) {
+            absent.entry(lacking).or_default().push(product);
         }
     }
-    let finding = |(name, versions): (&str, IndexMap<&str, Vec<&str>>)| {
-        let each = versions.iter().map(|(version, targets)| format!("{version} on {}", list(targets)));
-        let message = format!("the targets have different versions of {name}: {}", each.collect::<Vec<_>>().join("; "));
-        let targets = versions.values().skip(1).flatten().map(|&target| target.to_owned()).collect();
-        let finding = RunFinding::error(Kind::Dependency, name, message)
-            .with_fix("if that is not meant, pin one version under `packages:`, as name=version");
-        RunFinding { targets, ..finding.with_severity(Severity::Note) }
+    let finding = |(targets, products): (Vec<String>, Vec<&String>)| {
+        let message = format!("only other targets build {}", list(products.iter().take(10)));
+        RunFinding { targets, ..RunFinding::error(Kind::Build, products[0], message).with_severity(Severity::Warning) }
     };
-    versions.into_iter().filter(|(_, versions)| versions.len() > 1).map(finding).collect()
+    absent.into_iter().map(finding).collect()
 }

@@ -1,5 +1,6 @@
 //! Turns a recorded run into findings and a verdict. Pure: the run and its outputs are all it sees.
 
+pub mod baseline;
 mod case;
 mod cause;
 mod coverage;
@@ -8,12 +9,14 @@ mod golden;
 pub mod missing;
 mod skipped;
 mod stability;
+pub mod versions;
 
 use anyhow::Result;
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use crate::finding::{Finding, RunFinding, Severity, Status};
+use crate::finding::{Finding, Kind, RunFinding, Severity, Status};
+use crate::record::merge::MISSING_PIECE;
 use crate::record::{Blobs, Digest, Run, TargetRecord, TestResult};
 use coverage::{outlived, untested};
 
@@ -88,6 +91,22 @@ impl Report {
         Self::new(false, vec![finding], Vec::new(), Vec::new())
     }
 
+    /// For a verdict that stands for the whole configuration.
+    pub fn require_whole(&mut self) {
+        if self.partial {
+            self.verdict = Verdict::Incomplete;
+            let is_told = self.findings.iter().any(|finding| finding.name == MISSING_PIECE);
+            let finding = RunFinding::error(
+                Kind::Harness,
+                "partial run",
+                "a filter, --target or --shard left part of the configuration untested",
+            );
+            self.findings.extend(
+                (!is_told).then(|| finding.with_fix("run the rest, and join the pieces with `samebits merge`")),
+            );
+        }
+    }
+
     fn new(partial: bool, findings: Vec<RunFinding>, targets: Vec<TargetRecord>, cases: Vec<CaseReport>) -> Self {
         let mut summary = Summary::default();
         for case in &cases {
@@ -117,7 +136,7 @@ impl Report {
 pub fn judge(run: &Run, blobs: &dyn Blobs) -> Result<Report> {
     let mut cases = run.cases.iter().map(|case| case::judge(run, case, blobs)).collect::<Result<Vec<_>>>()?;
     let mut findings = missing::account(run, &mut cases);
-    findings.extend(missing::version_skew(&run.targets));
+    findings.extend(versions::skew(&run.targets));
     findings.extend(skipped::tests(run, &cases).into_iter().chain(skipped::suites(run)));
     findings.extend(untested(run, &cases).into_iter().chain(outlived(run, &cases)));
     Ok(Report::new(run.partial, findings, run.targets.clone(), cases))

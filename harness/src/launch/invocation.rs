@@ -22,6 +22,8 @@ pub struct Invocation {
     pub env: Vec<(String, String)>,
     /// Folders to search after any that the caller's `LD_LIBRARY_PATH` names.
     pub library_path: Option<String>,
+    /// See `Sysroot::moved_libraries`.
+    pub moved_libraries: Option<String>,
     pub program: PathBuf,
     /// On the host. Without it the launcher would exit with a status that looks like the tool's.
     pub loader: Option<PathBuf>,
@@ -40,6 +42,7 @@ impl Invocation {
             executable: program.path.clone(),
             argv0: name.into(),
             program: program.path.clone(),
+            moved_libraries: sysroot.moved_libraries.clone(),
             loader,
             ..Self::default()
         }
@@ -78,9 +81,14 @@ impl Invocation {
 
     fn with_library_path(&self, callers: Option<&str>, mut command: Command) -> Command {
         command.arg0(&self.argv0).envs(self.env.iter().cloned());
-        if let Some(ours) = &self.library_path {
-            let theirs = callers.filter(|path| !path.is_empty());
-            command.arg("--library-path").arg(theirs.map_or(ours.clone(), |theirs| format!("{theirs}:{ours}")));
+        let parts =
+            [callers.filter(|path| !path.is_empty()), self.moved_libraries.as_deref(), self.library_path.as_deref()];
+        let path = parts.into_iter().flatten().collect::<Vec<_>>().join(":");
+        match (&self.library_path, &self.moved_libraries) {
+            (Some(_), _) => _ = command.arg("--library-path").arg(path),
+            (None, Some(_)) if self.is_emulated => _ = command.arg("-E").arg(format!("LD_LIBRARY_PATH={path}")),
+            (None, Some(_)) => _ = command.env("LD_LIBRARY_PATH", path),
+            (None, None) => {}
         }
         command.args(&self.args);
         command

@@ -1,6 +1,7 @@
 //! Takes each target from the configuration to tools that are proved to start. A target that
 //! falls on the way becomes a finding, and the others go on.
 
+mod archives;
 mod provision;
 
 use std::collections::BTreeSet;
@@ -10,11 +11,12 @@ use std::process::Command;
 use anyhow::Result;
 use indexmap::IndexMap;
 
+use crate::build::archive::Formerly;
 use crate::build::{self, Built, Toolchain};
 use crate::cases::shell::Places;
 use crate::cli::BuildOptions;
 use crate::config::{Config, Target};
-use crate::diagnose::catalog::Audience;
+use crate::diagnose::catalog::{Audience, Sought};
 use crate::execute::fixed_environment;
 use crate::finding::{Kind, RunFinding};
 use crate::launch::{self, Invocation};
@@ -38,6 +40,8 @@ pub struct Request<'a> {
     pub shake: bool,
     pub jobs: usize,
     pub logs: PathBuf,
+    /// The folder of builds to use in place of building.
+    pub archive: Option<&'a Path>,
     /// Problems are not told as they arise.
     pub is_quiet: bool,
 }
@@ -51,7 +55,18 @@ impl<'a> Request<'a> {
         logs: &Path,
     ) -> Self {
         let (install, jobs, logs) = (options.install, options.jobs(), logs.to_owned());
-        Self { config, cache, targets, helpers: BTreeSet::new(), install, shake: false, jobs, logs, is_quiet: false }
+        Self {
+            config,
+            cache,
+            targets,
+            helpers: BTreeSet::new(),
+            install,
+            shake: false,
+            jobs,
+            logs,
+            archive: None,
+            is_quiet: false,
+        }
     }
 }
 
@@ -64,6 +79,8 @@ pub struct Ready<'a> {
     /// The optional requirements that it meets.
     pub features: Vec<String>,
     pub audience: Audience,
+    /// For tools from an archive.
+    pub formerly: Option<Formerly>,
     _built: Option<Built>,
 }
 
@@ -79,31 +96,41 @@ pub struct Prepared<'a> {
 
 pub fn prepare<'a>(request: &Request<'a>) -> Result<Prepared<'a>> {
     let mut prepared = Prepared::new(request);
-    let provisioned = prepared.provision(request, |_, _| true)?;
+    let mut archives = prepared.open_archives(request);
+    let provisioned = prepared.provision(request, &archives, |_, _| true)?;
     let (config, host_llvm) = (request.config, host_llvm_folders(&provisioned));
     let toolchain = |each| {
         let &Provisioned { target, ref sysroot, ref host_llvm } = each;
         Toolchain::new(target, sysroot, host_llvm.clone())
     };
-    let toolchains =
-        provisioned.iter().filter(|_| config.build.is_some()).map(toolchain).collect::<Result<Vec<_>>>()?;
+    let toolchains = provisioned.iter().filter(|_| request.builds()).map(toolchain).collect::<Result<Vec<_>>>()?;
     let builds = config
         .build
         .as_ref()
+        .filter(|_| request.builds())
         .map(|build| build::build_all(config, build, request.cache, &toolchains, &request.logs, request.jobs));
     let mut builds = builds.transpose()?.into_iter().flatten();
 
     for (index, Provisioned { target, sysroot, .. }) in provisioned.iter().enumerate() {
         let toolchain = toolchains.get(index);
-        prepared.record(target, |record| record.compiler = toolchain.map(|toolchain| toolchain.version.clone()));
-        let built = builds.next().and_then(|attempt| prepared.keep_build(attempt, target));
+        if let Some(toolchain) = toolchain {
+            prepared.record(target, |record| record.compiler = Some(toolchain.version.clone()));
+        }
+        let archived =
+            archives.iter().position(|each| each.target == target.name).map(|index| archives.swap_remove(index));
+        let (built, formerly) = match archived {
+            Some(archived) => (config.build.as_ref().map(|_| archived.built), archived.manifest.places),
+            None => (builds.next().and_then(|attempt| prepared.keep_build(attempt, target)), None),
+        };
         let site = require::Site { config, target, sysroot, toolchain, host_llvm: &host_llvm, is_thorough: false };
         let features = prepared.check_requirements(request, &site);
         let Some(features) = prepared.keep(features, target, Kind::Dependency, "requires") else { continue };
         if built.is_none() && config.build.is_some() {
             continue;
         }
-        if let Some(ready) = prepared.keep(prove_tools(config, target, sysroot, built), target, Kind::Build, "tools") {
+        if let Some(ready) =
+            prepared.keep(prove_tools(config, target, sysroot, built, formerly), target, Kind::Build, "tools")
+        {
             let qemu = target.qemu.as_deref().and_then(host::find);
             prepared.record(target, |record| {
                 record.qemu = qemu.and_then(|qemu| first_line(Command::new(qemu).arg("--version")))
@@ -123,11 +150,8 @@ impl Prepared<'_> {
     fn keep_build(&mut self, attempt: Result<build::Attempt>, target: &Target) -> Option<Built> {
         let (built, findings) = match self.keep(attempt, target, Kind::Build, "build")? {
             Ok(mut built) => {
-                let survey = std::mem::take(&mut built.survey);
-                self.record(target, |record| {
-                    (record.dependencies, record.products) = (survey.dependencies, survey.products)
-                });
-                (Some(built), survey.findings)
+                let findings = self.note_survey(target, std::mem::take(&mut built.survey));
+                (Some(built), findings)
             }
             Err(findings) => (None, findings),
         };
@@ -135,12 +159,27 @@ impl Prepared<'_> {
         built
     }
 
+    /// Returns its findings.
+    fn note_survey(&mut self, target: &Target, survey: build::Survey) -> Vec<RunFinding> {
+        self.record(target, |record| (record.dependencies, record.products) = (survey.dependencies, survey.products));
+        survey.findings
+    }
+
     /// After the build, whose own answers count for most. Returns the target's further features.
     fn check_requirements(&mut self, request: &Request<'_>, site: &require::Site<'_>) -> Result<Vec<String>> {
-        let (helpers, mut features) = (request.needed_helpers(), Vec::new());
+        let helpers = request.needed_helpers();
+        let optional = site.config.requires.iter().filter(|each| each.is_optional).map(|each| each.name.clone());
+        let mut features: Vec<String> =
+            optional.filter(|name| self.helpers.found.contains_key(name.as_str())).collect();
         for requirement in site.config.requires.iter().filter(|each| !helpers.contains(&each.name.as_str())) {
             let Some(record) = self.records.iter_mut().find(|record| record.name == site.target.name) else { break };
             let built = record.dependencies.iter().position(|each| each.name == requirement.name);
+            // Only the machine that built it could ask CMake and the linker, and its findings came with it.
+            if request.archive.is_some() && !matches!(requirement.sought, Some(Sought::Program | Sought::Python)) {
+                let is_found = built.is_some_and(|index| record.dependencies[index].found);
+                features.extend((requirement.is_optional && is_found).then(|| requirement.name.clone()));
+                continue;
+            }
             let checked =
                 require::check(requirement, site, built.map(|index| record.dependencies.remove(index)).as_ref())?;
             features.extend((requirement.is_optional && checked.dependency.found).then(|| requirement.name.clone()));
@@ -179,13 +218,30 @@ impl Prepared<'_> {
     }
 }
 
-fn prove_tools<'a>(config: &Config, target: &'a Target, sysroot: &Sysroot, built: Option<Built>) -> Result<Ready<'a>> {
+fn prove_tools<'a>(
+    config: &Config,
+    target: &'a Target,
+    sysroot: &Sysroot,
+    built: Option<Built>,
+    formerly: Option<Formerly>,
+) -> Result<Ready<'a>> {
     let places = Places::new(&target.name, &sysroot.root, built.as_ref().map(|built| built.folder.as_path()));
+    let sysroot =
+        &Sysroot { moved_libraries: formerly.as_ref().and_then(|old| old.moved_libraries(&places)), ..sysroot.clone() };
     let env = fixed_environment(config, &places);
     let mut tools = IndexMap::new();
     for (name, path) in &config.tools {
         let program = launch::inspect(name, &config.root.join(places.fill(path)), target)?;
         tools.insert(name.clone(), launch::prove(name, &program, target, sysroot, &env)?);
     }
-    Ok(Ready { target, places, env, tools, features: Vec::new(), audience: sysroot.audience(), _built: built })
+    Ok(Ready {
+        target,
+        places,
+        env,
+        tools,
+        features: Vec::new(),
+        audience: sysroot.audience(),
+        formerly,
+        _built: built,
+    })
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use super::archives::Archived;
 use super::{Prepared, Request};
 use crate::config::{Build, Target};
 use crate::diagnose::catalog::{self, Audience, Sought};
@@ -37,16 +38,37 @@ impl Request<'_> {
         self.logs.join(format!("sysroot-{}.log", target.name))
     }
 
-    fn host_llvm(&self, target: &Target) -> Result<Option<PathBuf>> {
+    pub(super) fn builds(&self) -> bool {
+        self.config.build.is_some() && self.archive.is_none()
+    }
+
+    fn packages_of(&self, target: &Target, archives: &[Archived]) -> Vec<String> {
+        let archived = archives.iter().find(|each| each.target == target.name);
+        archived.map_or_else(
+            || Sysroot::packages_for(target, self.config.build.is_some()),
+            |each| each.manifest.packages.clone(),
+        )
+    }
+
+    fn host_llvm(&self, target: &Target, archives: &[Archived]) -> Result<Option<PathBuf>> {
         let is_required = self
             .config
             .requires
             .iter()
             .any(|each| catalog::exactly(&each.name).is_some_and(catalog::WellKnown::is_llvms));
-        if self.needed_helpers().is_empty() && !is_required && !matches!(self.config.build, Some(Build::Cmake { .. })) {
+        if self.needed_helpers().is_empty()
+            && !is_required
+            && !(self.builds() && matches!(self.config.build, Some(Build::Cmake { .. })))
+        {
             return Ok(None);
         }
-        match llvm::native_sysroot(self.config, self.cache, target, &self.fetch_log(target))? {
+        match llvm::native_sysroot(
+            self.config,
+            self.cache,
+            target,
+            |other| self.packages_of(other, archives),
+            &self.fetch_log(target),
+        )? {
             Some(sysroot) => llvm::wrap_programs(self.cache, &sysroot),
             None => Ok(None),
         }
@@ -58,26 +80,31 @@ impl<'a> Prepared<'a> {
     pub fn provision(
         &mut self,
         request: &Request<'a>,
+        archives: &[Archived],
         blocks: impl Fn(&Target, &str) -> bool,
     ) -> Result<Vec<Provisioned<'a>>> {
+        let has_tools =
+            |target: &&Target| request.archive.is_none() || archives.iter().any(|each| each.target == target.name);
+        let mut targets: Vec<&Target> = request.targets.iter().copied().filter(has_tools).collect();
+        let missing = || host::missing(request.config, &targets, request.builds(), request.shake);
         if request.install {
-            host::install(&host::missing(request.config, request.targets, request.shake))?;
+            host::install(&missing())?;
         }
-        let missing = host::missing(request.config, request.targets, request.shake);
+        let missing = missing();
         host::findings(&missing)
             .into_iter()
             .for_each(|finding| self.add(RunFinding { blocks_target: true, ..finding }));
         let is_blocked = |target: &Target| {
             missing.iter().any(|missing| missing.targets.contains(&target.name) && blocks(target, &missing.program))
         };
-        let targets: Vec<&Target> = request.targets.iter().copied().filter(|target| !is_blocked(target)).collect();
+        targets.retain(|target| !is_blocked(target));
 
         let fetched = in_parallel(&targets, request.jobs.max(2) * 2, |target| {
-            Sysroot::provide(request.cache, target, request.config.build.is_some(), &request.fetch_log(target))
+            Sysroot::provide(request.cache, target, &request.packages_of(target, archives), &request.fetch_log(target))
         });
         let mut provisioned = Vec::new();
         for (target, sysroot) in targets.into_iter().zip(fetched) {
-            let both = sysroot.and_then(|sysroot| Ok((sysroot, request.host_llvm(target)?)));
+            let both = sysroot.and_then(|sysroot| Ok((sysroot, request.host_llvm(target, archives)?)));
             if let Some((sysroot, host_llvm)) = self.keep(both, target, Kind::Dependency, "sysroot") {
                 self.record(target, |record| record.packages = sysroot.packages.clone());
                 provisioned.push(Provisioned { target, sysroot, host_llvm });

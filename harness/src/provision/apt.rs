@@ -132,7 +132,7 @@ impl<'a> Apt<'a> {
         let name = unknown.captures(&log).and_then(|found| found.iter().skip(1).flatten().next());
         let name = name.map_or("packages", |name| name.as_str());
         let fix = format!(
-            "check `packages:`, and that the host's apt sources can be reached and carry {}; the whole log is {}",
+            "check `packages:`, and that the host's apt sources can be reached and carry {} (Ubuntu's do not: use a Debian container); the whole log is {}",
             self.architecture,
             self.log.display()
         );

@@ -29,15 +29,18 @@ pub fn require(program: &str) -> Result<PathBuf> {
     find(program).with_context(|| format!("`{program}` was not found on PATH"))
 }
 
-/// The programs that building and running for `targets` need and the host lacks.
-pub fn missing(config: &Config, targets: &[&Target], needs_c: bool) -> Vec<Missing> {
+/// The programs that running on `targets` needs and the host lacks; with `builds`, building too.
+pub fn missing(config: &Config, targets: &[&Target], builds: bool, needs_c: bool) -> Vec<Missing> {
     let mut missing: IndexMap<&str, Missing> = IndexMap::new();
     for target in targets {
         let mut programs = vec!["bash"];
         programs.extend(target.qemu.as_deref());
-        programs.extend((config.build.is_some() || needs_c).then_some(target.cc.as_str()));
-        programs.extend(config.build.is_some().then_some(target.cxx.as_str()));
-        if let Some(Build::Cmake { .. }) = config.build {
+        // Without a sysroot, a foreign program runs against the libraries that come with its compiler.
+        let has_sysroot = !target.packages.is_empty() || target.sysroot.is_some() || target.is_host_architecture();
+        let needs_compilers = builds || (config.build.is_some() && !has_sysroot);
+        programs.extend((needs_compilers || needs_c).then_some(target.cc.as_str()));
+        programs.extend(builds.then_some(target.cxx.as_str()));
+        if builds && matches!(config.build, Some(Build::Cmake { .. })) {
             programs.extend(["cmake", "ninja"]);
         }
         for program in programs.into_iter().filter(|program| find(program).is_none()) {

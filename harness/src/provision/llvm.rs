@@ -59,14 +59,20 @@ fn llvm_packages(target: &Target) -> BTreeSet<&String> {
 
 /// A sysroot of the host's architecture with the same LLVM as `target`. It is a configured
 /// target's where one fits, so that nothing is fetched twice.
-pub fn native_sysroot(config: &Config, cache: &Cache, target: &Target, log: &Path) -> Result<Option<Sysroot>> {
+pub fn native_sysroot(
+    config: &Config,
+    cache: &Cache,
+    target: &Target,
+    packages_of: impl Fn(&Target) -> Vec<String>,
+    log: &Path,
+) -> Result<Option<Sysroot>> {
     let wanted = llvm_packages(target);
     let fits = |other: &&Target| other.is_host_architecture() && llvm_packages(other) == wanted;
     if wanted.is_empty() && target.sysroot.is_none() {
         return Ok(None);
     }
     if let Some(native) = std::iter::once(target).chain(&config.targets).find(fits) {
-        let sysroot = Sysroot::provide(cache, native, config.build.is_some(), log)?;
+        let sysroot = Sysroot::provide(cache, native, &packages_of(native), log)?;
         return Ok((sysroot.origin != Origin::Toolchain).then_some(sysroot));
     }
     let Some(architecture) = host_debian().filter(|_| !wanted.is_empty()) else { return Ok(None) };

@@ -28,6 +28,8 @@ pub struct Sysroot {
     pub origin: Origin,
     /// The version of each package in it.
     pub packages: BTreeMap<String, String>,
+    /// For programs that were built elsewhere: where the folders in their RUNPATHs now are.
+    pub moved_libraries: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,19 +41,21 @@ pub enum Origin {
 }
 
 impl Sysroot {
-    /// Finds or makes `target`'s sysroot; `builds` says whether a compiler will use it.
-    pub fn provide(cache: &Cache, target: &Target, builds: bool, log: &Path) -> Result<Self> {
-        let without_packages = |root, origin| Ok(Self { root, origin, packages: BTreeMap::new() });
+    /// What to ask apt for; `builds` says whether a compiler will use the sysroot.
+    pub fn packages_for(target: &Target, builds: bool) -> Vec<String> {
+        let mut packages = target.packages.clone();
+        if builds && !packages.is_empty() {
+            packages.extend(build_packages(target));
+        }
+        packages
+    }
+
+    /// Finds or makes `target`'s sysroot.
+    pub fn provide(cache: &Cache, target: &Target, packages: &[String], log: &Path) -> Result<Self> {
         match (&target.sysroot, &target.debian) {
-            (Some(root), _) => without_packages(root.clone(), Origin::User),
-            (None, Some(architecture)) if !target.packages.is_empty() => {
-                let mut packages = target.packages.clone();
-                if builds {
-                    packages.extend(build_packages(target));
-                }
-                Self::of_packages(cache, architecture, &packages, log)
-            }
-            _ => without_packages(toolchain_root(target), Origin::Toolchain),
+            (Some(root), _) => Ok(Self { root: root.clone(), origin: Origin::User, ..Self::of_host() }),
+            (None, Some(architecture)) if !packages.is_empty() => Self::of_packages(cache, architecture, packages, log),
+            _ => Ok(Self { root: toolchain_root(target), ..Self::of_host() }),
         }
     }
 
@@ -80,11 +84,11 @@ impl Sysroot {
         let damaged = || format!("the sysroot {} is damaged; run `samebits clean`", entry.folder.display());
         let versions = read(&entry.folder.join("packages.json")).with_context(damaged)?;
         let packages = serde_json::from_slice(&versions).with_context(damaged)?;
-        Ok(Self { root: entry.folder.join("root"), origin: Origin::Packages, packages })
+        Ok(Self { root: entry.folder.join("root"), origin: Origin::Packages, packages, moved_libraries: None })
     }
 
     pub fn of_host() -> Self {
-        Self { root: PathBuf::from("/"), origin: Origin::Toolchain, packages: BTreeMap::new() }
+        Self { root: PathBuf::from("/"), origin: Origin::Toolchain, packages: BTreeMap::new(), moved_libraries: None }
     }
 
     /// `text` with `{sysroot}` for the root, so that it reads the same for every target and cache.

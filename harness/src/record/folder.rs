@@ -1,16 +1,16 @@
 //! Run folders on disk, and the few things remembered between a configuration's runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
-use super::{FORMAT, Run, Store};
+use super::{Blobs, Digest, FORMAT, Run, Store};
 use crate::config::Config;
 use crate::provision::cache::{Area, Cache};
-use crate::system::files::{create_folder, read, remove_tree, write_atomically};
+use crate::system::files::{create_folder, read_untrusted, remove_tree, write_atomically, write_unsynced};
 
 const MANIFEST: &str = "run.json";
 const KEPT_RUNS: usize = 20;
@@ -44,6 +44,20 @@ impl RunFolder {
         self.path.join("logs")
     }
 
+    /// Copies the objects `digests` from `other`, and its logs into a folder called `label`.
+    pub fn take_from(&self, other: &Self, digests: &BTreeSet<Digest>, label: &str) -> Result<()> {
+        digests.iter().try_for_each(|digest| self.store.put(&other.store.get(*digest)?).map(drop))?;
+        let logs =
+            walkdir::WalkDir::new(other.logs()).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        for log in logs.filter(|_| !other.logs().is_symlink()) {
+            write_unsynced(
+                &self.logs().join(label).join(log.path().strip_prefix(other.logs())?),
+                &read_untrusted(log.path())?,
+            )?;
+        }
+        Ok(())
+    }
+
     /// The last write: a folder without it is not a run.
     pub fn finish(&self, run: &Run) -> Result<()> {
         write_atomically(&self.path.join(MANIFEST), &serde_json::to_vec(run)?)
@@ -62,7 +76,7 @@ impl RunFolder {
                 self.path.display()
             );
         }
-        let bytes = read(&path)?;
+        let bytes = read_untrusted(&path)?;
         let damaged = || format!("{} is damaged", path.display());
         let Header { format } = serde_json::from_slice(&bytes).with_context(damaged)?;
         ensure!(

@@ -2,16 +2,19 @@
 
 mod dependency;
 pub mod folder;
+pub mod merge;
+pub mod origin;
 mod outcome;
 mod rerun;
 mod store;
 mod transcript;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use crate::cases::Shard;
 use crate::config::{Policy, Target};
 use crate::finding::RunFinding;
 pub use dependency::Dependency;
@@ -31,9 +34,11 @@ pub struct Run {
     pub milliseconds: u64,
     /// The configuration's path as the user gave it.
     pub config: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config_in_repository: Option<String>,
     pub config_sha256: Digest,
     pub commit: Option<String>,
-    /// Whether a filter or `--target` left something out.
+    /// Whether a filter, `--target` or `--shard` left something out.
     pub partial: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub selection: Option<Selection>,
@@ -44,21 +49,51 @@ pub struct Run {
     pub cases: Vec<CaseRecord>,
 }
 
-/// What the run's cases and targets were chosen from.
-#[derive(Clone, Serialize, Deserialize)]
+/// What a run's cases and targets were chosen from, so that `merge` knows what is missing.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Selection {
-    pub all_cases: usize,
-    pub all_targets: Vec<String>,
+    /// Every case's id; empty if the run has them all.
+    pub cases: Vec<String>,
+    pub targets: Vec<String>,
+    pub shard: Option<Shard>,
+    /// For a partial run: a hash of the files that it read.
+    pub sources: Option<Digest>,
 }
 
 impl Run {
     pub fn has_every_case(&self) -> bool {
-        self.selection.as_ref().map_or(!self.partial, |selection| selection.all_cases == self.cases.len())
+        self.selection.as_ref().map_or(!self.partial, |selection| selection.cases.is_empty())
+    }
+
+    pub fn is_a_shard(&self) -> bool {
+        self.partial && self.selection.as_ref().is_some_and(|selection| selection.shard.is_some())
+    }
+
+    fn all_cases(&self) -> Vec<&str> {
+        match self.selection.as_ref().filter(|selection| !selection.cases.is_empty()) {
+            Some(selection) => selection.cases.iter().map(String::as_str).collect(),
+            None => self.cases.iter().map(|case| case.id.as_str()).collect(),
+        }
+    }
+
+    /// Every object that the run refers to.
+    pub fn digests(&self) -> BTreeSet<Digest> {
+        let mut digests = BTreeSet::new();
+        for case in &self.cases {
+            let again = case.reruns.values().flatten().filter_map(|rerun| rerun.differently.as_deref());
+            for observed in case.outcomes.values().chain(again).filter_map(|outcome| outcome.observation.as_ref()) {
+                digests.extend([observed.stdout, observed.stderr].iter().chain(observed.files.values()));
+                digests.extend(observed.steps.iter().flat_map(|step| [step.stdin, step.stdout, step.stderr]));
+            }
+            digests.extend(case.goldens.iter().flatten().map(|golden| golden.sha256));
+        }
+        digests
     }
 }
 
 /// What was used for one target.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct TargetRecord {
     pub name: String,
     pub processor: String,
@@ -99,7 +134,7 @@ impl TargetRecord {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct CaseRecord {
     pub id: String,
     /// The corpus file or the test, relative to the configuration.
@@ -113,6 +148,9 @@ pub struct CaseRecord {
     /// The goldens as they were during the run; `None` where none apply.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub goldens: Option<Vec<Golden>>,
+    /// No one run saw its targets disagree, so none ran it again to make sure.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub differs_only_when_merged: bool,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -9,6 +9,7 @@ use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
 
 use super::Digest;
+use crate::diagnose::catalog::Sought;
 use crate::finding::Kind;
 use crate::text::command_line;
 
@@ -128,12 +129,14 @@ pub struct Obstacle {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sought: Option<Sought>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
 }
 
 impl Obstacle {
     pub fn new(kind: Kind, message: String) -> Self {
-        Self { kind, message, name: None, fix: None }
+        Self { kind, message, name: None, sought: None, fix: None }
     }
 }
 

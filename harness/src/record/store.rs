@@ -1,13 +1,14 @@
 //! Outputs, stored once each under their SHA-256.
 
 use std::fmt;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::{Digest as _, Sha256};
 
-use crate::system::files::{read, write_unsynced};
+use crate::system::files::{read_untrusted, write_unsynced};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest([u8; 32]);
@@ -15,6 +16,21 @@ pub struct Digest([u8; 32]);
 impl Digest {
     pub fn of(bytes: &[u8]) -> Self {
         Self(Sha256::digest(bytes).into())
+    }
+
+    pub fn of_file(path: &Path) -> Result<Self> {
+        let (mut file, mut hasher, mut buffer) = (std::fs::File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
+        loop {
+            match file.read(&mut buffer)? {
+                0 => return Ok(Self(hasher.finalize().into())),
+                length => hasher.update(&buffer[..length]),
+            }
+        }
+    }
+
+    /// Its first eight bytes, as a number.
+    pub fn first_word(self) -> u64 {
+        self.0[..8].iter().fold(0, |word, byte| word << 8 | u64::from(*byte))
     }
 
     pub fn is_of_nothing(self) -> bool {
@@ -58,6 +74,10 @@ impl Store {
         Self { folder: run.join("objects") }
     }
 
+    pub fn verify(&self, digests: &std::collections::BTreeSet<Digest>) -> Result<()> {
+        digests.iter().try_for_each(|digest| self.get(*digest).map(drop))
+    }
+
     pub fn put(&self, bytes: &[u8]) -> Result<Digest> {
         let digest = Digest::of(bytes);
         let path = self.folder.join(digest.to_string());
@@ -74,7 +94,7 @@ impl Blobs for Store {
             return Ok(Vec::new());
         }
         let path = self.folder.join(digest.to_string());
-        let bytes = read(&path)?;
+        let bytes = read_untrusted(&path)?;
         ensure!(Digest::of(&bytes) == digest, "{} is damaged: its contents do not match its name", path.display());
         Ok(bytes)
     }

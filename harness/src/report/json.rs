@@ -16,6 +16,7 @@ impl Format for Json {
 }
 
 pub fn render(document: &impl serde::Serialize) -> Result<String> {
-    // DEL is legal in a JSON string, but the colour filter on standard output would drop it.
-    Ok(serde_json::to_string_pretty(document)?.replace('\x7f', "\\u007f") + "\n")
+    // DEL is legal in a JSON string, but the colour filter on standard output would drop it, and a CI
+    // runner would obey `##[`.
+    Ok(serde_json::to_string_pretty(document)?.replace('\x7f', "\\u007f").replace("##[", "##\\u005b") + "\n")
 }

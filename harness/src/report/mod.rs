@@ -1,11 +1,13 @@
 //! Renders a judged run for people and for programs.
 
+pub mod causes;
 pub mod excerpt;
 mod json;
 mod junit;
 pub mod progress;
 pub mod terminal;
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -39,6 +41,16 @@ pub fn write_junit(report: &Report, path: &Path) -> Result<()> {
 
 /// Writes to standard output, in colour only on a terminal. A closed pipe is no error.
 pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    print_verbatim(without_commands(&String::from_utf8_lossy(text.as_ref())).as_bytes())
+}
+
+/// A CI runner obeys a line that starts with `::`, and `##[` anywhere, whoever printed them.
+fn without_commands(text: &str) -> Cow<'_, str> {
+    pattern!(r"(?m)^((?:[^\S\n]|\x1b\[[0-9;]*m)*)(::)|(##)(\[)").replace_all(text, r"$1$3\$2$4")
+}
+
+/// Only for text that is meant to hold commands for the runner.
+pub fn print_verbatim(text: impl AsRef<[u8]>) -> Result<()> {
     let mut out = anstream::stdout().lock();
     match out.write_all(text.as_ref()).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

@@ -14,7 +14,7 @@ const QUIET_FOR: Duration = Duration::from_secs(15);
 
 /// Like `eprintln!`, which would panic on a closed pipe.
 pub fn say(text: &str) {
-    let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
+    let _ = anstream::stderr().write_all(format!("{}\n", super::without_commands(text)).as_bytes());
 }
 
 pub fn announce(verb: &str, what: &str) {

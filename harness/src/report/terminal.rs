@@ -4,9 +4,8 @@ use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
-use indexmap::IndexMap;
 
-use super::{Format, excerpt};
+use super::{Format, causes, excerpt};
 use crate::finding::{Finding, RunFinding, Severity, Status};
 use crate::judge::{Report, Summary, Verdict};
 use crate::record::TestResult;
@@ -31,22 +30,13 @@ impl Format for Terminal {
 
 /// The case findings that `wanted` accepts, one entry for each cause, then those of the run.
 pub fn findings(report: &Report, wanted: impl Fn(&Finding) -> bool) -> String {
-    let mut causes: IndexMap<_, (&Finding, Vec<&str>)> = IndexMap::new();
-    for case in &report.cases {
-        for each in case.findings.iter().filter(|each| wanted(each)) {
-            // An excerpt is the case's own, so without a signature such findings stay apart.
-            let cause =
-                each.signature.as_ref().unwrap_or(if each.excerpts.is_empty() { &each.message } else { &case.id });
-            causes
-                .entry((each.status, each.kind, &each.targets, cause, &each.reason))
-                .or_insert((each, Vec::new()))
-                .1
-                .push(&case.id);
-        }
-    }
+    let wanted = causes::findings(report).filter(|(_, finding)| wanted(finding));
+    let mut groups = causes::group(wanted.map(|(case, finding)| (finding.status, case, finding)));
     // What fails comes last, where a log is read first.
-    causes.sort_by_cached_key(|(status, ..), _| std::cmp::Reverse(*status));
-    let of_cases = causes.values().map(|(first, ids)| finding(first, ids));
+    groups.sort_by_key(|(status, _)| std::cmp::Reverse(*status));
+    let of_cases = groups
+        .iter()
+        .map(|(_, all)| finding(all[0].1, &all.iter().map(|(case, _)| case.id.as_str()).collect::<Vec<_>>()));
     of_cases.map(|entry| entry + "\n").collect::<String>() + &run_findings(&report.findings)
 }
 
@@ -72,10 +62,7 @@ pub fn finding(finding: &Finding, ids: &[&str]) -> String {
         Status::Allowed => (WARY, " (allowed)"),
         Status::Known => (WARY, " (known)"),
     };
-    let targets = match finding.groups.as_slice() {
-        [] => list(&finding.targets),
-        groups => groups.iter().map(list).collect::<Vec<_>>().join(" ≠ "),
-    };
+    let targets = finding.sides();
     let id = printable(ids.first().unwrap_or(&""));
     let subject =
         if ids.is_empty() { String::new() } else { format!("  {BOLD}{id}{BOLD:#}   {}", printable(&targets)) };

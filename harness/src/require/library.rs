@@ -1,6 +1,7 @@
 //! Looks for a library that the target's linker accepts.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 
@@ -12,7 +13,7 @@ use crate::launch::elf::Program;
 use crate::provision::llvm;
 use crate::provision::sysroot::Sysroot;
 use crate::system::files::write_unsynced;
-use crate::system::process::ask;
+use crate::system::process::{ask, first_line};
 
 pub fn look(search: &mut Search<'_>, site: &Site<'_>) -> Result<()> {
     let name = search.requirement.name.as_str();
@@ -23,7 +24,8 @@ pub fn look(search: &mut Search<'_>, site: &Site<'_>) -> Result<()> {
     search
         .searched
         .push(format!("lib{own}.so and lib{own}.a in the library folders of {}", site.sysroot.root.display()));
-    for file in files(site.sysroot, &site.target.processor, &stems) {
+    let of_compiler = site.toolchain.and_then(|_| compilers_own(site, own));
+    for file in of_compiler.into_iter().chain(files(site.sysroot, &site.target.processor, &stems)) {
         let is_for_linking = file.extension().is_some_and(|end| end == "so" || end == "a");
         match Program::read(&file).ok().and_then(|library| library.kind) {
             _ if !file.exists() => search.reject(&file, "a link that leads nowhere"),
@@ -52,6 +54,12 @@ pub fn look(search: &mut Search<'_>, site: &Site<'_>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// GCC keeps libstdc++, libgomp and their like in a folder of its own.
+fn compilers_own(site: &Site<'_>, stem: &str) -> Option<PathBuf> {
+    let file = first_line(Command::new(&site.target.cxx).arg(format!("-print-file-name=lib{stem}.so")))?;
+    (file.contains("/gcc") && !file.contains("/../")).then(|| file.into())
 }
 
 /// The names that a linker takes come first; of the versioned ones, only the shortest.

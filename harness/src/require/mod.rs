@@ -20,6 +20,8 @@ use crate::record::Dependency;
 use crate::system::files::text_of;
 pub use cmake::version_in_config;
 
+const UNTOLD: &str = "whose version cannot be told";
+
 pub struct Site<'a> {
     pub config: &'a Config,
     pub target: &'a Target,
@@ -54,7 +56,7 @@ impl<'a> Search<'a> {
     /// Takes what is at `path` if its version will do.
     fn offer(&mut self, path: &Path, version: Option<String>) {
         match (&self.requirement.version, &version) {
-            (Some(_), None) => self.reject(path, "whose version cannot be told"),
+            (Some(_), None) => self.reject(path, UNTOLD),
             (Some(range), Some(version)) if !range.admits(version) => self.reject(path, &format!("version {version}")),
             _ => self.found = self.found.take().or(Some(Found { path: path.to_owned(), version })),
         }
@@ -65,7 +67,19 @@ impl<'a> Search<'a> {
         self.instead.extend((!self.instead.contains(&entry)).then_some(entry));
     }
 
-    /// The finding for a miss, without its targets.
+    /// What to do if it is there, in a version that will not do.
+    fn advice_on_version(&self) -> Option<String> {
+        let name = &self.requirement.name;
+        let other = self.instead.iter().find(|other| other.contains(", version ") || other.ends_with(UNTOLD))?;
+        Some(match &self.requirement.version {
+            Some(range) if !other.contains("find_package") => {
+                format!("provide {name} {range} in its place, or change the range under `requires:`")
+            }
+            _ => format!("provide the version or the components of {name} that the project asks for"),
+        })
+    }
+
+    /// The finding for a miss, without its targets. `fix` is for when it is not there at all.
     pub fn miss(&self, fix: String) -> RunFinding {
         let Requirement { name, sought, is_optional, .. } = self.requirement;
         let noun = sought.map_or(String::new(), |sought| format!("the {} ", sought.noun()));
@@ -73,9 +87,10 @@ impl<'a> Search<'a> {
         let message = format!("{noun}{} is {need}, and was not found", self.requirement.label());
         RunFinding {
             severity,
+            sought: *sought,
             searched: self.searched.clone(),
             instead: self.instead.clone(),
-            ..RunFinding::error(Kind::Dependency, name, message).with_fix(fix)
+            ..RunFinding::error(Kind::Dependency, name, message).with_fix(self.advice_on_version().unwrap_or(fix))
         }
     }
 }
@@ -89,7 +104,12 @@ pub struct Checked {
 pub fn check(requirement: &Requirement, site: &Site<'_>, built: Option<&Dependency>) -> Result<Checked> {
     let mut search = Search::new(requirement);
     let built = built.filter(|_| requirement.sought.is_none_or(|sought| sought == Sought::Cmake));
-    match built.filter(|built| built.found && (built.version.is_some() || requirement.version.is_none())) {
+    // CMake remembers a program after it has gone.
+    let has_gone =
+        |built: &Dependency| built.path.as_ref().is_some_and(|path| path.starts_with('/') && !Path::new(path).exists());
+    match built
+        .filter(|built| built.found && !has_gone(built) && (built.version.is_some() || requirement.version.is_none()))
+    {
         Some(built) => {
             search.searched.push("by the project's own find_package".into());
             search.offer(Path::new(built.path.as_deref().unwrap_or("the build's choice")), built.version.clone());
@@ -107,17 +127,17 @@ pub fn check(requirement: &Requirement, site: &Site<'_>, built: Option<&Dependen
     for text in search.searched.iter_mut().chain(&mut search.instead) {
         *text = site.sysroot.abbreviate(text);
     }
-    let fix = search.found.is_none().then(|| fix(&search, site));
+
     let location = built.and_then(|built| built.location.clone());
-    let finding =
-        fix.clone().map(|fix| RunFinding { location: location.clone(), ..search.miss(fix).on(&site.target.name) });
+    let miss = search.found.is_none().then(|| search.miss(fix(requirement, site)).on(&site.target.name));
+    let finding = miss.map(|miss| RunFinding { location: location.clone(), ..miss });
     let dependency = Dependency {
         name: requirement.name.clone(),
         found: search.found.is_some(),
         path: search.found.as_ref().map(|found| site.sysroot.abbreviate(&text_of(&found.path))),
         version: search.found.and_then(|found| found.version),
         location,
-        fix,
+        fix: finding.as_ref().and_then(|finding| finding.fix.clone()),
     };
     Ok(Checked { dependency, finding })
 }
@@ -140,16 +160,13 @@ fn look(search: &mut Search<'_>, site: &Site<'_>) -> Result<()> {
     Ok(())
 }
 
-fn fix(search: &Search<'_>, site: &Site<'_>) -> String {
-    let Requirement { name, sought, package, version, .. } = search.requirement;
-    let audience = site.sysroot.audience();
-    let has_other_version = search.instead.iter().any(|other| other.contains(", version "));
-    match (version.as_ref().filter(|_| has_other_version), sought.or(catalog::exactly(name).map(|known| known.is))) {
-        (Some(range), _) => format!("provide {name} {range} in its place, or widen the range under `requires:`"),
-        (None, Some(Sought::Python)) => python::fix(search.requirement, site),
-        (None, None) if !catalog::is_well_known(name) && package.is_none() => {
+fn fix(requirement: &Requirement, site: &Site<'_>) -> String {
+    let Requirement { name, sought, package, .. } = requirement;
+    match sought.or(catalog::exactly(name).map(|known| known.is)) {
+        Some(Sought::Python) => python::fix(requirement, site),
+        None if !catalog::is_well_known(name) && package.is_none() => {
             "add the package that has it to `packages:`; for a program, install it on the host".to_owned()
         }
-        (None, sought) => catalog::advice(name, sought.unwrap_or(Sought::Library), audience, package.as_deref()),
+        sought => catalog::advice(name, sought.unwrap_or(Sought::Library), site.sysroot.audience(), package.as_deref()),
     }
 }

@@ -1,5 +1,7 @@
 //! Looks for a program on the host.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -16,8 +18,9 @@ pub fn version_of(program: &Path) -> Option<String> {
     let answer = ask(command.arg("--version").env("LC_ALL", "C").env("PYTHONDONTWRITEBYTECODE", "1")).ok()?;
     // GCC gives its distribution's version in brackets before its own.
     let text = pattern!(r"\(.*?\)").replace_all(&answer.text, "");
-    let version = pattern!(r"(?:^|\s)v?([0-9]+(?:\.[0-9]+)+)").captures(&text).filter(|_| answer.success)?;
-    Some(version[1].to_owned())
+    let (dotted, bare) = (pattern!(r"(?:^|[\s(-])v?([0-9]+(?:\.[0-9]+)+)"), pattern!(r"(?i)version:? v?([0-9]+)"));
+    let version = dotted.captures(&text).or_else(|| dotted.captures(&answer.text)).or_else(|| bare.captures(&text));
+    version.filter(|_| answer.success).map(|version| version[1].to_owned())
 }
 
 /// `wrapped` holds folders of LLVM's programs. A program is run only if there is a reason to.
@@ -57,6 +60,15 @@ fn problem_with(name: &str, path: &Path) -> Option<String> {
     let kind_of = |path: &Path| Program::read(path).ok()?.kind;
     if let Some(kind) = kind_of(path).filter(|kind| Some(*kind) != kind_of(Path::new("/bin/sh"))) {
         return Some(format!("a program for {}", describe_elf(kind)));
+    }
+    let mut start = String::new();
+    let _ = File::open(path).and_then(|file| BufReader::new(file.take(256)).read_line(&mut start));
+    if let Some(interpreter) = start
+        .strip_prefix("#!")
+        .and_then(|line| line.split_whitespace().find(|word| !word.ends_with("/env") && !word.starts_with('-')))
+        && host::find(interpreter).is_none()
+    {
+        return Some(format!("a script for {interpreter}, which is not there"));
     }
     // One of these that cannot start would satisfy `not` and XFAIL.
     let arguments = llvm::harmless_arguments(name)?;

@@ -3,7 +3,7 @@
 use std::fs::{self, Permissions};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -15,6 +15,15 @@ pub fn create_folder(path: &Path) -> Result<()> {
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// For a file from elsewhere, which may be a link to anything, a pipe that never ends, or larger than memory.
+pub fn read_untrusted(path: &Path) -> Result<Vec<u8>> {
+    const LARGEST: u64 = 1 << 30;
+    let file = fs::symlink_metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
+    anyhow::ensure!(file.is_file(), "{} is not a plain file", path.display());
+    anyhow::ensure!(file.len() <= LARGEST, "{} is over {} GiB", path.display(), LARGEST >> 30);
+    read(path)
 }
 
 /// Replaces `path`, so that it is always the old file or the new one, even after a power cut.
@@ -71,6 +80,12 @@ fn make_writable(folder: &Path) {
             make_writable(&entry.path());
         }
     }
+}
+
+/// `path` as seen from `folder`, with `..` where needed. Both are absolute.
+pub fn relative(path: &Path, folder: &Path) -> PathBuf {
+    let shared = path.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
+    folder.components().skip(shared).map(|_| Component::ParentDir).chain(path.components().skip(shared)).collect()
 }
 
 /// `path` as text. Every root is checked to be UTF-8 where it enters, so nothing is lost.

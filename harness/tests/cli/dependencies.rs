@@ -105,7 +105,7 @@ fn without_filecheck_that_is_said_once_and_outputs_are_still_compared() {
 
 #[test]
 fn silent_misses_are_found_and_an_installed_program_is_picked_up() {
-    let lists = "find_program(SIMULATOR NAMES acme-sim)
+    let lists = "find_program(SIMULATOR NAMES acme-sim acme-old)
 find_library(ZLIB_FILE z)
 include(CheckIncludeFile)
 check_include_file(mach/mach.h HAVE_MACH)
@@ -123,12 +123,49 @@ message(STATUS \"Failed to find LLVM FileCheck\")";
     assert_eq!(ran.named("acme-sim")["targets"], json!(["x86_64", "s390x"]));
     project.samebits(&["build"]).exits(0).says("libz").says("acme-sim");
 
-    std::os::unix::fs::symlink("/bin/true", path.join("acme-sim")).unwrap();
+    std::os::unix::fs::symlink("/bin/true", path.join("acme-old")).unwrap();
     project.edit("samebits.yaml", "tool echo", "tool char");
     let ran = project.run(&["--junit", "../junit.xml"]).exits(1).never_says("did not find acme-sim");
     assert!(project.read("../junit.xml").contains("libz was not found on s390x"));
     assert_eq!(ran.findings("p"), ["value s390x"]);
     project.run(&[]).never_says("Building");
+}
+
+#[test]
+fn a_gap_is_charged_with_its_own_tests_only_however_the_project_looks() {
+    let lists = "foreach(name z)\n  find_library(${name}_FILE ${name})\nendforeach()
+if(z_FILE)\n  add_executable(packer ../tool.c)\nendif()
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL s390x)\n  add_executable(mainframe ../tool.c)\nendif()";
+    let targets = "[{ name: x86_64, packages: [zlib1g-dev], features: [vitis] }, s390x]";
+    let project =
+        cmake_project(targets, lists, "suites: { t: { path: test } }\nrequires: [{ name: FileCheck, optional: true }]");
+    project
+        .write("test/packs.test", "RUN: tool echo && %{build}/packer echo")
+        .write("test/vitis.test", "REQUIRES: vitis\nRUN: tool echo")
+        .write("test/checks.test", "REQUIRES: FileCheck\nRUN: tool echo a | FileCheck %s\nCHECK: a")
+        .write("test/other.test", "RUN: tool echo && %if native %{ true %} %else %{ acme-sim %}");
+    let ran = project.run(&[]).exits(2);
+    assert_eq!(
+        ran.by_name(),
+        ["error dependency z_FILE", "warning build mainframe", "warning dependency vitis"],
+        "{ran}"
+    );
+    assert_eq!(ran.named("z_FILE")["cases"], json!(["t::packs.test"]));
+    assert_eq!((ran.detail("t::other", "name").as_str(), ran.results("t::checks").as_str()), ("acme-sim", "pass pass"));
+}
+
+#[test]
+fn a_requirement_follows_what_is_there_now() {
+    let lists = "find_program(SIM acme-sim)\nfind_package(Acme QUIET PATHS ${CMAKE_SOURCE_DIR}/../dep)
+find_package(Threads)\nfind_package(Threads CONFIG QUIET)";
+    let mut project =
+        cmake_project(NATIVE, lists, "requires: [acme-sim, { cmake: Acme }, { cmake: Threads }, { library: stdc++ }]");
+    project.hide(&[]);
+    project.write_script("../path/acme-sim", "");
+    assert_eq!(project.run(&[]).exits(2).by_name(), ["error dependency Acme"]);
+    assert!(project.write("dep/AcmeConfig.cmake", "").run(&[]).exits(0).by_name().is_empty());
+    std::fs::remove_file(project.outside("path/acme-sim")).unwrap();
+    assert_eq!(project.run(&[]).exits(2).by_name(), ["error dependency acme-sim"]);
 }
 
 #[test]
@@ -168,16 +205,19 @@ fn a_failing_tests_output_is_read_but_an_expected_complaint_is_not_blamed() {
         ("module.test", "XFAIL: *\nRUN: tool echo && python3 -c 'import acme_missing'"),
         ("header.test", "RUN: tool echo '#include <ap_int.h>' | gcc -fsyntax-only -xc -"),
         ("quoted.test", &format!("RUN: tool echo '{complaint}' | FileCheck %s\nCHECK: other")),
+        ("piped.test", "XFAIL: *\nRUN: tool echo && python3 -c 'import acme_piped' 2>&1 | FileCheck %s\nCHECK: ok"),
+        ("survived.test", "RUN: not python3 -c 'import acme_missing'\nRUN: tool echo a | FileCheck %s\nCHECK: b"),
         ("negated.test", "RUN: tool echo && not python3 -c 'import acme_missing'"),
     ];
     let ran = Project::with_tests(NATIVE, &tests).run(&[]).exits(2);
-    for (test, name) in [("t::module", "acme_missing"), ("t::header", "ap_int.h")] {
+    for (test, name) in [("t::module", "acme_missing"), ("t::header", "ap_int.h"), ("t::piped", "acme_piped")] {
         assert_eq!(
             (ran.results(test), ran.findings(test), ran.detail(test, "name")),
             ("error".into(), vec!["dependency x86_64".into()], name.into())
         );
     }
     assert_eq!(ran.findings("t::quoted"), ["check x86_64"]);
+    assert_eq!(ran.findings("t::survived"), ["check x86_64"]);
     assert_eq!(ran.results("t::negated"), "pass");
 }
 

@@ -117,6 +117,18 @@ fn a_compiler_an_emulator_or_a_helper_that_is_there_must_also_work() {
 }
 
 #[test]
+fn a_programs_version_is_read_however_it_is_put_and_its_interpreter_must_exist() {
+    let mut project = Project::with_tool(NATIVE, "requires: [a 5.36, b 1.2, c 7, d]");
+    project.hide(&[]);
+    for (name, says) in [("a", "This is a 5, version 36 (v5.36.0)"), ("b", "b-1.2.3"), ("c", "c version 7"), ("d", "")]
+    {
+        project.write_script(&format!("../path/{name}"), &format!("echo '{says}'"));
+    }
+    project.edit("../path/d", "/bin/sh", "/usr/bin/env python1");
+    assert_eq!(doctor(&project).exits(1).says("a script for python1").by_name(), ["error dependency d"]);
+}
+
+#[test]
 fn a_malformed_requirement_is_refused_with_the_way_out() {
     for (entry, help) in [
         ("LLVM >=16, <20", "put quotes around"),

@@ -37,8 +37,8 @@ fn cmakes_heading_decides_whether_a_miss_mattered() {
         ("find_package(Old 2 REQUIRED PATHS ${CMAKE_SOURCE_DIR})", &["error dependency Old"]),
         ("find_program(SIM acme-sim REQUIRED)", &["error dependency acme-sim"]),
         (
-            "find_package(PkgConfig)\npkg_check_modules(A absent)\npkg_check_modules(B REQUIRED needed)",
-            &["error dependency needed", "note dependency absent"],
+            "find_package(PkgConfig)\npkg_check_modules(A absent)\npkg_check_modules(B REQUIRED needed too)",
+            &["error dependency needed", "error dependency too", "note dependency absent"],
         ),
         ("find_library(ISL acme-isl)\nadd_library(a a.c)\ntarget_link_libraries(a ${ISL})", &["error dependency ISL"]),
         (
@@ -142,6 +142,10 @@ fn a_lit_log_gives_its_counts_and_each_tests_real_cause() {
     check(explain_output_of(&project, &format!("{LIT} -a test --filter 'passes|excused'")), &[]);
     check(explain_output_of(&project, &format!("{LIT} test --filter skipped")), &["warning dependency lit"]);
     check(explain_output_of(&project, &format!("{LIT} -s test --filter crashes")), &["error check no output"]);
+    let twice = format!(
+        "{LIT} -v test --filter command; sed -i s/acme-sim/acme-new/ test/command.mlir; {LIT} -v test --filter command"
+    );
+    check(explain_output_of(&project, &twice), &["error dependency acme-new", "error dependency acme-sim"]);
     check(explain_output_of(&project, &format!("{LIT} nowhere")), &["error configuration lit"]);
 }
 

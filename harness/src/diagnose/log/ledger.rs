@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::rules::Means;
-use crate::diagnose::catalog;
+use crate::diagnose::catalog::{self, Sought};
 use crate::finding::{Kind, RunFinding, Severity};
 use crate::text::shorten;
 
@@ -36,6 +36,8 @@ pub struct Ledger {
     is_configuring: bool,
     /// Ninja and Cargo say that a command failed before they print its output.
     is_in_failed_command: bool,
+    /// If the log ends here, Ninja succeeded.
+    is_in_last_command: bool,
     /// Something that this command lacked accounts for its other errors.
     is_command_explained: bool,
 }
@@ -113,7 +115,8 @@ impl Ledger {
     }
 
     /// The build or the CI job started its next command.
-    pub fn next_command(&mut self, log_line: u64) {
+    pub fn next_command(&mut self, log_line: u64, is_ninjas_last: bool) {
+        self.is_in_last_command = is_ninjas_last && !self.is_in_failed_command;
         if self.is_in_failed_command {
             return self.failed(log_line);
         }
@@ -134,6 +137,7 @@ impl Ledger {
     }
 
     pub fn failed(&mut self, log_line: u64) {
+        self.is_in_last_command = false;
         let is_certain = self.is_in_failed_command;
         self.resolve(|finding, means| {
             let went_on = means == Means::MayHaveStopped && finding.log_line.unwrap_or(0) + SOON < log_line;
@@ -159,6 +163,9 @@ impl Ledger {
 
     /// The findings, the gravest first. `failure` is where the log first says that the job failed.
     pub fn close(mut self, last_line: u64, failure: Option<Unexplained>) -> Vec<RunFinding> {
+        if self.is_in_last_command {
+            self.next_command(last_line, false);
+        }
         self.failed(last_line);
         let mut findings: Vec<RunFinding> = self.settled.into_values().collect();
         self.unexplained.retain(|error| !blame(&mut findings, error));
@@ -196,7 +203,18 @@ fn blame(findings: &mut [RunFinding], error: &Unexplained) -> bool {
     let missing = findings.iter_mut().filter(|each| each.kind == Kind::Dependency);
     let suspects = missing.filter(|each| is_named(each) || (error.blames_neighbour && distance(each) < SOON));
     let Some(cause) = suspects.min_by_key(|each| (!is_named(each), distance(each))) else { return false };
-    if cause.severity != Severity::Error {
+    let (name, line) = (cause.name.clone(), cause.log_line.unwrap_or(0));
+    // One `pkg_check_modules` can miss several modules, and lists them together.
+    let modules: Vec<u64> = findings
+        .iter()
+        .filter(|each| error.blames_neighbour && each.sought == Some(Sought::PkgConfig))
+        .filter_map(|each| each.log_line)
+        .collect();
+    let first = (0..line).rev().take_while(|before| modules.contains(before)).last().unwrap_or(line);
+    let is_cause = |each: &&mut RunFinding| {
+        each.kind == Kind::Dependency && (each.name == name || (first..line).contains(&each.log_line.unwrap_or(0)))
+    };
+    for cause in findings.iter_mut().filter(is_cause).filter(|each| !each.is_error()) {
         cause.severity = Severity::Error;
         cause.output.extend(error.lines.iter().cloned());
     }
@@ -204,17 +222,19 @@ fn blame(findings: &mut [RunFinding], error: &Unexplained) -> bool {
 }
 
 fn says_switched_off(line: &str) -> bool {
-    pattern!(r"(?i)disabl|skipp|will not|won't|not be built|not building|turn\w* off").is_match(line)
+    pattern!(r"(?i)disabl|skipp|will not|won't|not be built|not building|(turn\w*|are|is) off\b").is_match(line)
 }
 
 fn note_consequence(note: &mut RunFinding, consequences: &[(u64, String)]) {
     // "X disabled" also ends many a list of settings, so only a stronger wording counts by its place.
     let follows = |at: u64, line: &str| {
-        note.log_line.is_some_and(|own| at == own + 1) && pattern!(r"(?i)will |won't|skipping|disabling").is_match(line)
+        note.log_line.is_some_and(|own| at == own + 1)
+            && pattern!(r"(?i)skipp|disabling|be disabled|not be built").is_match(line)
     };
     let found = consequences.iter().find(|(at, line)| mentions(line, &note.name) || follows(*at, line));
     if found.is_some() || note.output.iter().any(|line| says_switched_off(line)) {
         note.severity = Severity::Warning;
         note.output.extend(found.map(|(_, line)| line.clone()));
+        note.output.dedup();
     }
 }

@@ -49,6 +49,7 @@ pub struct Lit {
     is_counting: bool,
     shown: BTreeMap<&'static str, u64>,
     seen: HashSet<String>,
+    triaged: usize,
     summary: Summary,
     /// For the reader to take after each line.
     pub findings: Vec<RunFinding>,
@@ -98,6 +99,7 @@ impl Lit {
             is_counting: false,
             shown: BTreeMap::new(),
             seen: HashSet::new(),
+            triaged: 0,
             summary: Summary::default(),
             findings: Vec::new(),
         }
@@ -161,10 +163,16 @@ impl Lit {
 
     fn end(&mut self) {
         let Some(open) = self.open.take().filter(|open| is_failure(open.result)) else { return };
-        if self.seen.len() == MOST_TESTS || !self.seen.insert(open.test.clone()) {
+        // lit names each failed test again at the end. A test may also fail in a second run, for another reason.
+        let is_new = self.seen.len() < MOST_TESTS && self.seen.insert(open.test.clone());
+        if self.triaged == MOST_TESTS || !(is_new || open.has_output) {
             return;
         }
+        self.triaged += 1;
         let cause = triage::cause(open.result, &(open.start + &open.end), self.audience);
+        if !is_new && self.summary.failed.iter().any(|old| (&old.test, &old.name) == (&open.test, &cause.name)) {
+            return;
+        }
         self.summary.failed.push(FailedTest {
             test: open.test.clone(),
             result: open.result,

@@ -69,10 +69,15 @@ pub fn missing_in(output: &str, at_run_time: bool, audience: Audience) -> Option
     let previous = std::iter::once("").chain(output.lines());
     output.lines().zip(previous).find_map(|(line, previous)| {
         let found = first_match(line, false).filter(|found| found.rule.at_run_time || !at_run_time)?;
-        let finding = found.finding(audience).filter(|_| !is_diagnostic(previous))?;
+        let finding = found.findings(audience).pop().filter(|_| !is_diagnostic(previous))?;
         (finding.severity == Severity::Error && matches!(finding.kind, Kind::Dependency | Kind::Emulator))
             .then_some(finding)
     })
+}
+
+/// The same for the input that FileCheck quotes in `output`.
+pub fn missing_in_checked_input(output: &str, audience: Audience) -> Option<RunFinding> {
+    missing_in(&triage::last_command(output).checked, true, audience)
 }
 
 struct Reader {
@@ -88,7 +93,7 @@ struct Reader {
     memory: Memory,
 }
 
-type Understood = (Option<Means>, Option<RunFinding>);
+type Understood = (Option<Means>, Vec<RunFinding>);
 
 /// What recent messages came to. One missing header is reported by every file that includes it.
 #[derive(Default)]
@@ -142,7 +147,7 @@ impl Reader {
         if (is_status || text.starts_with("checking ")) && means != Means::Failed {
             self.ledger.configuring();
         } else if is_new_command {
-            self.ledger.next_command(number);
+            self.ledger.next_command(number, is_ninjas_last(text));
         }
         match means {
             Means::Noise | Means::BlamesNeighbour => {}
@@ -162,11 +167,13 @@ impl Reader {
             }
             Means::Stopped | Means::MayHaveStopped | Means::SwitchedOff | Means::Harmless => {
                 let Some(found) = found else { return };
-                let (_, finding) = self.memory.recall(found.essence(), || (Some(means), found.finding(self.audience)));
-                let Some(finding) = finding.map(|finding| finding.with_output(vec![shorten(text, 300)])) else {
+                let (_, mut findings) =
+                    self.memory.recall(found.essence(), || (Some(means), found.findings(self.audience)));
+                let Some(finding) = findings.pop().map(|finding| finding.with_output(vec![shorten(text, 300)])) else {
                     return;
                 };
                 if is_status {
+                    self.ledger.add_consequence(number, text);
                     // A status message stops nothing.
                     self.ledger.settle(finding.at_line(number).with_severity(Severity::Note));
                 } else {
@@ -226,15 +233,21 @@ impl Reader {
     fn close_message(&mut self) {
         let Some(message) = self.message.take() else { return };
         let whole = message.as_one_line();
-        let (means, finding) = self.memory.recall(&whole, || {
+        let (means, findings) = self.memory.recall(&whole, || {
             let found = message.best_match(&whole);
-            (found.as_ref().map(|found| found.rule.means), found.and_then(|found| found.finding(self.audience)))
+            (
+                found.as_ref().map(|found| found.rule.means),
+                found.map_or(Vec::new(), |found| found.findings(self.audience)),
+            )
         });
         let lines = |most| vec![message.heading.clone(), format!("  {}", shorten(&whole, most))];
-        if let Some(finding) = finding {
+        if !findings.is_empty() {
             let severity = if message.is_error { Severity::Error } else { Severity::Warning };
-            let finding = RunFinding { severity, location: message.location.clone(), output: lines(160), ..finding };
-            self.ledger.settle(finding.at_line(message.log_line));
+            for finding in findings {
+                let finding =
+                    RunFinding { severity, location: message.location.clone(), output: lines(160), ..finding };
+                self.ledger.settle(finding.at_line(message.log_line));
+            }
         } else if message.is_error && means != Some(Means::Noise) {
             let blames_neighbour = means == Some(Means::BlamesNeighbour);
             self.ledger.add_unexplained(Unexplained {
@@ -246,6 +259,12 @@ impl Reader {
             self.ledger.add_consequence(message.log_line, &whole);
         }
     }
+}
+
+fn is_ninjas_last(text: &str) -> bool {
+    text.strip_prefix('[')
+        .and_then(|rest| rest.split_once(']')?.0.split_once('/'))
+        .is_some_and(|(done, all)| done == all)
 }
 
 /// Ninja's `[3/58]`, a step of GitHub Actions or of `docker build`, or Cargo's next crate.

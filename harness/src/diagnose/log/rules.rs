@@ -61,6 +61,9 @@ pub struct Rule {
     /// A tool under test that prints this could not start or load, whatever it is meant to do.
     #[serde(default)]
     pub at_run_time: bool,
+    /// Each match in the message is a finding.
+    #[serde(default)]
+    repeats: bool,
     kind: Option<Kind>,
     sought: Option<Sought>,
     name: Option<String>,
@@ -148,8 +151,13 @@ impl Match<'_> {
         self.rule.regex().find(self.text).map_or(self.text, |found| found.as_str())
     }
 
-    /// The finding, for a rule that makes one.
-    pub fn finding(&self, audience: Audience) -> Option<RunFinding> {
+    /// None for a rule that makes none, and several only for one that `repeats`.
+    pub fn findings(&self, audience: Audience) -> Vec<RunFinding> {
+        let all = self.rule.regex().captures_iter(self.text).take(if self.rule.repeats { 50 } else { 1 });
+        all.filter_map(|found| self.finding(&Groups { regex: self.rule.regex(), found }, audience)).collect()
+    }
+
+    fn finding(&self, groups: &Groups<'_, '_>, audience: Audience) -> Option<RunFinding> {
         let rule = self.rule;
         let severity = match rule.means {
             Means::Stopped | Means::MayHaveStopped => Severity::Error,
@@ -157,7 +165,7 @@ impl Match<'_> {
             Means::Harmless => Severity::Note,
             _ => return None,
         };
-        let groups = Groups { regex: rule.regex(), found: rule.regex().captures(self.text)? };
+
         let name = match (&rule.name, groups.get("phrase")) {
             (Some(template), _) => groups.fill(template, ""),
             (None, Some(phrase)) => name_in(phrase)?,
@@ -168,10 +176,19 @@ impl Match<'_> {
         let noun = rule.sought.map_or(String::new(), |sought| format!("the {} ", sought.noun()));
         let message = rule.says.as_ref().map_or_else(|| format!("{noun}{name} was not found"), fill);
         let sought = rule.sought.or_else(|| Some(catalog::exactly(&name)?.is));
+        let of_version = groups.get("wanted").filter(|_| rule.instead.is_some() && groups.get("found").is_some());
+        let of_version = of_version
+            .map(|wanted| format!("provide {name} {}, or change what the project asks for", shorten(wanted, 100)));
         Some(RunFinding {
             severity,
+            sought,
             instead: rule.instead.iter().map(fill).filter(|text| !text.is_empty()).collect(),
-            fix: rule.fix.as_ref().map(fill).or_else(|| Some(catalog::advice(&name, sought?, audience, None))),
+            fix: rule
+                .fix
+                .as_ref()
+                .map(fill)
+                .or(of_version)
+                .or_else(|| Some(catalog::advice(&name, sought?, audience, None))),
             output: vec![shorten(self.text.trim(), 300)],
             ..RunFinding::error(rule.kind.unwrap_or(Kind::Dependency), &name, message)
         })

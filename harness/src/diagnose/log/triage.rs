@@ -7,13 +7,13 @@ use crate::finding::{Kind, RunFinding};
 
 /// The last RUN line's output, which is the one that failed.
 #[derive(Default)]
-struct Output {
+pub struct Output {
     printed: String,
     /// What FileCheck was given. After `2>&1`, a tool's last words are only there.
-    checked: String,
+    pub checked: String,
 }
 
-fn last_command(output: &str) -> Output {
+pub fn last_command(output: &str) -> Output {
     let last_run = memchr::memmem::rfind(output.as_bytes(), b"RUN: at line ");
     // bash's standard output has no such marks, and lit prints it first.
     let rest = last_run.map_or(output, |at| output[at..].split_once('\n').map_or("", |(_, rest)| rest));

@@ -124,12 +124,26 @@ impl Project {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_samebits"));
         command.args(args).current_dir(&self.root).env("SAMEBITS_CACHE", self.outside("cache"));
+        // These tests may themselves run in GitHub Actions, whose server and files are not theirs.
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("GITHUB_") || name == "GH_TOKEN")
+        {
+            command.env_remove(name);
+        }
         command.env_remove("CLICOLOR_FORCE").envs(self.env.iter().cloned());
         command
     }
 
     pub fn samebits(&self, args: &[&str]) -> Ran {
         Ran::from(self.command(args).output().unwrap())
+    }
+
+    /// Makes a repository of `folder`, or commits to the one that is there, and returns the commit.
+    pub fn commit(&self, folder: &str) -> String {
+        let script = "git init -q && git add -A && git -c user.name=test -c user.email=test@example.invalid commit -qm test --allow-empty && git rev-parse HEAD";
+        let ran =
+            Ran::from(Command::new("sh").args(["-c", script]).current_dir(self.root.join(folder)).output().unwrap());
+        ran.exits(0).stdout.trim().to_owned()
     }
 
     /// `samebits run --json`, with more arguments.

@@ -57,6 +57,18 @@
 
           Acme could not be found because dependency Boost could not be found.
 
+- pattern: 'Could NOT find (?<package>Python\d?) \(missing: (?:\w+_NumPy_INCLUDE_DIRS )?NumPy\)'
+  in_cmake: true
+  name: "{package} NumPy"
+  says: "CMake found {package}, and not its component NumPy"
+  fix: install NumPy for that interpreter (python3-numpy on Debian)
+  samples:
+    - finds: [error dependency Python3 NumPy]
+      log: |
+        CMake Error at CMakeLists.txt:3 (find_package):
+          Could NOT find Python3 (missing: Python3_NumPy_INCLUDE_DIRS NumPy) (found
+          version "3.11.2")
+
 - pattern: 'Could NOT find (?<name>[\w.+-]*\w)(?:: Found unsuitable version "(?<found>[^"]*)", but required is (?<wanted>[^(]+?)(?: \(|$)|.*?\(missing: (?<missing>[^)]+)\))?'
   in_cmake: true
   sought: cmake
@@ -137,19 +149,23 @@
         CMake Error at /opt/llvm/AddLLVM.cmake:1900 (add_dependencies):
           The dependency target "FileCheck" of target "check-acme" does not exist.
 
-- pattern: 'but they are set to NOTFOUND\..*?CMake files: (?<name>[\w.+-]+)'
+- pattern: ' (?<name>[A-Za-z_][\w.+-]*)(?: \(ADVANCED\))? +(?:linked by target|used as include directory)'
   in_cmake: true
+  repeats: true
   says: "the project uses {name}, which CMake did not find"
   fix: "install it, or set {name} to its path"
   samples:
-    - finds: [error dependency GMP_LIBRARY]
+    - finds: [error dependency GMP_LIBRARY, error dependency ISL_INCLUDE_DIR]
       log: |
         CMake Error: The following variables are used in this project, but they are set to NOTFOUND.
         Please set them or make sure they are set and tested correctly in the CMake files:
         GMP_LIBRARY
             linked by target "acme" in directory /src
+            linked by target "acme-opt" in directory /src
+        ISL_INCLUDE_DIR (ADVANCED)
+           used as include directory in directory /src
 
-- pattern: 'unable to find a build program corresponding to "(?<name>[^"]+)"|The CMAKE_\w+_COMPILER: (?:\S*/)?(?<name2>\S+) is not a full path|No (?<name3>CMAKE_\w+_COMPILER) could be found|Could not find (?:the )?compiler (?:set|specified) in (?:the )?environment variable \w+: (?:\S*/)?(?<name4>\S+?)\.?(?: |$)'
+- pattern: 'unable to find a build program corresponding to "(?<name>[^"]+)"|The CMAKE_\w+_COMPILER: (?:\S*/)?(?<name2>\S+) is not a full path|Could not find (?:the )?compiler (?:set|specified) in (?:the )?environment variable \w+: (?:\S*/)?(?<name4>\S+?)\.?(?: |$)'
   in_cmake: true
   sought: program
   samples:
@@ -163,6 +179,16 @@
             s390x-linux-gnu-g++
 
           is not a full path and was not found in the PATH.
+
+- pattern: 'No (?<name>CMAKE_(?<language>\w+)_COMPILER) could be found'
+  in_cmake: true
+  says: "CMake found no {language} compiler"
+  fix: "install one, or set {name}"
+  samples:
+    - finds: [error dependency CMAKE_Fortran_COMPILER]
+      log: |
+        CMake Error at CMakeLists.txt:3 (enable_language):
+          No CMAKE_Fortran_COMPILER could be found.
 
 - pattern: 'CMake (?<wanted>[\d.]+) or higher is required\. You are running version (?<found>\S+)'
   in_cmake: true

@@ -13,6 +13,8 @@
   samples:
     - { finds: [note dependency FileCheck], log: "-- Failed to find LLVM FileCheck" }
     - { finds: [warning dependency Vitis HLS], log: "-- Vitis HLS not found, disabling the synthesis tests" }
+    - { finds: [warning dependency SWIG], log: "-- Could NOT find SWIG\n-- SWIG not found: Python bindings are off" }
+    - { finds: [note dependency dot], log: "-- Could not find dot\n-- Assertions will not be enabled" }
     - finds: [warning dependency yosys]
       log: |
         -- Did not find yosys.
@@ -22,7 +24,7 @@
   samples:
     - { finds: [error dependency gmp.h], log: "configure: error: gmp.h header not found" }
 
-- pattern: '^-- (?:Configuring done|Build files have been written)|^Build targets in project|^config(?:\.status|ure): creating|^100% tests passed|^test result: ok|^Finished .*target\(s\)'
+- pattern: '^-- (?:Configuring done|Build files have been written)|^Build targets in project|^config(?:\.status|ure): creating|^\[100%\] Built target|^100% tests passed|^test result: ok|^Finished .*target\(s\)'
   means: succeeded
   samples:
     - finds: [note dependency llvm-config]
@@ -30,6 +32,7 @@
         -- The C compiler identification is GNU 12.2.0
         sh: 1: /sysroot/bin/llvm-config: Exec format error
         -- Configuring done
+    - { finds: [note dependency acme-fmt], log: "/bin/sh: 1: acme-fmt: not found\n[100%] Built target format" }
 
 - pattern: '^-- .*(?:isabl|kipp|will not|won''t|ot building)'
   means: consequence

@@ -81,6 +81,7 @@
   sought: program
   samples:
     - { finds: [error dependency FileCheck], log: "/b/test/Output/a.mlir.script: line 1: FileCheck: command not found" }
+    - { finds: [note dependency acme-fmt], log: "[9/9] Formatting\n/bin/sh: 1: acme-fmt: not found" }
     - finds: [error dependency flex]
       log: |
         FAILED: lexer.cpp
@@ -95,7 +96,7 @@
           the following names:
         -- Configuring incomplete, errors occurred!
 
-- pattern: "^(?:(?:/usr/bin/)?env|g?make(?:\\[\\d+\\])?): ['‘]?(?:\\S*/)?(?<name>[\\w.+-]+)['’]?: No such file or directory|(?:\\.script|sh): line \\d+: (?:\\S*/bin/)(?<name2>[\\w.+-]+): No such file or directory|(?:\\S*/)(?<name3>[\\w.+-]+): bad interpreter|error: unable to find .(?<name4>[^']+)' in PATH"
+- pattern: "^(?:(?:/usr/bin/)?env|g?make(?:\\[\\d+\\])?): ['‘]?(?:\\S*/)?(?<name>[\\w.+-]+)['’]?: No such file or directory|(?:[./]script|sh): line \\d+: (?:\\S*/bin/|<build>/(?:\\S*/)?)(?<name2>[\\w.+-]+): No such file or directory|(?:\\S*/)(?<name3>[\\w.+-]+): bad interpreter|error: unable to find .(?<name4>[^']+)' in PATH"
   means: may-have-stopped
   sought: program
   samples:

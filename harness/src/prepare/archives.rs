@@ -1,0 +1,63 @@
+//! Hands what preparation made of each target to another machine, and takes it up there.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{Prepared, Request};
+use crate::build::archive::{self, Formerly, Manifest};
+use crate::build::{Built, Survey};
+use crate::config::Config;
+use crate::finding::{Kind, RunFinding};
+use crate::provision::sysroot::Sysroot;
+use crate::report::progress::announce;
+
+/// A target's tools, unpacked.
+pub struct Archived {
+    pub target: String,
+    pub manifest: Manifest,
+    pub built: Built,
+}
+
+impl Prepared<'_> {
+    pub fn write_archives(&self, config: &Config, folder: &Path) -> Result<()> {
+        for (record, target) in self
+            .records
+            .iter()
+            .filter_map(|record| Some((record, config.targets.iter().find(|target| target.name == record.name)?)))
+        {
+            let own = self.findings.iter().filter(|finding| finding.targets.contains(&record.name));
+            let findings = own.map(|finding| RunFinding { targets: Vec::new(), ..finding.clone() }).collect();
+            let survey = Survey::new(findings, record.dependencies.clone(), record.products.clone());
+            let ready = self.ready.iter().find(|ready| ready.target.name == record.name);
+            let packages = Sysroot::packages_for(target, config.build.is_some());
+            let places = ready.map(|ready| Formerly::of(config, &ready.places));
+            let manifest = Manifest::new(config, &record.name, record.compiler.clone(), packages, survey, places);
+            announce("Archived", &archive::write(folder, &manifest)?.display().to_string());
+        }
+        Ok(())
+    }
+
+    /// The targets whose archives hold tools. Each of the others gets its finding.
+    pub(super) fn open_archives(&mut self, request: &Request<'_>) -> Vec<Archived> {
+        let mut archives = Vec::new();
+        for (target, folder) in request.targets.iter().filter_map(|target| Some((target, request.archive?))) {
+            let opened = archive::open(folder, request.config, target, request.cache).map_err(|error| {
+                let fix =
+                    format!("make it with `samebits build --target {} --archive DIR`, at this commit", target.name);
+                RunFinding::error(Kind::Build, "archive", format!("{error:#}")).with_fix(fix).into()
+            });
+            let Some((mut manifest, built)) = self.keep(opened, target, Kind::Build, "archive") else { continue };
+            self.record(target, |record| record.compiler = manifest.compiler.take());
+            for finding in self.note_survey(target, std::mem::take(&mut manifest.survey)) {
+                self.add(finding.on(&target.name));
+            }
+            archives.extend(manifest.places.is_some().then(|| Archived {
+                target: target.name.clone(),
+                manifest,
+                built,
+            }));
+        }
+        archives
+    }
+}

@@ -1,0 +1,213 @@
+//! Joins runs that were split by shard or by target into the run that they are pieces of.
+
+use std::collections::{BTreeSet, HashSet};
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::{CaseRecord, Outcome, Rerun, Run, Selection, TargetRecord};
+use crate::cases::Shard;
+use crate::finding::{Kind, RunFinding, Severity};
+use crate::text::{count, list};
+
+pub const MISSING_PIECE: &str = "missing piece";
+
+pub struct Piece {
+    /// Its folder, as the user named it.
+    pub name: String,
+    pub run: Run,
+}
+
+/// Why `run` and `other` are not pieces of one whole.
+fn mismatch(run: &Run, other: &Run) -> Option<String> {
+    let sources = |run: &Run| run.selection.as_ref()?.sources;
+    let commit = |run: &Run| run.commit.clone().unwrap_or_else(|| "none".into());
+    match () {
+        () if run.commit != other.commit => {
+            Some(format!("is of the commit {}, and the rest are of {}", commit(run), commit(other)))
+        }
+        () if run.config_sha256 != other.config_sha256 => Some("is of another configuration".into()),
+        () if run.samebits != other.samebits => {
+            Some(format!("was run by samebits {}, and the rest by {}", run.samebits, other.samebits))
+        }
+        () if sources(run).zip(sources(other)).is_some_and(|(a, b)| a != b) || run.all_cases() != other.all_cases() => {
+            Some("was run on other files: the tests, the corpus, the goldens or uncommitted changes differ".into())
+        }
+        () => None,
+    }
+}
+
+/// Keeps the pieces of the run that most of them belong to, and gives a finding for each of the others.
+pub fn set_strangers_aside(pieces: &mut Vec<Piece>) -> Vec<RunFinding> {
+    let friends = |piece: &Piece| pieces.iter().filter(|other| mismatch(&piece.run, &other.run).is_none()).count();
+    let Some(usual) = pieces.iter().rev().max_by_key(|piece| friends(piece)) else { return Vec::new() };
+    let reasons: Vec<Option<String>> =
+        pieces.iter().map(|piece| Some(format!("{} {}", piece.name, mismatch(&piece.run, &usual.run)?))).collect();
+    let mut each = reasons.iter();
+    pieces.retain(|_| each.next().is_some_and(Option::is_none));
+    let finding = |message| {
+        RunFinding::error(Kind::Harness, "foreign piece", message).with_fix("it was left out; run that piece again")
+    };
+    reasons.into_iter().flatten().map(finding).collect()
+}
+
+/// `None` without a piece. `findings` are about pieces that could not be used.
+pub fn join(pieces: Vec<Piece>, mut findings: Vec<RunFinding>) -> Option<Run> {
+    let first = &pieces.first()?.run;
+    let ids: Vec<String> = first.all_cases().into_iter().map(str::to_owned).collect();
+    let selections = || pieces.iter().filter_map(|piece| piece.run.selection.as_ref());
+    let ran = pieces.iter().flat_map(|piece| &piece.run.targets).map(|target| &target.name);
+    let names: IndexSet<String> = selections().flat_map(|selection| &selection.targets).chain(ran).cloned().collect();
+    let shards: BTreeSet<u64> = selections().filter_map(|selection| Some(selection.shard?.of)).collect();
+    let sources = selections().find_map(|selection| selection.sources);
+    if pieces.iter().all(|piece| piece.run.partial && piece.run.selection.is_none()) {
+        findings.push(
+            RunFinding::error(Kind::Harness, MISSING_PIECE, "these runs do not say what they are pieces of")
+                .with_fix("run them again with this samebits"),
+        );
+    }
+
+    let mut whole: Option<Run> = None;
+    let mut targets: IndexMap<String, TargetRecord> = IndexMap::new();
+    let mut cases: IndexMap<String, CaseRecord> = IndexMap::new();
+    let mut covered: HashSet<(String, String)> = HashSet::new();
+    for Piece { mut run, .. } in pieces {
+        run.findings.retain(|finding| finding.name != MISSING_PIECE);
+        // A target that could not be built has no outcomes, and is not missing: its finding says why.
+        let has_failed = run.findings.iter().any(RunFinding::is_error);
+        for case in std::mem::take(&mut run.cases) {
+            let tried = run.targets.iter().filter(|target| has_failed || case.outcomes.contains_key(&target.name));
+            covered.extend(tried.map(|target| (case.id.clone(), target.name.clone())));
+            add_case(&mut cases, case);
+        }
+        for target in std::mem::take(&mut run.targets) {
+            add_target(&mut targets, target, &mut findings);
+        }
+        for finding in std::mem::take(&mut run.findings) {
+            let is_known = |other: &RunFinding| {
+                (&other.name, &other.targets, &other.message, &other.output)
+                    == (&finding.name, &finding.targets, &finding.message, &finding.output)
+            };
+            findings.extend((!findings.iter().any(is_known)).then_some(finding));
+        }
+        match &mut whole {
+            Some(whole) => {
+                whole.milliseconds = whole.milliseconds.saturating_add(run.milliseconds);
+                whole.started = run.started.min(std::mem::take(&mut whole.started));
+            }
+            None => whole = Some(run),
+        }
+    }
+
+    let missing = missing_pieces(&ids, &names, &covered, shards.first().copied().filter(|_| shards.len() == 1));
+    let partial = !missing.is_empty() || findings.iter().any(|finding| finding.name == MISSING_PIECE);
+    findings.extend(missing);
+    let case = |id: &String| {
+        let mut case = cases.swap_remove(id).unwrap_or_else(|| CaseRecord {
+            id: id.clone(),
+            file: id.split_once("::").map_or("", |(_, file)| file).to_owned(),
+            ..CaseRecord::default()
+        });
+        case.outcomes.sort_by_cached_key(|target, _| names.get_index_of(target));
+        case
+    };
+    Some(Run {
+        partial,
+        cases: ids.iter().map(case).collect(),
+        targets: names
+            .iter()
+            .map(|name| {
+                targets
+                    .swap_remove(name)
+                    .unwrap_or_else(|| TargetRecord { name: name.clone(), ..TargetRecord::default() })
+            })
+            .collect(),
+        selection: Some(Selection { cases: Vec::new(), targets: names.into_iter().collect(), shard: None, sources }),
+        findings,
+        ..whole?
+    })
+}
+
+fn add_target(targets: &mut IndexMap<String, TargetRecord>, target: TargetRecord, findings: &mut Vec<RunFinding>) {
+    let Some(known) = targets.get_mut(&target.name).filter(|known| !known.processor.is_empty()) else {
+        targets.insert(target.name.clone(), target);
+        return;
+    };
+    let differing: Vec<&String> = known
+        .packages
+        .iter()
+        .filter(|(name, version)| target.packages.get(*name).is_some_and(|other| other != *version))
+        .map(|(name, _)| name)
+        .collect();
+    if !differing.is_empty() {
+        let message = format!("the pieces ran with different versions of {}", list(differing.iter().take(8)));
+        findings.push(
+            RunFinding::error(Kind::Dependency, "sysroot", message).on(&target.name).with_severity(Severity::Note),
+        );
+    }
+    if known.packages.is_empty() && known.compiler.is_none() {
+        *known = target;
+    }
+}
+
+fn add_case(cases: &mut IndexMap<String, CaseRecord>, mut case: CaseRecord) {
+    let Some(known) = cases.get_mut(&case.id).filter(|known| !known.outcomes.is_empty()) else {
+        cases.insert(case.id.clone(), case);
+        return;
+    };
+    // A run repeats what differs. It could not if neither piece saw all of the outputs.
+    let (ours, theirs) = (known.groups().len(), case.groups().len());
+    for (target, outcome) in std::mem::take(&mut case.outcomes) {
+        let reruns = case.reruns.remove(&target).unwrap_or_default();
+        add_outcome(known, target, outcome, reruns);
+    }
+    known.differs_only_when_merged |= case.differs_only_when_merged || known.groups().len() > ours.max(theirs).max(1);
+}
+
+/// Where pieces overlap, the second outcome is a rerun, so that a disagreement is not lost.
+fn add_outcome(case: &mut CaseRecord, target: String, outcome: Outcome, mut reruns: Vec<Rerun>) {
+    match case.outcomes.get(&target) {
+        Some(first) if first.result.is_undecided() => return,
+        Some(first) if !outcome.result.is_undecided() && first.finished().is_some() => {
+            let differently = (outcome.sha256 != first.sha256).then(|| Box::new(outcome));
+            reruns.retain(|_| differently.is_none());
+            reruns.push(Rerun { variation: None, is_shaken: false, differently });
+        }
+        Some(first) if first.result.is_failure() && !outcome.result.is_undecided() => return,
+        _ => drop(case.outcomes.insert(target.clone(), outcome)),
+    }
+    if !reruns.is_empty() {
+        case.reruns.entry(target).or_default().extend(reruns);
+    }
+}
+
+/// One finding for each set of targets that some cases lack.
+fn missing_pieces(
+    ids: &[String],
+    targets: &IndexSet<String>,
+    covered: &HashSet<(String, String)>,
+    shards: Option<u64>,
+) -> Vec<RunFinding> {
+    let mut gaps: IndexMap<Vec<String>, Vec<String>> = IndexMap::new();
+    for id in ids {
+        let lacking: Vec<String> =
+            targets.iter().filter(|target| !covered.contains(&(id.clone(), (*target).clone()))).cloned().collect();
+        if !lacking.is_empty() {
+            gaps.entry(lacking).or_default().push(id.clone());
+        }
+    }
+    let finding = |(targets, cases): (Vec<String>, Vec<String>)| {
+        let numbers: BTreeSet<u64> =
+            shards.into_iter().flat_map(|of| cases.iter().map(move |id| Shard::holding(id, of).number)).collect();
+        let of_shards = shards.map_or(String::new(), |of| {
+            format!(" (of shard {})", list(numbers.iter().map(|&number| Shard { number, of }.to_string())))
+        });
+        let message = format!("no piece has {}{of_shards} on {}", count(cases.len(), "case"), list(&targets));
+        RunFinding {
+            targets,
+            cases,
+            ..RunFinding::error(Kind::Harness, MISSING_PIECE, message)
+                .with_fix("see whether that job failed, and merge again with its run")
+        }
+    };
+    gaps.into_iter().map(finding).collect()
+}

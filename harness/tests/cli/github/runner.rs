@@ -1,0 +1,341 @@
+//! Executes this repository's workflow and action as a runner would. Their shell steps really run;
+//! checkout, the artifact actions and the cache are imitated. Anything else in the files is an error.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use indexmap::IndexMap;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::server::{Server, TOKEN};
+use crate::support::{Project, REPOSITORY, Ran};
+
+type Table = IndexMap<String, Value>;
+/// The value of each `inputs.name`, `matrix.name` and so on.
+type Context = HashMap<String, String>;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct Step {
+    id: Option<String>,
+    name: Option<String>,
+    r#if: Option<String>,
+    uses: Option<String>,
+    with: Table,
+    run: Option<String>,
+    shell: Option<String>,
+    env: Table,
+    working_directory: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Job {
+    needs: Value,
+    r#if: Option<String>,
+    permissions: Table,
+    strategy: Value,
+    outputs: Table,
+    steps: Vec<Step>,
+}
+
+#[derive(Deserialize)]
+struct Workflow {
+    on: Value,
+    env: Table,
+    jobs: IndexMap<String, Job>,
+}
+
+#[derive(Deserialize)]
+struct Action {
+    inputs: Value,
+    runs: Job,
+}
+
+fn load<T: serde::de::DeserializeOwned>(path: &Path) -> T {
+    serde_saphyr::from_str(&fs::read_to_string(path).unwrap()).unwrap()
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+fn evaluate(expression: &str, context: &Context) -> String {
+    let expression = expression.trim();
+    let of = |part: &str| evaluate(part, context);
+    if let Some((first, second)) = expression.split_once(" || ") {
+        return Some(of(first)).filter(|value| !value.is_empty()).unwrap_or_else(|| of(second));
+    }
+    for (sign, holds) in [
+        (" && ", (|a, b| a == "true" && b == "true") as fn(String, String) -> bool),
+        (" == ", |a, b| a == b),
+        (" != ", |a, b| a != b),
+    ] {
+        if let Some((left, right)) = expression.split_once(sign) {
+            return holds(of(left), of(right)).to_string();
+        }
+    }
+    match expression.strip_suffix(')').and_then(|call| call.split_once('(')) {
+        Some(("!cancelled", "")) => "true".into(),
+        Some(("fromJSON" | "hashFiles", argument)) => of(argument),
+        Some(("format", arguments)) => {
+            let values: Vec<String> = arguments.split(", ").map(of).collect();
+            values[1..]
+                .iter()
+                .enumerate()
+                .fold(values[0].clone(), |text, (index, value)| text.replace(&format!("{{{index}}}"), value))
+        }
+        _ if expression.starts_with('\'') => expression.trim_matches('\'').into(),
+        _ if expression.contains(".outputs.") => context.get(expression).cloned().unwrap_or_default(),
+        _ => context.get(expression).unwrap_or_else(|| panic!("unknown expression {expression}")).clone(),
+    }
+}
+
+fn fill(value: &Value, context: &Context) -> String {
+    let expression = regex::Regex::new(r"\$\{\{(.*?)\}\}").unwrap();
+    expression.replace_all(&text(value), |found: &regex::Captures<'_>| evaluate(&found[1], context)).into_owned()
+}
+
+/// Without `cancelled()`, a condition also needs all before it to have succeeded.
+fn is_due(condition: Option<&String>, has_succeeded: bool, context: &Context) -> bool {
+    let Some(condition) = condition.map(|text| text.trim_start_matches("${{").trim_end_matches("}}")) else {
+        return has_succeeded;
+    };
+    (has_succeeded || condition.contains("cancelled()")) && evaluate(condition, context) == "true"
+}
+
+fn with_inputs(declared: &Value, given: &[(String, String)], context: &Context) -> Context {
+    let mut inner: Context = context.clone().into_iter().filter(|(name, _)| !name.starts_with("inputs.")).collect();
+    assert!(given.iter().all(|(name, _)| declared.get(name).is_some()), "an unknown input in {given:?}");
+    for (name, input) in declared.as_object().unwrap() {
+        let value = given.iter().find(|(own, _)| own == name).map(|(_, value)| value.clone());
+        inner.insert(format!("inputs.{name}"), value.unwrap_or_else(|| fill(input.get("default").unwrap(), context)));
+    }
+    inner
+}
+
+/// Like an artifact, the copy has no execute bits unless `keeps_modes`.
+fn copy(from: &Path, to: &Path, keeps_modes: bool) {
+    for entry in walkdir::WalkDir::new(from).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+        let target = to.join(entry.path().strip_prefix(from).unwrap());
+        fs::create_dir_all(target.parent().unwrap()).unwrap();
+        if keeps_modes {
+            fs::copy(entry.path(), target).map(drop)
+        } else {
+            fs::write(target, fs::read(entry.path()).unwrap())
+        }
+        .unwrap();
+    }
+}
+
+pub struct Runner<'a> {
+    pub project: &'a Project,
+    pub server: &'a Server,
+    pub sha: String,
+    /// Jobs, such as `shard 2`, whose machine is lost before they start.
+    pub lost: &'a [&'a str],
+    /// Each job's name with its result, and all that it printed.
+    pub log: Vec<(String, String)>,
+}
+
+struct Machine {
+    folder: tempfile::TempDir,
+    env: Vec<(String, String)>,
+    can_write_checks: bool,
+    log: String,
+}
+
+impl Machine {
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+}
+
+impl Runner<'_> {
+    fn context(&self) -> Context {
+        let fixed = [
+            ("github.token", TOKEN),
+            ("github.server_url", &self.server.address),
+            ("github.action_repository", "tools/samebits"),
+            ("runner.arch", "X64"),
+        ];
+        fixed.into_iter().map(|(name, value)| (name.into(), value.into())).collect()
+    }
+
+    fn machine(&self, env: Vec<(String, String)>, can_write_checks: bool) -> Machine {
+        let machine = Machine {
+            folder: tempfile::tempdir_in(self.project.outside("")).unwrap(),
+            env,
+            can_write_checks,
+            log: String::new(),
+        };
+        ["home", "workspace", "temp"].iter().for_each(|name| fs::create_dir(machine.path(name)).unwrap());
+        machine
+    }
+
+    /// Runs the reusable workflow, and returns each job's name with its result.
+    pub fn call_workflow(&mut self, inputs: &[(String, String)]) -> Vec<String> {
+        let workflow: Workflow = load(&Path::new(REPOSITORY).join(".github/workflows/samebits.yml"));
+        let mut context = with_inputs(&workflow.on["workflow_call"]["inputs"], inputs, &self.context());
+        let _ = fs::remove_dir_all(self.project.outside("artifacts"));
+        self.log.clear();
+        for (name, job) in &workflow.jobs {
+            let needs =
+                job.needs.as_array().cloned().unwrap_or_else(|| Vec::from_iter(job.needs.as_str().map(Value::from)));
+            let has_succeeded =
+                needs.iter().all(|other| context[&format!("needs.{}.result", text(other))] == "success");
+            let mut result = if is_due(job.r#if.as_ref(), has_succeeded, &context) { "success" } else { "skipped" };
+            let axis = job.strategy["matrix"]
+                .as_object()
+                .and_then(|matrix| matrix.iter().next())
+                .filter(|_| result != "skipped");
+            let values: Vec<Value> =
+                axis.map_or(vec!["".into()], |(_, list)| serde_json::from_str(&fill(list, &context)).unwrap());
+            for value in values.iter().map(text).filter(|_| result != "skipped").collect::<Vec<_>>() {
+                let (label, mut own) = (format!("{name} {value}").trim().to_owned(), context.clone());
+                own.extend(axis.map(|(key, _)| (format!("matrix.{key}"), value)));
+                let env = workflow.env.iter().map(|(name, value)| (name.clone(), fill(value, &own))).collect();
+                let mut machine =
+                    self.machine(env, job.permissions.get("checks").is_some_and(|level| level == "write"));
+                let passed =
+                    !self.lost.contains(&label.as_str()) && self.steps(&job.steps, &mut machine, &mut own, None);
+                result = if passed { result } else { "failure" };
+                context.extend(
+                    job.outputs.iter().map(|(key, value)| (format!("needs.{name}.outputs.{key}"), fill(value, &own))),
+                );
+                self.log.push((format!("{label}: {}", if passed { "success" } else { "failure" }), machine.log));
+            }
+            context.insert(format!("needs.{name}.result"), result.into());
+        }
+        self.log.iter().map(|(job, _)| job.clone()).collect()
+    }
+
+    /// Runs a job of two steps, checkout and the action, and says whether it passed.
+    pub fn use_action(&mut self, inputs: &[(String, String)]) -> bool {
+        let mut machine = self.machine(Vec::new(), true);
+        copy(&self.project.root, &machine.path("workspace"), true);
+        let passed =
+            self.action(&Path::new(REPOSITORY).join(".github/actions/samebits"), inputs, &mut machine, &self.context());
+        self.log = vec![("action".into(), machine.log)];
+        passed
+    }
+
+    fn action(&self, folder: &Path, inputs: &[(String, String)], machine: &mut Machine, context: &Context) -> bool {
+        let action: Action = load(&folder.join("action.yml"));
+        self.steps(&action.runs.steps, machine, &mut with_inputs(&action.inputs, inputs, context), Some(folder))
+    }
+
+    fn steps(&self, steps: &[Step], machine: &mut Machine, context: &mut Context, action: Option<&Path>) -> bool {
+        let mut has_succeeded = true;
+        for step in steps {
+            if is_due(step.r#if.as_ref(), has_succeeded, context) {
+                machine.log += &format!("== {}\n", step.name.as_ref().or(step.uses.as_ref()).unwrap());
+                has_succeeded &= match &step.run {
+                    Some(script) => self.shell(step, script, machine, context, action),
+                    None => self.imitate(step, machine, context),
+                };
+            }
+        }
+        has_succeeded
+    }
+
+    fn imitate(&self, step: &Step, machine: &mut Machine, context: &Context) -> bool {
+        let with: Vec<(String, String)> =
+            step.with.iter().map(|(name, value)| (name.clone(), fill(value, context))).collect();
+        let input = |name: &str| with.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str());
+        let (path, artifacts) =
+            (machine.path("workspace").join(input("path").unwrap_or("")), self.project.outside("artifacts"));
+        match step.uses.as_deref().unwrap().split('@').next().unwrap() {
+            "actions/checkout" if input("repository").is_none() => copy(&self.project.root, &path, true),
+            "actions/checkout" => {
+                copy(&Path::new(REPOSITORY).join(".github"), &path.join(".github"), true);
+                fs::copy(Path::new(REPOSITORY).join("Cargo.toml"), path.join("Cargo.toml")).unwrap();
+            }
+            "actions/cache" => {}
+            "actions/upload-artifact" => {
+                assert!(!input("path").unwrap().starts_with('.') || input("include-hidden-files") == Some("true"));
+                copy(&path, &artifacts.join(input("name").unwrap()), false);
+            }
+            "actions/download-artifact" => {
+                assert!(input("name").is_some() || input("merge-multiple") == Some("true"));
+                let pattern =
+                    globset::Glob::new(input("name").or(input("pattern")).unwrap()).unwrap().compile_matcher();
+                let found: Vec<_> = fs::read_dir(artifacts)
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .filter(|each| pattern.is_match(each.file_name()))
+                    .collect();
+                found.iter().for_each(|artifact| copy(&artifact.path(), &path, false));
+                return !found.is_empty() || input("name").is_none();
+            }
+            local => {
+                return self.action(
+                    &machine.path("workspace").join(local.strip_prefix("./").unwrap()),
+                    &with,
+                    machine,
+                    context,
+                );
+            }
+        }
+        true
+    }
+
+    fn shell(
+        &self,
+        step: &Step,
+        script: &str,
+        machine: &mut Machine,
+        context: &mut Context,
+        action: Option<&Path>,
+    ) -> bool {
+        assert!(!script.contains("${{"), "an expression in a script can inject shell code: {script}");
+        assert!(action.is_none() || step.shell.as_deref() == Some("bash"));
+        let env: Vec<(&String, String)> = step.env.iter().map(|(name, value)| (name, fill(value, context))).collect();
+        assert!(
+            machine.can_write_checks || env.iter().all(|(_, value)| value != TOKEN),
+            "a job without `checks: write` uses the token"
+        );
+        let added = fs::read_to_string(machine.path("path")).unwrap_or_default().replace('\n', ":");
+        fs::write(machine.path("output"), "").unwrap();
+        let mut command = Command::new("bash");
+        command
+            .args(["--noprofile", "--norc", "-eo", "pipefail", "-c", script])
+            .current_dir(machine.path("workspace").join(&step.working_directory));
+        command
+            .env_clear()
+            .env("PATH", added + "/usr/bin:/bin")
+            .envs(action.map(|folder| ("GITHUB_ACTION_PATH", folder)));
+        for (name, file) in [
+            ("HOME", "home"),
+            ("RUNNER_TEMP", "temp"),
+            ("GITHUB_WORKSPACE", "workspace"),
+            ("GITHUB_PATH", "path"),
+            ("GITHUB_OUTPUT", "output"),
+            ("GITHUB_STEP_SUMMARY", "summary"),
+        ] {
+            command.env(name, machine.path(file));
+        }
+        command.envs([
+            ("GITHUB_ACTIONS", "true"),
+            ("GITHUB_EVENT_NAME", "push"),
+            ("GITHUB_REPOSITORY", "acme/hls"),
+            ("GITHUB_RUN_ID", "7"),
+        ]);
+        command.envs([
+            ("GITHUB_SHA", &self.sha),
+            ("GITHUB_SERVER_URL", &self.server.address),
+            ("GITHUB_API_URL", &self.server.api()),
+        ]);
+        let ran = Ran::from(command.envs(machine.env.clone()).envs(env).output().unwrap());
+        machine.log += &(ran.stdout + &ran.stderr);
+        let outputs = fs::read_to_string(machine.path("output")).unwrap();
+        for (id, (name, value)) in outputs.lines().filter_map(|line| step.id.as_ref().zip(line.split_once('='))) {
+            context.insert(format!("steps.{id}.outputs.{name}"), value.into());
+        }
+        ran.status == Some(0)
+    }
+}

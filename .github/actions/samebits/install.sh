@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Puts the samebits that belongs to this copy of the action in $RUNNER_TEMP/samebits-bin, and on PATH.
+set -euo pipefail
+
+source=$(cd "$(dirname "$0")/../../.." && pwd)
+folder=$RUNNER_TEMP/samebits-bin
+mkdir -p "$folder"
+
+if [[ ${FROM_SOURCE:-} == true ]]; then
+  cargo build --release --locked --manifest-path "$source/Cargo.toml" --target-dir "$RUNNER_TEMP/samebits-target"
+  cp "$RUNNER_TEMP/samebits-target/release/samebits" "$folder/samebits"
+else
+  version=$(sed -n '0,/^version = /s/^version = "\(.*\)"$/\1/p' "$source/Cargo.toml")
+  file=samebits-$(uname -m)-linux.tar.gz
+  url=${RELEASES:-$GITHUB_SERVER_URL/${ACTION_REPOSITORY:-$GITHUB_REPOSITORY}/releases/download}/v$version/$file
+  cd "$folder"
+  if ! curl --fail --silent --show-error --location --retry 4 --max-time 300 --remote-name-all "$url" "$url.sha256" ||
+    [[ ! -f $file ]]; then
+    echo "::error::Cannot fetch $url. Set the input \`releases\`, or \`from-source: true\` in a job that has Cargo."
+    exit 1
+  fi
+  sha256sum --check --quiet "$file.sha256"
+  tar --extract --file "$file" samebits
+  rm "$file" "$file.sha256"
+fi
+
+"$folder/samebits" --version
+echo "$folder" >>"$GITHUB_PATH"

@@ -1,0 +1,45 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  merge_group:
+
+permissions:
+  contents: read
+
+jobs:
+  lint:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      # The runner's conda fetches actionlint.
+      - run: PATH=$PATH:$CONDA/bin scripts/lint
+
+  test:
+    runs-on: ubuntu-24.04
+    container: rust:1-bookworm
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/cache@v6
+        with:
+          path: ~/.cache/samebits/sysroots
+          key: test-sysroots-${{ hashFiles('samebits.yaml') }}
+      - run: scripts/test
+
+  determinism:
+    uses: ./.github/workflows/samebits.yml
+    permissions:
+      contents: read
+      checks: write
+    with:
+      repository: ${{ github.repository }}
+      ref: ${{ github.sha }}
+      from-source: true
+      container: rust:1-bookworm
+      shards: 3

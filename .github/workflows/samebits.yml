@@ -1,0 +1,231 @@
+# The reusable workflow: build per target, run per shard, merge, publish. docs/github.md shows how to call it.
+name: samebits
+
+on:
+  workflow_call:
+    inputs:
+      repository:
+        description: The repository that samebits is in, as OWNER/NAME. A called workflow is not told its own.
+        type: string
+        required: true
+      ref:
+        description: Its tag or commit; the one in the `uses:` line.
+        type: string
+        required: true
+      config:
+        description: The configuration, from the repository's root.
+        type: string
+        default: samebits.yaml
+      shards:
+        description: How many jobs share the cases.
+        type: number
+        default: 2
+      name:
+        description: The overall check's name, and the start of each artifact's.
+        type: string
+        default: samebits
+      container:
+        description: A Debian image with curl. Sysroots come from its apt sources, and Ubuntu's have no other architectures.
+        type: string
+        default: buildpack-deps:bookworm
+      runner:
+        description: The runner's label.
+        type: string
+        default: ubuntu-24.04
+      submodules:
+        description: As for actions/checkout.
+        type: string
+        default: "false"
+      from-source:
+        description: Compile samebits in place of fetching its release. The container must have Cargo.
+        type: boolean
+        default: false
+      releases:
+        description: Where to fetch the release from. By default, the releases of `repository`.
+        type: string
+        default: ""
+    outputs:
+      verdict:
+        description: "`pass`, `fail` or `incomplete`."
+        value: ${{ jobs.report.outputs.verdict }}
+
+permissions: {}
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  CONFIG: ${{ inputs.config }}
+
+jobs:
+  plan:
+    runs-on: ${{ inputs.runner }}
+    container: ${{ inputs.container }}
+    permissions:
+      contents: read
+    outputs:
+      targets: ${{ steps.matrix.outputs.targets }}
+      shards: ${{ steps.matrix.outputs.shards }}
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          submodules: ${{ inputs.submodules }}
+          persist-credentials: false
+      - uses: actions/checkout@v7
+        with:
+          repository: ${{ inputs.repository }}
+          ref: ${{ inputs.ref }}
+          path: .samebits
+          persist-credentials: false
+      - uses: ./.samebits/.github/actions/samebits
+        with:
+          install-only: true
+          from-source: ${{ inputs.from-source }}
+          releases: ${{ inputs.releases || format('{0}/{1}/releases/download', github.server_url, inputs.repository) }}
+      - name: Keep samebits for the other jobs
+        run: install -D "$RUNNER_TEMP/samebits-bin/samebits" .samebits-work/bin/samebits
+      - uses: actions/upload-artifact@v7
+        with:
+          name: ${{ inputs.name }}-bin
+          path: .samebits-work/bin
+          include-hidden-files: true
+          overwrite: true
+          retention-days: 3
+      - id: matrix
+        name: List the targets and shards
+        env:
+          SHARDS: ${{ inputs.shards }}
+        run: samebits github matrix --config "$CONFIG" --shards "$SHARDS" >>"$GITHUB_OUTPUT"
+
+  build:
+    needs: plan
+    runs-on: ${{ inputs.runner }}
+    container: ${{ inputs.container }}
+    permissions:
+      contents: read
+    strategy:
+      fail-fast: false
+      matrix:
+        target: ${{ fromJSON(needs.plan.outputs.targets) }}
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          submodules: ${{ inputs.submodules }}
+          persist-credentials: false
+      - uses: actions/download-artifact@v8
+        with:
+          name: ${{ inputs.name }}-bin
+          path: .samebits-work/bin
+      - uses: actions/cache@v6
+        with:
+          path: ~/.cache/samebits/sysroots
+          key: samebits-sysroots-${{ runner.arch }}-${{ inputs.container }}-${{ matrix.target }}-${{ hashFiles(inputs.config) }}
+      - name: Build
+        env:
+          TARGET: ${{ matrix.target }}
+        run: |
+          chmod +x .samebits-work/bin/samebits
+          .samebits-work/bin/samebits build --config "$CONFIG" --target "$TARGET" --install --archive .samebits-work/builds
+      # A failed build has an archive too, from which the check says what was missing.
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
+        with:
+          name: ${{ inputs.name }}-build-${{ matrix.target }}
+          path: .samebits-work/builds
+          include-hidden-files: true
+          overwrite: true
+          compression-level: 0
+          retention-days: 3
+
+  shard:
+    needs: [plan, build]
+    if: ${{ !cancelled() && needs.plan.result == 'success' }}
+    runs-on: ${{ inputs.runner }}
+    container: ${{ inputs.container }}
+    permissions:
+      contents: read
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: ${{ fromJSON(needs.plan.outputs.shards) }}
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          submodules: ${{ inputs.submodules }}
+          persist-credentials: false
+      - uses: actions/download-artifact@v8
+        with:
+          name: ${{ inputs.name }}-bin
+          path: .samebits-work/bin
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: ${{ inputs.name }}-build-*
+          merge-multiple: true
+          path: .samebits-work/builds
+      - uses: actions/cache@v6
+        with:
+          path: ~/.cache/samebits/sysroots
+          key: samebits-sysroots-${{ runner.arch }}-${{ inputs.container }}-all-${{ hashFiles(inputs.config) }}
+      - name: Run
+        env:
+          SHARD: ${{ matrix.shard }}
+          SHARDS: ${{ inputs.shards }}
+        # The verdict is the merged run's to give. This job fails only if it has no run to hand on.
+        run: |
+          chmod +x .samebits-work/bin/samebits
+          .samebits-work/bin/samebits run --config "$CONFIG" --shard "$SHARD/$SHARDS" --install \
+            --archive .samebits-work/builds --out ".samebits-work/runs/$SHARD" ||
+            test -f ".samebits-work/runs/$SHARD/run.json"
+      - uses: actions/upload-artifact@v7
+        with:
+          name: ${{ inputs.name }}-shard-${{ matrix.shard }}
+          path: .samebits-work/runs
+          include-hidden-files: true
+          overwrite: true
+          retention-days: 3
+
+  # The one job that can write checks runs none of the project's code.
+  report:
+    needs: [plan, shard]
+    if: ${{ !cancelled() }}
+    runs-on: ${{ inputs.runner }}
+    container: ${{ inputs.container }}
+    permissions:
+      checks: write
+    outputs:
+      verdict: ${{ steps.publish.outputs.verdict }}
+    steps:
+      - name: Clear what a self-hosted runner has kept
+        run: rm -rf samebits-report
+      - uses: actions/download-artifact@v8
+        with:
+          name: ${{ inputs.name }}-bin
+          path: samebits-report/bin
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: ${{ inputs.name }}-shard-*
+          merge-multiple: true
+          path: samebits-report/runs
+      - name: Merge
+        working-directory: samebits-report
+        # Whatever goes wrong here, the next step publishes as a failure.
+        run: |
+          chmod +x bin/samebits
+          bin/samebits merge runs/* --out merged || true
+      - uses: actions/upload-artifact@v7
+        with:
+          name: ${{ inputs.name }}-run
+          path: samebits-report/merged
+          overwrite: true
+      - id: publish
+        name: Publish
+        working-directory: samebits-report
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          NAME: ${{ inputs.name }}
+        run: bin/samebits github publish merged --name "$NAME"
+      - name: End as the check did
+        env:
+          CONCLUSION: ${{ steps.publish.outputs.conclusion }}
+        run: test "$CONCLUSION" = success

@@ -31,6 +31,8 @@ jobs:
           path: ~/.cache/samebits/sysroots
           key: test-sysroots-${{ hashFiles('samebits.yaml') }}
       - run: scripts/test
+        env:
+          CARGO_INCREMENTAL: 0
 
   determinism:
     uses: ./.github/workflows/samebits.yml

@@ -5,7 +5,7 @@ on:
   workflow_call:
     inputs:
       repository:
-        description: The repository that samebits is in, as OWNER/NAME. A called workflow is not told its own.
+        description: The public repository that samebits is in, as in the `uses:` line.
         type: string
         required: true
       ref:
@@ -21,7 +21,7 @@ on:
         type: number
         default: 2
       name:
-        description: The overall check's name, and the start of each artifact's.
+        description: The overall check's name, and the start of each artifact's. Each call in a workflow needs its own.
         type: string
         default: samebits
       container:
@@ -90,8 +90,9 @@ jobs:
           name: ${{ inputs.name }}-bin
           path: .samebits-work/bin
           include-hidden-files: true
-          overwrite: true
-          retention-days: 3
+          # A second call with the same name must fail here, or the two would merge each other's shards.
+          overwrite: ${{ github.run_attempt != '1' }}
+          retention-days: 14
       - id: matrix
         name: List the targets and shards
         env:
@@ -125,6 +126,8 @@ jobs:
         env:
           TARGET: ${{ matrix.target }}
         run: |
+          # In a container the checkout has another owner, and a build may ask git for its version.
+          export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=safe.directory GIT_CONFIG_VALUE_0=$GITHUB_WORKSPACE
           chmod +x .samebits-work/bin/samebits
           .samebits-work/bin/samebits build --config "$CONFIG" --target "$TARGET" --install --archive .samebits-work/builds
       # A failed build has an archive too, from which the check says what was missing.
@@ -136,7 +139,7 @@ jobs:
           include-hidden-files: true
           overwrite: true
           compression-level: 0
-          retention-days: 3
+          retention-days: 14
 
   shard:
     needs: [plan, build]
@@ -171,19 +174,19 @@ jobs:
         env:
           SHARD: ${{ matrix.shard }}
           SHARDS: ${{ inputs.shards }}
-        # The verdict is the merged run's to give. This job fails only if it has no run to hand on.
+        # Findings are the merged run's to judge. An incomplete shard fails, so that it can be re-run alone.
         run: |
           chmod +x .samebits-work/bin/samebits
           .samebits-work/bin/samebits run --config "$CONFIG" --shard "$SHARD/$SHARDS" --install \
-            --archive .samebits-work/builds --out ".samebits-work/runs/$SHARD" ||
-            test -f ".samebits-work/runs/$SHARD/run.json"
-      - uses: actions/upload-artifact@v7
+            --archive .samebits-work/builds --out ".samebits-work/runs/$SHARD" || test $? = 1
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v7
         with:
           name: ${{ inputs.name }}-shard-${{ matrix.shard }}
           path: .samebits-work/runs
           include-hidden-files: true
           overwrite: true
-          retention-days: 3
+          retention-days: 14
 
   # The one job that can write checks runs none of the project's code.
   report:
@@ -208,6 +211,7 @@ jobs:
           merge-multiple: true
           path: samebits-report/runs
       - name: Merge
+        if: ${{ !cancelled() }}
         working-directory: samebits-report
         # Whatever goes wrong here, the next step publishes as a failure.
         run: |
@@ -220,6 +224,7 @@ jobs:
           overwrite: true
       - id: publish
         name: Publish
+        if: ${{ !cancelled() }}
         working-directory: samebits-report
         env:
           GITHUB_TOKEN: ${{ github.token }}

@@ -229,6 +229,13 @@ impl RunFinding {
         self.severity == Severity::Error
     }
 
+    /// Follows the logs that it names from the folder `old` to `new`.
+    pub fn move_logs(&mut self, old: &str, new: &str) {
+        for text in self.logs.iter_mut().chain(&mut self.fix).filter(|_| !old.is_empty()) {
+            *text = text.replace(old, new);
+        }
+    }
+
     pub fn at_line(self, log_line: u64) -> Self {
         Self { log_line: Some(log_line), ..self }
     }

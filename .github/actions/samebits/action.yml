@@ -62,6 +62,8 @@ runs:
       run: |
         folder=$(mktemp -d "$RUNNER_TEMP/samebits-run-XXXXXX")
         echo "folder=$folder" >>"$GITHUB_OUTPUT"
+        # In a container the checkout has another owner, and a build may ask git for its version.
+        export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=safe.directory GIT_CONFIG_VALUE_0=$GITHUB_WORKSPACE
         samebits run --config "$CONFIG" --install --out "$folder" || true
 
     - if: inputs.install-only != 'true'

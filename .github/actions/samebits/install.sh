@@ -7,8 +7,11 @@ folder=$RUNNER_TEMP/samebits-bin
 mkdir -p "$folder"
 
 if [[ ${FROM_SOURCE:-} == true ]]; then
-  cargo build --release --locked --manifest-path "$source/Cargo.toml" --target-dir "$RUNNER_TEMP/samebits-target"
-  cp "$RUNNER_TEMP/samebits-target/release/samebits" "$folder/samebits"
+  # Away from the caller's own Cargo workspace, settings and toolchain file.
+  copy=$(mktemp -d "$RUNNER_TEMP/samebits-source-XXXXXX")
+  cp -r "$source"/{Cargo.toml,Cargo.lock,harness,targets} "$copy"
+  (cd "$copy" && cargo build --release --locked --target-dir target)
+  cp "$copy/target/release/samebits" "$folder/samebits"
 else
   version=$(sed -n '0,/^version = /s/^version = "\(.*\)"$/\1/p' "$source/Cargo.toml")
   file=samebits-$(uname -m)-linux.tar.gz

@@ -17,8 +17,9 @@ use crate::cases::shell::Places;
 use crate::config::{Config, Target};
 use crate::launch::elf::Program;
 use crate::provision::cache::{Area, Cache};
+use crate::provision::sysroot::Sysroot;
 use crate::record::{Digest, origin};
-use crate::system::files::{create_folder, read, remove_tree, text_of};
+use crate::system::files::{create_folder, read, read_untrusted, remove_tree, text_of, write_unsynced};
 use crate::system::lock::Mode;
 
 const FORMAT: u32 = 1;
@@ -31,6 +32,9 @@ pub struct Manifest {
     target: String,
     commit: Option<String>,
     config_sha256: Digest,
+    sources: Digest,
+    /// The folder that its logs were in.
+    logs: String,
     pub compiler: Option<String>,
     /// What was asked of apt for the sysroot, which depends on a compiler that the run need not have.
     pub packages: Vec<String>,
@@ -82,16 +86,35 @@ impl Formerly {
 }
 
 impl Manifest {
-    pub fn new(
-        config: &Config,
-        target: &str,
-        compiler: Option<String>,
-        packages: Vec<String>,
-        survey: Survey,
-        places: Option<Formerly>,
-    ) -> Self {
-        let (commit, config_sha256) = (origin::commit(config), Digest::of(config.source.text.as_bytes()));
-        Self { format: FORMAT, target: target.to_owned(), commit, config_sha256, compiler, packages, survey, places }
+    /// `sources` is from before the build, which may change the tree.
+    pub fn new(config: &Config, target: &Target, sources: Digest, logs: &Path) -> Self {
+        Self {
+            format: FORMAT,
+            target: target.name.clone(),
+            commit: origin::commit(config),
+            config_sha256: Digest::of(config.source.text.as_bytes()),
+            sources,
+            logs: text_of(logs),
+            packages: Sysroot::packages_for(target, config.build.is_some()),
+            compiler: None,
+            survey: Survey::default(),
+            places: None,
+        }
+    }
+
+    fn log_names(&self) -> [String; 2] {
+        ["sysroot", "build"].map(|stage| format!("{stage}-{}.log", self.target))
+    }
+
+    /// Copies the logs that came with `built` into `logs`, and points the findings there.
+    pub fn hand_over_logs(&mut self, built: &Built, logs: &Path) -> Result<()> {
+        for name in self.log_names() {
+            if let Ok(log) = read_untrusted(&built.folder.with_file_name(&name)) {
+                write_unsynced(&logs.join(name), &log)?;
+            }
+        }
+        self.survey.findings.iter_mut().for_each(|finding| finding.move_logs(&self.logs, &text_of(logs)));
+        Ok(())
     }
 }
 
@@ -120,6 +143,9 @@ pub fn write(folder: &Path, manifest: &Manifest) -> Result<PathBuf> {
         header.set_size(text.len() as u64);
         header.set_mode(0o644);
         archive.append_data(&mut header, MANIFEST, text.as_slice())?;
+        for name in manifest.log_names().into_iter().filter(|name| Path::new(&manifest.logs).join(name).exists()) {
+            archive.append_path_with_name(Path::new(&manifest.logs).join(&name), name)?;
+        }
         if let Some(build) = manifest.places.as_ref().and_then(|places| places.build.as_deref()) {
             products(Path::new(build)).try_for_each(|entry| append(&mut archive, Path::new(build), &entry))?;
         }
@@ -176,6 +202,9 @@ pub fn open(folder: &Path, config: &Config, target: &Target, cache: &Cache) -> R
             (Some(built), Some(here)) if *built != here => {
                 bail!("it was built at the commit {built}, and this is {here}")
             }
+            _ if manifest.sources != origin::build_sources(config)? => {
+                bail!("it was built from other sources: the build's inputs or uncommitted changes differ")
+            }
             _ => {
                 Ok((manifest, Built { folder: entry.folder.join(PRODUCTS), survey: Survey::default(), _in_use: lock }))
             }
@@ -200,7 +229,7 @@ fn unpack(path: &Path, folder: &Path) -> Result<()> {
         let mut entry = entry?;
         let name = entry.path()?.into_owned();
         let is_expected =
-            name.starts_with(PRODUCTS) || (name == Path::new(MANIFEST) && entry.header().entry_type().is_file());
+            name.starts_with(PRODUCTS) || (name.components().count() == 1 && entry.header().entry_type().is_file());
         ensure!(is_expected && entry.unpack_in(folder)?, "it holds {}, which is outside the build", name.display());
     }
     // The checksum is at the very end.

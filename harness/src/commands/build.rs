@@ -14,16 +14,14 @@ use crate::judge::missing::consolidate;
 use crate::prepare::{Prepared, Request, prepare};
 use crate::provision::cache::Cache;
 use crate::record::folder::Project;
+use crate::record::origin;
 use crate::report::{self, progress, terminal};
 use crate::system::process::stop_if_interrupted;
 use crate::text::{printable, suggest};
 
 pub fn build(config: Option<&Path>, options: &BuildOptions, archive: Option<&Path>) -> Result<Status> {
     let config = Config::load(config)?;
-    with_tools(&config, options, Severity::Note, |prepared| {
-        if let Some(folder) = archive {
-            prepared.write_archives(&config, folder)?;
-        }
+    with_tools(&config, options, Severity::Note, archive, |prepared| {
         for ready in &prepared.ready {
             for (name, path) in &config.tools {
                 let path = config.root.join(ready.places.fill(path));
@@ -48,7 +46,7 @@ pub fn exec(config: Option<&Path>, options: &BuildOptions, words: &[OsString]) -
     // Nothing else is needed to start this one.
     config.tools.retain(|name, _| *name == tool);
     config.requires.clear();
-    with_tools(&config, options, Severity::Error, |prepared| {
+    with_tools(&config, options, Severity::Error, None, |prepared| {
         let Some(ready) = prepared.ready.first() else { return Ok(Status::ToolDidNotStart) };
         let inherited =
             std::env::vars_os().filter(|(name, _)| ["PATH", "HOME", "TMPDIR"].iter().any(|kept| name == kept));
@@ -62,14 +60,19 @@ fn with_tools(
     config: &Config,
     options: &BuildOptions,
     shown: Severity,
+    archive: Option<&Path>,
     then: impl FnOnce(&Prepared<'_>) -> Result<Status>,
 ) -> Result<Status> {
     let targets = config.select_targets(&options.targets)?;
     let cache = Cache::open()?;
     let logs = Project::of(&cache, config)?.fresh_logs()?;
     let request = Request::new(config, &cache, &targets, options, logs.path());
+    let sources = archive.map(|_| origin::build_sources(config)).transpose()?;
     let mut prepared = prepare(&request)?;
     stop_if_interrupted()?;
+    if let Some((folder, sources)) = archive.zip(sources) {
+        prepared.write_archives(config, sources, logs.path(), folder)?;
+    }
     prepared.findings = consolidate(prepared.findings);
     prepared
         .findings

@@ -12,7 +12,7 @@ use crate::cli::{FailOn, PublishOptions};
 use crate::config::Config;
 use crate::finding::{Kind, RunFinding};
 use crate::github::checks::{self, Outcome};
-use crate::github::client::{Api, Client, DryRun, Refusal};
+use crate::github::client::{Client, DryRun, Refusal};
 use crate::github::context::{self, Destination, variable};
 use crate::github::{Check, Publication, commands, secrets};
 use crate::judge::baseline::Baseline;
@@ -135,19 +135,20 @@ fn send(checks: &[Check], destination: Result<Destination>, options: &PublishOpt
         )?;
         return Ok(true);
     };
-    let mut has_overall = false;
+    let (mut has_overall, mut has_written) = (false, false);
     let attempt = || -> Result<()> {
         let destination = destination?;
         let url = variable("GITHUB_API_URL").unwrap_or_else(|| "https://api.github.com".into());
-        let api: &mut dyn Api = &mut Client::new(
+        let api = &mut Client::new(
             &url,
             &token,
             Duration::from_secs(options.timeout.get()),
             Duration::from_secs(options.max_wait),
         )?;
         for check in checks {
-            let outcome = checks::publish(api, &destination, check)
-                .with_context(|| format!("cannot publish the check `{}`", check.name))?;
+            let outcome = checks::publish(api, &destination, check);
+            has_written = api.has_written;
+            let outcome = outcome.with_context(|| format!("cannot publish the check `{}`", check.name))?;
             let verb = if matches!(outcome, Outcome::Published) { "Published" } else { "Unchanged" };
             announce(verb, &format!("{}: {}", check.name, check.title));
             has_overall = true;
@@ -156,6 +157,7 @@ fn send(checks: &[Check], destination: Result<Destination>, options: &PublishOpt
     };
     let Err(error) = attempt() else { return Ok(true) };
     let (is_read_only, advice) = match Refusal::status_of(&error) {
+        Some(403) if has_written => (false, "The token could write at first; a check may be left in progress."),
         Some(403) => (
             true,
             "The token cannot write checks: it is read-only, as for a pull request from a fork, or the job lacks `checks: write`.",

@@ -7,9 +7,14 @@ use anyhow::{Context, Result};
 use crate::finding::{Kind, RunFinding};
 use crate::judge::{Report, judge};
 use crate::record::folder::RunFolder;
-use crate::record::merge::{Piece, join, set_strangers_aside};
+use crate::record::merge::{Piece, UNREADABLE_PIECE, join, set_strangers_aside};
 use crate::report::progress::announce;
 use crate::system::files::text_of;
+
+/// The folder for a piece's logs.
+fn label(index: usize) -> String {
+    format!("piece-{}", index + 1)
+}
 
 pub fn command(folders: &[PathBuf], out: &Path) -> Result<Report> {
     RunFolder::check_is_free(out)?;
@@ -18,10 +23,15 @@ pub fn command(folders: &[PathBuf], out: &Path) -> Result<Report> {
         let folder = RunFolder::at(path);
         match folder.read().and_then(|run| folder.store.verify(&run.digests()).map(|()| run)) {
             Ok(run) => pieces.push(Piece { name: text_of(path), run }),
-            Err(error) => findings.push(RunFinding::error(Kind::Harness, "unreadable piece", format!("{error:#}"))),
+            Err(error) => findings.push(RunFinding::error(Kind::Harness, UNREADABLE_PIECE, format!("{error:#}"))),
         }
     }
     findings.extend(set_strangers_aside(&mut pieces));
+    let logs = std::path::absolute(RunFolder::at(out).logs())?;
+    for (index, Piece { run, .. }) in pieces.iter_mut().enumerate() {
+        let old = run.logs.replace(text_of(&logs)).unwrap_or_default();
+        run.findings.iter_mut().for_each(|finding| finding.move_logs(&old, &text_of(&logs.join(label(index)))));
+    }
     let sources: Vec<_> =
         pieces.iter().map(|piece| (RunFolder::at(Path::new(&piece.name)), piece.run.digests())).collect();
     let first_problem = findings.first().map_or(String::new(), |finding| finding.message.clone());
@@ -29,7 +39,7 @@ pub fn command(folders: &[PathBuf], out: &Path) -> Result<Report> {
 
     let merged = RunFolder::create(out)?;
     for (index, (piece, digests)) in sources.iter().enumerate() {
-        merged.take_from(piece, digests, &format!("piece-{}", index + 1))?;
+        merged.take_from(piece, digests, &label(index))?;
     }
     merged.finish(&run)?;
     announce(

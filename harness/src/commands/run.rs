@@ -20,6 +20,7 @@ use crate::provision::cache::Cache;
 use crate::record::folder::{Project, RunFolder};
 use crate::record::{CaseRecord, Digest, FORMAT, Outcome, Rerun, Run, Selection, Store, Variation, origin};
 use crate::report::progress::{Progress, announce};
+use crate::system::files::text_of;
 use crate::system::process::interrupted;
 use crate::text::count;
 
@@ -45,7 +46,7 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
     cases.retain(|case| shard.is_none_or(|shard| shard.has(&case.id)));
     let partial = shard.is_some() || cases.len() < all.len() || targets.len() < config.targets.len();
     let selection = Selection {
-        sources: partial.then(|| origin::sources(config, all.iter().map(|(_, file)| file.as_str()))).transpose()?,
+        sources: Some(origin::sources(config, all.iter().map(|(_, file)| file.as_str()))?),
         cases: if cases.len() < all.len() { all.into_iter().map(|(id, _)| id).collect() } else { Vec::new() },
         targets: config.targets.iter().map(|target| target.name.clone()).collect(),
         shard,
@@ -91,6 +92,7 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
         config_sha256: Digest::of(config.source.text.as_bytes()),
         commit,
         config_in_repository,
+        logs: Some(text_of(&folder.logs())),
         partial,
         selection: Some(selection),
         policy: config.policy.clone(),

@@ -1,6 +1,7 @@
 //! Brings one check run on GitHub to the state that it should have, however often it is asked to.
 //! GitHub has no idempotency key and appends annotations, so what is there is read before it is sent again.
 
+use std::cell::Cell;
 use std::collections::HashSet;
 
 use anyhow::{Context, Result};
@@ -36,9 +37,15 @@ pub fn publish(api: &mut dyn Api, destination: &Destination, check: &Check) -> R
         },
         _ => {}
     }
-    let run = upload.create(api)?;
+    let (run, may_have_a_twin) = upload.create(api)?;
     if !check.annotations.is_empty() {
         upload.finish(api, &run)?;
+    }
+    // A request that arrived late has made a second run, which must not be left to hold a merge.
+    for twin in if may_have_a_twin { upload.all_of_its_name(api)? } else { Vec::new() } {
+        if twin["external_id"] == upload.fingerprint.as_str() && twin["status"] != "completed" {
+            upload.complete(api, &upload.route_of(&twin)?, "")?;
+        }
     }
     Ok(Outcome::Published)
 }
@@ -71,13 +78,24 @@ impl Upload<'_> {
         format!("/repos/{}/{rest}", self.destination.repository)
     }
 
+    fn route_of(&self, run: &Value) -> Result<String> {
+        Ok(self.route(&format!(
+            "check-runs/{}",
+            run["id"].as_u64().context("the check run has no id; check GITHUB_API_URL")?
+        )))
+    }
+
     fn newest(&self, api: &mut dyn Api) -> Result<Option<Value>> {
+        Ok(self.all_of_its_name(api)?.into_iter().max_by_key(|run| run["id"].as_u64()))
+    }
+
+    fn all_of_its_name(&self, api: &mut dyn Api) -> Result<Vec<Value>> {
         let encode =
             |byte: u8| if byte.is_ascii_alphanumeric() { char::from(byte).to_string() } else { format!("%{byte:02X}") };
         let name: String = self.check.name.bytes().map(encode).collect();
         let route = self.route(&format!("commits/{}/check-runs?check_name={name}&filter=all&", self.destination.sha));
         let runs = pages(api, &route, |reply| &reply["check_runs"], MOST_PAGES)?;
-        Ok(runs.into_iter().filter(|run| run["name"] == self.check.name.as_str()).max_by_key(|run| run["id"].as_u64()))
+        Ok(runs.into_iter().filter(|run| run["name"] == self.check.name.as_str()).collect())
     }
 
     fn output(&self, remark: &str) -> Value {
@@ -85,7 +103,8 @@ impl Upload<'_> {
     }
 
     /// A check with annotations stays in progress, which holds a merge, until they are all there.
-    fn create(&self, api: &mut dyn Api) -> Result<Value> {
+    /// Also says whether a request for it went unanswered.
+    fn create(&self, api: &mut dyn Api) -> Result<(Value, bool)> {
         let mut body = json!({
             "name": self.check.name,
             "head_sha": self.destination.sha,
@@ -96,26 +115,28 @@ impl Upload<'_> {
         if self.check.annotations.is_empty() {
             (body["status"], body["conclusion"]) = (json!("completed"), json!(self.check.conclusion()));
         }
-        let recheck =
-            |api: &mut dyn Api| Ok(self.newest(api)?.filter(|run| run["external_id"] == self.fingerprint.as_str()));
-        api.request(Method::Post, &self.route("check-runs"), &without_token(&body)?, Some(&recheck))
+        let was_unclear = Cell::new(false);
+        let recheck = |api: &mut dyn Api| {
+            was_unclear.set(true);
+            Ok(self.newest(api)?.filter(|run| run["external_id"] == self.fingerprint.as_str()))
+        };
+        let run = api.request(Method::Post, &self.route("check-runs"), &without_token(&body)?, Some(&recheck))?;
+        Ok((run, was_unclear.get()))
     }
 
+    /// After an error the check is left in progress, so that publishing again completes it.
     fn finish(&self, api: &mut dyn Api, run: &Value) -> Result<()> {
-        let route = self.route(&format!(
-            "check-runs/{}",
-            run["id"].as_u64().context("the check run has no id; check GITHUB_API_URL")?
-        ));
-        let sent = self.annotate(api, &route, run["output"]["annotations_count"].as_u64().unwrap_or(0));
-        let remark = match sent {
-            Ok(0) => String::new(),
-            Ok(refused) => format!("\nGitHub refused {}.\n", count(refused, "annotation")),
-            // Left in progress, so that publishing again completes it.
-            Err(error) => return Err(error),
-        };
+        let route = self.route_of(run)?;
+        match self.annotate(api, &route, run["output"]["annotations_count"].as_u64().unwrap_or(0))? {
+            0 => self.complete(api, &route, ""),
+            refused => self.complete(api, &route, &format!("\nGitHub refused {}.\n", count(refused, "annotation"))),
+        }
+    }
+
+    fn complete(&self, api: &mut dyn Api, route: &str, remark: &str) -> Result<()> {
         let body =
-            json!({ "status": "completed", "conclusion": self.check.conclusion(), "output": self.output(&remark) });
-        api.request(Method::Patch, &route, &without_token(&body)?, None).map(drop)
+            json!({ "status": "completed", "conclusion": self.check.conclusion(), "output": self.output(remark) });
+        api.request(Method::Patch, route, &without_token(&body)?, None).map(drop)
     }
 
     /// Sends the annotations that are not among the `stored`, and returns how many GitHub refused.

@@ -14,6 +14,8 @@ use crate::report::progress::announce;
 use crate::text::shorten;
 
 const MOST_ATTEMPTS: u32 = 6;
+/// GitHub ends a request after this long. Until then, one that a gateway gave up on may still take effect.
+const LONGEST_REQUEST: Duration = Duration::from_secs(10);
 const BETWEEN_WRITES: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -94,6 +96,7 @@ pub struct Client {
     /// How much longer it may wait for trouble to pass, over all requests.
     patience: Duration,
     last_write: Option<Instant>,
+    pub has_written: bool,
 }
 
 impl Client {
@@ -116,7 +119,7 @@ impl Client {
         let octocrab = runtime.block_on(build).map_err(|error| anyhow::anyhow!(describe(&error)));
         let octocrab =
             octocrab.context("cannot set up the connection; install ca-certificates, or set SSL_CERT_FILE")?;
-        Ok(Self { octocrab, runtime, timeout, patience, last_write: None })
+        Ok(Self { octocrab, runtime, timeout, patience, last_write: None, has_written: false })
     }
 
     /// An error is a time-out or a broken connection, after which a write may or may not have happened.
@@ -176,11 +179,15 @@ impl Api for Client {
             let now = jiff::Timestamp::now().as_second().unsigned_abs();
             let (trouble, wait) = match self.send(method, route, body) {
                 Ok(reply) => match (reply.status, reply.rate_limit(attempt, now), serde_json::from_str(&reply.body)) {
-                    (200..300, _, Ok(value)) => return Ok(value),
+                    (200..300, _, Ok(value)) => {
+                        self.has_written |= method != Method::Get;
+                        return Ok(value);
+                    }
                     (_, Some(wait), _) => (reply.refusal().to_string(), wait),
                     (200..300 | 408 | 500.., ..) => {
                         may_have_arrived = true;
-                        (reply.refusal().to_string(), reply.retry_after.map_or(backoff, Duration::from_secs))
+                        let least = if reply.status == 504 { LONGEST_REQUEST } else { Duration::ZERO };
+                        (reply.refusal().to_string(), reply.retry_after.map_or(backoff, Duration::from_secs).max(least))
                     }
                     _ => return Err(reply.refusal().into()),
                 },

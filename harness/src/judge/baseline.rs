@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::{CaseReport, Report};
 use crate::finding::{Finding, Kind, RunFinding, Severity, Status};
+use crate::record::TestResult;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Age {
@@ -31,14 +32,33 @@ fn by_id(report: &Report) -> HashMap<&str, &CaseReport> {
     report.cases.iter().map(|case| (case.id.as_str(), case)).collect()
 }
 
-/// What stays the same while a finding does.
-fn essence(finding: &Finding) -> Option<&str> {
-    match finding.kind {
-        // The directive's text: its line moves with every edit above it.
-        Kind::Check if finding.signature.is_some() => finding.output.first().map(String::as_str),
-        Kind::Check | Kind::Timeout | Kind::Unstable => finding.step.as_deref(),
-        _ => Some(finding.signature.as_ref().unwrap_or(&finding.message)),
+/// The lines that differ, without the names that an unrelated change renumbers.
+fn differing_lines(finding: &Finding) -> Vec<String> {
+    let rows = finding.excerpts.iter().flat_map(|excerpt| &excerpt.rows);
+    let lines = rows.flat_map(|row| [&row.left, &row.right]).flatten();
+    lines.map(|line| pattern!(r"[%^][\w$.]+|\bv\d+\b").replace_all(line.text.trim(), "%").into_owned()).collect()
+}
+
+/// Whether `new` says nothing that `old` did not. One finding can stand for several places.
+fn is_no_worse((old_case, old): (&CaseReport, &Finding), (case, new): (&CaseReport, &Finding)) -> bool {
+    // Chance decides on which targets an unstable case is caught, and what it shows.
+    if new.kind == Kind::Unstable {
+        return old.step == new.step;
     }
+    let hash = |case: &CaseReport, target: &String| case.targets.get(target).and_then(|on| on.sha256);
+    let involved = || new.targets.iter().chain(new.groups.iter().flatten());
+    // Edits above a failure push it down. One that has moved up may be another, which hides the old one.
+    let has_moved_up = old.location.as_ref().zip(new.location.as_ref()).is_some_and(|(old, new)| new.line < old.line);
+    let is_the_same = match new.kind {
+        Kind::Check => old.output.first() == new.output.first() && !has_moved_up,
+        Kind::Diagnostic => old.signature == new.signature && !has_moved_up,
+        Kind::Crash | Kind::Timeout => old.signature == new.signature,
+        _ if new.excerpts.iter().any(|excerpt| excerpt.omitted > 0) => {
+            involved().all(|target| hash(old_case, target) == hash(case, target))
+        }
+        _ => old.message == new.message && differing_lines(old) == differing_lines(new),
+    };
+    is_the_same && old.step == new.step && new.targets.iter().all(|target| old.targets.contains(target))
 }
 
 impl<'a> Baseline<'a> {
@@ -47,19 +67,11 @@ impl<'a> Baseline<'a> {
     }
 
     pub fn age(&self, case: &CaseReport, finding: &Finding) -> Age {
-        let is_same = |old: &Finding| {
-            // Chance decides on which targets an unstable case is caught.
-            let has_not_spread =
-                finding.kind == Kind::Unstable || finding.targets.iter().all(|target| old.targets.contains(target));
-            (old.kind, essence(old)) == (finding.kind, essence(finding))
-                && has_not_spread
-                && old.status <= finding.status
+        let Some(&before) = self.cases.get(case.id.as_str()) else { return Age::New };
+        let is_it = |old: &Finding| {
+            old.kind == finding.kind && old.status <= finding.status && is_no_worse((before, old), (case, finding))
         };
-        if self.cases.get(case.id.as_str()).is_some_and(|old| old.findings.iter().any(is_same)) {
-            Age::Existing
-        } else {
-            Age::New
-        }
+        if before.findings.iter().any(is_it) { Age::Existing } else { Age::New }
     }
 
     pub fn age_of_run_finding(&self, finding: &RunFinding) -> Age {
@@ -71,13 +83,18 @@ impl<'a> Baseline<'a> {
         if self.base.findings.iter().any(is_same) { Age::Existing } else { Age::New }
     }
 
-    /// The base's failing findings whose cases now run, on the same targets, without one of that kind or a new failure.
+    /// The base's failing findings whose cases now run, on the same targets, without one of that kind, a new
+    /// failure or an XFAIL.
     pub fn fixed(&self, now: &Report) -> Vec<(&'a CaseReport, &'a Finding)> {
         let cases = by_id(now);
         let is_fixed = |(case, old): &(&CaseReport, &Finding)| {
             cases.get(case.id.as_str()).is_some_and(|case| {
                 let ran = |target: &String| {
-                    case.targets.get(target).is_some_and(|on| on.sha256.is_some() && !on.result.is_undecided())
+                    case.targets.get(target).is_some_and(|on| {
+                        on.sha256.is_some()
+                            && !on.result.is_undecided()
+                            && (on.result != TestResult::Xfail || !old.groups.is_empty())
+                    })
                 };
                 let could_hide_it = |finding: &Finding| {
                     finding.kind == old.kind

@@ -9,7 +9,7 @@ use crate::build::archive::{self, Formerly, Manifest};
 use crate::build::{Built, Survey};
 use crate::config::Config;
 use crate::finding::{Kind, RunFinding};
-use crate::provision::sysroot::Sysroot;
+use crate::record::Digest;
 use crate::report::progress::announce;
 
 /// A target's tools, unpacked.
@@ -20,7 +20,7 @@ pub struct Archived {
 }
 
 impl Prepared<'_> {
-    pub fn write_archives(&self, config: &Config, folder: &Path) -> Result<()> {
+    pub fn write_archives(&self, config: &Config, sources: Digest, logs: &Path, folder: &Path) -> Result<()> {
         for (record, target) in self
             .records
             .iter()
@@ -30,9 +30,9 @@ impl Prepared<'_> {
             let findings = own.map(|finding| RunFinding { targets: Vec::new(), ..finding.clone() }).collect();
             let survey = Survey::new(findings, record.dependencies.clone(), record.products.clone());
             let ready = self.ready.iter().find(|ready| ready.target.name == record.name);
-            let packages = Sysroot::packages_for(target, config.build.is_some());
-            let places = ready.map(|ready| Formerly::of(config, &ready.places));
-            let manifest = Manifest::new(config, &record.name, record.compiler.clone(), packages, survey, places);
+            let mut manifest = Manifest::new(config, target, sources, logs);
+            manifest.places = ready.map(|ready| Formerly::of(config, &ready.places));
+            (manifest.compiler, manifest.survey) = (record.compiler.clone(), survey);
             announce("Archived", &archive::write(folder, &manifest)?.display().to_string());
         }
         Ok(())
@@ -42,7 +42,11 @@ impl Prepared<'_> {
     pub(super) fn open_archives(&mut self, request: &Request<'_>) -> Vec<Archived> {
         let mut archives = Vec::new();
         for (target, folder) in request.targets.iter().filter_map(|target| Some((target, request.archive?))) {
-            let opened = archive::open(folder, request.config, target, request.cache).map_err(|error| {
+            let opened =
+                archive::open(folder, request.config, target, request.cache).and_then(|(mut manifest, built)| {
+                    manifest.hand_over_logs(&built, &request.logs).map(|()| (manifest, built))
+                });
+            let opened = opened.map_err(|error| {
                 let fix =
                     format!("make it with `samebits build --target {} --archive DIR`, at this commit", target.name);
                 RunFinding::error(Kind::Build, "archive", format!("{error:#}")).with_fix(fix).into()

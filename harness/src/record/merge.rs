@@ -10,6 +10,8 @@ use crate::finding::{Kind, RunFinding, Severity};
 use crate::text::{count, list};
 
 pub const MISSING_PIECE: &str = "missing piece";
+const FOREIGN_PIECE: &str = "foreign piece";
+pub const UNREADABLE_PIECE: &str = "unreadable piece";
 
 pub struct Piece {
     /// Its folder, as the user named it.
@@ -45,7 +47,7 @@ pub fn set_strangers_aside(pieces: &mut Vec<Piece>) -> Vec<RunFinding> {
     let mut each = reasons.iter();
     pieces.retain(|_| each.next().is_some_and(Option::is_none));
     let finding = |message| {
-        RunFinding::error(Kind::Harness, "foreign piece", message).with_fix("it was left out; run that piece again")
+        RunFinding::error(Kind::Harness, FOREIGN_PIECE, message).with_fix("it was left out; run that piece again")
     };
     reasons.into_iter().flatten().map(finding).collect()
 }
@@ -71,7 +73,9 @@ pub fn join(pieces: Vec<Piece>, mut findings: Vec<RunFinding>) -> Option<Run> {
     let mut cases: IndexMap<String, CaseRecord> = IndexMap::new();
     let mut covered: HashSet<(String, String)> = HashSet::new();
     for Piece { mut run, .. } in pieces {
-        run.findings.retain(|finding| finding.name != MISSING_PIECE);
+        // What an earlier merge lacked, this one may have.
+        run.findings
+            .retain(|finding| ![MISSING_PIECE, FOREIGN_PIECE, UNREADABLE_PIECE].contains(&finding.name.as_str()));
         // A target that could not be built has no outcomes, and is not missing: its finding says why.
         let has_failed = run.findings.iter().any(RunFinding::is_error);
         for case in std::mem::take(&mut run.cases) {
@@ -164,19 +168,28 @@ fn add_case(cases: &mut IndexMap<String, CaseRecord>, mut case: CaseRecord) {
 }
 
 /// Where pieces overlap, the second outcome is a rerun, so that a disagreement is not lost.
-fn add_outcome(case: &mut CaseRecord, target: String, outcome: Outcome, mut reruns: Vec<Rerun>) {
-    match case.outcomes.get(&target) {
-        Some(first) if first.result.is_undecided() => return,
-        Some(first) if !outcome.result.is_undecided() && first.finished().is_some() => {
-            let differently = (outcome.sha256 != first.sha256).then(|| Box::new(outcome));
-            reruns.retain(|_| differently.is_none());
-            reruns.push(Rerun { variation: None, is_shaken: false, differently });
+fn add_outcome(case: &mut CaseRecord, target: String, mut outcome: Outcome, reruns: Vec<Rerun>) {
+    let mut all = case.reruns.remove(&target).unwrap_or_default();
+    match case.outcomes.get_mut(&target) {
+        None => {
+            all = reruns;
+            case.outcomes.insert(target.clone(), outcome);
         }
-        Some(first) if first.result.is_failure() && !outcome.result.is_undecided() => return,
-        _ => drop(case.outcomes.insert(target.clone(), outcome)),
+        Some(first) => {
+            // Whichever came first: what could not be tested stands, and then what ran to its end.
+            let standing = |outcome: &Outcome| (!outcome.result.is_undecided(), outcome.finished().is_none());
+            let mut others = reruns;
+            if standing(&outcome) < standing(first) {
+                std::mem::swap(first, &mut outcome);
+                std::mem::swap(&mut all, &mut others);
+            }
+            let differently = (outcome.sha256 != first.sha256).then(|| Box::new(outcome));
+            all.extend(others.into_iter().filter(|_| differently.is_none()));
+            all.push(Rerun { variation: None, is_shaken: false, differently });
+        }
     }
-    if !reruns.is_empty() {
-        case.reruns.entry(target).or_default().extend(reruns);
+    if !all.is_empty() {
+        case.reruns.insert(target, all);
     }
 }
 

@@ -38,6 +38,9 @@ pub struct Run {
     pub config_in_repository: Option<String>,
     pub config_sha256: Digest,
     pub commit: Option<String>,
+    /// Where its logs were written, as its findings name them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub logs: Option<String>,
     /// Whether a filter, `--target` or `--shard` left something out.
     pub partial: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -57,7 +60,7 @@ pub struct Selection {
     pub cases: Vec<String>,
     pub targets: Vec<String>,
     pub shard: Option<Shard>,
-    /// For a partial run: a hash of the files that it read.
+    /// A hash of the files that it read.
     pub sources: Option<Digest>,
 }
 

@@ -1,14 +1,17 @@
 //! Which commit and files a run is of.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
 
 use super::Digest;
-use crate::config::Config;
+use crate::cases::glob;
+use crate::config::{Build, Config};
 use crate::github::context::variable;
-use crate::system::files::{read, text_of};
+use crate::system::files::{relative, text_of};
 use crate::system::process::{ask, first_line};
 
 fn git(config: &Config, args: &[&str]) -> Command {
@@ -33,17 +36,37 @@ pub fn config_in_repository(config: &Config) -> Option<String> {
     Some(text_of(&folder.join(Path::new(&config.source.name).file_name()?)))
 }
 
-/// One hash of the cases' `files`, the goldens and any uncommitted changes, which a commit's name does not cover.
+/// One hash of what a commit's name does not cover: uncommitted changes, and a build script's inputs.
+pub fn build_sources(config: &Config) -> Result<Digest> {
+    let diff = ["diff", "--no-ext-diff", "--no-color", "--full-index", "--ignore-submodules=dirty", "HEAD"];
+    let changes = ask(&mut git(config, &diff)).ok().filter(|answer| answer.success);
+    let inputs = match &config.build {
+        Some(Build::Script { inputs: Some(patterns), .. }) => glob::expand(config, patterns)?,
+        _ => Vec::new(),
+    };
+    with_files(
+        config,
+        changes.map_or(String::new(), |answer| answer.text),
+        inputs.iter().map(|file| config.root.join(file)),
+    )
+}
+
+/// The same with the cases' `files` and the goldens.
 pub fn sources<'a>(config: &Config, files: impl Iterator<Item = &'a str>) -> Result<Digest> {
-    let changes = ask(&mut git(config, &["diff", "--no-ext-diff", "--no-color", "--full-index", "HEAD"]))
-        .ok()
-        .filter(|answer| answer.success);
-    let mut listing = changes.map_or(String::new(), |answer| answer.text);
     let goldens = config.golden.iter().flat_map(|folder| walkdir::WalkDir::new(folder).into_iter().flatten());
     let goldens = goldens.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
-    for path in files.map(|file| config.root.join(file)).chain(goldens).collect::<std::collections::BTreeSet<_>>() {
-        listing +=
-            &format!("{} {}\n", Digest::of(&read(&path)?), path.strip_prefix(&config.root).unwrap_or(&path).display());
+    with_files(config, build_sources(config)?.to_string(), files.map(|file| config.root.join(file)).chain(goldens))
+}
+
+/// A file that cannot be read is for its own case to report.
+fn with_files(config: &Config, mut listing: String, files: impl Iterator<Item = PathBuf>) -> Result<Digest> {
+    for path in files.collect::<BTreeSet<_>>() {
+        writeln!(
+            listing,
+            "{:?} {}",
+            Digest::of_file(&path).ok().map(|digest| digest.to_string()),
+            relative(&path, &config.root).display()
+        )?;
     }
     Ok(Digest::of(listing.as_bytes()))
 }

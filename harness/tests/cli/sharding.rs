@@ -31,7 +31,7 @@ fn three_shards_merged_are_the_whole_run_and_two_are_incomplete() {
     assert_eq!(merge(&project, &["../1", "../2", "../3", "../2"]).json(), whole.json());
     assert_eq!(project.samebits(&["report", "../merged", "--json"]).json(), whole.json());
 
-    let short = merge(&project, &["../1", "../3"]).exits(2).says("of shard 2/3");
+    let short = merge(&project, &["../1", "../absent", "../3"]).exits(2).says("of shard 2/3");
     assert_eq!((&short.json()["verdict"], &short.json()["partial"]), (&json!("incomplete"), &json!(true)));
     assert_eq!(short.named("missing piece")["cases"], json!(shards[1].ids()));
     std::fs::rename(project.outside("merged"), project.outside("short")).unwrap();
@@ -81,6 +81,16 @@ fn pieces_that_overlap_and_disagree_are_unstable() {
         project.write("../mood", mood).run(&["--out", &format!("../{mood}")]).exits(0);
     }
     assert_eq!(merge(&project, &["../a", "../b"]).exits(1).findings("p"), ["unstable x86_64"]);
+
+    // Nothing writes to the pipe, so this one times out.
+    project.edit("samebits.yaml", "pipelines:", "timeout: 2\npipelines:");
+    project.run(&["--out", "../passes"]).exits(0);
+    std::fs::remove_file(project.outside("mood")).unwrap();
+    nix::unistd::mkfifo(&project.outside("mood"), nix::sys::stat::Mode::S_IRWXU).unwrap();
+    project.run(&["--out", "../hangs"]).exits(1);
+    for order in [["../hangs", "../passes"], ["../passes", "../hangs"]] {
+        assert_eq!(merge(&project, &order).exits(1).findings("p"), ["unstable x86_64"]);
+    }
 }
 
 #[test]
@@ -88,6 +98,7 @@ fn a_piece_of_another_commit_configuration_or_corpus_is_left_out_by_name() {
     let project = Project::with_tool("[x86_64, s390x]", "pipelines: { p: 'tool cat {input}' }");
     let piece = |target: &str, out: &str| project.run(&["--target", target, "--out", out]).exits(0);
     project.commit(".");
+    project.run(&["--out", "../whole"]).exits(0);
     piece("x86_64", "../first");
     project.edit("tool.c", "weight", "bias");
     piece("s390x", "../uncommitted");
@@ -105,6 +116,7 @@ fn a_piece_of_another_commit_configuration_or_corpus_is_left_out_by_name() {
             "pass not-run"
         );
     }
+    merge(&project, &["../whole", "../uncommitted"]).exits(2).says("was run on other files");
     let object = format!("../first/objects/{}", sha256("alpha\n"));
     merge(project.write(&object, "beta\n"), &["../first", "../committed"]).exits(2).says("is damaged");
 }
@@ -159,6 +171,14 @@ fn an_archive_of_another_commit_or_one_that_reaches_outside_is_refused() {
     project.commit(".");
     project.samebits(&["build", "--archive", "../archives"]).exits(0);
     project.run(&["--archive", "../archives"]).exits(0);
+    project.edit("tool.c", "static int copy", "broken");
+    project.run(&["--archive", "../archives"]).exits(2).says("it was built from other sources");
+
+    // A failed build's log goes with it, into the run and then into the merged run.
+    project.samebits(&["build", "--archive", "../failed"]).exits(2);
+    project.run(&["--archive", "../failed", "--out", "../piece"]).exits(2).says("piece/logs/build-x86_64.log");
+    merge(&project, &["../piece"]).exits(2).says("merged/logs/piece-1/build-x86_64.log");
+    assert!(project.read("../merged/logs/piece-1/build-x86_64.log").contains("broken"));
     project.commit(".");
     project.run(&["--archive", "../archives"]).exits(2).says("it was built at the commit");
 

@@ -120,6 +120,34 @@ fn against_a_base_findings_are_new_existing_or_fixed() {
 }
 
 #[test]
+fn an_existing_finding_hides_no_new_one_and_an_xfail_fixes_nothing() {
+    let project = Project::with_tool("[x86_64, s390x]", "suites: { t: { path: test } }");
+    let on_s390x = |big: &str, little: &str| {
+        format!("RUN: cp %if native %{{ %S/Inputs/{little} %}} %else %{{ %S/Inputs/{big} %}} %t && tool cat %t")
+    };
+    let record = |out: &str, big: &str, checked: &str, excuse: &str| {
+        project
+            .write("test/Inputs/big", big)
+            .write("test/Inputs/checked", checked)
+            .write("test/excused.test", format!("{excuse}RUN: tool exit 1"))
+            .run(&["--out", out])
+            .exits(1);
+    };
+    project.write("test/Inputs/little", "a = 1\nb = 2\n").write("test/value.test", on_s390x("big", "little")).write(
+        "test/check.test",
+        "RUN: tool cat %S/Inputs/checked | FileCheck %s\nCHECK: f\nCHECK: ret\nCHECK: g\nCHECK: ret",
+    );
+    record("../base", "a = 9\nb = 2\n", "f ret g", "");
+    record("../run", "a = 9\nb = 7\n", "f g", "XFAIL: *\n");
+    let title = |base| {
+        let ran = publish(&project, &Server::start(), &["--dry-run", "--base", base]).exits(0);
+        ran.json()["requests"][0]["body"]["output"]["title"].as_str().unwrap().to_owned()
+    };
+    assert!(title("../base").ends_with("(2 new, 0 existing, 0 fixed)"), "{}", title("../base"));
+    assert!(title("../run").ends_with("(0 new, 2 existing, 0 fixed)"));
+}
+
+#[test]
 fn what_a_compiler_prints_and_what_a_file_is_called_stay_text() {
     let hostile = "::error::@octocat #1 <img src=x> [a](b) ``` <details> ##[error]x";
     let (project, server) = (

@@ -94,6 +94,30 @@ fn waits_are_bounded_and_publishing_again_carries_on() {
 }
 
 #[test]
+fn a_request_that_arrives_late_leaves_no_check_in_progress_and_a_late_refusal_is_an_error() {
+    let (project, server) = (run_with_findings(1), Server::start());
+    let mut posts = 0;
+    // The first POST takes effect, and the list does not show it yet.
+    let mut is_hidden = false;
+    server.inject(move |request| {
+        posts += usize::from(request.method == "POST");
+        match request.method.as_str() {
+            "POST" if posts == 1 => {
+                is_hidden = true;
+                Some(Fault::DropReply)
+            }
+            "GET" if std::mem::take(&mut is_hidden) => Some(Fault::Stale),
+            _ => None,
+        }
+    });
+    publish(&project, &server, &[]).exits(0);
+    assert_eq!(server.checks(), ["samebits: failure", "samebits: failure", "samebits (x86_64): failure"]);
+
+    server.inject(|request| (request.method == "PATCH").then(|| Fault::Refuse(403, String::new(), "Forbidden")));
+    publish(&project, &server, &["--name", "other"]).exits(2).says("left in progress").never_says("read-only");
+}
+
+#[test]
 fn the_newest_check_is_always_the_one_last_published() {
     let (project, server) = (run_with_findings(1), Server::start());
     for (args, conclusion) in [

@@ -160,6 +160,7 @@ impl Runner<'_> {
             ("github.token", TOKEN),
             ("github.server_url", &self.server.address),
             ("github.action_repository", "tools/samebits"),
+            ("github.run_attempt", "1"),
             ("runner.arch", "X64"),
         ];
         fixed.into_iter().map(|(name, value)| (name.into(), value.into())).collect()

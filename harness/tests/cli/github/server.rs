@@ -36,6 +36,8 @@ pub enum Fault {
     BadGateway,
     /// The request takes effect, and nothing is said until the client gives up.
     Silence,
+    /// A list of check runs is answered as if there were none.
+    Stale,
 }
 
 type Injector = Box<dyn FnMut(&Request) -> Option<Fault> + Send>;
@@ -190,6 +192,7 @@ fn serve(mut stream: TcpStream, state: &Mutex<State>) {
     match (fault, result) {
         (Some(Fault::DropReply), _) => {}
         (Some(Fault::Silence), _) => _ = reader.read(&mut [0]),
+        (Some(Fault::Stale), _) => reply(200, "", br#"{ "total_count": 0, "check_runs": [] }"#),
         (Some(_), _) => reply(502, "", b"<html>Bad Gateway</html>"),
         (None, Ok(value)) => reply(if method == "POST" { 201 } else { 200 }, "", value.to_string().as_bytes()),
         (None, Err(breach)) => reply(422, "", &refusal(&breach)),

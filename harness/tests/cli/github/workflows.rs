@@ -51,7 +51,7 @@ fn the_workflow_builds_once_runs_in_shards_and_publishes_what_one_run_would() {
     assert!(call(&["shard 2"], [good, good, good, good, bad, bad]).contains("of shard `2/2`"));
 
     project.edit("tool.c", "static int copy", "#ifdef __s390x__\n#include <acme.h>\n#endif\nstatic int copy");
-    assert!(call(&[], [good, good, bad, good, good, bad]).contains("### dependency: `acme.h`, `s390x`"));
+    assert!(call(&[], [good, good, bad, bad, bad, bad]).contains("### dependency: `acme.h`, `s390x`"));
     assert_eq!(server.checks()[6..], ["samebits: failure", "samebits (x86_64): success", "samebits (s390x): failure"]);
 }
 

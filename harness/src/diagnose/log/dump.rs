@@ -8,7 +8,8 @@ const MOST_FRAMES: usize = 256;
 
 /// Whether `line` is part of a crash report, or opens one.
 pub fn is_part(line: &str) -> bool {
-    pattern!(
+    let could_be = matches!(line.trim_ascii_start().as_bytes(), [b'#' | b'0'..=b'9' | b'S' | b'P' | b'q', ..]);
+    could_be && pattern!(
         r"(?-u)^(?: *#\d+ +0x[0-9a-f]{6}|\d+ +[!-~]+ +0x[0-9a-f]{8}|\d+\.\t|Stack dump|PLEASE submit a bug|qemu: uncaught target signal)"
     )
     .is_match(line)

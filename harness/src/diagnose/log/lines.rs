@@ -102,11 +102,21 @@ fn split(input: impl Read, mut visit: impl FnMut(u64, &[u8])) -> Result<u64> {
 /// NULs go too, so that UTF-16 appended to a UTF-8 log still reads.
 fn uncolour(raw: &[u8]) -> Cow<'_, str> {
     let text = str::from_utf8(raw).map_or_else(|_| String::from_utf8_lossy(raw), Cow::Borrowed);
-    if memchr::memchr3(0x1b, 0, b'^', raw).is_none() {
+    if memchr::memchr2(0x1b, 0, raw).is_none()
+        && !memchr::memchr_iter(b'^', raw).any(|at| raw.get(at + 1) == Some(&b'['))
+    {
         return text;
     }
     let escape = pattern!(r"(?:\x1b|\^\[)(?:\[[0-9;:?]*[A-Za-z]|\(B|\][^\x07\x1b]*(?:\x07|\x1b\\))|\x00");
     Cow::Owned(escape.replace_all(&text, "").into_owned())
+}
+
+/// Whether `line` starts as any prefix does. Most do not, and this is much quicker than the pattern.
+fn may_have_a_prefix(line: &str) -> bool {
+    match line.as_bytes() {
+        [b'0'..=b'9' | b'#', ..] | [b'[', _, _, b':', ..] | [b'[', _, _, _, _, b'-', ..] => true,
+        bytes => memchr::memchr(b'>', &bytes[..bytes.len().min(41)]).is_some(),
+    }
 }
 
 fn without_prefix(line: &str) -> &str {
@@ -115,6 +125,11 @@ fn without_prefix(line: &str) -> &str {
     let stamped = tabs.nth(1).map(|tab| line[tab + 1..].trim_start_matches('\u{feff}'));
     let stamped = stamped.filter(|rest| pattern!(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T").is_match(rest));
     let line = stamped.unwrap_or(line.trim_start_matches('\u{feff}'));
+    let is_githubs = |stamp: &[u8; 29]| [stamp[4], stamp[10], stamp[19], stamp[27], stamp[28]] == *b"-T.Z ";
+    let line = if line.as_bytes().first_chunk().is_some_and(is_githubs) { &line[29..] } else { line };
+    if !may_have_a_prefix(line) {
+        return line;
+    }
     let prefix = pattern!(
         r"(?x-u)^
         (?: \[? \d{4}-\d\d-\d\d [T\ ] \d\d:\d\d:\d\d (?:[.,]\d+)? (?:Z|[+-]\d\d:?\d\d)? \]? (?:\ \d\d[OE]\+?)? (?:\ |$)

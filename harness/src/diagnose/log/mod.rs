@@ -1,6 +1,7 @@
 //! Reads a configure, build or lit log of any size in one pass, and says what was missing and what failed.
 
 mod cmake;
+mod cues;
 mod dump;
 mod ledger;
 mod lines;

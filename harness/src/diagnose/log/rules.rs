@@ -2,11 +2,11 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
-use regex::{Captures, Regex, RegexBuilder};
-use regex_syntax::hir::{Hir, HirKind};
+use regex::{Captures, Regex};
+
 use serde::Deserialize;
 
+use super::cues::Cues;
 use crate::diagnose::catalog::{self, Audience, Sought};
 use crate::finding::{Kind, RunFinding, Severity};
 use crate::text::shorten;
@@ -87,37 +87,14 @@ pub struct Sample {
 
 pub struct Rules {
     pub all: Vec<Rule>,
-    /// Text without which no rule can match. Nearly every line of a log has none.
-    cues: AhoCorasick,
-    rule_of_cue: Vec<usize>,
+    cues: Cues,
 }
 
 pub static RULES: LazyLock<Rules> = LazyLock::new(|| {
     let all: Vec<Rule> =
         FILES.iter().flat_map(|file| serde_saphyr::from_str::<Vec<Rule>>(file).expect("embedded rules")).collect();
-    let (mut cues, mut rule_of_cue) = (Vec::new(), Vec::new());
-    for (index, rule) in all.iter().enumerate() {
-        let own = cues_of(&regex_syntax::parse(&rule.pattern).expect("an embedded pattern"));
-        rule_of_cue.extend(own.iter().map(|_| index));
-        cues.extend(own);
-    }
-    let cues = AhoCorasick::builder().kind(Some(AhoCorasickKind::DFA)).build(cues).expect("a few short words");
-    Rules { all, cues, rule_of_cue }
+    Rules { cues: Cues::new(all.iter().map(|rule| rule.pattern.as_str())), all }
 });
-
-/// Literals of which every match holds one; the longer the better.
-fn cues_of(pattern: &Hir) -> Vec<Vec<u8>> {
-    match pattern.kind() {
-        HirKind::Literal(literal) => vec![literal.0.to_vec()],
-        HirKind::Capture(capture) => cues_of(&capture.sub),
-        HirKind::Repetition(repetition) if repetition.min > 0 => cues_of(&repetition.sub),
-        HirKind::Alternation(branches) => branches.iter().flat_map(cues_of).collect(),
-        HirKind::Concat(parts) => {
-            parts.iter().map(cues_of).max_by_key(|cues| cues.iter().map(Vec::len).min()).unwrap_or_default()
-        }
-        _ => vec![Vec::new()],
-    }
-}
 
 pub struct Match<'t> {
     /// Lower is more specific.
@@ -128,20 +105,18 @@ pub struct Match<'t> {
 
 /// The first rule that matches `text`, which is one line, or with `in_cmake` one whole message.
 pub fn first_match(text: &str, in_cmake: bool) -> Option<Match<'_>> {
-    // The plain search is the faster one, and for most lines it is the only one.
-    let first = RULES.cues.find(text)?;
-    let rest = &text.as_bytes()[first.end().saturating_sub(RULES.cues.max_pattern_len())..];
-    let mut candidates: Vec<usize> =
-        RULES.cues.find_overlapping_iter(rest).map(|cue| RULES.rule_of_cue[cue.pattern()]).collect();
-    candidates.sort_unstable();
-    candidates.dedup();
-    let rules = candidates.into_iter().map(|rank| Match { rank, rule: &RULES.all[rank], text });
+    let mut candidates = RULES.cues.candidates(text.as_bytes());
+    let rules = std::iter::from_fn(|| {
+        let rank = candidates.trailing_zeros() as usize;
+        candidates &= candidates.checked_sub(1)?;
+        Some(Match { rank, rule: &RULES.all[rank], text })
+    });
     rules.filter(|found| found.rule.in_cmake == in_cmake).find(|found| found.rule.regex().is_match(text))
 }
 
 impl Rule {
     fn regex(&self) -> &Regex {
-        self.compiled.get_or_init(|| RegexBuilder::new(&self.pattern).build().expect("an embedded pattern"))
+        self.compiled.get_or_init(|| Regex::new(&self.pattern).expect("an embedded pattern"))
     }
 }
 
@@ -234,17 +209,4 @@ fn name_in(phrase: &str) -> Option<String> {
         .collect();
     let known = words.iter().rev().find(|word| catalog::is_well_known(word));
     known.map(|word| (*word).to_owned()).or_else(|| (1..=3).contains(&words.len()).then(|| words.join(" ")))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn no_cue_is_so_short_that_most_lines_have_it() {
-        for rule in &RULES.all {
-            let cues = cues_of(&regex_syntax::parse(&rule.pattern).unwrap());
-            assert!(cues.iter().all(|cue| cue.len() >= 4), "{}", rule.pattern);
-        }
-    }
 }

@@ -43,5 +43,6 @@ use std::process::ExitCode;
 pub fn main() -> ExitCode {
     execute::trampoline::run_if_invoked()
         .or_else(system::reaper::run_if_invoked)
+        .or_else(launch::warm::pool::run_if_invoked)
         .unwrap_or_else(|| commands::dispatch(clap::Parser::parse()))
 }

@@ -16,6 +16,7 @@ use super::{Built, Survey};
 use crate::cases::shell::Places;
 use crate::config::{Config, Target};
 use crate::launch::elf::Program;
+use crate::launch::warm::shim;
 use crate::provision::cache::{Area, Cache};
 use crate::provision::sysroot::Sysroot;
 use crate::record::{Digest, origin};
@@ -130,7 +131,12 @@ fn products(build: &Path) -> impl Iterator<Item = walkdir::DirEntry> + use<> {
     walkdir::WalkDir::new(build).into_iter().filter_entry(is_product).flatten()
 }
 
-pub fn write(folder: &Path, manifest: &Manifest) -> Result<PathBuf> {
+/// The warm launcher's library travels with a build, as its runs may have no cross compiler.
+pub fn shim_with(built: &Built) -> Option<PathBuf> {
+    Some(built.folder.with_file_name(shim::file_name())).filter(|path| path.is_file())
+}
+
+pub fn write(folder: &Path, manifest: &Manifest, shim: Option<&Path>) -> Result<PathBuf> {
     let path = file_of(folder, &manifest.target);
     let attempt = || -> Result<()> {
         create_folder(folder)?;
@@ -145,6 +151,9 @@ pub fn write(folder: &Path, manifest: &Manifest) -> Result<PathBuf> {
         archive.append_data(&mut header, MANIFEST, text.as_slice())?;
         for name in manifest.log_names().into_iter().filter(|name| Path::new(&manifest.logs).join(name).exists()) {
             archive.append_path_with_name(Path::new(&manifest.logs).join(&name), name)?;
+        }
+        if let Some(shim) = shim {
+            archive.append_path_with_name(shim, shim::file_name())?;
         }
         if let Some(build) = manifest.places.as_ref().and_then(|places| places.build.as_deref()) {
             products(Path::new(build)).try_for_each(|entry| append(&mut archive, Path::new(build), &entry))?;

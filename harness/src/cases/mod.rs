@@ -109,6 +109,17 @@ impl Case<'_> {
         }
     }
 
+    /// Whether its commands have `word` on its own.
+    pub fn names(&self, word: &str) -> bool {
+        let continues = |c: char| c.is_alphanumeric() || "_-.".contains(c);
+        self.commands().iter().any(|command| {
+            let is_alone = |start: usize| {
+                !command[..start].ends_with(continues) && !command[start + word.len()..].starts_with(continues)
+            };
+            command.match_indices(word).any(|(start, _)| is_alone(start))
+        })
+    }
+
     fn commands(&self) -> Vec<&str> {
         match &self.source {
             Source::Pipeline { command, .. } => vec![command],

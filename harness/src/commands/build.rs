@@ -66,12 +66,13 @@ fn with_tools(
     let targets = config.select_targets(&options.targets)?;
     let cache = Cache::open()?;
     let logs = Project::of(&cache, config)?.fresh_logs()?;
-    let request = Request::new(config, &cache, &targets, options, logs.path());
+    let request =
+        Request { may_start_warm: archive.is_some(), ..Request::new(config, &cache, &targets, options, logs.path()) };
     let sources = archive.map(|_| origin::build_sources(config)).transpose()?;
     let mut prepared = prepare(&request)?;
     stop_if_interrupted()?;
     if let Some((folder, sources)) = archive.zip(sources) {
-        prepared.write_archives(config, sources, logs.path(), folder)?;
+        prepared.write_archives(&request, sources, folder)?;
     }
     prepared.findings = consolidate(prepared.findings);
     prepared

@@ -1,7 +1,7 @@
 //! `samebits run`: select, prepare, execute, record, judge.
 
+use std::collections::HashSet;
 use std::path::Path;
-
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -11,7 +11,7 @@ use super::list;
 use crate::cases::{self, Case};
 use crate::cli::RunOptions;
 use crate::config::Config;
-use crate::execute::{Event, Executor, Repeats, Trial};
+use crate::execute::{Event, Executor, Expected, FEWEST_WARM_CASES, Repeats, Role, Trial};
 use crate::finding::{Kind, RunFinding, Status};
 use crate::golden::Goldens;
 use crate::judge::{Report, judge};
@@ -58,8 +58,11 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
     let folder = options.out.as_deref().map_or_else(|| project.new_run(), RunFolder::create)?;
     let mut records =
         cases.iter().map(|case| new_record(case, goldens.as_ref(), &folder.store)).collect::<Result<Vec<_>>>()?;
+    let repeats = Repeats { count: options.repeat.map(Into::into), shake: options.shake, is_cold: options.cold };
     let request = Request {
         helpers,
+        // An archive brings the warm launcher's library with it.
+        may_start_warm: options.archive.is_none() && repeats.may_start_warm() && cases.len() >= FEWEST_WARM_CASES,
         archive: options.archive.as_deref(),
         shake: options.shake,
         ..Request::new(config, cache, &targets, &options.build, &folder.logs())
@@ -74,10 +77,10 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
     if !prepared.ready.is_empty() {
         announce("Running", &format!("{} on {}", count(cases.len(), "case"), count(prepared.ready.len(), "target")));
         let executor = Executor::new(config, &cases, &prepared.ready, &prepared.helpers, &folder.store, request.jobs)?;
-        let repeats = Repeats { count: options.repeat.map(Into::into), shake: options.shake };
-        if let Err(error) = execute(executor, cache, repeats, &prepared, &mut records) {
-            prepared.findings.push(RunFinding::from_error(error, Kind::Dependency, "--shake"));
-        }
+        let findings = execute(executor, config, cache, repeats, &prepared, &mut records);
+        prepared
+            .findings
+            .extend(findings.unwrap_or_else(|error| vec![RunFinding::from_error(error, Kind::Dependency, "--shake")]));
     }
     if interrupted() {
         prepared.findings.push(RunFinding::error(Kind::Harness, "interrupted", "the run was interrupted"));
@@ -128,45 +131,59 @@ fn new_record(case: &Case<'_>, goldens: Option<&Goldens>, store: &Store) -> Resu
     })
 }
 
+/// Fills in `records`, and returns what it found of the run as a whole.
 fn execute(
     mut executor: Executor<'_>,
+    config: &Config,
     cache: &Cache,
     repeats: Repeats,
     prepared: &Prepared<'_>,
     records: &mut [CaseRecord],
-) -> Result<()> {
-    let goldens =
-        records.iter().map(|record| record.goldens.iter().flatten().map(|golden| golden.sha256).collect()).collect();
-    let mut progress = Progress::new();
-    executor.run_all(cache, repeats, goldens, &mut |event| match event {
+) -> Result<Vec<RunFinding>> {
+    let known: HashSet<&String> = config.policy.known.iter().map(|known| &known.case).collect();
+    let expected = records.iter().map(|record| Expected {
+        id: record.id.clone(),
+        goldens: record.goldens.iter().flatten().map(|golden| golden.sha256).collect(),
+        is_known: known.contains(&record.id),
+    });
+    let (mut progress, mut findings) = (Progress::new(), Vec::new());
+    executor.run_all(cache, repeats, expected.collect(), &mut |event| match event {
         Event::Planned { jobs } => progress.planned(jobs),
-
-        Event::Finished { job, outcome } => {
+        Event::Found(finding) => findings.push(*finding),
+        Event::Finished { job, outcome, role } => {
             let (record, target) = (&mut records[job.case], &prepared.ready[job.target].target.name);
-            progress.finished(&record.id, target, (job.trial == Trial::First).then_some(outcome.result));
-            add_outcome(record, target, job.trial, outcome);
+            let is_news = role == Role::First && outcome.warm.is_empty();
+            progress.finished(&record.id, target, is_news.then_some(outcome.result));
+            match role {
+                Role::First => drop(record.outcomes.insert(target.clone(), *outcome)),
+                Role::Rerun => add_rerun(record, target, job.trial, outcome),
+                Role::None => {}
+            }
         }
     })?;
+    drop(progress);
     let position = |name: &String| prepared.records.iter().position(|target| target.name == *name);
-    for record in records {
+    for record in &mut *records {
         record.outcomes.sort_by_cached_key(|target, _| position(target));
         record.reruns.values_mut().for_each(|reruns| reruns.sort_by_key(|rerun| rerun.variation));
     }
-    Ok(())
+    let outcomes = || records.iter().flat_map(|record| record.outcomes.values());
+    let checked = outcomes().filter(|outcome| outcome.checks_warm).count();
+    if checked > 0 {
+        let warm = checked + outcomes().filter(|outcome| !outcome.warm.is_empty()).count();
+        announce("Checked", &format!("{checked} of {} by running them cold", count(warm, "warm result")));
+    }
+    Ok(findings)
 }
 
-fn add_outcome(record: &mut CaseRecord, target: &str, trial: Trial, outcome: Box<Outcome>) {
+fn add_rerun(record: &mut CaseRecord, target: &str, trial: Trial, outcome: Box<Outcome>) {
     let variation = match trial {
         Trial::Shaken(variation) => Some(variation),
-        Trial::MovedHeap => Some(Variation::HeapLayout),
-        Trial::First | Trial::Again | Trial::Traced => None,
+        Trial::MovedHeap | Trial::Shifted(_) => Some(Variation::HeapLayout),
+        Trial::First | Trial::Cold { .. } | Trial::Again | Trial::Traced => None,
     };
-    // An obstacle on any run means that the first one cannot be trusted either.
-    let Some(first) = record.outcomes.get(target).filter(|_| outcome.obstacle.is_none()) else {
-        record.outcomes.insert(target.to_owned(), *outcome);
-        return;
-    };
-    let differently = (outcome.sha256 != first.sha256).then_some(outcome);
+    let differently =
+        record.outcomes.get(target).is_some_and(|first| first.sha256 != outcome.sha256).then_some(outcome);
     let rerun = Rerun { variation, is_shaken: matches!(trial, Trial::Shaken(_)), differently };
     record.reruns.entry(target.to_owned()).or_default().push(rerun);
 }

@@ -1,6 +1,6 @@
 //! Turns what a finished script left in its folder into an outcome.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -72,7 +72,24 @@ impl Collector<'_> {
         } else {
             Some(Digest::of(&transcript(result, &observed, self.executor.store)?))
         };
-        Ok(Outcome { sha256, observation: Some(observed), obstacle, unchecked, ..Outcome::without_running(result) })
+        let warm = self.warm_tools(&notes);
+        Ok(Outcome {
+            sha256,
+            observation: Some(observed),
+            obstacle,
+            unchecked,
+            warm,
+            ..Outcome::without_running(result)
+        })
+    }
+
+    fn warm_tools(&self, notes: &[(PathBuf, StepNote)]) -> Vec<String> {
+        for (_, note) in notes {
+            note.declined.iter().for_each(|declined| self.executor.warmth.declined(&note.tool, declined));
+        }
+        let warm: BTreeSet<&String> =
+            notes.iter().filter(|(_, note)| note.is_warm).map(|(_, note)| &note.tool).collect();
+        warm.into_iter().cloned().collect()
     }
 
     /// What, if anything, makes the script's status meaningless.

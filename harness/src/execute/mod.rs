@@ -3,15 +3,19 @@
 mod collect;
 mod mask;
 mod order;
+mod queue;
 mod relay;
 mod rounds;
 mod scratch;
 mod shake;
 mod stack;
 mod stand_in;
+mod start;
 pub mod trampoline;
+mod trust;
+mod warmth;
 
-use std::sync::mpsc;
+use std::sync::{Mutex, mpsc};
 use std::time::Instant;
 
 use anyhow::Result;
@@ -19,16 +23,20 @@ use anyhow::Result;
 use crate::cases::shell::Places;
 use crate::cases::{Case, Plan, Script};
 use crate::config::Config;
-use crate::finding::Kind;
+use crate::finding::{Kind, RunFinding};
 use crate::launch::Invocation;
 use crate::prepare::Ready;
 use crate::provision::cache::Cache;
-use crate::record::{Digest, Outcome, Store, TestResult, Variation};
+use crate::record::{Outcome, Store, TestResult, Variation};
+
 use crate::require::helpers::Helpers;
-use crate::system::process::{in_parallel, interrupted, supervise};
-pub use rounds::Repeats;
+use crate::system::process::{interrupted, supervise};
+use queue::{Estimate, Queue};
 use rounds::Rounds;
+pub use rounds::{Expected, Repeats};
 use scratch::Scratch;
+pub use warmth::FEWEST_WARM_CASES;
+use warmth::Warmth;
 
 /// The most that one stream or file of a case may hold.
 const LARGEST_OUTPUT: u64 = 1 << 30;
@@ -44,20 +52,49 @@ pub struct Job {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Trial {
+    /// The only one that may start warm.
     First,
+    /// In place of a first run that was warm.
+    Cold {
+        is_traced: bool,
+    },
     Again,
     /// Again, with QEMU logging system calls: the only way to see that an `exec` failed.
     Traced,
     /// Again, with the allocator tuned to give other addresses.
     MovedHeap,
+    /// Again, with the stack and the libraries moved by so many pages.
+    Shifted(u8),
     Shaken(Variation),
+}
+
+impl Trial {
+    /// These show whether a case depends on the addresses that a warm start changes.
+    const PROBES: [Self; 3] = [Self::MovedHeap, Self::Shifted(1), Self::Shifted(43)];
+}
+
+/// What an outcome is to its case's record.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The one that is reported, in place of any before it.
+    First,
+    Rerun,
+    None,
 }
 
 type Tools = indexmap::IndexMap<String, Invocation>;
 
 pub enum Event {
-    Planned { jobs: usize },
-    Finished { job: Job, outcome: Box<Outcome> },
+    Planned {
+        jobs: usize,
+    },
+    Finished {
+        job: Job,
+        outcome: Box<Outcome>,
+        role: Role,
+    },
+    /// Something about the run as a whole.
+    Found(Box<RunFinding>),
 }
 
 pub struct Executor<'a> {
@@ -65,11 +102,14 @@ pub struct Executor<'a> {
     cases: &'a [Case<'a>],
     targets: &'a [Ready<'a>],
     store: &'a Store,
+    /// Before `scratch`, so that its servers end before their folder goes.
+    warmth: Warmth,
     scratch: Scratch,
     threads: usize,
     symbolizer: stack::Symbolizer,
     /// For each target, if the run is shaken.
     kits: Vec<shake::Kit>,
+    estimates: Mutex<Vec<Estimate>>,
 }
 
 /// The variables of every tool, so that the user's locale, time zone and habits decide nothing.
@@ -89,6 +129,10 @@ impl<'a> Executor<'a> {
         store: &'a Store,
         threads: usize,
     ) -> Result<Self> {
+        let estimate = |case: &Case<'_>| Estimate {
+            milliseconds: None,
+            bytes: config.root.join(&case.file).metadata().map_or(0, |file| file.len()),
+        };
         Ok(Self {
             config,
             cases,
@@ -98,47 +142,59 @@ impl<'a> Executor<'a> {
             threads,
             symbolizer: stack::Symbolizer::default(),
             kits: Vec::new(),
+            warmth: Warmth::default(),
+            estimates: Mutex::new(cases.iter().map(estimate).collect()),
         })
     }
 
-    /// Runs every case on every target, then again as `repeats` and the outcomes demand. `goldens`
-    /// has each case's accepted hashes. After an interrupt the remaining jobs send no event.
+    /// Runs every case on every target, then again as `repeats` and the outcomes demand. After an
+    /// interrupt the remaining jobs send no event.
     pub fn run_all(
         &mut self,
         cache: &Cache,
         repeats: Repeats,
-        goldens: Vec<Vec<Digest>>,
+        expected: Vec<Expected>,
         on_event: &mut dyn FnMut(Event),
     ) -> Result<()> {
         for ready in self.targets.iter().filter(|_| repeats.shake) {
             let link = self.scratch.path(&format!("shake-{}", self.kits.len()));
             self.kits.push(shake::Kit::provide(cache, ready, &link)?);
         }
-        let emulated = self.targets.iter().map(|ready| ready.target.qemu.is_some()).collect();
-        let mut rounds = Rounds::new(repeats, emulated, goldens);
+        let emulated: Vec<bool> = self.targets.iter().map(|ready| ready.target.qemu.is_some()).collect();
+        if !repeats.is_cold && emulated.contains(&true) {
+            self.warmth = Warmth::plan(self, repeats, cache);
+        }
+        let mut rounds = Rounds::new(repeats, emulated.clone(), expected);
         while let Some(jobs) = rounds.next().filter(|_| !interrupted()) {
-            self.run_jobs(&jobs, &mut |event| {
-                if let Event::Finished { job, outcome } = &event {
-                    rounds.observe(job, outcome);
-                }
-                on_event(event);
+            on_event(Event::Planned { jobs: jobs.len() });
+            self.run_jobs(&Queue::new(&jobs, &emulated, &self.estimates), jobs.len(), &mut |job, outcome| {
+                let role = rounds.observe(&job, &outcome);
+                on_event(Event::Finished { job, outcome, role });
             });
+            self.warmth.end();
+        }
+        for fault in &rounds.faults {
+            let finding = fault.finding(&self.cases[fault.case].id, &self.targets[fault.target].target.name);
+            on_event(Event::Found(Box::new(finding)));
         }
         Ok(())
     }
 
-    fn run_jobs(&self, jobs: &[Job], on_event: &mut dyn FnMut(Event)) {
-        on_event(Event::Planned { jobs: jobs.len() });
-        let (sender, events) = mpsc::channel();
+    fn run_jobs(&self, queue: &Queue<'_>, jobs: usize, on_outcome: &mut dyn FnMut(Job, Box<Outcome>)) {
+        let (sender, outcomes) = mpsc::channel();
         std::thread::scope(|scope| {
-            scope.spawn(move || {
-                in_parallel(jobs, self.threads, |job| {
-                    if let Some(outcome) = self.run_job(*job) {
-                        let _ = sender.send(Event::Finished { job: *job, outcome: Box::new(outcome) });
+            for sender in std::iter::repeat_n(sender, self.threads.min(jobs)) {
+                scope.spawn(move || {
+                    let mut finished = None;
+                    while let Some((job, outcome)) =
+                        queue.next(finished).and_then(|job| Some((job, self.run_job(job)?)))
+                    {
+                        finished = Some((job, outcome.milliseconds));
+                        let _ = sender.send((job, Box::new(outcome)));
                     }
                 });
-            });
-            events.into_iter().for_each(on_event);
+            }
+            outcomes.into_iter().for_each(|(job, outcome)| on_outcome(job, outcome));
         });
     }
 
@@ -168,15 +224,21 @@ impl<'a> Executor<'a> {
     }
 
     fn tools_for(&self, job: Job) -> Tools {
-        let adapt = |invocation: &Invocation| match job.trial {
-            Trial::First | Trial::Again => invocation.clone(),
-            Trial::Traced => Invocation { is_traced: true, ..invocation.clone() },
+        let adapt = |name: &str, invocation: &Invocation| match job.trial {
+            Trial::First => Invocation { warm: self.warmth.for_tool(job.target, name), ..invocation.clone() },
+            Trial::Again | Trial::Cold { is_traced: false } => invocation.clone(),
+            Trial::Shifted(pages) => invocation.clone().shifted_by(pages.into()),
+            Trial::Traced | Trial::Cold { is_traced: true } => Invocation { is_traced: true, ..invocation.clone() },
             Trial::MovedHeap => shake::HEAP_VARIABLES
                 .iter()
                 .fold(invocation.clone(), |tuned, (name, value)| tuned.with_variable(name, value)),
             Trial::Shaken(variation) => self.kits[job.target].shaken(invocation, variation),
         };
-        self.targets[job.target].tools.iter().map(|(name, invocation)| (name.clone(), adapt(invocation))).collect()
+        self.targets[job.target]
+            .tools
+            .iter()
+            .map(|(name, invocation)| (name.clone(), adapt(name, invocation)))
+            .collect()
     }
 
     fn run_script(&self, job: Job, script: &Script) -> Result<Outcome> {
@@ -188,6 +250,7 @@ impl<'a> Executor<'a> {
         let milliseconds = started.elapsed().as_millis() as u64;
         let masker = mask::Masker::new(self.config, ready, &folder.path, script);
         let collector = collect::Collector { executor: self, ready, folder: &folder, case, script, masker };
-        Ok(Outcome { milliseconds, ..collector.outcome(status.map(Into::into))? })
+        let checks_warm = matches!(job.trial, Trial::Cold { .. });
+        Ok(Outcome { milliseconds, checks_warm, ..collector.outcome(status.map(Into::into))? })
     }
 }

@@ -2,10 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Seek, Write};
-use std::os::fd::{AsFd, BorrowedFd};
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::{FileExt, FileTypeExt};
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::{Result, ensure};
 use nix::errno::Errno;
@@ -72,7 +71,7 @@ pub enum Input {
 }
 
 impl Input {
-    pub fn attach(mut stdin: File, command: &mut Command) -> Result<Self> {
+    pub fn new(mut stdin: File) -> Result<Self> {
         let kind = stdin.metadata()?.file_type();
         if kind.is_file() {
             return Ok(Self::File { start: stdin.stream_position()?, file: stdin });
@@ -83,8 +82,15 @@ impl Input {
         let (unread, feed) = io::pipe()?;
         // With room for one buffer, "writable" means that the tool has read everything.
         fcntl(&feed, FcntlArg::F_SETPIPE_SZ(1))?;
-        command.stdin(unread.try_clone()?);
         Ok(Self::Pipe { source: stdin, feed, unread })
+    }
+
+    /// What the tool should have as its standard input.
+    pub fn for_tool(&self) -> io::Result<OwnedFd> {
+        match self {
+            Self::Pipe { unread, .. } => unread.as_fd().try_clone_to_owned(),
+            Self::File { .. } | Self::Other => io::stdin().as_fd().try_clone_to_owned(),
+        }
     }
 
     pub fn record(self, record: &Path, exited: &PipeReader) -> Result<()> {

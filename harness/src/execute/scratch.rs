@@ -15,6 +15,7 @@ use super::trampoline::{LINE_VARIABLE, MANIFEST, STEPS, SYMBOLIZER};
 use super::{LARGEST_OUTPUT, Tools, stand_in};
 use crate::cases::shell::Variables;
 use crate::cases::{Case, Script, WORK_DESCRIPTOR, WORK_FOLDER};
+use crate::launch::warm::pool::Pool;
 use crate::prepare::Ready;
 use crate::provision::host;
 use crate::require::helpers::Helpers;
@@ -38,6 +39,10 @@ not() {
   command not "$@"
 }
 "#;
+
+fn limits() -> String {
+    format!("ulimit -c 0\nulimit -f {} 2>/dev/null", LARGEST_OUTPUT / 1024)
+}
 
 /// The temporary folder of a whole run.
 pub struct Scratch {
@@ -76,6 +81,10 @@ impl Scratch {
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.root.join(name)
+    }
+
+    pub fn start_pool(&self, jobs: usize) -> Result<Pool> {
+        Pool::start(&self.bash, &limits(), self.path("warm"), jobs)
     }
 
     /// `elsewhere` starts the script in a folder of another name and depth.
@@ -181,7 +190,7 @@ impl CaseFolder<'_> {
 
     fn render(&self, script: &Script) -> Result<String> {
         let mut text = format!("samebits_case={}\n{GUARDS}", quote(&text_of(&self.path)));
-        writeln!(text, "set -o pipefail\numask 022\nulimit -c 0\nulimit -f {} 2>/dev/null", LARGEST_OUTPUT / 1024)?;
+        writeln!(text, "set -o pipefail\numask 022\n{}", limits())?;
         writeln!(text, "exec {WORK_DESCRIPTOR}<work && cd {WORK_FOLDER}/{} || exit", self.nesting)?;
         for (index, value) in script.variables.0.iter().enumerate() {
             writeln!(text, "export {}={}", Variables::name(index), quote(value))?;

@@ -7,21 +7,22 @@ use std::io::Write;
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
-use std::os::unix::process::CommandExt;
+
 use std::path::{Path, PathBuf};
-use std::process::{Child, ExitCode};
+use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use nix::libc;
-use nix::sys::personality::{self, Persona};
-use nix::sys::signal::Signal;
+
 use serde::{Deserialize, Serialize};
 
 use super::relay::{self, Input};
 use super::stand_in;
+use super::start::Starting;
 use crate::cases::{WORK_DESCRIPTOR, WORK_FOLDER};
 use crate::launch::Invocation;
+use crate::launch::warm::{Declined, client};
 use crate::record::Exit;
 use crate::system::files::read;
 
@@ -49,6 +50,8 @@ pub struct StepNote {
     pub exit: Option<Exit>,
     /// Why it could not be started or recorded.
     pub problem: Option<String>,
+    pub is_warm: bool,
+    pub declined: Option<Declined>,
 }
 
 /// Runs the step if this process was started through a case's `bin/TOOL`. That needs no variable,
@@ -131,11 +134,15 @@ fn run_step(case: &Path, tool: &str) -> Result<Exit> {
         writes_pipe: pipe(&output),
         // Two streams sent to /dev/null are not one stream.
         merged: (output.dev(), output.ino()) == (errors.dev(), errors.ino()) && !output.file_type().is_char_device(),
+        is_warm: invocation.warm.is_some(),
         ..StepNote::default()
     };
     fs::write(folder.join("started"), serde_json::to_vec(&note)?)?;
 
-    let result = run_tool(invocation, &folder, stdin, stdout, (!note.merged).then_some(stderr));
+    let mut step = Starting { invocation, case, folder: &folder, declined: None };
+    let result = run_tool(&mut step, stdin, stdout, (!note.merged).then_some(stderr));
+    note.is_warm &= step.declined.is_none();
+    note.declined = step.declined;
     note.exit = result.as_ref().ok().copied();
     note.problem = result.as_ref().err().map(|error| format!("{error:#}"));
     fs::write(folder.join("ended"), serde_json::to_vec(&note)?)?;
@@ -143,39 +150,21 @@ fn run_step(case: &Path, tool: &str) -> Result<Exit> {
 }
 
 /// Without `stderr`, both streams share one pipe, which keeps their order.
-fn run_tool(invocation: &Invocation, folder: &Path, stdin: File, stdout: File, stderr: Option<File>) -> Result<Exit> {
+fn run_tool(step: &mut Starting<'_>, stdin: File, stdout: File, stderr: Option<File>) -> Result<Exit> {
+    let (invocation, folder) = (step.invocation, step.folder);
     for needed in invocation.loader.iter().chain([&invocation.program]) {
         ensure!(needed.exists(), "it cannot start: {} is missing", needed.display());
     }
-    let mut command = if invocation.is_traced {
-        invocation.clone().logging_to(&folder.join(SYSTEM_CALLS)).command()
-    } else {
-        invocation.command()
-    };
-    command.args(std::env::args_os().skip(1));
-    let input = Input::attach(stdin, &mut command)?;
-    let (output, output_writer) = std::io::pipe()?;
-    let errors = match stderr {
-        Some(sink) => {
-            let (reader, writer) = std::io::pipe()?;
-            command.stderr(writer);
-            Some((reader, sink))
-        }
-        None => {
-            command.stderr(output_writer.try_clone()?);
-            None
-        }
-    };
-    command.stdout(output_writer);
-    if invocation.has_fixed_addresses {
-        // Some sandboxes refuse. Addresses then still vary, and `--shake` sees that they do.
-        let _ = personality::get().and_then(|current| personality::set(current | Persona::ADDR_NO_RANDOMIZE));
+    let input = Input::new(stdin)?;
+    if let (Some(_), Input::Pipe { source, .. }) = (&invocation.warm, &input) {
+        client::let_writer_finish(source);
     }
-    // SAFETY: `prctl` is a plain system call, safe between `fork` and `exec`.
-    unsafe { command.pre_exec(|| Ok(nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?)) };
-    let mut child = command.spawn().with_context(|| format!("it cannot start: {}", invocation.executable.display()))?;
-    drop(command);
-    forward_signals(&child)?;
+    let (output, output_writer) = std::io::pipe()?;
+    let (errors, errors_writer) = match stderr {
+        Some(sink) => std::io::pipe().map(|(reader, writer)| (Some((reader, sink)), writer))?,
+        None => (None, output_writer.try_clone()?),
+    };
+    let mut tool = step.start([input.for_tool()?, output_writer.into(), errors_writer.into()])?;
 
     let (exited, exit_notice) = std::io::pipe()?;
     std::thread::scope(|scope| {
@@ -188,25 +177,11 @@ fn run_tool(invocation: &Invocation, folder: &Path, stdin: File, stdout: File, s
             .extend(errors.map(|(reader, sink)| {
                 scope.spawn(move || relay::output(reader, sink, &folder.join("stderr"), exited))
             }));
-        let status = child.wait();
+        let status = tool.wait();
         drop(exit_notice);
         for relay in relays {
             relay.join().ok().context("recording stopped")??;
         }
         Ok(status?.into())
     })
-}
-
-/// `timeout` and `kill` aim at this process, and mean the tool.
-fn forward_signals(child: &Child) -> Result<()> {
-    let pid = child.id().cast_signed();
-    for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGHUP] {
-        // SAFETY: `kill` may be called from a signal handler.
-        unsafe {
-            signal_hook::low_level::register(signal, move || {
-                libc::kill(pid, signal);
-            })
-        }?;
-    }
-    Ok(())
 }

@@ -32,6 +32,9 @@ pub fn judge(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseRepo
         if case.differs_only_when_merged && !finding.groups.is_empty() {
             finding.message += "; it was first seen in `merge`, so it could not be run again to rule out flakiness";
         }
+        if !case.differs_only_when_merged && rests_on_warm_run(case, finding) {
+            finding.message += "; the run ended before a cold start could confirm it";
+        }
         if finding.kind == Kind::Unstable && finding.status != Status::Failing {
             finding.message += "; what varies is compared neither between targets nor with a golden";
         } else if finding.status == Status::Known && !finding.groups.is_empty() && case.goldens.is_none() {
@@ -56,6 +59,12 @@ pub fn judge(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseRepo
         targets: run.targets.iter().map(outcome_on).collect(),
         findings,
     })
+}
+
+/// A missing golden is missing however the case ran.
+fn rests_on_warm_run(case: &CaseRecord, finding: &Finding) -> bool {
+    let is_warm = |target: &String| case.outcomes.get(target).is_some_and(|outcome| !outcome.warm.is_empty());
+    finding.targets.iter().any(is_warm) && (finding.kind != Kind::Golden || !finding.excerpts.is_empty())
 }
 
 /// One finding for each distinct way in which the case failed or could not be tested.

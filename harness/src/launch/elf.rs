@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use object::read::ReadCache;
-use object::read::elf::{FileHeader, ProgramHeader};
+use object::read::elf::{FileHeader, ProgramHeader, Sym};
 use object::{Endianness, FileKind, elf};
 
 use crate::config::target::{ElfKind, Endian};
@@ -31,6 +31,22 @@ impl Program {
         }
         .with_context(|| format!("{} is a damaged ELF file", path.display()))?;
         Ok(program)
+    }
+
+    /// Whether the program at `path` takes `symbol` from a library.
+    pub fn imports(path: &Path, symbol: &str) -> Result<bool> {
+        fn among<Header: FileHeader>(data: &ReadCache<File>, wanted: &str) -> object::Result<bool> {
+            let header = Header::parse(data)?;
+            let endian = header.endian()?;
+            let symbols = header.sections(endian, data)?.symbols(endian, data, elf::SHT_DYNSYM)?;
+            let mut undefined = symbols.iter().filter(|symbol| symbol.is_undefined(endian));
+            Ok(undefined.any(|symbol| symbols.symbol_name(endian, symbol) == Ok(wanted.as_bytes())))
+        }
+        let data = ReadCache::new(File::open(path)?);
+        Ok(match FileKind::parse(&data)? {
+            FileKind::Elf32 => among::<elf::FileHeader32<Endianness>>(&data, symbol)?,
+            _ => among::<elf::FileHeader64<Endianness>>(&data, symbol)?,
+        })
     }
 
     fn read_headers<Header: FileHeader>(&mut self, data: &ReadCache<File>) -> object::Result<()> {

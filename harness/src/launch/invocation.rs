@@ -7,6 +7,7 @@ use std::process::Command;
 use serde::{Deserialize, Serialize};
 
 use super::elf::Program;
+use super::warm::Warm;
 use crate::provision::sysroot::Sysroot;
 use crate::system::files::text_of;
 
@@ -32,6 +33,8 @@ pub struct Invocation {
     pub has_fixed_addresses: bool,
     /// QEMU should log its system calls.
     pub is_traced: bool,
+    /// A step should try a warm server before this command line.
+    pub warm: Option<Warm>,
 }
 
 impl Invocation {
@@ -64,6 +67,27 @@ impl Invocation {
         self
     }
 
+    /// Moves a guest's stack and all that is mapped after it, libraries and threads' heaps too, by `pages`.
+    pub fn shifted_by(mut self, pages: usize) -> Self {
+        const USUAL_STACK: usize = 8 << 20;
+        self.args.splice(0..0, ["-s".to_owned(), (USUAL_STACK + (pages << 12)).to_string()]);
+        self.with_variable("SAMEBITS_PADDING", &"-".repeat(pages * 16))
+    }
+
+    /// The `argv[0]` that QEMU gives its guest.
+    pub fn name(&self) -> Option<&str> {
+        self.args.iter().skip_while(|word| *word != "-0").nth(1).map(String::as_str)
+    }
+
+    /// What QEMU makes of the caller's `env` for its guest.
+    pub fn guest_environment(&self, env: &[(String, String)]) -> Vec<(String, String)> {
+        let (callers, mut rest): (Vec<_>, Vec<_>) =
+            env.iter().cloned().partition(|(name, _)| name == "LD_LIBRARY_PATH" && self.moved_libraries.is_some());
+        let path = self.search_path(callers.first().map(|(_, value)| value.as_str()));
+        rest.extend(self.moved_libraries.is_some().then(|| ("LD_LIBRARY_PATH".to_owned(), path)));
+        rest
+    }
+
     /// The command, in the environment of this process.
     pub fn command(&self) -> Command {
         self.with_library_path(std::env::var("LD_LIBRARY_PATH").ok().as_deref(), Command::new(&self.executable))
@@ -79,11 +103,15 @@ impl Invocation {
         )
     }
 
-    fn with_library_path(&self, callers: Option<&str>, mut command: Command) -> Command {
-        command.arg0(&self.argv0).envs(self.env.iter().cloned());
+    fn search_path(&self, callers: Option<&str>) -> String {
         let parts =
             [callers.filter(|path| !path.is_empty()), self.moved_libraries.as_deref(), self.library_path.as_deref()];
-        let path = parts.into_iter().flatten().collect::<Vec<_>>().join(":");
+        parts.into_iter().flatten().collect::<Vec<_>>().join(":")
+    }
+
+    fn with_library_path(&self, callers: Option<&str>, mut command: Command) -> Command {
+        command.arg0(&self.argv0).envs(self.env.iter().cloned());
+        let path = self.search_path(callers);
         match (&self.library_path, &self.moved_libraries) {
             (Some(_), _) => _ = command.arg("--library-path").arg(path),
             (None, Some(_)) if self.is_emulated => _ = command.arg("-E").arg(format!("LD_LIBRARY_PATH={path}")),

@@ -4,6 +4,7 @@ pub mod elf;
 mod invocation;
 pub mod native;
 mod qemu;
+pub mod warm;
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! Starts a foreign program under QEMU user mode, afresh each time.
+//! Starts a foreign program under QEMU user mode, afresh. `warm` saves most of what that costs.
 
 use std::path::PathBuf;
 

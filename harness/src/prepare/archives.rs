@@ -7,8 +7,9 @@ use anyhow::Result;
 use super::{Prepared, Request};
 use crate::build::archive::{self, Formerly, Manifest};
 use crate::build::{Built, Survey};
-use crate::config::Config;
+
 use crate::finding::{Kind, RunFinding};
+use crate::launch::warm::shim;
 use crate::record::Digest;
 use crate::report::progress::announce;
 
@@ -20,7 +21,8 @@ pub struct Archived {
 }
 
 impl Prepared<'_> {
-    pub fn write_archives(&self, config: &Config, sources: Digest, logs: &Path, folder: &Path) -> Result<()> {
+    pub fn write_archives(&self, request: &Request<'_>, sources: Digest, folder: &Path) -> Result<()> {
+        let Request { config, cache, logs, .. } = request;
         for (record, target) in self
             .records
             .iter()
@@ -33,7 +35,9 @@ impl Prepared<'_> {
             let mut manifest = Manifest::new(config, target, sources, logs);
             manifest.places = ready.map(|ready| Formerly::of(config, &ready.places));
             (manifest.compiler, manifest.survey) = (record.compiler.clone(), survey);
-            announce("Archived", &archive::write(folder, &manifest)?.display().to_string());
+            // Without it, a run compiles its own or says why it is cold.
+            let shim = ready.filter(|_| target.qemu.is_some()).and_then(|_| shim::provide(cache, target).ok());
+            announce("Archived", &archive::write(folder, &manifest, shim.as_deref())?.display().to_string());
         }
         Ok(())
     }

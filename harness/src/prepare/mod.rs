@@ -38,6 +38,8 @@ pub struct Request<'a> {
     pub install: bool,
     /// `--shake` compiles a library, so it needs compilers even where nothing is built.
     pub shake: bool,
+    /// Warm starts need a compiler too, and do without.
+    pub may_start_warm: bool,
     pub jobs: usize,
     pub logs: PathBuf,
     /// The folder of builds to use in place of building.
@@ -62,6 +64,7 @@ impl<'a> Request<'a> {
             helpers: BTreeSet::new(),
             install,
             shake: false,
+            may_start_warm: false,
             jobs,
             logs,
             archive: None,
@@ -81,6 +84,8 @@ pub struct Ready<'a> {
     pub audience: Audience,
     /// For tools from an archive.
     pub formerly: Option<Formerly>,
+    /// The warm launcher's library, if an archive brought it.
+    pub archived_shim: Option<PathBuf>,
     _built: Option<Built>,
 }
 
@@ -118,6 +123,7 @@ pub fn prepare<'a>(request: &Request<'a>) -> Result<Prepared<'a>> {
         }
         let archived =
             archives.iter().position(|each| each.target == target.name).map(|index| archives.swap_remove(index));
+        let archived_shim = archived.as_ref().and_then(|archived| build::archive::shim_with(&archived.built));
         let (built, formerly) = match archived {
             Some(archived) => (config.build.as_ref().map(|_| archived.built), archived.manifest.places),
             None => (builds.next().and_then(|attempt| prepared.keep_build(attempt, target)), None),
@@ -135,7 +141,7 @@ pub fn prepare<'a>(request: &Request<'a>) -> Result<Prepared<'a>> {
             prepared.record(target, |record| {
                 record.qemu = qemu.and_then(|qemu| first_line(Command::new(qemu).arg("--version")))
             });
-            prepared.ready.push(Ready { features, ..ready });
+            prepared.ready.push(Ready { features, archived_shim, ..ready });
         }
     }
     Ok(prepared)
@@ -242,6 +248,7 @@ fn prove_tools<'a>(
         features: Vec::new(),
         audience: sysroot.audience(),
         formerly,
+        archived_shim: None,
         _built: built,
     })
 }

@@ -12,6 +12,7 @@ use crate::finding::{Kind, RunFinding};
 use crate::provision::host::{self, Missing};
 use crate::provision::llvm;
 use crate::provision::sysroot::Sysroot;
+use crate::report::progress::announce;
 use crate::require::{Search, helpers, program};
 use crate::system::process::in_parallel;
 
@@ -40,6 +41,14 @@ impl Request<'_> {
 
     pub(super) fn builds(&self) -> bool {
         self.config.build.is_some() && self.archive.is_none()
+    }
+
+    fn install_for_warm_starts(&self, targets: &[&Target]) {
+        let emulated: Vec<&Target> =
+            targets.iter().copied().filter(|target| self.may_start_warm && target.qemu.is_some()).collect();
+        if let Err(error) = host::install(&host::missing(self.config, &emulated, false, true)) {
+            announce("Note", &format!("going on without the compilers for warm starts: {error:#}"));
+        }
     }
 
     fn packages_of(&self, target: &Target, archives: &[Archived]) -> Vec<String> {
@@ -89,6 +98,7 @@ impl<'a> Prepared<'a> {
         let missing = || host::missing(request.config, &targets, request.builds(), request.shake);
         if request.install {
             host::install(&missing())?;
+            request.install_for_warm_starts(&targets);
         }
         let missing = missing();
         host::findings(&missing)

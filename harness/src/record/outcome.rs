@@ -174,6 +174,12 @@ pub struct Outcome {
     /// The missing helper that would have decided its result. Its outputs can still be compared.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unchecked: Option<String>,
+    /// The tools that started in a warm server.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warm: Vec<String>,
+    /// It ran cold, to check a warm run whose place it took.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub checks_warm: bool,
 }
 
 impl Outcome {
@@ -187,6 +193,8 @@ impl Outcome {
             skipped_by: None,
             lacks: Vec::new(),
             unchecked: None,
+            warm: Vec::new(),
+            checks_warm: false,
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, Write};
+use std::os::fd::BorrowedFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
@@ -121,6 +122,18 @@ pub fn ask(command: &mut Command) -> Result<Answer> {
 pub fn first_line(command: &mut Command) -> Option<String> {
     let answer = ask(command).ok().filter(|answer| answer.success)?;
     answer.text.lines().next().map(str::to_owned)
+}
+
+/// Visits this process's open descriptors above the standard three. No thread may be closing any.
+pub fn each_descriptor(mut visit: impl FnMut(BorrowedFd<'_>)) -> std::io::Result<()> {
+    let listing = std::fs::read_dir("/proc/self/fd")?;
+    for number in
+        listing.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).filter(|number| *number > 2)
+    {
+        // SAFETY: it was open when listed, and nothing closes it meanwhile.
+        visit(unsafe { BorrowedFd::borrow_raw(number) });
+    }
+    Ok(())
 }
 
 /// Applies `work` to every item on up to `jobs` threads, and returns the results in order.

@@ -20,3 +20,4 @@ mod runlines;
 mod sharding;
 mod support;
 mod sysroots;
+mod warm;

@@ -1,0 +1,277 @@
+// Preloaded into a tool under QEMU, this makes a server of it. The tool is
+// parked where its libraries have loaded and none of its own code has run. Each
+// step starts from there, and when it exits the process is put back as it was,
+// so that only QEMU's translations remain.
+//
+// A step that cannot be undone just ends the process, with its true status.
+
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+#include "channel.h"
+#include "memory.h"
+#include "process.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+
+enum { MOST_WORDS = 1 << 15, LONGEST_AUXILIARY_VECTOR = 256, GUARD = 1 << 16 };
+
+typedef int start_function(void *main, int argc, char **argv, void *init,
+                           void *fini, void *loader_fini, void *stack_end);
+
+// Everything that lasts from one step to the next.
+struct server {
+  char stack[1 << 18];
+  ucontext_t parked, serving;
+  pid_t id, pool_group;
+  // QEMU's threads and the tool's first.
+  int idle_threads;
+  // glibc's own count of threads, where it is exported.
+  const unsigned *live_threads;
+  ino_t channel, memory_copy;
+  int argc, status;
+  bool is_running;
+  // The arguments, the environment and the auxiliary vector, as on a stack.
+  char *words[MOST_WORDS + LONGEST_AUXILIARY_VECTOR];
+  char **auxiliary_vector;
+  struct signals signals;
+  struct message message;
+  struct memory memory;
+};
+
+static struct server *server;
+static void (*finish_libraries)(void);
+
+static _Noreturn void leave(int status) {
+  for (;;)
+    syscall(SYS_exit_group, status);
+}
+
+static _Noreturn void refuse(const char *reason) {
+  struct iovec parts[] = {{"samebits: ", 10}, {(char *)reason, strlen(reason)}};
+  leave(writev(STDERR_FILENO, parts, 2) < 0 ? 2 : 1);
+}
+
+static ino_t inode(int descriptor) {
+  struct stat file;
+  return fstat(descriptor, &file) ? 0 : file.st_ino;
+}
+
+// A joined thread's host thread takes a moment longer to go.
+static bool threads_have_gone(void) {
+  for (int waits = 0; count_threads() != server->idle_threads; waits++)
+    if (waits == 500 || usleep(100))
+      return false;
+  return true;
+}
+
+static bool can_return(void) {
+  return server && server->is_running && syscall(SYS_gettid) == server->id &&
+         (!server->live_threads || *server->live_threads <= 1) &&
+         inode(CHANNEL) == server->channel &&
+         inode(MEMORY_COPY) == server->memory_copy && threads_have_gone();
+}
+
+static void return_to_server(int status) {
+  server->status = status & 0xff;
+  server->is_running = false;
+  setcontext(&server->serving);
+}
+
+// In place of the loader's exit handler, which is the last to run. Registering
+// one more could allocate. glibc passes the status to every such handler.
+static void at_exit(void *unused, int status) {
+  (void)unused;
+  if (finish_libraries)
+    finish_libraries();
+  if (can_return()) {
+    // What `exit` does next: flush without closing.
+    fcloseall();
+    return_to_server(status);
+  }
+}
+
+EXPORTED void _exit(int status) {
+  if (can_return())
+    return_to_server(status);
+  leave(status);
+}
+
+EXPORTED void _Exit(int status) { _exit(status); }
+
+static char *next_field(char **cursor) {
+  char *field = *cursor;
+  *cursor += strlen(field) + 1;
+  return field;
+}
+
+// A count and that many fields, to a list that ends in null.
+static char **take_words(char **cursor, char **into) {
+  for (int count = atoi(next_field(cursor)); count > 0; count--)
+    *into++ = next_field(cursor);
+  *into++ = NULL;
+  return into;
+}
+
+// The first descriptor is the working folder. The body has the process group,
+// the umask, the numbers of the other descriptors, arguments and environment.
+static bool take_step(struct message *message) {
+  char *cursor = message->body;
+  if (setpgid(0, atoi(next_field(&cursor))) || fchdir(message->descriptors[0]))
+    return false;
+  umask(atoi(next_field(&cursor)));
+  for (size_t i = 0; i < message->descriptor_count; i++) {
+    if (i > 0 && dup2(message->descriptors[i], atoi(next_field(&cursor))) < 0)
+      return false;
+    close(message->descriptors[i]);
+  }
+  environ = take_words(&cursor, server->words);
+  server->argc = environ - server->words - 1;
+  char **into = take_words(&cursor, environ), **from = server->auxiliary_vector;
+  do {
+    memcpy(into, from, 2 * sizeof *from);
+    into += 2, from += 2;
+  } while (from[-2]);
+  return true;
+}
+
+static void run_step(void) {
+  if (!take_step(&server->message) || !tell(STARTED, 0))
+    leave(1);
+  server->is_running = true;
+  swapcontext(&server->serving, &server->parked);
+  // Children stay in the case's group, and would be the next step's to wait
+  // for.
+  if (has_children() || close_descriptors() < 0 ||
+      setpgid(0, server->pool_group) || !tell(ENDED, server->status) ||
+      chdir("/") || !restore_signals(&server->signals))
+    leave(server->status);
+}
+
+// Makes this process a server in its own right, as its memory is now.
+static bool settle(void) {
+  int copy = memfd_create("samebits", MFD_CLOEXEC);
+  server->memory.copy = dup3(copy, MEMORY_COPY, O_CLOEXEC);
+  close(copy);
+  server->id = getpid();
+  server->idle_threads = count_threads();
+  server->channel = inode(CHANNEL);
+  server->memory_copy = inode(MEMORY_COPY);
+  return !fcntl(CHANNEL, F_SETFD, FD_CLOEXEC) && save_memory(&server->memory);
+}
+
+// The new server shares this one's translations. It is forked twice, so that
+// the pool adopts it and can wait for it.
+static void fork_server(int channel) {
+  pid_t parent = fork();
+  if (parent == 0) {
+    if (fork() != 0 || dup2(channel, CHANNEL) < 0 || !settle())
+      leave(0);
+  } else if (parent > 0) {
+    waitpid(parent, NULL, 0);
+  }
+  close(channel);
+  // Takes the SIGCHLD.
+  sigset_t child;
+  sigemptyset(&child);
+  sigaddset(&child, SIGCHLD);
+  sigtimedwait(&child, NULL, &(struct timespec){0});
+}
+
+static void *nothing(void *unused) { return unused; }
+
+// QEMU drops its translations when a guest starts its first thread.
+static bool start_a_thread(void) {
+  pthread_t thread;
+  return !pthread_create(&thread, NULL, nothing, NULL) &&
+         !pthread_join(thread, NULL) && threads_have_gone();
+}
+
+// Whether QEMU hands the guest its environment backwards, as some versions do.
+static bool is_environment_reversed(void) {
+  char **variable = environ;
+  while (*variable && strncmp(*variable, "SAMEBITS_ORDER_", 15))
+    variable++;
+  return *variable && (*variable)[15] == '2';
+}
+
+// On the server's own stack, with every signal blocked.
+static void serve(void) {
+  // Before anything allocates: a heap that is a few bytes off changes the order
+  // of whatever is keyed by pointers.
+  const char *problem = survey_memory(&server->memory);
+  if (problem)
+    refuse(problem);
+  if (!settle())
+    refuse("its memory cannot be saved");
+  save_signals(&server->signals);
+  server->pool_group = getpgrp();
+  server->live_threads = dlsym(RTLD_DEFAULT, "__nptl_nthreads");
+  if (server->live_threads && *server->live_threads > 1)
+    refuse("a library starts a thread as it loads");
+  if (has_children())
+    refuse("a library starts a process as it loads");
+  if (!start_a_thread() || !restore_memory(&server->memory))
+    refuse("its memory cannot be put back");
+  // The three standard ones, and this library.
+  if (count_descriptors() != 4)
+    refuse("a library opens a file as it loads");
+
+  close_descriptors();
+
+  tell(HELLO, is_environment_reversed());
+  while (tell(PARKED, server->id) && receive(&server->message)) {
+    if (server->message.order == FORK)
+      fork_server(server->message.descriptors[0]);
+    else
+      run_step();
+    if (!restore_memory(&server->memory))
+      break;
+  }
+  leave(server->status);
+}
+
+// Between guard pages, so that it is a mapping of its own.
+static struct server *allocate_server(void) {
+  char *all = mmap(NULL, sizeof *server + 3 * GUARD, PROT_NONE,
+                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (all == MAP_FAILED ||
+      mprotect(all + GUARD, sizeof *server, PROT_READ | PROT_WRITE))
+    refuse("there is no memory for a server");
+  return (struct server *)(all + GUARD);
+}
+
+EXPORTED int __libc_start_main(void *main, int argc, char **argv, void *init,
+                               void *fini, void *loader_fini, void *stack_end) {
+  int last_error = errno;
+  start_function *start = dlsym(RTLD_NEXT, "__libc_start_main");
+  finish_libraries = loader_fini;
+  server = allocate_server();
+  server->auxiliary_vector = argv + argc + 1;
+  while (*server->auxiliary_vector++)
+    continue;
+
+  getcontext(&server->serving);
+  server->serving.uc_stack.ss_sp = server->stack;
+  server->serving.uc_stack.ss_size = sizeof server->stack;
+  sigfillset(&server->serving.uc_sigmask);
+  makecontext(&server->serving, serve, 0);
+  swapcontext(&server->parked, &server->serving);
+  // Every step comes back here.
+  errno = last_error;
+  return start(main, server->argc, server->words, init, fini, at_exit,
+               stack_end);
+}

@@ -10,7 +10,7 @@ use super::mask::Masker;
 use super::scratch::CaseFolder;
 use super::stack::Whereabouts;
 use super::stand_in::UNCHECKED;
-use super::trampoline::{STEPS, SYSTEM_CALLS, StepNote};
+use super::step_files::{SYSTEM_CALLS, StepFiles, StepNote};
 use super::{Executor, LARGEST_OUTPUT, order};
 use crate::cases::{Case, Script};
 use crate::config::Build;
@@ -34,10 +34,10 @@ pub struct Collector<'a> {
 impl Collector<'_> {
     /// `exit` is `None` if the script reached its time limit.
     pub fn outcome(&self, exit: Option<Exit>) -> Result<Outcome> {
-        let notes = self.notes()?;
+        let notes = StepFiles::read_all(&self.folder.path)?;
         let crashed = notes.iter().any(|(_, note)| matches!(note.exit, Some(Exit::Signal(_))));
         let own = |name: &str| read_output(&self.folder.path.join(name));
-        let line = String::from_utf8_lossy(&own("line")?).trim().parse().ok();
+        let line = String::from_utf8_lossy(&own("lines")?).lines().next_back().and_then(|line| line.parse().ok());
         let last = self.script.lines.iter().find(|candidate| Some(candidate.number) == line);
         let observed = Observation {
             exit,
@@ -83,7 +83,7 @@ impl Collector<'_> {
         })
     }
 
-    fn warm_tools(&self, notes: &[(PathBuf, StepNote)]) -> Vec<String> {
+    fn warm_tools(&self, notes: &[(StepFiles, StepNote)]) -> Vec<String> {
         for (_, note) in notes {
             note.declined.iter().for_each(|declined| self.executor.warmth.declined(&note.tool, declined));
         }
@@ -93,7 +93,7 @@ impl Collector<'_> {
     }
 
     /// What, if anything, makes the script's status meaningless.
-    fn obstacle(&self, notes: &[(PathBuf, StepNote)], observed: &Observation) -> Result<Option<Obstacle>> {
+    fn obstacle(&self, notes: &[(StepFiles, StepNote)], observed: &Observation) -> Result<Option<Obstacle>> {
         let marker = |name| fs::read_to_string(self.folder.path.join(name)).ok();
         if let Some(problem) = marker("broken") {
             return Ok(Some(harness(problem)));
@@ -109,7 +109,7 @@ impl Collector<'_> {
             let kind = if message.contains("cannot start") { Kind::Emulator } else { Kind::Harness };
             return Ok(Some(Obstacle::new(kind, message)));
         }
-        if let Some(found) = notes.iter().find_map(|(folder, note)| self.refused_exec(folder, note)) {
+        if let Some(found) = notes.iter().find_map(|(files, note)| self.refused_exec(files, note)) {
             return Ok(Some(found));
         }
         if observed.exit.is_none() {
@@ -138,24 +138,13 @@ impl Collector<'_> {
         Ok(tested_nothing.then_some(Obstacle::new(Kind::Configuration, message)))
     }
 
-    fn notes(&self) -> Result<Vec<(PathBuf, StepNote)>> {
-        let mut notes = Vec::new();
-        for entry in fs::read_dir(self.folder.path.join(STEPS))? {
-            let folder = entry?.path();
-            let note = |name| serde_json::from_slice(&fs::read(folder.join(name)).ok()?).ok();
-            let note = note("ended").or_else(|| note("started")).unwrap_or_default();
-            notes.push((folder, note));
-        }
-        Ok(notes)
-    }
-
-    fn steps(&self, notes: &[(PathBuf, StepNote)], crashed: bool) -> Result<Vec<Step>> {
+    fn steps(&self, notes: &[(StepFiles, StepNote)], crashed: bool) -> Result<Vec<Step>> {
         let ranks = order::ranks(&notes.iter().map(|(_, note)| note).collect::<Vec<_>>(), self.script);
         let mut steps = Vec::new();
-        for ((folder, note), (rank, expects)) in notes.iter().zip(ranks) {
+        for ((files, note), (rank, expects)) in notes.iter().zip(ranks) {
             let compared =
-                |name| self.executor.store.put(&self.masker.compared(read_output(&folder.join(name))?, crashed));
-            let errors = read_output(&folder.join(if note.merged { "stdout" } else { "stderr" }))?;
+                |name| self.executor.store.put(&self.masker.compared(read_output(&files.path(name))?, crashed));
+            let errors = read_output(&files.path(if note.merged { "stdout" } else { "stderr" }))?;
             let step = Step {
                 line: note.line,
                 tool: note.tool.clone(),
@@ -205,8 +194,8 @@ impl Collector<'_> {
     }
 
     /// The kernel also refuses a script without `#!`, which its caller then hands to a shell.
-    fn refused_exec(&self, step: &Path, note: &StepNote) -> Option<Obstacle> {
-        let log = fs::read(step.join(SYSTEM_CALLS)).ok()?;
+    fn refused_exec(&self, files: &StepFiles, note: &StepNote) -> Option<Obstacle> {
+        let log = fs::read(files.path(SYSTEM_CALLS)).ok()?;
         let is_script =
             |path: &str| Program::read(&self.folder.current().join(path)).is_ok_and(|program| program.kind.is_none());
         let program =
@@ -214,7 +203,7 @@ impl Collector<'_> {
         Some(obstacle::cannot_exec(&note.tool, &self.masker.word(&program)))
     }
 
-    fn files(&self, notes: &[(PathBuf, StepNote)], crashed: bool) -> Result<BTreeMap<String, Digest>> {
+    fn files(&self, notes: &[(StepFiles, StepNote)], crashed: bool) -> Result<BTreeMap<String, Digest>> {
         let (work, current) = (self.folder.work(), self.folder.current());
         let mut files = BTreeMap::new();
         // Host programs litter TMPDIR, so there only what a tool was pointed at counts.

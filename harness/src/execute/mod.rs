@@ -11,6 +11,7 @@ mod shake;
 mod stack;
 mod stand_in;
 mod start;
+mod step_files;
 pub mod trampoline;
 mod trust;
 mod warmth;
@@ -138,7 +139,7 @@ impl<'a> Executor<'a> {
             cases,
             targets,
             store,
-            scratch: Scratch::new(helpers)?,
+            scratch: Scratch::new(config.tools.keys(), helpers)?,
             threads,
             symbolizer: stack::Symbolizer::default(),
             kits: Vec::new(),

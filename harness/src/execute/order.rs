@@ -1,7 +1,7 @@
 //! Puts a case's steps in the order in which its script names them. The parts of a pipe start
 //! together, so the order in which they started means nothing.
 
-use super::trampoline::StepNote;
+use super::step_files::StepNote;
 use crate::cases::Script;
 use crate::record::Expects;
 

@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Seek, Write};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::{FileExt, FileTypeExt};
-use std::path::Path;
 
 use anyhow::{Result, ensure};
 use nix::errno::Errno;
@@ -12,6 +11,7 @@ use nix::fcntl::{FcntlArg, SpliceFFlags, fcntl, tee};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
 use super::LARGEST_OUTPUT;
+use super::step_files::Record;
 
 /// How long a process that outlives the tool may hold its output open in silence.
 const LINGER_MILLISECONDS: u16 = 2000;
@@ -28,8 +28,7 @@ fn wait_for(stream: BorrowedFd<'_>, events: PollFlags, exited: &PipeReader) -> R
 
 /// Records `source` and passes it on. If the reader closes it keeps draining, so that what is
 /// recorded, and the tool's status, never depend on timing.
-pub fn output(mut source: PipeReader, sink: File, record: &Path, exited: &PipeReader) -> Result<()> {
-    let mut record = File::create(record)?;
+pub fn output(mut source: PipeReader, sink: File, mut record: Record, exited: &PipeReader) -> Result<()> {
     let mut sink = Some(sink);
     let mut buffer = vec![0; CHUNK];
     let mut total = 0;
@@ -45,7 +44,7 @@ pub fn output(mut source: PipeReader, sink: File, record: &Path, exited: &PipeRe
         }
         total += length as u64;
         ensure!(total < LARGEST_OUTPUT, "it wrote more than {} GiB", LARGEST_OUTPUT >> 30);
-        record.write_all(&buffer[..length])?;
+        record.append(&buffer[..length])?;
         match sink.as_mut().map(|sink| sink.write_all(&buffer[..length])) {
             Some(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => sink = None,
             Some(other) => other?,
@@ -93,7 +92,7 @@ impl Input {
         }
     }
 
-    pub fn record(self, record: &Path, exited: &PipeReader) -> Result<()> {
+    pub fn record(self, mut record: Record, exited: &PipeReader) -> Result<()> {
         match self {
             Self::Other => Ok(()),
             Self::File { mut file, start } => {
@@ -101,9 +100,9 @@ impl Input {
                 let end = file.stream_position()?.min(file.metadata()?.len());
                 let mut bytes = vec![0; end.saturating_sub(start).min(LARGEST_OUTPUT - 1) as usize];
                 file.read_exact_at(&mut bytes, start)?;
-                Ok(std::fs::write(record, bytes)?)
+                Ok(record.append(&bytes)?)
             }
-            Self::Pipe { source, feed, unread } => feed_pipe(&source, feed, unread, File::create(record)?, exited),
+            Self::Pipe { source, feed, unread } => feed_pipe(&source, feed, unread, record, exited),
         }
     }
 }
@@ -113,7 +112,7 @@ fn feed_pipe(
     source: &File,
     feed: PipeWriter,
     mut unread: PipeReader,
-    mut record: File,
+    mut record: Record,
     exited: &PipeReader,
 ) -> Result<()> {
     while wait_for(source.as_fd(), PollFlags::POLLIN, exited)? {
@@ -132,7 +131,7 @@ fn feed_pipe(
         };
         let mut consumed = Vec::new();
         source.take((offered - left) as u64).read_to_end(&mut consumed)?;
-        record.write_all(&consumed)?;
+        record.append(&consumed)?;
         if !all_read {
             break;
         }

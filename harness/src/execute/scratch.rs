@@ -7,11 +7,13 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc::{self, SyncSender};
+use std::thread::JoinHandle;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
-use super::trampoline::{LINE_VARIABLE, MANIFEST, STEPS, SYMBOLIZER};
+use super::trampoline::{LINE_VARIABLE, MANIFEST, SYMBOLIZER};
 use super::{LARGEST_OUTPUT, Tools, stand_in};
 use crate::cases::shell::Variables;
 use crate::cases::{Case, Script, WORK_DESCRIPTOR, WORK_FOLDER};
@@ -40,6 +42,8 @@ not() {
 }
 "#;
 
+const MOST_UNSWEPT: usize = 4;
+
 fn limits() -> String {
     format!("ulimit -c 0\nulimit -f {} 2>/dev/null", LARGEST_OUTPUT / 1024)
 }
@@ -49,13 +53,15 @@ pub struct Scratch {
     folder: tempfile::TempDir,
     root: PathBuf,
     bash: PathBuf,
-    samebits: PathBuf,
-    missing_helpers: Vec<&'static str>,
+    /// The folders of trampolines, to which each case has links.
+    shared: Vec<&'static str>,
     next: AtomicUsize,
+    /// Takes finished cases' folders, because removing one can mean waiting for the disk.
+    sweeper: Option<(SyncSender<PathBuf>, JoinHandle<()>)>,
 }
 
 impl Scratch {
-    pub fn new(helpers: &Helpers) -> Result<Self> {
+    pub fn new<'a>(tools: impl Iterator<Item = &'a String>, helpers: &Helpers) -> Result<Self> {
         let folder = tempfile::Builder::new()
             .prefix("samebits-")
             .tempdir()
@@ -69,14 +75,16 @@ impl Scratch {
         for (name, path) in &helpers.found {
             symlink(path, root.join("helpers").join(name))?;
         }
-        Ok(Self {
-            folder,
-            root,
-            bash: host::require("bash")?,
-            samebits: std::env::current_exe()?,
-            missing_helpers: helpers.missing.clone(),
-            next: AtomicUsize::new(0),
-        })
+        let stand_ins = helpers.missing.iter().map(|name| Path::new(stand_in::FOLDER).join(name));
+        for link in tools.map(|name| Path::new("bin").join(name)).chain([SYMBOLIZER.into()]).chain(stand_ins) {
+            create_folder(root.join(&link).parent().unwrap_or(&root))?;
+            symlink(std::env::current_exe()?, root.join(link))?;
+        }
+        let shared = ["bin", "stack", stand_in::FOLDER].into_iter().filter(|name| root.join(name).exists()).collect();
+        let (finished, folders) = mpsc::sync_channel::<PathBuf>(MOST_UNSWEPT);
+        let sweeper = std::thread::spawn(move || folders.iter().for_each(|folder| drop(remove_tree(&folder))));
+        let (bash, sweeper) = (host::require("bash")?, Some((finished, sweeper)));
+        Ok(Self { folder, root, bash, shared, next: AtomicUsize::new(0), sweeper })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -105,18 +113,11 @@ impl Scratch {
         let mut folder = CaseFolder { scratch: self, path, nesting, staged: HashSet::new() };
 
         create_folder(&folder.current())?;
-        for name in
-            ["bin", "stack", STEPS, "tmp", "home"].into_iter().chain((!case.is_pipeline()).then_some("work/Output"))
-        {
+        for name in ["tmp", "home"].into_iter().chain((!case.is_pipeline()).then_some("work/Output")) {
             create_folder(&folder.path.join(name))?;
         }
-        symlink(&self.samebits, folder.path.join(SYMBOLIZER))?;
-        for name in tools.keys() {
-            symlink(&self.samebits, folder.path.join("bin").join(name))?;
-        }
-        for name in &self.missing_helpers {
-            create_folder(&folder.path.join(stand_in::FOLDER))?;
-            symlink(&self.samebits, folder.path.join(stand_in::FOLDER).join(name))?;
+        for name in &self.shared {
+            symlink(Path::new("..").join(name), folder.path.join(name))?;
         }
         fs::write(folder.path.join(MANIFEST), serde_json::to_vec(tools)?)?;
         for file in files {
@@ -128,6 +129,10 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
+        if let Some((finished, sweeper)) = self.sweeper.take() {
+            drop(finished);
+            let _ = sweeper.join();
+        }
         let _ = remove_tree(self.folder.path());
     }
 }
@@ -174,7 +179,7 @@ impl CaseFolder<'_> {
     /// Writes the script, and returns the command that runs it.
     pub fn shell(&self, script: &Script, ready: &Ready<'_>) -> Result<Command> {
         fs::write(self.path.join("script"), self.render(script)?)?;
-        let stand_ins = (!self.scratch.missing_helpers.is_empty()).then(|| self.path.join(stand_in::FOLDER));
+        let stand_ins = self.scratch.shared.contains(&stand_in::FOLDER).then(|| self.path.join(stand_in::FOLDER));
         let ours = [self.path.join("bin"), self.scratch.root.join("helpers")].into_iter().chain(stand_ins);
         let hosts = std::env::var_os("PATH").unwrap_or_default();
         let path =
@@ -196,7 +201,7 @@ impl CaseFolder<'_> {
             writeln!(text, "export {}={}", Variables::name(index), quote(value))?;
         }
         for line in &script.lines {
-            writeln!(text, "export {LINE_VARIABLE}={0}; echo {0} >|\"$samebits_case/line\"", line.number)?;
+            writeln!(text, "export {LINE_VARIABLE}={0}; echo {0} >>\"$samebits_case/lines\"", line.number)?;
             // Through `eval`, so that an unclosed quote cannot swallow the lines after it.
             let (before, after) = if script.stops_at_any_failure { ("set -e; ", "") } else { ("", " || exit") };
             writeln!(text, "{before}eval -- {}{after}", quote(&line.command))?;
@@ -207,6 +212,8 @@ impl CaseFolder<'_> {
 
 impl Drop for CaseFolder<'_> {
     fn drop(&mut self) {
-        let _ = remove_tree(&self.path);
+        if let Some((finished, _)) = &self.scratch.sweeper {
+            let _ = finished.send(std::mem::take(&mut self.path));
+        }
     }
 }

@@ -10,7 +10,7 @@ use nix::libc;
 use nix::sys::personality::{self, Persona};
 use nix::sys::signal::Signal;
 
-use super::trampoline::SYSTEM_CALLS;
+use super::step_files::{SYSTEM_CALLS, StepFiles};
 use crate::launch::Invocation;
 use crate::launch::warm::Declined;
 use crate::launch::warm::client::{self, Lease};
@@ -18,8 +18,7 @@ use crate::launch::warm::client::{self, Lease};
 pub struct Starting<'a> {
     pub invocation: &'a Invocation,
     pub case: &'a Path,
-    /// The step's own.
-    pub folder: &'a Path,
+    pub files: &'a StepFiles,
     pub declined: Option<Declined>,
 }
 
@@ -46,7 +45,7 @@ impl Starting<'_> {
     fn spawn(&self, [stdin, stdout, stderr]: [OwnedFd; 3]) -> Result<Child> {
         let invocation = self.invocation;
         let mut command = if invocation.is_traced {
-            invocation.clone().logging_to(&self.folder.join(SYSTEM_CALLS)).command()
+            invocation.clone().logging_to(&self.files.path(SYSTEM_CALLS)).command()
         } else {
             invocation.command()
         };

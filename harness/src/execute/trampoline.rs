@@ -15,44 +15,23 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use nix::libc;
 
-use serde::{Deserialize, Serialize};
 
 use super::relay::{self, Input};
 use super::stand_in;
 use super::start::Starting;
+use super::step_files::{StepFiles, StepNote};
 use crate::cases::{WORK_DESCRIPTOR, WORK_FOLDER};
 use crate::launch::Invocation;
-use crate::launch::warm::{Declined, client};
+use crate::launch::warm::client;
 use crate::record::Exit;
 use crate::system::files::read;
 
 /// In a case's folder: each tool's invocation.
 pub const MANIFEST: &str = "samebits-tools.json";
-/// In a case's folder: a folder for each step.
-pub const STEPS: &str = "steps";
 /// In a case's folder: what LLVM calls for the names in its stack dump.
 pub const SYMBOLIZER: &str = "stack/llvm-symbolizer";
-/// In a traced step's folder: QEMU's log of system calls.
-pub const SYSTEM_CALLS: &str = "system-calls";
 pub const LINE_VARIABLE: &str = "SAMEBITS_LINE";
 const COULD_NOT_START: u8 = 125;
-
-/// Written when a step starts, and again when it ends.
-#[derive(Default, Serialize, Deserialize)]
-pub struct StepNote {
-    pub line: u32,
-    pub tool: String,
-    pub args: Vec<String>,
-    /// The inodes of the pipes on standard input and output, which tell what feeds what.
-    pub reads_pipe: Option<u64>,
-    pub writes_pipe: Option<u64>,
-    pub merged: bool,
-    pub exit: Option<Exit>,
-    /// Why it could not be started or recorded.
-    pub problem: Option<String>,
-    pub is_warm: bool,
-    pub declined: Option<Declined>,
-}
 
 /// Runs the step if this process was started through a case's `bin/TOOL`. That needs no variable,
 /// so a script may clear its environment.
@@ -70,7 +49,7 @@ pub fn run_if_invoked() -> Option<ExitCode> {
         Ok(Exit::Code(code)) => ExitCode::from(code as u8),
         Ok(Exit::Signal(signal)) => die_by(signal),
         Err(error) => {
-            // Noted apart from the step, whose own folder may be what failed.
+            // Noted apart from the step, whose own files may be what failed.
             let _ = fs::write(case.join("broken"), format!("{tool}: {error:#}"));
             crate::report::progress::say(&format!("samebits: {tool}: {error:#}"));
             ExitCode::from(COULD_NOT_START)
@@ -121,7 +100,7 @@ fn run_step(case: &Path, tool: &str) -> Result<Exit> {
     let tools: IndexMap<String, Invocation> = serde_json::from_slice(&read(&case.join(MANIFEST))?)?;
     let invocation = tools.get(tool).context("it is not a tool of this case")?;
     restore_work_descriptor(case)?;
-    let folder = tempfile::tempdir_in(case.join(STEPS))?.keep();
+    let files = StepFiles::create(case)?;
     let (stdin, stdout, stderr) =
         (duplicate(std::io::stdin())?, duplicate(std::io::stdout())?, duplicate(std::io::stderr())?);
     let (input, output, errors) = (stdin.metadata()?, stdout.metadata()?, stderr.metadata()?);
@@ -137,21 +116,21 @@ fn run_step(case: &Path, tool: &str) -> Result<Exit> {
         is_warm: invocation.warm.is_some(),
         ..StepNote::default()
     };
-    fs::write(folder.join("started"), serde_json::to_vec(&note)?)?;
+    files.note(&note)?;
 
-    let mut step = Starting { invocation, case, folder: &folder, declined: None };
+    let mut step = Starting { invocation, case, files: &files, declined: None };
     let result = run_tool(&mut step, stdin, stdout, (!note.merged).then_some(stderr));
     note.is_warm &= step.declined.is_none();
     note.declined = step.declined;
     note.exit = result.as_ref().ok().copied();
     note.problem = result.as_ref().err().map(|error| format!("{error:#}"));
-    fs::write(folder.join("ended"), serde_json::to_vec(&note)?)?;
+    files.note(&note)?;
     Ok(note.exit.unwrap_or(Exit::Code(COULD_NOT_START.into())))
 }
 
 /// Without `stderr`, both streams share one pipe, which keeps their order.
 fn run_tool(step: &mut Starting<'_>, stdin: File, stdout: File, stderr: Option<File>) -> Result<Exit> {
-    let (invocation, folder) = (step.invocation, step.folder);
+    let (invocation, files) = (step.invocation, step.files);
     for needed in invocation.loader.iter().chain([&invocation.program]) {
         ensure!(needed.exists(), "it cannot start: {} is missing", needed.display());
     }
@@ -169,14 +148,13 @@ fn run_tool(step: &mut Starting<'_>, stdin: File, stdout: File, stderr: Option<F
     let (exited, exit_notice) = std::io::pipe()?;
     std::thread::scope(|scope| {
         let exited = &exited;
-        let mut relays = vec![
-            scope.spawn(move || input.record(&folder.join("stdin"), exited)),
-            scope.spawn(move || relay::output(output, stdout, &folder.join("stdout"), exited)),
-        ];
-        relays
-            .extend(errors.map(|(reader, sink)| {
-                scope.spawn(move || relay::output(reader, sink, &folder.join("stderr"), exited))
-            }));
+        let mut relays = vec![scope.spawn(move || relay::output(output, stdout, files.record("stdout"), exited))];
+        if let Some((reader, sink)) = errors {
+            relays.push(scope.spawn(move || relay::output(reader, sink, files.record("stderr"), exited)));
+        }
+        if !matches!(input, Input::Other) {
+            relays.push(scope.spawn(move || input.record(files.record("stdin"), exited)));
+        }
         let status = tool.wait();
         drop(exit_notice);
         for relay in relays {

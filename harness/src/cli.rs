@@ -216,7 +216,7 @@ pub struct RunOptions {
     /// Also vary heap layout, memory contents, clock, thread count, locale and working folder, one at a time
     #[arg(long)]
     pub shake: bool,
-    /// Start QEMU afresh for every step, in place of reusing warm servers
+    /// Start every step afresh, in place of reusing warm servers
     #[arg(long)]
     pub cold: bool,
 }

@@ -162,7 +162,7 @@ impl<'a> Executor<'a> {
             self.kits.push(shake::Kit::provide(cache, ready, &link)?);
         }
         let emulated: Vec<bool> = self.targets.iter().map(|ready| ready.target.qemu.is_some()).collect();
-        if !repeats.is_cold && emulated.contains(&true) {
+        if !repeats.is_cold {
             self.warmth = Warmth::plan(self, repeats, cache);
         }
         let mut rounds = Rounds::new(repeats, emulated.clone(), expected);

@@ -26,6 +26,11 @@ impl Repeats {
     pub fn may_start_warm(self) -> bool {
         !self.is_cold && !self.shake && self.count.is_none_or(|count| count == 1)
     }
+
+    /// How often each case runs on a target.
+    pub fn times(self, is_emulated: bool) -> usize {
+        self.count.unwrap_or(if is_emulated { 1 } else { 2 })
+    }
 }
 
 /// What is known of a case before it runs.
@@ -104,7 +109,7 @@ impl Rounds {
         match stage {
             Stage::First => self.jobs(|_, _| vec![Trial::First]),
             Stage::Repeat(time) => self.jobs(|case, target| {
-                let times = self.repeats.count.unwrap_or(if self.emulated[target] { 1 } else { 2 });
+                let times = self.repeats.times(self.emulated[target]);
                 Vec::from_iter((time <= times && has_run(self, case, target)).then_some(Trial::Again))
             }),
             Stage::Settle(round) => {
@@ -134,8 +139,11 @@ impl Rounds {
     fn jobs(&self, trials: impl Fn(usize, usize) -> Vec<Trial>) -> Vec<Job> {
         let jobs = self.positions().flat_map(|(case, target)| {
             let ended = self.cells[case][target].ended.filter(|_| self.stage != Some(Stage::Shake));
-            let not_before = ended.map(|ended| ended + APART);
-            trials(case, target).into_iter().map(move |trial| Job { case, target, trial, not_before })
+            trials(case, target).into_iter().map(move |trial| {
+                // This one only takes the first run's place, and any repeat comes after it.
+                let not_before = ended.filter(|_| trial != Trial::Cold { is_traced: false }).map(|ended| ended + APART);
+                Job { case, target, trial, not_before }
+            })
         });
         jobs.collect()
     }
@@ -199,7 +207,9 @@ impl Rounds {
         if let Some(warm) = &cell.warm {
             return Vec::from_iter(match () {
                 () if warm.tools.iter().any(|tool| self.is_distrusted(tool)) => Some(Trial::First),
-                () if needs_confirming => Some(Trial::Cold { is_traced: cell.first.is_some() }),
+                () if needs_confirming => {
+                    Some(Trial::Cold { is_traced: self.emulated[target] && cell.first.is_some() })
+                }
                 () if self.stands_out(case, target) || self.audits.contains(&(case, target)) => {
                     Some(Trial::Cold { is_traced: false })
                 }

@@ -15,7 +15,6 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use nix::libc;
 
-
 use super::relay::{self, Input};
 use super::stand_in;
 use super::start::Starting;

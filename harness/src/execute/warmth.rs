@@ -30,29 +30,34 @@ pub struct Warmth {
 
 impl Warmth {
     pub fn plan(executor: &Executor<'_>, repeats: Repeats, cache: &Cache) -> Self {
+        let is_emulated = |ready: &Ready<'_>| ready.target.qemu.is_some();
         if !repeats.may_start_warm() {
-            announce("Cold", "every tool: --repeat and --shake ask what fresh processes do");
+            if executor.targets.iter().any(is_emulated) {
+                announce("Cold", "every tool: --repeat and --shake ask what fresh processes do");
+            }
             return Self::default();
         }
-        let emulated: Vec<_> =
-            executor.targets.iter().enumerate().filter(|(_, ready)| ready.target.qemu.is_some()).collect();
+        let run_once: Vec<_> =
+            executor.targets.iter().enumerate().filter(|(_, ready)| repeats.times(is_emulated(ready)) == 1).collect();
         let uses = uses(executor);
         let (many, few): (Vec<_>, Vec<_>) =
             uses.iter().filter(|(_, cases)| **cases > 0).partition(|(_, cases)| **cases >= FEWEST_WARM_CASES);
         let mut reasons: IndexMap<String, (IndexSet<&str>, IndexSet<&str>)> = IndexMap::new();
         let mut warmth = Self::default();
-        let attempts = in_parallel(&emulated, executor.threads, |(_, ready)| {
+        let attempts = in_parallel(&run_once, executor.threads, |(_, ready)| {
             many.iter()
                 .map(|(tool, _)| (**tool, shim_for(tool, ready, cache).map_err(|error| format!("{error:#}"))))
                 .collect::<Vec<_>>()
         });
-        for ((target, ready), attempts) in emulated.iter().zip(attempts) {
+        for ((target, ready), attempts) in run_once.iter().zip(attempts) {
             let too_few = few.iter().map(|(tool, _)| {
                 (**tool, Err(format!("fewer than {FEWEST_WARM_CASES} cases would not repay a warm server")))
             });
             for (tool, attempt) in attempts.into_iter().chain(too_few) {
                 match attempt {
                     Ok(shim) => drop(warmth.shims.insert((*target, tool.to_owned()), shim)),
+                    // A native tool loses too little for that to be news.
+                    Err(_) if !is_emulated(ready) => {}
                     Err(reason) => {
                         let (tools, targets) = reasons.entry(reason).or_default();
                         _ = (tools.insert(tool), targets.insert(&ready.target.name));

@@ -70,21 +70,25 @@ impl Invocation {
     /// Moves a guest's stack and all that is mapped after it, libraries and threads' heaps too, by `pages`.
     pub fn shifted_by(mut self, pages: usize) -> Self {
         const USUAL_STACK: usize = 8 << 20;
-        self.args.splice(0..0, ["-s".to_owned(), (USUAL_STACK + (pages << 12)).to_string()]);
+        // Natively the host moves them all by itself.
+        if self.is_emulated {
+            self.args.splice(0..0, ["-s".to_owned(), (USUAL_STACK + (pages << 12)).to_string()]);
+        }
         self.with_variable("SAMEBITS_PADDING", &"-".repeat(pages * 16))
     }
 
-    /// The `argv[0]` that QEMU gives its guest.
-    pub fn name(&self) -> Option<&str> {
-        self.args.iter().skip_while(|word| *word != "-0").nth(1).map(String::as_str)
+    /// The `argv[0]` that the tool gets.
+    pub fn name(&self) -> &str {
+        self.args.iter().skip_while(|word| *word != "-0" && *word != "--argv0").nth(1).unwrap_or(&self.argv0)
     }
 
-    /// What QEMU makes of the caller's `env` for its guest.
+    /// What the tool gets of the caller's `env`.
     pub fn guest_environment(&self, env: &[(String, String)]) -> Vec<(String, String)> {
+        let is_extended = self.moved_libraries.is_some() && self.library_path.is_none();
         let (callers, mut rest): (Vec<_>, Vec<_>) =
-            env.iter().cloned().partition(|(name, _)| name == "LD_LIBRARY_PATH" && self.moved_libraries.is_some());
+            env.iter().cloned().partition(|(name, _)| name == "LD_LIBRARY_PATH" && is_extended);
         let path = self.search_path(callers.first().map(|(_, value)| value.as_str()));
-        rest.extend(self.moved_libraries.is_some().then(|| ("LD_LIBRARY_PATH".to_owned(), path)));
+        rest.extend(is_extended.then(|| ("LD_LIBRARY_PATH".to_owned(), path)));
         rest
     }
 

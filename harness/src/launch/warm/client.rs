@@ -51,10 +51,10 @@ pub fn start(
     ask().context("the pool of servers does not answer")?
 }
 
-/// `None` for a step that a server could not start just as QEMU would.
+/// `None` for a step that a server could not start just as a cold start would.
 fn describe(invocation: &Invocation, case: &Path) -> Option<Request> {
     let args = std::env::args_os().skip(1).map(|arg| arg.into_string().ok());
-    let args: Vec<String> = std::iter::once(invocation.name().map(str::to_owned)).chain(args).collect::<Option<_>>()?;
+    let args: Vec<String> = std::iter::once(Some(invocation.name().to_owned())).chain(args).collect::<Option<_>>()?;
     let env = std::env::vars_os().map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let env: Vec<(String, String)> = env.collect::<Option<_>>()?;
     if env.iter().any(|(name, value)| concerns_start(name, value)) {

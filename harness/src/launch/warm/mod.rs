@@ -1,4 +1,5 @@
 //! Starts a foreign program in a QEMU that has run it before, and so has its code translated.
+//! A native program can start the same way, which saves loading its libraries.
 //!
 //! A step's trampoline is the `client`. It asks the `pool`, one process for the run, for a `server`:
 //! a guest that the `shim` has parked, and puts back after each step.

@@ -60,7 +60,7 @@ impl Server {
         command.stdin(Stdio::null()).stdout(output_writer.try_clone()?).stderr(output_writer);
         // SAFETY: `dup2` is a plain system call, safe between `fork` and `exec`.
         unsafe { command.pre_exec(move || Ok(Errno::result(libc::dup2(theirs.as_raw_fd(), CHANNEL)).map(drop)?)) };
-        let process = Child::spawn(&mut command).context("QEMU cannot be started")?;
+        let process = Child::spawn(&mut command).context("a server cannot be started")?;
         drop(command);
 
         // It closes `output` when it is parked, or dead.

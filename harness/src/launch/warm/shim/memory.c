@@ -11,6 +11,8 @@
 
 // A multiple of every page size.
 enum { CHUNK = 1 << 16 };
+// A native stack starts below this size, and could not grow if mapped afresh.
+static const uintptr_t COPIED_WHOLE = 1 << 20;
 static const uintptr_t MOST_WRITABLE = 256 << 20;
 
 static uintptr_t lesser(uintptr_t a, uintptr_t b) { return a < b ? a : b; }
@@ -60,7 +62,8 @@ static bool divide(struct memory *memory, const struct mapping *mapping) {
   struct piece *last = NULL;
   for (uintptr_t low = mapping->low; low < mapping->high; low += CHUNK) {
     uintptr_t high = lesser(low + CHUNK, mapping->high);
-    bool zero = is_zero(low, high);
+    bool zero =
+        mapping->high - mapping->low > COPIED_WHOLE && is_zero(low, high);
     if (last && last->is_zero == zero) {
       last->high = high;
       continue;

@@ -1,7 +1,7 @@
-// Preloaded into a tool under QEMU, this makes a server of it. The tool is
-// parked where its libraries have loaded and none of its own code has run. Each
-// step starts from there, and when it exits the process is put back as it was,
-// so that only QEMU's translations remain.
+// Preloaded into a tool, this makes a server of it. The tool is parked where
+// its libraries have loaded and none of its own code has run. Each step starts
+// from there, and when it exits the process is put back as it was, so that only
+// QEMU's translations remain.
 //
 // A step that cannot be undone just ends the process, with its true status.
 

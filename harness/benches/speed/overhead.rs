@@ -11,7 +11,7 @@ use crate::measure::median;
 use crate::run::Run;
 use crate::workload::write;
 
-const SIZES: [usize; 3] = [1_000, 3_000, 10_000];
+const SIZES: [usize; 2] = [1_000, 10_000];
 const TOOL: &str = "/bin/cat";
 
 pub fn measure(folder: &Path) -> Result<()> {
@@ -31,13 +31,14 @@ pub fn measure(folder: &Path) -> Result<()> {
                 ensure!(Command::new(TOOL).arg(input(size, case)).output()?.status.success());
             }
             let bare = started.elapsed().as_secs_f64();
-            let run = Run::of(&config(size), 1, &["--repeat", "1"])?;
+            // Cold, or what a warm start saves the step would be taken off samebits's cost.
+            let run = Run::of(&config(size), 1, &["--repeat", "1", "--cold"])?;
             ensure!(run.results().get("pass") == Some(&size), "{:?}", run.results());
             costs.push((run.seconds - bare) * 1e3 / size as f64);
         }
     }
     for (size, costs) in SIZES.into_iter().zip(costs) {
-        println!("  {size:6} cases: {:.2} ms for each step", median(costs.into_iter()));
+        println!("  {size:6} cases: {:.2} ms for each step, of {costs:.2?}", median(costs.iter().copied()));
     }
     Ok(())
 }

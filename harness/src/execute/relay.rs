@@ -17,40 +17,68 @@ use super::step_files::Record;
 const LINGER_MILLISECONDS: u16 = 2000;
 const CHUNK: usize = 1 << 16;
 
-/// Waits until `stream` is ready, and returns false if the tool exits first.
-fn wait_for(stream: BorrowedFd<'_>, events: PollFlags, exited: &PipeReader) -> Result<bool> {
-    let mut watched = [PollFd::new(stream, events), PollFd::new(exited.as_fd(), PollFlags::POLLIN)];
-    while let Err(error) = poll(&mut watched, PollTimeout::NONE) {
+/// Which of `watched` are ready. None is if `patience` runs out.
+fn ready(mut watched: Vec<PollFd<'_>>, patience: PollTimeout) -> Result<Vec<bool>> {
+    while let Err(error) = poll(&mut watched, patience) {
         ensure!(error == Errno::EINTR, error);
     }
-    Ok(watched[0].any().unwrap_or(true))
+    Ok(watched.iter().map(|each| each.any().unwrap_or(true)).collect())
 }
 
-/// Records `source` and passes it on. If the reader closes it keeps draining, so that what is
-/// recorded, and the tool's status, never depend on timing.
-pub fn output(mut source: PipeReader, sink: File, mut record: Record, exited: &PipeReader) -> Result<()> {
-    let mut sink = Some(sink);
-    let mut buffer = vec![0; CHUNK];
-    let mut total = 0;
-    loop {
-        if !wait_for(source.as_fd(), PollFlags::POLLIN, exited)?
-            && poll(&mut [PollFd::new(source.as_fd(), PollFlags::POLLIN)], LINGER_MILLISECONDS) == Ok(0)
-        {
-            return Ok(());
-        }
-        let length = source.read(&mut buffer)?;
-        if length == 0 {
-            return Ok(());
-        }
-        total += length as u64;
-        ensure!(total < LARGEST_OUTPUT, "it wrote more than {} GiB", LARGEST_OUTPUT >> 30);
-        record.append(&buffer[..length])?;
-        match sink.as_mut().map(|sink| sink.write_all(&buffer[..length])) {
-            Some(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => sink = None,
+/// Waits until `stream` is ready, and returns false if the tool exits first.
+fn wait_for(stream: BorrowedFd<'_>, events: PollFlags, exited: &OwnedFd) -> Result<bool> {
+    Ok(ready(vec![PollFd::new(stream, events), PollFd::new(exited.as_fd(), PollFlags::POLLIN)], PollTimeout::NONE)?[0])
+}
+
+/// A stream that the tool writes.
+pub struct Output {
+    source: PipeReader,
+    sink: Option<File>,
+    record: Record,
+    total: u64,
+}
+
+impl Output {
+    /// Also returns the end for the tool.
+    pub fn new(sink: File, record: Record) -> Result<(Self, PipeWriter)> {
+        let (source, writer) = io::pipe()?;
+        Ok((Self { source, sink: Some(sink), record, total: 0 }, writer))
+    }
+
+    /// Returns false at the stream's end. If the reader closes it keeps draining, so that what is
+    /// recorded, and the tool's status, never depend on timing.
+    fn pass_on(&mut self, buffer: &mut [u8]) -> Result<bool> {
+        let length = self.source.read(buffer)?;
+        self.total += length as u64;
+        ensure!(self.total < LARGEST_OUTPUT, "it wrote more than {} GiB", LARGEST_OUTPUT >> 30);
+        self.record.append(&buffer[..length])?;
+        match self.sink.as_mut().map(|sink| sink.write_all(&buffer[..length])) {
+            Some(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => self.sink = None,
             Some(other) => other?,
             None => {}
         }
+        Ok(length > 0)
     }
+}
+
+/// Records `outputs` and passes them on. One thread serves all: it blocks only where the tool would.
+pub fn outputs(mut outputs: Vec<Output>, exited: &OwnedFd) -> Result<()> {
+    let (mut buffer, mut is_running) = (vec![0; CHUNK], true);
+    while !outputs.is_empty() {
+        let watched = outputs.iter().map(|output| output.source.as_fd()).chain(is_running.then(|| exited.as_fd()));
+        let patience = if is_running { PollTimeout::NONE } else { LINGER_MILLISECONDS.into() };
+        let ready = ready(watched.map(|end| PollFd::new(end, PollFlags::POLLIN)).collect(), patience)?;
+        if !ready.contains(&true) {
+            break;
+        }
+        is_running &= ready.get(outputs.len()) != Some(&true);
+        for index in (0..outputs.len()).rev().filter(|index| ready[*index]) {
+            if !outputs[index].pass_on(&mut buffer)? {
+                outputs.remove(index);
+            }
+        }
+    }
+    Ok(())
 }
 
 /// A step's standard input. Only what the tool reads is taken from it: in `while read name; do
@@ -92,7 +120,7 @@ impl Input {
         }
     }
 
-    pub fn record(self, mut record: Record, exited: &PipeReader) -> Result<()> {
+    pub fn record(self, mut record: Record, exited: &OwnedFd) -> Result<()> {
         match self {
             Self::Other => Ok(()),
             Self::File { mut file, start } => {
@@ -113,7 +141,7 @@ fn feed_pipe(
     feed: PipeWriter,
     mut unread: PipeReader,
     mut record: Record,
-    exited: &PipeReader,
+    exited: &OwnedFd,
 ) -> Result<()> {
     while wait_for(source.as_fd(), PollFlags::POLLIN, exited)? {
         let offered = match tee(source, &feed, CHUNK, SpliceFFlags::SPLICE_F_NONBLOCK) {

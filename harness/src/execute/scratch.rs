@@ -42,6 +42,8 @@ not() {
 }
 "#;
 
+/// In the run's folder: the links that every case has.
+const MODELS: &str = "links";
 const MOST_UNSWEPT: usize = 4;
 
 fn limits() -> String {
@@ -80,7 +82,10 @@ impl Scratch {
             create_folder(root.join(&link).parent().unwrap_or(&root))?;
             symlink(std::env::current_exe()?, root.join(link))?;
         }
-        let shared = ["bin", "stack", stand_in::FOLDER].into_iter().filter(|name| root.join(name).exists()).collect();
+        let shared =
+            Vec::from_iter(["bin", "stack", stand_in::FOLDER].into_iter().filter(|name| root.join(name).exists()));
+        create_folder(&root.join(MODELS))?;
+        shared.iter().try_for_each(|name| symlink(Path::new("..").join(name), root.join(MODELS).join(name)))?;
         let (finished, folders) = mpsc::sync_channel::<PathBuf>(MOST_UNSWEPT);
         let sweeper = std::thread::spawn(move || folders.iter().for_each(|folder| drop(remove_tree(&folder))));
         let (bash, sweeper) = (host::require("bash")?, Some((finished, sweeper)));
@@ -117,7 +122,9 @@ impl Scratch {
             create_folder(&folder.path.join(name))?;
         }
         for name in &self.shared {
-            symlink(Path::new("..").join(name), folder.path.join(name))?;
+            // A further name for a link is cheaper than a new link, where the file system has such things.
+            let (model, link) = (self.root.join(MODELS).join(name), folder.path.join(name));
+            fs::hard_link(model, &link).or_else(|_| symlink(Path::new("..").join(name), link))?;
         }
         fs::write(folder.path.join(MANIFEST), serde_json::to_vec(tools)?)?;
         for file in files {
@@ -178,7 +185,7 @@ impl CaseFolder<'_> {
 
     /// Writes the script, and returns the command that runs it.
     pub fn shell(&self, script: &Script, ready: &Ready<'_>) -> Result<Command> {
-        fs::write(self.path.join("script"), self.render(script)?)?;
+        fs::write(self.path.join("script"), self.render(script, &ready.env)?)?;
         let stand_ins = self.scratch.shared.contains(&stand_in::FOLDER).then(|| self.path.join(stand_in::FOLDER));
         let ours = [self.path.join("bin"), self.scratch.root.join("helpers")].into_iter().chain(stand_ins);
         let hosts = std::env::var_os("PATH").unwrap_or_default();
@@ -187,14 +194,19 @@ impl CaseFolder<'_> {
 
         let mut command = Command::new(&self.scratch.bash);
         command.args(["--noprofile", "--norc"]).arg(self.path.join("script")).current_dir(&self.path);
-        command.env_clear().env("LLVM_SYMBOLIZER_PATH", self.path.join(SYMBOLIZER)).envs(ready.env.iter().cloned());
+        // Without SHELL, bash looks the user up, which may mean asking a directory server.
+        command.env_clear().env("SHELL", &self.scratch.bash);
+        command.env("LLVM_SYMBOLIZER_PATH", self.path.join(SYMBOLIZER)).envs(ready.env.iter().cloned());
         command.env("PATH", path).env("HOME", self.path.join("home")).env("TMPDIR", self.path.join("tmp"));
         command.stdout(File::create(self.path.join("stdout"))?).stderr(File::create(self.path.join("stderr"))?);
         Ok(command)
     }
 
-    fn render(&self, script: &Script) -> Result<String> {
+    fn render(&self, script: &Script, env: &[(String, String)]) -> Result<String> {
         let mut text = format!("samebits_case={}\n{GUARDS}", quote(&text_of(&self.path)));
+        if !env.iter().any(|(name, _)| name == "SHELL") {
+            text.push_str("export -n SHELL\n");
+        }
         writeln!(text, "set -o pipefail\numask 022\n{}", limits())?;
         writeln!(text, "exec {WORK_DESCRIPTOR}<work && cd {WORK_FOLDER}/{} || exit", self.nesting)?;
         for (index, value) in script.variables.0.iter().enumerate() {

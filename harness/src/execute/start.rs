@@ -1,6 +1,6 @@
 //! Starts a step's tool for its trampoline: warm if it can, and as a child if not.
 
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, ExitStatus};
@@ -9,11 +9,13 @@ use anyhow::{Context, Result};
 use nix::libc;
 use nix::sys::personality::{self, Persona};
 use nix::sys::signal::Signal;
+use nix::unistd::Pid;
 
 use super::step_files::{SYSTEM_CALLS, StepFiles};
 use crate::launch::Invocation;
 use crate::launch::warm::Declined;
 use crate::launch::warm::client::{self, Lease};
+use crate::system::process::exit_notice;
 
 pub struct Starting<'a> {
     pub invocation: &'a Invocation,
@@ -61,6 +63,14 @@ impl Starting<'_> {
 }
 
 impl Running {
+    /// It becomes readable when the tool ends.
+    pub fn exit_notice(&self) -> std::io::Result<OwnedFd> {
+        match self {
+            Self::Child(child) => exit_notice(Pid::from_raw(child.id().cast_signed())),
+            Self::Warm(lease) => lease.socket().try_clone_to_owned(),
+        }
+    }
+
     pub fn wait(&mut self) -> Result<ExitStatus> {
         match self {
             Self::Child(child) => Ok(child.wait()?),
@@ -72,7 +82,7 @@ impl Running {
     fn forward_signals(&self) -> Result<()> {
         let (child, pool) = match self {
             Self::Child(child) => (Some(child.id().cast_signed()), None),
-            Self::Warm(lease) => (None, Some(lease.signals())),
+            Self::Warm(lease) => (None, Some(lease.socket().as_raw_fd())),
         };
         for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGHUP] {
             // SAFETY: `kill` and `send` may be called from a signal handler.

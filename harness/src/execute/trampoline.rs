@@ -15,7 +15,7 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use nix::libc;
 
-use super::relay::{self, Input};
+use super::relay::{self, Input, Output};
 use super::stand_in;
 use super::start::Starting;
 use super::step_files::{StepFiles, StepNote};
@@ -137,28 +137,24 @@ fn run_tool(step: &mut Starting<'_>, stdin: File, stdout: File, stderr: Option<F
     if let (Some(_), Input::Pipe { source, .. }) = (&invocation.warm, &input) {
         client::let_writer_finish(source);
     }
-    let (output, output_writer) = std::io::pipe()?;
+    let (output, output_writer) = Output::new(stdout, files.record("stdout"))?;
     let (errors, errors_writer) = match stderr {
-        Some(sink) => std::io::pipe().map(|(reader, writer)| (Some((reader, sink)), writer))?,
+        Some(sink) => Output::new(sink, files.record("stderr")).map(|(errors, writer)| (Some(errors), writer))?,
         None => (None, output_writer.try_clone()?),
     };
     let mut tool = step.start([input.for_tool()?, output_writer.into(), errors_writer.into()])?;
 
-    let (exited, exit_notice) = std::io::pipe()?;
-    std::thread::scope(|scope| {
-        let exited = &exited;
-        let mut relays = vec![scope.spawn(move || relay::output(output, stdout, files.record("stdout"), exited))];
-        if let Some((reader, sink)) = errors {
-            relays.push(scope.spawn(move || relay::output(reader, sink, files.record("stderr"), exited)));
-        }
-        if !matches!(input, Input::Other) {
-            relays.push(scope.spawn(move || input.record(files.record("stdin"), exited)));
-        }
-        let status = tool.wait();
-        drop(exit_notice);
-        for relay in relays {
-            relay.join().ok().context("recording stopped")??;
-        }
-        Ok(status?.into())
-    })
+    let exited = &tool.exit_notice()?;
+    let is_fed = matches!(input, Input::Pipe { .. });
+    let record_input = || input.record(files.record("stdin"), exited);
+    let relay_outputs = || relay::outputs([output].into_iter().chain(errors).collect(), exited);
+    let recorded = match is_fed {
+        true => std::thread::scope(|scope| {
+            let feeder = scope.spawn(record_input);
+            relay_outputs().and(feeder.join().ok().context("recording stopped")?)
+        }),
+        false => relay_outputs().and(record_input()),
+    };
+    let status = tool.wait()?;
+    recorded.map(|()| status.into())
 }

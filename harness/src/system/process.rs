@@ -2,17 +2,19 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, Write};
-use std::os::fd::BorrowedFd;
+use std::os::fd::{AsFd, BorrowedFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use nix::errno::Errno;
+use nix::libc;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{Signal, killpg};
 use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::unistd::Pid;
@@ -57,36 +59,61 @@ pub fn supervise(command: &mut Command, limit: Option<Duration>) -> Result<Optio
     let watch = reaper::watch(group);
     let started = Instant::now();
 
-    let finished = std::thread::scope(|scope| {
-        let (sender, exited) = mpsc::channel::<()>();
-        scope.spawn(move || {
-            // Left unreaped, so that its id cannot pass to another group before the kill below.
-            let wait = || waitid(Id::Pid(group), WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT);
-            while wait() == Err(Errno::EINTR) {}
-            drop(sender);
-        });
-        let finished = loop {
-            if exited.recv_timeout(Duration::from_millis(50)) != Err(RecvTimeoutError::Timeout) {
+    let finished = exit_notice(group).map(|exited| {
+        loop {
+            if is_ready(&exited, Duration::from_millis(50)) {
                 break true;
             }
             if interrupted() {
                 let _ = killpg(group, Signal::SIGTERM);
-                let _ = exited.recv_timeout(GRACE);
+                is_ready(&exited, GRACE);
                 break false;
             }
             if limit.is_some_and(|limit| started.elapsed() > limit) {
                 break false;
             }
-        };
-        let _ = killpg(group, Signal::SIGKILL);
-        finished
+        }
     });
+    // It is still unreaped, so its id cannot have passed to another group.
+    let _ = killpg(group, Signal::SIGKILL);
     drop(watch);
-    let status = child.wait()?;
+    let (status, finished) = (child.wait()?, finished?);
     if !finished {
         stop_if_interrupted()?;
     }
     Ok(finished.then_some(status))
+}
+
+/// A descriptor that becomes readable when `child` ends, and leaves it to be waited for.
+pub fn exit_notice(child: Pid) -> std::io::Result<OwnedFd> {
+    // SAFETY: the call takes two integers, and returns a new descriptor or -1.
+    match unsafe { libc::syscall(libc::SYS_pidfd_open, child.as_raw(), 0) } {
+        // SAFETY: nothing else owns it.
+        descriptor @ 0.. => Ok(unsafe { OwnedFd::from_raw_fd(descriptor as RawFd) }),
+        _ => exit_notice_by_thread(child),
+    }
+}
+
+/// For old kernels and strict sandboxes.
+fn exit_notice_by_thread(child: Pid) -> std::io::Result<OwnedFd> {
+    let (notice, held) = std::io::pipe()?;
+    std::thread::Builder::new().spawn(move || {
+        while waitid(Id::Pid(child), WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT) == Err(Errno::EINTR) {}
+        drop(held);
+    })?;
+    Ok(notice.into())
+}
+
+/// Whether `descriptor` is readable, or becomes so within `patience`.
+fn is_ready(descriptor: &OwnedFd, patience: Duration) -> bool {
+    let started = Instant::now();
+    loop {
+        let left = PollTimeout::try_from(patience.saturating_sub(started.elapsed())).unwrap_or(PollTimeout::MAX);
+        match poll(&mut [PollFd::new(descriptor.as_fd(), PollFlags::POLLIN)], left) {
+            Err(Errno::EINTR) => {}
+            other => return other == Ok(1),
+        }
+    }
 }
 
 /// Runs `command` with its output appended to `log`, and says whether it succeeded.
@@ -153,4 +180,21 @@ pub fn in_parallel<T: Sync, R: Send>(items: &[T], jobs: usize, work: impl Fn(&T)
     let mut results: Vec<_> = results.try_iter().collect();
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn either_notice_comes_when_the_child_ends_and_leaves_its_status() {
+        for notice in [exit_notice, exit_notice_by_thread] {
+            let mut child = Command::new("sh").args(["-c", "read line; exit 3"]).stdin(Stdio::piped()).spawn().unwrap();
+            let exited = notice(Pid::from_raw(child.id().cast_signed())).unwrap();
+            assert!(!is_ready(&exited, Duration::from_millis(50)));
+            drop(child.stdin.take());
+            assert!(is_ready(&exited, QUERY_LIMIT));
+            assert_eq!(child.wait().unwrap().code(), Some(3));
+        }
+    }
 }

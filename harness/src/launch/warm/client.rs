@@ -95,9 +95,9 @@ fn concerns_start(name: &str, value: &str) -> bool {
 }
 
 impl Lease {
-    /// Writing a signal's number here, as one byte, sends it to the tool.
-    pub fn signals(&self) -> RawFd {
-        self.0.as_raw_fd()
+    /// Writing a signal's number here, as one byte, sends it to the tool. It is readable once the tool has ended.
+    pub fn socket(&self) -> BorrowedFd<'_> {
+        self.0.as_fd()
     }
 
     pub fn wait(&self) -> Result<ExitStatus> {

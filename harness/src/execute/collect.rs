@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::mask::Masker;
 use super::scratch::CaseFolder;
+use super::script::LINES;
 use super::stack::Whereabouts;
 use super::stand_in::UNCHECKED;
 use super::step_files::{SYSTEM_CALLS, StepFiles, StepNote};
@@ -29,6 +30,7 @@ pub struct Collector<'a> {
     pub masker: Masker<'a>,
     pub executor: &'a Executor<'a>,
     pub ready: &'a Ready<'a>,
+    pub has_shell: bool,
 }
 
 impl Collector<'_> {
@@ -37,7 +39,10 @@ impl Collector<'_> {
         let notes = StepFiles::read_all(&self.folder.path)?;
         let crashed = notes.iter().any(|(_, note)| matches!(note.exit, Some(Exit::Signal(_))));
         let own = |name: &str| read_output(&self.folder.path.join(name));
-        let line = String::from_utf8_lossy(&own("lines")?).lines().next_back().and_then(|line| line.parse().ok());
+        let line = match self.has_shell {
+            true => String::from_utf8_lossy(&own(LINES)?).lines().next_back().and_then(|line| line.parse().ok()),
+            false => self.script.lines.first().map(|line| line.number),
+        };
         let last = self.script.lines.iter().find(|candidate| Some(candidate.number) == line);
         let observed = Observation {
             exit,

@@ -7,6 +7,7 @@ mod queue;
 mod relay;
 mod rounds;
 mod scratch;
+mod script;
 mod shake;
 mod stack;
 mod stand_in;
@@ -247,10 +248,12 @@ impl<'a> Executor<'a> {
         let elsewhere = job.trial == Trial::Shaken(Variation::WorkingFolder);
         let folder = self.scratch.case_folder(&self.config.root, case, &self.tools_for(job), elsewhere)?;
         let started = Instant::now();
-        let status = supervise(&mut folder.shell(script, ready)?, Some(case.timeout))?;
+        let plain = if case.is_pipeline() { folder.plain(script, ready)? } else { None };
+        let has_shell = plain.is_none();
+        let status = supervise(&mut plain.map_or_else(|| folder.shell(script, ready), Ok)?, Some(case.timeout))?;
         let milliseconds = started.elapsed().as_millis() as u64;
         let masker = mask::Masker::new(self.config, ready, &folder.path, script);
-        let collector = collect::Collector { executor: self, ready, folder: &folder, case, script, masker };
+        let collector = collect::Collector { executor: self, ready, folder: &folder, case, script, masker, has_shell };
         let checks_warm = matches!(job.trial, Trial::Cold { .. });
         Ok(Outcome { milliseconds, checks_warm, ..collector.outcome(status.map(Into::into))? })
     }

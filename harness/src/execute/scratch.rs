@@ -1,9 +1,9 @@
 //! A case's private folder: its trampolines, its copies of the inputs and its script.
 
 use std::collections::HashSet;
-use std::fmt::Write;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -13,42 +13,18 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
-use super::trampoline::{LINE_VARIABLE, MANIFEST, SYMBOLIZER};
-use super::{LARGEST_OUTPUT, Tools, stand_in};
-use crate::cases::shell::Variables;
-use crate::cases::{Case, Script, WORK_DESCRIPTOR, WORK_FOLDER};
+use super::trampoline::{MANIFEST, SYMBOLIZER};
+use super::{Tools, script, stand_in};
+use crate::cases::{Case, Script};
 use crate::launch::warm::pool::Pool;
 use crate::prepare::Ready;
 use crate::provision::host;
 use crate::require::helpers::Helpers;
-use crate::system::files::{create_folder, remove_tree, require_utf8, text_of};
-use crate::text::quote;
-
-/// Commands that do not exist are noted, because `not` and XFAIL would turn them into passes.
-const GUARDS: &str = r#"command_not_found_handle() {
-  echo "$1" >>"$samebits_case/missing"
-  echo "$1: command not found" >&2
-  return 127
-}
-not() {
-  local word
-  for word; do
-    [[ $word == --crash ]] && continue
-    [[ $word && -L $samebits_case/stand-ins/$word ]] && { "$word"; return; }
-    type -t -- "$word" >/dev/null || echo "$word" >>"$samebits_case/missing"
-    break
-  done
-  command not "$@"
-}
-"#;
+use crate::system::files::{create_folder, remove_tree, require_utf8};
 
 /// In the run's folder: the links that every case has.
 const MODELS: &str = "links";
 const MOST_UNSWEPT: usize = 4;
-
-fn limits() -> String {
-    format!("ulimit -c 0\nulimit -f {} 2>/dev/null", LARGEST_OUTPUT / 1024)
-}
 
 /// The temporary folder of a whole run.
 pub struct Scratch {
@@ -97,7 +73,7 @@ impl Scratch {
     }
 
     pub fn start_pool(&self, jobs: usize) -> Result<Pool> {
-        Pool::start(&self.bash, &limits(), self.path("warm"), jobs)
+        Pool::start(&self.bash, &script::limits(), self.path("warm"), jobs)
     }
 
     /// `elsewhere` starts the script in a folder of another name and depth.
@@ -185,40 +161,38 @@ impl CaseFolder<'_> {
 
     /// Writes the script, and returns the command that runs it.
     pub fn shell(&self, script: &Script, ready: &Ready<'_>) -> Result<Command> {
-        fs::write(self.path.join("script"), self.render(script, &ready.env)?)?;
+        fs::write(self.path.join("script"), script::render(script, &self.path, &self.nesting, &ready.env)?)?;
+        let mut command = Command::new(&self.scratch.bash);
+        command.args(["--noprofile", "--norc"]).arg(self.path.join("script")).current_dir(&self.path);
+        // Without SHELL, bash looks the user up, which may mean asking a directory server.
+        command.env_clear().env("SHELL", &self.scratch.bash);
+        self.surround(command, ready)
+    }
+
+    /// The command that does with no shell what `shell`'s would, if the script only calls a tool.
+    pub fn plain(&self, script: &Script, ready: &Ready<'_>) -> Result<Option<Command>> {
+        let words = script::plain_words(script, &ready.env).unwrap_or_default();
+        let Some((tool, args)) = words.split_first().filter(|(tool, _)| ready.tools.contains_key(*tool)) else {
+            return Ok(None);
+        };
+        let program = self.path.join("bin").join(tool);
+        let mut command = Command::new(&program);
+        command.arg0(tool).args(args).current_dir(self.current()).env_clear();
+        let mut command = self.surround(command, ready)?;
+        command.envs(script::plain_variables(script, &self.path, &self.nesting, &program));
+        Ok(Some(command))
+    }
+
+    fn surround(&self, mut command: Command, ready: &Ready<'_>) -> Result<Command> {
         let stand_ins = self.scratch.shared.contains(&stand_in::FOLDER).then(|| self.path.join(stand_in::FOLDER));
         let ours = [self.path.join("bin"), self.scratch.root.join("helpers")].into_iter().chain(stand_ins);
         let hosts = std::env::var_os("PATH").unwrap_or_default();
         let path =
             std::env::join_paths(ours.chain(std::env::split_paths(&hosts).filter(|folder| folder.is_absolute())))?;
-
-        let mut command = Command::new(&self.scratch.bash);
-        command.args(["--noprofile", "--norc"]).arg(self.path.join("script")).current_dir(&self.path);
-        // Without SHELL, bash looks the user up, which may mean asking a directory server.
-        command.env_clear().env("SHELL", &self.scratch.bash);
         command.env("LLVM_SYMBOLIZER_PATH", self.path.join(SYMBOLIZER)).envs(ready.env.iter().cloned());
         command.env("PATH", path).env("HOME", self.path.join("home")).env("TMPDIR", self.path.join("tmp"));
         command.stdout(File::create(self.path.join("stdout"))?).stderr(File::create(self.path.join("stderr"))?);
         Ok(command)
-    }
-
-    fn render(&self, script: &Script, env: &[(String, String)]) -> Result<String> {
-        let mut text = format!("samebits_case={}\n{GUARDS}", quote(&text_of(&self.path)));
-        if !env.iter().any(|(name, _)| name == "SHELL") {
-            text.push_str("export -n SHELL\n");
-        }
-        writeln!(text, "set -o pipefail\numask 022\n{}", limits())?;
-        writeln!(text, "exec {WORK_DESCRIPTOR}<work && cd {WORK_FOLDER}/{} || exit", self.nesting)?;
-        for (index, value) in script.variables.0.iter().enumerate() {
-            writeln!(text, "export {}={}", Variables::name(index), quote(value))?;
-        }
-        for line in &script.lines {
-            writeln!(text, "export {LINE_VARIABLE}={0}; echo {0} >>\"$samebits_case/lines\"", line.number)?;
-            // Through `eval`, so that an unclosed quote cannot swallow the lines after it.
-            let (before, after) = if script.stops_at_any_failure { ("set -e; ", "") } else { ("", " || exit") };
-            writeln!(text, "{before}eval -- {}{after}", quote(&line.command))?;
-        }
-        Ok(text)
     }
 }
 

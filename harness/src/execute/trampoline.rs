@@ -16,9 +16,9 @@ use indexmap::IndexMap;
 use nix::libc;
 
 use super::relay::{self, Input, Output};
-use super::stand_in;
 use super::start::Starting;
 use super::step_files::{StepFiles, StepNote};
+use super::{script, stand_in};
 use crate::cases::{WORK_DESCRIPTOR, WORK_FOLDER};
 use crate::launch::Invocation;
 use crate::launch::warm::client;
@@ -44,8 +44,11 @@ pub fn run_if_invoked() -> Option<ExitCode> {
     if link.parent()?.ends_with(stand_in::FOLDER) {
         return Some(stand_in::run(case, tool));
     }
-    Some(match run_step(case, tool) {
+    // SAFETY: this is the start of `main`.
+    let is_shell = unsafe { script::stand_in_for_shell() };
+    Some(match run_step(case, tool, is_shell) {
         Ok(Exit::Code(code)) => ExitCode::from(code as u8),
+        Ok(Exit::Signal(signal)) if is_shell => status_for(signal),
         Ok(Exit::Signal(signal)) => die_by(signal),
         Err(error) => {
             // Noted apart from the step, whose own files may be what failed.
@@ -78,6 +81,11 @@ fn die_by(signal: i32) -> ExitCode {
         libc::signal(signal, libc::SIG_DFL);
         libc::raise(signal);
     }
+    status_for(signal)
+}
+
+/// What a shell makes of a fatal signal.
+fn status_for(signal: i32) -> ExitCode {
     ExitCode::from(128u8.wrapping_add(signal as u8))
 }
 
@@ -85,20 +93,21 @@ fn duplicate(stream: impl AsFd) -> Result<File> {
     Ok(stream.as_fd().try_clone_to_owned()?.into())
 }
 
-/// `%t` leads through this descriptor, and a caller such as Python's `subprocess` closes it.
-fn restore_work_descriptor(case: &Path) -> Result<()> {
-    if !Path::new(WORK_FOLDER).exists() {
-        let work = File::open(case.join("work"))?;
-        // SAFETY: nothing in this process owns that descriptor, as it is not open.
-        nix::errno::Errno::result(unsafe { libc::dup2(work.as_raw_fd(), WORK_DESCRIPTOR.cast_signed()) })?;
-    }
+/// `%t` leads through this descriptor.
+fn open_work_descriptor(case: &Path) -> Result<()> {
+    let work = File::open(case.join("work"))?;
+    // SAFETY: nothing in this process owns that descriptor.
+    nix::errno::Errno::result(unsafe { libc::dup2(work.as_raw_fd(), WORK_DESCRIPTOR.cast_signed()) })?;
     Ok(())
 }
 
-fn run_step(case: &Path, tool: &str) -> Result<Exit> {
+fn run_step(case: &Path, tool: &str, is_shell: bool) -> Result<Exit> {
     let tools: IndexMap<String, Invocation> = serde_json::from_slice(&read(&case.join(MANIFEST))?)?;
     let invocation = tools.get(tool).context("it is not a tool of this case")?;
-    restore_work_descriptor(case)?;
+    // A caller such as Python's `subprocess` closes it.
+    if is_shell || !Path::new(WORK_FOLDER).exists() {
+        open_work_descriptor(case)?;
+    }
     let files = StepFiles::create(case)?;
     let (stdin, stdout, stderr) =
         (duplicate(std::io::stdin())?, duplicate(std::io::stdout())?, duplicate(std::io::stderr())?);

@@ -135,6 +135,34 @@ fn the_users_environment_does_not_reach_a_case() {
 }
 
 #[test]
+fn a_plain_command_runs_as_it_would_in_the_shell() {
+    let project = Project::empty();
+    let show = "printf '<%s>' \"$@\"; tr '\\0' '\\n' </proc/$$/environ | sort; umask; ulimit -c; ulimit -f; pwd\n\
+                ls /proc/self/fd/200/; grep -E 'Sig(Ign|Blk)' /proc/self/status; cat; kill -s \"$1\" $$";
+    project.write_script("show", show);
+    project.write_script("parent", "cat /proc/$(awk '/PPid/ { print $2 }' /proc/$PPID/status)/comm");
+    project.write("../in.txt", "");
+    project.write(
+        "samebits.yaml",
+        "version: 1\ntargets: [x86_64]\ntools: { show: show, parent: parent }\ncorpus: [../in.txt]\npipelines:
+  plain-0: show 0 'a b' \"\" {input}
+  shell-0: show 0 'a b' \"\" {input};
+  plain-segv: show SEGV
+  shell-segv: show SEGV;
+  plain-parent: parent
+  shell-parent: parent;",
+    );
+    let ran = project.run(&[]).exits(1);
+    for (case, result) in [("0", "pass"), ("segv", "fail")] {
+        let [plain, shell] = ["plain", "shell"].map(|kind| format!("{kind}-{case}"));
+        assert_eq!(ran.hash(&plain, "x86_64"), ran.hash(&shell, "x86_64"), "{ran}");
+        assert_eq!((ran.results(&plain), ran.findings(&plain)), (result.into(), ran.findings(&shell)));
+    }
+    let parents = ["plain-parent", "shell-parent"].map(|case| ran.hash(case, "x86_64"));
+    assert_eq!(parents, ["samebits\n", "bash\n"].map(sha256));
+}
+
+#[test]
 fn an_accepted_finding_hides_no_other() {
     let rest = "pipelines:
   piped: tool word | tool char

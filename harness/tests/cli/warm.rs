@@ -52,9 +52,9 @@ fn is_alive(process: i32) -> bool {
 /// Runs warm and cold, and returns the warm run if the launcher is not at fault and the reports are equal.
 #[track_caller]
 fn same_as_cold(project: &Project) -> Ran {
-    let cold = project.run(&["--cold"]).never_says("warm");
+    let cold = project.run(&["--cold", "--repeat", "1"]).never_says("warm");
     std::fs::remove_file(project.outside("log")).unwrap();
-    let warm = project.run(&["-j1"]).says("by running them cold").never_says("warm launcher");
+    let warm = project.run(&["-j1", "--repeat", "1"]).says("by running them cold").never_says("warm launcher");
     assert_eq!(warm.json(), cold.json());
     warm
 }
@@ -73,8 +73,9 @@ fn each_step_has_its_own_start_and_nothing_of_the_last() {
         "tool _exit 4 >%t; test $? = 4 -a ! -s %t",
         "tool allocate 1 && tool heap",
         "tool show",
+        "tool recurse && tool recurse",
     ];
-    let project = suite(FOREIGN, &tests);
+    let project = suite("[x86_64, aarch64, s390x]", &tests);
     let ran = same_as_cold(&project).exits(0).never_says("Cold");
     assert_eq!(ran.hash("t::00", "s390x"), ran.hash("t::10", "s390x"));
     let (first, ended) = (processes(&project, "show")[0], processes(&project, "exit")[0]);
@@ -119,6 +120,18 @@ fn a_case_runs_once_unless_it_is_audited_or_has_a_finding() {
     assert_eq!(project.run(&["-j1"]).exits(1).says("4 of 9 warm results").results("t::08"), "fail");
     let (failing, server) = (processes(&project, "exit"), processes(&project, "show")[0]);
     assert!(failing[0] == server && failing[1] != server, "{failing:?}");
+}
+
+#[test]
+fn a_native_tool_starts_warm_only_if_its_cases_run_once() {
+    for targets in ["[x86_64]", "[{ name: x86_64, packages: [libc6] }]"] {
+        let project = project(targets, 10, "pipelines: { p: tool show }");
+        let twice = project.run(&["-j1"]).exits(0).never_says("warm").never_says("Cold");
+        assert_eq!(distinct(&processes(&project, "show")), 20);
+        let once = project.run(&["-j1", "--repeat", "1"]).exits(0).says("3 of 10 warm results");
+        assert_eq!(distinct(&processes(&project, "show")[20..]), 4);
+        assert_eq!(once.json(), twice.json());
+    }
 }
 
 #[test]

@@ -1,17 +1,19 @@
 //! One `samebits run`, and whether two of them came to the same.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
 use crate::measure::timed;
+use crate::workload::TARGETS;
 
 pub struct Run {
     pub seconds: f64,
     pub peak_bytes: u64,
+    config: PathBuf,
     report: Value,
     progress: String,
 }
@@ -37,7 +39,8 @@ impl Run {
             report["findings"],
             measured.stderr
         );
-        Ok(Self { seconds: measured.seconds, peak_bytes: measured.peak_bytes, report, progress: measured.stderr })
+        let (seconds, peak_bytes) = (measured.seconds, measured.peak_bytes);
+        Ok(Self { seconds, peak_bytes, config: config.to_owned(), report, progress: measured.stderr })
     }
 
     /// How often each result occurs, over all cases and targets.
@@ -51,6 +54,12 @@ impl Run {
         counts
     }
 
+    /// Two native runs catch a rare race only by chance, so any two reports may differ on such a case.
+    fn is_flaky(&self, id: &str) -> Result<bool> {
+        let run = Self::of(&self.config, 1, &[id, "--cold", "--target", TARGETS[0], "--repeat", "40"])?;
+        Ok(items(&run.report["cases"]).any(|case| case["id"] == id && is_unstable(case)))
+    }
+
     /// Fails unless each `warm` run has this run's findings and, for every stable case, its hashes.
     pub fn require_same(&self, warm: &[Self]) -> Result<()> {
         let essence = |case: &Value| {
@@ -60,17 +69,24 @@ impl Run {
             json!([case["id"], findings.collect::<Vec<_>>(), hashes.collect::<Vec<_>>()])
         };
         let cold: Vec<&Value> = items(&self.report["cases"]).collect();
+        let mut flaky = BTreeSet::new();
         for run in warm {
             let checked = run.progress.lines().find(|line| line.contains("by running them cold"));
             println!("  {}", checked.with_context(|| format!("nothing ran warm:\n{}", run.progress))?.trim());
             ensure!(run.report["findings"] == self.report["findings"], "warm has {}", run.report["findings"]);
             ensure!(items(&run.report["cases"]).count() == cold.len(), "the runs have other cases");
             for (warm, cold) in items(&run.report["cases"]).map(essence).zip(cold.iter().copied().map(essence)) {
-                ensure!(warm == cold, "warm and cold differ:\n{warm}\n{cold}");
+                let id = cold[0].as_str().context("no id")?;
+                if warm != cold && !flaky.contains(id) {
+                    ensure!(self.is_flaky(id)?, "warm and cold differ:\n{warm}\n{cold}");
+                    println!("  left out: {id}, whose cold native runs disagree with each other");
+                    flaky.insert(id.to_owned());
+                }
             }
         }
-        let findings: usize = cold.iter().map(|case| items(&case["findings"]).count()).sum();
-        let stable = cold.iter().filter(|case| !is_unstable(case)).count();
+        let compared = || cold.iter().filter(|case| !flaky.iter().any(|id| case["id"] == **id));
+        let findings: usize = compared().map(|case| items(&case["findings"]).count()).sum();
+        let stable = compared().filter(|case| !is_unstable(case)).count();
         println!(
             "  warm and cold have the same {findings} findings, and the same hashes for {stable} stable cases of {}",
             cold.len()

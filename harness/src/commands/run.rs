@@ -146,18 +146,18 @@ fn execute(
         goldens: record.goldens.iter().flatten().map(|golden| golden.sha256).collect(),
         is_known: known.contains(&record.id),
     });
-    let (mut progress, mut findings) = (Progress::new(), Vec::new());
+    let (mut progress, mut findings, mut warm) = (Progress::new(), Vec::new(), 0);
     executor.run_all(cache, repeats, expected.collect(), &mut |event| match event {
         Event::Planned { jobs } => progress.planned(jobs),
         Event::Found(finding) => findings.push(*finding),
         Event::Finished { job, outcome, role } => {
             let (record, target) = (&mut records[job.case], &prepared.ready[job.target].target.name);
+            warm += usize::from(!outcome.warm.is_empty());
             let is_news = role == Role::First && outcome.warm.is_empty();
             progress.finished(&record.id, target, is_news.then_some(outcome.result));
             match role {
                 Role::First => drop(record.outcomes.insert(target.clone(), *outcome)),
                 Role::Rerun => add_rerun(record, target, job.trial, outcome),
-                Role::None => {}
             }
         }
     })?;
@@ -167,10 +167,9 @@ fn execute(
         record.outcomes.sort_by_cached_key(|target, _| position(target));
         record.reruns.values_mut().for_each(|reruns| reruns.sort_by_key(|rerun| rerun.variation));
     }
-    let outcomes = || records.iter().flat_map(|record| record.outcomes.values());
-    let checked = outcomes().filter(|outcome| outcome.checks_warm).count();
+    let outcomes = records.iter().flat_map(|record| record.outcomes.values());
+    let checked = warm - outcomes.filter(|outcome| !outcome.warm.is_empty()).count();
     if checked > 0 {
-        let warm = checked + outcomes().filter(|outcome| !outcome.warm.is_empty()).count();
         announce("Checked", &format!("{checked} of {} by running them cold", count(warm, "warm result")));
     }
     Ok(findings)

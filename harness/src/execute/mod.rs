@@ -18,7 +18,7 @@ mod trust;
 mod warmth;
 
 use std::sync::{Mutex, mpsc};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -50,6 +50,8 @@ pub struct Job {
     pub target: usize,
     pub trial: Trial,
     not_before: Option<Instant>,
+    /// For an audit, the time that it gets whatever the case's limit is; otherwise zero.
+    least_limit: Duration,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -81,7 +83,6 @@ pub enum Role {
     /// The one that is reported, in place of any before it.
     First,
     Rerun,
-    None,
 }
 
 type Tools = indexmap::IndexMap<String, Invocation>;
@@ -249,12 +250,11 @@ impl<'a> Executor<'a> {
         let folder = self.scratch.case_folder(&self.config.root, case, &self.tools_for(job), elsewhere)?;
         let started = Instant::now();
         let plain = if case.is_pipeline() { folder.plain(script, ready)? } else { None };
-        let has_shell = plain.is_none();
-        let status = supervise(&mut plain.map_or_else(|| folder.shell(script, ready), Ok)?, Some(case.timeout))?;
+        let (has_shell, limit) = (plain.is_none(), case.timeout.max(job.least_limit));
+        let status = supervise(&mut plain.map_or_else(|| folder.shell(script, ready), Ok)?, Some(limit))?;
         let milliseconds = started.elapsed().as_millis() as u64;
         let masker = mask::Masker::new(self.config, ready, &folder.path, script);
         let collector = collect::Collector { executor: self, ready, folder: &folder, case, script, masker, has_shell };
-        let checks_warm = matches!(job.trial, Trial::Cold { .. });
-        Ok(Outcome { milliseconds, checks_warm, ..collector.outcome(status.map(Into::into))? })
+        Ok(Outcome { milliseconds, ..collector.outcome(status.map(Into::into))? })
     }
 }

@@ -75,7 +75,8 @@ mod tests {
 
     #[test]
     fn native_times_order_the_emulated_jobs_and_workers_keep_to_a_target() {
-        let job = |case, target| Job { case, target, trial: Trial::First, not_before: None };
+        let job =
+            |case, target| Job { case, target, trial: Trial::First, not_before: None, least_limit: Default::default() };
         let jobs: Vec<Job> = (0..3).flat_map(|case| (0..3).map(move |target| job(case, target))).collect();
         let estimates = Mutex::new([10, 30, 20].map(|bytes| Estimate { milliseconds: None, bytes }).to_vec());
         let queue = Queue::new(&jobs, &[false, true, true], &estimates);

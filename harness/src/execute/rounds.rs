@@ -142,7 +142,9 @@ impl Rounds {
             trials(case, target).into_iter().map(move |trial| {
                 // This one only takes the first run's place, and any repeat comes after it.
                 let not_before = ended.filter(|_| trial != Trial::Cold { is_traced: false }).map(|ended| ended + APART);
-                Job { case, target, trial, not_before }
+                let is_audit = matches!(trial, Trial::Cold { .. }) && !self.is_reported(case, target);
+                let warm = self.cells[case][target].warm.as_ref().filter(|_| is_audit);
+                Job { case, target, trial, not_before, least_limit: warm.map_or(Duration::ZERO, WarmRun::audit_limit) }
             })
         });
         jobs.collect()
@@ -174,9 +176,12 @@ impl Rounds {
         cell.first.is_none() || cell.has_crashed || self.expected[case].is_known
     }
 
+    fn is_reported(&self, case: usize, target: usize) -> bool {
+        self.needs_confirming(case) || self.stands_out(case, target)
+    }
+
     fn choose_audits(&self) -> HashSet<(usize, usize)> {
-        let quiet =
-            self.positions().filter(|&(case, target)| !self.needs_confirming(case) && !self.stands_out(case, target));
+        let quiet = self.positions().filter(|&(case, target)| !self.is_reported(case, target));
         let agreeing = quiet.filter_map(|(case, target)| {
             let cell = &self.cells[case][target];
             let (tools, id) = (&cell.warm.as_ref()?.tools, &self.expected[case].id);
@@ -238,22 +243,17 @@ impl Rounds {
     }
 
     pub fn observe(&mut self, job: &Job, outcome: &Outcome) -> Role {
-        let is_only_audited = !self.needs_confirming(job.case) && !self.stands_out(job.case, job.target);
+        let is_only_audited = !job.least_limit.is_zero();
         let cell = &mut self.cells[job.case][job.target];
         cell.ended = Some(Instant::now());
         // Waiting out a time limit again would only double the wait.
         let finished = outcome.finished().and(outcome.sha256).map(|hash| (outcome.result, hash));
         match job.trial {
             Trial::First => {}
-            // Emulation from cold is many times slower, so this says nothing against the warm run.
-            Trial::Cold { .. } if is_only_audited && outcome.result == TestResult::Timeout => {
-                self.audits.remove(&(job.case, job.target));
-                return Role::None;
-            }
             Trial::Cold { is_traced } => {
                 let agrees = cell.first == finished;
                 // Only a traced run can see a refused `exec`.
-                let can_tell = finished.is_some() || (!is_traced && outcome.obstacle.is_some());
+                let can_tell = finished.is_some() || is_only_audited || (!is_traced && outcome.obstacle.is_some());
                 let warm = cell.warm.take().filter(|_| !agrees && can_tell);
                 cell.suspects = warm.map_or(Vec::new(), |warm| warm.suspects(outcome));
                 cell.followed_by.extend((agrees && is_traced).then_some(Trial::Traced));

@@ -144,7 +144,9 @@ fn run_tool(step: &mut Starting<'_>, stdin: File, stdout: File, stderr: Option<F
     }
     let input = Input::new(stdin)?;
     if let (Some(_), Input::Pipe { source, .. }) = (&invocation.warm, &input) {
-        client::let_writer_finish(source);
+        let pipe = Some(source.metadata()?.ino());
+        let is_writer = |(_, note): &(StepFiles, StepNote)| note.writes_pipe == pipe && note.tool == invocation.name();
+        client::let_writer_finish(source, || StepFiles::read_all(step.case).is_ok_and(|all| all.iter().any(is_writer)));
     }
     let (output, output_writer) = Output::new(stdout, files.record("stdout"))?;
     let (errors, errors_writer) = match stderr {

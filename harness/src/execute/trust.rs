@@ -1,6 +1,7 @@
 //! What keeps a warm start from deciding a verdict: whom to audit, and whom to blame.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Duration;
 
 use crate::finding::{Kind, RunFinding, Severity};
 use crate::record::{Digest, Exit, Outcome};
@@ -8,11 +9,13 @@ use crate::text::{list, quote};
 
 const FEWEST_AUDITS: usize = 3;
 const ONE_AUDIT_IN: usize = 50;
+const MOST_SLOWDOWN: u64 = 50;
 
 /// An outcome in which some step started warm.
 #[derive(Clone)]
 pub struct WarmRun {
     pub tools: Vec<String>,
+    milliseconds: u64,
     steps: Vec<(String, Digest, Option<Exit>)>,
 }
 
@@ -22,7 +25,13 @@ fn steps_of(outcome: &Outcome) -> Vec<(String, Digest, Option<Exit>)> {
 
 impl WarmRun {
     pub fn of(outcome: &Outcome) -> Option<Self> {
-        (!outcome.warm.is_empty()).then(|| Self { tools: outcome.warm.clone(), steps: steps_of(outcome) })
+        let Outcome { warm, milliseconds, .. } = outcome;
+        (!warm.is_empty()).then(|| Self { tools: warm.clone(), milliseconds: *milliseconds, steps: steps_of(outcome) })
+    }
+
+    /// Time enough that an audit which still does not end has found a fault, and is not just cold.
+    pub fn audit_limit(&self) -> Duration {
+        Duration::from_millis(self.milliseconds.max(1).saturating_mul(MOST_SLOWDOWN))
     }
 
     /// The tools that may have made it differ from `cold`: those up to the first step that differs.

@@ -177,9 +177,6 @@ pub struct Outcome {
     /// The tools that started in a warm server.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warm: Vec<String>,
-    /// It ran cold, to check a warm run whose place it took.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub checks_warm: bool,
 }
 
 impl Outcome {
@@ -194,7 +191,6 @@ impl Outcome {
             lacks: Vec::new(),
             unchecked: None,
             warm: Vec::new(),
-            checks_warm: false,
         }
     }
 

@@ -35,6 +35,17 @@ fn suite(targets: &str, tests: &[&str]) -> Project {
     project
 }
 
+/// Links the tool with a library that does `action` as it loads. It has `bye` to call.
+fn link_library(project: &Project, action: &str) {
+    let headers = ["pthread", "stdio", "stdlib", "unistd"].map(|name| format!("#include <{name}.h>\n")).concat();
+    let start = "int __cxa_atexit(void *, void *, void *);\nvoid bye(void) { puts(\"bye\"); }";
+    project
+        .write("early.c", format!("{headers}{start}\n__attribute__((constructor)) void early(void) {{ {action}; }}"));
+    let library =
+        r#""$CC" -shared -fPIC early.c -o "$BUILD_DIR/early.so" && "$CC" -Wl,--no-as-needed "$BUILD_DIR/early.so""#;
+    project.edit("samebits.yaml", "\"$CC\"", library);
+}
+
 /// The process of each time that the tool has run in `mode`.
 fn processes(project: &Project, mode: &str) -> Vec<i32> {
     let log = std::fs::read_to_string(project.outside("log")).unwrap_or_default();
@@ -195,16 +206,12 @@ fn without_a_cross_compiler_only_an_archive_starts_warm() {
 fn a_library_that_acts_as_it_loads_makes_its_tool_start_cold() {
     for (action, reason) in [
         ("puts(\"hello\"), fflush(stdout)", "it prints as it loads: hello"),
-        ("fopen(\"/dev/null\", \"r\")", "a library opens a file as it loads"),
+        ("fopen(\"/dev/null\", \"r\")", "a library leaves a file open as it loads"),
+        ("on_exit((void *)bye, 0)", "a library calls on_exit as it loads"),
+        ("setenv(\"NOTE\", \"early\", 1)", "a library sets a variable as it loads"),
     ] {
         let project = project(ONE, 8, "pipelines: { p: tool show }");
-        project.write(
-            "early.c",
-            format!("#include <stdio.h>\n__attribute__((constructor)) void early(void) {{ {action}; }}"),
-        );
-        let library =
-            r#""$CC" -shared -fPIC early.c -o "$BUILD_DIR/early.so" && "$CC" -Wl,--no-as-needed "$BUILD_DIR/early.so""#;
-        project.edit("samebits.yaml", "\"$CC\"", library);
+        link_library(&project, action);
         let ran = project.run(&[]).exits(0);
         assert_eq!(ran.stderr.matches(reason).count(), 1, "{ran}");
         assert_eq!(ran.json(), project.run(&["--cold"]).json());
@@ -212,10 +219,46 @@ fn a_library_that_acts_as_it_loads_makes_its_tool_start_cold() {
 }
 
 #[test]
+fn a_librarys_handlers_run_as_often_as_they_do_cold() {
+    let project = suite(ONE, &["echo 0 0 0 0 | xargs -P4 -n1 tool exit"; 8]);
+    link_library(&project, "__cxa_atexit(bye, 0, 0), pthread_atfork(0, 0, bye)");
+    same_as_cold(&project).exits(0).never_says("Cold");
+}
+
+#[test]
+fn a_tool_that_hangs_only_when_cold_does_not_pass() {
+    let project = suite(ONE, &["touch stop; tool show"; 8]);
+    project.edit("samebits.yaml", "timeout: 5", "timeout: 2");
+    link_library(&project, "while (!access(\"stop\", F_OK)) pause()");
+    let ran = project.run(&["-j8"]).exits(1).says("8 of 8 warm results").says("the warm launcher is at fault");
+    assert!(ran.ids().iter().all(|id| ran.results(id) == "timeout"), "{ran}");
+}
+
+#[test]
+fn a_step_waits_for_no_other_program_and_has_its_own_libraries() {
+    let own = [
+        "{ until test -e done; do sleep 0.1; done; } | { timeout 1.9 tool exit 5; echo $? >done; }; grep 5 done",
+        "echo broken >$TMPDIR/libm.so.6; LD_LIBRARY_PATH=$TMPDIR tool show 2>&1 | grep 'too short'; test ${PIPESTATUS[1]} = 0",
+    ];
+    let project = suite(ONE, &[["tool show"; 8].as_slice(), &own].concat());
+    let ran = same_as_cold(&project);
+    assert_eq!([ran.results("t::08"), ran.results("t::09")], ["pass"; 2]);
+}
+
+#[test]
+fn more_servers_than_descriptors_are_no_trouble() {
+    let many = "for note in $(seq 1100); do NOTE=$note tool exit 0 || exit; done";
+    let project = suite("[x86_64]", &[["tool show"; 8].as_slice(), &[many]].concat());
+    project.edit("samebits.yaml", "timeout: 5", "timeout: 600");
+    project.run(&["-j8", "--repeat", "1"]).exits(0).says("warm results").never_says("Cold");
+}
+
+#[test]
 fn no_server_outlives_a_run_that_is_killed() {
     for signal in [Signal::SIGINT, Signal::SIGKILL] {
-        // The second leaves an idle server of its own, and the last a busy one.
-        let tests = [["tool show", "NOTE=a tool show"].as_slice(), &["tool show"; 6], &["tool hang"]].concat();
+        // The second leaves an idle server of its own, and the last a busy one in a group of its own.
+        let tests =
+            [["tool show", "NOTE=a tool show"].as_slice(), &["tool show"; 6], &["timeout 600 tool hang"]].concat();
         let project = suite(ONE, &tests);
         project.edit("samebits.yaml", "timeout: 5", "timeout: 600");
         let mut command = project.command(&["run", "-j1"]);

@@ -5,9 +5,9 @@ use std::process::Command;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use nix::libc;
-use nix::sys::signal::{Signal, kill};
+use nix::sys::signal::{Signal, kill, killpg};
 use nix::sys::wait::{Id, WaitPidFlag, waitid};
-use nix::unistd::Pid;
+use nix::unistd::{Pid, getpgrp};
 
 /// Each `Child`'s wait status, once it has one. An id can be reused only after that.
 static STATUSES: LazyLock<Mutex<HashMap<Pid, Option<i32>>>> = LazyLock::new(Mutex::default);
@@ -21,6 +21,17 @@ fn statuses() -> MutexGuard<'static, HashMap<Pid, Option<i32>>> {
         statuses.entry(Pid::from_raw(ended)).and_modify(|known| _ = known.get_or_insert(status));
     }
     statuses
+}
+
+/// A busy server is in its step's process group, or one of its own making, so groups do not reach them all.
+pub fn end_all_and_exit() -> ! {
+    // Held to the end, so that none starts meanwhile.
+    let statuses = statuses();
+    for (id, _) in statuses.iter().filter(|(_, status)| status.is_none()) {
+        let _ = kill(*id, Signal::SIGKILL);
+    }
+    let _ = killpg(getpgrp(), Signal::SIGKILL);
+    std::process::exit(1)
 }
 
 /// It is killed when this is dropped.

@@ -57,7 +57,7 @@ fn describe(invocation: &Invocation, case: &Path) -> Option<Request> {
     let args: Vec<String> = std::iter::once(Some(invocation.name().to_owned())).chain(args).collect::<Option<_>>()?;
     let env = std::env::vars_os().map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
     let env: Vec<(String, String)> = env.collect::<Option<_>>()?;
-    if env.iter().any(|(name, value)| concerns_start(name, value)) {
+    if env.iter().any(|(name, value)| concerns_start(name, value, case)) {
         return None;
     }
 
@@ -87,9 +87,10 @@ fn describe(invocation: &Invocation, case: &Path) -> Option<Request> {
 }
 
 /// Whether a variable tells QEMU or the loader something that holds for this step alone.
-fn concerns_start(name: &str, value: &str) -> bool {
+fn concerns_start(name: &str, value: &str, case: &Path) -> bool {
+    let is_its_own = |folder: &Path| folder.is_relative() || folder.starts_with("/proc") || folder.starts_with(case);
     match name {
-        "LD_LIBRARY_PATH" => value.split(':').any(|folder| !folder.starts_with('/') || folder.starts_with("/proc/")),
+        "LD_LIBRARY_PATH" => value.split(':').map(Path::new).any(is_its_own),
         _ => name.starts_with("LD_") || name.starts_with("QEMU_"),
     }
 }
@@ -106,9 +107,9 @@ impl Lease {
     }
 }
 
-/// Lets whatever writes to `pipe` finish first, if it soon does. In `tool | tool`, one server then
-/// serves both steps, where a second would have to translate the same code again.
-pub fn let_writer_finish(pipe: &File) {
+/// Lets the same tool finish writing to `pipe` first, if it soon does. In `tool | tool`, one server
+/// then serves both steps, where a second would have to translate the same code again.
+pub fn let_writer_finish(pipe: &File, is_written_by_same_tool: impl Fn() -> bool) {
     const LONGEST: Duration = Duration::from_secs(2);
     /// A writer that has begun and then stops for this long is blocked, or wants an answer.
     const STALLED: Duration = Duration::from_millis(250);
@@ -116,6 +117,9 @@ pub fn let_writer_finish(pipe: &File) {
     let (started, mut written, mut grew) = (Instant::now(), 0, Instant::now());
     // With no events asked for, only the writer's going ends a wait early.
     while poll(&mut [PollFd::new(pipe.as_fd(), PollFlags::empty())], 10u16) == Ok(0) && started.elapsed() < LONGEST {
+        if !is_written_by_same_tool() {
+            return;
+        }
         let mut waiting: libc::c_int = 0;
         // SAFETY: FIONREAD writes one int.
         unsafe { libc::ioctl(pipe.as_raw_fd(), libc::FIONREAD, &raw mut waiting) };

@@ -1,7 +1,7 @@
 //! The process that owns a run's servers and lends one to each step.
 //!
 //! Idle servers are in its process group and a busy one is in its case's, so whatever ends those
-//! ends them. It ends its own group when its standard input closes, however samebits dies.
+//! ends them. It ends them all when its standard input closes, however samebits dies.
 
 use std::io::{Read, Write};
 use std::os::fd::OwnedFd;
@@ -14,18 +14,17 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
-use nix::sys::signal::{Signal, killpg};
 use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
-use nix::unistd::{Pid, getpgrp};
+use nix::unistd::Pid;
 
-use super::Declined;
 use super::attributes::Attributes;
 use super::roster::{Key, Roster};
 use super::server::Server;
-use super::wire::{self, DECLINED, ENDED, Request, STARTED};
+use super::wire::{self, CHANNEL, DECLINED, ENDED, LIBRARY, Request, STARTED};
+use super::{Declined, children};
 use crate::record::Digest;
 use crate::system::files::text_of;
-use crate::system::{process, reaper};
+use crate::system::process;
 
 const NAME: &str = "samebits-warm";
 const READY: &str = "ready\n";
@@ -36,7 +35,6 @@ const SET_BY_THE_SHELL: [&str; 4] = ["_", "PWD", "OLDPWD", "SHLVL"];
 pub struct Pool {
     pub folder: PathBuf,
     process: std::process::Child,
-    watch: Option<reaper::Watch>,
 }
 
 impl Pool {
@@ -49,7 +47,7 @@ impl Pool {
         command.arg(std::env::current_exe()?).arg(&folder).arg(jobs.to_string()).env_clear().process_group(0);
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let output = process.stdout.take().context("no pipe")?;
-        let pool = Self { folder, watch: Some(reaper::watch(Pid::from_raw(process.id().cast_signed()))), process };
+        let pool = Self { folder, process };
         let mut said = String::new();
         std::io::BufRead::read_line(&mut std::io::BufReader::new(output), &mut said)?;
         ensure!(said == READY, "the pool of servers did not start: {}", said.trim());
@@ -59,8 +57,7 @@ impl Pool {
 
 impl Drop for Pool {
     fn drop(&mut self) {
-        let _ = killpg(Pid::from_raw(self.process.id().cast_signed()), Signal::SIGKILL);
-        drop(self.watch.take());
+        // This closes its standard input.
         let _ = self.process.wait();
     }
 }
@@ -78,6 +75,10 @@ pub fn run_if_invoked() -> Option<ExitCode> {
 fn serve(folder: &Path, jobs: u64) -> Result<()> {
     nix::sys::prctl::set_child_subreaper(true).context("it cannot adopt processes")?;
     process::each_descriptor(|descriptor| _ = fcntl(descriptor, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC)))?;
+    // Held for good: a server gets its descriptors under these numbers, so none may come from one of them.
+    for number in CHANNEL..=LIBRARY {
+        fcntl(std::io::stderr(), FcntlArg::F_DUPFD_CLOEXEC(number))?;
+    }
     let listener = wire::socket_in(folder).and_then(|(path, _open)| UnixListener::bind(path))?;
     for name in ["home", "tmp"] {
         std::fs::create_dir(folder.join(name))?;
@@ -88,7 +89,7 @@ fn serve(folder: &Path, jobs: u64) -> Result<()> {
     std::thread::scope(|scope| {
         scope.spawn(|| {
             let _ = std::io::stdin().read(&mut [0]);
-            let _ = killpg(getpgrp(), Signal::SIGKILL);
+            children::end_all_and_exit()
         });
         for client in listener.incoming().flatten() {
             // A client that is left unanswered starts its step cold.

@@ -11,10 +11,13 @@ use crate::record::Digest;
 
 /// For servers at rest. The rest of a job's 500 MB is for what its step uses while it runs.
 const MEMORY_PER_JOB: u64 = 350 << 20;
+/// Each holds a descriptor of the pool's, and a small tool would never reach the limit on memory.
+const MOST_IDLE: usize = 256;
 const MEASURED_EVERY: Duration = Duration::from_millis(500);
 /// A tool that ends this many servers and leaves none alive gains nothing from them.
 const MOST_LOSSES: u32 = 5;
-const ALWAYS_LOST: &str = "it cannot be rewound: it crashes, leaves threads or children running, or changes its limits";
+const ALWAYS_LOST: &str =
+    "it cannot be rewound: it crashes, calls `exec`, leaves threads or children running, or changes its limits";
 
 /// Servers with the same key are interchangeable.
 pub type Key = Digest;
@@ -93,7 +96,7 @@ impl Roster {
                 self.sizes.insert(id, (memory(id).unwrap_or(0), Instant::now()));
             }
         }
-        while self.size() > self.budget && !self.idle.is_empty() {
+        while self.idle.len() > MOST_IDLE || (self.size() > self.budget && !self.idle.is_empty()) {
             let (_, oldest) = self.idle.remove(0);
             self.forget(oldest.id());
         }

@@ -9,6 +9,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use nix::errno::Errno;
 use nix::libc;
+use nix::sys::resource::{Resource, getrlimit};
 
 use super::wire::LIBRARY;
 use crate::config::Target;
@@ -23,6 +24,9 @@ use crate::system::process::ask;
 
 /// How the shim begins its reason for not serving.
 pub(super) const REFUSAL: &str = "samebits: ";
+
+/// A server keeps its own descriptors high, out of a step's way.
+const FEWEST_FILES: u64 = 1024;
 
 macro_rules! sources {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("shim/", $name)))),*] };
@@ -71,6 +75,8 @@ pub fn check_program(invocation: &Invocation) -> Result<()> {
 
 /// Proves that the loader takes the shim: it only warns of one that it cannot.
 pub fn prove(invocation: &Invocation, library: &File, env: &[(String, String)]) -> Result<()> {
+    let (most_files, _) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    ensure!(most_files >= FEWEST_FILES, "the limit on open files is {most_files}; run `ulimit -n {FEWEST_FILES}`");
     let answer = ask(&mut preloading(&invocation.clone().with_variable(TRACE_LIBRARIES, "1"), library, env))?;
     let is_loaded = answer.text.lines().any(|line| line.starts_with(&format!("\t{}", path())));
     let complaint = answer.text.lines().find(|line| !line.starts_with('\t'));

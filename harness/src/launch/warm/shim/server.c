@@ -41,6 +41,8 @@ struct server {
   int idle_threads;
   // glibc's own count of threads, where it is exported.
   const unsigned *live_threads;
+  // One that runs no `pthread_atfork` handlers, where glibc has it.
+  pid_t (*fork)(void);
   ino_t channel, memory_copy;
   int argc, status;
   bool is_running;
@@ -54,6 +56,10 @@ struct server {
 
 static struct server *server;
 static void (*finish_libraries)(void);
+// What a library did as it loaded that no step could have the effect of.
+static const char *early_problem;
+
+void __cxa_finalize(void *library);
 
 static _Noreturn void leave(int status) {
   for (;;)
@@ -91,17 +97,27 @@ static void return_to_server(int status) {
   setcontext(&server->serving);
 }
 
-// In place of the loader's exit handler, which is the last to run. Registering
-// one more could allocate. glibc passes the status to every such handler.
+// In place of the loader's exit handler, because registering one more could
+// allocate. glibc passes the status to every such handler.
 static void at_exit(void *unused, int status) {
   (void)unused;
   if (finish_libraries)
     finish_libraries();
+  // Those that were registered before it, and belong to no library.
+  __cxa_finalize(NULL);
   if (can_return()) {
     // What `exit` does next: flush without closing.
     fcloseall();
     return_to_server(status);
   }
+}
+
+// Only `exit` itself can run these, and it would after `at_exit`.
+EXPORTED int on_exit(void (*handler)(int, void *), void *argument) {
+  if (!server)
+    early_problem = "a library calls on_exit as it loads";
+  __typeof__(on_exit) *next = dlsym(RTLD_NEXT, "on_exit");
+  return next(handler, argument);
 }
 
 EXPORTED void _exit(int status) {
@@ -176,9 +192,9 @@ static bool settle(void) {
 // The new server shares this one's translations. It is forked twice, so that
 // the pool adopts it and can wait for it.
 static void fork_server(int channel) {
-  pid_t parent = fork();
+  pid_t parent = server->fork();
   if (parent == 0) {
-    if (fork() != 0 || dup2(channel, CHANNEL) < 0 || !settle())
+    if (server->fork() != 0 || dup2(channel, CHANNEL) < 0 || !settle())
       leave(0);
   } else if (parent > 0) {
     waitpid(parent, NULL, 0);
@@ -212,13 +228,17 @@ static bool is_environment_reversed(void) {
 static void serve(void) {
   // Before anything allocates: a heap that is a few bytes off changes the order
   // of whatever is keyed by pointers.
-  const char *problem = survey_memory(&server->memory);
+  const char *problem =
+      early_problem ? early_problem : survey_memory(&server->memory);
   if (problem)
     refuse(problem);
   if (!settle())
     refuse("its memory cannot be saved");
   save_signals(&server->signals);
   server->pool_group = getpgrp();
+  server->fork = dlsym(RTLD_DEFAULT, "_Fork");
+  if (!server->fork)
+    server->fork = fork;
   server->live_threads = dlsym(RTLD_DEFAULT, "__nptl_nthreads");
   if (server->live_threads && *server->live_threads > 1)
     refuse("a library starts a thread as it loads");
@@ -228,7 +248,7 @@ static void serve(void) {
     refuse("its memory cannot be put back");
   // The three standard ones, and this library.
   if (count_descriptors() != 4)
-    refuse("a library opens a file as it loads");
+    refuse("a library leaves a file open as it loads");
 
   close_descriptors();
 
@@ -260,6 +280,8 @@ EXPORTED int __libc_start_main(void *main, int argc, char **argv, void *init,
   start_function *start = dlsym(RTLD_NEXT, "__libc_start_main");
   finish_libraries = loader_fini;
   server = allocate_server();
+  if (environ != argv + argc + 1)
+    early_problem = "a library sets a variable as it loads";
   server->auxiliary_vector = argv + argc + 1;
   while (*server->auxiliary_vector++)
     continue;

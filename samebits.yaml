@@ -14,6 +14,7 @@ pipelines:
   tile: "hls-opt {input} --affine-loop-tile=tile-size=4 --canonicalize"
   fuse: "hls-opt {input} --affine-loop-fusion --affine-scalrep --cse"
   unroll: "hls-opt {input} --affine-loop-unroll=unroll-factor=4 --canonicalize --cse"
+  pass: { run: "hls-opt {input} --{pass}", passes: ["hls-*"], corpus: ["compiler/kernels/{linalg,tables}/*.mlir"] }
   schedule: "hls-opt {input} --hls-partition-arrays --hls-pipeline-loops"
   emit: "hls-opt {input} --hls-optimize | hls-translate --emit-hls-cpp"
   bytecode:
@@ -21,6 +22,6 @@ pipelines:
     corpus: ["compiler/kernels/{linalg,stencil,filter,conv}/*.mlir"]
     run: "hls-opt {input} --hls-pipeline-loops --emit-bytecode"
 suites:
-  lit: { path: compiler/test, features: [python-module] }
+  lit: { lit: "{build}/test" }
 golden: golden
 timeout: 60

@@ -53,6 +53,7 @@ if(HLS_PYTHON)
   find_package(Python3 COMPONENTS Development)
   find_package(pybind11 CONFIG)
   if(Python3_FOUND AND pybind11_FOUND)
+    set(HLS_HAS_PYTHON_MODULE ON)
     add_library(HlsPython MODULE python/Module.cpp)
     target_link_libraries(HlsPython PRIVATE HlsCompiler pybind11::headers Python3::Module)
     set_target_properties(HlsPython PROPERTIES
@@ -62,3 +63,9 @@ if(HLS_PYTHON)
       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python)
   endif()
 endif()
+
+configure_file(test/lit.site.cfg.py.in test/lit.site.cfg.py @ONLY)
+add_custom_target(check-hls
+  COMMAND python3 ${LLVM_EXTERNAL_LIT} --succinct --verbose ${PROJECT_BINARY_DIR}/test
+  DEPENDS hls-opt hls-translate
+  USES_TERMINAL)

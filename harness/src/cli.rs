@@ -24,6 +24,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Look at the project in this folder, and write a configuration for it
+    Init(InitOptions),
     /// Provision, build, run every case on every target, and compare
     Run {
         #[command(flatten)]
@@ -33,11 +35,13 @@ pub enum Command {
     },
     /// Run the pipelines and accept their outputs as goldens
     Bless(RunOptions),
-    /// Print the ids of the cases
+    /// Print the ids of the cases. With lit suites or registered passes, this builds first
     List {
         /// Only cases whose id contains one of these
         #[arg(value_name = "FILTER")]
         filters: Vec<String>,
+        #[command(flatten)]
+        build: BuildOptions,
         /// Print JSON in place of text
         #[arg(long)]
         json: bool,
@@ -219,6 +223,16 @@ pub struct RunOptions {
     /// Start every step afresh, in place of reusing warm servers
     #[arg(long)]
     pub cold: bool,
+}
+
+#[derive(Args)]
+pub struct InitOptions {
+    /// Also write a GitHub workflow, which takes samebits from this repository
+    #[arg(long, value_name = "OWNER/NAME", num_args = 0..=1, default_missing_value = "OWNER/samebits")]
+    pub workflow: Option<String>,
+    /// Replace files that are there already
+    #[arg(long)]
+    pub force: bool,
 }
 
 #[derive(Args)]

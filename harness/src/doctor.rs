@@ -154,10 +154,10 @@ impl Column<'_> {
             .chain(config.requires.iter().cloned())
             .map(|each| (each.label(), each))
             .collect();
-        let ready_made = config
-            .tools
-            .iter()
-            .filter(|(_, path)| !path.contains("{build}") && (config.build.is_none() || path.contains("{sysroot}")));
+        let ready_made = config.tools.iter().filter(|(_, path)| {
+            !path.contains("{build}")
+                && (config.build.is_none() || path.contains("{sysroot}") || path.contains("{llvm}"))
+        });
         let rows = ["sysroot".to_owned()]
             .into_iter()
             .chain(requirements.keys().cloned())
@@ -189,9 +189,13 @@ impl Column<'_> {
             self.found.push(dependency);
         }
 
-        let places = Places::new(&target.name, &sysroot.root, None);
+        let places = Places::new(&target.name, sysroot, None);
         let can_start = self.cells["QEMU"].state != State::Missing;
-        for (name, path) in ready_made.filter(|_| can_start) {
+        // An LLVM that has yet to be built is no fault.
+        let is_there = |path: &str| {
+            !path.contains("/**/") && (!path.contains("{llvm}") || target.llvm.is_none() || places.llvm.is_some())
+        };
+        for (name, path) in ready_made.filter(|(_, path)| can_start && is_there(path)) {
             let (row, path) = (format!("tool {name}"), config.root.join(places.fill(path)));
             self.cells[&row] = Cell { state: State::Found, version: None, path: Some(text_of(&path)) };
             let env = fixed_environment(config, &places);

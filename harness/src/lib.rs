@@ -25,6 +25,7 @@ mod execute;
 mod finding;
 mod github;
 mod golden;
+mod init;
 mod judge;
 mod launch;
 mod prepare;

@@ -96,7 +96,7 @@ impl Manifest {
             config_sha256: Digest::of(config.source.text.as_bytes()),
             sources,
             logs: text_of(logs),
-            packages: Sysroot::packages_for(target, config.build.is_some()),
+            packages: Sysroot::packages_for(target, config.compiles_for(target)),
             compiler: None,
             survey: Survey::default(),
             places: None,

@@ -13,6 +13,13 @@ use crate::system::files::{create_folder, read, remove_tree, text_of, write_atom
 use crate::system::process::{ask, run_logged};
 
 const HOST_TOOLS: &str = include_str!("host-tools.cmake");
+/// What is installed beside a project's own LLVM is found too, by CMake and by the linker.
+const OWN_LLVM: &str = r#"list(APPEND CMAKE_FIND_ROOT_PATH "${SAMEBITS_OWN_LLVM}")
+list(APPEND CMAKE_PREFIX_PATH "${SAMEBITS_OWN_LLVM}")
+foreach(kind EXE SHARED MODULE)
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "\"-Wl,-rpath-link,${SAMEBITS_OWN_LLVM}/lib\"")
+endforeach()
+"#;
 const SURVEY: &str = include_str!("survey.cmake");
 /// The output of CMake's last successful run.
 const CONFIGURE_LOG: &str = "configure.log";
@@ -75,14 +82,14 @@ pub fn configure_command(toolchain: &Toolchain<'_>, source: &Path, folder: &Path
     let mut command = toolchain.command("cmake");
     command.arg("-S").arg(source).arg("-B").arg(&products);
     command.args(["-G", "Ninja", "--no-warn-unused-cli"]).arg(define("CMAKE_TOOLCHAIN_FILE", &file));
-    let root = toolchain.sysroot.for_compiler();
+    let sysroot = toolchain.sysroot;
     for (variable, folder) in [("LLVM_DIR", "lib/cmake/llvm"), ("MLIR_DIR", "lib/cmake/mlir")] {
-        let found = root.and_then(|root| llvm::installed(root, folder));
-        command.args(found.map(|llvm| define(variable, &llvm.prefix.join(folder))));
+        command.args(sysroot.llvm_for_builds(folder).map(|prefix| define(variable, &prefix.join(folder))));
     }
-    let lit = root.and_then(llvm::lit).or_else(|| host::find("lit"));
+    let own_lit = sysroot.own_llvm.as_deref().and_then(llvm::lit_in);
+    let lit = own_lit.or_else(|| llvm::lit(sysroot.for_compiler()?)).or_else(|| host::find("lit"));
     command.args(lit.map(|lit| define("LLVM_EXTERNAL_LIT", &lit)));
-    let places = Places::new(&toolchain.target.name, &toolchain.sysroot.root, Some(&products));
+    let places = Places::new(&toolchain.target.name, sysroot, Some(&products));
     command.args(args.iter().map(|arg| places.fill(arg)));
     Ok(command)
 }
@@ -140,12 +147,20 @@ fn define(variable: &str, path: &Path) -> String {
     format!("-D{variable}={}", path.display())
 }
 
-fn toolchain_file(toolchain: &Toolchain<'_>, folder: &Path) -> Result<String> {
+fn assignment(variable: &str, values: &[String]) -> String {
+    let values: Vec<String> = values.iter().map(|value| format!("[==[{value}]==]")).collect();
+    format!("set({variable} {})\n", values.join(" "))
+}
+
+/// For building LLVM itself, which knows where its host's programs come from.
+pub fn write_plain_toolchain_file(toolchain: &Toolchain<'_>, folder: &Path) -> Result<PathBuf> {
+    let file = folder.join("toolchain.cmake");
+    write_atomically(&file, cross_settings(toolchain, folder)?.as_bytes()).map(|()| file)
+}
+
+fn cross_settings(toolchain: &Toolchain<'_>, folder: &Path) -> Result<String> {
     let mut file = String::new();
-    let mut set = |variable: &str, values: &[String]| {
-        let values: Vec<String> = values.iter().map(|value| format!("[==[{value}]==]")).collect();
-        file += &format!("set({variable} {})\n", values.join(" "));
-    };
+    let mut set = |variable: &str, values: &[String]| file += &assignment(variable, values);
     let [cc, cxx] = toolchain.write_compilers(folder)?;
     set("CMAKE_C_COMPILER", &[text_of(&cc)]);
     set("CMAKE_CXX_COMPILER", &[text_of(&cxx)]);
@@ -161,8 +176,16 @@ fn toolchain_file(toolchain: &Toolchain<'_>, folder: &Path) -> Result<String> {
             set(&format!("CMAKE_FIND_ROOT_PATH_MODE_{what}"), &[mode.into()]);
         }
     }
+    Ok(file)
+}
+
+fn toolchain_file(toolchain: &Toolchain<'_>, folder: &Path) -> Result<String> {
+    let mut file = cross_settings(toolchain, folder)?;
+    if let Some(prefix) = &toolchain.sysroot.own_llvm {
+        file += &(assignment("SAMEBITS_OWN_LLVM", &[text_of(prefix)]) + OWN_LLVM);
+    }
     if let Some(folder) = host_llvm(toolchain) {
-        set("SAMEBITS_HOST_LLVM", &[text_of(&folder)]);
+        file += &assignment("SAMEBITS_HOST_LLVM", &[text_of(&folder)]);
         file += "list(APPEND CMAKE_PROGRAM_PATH \"${SAMEBITS_HOST_LLVM}\")\n\n";
         file += HOST_TOOLS;
     }

@@ -3,6 +3,7 @@
 pub mod archive;
 mod cmake;
 mod inventory;
+mod llvm_step;
 mod script;
 mod survey;
 mod toolchain;
@@ -21,6 +22,7 @@ use crate::system::files::create_folder;
 use crate::system::lock::{Lock, Mode};
 use crate::system::process::in_parallel;
 pub use cmake::configure_command;
+pub use llvm_step::LlvmStep;
 pub use survey::Survey;
 pub use toolchain::Toolchain;
 

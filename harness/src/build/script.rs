@@ -1,10 +1,11 @@
 //! The `script` builder: any shell command, run beside the configuration.
 
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Builder, Site, Survey};
+use super::{Builder, Site, Survey, Toolchain};
 use crate::cases::glob;
 use crate::config::{Config, Text};
 use crate::record::Digest;
@@ -20,15 +21,33 @@ pub struct Script<'a> {
 
 impl<'a> Script<'a> {
     pub fn new(config: &'a Config, script: &'a str, inputs: Option<&[Text]>) -> Result<Self> {
-        let hash = |patterns| -> Result<String> {
-            let mut listing = String::new();
-            for file in glob::expand(config, patterns)? {
-                listing += &format!("{} {file}\n", Digest::of(&read(&config.root.join(&file))?));
-            }
-            Ok(Digest::of(listing.as_bytes()).to_string())
-        };
-        Ok(Self { root: &config.root, script, inputs: inputs.map(hash).transpose()? })
+        Ok(Self { root: &config.root, script, inputs: inputs.map(|patterns| hash_of(config, patterns)).transpose()? })
     }
+}
+
+pub fn hash_of(config: &Config, patterns: &[Text]) -> Result<String> {
+    let mut listing = String::new();
+    for file in glob::expand(config, patterns)? {
+        listing += &format!("{} {file}\n", Digest::of(&read(&config.root.join(&file))?));
+    }
+    Ok(Digest::of(listing.as_bytes()).to_string())
+}
+
+/// Runs `script` with its compilers in `folder`, and `folder/build` to build in.
+pub fn command(toolchain: &Toolchain<'_>, script: &str, folder: &Path, jobs: usize) -> Result<Command> {
+    let [cc, cxx] = toolchain.write_compilers(folder)?;
+    let mut command = toolchain.command("bash");
+    command.args(["-e", "-o", "pipefail", "-c", script]);
+    command.env("CC", cc).env("CXX", cxx).env("BUILD_DIR", folder.join("build"));
+    // Debian's cross compilers accept `/` as their sysroot, but not their own library folder.
+    command.env("SYSROOT", toolchain.sysroot.for_compiler().unwrap_or(Path::new("/")));
+    command.env("TARGET", &toolchain.target.name).env("TRIPLE", &toolchain.target.triple).env("JOBS", jobs.to_string());
+    if let Some(prefix) = &toolchain.sysroot.own_llvm {
+        command
+            .env("LLVM_PREFIX", prefix)
+            .env("HOST_LLVM_BIN", toolchain.host_llvm.as_deref().unwrap_or(Path::new("")));
+    }
+    Ok(command)
 }
 
 impl Builder for Script<'_> {
@@ -41,19 +60,9 @@ impl Builder for Script<'_> {
     }
 
     fn build(&self, site: &Site<'_>, jobs: usize) -> Result<bool> {
-        let toolchain = site.toolchain;
-        let [cc, cxx] = toolchain.write_compilers(&site.entry.folder)?;
         write_atomically(&site.own("inputs"), b"")?;
-        let mut command = toolchain.command("bash");
-        command.args(["-e", "-o", "pipefail", "-c", self.script]).current_dir(self.root);
-        command.env("CC", cc).env("CXX", cxx).env("BUILD_DIR", site.products());
-        // Debian's cross compilers accept `/` as their sysroot, but not their own library folder.
-        command.env("SYSROOT", toolchain.sysroot.for_compiler().unwrap_or(Path::new("/")));
-        command
-            .env("TARGET", &toolchain.target.name)
-            .env("TRIPLE", &toolchain.target.triple)
-            .env("JOBS", jobs.to_string());
-        let built = run_logged(&mut command, &site.log)?;
+        let mut command = command(site.toolchain, self.script, &site.entry.folder, jobs)?;
+        let built = run_logged(command.current_dir(self.root), &site.log)?;
         if let Some(inputs) = self.inputs.as_ref().filter(|_| built) {
             write_atomically(&site.own("inputs"), inputs.as_bytes())?;
         }

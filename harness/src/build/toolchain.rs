@@ -9,8 +9,11 @@ use crate::config::Target;
 use crate::launch;
 use crate::provision::host;
 use crate::provision::sysroot::Sysroot;
-use crate::system::files::{text_of, write_wrapper};
+use crate::system::files::{text_of, write_script};
 use crate::system::process::first_line;
+use crate::text::command_line;
+
+const CCACHE: &str = "SAMEBITS_CCACHE";
 
 pub struct Toolchain<'a> {
     pub target: &'a Target,
@@ -35,7 +38,7 @@ impl<'a> Toolchain<'a> {
 
     pub fn identity(&self) -> serde_json::Value {
         let Self { target, sysroot, host_llvm, version, compilers, emulator } = self;
-        serde_json::json!([
+        let mut identity = serde_json::json!([
             target.processor,
             target.flags,
             sysroot.root,
@@ -44,7 +47,11 @@ impl<'a> Toolchain<'a> {
             version,
             compilers,
             emulator
-        ])
+        ]);
+        if let Some((parts, prefix)) = identity.as_array_mut().zip(sysroot.own_llvm.as_deref()) {
+            parts.push(text_of(prefix).into());
+        }
+        identity
     }
 
     /// Writes the C and C++ compilers into `folder` as one-word commands. The target's flags come
@@ -54,8 +61,11 @@ impl<'a> Toolchain<'a> {
             // CMake finds `ar` and its like by the compiler's name.
             let wrapper = folder.join(language).join(compiler.file_name().context("a compiler has no name")?);
             let mut words = vec![text_of(compiler)];
+            words.extend(self.target.selector(&words[0]));
             words.extend(self.sysroot.for_compiler().map(|root| format!("--sysroot={}", root.display())));
-            write_wrapper(&wrapper, &words, &self.target.flags)?;
+            // Inside the wrapper, ccache sees the real compiler and every flag. It may come and go between builds.
+            let (before, after) = (command_line(words), command_line(&self.target.flags));
+            write_script(&wrapper, &format!(r#"exec ${{{CCACHE}:+"${CCACHE}"}} {before} "$@" {after}"#))?;
             Ok(wrapper)
         };
         Ok([write("c", &self.compilers[0])?, write("c++", &self.compilers[1])?])
@@ -76,7 +86,7 @@ impl<'a> Toolchain<'a> {
         ] {
             command.env_remove(name);
         }
-        command.env("LC_ALL", "C");
+        command.env("LC_ALL", "C").env(CCACHE, host::find("ccache").unwrap_or_default());
         self.sysroot.confine_pkg_config(&mut command, &self.target.processor);
         command
     }

@@ -20,6 +20,15 @@ pub fn matcher(config: &Config, place: &Text, pattern: &str) -> Result<GlobMatch
     }
 }
 
+/// Whether one of `patterns` matches a path in a suite, or its last name.
+pub fn exclusion(config: &Config, patterns: &[Text]) -> Result<impl Fn(&Path) -> bool + use<>> {
+    let matchers = patterns.iter().map(|pattern| matcher(config, pattern, pattern.value.trim_end_matches('/')));
+    let matchers = matchers.collect::<Result<Vec<_>>>()?;
+    Ok(move |path: &Path| {
+        path.file_name().is_some_and(|name| matchers.iter().any(|each| each.is_match(path) || each.is_match(name)))
+    })
+}
+
 /// The files that `patterns` match, relative to the configuration and sorted. A pattern that
 /// matches nothing is an error, because a typo would otherwise test less in silence.
 pub fn expand(config: &Config, patterns: &[Text]) -> Result<Vec<String>> {

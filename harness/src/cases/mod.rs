@@ -2,14 +2,18 @@
 
 mod condition;
 mod directives;
+mod discovery;
 pub mod glob;
+mod lit;
+mod named;
+mod passes;
 mod pipeline;
 mod runlines;
 mod shard;
 pub mod shell;
 mod suite;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,7 +22,9 @@ use anyhow::Result;
 
 use crate::config::{Config, Suite, Target};
 use crate::provision::llvm::helper_names;
+use crate::record::Skip;
 use directives::{Directive, Keyword};
+pub use discovery::{add_built, group_of};
 pub use shard::Shard;
 use shell::{Places, Variables};
 
@@ -37,22 +43,50 @@ pub struct Case<'a> {
 }
 
 enum Source<'a> {
-    Pipeline { command: &'a str, files: Arc<[String]> },
-    Test { suite: &'a Suite, path: PathBuf, directives: Result<Vec<Directive>, String> },
+    Pipeline {
+        command: &'a str,
+        files: Arc<[String]>,
+        pass: Option<Arc<Pass>>,
+    },
+    /// By target. One that is not here does not have the test.
+    Lit {
+        plans: HashMap<String, Plan>,
+    },
+    Test {
+        suite: &'a Suite,
+        path: PathBuf,
+        directives: Result<Vec<Directive>, String>,
+    },
 }
 
+/// What `{pass}` stands for.
+struct Pass {
+    /// Empty for the case that runs no pass.
+    name: String,
+    /// Those that register it.
+    targets: Option<Vec<String>>,
+}
+
+#[derive(Clone)]
 pub enum Plan {
     Run(Script),
     /// The directive that says so, and the features that are wanting.
     Unsupported {
         directive: String,
         lacks: Vec<String>,
+        skip: Skip,
     },
     /// The test cannot be run as written.
     Invalid(String),
 }
 
-#[derive(Default)]
+impl Plan {
+    fn skipped(skip: Skip, reason: impl Into<String>) -> Self {
+        Self::Unsupported { directive: reason.into(), lacks: Vec::new(), skip }
+    }
+}
+
+#[derive(Clone, Default)]
 pub struct Script {
     pub lines: Vec<ScriptLine>,
     pub variables: Variables,
@@ -61,22 +95,32 @@ pub struct Script {
     pub names_target: bool,
     /// Whether `a; b` stops when `a` fails. In a RUN line it does not, as in lit.
     pub stops_at_any_failure: bool,
+    /// Whether a pipe's status is only its last command's.
+    pub forgives_pipes: bool,
+    /// Assignments for the shell to export.
+    pub exports: Vec<String>,
+    /// In place of the host's PATH.
+    pub search_path: Option<String>,
+    /// A folder, and the files in it that the script starts among copies of.
+    pub copies: Option<(PathBuf, Vec<String>)>,
 }
 
+#[derive(Clone)]
 pub struct ScriptLine {
     /// The RUN line's number in its file; 0 for a pipeline.
     pub number: u32,
     pub command: String,
 }
 
-/// Every case, in the configuration's order.
+/// Every case that is known before anything is built, in the configuration's order.
 pub fn discover(config: &Config) -> Result<Vec<Case<'_>>> {
-    if config.pipelines.is_empty() && config.suites.is_empty() {
+    if !config.has_cases() {
         return Err(config.source.render(None, "there is nothing to run", "add `pipelines:` or `suites:`"));
     }
     let mut cases = Vec::new();
     for pipeline in &config.pipelines {
-        cases.extend(pipeline::cases(config, pipeline)?);
+        let found = pipeline::cases(config, pipeline)?;
+        cases.extend(found.into_iter().filter(|_| pipeline.passes.is_none()));
     }
     for suite in &config.suites {
         cases.extend(suite::cases(config, suite)?);
@@ -89,18 +133,35 @@ impl Case<'_> {
         matches!(self.source, Source::Pipeline { .. })
     }
 
+    /// The registered pass that it runs, or nothing for the case that shows what the input is without one.
+    pub fn pass(&self) -> Option<&str> {
+        match &self.source {
+            Source::Pipeline { pass, .. } => pass.as_ref().map(|pass| pass.name.as_str()),
+            _ => None,
+        }
+    }
+
     /// The project's files to copy into the scratch folder. A test reads its own in place.
     pub fn staged_files(&self) -> Vec<&str> {
         match &self.source {
             Source::Pipeline { files, .. } => files.iter().chain([&self.file]).map(String::as_str).collect(),
-            Source::Test { .. } => Vec::new(),
+            Source::Test { .. } | Source::Lit { .. } => Vec::new(),
         }
     }
 
     /// `found` holds the features that come of optional requirements.
     pub fn plan(&self, target: &Target, found: &[String], places: &Places) -> Plan {
         match &self.source {
-            Source::Pipeline { command, .. } => Plan::Run(pipeline::script(command, &self.file, places)),
+            Source::Pipeline { command, pass, .. } => match pass.as_ref().and_then(|pass| pass.targets.as_ref()) {
+                Some(targets) if !targets.contains(&target.name) => {
+                    Plan::skipped(Skip::Absent, "the pass is not registered")
+                }
+                _ => Plan::Run(pipeline::script(command, &self.file, self.pass(), places)),
+            },
+            Source::Lit { plans } => plans
+                .get(&target.name)
+                .cloned()
+                .unwrap_or_else(|| Plan::skipped(Skip::Absent, "lit does not find the test")),
             Source::Test { directives: Err(problem), .. } => Plan::Invalid(problem.clone()),
             Source::Test { suite, path, directives: Ok(directives) } => {
                 runlines::plan(directives, path, suite, &[&runlines::features(suite, target), found].concat(), places)
@@ -123,6 +184,11 @@ impl Case<'_> {
     fn commands(&self) -> Vec<&str> {
         match &self.source {
             Source::Pipeline { command, .. } => vec![command],
+            Source::Lit { plans } => {
+                let lines =
+                    plans.values().flat_map(|plan| if let Plan::Run(script) = plan { &script.lines[..] } else { &[] });
+                lines.map(|line| line.command.as_str()).collect()
+            }
             Source::Test { suite, directives, .. } => {
                 let is_command = |directive: &&Directive| {
                     matches!(directive.keyword, Keyword::Run | Keyword::Define | Keyword::Redefine)
@@ -137,7 +203,7 @@ impl Case<'_> {
 /// Which of FileCheck and its companions `cases` use as commands.
 pub fn helpers_named(cases: &[Case<'_>]) -> BTreeSet<&'static str> {
     let command_word =
-        pattern!(r"(?m)(?:^|[|;&(]|%\{ |\} *=)\s*(?:env\s+(?:\S+=\S*\s+)*)?([\w-]+)(?:\s+(FileCheck|count)\b)?");
+        pattern!(r"(?m)(?:^|[|;&(]|%\{ |\{ ! |\} *=)\s*(?:env\s+(?:\S+=\S*\s+)*)?([\w-]+)(?:\s+(FileCheck|count)\b)?");
     let mut named = BTreeSet::new();
     for command in cases.iter().flat_map(Case::commands) {
         for found in command_word.captures_iter(command) {

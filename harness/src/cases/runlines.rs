@@ -8,6 +8,7 @@ use super::shell::{Places, Variables};
 use super::{Plan, Script, ScriptLine, WORK_FOLDER};
 use crate::config::target::Endian;
 use crate::config::{Suite, Target};
+use crate::record::Skip;
 use crate::system::files::text_of;
 
 /// Stands in for `%%` while other patterns are expanded; a directive cannot contain it.
@@ -57,7 +58,7 @@ pub fn plan(
         }
     }
     if let Some(directive) = unsupported {
-        return Ok(Plan::Unsupported { directive, lacks });
+        return Ok(Plan::Unsupported { directive, lacks, skip: Skip::Directive });
     }
 
     let mut script = Script { expects_failure, ..Script::default() };

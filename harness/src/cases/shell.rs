@@ -2,22 +2,28 @@
 
 use std::path::Path;
 
+use crate::provision::sysroot::Sysroot;
 use crate::system::files::text_of;
 use crate::text::is_shell_safe;
 
-/// The values of `{target}`, `{sysroot}` and `{build}` for one target.
+/// In every script: the case's own folder.
+pub const CASE_VARIABLE: &str = "samebits_case";
+
+/// The values of `{target}`, `{sysroot}`, `{llvm}` and `{build}` for one target.
 pub struct Places {
     pub target: String,
     /// Empty for the host's own root, so that `{sysroot}/usr` reads `/usr`.
     pub sysroot: String,
+    pub llvm: Option<String>,
     pub build: Option<String>,
 }
 
 impl Places {
-    pub fn new(target: &str, sysroot: &Path, build: Option<&Path>) -> Self {
+    pub fn new(target: &str, sysroot: &Sysroot, build: Option<&Path>) -> Self {
         Self {
             target: target.to_owned(),
-            sysroot: text_of(sysroot).trim_end_matches('/').to_owned(),
+            sysroot: text_of(&sysroot.root).trim_end_matches('/').to_owned(),
+            llvm: sysroot.llvm_with("bin").as_deref().map(text_of),
             build: build.map(text_of),
         }
     }
@@ -26,9 +32,18 @@ impl Places {
         match name {
             "target" => Some(&self.target),
             "sysroot" => Some(&self.sysroot),
+            "llvm" => self.llvm.as_deref(),
             "build" => self.build.as_deref(),
             _ => None,
         }
+    }
+
+    /// `text` with placeholders for the folders, so that it reads the same for every target.
+    pub fn abbreviate(&self, text: &str) -> String {
+        let folders = ["build", "llvm", "sysroot"].into_iter().filter_map(|name| Some((name, self.get(name)?)));
+        folders
+            .filter(|(_, path)| !path.is_empty())
+            .fold(text.to_owned(), |text, (name, path)| text.replace(path, &format!("{{{name}}}")))
     }
 
     /// Replaces the placeholders in text that no shell will read.
@@ -47,7 +62,7 @@ enum Context {
 
 /// Values that commands refer to through shell variables. A variable's contents are never parsed,
 /// so the worst that a misjudged quote can do is split a word.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Variables(pub Vec<String>);
 
 impl Variables {
@@ -62,12 +77,21 @@ impl Variables {
         }
         let name = Self::name(self.0.len());
         self.0.push(value.to_owned());
-        command.push_str(&match open_context(command) {
-            Some(Context::Single) => format!("'\"${{{name}}}\"'"),
-            Some(Context::Double) => format!("${{{name}}}"),
-            _ => format!("\"${{{name}}}\""),
-        });
+        append_variable(command, &name);
     }
+}
+
+pub fn is_quoted(command: &str) -> bool {
+    matches!(open_context(command), Some(Context::Single | Context::Double))
+}
+
+/// Appends the contents of the variable `name` as literal text, whatever quotes are open there.
+pub fn append_variable(command: &mut String, name: &str) {
+    command.push_str(&match open_context(command) {
+        Some(Context::Single) => format!("'\"${{{name}}}\"'"),
+        Some(Context::Double) => format!("${{{name}}}"),
+        _ => format!("\"${{{name}}}\""),
+    });
 }
 
 fn open_context(command: &str) -> Option<Context> {

@@ -14,9 +14,7 @@ const NEVER_TESTS: [&str; 3] = ["Inputs", "Output", "CMakeLists.txt"];
 const NO_RUN_LINE: &str = "it has no RUN line; add one, or move the file to Inputs/ or list it under `exclude:`";
 
 pub fn cases<'a>(config: &'a Config, suite: &'a Suite) -> Result<Vec<Case<'a>>> {
-    let excluded =
-        suite.exclude.iter().map(|pattern| glob::matcher(config, pattern, pattern.value.trim_end_matches('/')));
-    let excluded = excluded.collect::<Result<Vec<_>>>()?;
+    let is_excluded = glob::exclusion(config, &suite.exclude)?;
     let enter = |path: &Path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let relative = path.strip_prefix(&suite.folder).unwrap_or(path);
@@ -25,7 +23,7 @@ pub fn cases<'a>(config: &'a Config, suite: &'a Suite) -> Result<Vec<Case<'a>>> 
             || NEVER_TESTS.contains(&name.as_ref())
             || is_lit_configuration
             || Some(path) == config.golden.as_deref()
-            || excluded.iter().any(|pattern| pattern.is_match(relative) || pattern.is_match(name.as_ref())))
+            || is_excluded(relative))
     };
     let is_candidate = |file: &String| match &suite.suffixes {
         Some(suffixes) => suffixes.iter().any(|suffix| file.ends_with(suffix)),

@@ -18,13 +18,17 @@ use crate::report::{excerpt, print, terminal};
 use crate::text::printable;
 
 pub fn command(config: Option<&Path>, options: &RunOptions) -> Result<Status> {
-    let config = Config::load(config)?;
+    let mut config = Config::load(config)?;
+    config.lit_suites.clear();
     let Some(folder) = &config.golden else {
         bail!("{} names no folder for goldens; add `golden: golden`", config.source.name);
     };
+    ensure!(
+        !config.pipelines.is_empty(),
+        "there is no pipeline to bless; a test has its CHECK lines in place of a golden"
+    );
     let mut cases = cases::discover(&config)?;
     cases.retain(|case| case.is_pipeline());
-    ensure!(!cases.is_empty(), "there is no pipeline to bless; a test has its CHECK lines in place of a golden");
 
     let cache = Cache::open()?;
     let (run, recorded) = run::record(&config, &cache, cases, options)?;
@@ -97,7 +101,7 @@ impl Blessing {
     fn accept(&mut self, case: &CaseRecord, blobs: &dyn Blobs) -> Result<()> {
         let groups = case.groups();
         let mut stale = self.goldens.files_of(&case.id).to_vec();
-        for group in &groups {
+        for group in groups.iter().filter(|_| !case.is_not_applicable()) {
             let file = file_name(&case.id, if groups.len() == 1 { &[] } else { &group.targets });
             let new = transcript(group.outcome.result, group.observed, blobs)?;
             let old = stale.contains(&file).then(|| self.goldens.read(&file)).transpose()?;

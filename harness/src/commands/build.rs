@@ -23,9 +23,10 @@ pub fn build(config: Option<&Path>, options: &BuildOptions, archive: Option<&Pat
     let config = Config::load(config)?;
     with_tools(&config, options, Severity::Note, archive, |prepared| {
         for ready in &prepared.ready {
-            for (name, path) in &config.tools {
-                let path = config.root.join(ready.places.fill(path));
-                report::print(printable(&format!("{} {name} {}", ready.target.name, path.display())) + "\n")?;
+            for (name, invocation) in &ready.tools {
+                report::print(
+                    printable(&format!("{} {name} {}", ready.target.name, invocation.program.display())) + "\n",
+                )?;
             }
         }
         Ok(if prepared.findings.iter().any(RunFinding::is_error) { Status::Undecided } else { Status::Success })
@@ -56,12 +57,12 @@ pub fn exec(config: Option<&Path>, options: &BuildOptions, words: &[OsString]) -
     })
 }
 
-fn with_tools(
+pub(super) fn with_tools(
     config: &Config,
     options: &BuildOptions,
     shown: Severity,
     archive: Option<&Path>,
-    then: impl FnOnce(&Prepared<'_>) -> Result<Status>,
+    then: impl FnOnce(&mut Prepared<'_>) -> Result<Status>,
 ) -> Result<Status> {
     let targets = config.select_targets(&options.targets)?;
     let cache = Cache::open()?;
@@ -86,5 +87,5 @@ fn with_tools(
         // The findings point at them.
         let _ = logs.keep();
     }
-    then(&prepared)
+    then(&mut prepared)
 }

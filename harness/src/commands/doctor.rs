@@ -40,13 +40,13 @@ pub fn command(config: Option<&Path>, options: &BuildOptions, as_json: bool) -> 
 
 fn diagnose(config: Option<&Path>, options: &BuildOptions) -> Result<Diagnosis> {
     let config = Config::load(config)?;
-    let has_cases = !config.pipelines.is_empty() || !config.suites.is_empty();
-    let cases = if has_cases { cases::discover(&config)? } else { Vec::new() };
+    let cases = if config.has_cases() { cases::discover(&config)? } else { Vec::new() };
     let (targets, cache) = (config.select_targets(&options.targets)?, Cache::open()?);
     let logs = Project::of(&cache, &config)?.fresh_logs()?;
     let request = Request {
         helpers: cases::helpers_named(&cases),
         is_quiet: true,
+        builds_llvm: false,
         ..Request::new(&config, &cache, &targets, options, logs.path())
     };
     let diagnosis = examine(&request)?;

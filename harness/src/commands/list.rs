@@ -5,15 +5,32 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use serde_json::json;
 
-use super::Status;
+use super::{Status, build};
 use crate::cases::{self, Case};
+use crate::cli::BuildOptions;
 use crate::config::Config;
-use crate::report;
+use crate::finding::{RunFinding, Severity};
+use crate::report::{self, progress, terminal};
 use crate::text::printable;
 
-pub fn command(config: Option<&Path>, filters: &[String], as_json: bool) -> Result<Status> {
+pub fn command(config: Option<&Path>, filters: &[String], options: &BuildOptions, as_json: bool) -> Result<Status> {
     let config = Config::load(config)?;
-    let cases = filter(cases::discover(&config)?, filters)?;
+    let mut cases = cases::discover(&config)?;
+    if config.discovered_groups().next().is_none() {
+        return print(&filter(cases, filters)?, as_json);
+    }
+    build::with_tools(&config, options, Severity::Error, None, |prepared| {
+        let told = prepared.findings.len();
+        cases::add_built(&mut cases, &config, prepared, options.jobs())?;
+        prepared.findings[told..].iter().for_each(|finding| progress::say(&terminal::run_finding(finding)));
+        if prepared.findings.iter().any(RunFinding::is_error) {
+            bail!("some cases are known only from the built tools, and those could not be asked");
+        }
+        print(&filter(cases, filters)?, as_json)
+    })
+}
+
+fn print(cases: &[Case<'_>], as_json: bool) -> Result<Status> {
     if as_json {
         let cases: Vec<_> = cases.iter().map(|case| json!({ "id": case.id, "file": case.file })).collect();
         report::print_json(&json!({ "schema": 1, "cases": cases }))?;

@@ -7,9 +7,11 @@ mod diff;
 mod doctor;
 mod explain;
 mod github;
+mod init;
 mod list;
 mod merge;
 mod run;
+mod select;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -54,7 +56,12 @@ pub fn dispatch(Cli { config, command }: Cli) -> ExitCode {
     let on_error = if matches!(command, Command::Exec { .. }) { Status::ToolDidNotStart } else { Status::Undecided };
     let starts_programs = matches!(
         command,
-        Command::Run { .. } | Command::Bless(_) | Command::Build { .. } | Command::Doctor { .. } | Command::Exec { .. }
+        Command::Run { .. }
+            | Command::List { .. }
+            | Command::Bless(_)
+            | Command::Build { .. }
+            | Command::Doctor { .. }
+            | Command::Exec { .. }
     );
     let result =
         if starts_programs { secrets::shed().and_then(|()| catch_interrupts()) } else { Ok(()) }.and_then(|()| {
@@ -65,7 +72,8 @@ pub fn dispatch(Cli { config, command }: Cli) -> ExitCode {
                 Command::Explain { log, json } => explain::command(log.as_deref(), json),
                 Command::Doctor { build, json } => doctor::command(config, &build, json),
                 Command::Bless(options) => bless::command(config, &options),
-                Command::List { filters, json } => list::command(config, &filters, json),
+                Command::Init(options) => init::command(config, &options),
+                Command::List { filters, build, json } => list::command(config, &filters, &build, json),
                 Command::Build { build, archive } => build::build(config, &build, archive.as_deref()),
                 Command::Merge { folders, out, output } => publish(merge::command(&folders, &out), &output),
                 Command::Github(Github::Publish(options)) => github::publish(&options),

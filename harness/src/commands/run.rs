@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use indexmap::IndexMap;
 
-use super::list;
+use super::select::{Selected, outline, select};
 use crate::cases::{self, Case};
 use crate::cli::RunOptions;
 use crate::config::Config;
@@ -38,31 +38,29 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
     let (started, clock) = (jiff::Timestamp::now(), Instant::now());
     let targets = config.select_targets(&options.build.targets)?;
     let project = Project::of(cache, config)?;
-    let all: Vec<(String, String)> = cases.iter().map(|case| (case.id.clone(), case.file.clone())).collect();
-    let mut cases = select(cases, options, &project)?;
-    // Before sharding, so that every shard says the same of a missing helper.
-    let helpers = cases::helpers_named(&cases);
-    let shard = options.shard.filter(|shard| shard.of > 1);
-    cases.retain(|case| shard.is_none_or(|shard| shard.has(&case.id)));
-    let partial = shard.is_some() || cases.len() < all.len() || targets.len() < config.targets.len();
-    let selection = Selection {
-        sources: Some(origin::sources(config, all.iter().map(|(_, file)| file.as_str()))?),
-        cases: if cases.len() < all.len() { all.into_iter().map(|(id, _)| id).collect() } else { Vec::new() },
-        targets: config.targets.iter().map(|target| target.name.clone()).collect(),
-        shard,
+    let outline = outline(config, &cases, options)?;
+    // Without cases that the tools tell of, a selection that is wrong is refused before anything is built.
+    let (mut selected, waiting) = match outline.discovered.is_empty() {
+        true => (select(cases, &outline, options, &project)?, None),
+        false => {
+            (Selected { helpers: cases::helpers_named(&cases), selection: outline, cases: Vec::new() }, Some(cases))
+        }
     };
     let goldens = config.golden.as_ref().map(|folder| Goldens::open(folder, &config.root)).transpose()?;
     let (commit, config_in_repository) = (origin::commit(config), origin::config_in_repository(config));
 
     // Everything that the user can have got wrong has been checked; only now is anything written.
     let folder = options.out.as_deref().map_or_else(|| project.new_run(), RunFolder::create)?;
-    let mut records =
-        cases.iter().map(|case| new_record(case, goldens.as_ref(), &folder.store)).collect::<Result<Vec<_>>>()?;
+    let new_records = |cases: &[Case<'_>]| -> Result<Vec<CaseRecord>> {
+        cases.iter().map(|case| new_record(case, goldens.as_ref(), &folder.store)).collect()
+    };
+    let mut records = new_records(&selected.cases)?;
+    let may_be_many = waiting.is_some() || selected.cases.len() >= FEWEST_WARM_CASES;
     let repeats = Repeats { count: options.repeat.map(Into::into), shake: options.shake, is_cold: options.cold };
-    let request = Request {
-        helpers,
+    let mut request = Request {
+        helpers: selected.helpers.clone(),
         // An archive brings the warm launcher's library with it.
-        may_start_warm: options.archive.is_none() && repeats.may_start_warm() && cases.len() >= FEWEST_WARM_CASES,
+        may_start_warm: options.archive.is_none() && repeats.may_start_warm() && may_be_many,
         archive: options.archive.as_deref(),
         shake: options.shake,
         ..Request::new(config, cache, &targets, &options.build, &folder.logs())
@@ -74,6 +72,19 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
             .extend((!interrupted()).then(|| RunFinding::from_error(error, Kind::Dependency, "preparation")));
         prepared
     });
+    if let Some(fixed) = waiting {
+        match select_with_tools(fixed, &selected.selection, &mut request, &mut prepared, options) {
+            Ok(all) => (records, selected) = (new_records(&all.cases)?, all),
+            // With no target to ask, a filter is bound to miss.
+            Err(_) if interrupted() || prepared.ready.is_empty() => prepared.ready.clear(),
+            Err(error) => {
+                prepared.ready.clear();
+                prepared.findings.push(RunFinding::from_error(error, Kind::Configuration, "selection"));
+            }
+        }
+    }
+    let Selected { cases, selection, .. } = selected;
+    let partial = selection.shard.is_some() || !selection.cases.is_empty() || targets.len() < config.targets.len();
     if !prepared.ready.is_empty() {
         announce("Running", &format!("{} on {}", count(cases.len(), "case"), count(prepared.ready.len(), "target")));
         let executor = Executor::new(config, &cases, &prepared.ready, &prepared.helpers, &folder.store, request.jobs)?;
@@ -108,14 +119,21 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
     Ok((run, folder))
 }
 
-fn select<'a>(cases: Vec<Case<'a>>, options: &RunOptions, project: &Project) -> Result<Vec<Case<'a>>> {
-    let mut cases = list::filter(cases, &options.filters)?;
-    if options.failed {
-        let failed = project.failed().context("this configuration has not been run yet; run it without --failed")?;
-        cases.retain(|case| failed.contains_key(&case.id));
-        ensure!(!cases.is_empty(), "no selected case failed when it last ran, so --failed selects nothing");
+/// Asks the tools for their cases, and selects among those and the `fixed` ones.
+fn select_with_tools<'a>(
+    mut fixed: Vec<Case<'a>>,
+    outline: &Selection,
+    request: &mut Request<'a>,
+    prepared: &mut Prepared<'_>,
+    options: &RunOptions,
+) -> Result<Selected<'a>> {
+    cases::add_built(&mut fixed, request.config, prepared, request.jobs)?;
+    let selected = select(fixed, outline, options, &Project::of(request.cache, request.config)?)?;
+    request.helpers.clone_from(&selected.helpers);
+    if !prepared.ready.is_empty() {
+        prepared.find_more_helpers(request)?;
     }
-    Ok(cases)
+    Ok(selected)
 }
 
 fn new_record(case: &Case<'_>, goldens: Option<&Goldens>, store: &Store) -> Result<CaseRecord> {
@@ -123,6 +141,7 @@ fn new_record(case: &Case<'_>, goldens: Option<&Goldens>, store: &Store) -> Resu
         id: case.id.clone(),
         file: case.file.clone(),
         is_pipeline: case.is_pipeline(),
+        pass: case.pass().map(str::to_owned),
         timeout_seconds: case.timeout.as_secs_f64(),
         outcomes: IndexMap::new(),
         reruns: Default::default(),
@@ -153,7 +172,7 @@ fn execute(
         Event::Finished { job, outcome, role } => {
             let (record, target) = (&mut records[job.case], &prepared.ready[job.target].target.name);
             warm += usize::from(!outcome.warm.is_empty());
-            let is_news = role == Role::First && outcome.warm.is_empty();
+            let is_news = role == Role::First && outcome.warm.is_empty() && outcome.rejection.is_none();
             progress.finished(&record.id, target, is_news.then_some(outcome.result));
             match role {
                 Role::First => drop(record.outcomes.insert(target.clone(), *outcome)),

@@ -1,5 +1,7 @@
 //! Reads `samebits.yaml` into a configuration that is known to make sense.
 
+mod cases;
+mod llvm;
 mod requirement;
 mod schema;
 mod source;
@@ -19,6 +21,8 @@ use crate::compare::Declared;
 use crate::finding::Kind;
 use crate::system::files::require_utf8;
 use crate::text::{list, suggest};
+pub use cases::{LitSuite, Passes, Pipeline, Suite};
+pub use llvm::OwnLlvm;
 pub use requirement::Requirement;
 use schema::ShortOr;
 pub use schema::Text;
@@ -40,6 +44,7 @@ pub struct Config {
     pub requires: Vec<Requirement>,
     pub pipelines: Vec<Pipeline>,
     pub suites: Vec<Suite>,
+    pub lit_suites: Vec<LitSuite>,
     pub golden: Option<PathBuf>,
     pub policy: Policy,
     pub masks: Vec<Mask>,
@@ -49,25 +54,6 @@ pub struct Config {
 pub enum Build {
     Cmake { source: PathBuf, args: Vec<String>, targets: Vec<String> },
     Script { script: String, inputs: Option<Vec<Text>> },
-}
-
-pub struct Pipeline {
-    pub name: Text,
-    pub run: String,
-    pub corpus: Vec<Text>,
-    pub files: Option<Vec<Text>>,
-    pub timeout: Duration,
-}
-
-pub struct Suite {
-    pub name: String,
-    pub path: Text,
-    pub folder: PathBuf,
-    pub suffixes: Option<Vec<String>>,
-    pub exclude: Vec<Text>,
-    pub features: Vec<String>,
-    pub substitutions: IndexMap<String, String>,
-    pub timeout: Duration,
 }
 
 /// What does not fail a run. A run keeps a copy, so that it can be judged again alone.
@@ -117,19 +103,31 @@ impl Config {
                 "rename one",
             ));
         }
-        let pipelines = file.pipelines.into_iter().map(|entry| read_pipeline(&source, entry, &file.corpus, timeout));
-        let suites = file.suites.into_iter().map(|entry| read_suite(&source, &root, entry, timeout));
+        let targets = read_targets(&source, &root, file.targets, &file.packages, file.llvm.as_ref())?;
+        let has_build = file.build.is_some();
+        let tools = read_tools(&source, file.tools, has_build)?;
+        let context =
+            cases::Context { source: &source, root: &root, tools: &tools, corpus: &file.corpus, has_build, timeout };
+        let pipelines = file.pipelines.into_iter().map(|entry| context.pipeline(entry)).collect::<Result<_>>()?;
+        let (mut suites, mut lit_suites) = (Vec::new(), Vec::new());
+        for (name, mut entry) in file.suites {
+            match entry.lit.take() {
+                Some(folder) => lit_suites.push(context.lit_suite(name, folder, entry)?),
+                None => suites.push(context.suite((name, entry))?),
+            }
+        }
         Ok(Self {
-            targets: read_targets(&source, &root, file.targets, &file.packages)?,
-            tools: read_tools(&source, file.tools, file.build.is_some())?,
+            targets,
+            tools,
             build: file.build.map(|build| read_build(&source, &root, build)).transpose()?,
             requires: file
                 .requires
                 .into_iter()
                 .map(|entry| requirement::read(&source, entry))
                 .collect::<Result<_>>()?,
-            pipelines: pipelines.collect::<Result<_>>()?,
-            suites: suites.collect::<Result<_>>()?,
+            pipelines,
+            suites,
+            lit_suites,
             golden: file.golden.map(|golden| root.join(golden.value)),
             policy: Policy {
                 ops: Declared {
@@ -143,6 +141,28 @@ impl Config {
             source,
             root,
         })
+    }
+
+    /// The pipelines and suites whose cases are known only once the tools are built.
+    pub fn discovered_groups(&self) -> impl Iterator<Item = &str> {
+        let pipelines = self.pipelines.iter().filter(|pipeline| pipeline.passes.is_some());
+        pipelines
+            .map(|pipeline| pipeline.name.value.as_str())
+            .chain(self.lit_suites.iter().map(|suite| suite.name.as_str()))
+    }
+
+    pub fn has_cases(&self) -> bool {
+        self.pipelines.len() + self.suites.len() + self.lit_suites.len() > 0
+    }
+
+    /// Whether anything is compiled for `target`: the project, or its LLVM.
+    pub fn compiles_for(&self, target: &Target) -> bool {
+        self.build.is_some() || matches!(target.llvm, Some(OwnLlvm::Script { .. }))
+    }
+
+    /// Whether outputs get `<llvm>` for the prefix. Other configurations' goldens hold the path inside the sysroot.
+    pub fn names_llvm(&self) -> bool {
+        self.source.text.contains("{llvm}") || self.targets.iter().any(|target| target.llvm.is_some())
     }
 
     /// The targets that `names` select, in that order; all of them if there is no name.
@@ -170,23 +190,25 @@ fn discover() -> Result<PathBuf> {
         }
         folder.push("..");
     }
-    bail!(
-        "no {} in {} or above it; write one (docs/configuration.md), or name it with -c FILE",
-        DEFAULT_NAMES[0],
-        here.display()
-    )
+    bail!("no {} in {} or above it; run `samebits init`, or name it with -c FILE", DEFAULT_NAMES[0], here.display())
 }
 
 type TargetEntries = Spanned<Vec<Spanned<ShortOr<schema::TargetEntry>>>>;
 
-fn read_targets(source: &Source, root: &Path, entries: TargetEntries, packages: &[Text]) -> Result<Vec<Target>> {
+fn read_targets(
+    source: &Source,
+    root: &Path,
+    entries: TargetEntries,
+    packages: &[Text],
+    llvm: Option<&llvm::Entry>,
+) -> Result<Vec<Target>> {
     if entries.value.is_empty() {
         return Err(source.error(&entries, "there are no targets", "write `targets: [x86_64, aarch64, s390x]`"));
     }
     let mut targets: Vec<Target> = Vec::new();
     for entry in entries.value {
         let place = entry.referenced;
-        let target = target::resolve(source, root, entry, packages)?;
+        let target = target::resolve(source, root, entry, packages, llvm)?;
         if targets.iter().any(|other| other.is_called(&target.name)) {
             let help = format!("for a variant, write `{{ name: ANOTHER_NAME, from: {} }}`", target.processor);
             return Err(source.render(Some(place), &format!("target `{}` is listed twice", target.name), &help));
@@ -237,47 +259,6 @@ fn read_build(source: &Source, root: &Path, build: Spanned<schema::Build>) -> Re
             "write either `cmake:`, or `script:` with optional `inputs:`",
         )),
     }
-}
-
-fn read_pipeline(
-    source: &Source,
-    (name, entry): (Text, Spanned<ShortOr<schema::Pipeline>>),
-    corpus: &[Text],
-    timeout: Duration,
-) -> Result<Pipeline> {
-    validate::name(source, &name, "pipeline")?;
-    let place = Spanned::new((), entry.referenced, entry.defined);
-    let entry = match entry.value {
-        ShortOr::Short(run) => schema::Pipeline { run, ..Default::default() },
-        ShortOr::Long(entry) => *entry,
-    };
-    validate::pipeline_command(source, &place, &entry.run)?;
-    let corpus = entry.corpus.unwrap_or_else(|| corpus.to_vec());
-    if corpus.is_empty() {
-        let help = "add `corpus: [PATTERN]`, to this pipeline or at the top level";
-        return Err(source.error(&name, format!("pipeline `{}` has no corpus", name.value), help));
-    }
-    let timeout = validate::seconds(source, entry.timeout.as_ref(), timeout)?;
-    Ok(Pipeline { name, run: entry.run, corpus, files: entry.files, timeout })
-}
-
-fn read_suite(source: &Source, root: &Path, (name, entry): (Text, schema::Suite), timeout: Duration) -> Result<Suite> {
-    validate::name(source, &name, "suite")?;
-    let help = "name the folder of RUN-line files with `path:`";
-    if let Some(lit) = &entry.lit {
-        return Err(source.error(lit, "this version of samebits does not read lit configurations", help));
-    }
-    let path = entry.path.ok_or_else(|| source.error(&name, format!("suite `{}` has no folder", name.value), help))?;
-    Ok(Suite {
-        name: name.value,
-        folder: validate::folder(source, root, &path)?,
-        path,
-        suffixes: entry.suffixes,
-        exclude: entry.exclude,
-        features: entry.features,
-        substitutions: entry.substitutions,
-        timeout: validate::seconds(source, entry.timeout.as_ref(), timeout)?,
-    })
 }
 
 fn read_policy(source: &Source, allow: &[Spanned<Kind>], known: Vec<schema::Known>) -> Result<Policy> {

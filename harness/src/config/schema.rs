@@ -22,6 +22,7 @@ pub struct File {
     pub targets: Spanned<Vec<Spanned<ShortOr<TargetEntry>>>>,
     #[serde(default)]
     pub packages: Vec<Text>,
+    pub llvm: Option<Spanned<ShortOr<Llvm>>>,
     pub build: Option<Spanned<Build>>,
     pub tools: Spanned<IndexMap<Text, Text>>,
     #[serde(default)]
@@ -72,10 +73,20 @@ pub struct TargetEntry {
     pub qemu: Option<String>,
     pub cpu: Option<String>,
     pub sysroot: Option<Text>,
+    pub llvm: Option<Spanned<ShortOr<Llvm>>>,
     #[serde(default)]
     pub packages: Vec<Text>,
     #[serde(default)]
     pub features: Vec<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Llvm {
+    pub prefix: Option<String>,
+    pub host: Option<String>,
+    pub script: Option<String>,
+    pub inputs: Option<Vec<Text>>,
 }
 
 #[derive(Deserialize)]
@@ -113,9 +124,11 @@ pub struct Cmake {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Pipeline {
     pub run: String,
+    pub passes: Option<Vec<Text>>,
+    pub passes_listed_by: Option<Vec<String>>,
     pub corpus: Option<Vec<Text>>,
     pub files: Option<Vec<Text>>,
     pub timeout: Option<Spanned<f64>>,
@@ -126,6 +139,9 @@ pub struct Pipeline {
 pub struct Suite {
     pub path: Option<Text>,
     pub lit: Option<Text>,
+    pub with: Option<Text>,
+    #[serde(default)]
+    pub params: IndexMap<String, String>,
     pub suffixes: Option<Vec<String>>,
     #[serde(default)]
     pub exclude: Vec<Text>,

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_saphyr::Spanned;
 
+use super::llvm::{self, OwnLlvm};
 use super::schema::{ShortOr, TargetEntry, Text};
 use super::source::Source;
 use super::validate;
@@ -32,7 +33,7 @@ pub struct ElfKind {
     pub endian: Endian,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Target {
     pub name: String,
     pub aliases: Vec<String>,
@@ -49,6 +50,7 @@ pub struct Target {
     /// The user's own sysroot, in place of one made of `packages`.
     pub sysroot: Option<PathBuf>,
     pub packages: Vec<String>,
+    pub llvm: Option<OwnLlvm>,
     pub features: Vec<String>,
 }
 
@@ -59,6 +61,12 @@ impl Target {
 
     pub fn is_host_architecture(&self) -> bool {
         self.processor == host_processor()
+    }
+
+    /// What `compiler` needs before any other argument. One clang serves every architecture.
+    pub fn selector(&self, compiler: &str) -> Option<String> {
+        let is_clang = pattern!(r"(^|/)clang(\+\+)?(-\d+)?$").is_match(compiler);
+        (is_clang && !self.is_host_architecture()).then(|| format!("--target={}", self.triple.replace("-unknown", "")))
     }
 }
 
@@ -75,7 +83,16 @@ fn shipped() -> Result<IndexMap<String, TargetEntry>> {
         let entry = Source { name: format!("targets/{}", file.path().display()), text }.parse()?;
         Ok((text_of(&file.path().with_extension("")), entry))
     };
-    TARGET_FILES.files().map(read).collect()
+    let mut targets: IndexMap<String, TargetEntry> = TARGET_FILES.files().map(read).collect::<Result<_>>()?;
+    // An architecture's own target comes before its variants.
+    targets.sort_keys();
+    Ok(targets)
+}
+
+/// The shipped target that the host runs itself.
+pub fn host() -> Result<Target> {
+    let source = Source { name: "the host's target".into(), text: host_processor().into() };
+    resolve(&source, Path::new("/"), source.parse()?, &[], None)
 }
 
 /// Debian's name for the host's architecture.
@@ -95,6 +112,7 @@ pub fn resolve(
     root: &Path,
     entry: Spanned<ShortOr<TargetEntry>>,
     packages: &[Text],
+    shared_llvm: Option<&llvm::Entry>,
 ) -> Result<Target> {
     let place = Spanned::new((), entry.referenced, entry.defined);
     let own = match entry.value {
@@ -151,8 +169,10 @@ pub fn resolve(
         None => {}
     }
 
+    let full_name = if is_shipped { base_name } else { name.value.clone() };
     Ok(Target {
-        name: if is_shipped { base_name } else { name.value.clone() },
+        llvm: own.llvm.as_ref().or(shared_llvm).map(|entry| llvm::read(source, root, entry, &full_name)).transpose()?,
+        name: full_name,
         aliases: own.aliases.into_iter().chain(base.aliases.into_iter().filter(|_| is_shipped)).collect(),
         triple: own.triple.or(base.triple).ok_or_else(|| missing("triple"))?,
         elf: own.elf.or(base.elf).ok_or_else(|| missing("elf"))?,

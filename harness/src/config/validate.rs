@@ -71,7 +71,7 @@ pub fn op_names(source: &Source, names: Vec<Text>) -> Result<Vec<String>> {
 }
 
 pub fn tool_path(source: &Source, path: &Text, has_build: bool) -> Result<()> {
-    const KNOWN: [&str; 3] = ["{build}", "{sysroot}", "{target}"];
+    const KNOWN: [&str; 4] = ["{build}", "{sysroot}", "{llvm}", "{target}"];
     for placeholder in pattern!(r"\{\w*\}").find_iter(&path.value).map(|found| found.as_str()) {
         if !KNOWN.contains(&placeholder) {
             return Err(source.error(

@@ -45,6 +45,25 @@ pub fn hidden_crash(result: TestResult, observed: &Observation, blobs: &dyn Blob
     }))
 }
 
+/// The first diagnostic of a tool that turned its input down in an orderly way. Some crashes are no signal.
+pub fn rejection(observed: &Observation, blobs: &dyn Blobs) -> Result<Option<String>> {
+    let is_orderly =
+        |step: &&Step| matches!(step.exit, Some(Exit::Code(1..126))) && !observed.steps.iter().any(Step::crashed);
+    let Some(step) = culprit(observed).filter(is_orderly) else { return Ok(None) };
+    let errors = blobs.text(step.stderr)?;
+    let crash = pattern!(
+        r"LLVM ERROR:|Sanitizer:|: runtime error: |panicked at|^Traceback |Stack dump|(?i)internal (compiler )?error"
+    );
+    if errors.lines().any(|line| crash.is_match(line)) {
+        return Ok(None);
+    }
+    let placed = source_error::diagnostic(&errors).and_then(|found| {
+        let Location { file, line } = found.location?;
+        Some(format!("{file}:{line}: {}", found.message))
+    });
+    Ok(placed.or_else(|| first_errors(&errors).into_iter().find(|line| !line.trim().is_empty())))
+}
+
 fn new(kind: Kind, message: String) -> Finding {
     Finding::new(kind, Vec::new(), message)
 }

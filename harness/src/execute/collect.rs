@@ -78,7 +78,9 @@ impl Collector<'_> {
             Some(Digest::of(&transcript(result, &observed, self.executor.store)?))
         };
         let warm = self.warm_tools(&notes);
+        let may_be_rejected = self.case.pass().is_some() && result == TestResult::Fail;
         Ok(Outcome {
+            rejection: if may_be_rejected { failure::rejection(&observed, self.executor.store)? } else { None },
             sha256,
             observation: Some(observed),
             obstacle,

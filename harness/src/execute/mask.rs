@@ -32,6 +32,7 @@ impl<'a> Masker<'a> {
         ];
         folders.extend(scratch.parent().map(|run| (text_of(run), "<samebits>")));
         folders.extend(places.build.clone().map(|build| (build, "<build>")));
+        folders.extend(places.llvm.clone().filter(|_| config.names_llvm()).map(|llvm| (llvm, "<llvm>")));
         folders.extend(
             config
                 .suites

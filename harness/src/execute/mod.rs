@@ -210,7 +210,8 @@ impl<'a> Executor<'a> {
         }
         let (case, ready) = (&self.cases[job.case], &self.targets[job.target]);
         match case.plan(ready.target, &ready.features, &ready.places) {
-            Plan::Unsupported { directive, lacks } => Some(Outcome {
+            Plan::Unsupported { directive, lacks, skip } => Some(Outcome {
+                skip,
                 skipped_by: Some(directive),
                 lacks,
                 ..Outcome::without_running(TestResult::Unsupported)
@@ -247,7 +248,7 @@ impl<'a> Executor<'a> {
     fn run_script(&self, job: Job, script: &Script) -> Result<Outcome> {
         let (case, ready) = (&self.cases[job.case], &self.targets[job.target]);
         let elsewhere = job.trial == Trial::Shaken(Variation::WorkingFolder);
-        let folder = self.scratch.case_folder(&self.config.root, case, &self.tools_for(job), elsewhere)?;
+        let folder = self.scratch.case_folder(&self.config.root, case, script, &self.tools_for(job), elsewhere)?;
         let started = Instant::now();
         let plain = if case.is_pipeline() { folder.plain(script, ready)? } else { None };
         let (has_shell, limit) = (plain.is_none(), case.timeout.max(job.least_limit));

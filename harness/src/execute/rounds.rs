@@ -49,6 +49,7 @@ struct Cell {
     ended: Option<Instant>,
     is_unstable: bool,
     has_crashed: bool,
+    rejection: Option<String>,
     /// The first outcome, while no cold one has taken its place.
     warm: Option<WarmRun>,
     /// The tools that may have made a warm run differ from the cold one, until that is explained.
@@ -155,7 +156,10 @@ impl Rounds {
     }
 
     fn has_failed(&self, case: usize) -> bool {
-        self.firsts(case).any(|(result, _)| result.is_failure())
+        let mut rejections = self.cells[case].iter().filter(|cell| cell.first.is_some()).map(|cell| &cell.rejection);
+        let is_not_applicable =
+            rejections.next().is_some_and(|first| first.is_some() && rejections.all(|other| other == first));
+        !is_not_applicable && self.firsts(case).any(|(result, _)| result.is_failure())
     }
 
     fn is_unstable(&self, case: usize) -> bool {
@@ -251,7 +255,7 @@ impl Rounds {
         match job.trial {
             Trial::First => {}
             Trial::Cold { is_traced } => {
-                let agrees = cell.first == finished;
+                let agrees = cell.first == finished && cell.rejection == outcome.rejection;
                 // Only a traced run can see a refused `exec`.
                 let can_tell = finished.is_some() || is_only_audited || (!is_traced && outcome.obstacle.is_some());
                 let warm = cell.warm.take().filter(|_| !agrees && can_tell);
@@ -269,7 +273,7 @@ impl Rounds {
                 return if outcome.obstacle.is_some() { Role::First } else { Role::Rerun };
             }
         }
-        cell.first = finished;
+        (cell.first, cell.rejection) = (finished, outcome.rejection.clone());
         cell.warm = WarmRun::of(outcome);
         cell.has_crashed = outcome.steps().iter().any(|step| step.crashed() && step.expects != Expects::Crash);
         Role::First

@@ -81,12 +81,16 @@ impl Scratch {
         &self,
         project: &Path,
         case: &Case<'_>,
+        script: &Script,
         tools: &Tools,
         elsewhere: bool,
     ) -> Result<CaseFolder<'_>> {
         // Names of one length, so that even a length-prefixed copy in binary output can be masked.
         let path = self.root.join(format!("{:08}", self.next.fetch_add(1, Ordering::Relaxed)));
-        let files = case.staged_files();
+        let (project, files) = match &script.copies {
+            Some((folder, files)) => (folder.as_path(), files.iter().map(String::as_str).collect()),
+            None => (project, case.staged_files()),
+        };
         // Deep enough for every `..` to stay inside.
         let climbs = |file: &&str| Path::new(file).components().filter(|part| *part == Component::ParentDir).count();
         let nesting = if elsewhere { "some/where-else/" } else { "" }.to_owned()
@@ -166,7 +170,7 @@ impl CaseFolder<'_> {
         command.args(["--noprofile", "--norc"]).arg(self.path.join("script")).current_dir(&self.path);
         // Without SHELL, bash looks the user up, which may mean asking a directory server.
         command.env_clear().env("SHELL", &self.scratch.bash);
-        self.surround(command, ready)
+        self.surround(command, script, ready)
     }
 
     /// The command that does with no shell what `shell`'s would, if the script only calls a tool.
@@ -178,15 +182,15 @@ impl CaseFolder<'_> {
         let program = self.path.join("bin").join(tool);
         let mut command = Command::new(&program);
         command.arg0(tool).args(args).current_dir(self.current()).env_clear();
-        let mut command = self.surround(command, ready)?;
+        let mut command = self.surround(command, script, ready)?;
         command.envs(script::plain_variables(script, &self.path, &self.nesting, &program));
         Ok(Some(command))
     }
 
-    fn surround(&self, mut command: Command, ready: &Ready<'_>) -> Result<Command> {
+    fn surround(&self, mut command: Command, script: &Script, ready: &Ready<'_>) -> Result<Command> {
         let stand_ins = self.scratch.shared.contains(&stand_in::FOLDER).then(|| self.path.join(stand_in::FOLDER));
         let ours = [self.path.join("bin"), self.scratch.root.join("helpers")].into_iter().chain(stand_ins);
-        let hosts = std::env::var_os("PATH").unwrap_or_default();
+        let hosts = script.search_path.clone().map(Into::into).or_else(|| std::env::var_os("PATH")).unwrap_or_default();
         let path =
             std::env::join_paths(ours.chain(std::env::split_paths(&hosts).filter(|folder| folder.is_absolute())))?;
         command.env("LLVM_SYMBOLIZER_PATH", self.path.join(SYMBOLIZER)).envs(ready.env.iter().cloned());

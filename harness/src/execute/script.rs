@@ -9,7 +9,7 @@ use nix::sys::stat::{Mode, umask};
 
 use super::LARGEST_OUTPUT;
 use super::trampoline::LINE_VARIABLE;
-use crate::cases::shell::Variables;
+use crate::cases::shell::{CASE_VARIABLE, Variables};
 use crate::cases::{Script, WORK_DESCRIPTOR, WORK_FOLDER};
 use crate::system::files::text_of;
 use crate::text::quote;
@@ -44,14 +44,17 @@ pub fn limits() -> String {
 
 /// The script of the case in `folder`. It starts at `nesting` below the work folder.
 pub fn render(script: &Script, folder: &Path, nesting: &str, env: &[(String, String)]) -> Result<String> {
-    let mut text = format!("samebits_case={}\n{GUARDS}", quote(&text_of(folder)));
+    let mut text = format!("{CASE_VARIABLE}={}\n{GUARDS}", quote(&text_of(folder)));
     if !env.iter().any(|(name, _)| name == "SHELL") {
         text.push_str("export -n SHELL\n");
     }
-    writeln!(text, "set -o pipefail\numask {UMASK:03o}\n{}", limits())?;
+    writeln!(text, "set {}o pipefail\numask {UMASK:03o}\n{}", if script.forgives_pipes { '+' } else { '-' }, limits())?;
     writeln!(text, "exec {WORK_DESCRIPTOR}<work && cd {WORK_FOLDER}/{nesting} || exit")?;
     for (index, value) in script.variables.0.iter().enumerate() {
         writeln!(text, "export {}={}", Variables::name(index), quote(value))?;
+    }
+    for assignment in &script.exports {
+        writeln!(text, "export {assignment}")?;
     }
     for line in &script.lines {
         writeln!(text, "export {LINE_VARIABLE}={0}; echo {0} >>\"$samebits_case/{LINES}\"", line.number)?;

@@ -38,7 +38,16 @@ impl Kit {
             write_atomically(&folder.join("shake.c"), SOURCE.as_bytes())?;
             let mut compile = Command::new(host::require(&target.cc)?);
             // Without builtins, or the compiler drops the `memset` before `free` and turns `malloc` into `calloc`.
-            compile.args(["-O1", "-fno-builtin", "-shared", "-fPIC", "shake.c", "-o", LIBRARY, "-ldl"]);
+            compile.args(target.selector(&target.cc)).args([
+                "-O1",
+                "-fno-builtin",
+                "-shared",
+                "-fPIC",
+                "shake.c",
+                "-o",
+                LIBRARY,
+                "-ldl",
+            ]);
             let answer = ask(compile.current_dir(folder))?;
             ensure!(answer.success, "cannot compile the library for --shake: {}", answer.text.trim());
             compile_locale(folder, target.elf.endian)?;

@@ -124,7 +124,7 @@ fn table(publication: &Publication<'_>, only: Option<&str>, entries: &[Entry<'_>
             cell(&shorten(target, 100)),
             with(|result| matches!(result, TestResult::Pass | TestResult::Xfail)),
             with(TestResult::is_failure),
-            with(|result| result == TestResult::Unsupported),
+            with(|result| matches!(result, TestResult::Unsupported | TestResult::NotApplicable)),
             with(TestResult::is_undecided),
             failing.map(Entry::findings).sum::<usize>(),
         );

@@ -10,7 +10,8 @@ use crate::record::{Blobs, CaseRecord, Run, TargetRecord, TestResult};
 use crate::text::{command_line, list};
 
 pub fn judge(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseReport> {
-    let mut findings = failures(case, blobs)?;
+    let is_not_applicable = case.is_not_applicable();
+    let mut findings = if is_not_applicable { Vec::new() } else { failures(case, blobs)? };
     let instability = stability::examine(case, &run.policy.ops, blobs)?;
     let differences = difference::findings(run, case, instability.as_ref().map(|found| &found.places), blobs)?;
     findings
@@ -22,7 +23,8 @@ pub fn judge(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseRepo
     let is_stable = instability.is_none();
     findings.extend(instability.map(|found| found.finding));
     findings.iter_mut().for_each(|finding| apply_policy(&run.policy, &case.id, finding));
-    if is_stable {
+    // A golden says that the input used to be accepted.
+    if is_stable && !(is_not_applicable && case.goldens.iter().all(Vec::is_empty)) {
         let disputed = findings.iter().any(|finding| finding.status == Status::Failing);
         findings.extend(golden::finding(case, disputed, blobs)?);
     }
@@ -44,10 +46,12 @@ pub fn judge(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseRepo
 
     let outcome_on = |target: &TargetRecord| {
         let outcome = case.outcomes.get(&target.name);
+        let rejection = outcome.and_then(|outcome| outcome.rejection.clone()).filter(|_| is_not_applicable);
+        let result = outcome.map_or(TestResult::NotRun, |outcome| outcome.result);
         let report = TargetReport {
-            result: outcome.map_or(TestResult::NotRun, |outcome| outcome.result),
+            result: if rejection.is_some() { TestResult::NotApplicable } else { result },
             sha256: outcome.and_then(|outcome| outcome.sha256),
-            skipped_by: outcome.and_then(|outcome| outcome.skipped_by.clone()),
+            skipped_by: rejection.or_else(|| outcome?.skipped_by.clone()),
             missing: None,
             milliseconds: outcome.map_or(0, |outcome| outcome.milliseconds),
         };
@@ -56,6 +60,7 @@ pub fn judge(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseRepo
     Ok(CaseReport {
         id: case.id.clone(),
         file: case.file.clone(),
+        not_compared: !case.groups().is_empty() && case.outcomes.values().all(|outcome| outcome.steps().is_empty()),
         targets: run.targets.iter().map(outcome_on).collect(),
         findings,
     })

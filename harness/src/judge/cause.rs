@@ -9,11 +9,17 @@ use crate::record::TargetRecord;
 enum Divide {
     /// Two files, with no targets behind them.
     Unknown,
+    /// The groups have different versions of LLVM.
+    Llvm,
     /// Targets of one architecture disagree.
     Toolchain,
     X86AgainstRest,
     Endianness,
     Other,
+}
+
+fn has_other_llvm(a: &TargetRecord, b: &TargetRecord) -> bool {
+    a.processor == b.processor && a.llvm.as_ref().zip(b.llvm.as_ref()).is_some_and(|(a, b)| a != b)
 }
 
 fn divide(groups: &[Vec<&TargetRecord>]) -> Divide {
@@ -26,6 +32,7 @@ fn divide(groups: &[Vec<&TargetRecord>]) -> Divide {
     };
     match () {
         () if groups.is_empty() || groups.iter().any(Vec::is_empty) => Divide::Unknown,
+        () if pairs().all(|(a, b)| a.iter().all(|x| b.iter().all(|y| has_other_llvm(x, y)))) => Divide::Llvm,
         () if pairs().any(|(a, b)| a.iter().any(|x| b.iter().any(|y| x.processor == y.processor))) => Divide::Toolchain,
         () if follows(|target| target.processor == "x86_64") => Divide::X86AgainstRest,
         () if follows(|target| target.big_endian) => Divide::Endianness,
@@ -35,6 +42,10 @@ fn divide(groups: &[Vec<&TargetRecord>]) -> Divide {
 
 pub fn of_difference(kind: Kind, clue: Clue, groups: &[Vec<&TargetRecord>]) -> String {
     use Divide::{Endianness, Toolchain, Unknown, X86AgainstRest};
+    if divide(groups) == Divide::Llvm {
+        let versions = groups.iter().filter_map(|group| group.first()?.llvm.as_deref());
+        return format!("a change in LLVM between {}.", versions.collect::<Vec<_>>().join(" and "));
+    }
     let is_order = kind.is_equivalent() || matches!(kind, Kind::EffectOrder | Kind::ParameterOrder);
     let cause = match (kind, clue, divide(groups)) {
         (Kind::ByteOrder, ..) => {

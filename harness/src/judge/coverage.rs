@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::CaseReport;
 use crate::finding::{Kind, RunFinding, Severity, Status};
-use crate::record::{CaseRecord, Run, TargetRecord};
+use crate::record::{Run, TargetRecord};
 use crate::text::count;
 
 /// Passing has to mean that something was tested.
@@ -16,6 +16,7 @@ pub fn untested(run: &Run, cases: &[CaseReport]) -> Vec<RunFinding> {
     let ran_a_tool = |target: &TargetRecord| {
         run.cases
             .iter()
+            .filter(|case| !case.is_not_applicable())
             .filter_map(|case| case.outcomes.get(&target.name))
             .any(|outcome| outcome.finished().is_some() && !outcome.steps().is_empty())
     };
@@ -26,13 +27,10 @@ pub fn untested(run: &Run, cases: &[CaseReport]) -> Vec<RunFinding> {
         // A narrowed run may well hold only tests that are meant for other targets.
         let severity = if run.partial && idle.len() < run.targets.len() { Severity::Warning } else { Severity::Error };
         let finding = RunFinding::error(Kind::Configuration, "untested", "no case ran a tool under test")
-            .with_fix("check the tests' REQUIRES and UNSUPPORTED lines, and that they call the names under `tools:`");
+            .with_fix("check the tests' REQUIRES and UNSUPPORTED lines, that they call the names under `tools:`, and that some input is accepted");
         findings.push(RunFinding { targets: idle, severity, ..finding });
     }
-    let is_toolless = |case: &&CaseRecord| {
-        !case.groups().is_empty() && case.outcomes.values().all(|outcome| outcome.steps().is_empty())
-    };
-    let toolless: Vec<String> = run.cases.iter().filter(is_toolless).map(|case| case.id.clone()).collect();
+    let toolless: Vec<String> = cases.iter().filter(|case| case.not_compared).map(|case| case.id.clone()).collect();
     if !toolless.is_empty() && findings.is_empty() {
         let message = format!("{} ran no tool under test, and so compared nothing", count(toolless.len(), "test"));
         let finding = RunFinding::error(Kind::Configuration, "not-compared", message).with_output(toolless);

@@ -7,6 +7,7 @@ mod coverage;
 pub mod difference;
 mod golden;
 pub mod missing;
+mod passes;
 mod skipped;
 mod stability;
 pub mod versions;
@@ -42,21 +43,28 @@ pub struct Report {
 
 #[derive(Default, Serialize)]
 pub struct Summary {
-    /// Each case is counted once, under the first of these four that fits it.
+    /// Each case is counted once, under the first of these five that fits it.
     pub undecided: usize,
     pub failing: usize,
     /// Unsupported on every target.
     pub skipped: usize,
+    pub not_applicable: usize,
     pub passing: usize,
     /// These two count findings, in whatever case.
     pub known: usize,
     pub allowed: usize,
+    /// The registered passes that rejected every input, or changed none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unexercised: Vec<String>,
 }
 
 #[derive(Serialize)]
 pub struct CaseReport {
     pub id: String,
     pub file: String,
+    /// It ran, and no tool under test did.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub not_compared: bool,
     pub targets: IndexMap<String, TargetReport>,
     pub findings: Vec<Finding>,
 }
@@ -117,6 +125,9 @@ impl Report {
                 () if case.targets.values().all(|target| target.result == TestResult::Unsupported) => {
                     &mut summary.skipped
                 }
+                () if case.targets.values().any(|target| target.result == TestResult::NotApplicable) => {
+                    &mut summary.not_applicable
+                }
                 () => &mut summary.passing,
             } += 1;
             let with = |status| case.findings.iter().filter(|finding| finding.status == status).count();
@@ -139,5 +150,8 @@ pub fn judge(run: &Run, blobs: &dyn Blobs) -> Result<Report> {
     findings.extend(versions::skew(&run.targets));
     findings.extend(skipped::tests(run, &cases).into_iter().chain(skipped::suites(run)));
     findings.extend(untested(run, &cases).into_iter().chain(outlived(run, &cases)));
-    Ok(Report::new(run.partial, findings, run.targets.clone(), cases))
+    let (unexercised, idle) = passes::idle(run);
+    findings.extend(idle);
+    let report = Report::new(run.partial, findings, run.targets.clone(), cases);
+    Ok(Report { summary: Summary { unexercised, ..report.summary }, ..report })
 }

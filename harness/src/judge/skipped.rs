@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::CaseReport;
 use crate::finding::{Kind, RunFinding, Severity};
-use crate::record::{Run, TestResult};
+use crate::record::{Run, Skip, TestResult};
 use crate::text::{count, list};
 
 #[derive(PartialEq, Eq, Hash)]
@@ -14,7 +14,11 @@ enum Reason<'a> {
     /// Only other targets have it.
     Uneven(&'a str),
     /// The test names architectures or systems itself. It runs elsewhere, or nowhere.
-    Chosen { runs_elsewhere: bool },
+    Chosen {
+        runs_elsewhere: bool,
+    },
+    Absent,
+    Format,
 }
 
 #[derive(Default)]
@@ -42,6 +46,11 @@ pub fn tests(run: &Run, reports: &[CaseReport]) -> Vec<RunFinding> {
                     false => Reason::Uneven(feature),
                 })
                 .collect();
+            match outcome.skip {
+                Skip::Directive => {}
+                Skip::Absent => own.push(Reason::Absent),
+                Skip::Format => own.push(Reason::Format),
+            }
             // A narrowed run cannot tell where else a test runs.
             own.extend(
                 (own.is_empty() && (runs_elsewhere || !run.partial)).then_some(Reason::Chosen { runs_elsewhere }),
@@ -72,6 +81,21 @@ fn finding(reason: &Reason<'_>, tests: &Tests<'_>) -> RunFinding {
             *feature,
             format!("the feature `{feature}` is missing on {targets}, so {number} ran only on other targets"),
         )
+        .with_severity(Severity::Warning),
+        Reason::Absent => {
+            let message = format!(
+                "{} ran only on other targets: here the tool lacks the pass, or the suite the test",
+                count(tests.cases.len(), "case")
+            );
+            RunFinding::error(Kind::Configuration, "absent", message).with_severity(Severity::Warning)
+        }
+        Reason::Format => RunFinding::error(
+            Kind::Configuration,
+            "lit format",
+            format!("{number} did not run: samebits runs lit's shell tests only"),
+        )
+        .with_output(tests.directives.iter().map(|&directive| directive.clone()).collect())
+        .with_fix("list them under the suite's `exclude:`")
         .with_severity(Severity::Warning),
         Reason::Chosen { runs_elsewhere } => {
             let (name, place) = if *runs_elsewhere {

@@ -95,7 +95,8 @@ pub fn prove(
     let trace = ask(&mut invocation.clone().with_variable(TRACE_LIBRARIES, "1").command_in(env))?;
     let from_host = |path: &str| {
         let is_system = path.starts_with("/lib") || path.starts_with("/usr/lib");
-        is_system && invocation.library_path.is_some() && !Path::new(path).starts_with(&sysroot.root)
+        let is_own = sysroot.own_llvm.as_ref().is_some_and(|prefix| Path::new(path).starts_with(prefix));
+        is_system && !is_own && invocation.library_path.is_some() && !Path::new(path).starts_with(&sysroot.root)
     };
     for library in pattern!(r"(?m)^\t([^/\s]+) => (not found|/\S+)").captures_iter(&trace.text) {
         let [library, place] = library.extract().1;

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::elf::Program;
 use super::{Invocation, Launcher};
-use crate::provision::llvm;
+
 use crate::provision::sysroot::Sysroot;
 use crate::system::files::text_of;
 
@@ -30,7 +30,7 @@ impl Native<'_> {
         }
         folders.extend(self.sysroot.library_folders(std::env::consts::ARCH));
         // For plugins and Python modules, whose RUNPATH would lead to the host.
-        folders.extend(llvm::installed(&self.sysroot.root, "lib").map(|llvm| llvm.prefix.join("lib")));
+        folders.extend(self.sysroot.llvm_with("lib").map(|prefix| prefix.join("lib")));
         folders.iter().map(|folder| text_of(folder)).collect::<Vec<_>>().join(":")
     }
 }

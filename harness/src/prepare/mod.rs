@@ -2,7 +2,9 @@
 //! falls on the way becomes a finding, and the others go on.
 
 mod archives;
+mod own_llvm;
 mod provision;
+mod tools;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -10,6 +12,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use indexmap::IndexMap;
+use tools::prove_tools;
 
 use crate::build::archive::Formerly;
 use crate::build::{self, Built, Toolchain};
@@ -17,12 +20,12 @@ use crate::cases::shell::Places;
 use crate::cli::BuildOptions;
 use crate::config::{Config, Target};
 use crate::diagnose::catalog::{Audience, Sought};
-use crate::execute::fixed_environment;
+
 use crate::finding::{Kind, RunFinding};
-use crate::launch::{self, Invocation};
+use crate::launch::Invocation;
 use crate::provision::cache::Cache;
 use crate::provision::host;
-use crate::provision::sysroot::Sysroot;
+
 use crate::record::TargetRecord;
 use crate::report::progress::announce;
 use crate::require::{self, helpers::Helpers};
@@ -46,6 +49,8 @@ pub struct Request<'a> {
     pub archive: Option<&'a Path>,
     /// Problems are not told as they arise.
     pub is_quiet: bool,
+    /// An `llvm:` script may run.
+    pub builds_llvm: bool,
 }
 
 impl<'a> Request<'a> {
@@ -69,6 +74,7 @@ impl<'a> Request<'a> {
             logs,
             archive: None,
             is_quiet: false,
+            builds_llvm: true,
         }
     }
 }
@@ -86,6 +92,10 @@ pub struct Ready<'a> {
     pub formerly: Option<Formerly>,
     /// The warm launcher's library, if an archive brought it.
     pub archived_shim: Option<PathBuf>,
+    /// The folder of its LLVM's programs for the host.
+    pub host_llvm: Option<PathBuf>,
+    /// Words that run any of its programs.
+    pub launcher: Vec<String>,
     _built: Option<Built>,
 }
 
@@ -116,7 +126,7 @@ pub fn prepare<'a>(request: &Request<'a>) -> Result<Prepared<'a>> {
         .map(|build| build::build_all(config, build, request.cache, &toolchains, &request.logs, request.jobs));
     let mut builds = builds.transpose()?.into_iter().flatten();
 
-    for (index, Provisioned { target, sysroot, .. }) in provisioned.iter().enumerate() {
+    for (index, Provisioned { target, sysroot, host_llvm: own_host_llvm }) in provisioned.iter().enumerate() {
         let toolchain = toolchains.get(index);
         if let Some(toolchain) = toolchain {
             prepared.record(target, |record| record.compiler = Some(toolchain.version.clone()));
@@ -141,7 +151,7 @@ pub fn prepare<'a>(request: &Request<'a>) -> Result<Prepared<'a>> {
             prepared.record(target, |record| {
                 record.qemu = qemu.and_then(|qemu| first_line(Command::new(qemu).arg("--version")))
             });
-            prepared.ready.push(Ready { features, archived_shim, ..ready });
+            prepared.ready.push(Ready { features, archived_shim, host_llvm: own_host_llvm.clone(), ..ready });
         }
     }
     Ok(prepared)
@@ -200,7 +210,7 @@ impl Prepared<'_> {
     }
 
     /// The value, or else a finding about `target`. An interrupt is reported once, by the caller.
-    fn keep<T>(&mut self, result: Result<T>, target: &Target, kind: Kind, name: &str) -> Option<T> {
+    pub fn keep<T>(&mut self, result: Result<T>, target: &Target, kind: Kind, name: &str) -> Option<T> {
         match result {
             Err(error) if !interrupted() => {
                 self.add(RunFinding {
@@ -222,33 +232,4 @@ impl Prepared<'_> {
         }
         self.findings.push(finding);
     }
-}
-
-fn prove_tools<'a>(
-    config: &Config,
-    target: &'a Target,
-    sysroot: &Sysroot,
-    built: Option<Built>,
-    formerly: Option<Formerly>,
-) -> Result<Ready<'a>> {
-    let places = Places::new(&target.name, &sysroot.root, built.as_ref().map(|built| built.folder.as_path()));
-    let sysroot =
-        &Sysroot { moved_libraries: formerly.as_ref().and_then(|old| old.moved_libraries(&places)), ..sysroot.clone() };
-    let env = fixed_environment(config, &places);
-    let mut tools = IndexMap::new();
-    for (name, path) in &config.tools {
-        let program = launch::inspect(name, &config.root.join(places.fill(path)), target)?;
-        tools.insert(name.clone(), launch::prove(name, &program, target, sysroot, &env)?);
-    }
-    Ok(Ready {
-        target,
-        places,
-        env,
-        tools,
-        features: Vec::new(),
-        audience: sysroot.audience(),
-        formerly,
-        archived_shim: None,
-        _built: built,
-    })
 }

@@ -35,7 +35,7 @@ impl Request<'_> {
         needed.filter(|name| !self.config.tools.contains_key(*name)).collect()
     }
 
-    fn fetch_log(&self, target: &Target) -> PathBuf {
+    pub(super) fn fetch_log(&self, target: &Target) -> PathBuf {
         self.logs.join(format!("sysroot-{}.log", target.name))
     }
 
@@ -51,15 +51,18 @@ impl Request<'_> {
         }
     }
 
-    fn packages_of(&self, target: &Target, archives: &[Archived]) -> Vec<String> {
+    pub(super) fn packages_of(&self, target: &Target, archives: &[Archived]) -> Vec<String> {
         let archived = archives.iter().find(|each| each.target == target.name);
         archived.map_or_else(
-            || Sysroot::packages_for(target, self.config.build.is_some()),
+            || Sysroot::packages_for(target, self.config.compiles_for(target)),
             |each| each.manifest.packages.clone(),
         )
     }
 
-    fn host_llvm(&self, target: &Target, archives: &[Archived]) -> Result<Option<PathBuf>> {
+    fn host_llvm(&self, target: &Target, sysroot: &mut Sysroot, archives: &[Archived]) -> Result<Option<PathBuf>> {
+        if let Some(own) = &target.llvm {
+            return self.add_own_llvm(target, own, sysroot);
+        }
         let is_required = self
             .config
             .requires
@@ -67,6 +70,7 @@ impl Request<'_> {
             .any(|each| catalog::exactly(&each.name).is_some_and(catalog::WellKnown::is_llvms));
         if self.needed_helpers().is_empty()
             && !is_required
+            && self.config.lit_suites.is_empty()
             && !(self.builds() && matches!(self.config.build, Some(Build::Cmake { .. })))
         {
             return Ok(None);
@@ -78,7 +82,9 @@ impl Request<'_> {
             |other| self.packages_of(other, archives),
             &self.fetch_log(target),
         )? {
-            Some(sysroot) => llvm::wrap_programs(self.cache, &sysroot),
+            Some(native) => {
+                native.llvm_with("bin").map(|prefix| llvm::wrap_programs(self.cache, &native, &prefix)).transpose()
+            }
             None => Ok(None),
         }
     }
@@ -95,7 +101,7 @@ impl<'a> Prepared<'a> {
         let has_tools =
             |target: &&Target| request.archive.is_none() || archives.iter().any(|each| each.target == target.name);
         let mut targets: Vec<&Target> = request.targets.iter().copied().filter(has_tools).collect();
-        let missing = || host::missing(request.config, &targets, request.builds(), request.shake);
+        let missing = || host::missing(request.config, &targets, request.archive.is_none(), request.shake);
         if request.install {
             host::install(&missing())?;
             request.install_for_warm_starts(&targets);
@@ -114,29 +120,43 @@ impl<'a> Prepared<'a> {
         });
         let mut provisioned = Vec::new();
         for (target, sysroot) in targets.into_iter().zip(fetched) {
-            let both = sysroot.and_then(|sysroot| Ok((sysroot, request.host_llvm(target, archives)?)));
+            let both = sysroot
+                .and_then(|mut sysroot| request.host_llvm(target, &mut sysroot, archives).map(|host| (sysroot, host)));
             if let Some((sysroot, host_llvm)) = self.keep(both, target, Kind::Dependency, "sysroot") {
-                self.record(target, |record| record.packages = sysroot.packages.clone());
+                let llvm = sysroot.llvm_for_builds("bin").and_then(|prefix| llvm::version_in(&prefix));
+                self.record(target, |record| (record.packages, record.llvm) = (sysroot.packages.clone(), llvm));
                 provisioned.push(Provisioned { target, sysroot, host_llvm });
             }
         }
         // With no sysroot to look in, their absence would be a false alarm.
         if !provisioned.is_empty() {
-            self.find_helpers(request, &provisioned)?;
+            self.find_helpers(request, &host_llvm_folders(&provisioned), Some(&provisioned[0].sysroot))?;
         }
         Ok(provisioned)
     }
 
-    fn find_helpers(&mut self, request: &Request<'_>, provisioned: &[Provisioned<'_>]) -> Result<()> {
-        let (needed, wrapped) = (request.needed_helpers(), host_llvm_folders(provisioned));
-        self.helpers = helpers::find(request.config, &needed, &wrapped);
+    /// For helpers that are named by cases which were not known before.
+    pub fn find_more_helpers(&mut self, request: &Request<'_>) -> Result<()> {
+        let wrapped: Vec<PathBuf> = self.ready.iter().filter_map(|ready| ready.host_llvm.clone()).collect();
+        let is_settled = |name: &&str| self.helpers.found.contains_key(name) || self.helpers.missing.contains(name);
+        if request.needed_helpers().iter().all(is_settled) {
+            Ok(())
+        } else {
+            self.find_helpers(request, &wrapped, None)
+        }
+    }
+
+    /// With a `sysroot`, `--install` also covers the programs under `requires:`.
+    fn find_helpers(&mut self, request: &Request<'_>, wrapped: &[PathBuf], sysroot: Option<&Sysroot>) -> Result<()> {
+        let needed = request.needed_helpers();
+        self.helpers = helpers::find(request.config, &needed, wrapped);
         if request.install {
             let mut missing: Vec<Missing> =
                 self.helpers.missing.iter().map(|name| llvm::missing_helper(name)).collect();
-            missing.extend(required_programs(request, &wrapped, &provisioned[0].sysroot));
+            missing.extend(sysroot.into_iter().flat_map(|sysroot| required_programs(request, wrapped, sysroot)));
             if !missing.is_empty() {
                 host::install(&missing)?;
-                self.helpers = helpers::find(request.config, &needed, &wrapped);
+                self.helpers = helpers::find(request.config, &needed, wrapped);
             }
         }
         if let Some(finding) = self.helpers.finding.take() {

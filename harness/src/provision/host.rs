@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail};
 use indexmap::{IndexMap, IndexSet};
 
-use crate::config::{Build, Config, Target};
+use crate::config::{Build, Config, OwnLlvm, Target};
 use crate::finding::{Kind, RunFinding};
 use crate::report::progress::announce;
 use crate::text::command_line;
@@ -34,13 +34,16 @@ pub fn missing(config: &Config, targets: &[&Target], builds: bool, needs_c: bool
     let mut missing: IndexMap<&str, Missing> = IndexMap::new();
     for target in targets {
         let mut programs = vec!["bash"];
+        programs.extend((!config.lit_suites.is_empty()).then_some("python3"));
+        let script = if let Some(OwnLlvm::Script { script, .. }) = &target.llvm { script.as_str() } else { "" };
+        let builds = builds && config.compiles_for(target);
         programs.extend(target.qemu.as_deref());
         // Without a sysroot, a foreign program runs against the libraries that come with its compiler.
         let has_sysroot = !target.packages.is_empty() || target.sysroot.is_some() || target.is_host_architecture();
         let needs_compilers = builds || (config.build.is_some() && !has_sysroot);
         programs.extend((needs_compilers || needs_c).then_some(target.cc.as_str()));
         programs.extend(builds.then_some(target.cxx.as_str()));
-        if builds && matches!(config.build, Some(Build::Cmake { .. })) {
+        if builds && (matches!(config.build, Some(Build::Cmake { .. })) || script.contains("cmake")) {
             programs.extend(["cmake", "ninja"]);
         }
         for program in programs.into_iter().filter(|program| find(program).is_none()) {
@@ -62,7 +65,7 @@ fn package_of(program: &str, target: &Target) -> Option<String> {
         });
     }
     match program {
-        "bash" | "cmake" => Some(program.to_owned()),
+        "bash" | "cmake" | "python3" => Some(program.to_owned()),
         "ninja" => Some("ninja-build".to_owned()),
         _ if pattern!(r"^clang(\+\+)?(-\d+)?$").is_match(program) => Some(program.replace("++", "")),
         _ if pattern!(r"^qemu-\w+$").is_match(program) => Some("qemu-user".to_owned()),

@@ -14,9 +14,10 @@ use crate::config::target::host_debian;
 use crate::config::{Config, Target};
 use crate::diagnose::catalog::DEBIAN_12_LLVM;
 use crate::launch::native;
-use crate::system::files::write_wrapper;
+use crate::system::files::{text_of, write_wrapper};
 use crate::system::process::ask;
 
+const DEBIANS_LIT: &str = "build/utils/lit/lit.py";
 const HELPERS: [(&str, &[&str]); 4] =
     [("FileCheck", &["--version"]), ("not", &["/bin/false"]), ("count", &["0"]), ("split-file", &["--version"])];
 
@@ -81,19 +82,25 @@ pub fn native_sysroot(
     Sysroot::of_packages(cache, &architecture, &packages, log).map(Some)
 }
 
-/// A folder of scripts that start the LLVM programs of a native `sysroot` against its libraries.
-pub fn wrap_programs(cache: &Cache, sysroot: &Sysroot) -> Result<Option<PathBuf>> {
-    let Some(llvm) = installed(&sysroot.root, "bin") else { return Ok(None) };
-    let folder = cache.entry(Area::Builds, "llvm-tools", &llvm.prefix)?.folder;
-    for entry in fs::read_dir(llvm.prefix.join("bin"))? {
+/// A folder of scripts that start the programs of the LLVM at `prefix` against a native `sysroot`'s libraries.
+pub fn wrap_programs(cache: &Cache, sysroot: &Sysroot, prefix: &Path) -> Result<PathBuf> {
+    let outside = (!prefix.starts_with(&sysroot.root)).then_some(&sysroot.root);
+    let folder = cache
+        .entry(
+            Area::Builds,
+            "llvm-tools",
+            &outside.map_or(prefix.to_owned(), |root| prefix.join(text_of(root).trim_start_matches('/'))),
+        )?
+        .folder;
+    for entry in fs::read_dir(prefix.join("bin")).into_iter().flatten() {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
         // The host's llvm-config would hand a cross build the host's libraries.
         if let Some(words) = native::host_command(sysroot, &entry.path()).filter(|_| name != "llvm-config") {
-            write_wrapper(&folder.join(name), &words, &[])?;
+            write_wrapper(&folder.join(name), &words)?;
         }
     }
-    Ok(Some(folder))
+    Ok(folder)
 }
 
 /// Debian's `NAME-19` and its like on PATH, the newest first.
@@ -103,8 +110,19 @@ pub fn versioned(name: &str) -> impl Iterator<Item = PathBuf> {
 
 /// lit is Python, so any architecture's copy serves.
 pub fn lit(root: &Path) -> Option<PathBuf> {
-    const SCRIPT: &str = "build/utils/lit/lit.py";
-    installed(root, SCRIPT).map(|llvm| llvm.prefix.join(SCRIPT))
+    installed(root, DEBIANS_LIT).map(|llvm| llvm.prefix.join(DEBIANS_LIT))
+}
+
+pub fn lit_in(prefix: &Path) -> Option<PathBuf> {
+    [DEBIANS_LIT, "bin/llvm-lit", "bin/lit"].into_iter().map(|script| prefix.join(script)).find(|path| path.is_file())
+}
+
+/// As its CMake package gives it, or else the folder's name.
+pub fn version_in(prefix: &Path) -> Option<String> {
+    let package = fs::read_to_string(prefix.join("lib/cmake/llvm/LLVMConfig.cmake")).unwrap_or_default();
+    let exact =
+        pattern!(r"set\(LLVM_PACKAGE_VERSION (\d[^)\s]*)\)").captures(&package).map(|found| found[1].to_owned());
+    exact.or_else(|| Some(prefix.file_name()?.to_str()?.strip_prefix("llvm-")?.parse::<u32>().ok()?.to_string()))
 }
 
 /// `name` as a missing program, with the newest package on offer that has it.

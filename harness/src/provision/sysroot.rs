@@ -28,8 +28,11 @@ pub struct Sysroot {
     pub origin: Origin,
     /// The version of each package in it.
     pub packages: BTreeMap<String, String>,
-    /// For programs that were built elsewhere: where the folders in their RUNPATHs now are.
+    /// Further folders of libraries: its own LLVM's, and for programs that were built elsewhere, where
+    /// the folders in their RUNPATHs now are.
     pub moved_libraries: Option<String>,
+    /// The project's own LLVM, in place of any under `root`.
+    pub own_llvm: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,11 +87,34 @@ impl Sysroot {
         let damaged = || format!("the sysroot {} is damaged; run `samebits clean`", entry.folder.display());
         let versions = read(&entry.folder.join("packages.json")).with_context(damaged)?;
         let packages = serde_json::from_slice(&versions).with_context(damaged)?;
-        Ok(Self { root: entry.folder.join("root"), origin: Origin::Packages, packages, moved_libraries: None })
+        Ok(Self { root: entry.folder.join("root"), origin: Origin::Packages, packages, ..Self::of_host() })
     }
 
     pub fn of_host() -> Self {
-        Self { root: PathBuf::from("/"), origin: Origin::Toolchain, packages: BTreeMap::new(), moved_libraries: None }
+        Self {
+            root: PathBuf::from("/"),
+            origin: Origin::Toolchain,
+            packages: BTreeMap::new(),
+            moved_libraries: None,
+            own_llvm: None,
+        }
+    }
+
+    pub fn use_llvm(&mut self, prefix: PathBuf) {
+        (self.moved_libraries, self.own_llvm) = (Some(text_of(&prefix.join("lib"))), Some(prefix));
+    }
+
+    /// The prefix of its LLVM, if that has `file`.
+    pub fn llvm_with(&self, file: &str) -> Option<PathBuf> {
+        match &self.own_llvm {
+            Some(prefix) => prefix.join(file).exists().then(|| prefix.clone()),
+            None => llvm::installed(&self.root, file).map(|llvm| llvm.prefix),
+        }
+    }
+
+    /// The same for a build, which finds the host's LLVM unaided.
+    pub fn llvm_for_builds(&self, file: &str) -> Option<PathBuf> {
+        self.llvm_with(file).filter(|_| self.own_llvm.is_some() || self.for_compiler().is_some())
     }
 
     /// `text` with `{sysroot}` for the root, so that it reads the same for every target and cache.
@@ -152,7 +178,9 @@ fn is_multiarch(path: &Path) -> bool {
 
 /// What every build needs besides the packages that the user named.
 fn build_packages(target: &Target) -> Vec<String> {
-    let libgcc = first_line(Command::new(&target.cxx).arg("-print-libgcc-file-name")).unwrap_or_default();
+    let libgcc =
+        first_line(Command::new(&target.cxx).args(target.selector(&target.cxx)).arg("-print-libgcc-file-name"))
+            .unwrap_or_default();
     let gcc = pattern!(r"/(\d+)/libgcc\.a$").captures(&libgcc);
     let mut packages = vec!["libc6-dev".to_owned()];
     packages.extend(gcc.map(|version| format!("libstdc++-{}-dev", &version[1])));
@@ -164,7 +192,8 @@ fn toolchain_root(target: &Target) -> PathBuf {
     if target.is_host_architecture() {
         return PathBuf::from("/");
     }
-    let libc = first_line(Command::new(&target.cc).arg("-print-file-name=libc.so.6")).map(PathBuf::from);
+    let libc = first_line(Command::new(&target.cc).args(target.selector(&target.cc)).arg("-print-file-name=libc.so.6"))
+        .map(PathBuf::from);
     let folder = libc.filter(|path| path.is_absolute()).and_then(|path| path.parent()?.canonicalize().ok());
     let is_library_folder = |path: &&Path| path.ends_with("lib") || path.ends_with("lib64");
     let reported = folder.as_deref().and_then(|folder| folder.ancestors().find(is_library_folder)?.parent());

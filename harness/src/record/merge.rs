@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{CaseRecord, Outcome, Rerun, Run, Selection, TargetRecord};
+use super::{CaseRecord, Outcome, Rerun, Run, Selection, Skip, TargetRecord, TestResult};
 use crate::cases::Shard;
 use crate::finding::{Kind, RunFinding, Severity};
 use crate::text::{count, list};
@@ -22,6 +22,8 @@ pub struct Piece {
 /// Why `run` and `other` are not pieces of one whole.
 fn mismatch(run: &Run, other: &Run) -> Option<String> {
     let sources = |run: &Run| run.selection.as_ref()?.sources;
+    let fixed =
+        |run: &Run| Vec::from_iter(run.all_cases().into_iter().filter(|id| !run.is_discovered(id)).map(str::to_owned));
     let commit = |run: &Run| run.commit.clone().unwrap_or_else(|| "none".into());
     match () {
         () if run.commit != other.commit => {
@@ -31,7 +33,7 @@ fn mismatch(run: &Run, other: &Run) -> Option<String> {
         () if run.samebits != other.samebits => {
             Some(format!("was run by samebits {}, and the rest by {}", run.samebits, other.samebits))
         }
-        () if sources(run).zip(sources(other)).is_some_and(|(a, b)| a != b) || run.all_cases() != other.all_cases() => {
+        () if sources(run).zip(sources(other)).is_some_and(|(a, b)| a != b) || fixed(run) != fixed(other) => {
             Some("was run on other files: the tests, the corpus, the goldens or uncommitted changes differ".into())
         }
         () => None,
@@ -54,8 +56,10 @@ pub fn set_strangers_aside(pieces: &mut Vec<Piece>) -> Vec<RunFinding> {
 
 /// `None` without a piece. `findings` are about pieces that could not be used.
 pub fn join(pieces: Vec<Piece>, mut findings: Vec<RunFinding>) -> Option<Run> {
-    let first = &pieces.first()?.run;
-    let ids: Vec<String> = first.all_cases().into_iter().map(str::to_owned).collect();
+    let discovered = pieces.first()?.run.selection.iter().flat_map(|selection| selection.discovered.clone()).collect();
+    let ids: IndexSet<&str> = pieces.iter().flat_map(|piece| piece.run.all_cases()).collect();
+    let ids: Vec<String> = ids.into_iter().map(str::to_owned).collect();
+    let unknown = unknown_cases(&pieces, &ids);
     let selections = || pieces.iter().filter_map(|piece| piece.run.selection.as_ref());
     let ran = pieces.iter().flat_map(|piece| &piece.run.targets).map(|target| &target.name);
     let names: IndexSet<String> = selections().flat_map(|selection| &selection.targets).chain(ran).cloned().collect();
@@ -102,6 +106,16 @@ pub fn join(pieces: Vec<Piece>, mut findings: Vec<RunFinding>) -> Option<Run> {
         }
     }
 
+    for (id, target, was_asked) in unknown {
+        if let Some(case) = cases.get_mut(&id).filter(|_| was_asked) {
+            let skipped_by = Some("this target does not have the case".into());
+            let absent =
+                Outcome { skip: Skip::Absent, skipped_by, ..Outcome::without_running(TestResult::Unsupported) };
+            case.outcomes.entry(target.clone()).or_insert(absent);
+        }
+        covered.insert((id, target));
+    }
+
     let missing = missing_pieces(&ids, &names, &covered, shards.first().copied().filter(|_| shards.len() == 1));
     let partial = !missing.is_empty() || findings.iter().any(|finding| finding.name == MISSING_PIECE);
     findings.extend(missing);
@@ -125,10 +139,33 @@ pub fn join(pieces: Vec<Piece>, mut findings: Vec<RunFinding>) -> Option<Run> {
                     .unwrap_or_else(|| TargetRecord { name: name.clone(), ..TargetRecord::default() })
             })
             .collect(),
-        selection: Some(Selection { cases: Vec::new(), targets: names.into_iter().collect(), shard: None, sources }),
+        selection: Some(Selection {
+            cases: Vec::new(),
+            targets: names.into_iter().collect(),
+            shard: None,
+            sources,
+            discovered,
+        }),
         findings,
         ..whole?
     })
+}
+
+/// The cases that no piece with a target knows of: each id, the target, and whether its tools could be asked.
+fn unknown_cases(pieces: &[Piece], ids: &[String]) -> Vec<(String, String, bool)> {
+    let mut targets: IndexMap<&String, (HashSet<&str>, bool)> = IndexMap::new();
+    for Piece { run, .. } in pieces {
+        // A merged run names targets that none of its pieces had.
+        for target in run.targets.iter().filter(|target| !target.processor.is_empty()) {
+            let (known, was_asked) = targets.entry(&target.name).or_default();
+            known.extend(run.all_cases());
+            *was_asked |= !run.findings.iter().any(RunFinding::is_error);
+        }
+    }
+    let unknown = targets.into_iter().flat_map(|(target, (known, was_asked))| {
+        ids.iter().filter(move |id| !known.contains(id.as_str())).map(move |id| (id.clone(), target.clone(), was_asked))
+    });
+    unknown.collect()
 }
 
 fn add_target(targets: &mut IndexMap<String, TargetRecord>, target: TargetRecord, findings: &mut Vec<RunFinding>) {

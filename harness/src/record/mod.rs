@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::cases::Shard;
+use crate::cases::{Shard, group_of};
 use crate::config::{Policy, Target};
 use crate::finding::RunFinding;
 pub use dependency::Dependency;
@@ -62,6 +62,9 @@ pub struct Selection {
     pub shard: Option<Shard>,
     /// A hash of the files that it read.
     pub sources: Option<Digest>,
+    /// The pipelines and suites whose cases the built tools told of. Each target may have others.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub discovered: Vec<String>,
 }
 
 impl Run {
@@ -78,6 +81,10 @@ impl Run {
             Some(selection) => selection.cases.iter().map(String::as_str).collect(),
             None => self.cases.iter().map(|case| case.id.as_str()).collect(),
         }
+    }
+
+    fn is_discovered(&self, id: &str) -> bool {
+        self.selection.iter().flat_map(|selection| &selection.discovered).any(|group| group == group_of(id))
     }
 
     /// Every object that the run refers to.
@@ -103,6 +110,9 @@ pub struct TargetRecord {
     pub big_endian: bool,
     pub emulated: bool,
     pub compiler: Option<String>,
+    /// The version of its LLVM, if it has a sysroot with one, or one of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub llvm: Option<String>,
     pub qemu: Option<String>,
     pub packages: BTreeMap<String, String>,
     /// Those of `packages` that the configuration names.
@@ -123,6 +133,7 @@ impl TargetRecord {
             big_endian: target.elf.endian == crate::config::target::Endian::Big,
             emulated: target.qemu.is_some(),
             compiler: None,
+            llvm: None,
             qemu: None,
             packages: BTreeMap::new(),
             named_packages: target
@@ -143,6 +154,9 @@ pub struct CaseRecord {
     /// The corpus file or the test, relative to the configuration.
     pub file: String,
     pub is_pipeline: bool,
+    /// The registered pass that it runs; empty for the same pipeline without one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pass: Option<String>,
     pub timeout_seconds: f64,
     pub outcomes: IndexMap<String, Outcome>,
     /// Each target's further runs.
@@ -166,6 +180,13 @@ pub struct Golden {
 }
 
 impl CaseRecord {
+    /// Whether every target that has its pass rejects its input with one diagnostic, every time.
+    pub fn is_not_applicable(&self) -> bool {
+        let mut ran = self.outcomes.values().filter(|outcome| outcome.result != TestResult::Unsupported);
+        let Some(first) = ran.next().filter(|first| first.rejection.is_some()) else { return false };
+        ran.all(|other| (&other.rejection, other.sha256) == (&first.rejection, first.sha256))
+            && self.reruns.values().flatten().all(|rerun| rerun.differently.is_none())
+    }
     /// The targets that have something to compare, grouped by agreement, in the run's order.
     pub fn groups(&self) -> Vec<Group<'_>> {
         let mut groups: IndexMap<Option<Digest>, Group<'_>> = IndexMap::new();

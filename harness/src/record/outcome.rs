@@ -21,6 +21,8 @@ pub enum TestResult {
     Xfail,
     Xpass,
     Unsupported,
+    /// Only in reports: it takes every target's outcome to tell.
+    NotApplicable,
     Timeout,
     /// It could not be tested, and says nothing about the compiler.
     Error,
@@ -140,6 +142,24 @@ impl Obstacle {
     }
 }
 
+/// Why a case is unsupported.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Skip {
+    #[default]
+    Directive,
+    /// Only other targets have the test or the pass.
+    Absent,
+    /// It is a lit test, and no shell test.
+    Format,
+}
+
+impl Skip {
+    fn is_directive(&self) -> bool {
+        *self == Self::Directive
+    }
+}
+
 /// What a script that was started left behind.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Observation {
@@ -168,6 +188,11 @@ pub struct Outcome {
     /// The directive that made it unsupported.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skipped_by: Option<String>,
+    #[serde(default, skip_serializing_if = "Skip::is_directive")]
+    pub skip: Skip,
+    /// For a registered pass: the diagnostic with which the tool turned the input down.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rejection: Option<String>,
     /// The features for want of which it is unsupported, apart from those that name a machine.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lacks: Vec<String>,
@@ -188,6 +213,8 @@ impl Outcome {
             observation: None,
             obstacle: None,
             skipped_by: None,
+            skip: Skip::Directive,
+            rejection: None,
             lacks: Vec::new(),
             unchecked: None,
             warm: Vec::new(),

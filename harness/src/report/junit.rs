@@ -54,7 +54,7 @@ fn test_case(case: &CaseReport, target: &String, outcome: &TargetReport) -> Test
     let mut status = match outcome.result {
         result if result.is_undecided() => TestCaseStatus::non_success(NonSuccessKind::Error),
         _ if failing.is_some() => TestCaseStatus::non_success(NonSuccessKind::Failure),
-        TestResult::Unsupported => TestCaseStatus::skipped(),
+        TestResult::Unsupported | TestResult::NotApplicable => TestCaseStatus::skipped(),
         _ => TestCaseStatus::success(),
     };
     let details: String = findings.iter().map(|finding| terminal::finding(finding, &[&case.id])).collect();

@@ -168,10 +168,12 @@ fn verdict(report: &Report) -> String {
         Verdict::Fail => (BAD, "FAIL"),
         Verdict::Incomplete => (BAD, "INCOMPLETE"),
     };
-    let Summary { undecided, failing, known, allowed, skipped, passing } = report.summary;
+    let Summary { undecided, failing, known, allowed, skipped, not_applicable, passing, .. } = report.summary;
     let mut counts = format!("{passing} passing, {failing} failing");
     for (number, what) in
-        [(skipped, "unsupported everywhere"), (undecided, "undecided")].into_iter().filter(|(number, _)| *number > 0)
+        [(skipped, "unsupported everywhere"), (not_applicable, "not applicable"), (undecided, "undecided")]
+            .into_iter()
+            .filter(|(number, _)| *number > 0)
     {
         counts += &format!(", {number} {what}");
     }

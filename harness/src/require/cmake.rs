@@ -9,8 +9,8 @@ use super::{Search, Site};
 use crate::build::{self, Toolchain};
 use crate::config::Build;
 use crate::diagnose::{catalog, log};
+use crate::provision::host;
 use crate::provision::sysroot::Sysroot;
-use crate::provision::{host, llvm};
 use crate::system::files::write_unsynced;
 use crate::system::process::ask;
 
@@ -65,7 +65,7 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
 }
 
 fn config_folders(name: &str, sysroot: &Sysroot, processor: &str) -> Vec<PathBuf> {
-    let mut parents = Vec::from_iter(llvm::installed(&sysroot.root, "lib/cmake").map(|llvm| llvm.prefix.join("lib")));
+    let mut parents = Vec::from_iter(sysroot.llvm_with("lib/cmake").map(|prefix| prefix.join("lib")));
     parents.extend(sysroot.library_folders(processor));
     parents.extend(["usr/share", "usr/local/lib", "usr/local/share"].map(|folder| sysroot.root.join(folder)));
     let is_named = |folder: &PathBuf| {

@@ -10,7 +10,6 @@ use crate::build::Toolchain;
 use crate::config::target::describe_elf;
 use crate::diagnose::{catalog, first_errors};
 use crate::launch::elf::Program;
-use crate::provision::llvm;
 use crate::provision::sysroot::Sysroot;
 use crate::system::files::write_unsynced;
 use crate::system::process::{ask, first_line};
@@ -66,7 +65,7 @@ fn compilers_own(site: &Site<'_>, stem: &str) -> Option<PathBuf> {
 fn files(sysroot: &Sysroot, processor: &str, stems: &[&str]) -> Vec<PathBuf> {
     let mut folders = sysroot.library_folders(processor);
     folders.push(sysroot.inside("/usr/local/lib"));
-    folders.extend(llvm::installed(&sysroot.root, "lib").map(|llvm| llvm.prefix.join("lib")));
+    folders.extend(sysroot.llvm_with("lib").map(|prefix| prefix.join("lib")));
     let all = folders.iter().flat_map(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten());
     let ending = |file: &PathBuf| {
         let name = file.file_name()?.to_str()?.strip_prefix("lib")?;

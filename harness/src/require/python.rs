@@ -24,7 +24,7 @@ fn targets_own<'a>(requirement: &Requirement, site: &Site<'a>) -> Option<&'a Str
 
 pub fn look(search: &mut Search<'_>, site: &Site<'_>) -> Result<()> {
     let name = search.requirement.name.as_str();
-    let places = Places::new(&site.target.name, &site.sysroot.root, None);
+    let places = Places::new(&site.target.name, site.sysroot, None);
     let env = fixed_environment(site.config, &places);
     let mut command = if let Some(path) = targets_own(search.requirement, site) {
         let path = site.config.root.join(places.fill(path));

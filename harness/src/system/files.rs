@@ -36,10 +36,14 @@ pub fn write_unsynced(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes, 0o666, false)
 }
 
-/// Writes a script that runs `before`, its own arguments and `after` as one command.
+/// Writes a script that runs `words` and its own arguments as one command.
+pub fn write_wrapper(path: &Path, words: &[String]) -> Result<()> {
+    write_script(path, &format!("exec {} \"$@\" ", command_line(words)))
+}
+
 /// An unchanged script keeps its time stamp, or builds that use it would run again.
-pub fn write_wrapper(path: &Path, before: &[String], after: &[String]) -> Result<()> {
-    let script = format!("#!/bin/sh\nexec {} \"$@\" {}\n", command_line(before), command_line(after));
+pub fn write_script(path: &Path, body: &str) -> Result<()> {
+    let script = format!("#!/bin/sh\n{body}\n");
     if fs::read(path).is_ok_and(|old| old == script.as_bytes()) {
         return Ok(());
     }

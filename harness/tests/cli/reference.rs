@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use crate::lit;
 use crate::support::{Project, REPOSITORY};
 
 /// The packages of this repository's matrix, so that its sysroots serve.
@@ -94,4 +95,47 @@ pipelines: { p: { corpus: [a.mlir], run: 'opt {input} --test-pass-crash' } }";
     let ran = project.run(&[]).exits(1);
     assert_eq!(ran.findings("p"), ["crash x86_64,s390x"]);
     assert!(ran.detail("p", "signature").starts_with("mlir-opt+0x"), "{ran}");
+}
+
+#[test]
+fn the_reference_suite_has_the_results_of_real_lit_behind_wrapper_scripts() {
+    let (project, wrappers) = (repository(), Project::empty());
+    let (ran, built) = (project.run(&["lit::"]).exits(0), project.samebits(&["build"]).exits(0).stdout);
+    for target in ["x86_64", "aarch64", "s390x"] {
+        let tools = built.lines().filter_map(|line| line.strip_prefix(target)?.trim().split_once(' '));
+        let tools: std::collections::HashMap<&str, &str> = tools.collect();
+        let sysroot = tools["python3"].strip_suffix("/usr/bin/python3").unwrap();
+        let wrap = |(name, program): (&&str, &&str)| {
+            wrappers.write_script(name, &format!("exec qemu-{target} -L '{sysroot}' '{program}' \"$@\""));
+            format!("-D{name}={}", wrappers.root.join(name).display())
+        };
+        let suite = PathBuf::from(tools["hls-opt"].replace("/bin/hls-opt", "/test"));
+        let theirs = lit::results_of(lit::LIT_19, &suite, &tools.iter().map(wrap).collect::<Vec<_>>());
+        assert_eq!(lit::results_on(&ran, target), theirs, "{target}");
+        assert!(theirs["python/compile.test"] == "pass" && theirs.values().any(|result| result == "xfail"));
+    }
+    assert!(ran.json()["findings"].as_array().unwrap().iter().all(|finding| finding["name"] != "not-compared"));
+}
+
+#[test]
+fn a_new_pass_gets_cases_with_no_edit_to_the_configuration() {
+    let before = repository().samebits(&["list", "pass=", "--target", "x86_64"]).exits(0).stdout;
+    // At one place, so that the shared cache holds one build of it however often this runs.
+    let mut copy = repository();
+    copy.root = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("with-new-pass");
+    let script = r#"rm -rf "$1" && mkdir -p "$1" && cp -a compiler samebits.yaml "$1""#;
+    let copied =
+        std::process::Command::new("sh").args(["-c", script, "sh"]).arg(&copy.root).current_dir(REPOSITORY).status();
+    assert!(copied.unwrap().success());
+    let pass = r#"struct Strip : PassWrapper<Strip, OperationPass<ModuleOp>> {
+  StringRef getArgument() const final { return "hls-strip"; }
+  void runOnOperation() final { getOperation().getBody()->clear(); }
+};
+void hls::registerPasses() {
+  PassRegistration<Strip>();"#;
+    copy.edit("compiler/lib/Registration.cpp", "void hls::registerPasses() {", pass);
+    let after = copy.samebits(&["list", "pass=", "--target", "x86_64"]).exits(0).stdout;
+    let added: Vec<&str> = after.lines().filter(|id| !before.contains(id)).collect();
+    assert_eq!(added.len(), before.matches("pass=hls-optimize::").count());
+    assert!(!added.is_empty() && added.iter().all(|id| id.starts_with("pass=hls-strip::")), "{added:?}");
 }

@@ -58,6 +58,7 @@ pub fn provide(cache: &Cache, target: &Target) -> Result<PathBuf> {
         write_unsynced(&entry.folder.join(name), text.as_bytes())?;
     }
     let mut command = Command::new(compiler);
+    command.args(target.selector(&target.cc));
     command.args(SOURCES.iter().map(|(name, _)| name).filter(|name| name.ends_with(".c"))).args(FLAGS);
     let answer = ask(command.args(["-o", "compiled"]).current_dir(&entry.folder))?;
     let error = answer.text.lines().find(|line| line.contains("error")).unwrap_or(answer.text.trim());

@@ -1,0 +1,53 @@
+//! Which of a configuration's cases a run takes.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, ensure};
+
+use super::list;
+use crate::cases::{self, Case};
+use crate::cli::RunOptions;
+use crate::config::Config;
+use crate::record::folder::Project;
+use crate::record::{Selection, origin};
+
+#[derive(Default)]
+pub struct Selected<'a> {
+    pub cases: Vec<Case<'a>>,
+    /// Those named before sharding, so that every shard says the same of a missing helper.
+    pub helpers: BTreeSet<&'static str>,
+    pub selection: Selection,
+}
+
+/// What is known of the selection before any case is: `fixed` are the cases that no build changes.
+pub fn outline(config: &Config, fixed: &[Case<'_>], options: &RunOptions) -> Result<Selection> {
+    let corpora = config.pipelines.iter().filter(|pipeline| pipeline.passes.is_some());
+    let corpora = corpora.map(|pipeline| cases::glob::expand(config, &pipeline.corpus)).collect::<Result<Vec<_>>>()?;
+    let files = fixed.iter().map(|case| &case.file).chain(corpora.iter().flatten());
+    Ok(Selection {
+        sources: Some(origin::sources(config, files.map(String::as_str))?),
+        cases: Vec::new(),
+        targets: config.targets.iter().map(|target| target.name.clone()).collect(),
+        shard: options.shard.filter(|shard| shard.of > 1),
+        discovered: config.discovered_groups().map(str::to_owned).collect(),
+    })
+}
+
+pub fn select<'a>(
+    all: Vec<Case<'a>>,
+    outline: &Selection,
+    options: &RunOptions,
+    project: &Project,
+) -> Result<Selected<'a>> {
+    let ids: Vec<String> = all.iter().map(|case| case.id.clone()).collect();
+    let mut cases = list::filter(all, &options.filters)?;
+    if options.failed {
+        let failed = project.failed().context("this configuration has not been run yet; run it without --failed")?;
+        cases.retain(|case| failed.contains_key(&case.id));
+        ensure!(!cases.is_empty(), "no selected case failed when it last ran, so --failed selects nothing");
+    }
+    let helpers = cases::helpers_named(&cases);
+    cases.retain(|case| outline.shard.is_none_or(|shard| shard.has(&case.id)));
+    let selection = Selection { cases: if cases.len() < ids.len() { ids } else { Vec::new() }, ..outline.clone() };
+    Ok(Selected { cases, helpers, selection })
+}

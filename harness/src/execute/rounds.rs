@@ -54,6 +54,7 @@ struct Cell {
     warm: Option<WarmRun>,
     /// The tools that may have made a warm run differ from the cold one, until that is explained.
     suspects: Vec<String>,
+    contrast: String,
     /// What has run since the repeats.
     followed_by: Vec<Trial>,
 }
@@ -206,7 +207,8 @@ impl Rounds {
             let is_exhausted = cell.first.is_none() || cell.followed_by.contains(&Trial::PROBES[2]);
             if is_explained || is_exhausted {
                 let tools = std::mem::take(&mut self.cells[case][target].suspects);
-                self.faults.extend((!is_explained).then_some(Fault { case, target, tools }));
+                let contrast = std::mem::take(&mut self.cells[case][target].contrast);
+                self.faults.extend((!is_explained).then_some(Fault { case, target, tools, contrast }));
             }
         }
     }
@@ -259,6 +261,7 @@ impl Rounds {
                 // Only a traced run can see a refused `exec`.
                 let can_tell = finished.is_some() || is_only_audited || (!is_traced && outcome.obstacle.is_some());
                 let warm = cell.warm.take().filter(|_| !agrees && can_tell);
+                cell.contrast = warm.as_ref().map_or(String::new(), |warm| warm.contrast(outcome));
                 cell.suspects = warm.map_or(Vec::new(), |warm| warm.suspects(outcome));
                 cell.followed_by.extend((agrees && is_traced).then_some(Trial::Traced));
             }

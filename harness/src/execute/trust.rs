@@ -16,6 +16,7 @@ const MOST_SLOWDOWN: u64 = 50;
 pub struct WarmRun {
     pub tools: Vec<String>,
     milliseconds: u64,
+    obstacle: Option<String>,
     steps: Vec<(String, Digest, Option<Exit>)>,
 }
 
@@ -26,12 +27,33 @@ fn steps_of(outcome: &Outcome) -> Vec<(String, Digest, Option<Exit>)> {
 impl WarmRun {
     pub fn of(outcome: &Outcome) -> Option<Self> {
         let Outcome { warm, milliseconds, .. } = outcome;
-        (!warm.is_empty()).then(|| Self { tools: warm.clone(), milliseconds: *milliseconds, steps: steps_of(outcome) })
+        let obstacle = outcome.obstacle.as_ref().map(|obstacle| obstacle.message.clone());
+        (!warm.is_empty()).then(|| Self {
+            tools: warm.clone(),
+            milliseconds: *milliseconds,
+            obstacle,
+            steps: steps_of(outcome),
+        })
     }
 
     /// Time enough that an audit which still does not end has found a fault, and is not just cold.
     pub fn audit_limit(&self) -> Duration {
         Duration::from_millis(self.milliseconds.max(1).saturating_mul(MOST_SLOWDOWN))
+    }
+
+    /// Where it parts from `cold`, in words.
+    pub fn contrast(&self, cold: &Outcome) -> String {
+        if let Some(obstacle) = &self.obstacle {
+            return obstacle.clone();
+        }
+        let ending = |exit: &Option<Exit>| exit.map_or("no end".to_owned(), |exit| exit.to_string());
+        match self.steps.iter().zip(steps_of(cold)).find(|(warm, cold)| *warm != cold) {
+            Some(((tool, _, warm), (.., cold))) if *warm != cold => {
+                format!("`{tool}` has {} warm and {} cold", ending(warm), ending(&cold))
+            }
+            Some(((tool, ..), _)) => format!("`{tool}` prints something else"),
+            None => "its steps agree as far as they go, and the rest does not".into(),
+        }
     }
 
     /// The tools that may have made it differ from `cold`: those up to the first step that differs.
@@ -78,6 +100,7 @@ pub struct Fault {
     pub case: usize,
     pub target: usize,
     pub tools: Vec<String>,
+    pub contrast: String,
 }
 
 impl Fault {
@@ -93,6 +116,7 @@ impl Fault {
             quote(id)
         );
         RunFinding::error(Kind::Emulator, "warm launcher", message)
+            .with_output(vec![self.contrast.clone()])
             .with_severity(Severity::Warning)
             .on(target)
             .with_fix(fix)

@@ -226,6 +226,12 @@ fn a_librarys_handlers_run_as_often_as_they_do_cold() {
 }
 
 #[test]
+fn a_heap_that_grows_in_a_spare_is_put_back() {
+    let project = suite(FOREIGN, &["tool grow 1 && tool limit && tool grow 2 && tool grow 2"; 8]);
+    same_as_cold(&project).exits(0).says("6 of 16 warm results");
+}
+
+#[test]
 fn a_tool_that_hangs_only_when_cold_does_not_pass() {
     let project = suite(ONE, &["touch stop; tool show"; 8]);
     project.edit("samebits.yaml", "timeout: 5", "timeout: 2");

@@ -143,7 +143,10 @@ static bool restore_mappings(struct memory *memory) {
       }
       high = old < old_end ? lesser(old->low, now->high) : now->high;
       // Older QEMU keeps the pages that `brk` gave up, and clears them itself.
-      if (low != above_heap && munmap((void *)low, high - low))
+      // What grew after a fork is a mapping of its own.
+      if (low == above_heap)
+        above_heap = high;
+      else if (munmap((void *)low, high - low))
         return false;
     }
   }

@@ -20,6 +20,7 @@ foreach(kind EXE SHARED MODULE)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT "\"-Wl,-rpath-link,${SAMEBITS_OWN_LLVM}/lib\"")
 endforeach()
 "#;
+const AGGREGATES: &str = include_str!("aggregates.cmake");
 const SURVEY: &str = include_str!("survey.cmake");
 /// The output of CMake's last successful run.
 const CONFIGURE_LOG: &str = "configure.log";
@@ -189,7 +190,7 @@ fn toolchain_file(toolchain: &Toolchain<'_>, folder: &Path) -> Result<String> {
         file += "list(APPEND CMAKE_PROGRAM_PATH \"${SAMEBITS_HOST_LLVM}\")\n\n";
         file += HOST_TOOLS;
     }
-    Ok(file + "\n" + SURVEY)
+    Ok([&file, AGGREGATES, SURVEY].join("\n"))
 }
 
 /// For a sysroot of the user's own, the host's installation of the same LLVM serves.

@@ -32,10 +32,13 @@ pub fn registered(passes: &Passes, ready: &Ready<'_>) -> Result<BTreeSet<String>
 
 /// MLIR's help has them in two sections, with their options indented further.
 fn parse(text: &str, may_be_plain: bool) -> BTreeSet<String> {
-    let sections = pattern!(r"(?m)^    (?:Passes|Pass Pipelines):\n((?:(?:      .*|\S.*[^:\n]|)\n)*)");
-    let sections = sections.captures_iter(text).filter_map(|section| section.get(1));
-    let entries = sections.flat_map(|section| pattern!(r"(?m)^      --?(\w[\w.+-]*)").captures_iter(section.as_str()));
-    let names: BTreeSet<String> = entries.map(|entry| entry[1].to_owned()).collect();
+    let (mut names, mut is_inside) = (BTreeSet::new(), false);
+    for line in text.lines() {
+        is_inside = pattern!("^ +(Passes|Pass Pipelines):$").is_match(line)
+            || (is_inside && !pattern!(r"^  \S|^\S.* [Oo]ptions:$").is_match(line));
+        let entry = pattern!(r"^      --?(\w[\w.+-]*)").captures(line).filter(|_| is_inside);
+        names.extend(entry.map(|entry| entry[1].to_owned()));
+    }
     if !names.is_empty() || !may_be_plain {
         return names;
     }
@@ -82,7 +85,7 @@ mod tests {
 
     #[test]
     fn only_the_entries_of_the_two_sections_are_passes() {
-        let help = "  Compiler passes to run\n    Passes:\n      --tile   -   Tiles\n        --size=<int> - Size\n\
+        let help = "  Compiler passes to run\n    Passes:\n      --tile   -   Tiles\n        --size=<int> - Size\n    =big - Big\n\
                     wrapped text\n      --cse  - CSE\n    Pass Pipelines:\n      --all - All\n  --version - Version\n\
                     \x20     --other - Not a pass\n";
         assert_eq!(Vec::from_iter(parse(help, false)), ["all", "cse", "tile"]);

@@ -10,7 +10,8 @@ use crate::text::count;
 /// Passing has to mean that something was tested.
 pub fn untested(run: &Run, cases: &[CaseReport]) -> Vec<RunFinding> {
     // Chance fills a shard, so only the merged run can be held to this.
-    if run.is_a_shard() || cases.iter().any(|case| case.is_undecided() || case.has(Status::Failing)) {
+    let is_told = run.cases.is_empty() && run.findings.iter().any(RunFinding::is_error);
+    if is_told || run.is_a_shard() || cases.iter().any(|case| case.is_undecided() || case.has(Status::Failing)) {
         return Vec::new();
     }
     let ran_a_tool = |target: &TargetRecord| {

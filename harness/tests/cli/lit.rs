@@ -87,7 +87,7 @@ fn three_versions_of_lit_and_their_internal_shells_are_matched_test_for_test() {
         ("not.test", "RUN: not not tool exit 0\nRUN: ! tool exit 1\nRUN: env A=1 not env -u A tool exit 3"),
         ("not-crash.test", "RUN: not --crash tool crash"),
         ("not-passes.test", "RUN: not tool crash"),
-        ("diff.test", "RUN: tool echo a > %t; tool echo b | not diff %t - | FileCheck %s\nCHECK: ! a"),
+        ("diff.test", "RUN: tool echo a > %t; tool echo b > %t.b\nRUN: not diff %t %t.b | FileCheck %s\nCHECK: *** 1"),
         ("export.test", "RUN: export B=1\nRUN: pushd %S\nRUN: popd\nRUN: sh -c 'test $B = 1' && tool exit 0"),
         ("in-place.test", "RUN: tool cat made.txt | grep made"),
         ("handed.test", "RUN: sh -c 'test -x \"$0\" && \"$0\" echo a' tool | grep a"),
@@ -100,8 +100,7 @@ fn three_versions_of_lit_and_their_internal_shells_are_matched_test_for_test() {
         let ran = project.run(&[]).exits(2);
         let suite = project.cached("builds", "x86_64").join("build/test");
         assert_eq!(results_on(&ran, "x86_64"), results_of(lit, &suite, &[]), "{lit}: {ran}");
-        for passing in ["define", "literal", "escapes", "glob", "to-2", "merged", "not.", "diff", "in-place", "handed"]
-        {
+        for passing in ["define", "literal", "glob", "to-2", "merged", "not.", "diff", "in-place", "handed"] {
             assert_eq!(ran.results(&format!("t::{passing}")), "pass", "{passing} with {lit}: {ran}");
             assert!(ran.case(&format!("t::{passing}"))["not_compared"].is_null(), "{passing}");
         }

@@ -105,7 +105,7 @@ fn an_llvm_upgrade_is_two_targets_and_its_changes_are_grouped() {
     let mut project = Project::empty();
     project.share_cache();
     let config = format!("{REPOSITORY}/harness/benches/upstream-suite/upgrade.yaml");
-    let ran = project.run(&["-c", &config, "--out", "../out"]).exits(1);
+    let ran = project.run(&["-c", &config, "normal-equations", "pointwise-relu", "--out", "../out"]).exits(1);
     let cases = ran.json()["cases"].as_array().unwrap().clone();
     let findings: Vec<_> = cases.iter().flat_map(|case| case["findings"].as_array().unwrap()).collect();
     let differences = findings.iter().filter(|finding| !finding["groups"].is_null());

@@ -91,7 +91,7 @@ pub fn extract(config: &Config, suite: &LitSuite, ready: &Ready<'_>) -> Result<E
     if let Some(missing) = log::missing_in(&answer.text, false, ready.audience) {
         return Err(missing.into());
     }
-    let text = ready.places.abbreviate(&answer.text);
+    let text = ready.places.abbreviate(&answer.text).replace(&format!("{}/", scratch.path().display()), "");
     let mut output = first_errors(&text);
     output.extend(text.lines().rfind(|line| !line.trim().is_empty()).map(str::to_owned));
     output.dedup();

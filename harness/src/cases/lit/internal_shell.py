@@ -78,7 +78,15 @@ class InternalShell:
     def redirection(self, operator: tuple[Any, ...], place: Any) -> str:
         if operator == (">&", 2) and str(place) in ("0", "1", "2"):
             return f"2>&{place}"
-        forms = {(">",): ">", (">>",): ">>", ("<",): "<", (">", 2): "2>", (">>", 2): "2>>", (">&",): "&>", ("&>",): "&>"}
+        forms = {
+            (">",): ">",
+            (">>",): ">>",
+            ("<",): "<",
+            (">", 2): "2>",
+            (">>", 2): "2>>",
+            (">&",): "&>",
+            ("&>",): "&>",
+        }
         if operator not in forms:
             raise ValueError(f"lit's internal shell has no `{''.join(map(str, reversed(operator)))}`")
         return f"{forms[operator]} {self.word(place)}"

@@ -1,0 +1,37 @@
+# Lets add_mlir_aggregate work with an MLIR that was installed without its object files, as Debian's
+# is. The same objects are in its static libraries, and are taken out when an aggregate asks.
+
+function(samebits_unpack_objects library)
+  get_target_property(objects ${library} MLIR_AGGREGATE_OBJECT_LIB_IMPORTED)
+  get_target_property(type ${library} TYPE)
+  get_target_property(is_imported ${library} IMPORTED)
+  if(NOT is_imported OR NOT objects OR TARGET ${objects} OR NOT type STREQUAL "STATIC_LIBRARY")
+    return()
+  endif()
+  get_target_property(archive ${library} LOCATION)
+  set(folder "${CMAKE_BINARY_DIR}/CMakeFiles/${objects}")
+  file(MAKE_DIRECTORY "${folder}")
+  execute_process(COMMAND "${CMAKE_AR}" x "${archive}" WORKING_DIRECTORY "${folder}" COMMAND_ERROR_IS_FATAL ANY)
+  file(GLOB files "${folder}/*.o")
+  add_library(${objects} OBJECT IMPORTED GLOBAL)
+  set_target_properties(${objects} PROPERTIES IMPORTED_OBJECTS "${files}")
+endfunction()
+
+function(samebits_watch_aggregates variable access value file)
+  if(access STREQUAL "MODIFIED_ACCESS" AND NOT value AND file MATCHES "/MLIRConfig.cmake$")
+    set(${variable} ON PARENT_SCOPE)
+  elseif(access STREQUAL "READ_ACCESS")
+    # Its caller's argument.
+    foreach(library IN LISTS ARG_EMBED_LIBS)
+      if(TARGET ${library})
+        samebits_unpack_objects(${library})
+      endif()
+    endforeach()
+  endif()
+endfunction()
+
+get_property(samebits_watching GLOBAL PROPERTY SAMEBITS_WATCHING_AGGREGATES)
+if(NOT samebits_watching)
+  set_property(GLOBAL PROPERTY SAMEBITS_WATCHING_AGGREGATES ON)
+  variable_watch(MLIR_INSTALL_AGGREGATE_OBJECTS samebits_watch_aggregates)
+endif()

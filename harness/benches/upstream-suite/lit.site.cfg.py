@@ -20,4 +20,4 @@ config.mlir_src_root, config.mlir_obj_root = source, os.path.dirname(__file__)
 
 lit.llvm.initialize(lit_config, config)
 lit_config.load_config(config, f"{source}/test/lit.cfg.py")
-config.suffixes = [".mlir"]
+config.excludes.add("Unit")

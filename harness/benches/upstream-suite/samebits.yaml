@@ -12,4 +12,4 @@ suites:
   mlir:
     lit: .
     params: { llvm: "{llvm}", processor: "{target}" }
-    exclude: ["*.{c,py,td,ll,tc,toy,yaml,test,pdll}", Unit]
+    exclude: ["*.{c,py,td,ll,tc,toy,yaml,test,pdll}"]

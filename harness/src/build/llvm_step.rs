@@ -12,6 +12,7 @@ use crate::diagnose::first_errors;
 use crate::finding::{Kind, RunFinding};
 use crate::provision::cache::{Area, Cache};
 use crate::provision::sysroot::Sysroot;
+use crate::record::Digest;
 use crate::report::progress::announce;
 use crate::system::files::{create_folder, read, remove_tree, text_of, write_atomically};
 use crate::system::lock::Mode;
@@ -36,7 +37,13 @@ impl LlvmStep<'_> {
         may_build: bool,
     ) -> Result<Option<PathBuf>> {
         let Target { name, processor, cc, cxx, flags, .. } = self.target;
-        let identity = (self.script, self.sources()?, cc, cxx, flags, &self.sysroot.root);
+        let words = shlex::split(self.script).unwrap_or_default();
+        let called: Vec<_> = words
+            .iter()
+            .filter(|word| !word.starts_with('/'))
+            .filter_map(|word| Digest::of_file(&self.config.root.join(word)).ok())
+            .collect();
+        let identity = (self.script, called, self.sources()?, cc, cxx, flags, &self.sysroot.root);
         let entry = cache.entry(Area::Sysroots, &format!("llvm-{processor}"), &identity)?;
         let [prefix, work, done] = ["prefix", "work", "done"].map(|part| entry.folder.join(part));
         let _alone = entry.lock(Mode::Exclusive, &format!("the LLVM for {name}"))?;

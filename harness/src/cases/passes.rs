@@ -71,6 +71,13 @@ pub fn cases<'a>(
         }
         if negated.is_some() { &mut left_out } else { &mut selected }.extend(matching);
     }
+    if selected.is_subset(&left_out) && !targets.is_empty() {
+        return Err(config.source.error(
+            &pipeline.name,
+            "`passes` leaves out every pass that it selects",
+            "narrow the patterns that start with `!`",
+        ));
+    }
     let plain = pipeline::cases(config, pipeline)?;
     let chosen = selected
         .difference(&left_out)

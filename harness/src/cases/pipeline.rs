@@ -47,7 +47,12 @@ pub(super) fn with_pass<'a>(case: &Case<'a>, pass: &Arc<Pass>) -> Case<'a> {
 pub fn script(command: &str, input: &str, pass: Option<&str>, places: &Places) -> Script {
     // A pass's name has no character that means anything to the shell.
     let command = &match pass {
-        Some("") => pattern!(r"-*\{pass\}").replace_all(command, "").into_owned(),
+        Some("") => {
+            let unless_pass = |word: &regex::Captures<'_>| {
+                if word[0].contains("{pass}") { String::new() } else { word[0].to_owned() }
+            };
+            pattern!(r#"(?:[^\s'"|;&<>()]|'[^']*'|"[^"]*")+"#).replace_all(command, unless_pass).into_owned()
+        }
         Some(name) => command.replace("{pass}", name),
         None => command.to_owned(),
     };

@@ -46,15 +46,19 @@ pub fn hidden_crash(result: TestResult, observed: &Observation, blobs: &dyn Blob
 }
 
 /// The first diagnostic of a tool that turned its input down in an orderly way. Some crashes are no signal.
-pub fn rejection(observed: &Observation, blobs: &dyn Blobs) -> Result<Option<String>> {
+/// What a later step makes of the output of `pass` is no such thing.
+pub fn rejection(observed: &Observation, pass: &str, blobs: &dyn Blobs) -> Result<Option<String>> {
     let is_orderly =
         |step: &&Step| matches!(step.exit, Some(Exit::Code(1..126))) && !observed.steps.iter().any(Step::crashed);
     let Some(step) = culprit(observed).filter(is_orderly) else { return Ok(None) };
+    let mut earlier = observed.steps.iter().take_while(|other| !std::ptr::eq(*other, step));
+    let follows_pass = !pass.is_empty()
+        && earlier.any(|other| other.args.iter().any(|arg| arg.contains(pass) && arg.starts_with('-') || arg == pass));
     let errors = blobs.text(step.stderr)?;
     let crash = pattern!(
         r"LLVM ERROR:|Sanitizer:|: runtime error: |panicked at|^Traceback |Stack dump|(?i)internal (compiler )?error"
     );
-    if errors.lines().any(|line| crash.is_match(line)) {
+    if follows_pass || errors.lines().any(|line| crash.is_match(line)) {
         return Ok(None);
     }
     let placed = source_error::diagnostic(&errors).and_then(|found| {

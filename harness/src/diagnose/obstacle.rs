@@ -103,7 +103,7 @@ pub fn find(
     {
         return found(Kind::Configuration, format!("the shell cannot parse `{}`: {}", observed.command, &line[1]));
     }
-    if let Some(line) = pattern!(r"(?m)^(?:<scratch>/script: line \d+: |error: |env: |timeout: )(.*Exec format error)$")
+    if let Some(line) = pattern!(r"(?m)^(?:<scratch>/script: line \d+: |(?:\S*/)?(?:ba)?sh: (?:line )?\d+: |error: |env: |timeout: )(.*Exec format error)$")
         .captures(&errors)
     {
         let message = format!(

@@ -78,9 +78,9 @@ impl Collector<'_> {
             Some(Digest::of(&transcript(result, &observed, self.executor.store)?))
         };
         let warm = self.warm_tools(&notes);
-        let may_be_rejected = self.case.pass().is_some() && result == TestResult::Fail;
+        let pass = self.case.pass().filter(|_| result == TestResult::Fail);
         Ok(Outcome {
-            rejection: if may_be_rejected { failure::rejection(&observed, self.executor.store)? } else { None },
+            rejection: pass.map_or(Ok(None), |pass| failure::rejection(&observed, pass, self.executor.store))?,
             sha256,
             observation: Some(observed),
             obstacle,

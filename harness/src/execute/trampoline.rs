@@ -36,7 +36,9 @@ const COULD_NOT_START: u8 = 125;
 /// so a script may clear its environment.
 pub fn run_if_invoked() -> Option<ExitCode> {
     let link = executed_path()?;
-    let case = link.parent()?.parent().filter(|case| case.join(MANIFEST).exists())?;
+    let Some(case) = link.parent().and_then(Path::parent).filter(|case| case.join(MANIFEST).exists()) else {
+        return refuse_copy(&link);
+    };
     let tool = link.file_name()?.to_str()?;
     if link.ends_with(SYMBOLIZER) {
         return Some(know_no_symbols());
@@ -57,6 +59,19 @@ pub fn run_if_invoked() -> Option<ExitCode> {
             ExitCode::from(COULD_NOT_START)
         }
     })
+}
+
+/// A test that copies a tool or links to it gets samebits, whose own usage error would satisfy `not`.
+fn refuse_copy(link: &Path) -> Option<ExitCode> {
+    let name = link.file_name()?.to_string_lossy();
+    let case = Path::new(WORK_FOLDER).join("..");
+    if name.starts_with("samebits") || !case.join(MANIFEST).exists() {
+        return None;
+    }
+    let problem =
+        format!("`{name}` is a copy of a tool or a link to one; a tool starts only by its name under `tools:`");
+    let _ = fs::write(case.join("broken"), problem);
+    Some(ExitCode::from(COULD_NOT_START))
 }
 
 /// Told that no address is known, LLVM prints each frame's module and offset, which the host can

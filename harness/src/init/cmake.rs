@@ -4,6 +4,8 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 const DEEPEST: usize = 32;
+/// Stands for the top source folder.
+const TOP: &str = "{source}";
 
 #[derive(Default)]
 pub struct Outline {
@@ -60,16 +62,24 @@ pub fn read(root: &Path) -> Outline {
     for name in ["CMAKE_BINARY_DIR", "PROJECT_BINARY_DIR"] {
         reader.variables.insert(name.into(), "{build}".into());
     }
+    for name in ["CMAKE_SOURCE_DIR", "PROJECT_SOURCE_DIR"] {
+        reader.variables.insert(name.into(), TOP.into());
+    }
     reader.folder(Path::new(""), 0);
     reader.outline
+}
+
+fn turns_tests_on(option: &str) -> bool {
+    pattern!("_TEST(S|ING)?$").is_match(option) && !pattern!("(^|_)(SKIP|DISABLE|NO|WITHOUT|EXCLUDE)_").is_match(option)
 }
 
 impl Reader {
     fn folder(&mut self, folder: &Path, depth: usize) {
         let text = std::fs::read(self.root.join(folder).join("CMakeLists.txt")).unwrap_or_default();
-        let open = self.branches.len();
+        let (open, variables) = (self.branches.len(), self.variables.clone());
         self.run(&calls(&String::from_utf8_lossy(&text)), folder, depth);
         self.branches.truncate(open);
+        self.variables = variables;
     }
 
     fn expand(&self, word: &str, folder: &Path) -> String {
@@ -116,7 +126,7 @@ impl Reader {
             ("elseif", _) => _ = self.branches.last_mut().map(Option::take),
             ("else", _) => _ = self.branches.last_mut().map(|branch| *branch = branch.map(|holds| !holds)),
             ("endif", _) => _ = self.branches.pop(),
-            ("project", [project, ..]) => _ = self.variables.entry("PROJECT_NAME".into()).or_insert(project.clone()),
+            ("project", [project, ..]) => _ = self.variables.insert("PROJECT_NAME".into(), project.clone()),
             ("option", [option, rest @ ..]) => {
                 _ = self.variables.entry(option.clone()).or_insert(rest.get(1).map_or("OFF".into(), Clone::clone));
             }
@@ -125,11 +135,15 @@ impl Reader {
                 self.variables.insert(variable.clone(), values.join(";"));
             }
             ("find_package", [package, rest @ ..]) => {
-                let version = rest.first().and_then(|version| version.split('.').next()?.parse().ok());
+                let version =
+                    rest.first().and_then(|range| range.rsplit("...").next()?.split('.').next()?.parse().ok());
                 self.outline.packages.push((package.clone(), version));
             }
-            ("add_subdirectory", [child, ..]) => self.subfolder(folder, child, depth),
-            ("set_target_properties", [target, rest @ ..]) => {
+            ("add_subdirectory", [child, ..]) => match child.strip_prefix(TOP) {
+                Some(below) => self.subfolder(Path::new(""), below.trim_start_matches('/'), depth + DEEPEST / 3),
+                None => self.subfolder(folder, child, depth),
+            },
+            ("set_target_properties", [target, rest @ ..]) | ("set_property", [_, target, rest @ ..]) => {
                 let renamed = rest.iter().skip_while(|word| *word != "OUTPUT_NAME").nth(1);
                 let program = self.outline.programs.iter_mut().find(|program| program.name == *target);
                 program.zip(renamed).into_iter().for_each(|(program, name)| program.name.clone_from(name));
@@ -165,7 +179,7 @@ impl Reader {
     fn holds(&mut self, condition: &[String]) -> Option<bool> {
         match condition {
             [not, variable] if not == "NOT" => self.value_of(variable).map(|holds| !holds),
-            [option] if self.value_of(option) == Some(false) && pattern!("_TEST(S|ING)?$").is_match(option) => {
+            [option] if self.value_of(option) == Some(false) && turns_tests_on(option) => {
                 self.outline.test_options.push(option.clone());
                 self.variables.insert(option.clone(), "ON".into());
                 Some(true)

@@ -86,11 +86,20 @@ fn read_makefile(root: &Path, files: &Files) -> Result<cmake::Outline> {
             root.display()
         );
     };
+    let assignments = pattern!(r"(?m)^(\w+) *[:?]?= *(\S+)\s*$").captures_iter(&makefile);
+    let makefile = assignments.fold(makefile.clone(), |text, set| {
+        text.replace(
+            &format!("$({})", &set[1]),
+            &if pattern!("^(CC|CXX)$").is_match(&set[1]) { "$(CC)" } else { &set[2] }.to_owned(),
+        )
+    });
     // A rule that links, for a file with no suffix.
     let rule =
         pattern!(r"(?m)^(?:[\w./-]*/)?([\w+-]+) *:(?:[^=\n].*)?\n(?:\t.*\n)*?\t.*\$[({](?:CC|CXX|LINK\.\w+)[)}].*-o\b");
-    let programs =
-        rule.captures_iter(&makefile).map(|rule| cmake::Program { name: rule[1].to_owned(), is_optional: false });
+    let programs = rule
+        .captures_iter(&makefile)
+        .filter(|rule| !["all", "test", "check"].contains(&&rule[1]))
+        .map(|rule| cmake::Program { name: rule[1].to_owned(), is_optional: false });
     Ok(cmake::Outline { programs: programs.collect(), ..Default::default() })
 }
 

@@ -11,7 +11,11 @@ fn a_cmake_project_with_a_lit_suite_goes_from_init_to_a_run() {
 project(acme C) # add_executable(commented x.c)
 option(ACME_BUILD_TESTS "Its (tests)" OFF)
 option(ACME_EXTRAS "More" OFF)
-add_subdirectory(tools)
+option(ACME_SKIP_TESTS "" OFF)
+if(ACME_SKIP_TESTS)
+  message(FATAL_ERROR skipped)
+endif()
+add_subdirectory(${PROJECT_SOURCE_DIR}/tools)
 if(ACME_BUILD_TESTS)
   configure_file(test/lit.site.cfg.py.in ${CMAKE_BINARY_DIR}/check/lit.site.cfg.py @ONLY)
 endif()"#;
@@ -47,7 +51,7 @@ config.test_source_root, config.test_exec_root = '@CMAKE_SOURCE_DIR@/test', '@CM
 fn a_makefile_is_built_outside_its_tree() {
     let project = Project::empty();
     project.samebits(&["init"]).exits(2).says("has no CMakeLists.txt or Makefile");
-    project.write("Makefile", "all: acme\nacme: tool.o\n\t$(CC) $^ -o $@\n").write("tool.c", TOOL);
+    project.write("Makefile", "NAME = acme\nall: $(NAME)\n$(NAME): tool.o\n\t$(CC) $^ -o $@\n").write("tool.c", TOOL);
     project.write("tests/a.t", "RUN: acme echo a\n");
     project.samebits(&["init"]).exits(0);
     assert_eq!(project.run(&[]).exits(0).results("tests::a.t"), "pass pass pass");
@@ -59,7 +63,7 @@ fn the_llvm_version_and_a_pin_are_noticed() {
     let submodule = "[submodule \"llvm\"]\n\tpath = llvm\n\turl = https://example.invalid/llvm/llvm-project.git\n";
     let fetch = "FetchContent_Declare(llvm\n  GIT_REPOSITORY https://example.invalid/llvm-project\n)";
     for (file, text, package, warning) in [
-        ("CMakeLists.txt", "find_package(LLVM 16.0)", "llvm-16-dev", ""),
+        ("CMakeLists.txt", "find_package(LLVM 3.9...16.0)", "llvm-16-dev", ""),
         (".github/workflows/ci.yml", "run: apt install libmlir-16-dev", "libmlir-16-dev", ""),
         ("build/CMakeCache.txt", "A:PATH=llvm-14\nMLIR_DIR:PATH=/usr/lib/llvm-16/lib", "libmlir-16-dev", ""),
         ("README.md", "See llvm/llvm-project.", "libmlir-19-dev", "does not say which LLVM"),

@@ -89,6 +89,7 @@ fn three_versions_of_lit_and_their_internal_shells_are_matched_test_for_test() {
         ("not-passes.test", "RUN: not tool crash"),
         ("diff.test", "RUN: tool echo a > %t; tool echo b > %t.b\nRUN: not diff %t %t.b | FileCheck %s\nCHECK: *** 1"),
         ("export.test", "RUN: export B=1\nRUN: pushd %S\nRUN: popd\nRUN: sh -c 'test $B = 1' && tool exit 0"),
+        ("no-path.test", "RUN: env PATH=/nowhere tool echo a | grep a\nRUN: /usr/bin/env -i tool exit 0"),
         ("in-place.test", "RUN: tool cat made.txt | grep made"),
         ("handed.test", "RUN: sh -c 'test -x \"$0\" && \"$0\" echo a' tool | grep a"),
     ];
@@ -173,6 +174,25 @@ fn what_cannot_be_tested_is_named_with_the_way_out() {
     project.write_script("test/unit/a.test", "touch ran");
     let ran = project.run(&["a.test"]).exits(0);
     assert_eq!(ran.named("lit format")["cases"], serde_json::json!(["t::unit/a.test"]));
+
+    let judging =
+        "import lit.formats\nclass Own(lit.formats.ShTest):\n  def execute(self, *_): pass\nconfig.test_format = Own()";
+    project.write("test/unit/lit.local.cfg", judging);
+    assert_eq!(project.run(&["a.test"]).exits(0).results("t::unit"), "unsupported unsupported");
+
+    let nested =
+        "import lit.formats\nconfig.name, config.suffixes, config.test_format = 'T', ['.t'], lit.formats.ShTest()";
+    for (folder, command) in [("one", "false"), ("two", "tool echo")] {
+        project
+            .write(&format!("test/{folder}/lit.cfg.py"), nested)
+            .write(&format!("test/{folder}/b.t"), format!("RUN: {command}"));
+    }
+    project
+        .write("test/inner.test", "RUN: not sh -c '%other exit 1'")
+        .write("test/copy.test", "RUN: cp tool %t\nRUN: not %t exit 1");
+    let ran = project.run(&["b.t", "inner", "copy"]).exits(2).says("is a copy of a tool");
+    let results = ["one/b.t", "two/b.t", "inner", "copy"].map(|test| ran.results(&format!("t::{test}")));
+    assert_eq!(results, ["fail fail", "pass pass", "error error", "error error"]);
 
     project.write("test/lit.cfg.py", format!("{configuration}\nconfig.no_such_setting"));
     let ran = project.run(&[]).exits(2).says("no_such_setting");

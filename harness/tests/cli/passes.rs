@@ -43,6 +43,12 @@ fn a_crash_or_a_rejection_that_differs_is_a_finding() {
     assert_eq!(ran.results("p=bad-fatal"), "fail fail");
     assert_eq!(ran.findings("p=bad-words"), ["diagnostic x86_64", "diagnostic s390x"]);
     assert_eq!(ran.findings("p=bad-on-big"), ["diagnostic s390x"]);
+
+    // What a pass prints is not its input.
+    let project = project("passes: [my-tag]");
+    project.edit("samebits.yaml", "--{pass}'", "--{pass} >out; tail -n 1 out | sed s/^my/!/ | tool /dev/stdin'");
+    let ran = project.run(&[]).exits(1);
+    assert_eq!([ran.results("p::"), ran.results("p=my-tag")], ["pass pass", "fail fail"]);
 }
 
 #[test]
@@ -69,7 +75,8 @@ fn mistakes_in_the_setting_are_refused() {
     let project = project("passes: [my-tga]");
     project.run(&[]).exits(2).says("did you mean `my-tag`?");
     for (old, new, message) in [
-        ("[my-tga]", "['*'], passes-listed-by: [in/none, --bad-crash]", "`tool in/none --bad-crash` failed"),
+        ("[my-tga]", "[my-tag, '!my-*']", "leaves out every pass"),
+        ("[my-tag, '!my-*']", "['*'], passes-listed-by: [in/none, --bad-crash]", "`tool in/none --bad-crash` failed"),
         ("['*']", "['!a']", "`passes` selects nothing"),
         ("--{pass}', passes: ['!a']", "', passes: [a]", "gives them to no tool"),
     ] {

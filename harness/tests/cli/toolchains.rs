@@ -68,7 +68,7 @@ fn a_project_builds_its_own_llvm_once_or_names_one() {
         let cases = "corpus: [pin]\npipelines: { p: tool, q: 'tblgen {llvm}/include' }";
         project.write("samebits.yaml", format!("version: 1\ntargets: {targets}\nllvm: {llvm}\n{rest}\n{cases}"));
     };
-    configure("[s390x]", "{ script: bash -e install.sh, inputs: [pin, install.sh] }");
+    configure("[s390x]", "{ script: bash -e install.sh, inputs: [pin] }");
     project.samebits(&["doctor"]).exits(0).never_says("Building");
     assert_eq!(project.run(&[]).exits(0).hash("p", "s390x"), sha256("7 1"));
     project.edit("samebits.yaml", "[s390x]", "[x86_64, s390x]");

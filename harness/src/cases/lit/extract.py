@@ -72,6 +72,7 @@ def is_targets(path: str, request: Request) -> bool:
 
 
 def settle_features(features: set[str], request: Request) -> None:
+    features.update(request["features"])
     if not any(feature.startswith("target=") for feature in features):
         features.add(f"target={request['triple']}")
     if f"host-byteorder-{sys.byteorder}-endian" in features:
@@ -81,7 +82,8 @@ def settle_features(features: set[str], request: Request) -> None:
 
 def plan(test: Any, lit_config: Any, shell: InternalShell) -> dict[str, Any]:
     runner, results = lit("TestRunner"), lit("Test")
-    if not isinstance(test.config.test_format, lit("formats").ShTest):
+    # A subclass's `execute` may run things, or judge them in a way of its own.
+    if type(test.config.test_format).execute is not lit("formats").ShTest.execute:
         return {"format": type(test.config.test_format).__name__}
     lines: list[tuple[int, str]] = []
 
@@ -113,6 +115,12 @@ def why_unsupported(test: Any) -> dict[str, Any]:
     return {"directive": f"{keyword}: {', '.join(items)}", "requires": requires}
 
 
+def name_of(test: Any, named: Any) -> str:
+    """The suites within a suite need not have names of their own."""
+    path = os.path.relpath(test.getSourcePath(), named.source_root)
+    return str(path) if not path.startswith("../") else "/".join([test.suite.name, *test.path_in_suite])
+
+
 def describe(tests: list[Any], lit_config: Any, request: Request) -> dict[str, Any]:
     shell = InternalShell()
     named, _ = lit("discovery").getTestSuite(request["folder"], lit_config, {})
@@ -128,7 +136,7 @@ def describe(tests: list[Any], lit_config: Any, request: Request) -> dict[str, A
         ],
         "tests": [
             {
-                "name": "/".join([*([] if test.suite.name == named.name else [test.suite.name]), *test.path_in_suite]),
+                "name": name_of(test, named),
                 "source": test.getSourcePath(),
                 "folder": os.path.dirname(test.getExecPath()),
                 "settings": numbers[id(test.config)],

@@ -92,11 +92,17 @@ pub fn extract(config: &Config, suite: &LitSuite, ready: &Ready<'_>) -> Result<E
         return Err(missing.into());
     }
     let text = ready.places.abbreviate(&answer.text).replace(&format!("{}/", scratch.path().display()), "");
-    let mut output = first_errors(&text);
+    // Its notes are about programs that it went on without.
+    let mut output = first_errors(&pattern!(r"(?m)^.*: note: .*\n").replace_all(&text, ""));
     output.extend(text.lines().rfind(|line| !line.trim().is_empty()).map(str::to_owned));
     output.dedup();
-    let fix = "a CMake project's suite is its folder in {build}, not in the source. `with:` names another lit";
+    let fix = "a CMake project's suite is its folder in {build}, not in the source";
     let message = format!("suite `{}`: {} cannot read it", suite.name, ready.places.abbreviate(&text_of(&lit)));
+    let fix = if text.contains("AttributeError") {
+        fix
+    } else {
+        "correct its configuration, or name another lit with `with:`"
+    };
     Err(problem(&message).with_output(output).with_fix(fix).into())
 }
 

@@ -3,7 +3,7 @@
 mod extract;
 mod programs;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -44,6 +44,12 @@ pub fn tests(config: &Config, suite: &LitSuite, ready: &Ready<'_>) -> Result<Vec
                 plan: plan(test, settings, ready, &mut programs).unwrap_or_else(Plan::Invalid),
             });
         }
+    }
+    let mut names = HashSet::new();
+    if let Some(twin) = found.iter().find(|test| !names.insert(&test.name)) {
+        let message = format!("suite `{}` has two tests called {}", suite.name, twin.name);
+        let finding = RunFinding::error(Kind::Configuration, &suite.name, message);
+        return Err(finding.with_fix("give each lit configuration its own entry under `suites:`").into());
     }
     if found.is_empty() {
         let finding =

@@ -14,7 +14,9 @@ enum Role<'a> {
     Tool(&'a str),
     Helper(&'a str),
     /// A program of the target's that is not under `tools:`, so nothing would launch or compare it.
-    Unlisted,
+    Unlisted {
+        is_built: bool,
+    },
     Other,
 }
 
@@ -33,7 +35,7 @@ impl<'a> Programs<'a> {
     /// `command` with the new names. An error says what the configuration lacks.
     pub fn in_command(&mut self, command: &str, search_path: &str) -> Result<String, String> {
         let command_word = pattern!(
-            r#"(?:^|[|;&({])\s*(?:(?:!|not|--crash|env|-i|-u \S+|then|do|else|time|exec|timeout \S+|\w+=\S*)\s+)*(["']?)([^\s'"|;&<>(){]+)"#
+            r#"(?:^|[|;&({])\s*(?:(?:!|not|--crash|env|-i|-u \S+|if|while|then|do|else|time|exec|timeout \S+|\w+=\S*)\s+)*(["']?)([^\s'"|;&<>(){]+)"#
         );
         let commands = command_word.captures_iter(command).filter_map(|found| found.get(1).zip(found.get(2)));
         let commands = commands.filter(|(quote, _)| !shell::is_quoted(&command[..quote.start()]));
@@ -42,6 +44,7 @@ impl<'a> Programs<'a> {
         let mut words: Vec<_> = commands.iter().copied().chain(paths.filter_map(|found| found.get(1))).collect();
         words.sort_by_key(regex::Match::start);
 
+        let loses_path = |before: &str| pattern!(r"\bPATH=|\benv\s+-i\b").is_match(before);
         let (mut routed, mut done) = (String::new(), 0);
         for word in words {
             if word.start() < done {
@@ -52,9 +55,12 @@ impl<'a> Programs<'a> {
             let is_command = commands.iter().any(|other| other.start() == word.start());
             let path = self.resolve(word.as_str(), search_path);
             match (path.as_deref().map_or(Role::Other, |path| self.role(path)), path) {
-                (Role::Tool(name), _) if !is_command => Self::append_trampoline(&mut routed, name),
+                (Role::Tool(name), _) if !is_command || loses_path(&routed) => {
+                    Self::append_trampoline(&mut routed, name)
+                }
                 (Role::Tool(name) | Role::Helper(name), _) => routed.push_str(name),
-                (Role::Unlisted, Some(path)) if is_command => return Err(self.unlisted(&path)),
+                // As an argument, a foreign file of the source is most likely an input.
+                (Role::Unlisted { is_built }, Some(path)) if is_command || is_built => return Err(self.unlisted(&path)),
                 _ => routed.push_str(word.as_str()),
             }
         }
@@ -128,7 +134,9 @@ fn role_of<'a>(path: &Path, ready: &'a Ready<'a>) -> Role<'a> {
     let kind_of = |path: &Path| Program::read(path).ok()?.kind;
     let is_built = ready.places.build.as_ref().is_some_and(|build| path.starts_with(build));
     match kind_of(path) {
-        Some(kind) if is_built || Some(kind) != kind_of(Path::new("/bin/sh")) => Role::Unlisted,
+        // A plugin is executable too.
+        Some(_) if pattern!(r"\.so(\.|$)").is_match(name) => Role::Other,
+        Some(kind) if is_built || Some(kind) != kind_of(Path::new("/bin/sh")) => Role::Unlisted { is_built },
         _ => Role::Other,
     }
 }

@@ -42,8 +42,9 @@ impl Places {
     pub fn abbreviate(&self, text: &str) -> String {
         let folders = ["build", "llvm", "sysroot"].into_iter().filter_map(|name| Some((name, self.get(name)?)));
         folders
+            .filter(|(_, path)| !path.is_empty())
             // The host's own LLVM is the same folder for every target.
-            .filter(|(name, path)| !path.is_empty() && !(*name == "llvm" && path.starts_with("/usr/")))
+            .filter(|(name, path)| *name != "llvm" || !path.starts_with("/usr/"))
             .fold(text.to_owned(), |text, (name, path)| text.replace(path, &format!("{{{name}}}")))
     }
 

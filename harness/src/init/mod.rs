@@ -90,7 +90,7 @@ fn read_makefile(root: &Path, files: &Files) -> Result<cmake::Outline> {
     let makefile = assignments.fold(makefile.clone(), |text, set| {
         text.replace(
             &format!("$({})", &set[1]),
-            &if pattern!("^(CC|CXX)$").is_match(&set[1]) { "$(CC)" } else { &set[2] }.to_owned(),
+            if pattern!("^(CC|CXX)$").is_match(&set[1]) { "$(CC)" } else { &set[2] },
         )
     });
     // A rule that links, for a file with no suffix.

@@ -108,6 +108,8 @@ pub struct Executor<'a> {
     /// Before `scratch`, so that its servers end before their folder goes.
     warmth: Warmth,
     scratch: Scratch,
+    /// For each target.
+    tools: Vec<Tools>,
     threads: usize,
     symbolizer: stack::Symbolizer,
     /// For each target, if the run is shaken.
@@ -136,12 +138,17 @@ impl<'a> Executor<'a> {
             milliseconds: None,
             bytes: config.root.join(&case.file).metadata().map_or(0, |file| file.len()),
         };
+        let scratch = Scratch::new(config.tools.keys(), helpers)?;
         Ok(Self {
             config,
             cases,
             targets,
             store,
-            scratch: Scratch::new(config.tools.keys(), helpers)?,
+            tools: targets
+                .iter()
+                .map(|ready| scratch.with_aliases(&ready.target.name, &ready.tools))
+                .collect::<Result<_>>()?,
+            scratch,
             threads,
             symbolizer: stack::Symbolizer::default(),
             kits: Vec::new(),
@@ -238,11 +245,7 @@ impl<'a> Executor<'a> {
                 .fold(invocation.clone(), |tuned, (name, value)| tuned.with_variable(name, value)),
             Trial::Shaken(variation) => self.kits[job.target].shaken(invocation, variation),
         };
-        self.targets[job.target]
-            .tools
-            .iter()
-            .map(|(name, invocation)| (name.clone(), adapt(name, invocation)))
-            .collect()
+        self.tools[job.target].iter().map(|(name, invocation)| (name.clone(), adapt(name, invocation))).collect()
     }
 
     fn run_script(&self, job: Job, script: &Script) -> Result<Outcome> {

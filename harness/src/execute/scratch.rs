@@ -16,6 +16,7 @@ use anyhow::{Context, Result};
 use super::trampoline::{MANIFEST, SYMBOLIZER};
 use super::{Tools, script, stand_in};
 use crate::cases::{Case, Script};
+use crate::launch::elf::Program;
 use crate::launch::warm::pool::Pool;
 use crate::prepare::Ready;
 use crate::provision::host;
@@ -70,6 +71,21 @@ impl Scratch {
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.root.join(name)
+    }
+
+    /// `tools`, started so that each has its own process name, and not its launcher's. MLIR prints that name.
+    pub fn with_aliases(&self, target: &str, tools: &Tools) -> Result<Tools> {
+        let mut tools = tools.clone();
+        for (name, tool) in &mut tools {
+            // A script may look for things beside itself.
+            let is_launched = tool.executable != tool.program && Program::read(&tool.executable)?.kind.is_some();
+            if let Some(file) = tool.program.file_name().filter(|_| is_launched) {
+                let folder = self.root.join("launchers").join(target).join(name);
+                create_folder(&folder)?;
+                symlink(&tool.executable, tool.alias.insert(folder.join(file)))?;
+            }
+        }
+        Ok(tools)
     }
 
     pub fn start_pool(&self, jobs: usize) -> Result<Pool> {

@@ -18,6 +18,8 @@ pub const TRACE_LIBRARIES: &str = "LD_TRACE_LOADED_OBJECTS";
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Invocation {
     pub executable: PathBuf,
+    /// A link to `executable` that is called as `program` is, since a process takes its name from its file.
+    pub alias: Option<PathBuf>,
     pub argv0: String,
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
@@ -94,17 +96,21 @@ impl Invocation {
 
     /// The command, in the environment of this process.
     pub fn command(&self) -> Command {
-        self.with_library_path(std::env::var("LD_LIBRARY_PATH").ok().as_deref(), Command::new(&self.executable))
+        self.with_library_path(std::env::var("LD_LIBRARY_PATH").ok().as_deref(), self.bare_command())
     }
 
     /// The command, with only `env` for its environment.
     pub fn command_in(&self, env: &[(String, String)]) -> Command {
-        let mut command = Command::new(&self.executable);
+        let mut command = self.bare_command();
         command.env_clear().envs(env.iter().cloned());
         self.with_library_path(
             env.iter().find(|(name, _)| name == "LD_LIBRARY_PATH").map(|(_, value)| value.as_str()),
             command,
         )
+    }
+
+    fn bare_command(&self) -> Command {
+        Command::new(self.alias.as_ref().unwrap_or(&self.executable))
     }
 
     fn search_path(&self, callers: Option<&str>) -> String {

@@ -14,7 +14,10 @@ pipelines:
   tile: "hls-opt {input} --affine-loop-tile=tile-size=4 --canonicalize"
   fuse: "hls-opt {input} --affine-loop-fusion --affine-scalrep --cse"
   unroll: "hls-opt {input} --affine-loop-unroll=unroll-factor=4 --canonicalize --cse"
-  pass: { run: "hls-opt {input} --{pass}", passes: ["hls-*"], corpus: ["compiler/kernels/{linalg,tables}/*.mlir"] }
+  pass:
+    run: "hls-opt {input} --{pass}"
+    passes: ["hls-*"]
+    corpus: ["compiler/kernels/{linalg,tables}/*.mlir", compiler/test/passes/partition-arrays.mlir]
   schedule: "hls-opt {input} --hls-partition-arrays --hls-pipeline-loops"
   emit: "hls-opt {input} --hls-optimize | hls-translate --emit-hls-cpp"
   bytecode:

@@ -120,6 +120,7 @@ fn the_reference_suite_has_the_results_of_real_lit_behind_wrapper_scripts() {
 #[test]
 fn a_new_pass_gets_cases_with_no_edit_to_the_configuration() {
     let before = repository().samebits(&["list", "pass=", "--target", "x86_64"]).exits(0).stdout;
+    assert!(["optimize", "unroll-loops"].iter().all(|pass| before.contains(&format!("pass=hls-{pass}::"))), "{before}");
     // At one place, so that the shared cache holds one build of it however often this runs.
     let mut copy = repository();
     copy.root = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("with-new-pass");

@@ -10,6 +10,10 @@ use super::wire::MEMORY_COPY;
 const STATUS_LINES: [&str; 9] =
     ["Name", "Uid", "Gid", "Groups", "CapEff", "NoNewPrivs", "Seccomp", "Cpus_allowed", "THP_enabled"];
 
+/// Rust ignores SIGPIPE, and gives its children the default. 32 and 33 are glibc's own, and its
+/// `posix_spawn` leaves them ignored where `fork` does not.
+const INCIDENTAL_SIGNALS: u64 = 1 << (Signal::SIGPIPE as i32 - 1) | 0b11 << 31;
+
 #[derive(PartialEq, Eq)]
 pub struct Attributes {
     name: String,
@@ -24,9 +28,7 @@ impl Attributes {
         let text = |file| read(file).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         let status = text("status")?;
         let line = |name: &str| status.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(':'));
-        // Rust ignores SIGPIPE, and gives its children the default.
-        let signals =
-            |name| Some(u64::from_str_radix(line(name)?.trim(), 16).ok()? & !(1 << (Signal::SIGPIPE as i32 - 1)));
+        let signals = |name| Some(u64::from_str_radix(line(name)?.trim(), 16).ok()? & !INCIDENTAL_SIGNALS);
         let [name, others @ ..] = STATUS_LINES.map(|name| line(name).unwrap_or(""));
 
         let stat = text("stat")?;
@@ -60,4 +62,30 @@ pub fn memory(process: Pid) -> Option<u64> {
     };
     let saved = fs::metadata(format!("/proc/{process}/fd/{MEMORY_COPY}")).map_or(0, |file| file.len());
     Some(saved + (kilobytes("smaps_rollup", "Pss:").or_else(|| kilobytes("status", "VmRSS:"))? << 10))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::process::CommandExt;
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    #[test]
+    fn how_a_process_was_started_makes_no_difference() {
+        let [spawned, forked] = [false, true].map(|is_forked| {
+            let mut command = Command::new("/bin/cat");
+            if is_forked {
+                // SAFETY: the call takes plain values. It makes the default of a signal that glibc will not touch.
+                let reset = || unsafe { nix::libc::syscall(nix::libc::SYS_rt_sigaction, 32, [0u64; 4].as_ptr(), 0, 8) };
+                // SAFETY: that is one system call, safe between `fork` and `exec`.
+                unsafe { command.pre_exec(move || Ok(nix::errno::Errno::result(reset()).map(drop)?)) };
+            }
+            let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+            let attributes = Attributes::of(Pid::from_raw(child.id().cast_signed())).unwrap();
+            child.wait().unwrap();
+            attributes
+        });
+        assert!(spawned.bequeath_the_same(&forked));
+    }
 }

@@ -21,7 +21,10 @@ jobs:
 
   test:
     runs-on: ubuntu-24.04
-    container: rust:1-bookworm
+    container:
+      image: rust:1-bookworm
+      # The tests of the cross builder run podman.
+      options: --privileged --volume /var/lib/containers
     steps:
       - uses: actions/checkout@v7
         with:

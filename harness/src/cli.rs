@@ -9,7 +9,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use crate::cases::Shard;
 
 const EXIT_STATUS: &str = "Exit status: 0 nothing failed or differs; 1 failing findings; 2 could not decide.\n\
-                           SAMEBITS_CACHE moves the cache.";
+                           SAMEBITS_CACHE moves the cache, and NO_COLOR turns colour off.";
 
 /// Does your compiler give the same output on every architecture?
 #[derive(Parser)]
@@ -115,6 +115,16 @@ pub enum Command {
         #[arg(long, conflicts_with = "builds")]
         all: bool,
     },
+    /// Print a script that completes samebits's commands and options in a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man {
+        /// Write it to this folder instead, with a page for each command
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+    },
+    /// Print the JSON Schema of the configuration, for an editor
+    Schema,
 }
 
 #[derive(Subcommand)]
@@ -180,7 +190,7 @@ pub struct BuildOptions {
     /// How many things to do at once [default: the number of processors]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Install missing host programs with apt, through sudo when not root
+    /// Install missing host programs with apt, through sudo when not root; also Rust targets and images
     #[arg(long)]
     pub install: bool,
 }

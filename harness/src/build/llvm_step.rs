@@ -55,7 +55,7 @@ impl LlvmStep<'_> {
         remove_tree(&prefix)?;
         create_folder(&work.join("build"))?;
         let (toolchain, log) =
-            (Toolchain::new(self.target, self.sysroot, host_llvm)?, logs.join(format!("llvm-{name}.log")));
+            (Toolchain::new(self.target, self.sysroot, host_llvm), logs.join(format!("llvm-{name}.log")));
         let mut command = script::command(&toolchain, self.script, &work, jobs)?;
         command.env("PREFIX", &prefix).env("TOOLCHAIN_FILE", cmake::write_plain_toolchain_file(&toolchain, &work)?);
         command.env("HOST_LLVM_BIN", toolchain.host_llvm.as_deref().unwrap_or(Path::new("")));

@@ -4,6 +4,7 @@ pub mod archive;
 mod cmake;
 mod inventory;
 mod llvm_step;
+pub mod rust;
 mod script;
 mod survey;
 mod toolchain;
@@ -15,7 +16,7 @@ use anyhow::Result;
 
 use crate::config::{Build, Config};
 
-use crate::finding::RunFinding;
+use crate::finding::{Kind, RunFinding};
 use crate::provision::cache::{Area, Cache, Entry};
 use crate::report::progress::announce;
 use crate::system::files::create_folder;
@@ -82,12 +83,24 @@ pub fn build_all(
     toolchains: &[Toolchain<'_>],
     logs: &Path,
     jobs: usize,
+    install: bool,
 ) -> Result<Vec<Result<Attempt>>> {
     let builder: Box<dyn Builder> = match build {
         Build::Cmake { source, args, targets } => {
             Box::new(cmake::Cmake { root: &config.root, source, args, targets, requires: &config.requires })
         }
         Build::Script { script, inputs } => Box::new(script::Script::new(config, script, inputs.as_deref())?),
+        Build::Cargo(settings) => {
+            let targets: Vec<_> = toolchains.iter().map(|toolchain| toolchain.target).collect();
+            let project = rust::Project::open(config, settings, cache, &targets, install, logs);
+            match project.and_then(rust::Project::into_builder) {
+                Ok(builder) => builder,
+                Err(error) => {
+                    let finding = RunFinding::from_error(error, Kind::Dependency, "rustc");
+                    return Ok(targets.iter().map(|_| Err(finding.clone().into())).collect());
+                }
+            }
+        }
     };
     let mut sites = Vec::new();
     for toolchain in toolchains {

@@ -20,13 +20,16 @@ pub struct Survey {
     pub dependencies: Vec<Dependency>,
     /// The programs and libraries that the project builds.
     pub products: Vec<String>,
+    /// Its version, where that is not the target's C++ compiler.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub compiler: Option<String>,
     /// Programs that are not on PATH, and that the project would use.
     pub(super) awaited: Vec<String>,
 }
 
 impl Survey {
     pub fn new(findings: Vec<RunFinding>, dependencies: Vec<Dependency>, products: Vec<String>) -> Self {
-        Self { findings, dependencies, products, awaited: Vec::new() }
+        Self { findings, dependencies, products, ..Self::default() }
     }
 
     pub(super) fn load(site: &Site<'_>) -> Option<Self> {

@@ -27,13 +27,14 @@ pub struct Toolchain<'a> {
 }
 
 impl<'a> Toolchain<'a> {
-    pub fn new(target: &'a Target, sysroot: &'a Sysroot, host_llvm: Option<PathBuf>) -> Result<Self> {
-        let compilers = [host::require(&target.cc)?, host::require(&target.cxx)?];
+    pub fn new(target: &'a Target, sysroot: &'a Sysroot, host_llvm: Option<PathBuf>) -> Self {
+        // Those that the builder needs have been found; a Rust project may need neither.
+        let compilers = [&target.cc, &target.cxx].map(|name| host::find(name).unwrap_or_else(|| name.into()));
         let version = first_line(Command::new(&compilers[1]).arg("--version").env("LC_ALL", "C")).unwrap_or_default();
         // A missing QEMU has its own finding, and `doctor` goes on without it.
         let emulator = launch::launcher(target, sysroot)
             .map_or_else(|_| Vec::from_iter(target.qemu.clone()), |launcher| launcher.prefix());
-        Ok(Self { target, sysroot, host_llvm, version, compilers, emulator })
+        Self { target, sysroot, host_llvm, version, compilers, emulator }
     }
 
     pub fn identity(&self) -> serde_json::Value {

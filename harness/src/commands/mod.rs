@@ -3,6 +3,7 @@
 mod bless;
 mod build;
 mod clean;
+mod describe;
 mod diff;
 mod doctor;
 mod explain;
@@ -82,6 +83,9 @@ pub fn dispatch(Cli { config, command }: Cli) -> ExitCode {
                     build::exec(config, &BuildOptions::for_one(target, install), &words)
                 }
                 Command::Clean { builds, all } => clean::command(builds, all),
+                Command::Completions { shell } => describe::completions(shell),
+                Command::Man { out } => describe::man(out.as_deref()),
+                Command::Schema => describe::schema(),
             }
         });
     ExitCode::from(result.unwrap_or_else(|error| {

@@ -1,9 +1,12 @@
 //! Reads `samebits.yaml` into a configuration that is known to make sense.
 
+mod cargo;
 mod cases;
 mod llvm;
 mod requirement;
 mod schema;
+#[cfg(test)]
+mod schema_tests;
 mod source;
 pub mod target;
 mod validate;
@@ -21,6 +24,7 @@ use crate::compare::Declared;
 use crate::finding::Kind;
 use crate::system::files::require_utf8;
 use crate::text::{list, suggest};
+pub use cargo::{Cargo, RustChoice};
 pub use cases::{LitSuite, Passes, Pipeline, Suite};
 pub use llvm::OwnLlvm;
 pub use requirement::Requirement;
@@ -31,6 +35,7 @@ pub use target::Target;
 pub use version::VersionRange;
 
 pub const DEFAULT_NAMES: [&str; 2] = ["samebits.yaml", "samebits.yml"];
+pub const JSON_SCHEMA: &str = include_str!("samebits.schema.json");
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub struct Config {
@@ -54,6 +59,7 @@ pub struct Config {
 pub enum Build {
     Cmake { source: PathBuf, args: Vec<String>, targets: Vec<String> },
     Script { script: String, inputs: Option<Vec<Text>> },
+    Cargo(Cargo),
 }
 
 /// What does not fail a run. A run keeps a copy, so that it can be judged again alone.
@@ -155,9 +161,15 @@ impl Config {
         self.pipelines.len() + self.suites.len() + self.lit_suites.len() > 0
     }
 
-    /// Whether anything is compiled for `target`: the project, or its LLVM.
+    /// The settings of the `cargo` or `cross` builder.
+    pub fn cargo(&self) -> Option<&Cargo> {
+        if let Some(Build::Cargo(settings)) = &self.build { Some(settings) } else { None }
+    }
+
+    /// Whether the host's compilers build anything for `target`: the project, or its LLVM.
     pub fn compiles_for(&self, target: &Target) -> bool {
-        self.build.is_some() || matches!(target.llvm, Some(OwnLlvm::Script { .. }))
+        let is_in_container = self.cargo().is_some_and(|settings| settings.uses_cross);
+        (self.build.is_some() && !is_in_container) || matches!(target.llvm, Some(OwnLlvm::Script { .. }))
     }
 
     /// Whether outputs get `<llvm>` for the prefix. Other configurations' goldens hold the path inside the sysroot.
@@ -241,7 +253,7 @@ fn read_tools(
 fn read_build(source: &Source, root: &Path, build: Spanned<schema::Build>) -> Result<Build> {
     let place = Spanned::new(".".to_owned(), build.referenced, build.defined);
     match build.value {
-        schema::Build { cmake: Some(cmake), script: None, inputs: None } => {
+        schema::Build { cmake: Some(cmake), cargo: None, cross: None, script: None, inputs: None } => {
             let path = cmake.source.unwrap_or(place);
             let folder = validate::folder(source, root, &path)?;
             if !folder.join("CMakeLists.txt").is_file() {
@@ -250,13 +262,19 @@ fn read_build(source: &Source, root: &Path, build: Spanned<schema::Build>) -> Re
             }
             Ok(Build::Cmake { source: folder, args: cmake.args, targets: cmake.targets })
         }
-        schema::Build { cmake: None, script: Some(script), inputs } => {
+        schema::Build { cmake: None, cargo: Some(entry), cross: None, script: None, inputs: None } => {
+            cargo::read(source, root, place, entry, false).map(Build::Cargo)
+        }
+        schema::Build { cmake: None, cargo: None, cross: Some(entry), script: None, inputs: None } => {
+            cargo::read(source, root, place, entry, true).map(Build::Cargo)
+        }
+        schema::Build { cmake: None, cargo: None, cross: None, script: Some(script), inputs } => {
             Ok(Build::Script { script: script.value, inputs })
         }
         _ => Err(source.error(
             &place,
             "`build` takes exactly one builder",
-            "write either `cmake:`, or `script:` with optional `inputs:`",
+            "write one of `cmake: {}`, `cargo: {}` and `cross: {}`, or `script:` with optional `inputs:`",
         )),
     }
 }

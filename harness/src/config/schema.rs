@@ -93,6 +93,8 @@ pub struct Llvm {
 #[serde(deny_unknown_fields)]
 pub struct Build {
     pub cmake: Option<Cmake>,
+    pub cargo: Option<Cargo>,
+    pub cross: Option<Cargo>,
     pub script: Option<Text>,
     pub inputs: Option<Vec<Text>>,
 }
@@ -121,6 +123,19 @@ pub struct Cmake {
     pub args: Vec<String>,
     #[serde(default)]
     pub targets: Vec<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Cargo {
+    pub source: Option<Text>,
+    pub toolchain: Option<Text>,
+    pub profile: Option<Text>,
+    pub packages: Vec<Text>,
+    pub features: Vec<Text>,
+    pub default_features: Option<bool>,
+    pub args: Vec<Text>,
+    pub engine: Option<Text>,
 }
 
 #[derive(Default, Deserialize)]

@@ -68,10 +68,6 @@ impl Source {
 
 fn explain(error: &YamlError, line: &str) -> (String, String) {
     match error {
-        YamlError::SerdeUnknownField { field, .. } if field == "cargo" || field == "cross" => (
-            format!("this version of samebits has no `{field}` builder"),
-            "call it from `script:`, and leave the programs in $BUILD_DIR".into(),
-        ),
         YamlError::SerdeUnknownField { field, expected, .. } => {
             (format!("unknown key `{field}`"), suggest(field, expected.iter().copied()))
         }

@@ -77,7 +77,7 @@ fn host_processor() -> &'static str {
     }
 }
 
-fn shipped() -> Result<IndexMap<String, TargetEntry>> {
+pub(super) fn shipped() -> Result<IndexMap<String, TargetEntry>> {
     let read = |file: &include_dir::File<'_>| {
         let text = String::from_utf8_lossy(file.contents()).into_owned();
         let entry = Source { name: format!("targets/{}", file.path().display()), text }.parse()?;

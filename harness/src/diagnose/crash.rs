@@ -7,7 +7,29 @@ use crate::text::shorten;
 const FRAMES_SHOWN: usize = 6;
 
 pub fn explain(step: &Step, errors: &str) -> Finding {
-    describe(Some(&step.tool), step.exit, &step.frames, errors)
+    of_panic(step, errors).unwrap_or_else(|| describe(Some(&step.tool), step.exit, &step.frames, errors))
+}
+
+/// Where a Rust program first panicked, and with what words, if that is how it ended.
+pub fn panic_in(exit: Option<Exit>, errors: &str) -> Option<(Location, &str)> {
+    let is_panic = matches!(exit, Some(Exit::Code(101) | Exit::Signal(nix::libc::SIGABRT)));
+    let found = is_panic
+        .then(|| pattern!(r"(?m)^thread '.*'(?: \(\d+\))? panicked at (.+):(\d+):\d+:\n(.*)").captures(errors))??;
+    let [file, line, words] = found.extract().1;
+    Some((Location { file: file.to_owned(), line: line.parse().ok()? }, words))
+}
+
+fn of_panic(step: &Step, errors: &str) -> Option<Finding> {
+    let (Location { file, line }, words) = panic_in(step.exit, errors)?;
+    let own = step.frames.first().filter(|frame| frame.is_own).and_then(|frame| frame.file.clone());
+    // A crate from a registry lies somewhere else on every machine.
+    let place = format!("{}:{line}", pattern!(r"^/.*/registry/src/[^/]+/").replace(own.as_ref().unwrap_or(&file), ""));
+    Some(Finding {
+        name: Some(place.clone()),
+        location: own.map(|file| Location { file, line }),
+        signature: Some(place.clone()),
+        ..Finding::new(Kind::Crash, Vec::new(), format!("`{}` panicked at {place}: {}", step.tool, shorten(words, 200)))
+    })
 }
 
 /// What the program or its runtime said as it went down.

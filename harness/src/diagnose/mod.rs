@@ -24,6 +24,12 @@ pub fn first_errors(log: &str) -> Vec<String> {
         if line.starts_with("CMake Error") {
             shown.extend(lines[index + 1..].iter().take_while(|line| line.starts_with(' ')).take(5));
         }
+        // rustc puts the place on the next line, and Cargo the reason.
+        match &lines[index + 1..] {
+            [place, ..] if place.trim_start().starts_with("--> ") => _ = shown.insert(place),
+            ["Caused by:", reasons @ ..] => shown.extend(reasons.iter().take_while(|line| line.starts_with(' ')).take(3)),
+            _ => {}
+        }
     }
     if shown.is_empty() {
         shown.extend(&lines[lines.len().saturating_sub(MOST_LINES)..]);

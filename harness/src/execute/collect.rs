@@ -9,13 +9,13 @@ use anyhow::{Context, Result, ensure};
 use super::mask::Masker;
 use super::scratch::CaseFolder;
 use super::script::LINES;
-use super::stack::Whereabouts;
+use super::stack::{self, Whereabouts};
 use super::stand_in::UNCHECKED;
 use super::step_files::{SYSTEM_CALLS, StepFiles, StepNote};
 use super::{Executor, LARGEST_OUTPUT, order};
 use crate::cases::{Case, Script};
 use crate::config::Build;
-use crate::diagnose::{failure, obstacle};
+use crate::diagnose::{crash, failure, obstacle};
 use crate::finding::Kind;
 use crate::launch::elf::Program;
 use crate::prepare::Ready;
@@ -174,6 +174,11 @@ impl Collector<'_> {
     }
 
     fn frames(&self, note: &StepNote, errors: &[u8]) -> Vec<Frame> {
+        if note.exit != Some(Exit::SUCCESS)
+            && let Some((place, _)) = crash::panic_in(note.exit, &String::from_utf8_lossy(errors))
+        {
+            return vec![stack::of_panic(self.executor.config, place)];
+        }
         let Some(invocation) = self.ready.tools.get(&note.tool).filter(|_| matches!(note.exit, Some(Exit::Signal(_))))
         else {
             return Vec::new();

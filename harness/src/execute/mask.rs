@@ -20,6 +20,7 @@ pub struct Masker<'a> {
     /// Every target's name, the longest first, if the script puts its own into its commands.
     targets: Vec<&'a str>,
     masks: &'a [Mask],
+    is_built_by_cargo: bool,
 }
 
 impl<'a> Masker<'a> {
@@ -49,7 +50,13 @@ impl<'a> Masker<'a> {
         targets.sort_by_key(|name| std::cmp::Reverse(name.len()));
         folders.retain(|(folder, _)| folder.len() > 1);
         folders.sort_by_key(|(folder, _)| std::cmp::Reverse(folder.len()));
-        Self { folders, scratch: text_of(scratch), masks: &config.masks, targets }
+        Self {
+            folders,
+            scratch: text_of(scratch),
+            masks: &config.masks,
+            targets,
+            is_built_by_cargo: config.cargo().is_some(),
+        }
     }
 
     /// For output that is compared. `after_crash` says whether it may hold a stack dump.
@@ -67,6 +74,16 @@ impl<'a> Masker<'a> {
     /// For output that is only shown.
     pub fn paths(&self, bytes: Vec<u8>) -> Vec<u8> {
         let text = self.folders.iter().fold(bytes, |text, (folder, name)| replace_folder(text, folder, name, true));
+        // Rust's runtime names a thread by its id.
+        let mut text = replace(text, pattern!(Regex, r"(?m-u)' \(\d+\) panicked at "), "' panicked at ");
+        text =
+            replace(text, pattern!(Regex, r"(?m-u)' \(\d+\) has overflowed its stack"), "' has overflowed its stack");
+        if self.is_built_by_cargo {
+            // A build script's folder is named by the triple and a hash.
+            let folder =
+                pattern!(Regex, r#"(?-u)/(?:[^\s"'`()]*/)?target/[\w.-]+/[\w-]+/build/[\w-]+-[0-9a-f]{16}/out\b"#);
+            text = replace(text, folder, "<out>");
+        }
         // `mktemp` and its like choose names at random.
         replace(text, pattern!(Regex, r"<scratch>/tmp/[\w.-]+"), "<temporary>")
     }

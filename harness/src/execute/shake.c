@@ -1,12 +1,15 @@
-// Preloaded by --shake. It holds the clock and the processor count still, and
-// varies the one thing that SAMEBITS_SHAKE names by its letter.
+// Preloaded by --shake. It holds the clock, the processor count and random
+// bytes still, and varies the one thing that SAMEBITS_SHAKE names by its
+// letter.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <malloc.h>
 #include <sched.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
@@ -98,4 +101,39 @@ long sysconf(int name) {
     return get_nprocs();
   long (*next)(int) = dlsym(RTLD_NEXT, "sysconf");
   return next(name);
+}
+
+// They go on changing, or a search for an unused name would never end.
+ssize_t getrandom(void *buffer, size_t size, unsigned flags) {
+  (void)flags;
+  static unsigned long long given;
+  unsigned long long at = __atomic_fetch_add(&given, size, __ATOMIC_RELAXED);
+  for (size_t i = 0; i < size; i++) {
+    unsigned long long bits =
+        (at + i + (varies('r') ? 1ULL << 40 : 1)) * 0x9e3779b97f4a7c15;
+    ((unsigned char *)buffer)[i] =
+        (bits ^ bits >> 29) * 0xbf58476d1ce4e5b9 >> 56;
+  }
+  return size;
+}
+
+int getentropy(void *buffer, size_t size) {
+  getrandom(buffer, size, 0);
+  return 0;
+}
+
+// Some libraries ask the kernel directly.
+long syscall(long number, ...) {
+  static long (*next)(long, ...);
+  if (!next)
+    next = dlsym(RTLD_NEXT, "syscall");
+  long word[6];
+  va_list words;
+  va_start(words, number);
+  for (int i = 0; i < 6; i++)
+    word[i] = va_arg(words, long);
+  va_end(words);
+  if (number == SYS_getrandom)
+    return getrandom((void *)word[0], word[1], 0);
+  return next(number, word[0], word[1], word[2], word[3], word[4], word[5]);
 }

@@ -86,6 +86,7 @@ impl Kit {
             Variation::MemoryContents => ("m", &[]),
             Variation::Clock => ("c", &[]),
             Variation::ThreadCount => ("t", &[]),
+            Variation::RandomBytes => ("r", &[]),
             Variation::Locale => (
                 "-",
                 &[

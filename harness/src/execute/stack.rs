@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use crate::config::Config;
+use crate::finding::Location;
 use crate::launch::Invocation;
 use crate::record::Frame;
-use crate::system::files::text_of;
+use crate::system::files::{relative, text_of};
 
 const MOST_FRAMES: usize = 32;
 
@@ -55,6 +57,14 @@ impl Symbolizer {
         let Ok(mut known) = self.known.lock() else { return Vec::new() };
         known.entry((module.to_owned(), offset)).or_insert_with(|| symbolize(module, offset, at)).clone()
     }
+}
+
+/// Cargo names a file from the top of the workspace, which is the package's folder or one above it.
+pub fn of_panic(config: &Config, Location { file, line }: Location) -> Frame {
+    let source = config.cargo().map_or(&config.root, |settings| &settings.source);
+    let own = source.ancestors().map(|folder| folder.join(&file)).find(|path| !file.starts_with('/') && path.is_file());
+    let own = own.map(|path| text_of(&relative(&path, &config.root)));
+    Frame { function: "panic".into(), is_own: own.is_some(), file: own.or(Some(file)), line: Some(line) }
 }
 
 impl Whereabouts<'_> {

@@ -30,6 +30,7 @@ impl Files {
                 entries.skip_current_dir();
             } else if (name.starts_with('.') && name != ".github")
                 || name == "llvm-project"
+                || path.join("CACHEDIR.TAG").exists()
                 || path.join(".git").exists()
             {
                 entries.skip_current_dir();

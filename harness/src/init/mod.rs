@@ -1,5 +1,6 @@
 //! Looks at a project, and proposes a configuration for it. It runs none of the project's code.
 
+mod cargo;
 mod cmake;
 mod files;
 mod llvm;
@@ -22,6 +23,7 @@ const CMAKE_FOLDERS: [&str; 4] = ["", "mlir", "compiler", "src"];
 
 enum System {
     Cmake { source: &'static str, options: Vec<String> },
+    Cargo { uses_cross: bool, packages: Vec<String> },
     Make,
 }
 
@@ -34,6 +36,8 @@ pub struct Proposal {
     /// The key and the folder of each.
     suites: Vec<(&'static str, String)>,
     passes: Option<EveryPass>,
+    /// A pattern of files to give to the first tool, where no tests say how to call it.
+    inputs: Option<String>,
     pub warnings: Vec<String>,
 }
 
@@ -53,6 +57,7 @@ pub fn propose(root: &Path) -> Result<Proposal> {
     let files = Files::of(root);
     let is_cmake = |folder: &&str| root.join(folder).join("CMakeLists.txt").is_file();
     let (system, outline) = match CMAKE_FOLDERS.into_iter().find(is_cmake) {
+        found if found != Some("") && files.has("Cargo.toml") => cargo::read(root, &files)?,
         Some(source) => {
             let outline = cmake::read(&root.join(source));
             (System::Cmake { source, options: outline.test_options.clone() }, outline)
@@ -61,7 +66,8 @@ pub fn propose(root: &Path) -> Result<Proposal> {
     };
     let (pin, tools, warnings) = (llvm::pin(&files), IndexMap::new(), Vec::new());
     let suites = suites(&files, &outline);
-    let mut proposal = Proposal { system, packages: Vec::new(), pin, tools, suites, passes: None, warnings };
+    let mut proposal =
+        Proposal { system, packages: Vec::new(), pin, tools, suites, passes: None, inputs: None, warnings };
     proposal.warnings.extend(proposal.pin.as_ref().map(|file| {
         format!(
             "{file} pins an LLVM, and Debian's may not build the project. The configuration shows how to name yours"
@@ -71,17 +77,23 @@ pub fn propose(root: &Path) -> Result<Proposal> {
     proposal.choose_tools(&files, &outline);
     proposal.passes = every_pass(&files, &proposal);
     if proposal.suites.is_empty() && proposal.passes.is_none() {
-        proposal.warnings.push("no tests were found; add `pipelines:` or `suites:`".into());
+        proposal.inputs = cargo::likely_inputs(&files).filter(|_| matches!(proposal.system, System::Cargo { .. }));
+        proposal.warnings.push(match &proposal.inputs {
+            Some(inputs) => {
+                format!("the pipeline over {inputs} is a guess; give it the arguments that your compiler takes")
+            }
+            None => "no tests were found; add `pipelines:` or `suites:`".into(),
+        });
     }
     Ok(proposal)
 }
 
 fn read_makefile(root: &Path, files: &Files) -> Result<cmake::Outline> {
     let Some((_, makefile)) = files.texts(pattern!(r"^(GNUm|M|m)akefile$")).next() else {
-        let other = ["Cargo.toml", "meson.build", "configure", "BUILD.bazel"].into_iter().find(|file| files.has(file));
-        let seen = other.map_or(String::new(), |file| format!(", and init cannot read {file}"));
+        let other = ["meson.build", "configure", "BUILD.bazel"].into_iter().find(|file| files.has(file));
+        let seen = other.map_or(String::new(), |file| format!("; init cannot read {file}"));
         bail!(
-            "{} has no CMakeLists.txt or Makefile{seen}. Run init in the project's top folder, or write the \
+            "{} has no CMakeLists.txt or Makefile, and no Cargo.toml{seen}. Run init in the project's top folder, or write the \
              configuration yourself with `build: {{ script: … }}` (docs/building.md)",
             root.display()
         );
@@ -154,9 +166,10 @@ impl Proposal {
             || outline.programs.iter().filter(|program| pattern!(r"^\w[\w.+-]{0,99}$").is_match(&program.name));
         let has_certain = programs().any(|program| !program.is_optional);
         for cmake::Program { name, is_optional } in programs() {
+            let folder = if matches!(self.system, System::Cargo { .. }) { "bin" } else { "**" };
             self.tools.insert(
                 name.clone(),
-                Tool { path: format!("{{build}}/**/{name}"), is_optional: *is_optional && has_certain },
+                Tool { path: format!("{{build}}/{folder}/{name}"), is_optional: *is_optional && has_certain },
             );
         }
         // The host's copy could not load a plugin that was built for the target.

@@ -5,16 +5,14 @@ use std::collections::HashSet;
 use super::{Proposal, System};
 use crate::text::{list, printable};
 
-const START: &str = "version: 1
-
-# The first is the reference. x86_64-clang finds order bugs without an emulator.
-targets: [x86_64, aarch64, s390x]
-";
 const OWN_LLVM: &str = r#"# Name an installation for each target, and take Debian's LLVM out of `packages`:
 #   llvm: /opt/llvm/{target}
 # Or have it built once, and cached:
 #   llvm: { script: scripts/build-llvm.sh, inputs: [llvm-project] }
 "#;
+const RUST_TOOLCHAIN: &str = "    # A name of rustup's, a folder, or Debian's own Rust, which needs no rustup:
+    # toolchain: debian
+";
 const MAKE: &str = r#"
 # In a copy, so that the targets' object files stay apart.
 build:
@@ -33,7 +31,9 @@ fn sequence<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
 }
 
 pub fn configuration(proposal: &Proposal) -> String {
-    let mut text = START.to_owned();
+    let is_rust = matches!(proposal.system, System::Cargo { .. });
+    let clang = if is_rust { "" } else { " x86_64-clang finds order bugs without an emulator." };
+    let mut text = format!("version: 1\n\n# The first is the reference.{clang}\ntargets: [x86_64, aarch64, s390x]\n");
     if !proposal.packages.is_empty() {
         text += &format!(
             "\n# Debian packages for each target. The host is left as it is.\npackages: {}\n",
@@ -51,6 +51,11 @@ pub fn configuration(proposal: &Proposal) -> String {
                 if source.is_empty() { "." } else { source }
             );
         }
+        System::Cargo { uses_cross, packages } => {
+            text += &format!("\nbuild:\n  {}:\n    profile: release\n", if *uses_cross { "cross" } else { "cargo" });
+            text.extend((!packages.is_empty()).then(|| format!("    packages: {}\n", sequence(packages))));
+            text += RUST_TOOLCHAIN;
+        }
         System::Make => text += MAKE,
     }
     text += "\n# The programs under test. Each start of one runs on the target, and its output is compared.\ntools:\n";
@@ -62,6 +67,14 @@ pub fn configuration(proposal: &Proposal) -> String {
             "\n# The tool is asked for its passes, and each that matches runs on every file.\npipelines:\n  pass:\n";
         let (run, passes) = (scalar(&format!("{} {{input}} --{{pass}}", every.tool)), sequence([&every.pattern]));
         text += &format!("    run: {run}\n    passes: {passes}\n    corpus: {}\n", sequence(&every.corpus));
+    }
+    if let Some((inputs, (tool, _))) =
+        proposal.inputs.as_ref().zip(proposal.tools.iter().find(|(_, tool)| !tool.is_optional))
+    {
+        let (run, corpus) = (scalar(&format!("{tool} {{input}}")), sequence([inputs]));
+        text += &format!(
+            "\n# Each runs on every file of its corpus.\npipelines:\n  compile: {{ run: {run}, corpus: {corpus} }}\n"
+        );
     }
     if !proposal.suites.is_empty() {
         text += "\nsuites:\n";

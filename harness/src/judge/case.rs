@@ -12,7 +12,7 @@ use crate::text::{command_line, list};
 pub fn judge(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseReport> {
     let is_not_applicable = case.is_not_applicable();
     let mut findings = if is_not_applicable { Vec::new() } else { failures(case, blobs)? };
-    let instability = stability::examine(case, &run.policy.ops, blobs)?;
+    let instability = stability::examine(case, &run.policy.ops, run.targets.iter().any(TargetRecord::is_rust), blobs)?;
     let differences = difference::findings(run, case, instability.as_ref().map(|found| &found.places), blobs)?;
     findings
         .iter_mut()

@@ -47,6 +47,9 @@ pub fn of_difference(kind: Kind, clue: Clue, groups: &[Vec<&TargetRecord>]) -> S
         return format!("a change in LLVM between {}.", versions.collect::<Vec<_>>().join(" and "));
     }
     let is_order = kind.is_equivalent() || matches!(kind, Kind::EffectOrder | Kind::ParameterOrder);
+    if groups.iter().flatten().any(|target| target.is_rust()) {
+        return in_rust(kind, clue, is_order, divide(groups)).to_owned() + &version_skew(groups).unwrap_or_default();
+    }
     let cause = match (kind, clue, divide(groups)) {
         (Kind::ByteOrder, ..) => {
             "memory is read or written in the host's byte order (memcpy, a pointer cast, raw data).\ns390x is big-endian; use llvm::support::endian or shifts."
@@ -87,6 +90,30 @@ pub fn of_difference(kind: Kind, clue: Clue, groups: &[Vec<&TargetRecord>]) -> S
         _ => "uninitialised memory, undefined behaviour, or a decision that depends on addresses.",
     };
     cause.to_owned() + &version_skew(groups).unwrap_or_default()
+}
+
+/// Rust defines the order of evaluation and the casts of floats, and fuses no arithmetic.
+fn in_rust(kind: Kind, clue: Clue, is_order: bool, divide: Divide) -> &'static str {
+    match (kind, clue, divide) {
+        (Kind::ByteOrder, ..) => {
+            "bytes are read or written in the host's order (to_ne_bytes, transmute, bytemuck).\ns390x is big-endian; use to_le_bytes and from_le_bytes."
+        }
+        (_, Clue::CharSign, _) => "c_char is i8 on x86_64 and u8 on aarch64, s390x and ppc64le. Use i8 or u8.",
+        (_, Clue::NanSign, _) => {
+            "the bits of a computed NaN reach the output. x86_64 sets its sign bit and the others\ndo not. Make NaNs canonical."
+        }
+        (Kind::Float, ..) => {
+            "powf, exp, sin and their like call the C library, whose results differ between\narchitectures. The libm crate gives the same everywhere."
+        }
+        (_, _, Divide::Toolchain) => "these targets differ in C compiler, flags or packages, not in architecture.",
+        _ if is_order => {
+            "a loop over a hash table. Even with a fixed seed (FxHashMap, DefaultHasher::new), its order\nfollows the byte order and the processor. Use BTreeMap or IndexMap, or sort first."
+        }
+        (_, _, Divide::Endianness) => {
+            "code that assumes a little-endian host, or a hash value that reaches the output."
+        }
+        _ => "the order of a hash table, code under `cfg(target_arch)`, or C code that is linked in.",
+    }
 }
 
 /// Debian does not always have one version of a package for every architecture.

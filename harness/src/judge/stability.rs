@@ -44,7 +44,12 @@ fn disagreements<'a>(target: &'a str, first: &'a Outcome, reruns: &'a [Rerun]) -
     reruns.iter().filter_map(compare).collect()
 }
 
-pub fn examine(case: &CaseRecord, declared: &Declared, blobs: &dyn Blobs) -> Result<Option<Instability>> {
+pub fn examine(
+    case: &CaseRecord,
+    declared: &Declared,
+    is_rust: bool,
+    blobs: &dyn Blobs,
+) -> Result<Option<Instability>> {
     let ran = case.outcomes.iter().filter(|(_, outcome)| outcome.finished().is_some());
     let all: Vec<Disagreement<'_>> = ran
         .flat_map(|(target, first)| disagreements(target, first, case.reruns.get(target).map_or(&[], Vec::as_slice)))
@@ -73,7 +78,7 @@ pub fn examine(case: &CaseRecord, declared: &Declared, blobs: &dyn Blobs) -> Res
     let finding = Finding {
         signature: Some(format!("{headline} in {}", case.id.split("::").next().unwrap_or(""))),
         excerpts: Vec::from_iter(excerpt.map(|excerpt| excerpt.between(shown.target, &second))),
-        cause: Some(cause(&varied, was_shaken)),
+        cause: Some(cause(&varied, was_shaken, is_rust)),
         varies_with: varied.into_iter().collect(),
         step,
         ..Finding::new(Kind::Unstable, targets, format!("{headline}: {what}"))
@@ -106,8 +111,15 @@ fn first_difference(
     Ok((if a.result == b.result { what } else { format!("{results}; {what}") }, Some(divergence.place), excerpt))
 }
 
-fn cause(varied: &BTreeSet<Variation>, was_shaken: bool) -> String {
+fn cause(varied: &BTreeSet<Variation>, was_shaken: bool, is_rust: bool) -> String {
     let of = |variation: &Variation| match variation {
+        Variation::HeapLayout if is_rust => "an address is hashed, sorted or printed, as by Rc::as_ptr.",
+        Variation::RandomBytes if is_rust => {
+            "a loop over a HashMap or HashSet, whose order is seeded anew in every run.\nUse BTreeMap or IndexMap, or sort first."
+        }
+        Variation::RandomBytes => {
+            "a hash table or a random generator is seeded by the system. Sort first, or fix the seed."
+        }
         Variation::HeapLayout => {
             "a loop over a container keyed by pointers (DenseMap, SmallPtrSet), or a printed address.\nUse MapVector or SetVector."
         }
@@ -119,7 +131,8 @@ fn cause(varied: &BTreeSet<Variation>, was_shaken: bool) -> String {
     };
     match (varied.is_empty(), was_shaken) {
         (false, _) => varied.iter().map(of).collect::<Vec<_>>().join("\n"),
-        (true, false) => "addresses, the clock or threads, not the architecture. --shake tells which.".into(),
-        (true, true) => "something that --shake cannot hold still: random bytes from the system (as in\nRust's HashMap), a process id, or a race.".into(),
+        (true, false) if is_rust => "a loop over a HashMap or HashSet, or else addresses, the clock or threads;\nnot the architecture. --shake tells which.".into(),
+(true, false) => "addresses, the clock or threads, not the architecture. --shake tells which.".into(),
+        (true, true) => "something that --shake cannot hold still: /dev/urandom, a process id, or a race.".into(),
     }
 }

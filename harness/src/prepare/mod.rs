@@ -118,17 +118,15 @@ pub fn prepare<'a>(request: &Request<'a>) -> Result<Prepared<'a>> {
         let &Provisioned { target, ref sysroot, ref host_llvm } = each;
         Toolchain::new(target, sysroot, host_llvm.clone())
     };
-    let toolchains = provisioned.iter().filter(|_| request.builds()).map(toolchain).collect::<Result<Vec<_>>>()?;
-    let builds = config
-        .build
-        .as_ref()
-        .filter(|_| request.builds())
-        .map(|build| build::build_all(config, build, request.cache, &toolchains, &request.logs, request.jobs));
+    let toolchains = provisioned.iter().filter(|_| request.builds()).map(toolchain).collect::<Vec<_>>();
+    let builds = config.build.as_ref().filter(|_| request.builds()).map(|build| {
+        build::build_all(config, build, request.cache, &toolchains, &request.logs, request.jobs, request.install)
+    });
     let mut builds = builds.transpose()?.into_iter().flatten();
 
     for (index, Provisioned { target, sysroot, host_llvm: own_host_llvm }) in provisioned.iter().enumerate() {
         let toolchain = toolchains.get(index);
-        if let Some(toolchain) = toolchain {
+        if let Some(toolchain) = toolchain.filter(|_| config.cargo().is_none()) {
             prepared.record(target, |record| record.compiler = Some(toolchain.version.clone()));
         }
         let archived =
@@ -177,7 +175,10 @@ impl Prepared<'_> {
 
     /// Returns its findings.
     fn note_survey(&mut self, target: &Target, survey: build::Survey) -> Vec<RunFinding> {
-        self.record(target, |record| (record.dependencies, record.products) = (survey.dependencies, survey.products));
+        self.record(target, |record| {
+            (record.dependencies, record.products) = (survey.dependencies, survey.products);
+            record.compiler = survey.compiler.or(record.compiler.take());
+        });
         survey.findings
     }
 

@@ -84,10 +84,21 @@ impl<'a> Apt<'a> {
         command
     }
 
+    /// A source that lacks this architecture may fail the update; what is asked next decides.
+    pub fn update(&self) -> Result<()> {
+        run_logged(self.command("apt-get").arg("update"), self.log).map(drop)
+    }
+
+    /// The versions of `package` that are on offer, the newest first.
+    pub fn versions(&self, package: &str) -> Result<Vec<String>> {
+        let listing = ask(self.command("apt-cache").args(["madison", package]))?.text;
+        let binaries = listing.lines().filter(|line| line.ends_with("Packages"));
+        Ok(binaries.filter_map(|line| Some(line.split('|').nth(1)?.trim().to_owned())).collect())
+    }
+
     /// Downloads `packages` and all that they depend on.
     pub fn download(&self, packages: &[String]) -> Result<Vec<Archive>> {
-        // A source that lacks this architecture may fail the update; the download decides.
-        run_logged(self.command("apt-get").arg("update"), self.log)?;
+        self.update()?;
         self.pin_siblings(packages)?;
         if !run_logged(self.command("apt-get").args(["install", "-y", "--download-only"]).args(packages), self.log)? {
             return Err(self.failure().into());

@@ -44,6 +44,21 @@ impl Entry {
     pub fn lock(&self, mode: Mode, what: &str) -> Result<Lock> {
         Lock::acquire(&self.folder.with_added_extension("lock"), mode, what)
     }
+
+    /// For a folder that appears by one rename and never changes, so that only making it needs the lock.
+    pub fn make_once(&self, what: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+        if self.folder.exists() {
+            return Ok(());
+        }
+        let _alone = self.lock(Mode::Exclusive, what)?;
+        if !self.folder.exists() {
+            let partial = self.folder.with_added_extension("partial");
+            remove_tree(&partial)?;
+            fill(&partial).inspect_err(|_| drop(remove_tree(&partial)))?;
+            std::fs::rename(&partial, &self.folder)?;
+        }
+        Ok(())
+    }
 }
 
 impl Cache {

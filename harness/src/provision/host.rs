@@ -29,6 +29,10 @@ pub fn require(program: &str) -> Result<PathBuf> {
     find(program).with_context(|| format!("`{program}` was not found on PATH"))
 }
 
+pub fn absence_of(program: &str) -> String {
+    format!("`{program}` {}", if program.contains('/') { "is not an executable file" } else { "was not found on PATH" })
+}
+
 /// The programs that running on `targets` needs and the host lacks; with `builds`, building too.
 pub fn missing(config: &Config, targets: &[&Target], builds: bool, needs_c: bool) -> Vec<Missing> {
     let mut missing: IndexMap<&str, Missing> = IndexMap::new();
@@ -42,7 +46,7 @@ pub fn missing(config: &Config, targets: &[&Target], builds: bool, needs_c: bool
         let has_sysroot = !target.packages.is_empty() || target.sysroot.is_some() || target.is_host_architecture();
         let needs_compilers = builds || (config.build.is_some() && !has_sysroot);
         programs.extend((needs_compilers || needs_c).then_some(target.cc.as_str()));
-        programs.extend(builds.then_some(target.cxx.as_str()));
+        programs.extend((builds && (config.cargo().is_none() || !script.is_empty())).then_some(target.cxx.as_str()));
         if builds && (matches!(config.build, Some(Build::Cmake { .. })) || script.contains("cmake")) {
             programs.extend(["cmake", "ninja"]);
         }
@@ -92,12 +96,11 @@ pub fn install_advice(missing: &[Missing]) -> String {
 /// One finding for each program. All give the same install line, which covers them all.
 pub fn findings(missing: &[Missing]) -> Vec<RunFinding> {
     let finding = |Missing { program, package, targets }: &Missing| {
-        let place = if program.contains('/') { "is not an executable file" } else { "was not found on PATH" };
         let fix = match package {
             Some(_) => install_advice(missing),
             None => "install it, or name another program in the configuration".to_owned(),
         };
-        let finding = RunFinding::error(Kind::Dependency, program, format!("`{program}` {place}")).with_fix(fix);
+        let finding = RunFinding::error(Kind::Dependency, program, absence_of(program)).with_fix(fix);
         RunFinding { targets: targets.clone(), ..finding }
     };
     missing.iter().map(finding).collect()

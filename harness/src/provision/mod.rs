@@ -5,4 +5,5 @@ pub mod cache;
 pub mod host;
 pub mod llvm;
 
+pub mod rust;
 pub mod sysroot;

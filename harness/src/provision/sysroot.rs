@@ -8,14 +8,14 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::apt::Apt;
+use super::apt::{Apt, Archive};
 use super::cache::{Area, Cache};
 use super::llvm;
 use crate::config::Target;
 use crate::diagnose::catalog::Audience;
 use crate::report::progress::announce;
-use crate::system::files::{create_folder, read, remove_tree, text_of, write_atomically};
-use crate::system::lock::Mode;
+use crate::system::files::{create_folder, read, text_of, write_atomically};
+
 use crate::system::process::{ask, first_line};
 
 /// Part of every sysroot's identity; raise it when unpacking changes.
@@ -67,23 +67,11 @@ impl Sysroot {
             |name: &str| packages.iter().any(|other| other.split_once('=').is_some_and(|(pinned, _)| pinned == name));
         let distinct: BTreeSet<String> = packages.iter().filter(|package| !is_pinned(package)).cloned().collect();
         let packages = Vec::from_iter(distinct);
-        let release = fs::read_to_string("/etc/os-release").unwrap_or_default();
-        let release: Vec<&str> =
-            release.lines().filter(|line| line.starts_with("ID=") || line.starts_with("VERSION_ID=")).collect();
-        let entry = cache.entry(Area::Sysroots, architecture, &(LAYOUT, release, &packages))?;
-
-        // A sysroot appears by one rename and never changes, so only making it needs the lock.
-        if !entry.folder.exists() {
-            let _alone = entry.lock(Mode::Exclusive, &format!("the {architecture} sysroot"))?;
-            if !entry.folder.exists() {
-                announce("Fetching", &format!("the {architecture} sysroot: {}", packages.join(" ")));
-                let partial = entry.folder.with_added_extension("partial");
-                remove_tree(&partial)?;
-                let made = unpack(&Apt::open(cache, architecture, log)?, &packages, &partial);
-                made.inspect_err(|_| drop(remove_tree(&partial)))?;
-                fs::rename(&partial, &entry.folder)?;
-            }
-        }
+        let entry = cache.entry(Area::Sysroots, architecture, &(LAYOUT, host_release(), &packages))?;
+        entry.make_once(&format!("the {architecture} sysroot"), |folder| {
+            announce("Fetching", &format!("the {architecture} sysroot: {}", packages.join(" ")));
+            unpack(&Apt::open(cache, architecture, log)?.download(&packages)?, folder)
+        })?;
         let damaged = || format!("the sysroot {} is damaged; run `samebits clean`", entry.folder.display());
         let versions = read(&entry.folder.join("packages.json")).with_context(damaged)?;
         let packages = serde_json::from_slice(&versions).with_context(damaged)?;
@@ -172,15 +160,26 @@ impl Sysroot {
     }
 }
 
+/// What decides which packages apt offers.
+pub(super) fn host_release() -> Vec<String> {
+    let release = fs::read_to_string("/etc/os-release").unwrap_or_default();
+    release
+        .lines()
+        .filter(|line| line.starts_with("ID=") || line.starts_with("VERSION_ID="))
+        .map(str::to_owned)
+        .collect()
+}
+
 fn is_multiarch(path: &Path) -> bool {
     path.file_name().is_some_and(|name| pattern!(r"^\w+-linux-\w+$").is_match(&name.to_string_lossy()))
 }
 
 /// What every build needs besides the packages that the user named.
 fn build_packages(target: &Target) -> Vec<String> {
-    let libgcc =
-        first_line(Command::new(&target.cxx).args(target.selector(&target.cxx)).arg("-print-libgcc-file-name"))
-            .unwrap_or_default();
+    let ask_for_libgcc = |compiler: &String| {
+        first_line(Command::new(compiler).args(target.selector(compiler)).arg("-print-libgcc-file-name"))
+    };
+    let libgcc = [&target.cxx, &target.cc].into_iter().find_map(ask_for_libgcc).unwrap_or_default();
     let gcc = pattern!(r"/(\d+)/libgcc\.a$").captures(&libgcc);
     let mut packages = vec!["libc6-dev".to_owned()];
     packages.extend(gcc.map(|version| format!("libstdc++-{}-dev", &version[1])));
@@ -200,11 +199,12 @@ fn toolchain_root(target: &Target) -> PathBuf {
     reported.map_or_else(|| Path::new("/usr").join(target.triple.replace("-unknown", "")), Path::to_owned)
 }
 
-fn unpack(apt: &Apt<'_>, packages: &[String], folder: &Path) -> Result<()> {
+/// Into `folder/root`.
+pub(super) fn unpack(archives: &[Archive], folder: &Path) -> Result<()> {
     let root = folder.join("root");
     create_folder(&root.join("etc"))?;
     let mut versions = BTreeMap::new();
-    for archive in apt.download(packages)? {
+    for archive in archives {
         let answer = ask(Command::new("dpkg-deb")
             .arg("-x")
             .arg(&archive.path)
@@ -213,7 +213,7 @@ fn unpack(apt: &Apt<'_>, packages: &[String], folder: &Path) -> Result<()> {
         ensure!(answer.success, "cannot unpack {}: {}", archive.path.display(), answer.text.trim());
         // At once, or the next package could be unpacked through an absolute link onto the host.
         make_links_relative(&root)?;
-        versions.insert(archive.package, archive.version);
+        versions.insert(&archive.package, &archive.version);
     }
     // Releases with a merged /usr leave these links to a package that a sysroot does not have.
     for name in ["lib", "lib64"] {

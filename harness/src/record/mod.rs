@@ -126,6 +126,10 @@ pub struct TargetRecord {
 }
 
 impl TargetRecord {
+    /// Advice about C++ would mislead its maintainers.
+    pub fn is_rust(&self) -> bool {
+        self.compiler.as_ref().is_some_and(|version| version.starts_with("rustc"))
+    }
     pub fn of(target: &Target) -> Self {
         Self {
             name: target.name.clone(),

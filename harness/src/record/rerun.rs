@@ -16,10 +16,11 @@ pub enum Variation {
     ThreadCount,
     Locale,
     WorkingFolder,
+    RandomBytes,
 }
 
 impl Variation {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Steady,
         Self::HeapLayout,
         Self::MemoryContents,
@@ -27,6 +28,7 @@ impl Variation {
         Self::ThreadCount,
         Self::Locale,
         Self::WorkingFolder,
+        Self::RandomBytes,
     ];
 
     pub fn description(self) -> &'static str {
@@ -38,6 +40,7 @@ impl Variation {
             Self::ThreadCount => "the thread count",
             Self::Locale => "the locale",
             Self::WorkingFolder => "the working folder",
+            Self::RandomBytes => "the system's random bytes",
         }
     }
 }

@@ -118,12 +118,26 @@ fn is_ready(descriptor: &OwnedFd, patience: Duration) -> bool {
 
 /// Runs `command` with its output appended to `log`, and says whether it succeeded.
 pub fn run_logged(command: &mut Command, log: &Path) -> Result<bool> {
+    let file = start_entry(command, log)?;
+    succeeds(command.stdout(file.try_clone()?).stderr(file))
+}
+
+/// The same with its standard output in `stdout`.
+pub fn run_logged_into(command: &mut Command, stdout: File, log: &Path) -> Result<bool> {
+    let file = start_entry(command, log)?;
+    succeeds(command.stdout(stdout).stderr(file))
+}
+
+fn succeeds(command: &mut Command) -> Result<bool> {
+    Ok(supervise(command, None)?.is_some_and(|status| status.success()))
+}
+
+fn start_entry(command: &Command, log: &Path) -> Result<File> {
     let opened = File::options().create(true).append(true).open(log);
     let mut file = opened.with_context(|| format!("cannot write {}", log.display()))?;
     let words = std::iter::once(command.get_program()).chain(command.get_args());
     writeln!(file, "$ {}", command_line(words.map(|word| word.to_string_lossy())))?;
-    let status = supervise(command.stdout(file.try_clone()?).stderr(file), None)?;
-    Ok(status.is_some_and(|status| status.success()))
+    Ok(file)
 }
 
 pub struct Answer {

@@ -48,7 +48,7 @@ fn a_failure_that_goes_away_is_not_retried_away() {
 #[test]
 fn shake_names_the_one_thing_that_matters_on_each_target() {
     let things = ["heap-layout", "memory-contents", "clock", "thread-count", "locale", "working-folder"];
-    let project = moody(THREE, &[&things[..], &["nothing", "random"]].concat());
+    let project = moody(THREE, &[&things[..], &["nothing", "random", "process"]].concat());
     project.run(&things).exits(0);
     let ran = project.run(&["--shake"]).exits(1);
     for thing in things {
@@ -56,8 +56,9 @@ fn shake_names_the_one_thing_that_matters_on_each_target() {
         assert_eq!(ran.detail(thing, "varies_with"), format!("[\"{thing}\"]"));
     }
     assert!(ran.findings("nothing").is_empty());
-    assert_eq!(ran.detail("random", "varies_with"), "null");
-    assert!(ran.detail("random", "cause").contains("cannot hold still"));
+    assert_eq!(ran.detail("random", "varies_with"), r#"["random-bytes"]"#);
+    assert_eq!(ran.detail("process", "varies_with"), "null");
+    assert!(ran.detail("process", "cause").contains("cannot hold still"));
 }
 
 #[test]

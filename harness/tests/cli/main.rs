@@ -2,9 +2,12 @@
 //! `scripts/test` installs them; a test that lacks one fails.
 
 mod building;
+mod cargo;
 mod comparing;
 mod configuration;
+mod cross;
 mod dependencies;
+mod describe;
 mod diff;
 mod doctor;
 mod explain;

@@ -1,6 +1,7 @@
 //! Temporary projects, and what samebits says about them.
 
 mod ran;
+pub mod rust;
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};

@@ -85,3 +85,38 @@
   means: noise
   samples:
     - { finds: [], log: "error[E0463]: can't find crate for `core`" }
+
+- pattern: 'requires rustc (?<wanted>\d[\d.]*\d)'
+  name: rustc
+  says: "a package needs rustc {wanted} or later"
+  fix: choose a newer toolchain, or hold the package at an older version in Cargo.lock
+  samples:
+    - finds: [error dependency rustc]
+      log: |
+        error: rustc 1.85.0 is not supported by the following package:
+          home@0.5.12 requires rustc 1.88
+
+- pattern: 'error: (?:the lock file .* needs to be updated but|cannot update the lock file .* because) --locked was passed'
+  name: Cargo.lock
+  says: Cargo.lock does not match Cargo.toml
+  fix: run `cargo update --workspace`, and commit the file
+  samples:
+    - finds: [error dependency Cargo.lock]
+      log: "error: the lock file /src/Cargo.lock needs to be updated but --locked was passed to prevent this"
+    - finds: [error dependency Cargo.lock]
+      log: "error: cannot update the lock file /src/Cargo.lock because --locked was passed to prevent this"
+
+- pattern: '`cross` does not provide a Docker image for target (?<name>[\w.-]+)'
+  means: switched-off
+  says: "cross has no image for {name}, so it builds on the host"
+  fix: "name one in Cross.toml, as `image` under target.{name}"
+  samples:
+    - finds: [warning dependency s390x-unknown-linux-musl]
+      log: "[cross] warning: `cross` does not provide a Docker image for target s390x-unknown-linux-musl, specify a custom image"
+
+- pattern: 'no container engine found'
+  name: container engine
+  says: cross found neither Docker nor podman
+  fix: install one of them
+  samples:
+    - { finds: [error dependency container engine], log: "   0: no container engine found" }

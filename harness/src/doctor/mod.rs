@@ -1,5 +1,7 @@
 //! Checks every dependency on every target, and builds nothing of the project's.
 
+mod rust;
+
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -63,9 +65,11 @@ pub fn examine(request: &Request<'_>) -> Result<Diagnosis> {
     let provisioned =
         prepared.provision(request, &[], |target, program| program == target.cc || program == target.cxx)?;
     let host_llvm = host_llvm_folders(&provisioned);
+    let rust = request.config.cargo().map(|settings| rust::Shared::examine(request, settings));
     let columns = in_parallel(request.targets, request.jobs, |target| -> Result<Column<'_>> {
         let mut column = Column { request, target, cells: IndexMap::new(), findings: Vec::new(), found: Vec::new() };
         column.host_programs();
+        rust.iter().for_each(|shared| column.rust(shared));
         column.in_sysroot(provisioned.iter().find(|each| each.target.name == target.name), &host_llvm)?;
         Ok(column)
     });
@@ -103,10 +107,11 @@ const COMPILERS: [(&str, &str, &str); 2] = [
 impl Column<'_> {
     fn host_programs(&mut self) {
         let (config, target) = (self.request.config, self.target);
-        let (builds, uses_cmake) = (config.build.is_some(), matches!(config.build, Some(Build::Cmake { .. })));
+        let (builds, uses_cmake) =
+            (config.build.is_some() && config.compiles_for(target), matches!(config.build, Some(Build::Cmake { .. })));
         for (row, program, is_needed) in [
             (COMPILERS[0].0, Some(target.cc.as_str()), builds),
-            (COMPILERS[1].0, Some(target.cxx.as_str()), builds),
+            (COMPILERS[1].0, Some(target.cxx.as_str()), builds && config.cargo().is_none()),
             ("CMake", Some("cmake"), uses_cmake),
             ("Ninja", Some("ninja"), uses_cmake),
             ("QEMU", target.qemu.as_deref(), true),
@@ -166,8 +171,8 @@ impl Column<'_> {
         let Some(Provisioned { sysroot, host_llvm: own_llvm, .. }) = provisioned else { return Ok(()) };
         self.cells["sysroot"] = Cell { state: State::Found, version: None, path: Some(text_of(&sysroot.root)) };
 
-        let mut toolchain =
-            config.build.as_ref().map(|_| Toolchain::new(target, sysroot, own_llvm.clone())).transpose()?;
+        let mut toolchain = (config.build.is_some() && config.compiles_for(target))
+            .then(|| Toolchain::new(target, sysroot, own_llvm.clone()));
         if let Some(usable) = &toolchain
             && !self.compilers_work(usable)?
         {
@@ -214,6 +219,9 @@ impl Column<'_> {
         let compilers = toolchain.write_compilers(folder.path())?.into_iter().zip([&target.cc, &target.cxx]);
         let mut all_work = true;
         for ((row, file, source), (wrapper, name)) in COMPILERS.into_iter().zip(compilers) {
+            if self.cells[row].state == State::Absent {
+                continue;
+            }
             write_unsynced(&folder.path().join(file), source.as_bytes())?;
             let answer = ask(toolchain.command(wrapper).args([file, "-o", "probe"]).current_dir(folder.path()))?;
             let program =

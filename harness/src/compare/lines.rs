@@ -2,9 +2,11 @@
 
 use super::excerpt::{align, lines};
 use super::lexer::{Language, tokenize};
-use super::literal;
-use super::notes::{Note, Notes};
+use super::literal::{self, Clue};
+use super::notes::{Note, Notes, Sighting};
 use crate::finding::Kind;
+
+const FEW_LINES: usize = 8;
 
 pub fn compare(left: &[u8], right: &[u8], notes: &mut Notes) {
     let (ours, theirs) = (lines(left), lines(right));
@@ -15,20 +17,30 @@ pub fn compare(left: &[u8], right: &[u8], notes: &mut Notes) {
         sorted
     };
     let visible = |text| <[u8]>::iter(text).filter(|byte| !byte.is_ascii_whitespace());
-    let whole = match () {
-        () if visible(left).eq(visible(right)) => Some("only white space or line endings differ"),
+    let (whole, clue) = match () {
+        () if visible(left).eq(visible(right)) => (Some("only white space or line endings differ"), Clue::None),
         () if left.len() == right.len() && sorted(&ours) == sorted(&theirs) => {
-            Some("the same lines are in another order")
+            (Some("the same lines are in another order"), Clue::Reordered)
         }
-        () => None,
+        () => (None, Clue::None),
     };
-    for sighting in sightings {
-        let pair = sighting.left.zip(sighting.right).filter(|_| whole.is_none());
-        match pair.and_then(|(a, b)| changed_literals(ours[a as usize], theirs[b as usize])) {
+    let changes_at = |sighting: &Sighting| {
+        let (a, b) = sighting.left.zip(sighting.right).filter(|_| whole.is_none())?;
+        changed_literals(ours[a as usize], theirs[b as usize])
+    };
+    let mut changes: Vec<_> = sightings.iter().map(changes_at).collect();
+    // Where most lines have moved, a few pairs look alike by chance.
+    let unlike = changes.iter().filter(|each| each.is_none()).count();
+    if unlike > FEW_LINES && unlike > changes.len() / 2 {
+        changes.iter_mut().for_each(|line| drop(line.take_if(|all| all.iter().all(|each| each.kind == Kind::Value))));
+    }
+    for (sighting, changes) in sightings.into_iter().zip(changes) {
+        match changes {
             Some(changes) => changes
                 .into_iter()
                 .for_each(|each| notes.add(Note { clue: each.clue, ..Note::new(each.kind, each.message, sighting) })),
-            None => notes.add(Note::new(Kind::Structure, whole.unwrap_or("the lines differ").into(), sighting)),
+            None => notes
+                .add(Note { clue, ..Note::new(Kind::Structure, whole.unwrap_or("the lines differ").into(), sighting) }),
         }
     }
 }

@@ -12,6 +12,8 @@ const MOST_ULPS_OF_HALVES: u64 = 2;
 /// A detail that narrows down the cause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clue {
+    /// Text that is not parsed has the same lines in another order.
+    Reordered,
     None,
     CharSign,
     Saturation,

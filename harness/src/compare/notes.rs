@@ -104,7 +104,7 @@ impl Notes {
                 Excerpt::of_lines(&left, &right, &first.sightings)
             };
             // "The lines differ" says too little to tell one cause from another.
-            let signature = if first.kind == Kind::Structure {
+            let signature = if first.kind == Kind::Structure && first.clue != Clue::Reordered {
                 format!("{}: {}", first.message, excerpt.gist())
             } else {
                 first.message

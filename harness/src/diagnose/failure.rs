@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{crash, first_errors, source_error};
+use super::{all_or_first_errors, crash, first_errors, source_error};
 use crate::finding::{Finding, Kind, Location, Status};
 use crate::record::{Blobs, CaseRecord, Exit, Expects, Observation, Step, TestResult};
 use crate::text::shorten;
@@ -107,7 +107,7 @@ fn failed_step(step: &Step, errors: &str) -> Finding {
         return new(Kind::Check, format!("`{tool}` should {wanted}, and ended with {exit}"));
     }
     source_error::diagnostic(errors).or_else(|| source_error::failed_check(errors)).unwrap_or_else(|| Finding {
-        output: first_errors(errors),
+        output: all_or_first_errors(errors),
         ..new(Kind::Diagnostic, format!("`{tool}` failed with {exit}"))
     })
 }

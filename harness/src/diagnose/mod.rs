@@ -13,6 +13,12 @@ use crate::text::shorten;
 
 const MOST_LINES: usize = 12;
 
+/// A short complaint is shown whole, as the line that says "error" need not be the one that says why.
+fn all_or_first_errors(errors: &str) -> Vec<String> {
+    let lines: Vec<&str> = errors.lines().filter(|line| !line.trim().is_empty()).take(MOST_LINES + 1).collect();
+    if lines.len() > MOST_LINES { first_errors(errors) } else { lines.iter().map(|line| shorten(line, 300)).collect() }
+}
+
 /// The lines of a log that are worth showing: its first distinct errors, or else its end.
 pub fn first_errors(log: &str) -> Vec<String> {
     let error = pattern!(r"(?i)\berror\b[: ]|^E: |undefined reference|not found$|No such file|Depends: ");
@@ -27,7 +33,9 @@ pub fn first_errors(log: &str) -> Vec<String> {
         // rustc puts the place on the next line, and Cargo the reason.
         match &lines[index + 1..] {
             [place, ..] if place.trim_start().starts_with("--> ") => _ = shown.insert(place),
-            ["Caused by:", reasons @ ..] => shown.extend(reasons.iter().take_while(|line| line.starts_with(' ')).take(3)),
+            ["Caused by:", reasons @ ..] => {
+                shown.extend(reasons.iter().take_while(|line| line.starts_with(' ')).take(3))
+            }
             _ => {}
         }
     }

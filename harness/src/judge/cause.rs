@@ -46,7 +46,8 @@ pub fn of_difference(kind: Kind, clue: Clue, groups: &[Vec<&TargetRecord>]) -> S
         let versions = groups.iter().filter_map(|group| group.first()?.llvm.as_deref());
         return format!("a change in LLVM between {}.", versions.collect::<Vec<_>>().join(" and "));
     }
-    let is_order = kind.is_equivalent() || matches!(kind, Kind::EffectOrder | Kind::ParameterOrder);
+    let is_order =
+        kind.is_equivalent() || clue == Clue::Reordered || matches!(kind, Kind::EffectOrder | Kind::ParameterOrder);
     if groups.iter().flatten().any(|target| target.is_rust()) {
         return in_rust(kind, clue, is_order, divide(groups)).to_owned() + &version_skew(groups).unwrap_or_default();
     }
@@ -107,10 +108,10 @@ fn in_rust(kind: Kind, clue: Clue, is_order: bool, divide: Divide) -> &'static s
         }
         (_, _, Divide::Toolchain) => "these targets differ in C compiler, flags or packages, not in architecture.",
         _ if is_order => {
-            "a loop over a hash table. Even with a fixed seed (FxHashMap, DefaultHasher::new), its order\nfollows the byte order and the processor. Use BTreeMap or IndexMap, or sort first."
+            "the order comes from a hash: a loop over a hash table, or a sort by interned ids. Even with\na fixed seed, a hash follows the byte order and the processor. Use IndexMap, or sort by name."
         }
         (_, _, Divide::Endianness) => {
-            "code that assumes a little-endian host, or a hash value that reaches the output."
+            "a hash decides an order or a name, and follows the byte order even with a fixed seed;\nor code assumes a little-endian host."
         }
         _ => "the order of a hash table, code under `cfg(target_arch)`, or C code that is linked in.",
     }

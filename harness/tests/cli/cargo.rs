@@ -38,6 +38,23 @@ fn a_panic_is_a_crash_at_its_line_whatever_the_threads_id() {
 }
 
 #[test]
+fn an_order_that_follows_a_fixed_hash_is_one_finding_and_a_short_complaint_is_shown_whole() {
+    let project = Project::with_crate("[x86_64, s390x]", "cargo: { RUST }", &["interned", "refuse"]);
+    let modes = r#""interned" => {
+        let hash = |port: &&str| port.as_bytes().chunks(2).map(|pair| u16::from_ne_bytes([pair[0], pair[pair.len() - 1]])).next();
+        let mut ports = ports;
+        ports.sort_by_key(hash);
+        ports.iter().for_each(|port| println!("input {port};"));
+    }
+    "refuse" => { eprintln!("Error: in/a.txt\n1 | alpha\n    ^^^^^ no such group"); std::process::exit(1) }
+    other =>"#;
+    project.edit("src/main.rs", "other =>", modes);
+    project.write("in/b.txt", "");
+    let ran = project.samebits(&["run"]).exits(1).says("the order comes from a hash").says("no such group");
+    assert_eq!(ran.stdout.matches("the same lines are in another order").count(), 1, "{ran}");
+}
+
+#[test]
 fn features_and_profile_reach_cargo_and_a_program_that_is_no_longer_made_goes() {
     let mut project = Project::with_crate(NATIVE, "cargo: { RUST, features: [cli] }", &["built"]);
     let rest = "[features]\ndefault = ['cli']\ncli = []\n[[bin]]\nname = 'tool'\npath = 'src/main.rs'\nrequired-features = ['cli']";

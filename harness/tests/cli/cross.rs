@@ -2,7 +2,6 @@
 
 use std::process::{Command, Stdio};
 
-
 use crate::support::{Project, Ran, eventually, sha256};
 
 const IMAGE: &str = "localhost/samebits-test-s390x";
@@ -67,8 +66,8 @@ fn a_missing_image_engine_or_cross_is_named() {
         project.samebits(&[command]).exits(status).says("podman pull").says("cross-rs/s390x-unknown-linux-gnu:");
     }
     project.write("Cross.toml", "[target.s390x-unknown-linux-gnu]\nimage = 'oci-archive:no-such-file'");
-project.run(&["--install"]).exits(2).says("could not be pulled");
-project.write("Cross.toml", "[target").run(&[]).exits(2).says("check Cross.toml").says("failed to parse");
+    project.run(&["--install"]).exits(2).says("could not be pulled");
+    project.write("Cross.toml", "[target").run(&[]).exits(2).says("check Cross.toml").says("failed to parse");
     project.edit("samebits.yaml", "cross: {", "cross: { engine: docker,");
     project.run(&[]).exits(2).says("`docker info` fails").says("Cannot connect");
     project.samebits(&["doctor"]).exits(1).says("UNUSABLE");

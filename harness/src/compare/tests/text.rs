@@ -39,6 +39,16 @@ fn literals_are_classified_in_any_text() {
 }
 
 #[test]
+fn among_many_moved_lines_a_pair_that_looks_alike_is_no_changed_value() {
+    let wires = |names: &str, last: u8| {
+        let wire = |(index, name)| format!("wire w{index} = {name};\n");
+        names.chars().enumerate().map(wire).collect::<String>() + &format!("wire last = 3'd{last};\n")
+    };
+    assert_eq!(kinds(wires("abcdefghij", 2), wires("jihgfedcba", 6)), "structure");
+    assert_eq!(kinds(wires("abcdefghij", 2), wires("bacdefghij", 6)), "value structure");
+}
+
+#[test]
 fn a_float_difference_gives_its_distance() {
     let message =
         |left: &str, right: &str| classify(left.as_bytes(), right.as_bytes(), &Declared::default()).remove(0).message;

@@ -95,6 +95,13 @@ impl Ledger {
         }
     }
 
+    /// A warning has a place too.
+    pub fn add_place(&mut self, log_line: u64, line: &str) {
+        if self.pending_errors.last().is_some_and(|(_, error)| error + 1 == log_line) {
+            self.add_error_line(log_line, line);
+        }
+    }
+
     pub fn add_unexplained(&mut self, error: Unexplained) {
         if self.unexplained.len() < MOST_FINDINGS && self.unexplained.iter().all(|other| other.lines != error.lines) {
             self.unexplained.push(error);

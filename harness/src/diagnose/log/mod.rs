@@ -160,6 +160,7 @@ impl Reader {
             Means::CommandFailed => self.fail(number, Ledger::command_failed),
             _ if number <= self.probing_until && !text.starts_with("configure: error") => {}
             Means::Error => self.ledger.add_error_line(number, text),
+            Means::Place => self.ledger.add_place(number, text),
             Means::Diagnostic => {
                 let finding = source_error::diagnostic(text)
                     .or_else(|| source_error::failed_check(text))

@@ -35,6 +35,7 @@ pub enum Means {
     Noise,
     Probe,
     Error,
+    Place,
     Diagnostic,
     BlamesNeighbour,
     Consequence,

@@ -120,3 +120,11 @@
   fix: install one of them
   samples:
     - { finds: [error dependency container engine], log: "   0: no container engine found" }
+
+- pattern: '^--> \S+:\d+:\d+$'
+  means: place
+  samples:
+    - finds: [error build build]
+      log: |
+        error[E0425]: cannot find value `ports` in this scope
+         --> src/main.rs:8:20

@@ -17,5 +17,11 @@ pipelines:
   fma: "hls-opt {input} --plant-fault=fma"
   use-after-free: "hls-opt {input} --plant-fault=use-after-free"
   verifier: "hls-opt {input} --plant-fault=verifier"
+  buried:
+    corpus: [compiler/faults/many/*.mlir]
+    run: >-
+      hls-opt {input} --canonicalize --cse --affine-loop-normalize --affine-loop-unroll=unroll-factor=2
+      --plant-fault=evaluation-order
+      --affine-scalrep --hls-partition-arrays --hls-pipeline-loops --cse --symbol-dce
 suites:
   lit: { path: compiler/faults/test }

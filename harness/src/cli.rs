@@ -30,9 +30,17 @@ pub enum Command {
     Run {
         #[command(flatten)]
         run: RunOptions,
+        /// Trace one case of each cause to its pass and its source line, for every report
+        #[arg(long)]
+        why: bool,
+        /// The time for that, in all
+        #[arg(long, value_name = "SECONDS", default_value = "180", requires = "why")]
+        why_budget: NonZeroU64,
         #[command(flatten)]
         output: OutputOptions,
     },
+    /// Trace a case's difference or crash to the pass, the smallest input and the source line
+    Why(WhyOptions),
     /// Run the pipelines and accept their outputs as goldens
     Bless(RunOptions),
     /// Print the ids of the cases. With lit suites or registered passes, this builds first
@@ -205,7 +213,7 @@ impl BuildOptions {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct RunOptions {
     /// Only cases whose id contains one of these
     #[arg(value_name = "FILTER")]
@@ -233,6 +241,38 @@ pub struct RunOptions {
     /// Start every step afresh, in place of reusing warm servers
     #[arg(long)]
     pub cold: bool,
+    /// The one filter is a case's id, or part of only one.
+    #[arg(skip)]
+    pub is_for_one_case: bool,
+}
+
+#[derive(Args)]
+pub struct WhyOptions {
+    /// A case's id, or a part of it that no other has
+    pub case: String,
+    #[command(flatten)]
+    pub build: BuildOptions,
+    /// The time to spend after the case has run
+    #[arg(long, value_name = "SECONDS", default_value = "300")]
+    pub budget: NonZeroU64,
+    /// Follow the difference that this pass starts, in place of the first
+    #[arg(long, value_name = "NAME[:NUMBER]")]
+    pub pass: Option<String>,
+    /// Write the bug report to this new or empty folder [default: one in the cache]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Build nothing, and take the tools from what `build --archive` wrote there
+    #[arg(long, value_name = "DIR")]
+    pub archive: Option<PathBuf>,
+    /// For a case that is unstable only under `run --shake`
+    #[arg(long)]
+    pub shake: bool,
+    /// Start every step afresh, in place of reusing warm servers
+    #[arg(long)]
+    pub cold: bool,
+    /// Print JSON in place of text
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Args)]

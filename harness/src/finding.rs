@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compare::Excerpt;
 use crate::diagnose::catalog::Sought;
-use crate::record::Variation;
+use crate::record::{Explanation, Variation};
 use crate::text::list;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -111,6 +111,11 @@ pub struct Finding {
     pub reason: Option<String>,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub reproduce: String,
+    /// The command that would investigate it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub why: Option<Box<Explanation>>,
 }
 
 impl Finding {
@@ -120,6 +125,13 @@ impl Finding {
             [] => list(&self.targets),
             groups => groups.iter().map(list).collect::<Vec<_>>().join(" ≠ "),
         }
+    }
+
+    /// Whether `why` can follow it into a step.
+    pub fn can_be_traced(&self) -> bool {
+        !self.groups.is_empty()
+            || self.kind == Kind::Unstable
+            || (self.step.is_some() && matches!(self.kind, Kind::Crash | Kind::Diagnostic))
     }
 
     pub fn new(kind: Kind, targets: Vec<String>, message: impl Into<String>) -> Self {
@@ -141,6 +153,8 @@ impl Finding {
             fix: None,
             reason: None,
             reproduce: String::new(),
+            next: None,
+            why: None,
         }
     }
 }

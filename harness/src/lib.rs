@@ -26,6 +26,7 @@ mod finding;
 mod github;
 mod golden;
 mod init;
+mod investigate;
 mod judge;
 mod launch;
 mod prepare;

@@ -6,7 +6,7 @@ mod discovery;
 pub mod glob;
 mod lit;
 mod named;
-mod passes;
+pub mod passes;
 mod pipeline;
 mod runlines;
 mod shard;

@@ -30,6 +30,10 @@ pub fn registered(passes: &Passes, ready: &Ready<'_>) -> Result<BTreeSet<String>
     Err(finding.into())
 }
 
+pub fn in_help(help: &str) -> BTreeSet<String> {
+    parse(help, false)
+}
+
 /// MLIR's help has them in two sections, with their options indented further.
 fn parse(text: &str, may_be_plain: bool) -> BTreeSet<String> {
     let (mut names, mut is_inside) = (BTreeSet::new(), false);
@@ -47,7 +51,7 @@ fn parse(text: &str, may_be_plain: bool) -> BTreeSet<String> {
 }
 
 /// The pipeline's cases without a pass, then those of each selected pass that any target has.
-pub fn cases<'a>(
+pub(super) fn cases<'a>(
     config: &'a Config,
     pipeline: &'a Pipeline,
     passes: &Passes,

@@ -31,7 +31,7 @@ pub fn command(config: Option<&Path>, options: &RunOptions) -> Result<Status> {
     cases.retain(|case| case.is_pipeline());
 
     let cache = Cache::open()?;
-    let (run, recorded) = run::record(&config, &cache, cases, options)?;
+    let (run, recorded) = run::record(&config, &cache, cases, options, None)?;
     let report = judge(&run, &recorded.store)?;
     print(terminal::findings(&report, |finding| {
         finding.kind != Kind::Golden && finding.status == finding::Status::Failing

@@ -13,6 +13,7 @@ mod list;
 mod merge;
 mod run;
 mod select;
+mod why;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -58,6 +59,7 @@ pub fn dispatch(Cli { config, command }: Cli) -> ExitCode {
     let starts_programs = matches!(
         command,
         Command::Run { .. }
+            | Command::Why(_)
             | Command::List { .. }
             | Command::Bless(_)
             | Command::Build { .. }
@@ -67,7 +69,10 @@ pub fn dispatch(Cli { config, command }: Cli) -> ExitCode {
     let result =
         if starts_programs { secrets::shed().and_then(|()| catch_interrupts()) } else { Ok(()) }.and_then(|()| {
             match command {
-                Command::Run { run, output } => publish(run::command(config, &run), &output),
+                Command::Run { run, why, why_budget, output } => {
+                    publish(run::command(config, &run, why.then_some(why_budget)), &output)
+                }
+                Command::Why(options) => why::command(config, options),
                 Command::Report { folder, output } => publish(judge_again(&folder), &output),
                 Command::Diff(options) => diff::command(config, &options),
                 Command::Explain { log, json } => explain::command(log.as_deref(), json),

@@ -1,8 +1,9 @@
 //! `samebits run`: select, prepare, execute, record, judge.
 
 use std::collections::HashSet;
+use std::num::NonZeroU64;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use indexmap::IndexMap;
@@ -14,6 +15,7 @@ use crate::config::Config;
 use crate::execute::{Event, Executor, Expected, FEWEST_WARM_CASES, Repeats, Role, Trial};
 use crate::finding::{Kind, RunFinding, Status};
 use crate::golden::Goldens;
+use crate::investigate::{self, Brief, Scope};
 use crate::judge::{Report, judge};
 use crate::prepare::{Prepared, Request, prepare};
 use crate::provision::cache::Cache;
@@ -24,17 +26,28 @@ use crate::system::files::text_of;
 use crate::system::process::interrupted;
 use crate::text::count;
 
-pub fn command(config: Option<&Path>, options: &RunOptions) -> Result<Report> {
+pub fn command(config: Option<&Path>, options: &RunOptions, why: Option<NonZeroU64>) -> Result<Report> {
     let config = Config::load(config)?;
     let cache = Cache::open()?;
-    let (run, folder) = record(&config, &cache, cases::discover(&config)?, options)?;
+    let brief = why.map(|seconds| Brief {
+        budget: Duration::from_secs(seconds.get()),
+        is_cold: options.cold,
+        scope: Scope::EachCause,
+    });
+    let (run, folder) = record(&config, &cache, cases::discover(&config)?, options, brief.as_ref())?;
     let report = judge(&run, &folder.store)?;
     remember_failures(&Project::of(&cache, &config)?, &report)?;
     Ok(report)
 }
 
 /// Runs those of `cases` that `options` select, and returns the finished run.
-pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &RunOptions) -> Result<(Run, RunFolder)> {
+pub fn record(
+    config: &Config,
+    cache: &Cache,
+    cases: Vec<Case<'_>>,
+    options: &RunOptions,
+    brief: Option<&Brief>,
+) -> Result<(Run, RunFolder)> {
     let (started, clock) = (jiff::Timestamp::now(), Instant::now());
     let targets = config.select_targets(&options.build.targets)?;
     let project = Project::of(cache, config)?;
@@ -60,7 +73,8 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
     let mut request = Request {
         helpers: selected.helpers.clone(),
         // An archive brings the warm launcher's library with it.
-        may_start_warm: options.archive.is_none() && repeats.may_start_warm() && may_be_many,
+        may_start_warm: options.archive.is_none()
+            && ((repeats.may_start_warm() && may_be_many) || brief.is_some_and(|brief| !brief.is_cold)),
         archive: options.archive.as_deref(),
         shake: options.shake,
         ..Request::new(config, cache, &targets, &options.build, &folder.logs())
@@ -97,7 +111,7 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
         prepared.findings.push(RunFinding::error(Kind::Harness, "interrupted", "the run was interrupted"));
     }
 
-    let run = Run {
+    let mut run = Run {
         format: FORMAT,
         samebits: env!("CARGO_PKG_VERSION").to_owned(),
         started: format!("{started:.0}"),
@@ -110,10 +124,15 @@ pub fn record(config: &Config, cache: &Cache, cases: Vec<Case<'_>>, options: &Ru
         partial,
         selection: Some(selection),
         policy: config.policy.clone(),
-        targets: prepared.records,
-        findings: prepared.findings,
+        targets: std::mem::take(&mut prepared.records),
+        findings: std::mem::take(&mut prepared.findings),
         cases: records,
     };
+    if let Some(brief) = brief.filter(|_| !interrupted()) {
+        let explained = investigate::explain(brief, &request, &mut prepared, &cases, &mut run, &folder.store);
+        // The results stand, however that went.
+        explained.unwrap_or_else(|error| announce("Note", &format!("nothing was investigated: {error:#}")));
+    }
     folder.finish(&run)?;
     announce("Recorded", &format!("{} in {:.1} s", folder.path.display(), clock.elapsed().as_secs_f64()));
     Ok((run, folder))
@@ -146,6 +165,7 @@ fn new_record(case: &Case<'_>, goldens: Option<&Goldens>, store: &Store) -> Resu
         outcomes: IndexMap::new(),
         reruns: Default::default(),
         differs_only_when_merged: false,
+        explanations: Vec::new(),
         goldens: goldens.filter(|_| case.is_pipeline()).map(|goldens| goldens.record(&case.id, store)).transpose()?,
     })
 }

@@ -41,6 +41,13 @@ pub fn select<'a>(
 ) -> Result<Selected<'a>> {
     let ids: Vec<String> = all.iter().map(|case| case.id.clone()).collect();
     let mut cases = list::filter(all, &options.filters)?;
+    if options.is_for_one_case {
+        if cases.iter().any(|case| options.filters.contains(&case.id)) {
+            cases.retain(|case| options.filters.contains(&case.id));
+        }
+        let some = crate::text::list(cases.iter().take(5).map(|case| &case.id));
+        ensure!(cases.len() == 1, "that is part of {} ids, such as {some}; name one", cases.len());
+    }
     if options.failed {
         let failed = project.failed().context("this configuration has not been run yet; run it without --failed")?;
         cases.retain(|case| failed.contains_key(&case.id));

@@ -1,6 +1,6 @@
 //! A few lines of two outputs, side by side.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag};
 
 use super::notes::Sighting;
@@ -13,20 +13,20 @@ const LONGEST_LINE: usize = 160;
 const LONGEST_ALIGNMENT: usize = 20_000;
 const BYTES_PER_ROW: usize = 12;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Line {
     /// The line's number, or the offset of a row of bytes.
     pub at: String,
     pub text: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     pub left: Option<Line>,
     pub right: Option<Line>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Excerpt {
     /// Whose output each side is.
     pub left: String,

@@ -97,7 +97,7 @@ fn timeout(case: &CaseRecord, observed: &Observation) -> Finding {
     }
 }
 
-fn failed_step(step: &Step, errors: &str) -> Finding {
+pub fn failed_step(step: &Step, errors: &str) -> Finding {
     let (tool, exit) = (&step.tool, step.exit.unwrap_or(Exit::SUCCESS));
     if step.crashed() || crash::panic_in(step.exit, errors).is_some() {
         return crash::explain(step, errors);

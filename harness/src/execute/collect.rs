@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
@@ -14,13 +14,13 @@ use super::stand_in::UNCHECKED;
 use super::step_files::{SYSTEM_CALLS, StepFiles, StepNote};
 use super::{Executor, LARGEST_OUTPUT, order};
 use crate::cases::{Case, Script};
-use crate::config::Build;
+
 use crate::diagnose::{crash, failure, obstacle};
 use crate::finding::Kind;
 use crate::launch::elf::Program;
 use crate::prepare::Ready;
 use crate::record::{Blobs, Digest, Exit, Frame, Observation, Obstacle, Outcome, Step, TestResult, transcript};
-use crate::system::files::{read, relative, text_of};
+use crate::system::files::{read, text_of};
 use crate::text::is_binary;
 
 pub struct Collector<'a> {
@@ -183,18 +183,7 @@ impl Collector<'_> {
         else {
             return Vec::new();
         };
-        let (config, places) = (self.executor.config, &self.ready.places);
-        let mut sources = vec![(config.root.clone(), PathBuf::new())];
-        if let Some(Build::Cmake { source, .. }) = &config.build {
-            sources.push((source.clone(), relative(source, &config.root)));
-        }
-        if let Some(old) = self.ready.formerly.as_ref().map(|old| Path::new(&old.root)) {
-            let moved = |(_, seen): (PathBuf, PathBuf)| {
-                let up = seen.components().take_while(|part| *part == Component::ParentDir).count();
-                Some((old.ancestors().nth(up)?.join(seen.components().skip(up).collect::<PathBuf>()), seen))
-            };
-            sources.extend(sources.clone().into_iter().filter_map(moved));
-        }
+        let (places, sources) = (&self.ready.places, stack::source_folders(self.executor.config, self.ready));
         let at = Whereabouts {
             invocation,
             tool: &note.tool,

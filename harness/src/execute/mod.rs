@@ -3,6 +3,7 @@
 mod collect;
 mod mask;
 mod order;
+mod probe;
 mod queue;
 mod relay;
 mod rounds;
@@ -17,6 +18,7 @@ pub mod trampoline;
 mod trust;
 mod warmth;
 
+use std::collections::HashMap;
 use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
@@ -33,10 +35,13 @@ use crate::record::{Outcome, Store, TestResult, Variation};
 
 use crate::require::helpers::Helpers;
 use crate::system::process::{interrupted, supervise};
+pub use probe::Captured;
 use queue::{Estimate, Queue};
 use rounds::Rounds;
 pub use rounds::{Expected, Repeats};
 use scratch::Scratch;
+pub use shake::HEAP_VARIABLES;
+pub use stack::source_folders;
 pub use warmth::FEWEST_WARM_CASES;
 use warmth::Warmth;
 
@@ -112,8 +117,8 @@ pub struct Executor<'a> {
     tools: Vec<Tools>,
     threads: usize,
     symbolizer: stack::Symbolizer,
-    /// For each target, if the run is shaken.
-    kits: Vec<shake::Kit>,
+    /// For each target that is shaken.
+    kits: HashMap<usize, shake::Kit>,
     estimates: Mutex<Vec<Estimate>>,
 }
 
@@ -138,7 +143,8 @@ impl<'a> Executor<'a> {
             milliseconds: None,
             bytes: config.root.join(&case.file).metadata().map_or(0, |file| file.len()),
         };
-        let scratch = Scratch::new(config.tools.keys(), helpers)?;
+        let names: indexmap::IndexSet<&String> = targets.iter().flat_map(|ready| ready.tools.keys()).collect();
+        let scratch = Scratch::new(names.into_iter(), helpers)?;
         Ok(Self {
             config,
             cases,
@@ -151,7 +157,7 @@ impl<'a> Executor<'a> {
             scratch,
             threads,
             symbolizer: stack::Symbolizer::default(),
-            kits: Vec::new(),
+            kits: HashMap::new(),
             warmth: Warmth::default(),
             estimates: Mutex::new(cases.iter().map(estimate).collect()),
         })
@@ -166,9 +172,8 @@ impl<'a> Executor<'a> {
         expected: Vec<Expected>,
         on_event: &mut dyn FnMut(Event),
     ) -> Result<()> {
-        for ready in self.targets.iter().filter(|_| repeats.shake) {
-            let link = self.scratch.path(&format!("shake-{}", self.kits.len()));
-            self.kits.push(shake::Kit::provide(cache, ready, &link)?);
+        for target in (0..self.targets.len()).filter(|_| repeats.shake) {
+            self.prepare_to_shake(cache, target)?;
         }
         let emulated: Vec<bool> = self.targets.iter().map(|ready| ready.target.qemu.is_some()).collect();
         if !repeats.is_cold {
@@ -226,7 +231,7 @@ impl<'a> Executor<'a> {
             Plan::Invalid(problem) => {
                 Some(Outcome::obstructed(Kind::Configuration, format!("the test cannot run: {problem}")))
             }
-            Plan::Run(script) => match self.run_script(job, &script) {
+            Plan::Run(script) => match self.run_script(job, &script, case.timeout.max(job.least_limit)) {
                 Ok(outcome) => Some(outcome),
                 Err(_) if interrupted() => None,
                 Err(error) => Some(Outcome::obstructed(Kind::Harness, format!("{error:#}"))),
@@ -243,18 +248,18 @@ impl<'a> Executor<'a> {
             Trial::MovedHeap => shake::HEAP_VARIABLES
                 .iter()
                 .fold(invocation.clone(), |tuned, (name, value)| tuned.with_variable(name, value)),
-            Trial::Shaken(variation) => self.kits[job.target].shaken(invocation, variation),
+            Trial::Shaken(variation) => self.kits[&job.target].shaken(invocation, variation),
         };
         self.tools[job.target].iter().map(|(name, invocation)| (name.clone(), adapt(name, invocation))).collect()
     }
 
-    fn run_script(&self, job: Job, script: &Script) -> Result<Outcome> {
+    fn run_script(&self, job: Job, script: &Script, limit: Duration) -> Result<Outcome> {
         let (case, ready) = (&self.cases[job.case], &self.targets[job.target]);
         let elsewhere = job.trial == Trial::Shaken(Variation::WorkingFolder);
         let folder = self.scratch.case_folder(&self.config.root, case, script, &self.tools_for(job), elsewhere)?;
         let started = Instant::now();
         let plain = if case.is_pipeline() { folder.plain(script, ready)? } else { None };
-        let (has_shell, limit) = (plain.is_none(), case.timeout.max(job.least_limit));
+        let has_shell = plain.is_none();
         let status = supervise(&mut plain.map_or_else(|| folder.shell(script, ready), Ok)?, Some(limit))?;
         let milliseconds = started.elapsed().as_millis() as u64;
         let masker = mask::Masker::new(self.config, ready, &folder.path, script);

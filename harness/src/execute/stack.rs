@@ -1,12 +1,13 @@
 //! Puts names and lines to a crashed tool's stack, on the host, whatever the tool's architecture.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Mutex;
 
-use crate::config::Config;
+use crate::config::{Build, Config};
 use crate::finding::Location;
 use crate::launch::Invocation;
+use crate::prepare::Ready;
 use crate::record::Frame;
 use crate::system::files::{relative, text_of};
 
@@ -57,6 +58,22 @@ impl Symbolizer {
         let Ok(mut known) = self.known.lock() else { return Vec::new() };
         known.entry((module.to_owned(), offset)).or_insert_with(|| symbolize(module, offset, at)).clone()
     }
+}
+
+/// Each folder of the compiler's sources as it was called in the build, and as seen from the configuration.
+pub fn source_folders(config: &Config, ready: &Ready<'_>) -> Vec<(PathBuf, PathBuf)> {
+    let mut sources = vec![(config.root.clone(), PathBuf::new())];
+    if let Some(Build::Cmake { source, .. }) = &config.build {
+        sources.push((source.clone(), relative(source, &config.root)));
+    }
+    if let Some(old) = ready.formerly.as_ref().map(|old| Path::new(&old.root)) {
+        let moved = |(_, seen): (PathBuf, PathBuf)| {
+            let up = seen.components().take_while(|part| *part == Component::ParentDir).count();
+            Some((old.ancestors().nth(up)?.join(seen.components().skip(up).collect::<PathBuf>()), seen))
+        };
+        sources.extend(sources.clone().into_iter().filter_map(moved));
+    }
+    sources
 }
 
 /// Cargo names a file from the top of the workspace, which is the package's folder or one above it.

@@ -30,6 +30,11 @@ pub struct Warmth {
 
 impl Warmth {
     pub fn plan(executor: &Executor<'_>, repeats: Repeats, cache: &Cache) -> Self {
+        Self::for_uses(executor, repeats, cache, uses(executor))
+    }
+
+    /// `uses` says how often each tool will start.
+    pub fn for_uses(executor: &Executor<'_>, repeats: Repeats, cache: &Cache, uses: IndexMap<&str, usize>) -> Self {
         let is_emulated = |ready: &Ready<'_>| ready.target.qemu.is_some();
         if !repeats.may_start_warm() {
             if executor.targets.iter().any(is_emulated) {
@@ -39,7 +44,7 @@ impl Warmth {
         }
         let run_once: Vec<_> =
             executor.targets.iter().enumerate().filter(|(_, ready)| repeats.times(is_emulated(ready)) == 1).collect();
-        let uses = uses(executor);
+
         let (many, few): (Vec<_>, Vec<_>) =
             uses.iter().filter(|(_, cases)| **cases > 0).partition(|(_, cases)| **cases >= FEWEST_WARM_CASES);
         let mut reasons: IndexMap<String, (IndexSet<&str>, IndexSet<&str>)> = IndexMap::new();

@@ -95,13 +95,23 @@ pub fn of(publication: &Publication<'_>, entries: &[Entry<'_>]) -> (Vec<Annotati
     let annotate = |(_, index, level, entry): (u8, usize, &'static str, &Entry<'_>)| {
         let age = entry.age.map_or(String::new(), |age| format!(" ({})", age.word()));
         match &entry.subject {
-            Subject::Run(finding) => of_run(publication.config, finding, level, &age),
-            Subject::Cases(all) => of_case(publication.config, all[index], level, &age),
+            Subject::Run(finding) => vec![of_run(publication.config, finding, level, &age)],
+            Subject::Cases(all) => {
+                let own = of_case(publication.config, all[index], level, &age);
+                on_source(publication.config, all[index].1, &own).into_iter().chain([own]).collect()
+            }
         }
     };
     let mut seen = HashSet::new();
-    let annotations = all.into_iter().take(publication.most_annotations).map(annotate);
+    let annotations = all.into_iter().take(publication.most_annotations).flat_map(annotate);
     (annotations.filter(|annotation| seen.insert(annotation.clone())).collect(), left_out)
+}
+
+/// The same words on the line of the compiler that `why` found.
+fn on_source(config: &str, finding: &Finding, own: &Annotation) -> Option<Annotation> {
+    let source = finding.why.as_ref()?.source.as_ref()?;
+    let line = source.line.clamp(1, i32::MAX.cast_unsigned());
+    Some(Annotation { path: in_repository(config, &source.file)?, start_line: line, end_line: line, ..own.clone() })
 }
 
 fn of_run(config: &str, finding: &RunFinding, level: &'static str, age: &str) -> Annotation {
@@ -126,6 +136,10 @@ fn of_case(config: &str, (case, finding): (&CaseReport, &Finding), level: &'stat
         }
     });
     let mut lines = vec![format!("{}: {}", case.id, finding.message)];
+    if let Some(why) = &finding.why {
+        lines.extend(why.course.first().map(|start| format!("Pass: {start}")));
+        lines.extend(why.source.as_ref().map(|source| format!("Source: {}", source.place())));
+    }
     lines.extend(
         [("Likely cause", &finding.cause), ("Accepted", &finding.reason), ("Fix", &finding.fix)]
             .into_iter()

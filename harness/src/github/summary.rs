@@ -10,6 +10,8 @@ use crate::finding::{Finding, RunFinding, Severity, Status};
 use crate::judge::baseline::Age;
 use crate::judge::{CaseReport, Verdict};
 use crate::record::TestResult;
+use crate::record::{Explanation, Source};
+use crate::report::why;
 use crate::text::{count, list, shorten};
 
 /// Kept free for what is learnt only while publishing.
@@ -198,6 +200,21 @@ fn of_run(finding: &RunFinding) -> String {
     .concat()
 }
 
+fn of_explanation(explanation: &Explanation) -> String {
+    let source = explanation.source.as_ref();
+    let text = |text: &Option<String>| text.iter().flat_map(|text| text.lines()).map(str::to_owned).collect::<Vec<_>>();
+    [
+        labelled("Pass", Some(&explanation.course.join("; "))),
+        labelled("Source", source.map(Source::place).as_deref()),
+        lines("Its lines", "cpp", &source.map(Source::listing).unwrap_or_default()),
+        labelled("Upstream", (explanation.upstream == Some(true)).then_some(why::UPSTREAM)),
+        lines("Smallest input", "mlir", &text(&explanation.reduced)),
+        lines("Second choice, which leaves the cause", "diff", &text(&explanation.patch)),
+        labelled("Note", Some(&explanation.notes.join("; "))),
+    ]
+    .concat()
+}
+
 fn of_cases(all: &[(&CaseReport, &Finding)]) -> String {
     let finding = all[0].1;
     let place = finding.location.as_ref().map(|at| format!("{}:{}", at.file, at.line));
@@ -205,13 +222,14 @@ fn of_cases(all: &[(&CaseReport, &Finding)]) -> String {
     [
         labelled("What", Some(&finding.message)),
         labelled("Where", place.as_deref()),
+        finding.why.as_deref().map_or(String::new(), of_explanation),
         labelled("Likely cause", finding.cause.as_deref()),
         labelled("Accepted", finding.reason.as_deref()),
         labelled("Fix", finding.fix.as_deref()),
         finding.excerpts.iter().take(3).map(|excerpt| lines("Diff", "diff", &as_diff(excerpt))).collect(),
         lines("Output", "text", &finding.output),
         lines("Other cases", "text", &others),
-        block("sh", [&finding.reproduce], 2000),
+        block("sh", [&finding.reproduce].into_iter().chain(&finding.next), 2000),
     ]
     .concat()
 }

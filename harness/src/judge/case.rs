@@ -31,6 +31,7 @@ pub fn judge(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseRepo
     for finding in &mut findings {
         finding.targets.sort_by_key(|target| case.outcomes.get_index_of(target));
         finding.reproduce = reproduce(run, case, finding);
+        add_explanation(run, case, finding);
         if case.differs_only_when_merged && !finding.groups.is_empty() {
             finding.message += "; it was first seen in `merge`, so it could not be run again to rule out flakiness";
         }
@@ -148,12 +149,25 @@ fn apply_policy(policy: &Policy, id: &str, finding: &mut Finding) {
     }
 }
 
-fn reproduce(run: &Run, case: &CaseRecord, finding: &Finding) -> String {
-    let mut words = vec!["samebits", "run"];
-    if !DEFAULT_NAMES.contains(&run.config.as_str()) {
-        words.extend(["-c", &run.config]);
+/// What `why` has found takes the place of a guess.
+fn add_explanation(run: &Run, case: &CaseRecord, finding: &mut Finding) {
+    finding.why = case.explanations.iter().find(|each| each.kind == Some(finding.kind)).cloned().map(Box::new);
+    let source = finding.why.as_ref().and_then(|why| why.source.as_ref());
+    if let Some(source) = source.filter(|source| source.fix.is_some()) {
+        (finding.cause, finding.fix) = (Some(source.cause.clone()), source.fix.clone());
     }
-    words.push(&case.id);
+    let is_worth_asking = finding.can_be_traced() && finding.kind != Kind::Diagnostic && finding.why.is_none();
+    finding.next =
+        (is_worth_asking && finding.status == Status::Failing).then(|| command_line(command("why", run, case)));
+}
+
+fn command<'a>(name: &'a str, run: &'a Run, case: &'a CaseRecord) -> Vec<&'a str> {
+    let config = ["-c", &run.config].into_iter().filter(|_| !DEFAULT_NAMES.contains(&run.config.as_str()));
+    ["samebits", name].into_iter().chain(config).chain([case.id.as_str()]).collect()
+}
+
+fn reproduce(run: &Run, case: &CaseRecord, finding: &Finding) -> String {
+    let mut words = command("run", run, case);
     words.extend((finding.kind == Kind::Unstable).then_some("--shake"));
     let firsts = finding.groups.iter().filter_map(|group| group.first());
     for target in firsts.chain(finding.targets.first().filter(|_| finding.groups.is_empty())) {

@@ -25,6 +25,7 @@ use crate::finding::{Kind, RunFinding};
 use crate::launch::Invocation;
 use crate::provision::cache::Cache;
 use crate::provision::host;
+use crate::provision::sysroot::Sysroot;
 
 use crate::record::TargetRecord;
 use crate::report::progress::announce;
@@ -82,6 +83,7 @@ impl<'a> Request<'a> {
 /// A target on which cases can run.
 pub struct Ready<'a> {
     pub target: &'a Target,
+    pub sysroot: Sysroot,
     pub places: Places,
     pub env: Vec<(String, String)>,
     pub tools: IndexMap<String, Invocation>,

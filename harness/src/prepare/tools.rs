@@ -37,6 +37,7 @@ pub(super) fn prove_tools<'a>(
     }
     Ok(Ready {
         target,
+        sysroot: sysroot.clone(),
         places,
         env,
         tools,

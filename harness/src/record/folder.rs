@@ -104,15 +104,24 @@ impl Project {
 
     /// A new folder among the project's recent runs, the oldest of which make room for it.
     pub fn new_run(&self) -> Result<RunFolder> {
-        let runs = self.folder.join("runs");
+        RunFolder::create(&self.make_room("runs", is_in_progress)?)
+    }
+
+    /// The path of a folder that is not there yet. The oldest make room for it.
+    pub fn new_bug_report(&self) -> Result<PathBuf> {
+        self.make_room("why", |_| false)
+    }
+
+    fn make_room(&self, kind: &str, is_in_use: fn(&Path) -> bool) -> Result<PathBuf> {
+        let folder = self.folder.join(kind);
         let mut old: Vec<PathBuf> =
-            fs::read_dir(&runs).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+            fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
         old.sort();
-        for path in old.iter().rev().skip(KEPT_RUNS - 1).filter(|path| !is_in_progress(path)) {
+        for path in old.iter().rev().skip(KEPT_RUNS - 1).filter(|path| !is_in_use(path)) {
             remove_tree(path)?;
         }
         let now = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f");
-        RunFolder::create(&runs.join(format!("{now}-{}", std::process::id())))
+        Ok(folder.join(format!("{now}-{}", std::process::id())))
     }
 
     /// A folder for the logs of a command that records no run.

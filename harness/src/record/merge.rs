@@ -201,6 +201,7 @@ fn add_case(cases: &mut IndexMap<String, CaseRecord>, mut case: CaseRecord) {
         let reruns = case.reruns.remove(&target).unwrap_or_default();
         add_outcome(known, target, outcome, reruns);
     }
+    known.explanations.append(&mut case.explanations);
     known.differs_only_when_merged |= case.differs_only_when_merged || known.groups().len() > ours.max(theirs).max(1);
 }
 

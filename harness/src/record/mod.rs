@@ -1,6 +1,7 @@
 //! A run as it is stored: an immutable folder from which every report is rendered.
 
 mod dependency;
+mod explanation;
 pub mod folder;
 pub mod merge;
 pub mod origin;
@@ -18,6 +19,7 @@ use crate::cases::{Shard, group_of};
 use crate::config::{Policy, Target};
 use crate::finding::RunFinding;
 pub use dependency::Dependency;
+pub use explanation::{Explanation, Mistake, Reduction, Sign, Source};
 pub use outcome::*;
 pub use rerun::{Rerun, Variation};
 pub use store::{Blobs, Digest, Store};
@@ -172,6 +174,8 @@ pub struct CaseRecord {
     /// No one run saw its targets disagree, so none ran it again to make sure.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub differs_only_when_merged: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub explanations: Vec<Explanation>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -6,6 +6,7 @@ mod json;
 mod junit;
 pub mod progress;
 pub mod terminal;
+pub mod why;
 
 use std::borrow::Cow;
 use std::io::{self, Write};

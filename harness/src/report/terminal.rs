@@ -5,7 +5,7 @@ use std::io::Write;
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 
-use super::{Format, causes, excerpt};
+use super::{Format, causes, excerpt, why};
 use crate::finding::{Finding, RunFinding, Severity, Status};
 use crate::judge::{Report, Summary, Verdict};
 use crate::record::TestResult;
@@ -82,12 +82,14 @@ pub fn finding(finding: &Finding, ids: &[&str]) -> String {
     let step = finding.step.as_deref().map(printable);
     let reproduce =
         (finding.status == Status::Failing && !finding.reproduce.is_empty()).then(|| printable(&finding.reproduce));
+    out += &labelled("in", step.as_deref());
+    out.extend(finding.why.as_deref().map(why::in_brief));
     for (label, text) in [
-        ("in", &step),
         ("likely cause", &finding.cause),
         ("accepted", &finding.reason),
         ("fix", &finding.fix),
         ("reproduce", &reproduce),
+        ("next", &finding.next.as_deref().map(printable)),
         ("also in", &others),
     ] {
         out += &labelled(label, text.as_deref());
@@ -120,7 +122,7 @@ pub fn run_finding(finding: &RunFinding) -> String {
 }
 
 /// A program's lines, behind a bar so that none of them starts a line of ours.
-fn output(lines: &[String]) -> String {
+pub(super) fn output(lines: &[String]) -> String {
     let mut out: String = lines
         .iter()
         .take(MOST_OUTPUT)

@@ -36,6 +36,10 @@ pub fn write_unsynced(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes, 0o666, false)
 }
 
+pub fn write_executable(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, 0o777, true)
+}
+
 /// Writes a script that runs `words` and its own arguments as one command.
 pub fn write_wrapper(path: &Path, words: &[String]) -> Result<()> {
     write_script(path, &format!("exec {} \"$@\" ", command_line(words)))

@@ -28,3 +28,4 @@ mod support;
 mod sysroots;
 mod toolchains;
 mod warm;
+mod why;

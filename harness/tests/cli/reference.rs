@@ -6,9 +6,9 @@ use crate::lit;
 use crate::support::{Project, REPOSITORY};
 
 /// The packages of this repository's matrix, so that its sysroots serve.
-const PACKAGES: &str = "packages: [libmlir-19-dev, pybind11-dev, libpython3-dev, python3]";
+pub const PACKAGES: &str = "packages: [libmlir-19-dev, pybind11-dev, libpython3-dev, python3]";
 
-fn repository() -> Project {
+pub fn repository() -> Project {
     let mut project = Project::empty();
     project.root = PathBuf::from(REPOSITORY);
     project.share_cache();
@@ -19,7 +19,7 @@ fn repository() -> Project {
 fn every_planted_fault_gets_its_kind() {
     let project = repository();
     let out = project.outside("out").display().to_string();
-    let ran = project.run(&["-c", "faults.yaml", "--out", &out]).exits(1);
+    let ran = project.run(&["-c", "faults.yaml", "--out", &out, "scale.mlir", "lit::"]).exits(1);
     for (fault, expected) in [
         ("evaluation-order", "op-order aarch64,s390x"),
         ("byte-order", "byte-order s390x"),

@@ -1,0 +1,94 @@
+//! `samebits why`: runs one case, and investigates it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{Status, run, show_error};
+use crate::cases;
+use crate::cli::{RunOptions, WhyOptions};
+use crate::config::Config;
+use crate::finding::{Kind, RunFinding};
+use crate::investigate::{Brief, Scope};
+use crate::judge::{Verdict, judge};
+use crate::provision::cache::Cache;
+use crate::record::Explanation;
+use crate::record::folder::{Project, RunFolder};
+use crate::report::{self, terminal, why};
+use crate::system::files::write_atomically;
+use crate::system::process::interrupted;
+use crate::text::printable;
+
+/// The `--json` document.
+#[derive(Serialize)]
+struct Answer {
+    schema: u32,
+    case: String,
+    verdict: Verdict,
+    #[serde(flatten)]
+    explanation: Explanation,
+    folder: Option<PathBuf>,
+    /// Of the run as a whole.
+    findings: Vec<RunFinding>,
+}
+
+pub fn command(config: Option<&Path>, options: WhyOptions) -> Result<Status> {
+    let (as_json, case) = (options.json, options.case.clone());
+    let (answer, text) = match answer(config, options) {
+        Err(error) if as_json => {
+            show_error(&error);
+            let findings = vec![RunFinding::from_error(error, Kind::Configuration, "samebits")];
+            let (verdict, explanation) = (Verdict::Incomplete, Explanation::default());
+            (Answer { schema: 1, case, verdict, explanation, folder: None, findings }, String::new())
+        }
+        other => other?,
+    };
+    if as_json { report::print_json(&answer) } else { report::print(text) }?;
+    Ok(answer.verdict.into())
+}
+
+fn answer(config: Option<&Path>, options: WhyOptions) -> Result<(Answer, String)> {
+    let config = Config::load(config)?;
+    let cache = Cache::open()?;
+    let folder = match &options.out {
+        Some(folder) => RunFolder::check_is_free(folder).and(Ok(std::path::absolute(folder)?))?,
+        None => Project::of(&cache, &config)?.new_bug_report()?,
+    };
+    let scope = Scope::OnlyCase { folder: folder.clone(), pass: options.pass };
+    let brief = Brief { budget: Duration::from_secs(options.budget.get()), is_cold: options.cold, scope };
+    let selection = RunOptions {
+        filters: vec![options.case.clone()],
+        is_for_one_case: true,
+        build: options.build,
+        archive: options.archive,
+        shake: options.shake,
+        // One case would not repay a warm server.
+        cold: true,
+        ..RunOptions::default()
+    };
+    let (mut run, recorded) = run::record(&config, &cache, cases::discover(&config)?, &selection, Some(&brief))?;
+    let report = judge(&run, &recorded.store)?;
+    let verdict = if interrupted() { Verdict::Incomplete } else { report.verdict };
+    let (case, explanation) =
+        run.cases.pop().map_or((options.case, None), |mut case| (case.id, case.explanations.pop()));
+
+    let found = explanation.as_ref().map_or(String::new(), |explanation| why::in_full(&case, explanation));
+    let explanation = explanation.unwrap_or_default();
+    let folder = Some(folder).filter(|folder| folder.exists() && explanation.command.is_some());
+    if let Some(folder) = &folder {
+        write_atomically(&folder.join("report.txt"), anstream::adapter::strip_str(&found).to_string().as_bytes())?;
+        explanation
+            .patch
+            .iter()
+            .try_for_each(|patch| write_atomically(&folder.join("check-dag.patch"), patch.as_bytes()))?;
+    }
+    let mut text =
+        terminal::findings(&report, |finding| Some(finding.kind) != explanation.kind || explanation.first.is_none())
+            + &found;
+    text.extend(folder.iter().map(|folder| {
+        format!("\n{}", terminal::labelled("bug report", Some(&printable(&folder.display().to_string()))))
+    }));
+    Ok((Answer { schema: 1, case, verdict, explanation, folder, findings: report.findings }, text))
+}

@@ -1,0 +1,162 @@
+//! `why`: from a finding to the pass, the smallest input and the line of the compiler.
+//!
+//! It drives `execute` and `compare` again for one case, and changes no verdict.
+
+mod brackets;
+mod bundle;
+mod inquiry;
+mod ir;
+mod lab;
+mod lead;
+mod parting;
+mod pipeline;
+mod reduce;
+mod relax;
+mod replay;
+mod session;
+mod source;
+mod upstream;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use crate::cases::Case;
+use crate::execute::Executor;
+use crate::finding::{Finding, Kind, Status};
+use crate::judge::{Report, judge};
+use crate::prepare::{Prepared, Request};
+use crate::provision::host::{self, Missing};
+use crate::record::{Blobs, Explanation, Run, Store};
+use crate::report::causes;
+use crate::report::progress::announce;
+use crate::system::process::interrupted;
+use parting::Aim;
+use session::Session;
+
+/// With less than this for a cause, `run --why` takes fewer causes.
+const LEAST_SHARE: Duration = Duration::from_secs(30);
+
+pub struct Brief {
+    pub budget: Duration,
+    pub is_cold: bool,
+    pub scope: Scope,
+}
+
+pub enum Scope {
+    /// One case of each group of failing findings.
+    EachCause,
+    /// The run's only case, with a folder for a bug report.
+    OnlyCase { folder: PathBuf, pass: Option<String> },
+}
+
+/// Adds what it finds to `run`'s cases, which are `cases`.
+pub fn explain<'a>(
+    brief: &Brief,
+    request: &Request<'a>,
+    prepared: &mut Prepared<'a>,
+    cases: &[Case<'a>],
+    run: &mut Run,
+    blobs: &dyn Blobs,
+) -> Result<()> {
+    let report = judge(run, blobs)?;
+    let subjects = subjects(&brief.scope, &report);
+    if subjects.is_empty() || prepared.ready.is_empty() || interrupted() {
+        return Ok(());
+    }
+    if request.install {
+        install_debugger(prepared);
+    }
+    let deadline =
+        Instant::now().checked_add(brief.budget).unwrap_or_else(|| Instant::now() + Duration::from_secs(1 << 30));
+    prepared.ready.iter_mut().for_each(upstream::add_stock_tool);
+    let scratch = tempfile::tempdir()?;
+    let store = Store::in_run(scratch.path());
+    let mut executor = Executor::new(request.config, cases, &prepared.ready, &prepared.helpers, &store, request.jobs)?;
+    if !brief.is_cold {
+        let steps = subjects
+            .iter()
+            .flat_map(|(case, _)| run.cases[*case].outcomes.values())
+            .flat_map(|outcome| outcome.steps());
+        executor.warm_up(request.cache, steps.map(|step| step.tool.as_str()));
+    }
+    let mut session = Session::new(request, executor, &prepared.ready, &store);
+
+    for (done, &(case, finding)) in subjects.iter().enumerate() {
+        let left = deadline.saturating_duration_since(Instant::now());
+        if (left.is_zero() && done > 0) || interrupted() {
+            announce("Note", &format!("{} of {} causes were not investigated", subjects.len() - done, subjects.len()));
+            break;
+        }
+        let share = (left / (subjects.len() - done) as u32).max(LEAST_SHARE).min(left);
+        let findings = &report.cases[case].findings;
+        announce("Asking", &format!("why: {}", run.cases[case].id));
+        session.begin(case, share);
+        let mut explanation = Explanation { kind: finding.map(|finding| finding.kind), ..Explanation::default() };
+        match &brief.scope {
+            Scope::EachCause if explanation.kind == Some(Kind::Check) => session.relax(run, findings, &mut explanation),
+            Scope::EachCause => session.trace(run, finding, Aim::Lasting, None, &mut explanation),
+            Scope::OnlyCase { folder, pass } => {
+                session.trace(
+                    run,
+                    finding,
+                    pass.as_deref().map_or(Aim::First, Aim::At),
+                    Some(folder),
+                    &mut explanation,
+                );
+                session.relax(run, findings, &mut explanation);
+            }
+        }
+        // Of several differences in one case, it explains the one that it found at the start.
+        let is_found = |finding: &&Finding| explanation.first.as_ref().is_some_and(|sign| sign.kind == finding.kind);
+        if finding.is_some_and(|finding| !finding.groups.is_empty()) {
+            explanation.kind = findings.iter().find(is_found).map(|finding| finding.kind).or(explanation.kind);
+        }
+        run.cases[case].explanations.push(explanation);
+    }
+    Ok(())
+}
+
+/// Each case's index, with the finding to explain.
+fn subjects<'r>(scope: &Scope, report: &'r Report) -> Vec<(usize, Option<&'r Finding>)> {
+    let urgency = |finding: &&Finding| match finding.kind {
+        Kind::Crash => 0,
+        Kind::Unstable => 1,
+        Kind::Diagnostic => 3,
+        Kind::Check => 4,
+        _ => 2,
+    };
+    if let Scope::OnlyCase { .. } = scope {
+        let chosen = report
+            .cases
+            .iter()
+            .map(|case| case.findings.iter().filter(|each| each.can_be_traced()).min_by_key(urgency));
+        return chosen.enumerate().collect();
+    }
+    let failing = causes::findings(report).filter(|(_, finding)| finding.status == Status::Failing);
+    let mut firsts: Vec<_> =
+        causes::group(failing.map(|(case, finding)| ((), case, finding))).into_iter().map(|(_, all)| all[0]).collect();
+    firsts.retain(|(case, finding)| {
+        finding.can_be_traced()
+            || matches!(relax::candidate(&case.findings), Ok(Some(check)) if std::ptr::eq(check, *finding))
+    });
+    firsts.sort_by_key(|(_, finding)| urgency(finding));
+    // A case's differences have one start.
+    let mut seen = HashSet::new();
+    firsts.retain(|(case, finding)| seen.insert((&case.id, urgency(finding))));
+    let index = |id: &String| report.cases.iter().position(|case| case.id == *id);
+    firsts.into_iter().filter_map(|(case, finding)| Some((index(&case.id)?, Some(finding)))).collect()
+}
+
+/// The one for the cheapest target. Without it, the other answers still come.
+fn install_debugger(prepared: &Prepared<'_>) {
+    let cheapest = prepared.ready.iter().map(|ready| ready.target).min_by_key(|target| target.qemu.is_some());
+    let Some(name) = cheapest.map(source::program_for).filter(|name| host::find(name).is_none()) else { return };
+    if let Err(error) =
+        host::install(&[Missing { program: name.into(), package: Some(name.into()), targets: Vec::new() }])
+    {
+        announce("Note", &format!("going on without a debugger: {error:#}"));
+    }
+}

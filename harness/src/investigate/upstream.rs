@@ -1,0 +1,44 @@
+//! Asks whether the stock `mlir-opt` of each target's LLVM shows the same.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::lab::{Evidence, Lab, Symptom};
+use super::replay::Replay;
+use crate::finding::Kind;
+use crate::launch;
+use crate::prepare::Ready;
+
+const STOCK: &str = "stock-mlir-opt";
+
+/// A target whose LLVM has none that starts goes without.
+pub fn add_stock_tool(ready: &mut Ready<'_>) {
+    let path = ready.places.llvm.as_ref().map(|llvm| Path::new(llvm).join("bin/mlir-opt"));
+    let program = path.and_then(|path| launch::inspect(STOCK, &path, ready.target).ok());
+    let started =
+        program.and_then(|program| launch::prove("mlir-opt", &program, ready.target, &ready.sysroot, &ready.env).ok());
+    ready.tools.extend(started.map(|invocation| (STOCK.to_owned(), invocation)));
+}
+
+/// `None` if there is no stock tool to ask.
+pub fn shows(lab: &Lab<'_, '_>, replay: &Replay, evidence: &Evidence) -> Result<Option<bool>> {
+    let tools = || lab.symptom.sides().iter().map(|side| &lab.targets[side.target].tools);
+    if !replay.is_opt || !tools().all(|tools| tools.contains_key(STOCK)) {
+        return Ok(None);
+    }
+    // A plugin's pass is the project's, whatever loads it.
+    if replay.pipeline.rest.iter().any(|arg| pattern!("^--?load-(pass|dialect)-plugin").is_match(arg)) {
+        let bare = replay.with(replay.pipeline.without(pattern!(r"^--?load-(pass|dialect)-plugin|\.so$")));
+        return shows(lab, &bare, evidence);
+    }
+    let mut symptom = lab.symptom.clone();
+    // A stripped tool's stack has other names.
+    if let Symptom::Fails { kind: Kind::Crash, signature, .. } = &mut symptom {
+        *signature = None;
+    }
+    let stock = Replay { tool: STOCK.to_owned(), ..replay.clone() };
+    let theirs = Lab { symptom, ..lab.clone() }
+        .observe_if(&stock, |run| evidence.failure.is_some() || run.exit == evidence.runs[0].exit)?;
+    Ok(Some(theirs.is_some_and(|theirs| lab.symptom.is_instability() || theirs.kinds() == evidence.kinds())))
+}

@@ -1,0 +1,56 @@
+//! `samebits why` and `run --why`, with real MLIR, QEMU and gdb.
+
+mod passes;
+mod reducing;
+mod reports;
+mod source;
+
+use std::os::unix::fs::symlink;
+
+use serde_json::Value;
+
+use crate::reference::{PACKAGES, repository};
+use crate::support::{Project, Ran};
+
+const NAN: &str = "func.func @root() -> f32 {
+  %base = arith.constant -2.0 : f32
+  %half = arith.constant 0.5 : f32
+  %0 = math.powf %base, %half : f32
+  return %0 : f32
+}\n";
+
+impl Project {
+    fn why(&self, args: &[&str]) -> Ran {
+        self.samebits(&[&["why", "--json"], args].concat())
+    }
+}
+
+/// Has the reference compiler's `hls-opt`, as it is built already, and Debian's `mlir-opt`, on x86_64 and aarch64.
+fn with_mlir(rest: &str) -> Project {
+    let mut project = Project::empty();
+    project.share_cache();
+    for line in repository().samebits(&["build", "-c", "faults.yaml"]).exits(0).stdout.lines() {
+        let (target, program) = line.split_once(" hls-opt ").unwrap();
+        std::fs::create_dir(project.root.join(target)).unwrap();
+        symlink(program, project.root.join(target).join("hls-opt")).unwrap();
+    }
+    let tools = "tools: { hls-opt: '{target}/hls-opt', mlir-opt: '{llvm}/bin/mlir-opt' }\ncorpus: [in.mlir]";
+    let start = format!("version: 1\ntargets: [x86_64, aarch64]\n{PACKAGES}\nbuild: {{ script: 'true' }}\n{tools}");
+    project.write("samebits.yaml", format!("{start}\n{rest}\n")).write("in.mlir", NAN);
+    project
+}
+
+fn line_of(text: &str, part: &str) -> usize {
+    1 + text.lines().position(|line| line.contains(part)).unwrap()
+}
+
+/// The lines of a reduced input that hold an op.
+fn ops_in(answer: &Value) -> Vec<&str> {
+    answer["reduced"]
+        .as_str()
+        .unwrap()
+        .lines()
+        .map(str::trim)
+        .filter(|line| line.contains(char::is_alphabetic))
+        .collect()
+}

@@ -36,6 +36,10 @@ on:
         description: As for actions/checkout.
         type: string
         default: "false"
+      why:
+        description: Trace each cause to its pass and its source line.
+        type: boolean
+        default: true
       from-source:
         description: Compile samebits in place of fetching its release. The container must have Cargo.
         type: boolean
@@ -174,10 +178,11 @@ jobs:
         env:
           SHARD: ${{ matrix.shard }}
           SHARDS: ${{ inputs.shards }}
+          WHY: ${{ inputs.why && '--why' || '' }}
         # Findings are the merged run's to judge. An incomplete shard fails, so that it can be re-run alone.
         run: |
           chmod +x .samebits-work/bin/samebits
-          .samebits-work/bin/samebits run --config "$CONFIG" --shard "$SHARD/$SHARDS" --install \
+          .samebits-work/bin/samebits run --config "$CONFIG" --shard "$SHARD/$SHARDS" --install ${WHY:+"$WHY"} \
             --archive .samebits-work/builds --out ".samebits-work/runs/$SHARD" || test $? = 1
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v7

@@ -14,6 +14,9 @@ inputs:
   fail-on:
     description: "`any` finding, or only those that are `new` against the base."
     default: any
+  why:
+    description: With `true`, trace each cause to its pass and its source line.
+    default: "true"
   token:
     description: Only the step that publishes gets it.
     default: ${{ github.token }}
@@ -58,13 +61,14 @@ runs:
       shell: bash
       env:
         CONFIG: ${{ inputs.config }}
+        WHY: ${{ inputs.why == 'true' && '--why' || '' }}
       # The result is the last step's to give, after it has been published.
       run: |
         folder=$(mktemp -d "$RUNNER_TEMP/samebits-run-XXXXXX")
         echo "folder=$folder" >>"$GITHUB_OUTPUT"
         # In a container the checkout has another owner, and a build may ask git for its version.
         export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=safe.directory GIT_CONFIG_VALUE_0=$GITHUB_WORKSPACE
-        samebits run --config "$CONFIG" --install --out "$folder" || true
+        samebits run --config "$CONFIG" --install ${WHY:+"$WHY"} --out "$folder" || true
 
     - if: inputs.install-only != 'true'
       id: publish

@@ -217,7 +217,7 @@ fn execute(
 fn add_rerun(record: &mut CaseRecord, target: &str, trial: Trial, outcome: Box<Outcome>) {
     let variation = match trial {
         Trial::Shaken(variation) => Some(variation),
-        Trial::MovedHeap | Trial::Shifted(_) => Some(Variation::HeapLayout),
+        Trial::MovedHeap | Trial::Shifted(_) | Trial::Layout(_) => Some(Variation::HeapLayout),
         Trial::First | Trial::Cold { .. } | Trial::Again | Trial::Traced => None,
     };
     let differently =

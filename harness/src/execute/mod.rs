@@ -75,6 +75,8 @@ pub enum Trial {
     /// Again, with the stack and the libraries moved by so many pages.
     Shifted(u8),
     Shaken(Variation),
+    /// As `Shaken(HeapLayout)`, with one of many further layouts.
+    Layout(u8),
 }
 
 impl Trial {
@@ -249,6 +251,9 @@ impl<'a> Executor<'a> {
                 .iter()
                 .fold(invocation.clone(), |tuned, (name, value)| tuned.with_variable(name, value)),
             Trial::Shaken(variation) => self.kits[&job.target].shaken(invocation, variation),
+            Trial::Layout(number) => self.kits[&job.target]
+                .shaken(invocation, Variation::HeapLayout)
+                .with_variable("SAMEBITS_LAYOUT", &number.to_string()),
         };
         self.tools[job.target].iter().map(|(name, invocation)| (name.clone(), adapt(name, invocation))).collect()
     }

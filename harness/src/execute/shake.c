@@ -30,12 +30,14 @@ __attribute__((constructor)) static void start(void) {
   unsetenv("LD_PRELOAD");
   if (!varies('h'))
     return;
+  const char *setting = getenv("SAMEBITS_LAYOUT");
+  int layout = setting ? atoi(setting) : 0;
   // Holes of many sizes, which later allocations fill out of order.
   void *volatile blocks[512];
   for (int i = 0; i < 512; i++)
-    blocks[i] = malloc(24 + 16 * (i / 2 % 32));
+    blocks[i] = malloc(24 + 16 * (i / 2 % (32 + 3 * layout)));
   for (int i = 0; i < 512; i += 2)
-    free(blocks[i * 77 % 512]);
+    free(blocks[i * (77 + 58 * layout) % 512]);
 }
 
 // MALLOC_PERTURB_ would miss every block that passes through glibc's tcache.

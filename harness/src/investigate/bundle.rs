@@ -156,11 +156,21 @@ run() {{
             let test = if expected > 128 { "-gt 128".to_owned() } else { format!("= {expected}") };
             format!("run {} target_0\necho \"status $status\"\n[ $status {test} ] && exit 1\n", name(side))
         }
-        Symptom::Differs { sides: [a, b], .. } if a.target != b.target => format!(
-            "run {0} target_0\nrun {1} target_1\ncd \"$work\" && diff -r -u {0} {1} || exit 1\n",
-            name(a),
-            name(b)
-        ),
+        Symptom::Differs { sides: [a, b], .. } if a.target != b.target => {
+            let expected = status(evidence.runs[0].exit);
+            // A build that turns the input down would differ too.
+            let is_shared = evidence.runs.iter().all(|run| status(run.exit) == expected);
+            let check = if is_shared {
+                format!("\n[ $status = {expected} ] || cannot \"the tool ends with status $status\"")
+            } else {
+                String::new()
+            };
+            format!(
+                "run {0} target_0{check}\nrun {1} target_1{check}\ncd \"$work\" && diff -r -u {0} {1} || exit 1\n",
+                name(a),
+                name(b)
+            )
+        }
         Symptom::Differs { .. } => format!(
             "run first target_0\n# QEMU gives a guest the same addresses each time, and a clock may count in seconds.\n\
              for change in AGAIN=1 {} MALLOC_PERTURB_=90 AGAIN=2 AGAIN=3; do\n  run again target_0 \"$change\"\n  \

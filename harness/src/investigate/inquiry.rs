@@ -95,7 +95,9 @@ impl Inquiry<'_, '_, '_> {
         if replay.is_opt {
             return Some(replay.without_passes().printing());
         }
-        let rest = ["--allow-unregistered-dialect", "--split-input-file"].map(str::to_owned).into();
+        let own = replay.pipeline.rest.iter().filter(|arg| arg.ends_with("-no-implicit-module")).cloned();
+        let rest =
+            ["--allow-unregistered-dialect", "--split-input-file"].map(str::to_owned).into_iter().chain(own).collect();
         let (tool, pipeline) = (self.other_printer.clone()?, Pipeline { rest, ..Pipeline::default() });
         Some(Replay { tool, pipeline, reads_stdin: true, is_merged: false, ..replay.clone() })
     }

@@ -14,7 +14,7 @@ use crate::execute::{Executor, Trial};
 use crate::finding::{Finding, Kind};
 use crate::judge::difference::{How, divergences};
 use crate::prepare::Ready;
-use crate::record::{Blobs, Exit, Observation, Outcome, Sign, Store};
+use crate::record::{Blobs, Exit, Observation, Outcome, Sign, Store, Variation};
 use crate::system::process::stop_if_interrupted;
 
 #[derive(Debug)]
@@ -40,7 +40,7 @@ pub enum Symptom {
     /// The first side is the cheaper. Sides that differ by chance get several `tries`.
     Differs {
         sides: [Side; 2],
-        tries: usize,
+        tries: u8,
     },
     Fails {
         side: Side,
@@ -55,6 +55,17 @@ impl Symptom {
             Self::Differs { sides, .. } => sides,
             Self::Fails { side, .. } => std::slice::from_ref(side),
         }
+    }
+
+    /// The ways to run the second side, of which any may differ from the first.
+    pub fn second_sides(&self) -> Vec<Side> {
+        let Self::Differs { sides: [_, side], tries } = self else { return Vec::new() };
+        let has_layouts = side.trial == Trial::Shaken(Variation::HeapLayout);
+        (0..*tries)
+            .map(
+                |number| if has_layouts && number > 0 { Side { trial: Trial::Layout(number), ..*side } } else { *side },
+            )
+            .collect()
     }
 
     pub fn is_instability(&self) -> bool {
@@ -153,9 +164,9 @@ impl Lab<'_, '_> {
     pub fn observe_if(&self, replay: &Replay, is_valid: impl Fn(&Observation) -> bool) -> Result<Option<Evidence>> {
         let Some(first) = self.run(replay, self.first_side())?.filter(is_valid) else { return Ok(None) };
         match &self.symptom {
-            Symptom::Differs { sides: [_, other], tries } => {
-                for _ in 0..*tries {
-                    let Some(second) = self.run(replay, *other)? else { continue };
+            Symptom::Differs { .. } => {
+                for other in self.symptom.second_sides() {
+                    let Some(second) = self.run(replay, other)? else { continue };
                     let signs = self.differences(&first, &second)?;
                     if !signs.is_empty() {
                         return Ok(Some(Evidence { signs, runs: vec![first, second], failure: None }));

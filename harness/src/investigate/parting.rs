@@ -167,18 +167,18 @@ fn by_dumps(lab: &Lab<'_, '_>, replay: &Replay) -> Result<Option<String>> {
     let fails = matches!(lab.symptom, Symptom::Fails { .. });
     let flag = if fails { "--mlir-print-ir-before-all" } else { "--mlir-print-ir-after-all" };
     let dumping = replay.printing().and(&[flag, "--mlir-disable-threading"]);
-    let mut logs = Vec::new();
-    for side in lab.symptom.sides() {
-        let Some(run) = lab.run(&dumping, *side)?.filter(|run| fails || run.exit == Some(Exit::SUCCESS)) else {
-            return Ok(None);
-        };
-        logs.push(lab.store.text(run.stderr)?);
-    }
-    let dumps: Vec<Vec<&str>> = logs.iter().map(|log| log.split("// -----// IR Dump ").skip(1).collect()).collect();
-    let chosen = match dumps.as_slice() {
-        [ours, theirs] => ours.iter().zip(theirs).find(|(a, b)| a != b).map(|(a, _)| a),
-        _ => dumps.first().and_then(|only| only.last()),
+    let dumps = |side| -> Result<Vec<String>> {
+        let run = lab.run(&dumping, side)?.filter(|run| fails || run.exit == Some(Exit::SUCCESS));
+        let log = run.map_or(Ok(String::new()), |run| lab.store.text(run.stderr))?;
+        Ok(log.split("// -----// IR Dump ").skip(1).map(str::to_owned).collect())
     };
+    let ours = dumps(lab.first_side())?;
+    let mut chosen = ours.last().filter(|_| fails);
+    for side in lab.symptom.second_sides() {
+        if chosen.is_none() {
+            chosen = ours.iter().zip(dumps(side)?).find(|(a, b)| *a != b).map(|(a, _)| a);
+        }
+    }
     let header = chosen.and_then(|dump| pattern!(r"^(?:Before|After) (.+?)(?: \(([\w.+-]*)\))? //").captures(dump));
     Ok(header.map(|found| {
         found.get(2).filter(|argument| !argument.is_empty()).map_or(&found[1], |argument| argument.as_str()).to_owned()

@@ -20,7 +20,9 @@ use crate::record::{Explanation, Run, Store, TestResult, Variation};
 use crate::system::process::{ask, interrupted};
 
 /// For an instability that nothing holds still.
-const TRIES_BY_CHANCE: usize = 3;
+const TRIES_BY_CHANCE: u8 = 4;
+/// Two pointers change places in only every other layout of the heap.
+const LAYOUTS: u8 = 6;
 
 pub struct Session<'s, 'e> {
     request: &'s Request<'s>,
@@ -112,7 +114,8 @@ impl<'s, 'e> Session<'s, 'e> {
         self.learn(tool, target)?;
         let lab = self.lab(run, lead.symptom.clone());
         let captured = self.executor.capture(self.case, target, lead.step, lab.limit.min(lab.time_left()?));
-        let captured = lab.time_left().and(captured)?;
+        let mut captured = lab.time_left().and(captured)?;
+        captured.is_merged |= lead.is_in_errors;
         let replay =
             Replay::of(tool, captured, &self.abilities[tool], &self.targets[target].places, &run.cases[self.case].file);
         if explanation.kind.is_none() && replay.pipeline.passes.is_empty() {
@@ -158,7 +161,10 @@ impl<'s, 'e> Session<'s, 'e> {
             |trials: [Trial; 2], tries| Symptom::Differs { sides: trials.map(|trial| Side { target, trial }), tries };
         let mut choices = Vec::new();
         if self.executor.prepare_to_shake(self.request.cache, target).is_ok() {
-            let against = |variation| pair([Trial::Shaken(Variation::Steady), Trial::Shaken(variation)], 1);
+            let against = |variation| {
+                let tries = if variation == Variation::HeapLayout { LAYOUTS } else { 1 };
+                pair([Trial::Shaken(Variation::Steady), Trial::Shaken(variation)], tries)
+            };
             if self.lab(run, against(Variation::Steady)).observe(replay)?.is_none() {
                 choices.extend(Variation::ALL[1..].iter().copied().map(against));
             }

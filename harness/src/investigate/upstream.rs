@@ -24,20 +24,23 @@ pub fn add_stock_tool(ready: &mut Ready<'_>) {
 /// `None` if there is no stock tool to ask.
 pub fn shows(lab: &Lab<'_, '_>, replay: &Replay, evidence: &Evidence) -> Result<Option<bool>> {
     let tools = || lab.symptom.sides().iter().map(|side| &lab.targets[side.target].tools);
+    // A plugin's pass is the project's, whatever loads it.
+    let has_plugin = replay.pipeline.rest.iter().any(|arg| pattern!(r"^--?(load|f(pass-)?plugin)").is_match(arg));
+    let ready = &lab.targets[lab.first_side().target];
+    if !has_plugin && ready.places.llvm.as_ref().is_some_and(|llvm| ready.tools[&replay.tool].program.starts_with(llvm))
+    {
+        return Ok(Some(true));
+    }
     if !replay.is_opt || !tools().all(|tools| tools.contains_key(STOCK)) {
         return Ok(None);
-    }
-    // A plugin's pass is the project's, whatever loads it.
-    if replay.pipeline.rest.iter().any(|arg| pattern!("^--?load-(pass|dialect)-plugin").is_match(arg)) {
-        let bare = replay.with(replay.pipeline.without(pattern!(r"^--?load-(pass|dialect)-plugin|\.so$")));
-        return shows(lab, &bare, evidence);
     }
     let mut symptom = lab.symptom.clone();
     // A stripped tool's stack has other names.
     if let Symptom::Fails { kind: Kind::Crash, signature, .. } = &mut symptom {
         *signature = None;
     }
-    let stock = Replay { tool: STOCK.to_owned(), ..replay.clone() };
+    let bare = replay.pipeline.without(pattern!(r"^--?load-(pass|dialect)-plugin|\.so$"));
+    let stock = Replay { tool: STOCK.to_owned(), ..replay.with(bare) };
     let theirs = Lab { symptom, ..lab.clone() }
         .observe_if(&stock, |run| evidence.failure.is_some() || run.exit == evidence.runs[0].exit)?;
     Ok(Some(theirs.is_some_and(|theirs| lab.symptom.is_instability() || theirs.kinds() == evidence.kinds())))

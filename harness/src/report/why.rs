@@ -10,7 +10,7 @@ use crate::text::{count, printable};
 
 const BOLD: Style = Style::new().bold();
 const MOST_INPUT_LINES: usize = 20;
-pub const UPSTREAM: &str = "the stock mlir-opt shows the same, so the bug is upstream's";
+pub const UPSTREAM: &str = "LLVM's own stock tool shows the same, so the bug is upstream's";
 pub const SECOND_CHOICE: &str = "this lets the test accept either order, and passes on every target. The cause stays";
 
 impl Source {

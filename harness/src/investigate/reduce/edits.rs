@@ -80,9 +80,35 @@ pub fn bypass(module: &mut Module, id: usize) {
     remove(module, &HashSet::from([id]));
 }
 
-/// The bodies of an op's regions take its place.
+/// The op's function only computes the op, and returns its results.
+pub fn slice(module: &mut Module, id: usize) {
+    change_functions(module, |function| {
+        let all = function.all();
+        let Some(wanted) = all[1..].iter().find(|op| op.id == id && !op.results.is_empty()) else { return };
+        let (results, mut needed, mut body) = (wanted.results.clone(), HashSet::from([wanted.results[0]]), Vec::new());
+        for op in function.all_by_their_ends().into_iter().rev() {
+            if op.results.iter().any(|value| needed.contains(value)) {
+                needed.extend(used(op));
+                let inside = op.all();
+                let arguments = inside.iter().flat_map(|op| op.blocks()).flat_map(|block| &block.arguments);
+                inside.iter().flat_map(|op| &op.results).chain(arguments).for_each(|value| _ = needed.remove(value));
+                body.push(op.clone());
+            }
+        }
+        let Some(ending) = returns(function).next().cloned() else { return };
+        let mut arguments = Vec::from_iter(needed);
+        arguments.sort_unstable();
+        let ops = body.into_iter().rev().chain([Op { operands: results, ..ending }]).collect();
+        function.regions[0] = vec![Block { arguments, ops, ..Block::default() }];
+    });
+}
+
+/// The bodies of an op's regions take its place. A function stays, as passes expect one.
 pub fn unwrap(module: &mut Module, id: usize) {
-    let Some(op) = find(module, id).filter(|op| op.regions.iter().all(|region| region.len() < 2)) else { return };
+    let Some(op) = find(module, id).filter(|op| !is_function(op) && op.regions.iter().all(|region| region.len() < 2))
+    else {
+        return;
+    };
     let (mut inside, mut replacements) = (Vec::new(), HashMap::new());
     for block in op.blocks() {
         inside.extend((!block.arguments.is_empty()).then(|| stub(id, block.arguments.clone())));
@@ -145,6 +171,10 @@ pub fn take_arguments(module: &mut Module, id: usize) {
     });
 }
 
+fn is_function(op: &Op) -> bool {
+    [&op.head, &op.tail].iter().any(|text| text.contains("function_type = ("))
+}
+
 fn returns(function: &mut Op) -> impl Iterator<Item = &mut Op> {
     function
         .regions
@@ -162,8 +192,7 @@ fn change_functions(module: &mut Module, mut edit: impl FnMut(&mut Op)) {
             let results = returns(op).next().map(|end| module.types_of(&end.operands)).unwrap_or_default();
             Some(format!("function_type = ({}) -> ({results})", module.types_of(&op.blocks().next()?.arguments)))
         };
-        let is_function = [&op.head, &op.tail].iter().any(|text| text.contains("function_type = ("));
-        let Some(before) = signature(op).filter(|_| is_function) else { return };
+        let Some(before) = is_function(op).then(|| signature(op)).flatten() else { return };
         edit(op);
         let Some(after) = signature(op).filter(|after| *after != before) else { return };
         for text in [&mut op.head, &mut op.tail] {

@@ -74,20 +74,23 @@ impl<'a, 'l, 'e> Reducer<'a, 'l, 'e> {
     pub fn run(&mut self) -> Result<()> {
         self.file.map_or(Ok(()), |file| write_atomically(file, &self.best.input))?;
         let whole = self.generic()?.map(|text| text.lines().filter(|line| is_op(line)).count());
+        let lines = self.best.input.split_inclusive(|byte| *byte == b'\n').count();
+        announce("Reducing", &whole.map_or_else(|| count(lines, "line"), |ops| count(ops, "op")));
         if let Ok(text) = String::from_utf8(self.best.input.to_vec()) {
-            self.start(whole.map_or("line", |_| "op"), whole.unwrap_or(text.lines().count()));
-            lines::drop_chunks(&text, &mut |text, lines| self.offer(text, whole.unwrap_or(lines)))?;
+            self.reduction = Some(Reduction { from: lines, to: lines, unit: "line".into(), finished: false });
+            lines::drop_chunks(&text, &mut |text, lines| self.offer(text, lines))?;
         }
         // Printing loses what only the parser mishandles.
         let module = self.generic()?.as_deref().and_then(Module::parse);
         match module {
             Some(module) if self.offer(&module.print(), module.top.all().len())? => {
-                self.start("op", whole.unwrap_or(0));
+                let (from, to) = (whole.unwrap_or(0), module.top.all().len());
+                self.reduction = Some(Reduction { from, to, unit: "op".into(), finished: false });
                 ops::reduce(module, &mut |text, ops| self.offer(text, ops))?;
             }
             _ => {
                 let Ok(text) = String::from_utf8(self.best.input.to_vec()) else { return Ok(()) };
-                self.start("line", text.lines().count());
+
                 lines::reduce(&text, &mut |text, lines| self.offer(text, lines))?;
             }
         }
@@ -106,13 +109,6 @@ impl<'a, 'l, 'e> Reducer<'a, 'l, 'e> {
             }
         }
         Ok(())
-    }
-
-    fn start(&mut self, unit: &str, size: usize) {
-        if self.reduction.as_ref().is_none_or(|reduction| reduction.unit != unit) {
-            announce("Reducing", &count(size, unit));
-            self.reduction = Some(Reduction { from: size, to: size, unit: unit.to_owned(), finished: false });
-        }
     }
 
     fn generic(&self) -> Result<Option<String>> {

@@ -59,8 +59,8 @@ fn of_difference(lab: &Lab<'_, '_>, replay: &Replay) -> Result<Source> {
     )?;
 
     // Under the debugger an unstable tool may do as either side did.
-    for side in lab.symptom.sides().iter().rev() {
-        let Some(run) = lab.run(&generic, *side)? else { continue };
+    for side in lab.symptom.second_sides().into_iter().chain([lab.first_side()]) {
+        let Some(run) = lab.run(&generic, side)? else { continue };
         let Some(theirs) = Module::parse(&lab.store.text(run.stdout)?).filter(|theirs| theirs.print() != ours.print())
         else {
             continue;

@@ -103,6 +103,15 @@ fn a_tool_that_knows_no_mlir_gets_its_input_reduced_by_lines() {
 }
 
 #[test]
+fn errors_that_a_script_keeps_in_a_file_are_traced_too() {
+    let project = with_copier(false);
+    project.edit("tool.c", r#"printf("%d"#, r#"fprintf(stderr, "%d"#);
+    project.edit("samebits.yaml", "'tool {input}'", "'tool {input} 2>log; tool {input}'");
+    let answer = project.why(&["p"]).exits(1).json();
+    assert_eq!((&answer["command"], &answer["reduction"]["to"]), (&"tool in/a.txt 2>&1".into(), &3.into()));
+}
+
+#[test]
 fn the_best_input_so_far_is_kept_when_time_runs_out_or_on_an_interrupt() {
     let project = with_copier(true);
     let is_partly_reduced = |text: &str| text.contains("bug") && (20..100).contains(&text.lines().count());

@@ -16,7 +16,7 @@ use crate::github::client::{Client, DryRun, Refusal};
 use crate::github::context::{self, Destination, variable};
 use crate::github::{Check, Publication, commands, secrets};
 use crate::judge::baseline::Baseline;
-use crate::judge::{Report, Verdict, judge};
+use crate::judge::{Report, judge};
 use crate::record::Run;
 use crate::record::folder::RunFolder;
 use crate::report::{self, progress::announce};
@@ -84,11 +84,7 @@ pub fn publish(options: &PublishOptions) -> Result<Status> {
     };
     let checks = publication.checks();
     // First, so that they are there even if the job is cancelled while it waits for GitHub.
-    let verdict = match report.verdict {
-        Verdict::Pass => "pass",
-        Verdict::Fail => "fail",
-        Verdict::Incomplete => "incomplete",
-    };
+    let verdict = &report.verdict.to_string();
     let summarised = context::write_job_summary(|room| secrets::redact(&publication.job_summary(room)));
     let written =
         context::write_outputs(&[("verdict", verdict), ("conclusion", checks[0].conclusion())]).and(summarised);

@@ -3,11 +3,14 @@
 mod bless;
 mod build;
 mod clean;
+mod compare;
+mod dashboard;
 mod describe;
 mod diff;
 mod doctor;
 mod explain;
 mod github;
+mod history;
 mod init;
 mod list;
 mod merge;
@@ -90,6 +93,9 @@ pub fn dispatch(Cli { config, command }: Cli) -> ExitCode {
                 Command::Clean { builds, all } => clean::command(builds, all),
                 Command::Completions { shell } => describe::completions(shell),
                 Command::Man { out } => describe::man(out.as_deref()),
+                Command::Dashboard(options) => dashboard::command(config, &options),
+                Command::Compare(options) => compare::command(config, &options),
+                Command::History { place, command } => history::command(config, &place, command),
                 Command::Schema => describe::schema(),
             }
         });

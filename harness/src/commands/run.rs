@@ -37,6 +37,10 @@ pub fn command(config: Option<&Path>, options: &RunOptions, why: Option<NonZeroU
     let (run, folder) = record(&config, &cache, cases::discover(&config)?, options, brief.as_ref())?;
     let report = judge(&run, &folder.store)?;
     remember_failures(&Project::of(&cache, &config)?, &report)?;
+    // A shard is no run of its own, and an interrupted one says nothing of its commit.
+    if !run.is_a_shard() && !interrupted() {
+        super::history::record(&config, &cache, &folder, run, &report);
+    }
     Ok(report)
 }
 
@@ -60,6 +64,7 @@ pub fn record(
         }
     };
     let goldens = config.golden.as_ref().map(|folder| Goldens::open(folder, &config.root)).transpose()?;
+    let origin = Some(origin::Origin::of(config));
     let (commit, config_in_repository) = (origin::commit(config), origin::config_in_repository(config));
 
     // Everything that the user can have got wrong has been checked; only now is anything written.
@@ -119,6 +124,7 @@ pub fn record(
         config: config.source.name.clone(),
         config_sha256: Digest::of(config.source.text.as_bytes()),
         commit,
+        origin,
         config_in_repository,
         logs: Some(text_of(&folder.logs())),
         partial,

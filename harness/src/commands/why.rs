@@ -68,11 +68,14 @@ fn answer(config: Option<&Path>, options: WhyOptions) -> Result<(Answer, String)
         cold: true,
         ..RunOptions::default()
     };
-    let (mut run, recorded) = run::record(&config, &cache, cases::discover(&config)?, &selection, Some(&brief))?;
+    let (run, recorded) = run::record(&config, &cache, cases::discover(&config)?, &selection, Some(&brief))?;
     let report = judge(&run, &recorded.store)?;
     let verdict = if interrupted() { Verdict::Incomplete } else { report.verdict };
     let (case, explanation) =
-        run.cases.pop().map_or((options.case, None), |mut case| (case.id, case.explanations.pop()));
+        run.cases.last().map_or((options.case, None), |case| (case.id.clone(), case.explanations.last().cloned()));
+    if !interrupted() && !run.cases.is_empty() {
+        super::history::record(&config, &cache, &recorded, run, &report);
+    }
 
     let found = explanation.as_ref().map_or(String::new(), |explanation| why::in_full(&case, explanation));
     let explanation = explanation.unwrap_or_default();

@@ -14,6 +14,7 @@ mod literal;
 mod mlir;
 mod notes;
 mod number;
+pub mod side_by_side;
 #[cfg(test)]
 mod tests;
 

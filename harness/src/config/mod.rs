@@ -2,6 +2,7 @@
 
 mod cargo;
 mod cases;
+mod history;
 mod llvm;
 mod requirement;
 mod schema;
@@ -26,6 +27,7 @@ use crate::system::files::require_utf8;
 use crate::text::{list, suggest};
 pub use cargo::{Cargo, RustChoice};
 pub use cases::{LitSuite, Passes, Pipeline, Suite};
+pub use history::DEFAULT_KEEP;
 pub use llvm::OwnLlvm;
 pub use requirement::Requirement;
 use schema::ShortOr;
@@ -54,6 +56,7 @@ pub struct Config {
     pub policy: Policy,
     pub masks: Vec<Mask>,
     pub env: IndexMap<String, String>,
+    pub history: history::HistorySettings,
 }
 
 pub enum Build {
@@ -144,6 +147,7 @@ impl Config {
             },
             masks: file.mask.into_iter().map(|mask| read_mask(&source, mask)).collect::<Result<_>>()?,
             env: read_env(&source, file.env)?,
+            history: history::read(&root, file.history),
             source,
             root,
         })
@@ -155,6 +159,11 @@ impl Config {
         pipelines
             .map(|pipeline| pipeline.name.value.as_str())
             .chain(self.lit_suites.iter().map(|suite| suite.name.as_str()))
+    }
+
+    /// Whether a command in this folder finds it without `-c`.
+    pub fn is_found_unaided(&self) -> bool {
+        discover().is_ok_and(|path| path == Path::new(&self.source.name))
     }
 
     pub fn has_cases(&self) -> bool {

@@ -47,6 +47,16 @@ pub struct File {
     pub pure: Vec<Text>,
     #[serde(default)]
     pub commutative: Vec<Text>,
+    #[serde(default)]
+    pub history: History,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct History {
+    pub path: Option<String>,
+    pub keep: Option<std::num::NonZeroUsize>,
+    pub record: Option<bool>,
 }
 
 /// Read before the rest, so that a newer file is not blamed for its new keys.

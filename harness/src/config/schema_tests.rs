@@ -38,6 +38,7 @@ fn the_schema_has_exactly_the_parsers_keys_targets_and_kinds() {
         (&all["pipeline"], keys::<schema::Pipeline>()),
         (&all["suite"], keys::<schema::Suite>()),
         (&all["known"], keys::<schema::Known>()),
+        (&all["history"], keys::<schema::History>()),
         (&all["mask"], keys::<schema::Mask>()),
     ] {
         assert_eq!(definition["properties"].as_object().unwrap().keys().cloned().collect::<BTreeSet<_>>(), expected);

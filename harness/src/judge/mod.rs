@@ -14,19 +14,26 @@ pub mod versions;
 
 use anyhow::Result;
 use indexmap::IndexMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::finding::{Finding, Kind, RunFinding, Severity, Status};
 use crate::record::merge::MISSING_PIECE;
 use crate::record::{Blobs, Digest, Run, TargetRecord, TestResult};
+pub use case::judge as judge_case;
 use coverage::{outlived, untested};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Pass,
     Fail,
     Incomplete,
+}
+
+impl std::fmt::Display for Verdict {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(formatter)
+    }
 }
 
 /// The judged run. Serialised, it is the `--json` document.

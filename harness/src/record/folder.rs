@@ -4,15 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
 use super::{Blobs, Digest, FORMAT, Run, Store};
 use crate::config::Config;
 use crate::provision::cache::{Area, Cache};
 use crate::system::files::{create_folder, read_untrusted, remove_tree, write_atomically, write_unsynced};
+use crate::system::gzip;
 
 const MANIFEST: &str = "run.json";
+/// The same in a history, where the outputs are two folders up.
+pub const KEPT_MANIFEST: &str = "run.json.gz";
 const KEPT_RUNS: usize = 20;
 
 pub struct RunFolder {
@@ -37,7 +40,27 @@ impl RunFolder {
     }
 
     pub fn at(path: &Path) -> Self {
-        Self { path: path.to_owned(), store: Store::in_run(path) }
+        let store = if path.join(KEPT_MANIFEST).exists() {
+            Store::in_history(&path.join("../.."))
+        } else {
+            Store::in_run(path)
+        };
+        Self { path: path.to_owned(), store }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        [MANIFEST, KEPT_MANIFEST].iter().any(|name| self.path.join(name).exists())
+    }
+
+    /// `run.json` as it was written.
+    pub fn manifest(&self) -> Result<Vec<u8>> {
+        ensure!(
+            self.is_finished(),
+            "{} is not a finished run: it has no {MANIFEST}; name a folder made by `samebits run`",
+            self.path.display()
+        );
+        let kept = self.path.join(KEPT_MANIFEST);
+        if kept.exists() { gzip::read(&kept) } else { read_untrusted(&self.path.join(MANIFEST)) }
     }
 
     pub fn logs(&self) -> PathBuf {
@@ -69,14 +92,7 @@ impl RunFolder {
             format: u32,
         }
 
-        let path = self.path.join(MANIFEST);
-        if !path.exists() {
-            bail!(
-                "{} is not a finished run: it has no {MANIFEST}; name a folder made by `samebits run`",
-                self.path.display()
-            );
-        }
-        let bytes = read_untrusted(&path)?;
+        let (path, bytes) = (self.path.join(MANIFEST), self.manifest()?);
         let damaged = || format!("{} is damaged", path.display());
         let Header { format } = serde_json::from_slice(&bytes).with_context(damaged)?;
         ensure!(
@@ -100,6 +116,10 @@ impl Project {
     pub fn of(cache: &Cache, config: &Config) -> Result<Self> {
         let identity = config.root.join(Path::new(&config.source.name).file_name().unwrap_or_default());
         Ok(Self { folder: cache.entry(Area::Projects, "project", &identity)?.folder })
+    }
+
+    pub fn history(&self) -> PathBuf {
+        self.folder.join("history")
     }
 
     /// A new folder among the project's recent runs, the oldest of which make room for it.

@@ -40,6 +40,8 @@ pub struct Run {
     pub config_in_repository: Option<String>,
     pub config_sha256: Digest,
     pub commit: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<origin::Origin>,
     /// Where its logs were written, as its findings name them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub logs: Option<String>,

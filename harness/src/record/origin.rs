@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 use super::Digest;
 use crate::cases::glob;
@@ -13,6 +14,35 @@ use crate::config::{Build, Config};
 use crate::github::context::variable;
 use crate::system::files::{relative, text_of};
 use crate::system::process::{ask, first_line};
+use crate::text::shorten;
+
+/// What places a run in a history.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Origin {
+    pub branch: Option<String>,
+    pub subject: Option<String>,
+    /// Seconds since 1970.
+    pub committed: Option<i64>,
+    pub is_dirty: bool,
+    pub is_from_ci: bool,
+}
+
+impl Origin {
+    pub fn of(config: &Config) -> Self {
+        let last = first_line(&mut git(config, &["log", "-1", "--no-show-signature", "--format=%ct %s"]));
+        let (time, subject) = last.as_deref().and_then(|line| line.split_once(' ')).unzip();
+        // A CI job's checkout is on no branch, or on one of its own.
+        let in_ci = in_workspace(config).and(variable("GITHUB_REF_NAME"));
+        Self {
+            is_from_ci: in_ci.is_some(),
+            branch: in_ci.or_else(|| first_line(&mut git(config, &["symbolic-ref", "--short", "HEAD"]))),
+            subject: subject.map(|subject| shorten(subject, 200)),
+            committed: time.and_then(|time| time.parse().ok()),
+            is_dirty: first_line(&mut git(config, &["status", "--porcelain", "--untracked-files=no"])).is_some(),
+        }
+    }
+}
 
 fn git(config: &Config, args: &[&str]) -> Command {
     let mut command = Command::new("git");

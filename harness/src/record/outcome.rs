@@ -13,7 +13,7 @@ use crate::diagnose::catalog::Sought;
 use crate::finding::Kind;
 use crate::text::command_line;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum TestResult {
     Pass,

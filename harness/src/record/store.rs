@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::{Digest as _, Sha256};
 
 use crate::system::files::{read_untrusted, write_unsynced};
+use crate::system::gzip;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Digest([u8; 32]);
@@ -67,11 +68,34 @@ pub trait Blobs: Sync {
 
 pub struct Store {
     folder: PathBuf,
+    /// A history has many, so they are compressed and spread over folders.
+    is_packed: bool,
 }
 
 impl Store {
     pub fn in_run(run: &Path) -> Self {
-        Self { folder: run.join("objects") }
+        Self { folder: run.join("objects"), is_packed: false }
+    }
+
+    pub fn in_history(history: &Path) -> Self {
+        Self { folder: history.join("objects"), is_packed: true }
+    }
+
+    pub fn path_of(&self, digest: Digest) -> PathBuf {
+        let name = digest.to_string();
+        if self.is_packed { self.folder.join(&name[..2]).join(name + ".gz") } else { self.folder.join(name) }
+    }
+
+    /// A power cut can leave an empty file.
+    pub fn has(&self, digest: Digest) -> bool {
+        digest.is_of_nothing() || self.path_of(digest).metadata().is_ok_and(|file| file.len() > 0)
+    }
+
+    pub fn list(&self) -> Vec<(Digest, PathBuf)> {
+        let files =
+            walkdir::WalkDir::new(&self.folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+        let named = |path: PathBuf| Some((Digest(hex::FromHex::from_hex(path.file_stem()?.to_str()?).ok()?), path));
+        files.filter_map(|entry| named(entry.into_path())).collect()
     }
 
     pub fn verify(&self, digests: &std::collections::BTreeSet<Digest>) -> Result<()> {
@@ -80,9 +104,10 @@ impl Store {
 
     pub fn put(&self, bytes: &[u8]) -> Result<Digest> {
         let digest = Digest::of(bytes);
-        let path = self.folder.join(digest.to_string());
-        if !bytes.is_empty() && !path.exists() {
-            write_unsynced(&path, bytes)?;
+        match () {
+            () if self.has(digest) => {}
+            () if self.is_packed => write_unsynced(&self.path_of(digest), &gzip::pack(bytes)?)?,
+            () => write_unsynced(&self.path_of(digest), bytes)?,
         }
         Ok(digest)
     }
@@ -93,8 +118,8 @@ impl Blobs for Store {
         if digest.is_of_nothing() {
             return Ok(Vec::new());
         }
-        let path = self.folder.join(digest.to_string());
-        let bytes = read_untrusted(&path)?;
+        let path = self.path_of(digest);
+        let bytes = if self.is_packed { gzip::read(&path) } else { read_untrusted(&path) }?;
         ensure!(Digest::of(&bytes) == digest, "{} is damaged: its contents do not match its name", path.display());
         Ok(bytes)
     }

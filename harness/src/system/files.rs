@@ -9,6 +9,8 @@ use anyhow::{Context, Result};
 
 use crate::text::command_line;
 
+pub const LARGEST_UNTRUSTED: u64 = 1 << 30;
+
 pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))
 }
@@ -19,10 +21,9 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 
 /// For a file from elsewhere, which may be a link to anything, a pipe that never ends, or larger than memory.
 pub fn read_untrusted(path: &Path) -> Result<Vec<u8>> {
-    const LARGEST: u64 = 1 << 30;
     let file = fs::symlink_metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
     anyhow::ensure!(file.is_file(), "{} is not a plain file", path.display());
-    anyhow::ensure!(file.len() <= LARGEST, "{} is over {} GiB", path.display(), LARGEST >> 30);
+    anyhow::ensure!(file.len() <= LARGEST_UNTRUSTED, "{} is over {} GiB", path.display(), LARGEST_UNTRUSTED >> 30);
     read(path)
 }
 

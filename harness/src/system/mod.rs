@@ -1,6 +1,7 @@
 //! Files, locks and processes, with the guarantees that the rest relies on.
 
 pub mod files;
+pub mod gzip;
 pub mod lock;
 pub mod process;
 pub mod reaper;

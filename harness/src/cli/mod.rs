@@ -1,5 +1,7 @@
 //! The command line.
 
+mod history;
+
 use std::ffi::OsString;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
@@ -7,6 +9,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::cases::Shard;
+pub use history::{CompareOptions, DashboardOptions, HistoryCommand, HistoryPlace, RemoteOptions};
 
 const EXIT_STATUS: &str = "Exit status: 0 nothing failed or differs; 1 failing findings; 2 could not decide.\n\
                            SAMEBITS_CACHE moves the cache, and NO_COLOR turns colour off.";
@@ -111,6 +114,17 @@ pub enum Command {
         #[command(flatten)]
         output: OutputOptions,
     },
+    /// Serve the history of runs as pages, or export them
+    Dashboard(DashboardOptions),
+    /// Say what is new, still failing, flaky and fixed between two runs
+    Compare(CompareOptions),
+    /// Import, list, share and prune the runs that the dashboard shows
+    History {
+        #[command(flatten)]
+        place: HistoryPlace,
+        #[command(subcommand)]
+        command: HistoryCommand,
+    },
     /// Work with GitHub Actions
     #[command(subcommand)]
     Github(Github),
@@ -119,7 +133,7 @@ pub enum Command {
         /// Remove only the builds
         #[arg(long)]
         builds: bool,
-        /// Remove the recorded runs as well
+        /// Remove the recorded runs and the histories as well
         #[arg(long, conflicts_with = "builds")]
         all: bool,
     },

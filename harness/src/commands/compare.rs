@@ -1,0 +1,91 @@
+//! `samebits compare`: what is new, still failing, flaky and fixed between two runs.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use serde_json::json;
+
+use super::Status;
+use crate::cli::CompareOptions;
+use crate::history::changes::{self, Change, Trend};
+use crate::history::summary::{Head, Summary};
+use crate::history::timeline::{Entry, Timeline};
+use crate::judge::Verdict;
+use crate::record::folder::RunFolder;
+use crate::report::{self, print};
+use crate::text::{list, printable};
+
+pub fn command(config: Option<&Path>, options: &CompareOptions) -> Result<Status> {
+    let references = [&options.before, &options.after];
+    let is_folder = |reference: &String| RunFolder::at(Path::new(reference)).is_finished();
+    let mut timeline = match super::history::open(config, &options.place) {
+        Ok((history, _)) => history.timeline()?,
+        Err(_) if options.place.history.is_none() && references.into_iter().all(is_folder) => Timeline::default(),
+        Err(error) => return Err(error),
+    };
+    let mut ids = Vec::new();
+    for reference in references {
+        if !is_folder(reference) {
+            ids.push(timeline.resolve(reference)?.head.id.clone());
+            continue;
+        }
+        let entry = Entry::of(Summary::of_folder(&RunFolder::at(Path::new(reference)))?, &mut timeline.cases);
+        ids.push(entry.head.id.clone());
+        if timeline.get(&entry.head.id).is_none() {
+            timeline.entries.push(entry);
+        }
+    }
+    timeline.sort();
+    let (before, after) = timeline.get(&ids[0]).zip(timeline.get(&ids[1])).context("a run has gone")?;
+
+    // The runs between the two tell which commit it was.
+    let mut line = timeline.line_to(after);
+    let earlier =
+        line[..line.len() - 1].iter().position(|entry| entry.head.id == before.head.id).unwrap_or_else(|| {
+            line = vec![before, after];
+            0
+        });
+    let changes = changes::against(&line, earlier + 1);
+    if options.json {
+        let change = |change: &Change<'_>| {
+            json!({ "case": timeline.cases[change.case], "targets": change.targets, "status": change.trend, "kind": change.kind,
+                    "first_bad": change.first_bad.head.brief(), "last_good": change.last_good.map(|entry| entry.head.brief()) })
+        };
+        let changes: Vec<_> = changes.iter().map(change).collect();
+        report::print_json(
+            &json!({ "schema": 1, "before": before.head.brief(), "after": after.head.brief(), "changes": changes }),
+        )?;
+    } else {
+        print(text(&timeline, [&before.head, &after.head], &changes))?;
+    }
+    Ok(match after.head.verdict {
+        Verdict::Incomplete => Status::Undecided,
+        _ if changes.iter().any(|change| change.is_regression) => Status::Findings,
+        _ => Status::Success,
+    })
+}
+
+fn described(head: &Head) -> String {
+    head.name() + &head.subject.as_ref().map_or(String::new(), |subject| format!(" ({subject})"))
+}
+
+fn text(timeline: &Timeline, heads: [&Head; 2], changes: &[Change<'_>]) -> String {
+    let mut lines = Vec::new();
+    for change in changes {
+        lines.push(format!(
+            "{:14}{}  {}   {}",
+            change.trend.word(),
+            change.kind,
+            timeline.cases[change.case],
+            list(&change.targets)
+        ));
+        let last_good = change.last_good.map_or("none in the history".to_owned(), |entry| described(&entry.head));
+        lines.push(format!("{:14}first bad: {}; last good: {last_good}", "", described(&change.first_bad.head)));
+    }
+    lines.extend((!changes.is_empty()).then(String::new));
+    let [before, after] =
+        heads.map(|head| format!("{} {}{}", head.name(), head.verdict, if head.partial { " (partial)" } else { "" }));
+    let counts = Trend::ALL.map(|trend| format!("{} {}", changes::cases_with(changes, trend), trend.word()));
+    lines.push(format!("{before} → {after}: {}", list(counts)));
+    lines.iter().map(|line| printable(line) + "\n").collect()
+}

@@ -1,0 +1,135 @@
+//! `samebits history`, and the recording that `run` and `why` do.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::{Status, show_error};
+use crate::cli::{HistoryCommand, HistoryPlace, RemoteOptions};
+use crate::config::{Config, DEFAULT_KEEP};
+use crate::history::History;
+use crate::history::changes::{self, Trend};
+use crate::history::remote::Remote;
+use crate::judge::{Report, judge};
+use crate::provision::cache::Cache;
+use crate::record::Run;
+use crate::record::folder::{Project, RunFolder};
+use crate::report::progress::announce;
+use crate::report::{self, print};
+use crate::text::{command_line, count, list, printable};
+
+fn of_config(config: &Config, cache: &Cache) -> Result<History> {
+    History::open(
+        &config
+            .history
+            .folder
+            .clone()
+            .map_or_else(|| Project::of(cache, config).map(|project| project.history()), Ok)?,
+    )
+}
+
+/// The history that was named, or else the configuration's; and that configuration's retention.
+pub fn open(config: Option<&Path>, place: &HistoryPlace) -> Result<(History, Option<NonZeroUsize>)> {
+    if let Some(folder) = &place.history {
+        return Ok((History::open(folder)?, None));
+    }
+    let config = Config::load(config).context("without --history DIR, the configuration says where the history is")?;
+    Ok((of_config(&config, &Cache::open()?)?, Some(config.history.keep)))
+}
+
+/// The run stands whatever becomes of this.
+pub fn record(config: &Config, cache: &Cache, folder: &RunFolder, run: Run, report: &Report) {
+    let attempt = || -> Result<()> {
+        let history = of_config(config, cache)?;
+        // A newer run in it stops this before anything is written.
+        history.timeline()?;
+        let (id, _) = history.add(folder, run, report, None)?;
+        let mut timeline = history.timeline()?;
+        let line = timeline.get(&id).map(|entry| timeline.line_to(entry)).unwrap_or_default();
+        let changes = changes::of_last(&line);
+        let counted = |trend| {
+            Some(changes::cases_with(&changes, trend))
+                .filter(|cases| *cases > 0)
+                .map(|cases| format!("{cases} {}", Trend::word(trend)))
+        };
+        let news = list(Trend::ALL.into_iter().filter_map(counted).filter(|_| line.len() > 1));
+        let named = ["-c", &config.source.name].into_iter().filter(|_| !config.is_found_unaided());
+        let command = command_line(["samebits", "dashboard"].into_iter().chain(named));
+        announce("History", &format!("{news}{}to see this run: {command}", if news.is_empty() { "" } else { "; " }));
+        history.prune(&mut timeline, config.history.keep).map(drop)
+    };
+    if config.history.records {
+        attempt().unwrap_or_else(|error| announce("Note", &format!("the run is not in the history: {error:#}")));
+    }
+}
+
+pub fn command(config: Option<&Path>, place: &HistoryPlace, command: HistoryCommand) -> Result<Status> {
+    let (history, configured) = open(config, place)?;
+    let mut timeline =
+        if matches!(command, HistoryCommand::Reindex) { history.rebuild_index() } else { history.timeline() }?;
+    timeline.problems.iter().for_each(|problem| announce("Warning", &format!("a run is left out: {problem}")));
+    let remote = |options: &RemoteOptions| Remote::new(&options.repository, &options.branch);
+    match command {
+        HistoryCommand::Import { folders, branch, keep } => {
+            return import(&history, &folders, branch.as_deref(), keep.or(configured));
+        }
+        HistoryCommand::List { json: true } => {
+            let runs: Vec<_> = timeline.entries.iter().rev().map(|entry| entry.head.brief()).collect();
+            report::print_json(&serde_json::json!({ "schema": 1, "runs": runs }))?;
+        }
+        HistoryCommand::List { json: false } => {
+            for head in timeline.entries.iter().rev().map(|entry| &entry.head) {
+                let (partial, subject) =
+                    (if head.partial { " (partial)" } else { "" }, head.subject.as_deref().unwrap_or(""));
+                let line = format!(
+                    "{}  {:20}  {}  {}  {subject}",
+                    head.id,
+                    format!("{}{partial}", head.verdict),
+                    head.branch,
+                    head.name()
+                );
+                print(printable(line.trim_end()) + "\n")?;
+            }
+        }
+        HistoryCommand::Path { runs } => {
+            let found = runs.iter().map(|run| timeline.resolve(run)).reduce(Result::or).context("name a run")??;
+            print(format!("{}\n", history.path_of(&found.head.id).display()))?;
+        }
+        HistoryCommand::Prune { keep } => {
+            let removed = history.prune(&mut timeline, keep.or(configured).unwrap_or(DEFAULT_KEEP))?;
+            print(format!("Removed {}\n", count(removed, "run")))?;
+        }
+        HistoryCommand::Reindex => print(format!("Indexed {}\n", count(timeline.entries.len(), "run")))?,
+        HistoryCommand::Pull(options) => {
+            print(format!("Pulled {}\n", count(remote(&options)?.pull(&history)?, "new run")))?
+        }
+        HistoryCommand::Push { remote: options, keep } => {
+            let pushed = remote(&options)?.push(&history, keep.or(configured).unwrap_or(DEFAULT_KEEP))?;
+            print(format!("Pushed {}\n", count(pushed, "new run")))?;
+        }
+    }
+    Ok(Status::Success)
+}
+
+/// One that cannot be read does not hold up the others.
+fn import(history: &History, folders: &[PathBuf], branch: Option<&str>, keep: Option<NonZeroUsize>) -> Result<Status> {
+    let mut status = Status::Success;
+    for path in folders {
+        let folder = RunFolder::at(path);
+        let added = folder.read().and_then(|run| {
+            let report = judge(&run, &folder.store)?;
+            history.add(&folder, run, &report, branch)
+        });
+        match added {
+            Ok((id, is_new)) => print(format!("{} {id}\n", if is_new { "Imported" } else { "Already there:" }))?,
+            Err(error) => {
+                show_error(&error);
+                status = Status::Undecided;
+            }
+        }
+    }
+    let mut timeline = history.timeline()?;
+    keep.map_or(Ok(0), |keep| history.prune(&mut timeline, keep))?;
+    Ok(status)
+}

@@ -48,3 +48,12 @@ jobs:
       from-source: true
       container: rust:1-bookworm
       shards: 3
+
+  dashboard:
+    needs: determinism
+    if: ${{ !cancelled() && github.event_name == 'push' }}
+    uses: ./.github/workflows/dashboard.yml
+    permissions:
+      contents: write
+      pages: write
+      id-token: write

@@ -40,6 +40,14 @@ on:
         description: Trace each cause to its pass and its source line.
         type: boolean
         default: true
+      history-branch:
+        description: The branch on which dashboard.yml keeps the history. If it is there, findings are marked against the base's run.
+        type: string
+        default: samebits-history
+      fail-on:
+        description: "`any` finding, or only those that are `new` against the base's run."
+        type: string
+        default: any
       from-source:
         description: Compile samebits in place of fetching its release. The container must have Cargo.
         type: boolean
@@ -181,6 +189,7 @@ jobs:
           WHY: ${{ inputs.why && '--why' || '' }}
         # Findings are the merged run's to judge. An incomplete shard fails, so that it can be re-run alone.
         run: |
+          export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=safe.directory GIT_CONFIG_VALUE_0=$GITHUB_WORKSPACE
           chmod +x .samebits-work/bin/samebits
           .samebits-work/bin/samebits run --config "$CONFIG" --shard "$SHARD/$SHARDS" --install ${WHY:+"$WHY"} \
             --archive .samebits-work/builds --out ".samebits-work/runs/$SHARD" || test $? = 1
@@ -200,6 +209,7 @@ jobs:
     runs-on: ${{ inputs.runner }}
     container: ${{ inputs.container }}
     permissions:
+      contents: read
       checks: write
     outputs:
       verdict: ${{ steps.publish.outputs.verdict }}
@@ -227,6 +237,22 @@ jobs:
           name: ${{ inputs.name }}-run
           path: samebits-report/merged
           overwrite: true
+      - id: base
+        name: Find the base's run
+        if: ${{ !cancelled() }}
+        working-directory: samebits-report
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          BRANCH: ${{ inputs.history-branch }}
+          BASE_COMMIT: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+          # When a push is run again, its branch's newest run is its own.
+          BASE_BRANCH: ${{ github.base_ref || github.event.merge_group.base_ref || github.run_attempt == '1' && github.ref_name || '' }}
+        # Without one, every finding counts as new.
+        run: |
+          bin/samebits history pull "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --branch "$BRANCH" --history history || exit 0
+          if folder=$(bin/samebits history path --history history -- "$BASE_COMMIT" "${BASE_BRANCH#refs/heads/}" 2>/dev/null); then
+            echo "folder=$folder" >>"$GITHUB_OUTPUT"
+          fi
       - id: publish
         name: Publish
         if: ${{ !cancelled() }}
@@ -234,7 +260,9 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
           NAME: ${{ inputs.name }}
-        run: bin/samebits github publish merged --name "$NAME"
+          BASE: ${{ steps.base.outputs.folder }}
+          FAIL_ON: ${{ inputs.fail-on }}
+        run: bin/samebits github publish merged --name "$NAME" --fail-on "$FAIL_ON" ${BASE:+--base "$BASE"}
       - name: End as the check did
         env:
           CONCLUSION: ${{ steps.publish.outputs.conclusion }}

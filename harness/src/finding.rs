@@ -131,7 +131,7 @@ impl Finding {
     pub fn can_be_traced(&self) -> bool {
         !self.groups.is_empty()
             || self.kind == Kind::Unstable
-            || (self.step.is_some() && matches!(self.kind, Kind::Crash | Kind::Diagnostic))
+            || (self.step.is_some() && matches!(self.kind, Kind::Crash | Kind::Diagnostic | Kind::Check))
     }
 
     pub fn new(kind: Kind, targets: Vec<String>, message: impl Into<String>) -> Self {

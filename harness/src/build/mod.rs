@@ -40,6 +40,11 @@ trait Builder: Sync {
     /// What the build that has just succeeded found, and did without.
     fn survey(&self, site: &Site<'_>) -> Result<Survey>;
 
+    /// What is unusual about this build, and so may be why it fails.
+    fn caveat(&self) -> Option<RunFinding> {
+        None
+    }
+
     /// The folder to which the paths in its messages are relative.
     fn source(&self) -> &Path;
 
@@ -160,7 +165,10 @@ fn rebuild(builder: &dyn Builder, site: &Site<'_>, root: &Path, jobs: usize) -> 
     announce("Building", &format!("for {name}"));
     create_folder(&site.products())?;
     if !builder.build(site, jobs)? {
-        return survey::of_failure(site, root, builder.source()).map(Err);
+        return Ok(Err(survey::of_failure(site, root, builder.source())?
+            .into_iter()
+            .chain(builder.caveat())
+            .collect()));
     }
     let survey = builder.survey(site)?;
     survey.save(site)?;

@@ -10,6 +10,7 @@ use crate::text::is_shell_safe;
 pub const CASE_VARIABLE: &str = "samebits_case";
 
 /// The values of `{target}`, `{sysroot}`, `{llvm}` and `{build}` for one target.
+#[derive(Clone)]
 pub struct Places {
     pub target: String,
     /// Empty for the host's own root, so that `{sysroot}/usr` reads `/usr`.

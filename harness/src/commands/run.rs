@@ -119,7 +119,7 @@ pub fn record(
     let mut run = Run {
         format: FORMAT,
         samebits: env!("CARGO_PKG_VERSION").to_owned(),
-        started: format!("{started:.0}"),
+        started: format!("{started:.3}"),
         milliseconds: clock.elapsed().as_millis() as u64,
         config: config.source.name.clone(),
         config_sha256: Digest::of(config.source.text.as_bytes()),

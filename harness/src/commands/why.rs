@@ -17,7 +17,7 @@ use crate::provision::cache::Cache;
 use crate::record::Explanation;
 use crate::record::folder::{Project, RunFolder};
 use crate::report::{self, terminal, why};
-use crate::system::files::write_atomically;
+use crate::system::files::{create_folder, write_atomically};
 use crate::system::process::interrupted;
 use crate::text::printable;
 
@@ -53,7 +53,9 @@ fn answer(config: Option<&Path>, options: WhyOptions) -> Result<(Answer, String)
     let config = Config::load(config)?;
     let cache = Cache::open()?;
     let folder = match &options.out {
-        Some(folder) => RunFolder::check_is_free(folder).and(Ok(std::path::absolute(folder)?))?,
+        Some(folder) => RunFolder::check_is_free(folder)
+            .and_then(|()| create_folder(folder))
+            .and(Ok(std::path::absolute(folder)?))?,
         None => Project::of(&cache, &config)?.new_bug_report()?,
     };
     let scope = Scope::OnlyCase { folder: folder.clone(), pass: options.pass };
@@ -69,7 +71,7 @@ fn answer(config: Option<&Path>, options: WhyOptions) -> Result<(Answer, String)
         ..RunOptions::default()
     };
     let (run, recorded) = run::record(&config, &cache, cases::discover(&config)?, &selection, Some(&brief))?;
-    let report = judge(&run, &recorded.store)?;
+    let mut report = judge(&run, &recorded.store)?;
     let verdict = if interrupted() { Verdict::Incomplete } else { report.verdict };
     let (case, explanation) =
         run.cases.last().map_or((options.case, None), |case| (case.id.clone(), case.explanations.last().cloned()));
@@ -86,6 +88,10 @@ fn answer(config: Option<&Path>, options: WhyOptions) -> Result<(Answer, String)
             .patch
             .iter()
             .try_for_each(|patch| write_atomically(&folder.join("check-dag.patch"), patch.as_bytes()))?;
+    }
+    // It is told in full below.
+    for finding in report.cases.iter_mut().flat_map(|case| &mut case.findings) {
+        (finding.why, finding.next) = (None, None);
     }
     let mut text =
         terminal::findings(&report, |finding| Some(finding.kind) != explanation.kind || explanation.first.is_none())

@@ -12,7 +12,7 @@ use crate::text::{count, printable};
 
 const MOST_RUNS: usize = 40;
 /// Fewer runs leave room on the left, and do not stretch.
-const FEWEST_COLUMNS: usize = 16;
+const FEWEST_COLUMNS: usize = 10;
 const HEIGHT: usize = 100;
 
 pub fn findings_by_kind(line: &[&Entry]) -> Markup {

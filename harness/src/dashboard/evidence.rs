@@ -83,7 +83,7 @@ fn card(finding: &Finding, diffs: &Markup) -> Markup {
     html! {
         article.card.finding {
             h3 { span.pill.(class) { (status) } " " (parts::kind(finding.kind)) " " (printable(&finding.sides())) }
-            p { @if let Some(at) = &finding.location { code { (printable(&at.file)) ":" (at.line) } " " } (printable(&finding.message)) }
+            p { @if let Some(at) = &finding.location { code { (printable(&at.file)) ":" (at.line) } " " } (parts::prose(&finding.message)) }
             (diffs)
             @if !finding.output.is_empty() { (parts::lines(finding.output.iter().take(MOST_LINES))) }
             dl.facts {

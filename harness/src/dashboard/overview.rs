@@ -65,11 +65,13 @@ pub fn banner(entry: &Entry) -> Markup {
             ul.targets {
                 @for (column, target) in head.targets.iter().enumerate() {
                     @let (bad, untested) = (on(column, &State::is_bad), on(column, &|state| state == State::Untested));
-                    @let passing = on(column, &|state| matches!(state, State::Good | State::Uncompared | State::Accepted(_)));
+                    @let passing = on(column, &|state| matches!(state, State::Good | State::Accepted(_)));
+                    @let uncompared = on(column, &|state| state == State::Uncompared);
                     li {
                         strong { (printable(target)) }
                         @if bad > 0 { span.text-bad { "✕ " (bad) " failing" } }
                         @if untested > 0 { span.text-wary { "? " (untested) " not tested" } }
+                        @if uncompared > 0 { span.muted { "· " (uncompared) " not compared" } }
                         @if passing > 0 { span.(if bad + untested == 0 { "text-good" } else { "muted" }) { "✓ " (passing) " passing" } }
                     }
                 }

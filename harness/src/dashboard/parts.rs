@@ -23,7 +23,7 @@ pub fn of_state(state: State) -> Look {
         State::Bad(kind) => ("bad", "✕", kind.to_string()),
         State::Accepted(kind) => ("known", "○", format!("{kind}, accepted")),
         State::Untested => ("wary", "?", "not tested".to_owned()),
-        State::Uncompared => ("idle", "·", "not compared with every target".to_owned()),
+        State::Uncompared => ("idle", "·", "not compared".to_owned()),
         State::Skipped => ("idle", "–", "skipped".to_owned()),
         State::Absent => ("none", "", "not in this run".to_owned()),
     };
@@ -93,8 +93,15 @@ pub fn lines<T: AsRef<str>>(lines: impl IntoIterator<Item = T>) -> Markup {
     html! { pre tabindex="0" { @for line in lines { (printable(&line.as_ref().replace('\t', "    "))) "\n" } } }
 }
 
+/// A message, with what it has in backticks set as code.
+pub fn prose(text: &str) -> Markup {
+    let text = printable(&text.replace('\n', " "));
+    let pieces: Vec<&str> = if text.matches('`').count() % 2 == 0 { text.split('`').collect() } else { vec![&text] };
+    html! { @for (index, piece) in pieces.iter().enumerate() { @if index % 2 == 1 { code { (piece) } } @else { (piece) } } }
+}
+
 pub fn fact(label: &str, text: Option<&str>) -> Markup {
-    html! { @if let Some(text) = text.filter(|text| !text.is_empty()) { dt { (label) } dd { (printable(&text.replace('\n', " "))) } } }
+    html! { @if let Some(text) = text.filter(|text| !text.is_empty()) { dt { (label) } dd { (prose(text)) } } }
 }
 
 pub fn run_finding(finding: &RunFinding) -> Markup {
@@ -106,7 +113,7 @@ pub fn run_finding(finding: &RunFinding) -> Markup {
     html! {
         article.card {
             h3 { span.pill.(class) { (word) } " " (kind(finding.kind)) " " (printable(&finding.name)) " " span.muted { (printable(&list(&finding.targets))) } }
-            p { (printable(&finding.message.replace('\n', " "))) }
+            p { (prose(&finding.message)) }
             @if !finding.output.is_empty() { (lines(finding.output.iter().take(20))) }
             dl.facts { (fact("Fix", finding.fix.as_deref())) }
         }

@@ -72,7 +72,7 @@ fn grid(site: &Site, entry: &Entry, so_far: &[&Entry], summary: &Summary) -> Mar
     let cell = |(result, group, state): &(_, u8, State)| {
         let look = parts::of_state(*state);
         let kind = if let State::Bad(kind) | State::Accepted(kind) = state { Some(kind) } else { None };
-        let word = if kind.is_some() { look.word } else { format!("{result}") };
+        let word = if kind.is_some() || *state == State::Uncompared { look.word } else { format!("{result}") };
         json!({ "group": group, "look": look.class, "sign": look.sign, "word": word, "kind": kind })
     };
     let shape = |(standing, trend, cells): &(_, Option<Trend>, Vec<_>)| {

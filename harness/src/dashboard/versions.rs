@@ -16,10 +16,8 @@ fn headings<'a>(first: &'a str, summary: &'a Summary) -> Vec<&'a str> {
 pub fn dependencies(summary: &Summary) -> Markup {
     let all = || summary.targets.iter().flat_map(|target| &target.dependencies);
     // LLVM's own files look for much that no target has and the project never asks for.
-    let names: IndexSet<&String> = all()
-        .filter(|each| each.found || each.location.is_some() || each.fix.is_some())
-        .map(|each| &each.name)
-        .collect();
+    let names: IndexSet<&String> =
+        all().filter(|each| each.found || each.location.is_some()).map(|each| &each.name).collect();
     let rows = html! {
         @for name in &names {
             tr {

@@ -5,7 +5,7 @@ pub mod crash;
 pub mod failure;
 pub mod log;
 pub mod obstacle;
-mod source_error;
+pub mod source_error;
 
 use indexmap::IndexSet;
 

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use regex::bytes::{NoExpand, Regex};
 
+use crate::build::rust::MIRROR;
 use crate::cases::Script;
 
 use crate::config::{Config, Mask};
@@ -21,6 +22,8 @@ pub struct Masker<'a> {
     targets: Vec<&'a str>,
     masks: &'a [Mask],
     is_built_by_cargo: bool,
+    /// What comes before the project's path in a mirror of it.
+    mirror: Option<Regex>,
 }
 
 impl<'a> Masker<'a> {
@@ -48,6 +51,14 @@ impl<'a> Masker<'a> {
         let mut targets: Vec<&str> =
             config.targets.iter().filter(|_| script.names_target).map(|target| target.name.as_str()).collect();
         targets.sort_by_key(|name| std::cmp::Reverse(name.len()));
+        let builds = places
+            .build
+            .as_ref()
+            .filter(|_| config.cargo().is_some())
+            .and_then(|build| Path::new(build).ancestors().nth(2));
+        let mirror = builds.and_then(|builds| {
+            Regex::new(&format!("{}/{MIRROR}-[0-9a-f]{{16}}", regex::escape(&text_of(builds)))).ok()
+        });
         folders.retain(|(folder, _)| folder.len() > 1);
         folders.sort_by_key(|(folder, _)| std::cmp::Reverse(folder.len()));
         Self {
@@ -56,6 +67,7 @@ impl<'a> Masker<'a> {
             masks: &config.masks,
             targets,
             is_built_by_cargo: config.cargo().is_some(),
+            mirror,
         }
     }
 
@@ -73,6 +85,7 @@ impl<'a> Masker<'a> {
 
     /// For output that is only shown.
     pub fn paths(&self, bytes: Vec<u8>) -> Vec<u8> {
+        let bytes = self.mirror.iter().fold(bytes, |text, mirror| replace(text, mirror, ""));
         let text = self.folders.iter().fold(bytes, |text, (folder, name)| replace_folder(text, folder, name, true));
         // Rust's runtime names a thread by its id.
         let mut text = replace(text, pattern!(Regex, r"(?m-u)' \(\d+\) panicked at "), "' panicked at ");

@@ -25,8 +25,9 @@ pub struct Head {
     pub id: String,
     /// Seconds since 1970.
     pub started: i64,
-    /// Its place on its branch. In CI that is the commit's time, as a job may be late or run again.
-    pub position: i64,
+    /// Its place on its branch, in milliseconds: when it started, and before that in CI its commit's time, as a job
+    /// may be late or run again.
+    pub position: [i64; 2],
     pub milliseconds: u64,
     pub branch: String,
     pub commit: Option<String>,
@@ -67,7 +68,7 @@ pub enum State {
     Absent,
     Skipped,
     Untested,
-    /// It passed, and some other target did not run, so a difference could not show.
+    /// It passed, and a difference could not show: another target did not run, or is unstable.
     Uncompared,
     Good,
     /// Known, allowed, or XFAIL.
@@ -103,12 +104,13 @@ fn state(case: &CaseReport, target: &String, result: TestResult, has_every_targe
         let kinds = own.filter(|each| (each.status == Status::Failing) == is_failing).map(|each| each.kind);
         kinds.min_by_key(|kind| gravity(*kind))
     };
+    let is_unstable = case.findings.iter().any(|each| each.kind == Kind::Unstable);
     match (result, gravest(true), gravest(false)) {
         (TestResult::Error | TestResult::NotRun, ..) => State::Untested,
         (_, Some(kind), _) => State::Bad(kind),
         (_, _, Some(kind)) => State::Accepted(kind),
         (TestResult::Unsupported | TestResult::NotApplicable, ..) => State::Skipped,
-        _ if !has_every_target || case.is_undecided() => State::Uncompared,
+        _ if !has_every_target || case.is_undecided() || is_unstable => State::Uncompared,
         (TestResult::Xfail, ..) => State::Accepted(Kind::Check),
         _ => State::Good,
     }
@@ -134,6 +136,7 @@ impl Summary {
     pub fn of(manifest: &[u8], run: &Run, report: &Report, branch: Option<&str>) -> Self {
         let started = run.started.parse::<jiff::Timestamp>().unwrap_or_default().max(jiff::Timestamp::UNIX_EPOCH);
         let origin = run.origin.clone().unwrap_or_default();
+        let committed = origin.committed.filter(|_| origin.is_from_ci).map(|seconds| seconds.saturating_mul(1000));
         let sources = run.selection.as_ref().and_then(|selection| selection.sources);
         let inputs = serde_json::to_vec(&(&run.commit, sources, run.config_sha256, &run.samebits, &run.targets)).ok();
         let failing = report.cases.iter().flat_map(|case| &case.findings).filter(|each| each.status == Status::Failing);
@@ -147,7 +150,7 @@ impl Summary {
         let head = Head {
             id: format!("{}-{:.10}", started.strftime("%Y%m%d-%H%M%S"), Digest::of(manifest).to_string()),
             started: started.as_second(),
-            position: origin.committed.filter(|_| origin.is_from_ci).unwrap_or(started.as_second()),
+            position: [committed.unwrap_or(started.as_millisecond()), started.as_millisecond()],
             milliseconds: run.milliseconds,
             branch: branch.map(str::to_owned).or(origin.branch).unwrap_or_else(|| "no-branch".into()),
             commit: run.commit.clone(),

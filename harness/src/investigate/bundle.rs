@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::lab::{Evidence, Lab, Side, Symptom};
 use super::replay::Replay;
 use crate::execute::HEAP_VARIABLES;
+use crate::finding::Kind;
 use crate::prepare::Ready;
 use crate::record::{Blobs, Exit, Run};
 use crate::system::files::{create_folder, text_of, write_atomically, write_executable};
@@ -95,9 +96,12 @@ fn launcher(ready: &Ready<'_>, index: usize, replay: &Replay) -> Result<String> 
     let emulator =
         ready.target.qemu.as_ref().and(invocation.executable.file_name()).filter(|name| which::which(name).is_ok());
     let start = [emulator.unwrap_or(command.get_program())].into_iter().chain(command.get_args());
-    let args = replay.pipeline.args().into_iter().map(|arg| ready.places.fill(&arg));
-    let parts: [Vec<String>; 3] =
-        [set.collect(), start.map(|word| word.to_string_lossy().into_owned()).collect(), args.collect()];
+
+    let parts: [Vec<String>; 3] = [
+        set.collect(),
+        start.map(|word| word.to_string_lossy().into_owned()).collect(),
+        replay.args(Some(&ready.places)),
+    ];
     let word = |word: &String| if word.is_empty() { "''".to_owned() } else { with_variables(word, &variables) };
     let line = parts.map(|words| words.iter().map(word).collect::<Vec<_>>().join(" ")).join(" \\\n    ");
     writeln!(
@@ -128,6 +132,14 @@ fn script(lab: &Lab<'_, '_>, replay: &Replay, evidence: &Evidence) -> Result<Str
     for (index, ready) in targets(lab).into_iter().enumerate() {
         text += &launcher(ready, index, replay)?;
     }
+    let expected = evidence
+        .runs
+        .iter()
+        .map(|run| status(run.exit).to_string())
+        .collect::<indexmap::IndexSet<_>>()
+        .into_iter()
+        .collect::<Vec<_>>()
+        .join(" | ");
     let nesting = text_of(&Path::new(".").join(replay.nesting()));
     let (input, name) = (input_name(replay), quote(&replay.input_name));
     write!(
@@ -139,10 +151,11 @@ run() {{
   rm -rf "$out" && mkdir -p "$out/{nesting}" || exit 2
   [ ! -d "$here/{FILES}" ] || cp -R "$here/{FILES}/." "$out" || exit 2
   (cd "$out/{nesting}" && mkdir -p -- "$(dirname -- {name})" && cp -- "$here/{input}" {name}) || exit 2
-  (cd "$out/{nesting}" && "$@" >"$out/stdout" </dev/null)
+  (cd "$out/{nesting}" && "$@" >"$out/stdout" 2>"$work/errors" </dev/null)
   status=$?
+  cat "$work/errors" >&2
   echo $status >"$out/status"
-  case $status in 126 | 127 | 255) cannot "the tool does not start (status $status)" ;; esac
+  case $status in {expected}) ;; 126 | 127 | 255) cannot "the tool does not start (status $status)" ;; esac
 }}
 
 "#
@@ -154,7 +167,15 @@ run() {{
             let expected = status(evidence.runs[0].exit);
             // One bad pointer can raise several signals.
             let test = if expected > 128 { "-gt 128".to_owned() } else { format!("= {expected}") };
-            format!("run {} target_0\necho \"status $status\"\n[ $status {test} ] && exit 1\n", name(side))
+            let words =
+                evidence.failure.as_ref().filter(|found| found.kind == Kind::Diagnostic && found.location.is_some());
+            let words = words.map_or(String::new(), |found| {
+                format!(
+                    " && cat \"$work/errors\" \"$out/stdout\" | grep -q -F -e {}",
+                    quote(found.message.trim_end_matches('…'))
+                )
+            });
+            format!("run {} target_0\necho \"status $status\"\n[ $status {test} ]{words} && exit 1\n", name(side))
         }
         Symptom::Differs { sides: [a, b], .. } if a.target != b.target => {
             let expected = status(evidence.runs[0].exit);

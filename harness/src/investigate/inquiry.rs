@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 
-use super::lab::{Evidence, Lab, OutOfTime};
+use super::lab::{Evidence, Lab, OutOfTime, Symptom};
 use super::parting::{self, Aim};
 use super::pipeline::Pipeline;
 use super::reduce::Reducer;
 use super::replay::Replay;
 use super::{bundle, source, upstream};
+use crate::finding::Kind;
 use crate::record::{Explanation, Run};
 use crate::system::process::{interrupted, supervise};
 use crate::text::is_binary;
@@ -41,6 +42,12 @@ impl Inquiry<'_, '_, '_> {
         let first = found.1.sign(self.explanation.kind).cloned();
         self.explanation.first = self.explanation.first.take().or(first);
 
+        let is_rejection =
+            matches!(self.lab.symptom, Symptom::Fails { kind: Kind::Diagnostic, is_everywhere: true, .. });
+        if is_rejection && self.explanation.pass.is_none() {
+            self.explanation.course = vec!["no pass is needed for it, so look at the input and the arguments".into()];
+            return Ok(true);
+        }
         let (replay, evidence) = self.reduce(found);
         self.explanation.command = Some(replay.command(None));
         self.explanation.reduced =
@@ -50,6 +57,13 @@ impl Inquiry<'_, '_, '_> {
         }
         let is_upstream = upstream::shows(&self.lab, &replay, &evidence);
         self.explanation.upstream = self.note("the stock mlir-opt was not asked", is_upstream).flatten();
+        if self.explanation.upstream == Some(true)
+            && self.lab.targets[self.lab.first_side().target].target.llvm.is_some()
+        {
+            self.explanation
+                .notes
+                .push("that LLVM is the one under `llvm:`, so the bug may be in a patch to it".into());
+        }
         let source = source::find(&self.lab, &replay, &evidence);
         // MLIR's own sources are no concern of the project's build.
         if source.is_ok() || self.explanation.upstream != Some(true) {

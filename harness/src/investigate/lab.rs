@@ -38,14 +38,13 @@ pub struct Side {
 #[derive(Clone)]
 pub enum Symptom {
     /// The first side is the cheaper. Sides that differ by chance get several `tries`.
-    Differs {
-        sides: [Side; 2],
-        tries: u8,
-    },
+    Differs { sides: [Side; 2], tries: u8 },
     Fails {
         side: Side,
         kind: Kind,
         signature: Option<String>,
+        /// Every target fails so, which a wrong input or argument would explain.
+        is_everywhere: bool,
     },
 }
 
@@ -153,7 +152,10 @@ impl Lab<'_, '_> {
     /// What `replay` prints on the first side, if it succeeds or prints anything.
     pub fn output(&self, replay: &Replay) -> Result<Option<Vec<u8>>> {
         let is_usable = |run: &Observation| run.exit == Some(Exit::SUCCESS) || !run.stdout.is_of_nothing();
-        self.run(replay, self.first_side())?.filter(is_usable).map(|run| self.store.get(run.stdout)).transpose()
+        let printed =
+            self.run(replay, self.first_side())?.filter(is_usable).map(|run| self.store.get(run.stdout)).transpose()?;
+        // A first chunk that was rejected leaves a marker at the top, which MLIR cannot read again.
+        Ok(printed.map(|bytes| pattern!(regex::bytes::Regex, r"\A(\s*// -----\n)+").replace(&bytes, b"").into_owned()))
     }
 
     pub fn observe(&self, replay: &Replay) -> Result<Option<Evidence>> {
@@ -188,7 +190,9 @@ impl Lab<'_, '_> {
     fn differences(&self, left: &Observation, right: &Observation) -> Result<Vec<Sign>> {
         let labels = self.labels();
         let sign = |kind, message, excerpt| Sign { kind, message, excerpt, output: Vec::new() };
-        Ok(match divergences(left, right).into_iter().next().map(|first| first.how) {
+        // A tool that ends differently also prints something else.
+        let ends_alike = |how: &How| !matches!(how, How::Course(_)) || left.exit == right.exit;
+        Ok(match divergences(left, right).into_iter().map(|each| each.how).min_by_key(ends_alike) {
             None => Vec::new(),
             Some(How::Course(message)) => vec![sign(Kind::Structure, message, None)],
             Some(How::Contents(a, b)) => classify(&self.store.get(a)?, &self.store.get(b)?, &self.config.policy.ops)

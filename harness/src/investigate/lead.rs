@@ -31,12 +31,15 @@ fn warm(target: usize) -> Side {
 }
 
 pub fn of_finding<'r>(finding: &Finding, case: &'r CaseRecord, targets: &[Ready<'_>]) -> Option<Lead<'r>> {
-    if let [first, second, ..] = finding.groups.as_slice() {
-        let mut pair = [cheapest(first, targets)?, cheapest(second, targets)?];
+    let between = |first: usize, second: usize| {
+        let mut pair = [first, second];
         pair.sort_by_key(|index| targets[*index].target.qemu.is_some());
         let (step, is_in_errors) =
             first_to_differ(observed(case, &targets[pair[0]])?, observed(case, &targets[pair[1]])?)?;
-        return Some(Lead { step, is_in_errors, symptom: Symptom::Differs { sides: pair.map(warm), tries: 1 } });
+        Some(Lead { step, is_in_errors, symptom: Symptom::Differs { sides: pair.map(warm), tries: 1 } })
+    };
+    if let [first, second, ..] = finding.groups.as_slice() {
+        return between(cheapest(first, targets)?, cheapest(second, targets)?);
     }
     let target = cheapest(&finding.targets, targets)?;
     let first = observed(case, &targets[target])?;
@@ -48,7 +51,15 @@ pub fn of_finding<'r>(finding: &Finding, case: &'r CaseRecord, targets: &[Ready<
         let sides = [Side { target, trial: Trial::Again }; 2];
         return Some(Lead { step, is_in_errors, symptom: Symptom::Differs { sides, tries: 1 } });
     }
-    let symptom = Symptom::Fails { side: warm(target), kind: finding.kind, signature: finding.signature.clone() };
+    let others =
+        case.outcomes.iter().filter(|(name, outcome)| !finding.targets.contains(name) && outcome.finished().is_some());
+    let spared = cheapest(others.map(|(name, _)| name), targets);
+    // With only a status to go by, any broken input would fail alike. The other target tells which are sound.
+    if finding.signature.is_none() && (spared.is_some() || finding.kind == Kind::Check) {
+        return between(spared?, target);
+    }
+    let (kind, signature) = (finding.kind, finding.signature.clone());
+    let symptom = Symptom::Fails { side: warm(target), kind, signature, is_everywhere: spared.is_none() };
     Some(Lead { step: culprit(first).or(unexpected_crash(first))?, symptom, is_in_errors: false })
 }
 

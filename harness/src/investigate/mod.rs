@@ -96,7 +96,9 @@ pub fn explain<'a>(
         session.begin(case, share);
         let mut explanation = Explanation { kind: finding.map(|finding| finding.kind), ..Explanation::default() };
         match &brief.scope {
-            Scope::EachCause if explanation.kind == Some(Kind::Check) => session.relax(run, findings, &mut explanation),
+            Scope::EachCause if finding.is_some_and(|finding| !finding.can_be_traced()) => {
+                session.relax(run, findings, &mut explanation)
+            }
             Scope::EachCause => session.trace(run, finding, Aim::Lasting, None, &mut explanation),
             Scope::OnlyCase { folder, pass } => {
                 session.trace(
@@ -109,6 +111,7 @@ pub fn explain<'a>(
                 session.relax(run, findings, &mut explanation);
             }
         }
+        explanation.notes.extend(interrupted().then(|| "it was interrupted".to_owned()));
         // Of several differences in one case, it explains the one that it found at the start.
         let is_found = |finding: &&Finding| explanation.first.as_ref().is_some_and(|sign| sign.kind == finding.kind);
         if finding.is_some_and(|finding| !finding.groups.is_empty()) {

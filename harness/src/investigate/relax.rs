@@ -1,14 +1,15 @@
 //! Finds the fewest CHECK lines that, as CHECK-DAG, let a test pass on every target.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
 use super::lab::{Lab, Side};
+use crate::diagnose::source_error::failed_check;
 use crate::execute::Trial;
 use crate::finding::{Finding, Kind};
-use crate::record::TestResult;
+use crate::record::{Blobs, TestResult};
 use crate::report::progress::announce;
 use crate::system::files::{read, text_of, write_script, write_unsynced};
 use crate::text::quote;
@@ -32,47 +33,93 @@ pub fn patch(lab: &Lab<'_, '_>, check: &Finding, mut targets: Vec<usize>) -> Res
     let place = check.location.as_ref().context("FileCheck named no line")?;
     let path = lab.config.root.join(&place.file);
     let text = String::from_utf8(read(&path)?).context("the test is not UTF-8")?;
-    let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    let directive = check.message.split(':').next().unwrap_or("");
-    let prefix = regex::escape(pattern!("-(NEXT|SAME|DAG)$").replace(directive, "").as_ref());
-    let (any, plain) = (
-        format!(r"(^|[^\w-]){prefix}(-[\w-]+)?(\{{LITERAL\}})?:"),
-        format!(r"(^|[^\w-])({prefix})(-NEXT|-DAG)?(\{{LITERAL\}})?:"),
-    );
-    let (any, plain) = (regex::Regex::new(&any)?, regex::Regex::new(&plain)?);
-
-    // Labels, NOT and the like are fences.
-    let directives: Vec<usize> = (0..lines.len()).filter(|index| any.is_match(lines[*index])).collect();
-    let mut runs = directives.split(|index| !plain.is_match(lines[*index]));
-    let failed = (place.line as usize).saturating_sub(1);
-    let run = runs.find(|run| run.contains(&failed)).context("the failed line cannot become CHECK-DAG")?;
-
     announce("Checking", &format!("CHECK-DAG for {}:{} on every target", place.file, place.line));
     targets.sort_by_key(|target| !check.targets.contains(&lab.targets[*target].target.name));
     let folder = tempfile::tempdir()?;
-    let (copy, wrapper) = (folder.path().join("checks"), folder.path().join("with-copy"));
-    write_wrapper(&wrapper, &path, &copy)?;
-    'windows: for window in windows(run.len(), run.partition_point(|index| *index < failed)) {
-        let relax = |(index, line): (usize, &&str)| match run[window.clone()].contains(&index) {
-            true => plain.replace(line, "$1$2-DAG$4:").into_owned(),
-            false => (*line).to_owned(),
-        };
-        let relaxed: String = lines.iter().enumerate().map(relax).collect();
-        write_unsynced(&copy, relaxed.as_bytes())?;
-        for &target in &targets {
-            let mut script = lab.executor.script_of(lab.case, target).context("the test does not run")?;
-            let wrapped = format!("${{1}}{} FileCheck", quote(&text_of(&wrapper)).replace('$', "$$"));
+    let trial = Trials { lab, targets, copy: folder.path().join("checks"), wrapper: folder.path().join("with-copy") };
+    write_wrapper(&trial.wrapper, &path, &trial.copy)?;
+
+    let mut lines: Vec<String> = text.split_inclusive('\n').map(str::to_owned).collect();
+    let (mut failure, mut mended) = (Failure::of(check), Vec::new());
+    // FileCheck stops at a test's first failure, so each mended run of directives may uncover another.
+    'failures: while let Some(Failure { index, prefix }) = failure.take() {
+        let prefix = regex::escape(&prefix);
+        let any = regex::Regex::new(&format!(r"(^|[^\w-]){prefix}(-[\w-]+)?(\{{LITERAL\}})?:"))?;
+        let plain = regex::Regex::new(&format!(r"(^|[^\w-])({prefix})(-NEXT|-DAG)?(\{{LITERAL\}})?:"))?;
+        // Labels, NOT and the like are fences.
+        let directives: Vec<usize> = (0..lines.len()).filter(|at| any.is_match(&lines[*at])).collect();
+        let run = directives.split(|at| !plain.is_match(&lines[*at])).find(|run| run.contains(&index));
+        let run = run.context("the failed line cannot become CHECK-DAG")?;
+        for window in windows(run.len(), run.partition_point(|at| *at < index)) {
+            let mut relaxed = lines.clone();
+            run[window.clone()]
+                .iter()
+                .for_each(|at| relaxed[*at] = plain.replace(&lines[*at], "$1$2-DAG$4:").into_owned());
+            let is_further = |next: &Failure| {
+                !mended.contains(&next.index)
+                    && !(run[0]..=run[(window.end + 1).min(run.len() - 1)]).contains(&next.index)
+            };
+            match trial.run(&relaxed.concat())? {
+                Ok(()) => return Ok(diff(&place.file, &text, &relaxed.concat())),
+                Err(Some(next)) if is_further(&next) => {
+                    mended.push(index);
+                    (lines, failure) = (relaxed, Some(next));
+                    continue 'failures;
+                }
+                Err(_) => {}
+            }
+        }
+    }
+    bail!("no choice of CHECK-DAG lines passes on every target")
+}
+
+fn diff(file: &str, old: &str, new: &str) -> String {
+    // `patch` reads a name with a space as far as a tab.
+    let [before, after] = ["a", "b"].map(|side| format!("{side}/{file}{}", if file.contains(' ') { "\t" } else { "" }));
+    similar::TextDiff::from_lines(old, new).unified_diff().header(&before, &after).to_string()
+}
+
+/// A directive that did not hold.
+struct Failure {
+    /// Its line, from 0.
+    index: usize,
+    prefix: String,
+}
+
+impl Failure {
+    fn of(check: &Finding) -> Option<Self> {
+        let prefix =
+            pattern!(r"(-(NEXT|SAME|DAG))?(\{LITERAL\})?$").replace(check.message.split(':').next()?, "").into_owned();
+        Some(Self { index: (check.location.as_ref()?.line as usize).checked_sub(1)?, prefix })
+    }
+}
+
+struct Trials<'t, 'a, 'e> {
+    lab: &'t Lab<'a, 'e>,
+    targets: Vec<usize>,
+    copy: PathBuf,
+    wrapper: PathBuf,
+}
+
+impl Trials<'_, '_, '_> {
+    /// Runs the test with `checks` for its directives, until a target fails.
+    fn run(&self, checks: &str) -> Result<Result<(), Option<Failure>>> {
+        write_unsynced(&self.copy, checks.as_bytes())?;
+        let wrapped = format!("${{1}}{} FileCheck", quote(&text_of(&self.wrapper)).replace('$', "$$"));
+        for &target in &self.targets {
+            let mut script = self.lab.executor.script_of(self.lab.case, target).context("the test does not run")?;
             for line in &mut script.lines {
                 line.command = pattern!(r"(^|[\s|;&({])FileCheck\b").replace_all(&line.command, &wrapped).into_owned();
             }
-            if lab.run_script(&script, Side { target, trial: Trial::First })?.result != TestResult::Pass {
-                continue 'windows;
+            let outcome = self.lab.run_script(&script, Side { target, trial: Trial::First })?;
+            if outcome.result != TestResult::Pass {
+                let errors =
+                    outcome.observation.map_or(Ok(String::new()), |observed| self.lab.store.text(observed.stderr))?;
+                return Ok(Err(failed_check(&errors).as_ref().and_then(Failure::of)));
             }
         }
-        let diff = similar::TextDiff::from_lines(&text, &relaxed);
-        return Ok(diff.unified_diff().header(&format!("a/{}", place.file), &format!("b/{}", place.file)).to_string());
+        Ok(Ok(()))
     }
-    bail!("no choice of CHECK-DAG lines passes on every target")
 }
 
 /// The shortest first; each holds the line `failed` or ends just before it.

@@ -24,8 +24,9 @@ pub struct Abilities {
 pub struct Replay {
     pub tool: String,
     pub is_opt: bool,
-    /// Its paths into the build and the sysroot have placeholders.
     pub pipeline: Pipeline,
+    /// Those of the target whose paths are in the arguments.
+    pub places: Places,
     pub input_name: String,
     pub input: Arc<[u8]>,
     pub reads_stdin: bool,
@@ -72,11 +73,23 @@ impl Replay {
         files.retain(|(name, _)| {
             *name != input_name && (!abilities.is_opt || args.iter().any(|arg| arg.contains(name)))
         });
-        let args: Vec<String> = args.iter().map(|arg| places.abbreviate(arg)).collect();
+        // The project's other files are copied too, so that a bug report stands alone.
+        for (at, arg) in
+            args.iter_mut().enumerate().filter(|(_, arg)| arg.starts_with('/') && places.abbreviate(arg) == **arg)
+        {
+            let path = Path::new(arg);
+            if let Some((name, bytes)) =
+                path.file_name().filter(|_| path.is_file()).and_then(|name| Some((name, std::fs::read(path).ok()?)))
+            {
+                *arg = format!("{at}/{}", name.display());
+                files.push((arg.clone(), bytes));
+            }
+        }
         Self {
             tool: tool.to_owned(),
             is_opt: abilities.is_opt,
             pipeline: Pipeline::of(&args, &abilities.passes),
+            places: places.clone(),
             input_name,
             input: input.into(),
             reads_stdin: named.is_none(),
@@ -112,10 +125,19 @@ impl Replay {
         input + if self.is_merged { " 2>&1" } else { "" }
     }
 
-    /// For a shell. Without `places`, the placeholders stay.
+    /// With the paths of the target that has `places`, or else with placeholders.
+    pub fn args(&self, places: Option<&Places>) -> Vec<String> {
+        let moved = |text: &str| {
+            let text = self.places.abbreviate(text);
+            places.map_or(text.clone(), |places| places.fill(&text))
+        };
+        // Piece by piece, as a brace that was there before starts no placeholder.
+        self.pipeline.args().iter().map(|arg| arg.split('{').map(moved).collect::<Vec<_>>().join("{")).collect()
+    }
+
+    /// For a shell.
     pub fn command(&self, places: Option<&Places>) -> String {
-        let args = self.pipeline.args().into_iter().map(|arg| places.map_or(arg.clone(), |places| places.fill(&arg)));
-        command_line([self.tool.clone()].into_iter().chain(args)) + &self.redirections()
+        command_line([self.tool.clone()].into_iter().chain(self.args(places))) + &self.redirections()
     }
 
     pub fn file_names(&self) -> impl Iterator<Item = &String> {

@@ -14,7 +14,7 @@ use super::relax;
 use super::replay::{Abilities, Replay};
 use crate::cases::passes;
 use crate::execute::{Executor, Trial};
-use crate::finding::Finding;
+use crate::finding::{Finding, Kind};
 use crate::prepare::{Ready, Request};
 use crate::record::{Explanation, Run, Store, TestResult, Variation};
 use crate::system::process::{ask, interrupted};
@@ -86,19 +86,26 @@ impl<'s, 'e> Session<'s, 'e> {
             }
         }
         (explanation.step, explanation.sides) = (None, Vec::new());
-        explanation.notes.push(match (aim, finding) {
-            _ if !has_leads && finding.is_none() => {
-                "nothing differs, and no two targets ran a step; --shake looks harder for instability".to_owned()
+        let has_timed_out = record.outcomes.values().any(|outcome| outcome.result == TestResult::Timeout);
+        let note = match (aim, finding) {
+            (_, None) if has_timed_out => "a timeout is not traced; `samebits exec` runs its step alone",
+            (_, None) if record.groups().len() > 1 => {
+                "the targets' results differ, and no step of a tool under test does"
             }
-            _ if !has_leads => {
-                "it does not start in a tool under test, but in one of the script's other commands".to_owned()
+            (_, None) if !has_leads => {
+                "no two targets ran a step, so nothing can differ; --shake looks for instability"
             }
-            (Aim::At(pass), _) => format!("no pass `{pass}` runs here after which it shows; leave out --pass"),
-            (_, Some(_)) => "it showed once, and not again".to_owned(),
-            (_, None) => {
-                "the targets agree, and do so after every pass; --shake looks harder for instability".to_owned()
+            (_, Some(finding)) if !has_leads && finding.kind == Kind::Check => {
+                "every target does the same, so there is nothing to trace"
             }
-        });
+            _ if !has_leads => "it does not start in a tool under test, but in one of the script's other commands",
+            (Aim::At(_), _) => {
+                "--pass names no pass here after which the targets differ; leave it out to see where they do"
+            }
+            (_, Some(_)) => "it showed once, and not again",
+            (_, None) => "the targets agree, and do so after every pass; --shake looks harder for instability",
+        };
+        explanation.notes.push(note.to_owned());
     }
 
     fn follow(

@@ -23,6 +23,12 @@ pub fn add_stock_tool(ready: &mut Ready<'_>) {
 
 /// `None` if there is no stock tool to ask.
 pub fn shows(lab: &Lab<'_, '_>, replay: &Replay, evidence: &Evidence) -> Result<Option<bool>> {
+    // Turning an input down is no bug. Making an op that the verifier refuses is.
+    if matches!(lab.symptom, Symptom::Fails { kind: Kind::Diagnostic, .. })
+        && (!replay.is_opt || evidence.failure.as_ref().is_none_or(|found| !found.message.contains("' op ")))
+    {
+        return Ok(None);
+    }
     let tools = || lab.symptom.sides().iter().map(|side| &lab.targets[side.target].tools);
     // A plugin's pass is the project's, whatever loads it.
     let has_plugin = replay.pipeline.rest.iter().any(|arg| pattern!(r"^--?(load|f(pass-)?plugin)").is_match(arg));

@@ -156,7 +156,8 @@ fn add_explanation(run: &Run, case: &CaseRecord, finding: &mut Finding) {
     if let Some(source) = source.filter(|source| source.fix.is_some()) {
         (finding.cause, finding.fix) = (Some(source.cause.clone()), source.fix.clone());
     }
-    let is_worth_asking = finding.can_be_traced() && finding.kind != Kind::Diagnostic && finding.why.is_none();
+    let is_worth_asking =
+        finding.can_be_traced() && !matches!(finding.kind, Kind::Diagnostic | Kind::Check) && finding.why.is_none();
     finding.next =
         (is_worth_asking && finding.status == Status::Failing).then(|| command_line(command("why", run, case)));
 }

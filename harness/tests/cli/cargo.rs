@@ -99,6 +99,28 @@ fn the_lock_file_is_never_written() {
     project.run(&[]).exits(2).says("cannot find value `ports`").says("src/main.rs");
 }
 
+#[test]
+fn without_a_lock_file_a_project_reaches_what_lies_beside_it_and_prints_the_same_paths() {
+    let project = Project::with_crate(NATIVE, "cargo: { RUST }", &["built"]);
+    std::fs::remove_file(project.root.join("Cargo.lock")).unwrap();
+    project
+        .write("../top/Cargo.toml", "[workspace]\nmembers = ['../project']\nresolver = '2'")
+        .write("../VERSION", "7");
+    project.write("../.hidden/Cargo.toml", MANIFEST.replace("tool", "hidden")).write("../.hidden/src/lib.rs", "");
+    project.write(
+        "Cargo.toml",
+        format!("{MANIFEST}workspace = '../top'\n[dependencies]\nhidden = {{ path = '../.hidden' }}"),
+    );
+    let version = r#"include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/../VERSION"))"#;
+    project.write(
+        "src/main.rs",
+        format!(r#"fn main() {{ println!("{{}} {{}}", {version}, env!("CARGO_MANIFEST_DIR")) }}"#),
+    );
+    assert_eq!(project.run(&[]).exits(0).hash("built", "x86_64"), sha256("7 <root>\n"));
+    assert_eq!(project.files("../top"), ["Cargo.toml"]);
+    project.write("src/main.rs", "broken").run(&[]).exits(2).says("cargo generate-lockfile");
+}
+
 /// rustup is real, with a home of the test's own. Its toolchain `plain` has only the host's library.
 fn with_rustup(builder: &str) -> Project {
     let mut project = Project::with_crate("[x86_64, s390x]", builder, &["sorted"]);

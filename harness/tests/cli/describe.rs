@@ -47,7 +47,7 @@ fn the_schema_accepts_the_manuals_examples_and_refuses_mistakes() {
     };
     let read = |file: &str| std::fs::read_to_string(format!("{REPOSITORY}/{file}")).unwrap();
     ["samebits.yaml", "faults.yaml"].iter().for_each(|file| check(&read(file)).unwrap());
-    for page in ["configuration", "building", "rust", "cases", "lit", "dependencies", "guide"] {
+    for page in ["configuration", "building", "rust", "cases", "lit", "dependencies", "guide", "history"] {
         let text = read(&format!("docs/{page}.md"));
         let examples: Vec<&str> = text.split("```").filter_map(|block| block.strip_prefix("yaml\n")).collect();
         assert!(!examples.is_empty(), "{page}");

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::{Project, TARGET_FOLDER};
 use crate::build::{Builder, Site, Survey};
+use crate::finding::RunFinding;
 use crate::text::quote;
 
 pub struct Cargo<'a> {
@@ -43,6 +44,10 @@ impl Builder for Cargo<'_> {
 
     fn survey(&self, site: &Site<'_>) -> Result<Survey> {
         self.project.survey(site)
+    }
+
+    fn caveat(&self) -> Option<RunFinding> {
+        self.project.caveat()
     }
 
     fn source(&self) -> &Path {

@@ -205,6 +205,10 @@ impl Builder for Cross<'_> {
         self.project.survey(site)
     }
 
+    fn caveat(&self) -> Option<RunFinding> {
+        self.project.caveat()
+    }
+
     fn source(&self) -> &Path {
         self.project.source()
     }

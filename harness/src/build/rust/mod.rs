@@ -22,6 +22,7 @@ use crate::system::files::{create_folder, read, remove_tree};
 use crate::system::process::run_logged_into;
 pub use cross::Cross;
 pub use engine::Engine;
+pub use workspace::MIRROR;
 use workspace::Workspace;
 
 /// Cargo's own folder. It lies beside `{build}`, so that an archive holds the products alone.
@@ -97,16 +98,19 @@ impl<'a> Project<'a> {
     fn survey(&self, site: &Site<'_>) -> Result<Survey> {
         let version = self.rust.version.split(' ').nth(1).map(str::to_owned);
         let rustc = Dependency { name: "rustc".into(), found: true, version, ..Dependency::default() };
-        let unlocked = self.workspace.mirror.is_some().then(|| {
+        let survey = Survey::new(Vec::from_iter(self.caveat()), vec![rustc], Vec::new());
+        Ok(Survey {
+            compiler: Some(self.rust.version.clone()),
+            ..survey.with_log(site, &site.log, self.root, self.source())?
+        })
+    }
+
+    fn caveat(&self) -> Option<RunFinding> {
+        self.workspace.mirror.is_some().then(|| {
             let message = "the project has no Cargo.lock, so its dependencies were chosen in the cache";
             RunFinding::error(Kind::Dependency, "Cargo.lock", message)
                 .with_fix("run `cargo generate-lockfile` and commit the file, so that every machine builds the same")
                 .with_severity(Severity::Note)
-        });
-        let survey = Survey::new(Vec::from_iter(unlocked), vec![rustc], Vec::new());
-        Ok(Survey {
-            compiler: Some(self.rust.version.clone()),
-            ..survey.with_log(site, &site.log, self.root, self.source())?
         })
     }
 

@@ -1,5 +1,6 @@
 //! Where Cargo is run, so that it never writes into the project.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,9 @@ use crate::provision::rust::Rust;
 use crate::system::files::{create_folder, read};
 use crate::system::lock::Mode;
 use crate::system::process::{ask, run_logged};
+
+/// The start of the name of a mirror's entry in the cache.
+pub const MIRROR: &str = "unlocked";
 
 pub struct Workspace {
     /// The folder of the top Cargo.toml.
@@ -41,7 +45,7 @@ impl Workspace {
             return Ok(Self { root: root.to_owned(), mirror: None });
         }
 
-        let entry = cache.entry(Area::Builds, "unlocked", &(source, &rust.version))?;
+        let entry = cache.entry(Area::Builds, MIRROR, &(source, &rust.version))?;
         let _alone = entry.lock(Mode::Exclusive, "the project's Cargo.lock")?;
         let mirror = mirror(source, root, &entry.folder).context("cannot mirror the project in the cache")?;
         let mut resolve = cargo();
@@ -55,23 +59,23 @@ impl Workspace {
     }
 }
 
-/// Repeats the way down to `source` below `top`, with links to all that lies beside it: a
+/// Repeats the ways down to `source` and `root` below `top`, with links to all that lies beside them: a
 /// dependency's path may lead anywhere.
 fn mirror(source: &Path, root: &Path, top: &Path) -> Result<PathBuf> {
     let mirrored = |path: &Path| top.join(path.strip_prefix("/").unwrap_or(path));
-    create_folder(&mirrored(source))?;
-    for folder in source.ancestors() {
+    for folder in source.ancestors().chain(root.ancestors()).collect::<BTreeSet<_>>() {
+        if mirrored(folder).is_symlink() {
+            fs::remove_file(mirrored(folder))?;
+        }
+        create_folder(&mirrored(folder))?;
         for old in fs::read_dir(mirrored(folder))?.flatten().map(|entry| entry.path()) {
             if old.is_symlink() && !old.exists() {
                 fs::remove_file(old)?;
             }
         }
         for path in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
-            let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
             // git would take the links for changes.
-            let is_wanted =
-                if folder.starts_with(root) { !path.ends_with(".git") } else { path.is_dir() && !is_hidden };
-            if is_wanted && mirrored(&path).symlink_metadata().is_err() {
+            if !path.ends_with(".git") && mirrored(&path).symlink_metadata().is_err() {
                 symlink(&path, mirrored(&path))?;
             }
         }

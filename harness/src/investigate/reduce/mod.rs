@@ -113,8 +113,10 @@ impl<'a, 'l, 'e> Reducer<'a, 'l, 'e> {
 
     fn generic(&self) -> Result<Option<String>> {
         let Some(printer) = &self.printer else { return Ok(None) };
+        // To MLIR, a file of comments is an empty module.
+        let is_mlir = |text: &String| text.lines().filter(|line| is_op(line)).count() > usize::from(!self.best.is_opt);
         let printed = self.lab.output(&printer.and(&["--mlir-print-op-generic"]).on(&self.best.input))?;
-        Ok(printed.and_then(|bytes| String::from_utf8(bytes).ok()).filter(|text| text.lines().any(is_op)))
+        Ok(printed.and_then(|bytes| String::from_utf8(bytes).ok()).filter(is_mlir))
     }
 
     fn offer(&mut self, text: &str, size: usize) -> Result<bool> {

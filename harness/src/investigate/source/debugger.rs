@@ -20,9 +20,10 @@ use crate::system::process::supervise;
 const SCRIPT: &str = include_str!("trace.py");
 /// Relative, as a socket's path may not be long.
 const SOCKET: &str = "samebits-gdb";
-/// `$1` words start QEMU, and the rest gdb.
-const WITH_QEMU: &str = r#""${@:2:$1}" & until [[ -S samebits-gdb ]]; do kill -0 $! || exit; sleep 0.05; done
-"${@:$1+2}" && wait"#;
+/// `$0` is the tool's standard input. `$1` words start QEMU, and the rest gdb.
+const WITH_QEMU: &str = r#""${@:2:$1}" <"$0" & until [[ -S samebits-gdb ]]; do kill -0 $! || exit; sleep 0.05; done
+"${@:$1+2}""#;
+const NATIVELY: &str = r#"exec "$@" <"$0""#;
 
 #[derive(Deserialize)]
 pub struct Frame {
@@ -49,6 +50,8 @@ pub struct Trace {
     placed: HashMap<u64, Vec<Placement>>,
     begun: Vec<u64>,
     ended: Vec<u64>,
+    /// Where a signal stopped it.
+    pub stopped: Vec<Frame>,
 }
 
 impl Trace {
@@ -76,8 +79,14 @@ pub fn find(ready: &Ready<'_>) -> Result<PathBuf> {
     found.with_context(|| format!("{}; pass --install, or install the package {wanted}", host::absence_of(wanted)))
 }
 
-/// Also returns what the tool printed.
-pub fn trace(gdb: &Path, lab: &Lab<'_, '_>, ready: &Ready<'_>, replay: &Replay) -> Result<(Trace, String)> {
+/// If it `follows_ops`, the tool is like `mlir-opt`, and what it printed is returned too.
+pub fn trace(
+    gdb: &Path,
+    lab: &Lab<'_, '_>,
+    ready: &Ready<'_>,
+    replay: &Replay,
+    follows_ops: bool,
+) -> Result<(Trace, String)> {
     let top = tempfile::tempdir()?;
     let own = |name: &str| top.path().join(name);
     let folder = replay.stage(&own("work"))?;
@@ -85,32 +94,33 @@ pub fn trace(gdb: &Path, lab: &Lab<'_, '_>, ready: &Ready<'_>, replay: &Replay) 
     let invocation = &ready.tools[&replay.tool];
     let tool = invocation.command_in(&ready.env);
     let words = [tool.get_program()].into_iter().chain(tool.get_args()).map(|word| word.to_string_lossy().into_owned());
-    let mut words: Vec<String> = words.chain(["-o".into(), text_of(&own("printed"))]).collect();
-    words.extend(replay.pipeline.args().iter().map(|arg| ready.places.fill(arg)));
-    words.extend(replay.reads_stdin.then(|| replay.input_name.clone()));
+    let mut words: Vec<String> =
+        words.chain(["-o".into(), text_of(&own("printed"))].into_iter().filter(|_| follows_ops)).collect();
+    words.extend(replay.args(Some(&ready.places)));
     let variables =
         tool.get_envs().filter_map(|(name, value)| Some(format!("{}={}", name.display(), value?.display())));
 
+    let input = if replay.reads_stdin { &replay.input_name } else { "/dev/null" };
     let mut debugger = vec![text_of(gdb), "-nx".into(), "-batch".into(), "-iex".into(), "set auto-load off".into()];
     debugger.extend(["-x".into(), text_of(&own("trace.py"))]);
     let (commands, mut command): (Vec<String>, _) = if invocation.is_emulated {
         words.splice(1..1, ["-g".into(), SOCKET.into()]);
         let emulator: Vec<String> = ["env".into(), "-i".into()].into_iter().chain(variables).chain(words).collect();
         let mut command = Command::new("bash");
-        command.args(["-c", WITH_QEMU, "bash", &emulator.len().to_string()]).args(emulator);
+        command.args(["-c", WITH_QEMU, input, &emulator.len().to_string()]).args(emulator);
         command.args(debugger).arg(&invocation.program);
         let root = format!("set sysroot {}/", ready.places.sysroot);
         (vec![root, format!("target remote {SOCKET}"), "tbreak __libc_start_main".into(), "continue".into()], command)
     } else {
-        let mut command = Command::new(gdb);
-        command.args(&debugger[1..]).arg("--args").args(words);
+        let mut command = Command::new("bash");
+        command.args(["-c", NATIVELY, input]).args(&debugger).arg("--args").args(words);
         let environment =
             ["unset environment".into()].into_iter().chain(variables.map(|each| format!("set environment {each}")));
         (environment.chain(["tbreak __libc_start_main".into(), "run".into()]).collect(), command)
     };
     let is_hidden = !invocation.is_emulated && invocation.executable != invocation.program;
     let hidden = is_hidden.then(|| invocation.program.canonicalize()).transpose()?;
-    let settings = serde_json::json!({ "commands": commands, "hidden_program": hidden, "result": own("result") });
+    let settings = serde_json::json!({ "commands": commands, "hidden_program": hidden, "follows_ops": follows_ops, "result": own("result") });
     command.env("SAMEBITS_TRACE", settings.to_string()).env("SHELL", "/bin/sh").env_remove("DEBUGINFOD_URLS");
 
     let log = std::fs::File::create(own("log"))?;

@@ -22,22 +22,28 @@ const ADD_DEBUG_INFORMATION: &str =
 /// An error says why there is no line, and what to add.
 pub fn find(lab: &Lab<'_, '_>, replay: &Replay, evidence: &Evidence) -> Result<Option<Source>> {
     match &evidence.failure {
-        Some(failure) if failure.kind == Kind::Crash => of_crash(lab, failure).map(Some),
+        Some(failure) if failure.kind == Kind::Crash => of_crash(lab, replay, failure).map(Some),
         None if replay.is_opt && !replay.pipeline.passes.is_empty() => of_difference(lab, replay).map(Some),
         _ => Ok(None),
     }
 }
 
-fn of_crash(lab: &Lab<'_, '_>, crash: &Finding) -> Result<Source> {
-    let place = crash.location.as_ref().with_context(|| {
-        format!(
-            "no frame of the stack has a line of this project. If the crash is in its code, {ADD_DEBUG_INFORMATION}"
-        )
-    })?;
+fn of_crash(lab: &Lab<'_, '_>, replay: &Replay, crash: &Finding) -> Result<Source> {
+    // Not every tool prints its stack.
+    let by_debugger = || -> Result<_> {
+        let ready = &lab.targets[lab.first_side().target];
+        let (trace, _) = debugger::trace(&debugger::find(ready)?, lab, ready, replay, false)?;
+        site::Sites::new(lab.config, ready, &[]).place_in(&trace.stopped).with_context(|| {
+            format!(
+                "no frame of the stack has a line of this project. If the crash is in its code, {ADD_DEBUG_INFORMATION}"
+            )
+        })
+    };
+    let (place, function) = crash.location.clone().zip(crash.name.clone()).map_or_else(by_debugger, Ok)?;
     Ok(Source {
         file: place.file.clone(),
         line: place.line,
-        function: crash.name.clone().unwrap_or_default(),
+        function,
         mistake: Mistake::Crash,
         loop_line: None,
         cause: "this is the innermost frame in the project's own code.".into(),
@@ -52,7 +58,7 @@ fn of_difference(lab: &Lab<'_, '_>, replay: &Replay) -> Result<Source> {
     let ready = &lab.targets[lab.first_side().target];
     let debugger = debugger::find(ready)?;
     announce("Debugging", &format!("`{}` on {}, to see where each op is created", replay.tool, ready.target.name));
-    let (trace, printed) = debugger::trace(&debugger, lab, ready, &generic)?;
+    let (trace, printed) = debugger::trace(&debugger, lab, ready, &generic, true)?;
     let ours = Module::parse(&printed).context("the tool printed no generic MLIR under the debugger")?;
     let placed = trace.placements(&ours).context(
         "the debugger does not find MLIR's functions; keep the symbols, and link without link-time optimisation",

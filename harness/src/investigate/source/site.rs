@@ -7,6 +7,7 @@ use super::listing::Listing;
 use crate::config::Config;
 use crate::diagnose::crash::bare_name;
 use crate::execute::source_folders;
+use crate::finding::Location;
 use crate::prepare::Ready;
 use crate::record::{Mistake, Source};
 use crate::system::files::text_of;
@@ -53,15 +54,20 @@ impl<'a> Sites<'a> {
         frames.any(|frame| frame.function == "main" && frame.file.is_some())
     }
 
-    /// Its file from the configuration, if it is the project's own. MLIR's core is not, wherever it lies.
+    /// Everything is called from `main`, so that says nothing.
     fn own_file(&self, frame: &Frame) -> Option<String> {
+        self.project_file(frame).filter(|_| frame.function != "main")
+    }
+
+    /// Its file from the configuration, if it is the project's. MLIR's core is not, wherever it lies.
+    fn project_file(&self, frame: &Frame) -> Option<String> {
         let file = frame.file.as_deref().filter(|file| !self.foreign.iter().any(|folder| file.starts_with(folder)))?;
         let is_core = pattern!(
             r"/include/llvm/|/(include/mlir|mlir/lib)/(IR|Support|Pass|Rewrite|AsmParser|Parser|Tools|Transforms/Utils)/"
         );
         let seen =
             self.sources.iter().find_map(|(built, seen)| Some(seen.join(Path::new(file).strip_prefix(built).ok()?)))?;
-        (frame.function != "main" && !is_core.is_match(&text_of(file))).then(|| text_of(&seen))
+        (!is_core.is_match(&text_of(file))).then(|| text_of(&seen))
     }
 
     /// `positions` says where each op is on the other side.
@@ -93,7 +99,8 @@ impl<'a> Sites<'a> {
         // Loops below the fork belong to one of the two alone.
         let shared =
             fork(stack, other).map_or(0, |(at, _)| stack.iter().take_while(|frame| !std::ptr::eq(*frame, at)).count());
-        in_arguments.or_else(|| self.in_loop(&stack[shared..])).or_else(|| self.created(stack))
+        let is_sure = repeated.is_some() || is_unstable;
+        in_arguments.or_else(|| self.in_loop(&stack[shared..], is_sure)).or_else(|| self.created(stack))
     }
 
     fn source(&self, frame: &Frame, mistake: Mistake, cause: String, fix: Option<&str>) -> Option<Source> {
@@ -114,26 +121,38 @@ impl<'a> Sites<'a> {
         (a.file == b.file && (first..=last).contains(&b.line)).then_some(Source { line: first, ..source })
     }
 
-    /// The loop over a container without an order, or else the innermost.
-    fn in_loop(&self, stack: &[Frame]) -> Option<Source> {
+    /// The loop over a container without an order; or else, if it `is_sure` to be some loop, the innermost.
+    fn in_loop(&self, stack: &[Frame], is_sure: bool) -> Option<Source> {
         let own = stack.iter().filter_map(|frame| Some((frame, Listing::read(self.config, &self.own_file(frame)?))));
         let own: Vec<(&Frame, Listing)> = own.collect();
         let loops = own.iter().flat_map(|(frame, listing)| {
             listing.loops_around(frame.line).into_iter().map(move |each| (frame, listing, each))
         });
-        let (frame, listing, found) = loops.min_by_key(|(.., each)| each.container.is_none())?;
+        let (frame, listing, found) = loops
+            .filter(|(.., each)| is_sure || each.container.is_some())
+            .min_by_key(|(.., each)| each.container.is_none())?;
         let cause = match &found.container {
             Some((name, kind)) => format!(
                 "the ops are created in a loop whose order varies: line {} runs over `{name}`, a {kind},\nwhich is ordered by address or by hash.",
                 found.line
             ),
             None => {
-                format!("the ops are created in a loop whose order varies. The innermost is on line {}.", found.line)
+                format!(
+                    "the ops are created in a loop whose order varies, most likely the one on line {}.\nIf that runs over a list, see how the list was filled or sorted.",
+                    found.line
+                )
             }
         };
         let fix = "use SetVector or MapVector, which keep the order of insertion, or sort by a key that\nis no address, with stable_sort";
         let lines = listing.lines(found.line, listing.statement(frame.line).1);
         Some(Source { loop_line: Some(found.line), lines, ..self.source(frame, Mistake::Loop, cause, Some(fix))? })
+    }
+
+    /// The innermost frame that is the project's own.
+    pub fn place_in(&self, stack: &[Frame]) -> Option<(Location, String)> {
+        let in_main = || stack.iter().find_map(|frame| Some((frame, self.project_file(frame)?)));
+        let (frame, file) = stack.iter().find_map(|frame| Some((frame, self.own_file(frame)?))).or_else(in_main)?;
+        Some((Location { file, line: frame.line }, bare_name(&frame.function)))
     }
 
     fn created(&self, stack: &[Frame]) -> Option<Source> {

@@ -97,14 +97,16 @@ def trace(settings: dict[str, Any]) -> None:
     if settings["hidden_program"]:
         add_program(settings["hidden_program"])
     watches: list[tuple[str, int, Optional[str]]] = [(symbol, index, None) for symbol, index in PLACES.items()]
-    for symbol, index, order in watches + [(symbol, index, order) for order, (symbol, index) in PRINTS.items()]:
+    watches += [(symbol, index, order) for order, (symbol, index) in PRINTS.items()]
+    for symbol, index, order in watches if settings["follows_ops"] else []:
         try:
             Watch(symbol, index, order)
         except gdb.error as error:
             print(error)
     gdb.execute("continue")
+    stopped = stack() if gdb.selected_inferior().pid else []
     with open(settings["result"], "w") as result:
-        json.dump({"placed": placed, **printed}, result)
+        json.dump({"placed": placed, "stopped": stopped, **printed}, result)
 
 
 trace(json.loads(os.environ.pop("SAMEBITS_TRACE")))

@@ -65,15 +65,15 @@ fn text(value: &Value) -> String {
 
 fn evaluate(expression: &str, context: &Context) -> String {
     let expression = expression.trim();
-    let of = |part: &str| evaluate(part, context);
+    let (of, is_truthy) =
+        (|part: &str| evaluate(part, context), |value: &String| !["", "false"].contains(&value.as_str()));
     if let Some((first, second)) = expression.split_once(" || ") {
-        return Some(of(first)).filter(|value| !value.is_empty()).unwrap_or_else(|| of(second));
+        return Some(of(first)).filter(is_truthy).unwrap_or_else(|| of(second));
     }
-    for (sign, holds) in [
-        (" && ", (|a, b| a == "true" && b == "true") as fn(String, String) -> bool),
-        (" == ", |a, b| a == b),
-        (" != ", |a, b| a != b),
-    ] {
+    if let Some((first, second)) = expression.split_once(" && ") {
+        return Some(of(first)).filter(|value| !is_truthy(value)).unwrap_or_else(|| of(second));
+    }
+    for (sign, holds) in [(" == ", (|a, b| a == b) as fn(String, String) -> bool), (" != ", |a, b| a != b)] {
         if let Some((left, right)) = expression.split_once(sign) {
             return holds(of(left), of(right)).to_string();
         }
@@ -89,7 +89,9 @@ fn evaluate(expression: &str, context: &Context) -> String {
                 .fold(values[0].clone(), |text, (index, value)| text.replace(&format!("{{{index}}}"), value))
         }
         _ if expression.starts_with('\'') => expression.trim_matches('\'').into(),
-        _ if expression.contains(".outputs.") => context.get(expression).cloned().unwrap_or_default(),
+        _ if expression.contains(".outputs.") || expression.starts_with("github.event.") => {
+            context.get(expression).cloned().unwrap_or_default()
+        }
         _ => context.get(expression).unwrap_or_else(|| panic!("unknown expression {expression}")).clone(),
     }
 }
@@ -144,7 +146,7 @@ pub struct Runner<'a> {
 struct Machine {
     folder: tempfile::TempDir,
     env: Vec<(String, String)>,
-    can_write_checks: bool,
+    needs_token: bool,
     log: String,
 }
 
@@ -161,27 +163,41 @@ impl Runner<'_> {
             ("github.server_url", &self.server.address),
             ("github.action_repository", "tools/samebits"),
             ("github.run_attempt", "1"),
+            ("github.ref_name", "main"),
+            ("github.base_ref", ""),
             ("runner.arch", "X64"),
         ];
         fixed.into_iter().map(|(name, value)| (name.into(), value.into())).collect()
     }
 
-    fn machine(&self, env: Vec<(String, String)>, can_write_checks: bool) -> Machine {
+    fn machine(&self, env: Vec<(String, String)>, needs_token: bool) -> Machine {
         let machine = Machine {
             folder: tempfile::tempdir_in(self.project.outside("")).unwrap(),
             env,
-            can_write_checks,
+            needs_token,
             log: String::new(),
         };
         ["home", "workspace", "temp"].iter().for_each(|name| fs::create_dir(machine.path(name)).unwrap());
+        // The repository on the server is a folder.
+        let repository = self.project.outside("repository.git");
+        fs::write(
+            machine.path("home/.gitconfig"),
+            format!("[url {repository:?}]\ninsteadOf = {}/acme/hls\n", self.server.address),
+        )
+        .unwrap();
         machine
     }
 
     /// Runs the reusable workflow, and returns each job's name with its result.
     pub fn call_workflow(&mut self, inputs: &[(String, String)]) -> Vec<String> {
-        let workflow: Workflow = load(&Path::new(REPOSITORY).join(".github/workflows/samebits.yml"));
-        let mut context = with_inputs(&workflow.on["workflow_call"]["inputs"], inputs, &self.context());
         let _ = fs::remove_dir_all(self.project.outside("artifacts"));
+        self.call("samebits.yml", inputs)
+    }
+
+    /// Any workflow, among the artifacts of those before it.
+    pub fn call(&mut self, file: &str, inputs: &[(String, String)]) -> Vec<String> {
+        let workflow: Workflow = load(&Path::new(REPOSITORY).join(".github/workflows").join(file));
+        let mut context = with_inputs(&workflow.on["workflow_call"]["inputs"], inputs, &self.context());
         self.log.clear();
         for (name, job) in &workflow.jobs {
             let needs =
@@ -199,8 +215,7 @@ impl Runner<'_> {
                 let (label, mut own) = (format!("{name} {value}").trim().to_owned(), context.clone());
                 own.extend(axis.map(|(key, _)| (format!("matrix.{key}"), value)));
                 let env = workflow.env.iter().map(|(name, value)| (name.clone(), fill(value, &own))).collect();
-                let mut machine =
-                    self.machine(env, job.permissions.get("checks").is_some_and(|level| level == "write"));
+                let mut machine = self.machine(env, job.permissions.values().any(|level| level == "write"));
                 let passed =
                     !self.lost.contains(&label.as_str()) && self.steps(&job.steps, &mut machine, &mut own, None);
                 result = if passed { result } else { "failure" };
@@ -256,7 +271,10 @@ impl Runner<'_> {
                 fs::copy(Path::new(REPOSITORY).join("Cargo.toml"), path.join("Cargo.toml")).unwrap();
             }
             "actions/cache" => {}
-            "actions/upload-artifact" => {
+            "actions/deploy-pages" => {
+                copy(&artifacts.join(input("artifact_name").unwrap()), &self.project.outside("pages"), false)
+            }
+            "actions/upload-artifact" | "actions/upload-pages-artifact" => {
                 assert!(!input("path").unwrap().starts_with('.') || input("include-hidden-files") == Some("true"));
                 copy(&path, &artifacts.join(input("name").unwrap()), false);
             }
@@ -297,8 +315,8 @@ impl Runner<'_> {
         assert!(action.is_none() || step.shell.as_deref() == Some("bash"));
         let env: Vec<(&String, String)> = step.env.iter().map(|(name, value)| (name, fill(value, context))).collect();
         assert!(
-            machine.can_write_checks || env.iter().all(|(_, value)| value != TOKEN),
-            "a job without `checks: write` uses the token"
+            machine.needs_token || env.iter().all(|(_, value)| value != TOKEN),
+            "a job that writes nothing uses the token"
         );
         let added = fs::read_to_string(machine.path("path")).unwrap_or_default().replace('\n', ":");
         fs::write(machine.path("output"), "").unwrap();
@@ -325,6 +343,7 @@ impl Runner<'_> {
             ("GITHUB_EVENT_NAME", "push"),
             ("GITHUB_REPOSITORY", "acme/hls"),
             ("GITHUB_RUN_ID", "7"),
+            ("GITHUB_REF_NAME", "main"),
         ]);
         command.envs([
             ("GITHUB_SHA", &self.sha),

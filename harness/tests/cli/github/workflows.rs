@@ -56,6 +56,41 @@ fn the_workflow_builds_once_runs_in_shards_and_publishes_what_one_run_would() {
 }
 
 #[test]
+fn the_workflows_keep_the_history_mark_findings_against_it_and_deploy_the_dashboard() {
+    let (project, server) = (Project::with_tool("[x86_64, s390x]", "pipelines: { p: tool echo }"), Server::start());
+    release(&project, &server);
+    Ran::from(
+        Command::new("git").args(["init", "-q", "--bare"]).arg(project.outside("repository.git")).output().unwrap(),
+    )
+    .exits(0);
+    let given = inputs(&[
+        ("repository", "tools/samebits"),
+        ("ref", "v1"),
+        ("shards", "1"),
+        ("fail-on", "new"),
+        ("why", "false"),
+    ]);
+    let push = || {
+        let mut runner =
+            Runner { project: &project, server: &server, sha: project.commit("."), lost: &[], log: Vec::new() };
+        let report = runner.call_workflow(&given).pop().unwrap();
+        assert_eq!(runner.call("dashboard.yml", &[]), ["keep: success", "pages: success"], "{:#?}", runner.log);
+        (runner.sha, report, server.summary("samebits"))
+    };
+    assert_eq!(push().1, "report: success");
+    project.edit("samebits.yaml", "tool echo", "tool word");
+    let (bad, report, summary) = push();
+    assert!(report == "report: failure" && summary.contains("(new)"), "{summary}");
+    let (_, report, summary) = push();
+    assert!(report == "report: success" && summary.contains("existing"), "{summary}");
+
+    let overview = project.read("../pages/index.html");
+    assert!(overview.contains("1 of 1 case fails") && overview.contains("still failing"), "{overview}");
+    assert!(overview.split("first-bad").nth(1).unwrap().split("</td>").next().unwrap().contains(&bad[..7]));
+    assert_eq!(project.files("../pages").iter().filter(|name| name.starts_with("run-")).count(), 3);
+}
+
+#[test]
 fn the_action_alone_runs_publishes_and_ends_as_the_check_did() {
     let (project, server) = (Project::with_tool("[x86_64, s390x]", "pipelines: { p: tool echo }"), Server::start());
     let path = release(&project, &server);

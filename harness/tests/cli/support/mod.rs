@@ -141,7 +141,7 @@ impl Project {
 
     /// Makes a repository of `folder`, or commits to the one that is there, and returns the commit.
     pub fn commit(&self, folder: &str) -> String {
-        let script = "git init -q && git add -A && git -c user.name=test -c user.email=test@example.invalid commit -qm test --allow-empty && git rev-parse HEAD";
+        let script = "git init -q -b main 2>/dev/null && git add -A && git -c user.name=test -c user.email=test@example.invalid commit -qm test --allow-empty && git rev-parse HEAD";
         let ran =
             Ran::from(Command::new("sh").args(["-c", script]).current_dir(self.root.join(folder)).output().unwrap());
         ran.exits(0).stdout.trim().to_owned()

@@ -26,7 +26,7 @@ impl Project {
 }
 
 /// Has the reference compiler's `hls-opt`, as it is built already, and Debian's `mlir-opt`, on x86_64 and aarch64.
-fn with_mlir(rest: &str) -> Project {
+pub fn with_mlir(rest: &str) -> Project {
     let mut project = Project::empty();
     project.share_cache();
     for line in repository().samebits(&["build", "-c", "faults.yaml"]).exits(0).stdout.lines() {

@@ -67,3 +67,21 @@ fn a_case_is_named_whole_or_by_a_part_that_only_it_has() {
     project.why(&["absent"]).exits(2);
     project.why(&[".old", "--out", "in"]).exits(2).says("not an empty folder");
 }
+
+#[test]
+fn a_wrong_input_or_argument_is_not_upstreams_bug_and_a_rejected_chunk_does_no_harm() {
+    let project = with_mlir(
+        "pipelines:
+  flag: hls-opt {input} --no-such-pass
+  typo: { corpus: [typo.mlir], run: 'mlir-opt {input} --cse' }
+  split: { corpus: [split.mlir], run: 'mlir-opt {input} --split-input-file --verify-diagnostics --cse --canonicalize' }",
+    );
+    let typo = "func.func @f() -> i32 {\n  return %x : i32 // expected-error {{undeclared}}\n}\n";
+    project.write("typo.mlir", typo).write("split.mlir", format!("{typo}// -----\n{}", super::NAN));
+    for case in ["flag", "typo"] {
+        let answer = project.why(&[case, "-t", "x86_64"]).exits(1).says("look at the input and the arguments").json();
+        assert!(answer["upstream"].is_null() && answer["reduced"].is_null(), "{answer}");
+    }
+    let split = project.why(&["split"]).exits(1).json();
+    assert!(split["pass"] == "canonicalize" && !split["command"].as_str().unwrap().contains("cse"), "{split}");
+}

@@ -112,6 +112,32 @@ fn errors_that_a_script_keeps_in_a_file_are_traced_too() {
 }
 
 #[test]
+fn a_status_that_differs_is_traced_and_a_report_has_every_file_whatever_it_is_called() {
+    let project = with_copier(false);
+    project.edit(
+        "tool.c",
+        "return lines",
+        "if (access(argv[1], R_OK)) return 2;\n  return (char)200 > 0 && lines > 2 ? 255 : lines",
+    );
+    project.edit("samebits.yaml", "pipelines: { p: 'tool {input}' }", "suites: { t: { path: test } }");
+    project
+        .write("test/Inputs/side", "")
+        .write("test/{build} a.test", "RUN: not tool %S/Inputs/side '%s'\n1\n2\n3\n4\n");
+    let answer =
+        project.why(&["t::", "--out", "../report"]).exits(1).says("ends differently").never_says("agree").json();
+    assert_eq!((&answer["reduction"]["to"], &answer["notes"]), (&3.into(), &serde_json::json!([])));
+    std::fs::remove_dir_all(project.root.join("test")).unwrap();
+    Ran::from(Command::new(project.outside("report/reproduce.sh")).output().unwrap()).exits(1).says("+255");
+
+    let project = with_copier(true);
+    project.edit("samebits.yaml", "pipelines", "timeout: 1\npipelines");
+    std::fs::remove_file(project.root.join("in/a.txt")).unwrap();
+    project.write("in/{build}.txt", "a\n").why(&["p", "-t", "x86_64"]).exits(1).says("a timeout is not traced");
+    project.write("in/{build}.txt", "bug\n").edit("tool.c", "< 20", "< 0");
+    assert_eq!(project.why(&["p"]).exits(1).json()["command"], "tool 'in/{build}.txt'");
+}
+
+#[test]
 fn the_best_input_so_far_is_kept_when_time_runs_out_or_on_an_interrupt() {
     let project = with_copier(true);
     let is_partly_reduced = |text: &str| text.contains("bug") && (20..100).contains(&text.lines().count());

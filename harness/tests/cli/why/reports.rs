@@ -83,3 +83,16 @@ fn no_patch_is_offered_for_effect_order_or_one_that_would_not_pass() {
     project.edit("test/a.mlir", "IR-NEXT: %a", "IR-SAME: {{$}}\n// IR-NEXT: %a");
     assert!(project.why(&["t::"]).exits(1).says("no choice of CHECK-DAG lines passes").json()["patch"].is_null());
 }
+
+#[test]
+fn a_reorder_in_two_functions_gets_one_patch() {
+    let project = with_two_ops("%a = arith.constant 0 : i32", "%b = arith.constant 1 : i32");
+    let test = project.read("test/a.mlir");
+    let checks = &test[test.find("// IR-LABEL").unwrap()..test.find("// CHECK").unwrap()];
+    let twice = format!(
+        "// RUN: (tool; tool | sed s/@f/@g/) | FileCheck %s --check-prefix=IR\n{checks}{}",
+        checks.replace("@f", "@g")
+    );
+    let patch = project.write("test/a.mlir", twice).why(&["t::"]).exits(1).json()["patch"].take();
+    assert_eq!(patch.as_str().unwrap().matches("+// IR-DAG: %").count(), 4, "{patch}");
+}

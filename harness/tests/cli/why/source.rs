@@ -94,3 +94,14 @@ fn without_a_debugger_or_debug_information_it_says_what_to_add_and_gives_the_oth
     project.hide(&["gdb"]);
     check(&project, "install the package gdb");
 }
+
+#[test]
+fn a_tool_that_prints_no_stack_gets_its_frame_from_the_debugger() {
+    let project = Project::with_tool("[x86_64, s390x]", "pipelines: { p: 'tool <{input}' }");
+    let source = "#include <stdio.h>\nstatic void store(int *volatile place) {\n  *place = 1;\n}\nint main(void) {\n  if (getchar() == 'a') store(0);\n}\n";
+    project.write("tool.c", source).edit("samebits.yaml", "-Wall", "-g");
+    for target in ["x86_64", "s390x"] {
+        let source = project.why(&["p", "-t", target]).exits(1).json()["source"].take();
+        assert_eq!(json!([source["file"], source["line"], source["function"]]), json!(["tool.c", 3, "store"]));
+    }
+}

@@ -1,0 +1,101 @@
+# The reusable workflow that follows samebits.yml: it adds the run to the history's branch, and deploys the dashboard to
+# GitHub Pages. It runs none of the project's code. docs/dashboard.md shows how to call it.
+name: samebits dashboard
+
+on:
+  workflow_call:
+    inputs:
+      name:
+        description: As given to samebits.yml.
+        type: string
+        default: samebits
+      history-branch:
+        description: The branch that holds the history. It is made on the first run.
+        type: string
+        default: samebits-history
+      keep:
+        description: How many runs stay.
+        type: number
+        default: 200
+      pages:
+        description: Deploy the dashboard. It takes the place of whatever else the repository has on Pages.
+        type: boolean
+        default: true
+      runner:
+        description: The runner's label. It needs git.
+        type: string
+        default: ubuntu-24.04
+
+permissions: {}
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  BRANCH: ${{ inputs.history-branch }}
+
+jobs:
+  # No concurrency group: GitHub cancels all but one of the jobs that wait in one. The push itself settles races.
+  keep:
+    runs-on: ${{ inputs.runner }}
+    permissions:
+      contents: write
+    steps:
+      - name: Clear what a self-hosted runner has kept
+        run: rm -rf samebits-keep
+      - uses: actions/download-artifact@v8
+        with:
+          name: ${{ inputs.name }}-bin
+          path: samebits-keep/bin
+      - uses: actions/download-artifact@v8
+        with:
+          name: ${{ inputs.name }}-run
+          path: samebits-keep/run
+      - name: Add the run to the history
+        working-directory: samebits-keep
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          KEEP: ${{ inputs.keep }}
+        run: |
+          chmod +x bin/samebits
+          bin/samebits history import run --history history
+          bin/samebits history push "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --branch "$BRANCH" --keep "$KEEP" --history history
+
+  # Whichever job is left in this group reads the history when it starts, and so has every run.
+  pages:
+    needs: keep
+    if: ${{ inputs.pages }}
+    runs-on: ${{ inputs.runner }}
+    concurrency: samebits-pages
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    permissions:
+      contents: read
+      pages: write
+      id-token: write
+    steps:
+      - name: Clear what a self-hosted runner has kept
+        run: rm -rf samebits-pages
+      - uses: actions/download-artifact@v8
+        with:
+          name: ${{ inputs.name }}-bin
+          path: samebits-pages/bin
+      - name: Export the dashboard
+        working-directory: samebits-pages
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+        run: |
+          chmod +x bin/samebits
+          bin/samebits history pull "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --branch "$BRANCH" --history history
+          bin/samebits dashboard --history history --export site
+      - uses: actions/upload-pages-artifact@v4
+        with:
+          # A job that is run again may not reuse a name.
+          name: ${{ inputs.name }}-pages-${{ github.run_attempt }}
+          path: samebits-pages/site
+      - id: deploy
+        uses: actions/deploy-pages@v4
+        with:
+          artifact_name: ${{ inputs.name }}-pages-${{ github.run_attempt }}

@@ -47,7 +47,7 @@ fn write_run(folder: &Path, template: &Value, number: usize) -> Result<()> {
         (template["cases"][0]["outcomes"][TARGETS[0]]["sha256"].as_str().context("no hash")?, Vec::new());
     for case in 0..CASES {
         let version = if case < 10 { number } else { (number + case) / LIFETIME };
-        let differs = case < 10 || (case + (number + case / 100) / 25) % 100 == 0;
+        let differs = case < 10 || (case + (number + case / 100) / 25).is_multiple_of(100);
         let file = format!("test/Dialect/Group{}/kernel-{case}.mlir", case % 40);
         let on = |is_swapped| -> Result<String> {
             let text = output(case, version, is_swapped);

@@ -39,7 +39,7 @@ pub fn command(config: Option<&Path>, options: &CompareOptions) -> Result<Status
     let (before, after) = timeline.get(&ids[0]).zip(timeline.get(&ids[1])).context("a run has gone")?;
 
     // The runs between the two tell which commit it was.
-    let mut line = timeline.line_to(after);
+    let mut line = timeline.story_of(after);
     let earlier =
         line[..line.len() - 1].iter().position(|entry| entry.head.id == before.head.id).unwrap_or_else(|| {
             line = vec![before, after];
@@ -48,8 +48,14 @@ pub fn command(config: Option<&Path>, options: &CompareOptions) -> Result<Status
     let changes = changes::against(&line, earlier + 1);
     if options.json {
         let change = |change: &Change<'_>| {
-            json!({ "case": timeline.cases[change.case], "targets": change.targets, "status": change.trend, "kind": change.kind,
-                    "first_bad": change.first_bad.head.brief(), "last_good": change.last_good.map(|entry| entry.head.brief()) })
+            json!({
+                "case": timeline.cases[change.case],
+                "targets": change.targets,
+                "status": change.trend,
+                "kind": change.kind,
+                "first_bad": change.first_bad.head.brief(),
+                "last_good": change.last_good.map(|entry| entry.head.brief()),
+            })
         };
         let changes: Vec<_> = changes.iter().map(change).collect();
         report::print_json(

@@ -46,7 +46,7 @@ pub fn record(config: &Config, cache: &Cache, folder: &RunFolder, run: Run, repo
         history.timeline()?;
         let (id, _) = history.add(folder, run, report, None)?;
         let mut timeline = history.timeline()?;
-        let line = timeline.get(&id).map(|entry| timeline.line_to(entry)).unwrap_or_default();
+        let line = timeline.get(&id).map(|entry| timeline.story_of(entry)).unwrap_or_default();
         let changes = changes::of_last(&line);
         let counted = |trend| {
             Some(changes::cases_with(&changes, trend))

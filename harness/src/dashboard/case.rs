@@ -6,6 +6,7 @@ use maud::{Markup, html};
 use super::parts::{self, Look};
 use super::{Site, evidence, layout, run_link};
 use crate::history::changes::{self, Change};
+use crate::history::summary::State;
 use crate::history::timeline::Entry;
 use crate::text::{command_line, count, list, printable};
 
@@ -45,60 +46,78 @@ pub fn page(site: &Site, case: usize, evidence: Option<u64>) -> Option<String> {
             (story(case, &line, found.map(until)))
         }
         @match found {
-            Some(entry) => {
-                h2 { "Found at " (parts::commit_with_subject(entry)) }
-                (site.findings_of(entry).and_then(|run| evidence::of_case(&run, id, &site.history.store)).unwrap_or_else(|error| html! {
-                    p.notice role="alert" { "The findings cannot be shown: " (printable(&format!("{error:#}"))) }
-                }))
-            }
-            None => {
-                @if line.iter().any(|entry| entry.evidence.contains_key(&case)) {
-                    (parts::nothing("Its findings are not in this export", "There was no room for them. samebits dashboard serves them all."))
-                } @else {
-                    (parts::nothing("Nothing was found", &format!("It has no finding in {} on this branch.", count(line.len(), "run"))))
-                }
-                (parts::command(&command_line(["samebits", "run", id])))
-            }
+            Some(entry) => (findings(site, case, until(entry))),
+            None => (without_findings(id, &line, line.iter().any(|entry| entry.evidence.contains_key(&case)))),
         }
     };
     Some(layout::page(site, id, Some(branch), None, &content))
 }
 
+/// Those of the last run of `line`.
+fn findings(site: &Site, case: usize, line: &[&Entry]) -> Markup {
+    let Some(entry) = line.last() else { return html! {} };
+    let alike: Vec<_> = line.iter().filter(|other| other.evidence.get(&case) == entry.evidence.get(&case)).collect();
+    let id = &site.timeline.cases[case];
+    html! {
+        h2 { "Found at " (parts::commit_with_subject(entry)) }
+        @if alike.len() > 1 {
+            p.muted { "Just the same in " (alike.len()) " runs, first at " (parts::commit(alike[0])) "." }
+        }
+        @match site.findings_of(entry).and_then(|run| evidence::of_case(&run, id, &site.history.store)) {
+            Ok(cards) => (cards),
+            Err(error) => p.notice role="alert" { "They cannot be shown: " (printable(&format!("{error:#}"))) },
+        }
+    }
+}
+
+fn without_findings(id: &str, line: &[&Entry], are_left_out: bool) -> Markup {
+    let (title, text) = match are_left_out {
+        true => {
+            ("Its findings are not in this export", "There was no room. samebits dashboard serves them all.".into())
+        }
+        false => ("Nothing was found", format!("It has no finding in {} on this branch.", count(line.len(), "run"))),
+    };
+    html! { (parts::nothing(title, &text)) (parts::command(&command_line(["samebits", "run", id]))) }
+}
+
 fn strip(site: &Site, case: usize, runs: &[&Entry], found: Option<&Entry>) -> Markup {
     let targets: IndexSet<&String> = runs.iter().rev().flat_map(|entry| &entry.head.targets).collect();
+    let column = |entry: &Entry| {
+        let looks: Vec<Look> = targets.iter().map(|target| parts::of_state(entry.state(case, target))).collect();
+        let words: IndexSet<&String> = looks.iter().map(|look| &look.word).collect();
+        let each = targets.iter().zip(&looks).map(|(target, look)| format!("{target} {}", look.word));
+        let label = format!("{}: {}", entry.head.name(), if words.len() == 1 { list(words) } else { list(each) });
+        let link = if entry.evidence.contains_key(&case) { site.case_link_at(case, entry) } else { run_link(entry) };
+        let current = found.filter(|found| found.head.id == entry.head.id).map(|_| "true");
+        html! {
+            a href=(link) title=(printable(&label)) aria-current=[current] {
+                @for look in &looks { i.(look.class) aria-hidden="true" { (look.sign) } }
+            }
+        }
+    };
     html! {
         div.strip {
             div.names aria-hidden="true" { @for target in &targets { span { (printable(target)) } } }
             // Reversed, so that a narrow screen starts at the newest.
             div.columns role="group" aria-label="Its history, the newest first" {
-                @for entry in runs.iter().rev() {
-                    @let looks: Vec<Look> = targets.iter().map(|target| parts::of_state(entry.state(case, target))).collect();
-                    @let words: IndexSet<&String> = looks.iter().map(|look| &look.word).collect();
-                    @let each = targets.iter().zip(&looks).map(|(target, look)| format!("{target} {}", look.word));
-                    @let label = printable(&format!("{}: {}", entry.head.name(), if words.len() == 1 { list(words) } else { list(each) }));
-                    @let link = if entry.evidence.contains_key(&case) { site.case_link_at(case, entry) } else { run_link(entry) };
-                    a href=(link) title=(label) aria-current=[found.filter(|found| found.head.id == entry.head.id).map(|_| "true")] {
-                        @for look in &looks { i.(look.class) { (look.sign) } }
-                    }
-                }
+                @for entry in runs.iter().rev() { (column(entry)) }
             }
         }
-        p.muted.legend { "Newest on the right. ✓ passes, ✕ fails, ~ unstable, ○ accepted, ? not tested, · not compared, – skipped" }
+        p.muted.legend {
+            "Newest on the right. ✓ passes, ✕ fails, ~ unstable, ○ accepted, ? not tested, · not compared, – skipped"
+        }
     }
 }
 
-/// What became of it in the newest run; or, if nothing did, of the failure that is shown.
+/// What became of it in the run whose findings are shown, and when that ended.
 fn story(case: usize, line: &[&Entry], until_found: Option<&[&Entry]>) -> Markup {
-    let then = until_found.filter(|until| until.len() < line.len()).unwrap_or(line);
-    let changes = changes::of_case(then, case);
-    html! {
-        @for change in &changes {
-            @let mended = line[then.len()..].iter().find(|entry| {
-                change.targets.iter().map(|target| entry.state(case, target)).all(|state| state.is_decided() && !state.is_bad())
-            });
-            (facts(change, mended.copied()))
-        }
-    }
+    let then = until_found.unwrap_or(line);
+    let told = |change: &Change<'_>| {
+        let is_clear = |state: State| state.is_decided() && !state.is_bad();
+        let is_mended = |entry: &&Entry| change.targets.iter().all(|target| is_clear(entry.state(case, target)));
+        facts(change, line[then.len()..].iter().copied().find(is_mended))
+    };
+    html! { @for change in changes::of_case(then, case) { (told(&change)) } }
 }
 
 fn facts(change: &Change<'_>, mended: Option<&Entry>) -> Markup {
@@ -110,7 +129,12 @@ fn facts(change: &Change<'_>, mended: Option<&Entry>) -> Markup {
             dt { @if mended.is_none() { (parts::trend(change.trend)) } @else { "Was" } }
             dd { (parts::kind(change.kind)) " on " (printable(&list(&change.targets))) }
             dt { "First bad" } dd.first-bad { (parts::commit_with_subject(change.first_bad)) }
-            dt { "Last good" } dd.last-good { @if let Some(good) = change.last_good { (parts::commit_with_subject(good)) } @else { "none in this history" } }
+            dt { "Last good" }
+            dd.last-good {
+                @if let Some(good) = change.last_good {
+                    (parts::commit_with_subject(good))
+                } @else { "none in this history" }
+            }
             @if let Some(entry) = mended { dt { "Gone at" } dd { (parts::commit_with_subject(entry)) } }
             @if let Some((good, bad)) = commits.filter(|(good, bad)| good != bad && is_hash(good) && is_hash(bad)) {
                 dt { "Between" } dd { (parts::command(&format!("git log {good:.12}..{bad:.12}"))) }

@@ -28,13 +28,16 @@ pub fn findings_by_kind(line: &[&Entry]) -> Markup {
                     @for _ in 0..empty { span {} }
                     @for entry in shown {
                         @let Look { class, sign, word } = parts::of_verdict(entry.head.verdict);
-                        @let name = printable(&format!("{word}: {} {}", entry.head.name(), entry.head.subject.as_deref().unwrap_or("")));
+                        @let subject = entry.head.subject.as_deref().unwrap_or("");
+                        @let name = printable(&format!("{word}: {} {subject}", entry.head.name()));
                         a.(class) href=(run_link(entry)) title=(name) aria-label=(name) { (sign) }
                     }
                 }
                 span.now {}
             }
-            p.muted.axis { "The last " (count(shown.len(), "whole run")) ", the newest on the right. Each row has its own scale." }
+            p.muted.axis {
+                "The last " (count(shown.len(), "whole run")) ", the newest on the right. Each row has its own scale."
+            }
         }
     }
 }
@@ -46,10 +49,13 @@ fn row(kind: Kind, shown: &[&Entry], empty: usize) -> Markup {
     html! {
         div.row {
             span.label { (parts::kind(kind)) }
-            svg role="img" aria-label=(words) viewBox={ "0 0 " ((empty + shown.len()) * 10) " " (HEIGHT) } preserveAspectRatio="none" {
+            svg role="img"
+            aria-label=(words) viewBox={ "0 0 " ((empty + shown.len()) * 10) " " (HEIGHT) } preserveAspectRatio="none" {
                 @for (index, (entry, number)) in shown.iter().zip(&counts).enumerate().filter(|(_, (_, number))| **number > 0) {
                     @let height = (number.saturating_mul(HEIGHT) / most).max(6);
-                    rect x=((empty + index) * 10 + 1) y=(HEIGHT - height) width="8" height=(height) { title { (number) " at " (printable(&entry.head.name())) } }
+                    rect x=((empty + index) * 10 + 1) y=(HEIGHT - height) width="8" height=(height) {
+                        title { (number) " at " (printable(&entry.head.name())) }
+                    }
                 }
             }
             span.now { strong { (now) } " now" br; span.muted { "peak " (most) } }

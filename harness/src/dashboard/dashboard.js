@@ -115,7 +115,7 @@ function setUpMoves(diff) {
 // An export is read long after it was written.
 function showAge(time) {
   const minutes = Math.round((Date.now() - Date.parse(time.dateTime)) / 60000);
-  if (minutes < 0) return;
+  if (minutes < 1) return;
   const [size, unit] = minutes < 90 ? [1, "minute"] : minutes < 36 * 60 ? [60, "hour"] : [24 * 60, "day"];
   time.title = time.textContent;
   time.textContent = new Intl.RelativeTimeFormat("en").format(-Math.round(minutes / size), unit);

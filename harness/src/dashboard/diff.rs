@@ -80,12 +80,16 @@ pub fn draw(pair: &[(String, Vec<u8>); 2], number: usize) -> Option<Markup> {
                 (pane(0))
                 svg.joins aria-hidden="true" width=(GUTTER) height=(shown.len() * ROW_HEIGHT) {
                     @for (from, to, line) in curves {
-                        path d=(format!("M0 {from}C{0} {from} {0} {to} {GUTTER} {to}", GUTTER / 2)) data-move={ (number) "-" (line) } {}
+                        path d=(format!("M0 {from}C{0} {from} {0} {to} {GUTTER} {to}", GUTTER / 2))
+                        data-move={ (number) "-" (line) } {}
                     }
                 }
                 (pane(1))
             }
-            figcaption.muted { "A curve and a line number join the two places of a line that moved. " mark { "Marked" } " text changed; " span.renumbered { "dim" } " names were only renumbered." }
+            figcaption.muted {
+                "A curve and a line number join the two places of a line that moved. "
+                mark { "Marked" } " text changed; " span.renumbered { "dim" } " names were only renumbered."
+            }
         }
     })
 }
@@ -106,7 +110,11 @@ fn line(line: &Line<'_>, partner: Option<&Line<'_>>, side: usize, diff: usize) -
     html! {
         div.line.moved[partner.is_some()].changed[is_changed] data-move=[name] {
             span.number { (line.number) }
-            span.way { @if let Some(partner) = partner { (if side == 0 { "→" } else { "←" }) (partner.number) } @else if is_changed { (if side == 0 { "−" } else { "+" }) } }
+            span.way {
+                @if let Some(partner) = partner {
+                    (if side == 0 { "→" } else { "←" }) (partner.number)
+                } @else if is_changed { (if side == 0 { "−" } else { "+" }) }
+            }
             @for (text, mark) in pieces { @match mark {
                 Mark::Same => (text),
                 Mark::Renumbered => span.renumbered { (text) },
@@ -117,7 +125,11 @@ fn line(line: &Line<'_>, partner: Option<&Line<'_>>, side: usize, diff: usize) -
 }
 
 pub fn excerpt(excerpt: &Excerpt) -> Markup {
-    let cell = |line: &Option<compare::Line>| html! { td { @if let Some(line) = line { span.muted { (printable(&line.at)) " " } code { (printable(&line.text)) } } } };
+    let cell = |line: &Option<compare::Line>| {
+        html! {
+            td { @if let Some(line) = line { span.muted { (printable(&line.at)) " " } code { (printable(&line.text)) } } }
+        }
+    };
     let rows = html! { @for row in &excerpt.rows { tr { (cell(&row.left)) (cell(&row.right)) } } };
     html! {
         (parts::table("The places that differ", &[&excerpt.left, &excerpt.right], &rows))

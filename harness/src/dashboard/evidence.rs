@@ -27,7 +27,13 @@ pub fn of_case(run: &Run, id: &str, blobs: &dyn Blobs) -> Result<Markup> {
         let diffs: Vec<Markup> =
             pairs.iter().enumerate().filter_map(|(index, pair)| diff::draw(pair, drawn.len() + index)).collect();
         let needs_excerpts = diffs.is_empty() && (was_drawn || finding.kind != Kind::Check);
-        cards.push(card(&finding, &html! { @for each in diffs { (each) } @if needs_excerpts { @for each in &finding.excerpts { (diff::excerpt(each)) } } }));
+        cards.push(card(
+            &finding,
+            &html! {
+                @for each in diffs { (each) }
+                @if needs_excerpts { @for each in &finding.excerpts { (diff::excerpt(each)) } }
+            },
+        ));
         drawn.extend(pairs);
     }
     Ok(html! { @for card in cards { (card) } })
@@ -83,7 +89,11 @@ fn card(finding: &Finding, diffs: &Markup) -> Markup {
     html! {
         article.card.finding {
             h3 { span.pill.(class) { (status) } " " (parts::kind(finding.kind)) " " (printable(&finding.sides())) }
-            p { @if let Some(at) = &finding.location { code { (printable(&at.file)) ":" (at.line) } " " } (parts::prose(&finding.message)) }
+            p {
+                @if let Some(at) = &finding.location {
+                    code { (printable(&at.file)) ":" (at.line) } " "
+                } (parts::prose(&finding.message))
+            }
             (diffs)
             @if !finding.output.is_empty() { (parts::lines(finding.output.iter().take(MOST_LINES))) }
             dl.facts {
@@ -108,12 +118,16 @@ fn explained(explanation: &Explanation) -> Markup {
         @if let Some(reduced) = &explanation.reduced {
             dt { "Smallest input" }
             dd {
-                @if let Some(reduction) = &explanation.reduction { (printable(&count(reduction.to, &reduction.unit))) ", from " (reduction.from) }
+                @if let Some(reduction) = &explanation.reduction {
+                    (printable(&count(reduction.to, &reduction.unit))) ", from " (reduction.from)
+                }
                 (parts::lines(reduced.lines().take(MOST_LINES)))
             }
         }
         (parts::fact("Upstream", (explanation.upstream == Some(true)).then_some(why::UPSTREAM)))
-        @if let Some(patch) = &explanation.patch { dt { "Second choice" } dd { (why::SECOND_CHOICE) (parts::lines(patch.lines().take(MOST_LINES))) } }
+        @if let Some(patch) = &explanation.patch {
+            dt { "Second choice" } dd { (why::SECOND_CHOICE) (parts::lines(patch.lines().take(MOST_LINES))) }
+        }
         (parts::fact("Note", Some(&explanation.notes.join("; "))))
     }
 }

@@ -30,7 +30,10 @@ pub fn page(site: &Site, title: &str, branch: Option<&str>, current: Option<Tab>
                     @if let Some(branch) = branch {
                         nav aria-label="Pages" {
                             @for tab in Tab::ALL {
-                                a href=(site.tab_link(tab, branch)) aria-current=[(current == Some(tab)).then_some("page")] { (tab.title()) }
+                                a href=(site.tab_link(tab, branch))
+                                aria-current=[(current == Some(tab)).then_some("page")] {
+                                    (tab.title())
+                                }
                             }
                         }
                         (branches(site, branch, current.unwrap_or(Tab::Overview)))
@@ -38,7 +41,9 @@ pub fn page(site: &Site, title: &str, branch: Option<&str>, current: Option<Tab>
                 }
                 main id="content" tabindex="-1" {
                     @for problem in site.timeline.problems.iter().take(5) {
-                        p.notice role="alert" { strong { "A run is left out, and may be the newest. " } (printable(problem)) }
+                        p.notice role="alert" {
+                            strong { "A run is left out, and may be the newest. " } (printable(problem))
+                        }
                     }
                     (content)
                 }
@@ -54,7 +59,11 @@ fn branches(site: &Site, current: &str, tab: Tab) -> Markup {
             summary { span.muted { "Branch " } (printable(current)) }
             ul {
                 @for branch in site.branches.iter().take(MOST_BRANCHES) {
-                    li { a href=(site.tab_link(tab, branch)) aria-current=[(branch == current).then_some("true")] { (printable(branch)) } }
+                    li {
+                        a href=(site.tab_link(tab, branch)) aria-current=[(branch == current).then_some("true")] {
+                            (printable(branch))
+                        }
+                    }
                 }
             }
         }
@@ -62,6 +71,8 @@ fn branches(site: &Site, current: &str, tab: Tab) -> Markup {
 }
 
 pub fn message(site: &Site, title: &str, text: &str) -> String {
-    let content = html! { section.empty { h1 { (title) } p { (printable(text)) } p { a href=(FIRST_PAGE) { "Go to the overview" } } } };
+    let content = html! {
+        section.empty { h1 { (title) } p { (printable(text)) } p { a href=(FIRST_PAGE) { "Go to the overview" } } }
+    };
     page(site, title, None, None, &content)
 }

@@ -30,7 +30,10 @@ pub fn runs(line: &[&Entry]) -> Markup {
             }
         }
     };
-    html! { h1 { "Runs" } section.stacks { (parts::table("Runs", &["Commit", "Verdict", "Failing", "Kinds", "Started"], &rows)) } }
+    html! {
+        h1 { "Runs" }
+        section.stacks { (parts::table("Runs", &["Commit", "Verdict", "Failing", "Kinds", "Started"], &rows)) }
+    }
 }
 
 pub fn flaky(site: &Site, line: &[&Entry]) -> Markup {
@@ -41,9 +44,13 @@ pub fn flaky(site: &Site, line: &[&Entry]) -> Markup {
         @for (case, flakes) in flakes.iter().take(MOST_ROWS) {
             @if let Some(last) = flakes.runs.last().map(|index| line[*index]) {
                 tr {
-                    th.id scope="row" { a href=(site.case_link_at(*case, last)) { (printable(&site.timeline.cases[*case])) } }
+                    th.id scope="row" {
+                        a href=(site.case_link_at(*case, last)) { (printable(&site.timeline.cases[*case])) }
+                    }
                     td data-label="On" { (printable(&list(&flakes.targets))) }
-                    td data-label="Flaked in" { (flakes.runs.len()) " of " (count(line.iter().filter(|entry| entry.has(*case)).count(), "run")) }
+                    td data-label="Flaked in" {
+                        (flakes.runs.len()) " of " (count(line.iter().filter(|entry| entry.has(*case)).count(), "run"))
+                    }
                     td data-label="Last" { (parts::commit(last)) " " (parts::time(last.head.started)) }
                 }
             }
@@ -51,11 +58,17 @@ pub fn flaky(site: &Site, line: &[&Entry]) -> Markup {
     };
     html! {
         h1 { "Flaky cases" }
-        p.muted { "In the last " (count(line.len(), "run")) ": unstable within a run, or both passing and failing on the same files and versions." }
+        p.muted {
+            "In the last " (count(line.len(), "run"))
+            ": unstable within a run, or both passing and failing on the same files and versions."
+        }
         @if flakes.is_empty() {
             (parts::nothing("No case has flaked", "To look harder, use samebits run --shake."))
         } @else {
-            section.stacks { (parts::table("Flaky cases", &["Case", "Targets", "Flaked in", "Last seen"], &rows)) (more(flakes.len())) }
+            section.stacks {
+                (parts::table("Flaky cases", &["Case", "Targets", "Flaked in", "Last seen"], &rows))
+                (more(flakes.len()))
+            }
         }
     }
 }
@@ -88,17 +101,24 @@ pub fn known(site: &Site, latest: &Entry, summary: &Summary) -> Markup {
                 td { (parts::kind(*kind)) }
                 td data-label="On" { (printable(&list(targets.iter()))) }
                 td { (printable(reasons.get(id).copied().unwrap_or("its kind is allowed"))) }
-                td.age data-label="Age" { @if !is_exact { "at least " } (count(days, "day")) ", since " (parts::commit(since)) }
+                td.age data-label="Age" {
+                    @if !is_exact { "at least " } (count(days, "day")) ", since " (parts::commit(since))
+                }
             }
         }
     };
     html! {
         h1 { "Known differences" }
-        p.muted { "What does not fail " (parts::commit(latest)) " only because the configuration accepts it, the oldest first." }
+        p.muted {
+            "What does not fail " (parts::commit(latest)) " only because the configuration accepts it, the oldest first."
+        }
         @if aged.is_empty() {
             (parts::nothing("Nothing is excused", "Findings that known: or allow: accepts are listed here, with their age."))
         } @else {
-            section.stacks { (parts::table("Known differences", &["Case", "Kind", "Targets", "Reason", "Age"], &rows)) (more(accepted.len())) }
+            section.stacks {
+                (parts::table("Known differences", &["Case", "Kind", "Targets", "Reason", "Age"], &rows))
+                (more(accepted.len()))
+            }
         }
     }
 }
@@ -112,8 +132,12 @@ pub fn slowest(site: &Site, latest: &Entry, summary: &Summary) -> Markup {
         @for (case, number) in cases.iter().take(SLOWEST).filter_map(|case| Some((case, site.timeline.cases.get_index_of(&case.id)?))) {
             tr {
                 th.id scope="row" { a href=(site.case_link_at(number, latest)) { (printable(&case.id)) } }
-                @for (target, cell) in latest.head.targets.iter().zip(&case.cells) { td.number data-label=(printable(target)) { (parts::duration(cell.3)) } }
-                td.total data-label="In all" { meter aria-hidden="true" max=(longest) value=(total(case)) {} " " (parts::duration(total(case))) }
+                @for (target, cell) in latest.head.targets.iter().zip(&case.cells) {
+                    td.number data-label=(printable(target)) { (parts::duration(cell.3)) }
+                }
+                td.total data-label="In all" {
+                    meter aria-hidden="true" max=(longest) value=(total(case)) {} " " (parts::duration(total(case)))
+                }
             }
         }
     };
@@ -121,7 +145,10 @@ pub fn slowest(site: &Site, latest: &Entry, summary: &Summary) -> Markup {
         ["Case"].into_iter().chain(latest.head.targets.iter().map(String::as_str)).chain(["In all"]).collect();
     html! {
         h1 { "Slowest cases" }
-        p.muted { "In " (parts::commit(latest)) ". An emulated case with a finding, or one that was audited, shows the time of a cold start." }
+        p.muted {
+            "In " (parts::commit(latest))
+            ". An emulated case with a finding, or one that was audited, shows the time of a cold start."
+        }
         @if cases.is_empty() { (parts::nothing("No case ran", "The run's page says why.")) }
         @else { section.stacks { (parts::table("Slowest cases", &headings, &rows)) } }
     }

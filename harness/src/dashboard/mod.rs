@@ -24,6 +24,13 @@ use crate::history::timeline::{Entry, Timeline};
 use crate::record::{Digest, Run};
 
 const STYLE: &str = "dashboard.css";
+const STYLE_SHEET: &str = concat!(
+    include_str!("style/base.css"),
+    include_str!("style/parts.css"),
+    include_str!("style/pages.css"),
+    include_str!("style/diff.css"),
+    include_str!("style/phone.css")
+);
 const SCRIPT: &str = "dashboard.js";
 const CASE_LIST: &str = "cases.js";
 const FIRST_PAGE: &str = "index.html";
@@ -134,7 +141,7 @@ impl Site {
     fn page(&self, name: &str) -> Result<Option<String>> {
         let (branch, tab) = (self.branches.first(), Tab::Overview);
         match (name, branch) {
-            (STYLE, _) => return Ok(Some(include_str!("dashboard.css").into())),
+            (STYLE, _) => return Ok(Some(STYLE_SHEET.into())),
             (SCRIPT, _) => return Ok(Some(include_str!("dashboard.js").into())),
             (CASE_LIST, _) => return run::case_list(self).map(Some),
             (FIRST_PAGE, None) => return Ok(Some(overview::empty(self))),

@@ -58,8 +58,12 @@ pub fn banner(entry: &Entry) -> Markup {
                 div {
                     h1 { (headline(entry)) }
                     p { (parts::commit_with_subject(entry)) }
-                    p.muted { (parts::time(head.started)) " · " (count(head.cases, "case")) " in " (parts::duration(head.milliseconds))
-                        @if head.is_dirty { " · with uncommitted changes" } @if head.partial { " · a partial run" } }
+                    p.muted {
+                        (parts::time(head.started)) " · "
+                        (count(head.cases, "case")) " in " (parts::duration(head.milliseconds))
+                        @if head.is_dirty { " · with uncommitted changes" }
+                        @if head.partial { " · a partial run" }
+                    }
                 }
             }
             ul.targets {
@@ -72,7 +76,9 @@ pub fn banner(entry: &Entry) -> Markup {
                         @if bad > 0 { span.text-bad { "✕ " (bad) " failing" } }
                         @if untested > 0 { span.text-wary { "? " (untested) " not tested" } }
                         @if uncompared > 0 { span.muted { "· " (uncompared) " not compared" } }
-                        @if passing > 0 { span.(if bad + untested == 0 { "text-good" } else { "muted" }) { "✓ " (passing) " passing" } }
+                        @if passing > 0 {
+                            span.(if bad + untested == 0 { "text-good" } else { "muted" }) { "✓ " (passing) " passing" }
+                        }
                     }
                 }
             }
@@ -82,15 +88,19 @@ pub fn banner(entry: &Entry) -> Markup {
 
 pub fn content(site: &Site, line: &[&Entry], latest: &Entry, summary: &Summary) -> Markup {
     let so_far = site.timeline.line_to(latest);
-    let whole: Vec<&Entry> =
-        so_far.iter().copied().filter(|entry| !entry.head.partial || entry.head.id == latest.head.id).collect();
+    let whole = site.timeline.story_of(latest);
     let changes = changes::of_last(&whole);
     html! {
         (banner(latest))
         @if let Some(newer) = line.get(so_far.len()..).and_then(<[_]>::last) {
-            p.notice { "This is the last whole run. " a href=(run_link(newer)) { "A partial run is newer" } ": " (parts::verdict(newer)) }
+            p.notice {
+                "This is the last whole run. "
+                a href=(run_link(newer)) { "A partial run is newer" } ": " (parts::verdict(newer))
+            }
         }
-        @for finding in summary.findings.iter().filter(|finding| finding.is_error()).take(MOST_ROWS) { (parts::run_finding(finding)) }
+        @for finding in summary.findings.iter().filter(|finding| finding.is_error()).take(MOST_ROWS) {
+            (parts::run_finding(finding))
+        }
         @for trend in Trend::ALL {
             (section(site, latest, trend, &changes))
         }
@@ -108,11 +118,15 @@ fn section(site: &Site, latest: &Entry, trend: Trend, changes: &[Change<'_>]) ->
         @for change in own.iter().take(MOST_ROWS) {
             @let shown = if latest.evidence.contains_key(&change.case) { latest } else { change.first_bad };
             tr {
-                th.id scope="row" { a href=(site.case_link_at(change.case, shown)) { (printable(&site.timeline.cases[change.case])) } }
+                th.id scope="row" {
+                    a href=(site.case_link_at(change.case, shown)) { (printable(&site.timeline.cases[change.case])) }
+                }
                 td { (parts::kind(change.kind)) }
                 td data-label="On" { (printable(&list(&change.targets))) }
                 td.first-bad data-label="First bad" { (parts::commit_with_subject(change.first_bad)) }
-                td.last-good data-label="Last good" { @if let Some(good) = change.last_good { (parts::commit(good)) } @else { span.muted { "none" } } }
+                td.last-good data-label="Last good" {
+                    @if let Some(good) = change.last_good { (parts::commit(good)) } @else { span.muted { "none" } }
+                }
             }
         }
     };
@@ -120,9 +134,14 @@ fn section(site: &Site, latest: &Entry, trend: Trend, changes: &[Change<'_>]) ->
     html! {
         @if !own.is_empty() {
             section.changes.stacks id=(name) {
-                h2 { span.capital { (trend.word()) } " " span.pill.(parts::trend_class(trend)) { (changes::cases_with(changes, trend)) } }
+                h2 {
+                    span.capital { (trend.word()) }
+                    " " span.pill.(parts::trend_class(trend)) { (changes::cases_with(changes, trend)) }
+                }
                 (parts::table(trend.word(), &["Case", "Kind", "Targets", "First bad", "Last good"], &rows))
-                @if own.len() > MOST_ROWS { p { a href={ (run_link(latest)) "?show=" (name) } { "And " (own.len() - MOST_ROWS) " more" } } }
+                @if own.len() > MOST_ROWS {
+                    p { a href={ (run_link(latest)) "?show=" (name) } { "And " (own.len() - MOST_ROWS) " more" } }
+                }
             }
         }
     }

@@ -41,7 +41,10 @@ pub fn of_verdict(verdict: Verdict) -> Look {
 
 pub fn verdict(entry: &Entry) -> Markup {
     let Look { class, sign, word } = of_verdict(entry.head.verdict);
-    html! { span.pill.(class) { span aria-hidden="true" { (sign) " " } (word) } @if entry.head.partial { " " span.pill.idle { "partial" } } }
+    html! {
+        span.pill.(class) { span aria-hidden="true" { (sign) " " } (word) }
+        @if entry.head.partial { " " span.pill.idle { "partial" } }
+    }
 }
 
 pub fn trend_class(trend: Trend) -> &'static str {
@@ -85,7 +88,9 @@ pub fn commit_with_subject(entry: &Entry) -> Markup {
 }
 
 pub fn command(text: &str) -> Markup {
-    html! { div.command { code { (printable(text)) } button type="button" data-copy hidden aria-live="polite" { "Copy" } } }
+    html! {
+        div.command { code { (printable(text)) } button type="button" data-copy hidden aria-live="polite" { "Copy" } }
+    }
 }
 
 /// A program's or a file's lines.
@@ -96,8 +101,11 @@ pub fn lines<T: AsRef<str>>(lines: impl IntoIterator<Item = T>) -> Markup {
 /// A message, with what it has in backticks set as code.
 pub fn prose(text: &str) -> Markup {
     let text = printable(&text.replace('\n', " "));
-    let pieces: Vec<&str> = if text.matches('`').count() % 2 == 0 { text.split('`').collect() } else { vec![&text] };
-    html! { @for (index, piece) in pieces.iter().enumerate() { @if index % 2 == 1 { code { (piece) } } @else { (piece) } } }
+    let pieces: Vec<&str> =
+        if text.matches('`').count().is_multiple_of(2) { text.split('`').collect() } else { vec![&text] };
+    html! {
+        @for (index, piece) in pieces.iter().enumerate() { @if index % 2 == 1 { code { (piece) } } @else { (piece) } }
+    }
 }
 
 pub fn fact(label: &str, text: Option<&str>) -> Markup {
@@ -112,7 +120,11 @@ pub fn run_finding(finding: &RunFinding) -> Markup {
     };
     html! {
         article.card {
-            h3 { span.pill.(class) { (word) } " " (kind(finding.kind)) " " (printable(&finding.name)) " " span.muted { (printable(&list(&finding.targets))) } }
+            h3 {
+                span.pill.(class) { (word) }
+                " " (kind(finding.kind)) " " (printable(&finding.name)) " "
+                span.muted { (printable(&list(&finding.targets))) }
+            }
             p { (prose(&finding.message)) }
             @if !finding.output.is_empty() { (lines(finding.output.iter().take(20))) }
             dl.facts { (fact("Fix", finding.fix.as_deref())) }
@@ -124,7 +136,9 @@ pub fn run_finding(finding: &RunFinding) -> Markup {
 pub fn table(label: &str, headings: &[&str], rows: &Markup) -> Markup {
     html! {
         div.scroll role="region" aria-label=(label) tabindex="0" {
-            table { thead { tr { @for heading in headings { th scope="col" { (printable(heading)) } } } } tbody { (rows) } }
+            table {
+                thead { tr { @for heading in headings { th scope="col" { (printable(heading)) } } } } tbody { (rows) }
+            }
         }
     }
 }

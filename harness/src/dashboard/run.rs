@@ -27,14 +27,29 @@ pub fn page(site: &Site, entry: &Entry) -> Result<String> {
     let before = previous.and_then(|previous| Some((previous, site.history.summary(&previous.head.id).ok()?)));
     let content = html! {
         nav.steps aria-label="Runs on this branch" {
-            span { @if let Some(previous) = previous { a rel="prev" href=(run_link(previous)) { "← " (printable(&previous.head.name())) } } }
-            span { @if let Some(next) = line.get(so_far.len()) { a rel="next" href=(run_link(next)) { (printable(&next.head.name())) " →" } } }
+            span {
+                @if let Some(previous) = previous {
+                    a rel="prev" href=(run_link(previous)) { "← " (printable(&previous.head.name())) }
+                }
+            }
+            span {
+                @if let Some(next) = line.get(so_far.len()) {
+                    a rel="next" href=(run_link(next)) { (printable(&next.head.name())) " →" }
+                }
+            }
         }
         (overview::banner(entry))
-        @for finding in summary.findings.iter().filter(|finding| finding.is_error()).take(50) { (parts::run_finding(finding)) }
-        (grid(site, entry, &so_far, &summary))
+        @for finding in summary.findings.iter().filter(|finding| finding.is_error()).take(50) {
+            (parts::run_finding(finding))
+        }
+        (grid(site, entry, &summary))
         @if summary.findings.iter().any(|finding| !finding.is_error()) {
-            section { h2 { "Warnings and notes" } @for finding in summary.findings.iter().filter(|finding| !finding.is_error()).take(50) { (parts::run_finding(finding)) } }
+            section {
+                h2 { "Warnings and notes" }
+                @for finding in summary.findings.iter().filter(|finding| !finding.is_error()).take(50) {
+                    (parts::run_finding(finding))
+                }
+            }
         }
         (versions::dependencies(&summary))
         (versions::used(&summary, before.as_ref().map(|(entry, summary)| (*entry, summary))))
@@ -54,9 +69,12 @@ fn standing(case: &CaseSummary) -> (u8, &'static str) {
     case.cells.iter().map(rank).min().unwrap_or((5, "skipped"))
 }
 
-fn grid(site: &Site, entry: &Entry, so_far: &[&Entry], summary: &Summary) -> Markup {
-    let trends: HashMap<usize, Trend> =
-        changes::of_last(so_far).iter().rev().map(|change| (change.case, change.trend)).collect();
+fn grid(site: &Site, entry: &Entry, summary: &Summary) -> Markup {
+    let trends: HashMap<usize, Trend> = changes::of_last(&site.timeline.story_of(entry))
+        .iter()
+        .rev()
+        .map(|change| (change.case, change.trend))
+        .collect();
     // Rows that look alike share one shape.
     let (mut shapes, mut rows) = (IndexSet::new(), Vec::new());
     for (case, number) in
@@ -89,7 +107,9 @@ fn grid(site: &Site, entry: &Entry, so_far: &[&Entry], summary: &Summary) -> Mar
             h2 { "Cases" }
             script src=(CASE_LIST) {}
             div.filters role="search" {
-                label.wide { "Search" input type="search" name="q" placeholder="Part of an id (press /)" autocomplete="off"; }
+                label.wide {
+                    "Search" input type="search" name="q" placeholder="Part of an id (press /)" autocomplete="off";
+                }
                 label { "Show" select name="show" {
                     option value="" { "all" }
                     @for word in ["failing", "untested", "known", "passing", "skipped"] { option { (word) } }
@@ -97,7 +117,7 @@ fn grid(site: &Site, entry: &Entry, so_far: &[&Entry], summary: &Summary) -> Mar
                 } }
                 label { "Kind" select name="kind" { option value="" { "any" } } }
                 label { "Failing on" select name="target" {
-                    option value="" { "any target" }
+                    option value="" { "any" }
                     @for target in &entry.head.targets { option { (printable(target)) } }
                 } }
             }

@@ -24,7 +24,9 @@ pub fn dependencies(summary: &Summary) -> Markup {
                 th scope="row" { (printable(name)) }
                 @for target in &summary.targets {
                     td { @match target.dependencies.iter().find(|each| each.name == **name) {
-                        Some(found) if found.found => { span.text-good { "✓ " } (printable(found.version.as_deref().unwrap_or("found"))) }
+                        Some(found) if found.found => {
+                            span.text-good { "✓ " } (printable(found.version.as_deref().unwrap_or("found")))
+                        }
                         Some(_) => span.text-bad { "✕ missing" },
                         None => span.muted { "not looked for" },
                     } }
@@ -94,9 +96,15 @@ pub fn used(summary: &Summary, before: Option<(&Entry, &Summary)>) -> Markup {
     html! {
         section id="versions" {
             h2 { "Versions" }
-            @if let Some((entry, _)) = before { p.muted { @if changed == 0 { "None has" } @else { (changed) } " changed since " (parts::commit(entry)) "." } }
+            @if let Some((entry, _)) = before {
+                p.muted {
+                    @if changed == 0 { "None has" } @else { (changed) } " changed since " (parts::commit(entry)) "."
+                }
+            }
             (table("Versions", &notable))
-            @if !rest.is_empty() { details { summary { (count(rest.len(), "other")) } (table("Other versions", &rest)) } }
+            @if !rest.is_empty() {
+                details { summary { (count(rest.len(), "other")) } (table("Other versions", &rest)) }
+            }
         }
     }
 }

@@ -182,9 +182,13 @@ impl Head {
     /// For `--json`.
     pub fn brief(&self) -> serde_json::Value {
         let started = jiff::Timestamp::from_second(self.started).unwrap_or_default().to_string();
-        serde_json::json!({ "id": self.id, "started": started, "branch": self.branch, "commit": self.commit, "subject": self.subject,
- "dirty": self.is_dirty, "verdict": self.verdict, "partial": self.partial, "cases": self.cases, "failing": self.failing })
+        serde_json::json!({
+            "id": self.id, "started": started, "branch": self.branch, "commit": self.commit, "subject": self.subject,
+            "dirty": self.is_dirty, "verdict": self.verdict, "partial": self.partial,
+            "cases": self.cases, "failing": self.failing,
+        })
     }
+
     /// Its commit as people write it, with a `+` for uncommitted changes; or else its time.
     pub fn name(&self) -> String {
         let time =

@@ -104,6 +104,13 @@ impl Timeline {
         line
     }
 
+    /// The runs that `entry` is held against, and itself. What a partial run saw first is still news in a whole one.
+    pub fn story_of(&self, entry: &Entry) -> Vec<&Entry> {
+        let mut line = self.line_to(entry);
+        line.retain(|other| entry.head.partial || !other.head.partial);
+        line
+    }
+
     /// The one to show first, then the most recent. At a desk that is the one being worked on; of CI's, the main one.
     pub fn branches(&self) -> Vec<&str> {
         let recent = self.entries.iter().rev().map(|entry| entry.head.branch.as_str());

@@ -120,7 +120,9 @@ pub fn trace(
     };
     let is_hidden = !invocation.is_emulated && invocation.executable != invocation.program;
     let hidden = is_hidden.then(|| invocation.program.canonicalize()).transpose()?;
-    let settings = serde_json::json!({ "commands": commands, "hidden_program": hidden, "follows_ops": follows_ops, "result": own("result") });
+    let settings = serde_json::json!({
+        "commands": commands, "hidden_program": hidden, "follows_ops": follows_ops, "result": own("result"),
+    });
     command.env("SAMEBITS_TRACE", settings.to_string()).env("SHELL", "/bin/sh").env_remove("DEBUGINFOD_URLS");
 
     let log = std::fs::File::create(own("log"))?;

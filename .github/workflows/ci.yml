@@ -51,7 +51,7 @@ jobs:
 
   dashboard:
     needs: determinism
-    if: ${{ !cancelled() && github.event_name == 'push' }}
+    if: ${{ !cancelled() && github.event_name == 'push' && github.ref_name == 'main' }}
     uses: ./.github/workflows/dashboard.yml
     permissions:
       contents: write

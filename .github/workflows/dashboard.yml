@@ -10,7 +10,7 @@ on:
         type: string
         default: samebits
       history-branch:
-        description: The branch that holds the history. It is made on the first run.
+        description: The branch that holds the history. It is made on the first run. As given to samebits.yml, and another for each `name`.
         type: string
         default: samebits-history
       keep:

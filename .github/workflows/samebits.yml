@@ -245,12 +245,12 @@ jobs:
           GITHUB_TOKEN: ${{ github.token }}
           BRANCH: ${{ inputs.history-branch }}
           BASE_COMMIT: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
-          # When a push is run again, its branch's newest run is its own.
-          BASE_BRANCH: ${{ github.base_ref || github.event.merge_group.base_ref || github.run_attempt == '1' && github.ref_name || '' }}
+          BASE_BRANCH: ${{ github.base_ref || github.event.merge_group.base_ref || github.ref_name }}
         # Without one, every finding counts as new.
         run: |
-          bin/samebits history pull "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --branch "$BRANCH" --history history || exit 0
-          if folder=$(bin/samebits history path --history history -- "$BASE_COMMIT" "${BASE_BRANCH#refs/heads/}" 2>/dev/null); then
+          bin/samebits history pull "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --branch "$BRANCH" --history history ||
+            echo "::warning::The history could not be read, so every finding counts as new."
+          if folder=$(bin/samebits history path --history history --base-for merged -- "$BASE_COMMIT" "${BASE_BRANCH#refs/heads/}" 2>/dev/null); then
             echo "folder=$folder" >>"$GITHUB_OUTPUT"
           fi
       - id: publish

@@ -79,6 +79,9 @@ pub enum HistoryCommand {
     Path {
         #[arg(value_name = "RUN", required = true)]
         runs: Vec<String>,
+        /// Only a run that can be the base of this one: older, and not incomplete
+        #[arg(long, value_name = "DIR")]
+        base_for: Option<PathBuf>,
     },
     /// Remove the oldest runs, and the outputs that only they have
     Prune {
@@ -94,7 +97,7 @@ pub enum HistoryCommand {
     Push {
         #[command(flatten)]
         remote: RemoteOptions,
-        /// How many stay on the branch [default: the configuration's, or 200]
+        /// How many stay on the branch [default: all]
         #[arg(long, value_name = "N")]
         keep: Option<NonZeroUsize>,
     },

@@ -12,17 +12,22 @@ use crate::history::summary::{Head, Summary};
 use crate::history::timeline::{Entry, Timeline};
 use crate::judge::Verdict;
 use crate::record::folder::RunFolder;
+use crate::report::progress::announce;
 use crate::report::{self, print};
 use crate::text::{list, printable};
 
 pub fn command(config: Option<&Path>, options: &CompareOptions) -> Result<Status> {
     let references = [&options.before, &options.after];
     let is_folder = |reference: &String| RunFolder::at(Path::new(reference)).is_finished();
-    let mut timeline = match super::history::open(config, &options.place) {
+    let mut timeline = match super::history::open(config, &options.place, false) {
         Ok((history, _)) => history.timeline()?,
         Err(_) if options.place.history.is_none() && references.into_iter().all(is_folder) => Timeline::default(),
         Err(error) => return Err(error),
     };
+    timeline
+        .problems
+        .iter()
+        .for_each(|problem| announce("Warning", &format!("a run is left out, and may be the one meant: {problem}")));
     let mut ids = Vec::new();
     for reference in references {
         if !is_folder(reference) {
@@ -66,6 +71,7 @@ pub fn command(config: Option<&Path>, options: &CompareOptions) -> Result<Status
     }
     Ok(match after.head.verdict {
         Verdict::Incomplete => Status::Undecided,
+        _ if !timeline.problems.is_empty() && !references.into_iter().all(is_folder) => Status::Undecided,
         _ if changes.iter().any(|change| change.is_regression) => Status::Findings,
         _ => Status::Success,
     })
@@ -85,8 +91,9 @@ fn text(timeline: &Timeline, heads: [&Head; 2], changes: &[Change<'_>]) -> Strin
             timeline.cases[change.case],
             list(&change.targets)
         ));
-        let last_good = change.last_good.map_or("none in the history".to_owned(), |entry| described(&entry.head));
-        lines.push(format!("{:14}first bad: {}; last good: {last_good}", "", described(&change.first_bad.head)));
+        let last_good = change.last_good.map_or("none of the runs compared".to_owned(), |entry| described(&entry.head));
+        let bound = if change.last_good.is_none() { "at or before " } else { "" };
+        lines.push(format!("{:14}first bad: {bound}{}; last good: {last_good}", "", described(&change.first_bad.head)));
     }
     lines.extend((!changes.is_empty()).then(String::new));
     let [before, after] =

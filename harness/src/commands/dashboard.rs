@@ -13,7 +13,7 @@ use crate::report::progress::announce;
 use crate::text::{count, printable};
 
 pub fn command(config: Option<&Path>, options: &DashboardOptions) -> Result<Status> {
-    let site = Site::open(super::history::open(config, &options.place)?.0)?;
+    let site = Site::open(super::history::open(config, &options.place, false)?.0)?;
     let Some(folder) = &options.export else {
         return server::serve(site, options.port).map(|()| Status::Success);
     };

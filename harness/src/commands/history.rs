@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::{Status, show_error};
 use crate::cli::{HistoryCommand, HistoryPlace, RemoteOptions};
@@ -11,7 +11,9 @@ use crate::config::{Config, DEFAULT_KEEP};
 use crate::history::History;
 use crate::history::changes::{self, Trend};
 use crate::history::remote::Remote;
-use crate::judge::{Report, judge};
+use crate::history::summary::Summary;
+use crate::history::timeline::Entry;
+use crate::judge::{Report, Verdict, judge};
 use crate::provision::cache::Cache;
 use crate::record::Run;
 use crate::record::folder::{Project, RunFolder};
@@ -30,8 +32,13 @@ fn of_config(config: &Config, cache: &Cache) -> Result<History> {
 }
 
 /// The history that was named, or else the configuration's; and that configuration's retention.
-pub fn open(config: Option<&Path>, place: &HistoryPlace) -> Result<(History, Option<NonZeroUsize>)> {
+pub fn open(config: Option<&Path>, place: &HistoryPlace, may_be_new: bool) -> Result<(History, Option<NonZeroUsize>)> {
     if let Some(folder) = &place.history {
+        ensure!(
+            may_be_new || folder.exists(),
+            "there is no history at {}; `samebits history import` starts one",
+            folder.display()
+        );
         return Ok((History::open(folder)?, None));
     }
     let config = Config::load(config).context("without --history DIR, the configuration says where the history is")?;
@@ -65,7 +72,8 @@ pub fn record(config: &Config, cache: &Cache, folder: &RunFolder, run: Run, repo
 }
 
 pub fn command(config: Option<&Path>, place: &HistoryPlace, command: HistoryCommand) -> Result<Status> {
-    let (history, configured) = open(config, place)?;
+    let (history, configured) =
+        open(config, place, matches!(command, HistoryCommand::Import { .. } | HistoryCommand::Pull(_)))?;
     let mut timeline =
         if matches!(command, HistoryCommand::Reindex) { history.rebuild_index() } else { history.timeline() }?;
     timeline.problems.iter().for_each(|problem| announce("Warning", &format!("a run is left out: {problem}")));
@@ -92,7 +100,14 @@ pub fn command(config: Option<&Path>, place: &HistoryPlace, command: HistoryComm
                 print(printable(line.trim_end()) + "\n")?;
             }
         }
-        HistoryCommand::Path { runs } => {
+        HistoryCommand::Path { runs, base_for } => {
+            if let Some(folder) = base_for {
+                // A later commit's run may have finished first, and has this one's findings.
+                let own = Summary::of_folder(&RunFolder::at(&folder))?.head;
+                timeline.entries.retain(|Entry { head, .. }| {
+                    head.position < own.position && head.commit != own.commit && head.verdict != Verdict::Incomplete
+                });
+            }
             let found = runs.iter().map(|run| timeline.resolve(run)).reduce(Result::or).context("name a run")??;
             print(format!("{}\n", history.path_of(&found.head.id).display()))?;
         }
@@ -105,8 +120,9 @@ pub fn command(config: Option<&Path>, place: &HistoryPlace, command: HistoryComm
             print(format!("Pulled {}\n", count(remote(&options)?.pull(&history)?, "new run")))?
         }
         HistoryCommand::Push { remote: options, keep } => {
-            let pushed = remote(&options)?.push(&history, keep.or(configured).unwrap_or(DEFAULT_KEEP))?;
-            print(format!("Pushed {}\n", count(pushed, "new run")))?;
+            // Not the configuration's, which may be a desk's and far smaller.
+            let (pushed, removed) = remote(&options)?.push(&history, keep)?;
+            print(format!("Pushed {}, and removed {}\n", count(pushed, "new run"), count(removed, "old one")))?;
         }
     }
     Ok(Status::Success)
@@ -130,6 +146,8 @@ fn import(history: &History, folders: &[PathBuf], branch: Option<&str>, keep: Op
         }
     }
     let mut timeline = history.timeline()?;
-    keep.map_or(Ok(0), |keep| history.prune(&mut timeline, keep))?;
+    if let removed @ 1.. = keep.map_or(Ok(0), |keep| history.prune(&mut timeline, keep))? {
+        print(format!("Removed {}\n", count(removed, "old run")))?;
+    }
     Ok(status)
 }

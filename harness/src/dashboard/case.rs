@@ -43,7 +43,7 @@ pub fn page(site: &Site, case: usize, evidence: Option<u64>) -> Option<String> {
         h1.id { (printable(id)) }
         section.card {
             (strip(site, case, &line[end.saturating_sub(STRIP)..end], found))
-            (story(case, &line, found.map(until)))
+            (story(site, case, &line, found.map(until)))
         }
         @match found {
             Some(entry) => (findings(site, case, until(entry))),
@@ -110,14 +110,14 @@ fn strip(site: &Site, case: usize, runs: &[&Entry], found: Option<&Entry>) -> Ma
 }
 
 /// What became of it in the run whose findings are shown, and when that ended.
-fn story(case: usize, line: &[&Entry], until_found: Option<&[&Entry]>) -> Markup {
+fn story(site: &Site, case: usize, line: &[&Entry], until_found: Option<&[&Entry]>) -> Markup {
     let then = until_found.unwrap_or(line);
     let told = |change: &Change<'_>| {
-        let is_clear = |state: State| state.is_decided() && !state.is_bad();
-        let is_mended = |entry: &&Entry| change.targets.iter().all(|target| is_clear(entry.state(case, target)));
+        let is_mended = |entry: &&Entry| change.targets.iter().all(|target| entry.state(case, target) == State::Good);
         facts(change, line[then.len()..].iter().copied().find(is_mended))
     };
-    html! { @for change in changes::of_case(then, case) { (told(&change)) } }
+    let story = then.last().map(|entry| site.timeline.story_of(entry)).unwrap_or_default();
+    html! { @for change in changes::of_case(&story, case) { (told(&change)) } }
 }
 
 fn facts(change: &Change<'_>, mended: Option<&Entry>) -> Markup {
@@ -128,7 +128,7 @@ fn facts(change: &Change<'_>, mended: Option<&Entry>) -> Markup {
         dl.facts {
             dt { @if mended.is_none() { (parts::trend(change.trend)) } @else { "Was" } }
             dd { (parts::kind(change.kind)) " on " (printable(&list(&change.targets))) }
-            dt { "First bad" } dd.first-bad { (parts::commit_with_subject(change.first_bad)) }
+            dt { "First bad" } dd.first-bad { (parts::first_bad(change)) }
             dt { "Last good" }
             dd.last-good {
                 @if let Some(good) = change.last_good {

@@ -6,7 +6,9 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::{CASE_LIST, FIRST_PAGE, SCRIPT, STYLE, Site, Tab, case, run_link};
+use super::{CASE_LIST, FIRST_PAGE, SCRIPT, STYLE, Site, Tab, case, layout, run_link};
+use crate::history::timeline::is_main;
+use crate::report::progress::announce;
 use crate::system::files::{write_atomically, write_unsynced};
 
 const MARKER: &str = ".samebits-export";
@@ -55,6 +57,10 @@ pub fn write(mut site: Site, folder: &Path, limit: u64) -> Result<Written> {
         folder.display()
     );
     write_atomically(&folder.join(MARKER), b"")?;
+    // It is for others to read, so it opens on what CI says of the main branch.
+    if site.timeline.entries.iter().any(|entry| entry.head.is_from_ci) {
+        site.branches.sort_by_key(|branch| !is_main(branch));
+    }
     let names = loop {
         match attempt(&site, folder, limit)? {
             Ok(names) => break names,
@@ -77,7 +83,11 @@ type Attempt = Result<(BTreeSet<String>, u64), Vec<(usize, u64)>>;
 fn attempt(site: &Site, folder: &Path, limit: u64) -> Result<Attempt> {
     let (mut names, mut bytes) = (BTreeSet::new(), 0);
     let mut add = |name: String| -> Result<u64> {
-        if let Some(page) = site.page(&name)? {
+        let instead = |error: anyhow::Error| {
+            announce("Warning", &format!("{name} cannot be made: {error:#}"));
+            Some(layout::failure(site, &error))
+        };
+        if let Some(page) = site.page(&name).unwrap_or_else(instead) {
             write_unsynced(&folder.join(&name), page.as_bytes())?;
             bytes += page.len() as u64;
             names.insert(name);
@@ -91,9 +101,14 @@ fn attempt(site: &Site, folder: &Path, limit: u64) -> Result<Attempt> {
         "the runs and cases alone take {} MB; raise --max-size, or keep fewer runs",
         size / 1_000_000 + 1
     );
+    let surplus = |from: usize| Ok(Err(optional[from..].iter().map(|(evidence, _)| *evidence).collect()));
+    // A case's own page shows its newest findings, and shrinks when they go.
+    if size > limit {
+        return surplus(optional.len() * 3 / 4);
+    }
     for (index, (_, name)) in optional.iter().enumerate() {
         if add(name.clone())? > limit {
-            return Ok(Err(optional[index..].iter().map(|(evidence, _)| *evidence).collect()));
+            return surplus(index);
         }
     }
     Ok(Ok((names, bytes)))

@@ -70,6 +70,10 @@ fn branches(site: &Site, current: &str, tab: Tab) -> Markup {
     }
 }
 
+pub fn failure(site: &Site, error: &anyhow::Error) -> String {
+    message(site, "This page cannot be made", &format!("{error:#}. To mend it, import that run again."))
+}
+
 pub fn message(site: &Site, title: &str, text: &str) -> String {
     let content = html! {
         section.empty { h1 { (title) } p { (printable(text)) } p { a href=(FIRST_PAGE) { "Go to the overview" } } }

@@ -7,6 +7,7 @@ use super::{Site, parts};
 use crate::history::changes;
 use crate::history::summary::{CaseSummary, State, Summary};
 use crate::history::timeline::Entry;
+use crate::judge::Verdict;
 use crate::text::{count, list, printable};
 
 const FLAKY_WINDOW: usize = 100;
@@ -112,7 +113,9 @@ pub fn known(site: &Site, latest: &Entry, summary: &Summary) -> Markup {
         p.muted {
             "What does not fail " (parts::commit(latest)) " only because the configuration accepts it, the oldest first."
         }
-        @if aged.is_empty() {
+        @if aged.is_empty() && latest.head.verdict == Verdict::Incomplete {
+            (parts::nothing("That run is incomplete", "What was not tested cannot be listed."))
+        } @else if aged.is_empty() {
             (parts::nothing("Nothing is excused", "Findings that known: or allow: accepts are listed here, with their age."))
         } @else {
             section.stacks {

@@ -123,7 +123,7 @@ fn section(site: &Site, latest: &Entry, trend: Trend, changes: &[Change<'_>]) ->
                 }
                 td { (parts::kind(change.kind)) }
                 td data-label="On" { (printable(&list(&change.targets))) }
-                td.first-bad data-label="First bad" { (parts::commit_with_subject(change.first_bad)) }
+                td.first-bad data-label="First bad" { (parts::first_bad(change)) }
                 td.last-good data-label="Last good" {
                     @if let Some(good) = change.last_good { (parts::commit(good)) } @else { span.muted { "none" } }
                 }

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::run_link;
 use crate::finding::{Kind, RunFinding, Severity};
-use crate::history::changes::Trend;
+use crate::history::changes::{Change, Trend};
 use crate::history::summary::State;
 use crate::history::timeline::Entry;
 use crate::judge::Verdict;
@@ -52,7 +52,7 @@ pub fn trend_class(trend: Trend) -> &'static str {
         Trend::New | Trend::StillFailing => "bad",
         Trend::Flaky => "wary",
         Trend::Fixed => "good",
-        Trend::Accepted => "known",
+        Trend::Accepted | Trend::Dropped => "known",
     }
 }
 
@@ -85,6 +85,11 @@ pub fn commit(entry: &Entry) -> Markup {
 
 pub fn commit_with_subject(entry: &Entry) -> Markup {
     html! { (commit(entry)) @if let Some(subject) = &entry.head.subject { " " span.subject { (printable(subject)) } } }
+}
+
+/// Without a good run before it, it may have begun earlier.
+pub fn first_bad(change: &Change<'_>) -> Markup {
+    html! { @if change.last_good.is_none() { span.muted { "at or before " } } (commit_with_subject(change.first_bad)) }
 }
 
 pub fn command(text: &str) -> Markup {

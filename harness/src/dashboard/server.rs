@@ -56,10 +56,6 @@ fn respond(site: &mut Site, uri: &Uri, headers: &HeaderMap) -> (StatusCode, &'st
         Ok(None) => {
             (StatusCode::NOT_FOUND, HTML, layout::message(site, "No such page", "Its run may have left the history."))
         }
-        Err(error) => (
-            StatusCode::INTERNAL_SERVER_ERROR,
-            HTML,
-            layout::message(site, "This page cannot be made", &format!("{error:#}")),
-        ),
+        Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, HTML, layout::failure(site, &error)),
     }
 }

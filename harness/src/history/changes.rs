@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::summary::State;
 use super::timeline::Entry;
 use crate::finding::Kind;
+use crate::judge::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -17,10 +18,12 @@ pub enum Trend {
     Fixed,
     /// It failed, and now the configuration or the test excuses it.
     Accepted,
+    /// It failed, and now the case or the target is left out or skipped.
+    Dropped,
 }
 
 impl Trend {
-    pub const ALL: [Self; 5] = [Self::New, Self::StillFailing, Self::Flaky, Self::Fixed, Self::Accepted];
+    pub const ALL: [Self; 6] = [Self::New, Self::StillFailing, Self::Flaky, Self::Fixed, Self::Accepted, Self::Dropped];
 
     pub fn word(self) -> &'static str {
         match self {
@@ -29,6 +32,7 @@ impl Trend {
             Self::Flaky => "flaky",
             Self::Fixed => "fixed",
             Self::Accepted => "accepted",
+            Self::Dropped => "dropped",
         }
     }
 }
@@ -41,7 +45,7 @@ pub struct Change<'t> {
     pub kind: Kind,
     /// It fails now, and did not in this way before. A flaky case may.
     pub is_regression: bool,
-    /// Where the failure began, and the run before that; `None` if the history does not go so far back.
+    /// Where the failure began, and the last run before that which passed; `None` if the history does not go so far back.
     pub first_bad: &'t Entry,
     pub last_good: Option<&'t Entry>,
 }
@@ -62,7 +66,7 @@ pub fn of_last<'t>(line: &[&'t Entry]) -> Vec<Change<'t>> {
 
 /// The last run of `line` against its first `earlier` runs. For each case that is the last one that decided it.
 pub fn against<'t>(line: &[&'t Entry], earlier: usize) -> Vec<Change<'t>> {
-    let cases = line.last().map_or(0, |now| now.case_limit());
+    let cases = line.iter().map(|entry| entry.case_limit()).max().unwrap_or(0);
     let twins = twins(line);
     let mut changes: Vec<Change<'t>> = (0..cases).flat_map(|case| in_case(line, earlier, &twins, case)).collect();
     changes.sort_by_key(|change| change.trend);
@@ -86,13 +90,14 @@ fn twins<'t>(line: &[&'t Entry]) -> Vec<&'t Entry> {
 fn in_case<'t>(line: &[&'t Entry], earlier: usize, twins: &[&'t Entry], case: usize) -> Vec<Change<'t>> {
     let mut changes: Vec<Change<'t>> = Vec::new();
     let Some(now) = line.last() else { return changes };
-    for (column, target) in now.head.targets.iter().enumerate() {
-        let state = now.state_in(case, column);
-        let before = state
-            .is_decided()
-            .then(|| decided(&line[..earlier], case, target).next())
-            .flatten()
-            .map(|(_, state)| state);
+    let previous = line[..earlier].last().filter(|_| !now.head.partial);
+    let former = previous.iter().flat_map(|entry| &entry.head.targets).filter(|target| now.column(target).is_none());
+    for target in now.head.targets.iter().chain(former) {
+        let state = now.state(case, target);
+        let before = match state.is_decided() {
+            true => decided(&line[..earlier], case, target).next().map(|(_, state)| state),
+            false => previous.map(|entry| entry.state(case, target)),
+        };
         let contradiction =
             decided(twins, case, target).map(|(_, other)| other).find(|other| other.is_bad() != state.is_bad());
         let (trend, kind) = match (state, before, contradiction) {
@@ -103,13 +108,19 @@ fn in_case<'t>(line: &[&'t Entry], earlier: usize, twins: &[&'t Entry], case: us
             (State::Bad(kind), ..) => (Trend::New, kind),
             (State::Good, Some(State::Bad(kind)), _) => (Trend::Fixed, kind),
             (State::Accepted(_), Some(State::Bad(kind)), _) => (Trend::Accepted, kind),
+            // After a failed build, a suite's cases are not even known.
+            (State::Absent | State::Skipped, Some(State::Bad(kind)), _) if now.head.verdict != Verdict::Incomplete => {
+                (Trend::Dropped, kind)
+            }
             _ => continue,
         };
         let mut failures = decided(line, case, target).skip_while(|(_, other)| *other != State::Bad(kind)).peekable();
-        let first_bad = std::iter::from_fn(|| failures.next_if(|(_, other)| *other == State::Bad(kind)))
-            .last()
-            .map_or(*now, |(entry, _)| entry);
-        let last_good = failures.next().map(|(entry, _)| entry);
+        // A known difference is there all the same, whereas an XFAIL is how a test should end.
+        let is_sound = |state: State| matches!(state, State::Good | State::Accepted(Kind::Check));
+        let has_it = |state: State| [State::Bad(kind), State::Accepted(kind)].contains(&state) && !is_sound(state);
+        let stretch = std::iter::from_fn(|| failures.next_if(|(_, other)| has_it(*other)));
+        let first_bad = stretch.last().map_or(*now, |(entry, _)| entry);
+        let last_good = failures.find(|(_, other)| is_sound(*other)).map(|(entry, _)| entry);
         let is_alike = |other: &&mut Change<'_>| {
             (other.trend, other.kind, &other.first_bad.head.id) == (trend, kind, &first_bad.head.id)
                 && other.last_good.map(|entry| &entry.head.id) == last_good.map(|entry| &entry.head.id)

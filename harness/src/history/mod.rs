@@ -109,9 +109,6 @@ impl History {
         let manifest = from.manifest()?;
         let summary = Summary::of(&manifest, &run, report, branch);
         let _alone = self.lock()?;
-        if self.path_of(&summary.head.id).exists() {
-            return Ok((summary.head.id, false));
-        }
         let mut outputs = Vec::new();
         for digest in run.digests() {
             outputs.extend(digest.first_word().to_be_bytes());
@@ -119,6 +116,12 @@ impl History {
                 self.store.put(&from.store.get(digest)?)?;
             }
         }
+        // Adding a run again mends a damaged copy.
+        let kept = self.path_of(&summary.head.id);
+        if RUN_FILES.iter().all(|name| gzip::read(&kept.join(name)).is_ok()) {
+            return Ok((summary.head.id, false));
+        }
+        remove_tree(&kept)?;
         let mut reported = report.cases.iter().map(|case| !case.findings.is_empty());
         run.cases.retain(|_| reported.next() == Some(true));
         run.selection = None;
@@ -147,8 +150,8 @@ impl History {
             write_unsynced(&self.store.path_of(digest), &read_untrusted(&path)?)?;
         }
         for id in missing.iter().filter(|id| !self.path_of(id).exists()) {
-            let files = RUN_FILES.iter().map(|name| read_untrusted(&other.path_of(id).join(name)));
-            self.place(id, &files.collect::<Result<Vec<_>>>()?)?;
+            // A file that is missing is then damaged, which each reader deals with.
+            self.place(id, &RUN_FILES.map(|name| read_untrusted(&other.path_of(id).join(name)).unwrap_or_default()))?;
         }
         Ok(missing.len())
     }

@@ -23,12 +23,12 @@ impl Timeline {
             matching.next().filter(|_| matching.next().is_none())
         };
         let named = (whole().find(|entry| entry.head.branch == name || name == "latest"))
-            .or_else(|| whole().filter(is_commit).min_by_key(|entry| entry.head.is_dirty))
+            .or_else(|| whole().filter(is_commit).min_by_key(|entry| (entry.head.is_dirty, !entry.head.is_from_ci)))
             .or_else(by_id);
         let named = named.with_context(|| {
             format!("`{name}` is no run's folder or id, and no branch or commit with a whole run; `samebits history list` shows them")
         })?;
-        let mut line = self.line_to(named);
+        let mut line = self.story_of(named);
         line.retain(|entry| !entry.head.partial || entry.head.id == named.head.id);
         ensure!(back < line.len(), "the history of {} does not go back to `{reference}`", named.head.branch);
         Ok(line[line.len() - 1 - back])

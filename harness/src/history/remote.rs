@@ -109,17 +109,22 @@ impl Remote {
 
     /// Says how many runs were new.
     pub fn pull(&self, into: &History) -> Result<usize> {
-        into.absorb(&self.fetch()?.0)
+        let (theirs, tip) = self.fetch()?;
+        if tip.is_empty() {
+            announce("Note", &format!("the repository has no {}", self.branch));
+        }
+        into.absorb(&theirs)
     }
 
-    pub fn push(&self, from: &History, keep: NonZeroUsize) -> Result<usize> {
+    /// Says how many runs were added, and how many removed.
+    pub fn push(&self, from: &History, keep: Option<NonZeroUsize>) -> Result<(usize, usize)> {
         for attempt in 1..=ATTEMPTS {
             let (theirs, tip) = self.fetch()?;
             let added = theirs.absorb(from)?;
-            if added == 0 {
-                return Ok(0);
+            let removed = keep.map_or(Ok(0), |keep| theirs.prune(&mut theirs.timeline()?, keep))?;
+            if added + removed == 0 {
+                return Ok((0, 0));
             }
-            theirs.prune(&mut theirs.timeline()?, keep)?;
             create_folder(&self.tree().join("objects"))?;
             self.git(&["add", "--all", "--force", "--", MARKER, RUNS, "objects"])?;
             let commit =
@@ -127,7 +132,7 @@ impl Remote {
             let (lease, update) =
                 (format!("--force-with-lease={}:{tip}", self.branch), format!("{commit}:{}", self.branch));
             match self.git(&["push", "--quiet", &lease, "--", &self.url, &update]) {
-                Ok(_) => return Ok(added),
+                Ok(_) => return Ok((added, removed)),
                 Err(error) if attempt > 2 && self.tip()? == tip => return Err(error),
                 Err(_) => announce("Retrying", "the branch has moved, or did not take the push"),
             }

@@ -6,19 +6,24 @@ use std::num::NonZeroUsize;
 use anyhow::Result;
 use foldhash::HashSet;
 
-use super::timeline::Timeline;
+use super::summary::Head;
+use super::timeline::{Timeline, is_main};
 use super::{History, OUTPUTS, RUNS};
 use crate::system::files::remove_tree;
 use crate::system::gzip;
 
 impl History {
-    /// Keeps `keep` whole runs and as many partial ones, so that work on one case does not push a branch's story out.
+    /// Keeps `keep` runs of each sort, whole or partial and on the main branch or not, so that work on one case or on
+    /// other branches does not push the main story out.
     pub fn prune(&self, timeline: &mut Timeline, keep: NonZeroUsize) -> Result<usize> {
-        let surplus = |is_partial: bool| {
-            let newest_first = timeline.entries.iter().rev().filter(move |entry| entry.head.partial == is_partial);
-            newest_first.skip(keep.get()).map(|entry| entry.head.id.clone())
+        let mut seen = [[0; 2]; 2];
+        let is_surplus = |head: &&Head| {
+            let newer = &mut seen[usize::from(head.partial)][usize::from(is_main(&head.branch))];
+            *newer += 1;
+            *newer > keep.get()
         };
-        let doomed: Vec<String> = surplus(false).chain(surplus(true)).collect();
+        let newest_first = timeline.entries.iter().rev().map(|entry| &entry.head);
+        let doomed: Vec<String> = newest_first.filter(is_surplus).map(|head| head.id.clone()).collect();
         if doomed.is_empty() {
             return Ok(0);
         }

@@ -78,13 +78,28 @@ impl Entry {
     }
 }
 
+pub fn is_main(branch: &str) -> bool {
+    ["main", "master", "trunk"].contains(&branch)
+}
+
 /// The newest of `line` that speaks for the whole configuration, or else the newest.
 pub fn latest<'t>(line: &[&'t Entry]) -> Option<&'t Entry> {
     line.iter().rfind(|entry| !entry.head.partial).or(line.last()).copied()
 }
 
 impl Timeline {
+    /// Orders the runs, and keeps those from a desk apart from CI's of the same branch.
     pub fn sort(&mut self) {
+        let in_ci: IndexSet<String> =
+            self.entries.iter().filter(|entry| entry.head.is_from_ci).map(|entry| entry.head.branch.clone()).collect();
+        for head in self
+            .entries
+            .iter_mut()
+            .map(|entry| &mut entry.head)
+            .filter(|head| !head.is_from_ci && in_ci.contains(&head.branch))
+        {
+            head.branch += " (local)";
+        }
         self.entries.sort_by(|a, b| (a.head.position, &a.head.id).cmp(&(b.head.position, &b.head.id)));
     }
 
@@ -104,10 +119,11 @@ impl Timeline {
         line
     }
 
-    /// The runs that `entry` is held against, and itself. What a partial run saw first is still news in a whole one.
+    /// The runs that `entry` is held against, and itself. What a partial run or an uncommitted change showed
+    /// first is still news in a whole run of a commit.
     pub fn story_of(&self, entry: &Entry) -> Vec<&Entry> {
         let mut line = self.line_to(entry);
-        line.retain(|other| entry.head.partial || !other.head.partial);
+        line.retain(|other| other.head.partial <= entry.head.partial && other.head.is_dirty <= entry.head.is_dirty);
         line
     }
 
@@ -116,7 +132,7 @@ impl Timeline {
         let recent = self.entries.iter().rev().map(|entry| entry.head.branch.as_str());
         let mut branches = Vec::from_iter(recent.collect::<IndexSet<_>>());
         if self.entries.last().is_some_and(|newest| newest.head.is_from_ci) {
-            branches.sort_by_key(|branch| !["main", "master", "trunk"].contains(branch));
+            branches.sort_by_key(|branch| !is_main(branch));
         }
         branches
     }

@@ -27,8 +27,10 @@ fn bash_completes_an_option() {
 #[test]
 fn man_shows_every_command() {
     let project = Project::empty();
-    let page =
-        bash(&project, r#""$SAMEBITS" man | man --warnings -l -"#).exits(0).says("samebits-run(1)").says("Exit status");
+    let page = bash(&project, r#""$SAMEBITS" man | man --warnings --nj -l -"#)
+        .exits(0)
+        .says("samebits-run(1)")
+        .says("Exit status");
     assert_eq!(page.stderr, "");
     project.samebits(&["man", "--out", "pages/man1"]).exits(0);
     bash(&project, "man -M pages samebits github-publish").exits(0).says("--fail-on");

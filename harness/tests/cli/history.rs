@@ -79,7 +79,7 @@ fn each_case_and_target_is_new_still_failing_or_fixed_with_its_first_bad_and_las
     assert_eq!(project.changes(&start, "main~1", 1, &commits), ["new value q aarch64,s390x 1..2"]);
     assert_eq!(
         project.changes("main~1", "main", 1, &commits),
-        ["new byte-order q s390x -..3", "fixed value q aarch64 1..2"]
+        ["new byte-order q s390x 1..3", "fixed value q aarch64 1..2"]
     );
     project.samebits(&["compare", &start, &broken]).exits(1).says(&format!(
         "first bad: {} (test); last good: {}",
@@ -150,6 +150,50 @@ fn in_ci_a_late_run_takes_its_commits_place_and_a_changed_version_is_shown() {
     project.samebits(&["dashboard", "--export", "../site"]).exits(0);
     let page = project.read(&format!("../site/run-{id}.html"));
     assert!(page.contains("1 changed since") && page.contains("was qemu-s390x version"), "{page}");
+}
+
+#[test]
+fn an_uncommitted_change_takes_no_blame_from_its_commit_and_a_failure_that_is_dropped_is_told() {
+    let project = project("[x86_64, s390x]", "");
+    let good = project.advance("p", "echo");
+    project.write("p", "word").run(&[]).exits(1);
+    let bad = project.advance("p", "word");
+    assert_eq!(project.changes("main~1", "main", 1, &[&good, &bad]), ["new byte-order p s390x 0..1"]);
+    project.edit("samebits.yaml", ", s390x", "");
+    project.advance("p", "word");
+    assert_eq!(project.changes("main~1", "main", 0, &[&good, &bad]), ["dropped byte-order p s390x 0..1"]);
+}
+
+#[test]
+fn a_base_is_older_complete_and_cis_own_and_a_push_removes_nothing_unasked() {
+    let mut project = project(NATIVE, "");
+    project.set_env("GITHUB_WORKSPACE", project.root.clone());
+    project.set_env("GITHUB_REF_NAME", "main");
+    project.advance("p", "echo");
+    let good = project.kept("../history").remove(0);
+    project.edit("samebits.yaml", "tool $(cat q)", "no-such-program");
+    let incomplete = project.commit(".");
+    project.run(&[]).exits(2);
+    project.edit("samebits.yaml", "no-such-program", "tool echo");
+    project.write("p", "reject").commit(".");
+    project.run(&["--out", "../own"]).exits(1);
+    project.advance("q", "later");
+    project.samebits(&["history", "path", "--base-for", "../own", &incomplete, "main"]).exits(0).says(&good);
+
+    project.set_env("GITHUB_REF_NAME", "");
+    project.edit("samebits.yaml", "../history", "../history, keep: 4");
+    project.write("p", "echo").run(&[]).exits(0);
+    project.samebits(&["history", "list"]).exits(0).says("main (local)");
+    project.samebits(&["dashboard", "--export", "../site"]).exits(0);
+    assert!(project.read("../site/index.html").contains("1 of 2 cases fails"));
+
+    assert!(
+        Command::new("git").args(["init", "-q", "--bare"]).arg(project.outside("remote")).status().unwrap().success()
+    );
+    project.edit("samebits.yaml", "keep: 4", "keep: 1");
+    project.samebits(&["history", "push", "../remote"]).exits(0).says("Pushed 5 new runs, and removed 0");
+    project.samebits(&["history", "push", "../remote", "--keep", "1"]).exits(0).says("removed 3 old ones");
+    project.samebits(&["dashboard", "--history", "../typo", "--export", "../site"]).exits(2).says("no history at");
 }
 
 #[test]
@@ -224,8 +268,14 @@ fn deleting_or_corrupting_the_index_or_a_summary_loses_nothing() {
     assert!(pages() == expected);
 
     project.write(&format!("{newest}/run.json.gz"), "");
+    project.samebits(&["dashboard", "--export", "../site"]).exits(0).says("cannot be made");
     project.samebits(&["history", "reindex"]).exits(0).says("a run is left out").says("Indexed 2 runs");
     assert!(pages().iter().any(|page| page.contains("may be the newest")));
+    project.samebits(&["compare", "main~1", "main"]).exits(2).says("left out");
+    let recent =
+        fs::read_dir(project.cached("projects", "project").join("runs")).unwrap().map(|run| run.unwrap().path()).max();
+    project.samebits(&["history", "import", recent.unwrap().to_str().unwrap()]).exits(0).says("Imported");
+    assert!(pages() == expected);
 }
 
 #[test]

@@ -76,7 +76,7 @@ impl Listing {
 
     fn unordered_in(&self, header: &str) -> Option<(String, String)> {
         let declaration = pattern!(
-            r"\b((?:Small)?(?:Dense|Ptr)(?:Set|Map)|SmallSet|String(?:Map|Set)|unordered_\w+|(?:set|map)\b)\s*(<[^;(){}]*>)[\s&*]*(\w+)"
+            r"\b((?:Small)?(?:Dense|Ptr)(?:Set|Map)|SmallSet|String(?:Map|Set)|unordered_\w+|(?:set|map)\b)\s*(<(?:[^<>;(){}]|<(?:[^<>;(){}]|<[^<>;(){}]*>)*>)*>)[\s&*]*(\w+)"
         );
         let words: Vec<&str> = pattern!(r"\w+").find_iter(header).map(|word| word.as_str()).collect();
         [&self.text, &self.headers]

@@ -39,7 +39,7 @@ pipelines: { p: { run: tool word, corpus: [in/*] } }\nsuites: { t: { path: ../..
         "recorded at another commit",
         "### byte-order: `p::in/a.txt`, `x86_64 ≠ s390x`",
         "<details><summary>Diff</summary>\n\n```diff\n--- x86_64\n+++ s390x\n-    1 | width = 320\n+    1 | width = 1073807360",
-        "```sh\nsamebits run -c hls/samebits.yaml p::in/a.txt --target x86_64 --target s390x\n```",
+        "```sh\nsamebits run -c hls/samebits.yaml p::in/a.txt --target x86_64 --target s390x\nsamebits why -c hls/samebits.yaml p::in/a.txt\n```",
         "### dependency (warning): `Acme`",
     ];
     assert!(

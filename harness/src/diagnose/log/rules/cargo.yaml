@@ -86,6 +86,11 @@
   samples:
     - { finds: [], log: "error[E0463]: can't find crate for `core`" }
 
+- pattern: '^error: rustc \S+ is not supported by the following packages?:'
+  means: noise
+  samples:
+    - { finds: [error dependency rustc], log: "error: rustc 1.63.0 is not supported by the following packages:\n  a@1.0.0 requires rustc 1.70" }
+
 - pattern: 'requires rustc (?<wanted>\d[\d.]*\d)'
   name: rustc
   says: "a package needs rustc {wanted} or later"

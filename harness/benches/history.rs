@@ -140,6 +140,7 @@ fn main() -> Result<()> {
     samebits(folder, &["run", "--out", "run"])?;
     let mut template: Value = serde_json::from_slice(&fs::read(folder.join("run/run.json"))?)?;
     template["cases"][0]["outcomes"][TARGETS[0]]["milliseconds"] = 0.into();
+    template.as_object_mut().and_then(|fields| fields.remove("checksum"));
     fs::write(folder.join("template.json"), template.to_string())?;
 
     // The last few also remove the oldest.

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use crate::cases::glob::files_under;
+use crate::limits::{self, LARGEST_FILE};
 use crate::record::{Golden, Store};
-use crate::system::files::{read, text_of, write_atomically};
+use crate::system::files::{is_temporary, read, text_of, write_atomically};
 
 const SUFFIX: &str = ".golden";
 
@@ -18,6 +19,8 @@ pub struct Goldens {
     shown: PathBuf,
     /// Each case's files, by the name that they share.
     files: BTreeMap<String, Vec<String>>,
+    /// What a `bless` that was killed was writing.
+    leftovers: Vec<String>,
 }
 
 /// What a case's goldens are called before their targets and suffix. No two ids share it, and it
@@ -43,13 +46,20 @@ pub fn targets_of(file: &str) -> Vec<String> {
 impl Goldens {
     pub fn open(folder: &Path, root: &Path) -> Result<Self> {
         anyhow::ensure!(!folder.is_file(), "`golden:` names {}, which is a file; name a folder", folder.display());
-        let mut files: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        let (mut files, mut leftovers) = (BTreeMap::<String, Vec<String>>::new(), Vec::new());
         for file in files_under(folder, usize::MAX, |path| !path.is_symlink() || !path.is_dir())? {
             if let Some(name) = file.strip_suffix(SUFFIX) {
                 files.entry(name.rsplit_once('@').map_or(name, |(stem, _)| stem).to_owned()).or_default().push(file);
+            } else if is_temporary(Path::new(&file)) {
+                leftovers.push(file);
             }
         }
-        Ok(Self { folder: folder.to_owned(), shown: folder.strip_prefix(root).unwrap_or(folder).to_owned(), files })
+        Ok(Self {
+            folder: folder.to_owned(),
+            shown: folder.strip_prefix(root).unwrap_or(folder).to_owned(),
+            files,
+            leftovers,
+        })
     }
 
     pub fn files_of(&self, id: &str) -> &[String] {
@@ -80,7 +90,14 @@ impl Goldens {
     }
 
     pub fn write(&self, file: &str, contents: &[u8]) -> Result<()> {
+        let (name, most) = (self.shown(file), limits::size(LARGEST_FILE));
+        anyhow::ensure!(contents.len() as u64 <= LARGEST_FILE, "{name} would be over {most}; make the case smaller");
         write_atomically(&self.folder.join(file), contents)
+    }
+
+    /// Only while no other `bless` is writing.
+    pub fn remove_leftovers(&self) -> Result<()> {
+        self.leftovers.iter().try_for_each(|file| self.remove(file))
     }
 
     /// Removes the file, and the folders that this leaves empty.

@@ -28,14 +28,20 @@ mod github;
 mod golden;
 mod history;
 mod init;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
 mod investigate;
 mod judge;
 mod launch;
+mod limits;
 mod prepare;
 mod provision;
 mod record;
 mod report;
 mod require;
+#[cfg(test)]
+mod seeded;
 mod system;
 mod text;
 

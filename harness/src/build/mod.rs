@@ -75,7 +75,8 @@ impl Site<'_> {
 pub struct Built {
     pub folder: PathBuf,
     pub survey: Survey,
-    _in_use: Lock,
+    /// One from an archive never changes, and needs none.
+    _in_use: Option<Lock>,
 }
 
 /// A build, or the findings that say why there is none.
@@ -135,7 +136,7 @@ pub fn build_all(
         claim.lock.share().map(|()| attempt)
     });
     let finish = |((index, claim), result): ((usize, Claim), Result<Attempt<Survey>>)| {
-        Ok(result?.map(|survey| Built { folder: sites[index].products(), survey, _in_use: claim.lock }))
+        Ok(result?.map(|survey| Built { folder: sites[index].products(), survey, _in_use: Some(claim.lock) }))
     };
     Ok(claims.into_iter().zip(results).map(finish).collect())
 }

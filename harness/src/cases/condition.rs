@@ -1,8 +1,9 @@
 //! The boolean expressions of REQUIRES, UNSUPPORTED, XFAIL and `%if`.
 
-use regex::Regex;
+use regex::RegexBuilder;
 
-const DEEPEST: usize = 64;
+use crate::limits::DEEPEST_CONDITION;
+use crate::text::shorten;
 
 /// Whether `expression` holds for `features`, or what is wrong with it.
 pub fn holds(expression: &str, features: &[String]) -> Result<bool, String> {
@@ -14,7 +15,7 @@ pub fn holds(expression: &str, features: &[String]) -> Result<bool, String> {
         Some(extra) => Err(format!("unexpected `{extra}`")),
         None => Ok(value),
     });
-    value.map_err(|problem| format!("{problem} in `{}`", expression.trim()))
+    value.map_err(|problem| format!("{problem} in `{}`", shorten(expression.trim(), 200)))
 }
 
 /// The features that `expression` asks for and `features` lacks, apart from those that name a machine.
@@ -55,7 +56,7 @@ impl Parser<'_> {
 
     fn term(&mut self, depth: usize) -> Result<bool, String> {
         match self.tokens.pop() {
-            _ if depth > DEEPEST => Err("too much nesting".into()),
+            _ if depth > DEEPEST_CONDITION => Err(format!("more than {DEEPEST_CONDITION} levels of nesting")),
             Some("!") => Ok(!self.term(depth + 1)?),
             Some("(") => {
                 let value = self.any(depth + 1)?;
@@ -77,7 +78,8 @@ impl Parser<'_> {
             None => regex::escape(&found[0]),
         };
         let whole = pattern!(r"\{\{(.+?)\}\}|.").replace_all(name, piece);
-        let regex = Regex::new(&format!("^{whole}$")).map_err(|_| "a bad regular expression")?;
+        let regex = RegexBuilder::new(&format!("^{whole}$")).size_limit(1 << 20).build();
+        let regex = regex.map_err(|_| "a bad regular expression")?;
         Ok(self.features.iter().any(|feature| regex.is_match(feature)))
     }
 }

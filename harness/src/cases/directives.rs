@@ -1,5 +1,8 @@
 //! Reads lit's directives out of a test file, by lit's rules.
 
+use crate::limits::{self, LONGEST_COMMAND, LONGEST_SCRIPT, MOST_DIRECTIVES};
+use crate::text::saved::Form;
+
 /// One directive, with its continuation lines joined on.
 #[derive(Debug, PartialEq)]
 pub struct Directive {
@@ -22,7 +25,13 @@ pub enum Keyword {
 pub fn parse(contents: &[u8]) -> Result<Vec<Directive>, String> {
     let scanner =
         pattern!(regex::bytes::Regex, r"(?s-u)(RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|END\.)(.*)");
-    let mut directives: Vec<Directive> = Vec::new();
+    // Read as lit would, such a file has no RUN line, or one that swallows the rest.
+    let has = |text: &[u8]| memchr::memmem::find(contents, text).is_some();
+    let is_all_one_line = Form::of(contents) == Some(Form::Cr) && has(b"RUN:");
+    if let Some(form) = has(b"R\0U\0N\0:").then_some(Form::Utf16).or(is_all_one_line.then_some(Form::Cr)) {
+        return Err(format!("it {}; save it as UTF-8 with LF", form.description()));
+    }
+    let (mut directives, mut length): (Vec<Directive>, usize) = (Vec::new(), 0);
     // The directives whose last line ended in a backslash.
     let mut open: Vec<usize> = Vec::new();
     for (line, bytes) in (1..).zip(contents.split(|byte| *byte == b'\n')) {
@@ -49,7 +58,16 @@ pub fn parse(contents: &[u8]) -> Result<Vec<Directive>, String> {
         if keyword == Keyword::Run && continued.is_some() {
             joined.push_str(&text);
         } else {
-            *joined = format!("{} {}", joined.trim_end(), text.trim_start()).trim_start().to_owned();
+            joined.truncate(joined.trim_end().len());
+            joined.extend([if joined.is_empty() { "" } else { " " }, text.trim_start()]);
+        }
+        length += text.len();
+        if joined.len() > LONGEST_COMMAND {
+            return Err(format!("line {line} is over {}; move the text to a file", limits::size(LONGEST_COMMAND)));
+        }
+        if length > LONGEST_SCRIPT || index >= MOST_DIRECTIVES {
+            let (number, size) = (limits::number(MOST_DIRECTIVES), limits::size(LONGEST_SCRIPT));
+            return Err(format!("it has more than {number} directives, or {size} of them; split it"));
         }
         if joined.ends_with('\\') {
             joined.pop();

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::{Case, lit, passes};
+use super::{Case, check_count, lit, passes};
 use crate::config::Config;
 use crate::finding::Kind;
 use crate::prepare::{Prepared, Ready};
@@ -24,6 +24,7 @@ pub fn add_built<'a>(
         if let Some(passes) = &pipeline.passes {
             let registered = ask_each(prepared, jobs, &passes.tool, |ready| passes::registered(passes, ready))?;
             cases.extend(passes::cases(config, pipeline, passes, registered)?);
+            check_count(config, cases.len())?;
         }
     }
     for suite in &config.lit_suites {
@@ -34,7 +35,7 @@ pub fn add_built<'a>(
     }
     let rank = |case: &Case<'_>| config.pipelines.iter().position(|pipeline| pipeline.name.value == group_of(&case.id));
     cases.sort_by_cached_key(|case| rank(case).unwrap_or(usize::MAX));
-    Ok(())
+    check_count(config, cases.len())
 }
 
 fn ask_each<T: Send>(

@@ -18,19 +18,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::config::{Config, Suite, Target};
+use crate::limits::{self, MOST_CASES};
 use crate::provision::llvm::helper_names;
 use crate::record::Skip;
+pub use crate::system::descendants::WORK_DESCRIPTOR;
 use directives::{Directive, Keyword};
 pub use discovery::{add_built, group_of};
 pub use shard::Shard;
 use shell::{Places, Variables};
 
-/// Every script holds its own scratch folder open on this descriptor, so one absolute path names
-/// a different folder for each target and case, with no mount and no privilege.
-pub const WORK_DESCRIPTOR: u32 = 200;
+/// Through `WORK_DESCRIPTOR`, one absolute path names a different folder for each target and case,
+/// with no mount and no privilege.
 pub const WORK_FOLDER: &str = "/proc/self/fd/200";
 
 /// One pipeline over one corpus file, or one RUN-line test.
@@ -121,11 +122,21 @@ pub fn discover(config: &Config) -> Result<Vec<Case<'_>>> {
     for pipeline in &config.pipelines {
         let found = pipeline::cases(config, pipeline)?;
         cases.extend(found.into_iter().filter(|_| pipeline.passes.is_none()));
+        check_count(config, cases.len())?;
     }
     for suite in &config.suites {
         cases.extend(suite::cases(config, suite)?);
     }
-    Ok(cases)
+    check_count(config, cases.len()).map(|()| cases)
+}
+
+fn check_count(config: &Config, cases: usize) -> Result<()> {
+    let (name, most) = (&config.source.name, limits::number(MOST_CASES));
+    ensure!(
+        cases <= MOST_CASES,
+        "{name} has more than {most} cases; narrow its patterns, or split it into several configurations"
+    );
+    Ok(())
 }
 
 impl Case<'_> {
@@ -163,10 +174,14 @@ impl Case<'_> {
                 .cloned()
                 .unwrap_or_else(|| Plan::skipped(Skip::Absent, "lit does not find the test")),
             Source::Test { directives: Err(problem), .. } => Plan::Invalid(problem.clone()),
-            Source::Test { suite, path, directives: Ok(directives) } => {
-                runlines::plan(directives, path, suite, &[&runlines::features(suite, target), found].concat(), places)
-                    .unwrap_or_else(Plan::Invalid)
-            }
+            Source::Test { suite, path, directives: Ok(directives) } => runlines::plan(
+                directives,
+                path,
+                &suite.substitutions,
+                &[&runlines::features(suite, target), found].concat(),
+                places,
+            )
+            .unwrap_or_else(Plan::Invalid),
         }
     }
 
@@ -197,6 +212,17 @@ impl Case<'_> {
                 own.chain(suite.substitutions.values().map(String::as_str)).collect()
             }
         }
+    }
+}
+
+/// The script of a test with these `contents`, under a name that is not safe in a shell.
+#[cfg(feature = "internals")]
+pub fn script_of_test(contents: &[u8]) -> Option<Script> {
+    let places = Places { target: "s390x".into(), sysroot: "/a b".into(), llvm: None, build: Some("/build".into()) };
+    let (file, features) = (std::path::Path::new("/it's/$(hostile).mlir"), ["a".into(), "target=s390x".into()]);
+    match runlines::plan(&directives::parse(contents).ok()?, file, &Default::default(), &features, &places) {
+        Ok(Plan::Run(script)) => Some(script),
+        _ => None,
     }
 }
 

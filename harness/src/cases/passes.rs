@@ -83,6 +83,7 @@ pub(super) fn cases<'a>(
         ));
     }
     let plain = pipeline::cases(config, pipeline)?;
+    super::check_count(config, plain.len() * (1 + selected.difference(&left_out).count()))?;
     let chosen = selected
         .difference(&left_out)
         .map(|name| Pass { name: (*name).clone(), targets: Some(targets[*name].clone()) });

@@ -2,18 +2,20 @@
 
 use std::path::Path;
 
+use indexmap::IndexMap;
+
 use super::condition::{holds, wanting};
 use super::directives::{Directive, Keyword};
 use super::shell::{Places, Variables};
 use super::{Plan, Script, ScriptLine, WORK_FOLDER};
 use crate::config::target::Endian;
 use crate::config::{Suite, Target};
+use crate::limits::{self, LONGEST_COMMAND, LONGEST_SCRIPT, MOST_SUBSTITUTIONS};
 use crate::record::Skip;
 use crate::system::files::text_of;
 
 /// Stands in for `%%` while other patterns are expanded; a directive cannot contain it.
 const PERCENT: &str = "\0";
-const LONGEST_COMMAND: usize = 1 << 20;
 
 pub fn features(suite: &Suite, target: &Target) -> Vec<String> {
     let order = if target.elf.endian == Endian::Big { "big" } else { "little" };
@@ -33,7 +35,7 @@ pub fn features(suite: &Suite, target: &Target) -> Vec<String> {
 pub fn plan(
     directives: &[Directive],
     file: &Path,
-    suite: &Suite,
+    substitutions: &IndexMap<String, String>,
     features: &[String],
     places: &Places,
 ) -> Result<Plan, String> {
@@ -62,7 +64,8 @@ pub fn plan(
     }
 
     let mut script = Script { expects_failure, ..Script::default() };
-    let mut definitions: Vec<(String, String)> = suite.substitutions.clone().into_iter().collect();
+    let mut definitions: Vec<(String, String)> = substitutions.clone().into_iter().collect();
+    let mut length = 0;
     for Directive { keyword, line, text } in directives {
         let at_line = |problem| format!("line {line}: {problem}");
         match keyword {
@@ -72,7 +75,15 @@ pub fn plan(
             Keyword::Run => {
                 let text = expand_text(text, &definitions, features).map_err(at_line)?;
                 script.names_target |= text.contains("%{target}");
-                let command = insert_paths(&text, file, places, &mut script.variables).replace(PERCENT, "%");
+                let command =
+                    insert_paths(&text, file, places, &mut script.variables).map_err(at_line)?.replace(PERCENT, "%");
+                length += command.len();
+                if length > LONGEST_SCRIPT {
+                    return Err(at_line(format!(
+                        "the commands grow past {}; split the test",
+                        limits::size(LONGEST_SCRIPT)
+                    )));
+                }
                 script.lines.push(ScriptLine { number: *line, command });
             }
             _ => {}
@@ -81,9 +92,17 @@ pub fn plan(
     Ok(Plan::Run(script))
 }
 
+fn within_limit(count: usize, what: &str) -> Result<(), String> {
+    match count {
+        0..=MOST_SUBSTITUTIONS => Ok(()),
+        _ => Err(format!("there are more than {} {what}; split it", limits::number(MOST_SUBSTITUTIONS))),
+    }
+}
+
 fn define(definitions: &mut Vec<(String, String)>, text: &str, again: bool) -> Result<(), String> {
     let parts = pattern!(r"^(%\{[A-Za-z_][-\w:]*\})\s*=\s*(.*)$").captures(text).ok_or("write `%{name} = value`")?;
     let [name, value] = parts.extract().1;
+    within_limit(definitions.len() + usize::from(!again), "definitions")?;
     match (definitions.iter_mut().find(|(known, _)| known == name), again) {
         (Some((_, old)), true) => *old = value.to_owned(),
         // In front, so that it can use earlier definitions.
@@ -98,7 +117,7 @@ fn expand_text(text: &str, definitions: &[(String, String)], features: &[String]
     let mut text = choose_branches(text.replace("%%", PERCENT), features)?;
     for (name, value) in definitions {
         if text.len() + text.matches(name.as_str()).count() * value.len() > LONGEST_COMMAND {
-            return Err("the command grows past 1 MiB".into());
+            return Err(format!("the command grows past {}; check its definitions", limits::size(LONGEST_COMMAND)));
         }
         text = text.replace(name, &value.replace("%%", PERCENT));
     }
@@ -107,7 +126,10 @@ fn expand_text(text: &str, definitions: &[(String, String)], features: &[String]
 
 /// Resolves `%if CONDITION %{ … %} %else %{ … %}`. The last one is always innermost.
 fn choose_branches(mut text: String, features: &[String]) -> Result<String, String> {
+    let mut chosen_so_far = 0;
     while let Some(start) = text.rfind("%if ") {
+        chosen_so_far += 1;
+        within_limit(chosen_so_far, "`%if`s")?;
         let form = pattern!(r"^%if (.*?)%\{(.*?)%\}(?:\s*%else\s*%\{(.*?)%\})?");
         let parts = form.captures(&text[start..]).ok_or("write `%if CONDITION %{ … %} %else %{ … %}`")?;
         let chosen = if holds(&parts[1], features)? { parts.get(2) } else { parts.get(3) };
@@ -117,10 +139,10 @@ fn choose_branches(mut text: String, features: &[String]) -> Result<String, Stri
     Ok(text)
 }
 
-fn insert_paths(text: &str, file: &Path, places: &Places, variables: &mut Variables) -> String {
+fn insert_paths(text: &str, file: &Path, places: &Places, variables: &mut Variables) -> Result<String, String> {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let mut command = String::new();
-    let mut done = 0;
+    let (mut done, mut inserted) = (0, 0);
     for found in pattern!(r"%(basename_t|python|/?[sSptT]|\{[-\w:]+\})").find_iter(text) {
         let value = match found.as_str()[1..].trim_start_matches('/') {
             "s" => text_of(file),
@@ -136,11 +158,13 @@ fn insert_paths(text: &str, file: &Path, places: &Places, variables: &mut Variab
                 None => continue,
             },
         };
+        inserted += 1;
+        within_limit(inserted, "paths")?;
         command.push_str(&text[done..found.start()]);
         variables.append(&mut command, &value);
         done = found.end();
     }
-    command + &text[done..]
+    Ok(command + &text[done..])
 }
 
 #[cfg(test)]

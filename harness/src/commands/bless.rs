@@ -12,9 +12,10 @@ use crate::config::Config;
 use crate::finding::{self, Kind};
 use crate::golden::{Goldens, file_name, targets_of};
 use crate::judge::{CaseReport, Verdict, judge};
-use crate::provision::cache::Cache;
+use crate::provision::cache::{Area, Cache};
 use crate::record::{Blobs, CaseRecord, transcript};
 use crate::report::{excerpt, print, terminal};
+use crate::system::lock::Mode;
 use crate::text::printable;
 
 pub fn command(config: Option<&Path>, options: &RunOptions) -> Result<Status> {
@@ -40,7 +41,9 @@ pub fn command(config: Option<&Path>, options: &RunOptions) -> Result<Status> {
         bail!("the run is incomplete, so no golden was changed");
     }
 
+    let _alone = cache.entry(Area::Projects, "goldens", folder)?.lock(Mode::Exclusive, "the folder of goldens")?;
     let mut blessing = Blessing { goldens: Goldens::open(folder, &config.root)?, tally: Tally::default() };
+    blessing.goldens.remove_leftovers()?;
     let on_every_target = run.targets.len() == config.targets.len();
     for (case, judged) in run.cases.iter().zip(&report.cases) {
         match blessing.objection(case, judged, on_every_target) {

@@ -31,10 +31,19 @@ pub fn command(config: Option<&Path>, options: &CompareOptions) -> Result<Status
     let mut ids = Vec::new();
     for reference in references {
         if !is_folder(reference) {
-            ids.push(timeline.resolve(reference)?.head.id.clone());
+            // A branch may share its name with a folder.
+            let as_folder = |error| {
+                if Path::new(reference).is_dir() {
+                    RunFolder::at(Path::new(reference)).manifest().err().unwrap_or(error)
+                } else {
+                    error
+                }
+            };
+            ids.push(timeline.resolve(reference).map_err(as_folder)?.head.id.clone());
             continue;
         }
-        let entry = Entry::of(Summary::of_folder(&RunFolder::at(Path::new(reference)))?, &mut timeline.cases);
+        let folder = RunFolder::at(Path::new(reference));
+        let entry = Entry::of(Summary::of_folder(&folder, &folder.read_verified()?)?, &mut timeline.cases);
         ids.push(entry.head.id.clone());
         if timeline.get(&entry.head.id).is_none() {
             timeline.entries.push(entry);

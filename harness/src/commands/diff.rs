@@ -1,6 +1,5 @@
 //! `samebits diff`: the classifier on two files.
 
-use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -13,7 +12,7 @@ use crate::config::Config;
 use crate::finding::Finding;
 use crate::judge::difference::finding_of;
 use crate::report::{self, terminal};
-use crate::system::files::{read, text_of};
+use crate::system::files::{read, read_all, text_of};
 use crate::text::command_line;
 
 pub fn command(config: Option<&Path>, options: &DiffOptions) -> Result<Status> {
@@ -32,9 +31,7 @@ pub fn command(config: Option<&Path>, options: &DiffOptions) -> Result<Status> {
         if !is_input(path) {
             return read(path);
         }
-        let mut bytes = Vec::new();
-        std::io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
-        Ok(bytes)
+        read_all(std::io::stdin(), 0).context("cannot read standard input")
     };
 
     let describe = |difference: crate::compare::Difference| {

@@ -12,7 +12,7 @@ use crate::doctor::{Cell, Diagnosis, State, examine};
 use crate::finding::{Kind, RunFinding};
 use crate::prepare::Request;
 use crate::provision::cache::Cache;
-use crate::record::folder::Project;
+use crate::record::project::Project;
 use crate::report::{self, terminal};
 use crate::text::{count, printable};
 

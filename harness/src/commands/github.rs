@@ -34,7 +34,7 @@ pub fn matrix(config: Option<&Path>, shards: NonZeroUsize) -> Result<Status> {
 
 fn load(folder: &Path) -> Result<(Run, Report)> {
     let folder = RunFolder::at(folder);
-    let run = folder.read()?;
+    let run = folder.read_verified()?;
     let report = judge(&run, &folder.store)?;
     Ok((run, report))
 }

@@ -16,7 +16,8 @@ use crate::history::timeline::Entry;
 use crate::judge::{Report, Verdict, judge};
 use crate::provision::cache::Cache;
 use crate::record::Run;
-use crate::record::folder::{Project, RunFolder};
+use crate::record::folder::RunFolder;
+use crate::record::project::Project;
 use crate::report::progress::announce;
 use crate::report::{self, print};
 use crate::text::{command_line, count, list, printable};
@@ -103,7 +104,8 @@ pub fn command(config: Option<&Path>, place: &HistoryPlace, command: HistoryComm
         HistoryCommand::Path { runs, base_for } => {
             if let Some(folder) = base_for {
                 // A later commit's run may have finished first, and has this one's findings.
-                let own = Summary::of_folder(&RunFolder::at(&folder))?.head;
+                let folder = RunFolder::at(&folder);
+                let own = Summary::of_folder(&folder, &folder.read()?)?.head;
                 timeline.entries.retain(|Entry { head, .. }| {
                     head.position < own.position && head.commit != own.commit && head.verdict != Verdict::Incomplete
                 });
@@ -133,7 +135,7 @@ fn import(history: &History, folders: &[PathBuf], branch: Option<&str>, keep: Op
     let mut status = Status::Success;
     for path in folders {
         let folder = RunFolder::at(path);
-        let added = folder.read().and_then(|run| {
+        let added = folder.read_verified().and_then(|run| {
             let report = judge(&run, &folder.store)?;
             history.add(&folder, run, &report, branch)
         });

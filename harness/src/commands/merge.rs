@@ -21,7 +21,7 @@ pub fn command(folders: &[PathBuf], out: &Path) -> Result<Report> {
     let (mut pieces, mut findings) = (Vec::new(), Vec::new());
     for path in folders {
         let folder = RunFolder::at(path);
-        match folder.read().and_then(|run| folder.store.verify(&run.digests()).map(|()| run)) {
+        match folder.read_verified() {
             Ok(run) => pieces.push(Piece { name: text_of(path), run }),
             Err(error) => findings.push(RunFinding::error(Kind::Harness, UNREADABLE_PIECE, format!("{error:#}"))),
         }

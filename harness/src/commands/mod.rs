@@ -112,7 +112,7 @@ fn show_error(error: &anyhow::Error) {
 
 fn judge_again(folder: &Path) -> Result<Report> {
     let folder = RunFolder::at(folder);
-    judge(&folder.read()?, &folder.store)
+    judge(&folder.read_verified()?, &folder.store)
 }
 
 /// An error is reported in every format that was asked for, so no script reads an old result.

@@ -1,4 +1,4 @@
-//! Which of a configuration's cases a run takes.
+//! Which of a configuration's cases a run takes, and what `--failed` needs to know for that.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,9 @@ use super::list;
 use crate::cases::{self, Case};
 use crate::cli::RunOptions;
 use crate::config::Config;
-use crate::record::folder::Project;
+use crate::finding::Status;
+use crate::judge::Report;
+use crate::record::project::Project;
 use crate::record::{Selection, origin};
 
 #[derive(Default)]
@@ -57,4 +59,29 @@ pub fn select<'a>(
     cases.retain(|case| outline.shard.is_none_or(|shard| shard.has(&case.id)));
     let selection = Selection { cases: if cases.len() < ids.len() { ids } else { Vec::new() }, ..outline.clone() };
     Ok(Selected { cases, helpers, selection })
+}
+
+/// A case leaves the list when it passes on all the targets with which it failed.
+pub fn remember_failures(project: &Project, report: &Report) -> Result<()> {
+    let mut failed = project.failed().unwrap_or_default();
+    for case in &report.cases {
+        if case.is_undecided() || case.has(Status::Failing) {
+            let undecided = case.targets.iter().filter(|(_, on)| on.result.is_undecided()).map(|(target, _)| target);
+            let involved = case
+                .findings
+                .iter()
+                .flat_map(|each| each.targets.iter().chain(each.groups.iter().filter_map(|group| group.first())));
+            let targets = failed.entry(case.id.clone()).or_default();
+            targets.extend(involved.chain(undecided).cloned());
+            targets.sort();
+            targets.dedup();
+        } else if !report.partial
+            || failed
+                .get(&case.id)
+                .is_some_and(|targets| targets.iter().all(|target| case.targets.contains_key(target)))
+        {
+            failed.remove(&case.id);
+        }
+    }
+    project.remember_failed(&failed)
 }

@@ -15,7 +15,8 @@ use crate::investigate::{Brief, Scope};
 use crate::judge::{Verdict, judge};
 use crate::provision::cache::Cache;
 use crate::record::Explanation;
-use crate::record::folder::{Project, RunFolder};
+use crate::record::folder::RunFolder;
+use crate::record::project::Project;
 use crate::report::{self, terminal, why};
 use crate::system::files::{create_folder, write_atomically};
 use crate::system::process::interrupted;
@@ -56,7 +57,7 @@ fn answer(config: Option<&Path>, options: WhyOptions) -> Result<(Answer, String)
         Some(folder) => RunFolder::check_is_free(folder)
             .and_then(|()| create_folder(folder))
             .and(Ok(std::path::absolute(folder)?))?,
-        None => Project::of(&cache, &config)?.new_bug_report()?,
+        None => Project::of(&cache, &config)?.new_bug_report(),
     };
     let scope = Scope::OnlyCase { folder: folder.clone(), pass: options.pass };
     let brief = Brief { budget: Duration::from_secs(options.budget.get()), is_cold: options.cold, scope };

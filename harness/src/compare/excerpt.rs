@@ -1,15 +1,15 @@
 //! A few lines of two outputs, side by side.
 
 use serde::{Deserialize, Serialize};
-use similar::{Algorithm, DiffTag};
 
+use super::alignment::runs;
+use super::is_too_large;
 use super::notes::Sighting;
 use crate::text::{is_binary, shorten};
 
 const MOST_ROWS: usize = 12;
 const LONGEST_LINE: usize = 160;
-/// Aligning can take quadratic time, and a time limit would make reports depend on speed. Beyond
-/// this many lines, they are paired by position.
+/// Beyond this many lines, they are paired by position.
 const LONGEST_ALIGNMENT: usize = 20_000;
 const BYTES_PER_ROW: usize = 12;
 
@@ -42,20 +42,8 @@ pub fn lines(text: &[u8]) -> Vec<&[u8]> {
 
 /// The lines that differ, paired where one replaces another.
 pub fn align(left: &[&[u8]], right: &[&[u8]]) -> Vec<Sighting> {
-    let start = left.iter().zip(right).take_while(|(a, b)| a == b).count();
-    let tail = left[start..].iter().rev().zip(right[start..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let (old, new) = (start..left.len() - tail, start..right.len() - tail);
-    let hunks = if old.len() + new.len() > LONGEST_ALIGNMENT {
-        vec![(old, new)]
-    } else {
-        let ops = similar::capture_diff(Algorithm::Myers, left, old, right, new);
-        ops.iter()
-            .map(|op| op.as_tag_tuple())
-            .filter(|(tag, ..)| *tag != DiffTag::Equal)
-            .map(|(_, old, new)| (old, new))
-            .collect()
-    };
-    let rows = hunks.into_iter().flat_map(|(old, new)| {
+    let hunks = runs(left, right, LONGEST_ALIGNMENT).into_iter().filter(|(is_equal, ..)| !is_equal);
+    let rows = hunks.flat_map(|(_, old, new)| {
         (0..old.len().max(new.len())).map(move |row| (old.clone().nth(row), new.clone().nth(row)))
     });
     let differing = rows.filter(|(a, b)| a.map(|a| left[a]) != b.map(|b| right[b]));
@@ -68,20 +56,28 @@ impl Excerpt {
         if is_binary(left) || is_binary(right) {
             return Self::of_bytes(left, right);
         }
+        if is_too_large(left) || is_too_large(right) {
+            return Self::of_first_line(left, right);
+        }
         let (left, right) = (lines(left), lines(right));
         Self::of_lines(&left, &right, &align(&left, &right))
+    }
+
+    /// It needs no memory for the lines around it.
+    fn of_first_line(left: &[u8], right: &[u8]) -> Self {
+        let split = |text| <[u8]>::split_inclusive(text, |byte| *byte == b'\n').map(Some).chain([None]);
+        let first = (0..).zip(split(left).zip(split(right))).find(|(_, (old, new))| old != new);
+        let row = |(at, (old, new))| row((Some(at), old), (Some(at), new));
+        Self::of_rows(Vec::from_iter(first.map(row)), usize::from(first.is_some()))
     }
 
     pub fn of_lines(left: &[&[u8]], right: &[&[u8]], sightings: &[Sighting]) -> Self {
         let mut sightings = sightings.to_vec();
         sightings.dedup();
         let row = |sighting: &Sighting| {
-            let old = sighting.left.and_then(|index| left.get(index as usize));
-            let new = sighting.right.and_then(|index| right.get(index as usize));
-            // In long lines, go to where they part.
-            let shared = old.zip(new).map_or(0, |(old, new)| old.iter().zip(*new).take_while(|(a, b)| a == b).count());
-            let skip = if shared > LONGEST_LINE - 40 && old != new { shared - 20 } else { 0 };
-            Row { left: line(sighting.left, old, skip), right: line(sighting.right, new, skip) }
+            let old = sighting.left.and_then(|index| left.get(index as usize).copied());
+            let new = sighting.right.and_then(|index| right.get(index as usize).copied());
+            row((sighting.left, old), (sighting.right, new))
         };
         Self::of_rows(sightings.iter().take(MOST_ROWS).map(row).collect(), sightings.len())
     }
@@ -91,7 +87,7 @@ impl Excerpt {
     pub fn of_reorder(left: &[&[u8]], sightings: &[Sighting]) -> Self {
         let mut reordered = sightings.to_vec();
         reordered.sort_by_key(|sighting| sighting.right);
-        let text = |sighting: &Sighting| sighting.left.and_then(|index| left.get(index as usize));
+        let text = |sighting: &Sighting| sighting.left.and_then(|index| left.get(index as usize).copied());
         let row =
             |(a, b): (&Sighting, &Sighting)| Row { left: line(a.left, text(a), 0), right: line(b.right, text(b), 0) };
         Self::of_rows(sightings.iter().zip(&reordered).take(MOST_ROWS).map(row).collect(), sightings.len())
@@ -132,7 +128,16 @@ impl Excerpt {
     }
 }
 
-fn line(index: Option<u32>, bytes: Option<&&[u8]>, skip: usize) -> Option<Line> {
+type Side<'a> = (Option<u32>, Option<&'a [u8]>);
+
+fn row((left, old): Side<'_>, (right, new): Side<'_>) -> Row {
+    // In long lines, go to where they part.
+    let shared = old.zip(new).map_or(0, |(old, new)| old.iter().zip(new).take_while(|(a, b)| a == b).count());
+    let skip = if shared > LONGEST_LINE - 40 && old != new { shared - 20 } else { 0 };
+    Row { left: line(left, old, skip), right: line(right, new, skip) }
+}
+
+fn line(index: Option<u32>, bytes: Option<&[u8]>, skip: usize) -> Option<Line> {
     Some(Line { at: (u64::from(index?) + 1).to_string(), text: show(bytes?, skip) })
 }
 

@@ -11,11 +11,6 @@ const FEW_LINES: usize = 8;
 pub fn compare(left: &[u8], right: &[u8], notes: &mut Notes) {
     let (ours, theirs) = (lines(left), lines(right));
     let sightings = align(&ours, &theirs);
-    let sorted = |lines: &[&[u8]]| {
-        let mut sorted: Vec<Vec<u8>> = lines.iter().map(|line| line.to_vec()).collect();
-        sorted.sort_unstable();
-        sorted
-    };
     let visible = |text| <[u8]>::iter(text).filter(|byte| !byte.is_ascii_whitespace());
     let (whole, clue) = match () {
         () if visible(left).eq(visible(right)) => (Some("only white space or line endings differ"), Clue::None),
@@ -43,6 +38,12 @@ pub fn compare(left: &[u8], right: &[u8], notes: &mut Notes) {
                 .add(Note { clue, ..Note::new(Kind::Structure, whole.unwrap_or("the lines differ").into(), sighting) }),
         }
     }
+}
+
+fn sorted<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
+    let mut sorted = lines.to_vec();
+    sorted.sort_unstable();
+    sorted
 }
 
 fn changed_literals(left: &[u8], right: &[u8]) -> Option<Vec<literal::Change>> {

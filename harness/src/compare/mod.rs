@@ -3,6 +3,7 @@
 //! MLIR and C++ are compared as dataflow graphs, which can prove them equivalent. Other text is
 //! compared by lines and binary output by bytes, which cannot.
 
+mod alignment;
 mod bytes;
 mod cpp;
 mod effects;
@@ -19,6 +20,7 @@ pub mod side_by_side;
 mod tests;
 
 use crate::finding::Kind;
+use crate::limits::{LARGEST_CLASSIFIED, MOST_CLASSIFIED_LINES, MOST_CLASSIFIED_SEPARATORS};
 use crate::text::is_binary;
 pub use effects::Declared;
 pub use excerpt::{Excerpt, Line};
@@ -28,8 +30,6 @@ pub use literal::Clue;
 use mlir::parts::Part;
 use notes::{Note, Notes, Sighting};
 
-/// Larger outputs are still hashed and compared, but not classified.
-const LARGEST_CLASSIFIED: usize = 256 << 20;
 /// Each round can uncover further undeclared ops.
 const ROUNDS_OF_SUPPOSING: usize = 8;
 
@@ -58,9 +58,8 @@ pub fn classify(left: &[u8], right: &[u8], declared: &Declared) -> Vec<Differenc
     if is_binary(left) || is_binary(right) {
         return vec![bytes::compare(left, right)];
     }
-    if left.len().max(right.len()) > LARGEST_CLASSIFIED {
-        let message =
-            format!("the outputs differ, and are too large to classify (over {} MiB)", LARGEST_CLASSIFIED >> 20);
+    if is_too_large(left) || is_too_large(right) {
+        let message = "the outputs differ, and are too large to classify".to_owned();
         return vec![Difference::new(Kind::Structure, message, Excerpt::of(left, right))];
     }
     let notes = compare_texts(left, right, declared);
@@ -74,6 +73,15 @@ pub fn classify(left: &[u8], right: &[u8], declared: &Declared) -> Vec<Differenc
         conflict.needs_pure = needs_pure;
     }
     differences
+}
+
+/// Such a text is still hashed and compared.
+fn is_too_large(text: &[u8]) -> bool {
+    let has_over =
+        |most: usize, counts: fn(&&u8) -> bool| text.len() > most && text.iter().filter(counts).count() > most;
+    text.len() > LARGEST_CLASSIFIED
+        || has_over(MOST_CLASSIFIED_LINES, |byte| **byte == b'\n')
+        || has_over(MOST_CLASSIFIED_SEPARATORS, |byte| !byte.is_ascii_alphanumeric())
 }
 
 /// The undeclared ops that alone keep two outputs from being equivalent.

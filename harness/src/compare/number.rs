@@ -157,7 +157,7 @@ mod tests {
     use super::*;
 
     proptest::proptest! {
-        #![proptest_config(crate::compare::tests::seeded(2000))]
+        #![proptest_config(crate::seeded::cases(2000))]
 
         #[test]
         fn the_general_format_agrees_with_the_machines_f32(bits: u32, wide: f64) {

@@ -6,9 +6,9 @@ use std::collections::{HashMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
-use similar::{Algorithm, DiffTag};
+use super::alignment::runs;
 
-/// Aligning can take quadratic time. Beyond this many lines, they are paired by position.
+/// Beyond this many lines, they are paired by position.
 const LONGEST_ALIGNMENT: usize = 8_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,23 +79,9 @@ impl<'a> Text<'a> {
     }
 }
 
-/// Runs of indexes into `left` and `right`, and whether each pair of runs is equal.
-fn runs(left: &[u64], right: &[u64]) -> Vec<(bool, Range<usize>, Range<usize>)> {
-    let start = left.iter().zip(right).take_while(|(a, b)| a == b).count();
-    let tail = left[start..].iter().rev().zip(right[start..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let (old, new) = (start..left.len() - tail, start..right.len() - tail);
-    let middle = if old.len() + new.len() > LONGEST_ALIGNMENT {
-        vec![(false, old.clone(), new.clone())]
-    } else {
-        let ops = similar::capture_diff(Algorithm::Myers, left, old.clone(), right, new.clone());
-        ops.iter().map(|op| op.as_tag_tuple()).map(|(tag, a, b)| (tag == DiffTag::Equal, a, b)).collect()
-    };
-    [vec![(true, 0..start, 0..start)], middle, vec![(true, old.end..left.len(), new.end..right.len())]].concat()
-}
-
 /// The lines of each row, and for each line of the left the one on the right that it moved to.
 fn align(left: &Text<'_>, right: &Text<'_>) -> (Vec<[Option<usize>; 2]>, HashMap<usize, usize>) {
-    let hunks = runs(&left.deep, &right.deep);
+    let hunks = runs(&left.deep, &right.deep, LONGEST_ALIGNMENT);
     let mut arrivals: HashMap<u64, VecDeque<usize>> = HashMap::new();
     let differing = || hunks.iter().filter(|(is_equal, ..)| !is_equal);
     differing()
@@ -116,7 +102,7 @@ fn align(left: &Text<'_>, right: &Text<'_>) -> (Vec<[Option<usize>; 2]>, HashMap
                 // Lines that moved match nothing here.
                 let ours = old.clone().map(|line| if moves.contains_key(&line) { 0 } else { left.shallow[line] });
                 let theirs = new.clone().map(|line| if arrived.contains(&line) { 1 } else { right.shallow[line] });
-                runs(&ours.collect::<Vec<_>>(), &theirs.collect::<Vec<_>>())
+                runs(&ours.collect::<Vec<_>>(), &theirs.collect::<Vec<_>>(), LONGEST_ALIGNMENT)
             }
         };
         for (_, a, b) in rest {
@@ -208,6 +194,8 @@ mod tests {
     }
 
     proptest::proptest! {
+        #![proptest_config(crate::seeded::cases(256))]
+
         #[test]
         fn every_line_of_both_sides_is_shown_once_and_in_order(left in "([%^]?[abv01é] ?[=:{]?\n?){0,30}", right in "([%^]?[abv01é] ?[=:{]?\n?){0,30}") {
             let all = rows(&left, &right);

@@ -8,9 +8,10 @@ use anyhow::{Context, Result, anyhow, bail};
 use serde::de::DeserializeOwned;
 use serde_saphyr::{Error as YamlError, Location, Spanned, UserMessageFormatter};
 
+use crate::limits::{self, LARGEST_CONFIGURATION};
 use crate::text::suggest;
 
-const LARGEST_FILE: u64 = 4 << 20;
+const MOST_NODES: usize = LARGEST_CONFIGURATION as usize / 4;
 
 pub struct Source {
     /// The path as the user gave it.
@@ -23,19 +24,21 @@ impl Source {
         let name = path.display().to_string();
         let mut bytes = Vec::new();
         std::fs::File::open(path)
-            .and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes))
+            .and_then(|file| file.take(LARGEST_CONFIGURATION + 1).read_to_end(&mut bytes))
             .with_context(|| format!("cannot read the configuration {name}"))?;
-        if bytes.len() as u64 > LARGEST_FILE {
-            bail!("{name} is over {} MiB, too large for a configuration", LARGEST_FILE >> 20);
+        if bytes.len() as u64 > LARGEST_CONFIGURATION {
+            bail!("{name} is over {}, too large for a configuration", limits::size(LARGEST_CONFIGURATION));
         }
-        match String::from_utf8(bytes) {
-            Ok(text) if !text.contains('\0') => Ok(Self { name, text: text.trim_start_matches('\u{feff}').to_owned() }),
+        match encoding_rs::UTF_8.decode(&bytes) {
+            (text, _, false) if !text.contains('\0') => Ok(Self { name, text: text.into_owned() }),
             _ => bail!("{name} is not UTF-8 text; save it as UTF-8"),
         }
     }
 
     pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_saphyr::from_str(&self.text).map_err(|error| {
+        // The file's size is the limit that users meet; these stop aliases that multiply.
+        let budget = serde_saphyr::budget! { max_nodes: MOST_NODES, max_events: 2 * MOST_NODES };
+        serde_saphyr::from_str_with_options(&self.text, serde_saphyr::options! { budget: budget }).map_err(|error| {
             let (message, help) = explain(error.without_snippet(), self.line_at(error.location()));
             self.render(error.location(), &message, &help)
         })
@@ -76,6 +79,11 @@ fn explain(error: &YamlError, line: &str) -> (String, String) {
         }
         YamlError::SerdeMissingField { field, .. } => {
             (format!("`{field}` is missing"), format!("add `{field}:`; docs/configuration.md describes it"))
+        }
+        YamlError::Budget { .. }
+        | YamlError::AliasReplayLimitExceeded { .. }
+        | YamlError::AliasExpansionLimitExceeded { .. } => {
+            ("this is nested too deeply, or expands too far".into(), "close the brackets, or use fewer aliases".into())
         }
         YamlError::DuplicateMappingKey { key, .. } => {
             (format!("`{}` appears twice", key.as_deref().unwrap_or("a key")), "remove or rename one of them".into())

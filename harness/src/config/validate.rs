@@ -10,11 +10,10 @@ use super::schema::Text;
 use super::source::Source;
 use crate::compare::Declared;
 use crate::finding::Kind;
-use crate::text::{closest, suggest};
+use crate::text::{closest, is_name, suggest};
 
-/// Names become parts of ids and paths.
 pub fn name(source: &Source, name: &Text, what: &str) -> Result<()> {
-    if pattern!(r"^\w[\w.+-]{0,99}$").is_match(&name.value) {
+    if is_name(&name.value) {
         return Ok(());
     }
     let help = "use up to 100 letters, digits, `_`, `-`, `+` and `.`, starting with a letter or digit";

@@ -41,7 +41,10 @@ pub fn missing_dependency(observed: &Observation, audience: Audience, blobs: &dy
     // The script's errors hold those of its steps too, even of one that was meant to fail.
     let mut errors = blobs.text(culprit.map_or(observed.stderr, |step| step.stderr))?;
     for step in observed.steps.iter().filter(|step| culprit.is_none() && !step.stderr.is_of_nothing()) {
-        errors = errors.replacen(&blobs.text(step.stderr)?, "", 1);
+        let own = blobs.text(step.stderr)?;
+        if let Some(start) = errors.find(&own) {
+            errors.drain(start..start + own.len());
+        }
     }
     let found = if source_error::failed_check(&errors).is_some() {
         // The commands before FileCheck ran to their end, unless their last words went into it.

@@ -1,27 +1,32 @@
 //! Turns what a finished script left in its folder into an outcome.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+use super::hindrance::harness;
 use super::mask::Masker;
 use super::scratch::CaseFolder;
 use super::script::LINES;
 use super::stack::{self, Whereabouts};
 use super::stand_in::UNCHECKED;
-use super::step_files::{SYSTEM_CALLS, StepFiles, StepNote};
-use super::{Executor, LARGEST_OUTPUT, order};
+use super::step_files::{StepFiles, StepNote};
+use super::{Executor, order};
 use crate::cases::{Case, Script};
-
-use crate::diagnose::{crash, failure, obstacle};
-use crate::finding::Kind;
-use crate::launch::elf::Program;
+use crate::diagnose::{crash, failure};
+use crate::limits::{self, LARGEST_FILE, LARGEST_SHOWN, MOST_STEPS, MOST_WRITTEN_FILES};
 use crate::prepare::Ready;
-use crate::record::{Blobs, Digest, Exit, Frame, Observation, Obstacle, Outcome, Step, TestResult, transcript};
+use crate::record::{Blobs, Digest, Exit, Frame, Observation, Outcome, Step, TestResult, transcript};
 use crate::system::files::{read, text_of};
 use crate::text::is_binary;
+
+/// Nothing of it is compared, and a loop may have started any number.
+const STEPS_OF_A_TIMEOUT: usize = 100;
+/// Files that read the same get one more `'` each, and from here on a number.
+const MOST_PRIMES: usize = 1000;
 
 pub struct Collector<'a> {
     pub folder: &'a CaseFolder<'a>,
@@ -36,11 +41,25 @@ pub struct Collector<'a> {
 impl Collector<'_> {
     /// `exit` is `None` if the script reached its time limit.
     pub fn outcome(&self, exit: Option<Exit>) -> Result<Outcome> {
-        let notes = StepFiles::read_all(&self.folder.path)?;
+        let mut notes = StepFiles::read_all(&self.folder.path)?;
+        ensure!(
+            notes.len() <= MOST_STEPS || exit.is_none(),
+            "it started more than {} steps; split it",
+            limits::number(MOST_STEPS)
+        );
+        if exit.is_none() && notes.len() > STEPS_OF_A_TIMEOUT {
+            notes.sort_by_key(|(_, note)| note.exit.is_some());
+            notes.truncate(STEPS_OF_A_TIMEOUT);
+        }
+        let is_compared = exit.is_some() && notes.iter().all(|(_, note)| note.problem.is_none());
+        let read_compared = if is_compared { read_output } else { read_shown };
         let crashed = notes.iter().any(|(_, note)| matches!(note.exit, Some(Exit::Signal(_))));
-        let own = |name: &str| read_output(&self.folder.path.join(name));
+        let own = |name: &str| self.folder.path.join(name);
         let line = match self.has_shell {
-            true => String::from_utf8_lossy(&own(LINES)?).lines().next_back().and_then(|line| line.parse().ok()),
+            true => String::from_utf8_lossy(&read_output(&own(LINES))?)
+                .lines()
+                .next_back()
+                .and_then(|line| line.parse().ok()),
             false => self.script.lines.first().map(|line| line.number),
         };
         let last = self.script.lines.iter().find(|candidate| Some(candidate.number) == line);
@@ -48,9 +67,9 @@ impl Collector<'_> {
             exit,
             line: line.unwrap_or(0),
             command: self.masker.word(last.map_or("", |last| &last.command)),
-            stdout: self.executor.store.put(&self.masker.compared(own("stdout")?, crashed))?,
-            stderr: self.executor.store.put(&self.masker.paths(own("stderr")?))?,
-            steps: self.steps(&notes, crashed)?,
+            stdout: self.executor.store.put(&self.masker.compared(read_compared(&own("stdout"))?, crashed))?,
+            stderr: self.executor.store.put(&self.masker.paths(read_shown(&own("stderr"))?))?,
+            steps: self.steps(&notes, crashed, read_compared)?,
             files: if exit.is_some() { self.files(&notes, crashed)? } else { BTreeMap::new() },
         };
         let obstacle = match line {
@@ -72,11 +91,8 @@ impl Collector<'_> {
             (Some(_), false) => TestResult::Fail,
             (Some(_), true) => TestResult::Xfail,
         };
-        let sha256 = if obstacle.is_some() {
-            None
-        } else {
-            Some(Digest::of(&transcript(result, &observed, self.executor.store)?))
-        };
+        let sha256 =
+            if obstacle.is_some() { None } else { Some(transcript::hash(result, &observed, self.executor.store)?) };
         let warm = self.warm_tools(&notes);
         let pass = self.case.pass().filter(|_| result == TestResult::Fail);
         Ok(Outcome {
@@ -99,59 +115,18 @@ impl Collector<'_> {
         warm.into_iter().cloned().collect()
     }
 
-    /// What, if anything, makes the script's status meaningless.
-    fn obstacle(&self, notes: &[(StepFiles, StepNote)], observed: &Observation) -> Result<Option<Obstacle>> {
-        let marker = |name| fs::read_to_string(self.folder.path.join(name)).ok();
-        if let Some(problem) = marker("broken") {
-            return Ok(Some(harness(problem)));
-        }
-        if let Some(missing) = marker("missing") {
-            let name = self.masker.word(missing.lines().min().unwrap_or(""));
-            let message = format!("`{name}` is neither a tool under test nor a program on PATH");
-            return Ok(Some(Obstacle { name: Some(name), ..Obstacle::new(Kind::Dependency, message) }));
-        }
-        if let Some(message) =
-            notes.iter().filter_map(|(_, note)| Some(format!("`{}`: {}", note.tool, note.problem.as_ref()?))).min()
-        {
-            let kind = if message.contains("cannot start") { Kind::Emulator } else { Kind::Harness };
-            return Ok(Some(Obstacle::new(kind, message)));
-        }
-        if let Some(found) = notes.iter().find_map(|(files, note)| self.refused_exec(files, note)) {
-            return Ok(Some(found));
-        }
-        if observed.exit.is_none() {
-            return Ok(None);
-        }
-        if let Some(step) = observed.steps.iter().find(|step| step.exit.is_none()) {
-            return Ok(Some(harness(format!(
-                "`{}` was killed, or still running when the script ended; `wait` for it",
-                step.tool
-            ))));
-        }
-        if let Some(found) = obstacle::find(
-            observed,
-            self.script.expects_failure,
-            self.ready.target.qemu.is_some(),
-            self.executor.store,
-        )? {
-            return Ok(Some(found));
-        }
-        if let Some(found) = obstacle::missing_dependency(observed, self.ready.audience, self.executor.store)? {
-            return Ok(Some(found));
-        }
-        let tested_nothing =
-            self.case.is_pipeline() && observed.steps.is_empty() && observed.exit == Some(Exit::SUCCESS);
-        let message = "the pipeline ran none of the programs under `tools:`; call them by their names alone".to_owned();
-        Ok(tested_nothing.then_some(Obstacle::new(Kind::Configuration, message)))
-    }
-
-    fn steps(&self, notes: &[(StepFiles, StepNote)], crashed: bool) -> Result<Vec<Step>> {
+    fn steps(
+        &self,
+        notes: &[(StepFiles, StepNote)],
+        crashed: bool,
+        read_compared: fn(&Path) -> Result<Vec<u8>>,
+    ) -> Result<Vec<Step>> {
         let ranks = order::ranks(&notes.iter().map(|(_, note)| note).collect::<Vec<_>>(), self.script);
         let mut steps = Vec::new();
         for ((files, note), (rank, expects)) in notes.iter().zip(ranks) {
             let compared =
-                |name| self.executor.store.put(&self.masker.compared(read_output(&files.path(name))?, crashed));
-            let errors = read_output(&files.path(if note.merged { "stdout" } else { "stderr" }))?;
+                |name| self.executor.store.put(&self.masker.compared(read_compared(&files.path(name))?, crashed));
+            let errors = read_shown(&files.path(if note.merged { "stdout" } else { "stderr" }))?;
             let step = Step {
                 line: note.line,
                 tool: note.tool.clone(),
@@ -194,19 +169,9 @@ impl Collector<'_> {
         self.executor.symbolizer.frames(&String::from_utf8_lossy(errors), &at)
     }
 
-    /// The kernel also refuses a script without `#!`, which its caller then hands to a shell.
-    fn refused_exec(&self, files: &StepFiles, note: &StepNote) -> Option<Obstacle> {
-        let log = fs::read(files.path(SYSTEM_CALLS)).ok()?;
-        let is_script =
-            |path: &str| Program::read(&self.folder.current().join(path)).is_ok_and(|program| program.kind.is_none());
-        let program =
-            obstacle::refused_execs(&String::from_utf8_lossy(&log)).into_iter().find(|path| !is_script(path))?;
-        Some(obstacle::cannot_exec(&note.tool, &self.masker.word(&program)))
-    }
-
     fn files(&self, notes: &[(StepFiles, StepNote)], crashed: bool) -> Result<BTreeMap<String, Digest>> {
         let (work, current) = (self.folder.work(), self.folder.current());
-        let mut files = BTreeMap::new();
+        let (mut files, mut namesakes) = (BTreeMap::new(), HashMap::<String, usize>::new());
         // Host programs litter TMPDIR, so there only what a tool was pointed at counts.
         let temporary = self.folder.path.join("tmp");
         let mut notes: Vec<&StepNote> = notes.iter().map(|(_, note)| note).collect();
@@ -235,23 +200,43 @@ impl Collector<'_> {
                 Err(_) => format!("<scratch>/{}", path.strip_prefix(&self.folder.path)?.display()),
             };
             // Temporary names, and names that are not UTF-8, can read the same.
+            let earlier = namesakes.entry(name.clone()).or_default();
+            *earlier += 1;
+            match *earlier - 1 {
+                few @ ..MOST_PRIMES => name += &"'".repeat(few),
+                many => name += &format!("'{many}"),
+            }
             while files.contains_key(&name) {
                 name.push('\'');
             }
+            ensure!(
+                files.len() < MOST_WRITTEN_FILES,
+                "it left more than {} files; remove those that need no comparing",
+                limits::number(MOST_WRITTEN_FILES)
+            );
             files.insert(name, self.executor.store.put(&self.masker.compared(contents, crashed))?);
         }
         Ok(files)
     }
 }
 
-fn harness(message: String) -> Obstacle {
-    Obstacle::new(Kind::Harness, message)
+/// A stream that was never opened is empty.
+fn length_of(path: &Path) -> Result<u64> {
+    let length = fs::metadata(path).ok().filter(fs::Metadata::is_file).map_or(0, |file| file.len());
+    let (name, most) = (path.file_name().unwrap_or_default().display(), limits::size(LARGEST_FILE));
+    ensure!(length < LARGEST_FILE, "it wrote more than {most} to {name}; make the case smaller, or stop its loop");
+    Ok(length)
 }
 
-/// A stream that was never opened is empty.
 fn read_output(path: &Path) -> Result<Vec<u8>> {
-    let Ok(file) = fs::metadata(path) else { return Ok(Vec::new()) };
-    let name = path.file_name().unwrap_or_default().display();
-    ensure!(file.len() < LARGEST_OUTPUT, "the case wrote more than {} GiB to {name}", LARGEST_OUTPUT >> 30);
-    read(path)
+    if length_of(path)? == 0 { Ok(Vec::new()) } else { read(path) }
+}
+
+/// For what is not compared: of a flood, its two ends.
+fn read_shown(path: &Path) -> Result<Vec<u8>> {
+    let Some(left_out @ 1..) = length_of(path)?.checked_sub(LARGEST_SHOWN as u64) else { return read_output(path) };
+    let (file, mut ends) = (fs::File::open(path)?, [0, 1].map(|_| vec![0; LARGEST_SHOWN / 2]));
+    file.read_exact_at(&mut ends[0], 0)?;
+    file.read_exact_at(&mut ends[1], LARGEST_SHOWN as u64 / 2 + left_out)?;
+    Ok(ends.join(format!("\n[{left_out} bytes left out]\n").as_bytes()))
 }

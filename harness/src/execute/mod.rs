@@ -1,6 +1,7 @@
 //! Runs cases on targets in parallel, and tells of it as one ordered stream of events.
 
 mod collect;
+mod hindrance;
 mod mask;
 mod order;
 mod probe;
@@ -14,6 +15,7 @@ mod stack;
 mod stand_in;
 mod start;
 mod step_files;
+mod sweeper;
 pub mod trampoline;
 mod trust;
 mod warmth;
@@ -44,9 +46,6 @@ pub use shake::HEAP_VARIABLES;
 pub use stack::source_folders;
 pub use warmth::FEWEST_WARM_CASES;
 use warmth::Warmth;
-
-/// The most that one stream or file of a case may hold.
-const LARGEST_OUTPUT: u64 = 1 << 30;
 
 /// One case on one target, as indexes into the executor's lists.
 #[derive(Clone, Copy)]

@@ -1,6 +1,8 @@
 //! Puts a case's steps in the order in which its script names them. The parts of a pipe start
 //! together, so the order in which they started means nothing.
 
+use std::collections::HashMap;
+
 use super::step_files::StepNote;
 use crate::cases::Script;
 use crate::record::Expects;
@@ -9,13 +11,14 @@ use crate::record::Expects;
 pub type Rank = (u32, usize, usize);
 
 pub fn ranks(notes: &[&StepNote], script: &Script) -> Vec<(Rank, Expects)> {
-    let command_of =
-        |note: &StepNote| script.lines.iter().find(|line| line.number == note.line).map_or("", |line| &line.command);
+    // Of equals, the first wins.
+    let commands: HashMap<u32, &str> =
+        script.lines.iter().rev().map(|line| (line.number, line.command.as_str())).collect();
+    let writers: HashMap<u64, usize> =
+        notes.iter().enumerate().rev().filter_map(|(index, note)| Some((note.writes_pipe?, index))).collect();
+    let command_of = |note: &StepNote| commands.get(&note.line).copied().unwrap_or("");
     let columns: Vec<usize> = notes.iter().map(|note| column(command_of(note), note)).collect();
-    let feeder = |index: usize| {
-        let pipe = notes[index].reads_pipe?;
-        notes.iter().position(|other| other.writes_pipe == Some(pipe))
-    };
+    let feeder = |index: usize| writers.get(&notes[index].reads_pipe?).copied();
     let rank = |index: usize| {
         let pipe: Vec<usize> = std::iter::successors(Some(index), |index| feeder(*index)).take(notes.len()).collect();
         let furthest = pipe.iter().map(|index| columns[*index]).max().unwrap_or(0);

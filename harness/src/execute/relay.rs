@@ -10,8 +10,8 @@ use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, SpliceFFlags, fcntl, tee};
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 
-use super::LARGEST_OUTPUT;
 use super::step_files::Record;
+use crate::limits::{self, LARGEST_FILE};
 
 /// How long a process that outlives the tool may hold its output open in silence.
 const LINGER_MILLISECONDS: u16 = 2000;
@@ -50,7 +50,11 @@ impl Output {
     fn pass_on(&mut self, buffer: &mut [u8]) -> Result<bool> {
         let length = self.source.read(buffer)?;
         self.total += length as u64;
-        ensure!(self.total < LARGEST_OUTPUT, "it wrote more than {} GiB", LARGEST_OUTPUT >> 30);
+        ensure!(
+            self.total < LARGEST_FILE,
+            "it wrote more than {}; make the case smaller, or stop its loop",
+            limits::size(LARGEST_FILE)
+        );
         self.record.append(&buffer[..length])?;
         match self.sink.as_mut().map(|sink| sink.write_all(&buffer[..length])) {
             Some(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => self.sink = None,
@@ -126,7 +130,7 @@ impl Input {
             Self::File { mut file, start } => {
                 wait_for(exited.as_fd(), PollFlags::POLLIN, exited)?;
                 let end = file.stream_position()?.min(file.metadata()?.len());
-                let mut bytes = vec![0; end.saturating_sub(start).min(LARGEST_OUTPUT - 1) as usize];
+                let mut bytes = vec![0; end.saturating_sub(start).min(LARGEST_FILE - 1) as usize];
                 file.read_exact_at(&mut bytes, start)?;
                 Ok(record.append(&bytes)?)
             }

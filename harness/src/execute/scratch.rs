@@ -7,12 +7,12 @@ use std::os::unix::process::CommandExt;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::mpsc::{self, SyncSender};
-use std::thread::JoinHandle;
+
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
+use super::sweeper::Sweeper;
 use super::trampoline::{MANIFEST, SYMBOLIZER};
 use super::{Tools, script, stand_in};
 use crate::cases::{Case, Script};
@@ -21,31 +21,25 @@ use crate::launch::warm::pool::Pool;
 use crate::prepare::Ready;
 use crate::provision::host;
 use crate::require::helpers::Helpers;
-use crate::system::files::{create_folder, remove_tree, require_utf8};
+use crate::system::files::{create_folder, require_utf8};
 
 /// In the run's folder: the links that every case has.
 const MODELS: &str = "links";
-const MOST_UNSWEPT: usize = 4;
 
 /// The temporary folder of a whole run.
 pub struct Scratch {
-    folder: tempfile::TempDir,
     root: PathBuf,
     bash: PathBuf,
     /// The folders of trampolines, to which each case has links.
     shared: Vec<&'static str>,
     next: AtomicUsize,
-    /// Takes finished cases' folders, because removing one can mean waiting for the disk.
-    sweeper: Option<(SyncSender<PathBuf>, JoinHandle<()>)>,
+    sweeper: Sweeper,
 }
 
 impl Scratch {
     pub fn new<'a>(tools: impl Iterator<Item = &'a String>, helpers: &Helpers) -> Result<Self> {
-        let folder = tempfile::Builder::new()
-            .prefix("samebits-")
-            .tempdir()
-            .context("cannot create a scratch folder; check TMPDIR")?;
-        let root = folder.path().canonicalize()?;
+        let sweeper = Sweeper::new()?;
+        let root = sweeper.root.clone();
         anyhow::ensure!(
             !require_utf8(&root)?.contains(':'),
             "TMPDIR contains `:`, so it cannot go on PATH; choose another"
@@ -63,10 +57,7 @@ impl Scratch {
             Vec::from_iter(["bin", "stack", stand_in::FOLDER].into_iter().filter(|name| root.join(name).exists()));
         create_folder(&root.join(MODELS))?;
         shared.iter().try_for_each(|name| symlink(Path::new("..").join(name), root.join(MODELS).join(name)))?;
-        let (finished, folders) = mpsc::sync_channel::<PathBuf>(MOST_UNSWEPT);
-        let sweeper = std::thread::spawn(move || folders.iter().for_each(|folder| drop(remove_tree(&folder))));
-        let (bash, sweeper) = (host::require("bash")?, Some((finished, sweeper)));
-        Ok(Self { folder, root, bash, shared, next: AtomicUsize::new(0), sweeper })
+        Ok(Self { root, bash: host::require("bash")?, shared, next: AtomicUsize::new(0), sweeper })
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -127,16 +118,6 @@ impl Scratch {
             folder.stage(project, file).with_context(|| format!("cannot copy {file} into the scratch folder"))?;
         }
         Ok(folder)
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        if let Some((finished, sweeper)) = self.sweeper.take() {
-            drop(finished);
-            let _ = sweeper.join();
-        }
-        let _ = remove_tree(self.folder.path());
     }
 }
 
@@ -218,8 +199,6 @@ impl CaseFolder<'_> {
 
 impl Drop for CaseFolder<'_> {
     fn drop(&mut self) {
-        if let Some((finished, _)) = &self.scratch.sweeper {
-            let _ = finished.send(std::mem::take(&mut self.path));
-        }
+        self.scratch.sweeper.take(std::mem::take(&mut self.path));
     }
 }

@@ -7,10 +7,10 @@ use anyhow::Result;
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::stat::{Mode, umask};
 
-use super::LARGEST_OUTPUT;
 use super::trampoline::LINE_VARIABLE;
 use crate::cases::shell::{CASE_VARIABLE, Variables};
 use crate::cases::{Script, WORK_DESCRIPTOR, WORK_FOLDER};
+use crate::limits::LARGEST_FILE;
 use crate::system::files::text_of;
 use crate::text::quote;
 
@@ -39,7 +39,7 @@ not() {
 "#;
 
 pub fn limits() -> String {
-    format!("ulimit -c 0\nulimit -f {} 2>/dev/null", LARGEST_OUTPUT / 1024)
+    format!("ulimit -c 0\nulimit -f {} 2>/dev/null", LARGEST_FILE / 1024)
 }
 
 /// The script of the case in `folder`. It starts at `nesting` below the work folder.
@@ -100,7 +100,7 @@ pub unsafe fn stand_in_for_shell() -> bool {
     umask(Mode::from_bits_truncate(UMASK));
     // As in `limits`, one that is lower already stays.
     let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
-    let _ = setrlimit(Resource::RLIMIT_FSIZE, LARGEST_OUTPUT, LARGEST_OUTPUT);
+    let _ = setrlimit(Resource::RLIMIT_FSIZE, LARGEST_FILE, LARGEST_FILE);
     true
 }
 
@@ -129,6 +129,8 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(crate::seeded::cases(256))]
+
         #[test]
         fn plain_words_are_those_that_bash_finds(rest in r#"([a@%+=:,./ -]|'[ -&(-~\n]{0,3}'|"[ -~\n]{0,3}"|[ -~]){0,5}"#) {
             let command = format!("printf '<%s>' a {rest}");

@@ -6,8 +6,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
-
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -31,6 +30,8 @@ pub const MANIFEST: &str = "samebits-tools.json";
 pub const SYMBOLIZER: &str = "stack/llvm-symbolizer";
 pub const LINE_VARIABLE: &str = "SAMEBITS_LINE";
 const COULD_NOT_START: u8 = 125;
+const BROKEN: &str = "broken";
+const BROKEN_MODE: u32 = 0o500;
 
 /// Runs the step if this process was started through a case's `bin/TOOL`. That needs no variable,
 /// so a script may clear its environment.
@@ -53,12 +54,24 @@ pub fn run_if_invoked() -> Option<ExitCode> {
         Ok(Exit::Signal(signal)) if is_shell => status_for(signal),
         Ok(Exit::Signal(signal)) => die_by(signal),
         Err(error) => {
-            // Noted apart from the step, whose own files may be what failed.
-            let _ = fs::write(case.join("broken"), format!("{tool}: {error:#}"));
+            note_breakdown(case, &format!("{tool}: {error:#}"));
             crate::report::progress::say(&format!("samebits: {tool}: {error:#}"));
             ExitCode::from(COULD_NOT_START)
         }
     })
+}
+
+/// Apart from the step, whose own files may be what failed. The mark is a file's mode, which needs no room on the disk.
+fn note_breakdown(case: &Path, problem: &str) {
+    let _ = fs::set_permissions(case.join(MANIFEST), fs::Permissions::from_mode(BROKEN_MODE));
+    let _ = fs::write(case.join(BROKEN), problem);
+}
+
+/// Why a trampoline of the case in this folder could not do its job.
+pub fn breakdown(case: &Path) -> Option<String> {
+    let has_mark = fs::metadata(case.join(MANIFEST)).is_ok_and(|file| file.mode() & 0o777 == BROKEN_MODE);
+    let problem = fs::read_to_string(case.join(BROKEN)).ok().filter(|problem| !problem.is_empty());
+    problem.or_else(|| has_mark.then(|| "a step could not be recorded; is the disk full?".into()))
 }
 
 /// A test that copies a tool or links to it gets samebits, whose own usage error would satisfy `not`.
@@ -70,7 +83,7 @@ fn refuse_copy(link: &Path) -> Option<ExitCode> {
     }
     let problem =
         format!("`{name}` is a copy of a tool or a link to one; a tool starts only by its name under `tools:`");
-    let _ = fs::write(case.join("broken"), problem);
+    note_breakdown(&case, &problem);
     Some(ExitCode::from(COULD_NOT_START))
 }
 

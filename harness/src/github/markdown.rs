@@ -70,7 +70,7 @@ mod tests {
     }
 
     proptest::proptest! {
-        #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
+        #![proptest_config(crate::seeded::cases(256))]
 
         #[test]
         fn nothing_becomes_markup(text in r"(`|```|@a|#1|<b>|</details>|\[a\]\(b\)|!|\*|_|\||\\|~~|&amp;|:x:|www\.a\.b|\n|\r| |\(|\)|\.|a){0,24}") {

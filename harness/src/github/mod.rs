@@ -70,7 +70,7 @@ impl Publication<'_> {
         // Annotations go on one check only; a pull request's diff shows those of every check.
         let (annotations, left_out) = annotations::of(self, &entries::of(self, None));
         let overall = Check { annotations, ..self.check(None, LARGEST_SUMMARY - summary::ROOM_FOR_A_REMARK, left_out) };
-        let is_a_name = |target: &&&str| pattern!(r"^\w[\w.+-]{0,99}$").is_match(target);
+        let is_a_name = |target: &&&str| crate::text::is_name(target);
         let mut seen = BTreeSet::new();
         let targets =
             self.targets.iter().filter(is_a_name).filter(|target| seen.insert(**target)).take(MOST_TARGET_CHECKS);

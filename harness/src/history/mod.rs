@@ -165,7 +165,8 @@ impl History {
     pub fn summary(&self, id: &str) -> Result<Summary> {
         let mut summary = match self.read::<Summary>(id, SUMMARY) {
             Err(error) if !error.is::<Newer>() => {
-                Summary::of_folder(&RunFolder::at(&self.path_of(id))).map_err(|_| error)
+                let folder = RunFolder::at(&self.path_of(id));
+                folder.read().and_then(|run| Summary::of_folder(&folder, &run)).map_err(|_| error)
             }
             other => other,
         }?;
@@ -188,8 +189,7 @@ impl History {
 }
 
 impl Summary {
-    pub fn of_folder(folder: &RunFolder) -> Result<Self> {
-        let run = folder.read()?;
-        Ok(Self::of(&folder.manifest()?, &run, &judge(&run, &folder.store)?, None))
+    pub fn of_folder(folder: &RunFolder, run: &Run) -> Result<Self> {
+        Ok(Self::of(&folder.manifest()?, run, &judge(run, &folder.store)?, None))
     }
 }

@@ -162,8 +162,7 @@ impl Proposal {
     }
 
     fn choose_tools(&mut self, files: &Files, outline: &cmake::Outline) {
-        let programs =
-            || outline.programs.iter().filter(|program| pattern!(r"^\w[\w.+-]{0,99}$").is_match(&program.name));
+        let programs = || outline.programs.iter().filter(|program| crate::text::is_name(&program.name));
         let has_certain = programs().any(|program| !program.is_optional);
         for cmake::Program { name, is_optional } in programs() {
             let folder = if matches!(self.system, System::Cargo { .. }) { "bin" } else { "**" };

@@ -34,10 +34,14 @@ use crate::report::causes;
 use crate::report::progress::announce;
 use crate::system::process::interrupted;
 use parting::Aim;
+#[cfg(feature = "internals")]
+pub use reduce::reduce_blindly;
 use session::Session;
 
 /// With less than this for a cause, `run --why` takes fewer causes.
 const LEAST_SHARE: Duration = Duration::from_secs(30);
+/// A clock cannot count much further.
+const FOREVER: Duration = Duration::from_secs(1 << 30);
 
 pub struct Brief {
     pub budget: Duration,
@@ -69,8 +73,7 @@ pub fn explain<'a>(
     if request.install {
         install_debugger(prepared);
     }
-    let deadline =
-        Instant::now().checked_add(brief.budget).unwrap_or_else(|| Instant::now() + Duration::from_secs(1 << 30));
+    let deadline = Instant::now() + brief.budget.min(FOREVER);
     prepared.ready.iter_mut().for_each(upstream::add_stock_tool);
     let scratch = tempfile::tempdir()?;
     let store = Store::in_run(scratch.path());

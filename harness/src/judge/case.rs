@@ -32,6 +32,9 @@ pub fn judge(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseRepo
         finding.targets.sort_by_key(|target| case.outcomes.get_index_of(target));
         finding.reproduce = reproduce(run, case, finding);
         add_explanation(run, case, finding);
+        if let (Some(form), Kind::Diagnostic | Kind::Check | Kind::Golden) = (case.saved_as, finding.kind) {
+            finding.message += &format!("; {} {}", case.file, form.description());
+        }
         if case.differs_only_when_merged && !finding.groups.is_empty() {
             finding.message += "; it was first seen in `merge`, so it could not be run again to rule out flakiness";
         }

@@ -16,7 +16,9 @@ use crate::diagnose::first_errors;
 use crate::finding::{Kind, RunFinding};
 use crate::provision::host;
 use crate::provision::sysroot::{Origin, Sysroot};
+use crate::system::files::read_start;
 use crate::system::process::ask;
+use crate::text::saved::Form;
 use elf::Program;
 pub use invocation::{Invocation, TRACE_LIBRARIES};
 
@@ -61,9 +63,17 @@ pub fn inspect(name: &str, path: &Path, target: &Target) -> Result<Program> {
             "is not an ELF program, so it would not run on the target".into(),
             "for a script, list the target's interpreter under `tools:` and call the script through it",
         ),
+        None if Form::of(first_line(&read_start(path))) == Some(Form::Crlf) => refuse(
+            "is a script with CRLF line endings, and cannot start".into(),
+            "save it with LF, and give it `eol=lf` in .gitattributes",
+        ),
         _ if which::which(path).is_err() => refuse("is not executable".into(), "run `chmod +x` on it"),
         _ => Ok(program),
     }
+}
+
+fn first_line(text: &[u8]) -> &[u8] {
+    text.split_inclusive(|byte| *byte == b'\n').next().unwrap_or_default()
 }
 
 /// Proves that the tool starts, without running its code where there is a loader to ask: a tool

@@ -30,8 +30,11 @@ use crate::provision::sysroot::Sysroot;
 use crate::record::TargetRecord;
 use crate::report::progress::announce;
 use crate::require::{self, helpers::Helpers};
+use crate::system::files::is_disk_full;
 use crate::system::process::{first_line, interrupted};
 pub use provision::{Provisioned, host_llvm_folders};
+
+const LEAST_ROOM: u64 = 16 << 20;
 
 pub struct Request<'a> {
     pub config: &'a Config,
@@ -154,6 +157,7 @@ pub fn prepare<'a>(request: &Request<'a>) -> Result<Prepared<'a>> {
             prepared.ready.push(Ready { features, archived_shim, host_llvm: own_host_llvm.clone(), ..ready });
         }
     }
+    prepared.suspect_the_disk(request);
     Ok(prepared)
 }
 
@@ -161,6 +165,21 @@ impl Prepared<'_> {
     pub fn new(request: &Request<'_>) -> Self {
         let records = request.targets.iter().map(|target| TargetRecord::of(target)).collect();
         Self { records, is_quiet: request.is_quiet, ..Self::default() }
+    }
+
+    /// A program that cannot write blames anything but the disk, and its log may be cut short too.
+    fn suspect_the_disk(&mut self, request: &Request<'_>) {
+        let full = [&request.cache.root, &request.logs].into_iter().find(|folder| is_disk_full(folder, LEAST_ROOM));
+        if let Some(folder) = full.filter(|_| self.findings.iter().any(RunFinding::is_error)) {
+            let finding = RunFinding::error(
+                Kind::Harness,
+                "disk",
+                format!("the disk of {} is full, or nearly", folder.display()),
+            );
+            self.add(
+                finding.with_fix("free some space, as with `samebits clean`, or set SAMEBITS_CACHE to another disk"),
+            );
+        }
     }
 
     fn keep_build(&mut self, attempt: Result<build::Attempt>, target: &Target) -> Option<Built> {

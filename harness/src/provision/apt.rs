@@ -154,7 +154,5 @@ impl<'a> Apt<'a> {
 }
 
 fn percent_decode(text: &str) -> String {
-    let decode = |found: &regex::bytes::Captures<'_>| hex::decode(&found[1]).unwrap_or_default();
-    let bytes = pattern!(regex::bytes::Regex, "%([0-9a-fA-F]{2})").replace_all(text.as_bytes(), decode);
-    String::from_utf8_lossy(&bytes).into_owned()
+    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }

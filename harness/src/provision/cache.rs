@@ -55,7 +55,8 @@ impl Entry {
             let partial = self.folder.with_added_extension("partial");
             remove_tree(&partial)?;
             fill(&partial).inspect_err(|_| drop(remove_tree(&partial)))?;
-            std::fs::rename(&partial, &self.folder)?;
+            std::fs::rename(&partial, &self.folder)
+                .with_context(|| format!("cannot create {}", self.folder.display()))?;
         }
         Ok(())
     }

@@ -9,6 +9,7 @@ use indexmap::{IndexMap, IndexSet};
 use crate::config::{Build, Config, OwnLlvm, Target};
 use crate::finding::{Kind, RunFinding};
 use crate::report::progress::announce;
+use crate::system::process::stop_if_interrupted;
 use crate::text::command_line;
 
 /// A host program that is not there.
@@ -114,6 +115,7 @@ pub fn install(missing: &[Missing]) -> Result<()> {
     announce("Installing", &command_line(&packages));
     // A broken third-party source fails the update without mattering to these packages.
     run_apt(&as_root(["apt-get", "update", "-qq"]))?;
+    stop_if_interrupted()?;
     let install = as_root(INSTALL.into_iter().chain(packages));
     if !run_apt(&install)? {
         bail!("`{}` failed; its output is above", command_line(install));
@@ -122,6 +124,7 @@ pub fn install(missing: &[Missing]) -> Result<()> {
 }
 
 /// Runs in the foreground, where sudo can ask for a password, and keeps standard output clean.
+/// A signal to samebits alone lets it finish: half an installation would leave the host broken.
 fn run_apt(words: &[&str]) -> Result<bool> {
     let mut command = Command::new(words[0]);
     command.args(&words[1..]).env("DEBIAN_FRONTEND", "noninteractive").stdin(Stdio::null()).stdout(std::io::stderr());

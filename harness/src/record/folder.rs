@@ -1,32 +1,48 @@
-//! Run folders on disk, and the few things remembered between a configuration's runs.
+//! A run's folder on disk.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
-use super::{Blobs, Digest, FORMAT, Run, Store};
-use crate::config::Config;
-use crate::provision::cache::{Area, Cache};
-use crate::system::files::{create_folder, read_untrusted, remove_tree, write_atomically, write_unsynced};
+use super::{Blobs, Digest, FORMAT, Run, Store, seal};
+use crate::system::files::{
+    create_folder, is_temporary, read_untrusted, remove_tree, write_atomically, write_unsynced,
+};
 use crate::system::gzip;
+use crate::system::lock::{Lock, Mode};
 
 const MANIFEST: &str = "run.json";
 /// The same in a history, where the outputs are two folders up.
 pub const KEPT_MANIFEST: &str = "run.json.gz";
-const KEPT_RUNS: usize = 20;
+/// Locked while the run is written. Where it stays unlocked, the writer was killed or failed.
+const UNFINISHED: &str = ".unfinished";
+const FOLDERS: [&str; 2] = ["logs", "objects"];
 
 pub struct RunFolder {
     pub path: PathBuf,
     pub store: Store,
+    _writing: Option<Lock>,
+}
+
+pub(super) fn is_in_progress(folder: &Path) -> bool {
+    let marker = folder.join(UNFINISHED);
+    marker.exists() && Lock::try_acquire(&marker, Mode::Shared).is_ok_and(|lock| lock.is_none())
 }
 
 impl RunFolder {
-    /// Refuses a folder that holds anything: a run is never overwritten.
+    /// Refuses a folder that holds anything but the remains of an unfinished run: a run is never overwritten.
     pub fn check_is_free(path: &Path) -> Result<()> {
-        let is_free = !path.exists() || fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_none());
+        let marker = path.join(UNFINISHED);
+        let is_remnant = |entry: &Path| {
+            let is_own = *entry == marker || is_temporary(entry) || FOLDERS.iter().any(|name| entry.ends_with(name));
+            is_own && !entry.is_symlink() && marker.exists()
+        };
+        let is_free = !path.exists()
+            || fs::read_dir(path).is_ok_and(|entries| entries.flatten().all(|entry| is_remnant(&entry.path())));
         ensure!(is_free, "{} is not an empty folder; remove it, or give --out a new one", path.display());
         Ok(())
     }
@@ -34,9 +50,16 @@ impl RunFolder {
     pub fn create(path: &Path) -> Result<Self> {
         Self::check_is_free(path)?;
         create_folder(path)?;
-        // This fails for the second of two runs that were given the same folder.
-        fs::create_dir(path.join("logs")).with_context(|| format!("cannot start a run in {}", path.display()))?;
-        Ok(Self::at(&std::path::absolute(path)?))
+        let marker = path.join(UNFINISHED);
+        let busy = || format!("another samebits is recording a run in {}; give --out a new folder", path.display());
+        let lock = Lock::try_acquire(&marker, Mode::Exclusive)?.with_context(busy)?;
+        // That other one may have finished meanwhile.
+        Self::check_is_free(path).inspect_err(|_| _ = fs::remove_file(&marker))?;
+        for remnant in fs::read_dir(path)?.flatten().map(|entry| entry.path()).filter(|entry| *entry != marker) {
+            fs::remove_file(&remnant).or_else(|_| remove_tree(&remnant))?;
+        }
+        create_folder(&path.join("logs"))?;
+        Ok(Self { _writing: Some(lock), ..Self::at(&std::path::absolute(path)?) })
     }
 
     pub fn at(path: &Path) -> Self {
@@ -45,7 +68,7 @@ impl RunFolder {
         } else {
             Store::in_run(path)
         };
-        Self { path: path.to_owned(), store }
+        Self { path: path.to_owned(), store, _writing: None }
     }
 
     pub fn is_finished(&self) -> bool {
@@ -83,83 +106,50 @@ impl RunFolder {
 
     /// The last write: a folder without it is not a run.
     pub fn finish(&self, run: &Run) -> Result<()> {
-        write_atomically(&self.path.join(MANIFEST), &serde_json::to_vec(run)?)
+        write_atomically(&self.path.join(MANIFEST), &seal::sealed(run)?)?;
+        let _ = fs::remove_file(self.path.join(UNFINISHED));
+        Ok(())
     }
 
+    /// Its outputs are checked only as they are read.
     pub fn read(&self) -> Result<Run> {
+        Ok(self.parse()?.0)
+    }
+
+    /// For a run that is to be believed: every output is checked now.
+    pub fn read_verified(&self) -> Result<Run> {
+        let (run, is_sealed) = self.parse()?;
+        run.digests().into_iter().try_for_each(|digest| self.store.get(digest).map(drop))?;
+        if !is_sealed {
+            seal::check_outcomes(&run, &self.store).with_context(|| self.damaged())?;
+        }
+        Ok(run)
+    }
+
+    fn damaged(&self) -> String {
+        format!("{} is damaged", self.path.join(MANIFEST).display())
+    }
+
+    /// Also says whether it has a checksum.
+    fn parse(&self) -> Result<(Run, bool)> {
         #[derive(Deserialize)]
         struct Header {
             format: u32,
+            checksum: Option<IgnoredAny>,
         }
 
-        let (path, bytes) = (self.path.join(MANIFEST), self.manifest()?);
-        let damaged = || format!("{} is damaged", path.display());
-        let Header { format } = serde_json::from_slice(&bytes).with_context(damaged)?;
+        let bytes = self.manifest()?;
+        let Header { format, checksum } = serde_json::from_slice(&bytes).with_context(|| self.damaged())?;
         ensure!(
             format == FORMAT,
             "{} has format {format}, and this samebits reads {FORMAT}; upgrade it",
-            path.display()
+            self.path.join(MANIFEST).display()
         );
-        serde_json::from_slice(&bytes).with_context(damaged)
+        ensure!(
+            checksum.is_none() || seal::is_intact(&bytes),
+            "{}: it has been changed since it was written; fetch or record the run again",
+            self.damaged()
+        );
+        Ok((serde_json::from_slice(&bytes).with_context(|| self.damaged())?, checksum.is_some()))
     }
-}
-
-/// One configuration's place in the cache.
-pub struct Project {
-    folder: PathBuf,
-}
-
-/// For each case that did not pass when it last ran, the targets of that run.
-pub type Failed = BTreeMap<String, Vec<String>>;
-
-impl Project {
-    pub fn of(cache: &Cache, config: &Config) -> Result<Self> {
-        let identity = config.root.join(Path::new(&config.source.name).file_name().unwrap_or_default());
-        Ok(Self { folder: cache.entry(Area::Projects, "project", &identity)?.folder })
-    }
-
-    pub fn history(&self) -> PathBuf {
-        self.folder.join("history")
-    }
-
-    /// A new folder among the project's recent runs, the oldest of which make room for it.
-    pub fn new_run(&self) -> Result<RunFolder> {
-        RunFolder::create(&self.make_room("runs", is_in_progress)?)
-    }
-
-    /// The path of a folder that is not there yet. The oldest make room for it.
-    pub fn new_bug_report(&self) -> Result<PathBuf> {
-        self.make_room("why", |_| false)
-    }
-
-    fn make_room(&self, kind: &str, is_in_use: fn(&Path) -> bool) -> Result<PathBuf> {
-        let folder = self.folder.join(kind);
-        let mut old: Vec<PathBuf> =
-            fs::read_dir(&folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-        old.sort();
-        for path in old.iter().rev().skip(KEPT_RUNS - 1).filter(|path| !is_in_use(path)) {
-            remove_tree(path)?;
-        }
-        let now = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f");
-        Ok(folder.join(format!("{now}-{}", std::process::id())))
-    }
-
-    /// A folder for the logs of a command that records no run.
-    pub fn fresh_logs(&self) -> Result<tempfile::TempDir> {
-        create_folder(&self.folder)?;
-        Ok(tempfile::Builder::new().prefix("logs-").tempdir_in(&self.folder)?)
-    }
-
-    pub fn failed(&self) -> Option<Failed> {
-        serde_json::from_slice(&fs::read(self.folder.join("failed.json")).ok()?).ok()
-    }
-
-    pub fn remember_failed(&self, failed: &Failed) -> Result<()> {
-        write_atomically(&self.folder.join("failed.json"), &serde_json::to_vec(failed)?)
-    }
-}
-
-fn is_in_progress(run: &Path) -> bool {
-    let name = run.file_name().unwrap_or_default().to_string_lossy();
-    !run.join(MANIFEST).exists() && name.rsplit('-').next().is_some_and(|pid| Path::new("/proc").join(pid).exists())
 }

@@ -1,14 +1,17 @@
 //! A run as it is stored: an immutable folder from which every report is rendered.
 
 mod dependency;
+mod digest;
 mod explanation;
 pub mod folder;
 pub mod merge;
 pub mod origin;
 mod outcome;
+pub mod project;
 mod rerun;
+mod seal;
 mod store;
-mod transcript;
+pub mod transcript;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,11 +21,13 @@ use serde::{Deserialize, Serialize};
 use crate::cases::{Shard, group_of};
 use crate::config::{Policy, Target};
 use crate::finding::RunFinding;
+use crate::text::saved::Form;
 pub use dependency::Dependency;
+pub use digest::{Digest, Hashing};
 pub use explanation::{Explanation, Mistake, Reduction, Sign, Source};
 pub use outcome::*;
 pub use rerun::{Rerun, Variation};
-pub use store::{Blobs, Digest, Store};
+pub use store::{Blobs, Store};
 pub use transcript::transcript;
 
 /// The version of `run.json`. Fields may be added without raising it.
@@ -178,6 +183,9 @@ pub struct CaseRecord {
     pub differs_only_when_merged: bool,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub explanations: Vec<Explanation>,
+    /// What is unusual about its file, if it failed or strayed from its golden.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub saved_as: Option<Form>,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use super::Digest;
 use crate::cases::glob;
 use crate::config::{Build, Config};
 use crate::github::context::variable;
-use crate::system::files::{relative, text_of};
+use crate::system::files::{is_temporary, relative, text_of};
 use crate::system::process::{ask, first_line};
 use crate::text::shorten;
 
@@ -84,7 +84,9 @@ pub fn build_sources(config: &Config) -> Result<Digest> {
 /// The same with the cases' `files` and the goldens.
 pub fn sources<'a>(config: &Config, files: impl Iterator<Item = &'a str>) -> Result<Digest> {
     let goldens = config.golden.iter().flat_map(|folder| walkdir::WalkDir::new(folder).into_iter().flatten());
-    let goldens = goldens.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
+    let goldens = goldens
+        .filter(|entry| entry.file_type().is_file() && !is_temporary(entry.path()))
+        .map(walkdir::DirEntry::into_path);
     with_files(config, build_sources(config)?.to_string(), files.map(|file| config.root.join(file)).chain(goldens))
 }
 

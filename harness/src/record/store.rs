@@ -1,61 +1,12 @@
 //! Outputs, stored once each under their SHA-256.
 
-use std::fmt;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use sha2::{Digest as _, Sha256};
 
+use super::Digest;
 use crate::system::files::{read_untrusted, write_unsynced};
 use crate::system::gzip;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Digest([u8; 32]);
-
-impl Digest {
-    pub fn of(bytes: &[u8]) -> Self {
-        Self(Sha256::digest(bytes).into())
-    }
-
-    pub fn of_file(path: &Path) -> Result<Self> {
-        let (mut file, mut hasher, mut buffer) = (std::fs::File::open(path)?, Sha256::new(), vec![0; 1 << 16]);
-        loop {
-            match file.read(&mut buffer)? {
-                0 => return Ok(Self(hasher.finalize().into())),
-                length => hasher.update(&buffer[..length]),
-            }
-        }
-    }
-
-    /// Its first eight bytes, as a number.
-    pub fn first_word(self) -> u64 {
-        self.0[..8].iter().fold(0, |word, byte| word << 8 | u64::from(*byte))
-    }
-
-    pub fn is_of_nothing(self) -> bool {
-        self == Self::of(b"")
-    }
-}
-
-impl fmt::Display for Digest {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str(&hex::encode(self.0))
-    }
-}
-
-impl Serialize for Digest {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
-
-impl<'de> Deserialize<'de> for Digest {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        hex::FromHex::from_hex(String::deserialize(deserializer)?).map(Self).map_err(serde::de::Error::custom)
-    }
-}
 
 /// Where pure code gets an output's bytes from.
 pub trait Blobs: Sync {
@@ -94,12 +45,8 @@ impl Store {
     pub fn list(&self) -> Vec<(Digest, PathBuf)> {
         let files =
             walkdir::WalkDir::new(&self.folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-        let named = |path: PathBuf| Some((Digest(hex::FromHex::from_hex(path.file_stem()?.to_str()?).ok()?), path));
+        let named = |path: PathBuf| Some((Digest::from_hex(path.file_stem()?.to_str()?)?, path));
         files.filter_map(|entry| named(entry.into_path())).collect()
-    }
-
-    pub fn verify(&self, digests: &std::collections::BTreeSet<Digest>) -> Result<()> {
-        digests.iter().try_for_each(|digest| self.get(*digest).map(drop))
     }
 
     pub fn put(&self, bytes: &[u8]) -> Result<Digest> {

@@ -1,30 +1,64 @@
-//! Writing files whole or not at all.
+//! Reading files within a limit, and writing them whole or not at all.
 
-use std::fs::{self, Permissions};
-use std::io::Write;
+use std::fs::{self, File, Permissions};
+use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
+use crate::limits::{self, LARGEST_FILE};
 use crate::text::command_line;
 
-pub const LARGEST_UNTRUSTED: u64 = 1 << 30;
+/// Of a file that is being written. One that stays was left by a kill.
+const TEMPORARY: &str = ".samebits-";
 
 pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+    let name = path.display();
+    let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
+    let length = file.metadata().map_or(0, |file| file.len());
+    read_all(file, length).with_context(|| format!("cannot read {name}"))
 }
 
-/// For a file from elsewhere, which may be a link to anything, a pipe that never ends, or larger than memory.
+/// `expected` is its length, or 0 if that is not known.
+pub fn read_all(source: impl Read, expected: u64) -> Result<Vec<u8>> {
+    let too_large = || format!("it is over {}, the most that samebits reads", limits::size(LARGEST_FILE));
+    ensure!(expected <= LARGEST_FILE, too_large());
+    let mut bytes = Vec::with_capacity(expected as usize);
+    source.take(LARGEST_FILE + 1).read_to_end(&mut bytes)?;
+    ensure!(bytes.len() as u64 <= LARGEST_FILE, too_large());
+    Ok(bytes)
+}
+
+/// For a file from elsewhere, which may be a link to anything, or a pipe that never ends.
 pub fn read_untrusted(path: &Path) -> Result<Vec<u8>> {
     let file = fs::symlink_metadata(path).with_context(|| format!("cannot read {}", path.display()))?;
-    anyhow::ensure!(file.is_file(), "{} is not a plain file", path.display());
-    anyhow::ensure!(file.len() <= LARGEST_UNTRUSTED, "{} is over {} GiB", path.display(), LARGEST_UNTRUSTED >> 30);
+    ensure!(file.is_file(), "{} is not a plain file", path.display());
     read(path)
+}
+
+/// Enough of a file to tell how it was saved; nothing if it cannot be read.
+pub fn read_start(path: &Path) -> Vec<u8> {
+    File::open(path).ok().and_then(|file| read_all(file.take(64 << 10), 0).ok()).unwrap_or_default()
+}
+
+pub fn is_temporary(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str()?.strip_prefix(TEMPORARY));
+    name.is_some_and(|rest| rest.len() == 6 && rest.bytes().all(|byte| byte.is_ascii_alphanumeric()))
+}
+
+/// Whether the disk that holds `path` has less than `room` for this user, or no room for another file.
+pub fn is_disk_full(path: &Path, room: u64) -> bool {
+    nix::sys::statvfs::statvfs(path).is_ok_and(|disk| {
+        let blocks = if nix::unistd::geteuid().is_root() { disk.blocks_free() } else { disk.blocks_available() };
+        // Some file systems count neither.
+        (disk.blocks() > 0 && blocks.saturating_mul(disk.fragment_size()) < room)
+            || (disk.files() > 0 && disk.files_free() == 0)
+    })
 }
 
 /// Replaces `path`, so that it is always the old file or the new one, even after a power cut.
@@ -55,19 +89,26 @@ pub fn write_script(path: &Path, body: &str) -> Result<()> {
     replace(path, script.as_bytes(), 0o777, false)
 }
 
+/// Like [`write_atomically`], for what is too large to hold.
+pub fn write_streamed(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {
+    replace_by(path, 0o666, true, fill)
+}
+
 fn replace(path: &Path, bytes: &[u8], mode: u32, sync: bool) -> Result<()> {
+    replace_by(path, mode, sync, |mut file| Ok(file.write_all(bytes)?))
+}
+
+fn replace_by(path: &Path, mode: u32, sync: bool, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {
     let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
     create_folder(folder)?;
-    let attempt = || -> std::io::Result<()> {
-        let mut file = tempfile::Builder::new()
-            .prefix(".samebits-")
-            .permissions(Permissions::from_mode(mode))
-            .tempfile_in(folder)?;
-        file.write_all(bytes)?;
+    let attempt = || -> Result<()> {
+        let file =
+            tempfile::Builder::new().prefix(TEMPORARY).permissions(Permissions::from_mode(mode)).tempfile_in(folder)?;
+        fill(file.as_file())?;
         if sync {
             file.as_file().sync_all()?;
         }
-        Ok(file.into_temp_path().persist(path)?)
+        Ok(file.into_temp_path().persist(path).map_err(|failure| failure.error)?)
     };
     attempt().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -1,14 +1,14 @@
 //! Whole files in gzip, whose checksum also tells a damaged one.
 
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 
-use super::files::{LARGEST_UNTRUSTED, read_untrusted};
+use super::files::{read_all, read_untrusted};
 
 pub fn pack(bytes: &[u8]) -> Result<Vec<u8>> {
     let mut encoder = GzEncoder::new(Vec::new(), Compression::new(3));
@@ -17,9 +17,6 @@ pub fn pack(bytes: &[u8]) -> Result<Vec<u8>> {
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let (packed, mut bytes) = (read_untrusted(path)?, Vec::new());
-    let unpacked = GzDecoder::new(packed.as_slice()).take(LARGEST_UNTRUSTED + 1).read_to_end(&mut bytes);
-    unpacked.with_context(|| format!("{} is damaged", path.display()))?;
-    ensure!(bytes.len() as u64 <= LARGEST_UNTRUSTED, "{} holds over {} GiB", path.display(), LARGEST_UNTRUSTED >> 30);
-    Ok(bytes)
+    let packed = read_untrusted(path)?;
+    read_all(GzDecoder::new(packed.as_slice()), 0).with_context(|| format!("{} is damaged", path.display()))
 }

@@ -18,24 +18,34 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{Signal, killpg};
 use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::unistd::Pid;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use super::reaper;
+use super::descendants::end_groups;
+use super::reaper::{self, Charge};
 use crate::text::command_line;
 
-/// How long a program has to clean up. Ninja needs it to end compilers, which have their own groups.
+/// How long a program has to clean up. Make needs it to remove a file that it was writing.
 pub const GRACE: Duration = Duration::from_secs(1);
 const QUERY_LIMIT: Duration = Duration::from_secs(120);
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-/// Turns the first SIGINT or SIGTERM into a request to stop; a second one exits at once.
+/// Turns the first SIGINT, SIGTERM or SIGHUP into a request to stop; a second one exits at once.
 pub fn catch_interrupts() -> Result<()> {
-    for signal in [SIGINT, SIGTERM] {
+    // Not under `nohup`.
+    for signal in [SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP)) {
         signal_hook::flag::register_conditional_shutdown(signal, 2, Arc::clone(&INTERRUPTED))?;
         signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED))?;
     }
     Ok(())
+}
+
+fn is_ignored(signal: i32) -> bool {
+    // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills it in.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &raw mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
+    }
 }
 
 pub fn interrupted() -> bool {
@@ -56,7 +66,7 @@ pub fn supervise(command: &mut Command, limit: Option<Duration>) -> Result<Optio
     let spawned = command.stdin(Stdio::null()).process_group(0).spawn();
     let mut child = spawned.with_context(|| format!("cannot start {}", command.get_program().display()))?;
     let group = Pid::from_raw(child.id().cast_signed());
-    let watch = reaper::watch(group);
+    let watch = reaper::watch(Charge::Group(group.as_raw()));
     let started = Instant::now();
 
     let finished = exit_notice(group).map(|exited| {
@@ -64,12 +74,8 @@ pub fn supervise(command: &mut Command, limit: Option<Duration>) -> Result<Optio
             if is_ready(&exited, Duration::from_millis(50)) {
                 break true;
             }
-            if interrupted() {
-                let _ = killpg(group, Signal::SIGTERM);
-                is_ready(&exited, GRACE);
-                break false;
-            }
-            if limit.is_some_and(|limit| started.elapsed() > limit) {
+            if interrupted() || limit.is_some_and(|limit| started.elapsed() > limit) {
+                end_groups(&[group], if interrupted() { GRACE } else { Duration::ZERO });
                 break false;
             }
         }

@@ -143,6 +143,7 @@ fn in_ci_a_late_run_takes_its_commits_place_and_a_changed_version_is_shown() {
     project.run(&[]).exits(0).never_says("fixed");
     assert_eq!(project.changes("trunk~1", "trunk", 1, &[&good]), ["new byte-order p s390x 0..-"], "{bad}");
 
+    project.unseal("../bad");
     project.edit("../bad/run.json", "qemu-s390x version ", "qemu-s390x version 99+");
     project.edit("../bad/run.json", "\"started\":\"2", "\"started\":\"3");
     let id =

@@ -29,5 +29,6 @@ mod sharding;
 mod support;
 mod sysroots;
 mod toolchains;
+mod trust;
 mod warm;
 mod why;

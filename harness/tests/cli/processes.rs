@@ -5,7 +5,7 @@ use std::process::Stdio;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-use crate::support::{NATIVE, Project, Ran, eventually};
+use crate::support::{NATIVE, Project, Ran, apt, eventually, sha256};
 
 /// How many processes have `marker` among their arguments.
 fn running(marker: &str) -> usize {
@@ -16,13 +16,17 @@ fn running(marker: &str) -> usize {
     commands.filter(|command| String::from_utf8_lossy(command).contains(marker)).count()
 }
 
+fn marker_of(project: &Project) -> String {
+    format!("marker{}", project.outside("").display()).replace('/', "-")
+}
+
+/// Its tools ignore SIGTERM. One is a daemon, one has no variables, and one is in a group of its own.
 fn hanging_project(targets: &str, rest: &str) -> (Project, String) {
     let project = Project::with_tool(targets, "");
-    let marker = format!("marker{}", project.outside("").display()).replace('/', "-");
-    project.configure(
-        targets,
-        &format!("pipelines: {{ quick: tool echo, stuck: 'tool hang {marker} & tool hang {marker}' }}\n{rest}"),
-    );
+    let marker = marker_of(&project);
+    let hang = format!("tool hang {marker}");
+    let stuck = format!("setsid -f {hang}; setsid -f env -i $(which tool) hang {marker}; timeout 999 {hang} & {hang}");
+    project.configure(targets, &format!("pipelines: {{ quick: tool echo, stuck: '{stuck}' }}\n{rest}"));
     (project, marker)
 }
 
@@ -46,15 +50,21 @@ fn xfail_does_not_excuse_a_timeout() {
 
 #[test]
 fn a_signal_leaves_nothing_running_and_keeps_the_finished_cases() {
-    for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGKILL] {
+    for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGKILL] {
         let (project, marker) = hanging_project(NATIVE, "");
+        std::fs::create_dir(project.outside("tmp")).unwrap();
         let mut command = project.command(&["run", "-j1", "--json", "--out", "out"]);
-        let child =
-            command.env("TMPDIR", project.outside("")).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        eventually("the tools start", || running(&marker) == 4);
+        let child = command
+            .env("TMPDIR", project.outside("tmp"))
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        eventually("the tools start", || running(&marker) == 9);
         kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
         let ran = Ran::from(child.wait_with_output().unwrap());
         eventually("the tools end", || running(&marker) == 0);
+        eventually("the scratch folder goes", || project.files("../tmp").is_empty());
         let again = project.samebits(&["report", "out", "--json"]).exits(2);
         if signal != Signal::SIGKILL {
             assert_eq!((ran.exits(2).results("quick"), again.results("stuck")), ("pass".into(), "not-run".into()));
@@ -70,4 +80,74 @@ RUN: until [ -e %S/x86_64 -a -e %S/s390x ]; do sleep 0.01; done
 RUN: tool echo b >> %t && count 2 < %t";
     let project = Project::with_tests("[x86_64, s390x]", &[("a.test", test)]);
     assert_eq!(project.run(&["-j2"]).exits(0).results("t::"), "pass pass");
+}
+
+#[test]
+fn a_signal_during_provisioning_or_building_leaves_nothing_running_and_the_next_run_works() {
+    for (is_fetching, signal) in [true, false]
+        .into_iter()
+        .flat_map(|stage| [Signal::SIGINT, Signal::SIGTERM, Signal::SIGKILL].map(|signal| (stage, signal)))
+    {
+        let mut project = Project::empty();
+        let (marker, gate) = (marker_of(&project), project.outside("gate"));
+        let hang =
+            format!("sh -c 'trap \"\" TERM; touch {0}-reached; while sleep 0.1; do :; done' {marker}", gate.display());
+        project.write_script("hang", &format!("[ -e {} ] || timeout 999 {hang}", gate.display()));
+        project.write_script("show", "echo shown");
+        let stage = if is_fetching {
+            apt::offer(&mut project, &[("tiny", 1, String::new())]);
+            // apt gets its packages through this program.
+            project.write_script("method", &format!("{}/hang; exec /usr/lib/apt/methods/copy", project.root.display()));
+            let settings =
+                format!("Dir::Bin::Methods::copy \"{}/method\";\nAPT::Sandbox::User root;\n", project.root.display());
+            project.write("../apt.conf", project.read("../apt.conf") + &settings);
+            "packages: [tiny]"
+        } else {
+            let target = "add_custom_target(slow ALL ${CMAKE_SOURCE_DIR}/hang)";
+            project.write("CMakeLists.txt", format!("cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\n{target}"));
+            "build: { cmake: {} }"
+        };
+        let rest = "tools: { show: show }\npipelines: { p: { run: show, corpus: [show] } }";
+        project.write("samebits.yaml", format!("version: 1\ntargets: [x86_64]\n{stage}\n{rest}"));
+
+        let child = project.command(&["run", "--json"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        eventually("it hangs", || project.outside("gate-reached").exists());
+        assert!(running(&marker) > 0);
+        kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
+        let ran = Ran::from(child.wait_with_output().unwrap());
+        if signal != Signal::SIGKILL {
+            assert_eq!(ran.exits(2).says("the run was interrupted").results("p"), "not-run");
+        }
+        eventually("all of it ends", || running(&marker) == 0);
+        project.write("../gate", "").run(&["--repeat", "1"]).exits(0);
+    }
+}
+
+#[test]
+fn a_daemon_holds_up_no_case_and_does_not_outlive_it() {
+    let project = Project::with_tool("[x86_64, s390x]", "");
+    let marker = marker_of(&project);
+    // The second case ends only once the daemons of the first are gone.
+    let pipelines = format!(
+        "pipelines:\n  a: tool daemon {marker} | cat\n  b: tool echo; while grep -qsa '[d]aemon.{marker}' /proc/*/cmdline; do sleep 0.1; done"
+    );
+    project.configure("[x86_64, s390x]", &pipelines);
+    let ran = project.run(&["--repeat", "1"]).exits(0);
+    assert_eq!((ran.results("a"), ran.results("b"), running(&marker)), ("pass pass".into(), "pass pass".into(), 0));
+}
+
+#[test]
+fn a_tool_that_reads_its_input_gets_none_of_the_users() {
+    let project = Project::with_tool("[x86_64, s390x]", "pipelines: { p: tool cat }");
+    let (reader, mut writer) = std::io::pipe().unwrap();
+    std::io::Write::write_all(&mut writer, b"typed\n").unwrap();
+    let ran = Ran::from(project.command(&["run", "--json"]).stdin(reader).output().unwrap()).exits(0);
+    assert_eq!(ran.hash("p", "s390x"), sha256(""));
+}
+
+#[test]
+fn a_tool_that_is_killed_from_outside_is_no_expected_failure() {
+    let tests = [("negated.test", "RUN: not --crash tool kill"), ("xfail.test", "XFAIL: *\nRUN: tool kill")];
+    let ran = Project::with_tests(NATIVE, &tests).run(&[]).exits(2).says("when memory runs out");
+    assert_eq!([ran.results("t::negated"), ran.results("t::xfail")], ["error", "error"]);
 }

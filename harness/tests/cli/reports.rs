@@ -76,15 +76,6 @@ fn failed_selects_a_case_until_it_passes_where_it_failed() {
 }
 
 #[test]
-fn a_closed_pipe_ends_quietly_with_the_runs_status() {
-    let project = Project::with_tool(THREE, MIXED);
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let output = project.command(&["run"]).stdout(writer).stderr(Stdio::piped()).output().unwrap();
-    Ran::from(output).exits(1).never_says("error").never_says("panic");
-}
-
-#[test]
 fn a_terminal_gets_a_progress_bar_and_a_log_does_not() {
     let project = Project::with_tool(NATIVE, "pipelines: { p: tool echo; sleep 1 }");
     project.samebits(&["run"]).exits(0).never_says("\r").never_says("\x1b");

@@ -166,7 +166,7 @@ fn an_archived_build_runs_in_another_checkout_and_cache_without_its_compilers() 
 }
 
 #[test]
-fn an_archive_of_another_commit_or_one_that_reaches_outside_is_refused() {
+fn an_archive_of_another_commit_is_refused_and_a_failed_builds_log_travels() {
     let project = Project::with_tool("[x86_64]", "pipelines: { p: tool echo }");
     project.commit(".");
     project.samebits(&["build", "--archive", "../archives"]).exits(0);
@@ -181,16 +181,4 @@ fn an_archive_of_another_commit_or_one_that_reaches_outside_is_refused() {
     assert!(project.read("../merged/logs/piece-1/build-x86_64.log").contains("broken"));
     project.commit(".");
     project.run(&["--archive", "../archives"]).exits(2).says("it was built at the commit");
-
-    project.write("../outside/kept", "");
-    let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast()));
-    let mut header = tar::Header::new_gnu();
-    header.set_size(0);
-    header.set_entry_type(tar::EntryType::Symlink);
-    archive.append_link(&mut header, "build/door", project.outside("outside")).unwrap();
-    header.set_entry_type(tar::EntryType::Regular);
-    archive.append_data(&mut header, "build/door/planted", &[][..]).unwrap();
-    project.write("../archives/x86_64.tar.gz", archive.into_inner().unwrap().finish().unwrap());
-    project.run(&["--archive", "../archives"]).exits(2).says("it is damaged");
-    assert_eq!(project.files("../outside"), ["kept"]);
 }

@@ -4,7 +4,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use crate::support::{NATIVE, Project, Ran, eventually, sha256};
+use crate::support::{NATIVE, Project, Ran, apt, eventually, sha256};
 
 /// Tests Debian's own `seq`, so nothing is built.
 fn stock_project(targets: &str, packages: &str) -> Project {
@@ -75,42 +75,13 @@ fn a_pin_holds_a_package_and_its_siblings_at_that_version() {
     project.write_script("show", "cat \"$1\"");
     project.edit("samebits.yaml", "'{sysroot}/usr/bin/seq'", "show");
     project.edit("samebits.yaml", "seq 2", "'seq {sysroot}/version'");
-    let mut index = String::new();
-    for (name, version) in [("pin-dev", 1), ("pin-dev", 2), ("pin-lib", 1), ("pin-lib", 2)] {
+    let package = |(name, version)| {
         let depends = if name == "pin-dev" { format!("Depends: pin-lib (= {version})\n") } else { String::new() };
-        let control = format!(
-            "Package: {name}\nSource: pin\nVersion: {version}\nArchitecture: all\nMaintainer: none\n{depends}Description: test\n"
-        );
-        project
-            .write("../deb/DEBIAN/control", &control)
-            .write("../deb/version", format!("{version}\n"))
-            .write("../repo/Packages", "");
-        let file = format!("{name}_{version}_all.deb");
-        let archive = project.outside("repo").join(&file);
-        assert!(
-            Command::new("dpkg-deb")
-                .arg("-b")
-                .arg(project.outside("deb"))
-                .arg(&archive)
-                .output()
-                .unwrap()
-                .status
-                .success()
-        );
-        let bytes = std::fs::read(archive).unwrap();
-        index += &format!("{control}Filename: ./{file}\nSize: {}\nSHA256: {}\n\n", bytes.len(), sha256(&bytes));
-    }
-    project
-        .write("../repo/Packages", index)
-        .write("../sources.list", format!("deb [trusted=yes] file:{} ./\n", project.outside("repo").display()));
-    project.write(
-        "../apt.conf",
-        format!(
-            "Dir::Etc::SourceList \"{}\";\nDir::Etc::SourceParts \"/dev/null\";\n",
-            project.outside("sources.list").display()
-        ),
-    );
-    project.set_env("APT_CONFIG", project.outside("apt.conf"));
+        (name, version, format!("Source: pin\n{depends}"))
+    };
+    apt::offer(&mut project, &[("pin-dev", 1), ("pin-dev", 2), ("pin-lib", 1), ("pin-lib", 2)].map(package));
+    // apt reads such a repository's files in place.
+    project.edit("../sources.list", "copy:", "file:");
 
     let ran = project.run(&[]).exits(0);
     assert_eq!(ran.hash("p", "x86_64"), sha256("1\n"));

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use crate::compare::effects::is_value_type;
-use crate::compare::graph::DEEPEST;
 use crate::compare::lexer::{Class, Token, closing};
+use crate::limits::DEEPEST_CLASSIFIED;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Form {
@@ -67,7 +67,7 @@ impl Parser<'_> {
     }
 
     fn statement(&mut self, depth: usize) -> Option<Statement> {
-        (depth <= DEEPEST).then_some(())?;
+        (depth <= DEEPEST_CLASSIFIED).then_some(())?;
         let start = self.at;
         while self.is_comment() {
             self.at += 1;

@@ -16,9 +16,6 @@ use std::ops::Range;
 pub use explain::compare;
 use words::Word;
 
-/// Nesting beyond this is compared as plain text.
-pub const DEEPEST: usize = 100;
-
 /// A result of an op, or a parameter of one of its regions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::compare::graph::DEEPEST;
 use crate::compare::lexer::{Class, Token, closing};
+use crate::limits::DEEPEST_CLASSIFIED;
 
 /// An op, a comment on a line of its own, or a resource section; all as indexes of tokens.
 pub struct Statement {
@@ -161,7 +161,7 @@ impl Parser<'_> {
     }
 
     fn region(&mut self, depth: usize) -> Option<Region> {
-        (depth <= DEEPEST).then_some(())?;
+        (depth <= DEEPEST_CLASSIFIED).then_some(())?;
         let open = self.at;
         self.at += 1;
         let mut blocks: Vec<Block> = Vec::new();

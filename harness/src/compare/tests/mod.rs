@@ -6,20 +6,7 @@ mod model;
 mod properties;
 mod text;
 
-use proptest::test_runner::{Config, RngSeed};
-
 use super::{Declared, classify};
-
-pub fn seeded(cases: u32) -> Config {
-    let cases = std::env::var("PROPTEST_CASES").ok().and_then(|cases| cases.parse().ok()).unwrap_or(cases);
-    Config {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        max_global_rejects: u32::MAX,
-        ..Config::default()
-    }
-}
 
 /// The kinds of difference, which must not depend on which side is which.
 #[track_caller]

@@ -1,7 +1,7 @@
 use proptest::prelude::*;
 
 use super::model::{Code, Op, are_equivalent, print, programs, visible};
-use super::{Declared, classify, seeded};
+use super::{Declared, classify};
 
 /// Swaps neighbours that do not feed each other. With `legal`, only those without a conflict.
 fn shuffle(program: &mut [Op], picks: &[usize], legal: bool) {
@@ -27,7 +27,7 @@ fn picks() -> impl Strategy<Value = Vec<usize>> {
 }
 
 proptest! {
-    #![proptest_config(seeded(400))]
+    #![proptest_config(crate::seeded::cases(400))]
 
     #[test]
     fn a_legal_reorder_is_always_equivalent(left in programs(60), picks in picks(), commuted: u64) {

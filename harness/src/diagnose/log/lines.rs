@@ -9,9 +9,8 @@ use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::wrapping::Unwrapper;
+use crate::limits::LONGEST_LOG_LINE;
 
-/// The rest of a longer line is dropped.
-const LONGEST_LINE: usize = 16 << 10;
 const SAMPLE: u64 = 256 << 10;
 const ARCHIVES: [(&[u8], &str); 5] = [
     (b"PK\x03\x04", "unzip -p"),
@@ -76,7 +75,7 @@ fn split(input: impl Read, mut visit: impl FnMut(u64, &[u8])) -> Result<u64> {
         }
         let mut start = 0;
         for end in memchr::memchr2_iter(b'\n', b'\r', buffer) {
-            let piece = &buffer[start..end.min(start + LONGEST_LINE - partial.len())];
+            let piece = &buffer[start..end.min(start + LONGEST_LOG_LINE - partial.len())];
             if !partial.is_empty() {
                 partial.extend(piece);
                 visit(number, &partial);
@@ -89,7 +88,7 @@ fn split(input: impl Read, mut visit: impl FnMut(u64, &[u8])) -> Result<u64> {
             start = end + 1;
         }
         let length = buffer.len();
-        partial.extend(&buffer[start..length.min(start + LONGEST_LINE - partial.len())]);
+        partial.extend(&buffer[start..length.min(start + LONGEST_LOG_LINE - partial.len())]);
         input.consume(length);
     }
     if partial.is_empty() {
@@ -161,6 +160,6 @@ mod tests {
     #[test]
     fn an_endless_line_is_cut_and_the_next_is_whole() {
         let read = lines(&[&vec![b'x'; 3 << 20][..], b"\nnext\n"].concat());
-        assert_eq!((read[0].1.len(), read[1].1.as_str(), read.len()), (LONGEST_LINE, "next", 2));
+        assert_eq!((read[0].1.len(), read[1].1.as_str(), read.len()), (LONGEST_LOG_LINE, "next", 2));
     }
 }

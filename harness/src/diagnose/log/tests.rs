@@ -113,7 +113,7 @@ fn findings_are_bounded_and_notes_do_not_crowd_out_an_error() {
 }
 
 proptest::proptest! {
-    #![proptest_config(proptest::test_runner::Config { rng_seed: proptest::test_runner::RngSeed::Fixed(4), failure_persistence: None, ..Default::default() })]
+    #![proptest_config(crate::seeded::cases(256))]
 
     #[test]
     fn no_mixture_of_pieces_of_logs_panics(picks in proptest::collection::vec((0..10_000usize, 0..200usize), 0..40)) {

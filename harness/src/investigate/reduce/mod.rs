@@ -162,3 +162,17 @@ impl<'a, 'l, 'e> Reducer<'a, 'l, 'e> {
 fn is_op(line: &str) -> bool {
     pattern!(r#"^\s*(%[^="]+ = )?"[^"]+"\("#).is_match(line)
 }
+
+/// Reduces `text` a little with no tool, taking some offers by their length.
+#[cfg(feature = "internals")]
+pub fn reduce_blindly(text: &str) {
+    let oracle = |mut offers: usize| {
+        move |text: &str, _| {
+            offers = offers.checked_sub(1).ok_or(super::lab::OutOfTime)?;
+            Ok(text.len().is_multiple_of(5))
+        }
+    };
+    let _ = lines::drop_chunks(text, &mut oracle(4));
+    let _ = lines::reduce(text, &mut oracle(4));
+    let _ = Module::parse(text).map(|module| ops::reduce(module, &mut oracle(40)));
+}

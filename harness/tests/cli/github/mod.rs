@@ -49,6 +49,7 @@ fn publish(project: &Project, server: &Server, args: &[&str]) -> Ran {
 fn run_with_findings(number: usize) -> Project {
     let project = Project::with_tool(NATIVE, "pipelines: { p: 'tool reject {input}' }");
     project.run(&["--out", "../run"]).exits(1);
+    project.unseal("../run");
     let mut run: Value = serde_json::from_str(&project.read("../run/run.json")).unwrap();
     let copy = |index: usize| {
         let word: String = index.to_string().bytes().map(|digit| char::from(digit + 49)).collect();

@@ -1,7 +1,9 @@
 //! Temporary projects, and what samebits says about them.
 
+pub mod apt;
 mod ran;
 pub mod rust;
+pub mod sabotage;
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -73,6 +75,12 @@ impl Project {
 
     pub fn read(&self, file: &str) -> String {
         fs::read_to_string(self.root.join(file)).unwrap()
+    }
+
+    /// Takes the checksum from the run in `folder`, so that a test can make another run of it.
+    pub fn unseal(&self, folder: &str) {
+        let file = format!("{folder}/run.json");
+        self.write(&file, self.read(&file).rsplit_once(",\"checksum\"").unwrap().0.to_owned() + "}");
     }
 
     /// The files below `folder`, relative to it.

@@ -1,5 +1,23 @@
 # Programs that do not start: QEMU, the loader, the shell and Python.
 
+- pattern: '\^M: bad interpreter|\\r[''’]: (?:No such file or directory|command not found)'
+  means: may-have-stopped
+  kind: build
+  name: line endings
+  says: a script has CRLF line endings
+  fix: save it with LF, and give it `eol=lf` in .gitattributes
+  samples:
+    - { finds: [error build line endings], log: "bash: ./build.sh: /bin/sh^M: bad interpreter: No such file or directory" }
+    - { finds: [error build line endings], log: "/usr/bin/env: 'bash\\r': No such file or directory" }
+    - { finds: [error build line endings], log: "build.sh: line 2: $'\\r': command not found" }
+
+- pattern: '(?<name>[\w.+-]+): cannot execute: required file not found'
+  means: may-have-stopped
+  kind: build
+  says: "{name} cannot start: its interpreter or loader is missing, or it is a script with CRLF line endings"
+  samples:
+    - { finds: [error build build.sh], log: "bash: line 1: ./build.sh: cannot execute: required file not found" }
+
 - pattern: "(?<qemu>qemu-[\\w-]+): Could not open '(?<path>(?:[^']*/)?(?<name>[^'/]+))'|^(?<path2>/lib\\S*/(?<name2>ld[\\w.-]*\\.so[.\\d]*)): No such file"
   kind: emulator
   at_run_time: true

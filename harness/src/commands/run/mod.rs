@@ -1,30 +1,32 @@
 //! `samebits run`: select, prepare, execute, record, judge.
 
-use std::collections::HashSet;
+mod records;
+
 use std::num::NonZeroU64;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use indexmap::IndexMap;
 
-use super::select::{Selected, outline, select};
+use super::select::{Selected, outline, remember_failures, select};
 use crate::cases::{self, Case};
 use crate::cli::RunOptions;
 use crate::config::Config;
-use crate::execute::{Event, Executor, Expected, FEWEST_WARM_CASES, Repeats, Role, Trial};
-use crate::finding::{Kind, RunFinding, Status};
+use crate::execute::{Executor, FEWEST_WARM_CASES, Repeats};
+use crate::finding::{Kind, RunFinding};
 use crate::golden::Goldens;
 use crate::investigate::{self, Brief, Scope};
 use crate::judge::{Report, judge};
 use crate::prepare::{Prepared, Request, prepare};
 use crate::provision::cache::Cache;
-use crate::record::folder::{Project, RunFolder};
-use crate::record::{CaseRecord, Digest, FORMAT, Outcome, Rerun, Run, Selection, Store, Variation, origin};
-use crate::report::progress::{Progress, announce};
+use crate::record::folder::RunFolder;
+use crate::record::project::Project;
+use crate::record::{CaseRecord, Digest, FORMAT, Run, Selection, origin};
+use crate::report::progress::announce;
 use crate::system::files::text_of;
 use crate::system::process::interrupted;
 use crate::text::count;
+use records::{execute, new_record};
 
 pub fn command(config: Option<&Path>, options: &RunOptions, why: Option<NonZeroU64>) -> Result<Report> {
     let config = Config::load(config)?;
@@ -36,9 +38,10 @@ pub fn command(config: Option<&Path>, options: &RunOptions, why: Option<NonZeroU
     });
     let (run, folder) = record(&config, &cache, cases::discover(&config)?, options, brief.as_ref())?;
     let report = judge(&run, &folder.store)?;
-    remember_failures(&Project::of(&cache, &config)?, &report)?;
+    let remembered = Project::of(&cache, &config).and_then(|project| remember_failures(&project, &report));
+    remembered.unwrap_or_else(|error| announce("Note", &format!("--failed will not know of this run: {error:#}")));
     // A shard is no run of its own, and an interrupted one says nothing of its commit.
-    if !run.is_a_shard() && !interrupted() {
+    if !run.is_a_shard() && !interrupted() && folder.is_finished() {
         super::history::record(&config, &cache, &folder, run, &report);
     }
     Ok(report)
@@ -139,8 +142,13 @@ pub fn record(
         // The results stand, however that went.
         explained.unwrap_or_else(|error| announce("Note", &format!("nothing was investigated: {error:#}")));
     }
-    folder.finish(&run)?;
-    announce("Recorded", &format!("{} in {:.1} s", folder.path.display(), clock.elapsed().as_secs_f64()));
+    match folder.finish(&run) {
+        Ok(()) => announce("Recorded", &format!("{} in {:.1} s", folder.path.display(), clock.elapsed().as_secs_f64())),
+        // What it found is still worth showing.
+        Err(error) => {
+            run.findings.push(RunFinding::error(Kind::Harness, "run", format!("the run was not recorded: {error:#}")))
+        }
+    }
     Ok((run, folder))
 }
 
@@ -159,100 +167,4 @@ fn select_with_tools<'a>(
         prepared.find_more_helpers(request)?;
     }
     Ok(selected)
-}
-
-fn new_record(case: &Case<'_>, goldens: Option<&Goldens>, store: &Store) -> Result<CaseRecord> {
-    Ok(CaseRecord {
-        id: case.id.clone(),
-        file: case.file.clone(),
-        is_pipeline: case.is_pipeline(),
-        pass: case.pass().map(str::to_owned),
-        timeout_seconds: case.timeout.as_secs_f64(),
-        outcomes: IndexMap::new(),
-        reruns: Default::default(),
-        differs_only_when_merged: false,
-        explanations: Vec::new(),
-        goldens: goldens.filter(|_| case.is_pipeline()).map(|goldens| goldens.record(&case.id, store)).transpose()?,
-    })
-}
-
-/// Fills in `records`, and returns what it found of the run as a whole.
-fn execute(
-    mut executor: Executor<'_>,
-    config: &Config,
-    cache: &Cache,
-    repeats: Repeats,
-    prepared: &Prepared<'_>,
-    records: &mut [CaseRecord],
-) -> Result<Vec<RunFinding>> {
-    let known: HashSet<&String> = config.policy.known.iter().map(|known| &known.case).collect();
-    let expected = records.iter().map(|record| Expected {
-        id: record.id.clone(),
-        goldens: record.goldens.iter().flatten().map(|golden| golden.sha256).collect(),
-        is_known: known.contains(&record.id),
-    });
-    let (mut progress, mut findings, mut warm) = (Progress::new(), Vec::new(), 0);
-    executor.run_all(cache, repeats, expected.collect(), &mut |event| match event {
-        Event::Planned { jobs } => progress.planned(jobs),
-        Event::Found(finding) => findings.push(*finding),
-        Event::Finished { job, outcome, role } => {
-            let (record, target) = (&mut records[job.case], &prepared.ready[job.target].target.name);
-            warm += usize::from(!outcome.warm.is_empty());
-            let is_news = role == Role::First && outcome.warm.is_empty() && outcome.rejection.is_none();
-            progress.finished(&record.id, target, is_news.then_some(outcome.result));
-            match role {
-                Role::First => drop(record.outcomes.insert(target.clone(), *outcome)),
-                Role::Rerun => add_rerun(record, target, job.trial, outcome),
-            }
-        }
-    })?;
-    drop(progress);
-    let position = |name: &String| prepared.records.iter().position(|target| target.name == *name);
-    for record in &mut *records {
-        record.outcomes.sort_by_cached_key(|target, _| position(target));
-        record.reruns.values_mut().for_each(|reruns| reruns.sort_by_key(|rerun| rerun.variation));
-    }
-    let outcomes = records.iter().flat_map(|record| record.outcomes.values());
-    let checked = warm - outcomes.filter(|outcome| !outcome.warm.is_empty()).count();
-    if checked > 0 {
-        announce("Checked", &format!("{checked} of {} by running them cold", count(warm, "warm result")));
-    }
-    Ok(findings)
-}
-
-fn add_rerun(record: &mut CaseRecord, target: &str, trial: Trial, outcome: Box<Outcome>) {
-    let variation = match trial {
-        Trial::Shaken(variation) => Some(variation),
-        Trial::MovedHeap | Trial::Shifted(_) | Trial::Layout(_) => Some(Variation::HeapLayout),
-        Trial::First | Trial::Cold { .. } | Trial::Again | Trial::Traced => None,
-    };
-    let differently =
-        record.outcomes.get(target).is_some_and(|first| first.sha256 != outcome.sha256).then_some(outcome);
-    let rerun = Rerun { variation, is_shaken: matches!(trial, Trial::Shaken(_)), differently };
-    record.reruns.entry(target.to_owned()).or_default().push(rerun);
-}
-
-/// A case leaves the list when it passes on all the targets with which it failed.
-fn remember_failures(project: &Project, report: &Report) -> Result<()> {
-    let mut failed = project.failed().unwrap_or_default();
-    for case in &report.cases {
-        if case.is_undecided() || case.has(Status::Failing) {
-            let undecided = case.targets.iter().filter(|(_, on)| on.result.is_undecided()).map(|(target, _)| target);
-            let involved = case
-                .findings
-                .iter()
-                .flat_map(|each| each.targets.iter().chain(each.groups.iter().filter_map(|group| group.first())));
-            let targets = failed.entry(case.id.clone()).or_default();
-            targets.extend(involved.chain(undecided).cloned());
-            targets.sort();
-            targets.dedup();
-        } else if !report.partial
-            || failed
-                .get(&case.id)
-                .is_some_and(|targets| targets.iter().all(|target| case.targets.contains_key(target)))
-        {
-            failed.remove(&case.id);
-        }
-    }
-    project.remember_failed(&failed)
 }

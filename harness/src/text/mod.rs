@@ -1,5 +1,7 @@
 //! Wording and escaping for text that people read.
 
+pub mod saved;
+
 use std::borrow::Cow;
 
 /// `1 case`, `2 cases`.
@@ -29,6 +31,12 @@ pub fn suggest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str> + C
         Some(candidate) => format!("did you mean `{candidate}`?"),
         None => format!("choose from: {}", list(candidates)),
     }
+}
+
+/// Whether it can name a target, a tool or a pipeline, and so be part of ids and paths.
+pub fn is_name(text: &str) -> bool {
+    // Counting in the pattern would make it the slowest part of starting up.
+    pattern!(r"^\w[\w.+-]*$").is_match(text) && text.chars().count() <= 100
 }
 
 /// `word` as one argument of a shell command.

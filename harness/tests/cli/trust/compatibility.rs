@@ -1,0 +1,143 @@
+//! What users have stored, and what their scripts call and read. The files in `fixtures/stored` are never
+//! made again: a new format adds a folder. A snapshot may only gain lines.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::shell;
+use crate::support::{Project, REPOSITORY};
+
+fn stored() -> Project {
+    let project = Project::empty();
+    shell(&project, &[], &format!("cp -r '{REPOSITORY}'/harness/tests/cli/fixtures/stored/format-1/. ..")).exits(0);
+    project
+}
+
+/// Whether `now` has all that `then` had. Wording may improve, and fields may be added.
+fn keeps(then: &Value, now: &Value) -> bool {
+    match (then, now) {
+        (Value::Object(then), _) => then.iter().all(|(key, then)| match key.as_str() {
+            "message" | "cause" | "fix" | "signature" => now[key].is_string(),
+            _ => keeps(then, &now[key]),
+        }),
+        (Value::Array(then), Value::Array(now)) => {
+            then.len() == now.len() && then.iter().zip(now).all(|(then, now)| keeps(then, now))
+        }
+        _ => then == now,
+    }
+}
+
+#[track_caller]
+fn assert_prints(project: &Project, line: &str, status: i32, file: &str) {
+    let ran = project.samebits(&Vec::from_iter(line.split(' '))).exits(status);
+    assert!(keeps(&serde_json::from_str(&project.read(file)).unwrap(), &ran.json()), "{line}: {ran}");
+}
+
+#[test]
+fn a_stored_configuration_and_its_goldens_still_pass() {
+    let project = stored();
+    let ran = project.run(&["pinned"]).exits(0);
+    assert_eq!((ran.ids().len(), ran.findings("pinned-word")), (4, vec!["byte-order s390x known".to_owned()]));
+    project.samebits(&["bless", "pinned"]).exits(0).says("0 added, 0 changed, 0 removed, 5 unchanged");
+}
+
+#[test]
+fn stored_runs_give_their_reports() {
+    let project = stored();
+    for run in ["run", "run-without-checksum"] {
+        let expected = format!("../{run}.report.json");
+        assert_prints(&project, &format!("report ../{run} --json"), 1, &expected);
+        assert_prints(&project, &format!("merge ../{run} --out ../{run}-merged --json"), 1, &expected);
+        project.samebits(&["history", "import", &format!("../{run}")]).exits(0).says("Imported");
+        project.samebits(&["github", "publish", &format!("../{run}"), "--dry-run"]).exits(0).says("byte-order");
+    }
+}
+
+#[test]
+fn a_stored_history_opens_whole_and_takes_a_new_run() {
+    let project = stored();
+    assert_prints(&project, "history list --history ../history --json", 0, "../history.list.json");
+    assert_prints(&project, "compare main~1 main --history ../history --json", 1, "../history.compare.json");
+    for run in std::fs::read_dir(project.outside("history/runs")).unwrap() {
+        project.samebits(&["report", run.unwrap().path().to_str().unwrap()]).exits(1).says("byte-order");
+    }
+    project.samebits(&["history", "import", "../run-without-checksum", "--history", "../history"]).exits(0);
+    project.samebits(&["dashboard", "--history", "../history", "--export", "../site"]).exits(0).never_says("left out");
+    assert_eq!(project.files("../site").iter().filter(|page| page.starts_with("run-")).count(), 3);
+}
+
+/// Each command with its usage and options, and their values and defaults.
+pub fn command_line(words: &[&str]) -> Vec<(String, Vec<String>)> {
+    let output = Project::empty().command(&[words, &["-h"]].concat()).env("COLUMNS", "1000").output().unwrap();
+    let help = String::from_utf8(output.stdout).unwrap();
+    let (mut own, mut inner, mut section) = (Vec::new(), Vec::new(), "");
+    for line in help.lines().filter(|line| !line.is_empty()) {
+        let (name, about) = line.trim().split_once("  ").unwrap_or((line.trim(), ""));
+        let notes = about.find("[default").or(about.find("[possible")).map_or("", |start| &about[start..]);
+        match section {
+            _ if !line.starts_with(' ') => section = line,
+            "Commands:" if name != "help" => inner.extend(command_line(&[words, &[name]].concat())),
+            "Arguments:" | "Options:" => own.push(format!("{name} {notes}").trim_end().to_owned()),
+            _ => {}
+        }
+    }
+    std::iter::once((words.join(" "), own)).chain(inner).collect()
+}
+
+#[test]
+fn the_command_line_is_as_it_was() {
+    let lines = |(command, options): (String, Vec<String>)| {
+        options.into_iter().map(move |option| format!("{} {option}\n", format!("samebits {command}").trim_end()))
+    };
+    insta::assert_snapshot!("command-line", command_line(&[]).into_iter().flat_map(lines).collect::<String>());
+}
+
+fn shape(value: &Value, path: String, lines: &mut BTreeSet<String>) {
+    match value {
+        Value::Object(fields) => fields.iter().for_each(|(key, field)| {
+            let is_a_name = [".targets", ".packages", ".counts"].iter().any(|map| path.ends_with(map));
+            shape(field, format!("{path}.{}", if is_a_name { "NAME" } else { key }), lines)
+        }),
+        Value::Array(items) => {
+            lines.extend(items.is_empty().then(|| format!("{path}[]\n")));
+            items.iter().for_each(|item| shape(item, format!("{path}[]"), lines))
+        }
+        Value::String(word)
+            if ["kind", "kinds[]", "status", "result", "verdict", "severity", "trend"]
+                .iter()
+                .any(|key| path.ends_with(key)) =>
+        {
+            _ = lines.insert(format!("{path} = {word}\n"))
+        }
+        Value::String(_) => _ = lines.insert(format!("{path}: string\n")),
+        Value::Number(_) => _ = lines.insert(format!("{path}: number\n")),
+        Value::Bool(_) => _ = lines.insert(format!("{path}: boolean\n")),
+        Value::Null => _ = lines.insert(format!("{path}: null\n")),
+    }
+}
+
+#[test]
+fn the_json_is_as_it_was() {
+    let (project, mut lines) = (stored(), BTreeSet::new());
+    project.write("a.mlir", "%a = x.y\n%b = x.z\n").write("b.mlir", "%b = x.z\n%a = x.y\n");
+    project.write(
+        "log",
+        "FAIL: T :: a.mlir (1 of 1)\n/bin/sh: 1: FileCheck: not found\n\nTesting Time: 1s\n  Failed: 1\n",
+    );
+    for line in [
+        "run",
+        "run -c absent.yaml",
+        "list",
+        "doctor",
+        "why changing",
+        "diff a.mlir b.mlir",
+        "explain log",
+        "history list --history ../history",
+        "compare main~1 main --history ../history",
+    ] {
+        let words = Vec::from_iter(line.split(' ').chain(["--json"]));
+        shape(&project.samebits(&words).json(), format!("{} ", words[0]), &mut lines);
+    }
+    insta::assert_snapshot!("json", lines.into_iter().collect::<String>());
+}

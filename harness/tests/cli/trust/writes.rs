@@ -1,0 +1,169 @@
+//! Commands that are killed, or find the disk full, at each of their writes in turn.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::with_cat;
+use crate::support::sabotage::{Fault, sabotage};
+use crate::support::{Project, Ran, apt, sha256};
+
+/// Each attempt has a new project. There must be at least `fewest` writes below `watched`, which is beside it.
+fn at_every_write(
+    make: impl Fn() -> Project + Sync,
+    args: &[&str],
+    (watched, fewest): (&str, usize),
+    check: impl Fn(&Project, &Ran) + Sync,
+) {
+    let attempt = |victim, fault| {
+        let project = make();
+        let (ran, struck) = sabotage(project.command(args), &project.outside(watched), victim, fault);
+        let Some(file) = struck else { return false };
+        let checked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            assert!(fault == Fault::Kill || matches!(ran.status, Some(0..=2)) && !ran.stderr.contains("panicked"));
+            check(&project, &ran);
+        }));
+        assert!(checked.is_ok(), "after {fault:?} at write {victim}, to {}: {ran}", file.display());
+        true
+    };
+    for fault in [Fault::Kill, Fault::Fail, Fault::Fill] {
+        let (next, struck) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        // Many at once, because a run waits a second before it confirms a finding.
+        std::thread::scope(|scope| {
+            for _ in 0..6 {
+                scope.spawn(|| {
+                    while attempt(next.fetch_add(1, Ordering::Relaxed), fault) {
+                        struck.fetch_add(1, Ordering::Relaxed);
+                    }
+                });
+            }
+        });
+        let struck = struck.into_inner();
+        println!("{args:?}: {fault:?} at {struck} writes");
+        assert!(struck >= fewest, "only {struck} writes were seen");
+    }
+}
+
+const ONCE: [&str; 2] = ["--repeat", "1"];
+const COPY: &str = "pipelines: { p: 'cat {input}' }\nhistory: { record: false }";
+
+#[test]
+fn bless_leaves_each_golden_old_or_new() {
+    let make = || {
+        let project = with_cat(&format!("{COPY}\ngolden: golden"));
+        project.write("in/added.txt", "added\n").write("in/same.txt", "same\n");
+        for (file, text) in [("a.txt", "old\n"), ("same.txt", "same\n"), ("orphan/b.txt", "orphan\n")] {
+            project.write(&format!("golden/p/in/{file}.golden"), text);
+        }
+        project
+    };
+    let bless = [&["bless"][..], &ONCE].concat();
+    at_every_write(make, &bless, ("project/golden", 10), |project, ran| {
+        let golden = |file: &str| std::fs::read_to_string(project.root.join(format!("golden/p/in/{file}.golden"))).ok();
+        let all = || ["a.txt", "added.txt", "same.txt", "orphan/b.txt"].map(golden);
+        let old = [Some("old\n"), None, Some("same\n"), Some("orphan\n")].map(|text| text.map(str::to_owned));
+        let new = [Some("alpha\n"), Some("added\n"), Some("same\n"), None].map(|text| text.map(str::to_owned));
+        assert!(all().iter().enumerate().all(|(at, text)| [&old[at], &new[at]].contains(&text)), "{:?}", all());
+        assert!(ran.status != Some(0) || all() == new);
+        project.samebits(&bless).exits(0);
+        assert_eq!((all(), project.files("golden").len()), (new, 3));
+    });
+}
+
+#[test]
+fn a_case_whose_scratch_folder_fails_never_passes_by_it() {
+    let make = || {
+        let project = with_cat("suites: { t: { path: test } }\nhistory: { record: false }");
+        // Were a write to fail unnoticed, `!` would succeed.
+        project.write("test/negated.test", "XFAIL: *\nRUN: cat %S/../in/a.txt > %t\nRUN: ! cat %t | grep alpha");
+        project
+    };
+    let expected = make().run(&ONCE).exits(0).hash("t::", "x86_64");
+    at_every_write(make, &[&["run", "--json"][..], &ONCE].concat(), ("tmp", 20), |project, ran| match ran.status {
+        Some(0) => assert_eq!((ran.results("t::"), &ran.hash("t::", "x86_64")), ("xfail".into(), &expected)),
+        Some(_) => assert_eq!(ran.json()["verdict"], "incomplete"),
+        None => assert_eq!(project.files("../tmp"), [""; 0]),
+    });
+}
+
+#[test]
+fn a_run_folder_is_whole_or_is_no_run_and_can_be_used_again() {
+    let run = [&["run", "--json", "--out", "../out"][..], &ONCE].concat();
+    at_every_write(|| with_cat(COPY), &run, ("out", 10), |project, ran| check_out(project, ran, &run));
+}
+
+/// `../out` has the whole passing run, or a run that says it is incomplete, or else `again` makes it.
+fn check_out(project: &Project, ran: &Ran, again: &[&str]) {
+    let mut report = project.samebits(&["report", "../out", "--json"]);
+    if !project.outside("out/run.json").exists() {
+        assert_ne!(ran.status, Some(0));
+        report.exits(2).says("out is not a finished run");
+        project.samebits(again).exits(0);
+        report = project.samebits(&["report", "../out", "--json"]);
+    }
+    match report.status {
+        Some(0) => assert_eq!(report.hash("p", "x86_64"), sha256("alpha\n")),
+        _ => assert_eq!((report.exits(2).says("No space left").status), ran.status),
+    }
+}
+
+#[test]
+fn merge_writes_a_whole_run_or_none_and_never_harms_a_piece() {
+    let pieces = with_cat(COPY);
+    pieces.write("in/b.txt", "beta\n");
+    let folders = [1, 2].map(|shard| pieces.outside(&format!("piece-{shard}")).display().to_string());
+    for (shard, folder) in ["1/2", "2/2"].iter().zip(&folders) {
+        pieces.run(&["--repeat", "1", "--shard", shard, "--out", folder]).exits(0);
+        std::fs::write(format!("{folder}/logs/build.log"), "a log\n").unwrap();
+    }
+    let merge = ["merge", &folders[0], &folders[1], "--out", "../out"];
+    at_every_write(Project::empty, &merge, ("", 15), |project, ran| check_out(project, ran, &merge));
+}
+
+#[test]
+fn the_history_has_the_old_run_or_the_new_one_whole() {
+    let run = [&["run", "--json"][..], &ONCE].concat();
+    let make = || {
+        let project = with_cat("pipelines: { p: 'cat {input}' }\nhistory: { keep: 1 }");
+        project.samebits(&run).exits(0);
+        project.write("in/a.txt", "changed\n");
+        project
+    };
+    at_every_write(make, &run, ("cache", 40), |project, _| {
+        let listed = project.samebits(&["history", "list", "--json"]).exits(0).never_says("left out").json();
+        let runs = listed["runs"].as_array().unwrap();
+        assert!(!runs.is_empty());
+        for id in runs.iter().map(|run| run["id"].as_str().unwrap()) {
+            let folder = project.cached("projects", "project").join("history/runs").join(id);
+            project.samebits(&["report", folder.to_str().unwrap()]).never_says("damaged").never_says("cannot read");
+        }
+        let ran = project.samebits(&run).exits(0).says("to see this run").never_says("Note");
+        assert_eq!(ran.hash("p", "x86_64"), sha256("changed\n"));
+    });
+}
+
+#[test]
+fn a_sysroot_and_a_build_are_whole_or_are_made_again() {
+    let mut repository = Project::empty();
+    apt::offer(&mut repository, &[("tiny", 7, String::new())]);
+    let fetching = || {
+        let mut project = with_cat(&format!("{COPY}\npackages: [tiny]").replace("{input}", "{sysroot}/version"));
+        project.write_script("show", "exec /bin/cat \"$@\"");
+        project.edit("samebits.yaml", "/bin/cat", "show");
+        project.set_env("APT_CONFIG", repository.outside("apt.conf"));
+        project
+    };
+    let building = || {
+        let script = "echo '#!/bin/sh' > $BUILD_DIR/cat; echo 'echo 7' >> $BUILD_DIR/cat; chmod +x $BUILD_DIR/cat";
+        let project = with_cat(&format!("{COPY}\nbuild: {{ script: \"{script}\", inputs: [in/a.txt] }}"));
+        project.edit("samebits.yaml", "/bin/cat", "'{build}/cat'");
+        project
+    };
+    let run = [&["run", "--json"][..], &ONCE].concat();
+    let check = |project: &Project, ran: &Ran| {
+        assert!(ran.status != Some(0) || ran.hash("p", "x86_64") == sha256("7\n"));
+        assert_ne!(ran.status, Some(1));
+        assert_eq!(project.samebits(&run).exits(0).hash("p", "x86_64"), sha256("7\n"));
+    };
+    at_every_write(fetching, &run, ("cache/sysroots", 10), check);
+    at_every_write(fetching, &run, ("cache/downloads", 30), check);
+    at_every_write(building, &run, ("cache/builds", 15), check);
+}

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::collections::HashSet;
 
 use anyhow::{Context, Result};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::client::{Api, Method, Refusal};
@@ -90,9 +91,7 @@ impl Upload<'_> {
     }
 
     fn all_of_its_name(&self, api: &mut dyn Api) -> Result<Vec<Value>> {
-        let encode =
-            |byte: u8| if byte.is_ascii_alphanumeric() { char::from(byte).to_string() } else { format!("%{byte:02X}") };
-        let name: String = self.check.name.bytes().map(encode).collect();
+        let name = utf8_percent_encode(&self.check.name, NON_ALPHANUMERIC);
         let route = self.route(&format!("commits/{}/check-runs?check_name={name}&filter=all&", self.destination.sha));
         let runs = pages(api, &route, |reply| &reply["check_runs"], MOST_PAGES)?;
         Ok(runs.into_iter().filter(|run| run["name"] == self.check.name.as_str()).collect())

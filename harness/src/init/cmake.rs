@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 const DEEPEST: usize = 32;
 /// Stands for the top source folder.
 const TOP: &str = "{source}";
+const BUILD_FOLDER: &str = "CMAKE_CURRENT_BINARY_DIR";
 
 #[derive(Default)]
 pub struct Outline {
@@ -65,7 +66,7 @@ pub fn read(root: &Path) -> Outline {
     for name in ["CMAKE_SOURCE_DIR", "PROJECT_SOURCE_DIR"] {
         reader.variables.insert(name.into(), TOP.into());
     }
-    reader.folder(Path::new(""), 0);
+    reader.folder(Path::new(""), "{build}".into(), 0);
     reader.outline
 }
 
@@ -73,18 +74,30 @@ fn turns_tests_on(option: &str) -> bool {
     pattern!("_TEST(S|ING)?$").is_match(option) && !pattern!("(^|_)(SKIP|DISABLE|NO|WITHOUT|EXCLUDE)_").is_match(option)
 }
 
+/// Another project's programs are not under test.
+fn is_foreign(folder: &str) -> bool {
+    pattern!(r"(?i)^/|\.\.|(^|/)(third[-_]?party|extern(als?)?|vendor|llvm-project)(/|$)").is_match(folder)
+}
+
 impl Reader {
-    fn folder(&mut self, folder: &Path, depth: usize) {
+    fn folder(&mut self, folder: &Path, build_folder: String, depth: usize) {
         let text = std::fs::read(self.root.join(folder).join("CMakeLists.txt")).unwrap_or_default();
         let (open, variables) = (self.branches.len(), self.variables.clone());
+        self.variables.insert(BUILD_FOLDER.into(), build_folder);
         self.run(&calls(&String::from_utf8_lossy(&text)), folder, depth);
         self.branches.truncate(open);
         self.variables = variables;
     }
 
-    fn expand(&self, word: &str, folder: &Path) -> String {
+    /// A relative path of an output is below the current build folder.
+    fn output(&self, path: &str) -> String {
+        let is_rooted = path.starts_with("{build}") || path.starts_with(['/', '$']) || path.starts_with(TOP);
+        let whole = if is_rooted { path.to_owned() } else { format!("{}/{path}", self.variables[BUILD_FOLDER]) };
+        Path::new(&whole).components().collect::<PathBuf>().to_string_lossy().into_owned()
+    }
+
+    fn expand(&self, word: &str) -> String {
         let value = |found: &regex::Captures<'_>| match &found[1] {
-            "CMAKE_CURRENT_BINARY_DIR" => format!("{{build}}/{}", folder.display()),
             "CMAKE_CURRENT_SOURCE_DIR" | "CMAKE_CURRENT_LIST_DIR" => ".".into(),
             name => self.variables.get(name).cloned().unwrap_or_else(|| found[0].to_owned()),
         };
@@ -96,7 +109,7 @@ impl Reader {
             && depth < DEEPEST
         {
             calls = rest;
-            let words: Vec<String> = call.words.iter().map(|word| self.expand(word, folder)).collect();
+            let words: Vec<String> = call.words.iter().map(|word| self.expand(word)).collect();
             if !["foreach", "function", "macro"].contains(&call.name.as_str()) {
                 self.call(&call.name, &words, folder, depth);
                 continue;
@@ -126,7 +139,13 @@ impl Reader {
             ("elseif", _) => _ = self.branches.last_mut().map(Option::take),
             ("else", _) => _ = self.branches.last_mut().map(|branch| *branch = branch.map(|holds| !holds)),
             ("endif", _) => _ = self.branches.pop(),
-            ("project", [project, ..]) => _ = self.variables.insert("PROJECT_NAME".into(), project.clone()),
+            ("project", [project, ..]) => {
+                self.variables.insert("PROJECT_NAME".into(), project.clone());
+                for prefix in ["PROJECT", project] {
+                    self.variables.insert(format!("{prefix}_BINARY_DIR"), self.output(""));
+                    self.variables.insert(format!("{prefix}_SOURCE_DIR"), format!("{TOP}/{}", folder.display()));
+                }
+            }
             ("option", [option, rest @ ..]) => {
                 _ = self.variables.entry(option.clone()).or_insert(rest.get(1).map_or("OFF".into(), Clone::clone));
             }
@@ -139,21 +158,28 @@ impl Reader {
                     rest.first().and_then(|range| range.rsplit("...").next()?.split('.').next()?.parse().ok());
                 self.outline.packages.push((package.clone(), version));
             }
-            ("add_subdirectory", [child, ..]) => match child.strip_prefix(TOP) {
-                Some(below) => self.subfolder(Path::new(""), below.trim_start_matches('/'), depth + DEEPEST / 3),
-                None => self.subfolder(folder, child, depth),
-            },
+            ("add_subdirectory", [child, rest @ ..]) => {
+                let chosen = rest.first().filter(|word| !["EXCLUDE_FROM_ALL", "SYSTEM"].contains(&word.as_str()));
+                let (from, below, depth) = match child.strip_prefix(TOP) {
+                    Some(below) => (Path::new(""), below.trim_start_matches('/'), depth + DEEPEST / 3),
+                    None => (folder, child.as_str(), depth),
+                };
+                let path: PathBuf = from.join(below.trim_start_matches("./")).components().collect();
+                let own = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy();
+                let build_folder = self.output(chosen.map_or(&own, |word| word));
+                if !is_foreign(below) && below != "." && path != from {
+                    self.folder(&path, build_folder, depth + 1);
+                }
+            }
             ("set_target_properties", [target, rest @ ..]) | ("set_property", [_, target, rest @ ..]) => {
                 let renamed = rest.iter().skip_while(|word| *word != "OUTPUT_NAME").nth(1);
                 let program = self.outline.programs.iter_mut().find(|program| program.name == *target);
                 program.zip(renamed).into_iter().for_each(|(program, name)| program.name.clone_from(name));
             }
             ("configure_lit_site_cfg" | "configure_file", [_, output, ..]) => {
-                let site = pattern!(r"^(\{build\})?(.*?)/*lit\.site\.cfg(?:\.py)?$").captures(output);
-                let below = site.map(|site| if site.get(1).is_some() { site[2].into() } else { folder.join(&site[2]) });
-                let suite =
-                    below.map(|below: PathBuf| format!("{{build}}/{}", below.to_string_lossy().trim_matches('/')));
-                self.outline.suites.extend(suite.filter(|suite| !suite.contains('$')));
+                let output = self.output(output);
+                let site = pattern!(r"^\{build\}/([^$]*?)/?lit\.site\.cfg(?:\.py)?$").captures(&output);
+                self.outline.suites.extend(site.map(|site| format!("{{build}}/{}", &site[1])));
             }
             (_, [program, rest @ ..]) if pattern!(r"^add_(\w+_)?(executable|tool)$").is_match(name) => {
                 let has = |wanted: &[&str]| rest.iter().any(|word| wanted.contains(&word.as_str()));
@@ -164,15 +190,6 @@ impl Reader {
                 }
             }
             _ => {}
-        }
-    }
-
-    fn subfolder(&mut self, folder: &Path, child: &str, depth: usize) {
-        // Another project's programs are not under test.
-        let foreign = pattern!(r"(?i)^/|\.\.|(^|/)(third[-_]?party|extern(als?)?|vendor|llvm-project)(/|$)");
-        let path: PathBuf = folder.join(child.trim_start_matches("./")).components().collect();
-        if !foreign.is_match(child) && child != "." && path != folder {
-            self.folder(&path, depth + 1);
         }
     }
 

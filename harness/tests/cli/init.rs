@@ -48,6 +48,30 @@ config.test_source_root, config.test_exec_root = '@CMAKE_SOURCE_DIR@/test', '@CM
 }
 
 #[test]
+fn a_suite_is_looked_for_where_cmake_puts_it() {
+    for (child, start, output) in [
+        ("sub", "", "lit.site.cfg.py"),
+        ("sub EXCLUDE_FROM_ALL", "", "./t/lit.site.cfg"),
+        ("sub elsewhere", "", "${CMAKE_CURRENT_BINARY_DIR}/lit.site.cfg.py"),
+        ("${PROJECT_SOURCE_DIR}/sub ${CMAKE_BINARY_DIR}/a/b", "", "t/lit.site.cfg.py"),
+        ("sub", "project(inner NONE)", "${PROJECT_BINARY_DIR}/t/lit.site.cfg.py"),
+        ("sub", "", "${top_BINARY_DIR}/lit.site.cfg.py"),
+    ] {
+        let project = Project::empty();
+        let top = format!("cmake_minimum_required(VERSION 3.20)\nproject(top NONE)\nadd_subdirectory({child})");
+        project.write("CMakeLists.txt", top).write("sub/site.in", "");
+        project.write("sub/CMakeLists.txt", format!("{start}\nconfigure_file(site.in {output})"));
+        project.samebits(&["init"]).exits(0);
+        let mut cmake = std::process::Command::new("cmake");
+        assert!(cmake.args(["-GNinja", "-B", "out"]).current_dir(&project.root).output().unwrap().status.success());
+        let site = project.files("out").into_iter().find(|file| file.contains("lit.site")).unwrap();
+        let folder = site.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let written = project.read("samebits.yaml");
+        assert!(written.contains(&format!("lit: \"{{build}}/{folder}\"")), "{site}\n{written}");
+    }
+}
+
+#[test]
 fn a_makefile_is_built_outside_its_tree() {
     let project = Project::empty();
     project.samebits(&["init"]).exits(2).says("has no CMakeLists.txt or Makefile");

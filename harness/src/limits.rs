@@ -25,6 +25,7 @@ pub const LONGEST_SCRIPT: usize = 16 << 20;
 /// Definitions in one test, and `%if`s or paths in one RUN line.
 pub const MOST_SUBSTITUTIONS: usize = 1000;
 pub const DEEPEST_CONDITION: usize = 64;
+pub const LARGEST_CONDITION_PATTERN: usize = 1 << 20;
 pub const LONGEST_LOG_LINE: usize = 16 << 10;
 
 /// `16 MiB`, for a limit.
@@ -56,7 +57,7 @@ mod tests {
             ("A build archive", &[size(LARGEST_UNPACKED)]),
             ("A test's directives", &[number(MOST_DIRECTIVES), size(LONGEST_SCRIPT), number(MOST_SUBSTITUTIONS)]),
             ("A RUN line", &[size(LONGEST_COMMAND), number(MOST_SUBSTITUTIONS)]),
-            ("Nesting in a condition", &[number(DEEPEST_CONDITION)]),
+            ("A condition", &[number(DEEPEST_CONDITION), size(LARGEST_CONDITION_PATTERN)]),
             ("A line of a log", &[size(LONGEST_LOG_LINE)]),
         ] {
             let mut rows = include_str!("../../docs/reliability.md").lines();

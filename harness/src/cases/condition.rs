@@ -1,8 +1,8 @@
 //! The boolean expressions of REQUIRES, UNSUPPORTED, XFAIL and `%if`.
 
-use regex::RegexBuilder;
+use regex::bytes::RegexBuilder;
 
-use crate::limits::DEEPEST_CONDITION;
+use crate::limits::{DEEPEST_CONDITION, LARGEST_CONDITION_PATTERN};
 use crate::text::shorten;
 
 /// Whether `expression` holds for `features`, or what is wrong with it.
@@ -78,9 +78,14 @@ impl Parser<'_> {
             None => regex::escape(&found[0]),
         };
         let whole = pattern!(r"\{\{(.+?)\}\}|.").replace_all(name, piece);
-        let regex = RegexBuilder::new(&format!("^{whole}$")).size_limit(1 << 20).build();
-        let regex = regex.map_err(|_| "a bad regular expression")?;
-        Ok(self.features.iter().any(|feature| regex.is_match(feature)))
+        // With all of Unicode, a few dozen `\w` would pass the limit.
+        let regex =
+            RegexBuilder::new(&format!("^{whole}$")).unicode(false).size_limit(LARGEST_CONDITION_PATTERN).build();
+        let regex = regex.map_err(|error| match error {
+            regex::Error::CompiledTooBig(_) => "too large a regular expression",
+            _ => "a bad regular expression",
+        })?;
+        Ok(self.features.iter().any(|feature| regex.is_match(feature.as_bytes())))
     }
 }
 
@@ -106,6 +111,7 @@ mod tests {
             ("target={{aarch64|s390x}}-{{.*}}", true),
             ("target={{s390x}}", false),
             ("target=s390x", false),
+            (r"target={{\w{1,99}}}-{{[^-]+-.*}}", true),
         ] {
             assert_eq!(check(expression), Ok(expected), "{expression}");
         }
@@ -116,5 +122,6 @@ mod tests {
         for expression in ["", "a b", "a &&", "(a", "a)", "*", "a & a", "{{(}}", &"(".repeat(100_000)] {
             assert!(check(expression).is_err(), "{expression}");
         }
+        assert!(check("{{(a{999}){999} }}").unwrap_err().contains("too large"));
     }
 }

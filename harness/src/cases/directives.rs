@@ -27,7 +27,7 @@ pub fn parse(contents: &[u8]) -> Result<Vec<Directive>, String> {
         pattern!(regex::bytes::Regex, r"(?s-u)(RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|END\.)(.*)");
     // Read as lit would, such a file has no RUN line, or one that swallows the rest.
     let has = |text: &[u8]| memchr::memmem::find(contents, text).is_some();
-    let is_all_one_line = Form::of(contents) == Some(Form::Cr) && has(b"RUN:");
+    let is_all_one_line = has(b"\r") && pattern!(regex::bytes::Regex, r"(?-u)RUN:.*\r.*\S|\r.*RUN:").is_match(contents);
     if let Some(form) = has(b"R\0U\0N\0:").then_some(Form::Utf16).or(is_all_one_line.then_some(Form::Cr)) {
         return Err(format!("it {}; save it as UTF-8 with LF", form.description()));
     }

@@ -11,12 +11,13 @@ use crate::diagnose::first_errors;
 use crate::finding::{Kind, RunFinding};
 use crate::prepare::Ready;
 use crate::system::process::ask;
+use crate::system::temporary::Temporary;
 use crate::text::{closest, command_line};
 
 /// Every pass that the tool has on this target.
 pub fn registered(passes: &Passes, ready: &Ready<'_>) -> Result<BTreeSet<String>> {
     let mut command = ready.tools[&passes.tool].command_in(&ready.env);
-    let folder = tempfile::tempdir()?;
+    let folder = Temporary::new()?;
     let answer = ask(command.args(passes.arguments()).current_dir(folder.path()))?;
     let names = parse(&answer.text, passes.listed_by.is_some());
     if answer.success && !names.is_empty() {

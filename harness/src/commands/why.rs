@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
 use super::{Status, run, show_error};
@@ -15,7 +15,6 @@ use crate::investigate::{Brief, Scope};
 use crate::judge::{Verdict, judge};
 use crate::provision::cache::Cache;
 use crate::record::Explanation;
-use crate::record::folder::RunFolder;
 use crate::record::project::Project;
 use crate::report::{self, terminal, why};
 use crate::system::files::{create_folder, write_atomically};
@@ -54,9 +53,12 @@ fn answer(config: Option<&Path>, options: WhyOptions) -> Result<(Answer, String)
     let config = Config::load(config)?;
     let cache = Cache::open()?;
     let folder = match &options.out {
-        Some(folder) => RunFolder::check_is_free(folder)
-            .and_then(|()| create_folder(folder))
-            .and(Ok(std::path::absolute(folder)?))?,
+        Some(folder) => {
+            create_folder(folder)?;
+            let is_empty = std::fs::read_dir(folder)?.next().is_none();
+            ensure!(is_empty, "{} is not an empty folder; remove it, or give --out a new one", folder.display());
+            std::path::absolute(folder)?
+        }
         None => Project::of(&cache, &config)?.new_bug_report(),
     };
     let scope = Scope::OnlyCase { folder: folder.clone(), pass: options.pass };

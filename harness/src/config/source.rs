@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use serde_saphyr::{Error as YamlError, Location, Spanned, UserMessageFormatter};
 
 use crate::limits::{self, LARGEST_CONFIGURATION};
+use crate::text::saved::false_space;
 use crate::text::suggest;
 
 const MOST_NODES: usize = LARGEST_CONFIGURATION as usize / 4;
@@ -62,9 +63,11 @@ impl Source {
         let start = offset_of(offset);
         let line_end = self.text[start..].find(['\r', '\n']).map_or(self.text.len(), |length| start + length);
         let end = offset_of(offset + length).min(line_end);
+        let hidden =
+            false_space(self.line_at(location)).map(|space| format!("this line has {space}; type a plain one"));
         let snippet = Snippet::source(&self.text).path(&self.name).annotation(AnnotationKind::Primary.span(start..end));
-        let report =
-            [Level::ERROR.no_name().primary_title(message).element(snippet).element(Level::HELP.message(help))];
+        let helps = hidden.as_deref().into_iter().chain([help]).map(|help| Level::HELP.message(help));
+        let report = [Level::ERROR.no_name().primary_title(message).element(snippet).elements(helps)];
         anyhow!(Renderer::plain().render(&report))
     }
 }
@@ -95,6 +98,10 @@ fn explain(error: &YamlError, line: &str) -> (String, String) {
                 "indent with spaces, not tabs"
             } else if pattern!(r#"[:\[,-]\s*(\*|\{\w+\})|\[[^"']*\{|:\s[^"'{\[]*:\s"#).is_match(line) {
                 "put quotes around a value that starts with `{` or `*`, or contains `: `"
+            } else if pattern!(r"^invalid [uif]\d+$").is_match(&message) {
+                return ("this has to be a number".into(), "write it in digits, without quotes or a sign".into());
+            } else if message.contains("unit value") {
+                return ("this has no value".into(), "give it one, or remove the key".into());
             } else if message.contains("sequence") {
                 "write a list, such as `[first, second]`"
             } else {

@@ -22,6 +22,7 @@ use crate::provision::host;
 use crate::require::{self, helpers, program::version_of};
 use crate::system::files::{text_of, write_unsynced};
 use crate::system::process::{ask, in_parallel, stop_if_interrupted};
+use crate::system::temporary::Temporary;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -215,7 +216,7 @@ impl Column<'_> {
 
     /// Builds a small program in each language, and runs it as a tool would be run.
     fn compilers_work(&mut self, toolchain: &Toolchain<'_>) -> Result<bool> {
-        let (folder, target) = (tempfile::tempdir()?, self.target);
+        let (folder, target) = (Temporary::new()?, self.target);
         let compilers = toolchain.write_compilers(folder.path())?.into_iter().zip([&target.cc, &target.cxx]);
         let mut all_work = true;
         for ((row, file, source), (wrapper, name)) in COMPILERS.into_iter().zip(compilers) {

@@ -3,7 +3,7 @@
 use std::fs;
 
 use anyhow::Result;
-use nix::libc::{SIGKILL, SIGXFSZ};
+use nix::libc::{SIGKILL, SIGTERM, SIGXFSZ};
 
 use super::collect::Collector;
 use super::step_files::{SYSTEM_CALLS, StepFiles, StepNote};
@@ -12,8 +12,8 @@ use crate::diagnose::obstacle;
 use crate::finding::Kind;
 use crate::launch::elf::Program;
 use crate::limits::{self, LARGEST_FILE};
-use crate::record::{Blobs, Exit, Observation, Obstacle};
-use crate::system::files::is_disk_full;
+use crate::record::{Blobs, Exit, Expects, Observation, Obstacle};
+use crate::system::files::{is_disk_full, read};
 
 /// With less than this free, a write may have failed unnoticed.
 const LEAST_ROOM: u64 = 64 << 10;
@@ -80,31 +80,38 @@ impl Collector<'_> {
     }
 
     fn lack_of_room(&self, notes: &[(StepFiles, StepNote)], observed: &Observation) -> Result<Option<Obstacle>> {
-        // A test may ask for that error.
-        let is_meant = self.script.lines.iter().any(|line| line.command.contains("/dev/full"));
-        let failed = observed.steps.iter().filter(|step| step.exit != Some(Exit::SUCCESS)).map(|step| step.stderr);
         let complaint = pattern!(regex::bytes::Regex, "No space left on device|Disk quota exceeded");
-        let mut problems = notes.iter().filter_map(|(_, note)| note.problem.as_ref()).filter(|_| !is_meant);
-        let mut is_full = is_disk_full(&self.folder.path, LEAST_ROOM)
-            || problems.any(|problem| complaint.is_match(problem.as_bytes()));
-        for errors in failed.chain([observed.stderr]).filter(|_| !is_meant) {
-            is_full |= complaint.is_match(&self.executor.store.get(errors)?);
+        let mut problems = notes.iter().filter_map(|(_, note)| note.problem.as_ref());
+        let mut has_complained = problems.any(|problem| complaint.is_match(problem.as_bytes()));
+        let failed = observed.steps.iter().filter(|step| step.exit != Some(Exit::SUCCESS)).map(|step| step.stderr);
+        for errors in failed.chain([observed.stderr]) {
+            has_complained |= complaint.is_match(&self.executor.store.get(errors)?);
         }
+        // A test may ask for that error, and a diagnostic may quote the input.
+        let is_meant = || {
+            self.script.lines.iter().any(|line| line.command.contains("/dev/full"))
+                || read(&self.executor.config.root.join(&self.case.file)).is_ok_and(|own| complaint.is_match(&own))
+        };
+        let is_full = is_disk_full(&self.folder.path, LEAST_ROOM) || (has_complained && !is_meant());
         let fix = Some("free some space, or set TMPDIR to a folder on another disk".into());
         Ok(is_full.then(|| Obstacle { fix, ..harness("the disk was full while it ran".into()) }))
     }
 
-    /// Where it fails the case anyway, it is reported as the tool's failure.
     fn killed_from_outside(&self, observed: &Observation) -> Option<Obstacle> {
-        let is_excused = self.script.expects_failure || observed.exit == Some(Exit::SUCCESS);
-        observed.steps.iter().find_map(|step| {
+        const KILLED: &str = "was killed, as happens when memory runs out";
+        // A shell gives the death of its child as a status.
+        let is_killed = |exit| exit == Exit::Signal(SIGKILL) || exit == Exit::Code(128 + SIGKILL);
+        let of_a_step = observed.steps.iter().find_map(|step| {
+            let is_excused = self.script.expects_failure || step.expects == Expects::Crash;
             let problem = match step.exit? {
                 Exit::Signal(SIGXFSZ) => format!("wrote more than {} to a file", limits::size(LARGEST_FILE)),
-                Exit::Signal(SIGKILL) if is_excused => "was killed, as happens when memory runs out".into(),
+                Exit::Signal(SIGTERM) if is_excused => "was ended by SIGTERM, which is no crash".into(),
+                exit if is_killed(exit) => KILLED.into(),
                 _ => return None,
             };
-            Some(harness(format!("`{}` {problem}", step.tool)))
-        })
+            Some(format!("`{}` {problem}", step.tool))
+        });
+        of_a_step.or(observed.exit.is_some_and(is_killed).then(|| format!("a command {KILLED}"))).map(harness)
     }
 }
 

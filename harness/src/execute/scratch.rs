@@ -7,10 +7,10 @@ use std::os::unix::process::CommandExt;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
-
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
+use nix::fcntl::{FallocateFlags, fallocate};
 
 use super::sweeper::Sweeper;
 use super::trampoline::{MANIFEST, SYMBOLIZER};
@@ -25,6 +25,7 @@ use crate::system::files::{create_folder, require_utf8};
 
 /// In the run's folder: the links that every case has.
 const MODELS: &str = "links";
+const ROOM_FOR_A_COMPLAINT: nix::libc::off_t = 4096;
 
 /// The temporary folder of a whole run.
 pub struct Scratch {
@@ -39,7 +40,7 @@ pub struct Scratch {
 impl Scratch {
     pub fn new<'a>(tools: impl Iterator<Item = &'a String>, helpers: &Helpers) -> Result<Self> {
         let sweeper = Sweeper::new()?;
-        let root = sweeper.root.clone();
+        let root = sweeper.root.path().to_owned();
         anyhow::ensure!(
             !require_utf8(&root)?.contains(':'),
             "TMPDIR contains `:`, so it cannot go on PATH; choose another"
@@ -167,7 +168,11 @@ impl CaseFolder<'_> {
         command.args(["--noprofile", "--norc"]).arg(self.path.join("script")).current_dir(&self.path);
         // Without SHELL, bash looks the user up, which may mean asking a directory server.
         command.env_clear().env("SHELL", &self.scratch.bash);
-        self.surround(command, script, ready)
+        let command = self.surround(command, script, ready)?;
+        // So that a host's program can still say that the disk is full.
+        let errors = File::options().write(true).open(self.path.join("stderr"))?;
+        let _ = fallocate(errors, FallocateFlags::FALLOC_FL_KEEP_SIZE, 0, ROOM_FOR_A_COMPLAINT);
+        Ok(command)
     }
 
     /// The command that does with no shell what `shell`'s would, if the script only calls a tool.

@@ -7,29 +7,27 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::system::descendants::end_strays;
 use crate::system::files::remove_tree;
-use crate::system::reaper::{self, Charge, Watch};
+use crate::system::temporary::Temporary;
 
 const MOST_UNSWEPT: usize = 4;
 const STRAYS_EVERY: Duration = Duration::from_secs(1);
 
 /// When it is dropped, or samebits is killed, the folder goes with all that was started in it.
 pub struct Sweeper {
-    pub root: PathBuf,
+    pub root: Temporary,
     thread: Option<(SyncSender<PathBuf>, JoinHandle<()>)>,
-    _watch: Watch,
 }
 
 impl Sweeper {
     pub fn new() -> Result<Self> {
-        let folder = tempfile::Builder::new().prefix("samebits-").tempdir();
-        let root = folder.context("cannot create a scratch folder; check TMPDIR")?.keep().canonicalize()?;
+        let root = Temporary::new()?;
         let (finished, folders) = mpsc::sync_channel(MOST_UNSWEPT);
         let thread = Some((finished, std::thread::spawn(move || sweep(&folders))));
-        Ok(Self { _watch: reaper::watch(Charge::Scratch(root.clone())), root, thread })
+        Ok(Self { root, thread })
     }
 
     pub fn take(&self, case: PathBuf) {
@@ -62,7 +60,6 @@ impl Drop for Sweeper {
             drop(finished);
             let _ = thread.join();
         }
-        end_strays(|path| path.starts_with(&self.root));
-        let _ = remove_tree(&self.root);
+        end_strays(|path| path.starts_with(self.root.path()));
     }
 }

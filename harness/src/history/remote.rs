@@ -15,13 +15,14 @@ use crate::provision::host;
 use crate::report::progress::announce;
 use crate::system::files::{create_folder, read, remove_tree};
 use crate::system::process::{first_line, run_logged};
+use crate::system::temporary::Temporary;
 
 const ATTEMPTS: u32 = 20;
 
 pub struct Remote {
     url: String,
     branch: String,
-    scratch: tempfile::TempDir,
+    scratch: Temporary,
 }
 
 impl Remote {
@@ -34,7 +35,7 @@ impl Remote {
         let url = first_line(Command::new("git").args(["remote", "get-url", "--", repository]))
             .unwrap_or_else(|| repository.into());
         let url = Path::new(&url).canonicalize().map_or(url, |path| path.display().to_string());
-        let remote = Self { url, branch, scratch: tempfile::tempdir()? };
+        let remote = Self { url, branch, scratch: Temporary::new()? };
         remote.git(&["init", "--quiet"])?;
         Ok(remote)
     }

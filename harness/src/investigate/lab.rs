@@ -16,6 +16,7 @@ use crate::judge::difference::{How, divergences};
 use crate::prepare::Ready;
 use crate::record::{Blobs, Exit, Observation, Outcome, Sign, Store, Variation};
 use crate::system::process::stop_if_interrupted;
+use crate::system::temporary::Temporary;
 
 #[derive(Debug)]
 pub struct OutOfTime;
@@ -137,7 +138,7 @@ impl Lab<'_, '_> {
 
     /// `None` if it did not end, or could not be tested.
     pub fn run(&self, replay: &Replay, side: Side) -> Result<Option<Observation>> {
-        let folder = tempfile::tempdir()?;
+        let folder = Temporary::new()?;
         // The case's own script has the variables that its suite sets.
         let own = self.executor.script_of(self.case, side.target).unwrap_or_default();
         let script = Script {

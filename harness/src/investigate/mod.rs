@@ -33,6 +33,7 @@ use crate::record::{Blobs, Explanation, Run, Store};
 use crate::report::causes;
 use crate::report::progress::announce;
 use crate::system::process::interrupted;
+use crate::system::temporary::Temporary;
 use parting::Aim;
 #[cfg(feature = "internals")]
 pub use reduce::reduce_blindly;
@@ -75,7 +76,7 @@ pub fn explain<'a>(
     }
     let deadline = Instant::now() + brief.budget.min(FOREVER);
     prepared.ready.iter_mut().for_each(upstream::add_stock_tool);
-    let scratch = tempfile::tempdir()?;
+    let scratch = Temporary::new()?;
     let store = Store::in_run(scratch.path());
     let mut executor = Executor::new(request.config, cases, &prepared.ready, &prepared.helpers, &store, request.jobs)?;
     if !brief.is_cold {

@@ -12,6 +12,7 @@ use crate::finding::{Finding, Kind};
 use crate::record::{Blobs, TestResult};
 use crate::report::progress::announce;
 use crate::system::files::{read, text_of, write_script, write_unsynced};
+use crate::system::temporary::Temporary;
 use crate::text::quote;
 
 /// Above this many lines, only the whole run of directives is tried.
@@ -35,7 +36,7 @@ pub fn patch(lab: &Lab<'_, '_>, check: &Finding, mut targets: Vec<usize>) -> Res
     let text = String::from_utf8(read(&path)?).context("the test is not UTF-8")?;
     announce("Checking", &format!("CHECK-DAG for {}:{} on every target", place.file, place.line));
     targets.sort_by_key(|target| !check.targets.contains(&lab.targets[*target].target.name));
-    let folder = tempfile::tempdir()?;
+    let folder = Temporary::new()?;
     let trial = Trials { lab, targets, copy: folder.path().join("checks"), wrapper: folder.path().join("with-copy") };
     write_wrapper(&trial.wrapper, &path, &trial.copy)?;
 

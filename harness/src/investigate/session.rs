@@ -18,6 +18,7 @@ use crate::finding::{Finding, Kind};
 use crate::prepare::{Ready, Request};
 use crate::record::{Explanation, Run, Store, TestResult, Variation};
 use crate::system::process::{ask, interrupted};
+use crate::system::temporary::Temporary;
 
 /// For an instability that nothing holds still.
 const TRIES_BY_CHANCE: u8 = 4;
@@ -138,7 +139,7 @@ impl<'s, 'e> Session<'s, 'e> {
         if self.abilities.contains_key(tool) {
             return Ok(());
         }
-        let (ready, folder) = (&self.targets[target], tempfile::tempdir()?);
+        let (ready, folder) = (&self.targets[target], Temporary::new()?);
         let invocation = ready.tools.get(tool).context("the tool is not ready")?;
         let help = ask(invocation.command_in(&ready.env).arg("--help").current_dir(folder.path()))?.text;
         let mut abilities = Abilities { passes: passes::in_help(&help), is_opt: false };

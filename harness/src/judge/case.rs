@@ -7,6 +7,7 @@ use crate::config::{DEFAULT_NAMES, Policy};
 use crate::diagnose::failure;
 use crate::finding::{Finding, Kind, Status};
 use crate::record::{Blobs, CaseRecord, Run, TargetRecord, TestResult};
+use crate::text::saved::false_space;
 use crate::text::{command_line, list};
 
 pub fn judge(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseReport> {
@@ -80,7 +81,7 @@ fn rests_on_warm_run(case: &CaseRecord, finding: &Finding) -> bool {
 fn failures(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
     let mut findings: Vec<Finding> = Vec::new();
     for (target, outcome) in &case.outcomes {
-        let finding = match (&outcome.obstacle, &outcome.observation) {
+        let mut finding = match (&outcome.obstacle, &outcome.observation) {
             (Some(obstacle), _) => Finding {
                 name: obstacle.name.clone(),
                 fix: obstacle.fix.clone(),
@@ -95,6 +96,8 @@ fn failures(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
             },
             _ => continue,
         };
+        let hidden = outcome.observation.as_ref().and_then(|observed| false_space(&observed.command));
+        finding.message.extend(hidden.map(|space| format!("; the command has {space}")));
         let index = findings.iter().position(|other| is_same_failure(other, &finding)).unwrap_or(findings.len());
         findings.extend((index == findings.len()).then_some(finding));
         findings[index].targets.push(target.clone());

@@ -13,6 +13,7 @@ use crate::finding::{Kind, RunFinding};
 use crate::provision::sysroot::Sysroot;
 use crate::system::files::{read, text_of};
 use crate::system::process::supervise;
+use crate::system::temporary::Temporary;
 
 pub struct Qemu<'a> {
     pub qemu: PathBuf,
@@ -41,7 +42,7 @@ impl Launcher for Qemu<'_> {
     }
 
     fn prove_static(&self, invocation: &Invocation) -> Result<()> {
-        let folder = tempfile::tempdir()?;
+        let folder = Temporary::new()?;
         let log = folder.path().join("log");
         let file = std::fs::File::create(&log)?;
         let mut command = invocation.command_in(&[]);

@@ -202,6 +202,7 @@ fn add_case(cases: &mut IndexMap<String, CaseRecord>, mut case: CaseRecord) {
         add_outcome(known, target, outcome, reruns);
     }
     known.explanations.append(&mut case.explanations);
+    known.saved_as = known.saved_as.or(case.saved_as);
     known.differs_only_when_merged |= case.differs_only_when_merged || known.groups().len() > ours.max(theirs).max(1);
 }
 

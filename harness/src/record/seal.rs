@@ -28,8 +28,14 @@ pub fn check_outcomes(run: &Run, blobs: &dyn Blobs) -> Result<()> {
     for case in &run.cases {
         for (target, outcome) in &case.outcomes {
             let is_sound = match (&outcome.observation, outcome.sha256) {
-                (Some(observed), Some(hash)) => transcript::hash(outcome.result, observed, blobs)? == hash,
-                _ => outcome.result.is_undecided() || outcome.result == TestResult::Unsupported,
+                (Some(observed), Some(hash)) => {
+                    // The hash tells neither of these from a pass.
+                    observed.exit.is_none() == (outcome.result == TestResult::Timeout)
+                        && (outcome.unchecked.is_none() || outcome.result == TestResult::NotRun)
+                        && transcript::hash(outcome.result, observed, blobs)? == hash
+                }
+                (None, _) if outcome.result == TestResult::Unsupported => true,
+                _ => outcome.result.is_undecided(),
             };
             ensure!(is_sound, "the result of {} on {target} does not match its outputs", case.id);
         }

@@ -13,6 +13,7 @@ use crate::provision::host;
 use crate::provision::sysroot::Sysroot;
 use crate::system::files::write_unsynced;
 use crate::system::process::ask;
+use crate::system::temporary::Temporary;
 
 const PROBE: &str = include_str!("probe.cmake");
 
@@ -87,7 +88,7 @@ pub fn version_in_config(folder: &Path) -> Option<String> {
 
 fn ask_cmake(search: &mut Search<'_>, site: &Site<'_>, toolchain: &Toolchain<'_>) -> Result<()> {
     let requirement = search.requirement;
-    let folder = tempfile::tempdir()?;
+    let folder = Temporary::new()?;
     write_unsynced(&folder.path().join("CMakeLists.txt"), PROBE.as_bytes())?;
     let args = match &site.config.build {
         Some(Build::Cmake { args, .. }) => args.as_slice(),

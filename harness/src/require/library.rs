@@ -13,6 +13,7 @@ use crate::launch::elf::Program;
 use crate::provision::sysroot::Sysroot;
 use crate::system::files::write_unsynced;
 use crate::system::process::{ask, first_line};
+use crate::system::temporary::Temporary;
 
 pub fn look(search: &mut Search<'_>, site: &Site<'_>) -> Result<()> {
     let name = search.requirement.name.as_str();
@@ -92,7 +93,7 @@ fn version_in_name(file: &Path) -> Option<String> {
 
 /// The linker's complaint, if it has one.
 fn link(toolchain: &Toolchain<'_>, library: &Path) -> Result<Option<String>> {
-    let folder = tempfile::tempdir()?;
+    let folder = Temporary::new()?;
     write_unsynced(&folder.path().join("main.c"), b"int main(void) { return 0; }\n")?;
     let [cc, _] = toolchain.write_compilers(folder.path())?;
     let mut command = toolchain.command(cc);

@@ -13,6 +13,7 @@ use crate::execute::fixed_environment;
 use crate::launch;
 use crate::provision::host;
 use crate::system::process::ask;
+use crate::system::temporary::Temporary;
 
 const IMPORT: &str = "import sys, importlib; module = importlib.import_module(sys.argv[1]); \
     print('samebits', getattr(module, '__version__', ''), getattr(module, '__file__', None) or sys.argv[1], sep='\\t')";
@@ -54,7 +55,7 @@ pub fn look(search: &mut Search<'_>, site: &Site<'_>) -> Result<()> {
         command.env_remove("PYTHONPATH").envs(env);
         command
     };
-    let empty = tempfile::tempdir()?;
+    let empty = Temporary::new()?;
     let answer = ask(command.args(["-B", "-s", "-c", IMPORT, name]).current_dir(empty.path()))?;
     let last = answer.text.lines().last().unwrap_or("");
     match answer.text.lines().find_map(|line| line.strip_prefix("samebits\t")?.split_once('\t')) {

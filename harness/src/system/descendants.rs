@@ -78,17 +78,21 @@ fn family(groups: &[Pid], known: &[Process]) -> Vec<Process> {
 /// Ends `groups` with their descendants. With any `grace`, they first get SIGTERM and that long to clean up.
 pub fn end_groups(groups: &[Pid], grace: Duration) {
     let (mut members, asked) = (family(groups, &[]), Instant::now());
+    // A member is signalled through its group, which a warm server may have left since for another case's.
+    let is_outside = |process: &&Process| !groups.contains(&process.group);
     if !grace.is_zero() {
+        groups.iter().for_each(|group| _ = killpg(*group, Signal::SIGTERM));
         // One that leads a group passes for all of it.
         let has_leader =
             |process: &&Process| members.iter().any(|other| other.id == process.group && other.id != process.id);
-        members.iter().filter(|process| !has_leader(process)).for_each(|process| process.signal(Signal::SIGTERM));
+        let leaders = members.iter().filter(is_outside).filter(|process| !has_leader(process));
+        leaders.for_each(|process| process.signal(Signal::SIGTERM));
         while asked.elapsed() < grace && members.iter().any(Process::is_running) {
             std::thread::sleep(Duration::from_millis(10));
         }
         members = family(groups, &members);
     }
-    members.iter().for_each(|process| process.signal(Signal::SIGKILL));
+    members.iter().filter(is_outside).for_each(|process| process.signal(Signal::SIGKILL));
     groups.iter().for_each(|group| _ = killpg(*group, Signal::SIGKILL));
 }
 

@@ -11,7 +11,7 @@ use crate::limits::{self, LARGEST_FILE};
 use crate::text::command_line;
 
 /// Of a file that is being written. One that stays was left by a kill.
-const TEMPORARY: &str = ".samebits-";
+const TEMPORARY: &str = ".samebits-unfinished-";
 
 pub fn create_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).with_context(|| format!("cannot create {}", path.display()))
@@ -54,11 +54,16 @@ pub fn is_temporary(path: &Path) -> bool {
 /// Whether the disk that holds `path` has less than `room` for this user, or no room for another file.
 pub fn is_disk_full(path: &Path, room: u64) -> bool {
     nix::sys::statvfs::statvfs(path).is_ok_and(|disk| {
-        let blocks = if nix::unistd::geteuid().is_root() { disk.blocks_free() } else { disk.blocks_available() };
         // Some file systems count neither.
-        (disk.blocks() > 0 && blocks.saturating_mul(disk.fragment_size()) < room)
-            || (disk.files() > 0 && disk.files_free() == 0)
+        let looks_full = disk.blocks() > 0 && disk.blocks_available().saturating_mul(disk.fragment_size()) < room;
+        (looks_full && !can_allocate(path, room)) || (disk.files() > 0 && disk.files_free() == 0)
     })
+}
+
+/// No count says how much of a disk's reserve this user may have.
+fn can_allocate(folder: &Path, room: u64) -> bool {
+    let file = tempfile::tempfile_in(folder);
+    file.is_ok_and(|file| room.try_into().is_ok_and(|room| nix::fcntl::posix_fallocate(file, 0, room).is_ok()))
 }
 
 /// Replaces `path`, so that it is always the old file or the new one, even after a power cut.

@@ -6,3 +6,4 @@ pub mod gzip;
 pub mod lock;
 pub mod process;
 pub mod reaper;
+pub mod temporary;

@@ -30,11 +30,14 @@ const QUERY_LIMIT: Duration = Duration::from_secs(120);
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-/// Turns the first SIGINT, SIGTERM or SIGHUP into a request to stop; a second one exits at once.
+/// Turns the first SIGINT, SIGTERM or SIGHUP into a request to stop; a further SIGINT or SIGTERM exits at once.
 pub fn catch_interrupts() -> Result<()> {
     // Not under `nohup`.
     for signal in [SIGINT, SIGTERM].into_iter().chain((!is_ignored(SIGHUP)).then_some(SIGHUP)) {
-        signal_hook::flag::register_conditional_shutdown(signal, 2, Arc::clone(&INTERRUPTED))?;
+        // A terminal that closes sends its signal twice.
+        if signal != SIGHUP {
+            signal_hook::flag::register_conditional_shutdown(signal, 2, Arc::clone(&INTERRUPTED))?;
+        }
         signal_hook::flag::register(signal, Arc::clone(&INTERRUPTED))?;
     }
     Ok(())

@@ -38,6 +38,12 @@ impl Form {
     }
 }
 
+/// Names the first character that a web page or a word processor puts where a space, or nothing, seems to be.
+pub fn false_space(text: &str) -> Option<String> {
+    let found = text.chars().find(|c| (c.is_whitespace() && !c.is_ascii()) || *c == '\u{200b}')?;
+    Some(format!("a no-break or other special space (U+{:04X})", u32::from(found)))
+}
+
 /// The same text in UTF-8, with no mark and with LF.
 pub fn plain(bytes: &[u8]) -> Cow<'_, [u8]> {
     let with_lf =

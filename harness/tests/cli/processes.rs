@@ -62,14 +62,35 @@ fn a_signal_leaves_nothing_running_and_keeps_the_finished_cases() {
             .unwrap();
         eventually("the tools start", || running(&marker) == 9);
         kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
+        if signal == Signal::SIGHUP {
+            // As a closing terminal does, while the tools have their second to end in.
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
+        }
         let ran = Ran::from(child.wait_with_output().unwrap());
         eventually("the tools end", || running(&marker) == 0);
-        eventually("the scratch folder goes", || project.files("../tmp").is_empty());
+        eventually("the scratch folder goes", || std::fs::read_dir(project.outside("tmp")).unwrap().count() == 0);
         let again = project.samebits(&["report", "out", "--json"]).exits(2);
         if signal != Signal::SIGKILL {
             assert_eq!((ran.exits(2).results("quick"), again.results("stuck")), ("pass".into(), "not-run".into()));
         }
     }
+}
+
+#[test]
+fn a_kill_while_a_tool_is_asked_for_its_passes_leaves_no_scratch_folder() {
+    let mut project = Project::empty();
+    let pipeline = "pipelines: { p: { run: 'opt {input} --{pass}', passes: ['*'], corpus: [opt] } }";
+    project.write("samebits.yaml", format!("version: 1\ntargets: [x86_64]\ntools: {{ opt: ./opt }}\n{pipeline}"));
+    let asked = project.outside("asked");
+    project.write_script("opt", &format!("case $1 in --help*|--list*) touch {}; sleep 999;; esac", asked.display()));
+    std::fs::create_dir(project.outside("tmp")).unwrap();
+    project.set_env("TMPDIR", project.outside("tmp"));
+    let left = || std::fs::read_dir(project.outside("tmp")).unwrap().count();
+    let mut child = project.command(&["run"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    eventually("it is asked", || asked.exists() && left() > 0);
+    child.kill().and_then(|()| child.wait()).unwrap();
+    eventually("the scratch folder goes", || left() == 0);
 }
 
 #[test]
@@ -147,7 +168,22 @@ fn a_tool_that_reads_its_input_gets_none_of_the_users() {
 
 #[test]
 fn a_tool_that_is_killed_from_outside_is_no_expected_failure() {
-    let tests = [("negated.test", "RUN: not --crash tool kill"), ("xfail.test", "XFAIL: *\nRUN: tool kill")];
-    let ran = Project::with_tests(NATIVE, &tests).run(&[]).exits(2).says("when memory runs out");
-    assert_eq!([ran.results("t::negated"), ran.results("t::xfail")], ["error", "error"]);
+    let project = Project::with_tool(NATIVE, "suites: { t: { path: test } }\nallow: [crash, diagnostic, check]");
+    project.edit("samebits.yaml", "tools: {", "tools: { sh: /bin/sh,");
+    let tests = [
+        "RUN: not --crash tool kill",
+        "XFAIL: *\nRUN: tool kill",
+        "RUN: tool kill",
+        "RUN: not sh -c '/bin/sh -c \"kill -9 \\$\\$\"; exit'",
+        "XFAIL: *\nRUN: tool echo | /bin/sh -c 'kill -9 $$'",
+        "XFAIL: *\nRUN: tool echo; kill -9 $$",
+        "RUN: not --crash sh -c 'kill $$'",
+    ];
+    tests.iter().enumerate().for_each(|(number, test)| _ = project.write(&format!("test/{number}.test"), test));
+    let ran = project.run(&[]).exits(2);
+    for (number, test) in tests.iter().enumerate() {
+        let (id, cause) =
+            (format!("t::{number}"), if test.contains("kill $$") { "SIGTERM" } else { "memory runs out" });
+        assert!(ran.results(&id) == "error" && ran.detail(&id, "message").contains(cause), "{test}: {ran}");
+    }
 }

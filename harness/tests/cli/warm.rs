@@ -99,7 +99,7 @@ fn a_step_that_cannot_be_undone_costs_only_its_server() {
     let messes = [
         "tool signal 11; test $? = 139",
         "tool signal 6; test $? = 134",
-        "tool signal 9; test $? = 137",
+        "tool signal 9",
         "tool thread",
         "tool child",
         "tool close-all",
@@ -109,10 +109,14 @@ fn a_step_that_cannot_be_undone_costs_only_its_server() {
     ];
     let tests: Vec<&str> = messes.into_iter().flat_map(|mess| ["tool show", mess]).chain(["tool show"]).collect();
     let project = suite(ONE, &tests);
-    let ran = same_as_cold(&project).exits(1).never_says("Cold");
+    let ran = same_as_cold(&project).exits(2).never_says("Cold");
     for (number, test) in tests.iter().enumerate() {
-        let id = format!("t::{number:02}");
-        assert_eq!(ran.results(&id), if *test == "tool hang" { "timeout" } else { "pass" }, "{test}");
+        let expected = match *test {
+            "tool hang" => "timeout",
+            "tool signal 9" => "error",
+            _ => "pass",
+        };
+        assert_eq!(ran.results(&format!("t::{number:02}")), expected, "{test}");
     }
     for mode in ["signal", "thread", "child", "hang"] {
         assert!(!processes(&project, mode).into_iter().any(is_alive), "{mode}");

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use super::{Engine, Project, TARGET_FOLDER};
 use crate::build::{Builder, Site, Survey};
@@ -16,6 +16,7 @@ use crate::provision::host;
 use crate::record::Digest;
 use crate::system::files::{read, remove_tree, text_of, write_atomically, write_script, write_wrapper};
 use crate::system::process::{ask, run_logged};
+use crate::system::temporary::Temporary;
 use crate::text::{command_line, quote};
 
 /// Where cross mounts Cargo's folder.
@@ -37,7 +38,7 @@ pub struct Image {
 
 /// One start of cross, and the folder in which its stand-ins take notes.
 struct Session {
-    notes: tempfile::TempDir,
+    notes: Temporary,
     command: Command,
 }
 
@@ -76,7 +77,7 @@ impl<'a> Cross<'a> {
 
     /// Without a name for the `container`, the engine only takes note of what it is asked.
     fn session(&self, container: Option<&str>) -> Result<Session> {
-        let notes = tempfile::tempdir().context("cannot create a temporary folder; check TMPDIR")?;
+        let notes = Temporary::new()?;
         let (Project { rust, workspace, settings, .. }, bin) = (&self.project, notes.path().join("bin"));
         let (note, engine) = (command_line([text_of(notes.path())]), command_line([text_of(&self.engine.path)]));
 

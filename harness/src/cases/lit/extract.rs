@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -16,6 +16,7 @@ use crate::prepare::Ready;
 use crate::provision::{host, llvm};
 use crate::system::files::{read, text_of, write_unsynced};
 use crate::system::process::ask;
+use crate::system::temporary::Temporary;
 
 const SCRIPTS: [(&str, &str); 2] =
     [("extract.py", include_str!("extract.py")), ("internal_shell.py", include_str!("internal_shell.py"))];
@@ -70,7 +71,7 @@ pub fn extract(config: &Config, suite: &LitSuite, ready: &Ready<'_>) -> Result<E
         return Err(problem(&message).with_fix(fix).into());
     }
     let lit = find_lit(config, suite, ready)?;
-    let scratch = tempfile::tempdir().context("cannot create a temporary folder; check TMPDIR")?;
+    let scratch = Temporary::new()?;
     let request = request(config, suite, ready, &folder, &lit).to_string();
     for (name, text) in SCRIPTS.into_iter().chain([("request.json", request.as_str())]) {
         write_unsynced(&scratch.path().join(name), text.as_bytes())?;

@@ -16,6 +16,7 @@ use crate::prepare::Ready;
 use crate::provision::host;
 use crate::system::files::{read, text_of, write_unsynced};
 use crate::system::process::supervise;
+use crate::system::temporary::Temporary;
 
 const SCRIPT: &str = include_str!("trace.py");
 /// Relative, as a socket's path may not be long.
@@ -87,7 +88,7 @@ pub fn trace(
     replay: &Replay,
     follows_ops: bool,
 ) -> Result<(Trace, String)> {
-    let top = tempfile::tempdir()?;
+    let top = Temporary::new()?;
     let own = |name: &str| top.path().join(name);
     let folder = replay.stage(&own("work"))?;
     write_unsynced(&own("trace.py"), SCRIPT.as_bytes())?;

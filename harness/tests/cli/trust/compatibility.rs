@@ -67,6 +67,26 @@ fn a_stored_history_opens_whole_and_takes_a_new_run() {
     assert_eq!(project.files("../site").iter().filter(|page| page.starts_with("run-")).count(), 3);
 }
 
+#[test]
+fn an_archive_without_a_hash_opens_and_newer_formats_are_refused() {
+    let project = Project::with_tool("[x86_64]", "pipelines: { p: tool echo }");
+    project.samebits(&["build", "--archive", "../archives"]).exits(0);
+    let run_edited = |edit: &str| {
+        let repack = "tar -czf ../archives/* samebits-build.json build";
+        let script = format!("mkdir -p ../x && cd ../x && tar -xf ../archives/* && sed -i '{edit}' *.json && {repack}");
+        shell(&project, &[], &script).exits(0);
+        project.run(&["--archive", "../archives"])
+    };
+    run_edited(r#"s/"is_sealed":true,//"#).exits(0);
+    run_edited(r#"s/"format":1/"format":2/"#).exits(2).says("its format is not 1");
+
+    project.run(&["--out", "../run"]).exits(0);
+    project.edit("../run/run.json", r#""format":1"#, r#""format":2"#);
+    project.samebits(&["report", "../run"]).exits(2).says("has format 2").says("upgrade");
+    project.edit("samebits.yaml", "version: 1", "version: 2");
+    project.run(&[]).exits(2).says("upgrade");
+}
+
 /// Each command with its usage and options, and their values and defaults.
 pub fn command_line(words: &[&str]) -> Vec<(String, Vec<String>)> {
     let output = Project::empty().command(&[words, &["-h"]].concat()).env("COLUMNS", "1000").output().unwrap();

@@ -49,7 +49,11 @@ fn a_test_has_its_result_in_every_form_or_is_refused_for_it() {
         project.write(&format!("test/{number}.t{number}"), bytes);
     }
     project.write("test/failing.test", text.replace("alpha", "beta").replace('\n', "\r\n"));
+    project
+        .write("test/mixed.a", "RUN: ! cat a\rRUN: false\r\n")
+        .write("test/marked.b", "\u{feff}XFAIL: *\rRUN: cat\n");
     let ran = project.run(&ONCE).exits(2);
+    assert!(["t::mixed", "t::marked"].iter().all(|id| ran.detail(id, "message").contains("CR line")), "{ran}");
     for (number, (name, _)) in forms(text).into_iter().enumerate() {
         let id = format!("t::{number}");
         match name {
@@ -79,8 +83,30 @@ fn a_golden_or_an_input_in_another_form_is_no_mystery() {
     }
     // Only the line that really changed.
     assert_eq!(ran.case("p::in/both")["findings"][0]["excerpts"][0]["rows"].as_array().unwrap().len(), 1);
-    project.samebits(&["bless"]).exits(0);
+    project.write("golden/.samebits-ignore", "kept").samebits(&["bless"]).exits(0);
     project.run(&ONCE).exits(0);
+    assert_eq!(project.read("golden/.samebits-ignore"), "kept");
+}
+
+#[test]
+fn a_pasted_space_and_an_empty_log_are_named() {
+    let project = with_cat("pipelines: { p: 'cat\u{a0}{input}' }\nsuites: { t: { path: test } }");
+    project.write("test/a.test", "RUN: cat\u{200b} %s").write("empty.log", "");
+    let ran = project.run(&ONCE).exits(2);
+    assert!(
+        ran.detail("p::", "message").contains("U+00A0") && ran.detail("t::", "message").contains("U+200B"),
+        "{ran}"
+    );
+    project.samebits(&["explain", "empty.log"]).exits(0).says("The log is empty").never_says("Nothing");
+}
+
+#[test]
+fn the_form_is_named_whichever_piece_of_a_run_met_it() {
+    let project = with_cat("pipelines: { p: 'cat {input} && test {target} = x86_64' }");
+    project.edit("samebits.yaml", "[x86_64]", "[x86_64, { name: other, from: x86_64 }]");
+    project.write("in/a.txt", "alpha\r\n").run(&["--target", "x86_64", "--out", "../1"]).exits(0);
+    project.run(&["--target", "other", "--out", "../2"]).exits(1).says("CRLF");
+    project.samebits(&["merge", "../1", "../2", "--out", "../merged"]).exits(1).says("CRLF");
 }
 
 #[test]

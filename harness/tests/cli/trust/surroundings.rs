@@ -18,7 +18,10 @@ fn a_tool_that_fills_the_disk_passes_under_no_excuse() {
     project.write("test/2-tidy.test", "RUN: ! dd if=/dev/zero of=%t; rm %t");
     project.write("test/3-xfail.test", "XFAIL: *\nRUN: cat /dev/zero > %t");
     project.write("test/4-asks-for-it.test", "RUN: ! dd if=/dev/zero of=/dev/full");
-    for (test, status, result) in [("1", 2, "error"), ("2", 2, "error"), ("3", 2, "error"), ("4", 0, "pass")] {
+    project.write("test/5-the-hosts.test", "RUN: cat %s\nRUN: ! /bin/dd if=/dev/zero of=%t; rm %t");
+    project.write("test/6-quotes-it.test", "RUN: ! cat 'No space left on device'");
+    for test in 1..=6 {
+        let (status, result) = if [4, 6].contains(&test) { (0, "pass") } else { (2, "error") };
         let script = format!("mount -t tmpfs -o size=4m small ../tmp && $SAMEBITS run --json --repeat 1 ::{test}");
         let ran = shell(&project, &OWN_MOUNTS, &script).exits(status);
         assert_eq!(ran.results("t::"), result);

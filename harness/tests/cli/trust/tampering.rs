@@ -56,6 +56,19 @@ fn a_run_that_was_cut_short_or_changed_is_refused_by_name() {
 }
 
 #[test]
+fn without_a_checksum_no_result_can_be_edited_into_a_pass() {
+    let project = with_cat("pipelines: { p: { run: 'cat {input}; sleep 99', timeout: 0.2 } }");
+    project.run(&["--out", "../run"]).exits(1);
+    project.unseal("../run");
+    project.samebits(&["report", "../run"]).exits(1);
+    let original = project.read("../run/run.json");
+    for result in ["pass", "xfail", "unsupported"] {
+        project.write("../run/run.json", original.replace(r#""result":"timeout""#, &format!(r#""result":"{result}""#)));
+        is_refused_everywhere(&project, "does not match its outputs");
+    }
+}
+
+#[test]
 fn a_run_of_someone_elses_making_reaches_nothing_outside_its_folder() {
     let project = with_failing_run();
     project.write("../private/secret", "secret words").unseal("../original");
@@ -69,7 +82,8 @@ fn a_run_of_someone_elses_making_reaches_nothing_outside_its_folder() {
     project.write("../original/run.json", run.to_string());
 
     let before = project.files("..");
-    project.samebits(&["merge", "../original", "--out", "../new/merged"]);
+    project.samebits(&["merge", "../original", "--out", "../new/merged"]).exits(2).says("bad::");
+    assert!(project.outside("new/merged/run.json").exists());
     project.samebits(&["history", "import", "../original", "--history", "../new/history"]).exits(0);
     project.samebits(&["dashboard", "--history", "../new/history", "--export", "../new/site"]).exits(0);
     assert_eq!(Vec::from_iter(project.files("..").into_iter().filter(|file| !file.starts_with("new/"))), before);

@@ -111,7 +111,7 @@ mod tests {
             ("target={{aarch64|s390x}}-{{.*}}", true),
             ("target={{s390x}}", false),
             ("target=s390x", false),
-            (r"target={{\w{1,99}}}-{{[^-]+-.*}}", true),
+            (r"target={{(\w{1,99})}}-{{[^-]+-.*}}", true),
         ] {
             assert_eq!(check(expression), Ok(expected), "{expression}");
         }

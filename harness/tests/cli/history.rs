@@ -222,7 +222,7 @@ fn importing_twice_changes_nothing_and_outputs_are_stored_once_until_no_run_need
 
     project.write(&format!("{}/objects/{}", runs[0], sha256("0\n")), "tampered");
     project.samebits(&["history", "import", &runs[0], "--history", "../other"]).exits(2).says("is damaged");
-    assert!(project.kept("../other").is_empty());
+    assert!(!project.outside("other").exists());
     project
         .samebits(&["history", "import", &runs[1], "--history", "in"])
         .exits(2)

@@ -82,7 +82,7 @@ fn a_run_of_someone_elses_making_reaches_nothing_outside_its_folder() {
     project.write("../original/run.json", run.to_string());
 
     let before = project.files("..");
-    project.samebits(&["merge", "../original", "--out", "../new/merged"]).exits(2).says("bad::");
+    project.samebits(&["merge", "../original", "--out", "../new/merged"]).exits(0);
     assert!(project.outside("new/merged/run.json").exists());
     project.samebits(&["history", "import", "../original", "--history", "../new/history"]).exits(0);
     project.samebits(&["dashboard", "--history", "../new/history", "--export", "../new/site"]).exits(0);

@@ -38,7 +38,7 @@ pub fn command(path: Option<&Path>, as_json: bool) -> Result<Status> {
 
 fn summary(reading: &Reading) -> String {
     if reading.lines == 0 {
-        return "The log is empty: 0 lines. If it came through a pipe, add `2>&1`: errors go to standard error.\n".into();
+        return "The log is empty: 0 lines. For a pipe, add `2>&1`: errors go to standard error.\n".into();
     }
     let mut text = String::new();
     if let Some(lit) = &reading.lit {

@@ -92,7 +92,7 @@ fn split(input: impl Read, mut visit: impl FnMut(u64, &[u8])) -> Result<u64> {
         input.consume(length);
     }
     if partial.is_empty() {
-        return Ok(number - 1);
+        return Ok(number - u64::from(!after_cr));
     }
     visit(number, &partial);
     Ok(number)
@@ -155,6 +155,13 @@ mod tests {
     fn progress_that_overwrites_itself_keeps_the_numbering() {
         let expected = [(1, "a"), (1, "b"), (2, ""), (3, "c")].map(|(number, line)| (number, line.to_owned()));
         assert_eq!(lines(b"a\r\x1b[Kb\r\r\n\r\nc"), expected);
+    }
+
+    #[test]
+    fn the_last_line_counts_however_it_ends() {
+        for (log, count) in [("", 0), ("a", 1), ("a\n", 1), ("a\r\n", 1), ("a\r", 1), ("a\rb\r", 1), ("a\nb\r", 2)] {
+            assert_eq!(for_each(log.as_bytes(), |_, _| {}).unwrap(), count, "{log:?}");
+        }
     }
 
     #[test]

@@ -9,8 +9,10 @@ use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
+use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
 pub use ran::Ran;
 
 pub const THREE: &str = "[x86_64, aarch64, s390x]";
@@ -23,9 +25,26 @@ pub struct Project {
     env: Vec<(String, String)>,
 }
 
+/// Under `nohup` or `&` some signals are ignored, and samebits would inherit that. A handler is not inherited.
+fn keep_ignored_signals_from_children() {
+    extern "C" fn ignore(_: i32) {}
+    let handled = SigAction::new(SigHandler::Handler(ignore), SaFlags::SA_RESTART, SigSet::empty());
+    for signal in [Signal::SIGHUP, Signal::SIGINT, Signal::SIGQUIT] {
+        // SAFETY: the handler does nothing, and the other action is the one that was there.
+        unsafe {
+            let before = sigaction(signal, &handled).unwrap();
+            if !matches!(before.handler(), SigHandler::SigIgn) {
+                sigaction(signal, &before).unwrap();
+            }
+        }
+    }
+}
+
 impl Project {
     /// A project with a cache of its own.
     pub fn empty() -> Self {
+        static SIGNALS: Once = Once::new();
+        SIGNALS.call_once(keep_ignored_signals_from_children);
         let home = tempfile::tempdir().unwrap();
         let root = home.path().canonicalize().unwrap().join("project");
         fs::create_dir(&root).unwrap();

@@ -29,7 +29,8 @@ struct Op {
 
 /// Constants with many duplicates, arithmetic on recent values, loads and stores.
 fn program(size: usize, random: &mut fastrand::Rng) -> Vec<Op> {
-    let (mut ops, mut values, mut accesses, mut last_store) = (Vec::new(), Vec::new(), Vec::new(), None);
+    let (mut ops, mut values, mut accesses, mut last_store) =
+        (Vec::new(), Vec::new(), Vec::new(), None);
     for index in 0..size {
         let code = match random.usize(..100) {
             roll if roll < 15 || values.is_empty() => Code::Constant(random.usize(..256)),
@@ -49,23 +50,36 @@ fn program(size: usize, random: &mut fastrand::Rng) -> Vec<Op> {
                 (1, std::mem::replace(&mut accesses, vec![index]))
             }
         };
-        let operands =
-            (0..count).map(|_| values[random.usize(values.len().saturating_sub(1000)..values.len())]).collect();
+        let operands = (0..count)
+            .map(|_| values[random.usize(values.len().saturating_sub(1000)..values.len())])
+            .collect();
         values.extend((!matches!(code, Code::Store)).then_some(index));
-        ops.push(Op { code, operands, after });
+        ops.push(Op {
+            code,
+            operands,
+            after,
+        });
     }
     ops
 }
 
 /// A random order among all that keep every dependence.
 fn shuffled(ops: &[Op], random: &mut fastrand::Rng) -> Vec<usize> {
-    let mut waiting: Vec<usize> = ops.iter().map(|op| op.operands.len() + op.after.len()).collect();
+    let mut waiting: Vec<usize> = ops
+        .iter()
+        .map(|op| op.operands.len() + op.after.len())
+        .collect();
     let mut followers = vec![Vec::new(); ops.len()];
     for (index, op) in ops.iter().enumerate() {
-        op.operands.iter().chain(&op.after).for_each(|earlier| followers[*earlier].push(index));
+        op.operands
+            .iter()
+            .chain(&op.after)
+            .for_each(|earlier| followers[*earlier].push(index));
     }
-    let mut ready: BinaryHeap<_> =
-        (0..ops.len()).filter(|index| waiting[*index] == 0).map(|index| Reverse((random.u64(..), index))).collect();
+    let mut ready: BinaryHeap<_> = (0..ops.len())
+        .filter(|index| waiting[*index] == 0)
+        .map(|index| Reverse((random.u64(..), index)))
+        .collect();
     let mut order = Vec::new();
     while let Some(Reverse((_, index))) = ready.pop() {
         order.push(index);
@@ -85,7 +99,12 @@ fn write(path: &Path, ops: &[Op], order: &[usize]) -> Result<()> {
         let operand = |position: usize| numbers[ops[*index].operands[position]];
         match ops[*index].code {
             Code::Constant(value) => writeln!(text, "  %{number} = arith.constant {value} : i32"),
-            Code::Binary(name) => writeln!(text, "  %{number} = arith.{name} %{}, %{} : i32", operand(0), operand(1)),
+            Code::Binary(name) => writeln!(
+                text,
+                "  %{number} = arith.{name} %{}, %{} : i32",
+                operand(0),
+                operand(1)
+            ),
             Code::Load => writeln!(text, "  %{number} = memref.load %m[] : memref<i32>"),
             Code::Store => writeln!(text, "  memref.store %{}, %m[] : memref<i32>", operand(0)),
         }?;
@@ -97,11 +116,17 @@ fn write(path: &Path, ops: &[Op], order: &[usize]) -> Result<()> {
 fn classify(folder: &Path, size: usize) -> Result<f64> {
     let started = Instant::now();
     let mut command = Command::new(env!("CARGO_BIN_EXE_samebits"));
-    let output =
-        command.args(["diff", "--json", &format!("{size}.a"), &format!("{size}.b")]).current_dir(folder).output()?;
+    let output = command
+        .args(["diff", "--json", &format!("{size}.a"), &format!("{size}.b")])
+        .current_dir(folder)
+        .output()?;
     let seconds = started.elapsed().as_secs_f64();
     let answer: serde_json::Value = serde_json::from_slice(&output.stdout)?;
-    ensure!(answer["kinds"] == serde_json::json!(["op-order"]), "the answer is wrong: {}", answer["kinds"]);
+    ensure!(
+        answer["kinds"] == serde_json::json!(["op-order"]),
+        "the answer is wrong: {}",
+        answer["kinds"]
+    );
     Ok(seconds)
 }
 
@@ -111,8 +136,16 @@ fn main() -> Result<()> {
     let mut megabytes = Vec::new();
     for size in SIZES {
         let ops = program(size, &mut random);
-        write(&folder.path().join(format!("{size}.a")), &ops, &Vec::from_iter(0..size))?;
-        write(&folder.path().join(format!("{size}.b")), &ops, &shuffled(&ops, &mut random))?;
+        write(
+            &folder.path().join(format!("{size}.a")),
+            &ops,
+            &Vec::from_iter(0..size),
+        )?;
+        write(
+            &folder.path().join(format!("{size}.b")),
+            &ops,
+            &shuffled(&ops, &mut random),
+        )?;
         // The kernel keeps the peak over all children, so the smaller size has to come first.
         classify(folder.path(), size)?;
         megabytes.push(getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() / 1024);
@@ -130,6 +163,9 @@ fn main() -> Result<()> {
     for ((size, seconds), megabytes) in SIZES.iter().zip(medians).zip(megabytes) {
         println!("{size:>9} ops  {seconds:6.2} s  {megabytes:5} MB");
     }
-    println!("ten times the ops take {:.1} times as long", medians[1] / medians[0]);
+    println!(
+        "ten times the ops take {:.1} times as long",
+        medians[1] / medians[0]
+    );
     Ok(())
 }

@@ -10,7 +10,11 @@ const ROUNDS: usize = 3;
 
 fn timed(args: &[&str]) -> Result<(f64, Vec<u8>)> {
     let mut command = Command::new(env!("CARGO_BIN_EXE_samebits"));
-    command.args(["-c", "faults.yaml"]).args(args).current_dir(env!("CARGO_MANIFEST_DIR")).stderr(Stdio::null());
+    command
+        .args(["-c", "faults.yaml"])
+        .args(args)
+        .current_dir(env!("CARGO_MANIFEST_DIR"))
+        .stderr(Stdio::null());
     let started = Instant::now();
     let output = command.output()?;
     Ok((started.elapsed().as_secs_f64(), output.stdout))
@@ -25,7 +29,10 @@ fn main() -> Result<()> {
             let (cold, _) = timed(&["why", case, "--cold"])?;
             let (why, json) = timed(&["why", case, "--json", "--install"])?;
             answer = serde_json::from_slice(&json)?;
-            ensure!(answer["pass"] == "plant-fault" && answer["source"].is_object(), "no whole answer: {answer}");
+            ensure!(
+                answer["pass"] == "plant-fault" && answer["source"].is_object(),
+                "no whole answer: {answer}"
+            );
             rounds.push([why, why / run, cold / why]);
         }
         let median = |column: usize| {

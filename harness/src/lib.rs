@@ -13,37 +13,18 @@ macro_rules! pattern {
     }};
 }
 
-mod build;
-mod cases;
+mod analysis;
+mod base;
 mod cli;
-mod commands;
-mod compare;
-mod config;
-mod dashboard;
-mod diagnose;
-mod doctor;
-mod execute;
-mod finding;
-mod github;
-mod golden;
-mod history;
-mod init;
+mod engine;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
-mod investigate;
-mod judge;
-mod launch;
-mod limits;
-mod prepare;
-mod provision;
-mod record;
-mod report;
-mod require;
-#[cfg(test)]
-mod seeded;
-mod system;
-mod text;
+mod model;
+mod present;
+mod project;
+mod store;
+mod toolchain;
 
 use std::process::ExitCode;
 
@@ -51,8 +32,8 @@ use std::process::ExitCode;
 ///
 /// The calling program starts copies of itself as helpers, so call this first in `main`.
 pub fn main() -> ExitCode {
-    execute::trampoline::run_if_invoked()
-        .or_else(system::reaper::run_if_invoked)
-        .or_else(launch::warm::pool::run_if_invoked)
-        .unwrap_or_else(|| commands::dispatch(clap::Parser::parse()))
+    engine::execute::trampoline::run_if_invoked()
+        .or_else(base::system::reaper::run_if_invoked)
+        .or_else(toolchain::launch::warm::pool::run_if_invoked)
+        .unwrap_or_else(|| cli::commands::dispatch(clap::Parser::parse()))
 }

@@ -22,18 +22,34 @@ impl Lit {
         let folder = workload.folder.join("lit");
         // This also fetches the sysroots and installs QEMU, which neither side should be timed for.
         let config = folder.join("where.yaml");
-        let run =
-            format!("mlir-opt --version >/dev/null && printf %s {{sysroot}} >'{}'/{{target}}.root", folder.display());
-        write(&config, format!("{}corpus: [where.yaml]\npipelines: {{ where: {run:?} }}\n", stock_mlir()))?;
+        let run = format!(
+            "mlir-opt --version >/dev/null && printf %s {{sysroot}} >'{}'/{{target}}.root",
+            folder.display()
+        );
+        write(
+            &config,
+            format!(
+                "{}corpus: [where.yaml]\npipelines: {{ where: {run:?} }}\n",
+                stock_mlir()
+            ),
+        )?;
         Run::of(&config, jobs, &["--install"])?;
 
         for target in TARGETS {
-            let (suite, sysroot) = (folder.join(target), fs::read_to_string(folder.join(format!("{target}.root")))?);
+            let (suite, sysroot) = (
+                folder.join(target),
+                fs::read_to_string(folder.join(format!("{target}.root")))?,
+            );
             // samebits's own choice, so that the ratio owes nothing to it.
-            let cpu = if target == "aarch64" { "-cpu max,pauth=off" } else { "" };
+            let cpu = if target == "aarch64" {
+                "-cpu max,pauth=off"
+            } else {
+                ""
+            };
             for tool in TOOLS.iter().filter(|_| target != TARGETS[0]) {
                 let wrapper = suite.join("bin").join(tool);
-                let command = format!("qemu-{target} {cpu} -L '{sysroot}' '{sysroot}{LLVM}/bin/{tool}'");
+                let command =
+                    format!("qemu-{target} {cpu} -L '{sysroot}' '{sysroot}{LLVM}/bin/{tool}'");
                 write(&wrapper, format!("#!/bin/sh\nexec {command} \"$@\"\n"))?;
                 fs::set_permissions(&wrapper, Permissions::from_mode(0o755))?;
             }
@@ -53,13 +69,27 @@ impl Lit {
     /// The seconds it took, and how many tests had each result.
     pub fn run(&self, targets: &[&str]) -> Result<(f64, BTreeMap<String, usize>)> {
         let mut command = Command::new("/usr/bin/python3");
-        command.arg(format!("{LLVM}/build/utils/lit/lit.py")).args(["-q", "-o", "results.json"]).args(targets);
-        let measured = timed(command.arg(format!("-j{}", self.jobs)).current_dir(&self.folder), false)?;
+        command
+            .arg(format!("{LLVM}/build/utils/lit/lit.py"))
+            .args(["-q", "-o", "results.json"])
+            .args(targets);
+        let measured = timed(
+            command
+                .arg(format!("-j{}", self.jobs))
+                .current_dir(&self.folder),
+            false,
+        )?;
         let results = fs::read(self.folder.join("results.json")).context(measured.stderr)?;
         fs::remove_file(self.folder.join("results.json"))?;
         let mut counts = BTreeMap::new();
-        for test in serde_json::from_slice::<serde_json::Value>(&results)?["tests"].as_array().into_iter().flatten() {
-            *counts.entry(test["code"].as_str().context("no result")?.to_lowercase()).or_default() += 1;
+        for test in serde_json::from_slice::<serde_json::Value>(&results)?["tests"]
+            .as_array()
+            .into_iter()
+            .flatten()
+        {
+            *counts
+                .entry(test["code"].as_str().context("no result")?.to_lowercase())
+                .or_default() += 1;
         }
         Ok((measured.seconds, counts))
     }

@@ -10,20 +10,41 @@ pub const TARGETS: [&str; 3] = ["x86_64", "aarch64", "s390x"];
 pub const TOOLS: [&str; 2] = ["mlir-opt", "mlir-translate"];
 pub const LLVM: &str = "/usr/lib/llvm-19";
 
-const UPSTREAM_FOLDERS: [&str; 5] = ["Dialect/Affine", "Dialect/EmitC", "Target/Cpp", "Bytecode", "IR"];
+const UPSTREAM_FOLDERS: [&str; 5] = [
+    "Dialect/Affine",
+    "Dialect/EmitC",
+    "Target/Cpp",
+    "Bytecode",
+    "IR",
+];
 const PIPELINES: [(&str, &str); 13] = [
     ("print", "--mlir-print-op-generic"),
     ("fold", "--canonicalize --cse --symbol-dce"),
     ("tile", "--affine-loop-tile=tile-size=4 --canonicalize"),
     ("fuse", "--affine-loop-fusion --affine-scalrep --cse"),
-    ("unroll", "--affine-loop-unroll=unroll-factor=4 --canonicalize --cse"),
-    ("jam", "--affine-loop-unroll-jam=unroll-jam-factor=2 --affine-simplify-structures"),
-    ("hoist", "--affine-loop-invariant-code-motion --affine-loop-normalize"),
+    (
+        "unroll",
+        "--affine-loop-unroll=unroll-factor=4 --canonicalize --cse",
+    ),
+    (
+        "jam",
+        "--affine-loop-unroll-jam=unroll-jam-factor=2 --affine-simplify-structures",
+    ),
+    (
+        "hoist",
+        "--affine-loop-invariant-code-motion --affine-loop-normalize",
+    ),
     ("coalesce", "--affine-loop-coalescing --canonicalize"),
     ("parallel", "--affine-parallelize --lower-affine"),
-    ("copy", "--affine-data-copy-generate=generate-dma=false --canonicalize"),
+    (
+        "copy",
+        "--affine-data-copy-generate=generate-dma=false --canonicalize",
+    ),
     ("inline", "--inline --sccp --loop-invariant-code-motion"),
-    ("branches", "--lower-affine --convert-scf-to-cf --canonicalize"),
+    (
+        "branches",
+        "--lower-affine --convert-scf-to-cf --canonicalize",
+    ),
     (
         "llvm",
         "--lower-affine --convert-scf-to-cf --convert-math-to-llvm --convert-arith-to-llvm --finalize-memref-to-llvm \
@@ -41,37 +62,62 @@ pub struct Workload {
 
 /// The start of a configuration for Debian's MLIR on every target.
 pub fn stock_mlir() -> String {
-    let tools = TOOLS.map(|tool| format!("{tool}: '{{sysroot}}{LLVM}/bin/{tool}'")).join(", ");
-    format!("version: 1\ntargets: [{}]\npackages: [mlir-19-tools]\ntools: {{ {tools} }}\n", TARGETS.join(", "))
+    let tools = TOOLS
+        .map(|tool| format!("{tool}: '{{sysroot}}{LLVM}/bin/{tool}'"))
+        .join(", ");
+    format!(
+        "version: 1\ntargets: [{}]\npackages: [mlir-19-tools]\ntools: {{ {tools} }}\n",
+        TARGETS.join(", ")
+    )
 }
 
 impl Workload {
     pub fn pipelines(folder: &Path) -> Result<Self> {
-        let kernels = copy(&Path::new(env!("CARGO_MANIFEST_DIR")).join("compiler/kernels"), &folder.join("kernels"))?;
+        let kernels = copy(
+            &Path::new(env!("CARGO_MANIFEST_DIR")).join("compiler/kernels"),
+            &folder.join("kernels"),
+        )?;
         let mut rest = "corpus: [kernels/**/*.mlir]\npipelines:\n".to_owned();
         for (name, passes) in PIPELINES {
             writeln!(rest, "  {name}: 'mlir-opt {{input}} {passes}'")?;
             for (number, kernel) in kernels.iter().enumerate() {
                 let test = folder.join(format!("tests/{name}-{number}.mlir"));
-                write(&test, format!("// RUN: mlir-opt '{}' {passes}\n", kernel.display()))?;
+                write(
+                    &test,
+                    format!("// RUN: mlir-opt '{}' {passes}\n", kernel.display()),
+                )?;
             }
         }
-        Self::new(format!("{} pipeline cases", kernels.len() * PIPELINES.len()), folder, &rest)
+        Self::new(
+            format!("{} pipeline cases", kernels.len() * PIPELINES.len()),
+            folder,
+            &rest,
+        )
     }
 
     pub fn upstream(folder: &Path) -> Result<Self> {
-        let upstream = PathBuf::from(std::env::var("MLIR_TESTS").context("run scripts/bench-speed")?);
+        let upstream =
+            PathBuf::from(std::env::var("MLIR_TESTS").context("run scripts/bench-speed")?);
         let mut tests = 0;
         for part in UPSTREAM_FOLDERS {
             tests += copy(&upstream.join(part), &folder.join("tests").join(part))?.len();
         }
-        Self::new(format!("{tests} upstream tests"), folder, "suites: { mlir: { path: tests, suffixes: [.mlir] } }\n")
+        Self::new(
+            format!("{tests} upstream tests"),
+            folder,
+            "suites: { mlir: { path: tests, suffixes: [.mlir] } }\n",
+        )
     }
 
     fn new(title: String, folder: &Path, rest: &str) -> Result<Self> {
         let config = folder.join("samebits.yaml");
         write(&config, stock_mlir() + rest)?;
-        Ok(Self { title, folder: folder.to_owned(), config, tests: folder.join("tests") })
+        Ok(Self {
+            title,
+            folder: folder.to_owned(),
+            config,
+            tests: folder.join("tests"),
+        })
     }
 }
 
@@ -88,7 +134,11 @@ fn copy(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
         if entry.file_type().is_file() && entry.file_name() != "lit.local.cfg" {
             let copy = to.join(entry.path().strip_prefix(from)?);
             write(&copy, fs::read(entry.path())?)?;
-            copies.extend(copy.extension().is_some_and(|suffix| suffix == "mlir").then_some(copy));
+            copies.extend(
+                copy.extension()
+                    .is_some_and(|suffix| suffix == "mlir")
+                    .then_some(copy),
+            );
         }
     }
     Ok(copies)

@@ -27,11 +27,36 @@ fn each_mistake_is_located_and_explained() {
         ("[x86_64]", "[x86_64, amd64]", 2, "listed twice"),
         ("[x86_64]", "[]", 2, "there are no targets"),
         ("[x86_64]", "x86_64", 2, "write a list"),
-        ("[x86_64]", "\n  - { name: a, from: s390x, flag: [] }", 3, "did you mean `flags`?"),
-        ("[x86_64]", "\n  - name: a\n    from: z80", 4, "unknown target `z80`"),
-        ("[x86_64]", "[{ name: ../a, from: s390x }]", 2, "cannot name a target"),
-        ("[x86_64]", "[{ name: s390x, sysroot: nowhere }]", 2, "no folder `nowhere`"),
-        ("/usr/bin/cat", "\"{biuld}/cat\"", 4, "did you mean `{build}`?"),
+        (
+            "[x86_64]",
+            "\n  - { name: a, from: s390x, flag: [] }",
+            3,
+            "did you mean `flags`?",
+        ),
+        (
+            "[x86_64]",
+            "\n  - name: a\n    from: z80",
+            4,
+            "unknown target `z80`",
+        ),
+        (
+            "[x86_64]",
+            "[{ name: ../a, from: s390x }]",
+            2,
+            "cannot name a target",
+        ),
+        (
+            "[x86_64]",
+            "[{ name: s390x, sysroot: nowhere }]",
+            2,
+            "no folder `nowhere`",
+        ),
+        (
+            "/usr/bin/cat",
+            "\"{biuld}/cat\"",
+            4,
+            "did you mean `{build}`?",
+        ),
         ("/usr/bin/cat", "\"{build}/cat\"", 4, "nothing is built"),
         ("/usr/bin/cat", "{sysroot}/cat", 4, "put quotes around"),
         ("  cat:", "\tcat:", 4, "spaces, not tabs"),
@@ -46,17 +71,46 @@ fn each_mistake_is_located_and_explained() {
         (pipeline, "  p: cat\n  p: cat\n", 8, "appears twice"),
         (pipeline, "  p: { corpus: [in/*] }\n", 7, "`run` is missing"),
         (pipeline, "  é::b: cat\n", 7, "cannot name a pipeline"),
-        (pipeline, "  p: cat\nallow: [op-ordre]\n", 8, "did you mean `op-order`?"),
+        (
+            pipeline,
+            "  p: cat\nallow: [op-ordre]\n",
+            8,
+            "did you mean `op-order`?",
+        ),
         (pipeline, "  p: cat\nallow: [emulator]\n", 8, "never passes"),
-        (pipeline, "  p: cat\nmask: [{ pattern: '(', with: x }]\n", 8, "not a regular expression"),
-        (pipeline, "  p: cat\npackages: ['-o x']\n", 8, "name=version"),
+        (
+            pipeline,
+            "  p: cat\nmask: [{ pattern: '(', with: x }]\n",
+            8,
+            "not a regular expression",
+        ),
+        (
+            pipeline,
+            "  p: cat\npackages: ['-o x']\n",
+            8,
+            "name=version",
+        ),
         (pipeline, "  p: cat\ntimeout: 0\n", 8, "above zero"),
-        (pipeline, "  p: cat\nbuild: { cmake: { source: in } }\n", 8, "no CMakeLists.txt"),
+        (
+            pipeline,
+            "  p: cat\nbuild: { cmake: { source: in } }\n",
+            8,
+            "no CMakeLists.txt",
+        ),
         (pipeline, "  p: cat\nbuild: {}\n", 8, "exactly one builder"),
-        (pipeline, "  p: cat\nsuites: { t: { path: in } }\n", 8, "has no tests"),
+        (
+            pipeline,
+            "  p: cat\nsuites: { t: { path: in } }\n",
+            8,
+            "has no tests",
+        ),
     ] {
         let project = project(GOOD.replacen(old, new, 1));
-        let ran = project.run(&["--out", "out"]).exits(2).says(&format!("samebits.yaml:{line}:")).says(advice);
+        let ran = project
+            .run(&["--out", "out"])
+            .exits(2)
+            .says(&format!("samebits.yaml:{line}:"))
+            .says(advice);
         assert_eq!(ran.json()["verdict"], "incomplete");
         assert!(!project.root.join("out").exists(), "{new}");
     }
@@ -65,18 +119,34 @@ fn each_mistake_is_located_and_explained() {
 #[test]
 fn files_that_are_no_configuration_are_refused() {
     let utf16: Vec<u8> = GOOD.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    project(utf16).samebits(&["list"]).exits(2).says("save it as UTF-8");
+    project(utf16)
+        .samebits(&["list"])
+        .exits(2)
+        .says("save it as UTF-8");
     for text in ["", "# nothing\n", "[1, 2]", "\"", &"[".repeat(100_000)] {
-        project(text).samebits(&["list"]).exits(2).says("samebits.yaml");
+        project(text)
+            .samebits(&["list"])
+            .exits(2)
+            .says("samebits.yaml");
     }
-    Project::empty().samebits(&["list"]).exits(2).says("-c FILE");
+    Project::empty()
+        .samebits(&["list"])
+        .exits(2)
+        .says("-c FILE");
 }
 
 #[test]
 fn a_configuration_is_found_from_below_and_read_as_editors_save_it() {
     let project = Project::empty();
-    project.write("in/a.txt", "a").write("samebits.yml", format!("\u{feff}{}", GOOD.trim_end().replace('\n', "\r\n")));
-    let output = project.command(&["list"]).current_dir(project.root.join("in")).output().unwrap();
+    project.write("in/a.txt", "a").write(
+        "samebits.yml",
+        format!("\u{feff}{}", GOOD.trim_end().replace('\n', "\r\n")),
+    );
+    let output = project
+        .command(&["list"])
+        .current_dir(project.root.join("in"))
+        .output()
+        .unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stdout), "p::in/a.txt\n");
 }
 
@@ -91,9 +161,18 @@ fn an_unknown_target_on_the_command_line_gets_a_suggestion() {
 #[test]
 fn the_manuals_example_is_a_valid_configuration() {
     let manual = include_str!("../../../docs/configuration.md");
-    let project = project(manual.split("```").nth(1).unwrap().trim_start_matches("yaml"));
-    std::os::unix::fs::symlink(format!("{}/compiler", crate::support::REPOSITORY), project.root.join("compiler"))
-        .unwrap();
+    let project = project(
+        manual
+            .split("```")
+            .nth(1)
+            .unwrap()
+            .trim_start_matches("yaml"),
+    );
+    std::os::unix::fs::symlink(
+        format!("{}/compiler", crate::support::REPOSITORY),
+        project.root.join("compiler"),
+    )
+    .unwrap();
     project
         .samebits(&["list"])
         .exits(0)

@@ -19,30 +19,51 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/tools)
 if(ACME_BUILD_TESTS)
   configure_file(test/lit.site.cfg.py.in ${CMAKE_BINARY_DIR}/check/lit.site.cfg.py @ONLY)
 endif()"#;
-    let tools = "foreach(name cc link)\n add_executable(${PROJECT_NAME}-${name} tool.c)\nendforeach()
+    let tools =
+        "foreach(name cc link)\n add_executable(${PROJECT_NAME}-${name} tool.c)\nendforeach()
 set_target_properties(acme-link PROPERTIES OUTPUT_NAME acme-ld RUNTIME_OUTPUT_DIRECTORY deep/er)
 if(ACME_EXTRAS)\n add_executable(extra tool.c)\nendif()";
     let site =
         "import lit.formats\nconfig.name, config.suffixes, config.test_format = 'A', ['.t'], lit.formats.ShTest()
 config.test_source_root, config.test_exec_root = '@CMAKE_SOURCE_DIR@/test', '@CMAKE_BINARY_DIR@/check'";
-    project.write("CMakeLists.txt", lists).write("tools/CMakeLists.txt", tools).write("tools/tool.c", TOOL);
-    project.write("test/lit.site.cfg.py.in", site).write("test/a.t", "RUN: acme-cc word | acme-ld cat\n");
-    project.samebits(&["init"]).exits(0).says("they are in comments: extra").never_says("LLVM");
+    project
+        .write("CMakeLists.txt", lists)
+        .write("tools/CMakeLists.txt", tools)
+        .write("tools/tool.c", TOOL);
+    project
+        .write("test/lit.site.cfg.py.in", site)
+        .write("test/a.t", "RUN: acme-cc word | acme-ld cat\n");
+    project
+        .samebits(&["init"])
+        .exits(0)
+        .says("they are in comments: extra")
+        .never_says("LLVM");
     assert!(!project.read("samebits.yaml").contains("commented"));
-    assert_eq!(project.run(&[]).exits(1).findings("check::a.t"), ["byte-order s390x"]);
+    assert_eq!(
+        project.run(&[]).exits(1).findings("check::a.t"),
+        ["byte-order s390x"]
+    );
 
     project.edit("samebits.yaml", "  # extra", "  extra");
-    project.run(&[]).exits(2).says("{build}/**/extra matches no program");
+    project
+        .run(&[])
+        .exits(2)
+        .says("{build}/**/extra matches no program");
     let edited = project.read("samebits.yaml");
     project.samebits(&["init"]).exits(2).says("--force");
-    project.samebits(&["init", "--workflow", "acme/samebits"]).exits(0);
+    project
+        .samebits(&["init", "--workflow", "acme/samebits"])
+        .exits(0);
     assert_eq!(project.read("samebits.yaml"), edited);
     let workflow = project.read(".github/workflows/samebits.yml");
     assert!(
         workflow.contains("uses: acme/samebits/.github/workflows/samebits.yml@v")
             && workflow.contains("config: samebits.yaml")
     );
-    project.samebits(&["init", "--workflow", "a: b"]).exits(2).says("OWNER/NAME");
+    project
+        .samebits(&["init", "--workflow", "a: b"])
+        .exits(2)
+        .says("OWNER/NAME");
     project.samebits(&["init", "--force"]).exits(0);
     assert_ne!(project.read("samebits.yaml"), edited);
 }
@@ -52,55 +73,154 @@ fn a_suite_is_looked_for_where_cmake_puts_it() {
     for (child, start, output) in [
         ("sub", "", "lit.site.cfg.py"),
         ("sub EXCLUDE_FROM_ALL", "", "./t/lit.site.cfg"),
-        ("sub elsewhere", "", "${CMAKE_CURRENT_BINARY_DIR}/lit.site.cfg.py"),
-        ("${PROJECT_SOURCE_DIR}/sub ${CMAKE_BINARY_DIR}/a/b", "", "t/lit.site.cfg.py"),
-        ("sub", "project(inner NONE)", "${PROJECT_BINARY_DIR}/t/lit.site.cfg.py"),
+        (
+            "sub elsewhere",
+            "",
+            "${CMAKE_CURRENT_BINARY_DIR}/lit.site.cfg.py",
+        ),
+        (
+            "${PROJECT_SOURCE_DIR}/sub ${CMAKE_BINARY_DIR}/a/b",
+            "",
+            "t/lit.site.cfg.py",
+        ),
+        (
+            "sub",
+            "project(inner NONE)",
+            "${PROJECT_BINARY_DIR}/t/lit.site.cfg.py",
+        ),
         ("sub", "", "${top_BINARY_DIR}/lit.site.cfg.py"),
     ] {
         let project = Project::empty();
-        let top = format!("cmake_minimum_required(VERSION 3.20)\nproject(top NONE)\nadd_subdirectory({child})");
-        project.write("CMakeLists.txt", top).write("sub/site.in", "");
-        project.write("sub/CMakeLists.txt", format!("{start}\nconfigure_file(site.in {output})"));
+        let top = format!(
+            "cmake_minimum_required(VERSION 3.20)\nproject(top NONE)\nadd_subdirectory({child})"
+        );
+        project
+            .write("CMakeLists.txt", top)
+            .write("sub/site.in", "");
+        project.write(
+            "sub/CMakeLists.txt",
+            format!("{start}\nconfigure_file(site.in {output})"),
+        );
         project.samebits(&["init"]).exits(0);
         let mut cmake = std::process::Command::new("cmake");
-        assert!(cmake.args(["-GNinja", "-B", "out"]).current_dir(&project.root).output().unwrap().status.success());
-        let site = project.files("out").into_iter().find(|file| file.contains("lit.site")).unwrap();
+        assert!(
+            cmake
+                .args(["-GNinja", "-B", "out"])
+                .current_dir(&project.root)
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
+        let site = project
+            .files("out")
+            .into_iter()
+            .find(|file| file.contains("lit.site"))
+            .unwrap();
         let folder = site.rsplit_once('/').map_or("", |(folder, _)| folder);
         let written = project.read("samebits.yaml");
-        assert!(written.contains(&format!("lit: \"{{build}}/{folder}\"")), "{site}\n{written}");
+        assert!(
+            written.contains(&format!("lit: \"{{build}}/{folder}\"")),
+            "{site}\n{written}"
+        );
     }
 }
 
 #[test]
 fn a_makefile_is_built_outside_its_tree() {
     let project = Project::empty();
-    project.samebits(&["init"]).exits(2).says("has no CMakeLists.txt or Makefile");
-    project.write("Makefile", "NAME = acme\nall: $(NAME)\n$(NAME): tool.o\n\t$(CC) $^ -o $@\n").write("tool.c", TOOL);
+    project
+        .samebits(&["init"])
+        .exits(2)
+        .says("has no CMakeLists.txt or Makefile");
+    project
+        .write(
+            "Makefile",
+            "NAME = acme\nall: $(NAME)\n$(NAME): tool.o\n\t$(CC) $^ -o $@\n",
+        )
+        .write("tool.c", TOOL);
     project.write("tests/a.t", "RUN: acme echo a\n");
     project.samebits(&["init"]).exits(0);
-    assert_eq!(project.run(&[]).exits(0).results("tests::a.t"), "pass pass pass");
-    assert_eq!(project.files(""), ["Makefile", "samebits.yaml", "tests/a.t", "tool.c"]);
+    assert_eq!(
+        project.run(&[]).exits(0).results("tests::a.t"),
+        "pass pass pass"
+    );
+    assert_eq!(
+        project.files(""),
+        ["Makefile", "samebits.yaml", "tests/a.t", "tool.c"]
+    );
 }
 
 #[test]
 fn the_llvm_version_and_a_pin_are_noticed() {
     let submodule = "[submodule \"llvm\"]\n\tpath = llvm\n\turl = https://example.invalid/llvm/llvm-project.git\n";
-    let fetch = "FetchContent_Declare(llvm\n  GIT_REPOSITORY https://example.invalid/llvm-project\n)";
+    let fetch =
+        "FetchContent_Declare(llvm\n  GIT_REPOSITORY https://example.invalid/llvm-project\n)";
     for (file, text, package, warning) in [
-        ("CMakeLists.txt", "find_package(LLVM 3.9...16.0)", "llvm-16-dev", ""),
-        (".github/workflows/ci.yml", "run: apt install libmlir-16-dev", "libmlir-16-dev", ""),
-        ("build/CMakeCache.txt", "A:PATH=llvm-14\nMLIR_DIR:PATH=/usr/lib/llvm-16/lib", "libmlir-16-dev", ""),
-        ("README.md", "See llvm/llvm-project.", "libmlir-19-dev", "does not say which LLVM"),
-        ("README.md", "Needs LLVM 99.", "libmlir-", "README.md names LLVM 99"),
-        (".gitmodules", submodule, "llvm: /opt", ".gitmodules pins an LLVM"),
-        ("cmake/llvm.cmake", fetch, "llvm: /opt", "cmake/llvm.cmake pins an LLVM"),
-        ("cmake/llvm-hash.txt", "0123abc", "llvm: /opt", "llvm-hash.txt pins an LLVM"),
+        (
+            "CMakeLists.txt",
+            "find_package(LLVM 3.9...16.0)",
+            "llvm-16-dev",
+            "",
+        ),
+        (
+            ".github/workflows/ci.yml",
+            "run: apt install libmlir-16-dev",
+            "libmlir-16-dev",
+            "",
+        ),
+        (
+            "build/CMakeCache.txt",
+            "A:PATH=llvm-14\nMLIR_DIR:PATH=/usr/lib/llvm-16/lib",
+            "libmlir-16-dev",
+            "",
+        ),
+        (
+            "README.md",
+            "See llvm/llvm-project.",
+            "libmlir-19-dev",
+            "does not say which LLVM",
+        ),
+        (
+            "README.md",
+            "Needs LLVM 99.",
+            "libmlir-",
+            "README.md names LLVM 99",
+        ),
+        (
+            ".gitmodules",
+            submodule,
+            "llvm: /opt",
+            ".gitmodules pins an LLVM",
+        ),
+        (
+            "cmake/llvm.cmake",
+            fetch,
+            "llvm: /opt",
+            "cmake/llvm.cmake pins an LLVM",
+        ),
+        (
+            "cmake/llvm-hash.txt",
+            "0123abc",
+            "llvm: /opt",
+            "llvm-hash.txt pins an LLVM",
+        ),
     ] {
         let project = Project::empty();
-        project.write("CMakeLists.txt", "find_package(MLIR REQUIRED)").write(file, text);
+        project
+            .write("CMakeLists.txt", "find_package(MLIR REQUIRED)")
+            .write(file, text);
         let ran = project.samebits(&["init"]).exits(0).says(warning);
-        assert_eq!(ran.stderr.contains("pins an LLVM"), warning.contains("pins"), "{ran}");
-        assert!(project.read("samebits.yaml").contains(package), "{file}: {}", project.read("samebits.yaml"));
+        assert_eq!(
+            ran.stderr.contains("pins an LLVM"),
+            warning.contains("pins"),
+            "{ran}"
+        );
+        assert!(
+            project.read("samebits.yaml").contains(package),
+            "{file}: {}",
+            project.read("samebits.yaml")
+        );
         project.samebits(&["github", "matrix"]).exits(0);
     }
 }
@@ -108,10 +228,16 @@ fn the_llvm_version_and_a_pin_are_noticed() {
 #[test]
 fn an_mlir_project_gets_its_tools_its_suite_and_its_passes() {
     let project = Project::empty();
-    let copied =
-        std::process::Command::new("cp").arg("-rT").arg(format!("{REPOSITORY}/compiler")).arg(&project.root).status();
+    let copied = std::process::Command::new("cp")
+        .arg("-rT")
+        .arg(format!("{REPOSITORY}/compiler"))
+        .arg(&project.root)
+        .status();
     assert!(copied.unwrap().success());
-    project.write("test/plugin.mlir", "// RUN: mlir-opt %s --load-pass-plugin=a.so");
+    project.write(
+        "test/plugin.mlir",
+        "// RUN: mlir-opt %s --load-pass-plugin=a.so",
+    );
     project.samebits(&["init"]).exits(0);
     let written = project.read("samebits.yaml");
     for line in [

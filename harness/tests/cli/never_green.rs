@@ -16,9 +16,15 @@ fn without_qemu_the_run_is_incomplete_and_gives_the_install_line() {
     let mut project = Project::with_tests(THREE, &NEGATIVE);
     project.run(&[]).exits(0);
     project.hide(&["qemu"]);
-    let ran = project.run(&[]).exits(2).says("apt-get install -y --no-install-recommends qemu-user\"");
+    let ran = project
+        .run(&[])
+        .exits(2)
+        .says("apt-get install -y --no-install-recommends qemu-user\"");
     assert_eq!(ran.json()["verdict"], "incomplete");
-    assert_eq!(ran.run_findings(), ["dependency aarch64", "dependency s390x"]);
+    assert_eq!(
+        ran.run_findings(),
+        ["dependency aarch64", "dependency s390x"]
+    );
     assert_eq!(ran.results("t::xfail"), "xfail not-run not-run");
 }
 
@@ -29,11 +35,18 @@ fn an_emulator_that_runs_nothing_is_found_out() {
             let project = Project::with_tests("[{ name: s390x, qemu: bin/qemu }]", &NEGATIVE);
             project.edit("samebits.yaml", "-Wall", linking);
             project.write_script("bin/qemu", body);
-            assert_eq!(project.run(&[]).exits(2).run_findings(), ["emulator s390x"], "{linking} {body}");
+            assert_eq!(
+                project.run(&[]).exits(2).run_findings(),
+                ["emulator s390x"],
+                "{linking} {body}"
+            );
         }
     }
     let project = Project::with_tests("[{ name: s390x, cpu: no-such-cpu }]", &NEGATIVE);
-    assert_eq!(project.run(&[]).exits(2).says("no-such-cpu").run_findings(), ["emulator s390x"]);
+    assert_eq!(
+        project.run(&[]).exits(2).says("no-such-cpu").run_findings(),
+        ["emulator s390x"]
+    );
 }
 
 #[test]
@@ -45,27 +58,53 @@ fn a_sysroot_without_its_loader_or_a_library_is_incomplete() {
         ("s390x", "lib/ld64.so.1", "emulator s390x"),
         ("amd64", "lib64/ld-linux-x86-64.so.2", "dependency x86_64"),
         ("s390x", "lib/s390x-linux-gnu/libc.so.6", "dependency s390x"),
-        ("amd64", "lib/x86_64-linux-gnu/libc.so.6", "dependency x86_64"),
+        (
+            "amd64",
+            "lib/x86_64-linux-gnu/libc.so.6",
+            "dependency x86_64",
+        ),
     ] {
         let path = project.cached("sysroots", label).join("root").join(file);
         fs::rename(&path, project.outside("aside")).unwrap();
-        assert_eq!(project.run(&[]).exits(2).run_findings(), [finding], "{file}");
+        assert_eq!(
+            project.run(&[]).exits(2).run_findings(),
+            [finding],
+            "{file}"
+        );
         fs::rename(project.outside("aside"), &path).unwrap();
     }
 
     // The same when it goes missing after the proof.
-    project.write("test/late.test", "RUN: rm %{sysroot}/lib/ld64.so.1\nRUN: not tool exit 1");
-    assert_eq!(project.run(&["late", "--target", "s390x"]).exits(2).findings("t::late"), ["emulator s390x"]);
+    project.write(
+        "test/late.test",
+        "RUN: rm %{sysroot}/lib/ld64.so.1\nRUN: not tool exit 1",
+    );
+    assert_eq!(
+        project
+            .run(&["late", "--target", "s390x"])
+            .exits(2)
+            .findings("t::late"),
+        ["emulator s390x"]
+    );
 }
 
 #[test]
 fn a_test_that_cannot_run_is_never_an_expected_failure() {
     let tests = [
         ("missing.test", "XFAIL: *\nRUN: tool echo | no-such-program"),
-        ("negated.test", "RUN: tool echo && not no-such-program 2>/dev/null"),
+        (
+            "negated.test",
+            "RUN: tool echo && not no-such-program 2>/dev/null",
+        ),
         ("path.test", "XFAIL: *\nRUN: tool echo && ./no-such-script"),
-        ("piped.test", "XFAIL: *\nRUN: tool echo | ./no-such-script | FileCheck %s"),
-        ("wrapped.test", "RUN: tool echo && not env A=1 no-such-program"),
+        (
+            "piped.test",
+            "XFAIL: *\nRUN: tool echo | ./no-such-script | FileCheck %s",
+        ),
+        (
+            "wrapped.test",
+            "RUN: tool echo && not env A=1 no-such-program",
+        ),
         ("negated-bypass.test", "RUN: not --crash %{build}/tool echo"),
         ("syntax.test", "XFAIL: *\nRUN: tool echo 'unclosed"),
         ("dangling.test", "XFAIL: *\nRUN: tool echo \\"),
@@ -85,12 +124,18 @@ fn a_run_that_tests_nothing_is_incomplete() {
         .run(&[])
         .exits(2)
         .says("no case ran a tool");
-    Project::with_tests(NATIVE, &[("a.test", "RUN: true")]).run(&[]).exits(2).says("no case ran a tool");
+    Project::with_tests(NATIVE, &[("a.test", "RUN: true")])
+        .run(&[])
+        .exits(2)
+        .says("no case ran a tool");
     Project::with_tests(THREE, &[("a.test", "REQUIRES: native\nRUN: tool echo")])
         .run(&[])
         .exits(2)
         .says("no case ran a tool");
-    Project::with_tool(NATIVE, "pipelines: { p: 'cat {input}' }").run(&[]).exits(2).says("ran none of the programs");
+    Project::with_tool(NATIVE, "pipelines: { p: 'cat {input}' }")
+        .run(&[])
+        .exits(2)
+        .says("ran none of the programs");
     Project::with_tool(NATIVE, "pipelines: { p: tool echo }")
         .run(&["typo"])
         .exits(2)
@@ -100,9 +145,12 @@ fn a_run_that_tests_nothing_is_incomplete() {
 #[test]
 fn a_requirement_is_checked_in_each_sysroot() {
     let targets = "[{ name: x86_64, packages: [zlib1g-dev] }, s390x]";
-    let ran = Project::with_tool(targets, "pipelines: { p: tool echo }\nrequires: [FileCheck, cmake, zlib]")
-        .run(&[])
-        .exits(2);
+    let ran = Project::with_tool(
+        targets,
+        "pipelines: { p: tool echo }\nrequires: [FileCheck, cmake, zlib]",
+    )
+    .run(&[])
+    .exits(2);
     assert_eq!(ran.run_findings(), ["dependency s390x"]);
     assert_eq!(ran.json()["findings"][0]["name"], "zlib");
 }

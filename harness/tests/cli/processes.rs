@@ -13,7 +13,9 @@ fn running(marker: &str) -> usize {
         .unwrap()
         .flatten()
         .filter_map(|entry| std::fs::read(entry.path().join("cmdline")).ok());
-    commands.filter(|command| String::from_utf8_lossy(command).contains(marker)).count()
+    commands
+        .filter(|command| String::from_utf8_lossy(command).contains(marker))
+        .count()
 }
 
 fn marker_of(project: &Project) -> String {
@@ -25,8 +27,13 @@ fn hanging_project(targets: &str, rest: &str) -> (Project, String) {
     let project = Project::with_tool(targets, "");
     let marker = marker_of(&project);
     let hang = format!("tool hang {marker}");
-    let stuck = format!("setsid -f {hang}; setsid -f env -i $(which tool) hang {marker}; timeout 999 {hang} & {hang}");
-    project.configure(targets, &format!("pipelines: {{ quick: tool echo, stuck: '{stuck}' }}\n{rest}"));
+    let stuck = format!(
+        "setsid -f {hang}; setsid -f env -i $(which tool) hang {marker}; timeout 999 {hang} & {hang}"
+    );
+    project.configure(
+        targets,
+        &format!("pipelines: {{ quick: tool echo, stuck: '{stuck}' }}\n{rest}"),
+    );
     (project, marker)
 }
 
@@ -36,7 +43,10 @@ fn a_time_limit_ends_the_whole_case() {
     let ran = project.run(&["stuck"]).exits(1);
     assert_eq!(
         (ran.results("stuck"), ran.findings("stuck")),
-        ("timeout timeout".into(), vec!["timeout x86_64,s390x".to_owned()])
+        (
+            "timeout timeout".into(),
+            vec!["timeout x86_64,s390x".to_owned()]
+        )
     );
     eventually("the tools end", || running(&marker) == 0);
 }
@@ -50,7 +60,12 @@ fn xfail_does_not_excuse_a_timeout() {
 
 #[test]
 fn a_signal_leaves_nothing_running_and_keeps_the_finished_cases() {
-    for signal in [Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP, Signal::SIGKILL] {
+    for signal in [
+        Signal::SIGINT,
+        Signal::SIGTERM,
+        Signal::SIGHUP,
+        Signal::SIGKILL,
+    ] {
         let (project, marker) = hanging_project(NATIVE, "");
         std::fs::create_dir(project.outside("tmp")).unwrap();
         let mut command = project.command(&["run", "-j1", "--json", "--out", "out"]);
@@ -69,10 +84,15 @@ fn a_signal_leaves_nothing_running_and_keeps_the_finished_cases() {
         }
         let ran = Ran::from(child.wait_with_output().unwrap());
         eventually("the tools end", || running(&marker) == 0);
-        eventually("the scratch folder goes", || std::fs::read_dir(project.outside("tmp")).unwrap().count() == 0);
+        eventually("the scratch folder goes", || {
+            std::fs::read_dir(project.outside("tmp")).unwrap().count() == 0
+        });
         let again = project.samebits(&["report", "out", "--json"]).exits(2);
         if signal != Signal::SIGKILL {
-            assert_eq!((ran.exits(2).results("quick"), again.results("stuck")), ("pass".into(), "not-run".into()));
+            assert_eq!(
+                (ran.exits(2).results("quick"), again.results("stuck")),
+                ("pass".into(), "not-run".into())
+            );
         }
     }
 }
@@ -80,14 +100,29 @@ fn a_signal_leaves_nothing_running_and_keeps_the_finished_cases() {
 #[test]
 fn a_kill_while_a_tool_is_asked_for_its_passes_leaves_no_scratch_folder() {
     let mut project = Project::empty();
-    let pipeline = "pipelines: { p: { run: 'opt {input} --{pass}', passes: ['*'], corpus: [opt] } }";
-    project.write("samebits.yaml", format!("version: 1\ntargets: [x86_64]\ntools: {{ opt: ./opt }}\n{pipeline}"));
+    let pipeline =
+        "pipelines: { p: { run: 'opt {input} --{pass}', passes: ['*'], corpus: [opt] } }";
+    project.write(
+        "samebits.yaml",
+        format!("version: 1\ntargets: [x86_64]\ntools: {{ opt: ./opt }}\n{pipeline}"),
+    );
     let asked = project.outside("asked");
-    project.write_script("opt", &format!("case $1 in --help*|--list*) touch {}; sleep 999;; esac", asked.display()));
+    project.write_script(
+        "opt",
+        &format!(
+            "case $1 in --help*|--list*) touch {}; sleep 999;; esac",
+            asked.display()
+        ),
+    );
     std::fs::create_dir(project.outside("tmp")).unwrap();
     project.set_env("TMPDIR", project.outside("tmp"));
     let left = || std::fs::read_dir(project.outside("tmp")).unwrap().count();
-    let mut child = project.command(&["run"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut child = project
+        .command(&["run"])
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     eventually("it is asked", || asked.exists() && left() > 0);
     child.kill().and_then(|()| child.wait()).unwrap();
     eventually("the scratch folder goes", || left() == 0);
@@ -105,42 +140,71 @@ RUN: tool echo b >> %t && count 2 < %t";
 
 #[test]
 fn a_signal_during_provisioning_or_building_leaves_nothing_running_and_the_next_run_works() {
-    for (is_fetching, signal) in [true, false]
-        .into_iter()
-        .flat_map(|stage| [Signal::SIGINT, Signal::SIGTERM, Signal::SIGKILL].map(|signal| (stage, signal)))
-    {
+    for (is_fetching, signal) in [true, false].into_iter().flat_map(|stage| {
+        [Signal::SIGINT, Signal::SIGTERM, Signal::SIGKILL].map(|signal| (stage, signal))
+    }) {
         let mut project = Project::empty();
         let (marker, gate) = (marker_of(&project), project.outside("gate"));
-        let hang =
-            format!("sh -c 'trap \"\" TERM; touch {0}-reached; while sleep 0.1; do :; done' {marker}", gate.display());
-        project.write_script("hang", &format!("[ -e {} ] || timeout 999 {hang}", gate.display()));
+        let hang = format!(
+            "sh -c 'trap \"\" TERM; touch {0}-reached; while sleep 0.1; do :; done' {marker}",
+            gate.display()
+        );
+        project.write_script(
+            "hang",
+            &format!("[ -e {} ] || timeout 999 {hang}", gate.display()),
+        );
         project.write_script("show", "echo shown");
         let stage = if is_fetching {
             apt::offer(&mut project, &[("tiny", 1, String::new())]);
             // apt gets its packages through this program.
-            project.write_script("method", &format!("{}/hang; exec /usr/lib/apt/methods/copy", project.root.display()));
-            let settings =
-                format!("Dir::Bin::Methods::copy \"{}/method\";\nAPT::Sandbox::User root;\n", project.root.display());
+            project.write_script(
+                "method",
+                &format!(
+                    "{}/hang; exec /usr/lib/apt/methods/copy",
+                    project.root.display()
+                ),
+            );
+            let settings = format!(
+                "Dir::Bin::Methods::copy \"{}/method\";\nAPT::Sandbox::User root;\n",
+                project.root.display()
+            );
             project.write("../apt.conf", project.read("../apt.conf") + &settings);
             "packages: [tiny]"
         } else {
             let target = "add_custom_target(slow ALL ${CMAKE_SOURCE_DIR}/hang)";
-            project.write("CMakeLists.txt", format!("cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\n{target}"));
+            project.write(
+                "CMakeLists.txt",
+                format!("cmake_minimum_required(VERSION 3.20)\nproject(p NONE)\n{target}"),
+            );
             "build: { cmake: {} }"
         };
         let rest = "tools: { show: show }\npipelines: { p: { run: show, corpus: [show] } }";
-        project.write("samebits.yaml", format!("version: 1\ntargets: [x86_64]\n{stage}\n{rest}"));
+        project.write(
+            "samebits.yaml",
+            format!("version: 1\ntargets: [x86_64]\n{stage}\n{rest}"),
+        );
 
-        let child = project.command(&["run", "--json"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let child = project
+            .command(&["run", "--json"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         eventually("it hangs", || project.outside("gate-reached").exists());
         assert!(running(&marker) > 0);
         kill(Pid::from_raw(child.id().cast_signed()), signal).unwrap();
         let ran = Ran::from(child.wait_with_output().unwrap());
         if signal != Signal::SIGKILL {
-            assert_eq!(ran.exits(2).says("the run was interrupted").results("p"), "not-run");
+            assert_eq!(
+                ran.exits(2).says("the run was interrupted").results("p"),
+                "not-run"
+            );
         }
         eventually("all of it ends", || running(&marker) == 0);
-        project.write("../gate", "").run(&["--repeat", "1"]).exits(0);
+        project
+            .write("../gate", "")
+            .run(&["--repeat", "1"])
+            .exits(0);
     }
 }
 
@@ -154,7 +218,10 @@ fn a_daemon_holds_up_no_case_and_does_not_outlive_it() {
     );
     project.configure("[x86_64, s390x]", &pipelines);
     let ran = project.run(&["--repeat", "1"]).exits(0);
-    assert_eq!((ran.results("a"), ran.results("b"), running(&marker)), ("pass pass".into(), "pass pass".into(), 0));
+    assert_eq!(
+        (ran.results("a"), ran.results("b"), running(&marker)),
+        ("pass pass".into(), "pass pass".into(), 0)
+    );
 }
 
 #[test]
@@ -162,13 +229,23 @@ fn a_tool_that_reads_its_input_gets_none_of_the_users() {
     let project = Project::with_tool("[x86_64, s390x]", "pipelines: { p: tool cat }");
     let (reader, mut writer) = std::io::pipe().unwrap();
     std::io::Write::write_all(&mut writer, b"typed\n").unwrap();
-    let ran = Ran::from(project.command(&["run", "--json"]).stdin(reader).output().unwrap()).exits(0);
+    let ran = Ran::from(
+        project
+            .command(&["run", "--json"])
+            .stdin(reader)
+            .output()
+            .unwrap(),
+    )
+    .exits(0);
     assert_eq!(ran.hash("p", "s390x"), sha256(""));
 }
 
 #[test]
 fn a_tool_that_is_killed_from_outside_is_no_expected_failure() {
-    let project = Project::with_tool(NATIVE, "suites: { t: { path: test } }\nallow: [crash, diagnostic, check]");
+    let project = Project::with_tool(
+        NATIVE,
+        "suites: { t: { path: test } }\nallow: [crash, diagnostic, check]",
+    );
     project.edit("samebits.yaml", "tools: {", "tools: { sh: /bin/sh,");
     let tests = [
         "RUN: not --crash tool kill",
@@ -179,11 +256,23 @@ fn a_tool_that_is_killed_from_outside_is_no_expected_failure() {
         "XFAIL: *\nRUN: tool echo; kill -9 $$",
         "RUN: not --crash sh -c 'kill $$'",
     ];
-    tests.iter().enumerate().for_each(|(number, test)| _ = project.write(&format!("test/{number}.test"), test));
+    tests
+        .iter()
+        .enumerate()
+        .for_each(|(number, test)| _ = project.write(&format!("test/{number}.test"), test));
     let ran = project.run(&[]).exits(2);
     for (number, test) in tests.iter().enumerate() {
-        let (id, cause) =
-            (format!("t::{number}"), if test.contains("kill $$") { "SIGTERM" } else { "memory runs out" });
-        assert!(ran.results(&id) == "error" && ran.detail(&id, "message").contains(cause), "{test}: {ran}");
+        let (id, cause) = (
+            format!("t::{number}"),
+            if test.contains("kill $$") {
+                "SIGTERM"
+            } else {
+                "memory runs out"
+            },
+        );
+        assert!(
+            ran.results(&id) == "error" && ran.detail(&id, "message").contains(cause),
+            "{test}: {ran}"
+        );
     }
 }

@@ -10,30 +10,60 @@ use crate::support::{NATIVE, Project, Ran, apt, eventually, sha256};
 fn stock_project(targets: &str, packages: &str) -> Project {
     let project = Project::empty();
     let rest = "tools: { seq: '{sysroot}/usr/bin/seq' }\npipelines: { p: { run: seq 2, corpus: [samebits.yaml] } }";
-    project.write("samebits.yaml", format!("version: 1\ntargets: {targets}\npackages: {packages}\n{rest}"));
+    project.write(
+        "samebits.yaml",
+        format!("version: 1\ntargets: {targets}\npackages: {packages}\n{rest}"),
+    );
     project
 }
 
 #[test]
 fn a_killed_fetch_and_two_runs_at_once_leave_a_good_cache() {
     let project = stock_project("[s390x]", "[coreutils]");
-    let mut first = project.command(&["run"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    eventually("unpacking starts", || project.files("../cache/sysroots").iter().any(|file| file.contains("/root/")));
+    let mut first = project
+        .command(&["run"])
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    eventually("unpacking starts", || {
+        project
+            .files("../cache/sysroots")
+            .iter()
+            .any(|file| file.contains("/root/"))
+    });
     first.kill().unwrap();
     first.wait().unwrap();
 
-    let start = |_| project.command(&["run", "--json"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let start = |_| {
+        project
+            .command(&["run", "--json"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
     for child in [0, 1].map(start) {
-        assert_eq!(Ran::from(child.wait_with_output().unwrap()).exits(0).hash("p", "s390x"), sha256("1\n2\n"));
+        assert_eq!(
+            Ran::from(child.wait_with_output().unwrap())
+                .exits(0)
+                .hash("p", "s390x"),
+            sha256("1\n2\n")
+        );
     }
     project.run(&[]).exits(0).never_says("Fetching");
     let root = project.cached("sysroots", "s390x");
-    let mut links =
-        walkdir::WalkDir::new(&root).into_iter().flatten().filter_map(|entry| std::fs::read_link(entry.path()).ok());
+    let mut links = walkdir::WalkDir::new(&root)
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| std::fs::read_link(entry.path()).ok());
     assert!(links.all(|link| link.is_relative()));
 
     // That sysroot, as one of the user's own.
-    let own = stock_project(&format!("[{{ name: s390x, sysroot: {}/root }}]", root.display()), "[not-used]");
+    let own = stock_project(
+        &format!("[{{ name: s390x, sysroot: {}/root }}]", root.display()),
+        "[not-used]",
+    );
     own.run(&[]).exits(0).never_says("Fetching");
 
     project.write("../cache/builds/mine.txt", "not samebits's");
@@ -55,7 +85,10 @@ fn an_ordinary_user_can_fetch_and_run() {
         .current_dir(&project.root)
         .env_remove("XDG_CACHE_HOME")
         .env_remove("SAMEBITS_CACHE");
-    command.env("HOME", project.outside("")).env("PATH", "/usr/bin").env("TMPDIR", project.outside(""));
+    command
+        .env("HOME", project.outside(""))
+        .env("PATH", "/usr/bin")
+        .env("TMPDIR", project.outside(""));
     if nix::unistd::geteuid().is_root() {
         command.uid(NOBODY).gid(NOBODY);
     }
@@ -65,8 +98,14 @@ fn an_ordinary_user_can_fetch_and_run() {
         output = command.output().ok();
         output.is_some()
     });
-    assert_eq!(Ran::from(output.unwrap()).exits(0).results("p"), "pass pass");
-    assert_ne!(project.outside(".cache/samebits").metadata().unwrap().uid(), 0);
+    assert_eq!(
+        Ran::from(output.unwrap()).exits(0).results("p"),
+        "pass pass"
+    );
+    assert_ne!(
+        project.outside(".cache/samebits").metadata().unwrap().uid(),
+        0
+    );
 }
 
 #[test]
@@ -76,19 +115,37 @@ fn a_pin_holds_a_package_and_its_siblings_at_that_version() {
     project.edit("samebits.yaml", "'{sysroot}/usr/bin/seq'", "show");
     project.edit("samebits.yaml", "seq 2", "'seq {sysroot}/version'");
     let package = |(name, version)| {
-        let depends = if name == "pin-dev" { format!("Depends: pin-lib (= {version})\n") } else { String::new() };
+        let depends = if name == "pin-dev" {
+            format!("Depends: pin-lib (= {version})\n")
+        } else {
+            String::new()
+        };
         (name, version, format!("Source: pin\n{depends}"))
     };
-    apt::offer(&mut project, &[("pin-dev", 1), ("pin-dev", 2), ("pin-lib", 1), ("pin-lib", 2)].map(package));
+    apt::offer(
+        &mut project,
+        &[
+            ("pin-dev", 1),
+            ("pin-dev", 2),
+            ("pin-lib", 1),
+            ("pin-lib", 2),
+        ]
+        .map(package),
+    );
     // apt reads such a repository's files in place.
     project.edit("../sources.list", "copy:", "file:");
 
     let ran = project.run(&[]).exits(0);
     assert_eq!(ran.hash("p", "x86_64"), sha256("1\n"));
     assert_eq!(ran.json()["targets"][0]["packages"]["pin-lib"], "1");
-    for (old, new, name) in [("pin-dev=1", "pin-dev=3", "pin-dev"), ("pin-dev=3", "no-such-package", "no-such-package")]
-    {
+    for (old, new, name) in [
+        ("pin-dev=1", "pin-dev=3", "pin-dev"),
+        ("pin-dev=3", "no-such-package", "no-such-package"),
+    ] {
         project.edit("samebits.yaml", old, new);
-        assert_eq!(project.run(&[]).exits(2).json()["findings"][0]["name"], name);
+        assert_eq!(
+            project.run(&[]).exits(2).json()["findings"][0]["name"],
+            name
+        );
     }
 }

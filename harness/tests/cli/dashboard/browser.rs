@@ -17,14 +17,29 @@ pub struct Listening {
 
 impl Listening {
     fn start(command: &mut Command, pattern: &str) -> Self {
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-        let (pattern, output) = (regex::Regex::new(pattern).unwrap(), BufReader::new(child.stdout.as_mut().unwrap()));
-        let port = output.lines().find_map(|line| Some(pattern.captures(&line.ok()?)?[1].to_owned()));
-        Self { address: format!("http://127.0.0.1:{}", port.expect("it did not start")), child }
+        let mut child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        let (pattern, output) = (
+            regex::Regex::new(pattern).unwrap(),
+            BufReader::new(child.stdout.as_mut().unwrap()),
+        );
+        let port = output
+            .lines()
+            .find_map(|line| Some(pattern.captures(&line.ok()?)?[1].to_owned()));
+        Self {
+            address: format!("http://127.0.0.1:{}", port.expect("it did not start")),
+            child,
+        }
     }
 
     pub fn dashboard(project: &Project, args: &[&str]) -> Self {
-        Self::start(project.command(&["dashboard", "--port", "0"]).args(args), r"^http://127\.0\.0\.1:(\d+)/$")
+        Self::start(
+            project.command(&["dashboard", "--port", "0"]).args(args),
+            r"^http://127\.0\.0\.1:(\d+)/$",
+        )
     }
 }
 
@@ -40,16 +55,31 @@ pub fn serve_files(folder: PathBuf) -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let address = format!("http://{}/some/path/", listener.local_addr().unwrap());
     let answer = move |mut stream: std::net::TcpStream| -> Option<()> {
-        let head: Vec<String> =
-            BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-        let name = head.first()?.split([' ', '?']).nth(1)?.strip_prefix("/some/path/");
-        let body =
-            name.and_then(|name| std::fs::read(folder.join(if name.is_empty() { "index.html" } else { name })).ok());
+        let head: Vec<String> = BufReader::new(&stream)
+            .lines()
+            .map_while(Result::ok)
+            .take_while(|line| !line.is_empty())
+            .collect();
+        let name = head
+            .first()?
+            .split([' ', '?'])
+            .nth(1)?
+            .strip_prefix("/some/path/");
+        let body = name.and_then(|name| {
+            std::fs::read(folder.join(if name.is_empty() { "index.html" } else { name })).ok()
+        });
         let kind = [("css", "text/css"), ("js", "text/javascript")]
             .into_iter()
             .find(|(suffix, _)| name.is_some_and(|name| name.ends_with(suffix)));
-        let (status, kind) = (if body.is_some() { 200 } else { 404 }, kind.map_or("text/html", |(_, kind)| kind));
-        write!(stream, "HTTP/1.0 {status} -\r\nContent-Type: {kind}\r\n\r\n").ok()?;
+        let (status, kind) = (
+            if body.is_some() { 200 } else { 404 },
+            kind.map_or("text/html", |(_, kind)| kind),
+        );
+        write!(
+            stream,
+            "HTTP/1.0 {status} -\r\nContent-Type: {kind}\r\n\r\n"
+        )
+        .ok()?;
         stream.write_all(&body.unwrap_or_default()).ok()
     };
     // Chromium opens connections that it never uses.
@@ -72,7 +102,10 @@ pub struct Browser {
 
 impl Browser {
     pub fn start() -> Self {
-        let driver = Listening::start(Command::new("chromedriver").arg("--port=0"), r"successfully on port (\d+)");
+        let driver = Listening::start(
+            Command::new("chromedriver").arg("--port=0"),
+            r"successfully on port (\d+)",
+        );
         let mut args = vec![
             "--headless",
             "--disable-gpu",
@@ -89,18 +122,36 @@ impl Browser {
         // Chromium's sandbox does not start as root.
         args.extend(nix::unistd::geteuid().is_root().then_some("--no-sandbox"));
         let options = json!({ "goog:chromeOptions": { "binary": which::which("chromium").unwrap(), "args": args }, "goog:loggingPrefs": { "browser": "ALL" } });
-        let agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().into();
-        let mut browser = Self { agent, session: format!("{}/session", driver.address), _driver: driver };
-        let id = browser.post("", &json!({ "capabilities": { "alwaysMatch": options } }))["sessionId"].clone();
+        let agent = ureq::Agent::config_builder()
+            .proxy(None)
+            .http_status_as_error(false)
+            .build()
+            .into();
+        let mut browser = Self {
+            agent,
+            session: format!("{}/session", driver.address),
+            _driver: driver,
+        };
+        let id =
+            browser.post("", &json!({ "capabilities": { "alwaysMatch": options } }))["sessionId"]
+                .clone();
         browser.session += &format!("/{}", id.as_str().unwrap());
         browser
     }
 
     #[track_caller]
     fn post(&self, path: &str, body: &Value) -> Value {
-        let mut response = self.agent.post(format!("{}{path}", self.session)).send_json(body).unwrap();
+        let mut response = self
+            .agent
+            .post(format!("{}{path}", self.session))
+            .send_json(body)
+            .unwrap();
         let value = response.body_mut().read_json::<Value>().unwrap()["value"].take();
-        assert!(response.status().is_success(), "{path} {body}: {}", value["message"]);
+        assert!(
+            response.status().is_success(),
+            "{path} {body}: {}",
+            value["message"]
+        );
         value
     }
 
@@ -109,7 +160,10 @@ impl Browser {
     }
 
     pub fn evaluate(&self, expression: &str) -> Value {
-        self.post("/execute/sync", &json!({ "script": format!("return {expression}"), "args": [] }))
+        self.post(
+            "/execute/sync",
+            &json!({ "script": format!("return {expression}"), "args": [] }),
+        )
     }
 
     /// The visible text of each element that matches.
@@ -134,23 +188,40 @@ impl Browser {
     #[track_caller]
     fn element(&self, using: &str, value: &str) -> String {
         let found = self.post("/element", &json!({ "using": using, "value": value }));
-        format!("/element/{}", found.as_object().unwrap().values().next().unwrap().as_str().unwrap())
+        format!(
+            "/element/{}",
+            found
+                .as_object()
+                .unwrap()
+                .values()
+                .next()
+                .unwrap()
+                .as_str()
+                .unwrap()
+        )
     }
 
     #[track_caller]
     pub fn click(&self, selector: &str) {
-        self.post(&format!("{}/click", self.element("css selector", selector)), &json!({}));
+        self.post(
+            &format!("{}/click", self.element("css selector", selector)),
+            &json!({}),
+        );
     }
 
     #[track_caller]
     pub fn follow(&self, link: &str) {
-        self.post(&format!("{}/click", self.element("partial link text", link)), &json!({}));
+        self.post(
+            &format!("{}/click", self.element("partial link text", link)),
+            &json!({}),
+        );
     }
 
     /// To whatever has the focus. WebDriver's U+E004 is Tab, and U+E007 Enter.
     pub fn press(&self, keys: &str) {
-        let actions =
-            keys.chars().flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": key })));
+        let actions = keys
+            .chars()
+            .flat_map(|key| ["keyDown", "keyUp"].map(|kind| json!({ "type": kind, "value": key })));
         self.post(
             "/actions",
             &json!({ "actions": [{ "type": "key", "id": "keys", "actions": actions.collect::<Vec<_>>() }] }),
@@ -158,10 +229,17 @@ impl Browser {
     }
 
     pub fn imitate(&self, width: u32, scheme: &str) {
-        let screen = json!({ "width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false });
+        let screen =
+            json!({ "width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false });
         let media = json!({ "features": [{ "name": "prefers-color-scheme", "value": scheme }] });
-        for (command, params) in [("setDeviceMetricsOverride", screen), ("setEmulatedMedia", media)] {
-            self.post("/goog/cdp/execute", &json!({ "cmd": format!("Emulation.{command}"), "params": params }));
+        for (command, params) in [
+            ("setDeviceMetricsOverride", screen),
+            ("setEmulatedMedia", media),
+        ] {
+            self.post(
+                "/goog/cdp/execute",
+                &json!({ "cmd": format!("Emulation.{command}"), "params": params }),
+            );
         }
     }
 

@@ -12,9 +12,15 @@ use browser::{Browser, Listening, serve_files};
 
 /// The three ways to the overview.
 fn addresses(project: &Project, server: &Listening) -> [String; 3] {
-    project.samebits(&["dashboard", "--export", "../site"]).exits(0);
+    project
+        .samebits(&["dashboard", "--export", "../site"])
+        .exits(0);
     let site = project.outside("site");
-    [format!("{}/", server.address), format!("file://{}/index.html", site.display()), serve_files(site)]
+    [
+        format!("{}/", server.address),
+        format!("file://{}/index.html", site.display()),
+        serve_files(site),
+    ]
 }
 
 #[test]
@@ -23,10 +29,16 @@ fn from_the_overview_to_the_first_bad_commit_and_its_diff() {
         "history: { path: ../history }
 pipelines: { lower: 'hls-opt {input} --cse $(cat passes.txt)', print: 'hls-opt {input}' }",
     );
-    project.write("in.mlir", include_str!("../../../../compiler/faults/scale.mlir"));
+    project.write(
+        "in.mlir",
+        include_str!("../../../../compiler/faults/scale.mlir"),
+    );
     let commit = |passes: &str, status, args: &[&str]| {
         let hash = project.write("passes.txt", passes).commit(".");
-        project.run(args).exits(status).says("to see this run: samebits dashboard");
+        project
+            .run(args)
+            .exits(status)
+            .says("to see this run: samebits dashboard");
         hash[..7].to_owned()
     };
     commit("", 0, &[]);
@@ -51,20 +63,40 @@ pipelines: { lower: 'hls-opt {input} --cse $(cat passes.txt)', print: 'hls-opt {
 
         browser.click("#fixed .first-bad a");
         browser.shows(".banner", &bad);
-        assert_eq!(browser.texts("#grid tbody th"), ["lower::in.mlir new", "print::in.mlir"]);
+        assert_eq!(
+            browser.texts("#grid tbody th"),
+            ["lower::in.mlir new", "print::in.mlir"]
+        );
         assert_eq!(browser.texts("#grid .group"), ["A", "B", "A", "A"]);
         browser.shows("#versions", "libmlir-19-dev");
 
         browser.follow("lower::in.mlir");
         browser.shows("h2", &bad);
-        assert_eq!(browser.texts(".columns a").join(" ").replace('\n', ""), "✓✓ ✓✕ ✓✕ ✓✓ ✓✓");
+        assert_eq!(
+            browser.texts(".columns a").join(" ").replace('\n', ""),
+            "✓✓ ✓✕ ✓✕ ✓✓ ✓✓"
+        );
         let moved = browser.texts(".line.moved");
-        assert!(moved.len() == 2 && moved.iter().all(|line| line.contains("arith.constant")), "{moved:?}");
-        assert_eq!((browser.texts(".joins path").len(), browser.texts(".line mark").len()), (1, 0));
+        assert!(
+            moved.len() == 2 && moved.iter().all(|line| line.contains("arith.constant")),
+            "{moved:?}"
+        );
+        assert_eq!(
+            (
+                browser.texts(".joins path").len(),
+                browser.texts(".line mark").len()
+            ),
+            (1, 0)
+        );
         browser.shows(".facts", "--plant-fault=evaluation-order (pass 2 of 2)");
-        browser.shows(".command", "samebits run lower::in.mlir --target x86_64 --target aarch64");
+        browser.shows(
+            ".command",
+            "samebits run lower::in.mlir --target x86_64 --target aarch64",
+        );
         browser.click(".finding [data-copy]");
-        crate::support::eventually("the button answers", || browser.texts(".finding [data-copy]") != ["Copy"]);
+        crate::support::eventually("the button answers", || {
+            browser.texts(".finding [data-copy]") != ["Copy"]
+        });
         browser.click(".columns a:nth-child(2)");
         browser.shows("h2", &worse);
 
@@ -92,46 +124,95 @@ known: [{{ case: 'q::in/a.txt', kind: value, reason: {} }}]",
         json!(hostile)
     );
     let project = Project::with_tool("[x86_64, s390x]", &rest);
-    project
-        .write(&format!("in/{HOSTILE}"), "")
-        .write("test/a.test", format!("RUN: tool echo hi | FileCheck %s\nCHECK: {hostile}\n"));
+    project.write(&format!("in/{HOSTILE}"), "").write(
+        "test/a.test",
+        format!("RUN: tool echo hi | FileCheck %s\nCHECK: {hostile}\n"),
+    );
     project.edit("tool.c", "width = ", &hostile.replace('"', "\\\""));
     project.commit(".");
     let named = std::process::Command::new("git")
         .current_dir(&project.root)
-        .args(["-c", "user.name=t", "-c", "user.email=t@example.invalid", "commit", "-q", "--amend", "-m", &hostile])
+        .args([
+            "-c",
+            "user.name=t",
+            "-c",
+            "user.email=t@example.invalid",
+            "commit",
+            "-q",
+            "--amend",
+            "-m",
+            &hostile,
+        ])
         .status();
     assert!(named.unwrap().success());
     project.run(&["--out", "../run"]).exits(1);
-    project.samebits(&["history", "import", "../run", "--branch", &hostile, "--history", "../history"]).exits(0);
-    project.samebits(&["dashboard", "--history", "../history", "--export", "../site"]).exits(0);
+    project
+        .samebits(&[
+            "history",
+            "import",
+            "../run",
+            "--branch",
+            &hostile,
+            "--history",
+            "../history",
+        ])
+        .exits(0);
+    project
+        .samebits(&[
+            "dashboard",
+            "--history",
+            "../history",
+            "--export",
+            "../site",
+        ])
+        .exits(0);
 
     let (address, browser) = (serve_files(project.outside("site")), Browser::start());
     browser.imitate(360, "dark");
     let mut everything = String::new();
-    for page in project.files("../site").iter().filter(|name| name.ends_with(".html")) {
+    for page in project
+        .files("../site")
+        .iter()
+        .filter(|name| name.ends_with(".html"))
+    {
         browser.go(&format!("{address}{page}"));
         let state = "[window.ran, document.images.length, document.querySelectorAll('script:not([src])').length, document.documentElement.scrollWidth <= 360]";
         assert_eq!(browser.evaluate(state), json!([null, 0, 0, true]), "{page}");
         browser.shows(".branches", &hostile);
-        for (place, selector) in
-            [("id", "#grid th"), ("diff", ".line"), ("check", "pre"), ("reason", "td"), ("subject", ".subject")]
-        {
+        for (place, selector) in [
+            ("id", "#grid th"),
+            ("diff", ".line"),
+            ("check", "pre"),
+            ("reason", "td"),
+            ("subject", ".subject"),
+        ] {
             everything.extend(
-                browser.texts(selector).iter().any(|text| text.contains("<script>window.ran=1<")).then_some(place),
+                browser
+                    .texts(selector)
+                    .iter()
+                    .any(|text| text.contains("<script>window.ran=1<"))
+                    .then_some(place),
             );
         }
         // Every link and resource is one of the export's own files.
         let links = browser.evaluate("[...document.querySelectorAll('[href], [src]')].map(each => each.getAttribute('href') ?? each.getAttribute('src'))");
-        for link in links.as_array().unwrap().iter().filter_map(|link| link.as_str()?.split(['?', '#']).next()) {
+        for link in links
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(|link| link.as_str()?.split(['?', '#']).next())
+        {
             assert!(
-                link.starts_with("data:") || (!link.contains('/') && project.outside("site").join(link).exists()),
+                link.starts_with("data:")
+                    || (!link.contains('/') && project.outside("site").join(link).exists()),
                 "{link} in {page}"
             );
         }
     }
     assert!(
-        ["id", "diff", "check", "reason", "subject"].iter().all(|place| everything.contains(place)),
+        ["id", "diff", "check", "reason", "subject"]
+            .iter()
+            .all(|place| everything.contains(place)),
         "{everything}"
     );
     assert_eq!(browser.console(), json!([]));
@@ -153,15 +234,30 @@ fn the_grid_is_searched_by_keyboard_and_its_filters_live_in_the_url() {
     project.write("in/b.txt", "").run(&[]).exits(1);
     browser.go(&server.address);
     browser.follow("Every case");
-    let ids = || browser.texts("#grid tbody a").join(" ").replace("::in/", " ").replace(".txt", "");
+    let ids = || {
+        browser
+            .texts("#grid tbody a")
+            .join(" ")
+            .replace("::in/", " ")
+            .replace(".txt", "")
+    };
     assert_eq!(ids(), "word a word b sign a sign b fine a fine b");
 
     browser.press("/b.txt\u{e004}\u{e004}\u{e004}a");
-    assert_eq!((ids().as_str(), browser.evaluate("location.search")), ("sign b", json!("?q=b.txt&target=aarch64")));
-    let page = browser.evaluate("location.origin + location.pathname").as_str().unwrap().to_owned();
-    for (query, expected) in
-        [("kind=byte-order", "word a word b"), ("show=passing&q=A.T", "fine a"), ("show=nonsense&q=nothing", "")]
-    {
+    assert_eq!(
+        (ids().as_str(), browser.evaluate("location.search")),
+        ("sign b", json!("?q=b.txt&target=aarch64"))
+    );
+    let page = browser
+        .evaluate("location.origin + location.pathname")
+        .as_str()
+        .unwrap()
+        .to_owned();
+    for (query, expected) in [
+        ("kind=byte-order", "word a word b"),
+        ("show=passing&q=A.T", "fine a"),
+        ("show=nonsense&q=nothing", ""),
+    ] {
         browser.go(&format!("{page}?{query}"));
         assert_eq!(ids(), expected);
     }
@@ -170,12 +266,20 @@ fn the_grid_is_searched_by_keyboard_and_its_filters_live_in_the_url() {
 
 #[test]
 fn no_url_reaches_a_file_and_no_other_host_is_answered() {
-    let project = Project::with_tool(NATIVE, "pipelines: { p: tool echo }\nhistory: { path: history }");
+    let project = Project::with_tool(
+        NATIVE,
+        "pipelines: { p: tool echo }\nhistory: { path: history }",
+    );
     project.write("secret.html", "the secret").run(&[]).exits(0);
     let server = Listening::dashboard(&project, &[]);
     let get = |path: &str, host: &str| {
-        let mut stream = std::net::TcpStream::connect(server.address.trim_start_matches("http://")).unwrap();
-        write!(stream, "GET {path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
+        let mut stream =
+            std::net::TcpStream::connect(server.address.trim_start_matches("http://")).unwrap();
+        write!(
+            stream,
+            "GET {path} HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n"
+        )
+        .unwrap();
         let mut response = String::new();
         stream.read_to_string(&mut response).unwrap();
         assert!(!response.contains("the secret"));
@@ -193,27 +297,60 @@ fn no_url_reaches_a_file_and_no_other_host_is_answered() {
     ] {
         assert_eq!(get(path, "localhost"), "404", "{path}");
     }
-    assert_eq!([get("/", "localhost:1"), get("/", "rebound.example")], ["200", "403"]);
+    assert_eq!(
+        [get("/", "localhost:1"), get("/", "rebound.example")],
+        ["200", "403"]
+    );
 }
 
 #[test]
 fn an_export_replaces_only_an_export_and_leaves_out_old_findings_to_stay_small() {
-    let project =
-        Project::with_tool("[x86_64, s390x]", r#"pipelines: { p: 'sed "s/@/{target}/" {input} | tool cat' }"#);
-    project.samebits(&["dashboard", "--export", "in"]).exits(2).says("no earlier export");
+    let project = Project::with_tool(
+        "[x86_64, s390x]",
+        r#"pipelines: { p: 'sed "s/@/{target}/" {input} | tool cat' }"#,
+    );
+    project
+        .samebits(&["dashboard", "--export", "in"])
+        .exits(2)
+        .says("no earlier export");
     // One diff of about 250 kB in each run.
-    let noise = |seed: u32| (0..290).map(|line| format!("{line} {seed} {} @\n", "x".repeat(330))).collect::<String>();
+    let noise = |seed: u32| {
+        (0..290)
+            .map(|line| format!("{line} {seed} {} @\n", "x".repeat(330)))
+            .collect::<String>()
+    };
 
-    (0..5).for_each(|seed| _ = project.write("in/a.txt", noise(seed)).run(&["--repeat", "1"]).exits(1));
-    let details = || project.files("../site").iter().filter(|name| name.starts_with("case-")).count();
-    project.samebits(&["dashboard", "--export", "../site"]).exits(0);
+    (0..5).for_each(|seed| {
+        _ = project
+            .write("in/a.txt", noise(seed))
+            .run(&["--repeat", "1"])
+            .exits(1)
+    });
+    let details = || {
+        project
+            .files("../site")
+            .iter()
+            .filter(|name| name.starts_with("case-"))
+            .count()
+    };
+    project
+        .samebits(&["dashboard", "--export", "../site"])
+        .exits(0);
     assert_eq!(details(), 6);
 
     project.write("../site/CNAME", "mine");
-    project.samebits(&["dashboard", "--export", "../site", "--max-size", "1"]).exits(0).says("are left out");
-    let pages: Vec<String> =
-        project.files("../site").iter().map(|name| project.read(&format!("../site/{name}"))).collect();
-    assert!((2..6).contains(&details()) && pages.iter().map(String::len).sum::<usize>() <= 1_000_000);
+    project
+        .samebits(&["dashboard", "--export", "../site", "--max-size", "1"])
+        .exits(0)
+        .says("are left out");
+    let pages: Vec<String> = project
+        .files("../site")
+        .iter()
+        .map(|name| project.read(&format!("../site/{name}")))
+        .collect();
+    assert!(
+        (2..6).contains(&details()) && pages.iter().map(String::len).sum::<usize>() <= 1_000_000
+    );
     let links = regex::Regex::new(r"case-[0-9a-f-]+\.html").unwrap();
     assert!(
         pages

@@ -34,7 +34,11 @@ fn in_actions(project: &Project, server: &Server, args: &[&str]) -> Command {
 }
 
 fn publishing(project: &Project, server: &Server, args: &[&str]) -> Command {
-    in_actions(project, server, &[&["github", "publish", "../run"], args].concat())
+    in_actions(
+        project,
+        server,
+        &[&["github", "publish", "../run"], args].concat(),
+    )
 }
 
 fn finish(command: &mut Command) -> Ran {
@@ -52,11 +56,21 @@ fn run_with_findings(number: usize) -> Project {
     project.unseal("../run");
     let mut run: Value = serde_json::from_str(&project.read("../run/run.json")).unwrap();
     let copy = |index: usize| {
-        let word: String = index.to_string().bytes().map(|digit| char::from(digit + 49)).collect();
-        let errors = format!("in/{index}.txt:3:1: error: the größe of {word} is wrong\n{}\n", "≠".repeat(150));
+        let word: String = index
+            .to_string()
+            .bytes()
+            .map(|digit| char::from(digit + 49))
+            .collect();
+        let errors = format!(
+            "in/{index}.txt:3:1: error: the größe of {word} is wrong\n{}\n",
+            "≠".repeat(150)
+        );
         project.write(&format!("../run/objects/{}", sha256(&errors)), &errors);
         let mut case = run["cases"][0].clone();
-        (case["id"], case["file"]) = (format!("p::in/{index}.txt").into(), format!("in/{index}.txt").into());
+        (case["id"], case["file"]) = (
+            format!("p::in/{index}.txt").into(),
+            format!("in/{index}.txt").into(),
+        );
         case["outcomes"]["x86_64"]["observation"]["steps"][0]["stderr"] = sha256(errors).into();
         case
     };

@@ -60,25 +60,39 @@ fn load<T: serde::de::DeserializeOwned>(path: &Path) -> T {
 }
 
 fn text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn evaluate(expression: &str, context: &Context) -> String {
     let expression = expression.trim();
-    let (of, is_truthy) =
-        (|part: &str| evaluate(part, context), |value: &String| !["", "false"].contains(&value.as_str()));
+    let (of, is_truthy) = (
+        |part: &str| evaluate(part, context),
+        |value: &String| !["", "false"].contains(&value.as_str()),
+    );
     if let Some((first, second)) = expression.split_once(" || ") {
-        return Some(of(first)).filter(is_truthy).unwrap_or_else(|| of(second));
+        return Some(of(first))
+            .filter(is_truthy)
+            .unwrap_or_else(|| of(second));
     }
     if let Some((first, second)) = expression.split_once(" && ") {
-        return Some(of(first)).filter(|value| !is_truthy(value)).unwrap_or_else(|| of(second));
+        return Some(of(first))
+            .filter(|value| !is_truthy(value))
+            .unwrap_or_else(|| of(second));
     }
-    for (sign, holds) in [(" == ", (|a, b| a == b) as fn(String, String) -> bool), (" != ", |a, b| a != b)] {
+    for (sign, holds) in [
+        (" == ", (|a, b| a == b) as fn(String, String) -> bool),
+        (" != ", |a, b| a != b),
+    ] {
         if let Some((left, right)) = expression.split_once(sign) {
             return holds(of(left), of(right)).to_string();
         }
     }
-    match expression.strip_suffix(')').and_then(|call| call.split_once('(')) {
+    match expression
+        .strip_suffix(')')
+        .and_then(|call| call.split_once('('))
+    {
         Some(("!cancelled", "")) => "true".into(),
         Some(("fromJSON" | "hashFiles", argument)) => of(argument),
         Some(("format", arguments)) => {
@@ -86,42 +100,70 @@ fn evaluate(expression: &str, context: &Context) -> String {
             values[1..]
                 .iter()
                 .enumerate()
-                .fold(values[0].clone(), |text, (index, value)| text.replace(&format!("{{{index}}}"), value))
+                .fold(values[0].clone(), |text, (index, value)| {
+                    text.replace(&format!("{{{index}}}"), value)
+                })
         }
         _ if expression.starts_with('\'') => expression.trim_matches('\'').into(),
         _ if expression.contains(".outputs.") || expression.starts_with("github.event.") => {
             context.get(expression).cloned().unwrap_or_default()
         }
-        _ => context.get(expression).unwrap_or_else(|| panic!("unknown expression {expression}")).clone(),
+        _ => context
+            .get(expression)
+            .unwrap_or_else(|| panic!("unknown expression {expression}"))
+            .clone(),
     }
 }
 
 fn fill(value: &Value, context: &Context) -> String {
     let expression = regex::Regex::new(r"\$\{\{(.*?)\}\}").unwrap();
-    expression.replace_all(&text(value), |found: &regex::Captures<'_>| evaluate(&found[1], context)).into_owned()
+    expression
+        .replace_all(&text(value), |found: &regex::Captures<'_>| {
+            evaluate(&found[1], context)
+        })
+        .into_owned()
 }
 
 /// Without `cancelled()`, a condition also needs all before it to have succeeded.
 fn is_due(condition: Option<&String>, has_succeeded: bool, context: &Context) -> bool {
-    let Some(condition) = condition.map(|text| text.trim_start_matches("${{").trim_end_matches("}}")) else {
+    let Some(condition) =
+        condition.map(|text| text.trim_start_matches("${{").trim_end_matches("}}"))
+    else {
         return has_succeeded;
     };
     (has_succeeded || condition.contains("cancelled()")) && evaluate(condition, context) == "true"
 }
 
 fn with_inputs(declared: &Value, given: &[(String, String)], context: &Context) -> Context {
-    let mut inner: Context = context.clone().into_iter().filter(|(name, _)| !name.starts_with("inputs.")).collect();
-    assert!(given.iter().all(|(name, _)| declared.get(name).is_some()), "an unknown input in {given:?}");
+    let mut inner: Context = context
+        .clone()
+        .into_iter()
+        .filter(|(name, _)| !name.starts_with("inputs."))
+        .collect();
+    assert!(
+        given.iter().all(|(name, _)| declared.get(name).is_some()),
+        "an unknown input in {given:?}"
+    );
     for (name, input) in declared.as_object().unwrap() {
-        let value = given.iter().find(|(own, _)| own == name).map(|(_, value)| value.clone());
-        inner.insert(format!("inputs.{name}"), value.unwrap_or_else(|| fill(input.get("default").unwrap(), context)));
+        let value = given
+            .iter()
+            .find(|(own, _)| own == name)
+            .map(|(_, value)| value.clone());
+        inner.insert(
+            format!("inputs.{name}"),
+            value.unwrap_or_else(|| fill(input.get("default").unwrap(), context)),
+        );
     }
     inner
 }
 
 /// Like an artifact, the copy has no execute bits unless `keeps_modes`.
 fn copy(from: &Path, to: &Path, keeps_modes: bool) {
-    for entry in walkdir::WalkDir::new(from).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+    for entry in walkdir::WalkDir::new(from)
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+    {
         let target = to.join(entry.path().strip_prefix(from).unwrap());
         fs::create_dir_all(target.parent().unwrap()).unwrap();
         if keeps_modes {
@@ -167,7 +209,10 @@ impl Runner<'_> {
             ("github.base_ref", ""),
             ("runner.arch", "X64"),
         ];
-        fixed.into_iter().map(|(name, value)| (name.into(), value.into())).collect()
+        fixed
+            .into_iter()
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect()
     }
 
     fn machine(&self, env: Vec<(String, String)>, needs_token: bool) -> Machine {
@@ -177,12 +222,17 @@ impl Runner<'_> {
             needs_token,
             log: String::new(),
         };
-        ["home", "workspace", "temp"].iter().for_each(|name| fs::create_dir(machine.path(name)).unwrap());
+        ["home", "workspace", "temp"]
+            .iter()
+            .for_each(|name| fs::create_dir(machine.path(name)).unwrap());
         // The repository on the server is a folder.
         let repository = self.project.outside("repository.git");
         fs::write(
             machine.path("home/.gitconfig"),
-            format!("[url {repository:?}]\ninsteadOf = {}/acme/hls\n", self.server.address),
+            format!(
+                "[url {repository:?}]\ninsteadOf = {}/acme/hls\n",
+                self.server.address
+            ),
         )
         .unwrap();
         machine
@@ -197,32 +247,59 @@ impl Runner<'_> {
     /// Any workflow, among the artifacts of those before it.
     pub fn call(&mut self, file: &str, inputs: &[(String, String)]) -> Vec<String> {
         let workflow: Workflow = load(&Path::new(REPOSITORY).join(".github/workflows").join(file));
-        let mut context = with_inputs(&workflow.on["workflow_call"]["inputs"], inputs, &self.context());
+        let mut context = with_inputs(
+            &workflow.on["workflow_call"]["inputs"],
+            inputs,
+            &self.context(),
+        );
         self.log.clear();
         for (name, job) in &workflow.jobs {
-            let needs =
-                job.needs.as_array().cloned().unwrap_or_else(|| Vec::from_iter(job.needs.as_str().map(Value::from)));
-            let has_succeeded =
-                needs.iter().all(|other| context[&format!("needs.{}.result", text(other))] == "success");
-            let mut result = if is_due(job.r#if.as_ref(), has_succeeded, &context) { "success" } else { "skipped" };
+            let needs = job
+                .needs
+                .as_array()
+                .cloned()
+                .unwrap_or_else(|| Vec::from_iter(job.needs.as_str().map(Value::from)));
+            let has_succeeded = needs
+                .iter()
+                .all(|other| context[&format!("needs.{}.result", text(other))] == "success");
+            let mut result = if is_due(job.r#if.as_ref(), has_succeeded, &context) {
+                "success"
+            } else {
+                "skipped"
+            };
             let axis = job.strategy["matrix"]
                 .as_object()
                 .and_then(|matrix| matrix.iter().next())
                 .filter(|_| result != "skipped");
-            let values: Vec<Value> =
-                axis.map_or(vec!["".into()], |(_, list)| serde_json::from_str(&fill(list, &context)).unwrap());
-            for value in values.iter().map(text).filter(|_| result != "skipped").collect::<Vec<_>>() {
-                let (label, mut own) = (format!("{name} {value}").trim().to_owned(), context.clone());
+            let values: Vec<Value> = axis.map_or(vec!["".into()], |(_, list)| {
+                serde_json::from_str(&fill(list, &context)).unwrap()
+            });
+            for value in values
+                .iter()
+                .map(text)
+                .filter(|_| result != "skipped")
+                .collect::<Vec<_>>()
+            {
+                let (label, mut own) =
+                    (format!("{name} {value}").trim().to_owned(), context.clone());
                 own.extend(axis.map(|(key, _)| (format!("matrix.{key}"), value)));
-                let env = workflow.env.iter().map(|(name, value)| (name.clone(), fill(value, &own))).collect();
-                let mut machine = self.machine(env, job.permissions.values().any(|level| level == "write"));
-                let passed =
-                    !self.lost.contains(&label.as_str()) && self.steps(&job.steps, &mut machine, &mut own, None);
+                let env = workflow
+                    .env
+                    .iter()
+                    .map(|(name, value)| (name.clone(), fill(value, &own)))
+                    .collect();
+                let mut machine =
+                    self.machine(env, job.permissions.values().any(|level| level == "write"));
+                let passed = !self.lost.contains(&label.as_str())
+                    && self.steps(&job.steps, &mut machine, &mut own, None);
                 result = if passed { result } else { "failure" };
-                context.extend(
-                    job.outputs.iter().map(|(key, value)| (format!("needs.{name}.outputs.{key}"), fill(value, &own))),
-                );
-                self.log.push((format!("{label}: {}", if passed { "success" } else { "failure" }), machine.log));
+                context.extend(job.outputs.iter().map(|(key, value)| {
+                    (format!("needs.{name}.outputs.{key}"), fill(value, &own))
+                }));
+                self.log.push((
+                    format!("{label}: {}", if passed { "success" } else { "failure" }),
+                    machine.log,
+                ));
             }
             context.insert(format!("needs.{name}.result"), result.into());
         }
@@ -233,22 +310,46 @@ impl Runner<'_> {
     pub fn use_action(&mut self, inputs: &[(String, String)]) -> bool {
         let mut machine = self.machine(Vec::new(), true);
         copy(&self.project.root, &machine.path("workspace"), true);
-        let passed =
-            self.action(&Path::new(REPOSITORY).join(".github/actions/samebits"), inputs, &mut machine, &self.context());
+        let passed = self.action(
+            &Path::new(REPOSITORY).join(".github/actions/samebits"),
+            inputs,
+            &mut machine,
+            &self.context(),
+        );
         self.log = vec![("action".into(), machine.log)];
         passed
     }
 
-    fn action(&self, folder: &Path, inputs: &[(String, String)], machine: &mut Machine, context: &Context) -> bool {
+    fn action(
+        &self,
+        folder: &Path,
+        inputs: &[(String, String)],
+        machine: &mut Machine,
+        context: &Context,
+    ) -> bool {
         let action: Action = load(&folder.join("action.yml"));
-        self.steps(&action.runs.steps, machine, &mut with_inputs(&action.inputs, inputs, context), Some(folder))
+        self.steps(
+            &action.runs.steps,
+            machine,
+            &mut with_inputs(&action.inputs, inputs, context),
+            Some(folder),
+        )
     }
 
-    fn steps(&self, steps: &[Step], machine: &mut Machine, context: &mut Context, action: Option<&Path>) -> bool {
+    fn steps(
+        &self,
+        steps: &[Step],
+        machine: &mut Machine,
+        context: &mut Context,
+        action: Option<&Path>,
+    ) -> bool {
         let mut has_succeeded = true;
         for step in steps {
             if is_due(step.r#if.as_ref(), has_succeeded, context) {
-                machine.log += &format!("== {}\n", step.name.as_ref().or(step.uses.as_ref()).unwrap());
+                machine.log += &format!(
+                    "== {}\n",
+                    step.name.as_ref().or(step.uses.as_ref()).unwrap()
+                );
                 has_succeeded &= match &step.run {
                     Some(script) => self.shell(step, script, machine, context, action),
                     None => self.imitate(step, machine, context),
@@ -259,41 +360,70 @@ impl Runner<'_> {
     }
 
     fn imitate(&self, step: &Step, machine: &mut Machine, context: &Context) -> bool {
-        let with: Vec<(String, String)> =
-            step.with.iter().map(|(name, value)| (name.clone(), fill(value, context))).collect();
-        let input = |name: &str| with.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str());
-        let (path, artifacts) =
-            (machine.path("workspace").join(input("path").unwrap_or("")), self.project.outside("artifacts"));
+        let with: Vec<(String, String)> = step
+            .with
+            .iter()
+            .map(|(name, value)| (name.clone(), fill(value, context)))
+            .collect();
+        let input = |name: &str| {
+            with.iter()
+                .find(|(own, _)| own == name)
+                .map(|(_, value)| value.as_str())
+        };
+        let (path, artifacts) = (
+            machine.path("workspace").join(input("path").unwrap_or("")),
+            self.project.outside("artifacts"),
+        );
         match step.uses.as_deref().unwrap().split('@').next().unwrap() {
-            "actions/checkout" if input("repository").is_none() => copy(&self.project.root, &path, true),
+            "actions/checkout" if input("repository").is_none() => {
+                copy(&self.project.root, &path, true)
+            }
             "actions/checkout" => {
-                copy(&Path::new(REPOSITORY).join(".github"), &path.join(".github"), true);
-                fs::copy(Path::new(REPOSITORY).join("Cargo.toml"), path.join("Cargo.toml")).unwrap();
+                copy(
+                    &Path::new(REPOSITORY).join(".github"),
+                    &path.join(".github"),
+                    true,
+                );
+                fs::copy(
+                    Path::new(REPOSITORY).join("Cargo.toml"),
+                    path.join("Cargo.toml"),
+                )
+                .unwrap();
             }
             "actions/cache" => {}
-            "actions/deploy-pages" => {
-                copy(&artifacts.join(input("artifact_name").unwrap()), &self.project.outside("pages"), false)
-            }
+            "actions/deploy-pages" => copy(
+                &artifacts.join(input("artifact_name").unwrap()),
+                &self.project.outside("pages"),
+                false,
+            ),
             "actions/upload-artifact" | "actions/upload-pages-artifact" => {
-                assert!(!input("path").unwrap().starts_with('.') || input("include-hidden-files") == Some("true"));
+                assert!(
+                    !input("path").unwrap().starts_with('.')
+                        || input("include-hidden-files") == Some("true")
+                );
                 copy(&path, &artifacts.join(input("name").unwrap()), false);
             }
             "actions/download-artifact" => {
                 assert!(input("name").is_some() || input("merge-multiple") == Some("true"));
-                let pattern =
-                    globset::Glob::new(input("name").or(input("pattern")).unwrap()).unwrap().compile_matcher();
+                let pattern = globset::Glob::new(input("name").or(input("pattern")).unwrap())
+                    .unwrap()
+                    .compile_matcher();
                 let found: Vec<_> = fs::read_dir(artifacts)
                     .into_iter()
                     .flatten()
                     .flatten()
                     .filter(|each| pattern.is_match(each.file_name()))
                     .collect();
-                found.iter().for_each(|artifact| copy(&artifact.path(), &path, false));
+                found
+                    .iter()
+                    .for_each(|artifact| copy(&artifact.path(), &path, false));
                 return !found.is_empty() || input("name").is_none();
             }
             local => {
                 return self.action(
-                    &machine.path("workspace").join(local.strip_prefix("./").unwrap()),
+                    &machine
+                        .path("workspace")
+                        .join(local.strip_prefix("./").unwrap()),
                     &with,
                     machine,
                     context,
@@ -311,14 +441,23 @@ impl Runner<'_> {
         context: &mut Context,
         action: Option<&Path>,
     ) -> bool {
-        assert!(!script.contains("${{"), "an expression in a script can inject shell code: {script}");
+        assert!(
+            !script.contains("${{"),
+            "an expression in a script can inject shell code: {script}"
+        );
         assert!(action.is_none() || step.shell.as_deref() == Some("bash"));
-        let env: Vec<(&String, String)> = step.env.iter().map(|(name, value)| (name, fill(value, context))).collect();
+        let env: Vec<(&String, String)> = step
+            .env
+            .iter()
+            .map(|(name, value)| (name, fill(value, context)))
+            .collect();
         assert!(
             machine.needs_token || env.iter().all(|(_, value)| value != TOKEN),
             "a job that writes nothing uses the token"
         );
-        let added = fs::read_to_string(machine.path("path")).unwrap_or_default().replace('\n', ":");
+        let added = fs::read_to_string(machine.path("path"))
+            .unwrap_or_default()
+            .replace('\n', ":");
         fs::write(machine.path("output"), "").unwrap();
         let mut command = Command::new("bash");
         command
@@ -350,10 +489,19 @@ impl Runner<'_> {
             ("GITHUB_SERVER_URL", &self.server.address),
             ("GITHUB_API_URL", &self.server.api()),
         ]);
-        let ran = Ran::from(command.envs(machine.env.clone()).envs(env).output().unwrap());
+        let ran = Ran::from(
+            command
+                .envs(machine.env.clone())
+                .envs(env)
+                .output()
+                .unwrap(),
+        );
         machine.log += &(ran.stdout + &ran.stderr);
         let outputs = fs::read_to_string(machine.path("output")).unwrap();
-        for (id, (name, value)) in outputs.lines().filter_map(|line| step.id.as_ref().zip(line.split_once('='))) {
+        for (id, (name, value)) in outputs
+            .lines()
+            .filter_map(|line| step.id.as_ref().zip(line.split_once('=')))
+        {
             context.insert(format!("steps.{id}.outputs.{name}"), value.into());
         }
         ran.status == Some(0)

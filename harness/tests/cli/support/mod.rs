@@ -28,7 +28,11 @@ pub struct Project {
 /// Under `nohup` or `&` some signals are ignored, and samebits would inherit that. A handler is not inherited.
 fn keep_ignored_signals_from_children() {
     extern "C" fn ignore(_: i32) {}
-    let handled = SigAction::new(SigHandler::Handler(ignore), SaFlags::SA_RESTART, SigSet::empty());
+    let handled = SigAction::new(
+        SigHandler::Handler(ignore),
+        SaFlags::SA_RESTART,
+        SigSet::empty(),
+    );
     for signal in [Signal::SIGHUP, Signal::SIGINT, Signal::SIGQUIT] {
         // SAFETY: the handler does nothing, and the other action is the one that was there.
         unsafe {
@@ -48,13 +52,19 @@ impl Project {
         let home = tempfile::tempdir().unwrap();
         let root = home.path().canonicalize().unwrap().join("project");
         fs::create_dir(&root).unwrap();
-        Self { home, root, env: Vec::new() }
+        Self {
+            home,
+            root,
+            env: Vec::new(),
+        }
     }
 
     /// Builds `fixtures/tool.c` as `tool`, and has the corpus `in/a.txt`. `rest` ends the configuration.
     pub fn with_tool(targets: &str, rest: &str) -> Self {
         let project = Self::empty();
-        project.write("tool.c", include_str!("../fixtures/tool.c")).write("in/a.txt", "alpha\n");
+        project
+            .write("tool.c", include_str!("../fixtures/tool.c"))
+            .write("in/a.txt", "alpha\n");
         project.configure(targets, rest);
         project
     }
@@ -71,7 +81,10 @@ impl Project {
     pub fn configure(&self, targets: &str, rest: &str) {
         let build = r#"build: { script: '"$CC" -Wall -Werror tool.c -o "$BUILD_DIR/tool"', inputs: [tool.c] }"#;
         let tools = "tools: { tool: '{build}/tool' }\ncorpus: [in/*]";
-        self.write("samebits.yaml", format!("version: 1\ntargets: {targets}\n{build}\n{tools}\n{rest}\n"));
+        self.write(
+            "samebits.yaml",
+            format!("version: 1\ntargets: {targets}\n{build}\n{tools}\n{rest}\n"),
+        );
     }
 
     pub fn edit(&self, file: &str, old: &str, new: &str) {
@@ -99,15 +112,34 @@ impl Project {
     /// Takes the checksum from the run in `folder`, so that a test can make another run of it.
     pub fn unseal(&self, folder: &str) {
         let file = format!("{folder}/run.json");
-        self.write(&file, self.read(&file).rsplit_once(",\"checksum\"").unwrap().0.to_owned() + "}");
+        self.write(
+            &file,
+            self.read(&file)
+                .rsplit_once(",\"checksum\"")
+                .unwrap()
+                .0
+                .to_owned()
+                + "}",
+        );
     }
 
     /// The files below `folder`, relative to it.
     pub fn files(&self, folder: &str) -> Vec<String> {
         let folder = self.root.join(folder);
-        let entries = walkdir::WalkDir::new(&folder).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-        let mut files: Vec<String> =
-            entries.map(|entry| entry.path().strip_prefix(&folder).unwrap().display().to_string()).collect();
+        let entries = walkdir::WalkDir::new(&folder)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file());
+        let mut files: Vec<String> = entries
+            .map(|entry| {
+                entry
+                    .path()
+                    .strip_prefix(&folder)
+                    .unwrap()
+                    .display()
+                    .to_string()
+            })
+            .collect();
         files.sort();
         files
     }
@@ -119,21 +151,35 @@ impl Project {
 
     /// The one entry in an area of the cache whose name starts with `label`.
     pub fn cached(&self, area: &str, label: &str) -> PathBuf {
-        let entries = fs::read_dir(self.outside("cache").join(area)).unwrap().map(|entry| entry.unwrap().path());
+        let entries = fs::read_dir(self.outside("cache").join(area))
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
         let found: Vec<PathBuf> = entries
-            .filter(|path| path.is_dir() && path.file_name().unwrap().to_str().unwrap().starts_with(label))
+            .filter(|path| {
+                path.is_dir()
+                    && path
+                        .file_name()
+                        .unwrap()
+                        .to_str()
+                        .unwrap()
+                        .starts_with(label)
+            })
             .collect();
         assert_eq!(found.len(), 1, "{found:?}");
         found[0].clone()
     }
 
     pub fn set_env(&mut self, name: &str, value: impl AsRef<Path>) {
-        self.env.push((name.into(), value.as_ref().display().to_string()));
+        self.env
+            .push((name.into(), value.as_ref().display().to_string()));
     }
 
     /// Uses the user's cache, where the large LLVM sysroots already are.
     pub fn share_cache(&mut self) {
-        self.set_env("SAMEBITS_CACHE", std::env::var("SAMEBITS_CACHE").unwrap_or_default());
+        self.set_env(
+            "SAMEBITS_CACHE",
+            std::env::var("SAMEBITS_CACHE").unwrap_or_default(),
+        );
     }
 
     /// Gives the project a PATH that lacks every program whose name starts with one of `hidden`.
@@ -141,7 +187,10 @@ impl Project {
         let folder = self.outside("path");
         fs::create_dir(&folder).unwrap();
         for entry in fs::read_dir("/usr/bin").unwrap().flatten() {
-            if !hidden.iter().any(|prefix| entry.file_name().to_string_lossy().starts_with(prefix)) {
+            if !hidden
+                .iter()
+                .any(|prefix| entry.file_name().to_string_lossy().starts_with(prefix))
+            {
                 symlink(entry.path(), folder.join(entry.file_name())).unwrap();
             }
         }
@@ -151,14 +200,19 @@ impl Project {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_samebits"));
-        command.args(args).current_dir(&self.root).env("SAMEBITS_CACHE", self.outside("cache"));
+        command
+            .args(args)
+            .current_dir(&self.root)
+            .env("SAMEBITS_CACHE", self.outside("cache"));
         // These tests may themselves run in GitHub Actions, whose server and files are not theirs.
-        for (name, _) in
-            std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("GITHUB_") || name == "GH_TOKEN")
+        for (name, _) in std::env::vars_os()
+            .filter(|(name, _)| name.to_string_lossy().starts_with("GITHUB_") || name == "GH_TOKEN")
         {
             command.env_remove(name);
         }
-        command.env_remove("CLICOLOR_FORCE").envs(self.env.iter().cloned());
+        command
+            .env_remove("CLICOLOR_FORCE")
+            .envs(self.env.iter().cloned());
         command
     }
 
@@ -169,8 +223,13 @@ impl Project {
     /// Makes a repository of `folder`, or commits to the one that is there, and returns the commit.
     pub fn commit(&self, folder: &str) -> String {
         let script = "git init -q -b main 2>/dev/null && git add -A && git -c user.name=test -c user.email=test@example.invalid commit -qm test --allow-empty && git rev-parse HEAD";
-        let ran =
-            Ran::from(Command::new("sh").args(["-c", script]).current_dir(self.root.join(folder)).output().unwrap());
+        let ran = Ran::from(
+            Command::new("sh")
+                .args(["-c", script])
+                .current_dir(self.root.join(folder))
+                .output()
+                .unwrap(),
+        );
         ran.exits(0).stdout.trim().to_owned()
     }
 
@@ -184,7 +243,10 @@ impl Project {
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let started = Instant::now();
     while !holds() {
-        assert!(started.elapsed() < Duration::from_secs(120), "never happened: {what}");
+        assert!(
+            started.elapsed() < Duration::from_secs(120),
+            "never happened: {what}"
+        );
         std::thread::sleep(Duration::from_millis(10));
     }
 }

@@ -14,26 +14,46 @@ pub struct Ran {
 impl From<Output> for Ran {
     fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { status: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            status: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 }
 
 impl fmt::Display for Ran {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "status {:?}\n--- stdout\n{}\n--- stderr\n{}", self.status, self.stdout, self.stderr)
+        write!(
+            formatter,
+            "status {:?}\n--- stdout\n{}\n--- stderr\n{}",
+            self.status, self.stdout, self.stderr
+        )
     }
 }
 
 fn summarise(findings: &Value) -> Vec<String> {
     let one = |finding: &Value| {
-        let targets: Vec<&str> =
-            finding["targets"].as_array().unwrap().iter().map(|name| name.as_str().unwrap()).collect();
+        let targets: Vec<&str> = finding["targets"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|name| name.as_str().unwrap())
+            .collect();
         let note = [&finding["status"], &finding["severity"]]
             .into_iter()
             .filter_map(Value::as_str)
             .find(|word| !["failing", "error"].contains(word));
-        let words = [finding["kind"].as_str().unwrap(), &targets.join(","), note.unwrap_or("")];
-        words.into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+        let words = [
+            finding["kind"].as_str().unwrap(),
+            &targets.join(","),
+            note.unwrap_or(""),
+        ];
+        words
+            .into_iter()
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     findings.as_array().unwrap().iter().map(one).collect()
 }
@@ -47,13 +67,19 @@ impl Ran {
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "no `{text}` in {self}");
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "no `{text}` in {self}"
+        );
         self
     }
 
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "`{text}` in {self}");
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "`{text}` in {self}"
+        );
         self
     }
 
@@ -63,7 +89,12 @@ impl Ran {
     }
 
     pub fn ids(&self) -> Vec<String> {
-        self.json()["cases"].as_array().unwrap().iter().map(|case| case["id"].as_str().unwrap().to_owned()).collect()
+        self.json()["cases"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|case| case["id"].as_str().unwrap().to_owned())
+            .collect()
     }
 
     /// The first case whose id starts with `prefix`.
@@ -77,9 +108,19 @@ impl Ran {
     #[track_caller]
     pub fn results(&self, prefix: &str) -> String {
         let (case, run) = (self.case(prefix), self.json());
-        let result =
-            |target: &Value| case["targets"][target["name"].as_str().unwrap()]["result"].as_str().unwrap().to_owned();
-        run["targets"].as_array().unwrap().iter().map(result).collect::<Vec<_>>().join(" ")
+        let result = |target: &Value| {
+            case["targets"][target["name"].as_str().unwrap()]["result"]
+                .as_str()
+                .unwrap()
+                .to_owned()
+        };
+        run["targets"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(result)
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[track_caller]
@@ -104,16 +145,27 @@ impl Ran {
     #[track_caller]
     pub fn named(&self, name: &str) -> Value {
         let findings = self.json()["findings"].as_array().unwrap().clone();
-        let named: Vec<Value> = findings.into_iter().filter(|finding| finding["name"] == name).collect();
+        let named: Vec<Value> = findings
+            .into_iter()
+            .filter(|finding| finding["name"] == name)
+            .collect();
         assert_eq!(named.len(), 1, "`{name}` in {self}");
         named[0].clone()
     }
 
     /// Every finding that is not a case's, as `SEVERITY KIND NAME`, sorted.
     pub fn by_name(&self) -> Vec<String> {
-        let words =
-            |finding: &Value| ["severity", "kind", "name"].map(|field| finding[field].as_str().unwrap()).join(" ");
-        let mut all: Vec<String> = self.json()["findings"].as_array().unwrap().iter().map(words).collect();
+        let words = |finding: &Value| {
+            ["severity", "kind", "name"]
+                .map(|field| finding[field].as_str().unwrap())
+                .join(" ")
+        };
+        let mut all: Vec<String> = self.json()["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(words)
+            .collect();
         all.sort();
         all
     }
@@ -122,6 +174,8 @@ impl Ran {
     #[track_caller]
     pub fn detail(&self, prefix: &str, field: &str) -> String {
         let value = &self.case(prefix)["findings"][0][field];
-        value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+        value
+            .as_str()
+            .map_or_else(|| value.to_string(), str::to_owned)
     }
 }

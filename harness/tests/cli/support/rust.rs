@@ -14,8 +14,17 @@ pub fn toolchain() -> &'static Path {
         let mut project = Project::with_crate(THREE, "cargo: { toolchain: debian }", &["sorted"]);
         project.share_cache();
         let diagnosis = project.samebits(&["doctor", "--json"]).exits(0).json();
-        let rustc = diagnosis["dependencies"].as_array().unwrap().iter().find(|row| row["name"] == "rustc").unwrap();
-        Path::new(rustc["targets"]["s390x"]["path"].as_str().unwrap()).ancestors().nth(2).unwrap().to_owned()
+        let rustc = diagnosis["dependencies"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|row| row["name"] == "rustc")
+            .unwrap();
+        Path::new(rustc["targets"]["s390x"]["path"].as_str().unwrap())
+            .ancestors()
+            .nth(2)
+            .unwrap()
+            .to_owned()
     });
     &FOLDER
 }
@@ -24,13 +33,19 @@ impl Project {
     /// Builds `fixtures/tool.rs`, and has a pipeline for each of `modes`. `RUST` in `builder` stands for the toolchain.
     pub fn with_crate(targets: &str, builder: &str, modes: &[&str]) -> Self {
         let project = Self::empty();
-        project.write("Cargo.toml", MANIFEST).write("Cargo.lock", LOCK).write("in/a.txt", "alpha\n");
+        project
+            .write("Cargo.toml", MANIFEST)
+            .write("Cargo.lock", LOCK)
+            .write("in/a.txt", "alpha\n");
         project.write("src/main.rs", include_str!("../fixtures/tool.rs"));
         let builder = match builder.contains("RUST") {
             true => builder.replace("RUST", &format!("toolchain: '{}'", toolchain().display())),
             false => builder.to_owned(),
         };
-        let pipelines: String = modes.iter().map(|mode| format!("  {mode}: tool {mode}\n")).collect();
+        let pipelines: String = modes
+            .iter()
+            .map(|mode| format!("  {mode}: tool {mode}\n"))
+            .collect();
         let rest = "tools: { tool: '{build}/bin/tool' }\ncorpus: [in/*]\npipelines:";
         project.write(
             "samebits.yaml",

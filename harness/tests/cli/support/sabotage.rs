@@ -63,19 +63,31 @@ const CALLS: &[(c_long, Subject, bool)] = &[
 
 /// The filter holds for this thread and whatever it starts.
 fn listen() -> OwnedFd {
-    let step = |code: u32, k: u32, jf: u8| libc::sock_filter { code: code as u16, jt: 0, jf, k };
+    let step = |code: u32, k: u32, jf: u8| libc::sock_filter {
+        code: code as u16,
+        jt: 0,
+        jf,
+        k,
+    };
     let mut steps = vec![step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0)];
     for (number, ..) in CALLS {
         steps.push(step(libc::BPF_JMP | libc::BPF_JEQ, *number as u32, 1));
         steps.push(step(libc::BPF_RET, libc::SECCOMP_RET_USER_NOTIF, 0));
     }
     steps.push(step(libc::BPF_RET, libc::SECCOMP_RET_ALLOW, 0));
-    let program = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
+    let program = libc::sock_fprog {
+        len: steps.len() as u16,
+        filter: steps.as_mut_ptr(),
+    };
     nix::sys::prctl::set_no_new_privs().unwrap();
-    let (mode, flags) = (libc::SECCOMP_SET_MODE_FILTER, libc::SECCOMP_FILTER_FLAG_NEW_LISTENER);
+    let (mode, flags) = (
+        libc::SECCOMP_SET_MODE_FILTER,
+        libc::SECCOMP_FILTER_FLAG_NEW_LISTENER,
+    );
     // SAFETY: `program` outlives the call, which returns a descriptor that nothing else owns.
     unsafe {
-        let listener = nix::errno::Errno::result(libc::syscall(libc::SYS_seccomp, mode, flags, &program));
+        let listener =
+            nix::errno::Errno::result(libc::syscall(libc::SYS_seccomp, mode, flags, &program));
         OwnedFd::from_raw_fd(listener.expect("seccomp's notifications need Linux 5.5") as i32)
     }
 }
@@ -89,11 +101,19 @@ fn file_of(call: &libc::seccomp_notif, subject: Subject) -> Option<PathBuf> {
         Named(_, _, Some(flags)) if args[flags] as i32 & libc::O_CREAT == 0 => None,
         Named(folder, path, _) => {
             let mut bytes = [0; 4096];
-            fs::File::open(format!("{process}/mem")).ok()?.read_at(&mut bytes, args[path]).ok()?;
-            let path = Path::new(OsStr::from_bytes(CStr::from_bytes_until_nul(&bytes).ok()?.to_bytes()));
+            fs::File::open(format!("{process}/mem"))
+                .ok()?
+                .read_at(&mut bytes, args[path])
+                .ok()?;
+            let path = Path::new(OsStr::from_bytes(
+                CStr::from_bytes_until_nul(&bytes).ok()?.to_bytes(),
+            ));
             Some(match path.strip_prefix("/proc/self/fd/200") {
                 Ok(below) => fs::read_link(format!("{process}/fd/200")).ok()?.join(below),
-                Err(_) => folder.and_then(open).or_else(|| fs::read_link(format!("{process}/cwd")).ok())?.join(path),
+                Err(_) => folder
+                    .and_then(open)
+                    .or_else(|| fs::read_link(format!("{process}/cwd")).ok())?
+                    .join(path),
             })
         }
     }
@@ -101,36 +121,67 @@ fn file_of(call: &libc::seccomp_notif, subject: Subject) -> Option<PathBuf> {
 
 fn without_dots(path: PathBuf) -> PathBuf {
     let mut plain = PathBuf::new();
-    path.components()
-        .for_each(|part| if part == std::path::Component::ParentDir { _ = plain.pop() } else { plain.push(part) });
+    path.components().for_each(|part| {
+        if part == std::path::Component::ParentDir {
+            _ = plain.pop()
+        } else {
+            plain.push(part)
+        }
+    });
     plain
 }
 
 /// Spoils the write numbered `victim` of those below `watched`, and returns its file; `None` if there were fewer.
 /// It returns only once every process has ended.
-pub fn sabotage(mut command: Command, watched: &Path, victim: usize, fault: Fault) -> (Ran, Option<PathBuf>) {
+pub fn sabotage(
+    mut command: Command,
+    watched: &Path,
+    victim: usize,
+    fault: Fault,
+) -> (Ran, Option<PathBuf>) {
     let ((give_listener, listener), (give_id, id)) = (mpsc::channel(), mpsc::channel());
     let runner = std::thread::spawn(move || {
         give_listener.send(listen()).unwrap();
-        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         give_id.send(child.id().cast_signed()).unwrap();
         Ran::from(child.wait_with_output().unwrap())
     });
     let (listener, mut seen, mut struck) = (listener.recv().unwrap(), 0, None);
     loop {
         let mut ready = [PollFd::new(listener.as_fd(), PollFlags::POLLIN)];
-        assert_ne!(poll(&mut ready, 60_000u16), Ok(0), "it hangs, or left something running, after {struck:?}");
+        assert_ne!(
+            poll(&mut ready, 60_000u16),
+            Ok(0),
+            "it hangs, or left something running, after {struck:?}"
+        );
         if ready[0].revents() == Some(PollFlags::POLLHUP) {
             return (runner.join().unwrap(), struck);
         }
         // SAFETY: the kernel wants zeros, and fills them in.
         let mut call: libc::seccomp_notif = unsafe { std::mem::zeroed() };
-        if unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_RECV, &mut call) } != 0 {
+        if unsafe {
+            libc::ioctl(
+                listener.as_raw_fd(),
+                libc::SECCOMP_IOCTL_NOTIF_RECV,
+                &mut call,
+            )
+        } != 0
+        {
             continue;
         }
-        let (_, subject, needs_room) = CALLS.iter().find(|(number, ..)| *number == c_long::from(call.data.nr)).unwrap();
+        let (_, subject, needs_room) = CALLS
+            .iter()
+            .find(|(number, ..)| *number == c_long::from(call.data.nr))
+            .unwrap();
         let mut fails = false;
-        if let Some(file) = file_of(&call, *subject).map(without_dots).filter(|file| file.starts_with(watched)) {
+        if let Some(file) = file_of(&call, *subject)
+            .map(without_dots)
+            .filter(|file| file.starts_with(watched))
+        {
             fails = match fault {
                 Fault::Kill => false,
                 Fault::Fail => seen == victim,
@@ -145,10 +196,24 @@ pub fn sabotage(mut command: Command, watched: &Path, victim: usize, fault: Faul
             }
             seen += 1;
         }
-        let (error, flags) =
-            if fails { (-libc::ENOSPC, 0) } else { (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32) };
-        let answer = libc::seccomp_notif_resp { id: call.id, val: 0, error, flags };
+        let (error, flags) = if fails {
+            (-libc::ENOSPC, 0)
+        } else {
+            (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32)
+        };
+        let answer = libc::seccomp_notif_resp {
+            id: call.id,
+            val: 0,
+            error,
+            flags,
+        };
         // SAFETY: it only reads the answer. It fails if the caller has died.
-        unsafe { libc::ioctl(listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &answer) };
+        unsafe {
+            libc::ioctl(
+                listener.as_raw_fd(),
+                libc::SECCOMP_IOCTL_NOTIF_SEND,
+                &answer,
+            )
+        };
     }
 }

@@ -10,7 +10,12 @@ use crate::support::{Project, REPOSITORY};
 
 fn stored() -> Project {
     let project = Project::empty();
-    shell(&project, &[], &format!("cp -r '{REPOSITORY}'/harness/tests/cli/fixtures/stored/format-1/. ..")).exits(0);
+    shell(
+        &project,
+        &[],
+        &format!("cp -r '{REPOSITORY}'/harness/tests/cli/fixtures/stored/format-1/. .."),
+    )
+    .exits(0);
     project
 }
 
@@ -30,16 +35,30 @@ fn keeps(then: &Value, now: &Value) -> bool {
 
 #[track_caller]
 fn assert_prints(project: &Project, line: &str, status: i32, file: &str) {
-    let ran = project.samebits(&Vec::from_iter(line.split(' '))).exits(status);
-    assert!(keeps(&serde_json::from_str(&project.read(file)).unwrap(), &ran.json()), "{line}: {ran}");
+    let ran = project
+        .samebits(&Vec::from_iter(line.split(' ')))
+        .exits(status);
+    assert!(
+        keeps(
+            &serde_json::from_str(&project.read(file)).unwrap(),
+            &ran.json()
+        ),
+        "{line}: {ran}"
+    );
 }
 
 #[test]
 fn a_stored_configuration_and_its_goldens_still_pass() {
     let project = stored();
     let ran = project.run(&["pinned"]).exits(0);
-    assert_eq!((ran.ids().len(), ran.findings("pinned-word")), (4, vec!["byte-order s390x known".to_owned()]));
-    project.samebits(&["bless", "pinned"]).exits(0).says("0 added, 0 changed, 0 removed, 5 unchanged");
+    assert_eq!(
+        (ran.ids().len(), ran.findings("pinned-word")),
+        (4, vec!["byte-order s390x known".to_owned()])
+    );
+    project
+        .samebits(&["bless", "pinned"])
+        .exits(0)
+        .says("0 added, 0 changed, 0 removed, 5 unchanged");
 }
 
 #[test]
@@ -48,53 +67,118 @@ fn stored_runs_give_their_reports() {
     for run in ["run", "run-without-checksum"] {
         let expected = format!("../{run}.report.json");
         assert_prints(&project, &format!("report ../{run} --json"), 1, &expected);
-        assert_prints(&project, &format!("merge ../{run} --out ../{run}-merged --json"), 1, &expected);
-        project.samebits(&["history", "import", &format!("../{run}")]).exits(0).says("Imported");
-        project.samebits(&["github", "publish", &format!("../{run}"), "--dry-run"]).exits(0).says("byte-order");
+        assert_prints(
+            &project,
+            &format!("merge ../{run} --out ../{run}-merged --json"),
+            1,
+            &expected,
+        );
+        project
+            .samebits(&["history", "import", &format!("../{run}")])
+            .exits(0)
+            .says("Imported");
+        project
+            .samebits(&["github", "publish", &format!("../{run}"), "--dry-run"])
+            .exits(0)
+            .says("byte-order");
     }
 }
 
 #[test]
 fn a_stored_history_opens_whole_and_takes_a_new_run() {
     let project = stored();
-    assert_prints(&project, "history list --history ../history --json", 0, "../history.list.json");
-    assert_prints(&project, "compare main~1 main --history ../history --json", 1, "../history.compare.json");
+    assert_prints(
+        &project,
+        "history list --history ../history --json",
+        0,
+        "../history.list.json",
+    );
+    assert_prints(
+        &project,
+        "compare main~1 main --history ../history --json",
+        1,
+        "../history.compare.json",
+    );
     for run in std::fs::read_dir(project.outside("history/runs")).unwrap() {
-        project.samebits(&["report", run.unwrap().path().to_str().unwrap()]).exits(1).says("byte-order");
+        project
+            .samebits(&["report", run.unwrap().path().to_str().unwrap()])
+            .exits(1)
+            .says("byte-order");
     }
-    project.samebits(&["history", "import", "../run-without-checksum", "--history", "../history"]).exits(0);
-    project.samebits(&["dashboard", "--history", "../history", "--export", "../site"]).exits(0).never_says("left out");
-    assert_eq!(project.files("../site").iter().filter(|page| page.starts_with("run-")).count(), 3);
+    project
+        .samebits(&[
+            "history",
+            "import",
+            "../run-without-checksum",
+            "--history",
+            "../history",
+        ])
+        .exits(0);
+    project
+        .samebits(&[
+            "dashboard",
+            "--history",
+            "../history",
+            "--export",
+            "../site",
+        ])
+        .exits(0)
+        .never_says("left out");
+    assert_eq!(
+        project
+            .files("../site")
+            .iter()
+            .filter(|page| page.starts_with("run-"))
+            .count(),
+        3
+    );
 }
 
 #[test]
 fn an_archive_without_a_hash_opens_and_newer_formats_are_refused() {
     let project = Project::with_tool("[x86_64]", "pipelines: { p: tool echo }");
-    project.samebits(&["build", "--archive", "../archives"]).exits(0);
+    project
+        .samebits(&["build", "--archive", "../archives"])
+        .exits(0);
     let run_edited = |edit: &str| {
         let repack = "tar -czf ../archives/* samebits-build.json build";
-        let script = format!("mkdir -p ../x && cd ../x && tar -xf ../archives/* && sed -i '{edit}' *.json && {repack}");
+        let script = format!(
+            "mkdir -p ../x && cd ../x && tar -xf ../archives/* && sed -i '{edit}' *.json && {repack}"
+        );
         shell(&project, &[], &script).exits(0);
         project.run(&["--archive", "../archives"])
     };
     run_edited(r#"s/"is_sealed":true,//"#).exits(0);
-    run_edited(r#"s/"format":1/"format":2/"#).exits(2).says("its format is not 1");
+    run_edited(r#"s/"format":1/"format":2/"#)
+        .exits(2)
+        .says("its format is not 1");
 
     project.run(&["--out", "../run"]).exits(0);
     project.edit("../run/run.json", r#""format":1"#, r#""format":2"#);
-    project.samebits(&["report", "../run"]).exits(2).says("has format 2").says("upgrade");
+    project
+        .samebits(&["report", "../run"])
+        .exits(2)
+        .says("has format 2")
+        .says("upgrade");
     project.edit("samebits.yaml", "version: 1", "version: 2");
     project.run(&[]).exits(2).says("upgrade");
 }
 
 /// Each command with its usage and options, and their values and defaults.
 pub fn command_line(words: &[&str]) -> Vec<(String, Vec<String>)> {
-    let output = Project::empty().command(&[words, &["-h"]].concat()).env("COLUMNS", "1000").output().unwrap();
+    let output = Project::empty()
+        .command(&[words, &["-h"]].concat())
+        .env("COLUMNS", "1000")
+        .output()
+        .unwrap();
     let help = String::from_utf8(output.stdout).unwrap();
     let (mut own, mut inner, mut section) = (Vec::new(), Vec::new(), "");
     for line in help.lines().filter(|line| !line.is_empty()) {
         let (name, about) = line.trim().split_once("  ").unwrap_or((line.trim(), ""));
-        let notes = about.find("[default").or(about.find("[possible")).map_or("", |start| &about[start..]);
+        let notes = about
+            .find("[default")
+            .or(about.find("[possible"))
+            .map_or("", |start| &about[start..]);
         match section {
             _ if !line.starts_with(' ') => section = line,
             "Commands:" if name != "help" => inner.extend(command_line(&[words, &[name]].concat())),
@@ -102,31 +186,51 @@ pub fn command_line(words: &[&str]) -> Vec<(String, Vec<String>)> {
             _ => {}
         }
     }
-    std::iter::once((words.join(" "), own)).chain(inner).collect()
+    std::iter::once((words.join(" "), own))
+        .chain(inner)
+        .collect()
 }
 
 #[test]
 fn the_command_line_is_as_it_was() {
     let lines = |(command, options): (String, Vec<String>)| {
-        options.into_iter().map(move |option| format!("{} {option}\n", format!("samebits {command}").trim_end()))
+        options
+            .into_iter()
+            .map(move |option| format!("{} {option}\n", format!("samebits {command}").trim_end()))
     };
-    insta::assert_snapshot!("command-line", command_line(&[]).into_iter().flat_map(lines).collect::<String>());
+    insta::assert_snapshot!(
+        "command-line",
+        command_line(&[])
+            .into_iter()
+            .flat_map(lines)
+            .collect::<String>()
+    );
 }
 
 fn shape(value: &Value, path: String, lines: &mut BTreeSet<String>) {
     match value {
         Value::Object(fields) => fields.iter().for_each(|(key, field)| {
-            let is_a_name = [".targets", ".packages", ".counts"].iter().any(|map| path.ends_with(map));
-            shape(field, format!("{path}.{}", if is_a_name { "NAME" } else { key }), lines)
+            let is_a_name = [".targets", ".packages", ".counts"]
+                .iter()
+                .any(|map| path.ends_with(map));
+            shape(
+                field,
+                format!("{path}.{}", if is_a_name { "NAME" } else { key }),
+                lines,
+            )
         }),
         Value::Array(items) => {
             lines.extend(items.is_empty().then(|| format!("{path}[]\n")));
-            items.iter().for_each(|item| shape(item, format!("{path}[]"), lines))
+            items
+                .iter()
+                .for_each(|item| shape(item, format!("{path}[]"), lines))
         }
         Value::String(word)
-            if ["kind", "kinds[]", "status", "result", "verdict", "severity", "trend"]
-                .iter()
-                .any(|key| path.ends_with(key)) =>
+            if [
+                "kind", "kinds[]", "status", "result", "verdict", "severity", "trend",
+            ]
+            .iter()
+            .any(|key| path.ends_with(key)) =>
         {
             _ = lines.insert(format!("{path} = {word}\n"))
         }
@@ -140,7 +244,9 @@ fn shape(value: &Value, path: String, lines: &mut BTreeSet<String>) {
 #[test]
 fn the_json_is_as_it_was() {
     let (project, mut lines) = (stored(), BTreeSet::new());
-    project.write("a.mlir", "%a = x.y\n%b = x.z\n").write("b.mlir", "%b = x.z\n%a = x.y\n");
+    project
+        .write("a.mlir", "%a = x.y\n%b = x.z\n")
+        .write("b.mlir", "%b = x.z\n%a = x.y\n");
     project.write(
         "log",
         "FAIL: T :: a.mlir (1 of 1)\n/bin/sh: 1: FileCheck: not found\n\nTesting Time: 1s\n  Failed: 1\n",
@@ -157,7 +263,11 @@ fn the_json_is_as_it_was() {
         "compare main~1 main --history ../history",
     ] {
         let words = Vec::from_iter(line.split(' ').chain(["--json"]));
-        shape(&project.samebits(&words).json(), format!("{} ", words[0]), &mut lines);
+        shape(
+            &project.samebits(&words).json(),
+            format!("{} ", words[0]),
+            &mut lines,
+        );
     }
     insta::assert_snapshot!("json", lines.into_iter().collect::<String>());
 }

@@ -16,7 +16,9 @@ use crate::support::{Project, Ran};
 fn with_cat(rest: &str) -> Project {
     let mut project = Project::empty();
     let start = "version: 1\ntargets: [x86_64]\ntools: { cat: /bin/cat }\ncorpus: [in/*]";
-    project.write("samebits.yaml", format!("{start}\n{rest}\n")).write("in/a.txt", "alpha\n");
+    project
+        .write("samebits.yaml", format!("{start}\n{rest}\n"))
+        .write("in/a.txt", "alpha\n");
     std::fs::create_dir(project.outside("tmp")).unwrap();
     project.set_env("TMPDIR", project.outside("tmp"));
     project
@@ -24,9 +26,15 @@ fn with_cat(rest: &str) -> Project {
 
 /// Runs `script` in the project's folder and environment, after `launcher`. It has samebits as `$SAMEBITS`.
 fn shell(project: &Project, launcher: &[&str], script: &str) -> Ran {
-    let (samebits, words) = (project.command(&[]), [launcher, &["bash", "-c", script]].concat());
+    let (samebits, words) = (
+        project.command(&[]),
+        [launcher, &["bash", "-c", script]].concat(),
+    );
     let mut command = Command::new(words[0]);
-    command.args(&words[1..]).current_dir(&project.root).env("SAMEBITS", samebits.get_program());
+    command
+        .args(&words[1..])
+        .current_dir(&project.root)
+        .env("SAMEBITS", samebits.get_program());
     for (name, value) in samebits.get_envs() {
         match value {
             Some(value) => command.env(name, value),

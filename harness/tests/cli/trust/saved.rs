@@ -12,8 +12,14 @@ fn forms(text: &str) -> [(&'static str, Vec<u8>); 7] {
         ("CRLF", text.replace('\n', "\r\n").into()),
         ("CR line", text.replace('\n', "\r").into()),
         ("byte-order mark", format!("\u{feff}{text}").into()),
-        ("UTF-16", marked.encode_utf16().flat_map(u16::to_le_bytes).collect()),
-        ("UTF-16", marked.encode_utf16().flat_map(u16::to_be_bytes).collect()),
+        (
+            "UTF-16",
+            marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        ),
+        (
+            "UTF-16",
+            marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        ),
         ("white space", text.trim_end().into()),
         ("white space", text.replace('\n', " \n").into()),
     ]
@@ -27,15 +33,28 @@ fn a_configuration_means_the_same_in_every_form() {
     let clean = project.run(&ONCE).exits(0).json();
     std::fs::remove_file(project.root.join("samebits.yaml")).unwrap();
     for (_, bytes) in forms(text) {
-        assert_eq!(project.write("samebits.yml", bytes).run(&ONCE).exits(0).json(), clean);
+        assert_eq!(
+            project
+                .write("samebits.yml", bytes)
+                .run(&ONCE)
+                .exits(0)
+                .json(),
+            clean
+        );
     }
-    project.write("samebits.yml", b"version: 1 # gr\xf6\xdfe\n").run(&[]).exits(2).says("save it as UTF-8");
+    project
+        .write("samebits.yml", b"version: 1 # gr\xf6\xdfe\n")
+        .run(&[])
+        .exits(2)
+        .says("save it as UTF-8");
 }
 
 #[test]
 fn debians_and_dockers_names_for_a_target_are_that_target() {
     let project = Project::with_tool("[amd64, arm64]", "pipelines: { p: tool char }");
-    let ran = project.run(&["--target", "arm64", "--target", "x86_64"]).exits(1);
+    let ran = project
+        .run(&["--target", "arm64", "--target", "x86_64"])
+        .exits(1);
     assert_eq!(ran.findings("p"), ["value x86_64"]);
     assert_eq!(ran.hash("p", "aarch64"), sha256("weight = 193\n"));
 }
@@ -48,12 +67,20 @@ fn a_test_has_its_result_in_every_form_or_is_refused_for_it() {
         // With no neighbour of its suffix, nothing else would say that it is a test.
         project.write(&format!("test/{number}.t{number}"), bytes);
     }
-    project.write("test/failing.test", text.replace("alpha", "beta").replace('\n', "\r\n"));
+    project.write(
+        "test/failing.test",
+        text.replace("alpha", "beta").replace('\n', "\r\n"),
+    );
     project
         .write("test/mixed.a", "RUN: ! cat a\rRUN: false\r\n")
         .write("test/marked.b", "\u{feff}XFAIL: *\rRUN: cat\n");
     let ran = project.run(&ONCE).exits(2);
-    assert!(["t::mixed", "t::marked"].iter().all(|id| ran.detail(id, "message").contains("CR line")), "{ran}");
+    assert!(
+        ["t::mixed", "t::marked"]
+            .iter()
+            .all(|id| ran.detail(id, "message").contains("CR line")),
+        "{ran}"
+    );
     for (number, (name, _)) in forms(text).into_iter().enumerate() {
         let id = format!("t::{number}");
         match name {
@@ -66,9 +93,14 @@ fn a_test_has_its_result_in_every_form_or_is_refused_for_it() {
 
 #[test]
 fn a_golden_or_an_input_in_another_form_is_no_mystery() {
-    let (project, text) = (with_cat("pipelines: { p: 'cat {input}' }\ngolden: golden"), "one\ntwo\n");
+    let (project, text) = (
+        with_cat("pipelines: { p: 'cat {input}' }\ngolden: golden"),
+        "one\ntwo\n",
+    );
     let write = |name: &str, input: &[u8], golden: &[u8]| {
-        project.write(&format!("in/{name}"), input).write(&format!("golden/p/in/{name}.golden"), golden);
+        project
+            .write(&format!("in/{name}"), input)
+            .write(&format!("golden/p/in/{name}.golden"), golden);
     };
     for (number, (_, bytes)) in forms(text).iter().enumerate() {
         write(&format!("golden-{number}"), text.as_bytes(), bytes);
@@ -78,12 +110,25 @@ fn a_golden_or_an_input_in_another_form_is_no_mystery() {
     let ran = project.run(&ONCE).exits(1);
     for (number, (name, _)) in forms(text).into_iter().enumerate() {
         for id in ["golden", "input"].map(|side| format!("p::in/{side}-{number}")) {
-            assert!(ran.detail(&id, "message").contains(name), "{id}: {}", ran.detail(&id, "message"));
+            assert!(
+                ran.detail(&id, "message").contains(name),
+                "{id}: {}",
+                ran.detail(&id, "message")
+            );
         }
     }
     // Only the line that really changed.
-    assert_eq!(ran.case("p::in/both")["findings"][0]["excerpts"][0]["rows"].as_array().unwrap().len(), 1);
-    project.write("golden/.samebits-ignore", "kept").samebits(&["bless"]).exits(0);
+    assert_eq!(
+        ran.case("p::in/both")["findings"][0]["excerpts"][0]["rows"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+    project
+        .write("golden/.samebits-ignore", "kept")
+        .samebits(&["bless"])
+        .exits(0);
     project.run(&ONCE).exits(0);
     assert_eq!(project.read("golden/.samebits-ignore"), "kept");
 }
@@ -91,22 +136,42 @@ fn a_golden_or_an_input_in_another_form_is_no_mystery() {
 #[test]
 fn a_pasted_space_and_an_empty_log_are_named() {
     let project = with_cat("pipelines: { p: 'cat\u{a0}{input}' }\nsuites: { t: { path: test } }");
-    project.write("test/a.test", "RUN: cat\u{200b} %s").write("empty.log", "");
+    project
+        .write("test/a.test", "RUN: cat\u{200b} %s")
+        .write("empty.log", "");
     let ran = project.run(&ONCE).exits(2);
     assert!(
-        ran.detail("p::", "message").contains("U+00A0") && ran.detail("t::", "message").contains("U+200B"),
+        ran.detail("p::", "message").contains("U+00A0")
+            && ran.detail("t::", "message").contains("U+200B"),
         "{ran}"
     );
-    project.samebits(&["explain", "empty.log"]).exits(0).says("The log is empty").never_says("Nothing");
+    project
+        .samebits(&["explain", "empty.log"])
+        .exits(0)
+        .says("The log is empty")
+        .never_says("Nothing");
 }
 
 #[test]
 fn the_form_is_named_whichever_piece_of_a_run_met_it() {
     let project = with_cat("pipelines: { p: 'cat {input} && test {target} = x86_64' }");
-    project.edit("samebits.yaml", "[x86_64]", "[x86_64, { name: other, from: x86_64 }]");
-    project.write("in/a.txt", "alpha\r\n").run(&["--target", "x86_64", "--out", "../1"]).exits(0);
-    project.run(&["--target", "other", "--out", "../2"]).exits(1).says("CRLF");
-    project.samebits(&["merge", "../1", "../2", "--out", "../merged"]).exits(1).says("CRLF");
+    project.edit(
+        "samebits.yaml",
+        "[x86_64]",
+        "[x86_64, { name: other, from: x86_64 }]",
+    );
+    project
+        .write("in/a.txt", "alpha\r\n")
+        .run(&["--target", "x86_64", "--out", "../1"])
+        .exits(0);
+    project
+        .run(&["--target", "other", "--out", "../2"])
+        .exits(1)
+        .says("CRLF");
+    project
+        .samebits(&["merge", "../1", "../2", "--out", "../merged"])
+        .exits(1)
+        .says("CRLF");
 }
 
 #[test]
@@ -136,10 +201,15 @@ fn a_script_with_crlf_is_named_as_the_cause() {
 
 #[test]
 fn a_log_gives_its_findings_in_every_form() {
-    let (project, log) =
-        (Project::empty(), "[1/2] Größe\n/bin/sh: 1: FileCheck: not found\nninja: build stopped: subcommand failed.\n");
+    let (project, log) = (
+        Project::empty(),
+        "[1/2] Größe\n/bin/sh: 1: FileCheck: not found\nninja: build stopped: subcommand failed.\n",
+    );
     for (name, bytes) in forms(log) {
-        let ran = project.write("a log.txt", bytes).samebits(&["explain", "a log.txt", "--json"]).exits(1);
+        let ran = project
+            .write("a log.txt", bytes)
+            .samebits(&["explain", "a log.txt", "--json"])
+            .exits(1);
         assert_eq!(ran.by_name(), ["error dependency FileCheck"], "{name}");
     }
 }
@@ -157,13 +227,27 @@ fn any_name_of_a_folder_or_a_file_is_only_a_name() {
     project.write("tool.c", include_str!("../fixtures/tool.c"));
     for file in [format!("{hostile};\n"), "-n".into(), "{input}%s".into()] {
         project.write(&format!("in/{file}"), "alpha\n");
-        project.write(&format!("test/{file}.test"), "RUN: tool cat %s > %t && FileCheck %s < '%t'\nCHECK: RUN");
+        project.write(
+            &format!("test/{file}.test"),
+            "RUN: tool cat %s > %t && FileCheck %s < '%t'\nCHECK: RUN",
+        );
     }
-    let cases = "pipelines: { p: 'tool cat {input}' }\nsuites: { t: { path: test } }\ngolden: golden";
+    let cases =
+        "pipelines: { p: 'tool cat {input}' }\nsuites: { t: { path: test } }\ngolden: golden";
     project.configure("[x86_64, s390x]", cases);
     project.samebits(&["bless"]).exits(0).says("3 added");
     let ran = project.run(&[]).exits(0);
-    assert_eq!((ran.ids().len(), ran.hash("p::in/a b", "s390x")), (6, sha256("alpha\n")));
-    project.samebits(&["dashboard", "--export", "../site"]).exits(0);
-    assert!(!project.files("..").iter().any(|file| file.ends_with("/planted")));
+    assert_eq!(
+        (ran.ids().len(), ran.hash("p::in/a b", "s390x")),
+        (6, sha256("alpha\n"))
+    );
+    project
+        .samebits(&["dashboard", "--export", "../site"])
+        .exits(0);
+    assert!(
+        !project
+            .files("..")
+            .iter()
+            .any(|file| file.ends_with("/planted"))
+    );
 }

@@ -15,13 +15,25 @@ fn at_every_write(
 ) {
     let attempt = |victim, fault| {
         let project = make();
-        let (ran, struck) = sabotage(project.command(args), &project.outside(watched), victim, fault);
+        let (ran, struck) = sabotage(
+            project.command(args),
+            &project.outside(watched),
+            victim,
+            fault,
+        );
         let Some(file) = struck else { return false };
         let checked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
-            assert!(fault == Fault::Kill || matches!(ran.status, Some(0..=2)) && !ran.stderr.contains("panicked"));
+            assert!(
+                fault == Fault::Kill
+                    || matches!(ran.status, Some(0..=2)) && !ran.stderr.contains("panicked")
+            );
             check(&project, &ran);
         }));
-        assert!(checked.is_ok(), "after {fault:?} at write {victim}, to {}: {ran}", file.display());
+        assert!(
+            checked.is_ok(),
+            "after {fault:?} at write {victim}, to {}: {ran}",
+            file.display()
+        );
         true
     };
     for fault in [Fault::Kill, Fault::Fail, Fault::Fill] {
@@ -49,19 +61,36 @@ const COPY: &str = "pipelines: { p: 'cat {input}' }\nhistory: { record: false }"
 fn bless_leaves_each_golden_old_or_new() {
     let make = || {
         let project = with_cat(&format!("{COPY}\ngolden: golden"));
-        project.write("in/added.txt", "added\n").write("in/same.txt", "same\n");
-        for (file, text) in [("a.txt", "old\n"), ("same.txt", "same\n"), ("orphan/b.txt", "orphan\n")] {
+        project
+            .write("in/added.txt", "added\n")
+            .write("in/same.txt", "same\n");
+        for (file, text) in [
+            ("a.txt", "old\n"),
+            ("same.txt", "same\n"),
+            ("orphan/b.txt", "orphan\n"),
+        ] {
             project.write(&format!("golden/p/in/{file}.golden"), text);
         }
         project
     };
     let bless = [&["bless"][..], &ONCE].concat();
     at_every_write(make, &bless, ("project/golden", 10), |project, ran| {
-        let golden = |file: &str| std::fs::read_to_string(project.root.join(format!("golden/p/in/{file}.golden"))).ok();
+        let golden = |file: &str| {
+            std::fs::read_to_string(project.root.join(format!("golden/p/in/{file}.golden"))).ok()
+        };
         let all = || ["a.txt", "added.txt", "same.txt", "orphan/b.txt"].map(golden);
-        let old = [Some("old\n"), None, Some("same\n"), Some("orphan\n")].map(|text| text.map(str::to_owned));
-        let new = [Some("alpha\n"), Some("added\n"), Some("same\n"), None].map(|text| text.map(str::to_owned));
-        assert!(all().iter().enumerate().all(|(at, text)| [&old[at], &new[at]].contains(&text)), "{:?}", all());
+        let old = [Some("old\n"), None, Some("same\n"), Some("orphan\n")]
+            .map(|text| text.map(str::to_owned));
+        let new = [Some("alpha\n"), Some("added\n"), Some("same\n"), None]
+            .map(|text| text.map(str::to_owned));
+        assert!(
+            all()
+                .iter()
+                .enumerate()
+                .all(|(at, text)| [&old[at], &new[at]].contains(&text)),
+            "{:?}",
+            all()
+        );
         assert!(ran.status != Some(0) || all() == new);
         project.samebits(&bless).exits(0);
         assert_eq!((all(), project.files("golden").len()), (new, 3));
@@ -73,21 +102,37 @@ fn a_case_whose_scratch_folder_fails_never_passes_by_it() {
     let make = || {
         let project = with_cat("suites: { t: { path: test } }\nhistory: { record: false }");
         // Were a write to fail unnoticed, `!` would succeed.
-        project.write("test/negated.test", "XFAIL: *\nRUN: cat %S/../in/a.txt > %t\nRUN: ! cat %t | grep alpha");
+        project.write(
+            "test/negated.test",
+            "XFAIL: *\nRUN: cat %S/../in/a.txt > %t\nRUN: ! cat %t | grep alpha",
+        );
         project
     };
     let expected = make().run(&ONCE).exits(0).hash("t::", "x86_64");
-    at_every_write(make, &[&["run", "--json"][..], &ONCE].concat(), ("tmp", 20), |project, ran| match ran.status {
-        Some(0) => assert_eq!((ran.results("t::"), &ran.hash("t::", "x86_64")), ("xfail".into(), &expected)),
-        Some(_) => assert_eq!(ran.json()["verdict"], "incomplete"),
-        None => assert_eq!(project.files("../tmp"), [""; 0]),
-    });
+    at_every_write(
+        make,
+        &[&["run", "--json"][..], &ONCE].concat(),
+        ("tmp", 20),
+        |project, ran| match ran.status {
+            Some(0) => assert_eq!(
+                (ran.results("t::"), &ran.hash("t::", "x86_64")),
+                ("xfail".into(), &expected)
+            ),
+            Some(_) => assert_eq!(ran.json()["verdict"], "incomplete"),
+            None => assert_eq!(project.files("../tmp"), [""; 0]),
+        },
+    );
 }
 
 #[test]
 fn a_run_folder_is_whole_or_is_no_run_and_can_be_used_again() {
     let run = [&["run", "--json", "--out", "../out"][..], &ONCE].concat();
-    at_every_write(|| with_cat(COPY), &run, ("out", 10), |project, ran| check_out(project, ran, &run));
+    at_every_write(
+        || with_cat(COPY),
+        &run,
+        ("out", 10),
+        |project, ran| check_out(project, ran, &run),
+    );
 }
 
 /// `../out` has the whole passing run, or a run that says it is incomplete, or else `again` makes it.
@@ -109,13 +154,22 @@ fn check_out(project: &Project, ran: &Ran, again: &[&str]) {
 fn merge_writes_a_whole_run_or_none_and_never_harms_a_piece() {
     let pieces = with_cat(COPY);
     pieces.write("in/b.txt", "beta\n");
-    let folders = [1, 2].map(|shard| pieces.outside(&format!("piece-{shard}")).display().to_string());
+    let folders = [1, 2].map(|shard| {
+        pieces
+            .outside(&format!("piece-{shard}"))
+            .display()
+            .to_string()
+    });
     for (shard, folder) in ["1/2", "2/2"].iter().zip(&folders) {
-        pieces.run(&["--repeat", "1", "--shard", shard, "--out", folder]).exits(0);
+        pieces
+            .run(&["--repeat", "1", "--shard", shard, "--out", folder])
+            .exits(0);
         std::fs::write(format!("{folder}/logs/build.log"), "a log\n").unwrap();
     }
     let merge = ["merge", &folders[0], &folders[1], "--out", "../out"];
-    at_every_write(Project::empty, &merge, ("", 15), |project, ran| check_out(project, ran, &merge));
+    at_every_write(Project::empty, &merge, ("", 15), |project, ran| {
+        check_out(project, ran, &merge)
+    });
 }
 
 #[test]
@@ -128,14 +182,28 @@ fn the_history_has_the_old_run_or_the_new_one_whole() {
         project
     };
     at_every_write(make, &run, ("cache", 40), |project, _| {
-        let listed = project.samebits(&["history", "list", "--json"]).exits(0).never_says("left out").json();
+        let listed = project
+            .samebits(&["history", "list", "--json"])
+            .exits(0)
+            .never_says("left out")
+            .json();
         let runs = listed["runs"].as_array().unwrap();
         assert!(!runs.is_empty());
         for id in runs.iter().map(|run| run["id"].as_str().unwrap()) {
-            let folder = project.cached("projects", "project").join("history/runs").join(id);
-            project.samebits(&["report", folder.to_str().unwrap()]).never_says("damaged").never_says("cannot read");
+            let folder = project
+                .cached("projects", "project")
+                .join("history/runs")
+                .join(id);
+            project
+                .samebits(&["report", folder.to_str().unwrap()])
+                .never_says("damaged")
+                .never_says("cannot read");
         }
-        let ran = project.samebits(&run).exits(0).says("to see this run").never_says("Note");
+        let ran = project
+            .samebits(&run)
+            .exits(0)
+            .says("to see this run")
+            .never_says("Note");
         assert_eq!(ran.hash("p", "x86_64"), sha256("changed\n"));
     });
 }
@@ -145,7 +213,8 @@ fn a_sysroot_and_a_build_are_whole_or_are_made_again() {
     let mut repository = Project::empty();
     apt::offer(&mut repository, &[("tiny", 7, String::new())]);
     let fetching = || {
-        let mut project = with_cat(&format!("{COPY}\npackages: [tiny]").replace("{input}", "{sysroot}/version"));
+        let mut project =
+            with_cat(&format!("{COPY}\npackages: [tiny]").replace("{input}", "{sysroot}/version"));
         project.write_script("show", "exec /bin/cat \"$@\"");
         project.edit("samebits.yaml", "/bin/cat", "show");
         project.set_env("APT_CONFIG", repository.outside("apt.conf"));
@@ -153,7 +222,9 @@ fn a_sysroot_and_a_build_are_whole_or_are_made_again() {
     };
     let building = || {
         let script = "echo '#!/bin/sh' > $BUILD_DIR/cat; echo 'echo 7' >> $BUILD_DIR/cat; chmod +x $BUILD_DIR/cat";
-        let project = with_cat(&format!("{COPY}\nbuild: {{ script: \"{script}\", inputs: [in/a.txt] }}"));
+        let project = with_cat(&format!(
+            "{COPY}\nbuild: {{ script: \"{script}\", inputs: [in/a.txt] }}"
+        ));
         project.edit("samebits.yaml", "/bin/cat", "'{build}/cat'");
         project
     };
@@ -161,7 +232,10 @@ fn a_sysroot_and_a_build_are_whole_or_are_made_again() {
     let check = |project: &Project, ran: &Ran| {
         assert!(ran.status != Some(0) || ran.hash("p", "x86_64") == sha256("7\n"));
         assert_ne!(ran.status, Some(1));
-        assert_eq!(project.samebits(&run).exits(0).hash("p", "x86_64"), sha256("7\n"));
+        assert_eq!(
+            project.samebits(&run).exits(0).hash("p", "x86_64"),
+            sha256("7\n")
+        );
     };
     at_every_write(fetching, &run, ("cache/sysroots", 10), check);
     at_every_write(fetching, &run, ("cache/downloads", 30), check);

@@ -29,14 +29,23 @@ impl Project {
 pub fn with_mlir(rest: &str) -> Project {
     let mut project = Project::empty();
     project.share_cache();
-    for line in repository().samebits(&["build", "-c", "faults.yaml"]).exits(0).stdout.lines() {
+    for line in repository()
+        .samebits(&["build", "-c", "faults.yaml"])
+        .exits(0)
+        .stdout
+        .lines()
+    {
         let (target, program) = line.split_once(" hls-opt ").unwrap();
         std::fs::create_dir(project.root.join(target)).unwrap();
         symlink(program, project.root.join(target).join("hls-opt")).unwrap();
     }
     let tools = "tools: { hls-opt: '{target}/hls-opt', mlir-opt: '{llvm}/bin/mlir-opt' }\ncorpus: [in.mlir]";
-    let start = format!("version: 1\ntargets: [x86_64, aarch64]\n{PACKAGES}\nbuild: {{ script: 'true' }}\n{tools}");
-    project.write("samebits.yaml", format!("{start}\n{rest}\n")).write("in.mlir", NAN);
+    let start = format!(
+        "version: 1\ntargets: [x86_64, aarch64]\n{PACKAGES}\nbuild: {{ script: 'true' }}\n{tools}"
+    );
+    project
+        .write("samebits.yaml", format!("{start}\n{rest}\n"))
+        .write("in.mlir", NAN);
     project
 }
 

@@ -1,0 +1,164 @@
+use super::check;
+
+fn in_function(body: &str) -> String {
+    format!(
+        "#include <cstdint>\nvoid show(int);\nvoid bump(int &);\nint total;\nvoid f(int x, int y, int in[8], int out[8]) {{\n{body}\n}}\n"
+    )
+}
+
+#[test]
+fn statements_move_only_where_nothing_can_tell() {
+    check(
+        in_function,
+        &[
+            (
+                "rename",
+                "for (int «i|v9» = 0; «i|v9» < 8; «i|v9»++) {\n#pragma HLS dependence variable=out\nout[«i|v9»] = x;\n}",
+            ),
+            ("op-order", "‹int a = in[0];¦int b = out[1];›"),
+            ("effect-order", "‹int a = in[0];¦out[1] = x;›"),
+            ("op-order", "int p[2];\nint q[2];\n‹p[0] = x;¦q[0] = y;›"),
+            (
+                "effect-order",
+                "int p[2];\nint *q = p;\n‹p[0] = x;¦int a = q[0];›",
+            ),
+            ("op-order", "int a;\nint b;\n‹a = x + 1;¦b = y + 1;›"),
+            ("effect-order", "‹int a = x + 1;¦x += 2;›"),
+            ("effect-order", "‹int a = x + 1;¦int b = x++;›"),
+            ("effect-order", "‹int a = total;¦show(y);›"),
+            ("op-order", "‹int a = x + 1;¦show(x);›"),
+            ("effect-order", "‹int a = x + 1;¦bump(x);›"),
+            ("effect-order", "‹int a = x + 1;¦undeclared(x);›"),
+            ("effect-order", "int *p = &x;\n‹int a = x + 1;¦*p = 2;›"),
+            ("effect-order", "int &r = x;\n‹int a = x + 1;¦r = 2;›"),
+            (
+                "effect-order",
+                "hls::stream<int> s;\n‹int a = s.read();¦int b = s.read();›\nout[0] = a - b;",
+            ),
+            (
+                "effect-order",
+                "volatile int v = 0;\n‹int a = v;¦int b = v + 1;›",
+            ),
+            ("effect-order", "‹int a = (int)*(int *)64;¦out[0] = 1;›"),
+            (
+                "op-order",
+                "‹ap_int<8> a = std::max(x, y);¦float b = sqrt(x);›",
+            ),
+            ("effect-order", "‹int a = x / y;¦if (y == 0) {\nreturn;\n}›"),
+            (
+                "effect-order",
+                "‹int a = in[0];¦for (int i = 0; i < 8; i++)\nout[i] = 0;›",
+            ),
+            ("operand-order", "int a = «x * y|y * x»;"),
+            ("operand-order", "int a;\na = «x * y|y * x»;"),
+            ("structure", "«x = y + y|y = x + y»;"),
+            ("structure", "return total * «x|y»;"),
+            ("structure", "return M_PI * «sin|cos»(x);"),
+            ("structure", "if (enabled && «x|y») {\n}"),
+            ("structure", "while (not «x|y») {\n}"),
+            (
+                "effect-order",
+                "int c = 0;\n{\n‹out[0] = c;¦int a = x < y, c;›\n}",
+            ),
+            (
+                "op-order",
+                "‹ap_fixed<16, 8, AP_RND> a = in[0];¦int b = x > y ? hls::min(x, y) : 0;›",
+            ),
+            (
+                "op-order",
+                "int p[8];\nint q[8];\n‹l_a: for (int i = 0; i < 8; i++) {\np[i] = 1;\n}¦l_b: for (int j = 0; j < 8; j++) {\nq[j] = 2;\n}›",
+            ),
+            ("structure", "int a = «x - y|y - x»;"),
+            ("structure", "int a = 1;\n{\nint «a|b» = 2;\nshow(a);\n}"),
+            ("structure", "int «total|other» = 1;\nshow(total);"),
+        ],
+    );
+}
+
+#[test]
+fn a_moved_pragma_is_never_equivalent() {
+    let looping = |limit: u8| format!("for (int i = 0; i < {limit}; i++) {{\nint a = i;\n}}");
+    check(
+        in_function,
+        &[
+            ("structure", "‹#pragma HLS pipeline II=1¦int a = x + 1;›"),
+            (
+                "structure",
+                "int p[2];\nint q[3];\n#pragma HLS array_partition variable=«p|q»",
+            ),
+            (
+                "rename",
+                "int «p|q»[2];\n#pragma HLS array_partition variable=«p|q»",
+            ),
+            ("value", "#pragma HLS pipeline II=«1|2»"),
+            (
+                "op-order value",
+                "#pragma HLS bind_storage variable=p\nint «p|q»[4];\nint «q|p»[8];",
+            ),
+            (
+                "structure",
+                "int «p|q»[4];\nint «q|p»[4];\n_Pragma(\"HLS array_partition variable=p\");",
+            ),
+            (
+                "structure",
+                "int «block|cyclic»;\n#pragma HLS array_partition variable=in «block|cyclic»",
+            ),
+            (
+                "effect-order",
+                &format!("#pragma unroll\n‹{}¦{}›", looping(4), looping(8)),
+            ),
+        ],
+    );
+}
+
+#[test]
+fn declarations_move_unless_something_depends_on_their_order() {
+    check(
+        str::to_owned,
+        &[
+            (
+                "symbol-order",
+                "‹int f() {\nreturn 1;\n}¦static const float t[2] = {1.0f, 2.0f};›\n",
+            ),
+            ("symbol-order", "‹int f(int);¦int g(int);›\n"),
+            (
+                "rename",
+                "#define MAX(a, b) a > b ? a : b\nextern \"C\" {\nint f(int «a|c») {\nreturn «a|c»;\n}\n}\n",
+            ),
+            (
+                "op-order",
+                "#define N 4\nvoid f(int a[N]) {\n‹int x = a[N - 1];¦int y = a[0];›\n}\n",
+            ),
+            (
+                "effect-order",
+                "typedef int &out;\nvoid g(out r);\nvoid f(int v) {\n‹g(v);¦int w = v;›\n}\n",
+            ),
+            (
+                "parameter-order float",
+                "void f(«int a[4], float b[8]|float b[8], int a[4]») {\nb[0] = a[1] * «0.0|-0.0»;\n}\n",
+            ),
+            ("effect-order", "‹int n = 1;¦int f() {\nreturn n;\n}›\n"),
+            (
+                "structure",
+                "int next();\n‹int a = next();¦int b = next();›\n",
+            ),
+            (
+                "effect-order",
+                "int g(long);\n‹int g(int);¦int f() {\nreturn g(1);\n}›\n",
+            ),
+            ("structure", "‹#include <a.h>¦#include <b.h>›\nint a;\n"),
+            (
+                "parameter-order",
+                "void f(«int a[4], float b[8]|float b[8], int a[4]») {\nb[0] = a[1];\n}\n",
+            ),
+            (
+                "structure",
+                "#define BUMP a++\nint f() {\nint «a|b» = 1;\nBUMP;\nreturn «a|b»;\n}\n",
+            ),
+            (
+                "structure",
+                "int f(int x) {\nswitch (x) {\ncase 1: int «a|b»;\n}\n}\n",
+            ),
+        ],
+    );
+}

@@ -1,0 +1,118 @@
+use proptest::prelude::*;
+
+use super::model::{Code, Op, are_equivalent, print, programs, visible};
+use super::{Declared, classify};
+
+/// Swaps neighbours that do not feed each other. With `legal`, only those without a conflict.
+fn shuffle(program: &mut [Op], picks: &[usize], legal: bool) {
+    for at in picks
+        .iter()
+        .map(|pick| pick % (program.len() - 1))
+        .collect::<Vec<_>>()
+    {
+        let (first, second) = (&program[at], &program[at + 1]);
+        if !(second.operands.contains(&first.id) || (legal && first.conflicts_with(second))) {
+            program.swap(at, at + 1);
+        }
+    }
+}
+
+#[track_caller]
+fn assert_verdict(left: &[Op], right: &[Op], expected: bool) {
+    for (left, right) in print(left).into_iter().zip(print(right)) {
+        let kinds: Vec<_> = classify(left.as_bytes(), right.as_bytes(), &Declared::default())
+            .iter()
+            .map(|each| each.kind)
+            .collect();
+        assert_eq!(
+            kinds.iter().all(|kind| kind.is_equivalent()),
+            expected,
+            "{kinds:?}\n{left}\n{right}"
+        );
+    }
+}
+
+fn picks() -> impl Strategy<Value = Vec<usize>> {
+    prop::collection::vec(any::<usize>(), 0..300)
+}
+
+proptest! {
+    #![proptest_config(crate::base::seeded::cases(400))]
+
+    #[test]
+    fn a_legal_reorder_is_always_equivalent(left in programs(60), picks in picks(), commuted: u64) {
+        let mut right = left.clone();
+        shuffle(&mut right, &picks, true);
+        right.iter_mut().filter(|op| op.code == Code::Add && commuted >> op.id & 3 == 0).for_each(|op| op.operands.reverse());
+        assert_verdict(&left, &right, true);
+    }
+
+    #[test]
+    fn a_changed_constant_is_never_equivalent(left in programs(60), picks in picks(), from: usize) {
+        let mut right = left.clone();
+        let constant = right.iter_mut().skip(from % left.len()).find_map(|op| if let Code::Constant(n) = &mut op.code { Some(n) } else { None });
+        prop_assume!(constant.is_some());
+        constant.into_iter().for_each(|n| *n = 3 - *n);
+        shuffle(&mut right, &picks, true);
+        assert_verdict(&left, &right, false);
+    }
+
+    /// Rewiring to a duplicate can leave the same program, so the oracle decides.
+    #[test]
+    fn a_changed_operand_is_judged_as_the_oracle_does(left in programs(11), picks in picks(), choice: [usize; 3]) {
+        let (mut right, at) = (left.clone(), choice[0] % left.len());
+        prop_assume!(!left[at].operands.is_empty());
+        let candidates = visible(&left[..at]);
+        right[at].operands[choice[1] % left[at].operands.len()] = candidates[choice[2] % candidates.len()];
+        shuffle(&mut right, &picks, true);
+        assert_verdict(&left, &right, are_equivalent(&left, &right));
+    }
+
+    #[test]
+    fn any_reorder_is_judged_as_the_oracle_does(left in programs(11), picks in picks()) {
+        let mut right = left.clone();
+        shuffle(&mut right, &picks, false);
+        assert_verdict(&left, &right, are_equivalent(&left, &right));
+    }
+
+    #[test]
+    fn damaged_text_always_gets_a_kind(program in programs(8), edits in prop::collection::vec((any::<usize>(), 0..6usize, r#"[-{}()\[\]<>%^#!@:=,;"'\\/*&\n 0-9a-fxé]{0,3}"#), 1..5)) {
+        for text in print(&program) {
+            let mut damaged = text.clone().into_bytes();
+            for (at, length, insert) in &edits {
+                let start = at % damaged.len();
+                damaged.splice(start..damaged.len().min(start + length), insert.bytes());
+            }
+            let renamed = String::from_utf8_lossy(&damaged).replace('m', "w") + " ";
+            prop_assert_eq!(classify(text.as_bytes(), &damaged, &Declared::default()).is_empty(), damaged == text.as_bytes());
+            prop_assert!(!classify(&damaged, renamed.as_bytes(), &Declared::default()).is_empty());
+        }
+    }
+}
+
+/// Refinement alone cannot tell a ring of six from two rings of three.
+#[test]
+fn look_alike_rings_are_told_apart_and_matched() {
+    let rings = |sizes: &[usize]| {
+        let total: usize = sizes.iter().sum();
+        let mut program: Vec<Op> = (1..=total)
+            .map(|id| Op {
+                id,
+                code: Code::Constant(1),
+                operands: Vec::new(),
+            })
+            .collect();
+        let mut first = 1;
+        for size in sizes {
+            program.extend((0..*size).map(|at| Op {
+                id: total + first + at,
+                code: Code::Add,
+                operands: vec![first + at, first + (at + 1) % size],
+            }));
+            first += size;
+        }
+        program
+    };
+    assert_verdict(&rings(&[6]), &rings(&[3, 3]), false);
+    assert_verdict(&rings(&[6, 3, 3]), &rings(&[3, 3, 6]), true);
+}

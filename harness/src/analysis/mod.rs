@@ -1,0 +1,7 @@
+//! Turns bytes and records into findings. Nothing here does I/O.
+
+pub mod causes;
+pub mod compare;
+pub mod diagnose;
+pub mod judge;
+pub mod merge;

@@ -1,0 +1,97 @@
+//! The sizes past which samebits refuses, or does less. `docs/reliability.md` states each.
+
+/// One stream or file of a case, and any file that is read whole.
+pub const LARGEST_FILE: u64 = 1 << 30;
+/// Of a stream that is shown and not compared, this much is kept: half from each end.
+pub const LARGEST_SHOWN: usize = 16 << 20;
+pub const MOST_STEPS: usize = 50_000;
+pub const MOST_WRITTEN_FILES: usize = 50_000;
+
+/// Memory for classifying goes by bytes, lines or tokens, whichever an output has most of.
+pub const LARGEST_CLASSIFIED: usize = 256 << 20;
+pub const MOST_CLASSIFIED_LINES: usize = 8_000_000;
+pub const MOST_CLASSIFIED_SEPARATORS: usize = 64_000_000;
+pub const DEEPEST_CLASSIFIED: usize = 100;
+
+pub const LARGEST_CONFIGURATION: u64 = 4 << 20;
+/// With many more, `run.json` would pass `LARGEST_FILE`.
+pub const MOST_CASES: usize = 250_000;
+pub const MOST_JOBS: usize = 1024;
+pub const LARGEST_UNPACKED: u64 = 64 << 30;
+
+pub const MOST_DIRECTIVES: usize = 10_000;
+pub const LONGEST_COMMAND: usize = 1 << 20;
+pub const LONGEST_SCRIPT: usize = 16 << 20;
+/// Definitions in one test, and `%if`s or paths in one RUN line.
+pub const MOST_SUBSTITUTIONS: usize = 1000;
+pub const DEEPEST_CONDITION: usize = 64;
+pub const LARGEST_CONDITION_PATTERN: usize = 1 << 20;
+pub const LONGEST_LOG_LINE: usize = 16 << 10;
+
+/// `16 MiB`, for a limit.
+pub fn size(bytes: impl TryInto<u64>) -> String {
+    indicatif::HumanBytes(bytes.try_into().unwrap_or(u64::MAX))
+        .to_string()
+        .replace(".00", "")
+}
+
+/// `50,000`.
+pub fn number(number: usize) -> String {
+    indicatif::HumanCount(number as u64).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_states_each_limit() {
+        let classified = [
+            size(LARGEST_CLASSIFIED),
+            number(MOST_CLASSIFIED_LINES),
+            number(MOST_CLASSIFIED_SEPARATORS),
+        ];
+        for (row, figures) in [
+            ("One stream or file of a case", &[size(LARGEST_FILE)][..]),
+            ("Standard error", &[size(LARGEST_SHOWN)]),
+            (
+                "Steps, and files written",
+                &[number(MOST_STEPS), number(MOST_WRITTEN_FILES)],
+            ),
+            ("An output that is classified", &classified),
+            ("Nesting in an output", &[number(DEEPEST_CLASSIFIED)]),
+            ("The configuration", &[size(LARGEST_CONFIGURATION)]),
+            ("Cases", &[number(MOST_CASES)]),
+            ("Jobs", &[number(MOST_JOBS)]),
+            ("A build archive", &[size(LARGEST_UNPACKED)]),
+            (
+                "A test's directives",
+                &[
+                    number(MOST_DIRECTIVES),
+                    size(LONGEST_SCRIPT),
+                    number(MOST_SUBSTITUTIONS),
+                ],
+            ),
+            (
+                "A RUN line",
+                &[size(LONGEST_COMMAND), number(MOST_SUBSTITUTIONS)],
+            ),
+            (
+                "A condition",
+                &[number(DEEPEST_CONDITION), size(LARGEST_CONDITION_PATTERN)],
+            ),
+            ("A line of a log", &[size(LONGEST_LOG_LINE)]),
+        ] {
+            let mut rows = include_str!("../../../docs/reliability.md").lines();
+            let line = rows
+                .find(|line| line.starts_with(&format!("| {row}")))
+                .unwrap_or_else(|| panic!("no {row}"));
+            assert!(
+                figures
+                    .iter()
+                    .all(|figure| line.contains(&format!(" {figure} "))),
+                "{figures:?} in {line}"
+            );
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! Whole files in gzip, whose checksum also tells a damaged one.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use flate2::Compression;
+use flate2::read::GzDecoder;
+use flate2::write::GzEncoder;
+
+use super::files::{read_all, read_untrusted};
+
+pub fn pack(bytes: &[u8]) -> Result<Vec<u8>> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(3));
+    encoder.write_all(bytes)?;
+    Ok(encoder.finish()?)
+}
+
+pub fn read(path: &Path) -> Result<Vec<u8>> {
+    let packed = read_untrusted(path)?;
+    read_all(GzDecoder::new(packed.as_slice()), 0)
+        .with_context(|| format!("{} is damaged", path.display()))
+}

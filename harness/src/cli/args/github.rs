@@ -1,0 +1,63 @@
+//! The command line of `samebits github`.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand, ValueEnum};
+
+#[derive(Subcommand)]
+pub enum Github {
+    /// Publish a run as check runs, annotations and the job summary
+    #[command(
+        after_help = "The token comes from GITHUB_TOKEN or GH_TOKEN, and the server from GITHUB_API_URL."
+    )]
+    Publish(PublishArgs),
+    /// Print the targets and shards as lines for GITHUB_OUTPUT
+    Matrix {
+        /// How many shards
+        #[arg(long, value_name = "N", default_value = "1")]
+        shards: NonZeroUsize,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FailOn {
+    /// Every failing finding
+    Any,
+    /// Only those that the base run does not have. An incomplete run still fails
+    New,
+}
+
+#[derive(Args)]
+pub struct PublishArgs {
+    /// The run's folder
+    #[arg(value_name = "DIR")]
+    pub folder: PathBuf,
+    /// Mark findings as new, existing or fixed against this run
+    #[arg(long, value_name = "DIR")]
+    pub base: Option<PathBuf>,
+    /// What fails a check
+    #[arg(long, value_name = "WHAT", default_value = "any")]
+    pub fail_on: FailOn,
+    /// The overall check's name; a target's is NAME (TARGET)
+    #[arg(long, default_value = "samebits")]
+    pub name: String,
+    /// The repository [default: GITHUB_REPOSITORY]
+    #[arg(long, value_name = "OWNER/NAME")]
+    pub repo: Option<String>,
+    /// The commit [default: the event's]
+    #[arg(long, value_name = "COMMIT")]
+    pub sha: Option<String>,
+    /// Annotate at most this many findings. Each 50 cost a request and a second
+    #[arg(long, value_name = "N", default_value_t = 500)]
+    pub max_annotations: usize,
+    /// How long one request may take
+    #[arg(long, value_name = "SECONDS", default_value = "30")]
+    pub timeout: NonZeroU64,
+    /// How long to wait, in all, for rate limits and failures to pass
+    #[arg(long, value_name = "SECONDS", default_value_t = 300)]
+    pub max_wait: u64,
+    /// Print the requests as JSON, and send none
+    #[arg(long)]
+    pub dry_run: bool,
+}

@@ -1,0 +1,160 @@
+//! What went wrong outside any one case: a missing dependency, a failed build, a full disk.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::kind::Kind;
+use crate::model::location::Location;
+
+/// What sort of thing was looked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DependencyKind {
+    Program,
+    Cmake,
+    PkgConfig,
+    Python,
+    Library,
+    Header,
+}
+
+impl DependencyKind {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Program => "program",
+            Self::Cmake => "CMake package",
+            Self::PkgConfig => "pkg-config module",
+            Self::Python => "Python module",
+            Self::Library => "library",
+            Self::Header => "header",
+        }
+    }
+}
+
+/// The gravest is the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Severity {
+    /// It stopped the build or the tests.
+    Error,
+    /// Something was switched off.
+    Warning,
+    Note,
+}
+
+/// Something wrong with the run as a whole.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Problem {
+    pub kind: Kind,
+    pub name: String,
+    pub severity: Severity,
+    pub targets: Vec<String>,
+    pub message: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub output: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+    /// What sort of thing is missing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sought: Option<DependencyKind>,
+    /// Where the missing thing was looked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub searched: Vec<String>,
+    /// What was there and would not do: another version, or another architecture's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub instead: Vec<String>,
+    /// The cases that it cost.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<String>,
+    /// The line of the project that asks for the missing thing, or at which the tool failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub location: Option<Location>,
+    /// The whole logs in which it showed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub logs: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub log_line: Option<u64>,
+    /// No case could run on its targets because of it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub blocks_target: bool,
+}
+
+impl Problem {
+    pub fn error(kind: Kind, name: impl Into<String>, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            name: name.into(),
+            severity: Severity::Error,
+            targets: Vec::new(),
+            message: message.into(),
+            output: Vec::new(),
+            fix: None,
+            sought: None,
+            searched: Vec::new(),
+            instead: Vec::new(),
+            cases: Vec::new(),
+            location: None,
+            logs: Vec::new(),
+            log_line: None,
+            blocks_target: false,
+        }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    /// Follows the logs that it names from the folder `old` to `new`.
+    pub fn move_logs(&mut self, old: &str, new: &str) {
+        for text in self
+            .logs
+            .iter_mut()
+            .chain(&mut self.fix)
+            .filter(|_| !old.is_empty())
+        {
+            *text = text.replace(old, new);
+        }
+    }
+
+    pub fn at_line(self, log_line: u64) -> Self {
+        Self {
+            log_line: Some(log_line),
+            ..self
+        }
+    }
+
+    pub fn with_severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    pub fn on(mut self, target: &str) -> Self {
+        self.targets.push(target.to_owned());
+        self
+    }
+
+    pub fn with_fix(mut self, fix: impl Into<String>) -> Self {
+        self.fix = Some(fix.into());
+        self
+    }
+
+    pub fn with_output(mut self, output: Vec<String>) -> Self {
+        self.output = output;
+        self
+    }
+
+    /// The finding that `error` carries, or else one made of its text.
+    pub fn from_error(error: anyhow::Error, kind: Kind, name: &str) -> Self {
+        error
+            .downcast()
+            .unwrap_or_else(|other| Self::error(kind, name, format!("{other:#}")))
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Problem {}

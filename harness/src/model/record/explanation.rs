@@ -1,0 +1,79 @@
+//! What `why` found out about a case. Each answer that it could not give is `None`, with a note.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::excerpt::Excerpt;
+use crate::model::kind::Kind;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Explanation {
+    /// That of the finding which it explains. A difference that a later pass hides has none.
+    pub kind: Option<Kind>,
+    /// The two sides that were compared, or the one target that fails.
+    pub sides: Vec<String>,
+    pub step: Option<String>,
+    pub pass: Option<String>,
+    /// Where in the step it starts, and what later passes make of it, in words.
+    pub course: Vec<String>,
+    /// How it shows where it starts.
+    pub first: Option<Sign>,
+    pub reduced: Option<String>,
+    pub reduction: Option<Reduction>,
+    /// What shows it on the reduced input.
+    pub command: Option<String>,
+    pub source: Option<SourceLine>,
+    /// Whether the stock `mlir-opt` shows it too.
+    pub upstream: Option<bool>,
+    /// A unified diff that lets the test's CHECK lines match in either order.
+    pub patch: Option<String>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sign {
+    pub kind: Kind,
+    pub message: String,
+    pub excerpt: Option<Excerpt>,
+    /// A crash's frames, or the lines under a diagnostic.
+    pub output: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Reduction {
+    pub from: usize,
+    pub to: usize,
+    /// `op` or `line`.
+    pub unit: String,
+    /// Nothing more could be taken away; otherwise time ran out.
+    pub finished: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Mistake {
+    /// The ops are created in the arguments of one call.
+    Arguments,
+    /// They are created in a loop whose order varies.
+    Loop,
+    /// The op that differs is created here, and that is all that is known.
+    Created,
+    Crash,
+}
+
+/// A line of the compiler.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SourceLine {
+    /// Relative to the configuration.
+    pub file: String,
+    pub line: u32,
+    pub function: String,
+    pub mistake: Mistake,
+    /// The first line of the loop.
+    #[serde(rename = "loop")]
+    pub loop_line: Option<u32>,
+    pub cause: String,
+    pub fix: Option<String>,
+    /// The lines around it, with their numbers.
+    pub lines: Vec<(u32, String)>,
+}

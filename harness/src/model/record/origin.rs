@@ -1,0 +1,15 @@
+//! The branch and commit from which a run came.
+
+use serde::{Deserialize, Serialize};
+
+/// What places a run in a history.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Origin {
+    pub branch: Option<String>,
+    pub subject: Option<String>,
+    /// Seconds since 1970.
+    pub committed: Option<i64>,
+    pub is_dirty: bool,
+    pub is_from_ci: bool,
+}

@@ -1,0 +1,251 @@
+//! What one case did on one target.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
+use nix::sys::signal::Signal;
+use serde::{Deserialize, Serialize};
+
+use crate::base::digest::Digest;
+use crate::base::text::command_line;
+use crate::model::kind::Kind;
+use crate::model::problem::DependencyKind;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TestResult {
+    Pass,
+    Fail,
+    Xfail,
+    Xpass,
+    Unsupported,
+    /// Only in reports: it takes every target's outcome to tell.
+    NotApplicable,
+    Timeout,
+    /// It could not be tested, and says nothing about the compiler.
+    Error,
+    NotRun,
+}
+
+impl TestResult {
+    pub fn is_undecided(self) -> bool {
+        matches!(self, Self::Error | Self::NotRun)
+    }
+
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Fail | Self::Xpass | Self::Timeout)
+    }
+}
+
+impl fmt::Display for TestResult {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+}
+
+impl Exit {
+    pub const SUCCESS: Self = Self::Code(0);
+}
+
+impl From<ExitStatus> for Exit {
+    fn from(status: ExitStatus) -> Self {
+        status
+            .signal()
+            .map_or(Self::Code(status.code().unwrap_or(-1)), Self::Signal)
+    }
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Code(code) => write!(formatter, "exit status {code}"),
+            Self::Signal(number) => match Signal::try_from(number) {
+                Ok(signal) => write!(formatter, "{signal}"),
+                Err(_) => write!(formatter, "signal {number}"),
+            },
+        }
+    }
+}
+
+/// How the script wants a step to end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Expects {
+    Success,
+    /// After `not` or `!`.
+    Failure,
+    /// After `not --crash`.
+    Crash,
+}
+
+/// One start of a tool under test. Its outputs are stored after masking.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Step {
+    pub line: u32,
+    pub tool: String,
+    pub args: Vec<String>,
+    pub expects: Expects,
+    /// `None` if it was still running when the case ended.
+    pub exit: Option<Exit>,
+    pub stdin: Digest,
+    pub stdout: Digest,
+    /// Not compared. If the script sent both streams to one place, this is the two together.
+    pub stderr: Digest,
+    /// If it crashed and printed its stack: the frames, innermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub frames: Vec<Frame>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Frame {
+    pub function: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// It is in the compiler's own code, not in LLVM's or the C++ library's.
+    pub is_own: bool,
+}
+
+impl Step {
+    pub fn command(&self) -> String {
+        command_line(std::iter::once(&self.tool).chain(&self.args))
+    }
+
+    pub fn crashed(&self) -> bool {
+        matches!(self.exit, Some(Exit::Signal(_)))
+    }
+}
+
+/// Why a case could not be tested.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Obstacle {
+    pub kind: Kind,
+    pub message: String,
+    /// The thing that was missing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sought: Option<DependencyKind>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+}
+
+impl Obstacle {
+    pub fn new(kind: Kind, message: String) -> Self {
+        Self {
+            kind,
+            message,
+            name: None,
+            sought: None,
+            fix: None,
+        }
+    }
+}
+
+/// Why a case is unsupported.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Skip {
+    #[default]
+    Directive,
+    /// Only other targets have the test or the pass.
+    Absent,
+    /// It is a lit test, and no shell test.
+    Format,
+}
+
+impl Skip {
+    fn is_directive(&self) -> bool {
+        *self == Self::Directive
+    }
+}
+
+/// What a script that was started left behind.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Observation {
+    /// `None` if it reached its time limit.
+    pub exit: Option<Exit>,
+    /// The RUN line on which it ended, and that line's command.
+    pub line: u32,
+    pub command: String,
+    pub stdout: Digest,
+    pub stderr: Digest,
+    /// In the order in which the script names them, never the order in which they started.
+    pub steps: Vec<Step>,
+    pub files: BTreeMap<String, Digest>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Outcome {
+    pub result: TestResult,
+    /// The hash of the transcript: everything that is compared.
+    pub sha256: Option<Digest>,
+    pub milliseconds: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observation: Option<Observation>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<Obstacle>,
+    /// The directive that made it unsupported.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub skipped_by: Option<String>,
+    #[serde(default, skip_serializing_if = "Skip::is_directive")]
+    pub skip: Skip,
+    /// For a registered pass: the diagnostic with which the tool turned the input down.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rejection: Option<String>,
+    /// The features for want of which it is unsupported, apart from those that name a machine.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<String>,
+    /// The missing helper that would have decided its result. Its outputs can still be compared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unchecked: Option<String>,
+    /// The tools that started in a warm server.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warm: Vec<String>,
+}
+
+impl Outcome {
+    pub fn without_running(result: TestResult) -> Self {
+        Self {
+            result,
+            sha256: None,
+            milliseconds: 0,
+            observation: None,
+            obstacle: None,
+            skipped_by: None,
+            skip: Skip::Directive,
+            rejection: None,
+            lacks: Vec::new(),
+            unchecked: None,
+            warm: Vec::new(),
+        }
+    }
+
+    pub fn obstructed(kind: Kind, message: String) -> Self {
+        Self {
+            obstacle: Some(Obstacle::new(kind, message)),
+            ..Self::without_running(TestResult::Error)
+        }
+    }
+
+    /// What there is to compare, if it ran to its end.
+    pub fn finished(&self) -> Option<&Observation> {
+        self.observation
+            .as_ref()
+            .filter(|_| self.sha256.is_some() && self.result != TestResult::Timeout)
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        self.observation
+            .as_ref()
+            .map_or(&[], |observation| &observation.steps)
+    }
+}

@@ -1,0 +1,152 @@
+//! Everything that is compared about an outcome, as one document. Its SHA-256 is the outcome's
+//! hash and its bytes are the golden, so a golden can never pin less than is compared.
+//!
+//! Goldens in users' repositories depend on every byte of this format.
+
+use std::io::Write;
+
+use anyhow::Result;
+
+use super::{Blobs, Exit, Observation, TestResult};
+use crate::base::digest::{Digest, Hashing};
+use crate::base::text::{is_binary, printable};
+
+const HEADING: &str = "#### ";
+const ESCAPE: &str = "####";
+
+pub fn transcript(
+    result: TestResult,
+    observed: &Observation,
+    blobs: &dyn Blobs,
+) -> Result<Vec<u8>> {
+    if let Some(output) = sole_output(result, observed) {
+        return blobs.get(output);
+    }
+    let mut document = Vec::new();
+    write_sections(&mut document, result, observed, blobs).map(|()| document)
+}
+
+/// The transcript's hash, without ever holding it whole.
+pub fn hash(result: TestResult, observed: &Observation, blobs: &dyn Blobs) -> Result<Digest> {
+    if let Some(output) = sole_output(result, observed) {
+        return Ok(output);
+    }
+    let mut document = Hashing::new(std::io::sink());
+    write_sections(&mut document, result, observed, blobs).map(|()| document.digest())
+}
+
+/// What the tools printed is the same whether or not FileCheck was there to read it.
+fn has_passed(result: TestResult) -> bool {
+    matches!(result, TestResult::Pass | TestResult::NotRun)
+}
+
+/// The output that is the whole transcript, if one is.
+fn sole_output(result: TestResult, observed: &Observation) -> Option<Digest> {
+    let [step] = observed.steps.as_slice() else {
+        return None;
+    };
+    let is_alone = observed.files.is_empty()
+        && (step.stdout == observed.stdout || observed.stdout.is_of_nothing());
+    (is_alone && has_passed(result) && observed.exit.is_some() && step.exit == Some(Exit::SUCCESS))
+        .then_some(step.stdout)
+}
+
+fn write_sections(
+    document: &mut impl Write,
+    result: TestResult,
+    observed: &Observation,
+    blobs: &dyn Blobs,
+) -> Result<()> {
+    let Some(exit) = observed.exit else {
+        // How far it got is a matter of timing.
+        return Ok(writeln!(document, "{HEADING}timeout")?);
+    };
+    for step in &observed.steps {
+        let place = if step.line == 0 {
+            String::new()
+        } else {
+            format!("line {}: ", step.line)
+        };
+        section(
+            document,
+            &format!("{place}$ {}", step.command()),
+            &blobs.get(step.stdout)?,
+        )?;
+        if let Some(exit) = step.exit.filter(|exit| *exit != Exit::SUCCESS) {
+            writeln!(document, "{HEADING}{exit}")?;
+        }
+    }
+    for (name, contents) in &observed.files {
+        section(document, &format!("file {name}"), &blobs.get(*contents)?)?;
+    }
+    if observed
+        .steps
+        .last()
+        .is_none_or(|step| step.stdout != observed.stdout)
+    {
+        section(document, "stdout", &blobs.get(observed.stdout)?)?;
+    }
+    if !has_passed(result) {
+        writeln!(
+            document,
+            "{HEADING}{result}: {exit} on line {}",
+            observed.line
+        )?;
+    }
+    Ok(())
+}
+
+fn section(document: &mut impl Write, heading: &str, contents: &[u8]) -> Result<()> {
+    if is_binary(contents) {
+        writeln!(
+            document,
+            "{HEADING}{}\n{HEADING}in hexadecimal",
+            printable(heading)
+        )?;
+        return contents
+            .chunks(32)
+            .try_for_each(|row| Ok(writeln!(document, "{}", hex::encode(row))?));
+    }
+    writeln!(document, "{HEADING}{}", printable(heading))?;
+    for line in contents.split_inclusive(|byte| *byte == b'\n') {
+        // One more `#`, so that output can never pass for a heading.
+        if line.starts_with(ESCAPE.as_bytes()) {
+            document.write_all(b"#")?;
+        }
+        document.write_all(line)?;
+    }
+    if contents.last().is_some_and(|byte| *byte != b'\n') {
+        writeln!(document, "\n{HEADING}no final newline")?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    #[test]
+    fn different_contents_never_read_the_same() {
+        let contents: [&[u8]; 8] = [
+            b"",
+            b"\n",
+            b"a",
+            b"a\n",
+            b"a\n#### no final newline\n",
+            b"\0",
+            b"00\n",
+            b"#### in hexadecimal\n00\n",
+        ];
+        let render = |contents: &&[u8]| {
+            let mut document = Vec::new();
+            section(&mut document, "stdout", contents).unwrap();
+            document
+        };
+        assert_eq!(
+            contents.iter().map(render).collect::<HashSet<_>>().len(),
+            contents.len()
+        );
+    }
+}

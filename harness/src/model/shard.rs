@@ -1,0 +1,59 @@
+//! `--shard K/N`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::digest::Digest;
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    pub number: u64,
+    pub of: u64,
+}
+
+impl Shard {
+    /// The one of `of` shards that has the case. Its id alone decides, so no other case can move it.
+    pub fn holding(id: &str, of: u64) -> Self {
+        Self {
+            number: Digest::of(id.as_bytes()).first_word() % of.max(1) + 1,
+            of,
+        }
+    }
+
+    pub fn has(self, id: &str) -> bool {
+        Self::holding(id, self.of) == self
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let shard = text.split_once('/').and_then(|(number, of)| {
+            Some(Self {
+                number: number.parse().ok()?,
+                of: of.parse().ok()?,
+            })
+        });
+        shard
+            .filter(|shard| (1..=shard.of).contains(&shard.number))
+            .ok_or("write K/N, such as 2/3, with K from 1 to N")
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.number, self.of)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    /// The first eight bytes of SHA-256("abc") are ba7816bf8f01cfea. Shards run by two releases must agree.
+    #[test]
+    fn a_cases_shard_is_fixed() {
+        assert_eq!(super::Shard::holding("abc", 256).number, 0xea + 1);
+    }
+}

@@ -1,0 +1,6 @@
+//! Shows results on the terminal, as JSON or JUnit, on GitHub and in the dashboard.
+
+pub mod dashboard;
+pub mod github;
+pub mod progress;
+pub mod report;

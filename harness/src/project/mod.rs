@@ -1,0 +1,6 @@
+//! The user's project: its configuration, its files and its repository.
+
+pub mod config;
+pub mod glob;
+pub mod init;
+pub mod repository;

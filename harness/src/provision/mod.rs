@@ -1,9 +1,0 @@
-//! Gets what builds and cases need: host programs, sysroots and LLVM's helper tools.
-
-mod apt;
-pub mod cache;
-pub mod host;
-pub mod llvm;
-
-pub mod rust;
-pub mod sysroot;

@@ -1,0 +1,8 @@
+//! What is kept on disk, and its formats: runs, histories, goldens and the cache.
+
+pub mod cache;
+pub mod golden;
+pub mod history;
+pub mod objects;
+pub mod project;
+pub mod run;

@@ -3,122 +3,6 @@
 use crate::support::{NATIVE, Project, THREE, sha256};
 
 #[test]
-fn one_step_hashes_to_the_sha256_of_its_output_on_every_shipped_target() {
-    let project = Project::with_tool(
-        "[amd64, arm64, s390x, ppc64le]",
-        "pipelines: { copy: 'tool cat {input}' }",
-    );
-    let ran = project.run(&[]).exits(0);
-    for target in ["x86_64", "aarch64", "s390x", "ppc64le"] {
-        assert_eq!(ran.hash("copy::in/a.txt", target), sha256("alpha\n"));
-    }
-    assert_eq!(
-        (&ran.json()["verdict"], &ran.json()["partial"]),
-        (&"pass".into(), &false.into())
-    );
-}
-
-#[test]
-fn stdout_status_and_files_are_compared_and_stderr_is_not() {
-    let pipelines = "pipelines:
-  stdout: tool char
-  hidden: tool word | wc -l
-  status: tool if-big exit 3 || true
-  file: tool echo same; uname >out; [ {target} != s390x ] || echo more >>out
-  extra: tool echo same; [ {target} != s390x ] || touch out
-  stderr: tool echo same; echo {target} >&2";
-    let ran = Project::with_tool(THREE, pipelines).run(&[]).exits(1);
-    assert_eq!(ran.findings("stdout"), ["value aarch64,s390x"]);
-    assert_eq!(ran.findings("hidden"), ["byte-order s390x"]);
-    for case in ["status", "file", "extra"] {
-        assert_eq!(ran.findings(case), ["structure s390x"], "{case}");
-        assert_ne!(ran.hash(case, "x86_64"), ran.hash(case, "s390x"), "{case}");
-    }
-    assert!(ran.findings("stderr").is_empty());
-}
-
-#[test]
-fn in_a_pipe_only_the_first_differing_step_is_reported() {
-    let ran = Project::with_tool(
-        THREE,
-        "pipelines: { p: 'tool word | tool cat | rev | tool cat' }",
-    )
-    .run(&[])
-    .exits(1);
-    assert_eq!(ran.findings("p"), ["byte-order s390x"]);
-    assert_eq!(ran.detail("p", "step"), "tool word");
-}
-
-#[test]
-fn the_first_selected_target_is_the_reference() {
-    let ran = Project::with_tool(THREE, "pipelines: { p: tool word }")
-        .run(&["--target", "s390x", "--target", "aarch64"])
-        .exits(1);
-    assert_eq!(ran.findings("p"), ["byte-order aarch64"]);
-    assert_eq!(ran.json()["partial"], true);
-}
-
-#[test]
-fn outputs_that_differ_are_a_finding_although_every_check_passes() {
-    let ran = Project::with_tests(
-        THREE,
-        &[("a.test", "RUN: tool char | FileCheck %s\nCHECK: weight")],
-    )
-    .run(&[])
-    .exits(1);
-    assert_eq!(ran.results("t::"), "pass pass pass");
-    assert_eq!(ran.findings("t::"), ["value aarch64,s390x"]);
-}
-
-#[test]
-fn failing_everywhere_is_told_apart_from_failing_somewhere() {
-    let tests = [
-        ("all.test", "RUN: tool echo a | FileCheck %s\nCHECK: b"),
-        ("some.test", "RUN: tool char | FileCheck %s\n\nCHECK: -63"),
-    ];
-    let ran = Project::with_tests(THREE, &tests).run(&[]).exits(1);
-    assert_eq!(ran.findings("t::all"), ["check x86_64,aarch64,s390x"]);
-    assert!(ran.detail("t::all", "message").contains("on every target"));
-    assert_eq!(ran.results("t::some"), "pass fail fail");
-    assert_eq!(
-        ran.findings("t::some"),
-        ["check aarch64,s390x", "value aarch64,s390x"]
-    );
-    assert!(ran.detail("t::some", "message").contains("not on x86_64"));
-    assert_eq!(
-        ran.detail("t::some", "location"),
-        r#"{"file":"test/some.test","line":3}"#
-    );
-}
-
-#[test]
-fn every_target_sees_the_same_paths_even_in_binary_output() {
-    let project = Project::with_tool(
-        THREE,
-        "pipelines: { p: 'tool binary {input} $PWD' }\nsuites: { t: { path: test } }",
-    );
-    project.write(
-        "test/a.test",
-        "RUN: tool binary %s %S %t > %t\nRUN: tool echo %{build} $HOME $(mktemp) $(pwd -P)",
-    );
-    let first = project.run(&[]).exits(0);
-    let second = project.run(&["-j", "1"]).exits(0);
-    assert_eq!(first.json()["cases"], second.json()["cases"]);
-}
-
-#[test]
-fn masks_remove_volatile_text() {
-    let project = Project::with_tool(
-        THREE,
-        "pipelines: { p: tool char }\nmask: [{ pattern: '-?[0-9]+$', with: '$N' }]",
-    );
-    assert_eq!(
-        project.run(&[]).exits(0).hash("p", "s390x"),
-        sha256("weight = $N\n")
-    );
-}
-
-#[test]
 fn a_pipeline_reads_the_files_that_it_names_and_cannot_change_the_project() {
     let pipelines = "pipelines:
   named: tool cat data/table.txt | ./filter.sh
@@ -222,53 +106,173 @@ fn a_plain_command_runs_as_it_would_in_the_shell() {
     assert_eq!(parents, ["samebits\n", "bash\n"].map(sha256));
 }
 
-#[test]
-fn an_accepted_finding_hides_no_other() {
-    let rest = "pipelines:
+mod needs_cross {
+    use super::*;
+
+    #[test]
+    fn one_step_hashes_to_the_sha256_of_its_output_on_every_shipped_target() {
+        let project = Project::with_tool(
+            "[amd64, arm64, s390x, ppc64le]",
+            "pipelines: { copy: 'tool cat {input}' }",
+        );
+        let ran = project.run(&[]).exits(0);
+        for target in ["x86_64", "aarch64", "s390x", "ppc64le"] {
+            assert_eq!(ran.hash("copy::in/a.txt", target), sha256("alpha\n"));
+        }
+        assert_eq!(
+            (&ran.json()["verdict"], &ran.json()["partial"]),
+            (&"pass".into(), &false.into())
+        );
+    }
+
+    #[test]
+    fn stdout_status_and_files_are_compared_and_stderr_is_not() {
+        let pipelines = "pipelines:
+  stdout: tool char
+  hidden: tool word | wc -l
+  status: tool if-big exit 3 || true
+  file: tool echo same; uname >out; [ {target} != s390x ] || echo more >>out
+  extra: tool echo same; [ {target} != s390x ] || touch out
+  stderr: tool echo same; echo {target} >&2";
+        let ran = Project::with_tool(THREE, pipelines).run(&[]).exits(1);
+        assert_eq!(ran.findings("stdout"), ["value aarch64,s390x"]);
+        assert_eq!(ran.findings("hidden"), ["byte-order s390x"]);
+        for case in ["status", "file", "extra"] {
+            assert_eq!(ran.findings(case), ["structure s390x"], "{case}");
+            assert_ne!(ran.hash(case, "x86_64"), ran.hash(case, "s390x"), "{case}");
+        }
+        assert!(ran.findings("stderr").is_empty());
+    }
+
+    #[test]
+    fn in_a_pipe_only_the_first_differing_step_is_reported() {
+        let ran = Project::with_tool(
+            THREE,
+            "pipelines: { p: 'tool word | tool cat | rev | tool cat' }",
+        )
+        .run(&[])
+        .exits(1);
+        assert_eq!(ran.findings("p"), ["byte-order s390x"]);
+        assert_eq!(ran.detail("p", "step"), "tool word");
+    }
+
+    #[test]
+    fn the_first_selected_target_is_the_reference() {
+        let ran = Project::with_tool(THREE, "pipelines: { p: tool word }")
+            .run(&["--target", "s390x", "--target", "aarch64"])
+            .exits(1);
+        assert_eq!(ran.findings("p"), ["byte-order aarch64"]);
+        assert_eq!(ran.json()["partial"], true);
+    }
+
+    #[test]
+    fn outputs_that_differ_are_a_finding_although_every_check_passes() {
+        let ran = Project::with_tests(
+            THREE,
+            &[("a.test", "RUN: tool char | FileCheck %s\nCHECK: weight")],
+        )
+        .run(&[])
+        .exits(1);
+        assert_eq!(ran.results("t::"), "pass pass pass");
+        assert_eq!(ran.findings("t::"), ["value aarch64,s390x"]);
+    }
+
+    #[test]
+    fn failing_everywhere_is_told_apart_from_failing_somewhere() {
+        let tests = [
+            ("all.test", "RUN: tool echo a | FileCheck %s\nCHECK: b"),
+            ("some.test", "RUN: tool char | FileCheck %s\n\nCHECK: -63"),
+        ];
+        let ran = Project::with_tests(THREE, &tests).run(&[]).exits(1);
+        assert_eq!(ran.findings("t::all"), ["check x86_64,aarch64,s390x"]);
+        assert!(ran.detail("t::all", "message").contains("on every target"));
+        assert_eq!(ran.results("t::some"), "pass fail fail");
+        assert_eq!(
+            ran.findings("t::some"),
+            ["check aarch64,s390x", "value aarch64,s390x"]
+        );
+        assert!(ran.detail("t::some", "message").contains("not on x86_64"));
+        assert_eq!(
+            ran.detail("t::some", "location"),
+            r#"{"file":"test/some.test","line":3}"#
+        );
+    }
+
+    #[test]
+    fn every_target_sees_the_same_paths_even_in_binary_output() {
+        let project = Project::with_tool(
+            THREE,
+            "pipelines: { p: 'tool binary {input} $PWD' }\nsuites: { t: { path: test } }",
+        );
+        project.write(
+            "test/a.test",
+            "RUN: tool binary %s %S %t > %t\nRUN: tool echo %{build} $HOME $(mktemp) $(pwd -P)",
+        );
+        let first = project.run(&[]).exits(0);
+        let second = project.run(&["-j", "1"]).exits(0);
+        assert_eq!(first.json()["cases"], second.json()["cases"]);
+    }
+
+    #[test]
+    fn masks_remove_volatile_text() {
+        let project = Project::with_tool(
+            THREE,
+            "pipelines: { p: tool char }\nmask: [{ pattern: '-?[0-9]+$', with: '$N' }]",
+        );
+        assert_eq!(
+            project.run(&[]).exits(0).hash("p", "s390x"),
+            sha256("weight = $N\n")
+        );
+    }
+
+    #[test]
+    fn an_accepted_finding_hides_no_other() {
+        let rest = "pipelines:
   piped: tool word | tool char
   crashed: tool word; tool if-big crash
 allow: [byte-order]
 known: [{ case: 'crashed::in/a.txt', kind: crash, reason: reported }]";
-    let project = Project::with_tool("[x86_64, s390x]", rest);
-    let ran = project.run(&[]).exits(1);
-    assert_eq!(
-        ran.findings("piped"),
-        ["byte-order s390x allowed", "value s390x"]
-    );
-    assert_eq!(
-        ran.findings("crashed"),
-        ["crash s390x known", "byte-order s390x allowed"]
-    );
-    assert_eq!(
-        (
-            &ran.json()["summary"]["known"],
-            &ran.json()["summary"]["allowed"]
-        ),
-        (&1.into(), &2.into())
-    );
+        let project = Project::with_tool("[x86_64, s390x]", rest);
+        let ran = project.run(&[]).exits(1);
+        assert_eq!(
+            ran.findings("piped"),
+            ["byte-order s390x allowed", "value s390x"]
+        );
+        assert_eq!(
+            ran.findings("crashed"),
+            ["crash s390x known", "byte-order s390x allowed"]
+        );
+        assert_eq!(
+            (
+                &ran.json()["summary"]["known"],
+                &ran.json()["summary"]["allowed"]
+            ),
+            (&1.into(), &2.into())
+        );
 
-    project.configure(
-        "[x86_64, s390x]",
-        "pipelines: { p: tool word | tool cat | sed s/10/x/ | tool cat }\nallow: [byte-order]",
-    );
-    assert_eq!(
-        project.run(&[]).exits(1).findings("p"),
-        ["byte-order s390x allowed", "structure s390x"]
-    );
-}
+        project.configure(
+            "[x86_64, s390x]",
+            "pipelines: { p: tool word | tool cat | sed s/10/x/ | tool cat }\nallow: [byte-order]",
+        );
+        assert_eq!(
+            project.run(&[]).exits(1).findings("p"),
+            ["byte-order s390x allowed", "structure s390x"]
+        );
+    }
 
-#[test]
-fn files_outside_the_working_folder_are_compared_and_placeholders_are_not() {
-    let pipelines = "pipelines:
+    #[test]
+    fn files_outside_the_working_folder_are_compared_and_placeholders_are_not() {
+        let pipelines = "pipelines:
   temporary: echo {sysroot} | wc -c | tool save $(mktemp)
   home: echo {sysroot} | wc -c | tool save ~/out
   same: echo a | tool save out-{target} --march=s390x {sysroot}/usr $(mktemp)";
-    let ran = Project::with_tool("[x86_64, s390x]", pipelines)
-        .run(&[])
-        .exits(1);
-    assert_eq!(
-        [ran.findings("temporary"), ran.findings("home")],
-        [["value s390x"], ["value s390x"]]
-    );
-    assert!(ran.findings("same").is_empty());
+        let ran = Project::with_tool("[x86_64, s390x]", pipelines)
+            .run(&[])
+            .exits(1);
+        assert_eq!(
+            [ran.findings("temporary"), ran.findings("home")],
+            [["value s390x"], ["value s390x"]]
+        );
+        assert!(ran.findings("same").is_empty());
+    }
 }

@@ -1,6 +1,6 @@
 //! A wrong configuration gets its file, its line and a way out.
 
-use crate::support::{NATIVE, Project};
+use crate::support::{NATIVE, Project, REPOSITORY};
 
 const GOOD: &str = "version: 1
 targets: [x86_64]
@@ -169,7 +169,7 @@ fn the_manuals_example_is_a_valid_configuration() {
             .trim_start_matches("yaml"),
     );
     std::os::unix::fs::symlink(
-        format!("{}/compiler", crate::support::REPOSITORY),
+        format!("{REPOSITORY}/compiler"),
         project.root.join("compiler"),
     )
     .unwrap();

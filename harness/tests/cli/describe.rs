@@ -80,9 +80,9 @@ fn the_schema_accepts_the_manuals_examples_and_refuses_mistakes() {
             .map_err(|error| format!("{error:#}\nin {text}"))
     };
     let read = |file: &str| std::fs::read_to_string(format!("{REPOSITORY}/{file}")).unwrap();
-    ["samebits.yaml", "faults.yaml"]
-        .iter()
-        .for_each(|file| check(&read(file)).unwrap());
+    for file in ["samebits.yaml", "faults.yaml"] {
+        check(&read(file)).unwrap();
+    }
     for page in [
         "configuration",
         "building",
@@ -99,7 +99,9 @@ fn the_schema_accepts_the_manuals_examples_and_refuses_mistakes() {
             .filter_map(|block| block.strip_prefix("yaml\n"))
             .collect();
         assert!(!examples.is_empty(), "{page}");
-        examples.iter().for_each(|example| check(example).unwrap());
+        for example in examples {
+            check(example).unwrap();
+        }
     }
     for mistake in [
         "pipeline: {}",

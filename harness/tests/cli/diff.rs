@@ -41,58 +41,62 @@ fn diff_exits_zero_only_for_identical_files() {
         .says("cannot read nowhere");
 }
 
-#[test]
-fn the_printed_declaration_makes_unknown_ops_movable() {
-    let project = Project::with_tool(
-        THREE,
-        "pipelines: { p: tool pick a.mlir b.mlir }\nallow: [op-order]",
-    );
-    with_pair(&project, "%a = acme.mac %x, %y", "%b = acme.min %x, %y");
-    project
-        .samebits(&["diff", "a.mlir", "b.mlir"])
-        .exits(1)
-        .says("effect-order")
-        .says("pass: --pure acme.mac --pure acme.min");
-    project
-        .samebits(&["diff", "a.mlir", "b.mlir", "--pure", "acme.*"])
-        .exits(1)
-        .says("the programs are equivalent");
+mod needs_cross {
+    use super::*;
 
-    let fix = project.run(&[]).exits(1).detail("p", "fix");
-    let line = fix.split_once("configuration: ").unwrap().1;
-    project.write(
-        "samebits.yaml",
-        project.read("samebits.yaml") + line + "\ncommutative: [acme.min]",
-    );
-    assert_eq!(
-        project.run(&[]).exits(0).findings("p"),
-        ["op-order s390x allowed"]
-    );
+    #[test]
+    fn the_printed_declaration_makes_unknown_ops_movable() {
+        let project = Project::with_tool(
+            THREE,
+            "pipelines: { p: tool pick a.mlir b.mlir }\nallow: [op-order]",
+        );
+        with_pair(&project, "%a = acme.mac %x, %y", "%b = acme.min %x, %y");
+        project
+            .samebits(&["diff", "a.mlir", "b.mlir"])
+            .exits(1)
+            .says("effect-order")
+            .says("pass: --pure acme.mac --pure acme.min");
+        project
+            .samebits(&["diff", "a.mlir", "b.mlir", "--pure", "acme.*"])
+            .exits(1)
+            .says("the programs are equivalent");
 
-    project.edit("b.mlir", "min %x, %y", "min %y, %x");
-    assert_eq!(
-        project.run(&[]).exits(1).findings("p"),
-        ["op-order s390x allowed", "operand-order s390x"]
-    );
-}
+        let fix = project.run(&[]).exits(1).detail("p", "fix");
+        let line = fix.split_once("configuration: ").unwrap().1;
+        project.write(
+            "samebits.yaml",
+            project.read("samebits.yaml") + line + "\ncommutative: [acme.min]",
+        );
+        assert_eq!(
+            project.run(&[]).exits(0).findings("p"),
+            ["op-order s390x allowed"]
+        );
 
-#[test]
-fn the_likely_cause_follows_from_which_targets_agree() {
-    let project = Project::with_tool(
-        THREE,
-        "pipelines: { order: tool pick a.mlir b.mlir, char: tool char, word: tool word }",
-    );
-    with_pair(
-        &project,
-        "%a = arith.constant 1 : i32",
-        "%b = arith.constant 2 : i32",
-    );
-    let ran = project.run(&[]).exits(1);
-    for (case, cause) in [
-        ("order", "raw bytes"),
-        ("char", "plain `char`"),
-        ("word", "big-endian"),
-    ] {
-        assert!(ran.detail(case, "cause").contains(cause), "{ran}");
+        project.edit("b.mlir", "min %x, %y", "min %y, %x");
+        assert_eq!(
+            project.run(&[]).exits(1).findings("p"),
+            ["op-order s390x allowed", "operand-order s390x"]
+        );
+    }
+
+    #[test]
+    fn the_likely_cause_follows_from_which_targets_agree() {
+        let project = Project::with_tool(
+            THREE,
+            "pipelines: { order: tool pick a.mlir b.mlir, char: tool char, word: tool word }",
+        );
+        with_pair(
+            &project,
+            "%a = arith.constant 1 : i32",
+            "%b = arith.constant 2 : i32",
+        );
+        let ran = project.run(&[]).exits(1);
+        for (case, cause) in [
+            ("order", "raw bytes"),
+            ("char", "plain `char`"),
+            ("word", "big-endian"),
+        ] {
+            assert!(ran.detail(case, "cause").contains(cause), "{ran}");
+        }
     }
 }

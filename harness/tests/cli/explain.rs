@@ -85,66 +85,6 @@ fn cmakes_heading_decides_whether_a_miss_mattered() {
 }
 
 #[test]
-fn compilers_linkers_loaders_meson_and_cargo_are_understood() {
-    let project = Project::empty();
-    project
-        .write("main.c", "int main(void) { return 0; }")
-        .write("src/main.rs", "fn main() {}");
-    project.write(
-        "Cargo.toml",
-        "[package]\nname = 'a'\nedition = '2021'\n[workspace]",
-    );
-    project.write(
-        "build.rs",
-        "fn main() { std::process::Command::new(\"acme-gen\").status().expect(\"failed to run acme-gen\"); }",
-    );
-    project.write(
-        "meson.build",
-        "project('p', 'c')\nfind_program('acme-doc', required: false)\ndependency('acme')",
-    );
-    for (script, expected) in [
-        (
-            "gcc -fdiagnostics-color=always -include ap_int.h main.c",
-            &["error dependency ap_int.h"][..],
-        ),
-        ("gcc main.c -lacme", &["error dependency libacme"]),
-        (
-            "gcc -shared main.c -o libhost.so && s390x-linux-gnu-gcc main.c ./libhost.so",
-            &["error dependency libhost.so"],
-        ),
-        (
-            "s390x-linux-gnu-gcc main.c -L. -lhost",
-            &["error dependency libhost"],
-        ),
-        (
-            "gcc main.c -L. -Wl,--no-as-needed -lhost && ./a.out",
-            &["error dependency libhost.so"],
-        ),
-        (
-            "s390x-linux-gnu-gcc main.c -o acme-tblgen && qemu-s390x -L /nowhere acme-tblgen",
-            &["error emulator ld64.so.1"],
-        ),
-        ("qemu-aarch64 acme-tblgen", &["error emulator qemu-aarch64"]),
-        ("python3 -c 'import acme.core'", &["error dependency acme"]),
-        (
-            "printf 'a:\\n\\tacme-lex x' | make -f -",
-            &["error dependency acme-lex"],
-        ),
-        (
-            "meson setup b",
-            &["error dependency acme", "note dependency acme-doc"],
-        ),
-        (
-            concat!(env!("CARGO"), " build --offline --target-dir t"),
-            &["error dependency acme-gen"],
-        ),
-        ("gcc -Wall main.c && ./a.out", &[]),
-    ] {
-        check(explain_output_of(&project, script), expected);
-    }
-}
-
-#[test]
 fn a_lit_log_gives_its_counts_and_each_tests_real_cause() {
     let project = Project::empty();
     let check_it = "| FileCheck %s\n// CHECK: func";
@@ -267,4 +207,68 @@ fn a_log_can_be_piped_in_and_what_is_no_log_is_refused() {
         .exits(2)
         .says("directory");
     project.samebits(&["explain", "-"]).exits(0).says("0 lines");
+}
+
+mod needs_cross {
+    use super::*;
+
+    #[test]
+    fn compilers_linkers_loaders_meson_and_cargo_are_understood() {
+        let project = Project::empty();
+        project
+            .write("main.c", "int main(void) { return 0; }")
+            .write("src/main.rs", "fn main() {}");
+        project.write(
+            "Cargo.toml",
+            "[package]\nname = 'a'\nedition = '2021'\n[workspace]",
+        );
+        project.write(
+            "build.rs",
+            "fn main() { std::process::Command::new(\"acme-gen\").status().expect(\"failed to run acme-gen\"); }",
+        );
+        project.write(
+            "meson.build",
+            "project('p', 'c')\nfind_program('acme-doc', required: false)\ndependency('acme')",
+        );
+        for (script, expected) in [
+            (
+                "gcc -fdiagnostics-color=always -include ap_int.h main.c",
+                &["error dependency ap_int.h"][..],
+            ),
+            ("gcc main.c -lacme", &["error dependency libacme"]),
+            (
+                "gcc -shared main.c -o libhost.so && s390x-linux-gnu-gcc main.c ./libhost.so",
+                &["error dependency libhost.so"],
+            ),
+            (
+                "s390x-linux-gnu-gcc main.c -L. -lhost",
+                &["error dependency libhost"],
+            ),
+            (
+                "gcc main.c -L. -Wl,--no-as-needed -lhost && ./a.out",
+                &["error dependency libhost.so"],
+            ),
+            (
+                "s390x-linux-gnu-gcc main.c -o acme-tblgen && qemu-s390x -L /nowhere acme-tblgen",
+                &["error emulator ld64.so.1"],
+            ),
+            ("qemu-aarch64 acme-tblgen", &["error emulator qemu-aarch64"]),
+            ("python3 -c 'import acme.core'", &["error dependency acme"]),
+            (
+                "printf 'a:\\n\\tacme-lex x' | make -f -",
+                &["error dependency acme-lex"],
+            ),
+            (
+                "meson setup b",
+                &["error dependency acme", "note dependency acme-doc"],
+            ),
+            (
+                concat!(env!("CARGO"), " build --offline --target-dir t"),
+                &["error dependency acme-gen"],
+            ),
+            ("gcc -Wall main.c && ./a.out", &[]),
+        ] {
+            check(explain_output_of(&project, script), expected);
+        }
+    }
 }

@@ -82,79 +82,6 @@ impl Project {
 }
 
 #[test]
-fn each_case_and_target_is_new_still_failing_or_fixed_with_its_first_bad_and_last_good_commit() {
-    let project = project("[x86_64, aarch64, s390x]", "");
-    let start = project.advance("p", "echo");
-    let broken = project.advance("p", "word");
-    let both = project.advance("q", "char");
-    // One target alone cannot show a difference, so this fixes nothing.
-    project
-        .run(&["--target", "s390x"])
-        .exits(0)
-        .never_says("fixed");
-    project.write("p", "echo").commit(".");
-    project
-        .run(&[])
-        .exits(1)
-        .says("1 still failing, 1 fixed; to see this run: samebits dashboard");
-    let other = project.advance("q", "word");
-
-    let commits = [&start, &broken, &both, &other];
-    assert_eq!(
-        project.changes(&start, &broken[..8], 1, &commits),
-        ["new byte-order p s390x 0..1"]
-    );
-    assert_eq!(
-        project.changes("main~3", "main~2", 1, &commits),
-        [
-            "new value q aarch64,s390x 1..2",
-            "still-failing byte-order p s390x 0..1"
-        ]
-    );
-    assert_eq!(
-        project.changes(&both, "latest~", 0, &commits),
-        [
-            "still-failing value q aarch64,s390x 1..2",
-            "fixed byte-order p s390x 0..1"
-        ]
-    );
-    assert_eq!(
-        project.changes(&start, "main~1", 1, &commits),
-        ["new value q aarch64,s390x 1..2"]
-    );
-    assert_eq!(
-        project.changes("main~1", "main", 1, &commits),
-        ["new byte-order q s390x 1..3", "fixed value q aarch64 1..2"]
-    );
-    project
-        .samebits(&["compare", &start, &broken])
-        .exits(1)
-        .says(&format!(
-            "first bad: {} (test); last good: {}",
-            &broken[..7],
-            &start[..7]
-        ));
-    project
-        .samebits(&["compare", "main~9", "main"])
-        .exits(2)
-        .says("does not go back");
-    project
-        .samebits(&["compare", "nothing", "main"])
-        .exits(2)
-        .says("history list");
-
-    // A kept run is a run's folder like any other.
-    let folder = project
-        .samebits(&["history", "path", "nothing", &broken])
-        .exits(0)
-        .stdout;
-    project
-        .samebits(&["report", folder.trim()])
-        .exits(1)
-        .says("width = 320");
-}
-
-#[test]
 fn a_case_is_flaky_if_it_is_unstable_or_one_commit_both_passes_and_fails() {
     let project = project(
         NATIVE,
@@ -215,72 +142,6 @@ fn a_case_is_flaky_if_it_is_unstable_or_one_commit_both_passes_and_fails() {
             .all(|text| page("known-").contains(text)),
         "{}",
         page("known-")
-    );
-}
-
-#[test]
-fn in_ci_a_late_run_takes_its_commits_place_and_a_changed_version_is_shown() {
-    let mut project = project("[x86_64, s390x]", "");
-    project.set_env("GITHUB_WORKSPACE", project.root.clone());
-    project.set_env("GITHUB_REF_NAME", "trunk");
-    let good = project.write("p", "echo").commit(".");
-    std::thread::sleep(std::time::Duration::from_secs(1));
-    project.write("p", "word").commit(".");
-    let bad = project.samebits(&["run", "--out", "../bad"]).exits(1);
-    assert!(
-        Command::new("git")
-            .args(["checkout", "-q", &good])
-            .current_dir(&project.root)
-            .status()
-            .unwrap()
-            .success()
-    );
-    project.run(&[]).exits(0).never_says("fixed");
-    assert_eq!(
-        project.changes("trunk~1", "trunk", 1, &[&good]),
-        ["new byte-order p s390x 0..-"],
-        "{bad}"
-    );
-
-    project.unseal("../bad");
-    project.edit(
-        "../bad/run.json",
-        "qemu-s390x version ",
-        "qemu-s390x version 99+",
-    );
-    project.edit("../bad/run.json", "\"started\":\"2", "\"started\":\"3");
-    let id = project
-        .samebits(&["history", "import", "../bad"])
-        .exits(0)
-        .stdout
-        .replace("Imported", "")
-        .trim()
-        .to_owned();
-    project
-        .samebits(&["dashboard", "--export", "../site"])
-        .exits(0);
-    let page = project.read(&format!("../site/run-{id}.html"));
-    assert!(
-        page.contains("1 changed since") && page.contains("was qemu-s390x version"),
-        "{page}"
-    );
-}
-
-#[test]
-fn an_uncommitted_change_takes_no_blame_from_its_commit_and_a_failure_that_is_dropped_is_told() {
-    let project = project("[x86_64, s390x]", "");
-    let good = project.advance("p", "echo");
-    project.write("p", "word").run(&[]).exits(1);
-    let bad = project.advance("p", "word");
-    assert_eq!(
-        project.changes("main~1", "main", 1, &[&good, &bad]),
-        ["new byte-order p s390x 0..1"]
-    );
-    project.edit("samebits.yaml", ", s390x", "");
-    project.advance("p", "word");
-    assert_eq!(
-        project.changes("main~1", "main", 0, &[&good, &bad]),
-        ["dropped byte-order p s390x 0..1"]
     );
 }
 
@@ -389,12 +250,12 @@ fn importing_twice_changes_nothing_and_outputs_are_stored_once_until_no_run_need
 
     // Work on one case does not push whole runs out.
     project.edit("samebits.yaml", "record: false", "keep: 1");
-    (0..2).for_each(|number| {
-        _ = project
+    for number in 0..2 {
+        project
             .write("p", format!("echo x{number}"))
             .run(&["p::", "--repeat", "1"])
-            .exits(0)
-    });
+            .exits(0);
+    }
     assert!(project.kept("../history").len() == 2 && project.kept("../history").contains(&newest));
 
     project.write(
@@ -410,88 +271,6 @@ fn importing_twice_changes_nothing_and_outputs_are_stored_once_until_no_run_need
         .samebits(&["history", "import", &runs[1], "--history", "in"])
         .exits(2)
         .says("name a history or a new folder");
-}
-
-#[test]
-fn deleting_or_corrupting_the_index_or_a_summary_loses_nothing() {
-    let project = project("[x86_64, s390x]", "");
-    for mode in ["echo", "word", "char"] {
-        project.advance("p", mode);
-    }
-    let pages = || {
-        project
-            .samebits(&["dashboard", "--export", "../site"])
-            .exits(0);
-        project
-            .files("../site")
-            .iter()
-            .map(|name| project.read(&format!("../site/{name}")))
-            .collect::<Vec<_>>()
-    };
-    let (expected, index) = (pages(), project.outside("history/index-1.sqlite"));
-    let whole = fs::read(&index).unwrap();
-    let swap = |old: &[u8], new: &[u8]| {
-        regex::bytes::Regex::new(&regex::escape(str::from_utf8(old).unwrap()))
-            .unwrap()
-            .replace_all(&whole, new)
-            .into_owned()
-    };
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut speckled = || {
-        whole
-            .iter()
-            .map(|byte| if random.u8(..) == 0 { !byte } else { *byte })
-            .collect::<Vec<u8>>()
-    };
-    // The last two are still good databases.
-    for damaged in [
-        Vec::new(),
-        b"not a database".to_vec(),
-        whole[..whole.len() / 2].to_vec(),
-        speckled(),
-        speckled(),
-        swap(b"\"fail\"", b"\"pass\""),
-        swap(b"p::", b"z::"),
-    ] {
-        assert_ne!(damaged, whole);
-        fs::write(&index, damaged).unwrap();
-        assert!(pages() == expected);
-    }
-    let newest = format!("../history/runs/{}", project.kept("../history")[0]);
-    fs::remove_file(&index).unwrap();
-    project
-        .write(&format!("{newest}/summary.json.gz"), "")
-        .write(&format!("{newest}/findings.json.gz"), "");
-    assert!(pages() == expected);
-
-    project.write(&format!("{newest}/run.json.gz"), "");
-    project
-        .samebits(&["dashboard", "--export", "../site"])
-        .exits(0)
-        .says("cannot be made");
-    project
-        .samebits(&["history", "reindex"])
-        .exits(0)
-        .says("a run is left out")
-        .says("Indexed 2 runs");
-    assert!(
-        pages()
-            .iter()
-            .any(|page| page.contains("may be the newest"))
-    );
-    project
-        .samebits(&["compare", "main~1", "main"])
-        .exits(2)
-        .says("left out");
-    let recent = fs::read_dir(project.cached("projects", "project").join("runs"))
-        .unwrap()
-        .map(|run| run.unwrap().path())
-        .max();
-    project
-        .samebits(&["history", "import", recent.unwrap().to_str().unwrap()])
-        .exits(0)
-        .says("Imported");
-    assert!(pages() == expected);
 }
 
 #[test]
@@ -547,9 +326,9 @@ fn at_once(commands: impl Iterator<Item = Command>) {
                 .unwrap()
         })
         .collect();
-    children
-        .into_iter()
-        .for_each(|child| _ = Ran::from(child.wait_with_output().unwrap()).exits(0));
+    for child in children {
+        Ran::from(child.wait_with_output().unwrap()).exits(0);
+    }
 }
 
 #[test]
@@ -584,11 +363,11 @@ fn writers_at_once_lose_nothing_in_a_folder_or_on_a_git_branch() {
         project.outside("remote.git").to_str().unwrap(),
     ]);
     let own = |run: &String| format!("{run}-history");
-    runs.iter().for_each(|run| {
-        _ = project
+    for run in &runs {
+        project
             .samebits(&["history", "import", run, "--history", &own(run)])
-            .exits(0)
-    });
+            .exits(0);
+    }
     at_once(
         runs.iter()
             .map(|run| project.command(&["history", "push", "origin", "--history", &own(run)])),
@@ -628,4 +407,231 @@ fn writers_at_once_lose_nothing_in_a_folder_or_on_a_git_branch() {
         .samebits(&["history", "pull", "../nowhere.git"])
         .exits(2)
         .says("nowhere.git");
+}
+
+mod needs_cross {
+    use super::*;
+
+    #[test]
+    fn each_case_and_target_is_new_still_failing_or_fixed_with_its_first_bad_and_last_good_commit()
+    {
+        let project = project("[x86_64, aarch64, s390x]", "");
+        let start = project.advance("p", "echo");
+        let broken = project.advance("p", "word");
+        let both = project.advance("q", "char");
+        // One target alone cannot show a difference, so this fixes nothing.
+        project
+            .run(&["--target", "s390x"])
+            .exits(0)
+            .never_says("fixed");
+        project.write("p", "echo").commit(".");
+        project
+            .run(&[])
+            .exits(1)
+            .says("1 still failing, 1 fixed; to see this run: samebits dashboard");
+        let other = project.advance("q", "word");
+
+        let commits = [&start, &broken, &both, &other];
+        assert_eq!(
+            project.changes(&start, &broken[..8], 1, &commits),
+            ["new byte-order p s390x 0..1"]
+        );
+        assert_eq!(
+            project.changes("main~3", "main~2", 1, &commits),
+            [
+                "new value q aarch64,s390x 1..2",
+                "still-failing byte-order p s390x 0..1"
+            ]
+        );
+        assert_eq!(
+            project.changes(&both, "latest~", 0, &commits),
+            [
+                "still-failing value q aarch64,s390x 1..2",
+                "fixed byte-order p s390x 0..1"
+            ]
+        );
+        assert_eq!(
+            project.changes(&start, "main~1", 1, &commits),
+            ["new value q aarch64,s390x 1..2"]
+        );
+        assert_eq!(
+            project.changes("main~1", "main", 1, &commits),
+            ["new byte-order q s390x 1..3", "fixed value q aarch64 1..2"]
+        );
+        project
+            .samebits(&["compare", &start, &broken])
+            .exits(1)
+            .says(&format!(
+                "first bad: {} (test); last good: {}",
+                &broken[..7],
+                &start[..7]
+            ));
+        project
+            .samebits(&["compare", "main~9", "main"])
+            .exits(2)
+            .says("does not go back");
+        project
+            .samebits(&["compare", "nothing", "main"])
+            .exits(2)
+            .says("history list");
+
+        // A kept run is a run's folder like any other.
+        let folder = project
+            .samebits(&["history", "path", "nothing", &broken])
+            .exits(0)
+            .stdout;
+        project
+            .samebits(&["report", folder.trim()])
+            .exits(1)
+            .says("width = 320");
+    }
+
+    #[test]
+    fn in_ci_a_late_run_takes_its_commits_place_and_a_changed_version_is_shown() {
+        let mut project = project("[x86_64, s390x]", "");
+        project.set_env("GITHUB_WORKSPACE", project.root.clone());
+        project.set_env("GITHUB_REF_NAME", "trunk");
+        let good = project.write("p", "echo").commit(".");
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        project.write("p", "word").commit(".");
+        let bad = project.samebits(&["run", "--out", "../bad"]).exits(1);
+        assert!(
+            Command::new("git")
+                .args(["checkout", "-q", &good])
+                .current_dir(&project.root)
+                .status()
+                .unwrap()
+                .success()
+        );
+        project.run(&[]).exits(0).never_says("fixed");
+        assert_eq!(
+            project.changes("trunk~1", "trunk", 1, &[&good]),
+            ["new byte-order p s390x 0..-"],
+            "{bad}"
+        );
+
+        project.unseal("../bad");
+        project.edit(
+            "../bad/run.json",
+            "qemu-s390x version ",
+            "qemu-s390x version 99+",
+        );
+        project.edit("../bad/run.json", "\"started\":\"2", "\"started\":\"3");
+        let id = project
+            .samebits(&["history", "import", "../bad"])
+            .exits(0)
+            .stdout
+            .replace("Imported", "")
+            .trim()
+            .to_owned();
+        project
+            .samebits(&["dashboard", "--export", "../site"])
+            .exits(0);
+        let page = project.read(&format!("../site/run-{id}.html"));
+        assert!(
+            page.contains("1 changed since") && page.contains("was qemu-s390x version"),
+            "{page}"
+        );
+    }
+
+    #[test]
+    fn an_uncommitted_change_takes_no_blame_from_its_commit_and_a_failure_that_is_dropped_is_told()
+    {
+        let project = project("[x86_64, s390x]", "");
+        let good = project.advance("p", "echo");
+        project.write("p", "word").run(&[]).exits(1);
+        let bad = project.advance("p", "word");
+        assert_eq!(
+            project.changes("main~1", "main", 1, &[&good, &bad]),
+            ["new byte-order p s390x 0..1"]
+        );
+        project.edit("samebits.yaml", ", s390x", "");
+        project.advance("p", "word");
+        assert_eq!(
+            project.changes("main~1", "main", 0, &[&good, &bad]),
+            ["dropped byte-order p s390x 0..1"]
+        );
+    }
+
+    #[test]
+    fn deleting_or_corrupting_the_index_or_a_summary_loses_nothing() {
+        let project = project("[x86_64, s390x]", "");
+        for mode in ["echo", "word", "char"] {
+            project.advance("p", mode);
+        }
+        let pages = || {
+            project
+                .samebits(&["dashboard", "--export", "../site"])
+                .exits(0);
+            project
+                .files("../site")
+                .iter()
+                .map(|name| project.read(&format!("../site/{name}")))
+                .collect::<Vec<_>>()
+        };
+        let (expected, index) = (pages(), project.outside("history/index-1.sqlite"));
+        let whole = fs::read(&index).unwrap();
+        let swap = |old: &[u8], new: &[u8]| {
+            regex::bytes::Regex::new(&regex::escape(str::from_utf8(old).unwrap()))
+                .unwrap()
+                .replace_all(&whole, new)
+                .into_owned()
+        };
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut speckled = || {
+            whole
+                .iter()
+                .map(|byte| if random.u8(..) == 0 { !byte } else { *byte })
+                .collect::<Vec<u8>>()
+        };
+        // The last two are still good databases.
+        for damaged in [
+            Vec::new(),
+            b"not a database".to_vec(),
+            whole[..whole.len() / 2].to_vec(),
+            speckled(),
+            speckled(),
+            swap(b"\"fail\"", b"\"pass\""),
+            swap(b"p::", b"z::"),
+        ] {
+            assert_ne!(damaged, whole);
+            fs::write(&index, damaged).unwrap();
+            assert!(pages() == expected);
+        }
+        let newest = format!("../history/runs/{}", project.kept("../history")[0]);
+        fs::remove_file(&index).unwrap();
+        project
+            .write(&format!("{newest}/summary.json.gz"), "")
+            .write(&format!("{newest}/findings.json.gz"), "");
+        assert!(pages() == expected);
+
+        project.write(&format!("{newest}/run.json.gz"), "");
+        project
+            .samebits(&["dashboard", "--export", "../site"])
+            .exits(0)
+            .says("cannot be made");
+        project
+            .samebits(&["history", "reindex"])
+            .exits(0)
+            .says("a run is left out")
+            .says("Indexed 2 runs");
+        assert!(
+            pages()
+                .iter()
+                .any(|page| page.contains("may be the newest"))
+        );
+        project
+            .samebits(&["compare", "main~1", "main"])
+            .exits(2)
+            .says("left out");
+        let recent = fs::read_dir(project.cached("projects", "project").join("runs"))
+            .unwrap()
+            .map(|run| run.unwrap().path())
+            .max();
+        project
+            .samebits(&["history", "import", recent.unwrap().to_str().unwrap()])
+            .exits(0)
+            .says("Imported");
+        assert!(pages() == expected);
+    }
 }

@@ -5,70 +5,6 @@ use crate::support::{Project, REPOSITORY};
 const TOOL: &str = include_str!("fixtures/tool.c");
 
 #[test]
-fn a_cmake_project_with_a_lit_suite_goes_from_init_to_a_run() {
-    let project = Project::empty();
-    let lists = r#"cmake_minimum_required(VERSION 3.20)
-project(acme C) # add_executable(commented x.c)
-option(ACME_BUILD_TESTS "Its (tests)" OFF)
-option(ACME_EXTRAS "More" OFF)
-option(ACME_SKIP_TESTS "" OFF)
-if(ACME_SKIP_TESTS)
-  message(FATAL_ERROR skipped)
-endif()
-add_subdirectory(${PROJECT_SOURCE_DIR}/tools)
-if(ACME_BUILD_TESTS)
-  configure_file(test/lit.site.cfg.py.in ${CMAKE_BINARY_DIR}/check/lit.site.cfg.py @ONLY)
-endif()"#;
-    let tools =
-        "foreach(name cc link)\n add_executable(${PROJECT_NAME}-${name} tool.c)\nendforeach()
-set_target_properties(acme-link PROPERTIES OUTPUT_NAME acme-ld RUNTIME_OUTPUT_DIRECTORY deep/er)
-if(ACME_EXTRAS)\n add_executable(extra tool.c)\nendif()";
-    let site =
-        "import lit.formats\nconfig.name, config.suffixes, config.test_format = 'A', ['.t'], lit.formats.ShTest()
-config.test_source_root, config.test_exec_root = '@CMAKE_SOURCE_DIR@/test', '@CMAKE_BINARY_DIR@/check'";
-    project
-        .write("CMakeLists.txt", lists)
-        .write("tools/CMakeLists.txt", tools)
-        .write("tools/tool.c", TOOL);
-    project
-        .write("test/lit.site.cfg.py.in", site)
-        .write("test/a.t", "RUN: acme-cc word | acme-ld cat\n");
-    project
-        .samebits(&["init"])
-        .exits(0)
-        .says("they are in comments: extra")
-        .never_says("LLVM");
-    assert!(!project.read("samebits.yaml").contains("commented"));
-    assert_eq!(
-        project.run(&[]).exits(1).findings("check::a.t"),
-        ["byte-order s390x"]
-    );
-
-    project.edit("samebits.yaml", "  # extra", "  extra");
-    project
-        .run(&[])
-        .exits(2)
-        .says("{build}/**/extra matches no program");
-    let edited = project.read("samebits.yaml");
-    project.samebits(&["init"]).exits(2).says("--force");
-    project
-        .samebits(&["init", "--workflow", "acme/samebits"])
-        .exits(0);
-    assert_eq!(project.read("samebits.yaml"), edited);
-    let workflow = project.read(".github/workflows/samebits.yml");
-    assert!(
-        workflow.contains("uses: acme/samebits/.github/workflows/samebits.yml@v")
-            && workflow.contains("config: samebits.yaml")
-    );
-    project
-        .samebits(&["init", "--workflow", "a: b"])
-        .exits(2)
-        .says("OWNER/NAME");
-    project.samebits(&["init", "--force"]).exits(0);
-    assert_ne!(project.read("samebits.yaml"), edited);
-}
-
-#[test]
 fn a_suite_is_looked_for_where_cmake_puts_it() {
     for (child, start, output) in [
         ("sub", "", "lit.site.cfg.py"),
@@ -124,31 +60,6 @@ fn a_suite_is_looked_for_where_cmake_puts_it() {
             "{site}\n{written}"
         );
     }
-}
-
-#[test]
-fn a_makefile_is_built_outside_its_tree() {
-    let project = Project::empty();
-    project
-        .samebits(&["init"])
-        .exits(2)
-        .says("has no CMakeLists.txt or Makefile");
-    project
-        .write(
-            "Makefile",
-            "NAME = acme\nall: $(NAME)\n$(NAME): tool.o\n\t$(CC) $^ -o $@\n",
-        )
-        .write("tool.c", TOOL);
-    project.write("tests/a.t", "RUN: acme echo a\n");
-    project.samebits(&["init"]).exits(0);
-    assert_eq!(
-        project.run(&[]).exits(0).results("tests::a.t"),
-        "pass pass pass"
-    );
-    assert_eq!(
-        project.files(""),
-        ["Makefile", "samebits.yaml", "tests/a.t", "tool.c"]
-    );
 }
 
 #[test]
@@ -249,5 +160,98 @@ fn an_mlir_project_gets_its_tools_its_suite_and_its_passes() {
         "test: { lit: \"{build}/test\" }",
     ] {
         assert!(written.contains(line), "no {line} in {written}");
+    }
+}
+
+mod needs_cross {
+    use super::*;
+
+    #[test]
+    fn a_cmake_project_with_a_lit_suite_goes_from_init_to_a_run() {
+        let project = Project::empty();
+        let lists = r#"cmake_minimum_required(VERSION 3.20)
+project(acme C) # add_executable(commented x.c)
+option(ACME_BUILD_TESTS "Its (tests)" OFF)
+option(ACME_EXTRAS "More" OFF)
+option(ACME_SKIP_TESTS "" OFF)
+if(ACME_SKIP_TESTS)
+  message(FATAL_ERROR skipped)
+endif()
+add_subdirectory(${PROJECT_SOURCE_DIR}/tools)
+if(ACME_BUILD_TESTS)
+  configure_file(test/lit.site.cfg.py.in ${CMAKE_BINARY_DIR}/check/lit.site.cfg.py @ONLY)
+endif()"#;
+        let tools =
+            "foreach(name cc link)\n add_executable(${PROJECT_NAME}-${name} tool.c)\nendforeach()
+set_target_properties(acme-link PROPERTIES OUTPUT_NAME acme-ld RUNTIME_OUTPUT_DIRECTORY deep/er)
+if(ACME_EXTRAS)\n add_executable(extra tool.c)\nendif()";
+        let site =
+            "import lit.formats\nconfig.name, config.suffixes, config.test_format = 'A', ['.t'], lit.formats.ShTest()
+config.test_source_root, config.test_exec_root = '@CMAKE_SOURCE_DIR@/test', '@CMAKE_BINARY_DIR@/check'";
+        project
+            .write("CMakeLists.txt", lists)
+            .write("tools/CMakeLists.txt", tools)
+            .write("tools/tool.c", TOOL);
+        project
+            .write("test/lit.site.cfg.py.in", site)
+            .write("test/a.t", "RUN: acme-cc word | acme-ld cat\n");
+        project
+            .samebits(&["init"])
+            .exits(0)
+            .says("they are in comments: extra")
+            .never_says("LLVM");
+        assert!(!project.read("samebits.yaml").contains("commented"));
+        assert_eq!(
+            project.run(&[]).exits(1).findings("check::a.t"),
+            ["byte-order s390x"]
+        );
+
+        project.edit("samebits.yaml", "  # extra", "  extra");
+        project
+            .run(&[])
+            .exits(2)
+            .says("{build}/**/extra matches no program");
+        let edited = project.read("samebits.yaml");
+        project.samebits(&["init"]).exits(2).says("--force");
+        project
+            .samebits(&["init", "--workflow", "acme/samebits"])
+            .exits(0);
+        assert_eq!(project.read("samebits.yaml"), edited);
+        let workflow = project.read(".github/workflows/samebits.yml");
+        assert!(
+            workflow.contains("uses: acme/samebits/.github/workflows/samebits.yml@v")
+                && workflow.contains("config: samebits.yaml")
+        );
+        project
+            .samebits(&["init", "--workflow", "a: b"])
+            .exits(2)
+            .says("OWNER/NAME");
+        project.samebits(&["init", "--force"]).exits(0);
+        assert_ne!(project.read("samebits.yaml"), edited);
+    }
+
+    #[test]
+    fn a_makefile_is_built_outside_its_tree() {
+        let project = Project::empty();
+        project
+            .samebits(&["init"])
+            .exits(2)
+            .says("has no CMakeLists.txt or Makefile");
+        project
+            .write(
+                "Makefile",
+                "NAME = acme\nall: $(NAME)\n$(NAME): tool.o\n\t$(CC) $^ -o $@\n",
+            )
+            .write("tool.c", TOOL);
+        project.write("tests/a.t", "RUN: acme echo a\n");
+        project.samebits(&["init"]).exits(0);
+        assert_eq!(
+            project.run(&[]).exits(0).results("tests::a.t"),
+            "pass pass pass"
+        );
+        assert_eq!(
+            project.files(""),
+            ["Makefile", "samebits.yaml", "tests/a.t", "tool.c"]
+        );
     }
 }

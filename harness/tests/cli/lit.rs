@@ -56,17 +56,12 @@ sed "s|TRIPLE|$(uname -m)-pc-linux-gnu|; s|BUILD_DIR|$BUILD_DIR|; s|SOURCE|$PWD|
 /// What `lit` itself makes of `suite`: each test's result, in samebits's words.
 pub fn results_of(lit: &str, suite: &Path, args: &[String]) -> BTreeMap<String, String> {
     let results = tempfile::NamedTempFile::new().unwrap();
-    let mut command = Command::new(if lit.ends_with(".py") {
-        "/usr/bin/python3"
-    } else {
-        lit
-    });
-    command
-        .args(lit.ends_with(".py").then_some(lit))
-        .arg(suite)
-        .args(args)
-        .arg("-o")
-        .arg(results.path());
+    let mut command = Command::new(lit);
+    if lit.ends_with(".py") {
+        command = Command::new("/usr/bin/python3");
+        command.arg(lit);
+    }
+    command.arg(suite).args(args).arg("-o").arg(results.path());
     let ran = Ran::from(
         command
             .env("PYTHONDONTWRITEBYTECODE", "1")
@@ -228,184 +223,189 @@ fn three_versions_of_lit_and_their_internal_shells_are_matched_test_for_test() {
     );
 }
 
-#[test]
-fn each_target_has_its_own_tools_triple_and_tests() {
-    let asks = "import subprocess
+mod needs_cross {
+    use super::*;
+
+    #[test]
+    fn each_target_has_its_own_tools_triple_and_tests() {
+        let asks = "import subprocess
 config.test_format = lit.formats.ShTest(True)
 if subprocess.run([config.build + '/tool', 'if-big', 'exit', '1']).returncode: config.available_features.add('big')
 if config.target_triple.startswith('s390x'): config.excludes.append('little.test')
 config.environment['TOOL'] = config.build + '/tool'
 config.substitutions.append(('%mode', lit_config.params['mode']))";
-    let tests = [
-        (
-            "differs.test",
-            "RUN: tool word | FileCheck %s\nCHECK: width",
-        ),
-        (
-            "triple.test",
-            "XFAIL: target=s390x{{.*}}\nRUN: tool if-big exit 1",
-        ),
-        ("asked.test", "REQUIRES: big, extra\nRUN: tool %mode a"),
-        ("little.test", "RUN: tool echo a"),
-        (
-            "bash.test",
-            "RUN: for i in 1; do echo $(\"$TOOL\" echo $i) >/dev/null; done",
-        ),
-        ("temporary.test", "RUN: tool binary %t"),
-        ("toolless.test", "RUN: true"),
-        ("slow/a.test", "RUN: tool hang"),
-    ];
-    let project = project(
-        THREE,
-        "features: [extra], params: { mode: echo }, exclude: [slow]",
-        &tests,
-    );
-    project.write("test/lit.cfg.py", format!("{CONFIGURATION}{asks}"));
-    project.edit("samebits.yaml", "lit: ", &format!("with: {LIT_19}, lit: "));
-    let ran = project.run(&[]).exits(1);
-    assert_eq!(ran.findings("t::differs"), ["byte-order s390x"]);
-    assert_eq!(ran.results("t::triple"), "pass pass xfail");
-    assert_eq!(ran.results("t::asked"), "unsupported unsupported pass");
-    assert_eq!(ran.results("t::little"), "pass pass unsupported");
-    assert_eq!(
-        ran.named("absent")["cases"],
-        serde_json::json!(["t::little.test"])
-    );
-    assert_eq!(ran.hash("t::bash", "s390x"), sha256("1\n"));
-    assert!(ran.findings("t::temporary").is_empty(), "{ran}");
-    assert_eq!(ran.case("t::toolless")["not_compared"], true);
-    assert_eq!(
-        project
-            .samebits(&["list"])
-            .exits(0)
-            .stdout
-            .lines()
-            .collect::<Vec<_>>(),
-        ran.ids()
-    );
-
-    // In pieces, from archives, and in another checkout with another cache.
-    project
-        .samebits(&["build", "--archive", "../archives"])
-        .exits(0);
-    let moved = Project::empty();
-    std::fs::rename(&project.root, &moved.root).unwrap();
-    std::fs::remove_dir_all(project.outside("cache")).unwrap();
-    let archives = project.outside("archives").display().to_string();
-    let pieces = [
-        ("x86_64,aarch64", "1/2"),
-        ("x86_64,aarch64", "2/2"),
-        ("s390x", "1/1"),
-    ];
-    for (number, (targets, shard)) in pieces.into_iter().enumerate() {
-        moved.run(&[
-            "--archive",
-            &archives,
-            "--target",
-            targets,
-            "--shard",
-            shard,
-            "--out",
-            &format!("../{number}"),
-        ]);
-    }
-    let merged = moved
-        .samebits(&["merge", "../0", "../1", "../2", "--out", "../all", "--json"])
-        .exits(1);
-    assert_eq!(merged.ids(), ran.ids());
-    for id in ran.ids() {
-        assert_eq!(
-            (merged.results(&id), merged.findings(&id)),
-            (ran.results(&id), ran.findings(&id)),
-            "{id}"
+        let tests = [
+            (
+                "differs.test",
+                "RUN: tool word | FileCheck %s\nCHECK: width",
+            ),
+            (
+                "triple.test",
+                "XFAIL: target=s390x{{.*}}\nRUN: tool if-big exit 1",
+            ),
+            ("asked.test", "REQUIRES: big, extra\nRUN: tool %mode a"),
+            ("little.test", "RUN: tool echo a"),
+            (
+                "bash.test",
+                "RUN: for i in 1; do echo $(\"$TOOL\" echo $i) >/dev/null; done",
+            ),
+            ("temporary.test", "RUN: tool binary %t"),
+            ("toolless.test", "RUN: true"),
+            ("slow/a.test", "RUN: tool hang"),
+        ];
+        let project = project(
+            THREE,
+            "features: [extra], params: { mode: echo }, exclude: [slow]",
+            &tests,
         );
-    }
-}
+        project.write("test/lit.cfg.py", format!("{CONFIGURATION}{asks}"));
+        project.edit("samebits.yaml", "lit: ", &format!("with: {LIT_19}, lit: "));
+        let ran = project.run(&[]).exits(1);
+        assert_eq!(ran.findings("t::differs"), ["byte-order s390x"]);
+        assert_eq!(ran.results("t::triple"), "pass pass xfail");
+        assert_eq!(ran.results("t::asked"), "unsupported unsupported pass");
+        assert_eq!(ran.results("t::little"), "pass pass unsupported");
+        assert_eq!(
+            ran.named("absent")["cases"],
+            serde_json::json!(["t::little.test"])
+        );
+        assert_eq!(ran.hash("t::bash", "s390x"), sha256("1\n"));
+        assert!(ran.findings("t::temporary").is_empty(), "{ran}");
+        assert_eq!(ran.case("t::toolless")["not_compared"], true);
+        assert_eq!(
+            project
+                .samebits(&["list"])
+                .exits(0)
+                .stdout
+                .lines()
+                .collect::<Vec<_>>(),
+            ran.ids()
+        );
 
-#[test]
-fn what_cannot_be_tested_is_named_with_the_way_out() {
-    let tests = [
-        ("a.test", "RUN: tool echo a"),
-        ("other.test", "RUN: not %other exit 0"),
-        ("job.test", "RUN: a & b"),
-    ];
-    let project = project("[x86_64, s390x]", "", &tests);
-    let configuration =
-        format!("{CONFIGURATION}config.substitutions.append(('%other', config.build + '/other'))");
-    project.write("test/lit.cfg.py", &configuration);
-    let ran = project
-        .run(&[])
-        .exits(2)
-        .says(r#"add `other: \"{build}/other\"`"#)
-        .says("internal shell has no `&`");
-    assert_eq!(
-        [ran.results("t::a"), ran.results("t::other")],
-        ["pass pass", "error error"]
-    );
-    project
-        .run(&["no-such-test"])
-        .exits(2)
-        .says("no case's id contains `no-such-test`");
-
-    project.write(
-        "test/unit/lit.local.cfg",
-        "import lit.formats\nconfig.test_format = lit.formats.ExecutableTest()",
-    );
-    project.write_script("test/unit/a.test", "touch ran");
-    let ran = project.run(&["a.test"]).exits(0);
-    assert_eq!(
-        ran.named("lit format")["cases"],
-        serde_json::json!(["t::unit/a.test"])
-    );
-
-    let judging = "import lit.formats\nclass Own(lit.formats.ShTest):\n  def execute(self, *_): pass\nconfig.test_format = Own()";
-    project.write("test/unit/lit.local.cfg", judging);
-    assert_eq!(
-        project.run(&["a.test"]).exits(0).results("t::unit"),
-        "unsupported unsupported"
-    );
-
-    let nested = "import lit.formats\nconfig.name, config.suffixes, config.test_format = 'T', ['.t'], lit.formats.ShTest()";
-    for (folder, command) in [("one", "false"), ("two", "tool echo")] {
+        // In pieces, from archives, and in another checkout with another cache.
         project
-            .write(&format!("test/{folder}/lit.cfg.py"), nested)
-            .write(&format!("test/{folder}/b.t"), format!("RUN: {command}"));
+            .samebits(&["build", "--archive", "../archives"])
+            .exits(0);
+        let moved = Project::empty();
+        std::fs::rename(&project.root, &moved.root).unwrap();
+        std::fs::remove_dir_all(project.outside("cache")).unwrap();
+        let archives = project.outside("archives").display().to_string();
+        let pieces = [
+            ("x86_64,aarch64", "1/2"),
+            ("x86_64,aarch64", "2/2"),
+            ("s390x", "1/1"),
+        ];
+        for (number, (targets, shard)) in pieces.into_iter().enumerate() {
+            moved.run(&[
+                "--archive",
+                &archives,
+                "--target",
+                targets,
+                "--shard",
+                shard,
+                "--out",
+                &format!("../{number}"),
+            ]);
+        }
+        let merged = moved
+            .samebits(&["merge", "../0", "../1", "../2", "--out", "../all", "--json"])
+            .exits(1);
+        assert_eq!(merged.ids(), ran.ids());
+        for id in ran.ids() {
+            assert_eq!(
+                (merged.results(&id), merged.findings(&id)),
+                (ran.results(&id), ran.findings(&id)),
+                "{id}"
+            );
+        }
     }
-    project
-        .write("test/inner.test", "RUN: not sh -c '%other exit 1'")
-        .write("test/copy.test", "RUN: cp tool %t\nRUN: not %t exit 1");
-    let ran = project
-        .run(&["b.t", "inner", "copy"])
-        .exits(2)
-        .says("is a copy of a tool");
-    let results =
-        ["one/b.t", "two/b.t", "inner", "copy"].map(|test| ran.results(&format!("t::{test}")));
-    assert_eq!(
-        results,
-        ["fail fail", "pass pass", "error error", "error error"]
-    );
 
-    project.write(
-        "test/lit.cfg.py",
-        format!("{configuration}\nconfig.no_such_setting"),
-    );
-    let ran = project.run(&[]).exits(2).says("no_such_setting");
-    assert_eq!(ran.run_findings(), ["configuration x86_64,s390x"]);
-    project.samebits(&["list"]).exits(2).says("no_such_setting");
-    for (old, new, message) in [
-        (
-            "{build}/test",
-            "{build}/tests",
-            "there is no folder {build}/tests",
-        ),
-        (
-            "lit: '{build}/tests'",
-            "with: no-lit, lit: '{build}/test'",
-            "its lit, no-lit, does not exist",
-        ),
-        ("with: no-lit", "path: test", "remove `path:`"),
-    ] {
-        project.edit("samebits.yaml", old, new);
-        project.run(&[]).exits(2).says(message);
+    #[test]
+    fn what_cannot_be_tested_is_named_with_the_way_out() {
+        let tests = [
+            ("a.test", "RUN: tool echo a"),
+            ("other.test", "RUN: not %other exit 0"),
+            ("job.test", "RUN: a & b"),
+        ];
+        let project = project("[x86_64, s390x]", "", &tests);
+        let configuration = format!(
+            "{CONFIGURATION}config.substitutions.append(('%other', config.build + '/other'))"
+        );
+        project.write("test/lit.cfg.py", &configuration);
+        let ran = project
+            .run(&[])
+            .exits(2)
+            .says(r#"add `other: \"{build}/other\"`"#)
+            .says("internal shell has no `&`");
+        assert_eq!(
+            [ran.results("t::a"), ran.results("t::other")],
+            ["pass pass", "error error"]
+        );
+        project
+            .run(&["no-such-test"])
+            .exits(2)
+            .says("no case's id contains `no-such-test`");
+
+        project.write(
+            "test/unit/lit.local.cfg",
+            "import lit.formats\nconfig.test_format = lit.formats.ExecutableTest()",
+        );
+        project.write_script("test/unit/a.test", "touch ran");
+        let ran = project.run(&["a.test"]).exits(0);
+        assert_eq!(
+            ran.named("lit format")["cases"],
+            serde_json::json!(["t::unit/a.test"])
+        );
+
+        let judging = "import lit.formats\nclass Own(lit.formats.ShTest):\n  def execute(self, *_): pass\nconfig.test_format = Own()";
+        project.write("test/unit/lit.local.cfg", judging);
+        assert_eq!(
+            project.run(&["a.test"]).exits(0).results("t::unit"),
+            "unsupported unsupported"
+        );
+
+        let nested = "import lit.formats\nconfig.name, config.suffixes, config.test_format = 'T', ['.t'], lit.formats.ShTest()";
+        for (folder, command) in [("one", "false"), ("two", "tool echo")] {
+            project
+                .write(&format!("test/{folder}/lit.cfg.py"), nested)
+                .write(&format!("test/{folder}/b.t"), format!("RUN: {command}"));
+        }
+        project
+            .write("test/inner.test", "RUN: not sh -c '%other exit 1'")
+            .write("test/copy.test", "RUN: cp tool %t\nRUN: not %t exit 1");
+        let ran = project
+            .run(&["b.t", "inner", "copy"])
+            .exits(2)
+            .says("is a copy of a tool");
+        let results =
+            ["one/b.t", "two/b.t", "inner", "copy"].map(|test| ran.results(&format!("t::{test}")));
+        assert_eq!(
+            results,
+            ["fail fail", "pass pass", "error error", "error error"]
+        );
+
+        project.write(
+            "test/lit.cfg.py",
+            format!("{configuration}\nconfig.no_such_setting"),
+        );
+        let ran = project.run(&[]).exits(2).says("no_such_setting");
+        assert_eq!(ran.run_findings(), ["configuration x86_64,s390x"]);
+        project.samebits(&["list"]).exits(2).says("no_such_setting");
+        for (old, new, message) in [
+            (
+                "{build}/test",
+                "{build}/tests",
+                "there is no folder {build}/tests",
+            ),
+            (
+                "lit: '{build}/tests'",
+                "with: no-lit, lit: '{build}/test'",
+                "its lit, no-lit, does not exist",
+            ),
+            ("with: no-lit", "path: test", "remove `path:`"),
+        ] {
+            project.edit("samebits.yaml", old, new);
+            project.run(&[]).exits(2).says(message);
+        }
     }
 }

@@ -1,5 +1,8 @@
 //! Runs the real binary on temporary projects, with real cross compilers, QEMU, CMake and FileCheck.
 //! `scripts/test` installs them; a test that lacks one fails.
+//!
+//! A test that needs a cross compiler, QEMU or a sysroot goes in the module `needs_cross` at the end
+//! of its file. `scripts/check` runs all the others.
 
 mod building;
 mod cargo;

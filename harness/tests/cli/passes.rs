@@ -15,146 +15,150 @@ fn project(passes: &str) -> Project {
     project
 }
 
-#[test]
-fn an_input_that_every_target_rejects_alike_is_not_applicable_and_idle_passes_are_named() {
-    let project = project("passes: ['my-*']");
-    let ran = project.run(&[]).exits(0);
-    let passes = [
-        "",
-        "=my-idle",
-        "=my-picky",
-        "=my-rare",
-        "=my-refuse",
-        "=my-tag",
-    ];
-    assert_eq!(
-        ran.ids(),
-        passes
-            .map(|pass| ["a", "b"].map(|file| format!("p{pass}::in/{file}.txt")))
-            .concat()
-    );
-    assert_eq!(ran.hash("p=my-tag", "s390x"), sha256("alpha\nmy-tag"));
-    assert_eq!(
-        [
-            ran.results("p=my-picky::in/a"),
-            ran.results("p=my-picky::in/b")
-        ],
-        ["pass pass", "not-applicable not-applicable"]
-    );
-    assert_eq!(ran.results("p=my-rare"), "unsupported pass");
-    assert_eq!(
-        ran.json()["summary"]["unexercised"],
-        json!(["my-refuse", "my-idle"])
-    );
-    assert_eq!(
-        ran.by_name(),
-        [
-            "warning configuration absent",
-            "warning configuration unexercised"
-        ]
-    );
-    let shown = project
-        .samebits(&["run"])
-        .says("Every input is rejected by:\n    my-refuse")
-        .says("3 not applicable");
-    shown.says("No input is changed by:\n    my-idle");
+mod needs_cross {
+    use super::*;
 
-    project.edit("tool.c", "\"other\"", "\"my-new\"");
-    project
-        .samebits(&["list"])
-        .exits(0)
-        .says("p=my-new::in/b.txt");
-    project.edit(
-        "samebits.yaml",
-        "['my-*']",
-        "['my-*', '!my-r*'], passes-listed-by: [--list]",
-    );
-    project
-        .samebits(&["list"])
-        .exits(0)
-        .says("p=my-new::in/b.txt")
-        .never_says("my-refuse");
-}
+    #[test]
+    fn an_input_that_every_target_rejects_alike_is_not_applicable_and_idle_passes_are_named() {
+        let project = project("passes: ['my-*']");
+        let ran = project.run(&[]).exits(0);
+        let passes = [
+            "",
+            "=my-idle",
+            "=my-picky",
+            "=my-rare",
+            "=my-refuse",
+            "=my-tag",
+        ];
+        assert_eq!(
+            ran.ids(),
+            passes
+                .map(|pass| ["a", "b"].map(|file| format!("p{pass}::in/{file}.txt")))
+                .concat()
+        );
+        assert_eq!(ran.hash("p=my-tag", "s390x"), sha256("alpha\nmy-tag"));
+        assert_eq!(
+            [
+                ran.results("p=my-picky::in/a"),
+                ran.results("p=my-picky::in/b")
+            ],
+            ["pass pass", "not-applicable not-applicable"]
+        );
+        assert_eq!(ran.results("p=my-rare"), "unsupported pass");
+        assert_eq!(
+            ran.json()["summary"]["unexercised"],
+            json!(["my-refuse", "my-idle"])
+        );
+        assert_eq!(
+            ran.by_name(),
+            [
+                "warning configuration absent",
+                "warning configuration unexercised"
+            ]
+        );
+        let shown = project
+            .samebits(&["run"])
+            .says("Every input is rejected by:\n    my-refuse")
+            .says("3 not applicable");
+        shown.says("No input is changed by:\n    my-idle");
 
-#[test]
-fn a_crash_or_a_rejection_that_differs_is_a_finding() {
-    let ran = project("passes: ['bad-*']").run(&["a.txt"]).exits(1);
-    assert_eq!(ran.findings("p=bad-crash"), ["crash x86_64,s390x"]);
-    assert_eq!(ran.results("p=bad-fatal"), "fail fail");
-    assert_eq!(
-        ran.findings("p=bad-words"),
-        ["diagnostic x86_64", "diagnostic s390x"]
-    );
-    assert_eq!(ran.findings("p=bad-on-big"), ["diagnostic s390x"]);
+        project.edit("tool.c", "\"other\"", "\"my-new\"");
+        project
+            .samebits(&["list"])
+            .exits(0)
+            .says("p=my-new::in/b.txt");
+        project.edit(
+            "samebits.yaml",
+            "['my-*']",
+            "['my-*', '!my-r*'], passes-listed-by: [--list]",
+        );
+        project
+            .samebits(&["list"])
+            .exits(0)
+            .says("p=my-new::in/b.txt")
+            .never_says("my-refuse");
+    }
 
-    // What a pass prints is not its input.
-    let project = project("passes: [my-tag]");
-    project.edit(
-        "samebits.yaml",
-        "--{pass}'",
-        "--{pass} >out; tail -n 1 out | sed s/^my/!/ | tool /dev/stdin'",
-    );
-    let ran = project.run(&[]).exits(1);
-    assert_eq!(
-        [ran.results("p::"), ran.results("p=my-tag")],
-        ["pass pass", "fail fail"]
-    );
-}
+    #[test]
+    fn a_crash_or_a_rejection_that_differs_is_a_finding() {
+        let ran = project("passes: ['bad-*']").run(&["a.txt"]).exits(1);
+        assert_eq!(ran.findings("p=bad-crash"), ["crash x86_64,s390x"]);
+        assert_eq!(ran.results("p=bad-fatal"), "fail fail");
+        assert_eq!(
+            ran.findings("p=bad-words"),
+            ["diagnostic x86_64", "diagnostic s390x"]
+        );
+        assert_eq!(ran.findings("p=bad-on-big"), ["diagnostic s390x"]);
 
-#[test]
-fn rejecting_everything_is_not_a_pass_and_a_golden_notices_a_new_rejection() {
-    let project = project("passes: [my-picky]");
-    project.edit("samebits.yaml", "pipelines:", "golden: golden\npipelines:");
-    project.samebits(&["bless"]).exits(0);
-    assert_eq!(
-        project.files("golden"),
-        [
-            "p/in/a.txt.golden",
-            "p/in/b.txt.golden",
-            "p=my-picky/in/a.txt.golden"
-        ]
-    );
-    project.run(&[]).exits(0);
+        // What a pass prints is not its input.
+        let project = project("passes: [my-tag]");
+        project.edit(
+            "samebits.yaml",
+            "--{pass}'",
+            "--{pass} >out; tail -n 1 out | sed s/^my/!/ | tool /dev/stdin'",
+        );
+        let ran = project.run(&[]).exits(1);
+        assert_eq!(
+            [ran.results("p::"), ran.results("p=my-tag")],
+            ["pass pass", "fail fail"]
+        );
+    }
 
-    project.write("in/a.txt", "!");
-    let ran = project.run(&[]).exits(1);
-    assert_eq!(ran.findings("p=my-picky::in/a"), ["golden x86_64,s390x"]);
-    assert_eq!(
-        ran.named("rejected inputs")["cases"],
-        json!(["p::in/a.txt"])
-    );
-    project.samebits(&["bless"]).exits(0).says("2 removed");
-    project.write("in/b.txt", "!");
-    project.edit("samebits.yaml", "golden: golden\n", "");
-    assert_eq!(
-        project.run(&[]).exits(2).named("rejected inputs")["severity"],
-        "error"
-    );
-    project
-        .run(&["picky"])
-        .exits(2)
-        .says("no case ran a tool under test");
-}
+    #[test]
+    fn rejecting_everything_is_not_a_pass_and_a_golden_notices_a_new_rejection() {
+        let project = project("passes: [my-picky]");
+        project.edit("samebits.yaml", "pipelines:", "golden: golden\npipelines:");
+        project.samebits(&["bless"]).exits(0);
+        assert_eq!(
+            project.files("golden"),
+            [
+                "p/in/a.txt.golden",
+                "p/in/b.txt.golden",
+                "p=my-picky/in/a.txt.golden"
+            ]
+        );
+        project.run(&[]).exits(0);
 
-#[test]
-fn mistakes_in_the_setting_are_refused() {
-    let project = project("passes: [my-tga]");
-    project.run(&[]).exits(2).says("did you mean `my-tag`?");
-    for (old, new, message) in [
-        ("[my-tga]", "[my-tag, '!my-*']", "leaves out every pass"),
-        (
-            "[my-tag, '!my-*']",
-            "['*'], passes-listed-by: [in/none, --bad-crash]",
-            "`tool in/none --bad-crash` failed",
-        ),
-        ("['*']", "['!a']", "`passes` selects nothing"),
-        (
-            "--{pass}', passes: ['!a']",
-            "', passes: [a]",
-            "gives them to no tool",
-        ),
-    ] {
-        project.edit("samebits.yaml", old, new);
-        project.run(&[]).exits(2).says(message);
+        project.write("in/a.txt", "!");
+        let ran = project.run(&[]).exits(1);
+        assert_eq!(ran.findings("p=my-picky::in/a"), ["golden x86_64,s390x"]);
+        assert_eq!(
+            ran.named("rejected inputs")["cases"],
+            json!(["p::in/a.txt"])
+        );
+        project.samebits(&["bless"]).exits(0).says("2 removed");
+        project.write("in/b.txt", "!");
+        project.edit("samebits.yaml", "golden: golden\n", "");
+        assert_eq!(
+            project.run(&[]).exits(2).named("rejected inputs")["severity"],
+            "error"
+        );
+        project
+            .run(&["picky"])
+            .exits(2)
+            .says("no case ran a tool under test");
+    }
+
+    #[test]
+    fn mistakes_in_the_setting_are_refused() {
+        let project = project("passes: [my-tga]");
+        project.run(&[]).exits(2).says("did you mean `my-tag`?");
+        for (old, new, message) in [
+            ("[my-tga]", "[my-tag, '!my-*']", "leaves out every pass"),
+            (
+                "[my-tag, '!my-*']",
+                "['*'], passes-listed-by: [in/none, --bad-crash]",
+                "`tool in/none --bad-crash` failed",
+            ),
+            ("['*']", "['!a']", "`passes` selects nothing"),
+            (
+                "--{pass}', passes: ['!a']",
+                "', passes: [a]",
+                "gives them to no tool",
+            ),
+        ] {
+            project.edit("samebits.yaml", old, new);
+            project.run(&[]).exits(2).says(message);
+        }
     }
 }

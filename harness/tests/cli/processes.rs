@@ -38,20 +38,6 @@ fn hanging_project(targets: &str, rest: &str) -> (Project, String) {
 }
 
 #[test]
-fn a_time_limit_ends_the_whole_case() {
-    let (project, marker) = hanging_project("[x86_64, s390x]", "timeout: 1");
-    let ran = project.run(&["stuck"]).exits(1);
-    assert_eq!(
-        (ran.results("stuck"), ran.findings("stuck")),
-        (
-            "timeout timeout".into(),
-            vec!["timeout x86_64,s390x".to_owned()]
-        )
-    );
-    eventually("the tools end", || running(&marker) == 0);
-}
-
-#[test]
 fn xfail_does_not_excuse_a_timeout() {
     let project = Project::with_tool(NATIVE, "suites: { t: { path: test, timeout: 0.5 } }");
     project.write("test/a.test", "XFAIL: *\nRUN: tool hang");
@@ -129,16 +115,6 @@ fn a_kill_while_a_tool_is_asked_for_its_passes_leaves_no_scratch_folder() {
 }
 
 #[test]
-fn targets_of_one_case_run_at_the_same_time_in_folders_of_their_own() {
-    // Each waits for the other, so one after the other they would time out.
-    let test = "RUN: tool echo a > %t && touch %S/%{target}
-RUN: until [ -e %S/x86_64 -a -e %S/s390x ]; do sleep 0.01; done
-RUN: tool echo b >> %t && count 2 < %t";
-    let project = Project::with_tests("[x86_64, s390x]", &[("a.test", test)]);
-    assert_eq!(project.run(&["-j2"]).exits(0).results("t::"), "pass pass");
-}
-
-#[test]
 fn a_signal_during_provisioning_or_building_leaves_nothing_running_and_the_next_run_works() {
     for (is_fetching, signal) in [true, false].into_iter().flat_map(|stage| {
         [Signal::SIGINT, Signal::SIGTERM, Signal::SIGKILL].map(|signal| (stage, signal))
@@ -209,38 +185,6 @@ fn a_signal_during_provisioning_or_building_leaves_nothing_running_and_the_next_
 }
 
 #[test]
-fn a_daemon_holds_up_no_case_and_does_not_outlive_it() {
-    let project = Project::with_tool("[x86_64, s390x]", "");
-    let marker = marker_of(&project);
-    // The second case ends only once the daemons of the first are gone.
-    let pipelines = format!(
-        "pipelines:\n  a: tool daemon {marker} | cat\n  b: tool echo; while grep -qsa '[d]aemon.{marker}' /proc/*/cmdline; do sleep 0.1; done"
-    );
-    project.configure("[x86_64, s390x]", &pipelines);
-    let ran = project.run(&["--repeat", "1"]).exits(0);
-    assert_eq!(
-        (ran.results("a"), ran.results("b"), running(&marker)),
-        ("pass pass".into(), "pass pass".into(), 0)
-    );
-}
-
-#[test]
-fn a_tool_that_reads_its_input_gets_none_of_the_users() {
-    let project = Project::with_tool("[x86_64, s390x]", "pipelines: { p: tool cat }");
-    let (reader, mut writer) = std::io::pipe().unwrap();
-    std::io::Write::write_all(&mut writer, b"typed\n").unwrap();
-    let ran = Ran::from(
-        project
-            .command(&["run", "--json"])
-            .stdin(reader)
-            .output()
-            .unwrap(),
-    )
-    .exits(0);
-    assert_eq!(ran.hash("p", "s390x"), sha256(""));
-}
-
-#[test]
 fn a_tool_that_is_killed_from_outside_is_no_expected_failure() {
     let project = Project::with_tool(
         NATIVE,
@@ -256,10 +200,9 @@ fn a_tool_that_is_killed_from_outside_is_no_expected_failure() {
         "XFAIL: *\nRUN: tool echo; kill -9 $$",
         "RUN: not --crash sh -c 'kill $$'",
     ];
-    tests
-        .iter()
-        .enumerate()
-        .for_each(|(number, test)| _ = project.write(&format!("test/{number}.test"), test));
+    for (number, test) in tests.iter().enumerate() {
+        project.write(&format!("test/{number}.test"), test);
+    }
     let ran = project.run(&[]).exits(2);
     for (number, test) in tests.iter().enumerate() {
         let (id, cause) = (
@@ -274,5 +217,65 @@ fn a_tool_that_is_killed_from_outside_is_no_expected_failure() {
             ran.results(&id) == "error" && ran.detail(&id, "message").contains(cause),
             "{test}: {ran}"
         );
+    }
+}
+
+mod needs_cross {
+    use super::*;
+
+    #[test]
+    fn a_time_limit_ends_the_whole_case() {
+        let (project, marker) = hanging_project("[x86_64, s390x]", "timeout: 1");
+        let ran = project.run(&["stuck"]).exits(1);
+        assert_eq!(
+            (ran.results("stuck"), ran.findings("stuck")),
+            (
+                "timeout timeout".into(),
+                vec!["timeout x86_64,s390x".to_owned()]
+            )
+        );
+        eventually("the tools end", || running(&marker) == 0);
+    }
+
+    #[test]
+    fn targets_of_one_case_run_at_the_same_time_in_folders_of_their_own() {
+        // Each waits for the other, so one after the other they would time out.
+        let test = "RUN: tool echo a > %t && touch %S/%{target}
+RUN: until [ -e %S/x86_64 -a -e %S/s390x ]; do sleep 0.01; done
+RUN: tool echo b >> %t && count 2 < %t";
+        let project = Project::with_tests("[x86_64, s390x]", &[("a.test", test)]);
+        assert_eq!(project.run(&["-j2"]).exits(0).results("t::"), "pass pass");
+    }
+
+    #[test]
+    fn a_daemon_holds_up_no_case_and_does_not_outlive_it() {
+        let project = Project::with_tool("[x86_64, s390x]", "");
+        let marker = marker_of(&project);
+        // The second case ends only once the daemons of the first are gone.
+        let pipelines = format!(
+            "pipelines:\n  a: tool daemon {marker} | cat\n  b: tool echo; while grep -qsa '[d]aemon.{marker}' /proc/*/cmdline; do sleep 0.1; done"
+        );
+        project.configure("[x86_64, s390x]", &pipelines);
+        let ran = project.run(&["--repeat", "1"]).exits(0);
+        assert_eq!(
+            (ran.results("a"), ran.results("b"), running(&marker)),
+            ("pass pass".into(), "pass pass".into(), 0)
+        );
+    }
+
+    #[test]
+    fn a_tool_that_reads_its_input_gets_none_of_the_users() {
+        let project = Project::with_tool("[x86_64, s390x]", "pipelines: { p: tool cat }");
+        let (reader, mut writer) = std::io::pipe().unwrap();
+        std::io::Write::write_all(&mut writer, b"typed\n").unwrap();
+        let ran = Ran::from(
+            project
+                .command(&["run", "--json"])
+                .stdin(reader)
+                .output()
+                .unwrap(),
+        )
+        .exits(0);
+        assert_eq!(ran.hash("p", "s390x"), sha256(""));
     }
 }

@@ -18,97 +18,6 @@ fn stock_project(targets: &str, packages: &str) -> Project {
 }
 
 #[test]
-fn a_killed_fetch_and_two_runs_at_once_leave_a_good_cache() {
-    let project = stock_project("[s390x]", "[coreutils]");
-    let mut first = project
-        .command(&["run"])
-        .stdout(Stdio::null())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
-    eventually("unpacking starts", || {
-        project
-            .files("../cache/sysroots")
-            .iter()
-            .any(|file| file.contains("/root/"))
-    });
-    first.kill().unwrap();
-    first.wait().unwrap();
-
-    let start = |_| {
-        project
-            .command(&["run", "--json"])
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap()
-    };
-    for child in [0, 1].map(start) {
-        assert_eq!(
-            Ran::from(child.wait_with_output().unwrap())
-                .exits(0)
-                .hash("p", "s390x"),
-            sha256("1\n2\n")
-        );
-    }
-    project.run(&[]).exits(0).never_says("Fetching");
-    let root = project.cached("sysroots", "s390x");
-    let mut links = walkdir::WalkDir::new(&root)
-        .into_iter()
-        .flatten()
-        .filter_map(|entry| std::fs::read_link(entry.path()).ok());
-    assert!(links.all(|link| link.is_relative()));
-
-    // That sysroot, as one of the user's own.
-    let own = stock_project(
-        &format!("[{{ name: s390x, sysroot: {}/root }}]", root.display()),
-        "[not-used]",
-    );
-    own.run(&[]).exits(0).never_says("Fetching");
-
-    project.write("../cache/builds/mine.txt", "not samebits's");
-    project.samebits(&["clean"]).exits(0);
-    assert!(!root.exists() && !project.outside("cache/downloads").exists());
-    assert_eq!(project.files("../cache/builds"), ["mine.txt"]);
-}
-
-#[test]
-fn an_ordinary_user_can_fetch_and_run() {
-    const NOBODY: u32 = 65534;
-    let project = stock_project("[x86_64, s390x]", "[coreutils]");
-    let binary = project.outside("samebits");
-    std::fs::copy(env!("CARGO_BIN_EXE_samebits"), &binary).unwrap();
-    std::fs::set_permissions(project.outside(""), std::fs::Permissions::from_mode(0o777)).unwrap();
-    let mut command = Command::new(&binary);
-    command
-        .args(["run", "--json"])
-        .current_dir(&project.root)
-        .env_remove("XDG_CACHE_HOME")
-        .env_remove("SAMEBITS_CACHE");
-    command
-        .env("HOME", project.outside(""))
-        .env("PATH", "/usr/bin")
-        .env("TMPDIR", project.outside(""));
-    if nix::unistd::geteuid().is_root() {
-        command.uid(NOBODY).gid(NOBODY);
-    }
-    // Another test's fork may still hold the copy open for writing.
-    let mut output = None;
-    eventually("the copy starts", || {
-        output = command.output().ok();
-        output.is_some()
-    });
-    assert_eq!(
-        Ran::from(output.unwrap()).exits(0).results("p"),
-        "pass pass"
-    );
-    assert_ne!(
-        project.outside(".cache/samebits").metadata().unwrap().uid(),
-        0
-    );
-}
-
-#[test]
 fn a_pin_holds_a_package_and_its_siblings_at_that_version() {
     let mut project = stock_project(NATIVE, "[pin-dev=1]");
     project.write_script("show", "cat \"$1\"");
@@ -146,6 +55,102 @@ fn a_pin_holds_a_package_and_its_siblings_at_that_version() {
         assert_eq!(
             project.run(&[]).exits(2).json()["findings"][0]["name"],
             name
+        );
+    }
+}
+
+mod needs_cross {
+    use super::*;
+
+    #[test]
+    fn a_killed_fetch_and_two_runs_at_once_leave_a_good_cache() {
+        let project = stock_project("[s390x]", "[coreutils]");
+        let mut first = project
+            .command(&["run"])
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        eventually("unpacking starts", || {
+            project
+                .files("../cache/sysroots")
+                .iter()
+                .any(|file| file.contains("/root/"))
+        });
+        first.kill().unwrap();
+        first.wait().unwrap();
+
+        let start = |_| {
+            project
+                .command(&["run", "--json"])
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap()
+        };
+        for child in [0, 1].map(start) {
+            assert_eq!(
+                Ran::from(child.wait_with_output().unwrap())
+                    .exits(0)
+                    .hash("p", "s390x"),
+                sha256("1\n2\n")
+            );
+        }
+        project.run(&[]).exits(0).never_says("Fetching");
+        let root = project.cached("sysroots", "s390x");
+        let mut links = walkdir::WalkDir::new(&root)
+            .into_iter()
+            .flatten()
+            .filter_map(|entry| std::fs::read_link(entry.path()).ok());
+        assert!(links.all(|link| link.is_relative()));
+
+        // That sysroot, as one of the user's own.
+        let own = stock_project(
+            &format!("[{{ name: s390x, sysroot: {}/root }}]", root.display()),
+            "[not-used]",
+        );
+        own.run(&[]).exits(0).never_says("Fetching");
+
+        project.write("../cache/builds/mine.txt", "not samebits's");
+        project.samebits(&["clean"]).exits(0);
+        assert!(!root.exists() && !project.outside("cache/downloads").exists());
+        assert_eq!(project.files("../cache/builds"), ["mine.txt"]);
+    }
+
+    #[test]
+    fn an_ordinary_user_can_fetch_and_run() {
+        const NOBODY: u32 = 65534;
+        let project = stock_project("[x86_64, s390x]", "[coreutils]");
+        let binary = project.outside("samebits");
+        std::fs::copy(env!("CARGO_BIN_EXE_samebits"), &binary).unwrap();
+        std::fs::set_permissions(project.outside(""), std::fs::Permissions::from_mode(0o777))
+            .unwrap();
+        let mut command = Command::new(&binary);
+        command
+            .args(["run", "--json"])
+            .current_dir(&project.root)
+            .env_remove("XDG_CACHE_HOME")
+            .env_remove("SAMEBITS_CACHE");
+        command
+            .env("HOME", project.outside(""))
+            .env("PATH", "/usr/bin")
+            .env("TMPDIR", project.outside(""));
+        if nix::unistd::geteuid().is_root() {
+            command.uid(NOBODY).gid(NOBODY);
+        }
+        // Another test's fork may still hold the copy open for writing.
+        let mut output = None;
+        eventually("the copy starts", || {
+            output = command.output().ok();
+            output.is_some()
+        });
+        assert_eq!(
+            Ran::from(output.unwrap()).exits(0).results("p"),
+            "pass pass"
+        );
+        assert_ne!(
+            project.outside(".cache/samebits").metadata().unwrap().uid(),
+            0
         );
     }
 }

@@ -84,12 +84,10 @@ pub fn serve_files(folder: PathBuf) -> String {
     };
     // Chromium opens connections that it never uses.
     std::thread::spawn(move || {
-        listener.incoming().flatten().for_each(|stream| {
-            drop(std::thread::spawn({
-                let answer = answer.clone();
-                move || answer(stream)
-            }))
-        })
+        for stream in listener.incoming().flatten() {
+            let answer = answer.clone();
+            std::thread::spawn(move || answer(stream));
+        }
     });
     address
 }
@@ -120,7 +118,9 @@ impl Browser {
             "--window-size=1280,900",
         ];
         // Chromium's sandbox does not start as root.
-        args.extend(nix::unistd::geteuid().is_root().then_some("--no-sandbox"));
+        if nix::unistd::geteuid().is_root() {
+            args.push("--no-sandbox");
+        }
         let options = json!({ "goog:chromeOptions": { "binary": which::which("chromium").unwrap(), "args": args }, "goog:loggingPrefs": { "browser": "ALL" } });
         let agent = ureq::Agent::config_builder()
             .proxy(None)

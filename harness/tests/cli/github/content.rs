@@ -7,106 +7,6 @@ use super::{finish, in_actions, publish, run_with_findings};
 use crate::support::{NATIVE, Project, THREE};
 
 #[test]
-fn checks_and_annotations_lead_to_where_the_user_can_act() {
-    let (mut project, server) = (Project::with_tool(THREE, ""), Server::start());
-    project
-        .write(
-            "CMakeLists.txt",
-            "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_executable(tool tool.c)\nfind_package(Acme)",
-        )
-        .write("test/a.test", "RUN: tool char | FileCheck %s\n\nCHECK: weight = -63")
-        .write("ci/hls/in/a.txt", "")
-        .write(
-            "ci/hls/samebits.yaml",
-            "version: 1\ntargets: [x86_64, s390x]\nbuild: { cmake: { source: ../.. } }\ntools: { tool: '{build}/tool' }
-pipelines: { p: { run: tool word, corpus: [in/*] } }\nsuites: { t: { path: ../../test } }",
-        );
-    project.commit(".");
-    project.root.push("ci");
-    project
-        .run(&["-c", "hls/samebits.yaml", "--out", "../../run"])
-        .exits(1);
-    project.root.pop();
-    publish(&project, &server, &[]).exits(0);
-
-    assert_eq!(
-        server.checks(),
-        [
-            "samebits: failure",
-            "samebits (x86_64): success",
-            "samebits (s390x): failure"
-        ]
-    );
-    let mut annotations = server.annotations();
-    assert_eq!(annotations.pop().unwrap(), "warning CMakeLists.txt:4");
-    annotations.sort();
-    assert_eq!(
-        annotations,
-        [
-            "failure ci/hls/in/a.txt:1",
-            "failure test/a.test:1",
-            "failure test/a.test:3"
-        ]
-    );
-    let summary = server.summary("samebits");
-    let in_order = [
-        "## Failed: 1 byte-order",
-        "| `s390x` | 1 | 1 | 0 | 0 | 3 |",
-        "recorded at another commit",
-        "### byte-order: `p::in/a.txt`, `x86_64 ≠ s390x`",
-        "<details><summary>Diff</summary>\n\n```diff\n--- x86_64\n+++ s390x\n-    1 | width = 320\n+    1 | width = 1073807360",
-        "```sh\nsamebits run -c hls/samebits.yaml p::in/a.txt --target x86_64 --target s390x\nsamebits why -c hls/samebits.yaml p::in/a.txt\n```",
-        "### dependency (warning): `Acme`",
-    ];
-    assert!(
-        in_order
-            .map(|part| summary
-                .find(part)
-                .unwrap_or_else(|| panic!("no {part} in {summary}")))
-            .is_sorted(),
-        "{summary}"
-    );
-    assert!(!server.summary("samebits (x86_64)").contains("byte-order"));
-}
-
-#[test]
-fn whatever_was_not_tested_is_a_failure() {
-    let (mut project, server) = (
-        Project::with_tool("[x86_64, s390x]", "pipelines: { p: tool echo }"),
-        Server::start(),
-    );
-    let conclusions = |project: &Project, args: &[&str]| {
-        let _ = std::fs::remove_dir_all(project.outside("run"));
-        project.run(&[&["--out", "../run"], args].concat());
-        let ran = publish(
-            project,
-            &server,
-            &["--dry-run", "--base", "../run", "--fail-on", "new"],
-        )
-        .exits(0);
-        let requests = ran.json()["requests"].clone();
-        requests
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter_map(|each| each["body"]["conclusion"].as_str())
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    assert_eq!(conclusions(&project, &[]), "success success success");
-    assert_eq!(
-        conclusions(&project, &["--target", "x86_64"]),
-        "failure failure failure"
-    );
-    assert_eq!(
-        conclusions(&project, &["--shard", "1/2"]),
-        "failure failure failure"
-    );
-    project.hide(&["qemu"]);
-    assert_eq!(conclusions(&project, &[]), "failure success failure");
-}
-
-#[test]
 fn a_run_that_cannot_be_trusted_is_refused_by_name_and_published_as_a_failure() {
     let (project, server) = (run_with_findings(1), Server::start());
     for object in project.files("../run/objects") {
@@ -177,43 +77,6 @@ fn against_a_base_findings_are_new_existing_or_fixed() {
         title(&only_new),
         "failure Failed: 1 check (1 new, 0 existing, 1 fixed)"
     );
-}
-
-#[test]
-fn an_existing_finding_hides_no_new_one_and_an_xfail_fixes_nothing() {
-    let project = Project::with_tool("[x86_64, s390x]", "suites: { t: { path: test } }");
-    let on_s390x = |big: &str, little: &str| {
-        format!(
-            "RUN: cp %if native %{{ %S/Inputs/{little} %}} %else %{{ %S/Inputs/{big} %}} %t && tool cat %t"
-        )
-    };
-    let record = |out: &str, big: &str, checked: &str, excuse: &str| {
-        project
-            .write("test/Inputs/big", big)
-            .write("test/Inputs/checked", checked)
-            .write("test/excused.test", format!("{excuse}RUN: tool exit 1"))
-            .run(&["--out", out])
-            .exits(1);
-    };
-    project.write("test/Inputs/little", "a = 1\nb = 2\n").write("test/value.test", on_s390x("big", "little")).write(
-        "test/check.test",
-        "RUN: tool cat %S/Inputs/checked | FileCheck %s\nCHECK: f\nCHECK: ret\nCHECK: g\nCHECK: ret",
-    );
-    record("../base", "a = 9\nb = 2\n", "f ret g", "");
-    record("../run", "a = 9\nb = 7\n", "f g", "XFAIL: *\n");
-    let title = |base| {
-        let ran = publish(&project, &Server::start(), &["--dry-run", "--base", base]).exits(0);
-        ran.json()["requests"][0]["body"]["output"]["title"]
-            .as_str()
-            .unwrap()
-            .to_owned()
-    };
-    assert!(
-        title("../base").ends_with("(2 new, 0 existing, 0 fixed)"),
-        "{}",
-        title("../base")
-    );
-    assert!(title("../run").ends_with("(0 new, 2 existing, 0 fixed)"));
 }
 
 #[test]
@@ -298,4 +161,145 @@ fn what_a_compiler_prints_and_what_a_file_is_called_stay_text() {
                 .all(|line| own.is_match(line) && !line.contains("##[")),
         "{fallback}"
     );
+}
+
+mod needs_cross {
+    use super::*;
+
+    #[test]
+    fn checks_and_annotations_lead_to_where_the_user_can_act() {
+        let (mut project, server) = (Project::with_tool(THREE, ""), Server::start());
+        project
+            .write(
+                "CMakeLists.txt",
+                "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_executable(tool tool.c)\nfind_package(Acme)",
+            )
+            .write("test/a.test", "RUN: tool char | FileCheck %s\n\nCHECK: weight = -63")
+            .write("ci/hls/in/a.txt", "")
+            .write(
+                "ci/hls/samebits.yaml",
+                "version: 1\ntargets: [x86_64, s390x]\nbuild: { cmake: { source: ../.. } }\ntools: { tool: '{build}/tool' }
+pipelines: { p: { run: tool word, corpus: [in/*] } }\nsuites: { t: { path: ../../test } }",
+            );
+        project.commit(".");
+        project.root.push("ci");
+        project
+            .run(&["-c", "hls/samebits.yaml", "--out", "../../run"])
+            .exits(1);
+        project.root.pop();
+        publish(&project, &server, &[]).exits(0);
+
+        assert_eq!(
+            server.checks(),
+            [
+                "samebits: failure",
+                "samebits (x86_64): success",
+                "samebits (s390x): failure"
+            ]
+        );
+        let mut annotations = server.annotations();
+        assert_eq!(annotations.pop().unwrap(), "warning CMakeLists.txt:4");
+        annotations.sort();
+        assert_eq!(
+            annotations,
+            [
+                "failure ci/hls/in/a.txt:1",
+                "failure test/a.test:1",
+                "failure test/a.test:3"
+            ]
+        );
+        let summary = server.summary("samebits");
+        let in_order = [
+            "## Failed: 1 byte-order",
+            "| `s390x` | 1 | 1 | 0 | 0 | 3 |",
+            "recorded at another commit",
+            "### byte-order: `p::in/a.txt`, `x86_64 ≠ s390x`",
+            "<details><summary>Diff</summary>\n\n```diff\n--- x86_64\n+++ s390x\n-    1 | width = 320\n+    1 | width = 1073807360",
+            "```sh\nsamebits run -c hls/samebits.yaml p::in/a.txt --target x86_64 --target s390x\nsamebits why -c hls/samebits.yaml p::in/a.txt\n```",
+            "### dependency (warning): `Acme`",
+        ];
+        assert!(
+            in_order
+                .map(|part| summary
+                    .find(part)
+                    .unwrap_or_else(|| panic!("no {part} in {summary}")))
+                .is_sorted(),
+            "{summary}"
+        );
+        assert!(!server.summary("samebits (x86_64)").contains("byte-order"));
+    }
+
+    #[test]
+    fn whatever_was_not_tested_is_a_failure() {
+        let (mut project, server) = (
+            Project::with_tool("[x86_64, s390x]", "pipelines: { p: tool echo }"),
+            Server::start(),
+        );
+        let conclusions = |project: &Project, args: &[&str]| {
+            let _ = std::fs::remove_dir_all(project.outside("run"));
+            project.run(&[&["--out", "../run"], args].concat());
+            let ran = publish(
+                project,
+                &server,
+                &["--dry-run", "--base", "../run", "--fail-on", "new"],
+            )
+            .exits(0);
+            let requests = ran.json()["requests"].clone();
+            requests
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter_map(|each| each["body"]["conclusion"].as_str())
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        assert_eq!(conclusions(&project, &[]), "success success success");
+        assert_eq!(
+            conclusions(&project, &["--target", "x86_64"]),
+            "failure failure failure"
+        );
+        assert_eq!(
+            conclusions(&project, &["--shard", "1/2"]),
+            "failure failure failure"
+        );
+        project.hide(&["qemu"]);
+        assert_eq!(conclusions(&project, &[]), "failure success failure");
+    }
+
+    #[test]
+    fn an_existing_finding_hides_no_new_one_and_an_xfail_fixes_nothing() {
+        let project = Project::with_tool("[x86_64, s390x]", "suites: { t: { path: test } }");
+        let on_s390x = |big: &str, little: &str| {
+            format!(
+                "RUN: cp %if native %{{ %S/Inputs/{little} %}} %else %{{ %S/Inputs/{big} %}} %t && tool cat %t"
+            )
+        };
+        let record = |out: &str, big: &str, checked: &str, excuse: &str| {
+            project
+                .write("test/Inputs/big", big)
+                .write("test/Inputs/checked", checked)
+                .write("test/excused.test", format!("{excuse}RUN: tool exit 1"))
+                .run(&["--out", out])
+                .exits(1);
+        };
+        project.write("test/Inputs/little", "a = 1\nb = 2\n").write("test/value.test", on_s390x("big", "little")).write(
+            "test/check.test",
+            "RUN: tool cat %S/Inputs/checked | FileCheck %s\nCHECK: f\nCHECK: ret\nCHECK: g\nCHECK: ret",
+        );
+        record("../base", "a = 9\nb = 2\n", "f ret g", "");
+        record("../run", "a = 9\nb = 7\n", "f g", "XFAIL: *\n");
+        let title = |base| {
+            let ran = publish(&project, &Server::start(), &["--dry-run", "--base", base]).exits(0);
+            ran.json()["requests"][0]["body"]["output"]["title"]
+                .as_str()
+                .unwrap()
+                .to_owned()
+        };
+        assert!(
+            title("../base").ends_with("(2 new, 0 existing, 0 fixed)"),
+            "{}",
+            title("../base")
+        );
+        assert!(title("../run").ends_with("(0 new, 2 existing, 0 fixed)"));
+    }
 }

@@ -50,9 +50,9 @@ fn five_thousand_findings_get_through_every_kind_of_trouble_once() {
         )),
     ]
     .into_iter();
-    let mut lists = 0;
+    let mut first_list = Some(Fault::BadGateway);
     server.inject(move |request| match request.method.as_str() {
-        "GET" => (std::mem::replace(&mut lists, 1) == 0).then_some(Fault::BadGateway),
+        "GET" => first_list.take(),
         _ => faults.next().flatten(),
     });
     publish(&project, &server, &["--timeout", "3"])

@@ -157,8 +157,14 @@ fn with_inputs(declared: &Value, given: &[(String, String)], context: &Context) 
     inner
 }
 
-/// Like an artifact, the copy has no execute bits unless `keeps_modes`.
-fn copy(from: &Path, to: &Path, keeps_modes: bool) {
+/// What a copy does with the files' execute bits. An artifact loses them.
+#[derive(Clone, Copy)]
+enum Modes {
+    Keep,
+    Lose,
+}
+
+fn copy(from: &Path, to: &Path, modes: Modes) {
     for entry in walkdir::WalkDir::new(from)
         .into_iter()
         .flatten()
@@ -166,12 +172,10 @@ fn copy(from: &Path, to: &Path, keeps_modes: bool) {
     {
         let target = to.join(entry.path().strip_prefix(from).unwrap());
         fs::create_dir_all(target.parent().unwrap()).unwrap();
-        if keeps_modes {
-            fs::copy(entry.path(), target).map(drop)
-        } else {
-            fs::write(target, fs::read(entry.path()).unwrap())
+        fs::write(&target, fs::read(entry.path()).unwrap()).unwrap();
+        if let Modes::Keep = modes {
+            fs::set_permissions(target, fs::metadata(entry.path()).unwrap().permissions()).unwrap();
         }
-        .unwrap();
     }
 }
 
@@ -222,9 +226,9 @@ impl Runner<'_> {
             needs_token,
             log: String::new(),
         };
-        ["home", "workspace", "temp"]
-            .iter()
-            .for_each(|name| fs::create_dir(machine.path(name)).unwrap());
+        for name in ["home", "workspace", "temp"] {
+            fs::create_dir(machine.path(name)).unwrap();
+        }
         // The repository on the server is a folder.
         let repository = self.project.outside("repository.git");
         fs::write(
@@ -262,54 +266,63 @@ impl Runner<'_> {
             let has_succeeded = needs
                 .iter()
                 .all(|other| context[&format!("needs.{}.result", text(other))] == "success");
-            let mut result = if is_due(job.r#if.as_ref(), has_succeeded, &context) {
-                "success"
+            let result = if is_due(job.r#if.as_ref(), has_succeeded, &context) {
+                self.run_job(name, job, &workflow.env, &mut context)
             } else {
                 "skipped"
             };
-            let axis = job.strategy["matrix"]
-                .as_object()
-                .and_then(|matrix| matrix.iter().next())
-                .filter(|_| result != "skipped");
-            let values: Vec<Value> = axis.map_or(vec!["".into()], |(_, list)| {
-                serde_json::from_str(&fill(list, &context)).unwrap()
-            });
-            for value in values
-                .iter()
-                .map(text)
-                .filter(|_| result != "skipped")
-                .collect::<Vec<_>>()
-            {
-                let (label, mut own) =
-                    (format!("{name} {value}").trim().to_owned(), context.clone());
-                own.extend(axis.map(|(key, _)| (format!("matrix.{key}"), value)));
-                let env = workflow
-                    .env
-                    .iter()
-                    .map(|(name, value)| (name.clone(), fill(value, &own)))
-                    .collect();
-                let mut machine =
-                    self.machine(env, job.permissions.values().any(|level| level == "write"));
-                let passed = !self.lost.contains(&label.as_str())
-                    && self.steps(&job.steps, &mut machine, &mut own, None);
-                result = if passed { result } else { "failure" };
-                context.extend(job.outputs.iter().map(|(key, value)| {
-                    (format!("needs.{name}.outputs.{key}"), fill(value, &own))
-                }));
-                self.log.push((
-                    format!("{label}: {}", if passed { "success" } else { "failure" }),
-                    machine.log,
-                ));
-            }
             context.insert(format!("needs.{name}.result"), result.into());
         }
         self.log.iter().map(|(job, _)| job.clone()).collect()
     }
 
+    /// Runs `job` on a new machine for each value of its matrix, and adds its outputs to `context`.
+    fn run_job(
+        &mut self,
+        name: &str,
+        job: &Job,
+        env: &Table,
+        context: &mut Context,
+    ) -> &'static str {
+        let axis = job.strategy["matrix"]
+            .as_object()
+            .and_then(|matrix| matrix.iter().next());
+        let values: Vec<Value> = match axis {
+            Some((_, list)) => serde_json::from_str(&fill(list, context)).unwrap(),
+            None => vec!["".into()],
+        };
+        let mut result = "success";
+        for value in values.iter().map(text) {
+            let label = format!("{name} {value}").trim().to_owned();
+            let mut own = context.clone();
+            if let Some((key, _)) = axis {
+                own.insert(format!("matrix.{key}"), value);
+            }
+            let env = env
+                .iter()
+                .map(|(name, value)| (name.clone(), fill(value, &own)))
+                .collect();
+            let needs_token = job.permissions.values().any(|level| level == "write");
+            let mut machine = self.machine(env, needs_token);
+            let passed = !self.lost.contains(&label.as_str())
+                && self.steps(&job.steps, &mut machine, &mut own, None);
+            for (key, value) in &job.outputs {
+                context.insert(format!("needs.{name}.outputs.{key}"), fill(value, &own));
+            }
+            if passed {
+                self.log.push((format!("{label}: success"), machine.log));
+            } else {
+                self.log.push((format!("{label}: failure"), machine.log));
+                result = "failure";
+            }
+        }
+        result
+    }
+
     /// Runs a job of two steps, checkout and the action, and says whether it passed.
     pub fn use_action(&mut self, inputs: &[(String, String)]) -> bool {
         let mut machine = self.machine(Vec::new(), true);
-        copy(&self.project.root, &machine.path("workspace"), true);
+        copy(&self.project.root, &machine.path("workspace"), Modes::Keep);
         let passed = self.action(
             &Path::new(REPOSITORY).join(".github/actions/samebits"),
             inputs,
@@ -376,13 +389,13 @@ impl Runner<'_> {
         );
         match step.uses.as_deref().unwrap().split('@').next().unwrap() {
             "actions/checkout" if input("repository").is_none() => {
-                copy(&self.project.root, &path, true)
+                copy(&self.project.root, &path, Modes::Keep)
             }
             "actions/checkout" => {
                 copy(
                     &Path::new(REPOSITORY).join(".github"),
                     &path.join(".github"),
-                    true,
+                    Modes::Keep,
                 );
                 fs::copy(
                     Path::new(REPOSITORY).join("Cargo.toml"),
@@ -394,14 +407,14 @@ impl Runner<'_> {
             "actions/deploy-pages" => copy(
                 &artifacts.join(input("artifact_name").unwrap()),
                 &self.project.outside("pages"),
-                false,
+                Modes::Lose,
             ),
             "actions/upload-artifact" | "actions/upload-pages-artifact" => {
                 assert!(
                     !input("path").unwrap().starts_with('.')
                         || input("include-hidden-files") == Some("true")
                 );
-                copy(&path, &artifacts.join(input("name").unwrap()), false);
+                copy(&path, &artifacts.join(input("name").unwrap()), Modes::Lose);
             }
             "actions/download-artifact" => {
                 assert!(input("name").is_some() || input("merge-multiple") == Some("true"));
@@ -414,9 +427,9 @@ impl Runner<'_> {
                     .flatten()
                     .filter(|each| pattern.is_match(each.file_name()))
                     .collect();
-                found
-                    .iter()
-                    .for_each(|artifact| copy(&artifact.path(), &path, false));
+                for artifact in &found {
+                    copy(&artifact.path(), &path, Modes::Lose);
+                }
                 return !found.is_empty() || input("name").is_none();
             }
             local => {

@@ -44,6 +44,40 @@ fn keep_ignored_signals_from_children() {
     }
 }
 
+/// Holds the rule that `scripts/check` relies on.
+#[track_caller]
+fn assert_in_needs_cross(reason: &str) {
+    // The test harness names each test's thread after the test.
+    if let Some(test) = std::thread::current().name() {
+        assert!(
+            test.split("::").any(|module| module == "needs_cross"),
+            "{test} {reason}, so it belongs in a module named `needs_cross`"
+        );
+    }
+}
+
+impl Drop for Project {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            return;
+        }
+        let has_entry = |area: &str, labels: &[&str]| {
+            let entries = fs::read_dir(self.outside("cache").join(area));
+            entries.into_iter().flatten().flatten().any(|entry| {
+                let name = entry.file_name().to_string_lossy().into_owned();
+                labels.iter().any(|label| name.starts_with(label))
+            })
+        };
+        if has_entry("builds", &["aarch64", "s390x", "ppc64le"]) {
+            assert_in_needs_cross("makes a cross build");
+        }
+        let has_own_repository = self.env.iter().any(|(name, _)| name == "APT_CONFIG");
+        if !has_own_repository && has_entry("downloads", &["amd64", "arm64", "s390x"]) {
+            assert_in_needs_cross("fetches a sysroot");
+        }
+    }
+}
+
 impl Project {
     /// A project with a cache of its own.
     pub fn empty() -> Self {
@@ -176,6 +210,7 @@ impl Project {
 
     /// Uses the user's cache, where the large LLVM sysroots already are.
     pub fn share_cache(&mut self) {
+        assert_in_needs_cross("uses the shared sysroots");
         self.set_env(
             "SAMEBITS_CACHE",
             std::env::var("SAMEBITS_CACHE").unwrap_or_default(),

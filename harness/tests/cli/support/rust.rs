@@ -38,10 +38,10 @@ impl Project {
             .write("Cargo.lock", LOCK)
             .write("in/a.txt", "alpha\n");
         project.write("src/main.rs", include_str!("../fixtures/tool.rs"));
-        let builder = match builder.contains("RUST") {
-            true => builder.replace("RUST", &format!("toolchain: '{}'", toolchain().display())),
-            false => builder.to_owned(),
-        };
+        let mut builder = builder.to_owned();
+        if builder.contains("RUST") {
+            builder = builder.replace("RUST", &format!("toolchain: '{}'", toolchain().display()));
+        }
         let pipelines: String = modes
             .iter()
             .map(|mode| format!("  {mode}: tool {mode}\n"))

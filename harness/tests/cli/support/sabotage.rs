@@ -5,7 +5,7 @@ use std::fs;
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 
@@ -121,13 +121,13 @@ fn file_of(call: &libc::seccomp_notif, subject: Subject) -> Option<PathBuf> {
 
 fn without_dots(path: PathBuf) -> PathBuf {
     let mut plain = PathBuf::new();
-    path.components().for_each(|part| {
-        if part == std::path::Component::ParentDir {
-            _ = plain.pop()
+    for part in path.components() {
+        if part == Component::ParentDir {
+            plain.pop();
         } else {
-            plain.push(part)
+            plain.push(part);
         }
-    });
+    }
     plain
 }
 

@@ -48,20 +48,6 @@ fn assert_prints(project: &Project, line: &str, status: i32, file: &str) {
 }
 
 #[test]
-fn a_stored_configuration_and_its_goldens_still_pass() {
-    let project = stored();
-    let ran = project.run(&["pinned"]).exits(0);
-    assert_eq!(
-        (ran.ids().len(), ran.findings("pinned-word")),
-        (4, vec!["byte-order s390x known".to_owned()])
-    );
-    project
-        .samebits(&["bless", "pinned"])
-        .exits(0)
-        .says("0 added, 0 changed, 0 removed, 5 unchanged");
-}
-
-#[test]
 fn stored_runs_give_their_reports() {
     let project = stored();
     for run in ["run", "run-without-checksum"] {
@@ -207,67 +193,87 @@ fn the_command_line_is_as_it_was() {
     );
 }
 
+/// Adds a line for each field below `value`: its path with its type, or with its word if it holds one of a fixed set.
 fn shape(value: &Value, path: String, lines: &mut BTreeSet<String>) {
-    match value {
-        Value::Object(fields) => fields.iter().for_each(|(key, field)| {
-            let is_a_name = [".targets", ".packages", ".counts"]
-                .iter()
-                .any(|map| path.ends_with(map));
-            shape(
-                field,
-                format!("{path}.{}", if is_a_name { "NAME" } else { key }),
-                lines,
-            )
-        }),
+    const MAPS: [&str; 3] = [".targets", ".packages", ".counts"];
+    const WORDS: [&str; 7] = [
+        "kind", "kinds[]", "status", "result", "verdict", "severity", "trend",
+    ];
+    let ends_with_any = |keys: &[&str]| keys.iter().any(|key| path.ends_with(key));
+    let line = match value {
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                let key = if ends_with_any(&MAPS) { "NAME" } else { key };
+                shape(field, format!("{path}.{key}"), lines);
+            }
+            return;
+        }
+        Value::Array(items) if items.is_empty() => format!("{path}[]\n"),
         Value::Array(items) => {
-            lines.extend(items.is_empty().then(|| format!("{path}[]\n")));
-            items
-                .iter()
-                .for_each(|item| shape(item, format!("{path}[]"), lines))
+            for item in items {
+                shape(item, format!("{path}[]"), lines);
+            }
+            return;
         }
-        Value::String(word)
-            if [
-                "kind", "kinds[]", "status", "result", "verdict", "severity", "trend",
-            ]
-            .iter()
-            .any(|key| path.ends_with(key)) =>
-        {
-            _ = lines.insert(format!("{path} = {word}\n"))
-        }
-        Value::String(_) => _ = lines.insert(format!("{path}: string\n")),
-        Value::Number(_) => _ = lines.insert(format!("{path}: number\n")),
-        Value::Bool(_) => _ = lines.insert(format!("{path}: boolean\n")),
-        Value::Null => _ = lines.insert(format!("{path}: null\n")),
-    }
+        Value::String(word) if ends_with_any(&WORDS) => format!("{path} = {word}\n"),
+        Value::String(_) => format!("{path}: string\n"),
+        Value::Number(_) => format!("{path}: number\n"),
+        Value::Bool(_) => format!("{path}: boolean\n"),
+        Value::Null => format!("{path}: null\n"),
+    };
+    lines.insert(line);
 }
 
-#[test]
-fn the_json_is_as_it_was() {
-    let (project, mut lines) = (stored(), BTreeSet::new());
-    project
-        .write("a.mlir", "%a = x.y\n%b = x.z\n")
-        .write("b.mlir", "%b = x.z\n%a = x.y\n");
-    project.write(
-        "log",
-        "FAIL: T :: a.mlir (1 of 1)\n/bin/sh: 1: FileCheck: not found\n\nTesting Time: 1s\n  Failed: 1\n",
-    );
-    for line in [
-        "run",
-        "run -c absent.yaml",
-        "list",
-        "doctor",
-        "why changing",
-        "diff a.mlir b.mlir",
-        "explain log",
-        "history list --history ../history",
-        "compare main~1 main --history ../history",
-    ] {
-        let words = Vec::from_iter(line.split(' ').chain(["--json"]));
-        shape(
-            &project.samebits(&words).json(),
-            format!("{} ", words[0]),
-            &mut lines,
-        );
-    }
+/// insta names a snapshot's file after the module that holds the assertion, so it stays in this one.
+fn assert_json_snapshot(lines: BTreeSet<String>) {
     insta::assert_snapshot!("json", lines.into_iter().collect::<String>());
+}
+
+mod needs_cross {
+    use super::*;
+
+    #[test]
+    fn a_stored_configuration_and_its_goldens_still_pass() {
+        let project = stored();
+        let ran = project.run(&["pinned"]).exits(0);
+        assert_eq!(
+            (ran.ids().len(), ran.findings("pinned-word")),
+            (4, vec!["byte-order s390x known".to_owned()])
+        );
+        project
+            .samebits(&["bless", "pinned"])
+            .exits(0)
+            .says("0 added, 0 changed, 0 removed, 5 unchanged");
+    }
+
+    #[test]
+    fn the_json_is_as_it_was() {
+        let (project, mut lines) = (stored(), BTreeSet::new());
+        project
+            .write("a.mlir", "%a = x.y\n%b = x.z\n")
+            .write("b.mlir", "%b = x.z\n%a = x.y\n");
+        project.write(
+            "log",
+            "FAIL: T :: a.mlir (1 of 1)\n/bin/sh: 1: FileCheck: not found\n\nTesting Time: 1s\n  Failed: 1\n",
+        );
+        for line in [
+            "run",
+            "run -c absent.yaml",
+            "list",
+            "doctor",
+            "why changing",
+            "diff a.mlir b.mlir",
+            "explain log",
+            "history list --history ../history",
+            "compare main~1 main --history ../history",
+        ] {
+            let words = Vec::from_iter(line.split(' ').chain(["--json"]));
+            shape(
+                &project.samebits(&words).json(),
+                format!("{} ", words[0]),
+                &mut lines,
+            );
+        }
+        assert_json_snapshot(lines);
+    }
 }

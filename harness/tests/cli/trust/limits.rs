@@ -182,7 +182,9 @@ fn a_configuration_past_a_limit_is_refused_and_one_just_within_is_read() {
             .collect::<String>()
     };
     let project = with_cat(&format!("pipelines:\n{}", pipelines(500)));
-    (1..500).for_each(|number| _ = project.write(&format!("in/{number}"), ""));
+    for number in 1..500 {
+        project.write(&format!("in/{number}"), "");
+    }
     assert_eq!(
         capped(&project, 300, "list")
             .exits(0)

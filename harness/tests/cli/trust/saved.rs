@@ -50,16 +50,6 @@ fn a_configuration_means_the_same_in_every_form() {
 }
 
 #[test]
-fn debians_and_dockers_names_for_a_target_are_that_target() {
-    let project = Project::with_tool("[amd64, arm64]", "pipelines: { p: tool char }");
-    let ran = project
-        .run(&["--target", "arm64", "--target", "x86_64"])
-        .exits(1);
-    assert_eq!(ran.findings("p"), ["value x86_64"]);
-    assert_eq!(ran.hash("p", "aarch64"), sha256("weight = 193\n"));
-}
-
-#[test]
 fn a_test_has_its_result_in_every_form_or_is_refused_for_it() {
     let text = "REQUIRES: shell\nRUN: cat %S/../in/a.txt | \\\nRUN: FileCheck %s\nCHECK: alpha\n";
     let project = with_cat("suites: { t: { path: test } }");
@@ -214,40 +204,54 @@ fn a_log_gives_its_findings_in_every_form() {
     }
 }
 
-#[test]
-fn any_name_of_a_folder_or_a_file_is_only_a_name() {
-    let hostile = "a b'c\"d größe $(touch planted)`touch planted`&*";
-    let mut project = Project::empty();
-    project.root = project.outside(hostile);
-    for (variable, name) in [("SAMEBITS_CACHE", "cache"), ("TMPDIR", "tmp")] {
-        let folder = project.outside(&format!("{name} {hostile}"));
-        std::fs::create_dir(&folder).unwrap();
-        project.set_env(variable, folder);
+mod needs_cross {
+    use super::*;
+
+    #[test]
+    fn debians_and_dockers_names_for_a_target_are_that_target() {
+        let project = Project::with_tool("[amd64, arm64]", "pipelines: { p: tool char }");
+        let ran = project
+            .run(&["--target", "arm64", "--target", "x86_64"])
+            .exits(1);
+        assert_eq!(ran.findings("p"), ["value x86_64"]);
+        assert_eq!(ran.hash("p", "aarch64"), sha256("weight = 193\n"));
     }
-    project.write("tool.c", include_str!("../fixtures/tool.c"));
-    for file in [format!("{hostile};\n"), "-n".into(), "{input}%s".into()] {
-        project.write(&format!("in/{file}"), "alpha\n");
-        project.write(
-            &format!("test/{file}.test"),
-            "RUN: tool cat %s > %t && FileCheck %s < '%t'\nCHECK: RUN",
+
+    #[test]
+    fn any_name_of_a_folder_or_a_file_is_only_a_name() {
+        let hostile = "a b'c\"d größe $(touch planted)`touch planted`&*";
+        let mut project = Project::empty();
+        project.root = project.outside(hostile);
+        for (variable, name) in [("SAMEBITS_CACHE", "cache"), ("TMPDIR", "tmp")] {
+            let folder = project.outside(&format!("{name} {hostile}"));
+            std::fs::create_dir(&folder).unwrap();
+            project.set_env(variable, folder);
+        }
+        project.write("tool.c", include_str!("../fixtures/tool.c"));
+        for file in [format!("{hostile};\n"), "-n".into(), "{input}%s".into()] {
+            project.write(&format!("in/{file}"), "alpha\n");
+            project.write(
+                &format!("test/{file}.test"),
+                "RUN: tool cat %s > %t && FileCheck %s < '%t'\nCHECK: RUN",
+            );
+        }
+        let cases =
+            "pipelines: { p: 'tool cat {input}' }\nsuites: { t: { path: test } }\ngolden: golden";
+        project.configure("[x86_64, s390x]", cases);
+        project.samebits(&["bless"]).exits(0).says("3 added");
+        let ran = project.run(&[]).exits(0);
+        assert_eq!(
+            (ran.ids().len(), ran.hash("p::in/a b", "s390x")),
+            (6, sha256("alpha\n"))
+        );
+        project
+            .samebits(&["dashboard", "--export", "../site"])
+            .exits(0);
+        assert!(
+            !project
+                .files("..")
+                .iter()
+                .any(|file| file.ends_with("/planted"))
         );
     }
-    let cases =
-        "pipelines: { p: 'tool cat {input}' }\nsuites: { t: { path: test } }\ngolden: golden";
-    project.configure("[x86_64, s390x]", cases);
-    project.samebits(&["bless"]).exits(0).says("3 added");
-    let ran = project.run(&[]).exits(0);
-    assert_eq!(
-        (ran.ids().len(), ran.hash("p::in/a b", "s390x")),
-        (6, sha256("alpha\n"))
-    );
-    project
-        .samebits(&["dashboard", "--export", "../site"])
-        .exits(0);
-    assert!(
-        !project
-            .files("..")
-            .iter()
-            .any(|file| file.ends_with("/planted"))
-    );
 }

@@ -116,13 +116,13 @@ fn commands_at_once_lose_nothing() {
             .map(start)
             .map(|child| Ran::from(child.wait_with_output().unwrap()))
     };
-    together(&["bless"])
-        .into_iter()
-        .for_each(|ran| _ = ran.exits(0));
+    for ran in together(&["bless"]) {
+        ran.exits(0);
+    }
     assert_eq!(project.files("golden").len(), 41);
-    together(&["run"])
-        .into_iter()
-        .for_each(|ran| _ = ran.exits(0).never_says("Note"));
+    for ran in together(&["run"]) {
+        ran.exits(0).never_says("Note");
+    }
     assert_eq!(
         project
             .samebits(&["history", "list"])
@@ -136,9 +136,9 @@ fn commands_at_once_lose_nothing() {
         .into_iter()
         .partition(|ran| ran.status == Some(0));
     assert_eq!(first.len(), 1);
-    others
-        .into_iter()
-        .for_each(|ran| _ = ran.exits(2).says("--out"));
+    for ran in others {
+        ran.exits(2).says("--out");
+    }
     assert_eq!(
         project
             .samebits(&["report", "../out", "--json"])

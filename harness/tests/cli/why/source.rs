@@ -10,71 +10,74 @@ use crate::support::Project;
 
 const FAULTS: &str = "compiler/lib/Faults.cpp";
 
-#[test]
-fn an_evaluation_order_fault_among_ten_passes_and_fifty_functions_gets_its_pass_its_input_and_its_line()
- {
-    let project = repository();
-    let answer = project
-        .why(&["-c", "faults.yaml", "buried"])
-        .exits(1)
-        .says("(pass 5 of 10)")
-        .json();
-    assert_eq!(answer["pass"], "plant-fault");
-    assert_eq!(ops_in(&answer).len(), 3);
-    let source = &answer["source"];
-    let line = line_of(&project.read(FAULTS), "(index(0), index(1))");
-    assert_eq!(
-        json!([source["file"], source["line"], source["mistake"]]),
-        json!([FAULTS, line, "arguments"])
-    );
-    assert_eq!(answer["notes"], json!([]));
-}
+mod needs_cross {
+    use super::*;
 
-#[test]
-fn pointer_order_gets_its_loop_natively_and_through_qemus_stub() {
-    let project = repository();
-    let line = line_of(&project.read(FAULTS), "for (Value tap : taps)");
-    for targets in ["x86_64", "s390x,aarch64"] {
+    #[test]
+    fn an_evaluation_order_fault_among_ten_passes_and_fifty_functions_gets_its_pass_its_input_and_its_line()
+     {
+        let project = repository();
         let answer = project
-            .why(&["-c", "faults.yaml", "pointer-order", "-t", targets])
+            .why(&["-c", "faults.yaml", "buried"])
             .exits(1)
-            .says("`taps`, a DenseSet")
+            .says("(pass 5 of 10)")
             .json();
+        assert_eq!(answer["pass"], "plant-fault");
+        assert_eq!(ops_in(&answer).len(), 3);
         let source = &answer["source"];
-        let found = json!([
-            answer["pass"],
-            source["file"],
-            source["loop"],
-            source["line"],
-            source["mistake"]
-        ]);
+        let line = line_of(&project.read(FAULTS), "(index(0), index(1))");
         assert_eq!(
-            found,
-            json!(["plant-fault", FAULTS, line, line + 1, "loop"])
+            json!([source["file"], source["line"], source["mistake"]]),
+            json!([FAULTS, line, "arguments"])
         );
         assert_eq!(answer["notes"], json!([]));
     }
-}
 
-#[test]
-fn a_use_after_free_gets_its_pass_and_its_frame() {
-    let project = repository();
-    let ran = project
-        .samebits(&["why", "-c", "faults.yaml", "use-after-free", "-t", "x86_64"])
-        .exits(1);
-    let line = line_of(&project.read(FAULTS), "for (Operation &op : *b.getBlock())");
-    ran.says("it starts in `--plant-fault=use-after-free`")
-        .says(&format!("{FAULTS}:{line}, in useAfterFree"))
-        .says("op.erase();");
-}
+    #[test]
+    fn pointer_order_gets_its_loop_natively_and_through_qemus_stub() {
+        let project = repository();
+        let line = line_of(&project.read(FAULTS), "for (Value tap : taps)");
+        for targets in ["x86_64", "s390x,aarch64"] {
+            let answer = project
+                .why(&["-c", "faults.yaml", "pointer-order", "-t", targets])
+                .exits(1)
+                .says("`taps`, a DenseSet")
+                .json();
+            let source = &answer["source"];
+            let found = json!([
+                answer["pass"],
+                source["file"],
+                source["loop"],
+                source["line"],
+                source["mistake"]
+            ]);
+            assert_eq!(
+                found,
+                json!(["plant-fault", FAULTS, line, line + 1, "loop"])
+            );
+            assert_eq!(answer["notes"], json!([]));
+        }
+    }
 
-#[test]
-fn other_shapes_of_the_two_mistakes_are_found_in_an_unoptimised_build() {
-    const SOURCE: &str = include_str!("../fixtures/opt.cpp");
-    // At one place, so that the shared cache holds one build of it however often this runs.
-    let mut project = repository();
-    project.root = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("other-shapes");
-    let rest = r#"build:
+    #[test]
+    fn a_use_after_free_gets_its_pass_and_its_frame() {
+        let project = repository();
+        let ran = project
+            .samebits(&["why", "-c", "faults.yaml", "use-after-free", "-t", "x86_64"])
+            .exits(1);
+        let line = line_of(&project.read(FAULTS), "for (Operation &op : *b.getBlock())");
+        ran.says("it starts in `--plant-fault=use-after-free`")
+            .says(&format!("{FAULTS}:{line}, in useAfterFree"))
+            .says("op.erase();");
+    }
+
+    #[test]
+    fn other_shapes_of_the_two_mistakes_are_found_in_an_unoptimised_build() {
+        const SOURCE: &str = include_str!("../fixtures/opt.cpp");
+        // At one place, so that the shared cache holds one build of it however often this runs.
+        let mut project = repository();
+        project.root = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("other-shapes");
+        let rest = r#"build:
   inputs: [opt.cpp]
   script: |
     llvm=$SYSROOT/usr/lib/llvm-19
@@ -84,75 +87,76 @@ corpus: [in.mlir]
 pipelines:
   call: opt {input} --allow-unregistered-dialect --lower
   loop: opt {input} --allow-unregistered-dialect --lanes"#;
-    project.write(
-        "samebits.yaml",
-        format!("version: 1\ntargets: [x86_64, x86_64-clang]\n{PACKAGES}\n{rest}"),
-    );
-    project
-        .write("opt.cpp", SOURCE)
-        .write("in.mlir", "\"acme.top\"() : () -> ()\n");
-    for targets in ["x86_64,x86_64-clang", "x86_64-clang,x86_64"] {
-        let call = project.why(&["call", "-t", targets]).exits(1).json();
-        let found = json!([
-            call["pass"],
-            call["source"]["line"],
-            call["source"]["mistake"]
-        ]);
-        assert_eq!(
-            found,
-            json!(["wire", line_of(SOURCE, "The faulty call"), "arguments"]),
-            "{call}"
+        project.write(
+            "samebits.yaml",
+            format!("version: 1\ntargets: [x86_64, x86_64-clang]\n{PACKAGES}\n{rest}"),
         );
+        project
+            .write("opt.cpp", SOURCE)
+            .write("in.mlir", "\"acme.top\"() : () -> ()\n");
+        for targets in ["x86_64,x86_64-clang", "x86_64-clang,x86_64"] {
+            let call = project.why(&["call", "-t", targets]).exits(1).json();
+            let found = json!([
+                call["pass"],
+                call["source"]["line"],
+                call["source"]["mistake"]
+            ]);
+            assert_eq!(
+                found,
+                json!(["wire", line_of(SOURCE, "The faulty call"), "arguments"]),
+                "{call}"
+            );
+        }
+        let looped = project
+            .why(&["loop"])
+            .exits(1)
+            .says("`live`, a SmallPtrSet")
+            .json();
+        assert_eq!(looped["source"]["loop"], line_of(SOURCE, "The faulty loop"));
     }
-    let looped = project
-        .why(&["loop"])
-        .exits(1)
-        .says("`live`, a SmallPtrSet")
-        .json();
-    assert_eq!(looped["source"]["loop"], line_of(SOURCE, "The faulty loop"));
-}
 
-#[test]
-fn without_a_debugger_or_debug_information_it_says_what_to_add_and_gives_the_other_answers() {
-    let mut project =
-        with_mlir("pipelines: { p: 'hls-opt {input} --plant-fault=evaluation-order' }");
-    let tool = project.root.join("x86_64/hls-opt");
-    let built = tool.canonicalize().unwrap();
-    std::fs::remove_file(&tool).unwrap();
-    assert!(
-        std::process::Command::new("strip")
-            .args(["-g", "-o"])
-            .args([tool, built])
-            .status()
-            .unwrap()
-            .success()
-    );
-    let check = |project: &Project, advice: &str| {
-        let answer = project.why(&["p"]).exits(1).says(advice).json();
+    #[test]
+    fn without_a_debugger_or_debug_information_it_says_what_to_add_and_gives_the_other_answers() {
+        let mut project =
+            with_mlir("pipelines: { p: 'hls-opt {input} --plant-fault=evaluation-order' }");
+        let tool = project.root.join("x86_64/hls-opt");
+        let built = tool.canonicalize().unwrap();
+        std::fs::remove_file(&tool).unwrap();
         assert!(
-            answer["source"].is_null()
-                && answer["pass"] == "plant-fault"
-                && ops_in(&answer).len() == 3,
-            "{answer}"
+            std::process::Command::new("strip")
+                .args(["-g", "-o"])
+                .args([tool, built])
+                .status()
+                .unwrap()
+                .success()
         );
-    };
-    check(&project, "build with -g1");
-    project.hide(&["gdb"]);
-    check(&project, "install the package gdb");
-}
+        let check = |project: &Project, advice: &str| {
+            let answer = project.why(&["p"]).exits(1).says(advice).json();
+            assert!(
+                answer["source"].is_null()
+                    && answer["pass"] == "plant-fault"
+                    && ops_in(&answer).len() == 3,
+                "{answer}"
+            );
+        };
+        check(&project, "build with -g1");
+        project.hide(&["gdb"]);
+        check(&project, "install the package gdb");
+    }
 
-#[test]
-fn a_tool_that_prints_no_stack_gets_its_frame_from_the_debugger() {
-    let project = Project::with_tool("[x86_64, s390x]", "pipelines: { p: 'tool <{input}' }");
-    let source = "#include <stdio.h>\nstatic void store(int *volatile place) {\n  *place = 1;\n}\nint main(void) {\n  if (getchar() == 'a') store(0);\n}\n";
-    project
-        .write("tool.c", source)
-        .edit("samebits.yaml", "-Wall", "-g");
-    for target in ["x86_64", "s390x"] {
-        let source = project.why(&["p", "-t", target]).exits(1).json()["source"].take();
-        assert_eq!(
-            json!([source["file"], source["line"], source["function"]]),
-            json!(["tool.c", 3, "store"])
-        );
+    #[test]
+    fn a_tool_that_prints_no_stack_gets_its_frame_from_the_debugger() {
+        let project = Project::with_tool("[x86_64, s390x]", "pipelines: { p: 'tool <{input}' }");
+        let source = "#include <stdio.h>\nstatic void store(int *volatile place) {\n  *place = 1;\n}\nint main(void) {\n  if (getchar() == 'a') store(0);\n}\n";
+        project
+            .write("tool.c", source)
+            .edit("samebits.yaml", "-Wall", "-g");
+        for target in ["x86_64", "s390x"] {
+            let source = project.why(&["p", "-t", target]).exits(1).json()["source"].take();
+            assert_eq!(
+                json!([source["file"], source["line"], source["function"]]),
+                json!(["tool.c", 3, "store"])
+            );
+        }
     }
 }

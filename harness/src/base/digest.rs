@@ -1,10 +1,12 @@
 //! SHA-256, of bytes and of streams.
 
 use std::fmt;
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
 use anyhow::Result;
+use hex::FromHex;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sha2::{Digest as _, Sha256};
 
@@ -17,22 +19,21 @@ impl Digest {
     }
 
     pub fn of_file(path: &Path) -> Result<Self> {
-        let mut file = Hashing::new(std::fs::File::open(path)?);
+        let mut file = Hashing::new(File::open(path)?);
         io::copy(&mut file, &mut io::sink())?;
         Ok(file.digest())
     }
 
     pub fn from_hex(text: &str) -> Option<Self> {
-        hex::FromHex::from_hex(text).ok().map(Self)
+        FromHex::from_hex(text).ok().map(Self)
     }
 
     /// Its first eight bytes, as a number.
     pub fn first_word(self) -> u64 {
-        self.0[..8]
-            .iter()
-            .fold(0, |word, byte| word << 8 | u64::from(*byte))
+        u64::from_be_bytes(std::array::from_fn(|index| self.0[index]))
     }
 
+    /// Whether it is the digest of an empty input.
     pub fn is_of_nothing(self) -> bool {
         self == Self::of(b"")
     }
@@ -52,7 +53,7 @@ impl Serialize for Digest {
 
 impl<'de> Deserialize<'de> for Digest {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        hex::FromHex::from_hex(String::deserialize(deserializer)?)
+        FromHex::from_hex(String::deserialize(deserializer)?)
             .map(Self)
             .map_err(serde::de::Error::custom)
     }
@@ -72,6 +73,7 @@ impl<T> Hashing<T> {
         }
     }
 
+    /// Hashes `bytes` without passing them on.
     pub fn add(&mut self, bytes: &[u8]) {
         self.hasher.update(bytes);
     }
@@ -83,17 +85,17 @@ impl<T> Hashing<T> {
 
 impl<T: Read> Read for Hashing<T> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.inner
-            .read(buffer)
-            .inspect(|length| self.add(&buffer[..*length]))
+        let length = self.inner.read(buffer)?;
+        self.add(&buffer[..length]);
+        Ok(length)
     }
 }
 
 impl<T: Write> Write for Hashing<T> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.inner
-            .write(bytes)
-            .inspect(|length| self.add(&bytes[..*length]))
+        let length = self.inner.write(bytes)?;
+        self.add(&bytes[..length]);
+        Ok(length)
     }
 
     fn flush(&mut self) -> io::Result<()> {

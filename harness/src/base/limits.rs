@@ -7,7 +7,7 @@ pub const LARGEST_SHOWN: usize = 16 << 20;
 pub const MOST_STEPS: usize = 50_000;
 pub const MOST_WRITTEN_FILES: usize = 50_000;
 
-/// Memory for classifying goes by bytes, lines or tokens, whichever an output has most of.
+// The memory that classifying needs grows with bytes, lines and tokens, so each has a limit.
 pub const LARGEST_CLASSIFIED: usize = 256 << 20;
 pub const MOST_CLASSIFIED_LINES: usize = 8_000_000;
 pub const MOST_CLASSIFIED_SEPARATORS: usize = 64_000_000;
@@ -28,14 +28,14 @@ pub const DEEPEST_CONDITION: usize = 64;
 pub const LARGEST_CONDITION_PATTERN: usize = 1 << 20;
 pub const LONGEST_LOG_LINE: usize = 16 << 10;
 
-/// `16 MiB`, for a limit.
+/// A number of bytes as messages state it: `16 MiB`.
 pub fn size(bytes: impl TryInto<u64>) -> String {
     indicatif::HumanBytes(bytes.try_into().unwrap_or(u64::MAX))
         .to_string()
         .replace(".00", "")
 }
 
-/// `50,000`.
+/// A count as messages state it: `50,000`.
 pub fn number(number: usize) -> String {
     indicatif::HumanCount(number as u64).to_string()
 }

@@ -2,7 +2,7 @@
 
 use proptest::test_runner::{Config, RngSeed};
 
-/// `PROPTEST_CASES` asks for a longer search.
+/// Tries the `usual` number of inputs, unless `PROPTEST_CASES` asks for a longer search.
 pub fn cases(usual: u32) -> Config {
     let cases = std::env::var("PROPTEST_CASES")
         .ok()

@@ -1,155 +1,217 @@
-//! Finds the processes that have left their process group, as `timeout`, Ninja's compilers and daemons do.
+//! Finds and ends the processes that have left their process group, as `timeout`, Ninja's
+//! compilers and daemons do.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
+use procfs::process::{FDTarget, Process, all_processes};
 
 /// Every script holds its own scratch folder open on this descriptor.
 pub const WORK_DESCRIPTOR: u32 = 200;
-/// Each round ends what the one before could still start.
+/// How long a program has to clean up. Make needs it to remove a file that it was writing.
+pub(super) const GRACE: Duration = Duration::from_secs(1);
+/// A stray can start another before it is killed, so the search is repeated, up to this often.
 const MOST_ROUNDS: usize = 100;
 
+/// A process as it was when `/proc` was read.
 #[derive(Clone, Copy)]
-struct Process {
+struct Snapshot {
     id: Pid,
     parent: Pid,
     group: Pid,
-    /// With the id, it names one process for good.
-    started: u64,
+    /// Ids are reused, but never together with a start time.
+    start_time: u64,
 }
 
-impl Process {
-    /// `None` once it has ended.
-    fn read(id: Pid) -> Option<Self> {
-        let status = fs::read(format!("/proc/{id}/stat")).ok()?;
-        // Its name comes first, and may hold anything.
-        let fields: Vec<&str> = str::from_utf8(status.rsplit(|byte| *byte == b')').next()?)
-            .ok()?
-            .split(' ')
-            .collect();
-        let other = |index: usize| fields.get(index)?.parse().ok().map(Pid::from_raw);
-        (!matches!(*fields.get(1)?, "Z" | "X")).then_some(())?;
+impl Snapshot {
+    /// `None` if the process has ended, even if it has not been reaped.
+    fn of(process: &Process) -> Option<Self> {
+        let stat = process.stat().ok()?;
+        if matches!(stat.state, 'Z' | 'X') {
+            return None;
+        }
         Some(Self {
-            id,
-            parent: other(2)?,
-            group: other(3)?,
-            started: fields.get(20)?.parse().ok()?,
+            id: Pid::from_raw(stat.pid),
+            parent: Pid::from_raw(stat.ppid),
+            group: Pid::from_raw(stat.pgrp),
+            start_time: stat.starttime,
         })
     }
 
-    fn all() -> impl Iterator<Item = Self> {
-        let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-        entries.filter_map(|entry| {
-            Self::read(Pid::from_raw(entry.file_name().to_str()?.parse().ok()?))
-        })
+    fn of_id(id: Pid) -> Option<Self> {
+        Self::of(&Process::new(id.as_raw()).ok()?)
+    }
+
+    fn is_same_process(&self, other: &Self) -> bool {
+        self.id == other.id && self.start_time == other.start_time
     }
 
     fn is_running(&self) -> bool {
-        Self::read(self.id).is_some_and(|now| now.started == self.started)
+        Self::of_id(self.id).is_some_and(|now| now.is_same_process(self))
     }
 
+    /// If the process leads a group, the whole group gets the signal.
     fn signal(&self, signal: Signal) {
-        if self.is_running() {
-            let _ = if self.group == self.id {
-                killpg(self.id, signal)
-            } else {
-                kill(self.id, signal)
-            };
+        if !self.is_running() {
+            return;
         }
-    }
-
-    /// Whether its `HOME`, its `TMPDIR` or its work descriptor is a folder for which `is_marked` holds.
-    fn belongs_to(&self, is_marked: &impl Fn(&Path) -> bool) -> bool {
-        let environment = fs::read(format!("/proc/{}/environ", self.id)).unwrap_or_default();
-        let variables = environment.split(|byte| *byte == 0);
-        let mut folders = variables.filter_map(|each| {
-            each.strip_prefix(b"HOME=")
-                .or(each.strip_prefix(b"TMPDIR="))
-        });
-        folders.any(|folder| is_marked(Path::new(OsStr::from_bytes(folder))))
-            || fs::read_link(format!("/proc/{}/fd/{WORK_DESCRIPTOR}", self.id))
-                .is_ok_and(|work| is_marked(&work))
+        if self.group == self.id {
+            let _ = killpg(self.id, signal);
+        } else {
+            let _ = kill(self.id, signal);
+        }
     }
 }
 
-/// The members of `groups`, and all that descends from them or from those `known` already.
-fn family(groups: &[Pid], known: &[Process]) -> Vec<Process> {
-    let is_known = |process: &Process| {
-        known
-            .iter()
-            .any(|old| (old.id, old.started) == (process.id, process.started))
-    };
-    let (mut found, others): (Vec<_>, Vec<_>) =
-        Process::all().partition(|process| groups.contains(&process.group) || is_known(process));
-    let mut children: HashMap<Pid, Vec<Process>> = HashMap::new();
-    others
-        .into_iter()
-        .for_each(|process| children.entry(process.parent).or_default().push(process));
+/// Every process that can be read. Each holds a descriptor, so they are not to be collected.
+fn processes() -> impl Iterator<Item = Process> {
+    all_processes().into_iter().flatten().flatten()
+}
+
+/// The members of `groups`, those of `known` that still run, and all their descendants.
+fn process_tree(groups: &[Pid], known: &[Snapshot]) -> Vec<Snapshot> {
+    let mut tree = Vec::new();
+    let mut children: HashMap<Pid, Vec<Snapshot>> = HashMap::new();
+    for process in processes().filter_map(|process| Snapshot::of(&process)) {
+        let is_known = known.iter().any(|old| old.is_same_process(&process));
+        if is_known || groups.contains(&process.group) {
+            tree.push(process);
+        } else {
+            children.entry(process.parent).or_default().push(process);
+        }
+    }
     let mut next = 0;
-    while let Some(parent) = found.get(next).map(|process| process.id) {
-        found.extend(children.remove(&parent).unwrap_or_default());
+    while next < tree.len() {
+        if let Some(children) = children.remove(&tree[next].id) {
+            tree.extend(children);
+        }
         next += 1;
     }
-    found
+    tree
 }
 
-/// Ends `groups` with their descendants. With any `grace`, they first get SIGTERM and that long to clean up.
-pub fn end_groups(groups: &[Pid], grace: Duration) {
-    let (mut members, asked) = (family(groups, &[]), Instant::now());
-    // A member is signalled through its group, which a warm server may have left since for another case's.
-    let is_outside = |process: &&Process| !groups.contains(&process.group);
+/// Ends `groups` with their descendants. Unless `grace` is zero, they first get SIGTERM and that
+/// long to clean up.
+///
+/// A member of `groups` is signalled only through its group and never by its id, because a warm
+/// server may have moved to another case's group since it was listed.
+pub(super) fn end_groups(groups: &[Pid], grace: Duration) {
+    let mut tree = process_tree(groups, &[]);
     if !grace.is_zero() {
-        groups
-            .iter()
-            .for_each(|group| _ = killpg(*group, Signal::SIGTERM));
-        // One that leads a group passes for all of it.
-        let has_leader = |process: &&Process| {
-            members
-                .iter()
-                .any(|other| other.id == process.group && other.id != process.id)
-        };
-        let leaders = members
-            .iter()
-            .filter(is_outside)
-            .filter(|process| !has_leader(process));
-        leaders.for_each(|process| process.signal(Signal::SIGTERM));
-        while asked.elapsed() < grace && members.iter().any(Process::is_running) {
+        let deadline = Instant::now() + grace;
+        ask_to_terminate(groups, &tree);
+        while Instant::now() < deadline && tree.iter().any(Snapshot::is_running) {
             std::thread::sleep(Duration::from_millis(10));
         }
-        members = family(groups, &members);
+        tree = process_tree(groups, &tree);
     }
-    members
-        .iter()
-        .filter(is_outside)
-        .for_each(|process| process.signal(Signal::SIGKILL));
-    groups
-        .iter()
-        .for_each(|group| _ = killpg(*group, Signal::SIGKILL));
+    for process in &tree {
+        if !groups.contains(&process.group) {
+            process.signal(Signal::SIGKILL);
+        }
+    }
+    signal_groups(groups, Signal::SIGKILL);
 }
 
-/// Kills what was started in the scratch folders for which `is_marked` holds, however it has detached itself.
-pub fn end_strays(is_marked: impl Fn(&Path) -> bool) {
-    let Some(this) = Process::read(Pid::this()) else {
+/// Sends SIGTERM once to each process in `tree`.
+fn ask_to_terminate(groups: &[Pid], tree: &[Snapshot]) {
+    signal_groups(groups, Signal::SIGTERM);
+    for process in tree {
+        let is_signalled_with_its_leader =
+            process.group != process.id && tree.iter().any(|other| other.id == process.group);
+        if !groups.contains(&process.group) && !is_signalled_with_its_leader {
+            process.signal(Signal::SIGTERM);
+        }
+    }
+}
+
+fn signal_groups(groups: &[Pid], signal: Signal) {
+    for group in groups {
+        let _ = killpg(*group, signal);
+    }
+}
+
+/// Kills what was started in the folders for which `is_scratch` holds, however it has detached itself.
+pub fn end_strays(is_scratch: impl Fn(&Path) -> bool) {
+    let Some(samebits) = Snapshot::of_id(Pid::this()) else {
         return;
     };
     for _ in 0..MOST_ROUNDS {
-        let younger = Process::all()
-            .filter(|process| process.started >= this.started && process.id != this.id);
-        let strays: Vec<Process> = younger
-            .filter(|process| process.belongs_to(&is_marked))
-            .collect();
+        let strays = find_strays(&samebits, &is_scratch);
         if strays.is_empty() {
             return;
         }
-        strays
-            .iter()
-            .for_each(|process| process.signal(Signal::SIGKILL));
+        for stray in strays {
+            stray.signal(Signal::SIGKILL);
+        }
         std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+fn find_strays(samebits: &Snapshot, is_scratch: &impl Fn(&Path) -> bool) -> Vec<Snapshot> {
+    let mut strays = Vec::new();
+    for process in processes() {
+        // The age comes first, as it spares reading the environment of most processes.
+        if let Some(snapshot) = Snapshot::of(&process)
+            && snapshot.start_time >= samebits.start_time
+            && snapshot.id != samebits.id
+            && was_started_in(&process, is_scratch)
+        {
+            strays.push(snapshot);
+        }
+    }
+    strays
+}
+
+/// Whether its `HOME`, its `TMPDIR` or its work descriptor is a folder for which `is_scratch` holds.
+fn was_started_in(process: &Process, is_scratch: &impl Fn(&Path) -> bool) -> bool {
+    let environment = process.environ().unwrap_or_default();
+    for name in ["HOME", "TMPDIR"] {
+        if let Some(folder) = environment.get(OsStr::new(name))
+            && is_scratch(Path::new(folder))
+        {
+            return true;
+        }
+    }
+    let work = process.fd_from_fd(WORK_DESCRIPTOR.cast_signed());
+    work.is_ok_and(|work| matches!(work.target, FDTarget::Path(folder) if is_scratch(&folder)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    #[test]
+    fn a_stray_is_known_by_its_home_its_temporary_folder_or_its_work_descriptor() {
+        let folder = tempfile::tempdir().unwrap();
+        let scratch = folder.path().canonicalize().unwrap();
+        let this = Snapshot::of_id(Pid::this()).unwrap();
+        for (variable, setup, is_stray) in [
+            ("HOME", ":", true),
+            ("TMPDIR", ":", true),
+            ("OTHER", "exec 200<\"$OTHER\"", true),
+            ("OTHER", ":", false),
+        ] {
+            let mut child = Command::new("bash")
+                .args(["-c", &format!("{setup}; echo; read line")])
+                .env(variable, &scratch)
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .spawn()
+                .unwrap();
+            child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+            let strays = find_strays(&this, &|path| path == scratch);
+            child.wait().unwrap();
+            let id = Pid::from_raw(child.id().cast_signed());
+            let is_found = strays.iter().any(|stray| stray.id == id);
+            assert_eq!(is_found, is_stray, "{variable}, {setup}");
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Whole files in gzip, whose checksum also tells a damaged one.
+//! Packs and reads whole files in gzip, whose checksum also detects damage.
 
 use std::io::Write;
 use std::path::Path;

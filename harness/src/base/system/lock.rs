@@ -24,21 +24,23 @@ pub enum Mode {
 pub struct Lock(File);
 
 impl Lock {
-    /// Takes the lock, saying so if it has to wait for `what`.
+    /// Waits for the lock, and reports the wait. `what` names the thing that the lock guards.
     pub fn acquire(path: &Path, mode: Mode, what: &str) -> Result<Self> {
         let mut announced = false;
         loop {
             if let Some(lock) = Self::try_acquire(path, mode)? {
                 return Ok(lock);
             }
-            if !std::mem::replace(&mut announced, true) {
+            if !announced {
                 progress::report(progress::Event::WaitingForLock { what });
+                announced = true;
             }
             stop_if_interrupted()?;
             std::thread::sleep(Duration::from_millis(100));
         }
     }
 
+    /// `None` if another holder is in the way.
     pub fn try_acquire(path: &Path, mode: Mode) -> Result<Option<Self>> {
         let failed = || format!("cannot lock {}", path.display());
         let file = File::options()
@@ -54,6 +56,7 @@ impl Lock {
         }
     }
 
+    /// Turns an exclusive lock into a shared one.
     pub fn share(&self) -> Result<()> {
         self.set(Mode::Shared).context("cannot share a lock")
     }
@@ -70,7 +73,8 @@ impl Lock {
             l_len: 0,
             l_pid: 0,
         };
-        fcntl(&self.0, FcntlArg::F_OFD_SETLK(&whole_file)).map(drop)
+        fcntl(&self.0, FcntlArg::F_OFD_SETLK(&whole_file))?;
+        Ok(())
     }
 }
 

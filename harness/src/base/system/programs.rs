@@ -8,28 +8,23 @@ use anyhow::{Context, Result};
 pub const TRACE_LIBRARIES: &str = "LD_TRACE_LOADED_OBJECTS";
 
 pub fn find(program: &str) -> Option<PathBuf> {
-    let statically_linked = || {
-        which::which(format!("{program}-static"))
-            .ok()
-            .filter(|_| program.starts_with("qemu-"))
-    };
-    which::which(program)
-        .ok()
-        .or_else(statically_linked)
-        .and_then(|path| std::path::absolute(path).ok())
+    let mut found = which::which(program);
+    // Statically linked builds of QEMU have a suffix.
+    if found.is_err() && program.starts_with("qemu-") {
+        found = which::which(format!("{program}-static"));
+    }
+    std::path::absolute(found.ok()?).ok()
 }
 
 pub fn require(program: &str) -> Result<PathBuf> {
     find(program).with_context(|| format!("`{program}` was not found on PATH"))
 }
 
+/// The error message for a `program` that [`find`] did not find. It may be a name or a path.
 pub fn absence_of(program: &str) -> String {
-    format!(
-        "`{program}` {}",
-        if program.contains('/') {
-            "is not an executable file"
-        } else {
-            "was not found on PATH"
-        }
-    )
+    if program.contains('/') {
+        format!("`{program}` is not an executable file")
+    } else {
+        format!("`{program}` was not found on PATH")
+    }
 }

@@ -1,4 +1,5 @@
-//! A helper process that ends samebits's children and removes its scratch folders if samebits itself is killed.
+//! A second process that ends samebits's children and removes its scratch folders if samebits
+//! itself is killed.
 //!
 //! It reads what to watch from a pipe. The pipe closes however samebits dies, even by SIGKILL.
 
@@ -12,68 +13,99 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 
-use super::descendants::{end_groups, end_strays};
+use super::descendants::{GRACE, end_groups, end_strays};
 use super::files::remove_tree;
-use super::process::GRACE;
 
+/// samebits is the reaper when it is started under this name.
 const NAME: &str = "samebits-reaper";
 
-static PIPE: LazyLock<Option<Mutex<ChildStdin>>> = LazyLock::new(|| {
-    let mut reaper = Command::new(std::env::current_exe().ok()?);
-    reaper
-        .arg0(NAME)
-        .process_group(0)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    reaper.spawn().ok()?.stdin.map(Mutex::new)
-});
+/// `None` if the reaper could not be started; samebits then works without one.
+static PIPE: LazyLock<Option<Mutex<ChildStdin>>> = LazyLock::new(|| start().map(Mutex::new));
 
-#[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Charge {
-    Group(i32),
-    /// With whatever was started in it.
-    Scratch(PathBuf),
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(super) enum Resource {
+    ProcessGroup(i32),
+    /// The folder, and every process that was started in it.
+    ScratchFolder(PathBuf),
 }
 
-/// While this lives, its charge goes with samebits.
-pub struct Watch(Charge);
+/// One line on the pipe.
+#[derive(Serialize, Deserialize)]
+enum Request {
+    Watch(Resource),
+    Release(Resource),
+}
 
-pub fn watch(charge: Charge) -> Watch {
-    send(true, &charge);
-    Watch(charge)
+/// If samebits dies before this is dropped, the reaper cleans up the resource.
+pub(super) struct Watch(Resource);
+
+impl Watch {
+    pub(super) fn new(resource: Resource) -> Self {
+        send(&Request::Watch(resource.clone()));
+        Self(resource)
+    }
 }
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        send(false, &self.0);
+        send(&Request::Release(self.0.clone()));
     }
 }
 
-fn send(is_watched: bool, charge: &Charge) {
-    if let (Some(pipe), Ok(line)) = (PIPE.as_ref(), serde_json::to_string(&(is_watched, charge))) {
-        let _ = pipe
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .write_all((line + "\n").as_bytes());
+fn start() -> Option<ChildStdin> {
+    let reaper = Command::new(std::env::current_exe().ok()?)
+        .arg0(NAME)
+        .process_group(0)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn();
+    reaper.ok()?.stdin
+}
+
+fn send(request: &Request) {
+    if let Some(pipe) = PIPE.as_ref()
+        && let Ok(line) = serde_json::to_string(request)
+    {
+        let mut pipe = pipe.lock().unwrap_or_else(PoisonError::into_inner);
+        let _ = pipe.write_all((line + "\n").as_bytes());
     }
 }
 
+/// Does the reaper's job, if this process was started as the reaper.
 pub fn run_if_invoked() -> Option<ExitCode> {
-    std::env::args_os().next().filter(|name| name == NAME)?;
-    let mut charges = HashSet::new();
-    for line in std::io::stdin().lock().lines().map_while(Result::ok) {
-        match serde_json::from_str::<(bool, Charge)>(&line) {
-            Ok((true, charge)) => charges.insert(charge),
-            Ok((false, charge)) => charges.remove(&charge),
-            Err(_) => false,
-        };
+    if std::env::args_os().next()? != NAME {
+        return None;
     }
-    let (mut groups, mut folders) = (Vec::new(), Vec::new());
-    for charge in charges {
-        match charge {
-            Charge::Group(group) => groups.extend((group > 1).then(|| Pid::from_raw(group))),
-            Charge::Scratch(folder) => folders.push(folder),
+    clean_up(still_watched_at_end(std::io::stdin().lock()));
+    Some(ExitCode::SUCCESS)
+}
+
+fn still_watched_at_end(pipe: impl BufRead) -> HashSet<Resource> {
+    let mut watched = HashSet::new();
+    for line in pipe.lines().map_while(Result::ok) {
+        match serde_json::from_str(&line) {
+            Ok(Request::Watch(resource)) => {
+                watched.insert(resource);
+            }
+            Ok(Request::Release(resource)) => {
+                watched.remove(&resource);
+            }
+            Err(_) => {}
+        }
+    }
+    watched
+}
+
+fn clean_up(resources: HashSet<Resource>) {
+    let mut groups = Vec::new();
+    let mut folders = Vec::new();
+    for resource in resources {
+        match resource {
+            // To `killpg`, 0 means the caller's own group and 1 means every process.
+            Resource::ProcessGroup(..=1) => {}
+            Resource::ProcessGroup(group) => groups.push(Pid::from_raw(group)),
+            Resource::ScratchFolder(folder) => folders.push(folder),
         }
     }
     if !groups.is_empty() {
@@ -83,5 +115,4 @@ pub fn run_if_invoked() -> Option<ExitCode> {
         end_strays(|path| path.starts_with(&folder));
         let _ = remove_tree(&folder);
     }
-    Some(ExitCode::SUCCESS)
 }

@@ -1,15 +1,34 @@
-//! Writes to this process's standard error.
+//! Prints text so that neither a closed pipe nor a CI runner reacts to it.
 
 use std::borrow::Cow;
 use std::io::Write;
 
-/// Like `eprintln!`, which would panic on a closed pipe.
+/// Like `eprintln!`, but without its panic on a closed pipe.
 pub fn write_error_line(text: &str) {
     let line = format!("{}\n", without_runner_commands(text));
     let _ = anstream::stderr().write_all(line.as_bytes());
 }
 
-/// A CI runner obeys a line that starts with `::`, and `##[` anywhere, whoever printed them.
+/// Puts a backslash into whatever a CI runner would obey as a command, whoever printed it: `::` at
+/// the start of a line, even after spaces and colours, and `##[` anywhere.
 pub fn without_runner_commands(text: &str) -> Cow<'_, str> {
-    pattern!(r"(?m)^((?:[^\S\n]|\x1b\[[0-9;]*m)*)(::)|(##)(\[)").replace_all(text, r"$1$3\$2$4")
+    let command = pattern!(r"(?m)^((?:[^\S\n]|\x1b\[[0-9;]*m)*)(::)|(##)(\[)");
+    command.replace_all(text, r"$1$3\$2$4")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_a_runner_would_obey_is_escaped() {
+        for (text, expected) in [
+            ("a\n  ::error::b", "a\n  \\::error::b"),
+            ("\x1b[1m::stop", "\x1b[1m\\::stop"),
+            ("a ##[group]", "a ##\\[group]"),
+            ("mlir::Value", "mlir::Value"),
+        ] {
+            assert_eq!(without_runner_commands(text), expected);
+        }
+    }
 }

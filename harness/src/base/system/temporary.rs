@@ -1,14 +1,15 @@
-//! A temporary folder that goes however samebits ends.
+//! A temporary folder that is removed however samebits ends.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use super::files::remove_tree;
-use super::reaper::{self, Charge, Watch};
+use super::reaper::{Resource, Watch};
 
 pub struct Temporary {
     path: PathBuf,
+    /// The reaper removes the folder if samebits is killed before `drop` can.
     _watch: Watch,
 }
 
@@ -20,7 +21,7 @@ impl Temporary {
             .keep()
             .canonicalize()?;
         Ok(Self {
-            _watch: reaper::watch(Charge::Scratch(path.clone())),
+            _watch: Watch::new(Resource::ScratchFolder(path.clone())),
             path,
         })
     }

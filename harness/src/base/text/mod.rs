@@ -1,14 +1,18 @@
-//! Wording and escaping for text that people read.
+//! Small tools for text that people read: counting, listing, suggesting, quoting and escaping.
 
 pub mod saved;
 
 use std::borrow::Cow;
 
+pub const BYTE_ORDER_MARK: char = '\u{feff}';
+
 /// `1 case`, `2 cases`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let ending = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{ending}")
 }
 
+/// `a, b, c`.
 pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     let items: Vec<T> = items.into_iter().collect();
     items.iter().map(T::as_ref).collect::<Vec<_>>().join(", ")
@@ -17,17 +21,12 @@ pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
 /// The candidate that `word` is most likely a misspelling of.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
+    let distance_to =
+        |candidate: &str| strsim::damerau_levenshtein(&word, &candidate.to_lowercase());
     candidates
         .into_iter()
-        .map(|candidate| {
-            (
-                strsim::damerau_levenshtein(&word, &candidate.to_lowercase()),
-                candidate,
-            )
-        })
-        .filter(|(distance, candidate)| *distance <= (candidate.len() / 3).max(1))
-        .min_by_key(|(distance, _)| *distance)
-        .map(|(_, candidate)| candidate)
+        .filter(|candidate| distance_to(candidate) <= (candidate.len() / 3).max(1))
+        .min_by_key(|candidate| distance_to(candidate))
 }
 
 /// Advice for a `word` that is none of the `candidates`.
@@ -40,7 +39,7 @@ pub fn suggest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str> + C
 
 /// Whether it can name a target, a tool or a pipeline, and so be part of ids and paths.
 pub fn is_name(text: &str) -> bool {
-    // Counting in the pattern would make it the slowest part of starting up.
+    // With `{1,100}` in it, compiling the pattern would be the slowest part of starting up.
     pattern!(r"^\w[\w.+-]*$").is_match(text) && text.chars().count() <= 100
 }
 
@@ -61,6 +60,7 @@ pub fn is_shell_safe(word: &str) -> bool {
             .all(|c| c.is_ascii_alphanumeric() || "_-+=./:,@%".contains(c))
 }
 
+/// `words` as a shell command.
 pub fn command_line<T: AsRef<str>>(words: impl IntoIterator<Item = T>) -> String {
     let words: Vec<T> = words.into_iter().collect();
     words
@@ -70,13 +70,12 @@ pub fn command_line<T: AsRef<str>>(words: impl IntoIterator<Item = T>) -> String
         .join(" ")
 }
 
-/// One line that cannot move the cursor, recolour a terminal or reverse its neighbours.
+/// `text` as one line that cannot move the cursor, recolour a terminal or reverse the text around it.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
-        if c.is_control()
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
-        {
+        let sets_direction = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if c.is_control() || sets_direction || c == BYTE_ORDER_MARK {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);
@@ -85,14 +84,15 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
+/// The first `most` characters of `text`, with an ellipsis if there were more.
 pub fn shorten(text: &str, most: usize) -> String {
-    match (text.len() > most)
-        .then(|| text.char_indices().nth(most))
-        .flatten()
+    // Most texts are short, and the length in bytes shows that without counting characters.
+    if text.len() > most
+        && let Some((end, _)) = text.char_indices().nth(most)
     {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
+        return format!("{}…", &text[..end]);
     }
+    text.to_owned()
 }
 
 /// Output with a NUL byte is binary; text with a stray Latin-1 byte is still text.
@@ -119,6 +119,18 @@ mod tests {
     #[test]
     fn control_characters_are_spelled_out() {
         assert_eq!(printable("a\x1b[2J\r\né"), r"a\u{1b}[2J\r\né");
+    }
+
+    #[test]
+    fn shortening_counts_characters() {
+        for (text, expected) in [
+            ("abc", "abc"),
+            ("ééé", "ééé"),
+            ("abcd", "abc…"),
+            ("éééé", "ééé…"),
+        ] {
+            assert_eq!(shorten(text, 3), expected);
+        }
     }
 
     #[test]

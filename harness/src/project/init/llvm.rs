@@ -1,69 +1,166 @@
-//! Which LLVM a project wants, and whether it pins one of its own.
+//! Works out which LLVM a project wants, and whether it pins one of its own.
 
 use std::process::Command;
 
-use super::files::Files;
+use super::files::{CMAKE_CACHE, Files};
+use super::outline::Outline;
+use crate::analysis::diagnose::catalog::DEBIAN_12_LLVM;
 use crate::base::system::process::ask;
 
-/// The file that shows it, if the project builds against one commit of LLVM.
-pub fn pin(files: &Files) -> Option<String> {
-    let hash_file = pattern!(r"(?i)(^|/)llvm[-_.]?(hash|commit|revision|sha)(\.txt)?$");
-    let fetch = pattern!(
-        r"(?m)^[^#\n]*\b(url *=|GIT_REPOSITORY|URL|clone|fetch|wget|curl)\s.*/llvm(-project\b|(\.git)?\s*$)"
-    );
-    let mut scripts = files.texts(pattern!(
-        r"(^\.gitmodules|CMakeLists\.txt|\.cmake|\.sh|Dockerfile|\.ya?ml)$"
-    ));
-    let by_name = files.names.iter().find(|file| hash_file.is_match(file));
-    by_name
-        .or_else(|| {
-            scripts
-                .find(|(_, text)| fetch.is_match(text))
-                .map(|(file, _)| file)
-        })
-        .cloned()
+/// LLVM's static libraries are linked against these, and Debian does not make them depend on them.
+const LINKED_BY_LLVM: [&str; 2] = ["zlib1g-dev", "libzstd-dev"];
+
+struct WantedVersion<'a> {
+    major: u32,
+    /// A file, or `find_package`.
+    named_by: &'a str,
 }
 
-/// The major version, and the file that names it. A configured build counts most, and prose least.
-pub fn version(files: &Files) -> Option<(u32, String)> {
-    let named = pattern!(
+/// The file that shows it, if the project builds against one commit of LLVM.
+pub fn pinned_by(files: &Files) -> Option<String> {
+    let hash_file = pattern!(r"(?i)(^|/)llvm[-_.]?(hash|commit|revision|sha)(\.txt)?$");
+    if let Some(file) = files.names_matching(hash_file).next() {
+        return Some(file.to_owned());
+    }
+    let script = pattern!(r"(^\.gitmodules|CMakeLists\.txt|\.cmake|\.sh|Dockerfile|\.ya?ml)$");
+    let fetches_llvm = pattern!(
+        r"(?m)^[^#\n]*\b(url *=|GIT_REPOSITORY|URL|clone|fetch|wget|curl)\s.*/llvm(-project\b|(\.git)?\s*$)"
+    );
+    let (file, _) = files
+        .texts(script)
+        .find(|(_, text)| fetches_llvm.is_match(text))?;
+    Some(file.to_owned())
+}
+
+/// The packages that give the project its LLVM. Empty if it uses none.
+pub fn packages(files: &Files, outline: &Outline, warnings: &mut Vec<String>) -> Vec<String> {
+    let family = if outline.depends_on("MLIR") {
+        "libmlir"
+    } else if outline.depends_on("LLVM") || outline.depends_on("Clang") {
+        "llvm"
+    } else {
+        return Vec::new();
+    };
+    let wanted = version_in_find_package(outline).or_else(|| version_in_files(files));
+    let aim = wanted
+        .as_ref()
+        .map_or(DEBIAN_12_LLVM, |wanted| wanted.major);
+    let version = nearest(aim, on_offer(family));
+    match wanted {
+        None => warnings.push(format!(
+            "the project does not say which LLVM it needs, so the configuration has {version}"
+        )),
+        Some(WantedVersion { major, named_by }) if major != version => warnings.push(format!(
+            "{named_by} names LLVM {major}, and apt's nearest is {version}. `llvm:` names one of your own"
+        )),
+        Some(_) => {}
+    }
+
+    let mut packages = vec![format!("{family}-{version}-dev")];
+    if outline.depends_on("Clang") {
+        packages.push(format!("libclang-{version}-dev"));
+        packages.push(format!("clang-{version}"));
+    }
+    packages.extend(LINKED_BY_LLVM.map(str::to_owned));
+    packages
+}
+
+/// Of two versions that are equally near, the newer. With none `offered`, `aim` itself.
+fn nearest(aim: u32, offered: Vec<u32>) -> u32 {
+    offered
+        .into_iter()
+        .min_by_key(|version| (version.abs_diff(aim), *version < aim))
+        .unwrap_or(aim)
+}
+
+fn version_in_find_package(outline: &Outline) -> Option<WantedVersion<'static>> {
+    let major = outline
+        .dependencies
+        .iter()
+        .filter(|dependency| dependency.name == "MLIR" || dependency.name == "LLVM")
+        .find_map(|dependency| dependency.major_version)?;
+    Some(WantedVersion {
+        major,
+        named_by: "find_package",
+    })
+}
+
+/// A configured build is the best evidence, then scripts, and then prose.
+fn version_in_files(files: &Files) -> Option<WantedVersion<'_>> {
+    let caches = pattern!(r"CMakeCache\.txt$");
+    let scripts = pattern!(r"(CMake\w+\.(txt|json)|\.cmake|\.ya?ml|Dockerfile|\.sh)$");
+    let prose = pattern!(r"(?i)^readme");
+    for names in [caches, scripts, prose] {
+        for (file, text) in files.texts(names) {
+            if let Some(major) = version_in(file, &text) {
+                return Some(WantedVersion {
+                    major,
+                    named_by: file,
+                });
+            }
+        }
+    }
+    None
+}
+
+fn version_in(file: &str, text: &str) -> Option<u32> {
+    let version = pattern!(
         r"(?i)\b(?:lib)?(?:llvm|mlir)(?:org-|[- ]|_(?:major_)?version(?:_major)?\W{1,4})([1-9]\d)\b"
     );
-    let scripts = pattern!(r"(CMake\w+\.(txt|json)|\.cmake|\.ya?ml|Dockerfile|\.sh)$");
-    let kinds = [
-        pattern!(r"CMakeCache\.txt$"),
-        scripts,
-        pattern!(r"(?i)^readme"),
-    ];
-    kinds
-        .into_iter()
-        .flat_map(|kind| files.texts(kind))
-        .find_map(|(file, text)| {
-            // A cache also lists whatever else CMake came across.
-            let is_telling = |line: &&str| {
-                !file.ends_with("CMakeCache.txt") || pattern!("^(LLVM|MLIR)_DIR:").is_match(line)
-            };
-            let version = text
-                .lines()
-                .filter(is_telling)
-                .find_map(|line| named.captures(line))?[1]
-                .parse()
-                .ok()?;
-            Some((version, file.clone()))
-        })
+    // A cache also lists whatever else CMake came across, so only the LLVM that it chose counts.
+    let is_cache = file.ends_with(CMAKE_CACHE);
+    let found = text
+        .lines()
+        .filter(|line| !is_cache || line.starts_with("LLVM_DIR:") || line.starts_with("MLIR_DIR:"))
+        .find_map(|line| version.captures(line))?;
+    found[1].parse().ok()
 }
 
 /// The versions of `family` (`libmlir` or `llvm`) that apt knows of. Empty if it has no lists.
-pub fn on_offer(family: &str) -> Vec<u32> {
-    let names = ask(Command::new("apt-cache").args(["pkgnames", family]))
-        .map(|answer| answer.text)
-        .unwrap_or_default();
+fn on_offer(family: &str) -> Vec<u32> {
+    let Ok(answer) = ask(Command::new("apt-cache").args(["pkgnames", family])) else {
+        return Vec::new();
+    };
+    let prefix = format!("{family}-");
     let version = |name: &str| {
-        name.strip_prefix(family)?
-            .strip_prefix('-')?
+        name.strip_prefix(&prefix)?
             .strip_suffix("-dev")?
             .parse()
             .ok()
     };
-    names.lines().filter_map(version).collect()
+    answer.text.lines().filter_map(version).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_nearest_version_is_the_newer_of_two() {
+        for (aim, offered, expected) in [
+            (16, vec![15, 16, 19], 16),
+            (17, vec![15, 19], 19),
+            (17, vec![16, 19], 16),
+            (21, vec![], 21),
+        ] {
+            assert_eq!(nearest(aim, offered), expected);
+        }
+    }
+
+    #[test]
+    fn a_version_is_read_from_scripts_and_prose_and_from_the_choice_in_a_cache() {
+        for (file, text, expected) in [
+            ("ci.yml", "apt install libmlir-18-dev", Some(18)),
+            ("build.sh", "git checkout llvmorg-17.0.6", Some(17)),
+            ("README.md", "Needs LLVM 20.", Some(20)),
+            ("README.md", "Needs LLVM.", None),
+            (
+                "b/CMakeCache.txt",
+                "AR:FILEPATH=/usr/lib/llvm-14/bin/ar\nLLVM_DIR:PATH=/usr/lib/llvm-16",
+                Some(16),
+            ),
+        ] {
+            assert_eq!(version_in(file, text), expected, "{text}");
+        }
+    }
 }

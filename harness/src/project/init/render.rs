@@ -1,8 +1,11 @@
-//! A proposal as the files that `init` writes.
+//! Turns a proposal into the text of the files that `init` writes.
 
 use std::collections::HashSet;
 
-use super::{Proposal, System};
+use super::Proposal;
+use super::cases::{Pipeline, Suite, SuiteKind};
+use super::outline::BuildSystem;
+use super::tools::{Folder, Tools};
 use crate::base::text::{list, printable};
 
 const OWN_LLVM: &str = r#"# Name an installation for each target, and take Debian's LLVM out of `packages`:
@@ -20,113 +23,148 @@ build:
   script: 'cp -a . "$BUILD_DIR" && make -C "$BUILD_DIR" -B -j"$JOBS" CC="$CC" CXX="$CXX"'
 "#;
 
-/// JSON's strings are YAML's too, whatever a project's files are called.
-fn scalar(text: &str) -> String {
-    let is_word = pattern!("(?i)^(y|n|yes|no|on|off|true|false|null)$").is_match(text);
-    let is_plain = pattern!(r"^[A-Za-z][\w.+/-]*$").is_match(text) && !is_word;
-    if is_plain {
-        text.to_owned()
-    } else {
-        serde_json::Value::from(text).to_string()
-    }
-}
-
-fn sequence<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
-    format!(
-        "[{}]",
-        list(items.into_iter().map(|item| scalar(item.as_ref())))
-    )
-}
+const GOLDEN: &str = "
+# To pin the pipelines' outputs, add this and run `samebits bless`:
+# golden: golden
+";
+/// The name of the pipeline that runs every pass. No suite may have it too.
+const PASS_PIPELINE: &str = "pass";
 
 pub fn configuration(proposal: &Proposal) -> String {
-    let is_rust = matches!(proposal.system, System::Cargo { .. });
-    let clang = if is_rust {
-        ""
-    } else {
-        " x86_64-clang finds order bugs without an emulator."
-    };
-    let mut text = format!(
-        "version: 1\n\n# The first is the reference.{clang}\ntargets: [x86_64, aarch64, s390x]\n"
-    );
+    let mut text = String::from("version: 1\n");
+    text += &targets(&proposal.build_system);
     if !proposal.packages.is_empty() {
-        text += &format!(
-            "\n# Debian packages for each target. The host is left as it is.\npackages: {}\n",
-            sequence(&proposal.packages)
-        );
+        text += "\n# Debian packages for each target. The host is left as it is.\n";
+        text += &format!("packages: {}\n", sequence(&proposal.packages));
     }
-    if let Some(file) = &proposal.pin {
+    if let Some(file) = &proposal.llvm_pinned_by {
         text += &format!("\n# {} pins an LLVM.\n{OWN_LLVM}", printable(file));
     }
-    match &proposal.system {
-        System::Cmake { source, options } => {
-            let args = sequence(options.iter().map(|option| format!("-D{option}=ON")));
-            text += &format!(
-                "\nbuild:\n  cmake: {{ source: {}, args: {args} }}\n",
-                if source.is_empty() { "." } else { source }
-            );
+    text += &build(&proposal.build_system);
+    text += &tools(&proposal.tools);
+    if let Some(pipeline) = &proposal.pipeline {
+        text += &pipelines(pipeline, &proposal.tools);
+    }
+    if !proposal.suites.is_empty() {
+        text += &suites(&proposal.suites);
+    }
+    text + GOLDEN
+}
+
+fn targets(build_system: &BuildSystem) -> String {
+    let mut text = String::from("\n# The first is the reference.");
+    if !build_system.is_cargo() {
+        text += " x86_64-clang finds order bugs without an emulator.";
+    }
+    text + "\ntargets: [x86_64, aarch64, s390x]\n"
+}
+
+fn build(build_system: &BuildSystem) -> String {
+    match build_system {
+        BuildSystem::Cmake {
+            source,
+            test_options,
+        } => {
+            let source = if source.is_empty() { "." } else { source };
+            let args = sequence(test_options.iter().map(|option| format!("-D{option}=ON")));
+            format!("\nbuild:\n  cmake: {{ source: {source}, args: {args} }}\n")
         }
-        System::Cargo {
+        BuildSystem::Cargo {
             uses_cross,
             packages,
         } => {
-            text += &format!(
-                "\nbuild:\n  {}:\n    profile: release\n",
-                if *uses_cross { "cross" } else { "cargo" }
-            );
-            text.extend(
-                (!packages.is_empty()).then(|| format!("    packages: {}\n", sequence(packages))),
-            );
-            text += RUST_TOOLCHAIN;
+            let builder = if *uses_cross { "cross" } else { "cargo" };
+            let mut text = format!("\nbuild:\n  {builder}:\n    profile: release\n");
+            if !packages.is_empty() {
+                text += &format!("    packages: {}\n", sequence(packages));
+            }
+            text + RUST_TOOLCHAIN
         }
-        System::Make => text += MAKE,
+        BuildSystem::Make => MAKE.to_owned(),
     }
-    text += "\n# The programs under test. Each start of one runs on the target, and its output is compared.\ntools:\n";
-    for (name, tool) in &proposal.tools {
-        text += &format!(
-            "  {}{}: {}\n",
-            if tool.is_optional { "# " } else { "" },
-            scalar(name),
-            scalar(&tool.path)
-        );
+}
+
+fn tools(tools: &Tools) -> String {
+    let mut text = String::from(
+        "\n# The programs under test. Each start of one runs on the target, and its output is compared.\ntools:\n",
+    );
+    for (name, tool) in tools {
+        let comment = if tool.is_optional { "# " } else { "" };
+        let folder = match tool.folder {
+            Folder::AnywhereInBuild => "{build}/**",
+            Folder::BuildBin => "{build}/bin",
+            Folder::LlvmBin => "{llvm}/bin",
+        };
+        let path = scalar(&format!("{folder}/{name}"));
+        text += &format!("  {comment}{}: {path}\n", scalar(name));
     }
-    if let Some(every) = &proposal.passes {
-        text += "\n# The tool is asked for its passes, and each that matches runs on every file.\npipelines:\n  pass:\n";
-        let (run, passes) = (
-            scalar(&format!("{} {{input}} --{{pass}}", every.tool)),
-            sequence([&every.pattern]),
-        );
-        text += &format!(
-            "    run: {run}\n    passes: {passes}\n    corpus: {}\n",
-            sequence(&every.corpus)
-        );
+    text
+}
+
+fn pipelines(pipeline: &Pipeline, tools: &Tools) -> String {
+    match pipeline {
+        Pipeline::EveryPass {
+            tool,
+            passes,
+            corpus,
+        } => {
+            let run = scalar(&format!("{tool} {{input}} --{{pass}}"));
+            let passes = sequence([passes]);
+            let corpus = sequence(corpus);
+            format!(
+                "
+# The tool is asked for its passes, and each that matches runs on every file.
+pipelines:
+  {PASS_PIPELINE}:
+    run: {run}
+    passes: {passes}
+    corpus: {corpus}
+"
+            )
+        }
+        Pipeline::Guessed { inputs } => {
+            let Some((tool, _)) = tools.iter().find(|(_, tool)| !tool.is_optional) else {
+                return String::new();
+            };
+            let run = scalar(&format!("{tool} {{input}}"));
+            let corpus = sequence([inputs]);
+            format!(
+                "
+# Each runs on every file of its corpus.
+pipelines:
+  compile: {{ run: {run}, corpus: {corpus} }}
+"
+            )
+        }
     }
-    if let Some((inputs, (tool, _))) = proposal
-        .inputs
-        .as_ref()
-        .zip(proposal.tools.iter().find(|(_, tool)| !tool.is_optional))
-    {
-        let (run, corpus) = (scalar(&format!("{tool} {{input}}")), sequence([inputs]));
-        text += &format!(
-            "\n# Each runs on every file of its corpus.\npipelines:\n  compile: {{ run: {run}, corpus: {corpus} }}\n"
-        );
-    }
-    if !proposal.suites.is_empty() {
-        text += "\nsuites:\n";
-    }
-    let mut names = HashSet::from(["pass".to_owned()]);
-    for (key, folder) in &proposal.suites {
-        let last = pattern!(r"[A-Za-z]\w{0,40}")
-            .find_iter(folder.trim_start_matches("{build}"))
-            .last();
-        let last = last.map_or("lit", |word| word.as_str());
-        let mut candidates =
-            std::iter::once(last.to_owned()).chain((2..).map(|number| format!("{last}-{number}")));
-        let name = candidates
-            .find(|name| names.insert(name.clone()))
-            .unwrap_or_default();
+}
+
+fn suites(suites: &[Suite]) -> String {
+    let mut text = String::from("\nsuites:\n");
+    let mut taken = HashSet::from([PASS_PIPELINE.to_owned()]);
+    for Suite { kind, folder } in suites {
+        let name = suite_name(folder, &taken);
+        let key = match kind {
+            SuiteKind::Lit => "lit",
+            SuiteKind::RunLines => "path",
+        };
         text += &format!("  {}: {{ {key}: {} }}\n", scalar(&name), scalar(folder));
+        taken.insert(name);
     }
-    text + "\n# To pin the pipelines' outputs, add this and run `samebits bless`:\n# golden: golden\n"
+    text
+}
+
+/// The last word of `folder`, with a number if that name is `taken`.
+fn suite_name(folder: &str, taken: &HashSet<String>) -> String {
+    let words = pattern!(r"[A-Za-z]\w{0,40}").find_iter(folder.trim_start_matches("{build}"));
+    let word = words.last().map_or("lit", |word| word.as_str());
+    let mut name = word.to_owned();
+    let mut number = 1;
+    while taken.contains(&name) {
+        number += 1;
+        name = format!("{word}-{number}");
+    }
+    name
 }
 
 /// `config` is the configuration's path in the user's repository.
@@ -147,4 +185,44 @@ jobs:
         scalar(branch),
         scalar(config)
     )
+}
+
+/// `text` as a YAML string. Where it needs quotes it is written as JSON, which YAML also reads.
+fn scalar(text: &str) -> String {
+    let is_keyword = pattern!("(?i)^(y|n|yes|no|on|off|true|false|null)$").is_match(text);
+    if !is_keyword && pattern!(r"^[A-Za-z][\w.+/-]*$").is_match(text) {
+        text.to_owned()
+    } else {
+        serde_json::Value::from(text).to_string()
+    }
+}
+
+fn sequence<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    let scalars = items.into_iter().map(|item| scalar(item.as_ref()));
+    format!("[{}]", list(scalars))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_text_is_read_back_as_the_same_string() {
+        for text in ["acme-opt", "no", "1.0", "a: b", "{build}/**", "#", "é\"\n"] {
+            let read: serde_json::Value = serde_saphyr::from_str(&scalar(text)).unwrap();
+            assert_eq!(read, text);
+        }
+    }
+
+    #[test]
+    fn a_suite_is_named_after_its_folder() {
+        let taken = HashSet::from(["test".to_owned(), "test-2".to_owned()]);
+        for (folder, expected) in [
+            ("{build}/tests/unit", "unit"),
+            ("{build}/", "lit"),
+            ("mlir/test", "test-3"),
+        ] {
+            assert_eq!(suite_name(folder, &taken), expected);
+        }
+    }
 }

@@ -1,304 +1,302 @@
-//! Reads a CMake project's listfiles far enough to see its programs and suites, without configuring it.
+//! Interprets a CMake project's listfiles just far enough to see its programs and suites.
 
-use std::collections::HashMap;
+mod syntax;
+mod variables;
+
 use std::path::{Path, PathBuf};
 
-const DEEPEST: usize = 32;
-/// Stands for the top source folder.
-const TOP: &str = "{source}";
-const BUILD_FOLDER: &str = "CMAKE_CURRENT_BINARY_DIR";
+use encoding_rs::UTF_8;
 
-#[derive(Default)]
-pub struct Outline {
-    /// The names that it gives `find_package`, each with the version that it asks for.
-    pub packages: Vec<(String, Option<u32>)>,
-    pub programs: Vec<Program>,
-    /// Folders with a lit site configuration, below `{build}`.
-    pub suites: Vec<String>,
-    /// Options that are off, and that its tests depend on.
-    pub test_options: Vec<String>,
+use super::outline::{BuildSystem, Dependency, Outline, Program};
+use syntax::Command;
+use variables::{BUILD_ROOT, SOURCE_ROOT, Variables};
+
+/// Nothing is interpreted at this depth. A subdirectory is one level deeper than its parent.
+const DEPTH_LIMIT: usize = 32;
+/// A loop, or a jump to a folder by its absolute path, counts as this many levels. Both multiply
+/// the work, so nesting them has to reach the limit soon.
+const COSTLY_LEVELS: usize = DEPTH_LIMIT / 3;
+
+/// `source` is the folder in `root` that has the top listfile.
+pub fn read(root: &Path, source: &'static str) -> (BuildSystem, Outline) {
+    let mut interpreter = Interpreter {
+        source_root: root.join(source),
+        variables: Variables::predefined(),
+        branches: Vec::new(),
+        test_options: Vec::new(),
+        outline: Outline::default(),
+    };
+    let top = Scope {
+        folder: Path::new(""),
+        depth: 0,
+    };
+    interpreter.run_listfile(top, BUILD_ROOT);
+    let build_system = BuildSystem::Cmake {
+        source,
+        test_options: interpreter.test_options,
+    };
+    (build_system, interpreter.outline)
 }
 
-pub struct Program {
-    pub name: String,
-    /// It is built only under a condition that may not hold.
-    pub is_optional: bool,
-}
-
-struct Call {
-    name: String,
-    words: Vec<String>,
-}
-
-fn calls(text: &str) -> Vec<Call> {
-    let token = pattern!(r##"(?s)#\[=*\[.*?\]=*\]|#[^\n]*|"((?:[^"\\]|\\.)*)"|[()]|[^\s()"#]+"##);
-    let (mut calls, mut name, mut depth) = (Vec::<Call>::new(), String::new(), 0usize);
-    for found in token
-        .captures_iter(text.trim_start_matches('\u{feff}'))
-        .filter(|found| !found[0].starts_with('#'))
-    {
-        match (&found[0], calls.last_mut()) {
-            ("(", _) => {
-                calls.extend((depth == 0).then(|| Call {
-                    name: name.to_lowercase(),
-                    words: Vec::new(),
-                }));
-                depth += 1;
-            }
-            (")", _) => depth = depth.saturating_sub(1),
-            (word, Some(call)) if depth > 0 => call.words.push(
-                found
-                    .get(1)
-                    .map_or(word, |quoted| quoted.as_str())
-                    .to_owned(),
-            ),
-            (word, _) => word.clone_into(&mut name),
-        }
-    }
-    calls
-}
-
-#[derive(Default)]
-struct Reader {
-    root: PathBuf,
-    variables: HashMap<String, String>,
-    /// For each open `if`, whether its branch is taken, where that can be told.
+struct Interpreter {
+    source_root: PathBuf,
+    variables: Variables,
+    /// For each open `if`, whether its current branch is taken; `None` if that is unknown.
+    /// Every branch is interpreted: this only decides whether a program is optional.
     branches: Vec<Option<bool>>,
+    test_options: Vec<String>,
     outline: Outline,
 }
 
-pub fn read(root: &Path) -> Outline {
-    let mut reader = Reader {
-        root: root.to_owned(),
-        ..Reader::default()
-    };
-    for name in ["CMAKE_BINARY_DIR", "PROJECT_BINARY_DIR"] {
-        reader.variables.insert(name.into(), "{build}".into());
-    }
-    for name in ["CMAKE_SOURCE_DIR", "PROJECT_SOURCE_DIR"] {
-        reader.variables.insert(name.into(), TOP.into());
-    }
-    reader.folder(Path::new(""), "{build}".into(), 0);
-    reader.outline
+#[derive(Clone, Copy)]
+struct Scope<'a> {
+    /// The current source folder, relative to the top one.
+    folder: &'a Path,
+    depth: usize,
 }
 
-fn turns_tests_on(option: &str) -> bool {
-    pattern!("_TEST(S|ING)?$").is_match(option)
-        && !pattern!("(^|_)(SKIP|DISABLE|NO|WITHOUT|EXCLUDE)_").is_match(option)
-}
+impl Interpreter {
+    fn run_listfile(&mut self, scope: Scope<'_>, build_folder: &str) {
+        let path = self.source_root.join(scope.folder).join("CMakeLists.txt");
+        let bytes = std::fs::read(path).unwrap_or_default();
+        let (listfile, _) = UTF_8.decode_with_bom_removal(&bytes);
 
-/// Another project's programs are not under test.
-fn is_foreign(folder: &str) -> bool {
-    pattern!(r"(?i)^/|\.\.|(^|/)(third[-_]?party|extern(als?)?|vendor|llvm-project)(/|$)")
-        .is_match(folder)
-}
-
-impl Reader {
-    fn folder(&mut self, folder: &Path, build_folder: String, depth: usize) {
-        let text = std::fs::read(self.root.join(folder).join("CMakeLists.txt")).unwrap_or_default();
-        let (open, variables) = (self.branches.len(), self.variables.clone());
-        self.variables.insert(BUILD_FOLDER.into(), build_folder);
-        self.run(&calls(&String::from_utf8_lossy(&text)), folder, depth);
-        self.branches.truncate(open);
-        self.variables = variables;
+        let outer_branches = self.branches.len();
+        let outer_variables = self.variables.clone();
+        self.variables.set_build_folder(build_folder);
+        self.run_commands(&syntax::parse(&listfile), scope);
+        self.branches.truncate(outer_branches);
+        self.variables = outer_variables;
     }
 
-    /// A relative path of an output is below the current build folder.
-    fn output(&self, path: &str) -> String {
-        let is_rooted =
-            path.starts_with("{build}") || path.starts_with(['/', '$']) || path.starts_with(TOP);
-        let whole = if is_rooted {
-            path.to_owned()
-        } else {
-            format!("{}/{path}", self.variables[BUILD_FOLDER])
-        };
-        Path::new(&whole)
-            .components()
-            .collect::<PathBuf>()
-            .to_string_lossy()
-            .into_owned()
-    }
-
-    fn expand(&self, word: &str) -> String {
-        let value = |found: &regex::Captures<'_>| match &found[1] {
-            "CMAKE_CURRENT_SOURCE_DIR" | "CMAKE_CURRENT_LIST_DIR" => ".".into(),
-            name => self
-                .variables
-                .get(name)
-                .cloned()
-                .unwrap_or_else(|| found[0].to_owned()),
-        };
-        pattern!(r"\$\{(\w+)\}")
-            .replace_all(word, value)
-            .chars()
-            .take(4096)
-            .collect()
-    }
-
-    fn run(&mut self, mut calls: &[Call], folder: &Path, depth: usize) {
-        while let [call, rest @ ..] = calls
-            && depth < DEEPEST
-        {
-            calls = rest;
-            let words: Vec<String> = call.words.iter().map(|word| self.expand(word)).collect();
-            if !["foreach", "function", "macro"].contains(&call.name.as_str()) {
-                self.call(&call.name, &words, folder, depth);
-                continue;
-            }
-            let mut open = 1;
-            let is_end = |other: &Call| {
-                open += i32::from(other.name == call.name)
-                    - i32::from(other.name == format!("end{}", call.name));
-                open == 0
-            };
-            let body;
-            (body, calls) = calls.split_at(calls.iter().position(is_end).unwrap_or(calls.len()));
-            let Some((variable, items)) = words.split_first().filter(|_| call.name == "foreach")
-            else {
-                continue;
-            };
-            for item in items
+    fn run_commands(&mut self, mut commands: &[Command], scope: Scope<'_>) {
+        if scope.depth >= DEPTH_LIMIT {
+            return;
+        }
+        while let [command, rest @ ..] = commands {
+            commands = rest;
+            let name = command.name.as_str();
+            let arguments: Vec<String> = command
+                .arguments
                 .iter()
-                .flat_map(|item| item.split(';'))
-                .filter(|item| !["IN", "ITEMS"].contains(item))
-            {
-                self.variables.insert(variable.clone(), item.to_owned());
-                // Deep at once, so that loops within loops cannot take for ever.
-                self.run(body, folder, depth + DEEPEST / 3);
+                .map(|argument| self.variables.expand(argument))
+                .collect();
+            if matches!(name, "foreach" | "function" | "macro") {
+                let (body, after_block) = syntax::split_block(name, commands);
+                commands = after_block;
+                // Functions and macros are never called.
+                if name == "foreach" {
+                    self.run_loop(&arguments, body, scope);
+                }
+            } else {
+                self.run_command(name, &arguments, scope);
             }
         }
     }
 
-    fn call(&mut self, name: &str, words: &[String], folder: &Path, depth: usize) {
-        match (name, words) {
-            ("if", _) => {
-                let holds = self.holds(words);
-                self.branches.push(holds);
+    fn run_loop(&mut self, arguments: &[String], body: &[Command], scope: Scope<'_>) {
+        let [variable, lists @ ..] = arguments else {
+            return;
+        };
+        let depth = scope.depth + COSTLY_LEVELS;
+        for item in lists.iter().flat_map(|list| list.split(';')) {
+            if !matches!(item, "IN" | "ITEMS") {
+                self.variables.set(variable, item);
+                self.run_commands(body, Scope { depth, ..scope });
             }
-            ("elseif", _) => _ = self.branches.last_mut().map(Option::take),
-            ("else", _) => {
-                _ = self
-                    .branches
-                    .last_mut()
-                    .map(|branch| *branch = branch.map(|holds| !holds))
+        }
+    }
+
+    fn run_command(&mut self, name: &str, arguments: &[String], scope: Scope<'_>) {
+        match (name, arguments) {
+            ("if" | "elseif" | "else" | "endif", _) => self.branch(name, arguments),
+            ("project", [project, ..]) => self.variables.start_project(project, scope.folder),
+            ("option", [option, _help, default, ..]) => {
+                self.variables.set_if_unset(option, default)
             }
-            ("endif", _) => _ = self.branches.pop(),
-            ("project", [project, ..]) => {
-                self.variables
-                    .insert("PROJECT_NAME".into(), project.clone());
-                for prefix in ["PROJECT", project] {
-                    self.variables
-                        .insert(format!("{prefix}_BINARY_DIR"), self.output(""));
-                    self.variables.insert(
-                        format!("{prefix}_SOURCE_DIR"),
-                        format!("{TOP}/{}", folder.display()),
-                    );
-                }
+            ("option", [option, ..]) => self.variables.set_if_unset(option, "OFF"),
+            ("set", [variable, rest @ ..]) => {
+                let end = rest.iter().position(|word| word == "CACHE");
+                let values = &rest[..end.unwrap_or(rest.len())];
+                self.variables.set(variable, &values.join(";"));
             }
-            ("option", [option, rest @ ..]) => {
-                _ = self
-                    .variables
-                    .entry(option.clone())
-                    .or_insert(rest.get(1).map_or("OFF".into(), Clone::clone));
-            }
-            ("set", [variable, values @ ..]) => {
-                let values: Vec<&str> = values
-                    .iter()
-                    .map(String::as_str)
-                    .take_while(|word| *word != "CACHE")
-                    .collect();
-                self.variables.insert(variable.clone(), values.join(";"));
-            }
-            ("find_package", [package, rest @ ..]) => {
-                let version = rest
-                    .first()
-                    .and_then(|range| range.rsplit("...").next()?.split('.').next()?.parse().ok());
-                self.outline.packages.push((package.clone(), version));
-            }
-            ("add_subdirectory", [child, rest @ ..]) => {
-                let chosen = rest
-                    .first()
-                    .filter(|word| !["EXCLUDE_FROM_ALL", "SYSTEM"].contains(&word.as_str()));
-                let (from, below, depth) = match child.strip_prefix(TOP) {
-                    Some(below) => (
-                        Path::new(""),
-                        below.trim_start_matches('/'),
-                        depth + DEEPEST / 3,
-                    ),
-                    None => (folder, child.as_str(), depth),
-                };
-                let path: PathBuf = from
-                    .join(below.trim_start_matches("./"))
-                    .components()
-                    .collect();
-                let own = path.strip_prefix(folder).unwrap_or(&path).to_string_lossy();
-                let build_folder = self.output(chosen.map_or(&own, |word| word));
-                if !is_foreign(below) && below != "." && path != from {
-                    self.folder(&path, build_folder, depth + 1);
-                }
-            }
-            ("set_target_properties", [target, rest @ ..])
-            | ("set_property", [_, target, rest @ ..]) => {
-                let renamed = rest.iter().skip_while(|word| *word != "OUTPUT_NAME").nth(1);
-                let program = self
-                    .outline
-                    .programs
-                    .iter_mut()
-                    .find(|program| program.name == *target);
-                program
-                    .zip(renamed)
-                    .into_iter()
-                    .for_each(|(program, name)| program.name.clone_from(name));
-            }
+            ("find_package", [package, rest @ ..]) => self.outline.dependencies.push(Dependency {
+                name: package.clone(),
+                major_version: rest.first().and_then(|range| newest_major_version(range)),
+            }),
+            ("add_subdirectory", [child, rest @ ..]) => self.add_subdirectory(child, rest, scope),
+            ("set_target_properties", [target, properties @ ..])
+            | ("set_property", [_, target, properties @ ..]) => self.rename(target, properties),
             ("configure_lit_site_cfg" | "configure_file", [_, output, ..]) => {
-                let output = self.output(output);
-                let site =
-                    pattern!(r"^\{build\}/([^$]*?)/?lit\.site\.cfg(?:\.py)?$").captures(&output);
-                self.outline
-                    .suites
-                    .extend(site.map(|site| format!("{{build}}/{}", &site[1])));
+                self.configure_file(output);
             }
-            (_, [program, rest @ ..])
-                if pattern!(r"^add_(\w+_)?(executable|tool)$").is_match(name) =>
-            {
-                let has = |wanted: &[&str]| rest.iter().any(|word| wanted.contains(&word.as_str()));
-                let is_optional = has(&["EXCLUDE_FROM_ALL"])
-                    || self.branches.iter().any(|branch| *branch != Some(true));
-                if !has(&["IMPORTED", "ALIAS"])
-                    && self
-                        .outline
-                        .programs
-                        .iter()
-                        .all(|other| other.name != *program)
-                {
-                    self.outline.programs.push(Program {
-                        name: program.clone(),
-                        is_optional,
-                    });
-                }
+            (_, [program, rest @ ..]) if adds_a_program(name) => self.add_program(program, rest),
+            _ => {}
+        }
+    }
+
+    fn branch(&mut self, keyword: &str, condition: &[String]) {
+        match (keyword, self.branches.last_mut()) {
+            ("if", _) => {
+                let is_taken = self.evaluate(condition);
+                self.branches.push(is_taken);
+            }
+            ("elseif", Some(is_taken)) => *is_taken = None,
+            ("else", Some(Some(is_taken))) => *is_taken = !*is_taken,
+            ("endif", _) => {
+                self.branches.pop();
             }
             _ => {}
         }
     }
 
-    fn holds(&mut self, condition: &[String]) -> Option<bool> {
+    /// An option that would enable tests is turned on here, as the configuration will turn it on.
+    fn evaluate(&mut self, condition: &[String]) -> Option<bool> {
         match condition {
-            [not, variable] if not == "NOT" => self.value_of(variable).map(|holds| !holds),
-            [option] if self.value_of(option) == Some(false) && turns_tests_on(option) => {
-                self.outline.test_options.push(option.clone());
-                self.variables.insert(option.clone(), "ON".into());
-                Some(true)
+            [not, variable] if not == "NOT" => Some(!self.variables.truth(variable)?),
+            [variable] => {
+                if self.variables.truth(variable) == Some(false) && enables_tests(variable) {
+                    self.test_options.push(variable.clone());
+                    self.variables.set(variable, "ON");
+                }
+                self.variables.truth(variable)
             }
-            [variable] => self.value_of(variable),
             _ => None,
         }
     }
 
-    fn value_of(&self, variable: &str) -> Option<bool> {
-        match self.variables.get(variable)?.to_uppercase().as_str() {
-            "ON" | "TRUE" | "YES" | "1" => Some(true),
-            "OFF" | "FALSE" | "NO" | "0" => Some(false),
-            _ => None,
+    fn add_subdirectory(&mut self, child: &str, rest: &[String], scope: Scope<'_>) {
+        let mut base = scope.folder;
+        let mut relative = child;
+        let mut depth = scope.depth + 1;
+        if let Some(below_root) = child.strip_prefix(SOURCE_ROOT) {
+            base = Path::new("");
+            relative = below_root.trim_start_matches('/');
+            depth += COSTLY_LEVELS;
+        }
+        let joined = base.join(relative.trim_start_matches("./"));
+        let folder: &Path = &joined.components().collect::<PathBuf>();
+        if is_third_party(relative) || relative == "." || folder == base {
+            return;
+        }
+        let build_folder = match rest.first() {
+            Some(named) if named != "EXCLUDE_FROM_ALL" && named != "SYSTEM" => named.into(),
+            _ => folder
+                .strip_prefix(scope.folder)
+                .unwrap_or(folder)
+                .to_string_lossy(),
+        };
+        let build_folder = self.variables.output_path(&build_folder);
+        self.run_listfile(Scope { folder, depth }, &build_folder);
+    }
+
+    fn add_program(&mut self, name: &str, arguments: &[String]) {
+        let has = |keyword: &str| arguments.iter().any(|word| word == keyword);
+        let is_known = self.outline.programs.iter().any(|known| known.name == name);
+        if is_known || has("IMPORTED") || has("ALIAS") {
+            return;
+        }
+        let is_certain = self.branches.iter().all(|is_taken| *is_taken == Some(true));
+        self.outline.programs.push(Program {
+            name: name.to_owned(),
+            is_optional: has("EXCLUDE_FROM_ALL") || !is_certain,
+        });
+    }
+
+    /// Follows an `OUTPUT_NAME` among the `properties`.
+    fn rename(&mut self, target: &str, properties: &[String]) {
+        let mut programs = self.outline.programs.iter_mut();
+        if let Some([_, name]) = properties.windows(2).find(|pair| pair[0] == "OUTPUT_NAME")
+            && let Some(program) = programs.find(|program| program.name == target)
+        {
+            program.name.clone_from(name);
+        }
+    }
+
+    /// Notes a suite, if `output` is a lit site configuration.
+    fn configure_file(&mut self, output: &str) {
+        let site_configuration = pattern!(r"^\{build\}/([^$]*?)/?lit\.site\.cfg(?:\.py)?$");
+        if let Some(found) = site_configuration.captures(&self.variables.output_path(output)) {
+            self.outline
+                .lit_suites
+                .push(format!("{BUILD_ROOT}/{}", &found[1]));
+        }
+    }
+}
+
+/// 19 for `19.1`, and for the range `17...19.1`.
+fn newest_major_version(range: &str) -> Option<u32> {
+    let newest = range.rsplit("...").next()?;
+    newest.split('.').next()?.parse().ok()
+}
+
+/// `add_executable`, and wrappers such as `add_llvm_executable` and `add_mlir_tool`.
+fn adds_a_program(command: &str) -> bool {
+    pattern!(r"^add_(\w+_)?(executable|tool)$").is_match(command)
+}
+
+fn enables_tests(option: &str) -> bool {
+    pattern!("_TEST(S|ING)?$").is_match(option)
+        && !pattern!("(^|_)(SKIP|DISABLE|NO|WITHOUT|EXCLUDE)_").is_match(option)
+}
+
+/// Another project's programs are not under test.
+fn is_third_party(folder: &str) -> bool {
+    pattern!(r"(?i)^/|\.\.|(^|/)(third[-_]?party|extern(als?)?|vendor|llvm-project)(/|$)")
+        .is_match(folder)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The programs of a project with this one listfile. An optional one ends in `?`.
+    fn programs(listfile: &str) -> String {
+        let root = tempfile::tempdir().unwrap();
+        std::fs::write(root.path().join("CMakeLists.txt"), listfile).unwrap();
+        let (_, outline) = read(root.path(), "");
+        let mut names = Vec::new();
+        for Program { name, is_optional } in outline.programs {
+            names.push(if is_optional { name + "?" } else { name });
+        }
+        names.join(" ")
+    }
+
+    #[test]
+    fn programs_are_found_through_variables_loops_and_conditions() {
+        for (listfile, expected) in [
+            ("\u{feff}add_executable(a) add_mlir_tool(b)", "a b"),
+            (
+                "add_executable(a IMPORTED) add_executable(b EXCLUDE_FROM_ALL)",
+                "b?",
+            ),
+            ("project(p) add_executable(${PROJECT_NAME}-opt)", "p-opt"),
+            (
+                "set(L a b) foreach(T ${L}) add_executable(${T}) endforeach()",
+                "a b",
+            ),
+            (
+                "function(f) add_executable(a) endfunction() add_executable(b)",
+                "b",
+            ),
+            (
+                "option(X help ON) if(X) add_executable(a) else() add_executable(b) endif()",
+                "a b?",
+            ),
+            (
+                "if(UNKNOWN) add_executable(a) endif() add_executable(b)",
+                "a? b",
+            ),
+            (
+                "option(P_TESTS help) if(P_TESTS) add_executable(a) endif()",
+                "a",
+            ),
+            (
+                "add_executable(a) set_target_properties(a PROPERTIES OUTPUT_NAME b)",
+                "b",
+            ),
+        ] {
+            assert_eq!(programs(listfile), expected, "{listfile}");
         }
     }
 }

@@ -3,69 +3,89 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use walkdir::WalkDir;
 
 use crate::base::digest::Digest;
 use crate::base::system::files::{read_untrusted, write_unsynced};
 use crate::base::system::gzip;
 use crate::model::record::Blobs;
 
+/// The store's folder, in a run and in a history.
+pub(super) const OBJECTS: &str = "objects";
+
 pub struct Store {
     folder: PathBuf,
-    /// A history has many, so they are compressed and spread over folders.
-    is_packed: bool,
+    layout: Layout,
+}
+
+#[derive(Clone, Copy)]
+enum Layout {
+    /// `HASH`, with the output as it is.
+    Plain,
+    /// `HA/HASH.gz`. A history has many outputs, so they are compressed and spread over folders.
+    Compressed,
 }
 
 impl Store {
     pub fn in_run(run: &Path) -> Self {
         Self {
-            folder: run.join("objects"),
-            is_packed: false,
+            folder: run.join(OBJECTS),
+            layout: Layout::Plain,
         }
     }
 
     pub fn in_history(history: &Path) -> Self {
         Self {
-            folder: history.join("objects"),
-            is_packed: true,
+            folder: history.join(OBJECTS),
+            layout: Layout::Compressed,
         }
     }
 
     pub fn path_of(&self, digest: Digest) -> PathBuf {
         let name = digest.to_string();
-        if self.is_packed {
-            self.folder.join(&name[..2]).join(name + ".gz")
-        } else {
-            self.folder.join(name)
+        match self.layout {
+            Layout::Plain => self.folder.join(name),
+            Layout::Compressed => self.folder.join(&name[..2]).join(name + ".gz"),
         }
     }
 
-    /// A power cut can leave an empty file.
+    /// The empty output needs no file. An empty file counts as absent, as a power cut can leave one.
     pub fn has(&self, digest: Digest) -> bool {
-        digest.is_of_nothing()
-            || self
-                .path_of(digest)
-                .metadata()
-                .is_ok_and(|file| file.len() > 0)
+        if digest.is_of_nothing() {
+            return true;
+        }
+        let metadata = self.path_of(digest).metadata();
+        metadata.is_ok_and(|file| file.len() > 0)
     }
 
+    /// Every stored output, with its file.
     pub fn list(&self) -> Vec<(Digest, PathBuf)> {
-        let files = walkdir::WalkDir::new(&self.folder)
-            .into_iter()
-            .flatten()
-            .filter(|entry| entry.file_type().is_file());
-        let named = |path: PathBuf| Some((Digest::from_hex(path.file_stem()?.to_str()?)?, path));
-        files.filter_map(|entry| named(entry.into_path())).collect()
+        let mut objects = Vec::new();
+        for entry in WalkDir::new(&self.folder).into_iter().flatten() {
+            if entry.file_type().is_file()
+                && let Some(digest) = digest_in_name(entry.path())
+            {
+                objects.push((digest, entry.into_path()));
+            }
+        }
+        objects
     }
 
     pub fn put(&self, bytes: &[u8]) -> Result<Digest> {
         let digest = Digest::of(bytes);
-        match () {
-            () if self.has(digest) => {}
-            () if self.is_packed => write_unsynced(&self.path_of(digest), &gzip::pack(bytes)?)?,
-            () => write_unsynced(&self.path_of(digest), bytes)?,
+        if !self.has(digest) {
+            let path = self.path_of(digest);
+            match self.layout {
+                Layout::Plain => write_unsynced(&path, bytes)?,
+                Layout::Compressed => write_unsynced(&path, &gzip::pack(bytes)?)?,
+            }
         }
         Ok(digest)
     }
+}
+
+fn digest_in_name(path: &Path) -> Option<Digest> {
+    Digest::from_hex(path.file_stem()?.to_str()?)
 }
 
 impl Blobs for Store {
@@ -74,11 +94,10 @@ impl Blobs for Store {
             return Ok(Vec::new());
         }
         let path = self.path_of(digest);
-        let bytes = if self.is_packed {
-            gzip::read(&path)
-        } else {
-            read_untrusted(&path)
-        }?;
+        let bytes = match self.layout {
+            Layout::Plain => read_untrusted(&path)?,
+            Layout::Compressed => gzip::read(&path)?,
+        };
         ensure!(
             Digest::of(&bytes) == digest,
             "{} is damaged: its contents do not match its name",

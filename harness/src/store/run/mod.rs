@@ -1,4 +1,4 @@
-//! A run's folder on disk.
+//! A run's folder on disk: `run.json`, the outputs that it refers to, and the logs.
 
 mod seal;
 
@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use walkdir::WalkDir;
 
 use crate::base::digest::Digest;
 use crate::base::system::files::{
@@ -17,74 +18,92 @@ use crate::base::system::files::{
 use crate::base::system::gzip;
 use crate::base::system::lock::{Lock, Mode};
 use crate::model::record::{Blobs, FORMAT, Run};
-use crate::store::objects::Store;
+use crate::store::format;
+use crate::store::objects::{OBJECTS, Store};
 
 const MANIFEST: &str = "run.json";
-/// The same in a history, where the outputs are two folders up.
-pub const KEPT_MANIFEST: &str = "run.json.gz";
-/// Locked while the run is written. Where it stays unlocked, the writer was killed or failed.
+/// The manifest of a run in a history. Its outputs are in the history's store, two folders up.
+pub(super) const KEPT_MANIFEST: &str = "run.json.gz";
+/// Locked while the run is written. If it is there and unlocked, the writer failed or was killed.
 const UNFINISHED: &str = ".unfinished";
-const FOLDERS: [&str; 2] = ["logs", "objects"];
+const LOGS: &str = "logs";
 
 pub struct RunFolder {
     pub path: PathBuf,
     pub store: Store,
-    _writing: Option<Lock>,
+    _write_lock: Option<Lock>,
 }
 
+/// The fields of `run.json` that are checked before the rest is parsed.
+#[derive(Deserialize)]
+struct Header {
+    format: u32,
+    checksum: Option<IgnoredAny>,
+}
+
+/// Whether a live process is recording a run in `folder`.
 pub(super) fn is_in_progress(folder: &Path) -> bool {
     let marker = folder.join(UNFINISHED);
     marker.exists() && Lock::try_acquire(&marker, Mode::Shared).is_ok_and(|lock| lock.is_none())
 }
 
+/// Whether `folder` is empty, or has only what an unfinished run left in it.
+fn holds_only_remnants(folder: &Path) -> bool {
+    let Ok(entries) = fs::read_dir(folder) else {
+        return false;
+    };
+    let marker = folder.join(UNFINISHED);
+    entries.flatten().all(|entry| {
+        let path = entry.path();
+        let is_ours = path == marker
+            || is_temporary(&path)
+            || path.ends_with(LOGS)
+            || path.ends_with(OBJECTS);
+        is_ours && !path.is_symlink() && marker.exists()
+    })
+}
+
 impl RunFolder {
-    /// Refuses a folder that holds anything but the remains of an unfinished run: a run is never overwritten.
+    /// A run is never overwritten, and nor is anything else but the remains of an unfinished run.
     pub fn check_is_free(path: &Path) -> Result<()> {
-        let marker = path.join(UNFINISHED);
-        let is_remnant = |entry: &Path| {
-            let is_own = *entry == marker
-                || is_temporary(entry)
-                || FOLDERS.iter().any(|name| entry.ends_with(name));
-            is_own && !entry.is_symlink() && marker.exists()
-        };
-        let is_free = !path.exists()
-            || fs::read_dir(path)
-                .is_ok_and(|entries| entries.flatten().all(|entry| is_remnant(&entry.path())));
         ensure!(
-            is_free,
+            !path.exists() || holds_only_remnants(path),
             "{} is not an empty folder; remove it, or give --out a new one",
             path.display()
         );
         Ok(())
     }
 
+    /// Starts a run in `path`, and keeps other writers out until the value is dropped.
     pub fn create(path: &Path) -> Result<Self> {
         Self::check_is_free(path)?;
         create_folder(path)?;
         let marker = path.join(UNFINISHED);
-        let busy = || {
+        let lock = Lock::try_acquire(&marker, Mode::Exclusive)?.with_context(|| {
             format!(
                 "another samebits is recording a run in {}; give --out a new folder",
                 path.display()
             )
-        };
-        let lock = Lock::try_acquire(&marker, Mode::Exclusive)?.with_context(busy)?;
-        // That other one may have finished meanwhile.
-        Self::check_is_free(path).inspect_err(|_| _ = fs::remove_file(&marker))?;
-        for remnant in fs::read_dir(path)?
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|entry| *entry != marker)
-        {
-            fs::remove_file(&remnant).or_else(|_| remove_tree(&remnant))?;
+        })?;
+        // Another writer may have finished a run here between the first check and the lock.
+        if let Err(error) = Self::check_is_free(path) {
+            let _ = fs::remove_file(&marker);
+            return Err(error);
         }
-        create_folder(&path.join("logs"))?;
+        for entry in fs::read_dir(path)?.flatten() {
+            let remnant = entry.path();
+            if remnant != marker {
+                fs::remove_file(&remnant).or_else(|_| remove_tree(&remnant))?;
+            }
+        }
+        create_folder(&path.join(LOGS))?;
         Ok(Self {
-            _writing: Some(lock),
+            _write_lock: Some(lock),
             ..Self::at(&std::path::absolute(path)?)
         })
     }
 
+    /// For reading. `path` is a run's own folder, or one in a history.
     pub fn at(path: &Path) -> Self {
         let store = if path.join(KEPT_MANIFEST).exists() {
             Store::in_history(&path.join("../.."))
@@ -94,14 +113,12 @@ impl RunFolder {
         Self {
             path: path.to_owned(),
             store,
-            _writing: None,
+            _write_lock: None,
         }
     }
 
     pub fn is_finished(&self) -> bool {
-        [MANIFEST, KEPT_MANIFEST]
-            .iter()
-            .any(|name| self.path.join(name).exists())
+        self.path.join(MANIFEST).exists() || self.path.join(KEPT_MANIFEST).exists()
     }
 
     /// `run.json` as it was written.
@@ -120,49 +137,37 @@ impl RunFolder {
     }
 
     pub fn logs(&self) -> PathBuf {
-        self.path.join("logs")
+        self.path.join(LOGS)
     }
 
     /// Copies the objects `digests` from `other`, and its logs into a folder called `label`.
     pub fn take_from(&self, other: &Self, digests: &BTreeSet<Digest>, label: &str) -> Result<()> {
-        digests
-            .iter()
-            .try_for_each(|digest| self.store.put(&other.store.get(*digest)?).map(drop))?;
-        let logs = walkdir::WalkDir::new(other.logs())
-            .into_iter()
-            .flatten()
-            .filter(|entry| entry.file_type().is_file());
-        for log in logs.filter(|_| !other.logs().is_symlink()) {
-            write_unsynced(
-                &self
-                    .logs()
-                    .join(label)
-                    .join(log.path().strip_prefix(other.logs())?),
-                &read_untrusted(log.path())?,
-            )?;
+        for digest in digests {
+            self.store.put(&other.store.get(*digest)?)?;
         }
-        Ok(())
+        copy_logs(&other.logs(), &self.logs().join(label))
     }
 
-    /// The last write: a folder without it is not a run.
+    /// Writes `run.json`. That comes last, as a folder without it is not a run.
     pub fn finish(&self, run: &Run) -> Result<()> {
-        write_atomically(&self.path.join(MANIFEST), &seal::sealed(run)?)?;
+        write_atomically(&self.path.join(MANIFEST), &seal::to_sealed_json(run)?)?;
         let _ = fs::remove_file(self.path.join(UNFINISHED));
         Ok(())
     }
 
-    /// Its outputs are checked only as they are read.
+    /// Reads the run. Each output is checked later, if and when it is read.
     pub fn read(&self) -> Result<Run> {
-        Ok(self.parse()?.0)
+        let (_, run) = self.parse()?;
+        Ok(run)
     }
 
-    /// For a run that is to be believed: every output is checked now.
+    /// Reads the run and checks every output now, for a caller that will trust its verdict.
     pub fn read_verified(&self) -> Result<Run> {
-        let (run, is_sealed) = self.parse()?;
-        run.digests()
-            .into_iter()
-            .try_for_each(|digest| self.store.get(digest).map(drop))?;
-        if !is_sealed {
+        let (header, run) = self.parse()?;
+        for digest in run.digests() {
+            self.store.get(digest)?;
+        }
+        if header.checksum.is_none() {
             seal::check_outcomes(&run, &self.store).with_context(|| self.damaged())?;
         }
         Ok(run)
@@ -172,30 +177,35 @@ impl RunFolder {
         format!("{} is damaged", self.path.join(MANIFEST).display())
     }
 
-    /// Also says whether it has a checksum.
-    fn parse(&self) -> Result<(Run, bool)> {
-        #[derive(Deserialize)]
-        struct Header {
-            format: u32,
-            checksum: Option<IgnoredAny>,
-        }
-
-        let bytes = self.manifest()?;
-        let Header { format, checksum } =
-            serde_json::from_slice(&bytes).with_context(|| self.damaged())?;
+    fn parse(&self) -> Result<(Header, Run)> {
+        let json = self.manifest()?;
+        let header: Header = serde_json::from_slice(&json).with_context(|| self.damaged())?;
         ensure!(
-            format == FORMAT,
-            "{} has format {format}, and this samebits reads {FORMAT}; upgrade it",
-            self.path.join(MANIFEST).display()
+            header.format == FORMAT,
+            "{} has format {}, and this samebits reads {FORMAT}; upgrade it",
+            self.path.join(MANIFEST).display(),
+            header.format
         );
         ensure!(
-            checksum.is_none() || seal::is_intact(&bytes),
+            header.checksum.is_none() || seal::has_valid_checksum(&json),
             "{}: it has been changed since it was written; fetch or record the run again",
             self.damaged()
         );
-        Ok((
-            serde_json::from_slice(&bytes).with_context(|| self.damaged())?,
-            checksum.is_some(),
-        ))
+        let stored: format::Run = serde_json::from_slice(&json).with_context(|| self.damaged())?;
+        Ok((header, stored.into()))
     }
+}
+
+/// Follows no link: a run from another machine could point one at any file on this one.
+fn copy_logs(from: &Path, to: &Path) -> Result<()> {
+    if from.is_symlink() {
+        return Ok(());
+    }
+    for entry in WalkDir::new(from).into_iter().flatten() {
+        if entry.file_type().is_file() {
+            let copy = to.join(entry.path().strip_prefix(from)?);
+            write_unsynced(&copy, &read_untrusted(entry.path())?)?;
+        }
+    }
+    Ok(())
 }

@@ -1,49 +1,89 @@
-//! Tells a run that has been changed since it was written. There is no secret in it, so it is no
-//! defence against someone who writes a whole run of their own.
+//! Detects a `run.json` that has been changed since it was written.
+//!
+//! The checksum uses no secret, so it is no defence against someone who forges a whole run.
 
 use anyhow::{Result, ensure};
 
 use crate::base::digest::Digest;
-use crate::model::record::{Blobs, Run, TestResult, transcript};
+use crate::model::record::{Blobs, Outcome, Run, TestResult, transcript};
+use crate::store::format;
 
-fn ending(body: &[u8]) -> String {
+/// The last field of the JSON object that starts with `body`, and its closing brace.
+fn checksum_trailer(body: &[u8]) -> String {
     format!(",\"checksum\":\"{}\"}}", Digest::of(body))
 }
 
 /// `run` as JSON whose last field is the hash of all that comes before it.
-pub fn sealed(run: &Run) -> Result<Vec<u8>> {
-    let mut json = serde_json::to_vec(run)?;
+pub fn to_sealed_json(run: &Run) -> Result<Vec<u8>> {
+    let mut json = serde_json::to_vec(&format::Run::from(run))?;
+    // The trailer has the closing brace.
     json.pop();
-    json.extend(ending(&json).into_bytes());
+    json.extend(checksum_trailer(&json).into_bytes());
     Ok(json)
 }
 
-pub fn is_intact(json: &[u8]) -> bool {
+pub fn has_valid_checksum(json: &[u8]) -> bool {
     let json = json.trim_ascii_end();
-    let (body, end) = json.split_at(json.len().saturating_sub(ending(b"").len()));
-    end == ending(body).as_bytes()
+    let trailer_length = checksum_trailer(b"").len();
+    let (body, trailer) = json.split_at(json.len().saturating_sub(trailer_length));
+    trailer == checksum_trailer(body).as_bytes()
 }
 
 /// For a run without a checksum: each result has to be the one that its outputs were hashed with.
 pub fn check_outcomes(run: &Run, blobs: &dyn Blobs) -> Result<()> {
     for case in &run.cases {
         for (target, outcome) in &case.outcomes {
-            let is_sound = match (&outcome.observation, outcome.sha256) {
-                (Some(observed), Some(hash)) => {
-                    // The hash tells neither of these from a pass.
-                    observed.exit.is_none() == (outcome.result == TestResult::Timeout)
-                        && (outcome.unchecked.is_none() || outcome.result == TestResult::NotRun)
-                        && transcript::hash(outcome.result, observed, blobs)? == hash
-                }
-                (None, _) if outcome.result == TestResult::Unsupported => true,
-                _ => outcome.result.is_undecided(),
-            };
             ensure!(
-                is_sound,
+                result_matches_outputs(outcome, blobs)?,
                 "the result of {} on {target} does not match its outputs",
                 case.id
             );
         }
     }
     Ok(())
+}
+
+fn result_matches_outputs(outcome: &Outcome, blobs: &dyn Blobs) -> Result<bool> {
+    let result = outcome.result;
+    let Some(observed) = &outcome.observation else {
+        return Ok(result == TestResult::Unsupported || result.is_undecided());
+    };
+    let Some(hash) = outcome.sha256 else {
+        return Ok(result.is_undecided());
+    };
+    // The hash would stay the same if a timeout or an unchecked case were edited into a pass.
+    let has_timed_out = observed.exit.is_none();
+    if has_timed_out != (result == TestResult::Timeout) {
+        return Ok(false);
+    }
+    if outcome.unchecked.is_some() && result != TestResult::NotRun {
+        return Ok(false);
+    }
+    Ok(transcript::hash(result, observed, blobs)? == hash)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SEALED: &str = include_str!("../../../tests/cli/fixtures/stored/format-1/run/run.json");
+
+    #[test]
+    fn a_released_run_is_sealed_with_the_checksum_that_it_had() {
+        let run: format::Run = serde_json::from_str(SEALED).unwrap();
+        assert_eq!(to_sealed_json(&run.into()).unwrap(), SEALED.as_bytes());
+    }
+
+    #[test]
+    fn any_edit_but_a_final_newline_breaks_the_checksum() {
+        for (json, is_valid) in [
+            (SEALED.to_owned(), true),
+            (format!("{SEALED}\n"), true),
+            (format!(" {SEALED}"), false),
+            (SEALED.replacen(r#""pass""#, r#""fail""#, 1), false),
+            (String::new(), false),
+        ] {
+            assert_eq!(has_valid_checksum(json.as_bytes()), is_valid, "{json}");
+        }
+    }
 }

@@ -1,0 +1,187 @@
+//! The stored form of a case, with its goldens and its reruns.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::convert_all;
+use super::explanation::Explanation;
+use super::outcome::Outcome;
+use crate::base::digest::Digest;
+use crate::base::text::saved::Form;
+use crate::model::record::{self, Variation};
+
+#[derive(Serialize, Deserialize)]
+pub struct CaseRecord {
+    id: String,
+    file: String,
+    is_pipeline: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pass: Option<String>,
+    timeout_seconds: f64,
+    outcomes: IndexMap<String, Outcome>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    reruns: BTreeMap<String, Vec<Rerun>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    goldens: Option<Vec<Golden>>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    differs_only_when_merged: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    explanations: Vec<Explanation>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    saved_as: Option<Form>,
+}
+
+impl From<&record::CaseRecord> for CaseRecord {
+    fn from(case: &record::CaseRecord) -> Self {
+        let record::CaseRecord {
+            id,
+            file,
+            is_pipeline,
+            pass,
+            timeout_seconds,
+            outcomes,
+            reruns,
+            goldens,
+            differs_only_when_merged,
+            explanations,
+            saved_as,
+        } = case;
+        Self {
+            id: id.clone(),
+            file: file.clone(),
+            is_pipeline: *is_pipeline,
+            pass: pass.clone(),
+            timeout_seconds: *timeout_seconds,
+            outcomes: outcomes
+                .iter()
+                .map(|(target, outcome)| (target.clone(), outcome.into()))
+                .collect(),
+            reruns: reruns
+                .iter()
+                .map(|(target, reruns)| (target.clone(), convert_all(reruns)))
+                .collect(),
+            goldens: goldens.as_ref().map(convert_all),
+            differs_only_when_merged: *differs_only_when_merged,
+            explanations: convert_all(explanations),
+            saved_as: *saved_as,
+        }
+    }
+}
+
+impl From<CaseRecord> for record::CaseRecord {
+    fn from(stored: CaseRecord) -> Self {
+        let CaseRecord {
+            id,
+            file,
+            is_pipeline,
+            pass,
+            timeout_seconds,
+            outcomes,
+            reruns,
+            goldens,
+            differs_only_when_merged,
+            explanations,
+            saved_as,
+        } = stored;
+        Self {
+            id,
+            file,
+            is_pipeline,
+            pass,
+            timeout_seconds,
+            outcomes: outcomes
+                .into_iter()
+                .map(|(target, outcome)| (target, outcome.into()))
+                .collect(),
+            reruns: reruns
+                .into_iter()
+                .map(|(target, reruns)| (target, convert_all(reruns)))
+                .collect(),
+            goldens: goldens.map(convert_all),
+            differs_only_when_merged,
+            explanations: convert_all(explanations),
+            saved_as,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Golden {
+    path: String,
+    targets: Vec<String>,
+    sha256: Digest,
+}
+
+impl From<&record::Golden> for Golden {
+    fn from(golden: &record::Golden) -> Self {
+        let record::Golden {
+            path,
+            targets,
+            sha256,
+        } = golden;
+        Self {
+            path: path.clone(),
+            targets: targets.clone(),
+            sha256: *sha256,
+        }
+    }
+}
+
+impl From<Golden> for record::Golden {
+    fn from(stored: Golden) -> Self {
+        let Golden {
+            path,
+            targets,
+            sha256,
+        } = stored;
+        Self {
+            path,
+            targets,
+            sha256,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Rerun {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    variation: Option<Variation>,
+    #[serde(default)]
+    is_shaken: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    differently: Option<Box<Outcome>>,
+}
+
+impl From<&record::Rerun> for Rerun {
+    fn from(rerun: &record::Rerun) -> Self {
+        let record::Rerun {
+            variation,
+            is_shaken,
+            differently,
+        } = rerun;
+        Self {
+            variation: *variation,
+            is_shaken: *is_shaken,
+            differently: differently
+                .as_deref()
+                .map(|outcome| Box::new(outcome.into())),
+        }
+    }
+}
+
+impl From<Rerun> for record::Rerun {
+    fn from(stored: Rerun) -> Self {
+        let Rerun {
+            variation,
+            is_shaken,
+            differently,
+        } = stored;
+        Self {
+            variation,
+            is_shaken,
+            differently: differently.map(|outcome| Box::new((*outcome).into())),
+        }
+    }
+}

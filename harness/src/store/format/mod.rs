@@ -1,0 +1,29 @@
+//! The JSON that is kept on disk, as types of its own, so that the model can change and the files do not.
+//!
+//! Each type here mirrors the model's type of the same name, where the fields are documented. Both
+//! conversions name every field, so a change to the model does not compile until it is settled here.
+//!
+//! Users keep these files, and a run's id and checksum are hashes of their bytes. So a field is never
+//! renamed, moved or removed, and a new one needs `#[serde(default)]`.
+
+mod case;
+mod excerpt;
+mod explanation;
+mod observation;
+mod origin;
+mod outcome;
+mod policy;
+mod problem;
+mod run;
+mod target;
+#[cfg(test)]
+mod tests;
+
+pub use problem::{Location, Problem};
+pub use run::Run;
+pub use target::{Dependency, TargetRecord};
+
+/// Converts a list to its stored form, or back.
+pub fn convert_all<A, B: From<A>>(items: impl IntoIterator<Item = A>) -> Vec<B> {
+    items.into_iter().map(B::from).collect()
+}

@@ -1,0 +1,176 @@
+//! The stored form of what a case's script and each of its steps left behind.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::convert_all;
+use crate::base::digest::Digest;
+use crate::model::record::{self, Exit, Expects};
+
+#[derive(Serialize, Deserialize)]
+pub struct Observation {
+    exit: Option<Exit>,
+    line: u32,
+    command: String,
+    stdout: Digest,
+    stderr: Digest,
+    steps: Vec<Step>,
+    files: BTreeMap<String, Digest>,
+}
+
+impl From<&record::Observation> for Observation {
+    fn from(observation: &record::Observation) -> Self {
+        let record::Observation {
+            exit,
+            line,
+            command,
+            stdout,
+            stderr,
+            steps,
+            files,
+        } = observation;
+        Self {
+            exit: *exit,
+            line: *line,
+            command: command.clone(),
+            stdout: *stdout,
+            stderr: *stderr,
+            steps: convert_all(steps),
+            files: files.clone(),
+        }
+    }
+}
+
+impl From<Observation> for record::Observation {
+    fn from(stored: Observation) -> Self {
+        let Observation {
+            exit,
+            line,
+            command,
+            stdout,
+            stderr,
+            steps,
+            files,
+        } = stored;
+        Self {
+            exit,
+            line,
+            command,
+            stdout,
+            stderr,
+            steps: convert_all(steps),
+            files,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Step {
+    line: u32,
+    tool: String,
+    args: Vec<String>,
+    expects: Expects,
+    exit: Option<Exit>,
+    stdin: Digest,
+    stdout: Digest,
+    stderr: Digest,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    frames: Vec<Frame>,
+}
+
+impl From<&record::Step> for Step {
+    fn from(step: &record::Step) -> Self {
+        let record::Step {
+            line,
+            tool,
+            args,
+            expects,
+            exit,
+            stdin,
+            stdout,
+            stderr,
+            frames,
+        } = step;
+        Self {
+            line: *line,
+            tool: tool.clone(),
+            args: args.clone(),
+            expects: *expects,
+            exit: *exit,
+            stdin: *stdin,
+            stdout: *stdout,
+            stderr: *stderr,
+            frames: convert_all(frames),
+        }
+    }
+}
+
+impl From<Step> for record::Step {
+    fn from(stored: Step) -> Self {
+        let Step {
+            line,
+            tool,
+            args,
+            expects,
+            exit,
+            stdin,
+            stdout,
+            stderr,
+            frames,
+        } = stored;
+        Self {
+            line,
+            tool,
+            args,
+            expects,
+            exit,
+            stdin,
+            stdout,
+            stderr,
+            frames: convert_all(frames),
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Frame {
+    function: String,
+    file: Option<String>,
+    line: Option<u32>,
+    is_own: bool,
+}
+
+impl From<&record::Frame> for Frame {
+    fn from(frame: &record::Frame) -> Self {
+        let record::Frame {
+            function,
+            file,
+            line,
+            is_own,
+        } = frame;
+        Self {
+            function: function.clone(),
+            file: file.clone(),
+            line: *line,
+            is_own: *is_own,
+        }
+    }
+}
+
+impl From<Frame> for record::Frame {
+    fn from(stored: Frame) -> Self {
+        let Frame {
+            function,
+            file,
+            line,
+            is_own,
+        } = stored;
+        Self {
+            function,
+            file,
+            line,
+            is_own,
+        }
+    }
+}

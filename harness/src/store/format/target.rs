@@ -1,0 +1,147 @@
+//! The stored form of a target, and of the dependencies that its build looked for.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::convert_all;
+use super::problem::Location;
+use crate::model::record;
+
+#[derive(Serialize, Deserialize)]
+pub struct TargetRecord {
+    name: String,
+    processor: String,
+    big_endian: bool,
+    emulated: bool,
+    compiler: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    llvm: Option<String>,
+    qemu: Option<String>,
+    packages: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    named_packages: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    dependencies: Vec<Dependency>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    products: Vec<String>,
+}
+
+impl From<&record::TargetRecord> for TargetRecord {
+    fn from(target: &record::TargetRecord) -> Self {
+        let record::TargetRecord {
+            name,
+            processor,
+            big_endian,
+            emulated,
+            compiler,
+            llvm,
+            qemu,
+            packages,
+            named_packages,
+            dependencies,
+            products,
+        } = target;
+        Self {
+            name: name.clone(),
+            processor: processor.clone(),
+            big_endian: *big_endian,
+            emulated: *emulated,
+            compiler: compiler.clone(),
+            llvm: llvm.clone(),
+            qemu: qemu.clone(),
+            packages: packages.clone(),
+            named_packages: named_packages.clone(),
+            dependencies: convert_all(dependencies),
+            products: products.clone(),
+        }
+    }
+}
+
+impl From<TargetRecord> for record::TargetRecord {
+    fn from(stored: TargetRecord) -> Self {
+        let TargetRecord {
+            name,
+            processor,
+            big_endian,
+            emulated,
+            compiler,
+            llvm,
+            qemu,
+            packages,
+            named_packages,
+            dependencies,
+            products,
+        } = stored;
+        Self {
+            name,
+            processor,
+            big_endian,
+            emulated,
+            compiler,
+            llvm,
+            qemu,
+            packages,
+            named_packages,
+            dependencies: convert_all(dependencies),
+            products,
+        }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Dependency {
+    name: String,
+    found: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    location: Option<Location>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<String>,
+}
+
+impl From<&record::Dependency> for Dependency {
+    fn from(dependency: &record::Dependency) -> Self {
+        let record::Dependency {
+            name,
+            found,
+            version,
+            path,
+            location,
+            fix,
+        } = dependency;
+        Self {
+            name: name.clone(),
+            found: *found,
+            version: version.clone(),
+            path: path.clone(),
+            location: location.as_ref().map(Into::into),
+            fix: fix.clone(),
+        }
+    }
+}
+
+impl From<Dependency> for record::Dependency {
+    fn from(stored: Dependency) -> Self {
+        let Dependency {
+            name,
+            found,
+            version,
+            path,
+            location,
+            fix,
+        } = stored;
+        Self {
+            name,
+            found,
+            version,
+            path,
+            location: location.map(Into::into),
+            fix,
+        }
+    }
+}

@@ -1,14 +1,23 @@
 //! The per-user cache: where it is, how its entries are named, and emptying it.
 
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::Serialize;
+use walkdir::WalkDir;
 
 use crate::base::digest::Digest;
 use crate::base::system::files::{create_folder, remove_tree, require_utf8};
 use crate::base::system::lock::{Lock, Mode};
 
+const CACHE_LOCK: &str = "samebits.lock";
+/// What an entry is renamed to before it is removed, so that half of one never looks finished.
+const BEING_REMOVED: &str = "samebits-being-removed";
+const UNUSABLE: &str =
+    "the cache cannot be used; set SAMEBITS_CACHE to a folder that you can write";
+
+/// A top-level folder of the cache.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Area {
     Sysroots,
@@ -41,32 +50,38 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// `what` names the entry to a user who has to wait for it.
     pub fn lock(&self, mode: Mode, what: &str) -> Result<Lock> {
         Lock::acquire(&self.folder.with_added_extension("lock"), mode, what)
     }
 
-    /// For a folder that appears by one rename and never changes, so that only making it needs the lock.
+    /// Has `fill` make the folder, unless it is there. It appears by one rename and never changes
+    /// after that, so its readers need no lock.
     pub fn make_once(&self, what: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
         if self.folder.exists() {
             return Ok(());
         }
-        let _alone = self.lock(Mode::Exclusive, what)?;
-        if !self.folder.exists() {
-            let partial = self.folder.with_added_extension("partial");
-            remove_tree(&partial)?;
-            fill(&partial).inspect_err(|_| drop(remove_tree(&partial)))?;
-            std::fs::rename(&partial, &self.folder)
-                .with_context(|| format!("cannot create {}", self.folder.display()))?;
+        let _lock = self.lock(Mode::Exclusive, what)?;
+        // Another process may have made it while this one waited for the lock.
+        if self.folder.exists() {
+            return Ok(());
         }
-        Ok(())
+        let partial = self.folder.with_added_extension("partial");
+        remove_tree(&partial)?;
+        if let Err(error) = fill(&partial) {
+            let _ = remove_tree(&partial);
+            return Err(error);
+        }
+        fs::rename(&partial, &self.folder)
+            .with_context(|| format!("cannot create {}", self.folder.display()))
     }
 }
 
 impl Cache {
     pub fn open() -> Result<Self> {
-        let root = locate()?;
-        let lock = Lock::acquire(&root.join("samebits.lock"), Mode::Shared, "the cache")
-            .context(UNUSABLE)?;
+        let root = create_root()?;
+        let lock =
+            Lock::acquire(&root.join(CACHE_LOCK), Mode::Shared, "the cache").context(UNUSABLE)?;
         Ok(Self {
             root,
             _in_use: lock,
@@ -75,18 +90,17 @@ impl Cache {
 
     /// Opens the cache if nothing else is using it.
     pub fn open_alone() -> Result<Self> {
-        let root = locate()?;
-        let lock =
-            Lock::try_acquire(&root.join("samebits.lock"), Mode::Exclusive).context(UNUSABLE)?;
-        let busy = || {
-            format!(
+        let root = create_root()?;
+        let lock = Lock::try_acquire(&root.join(CACHE_LOCK), Mode::Exclusive).context(UNUSABLE)?;
+        let Some(lock) = lock else {
+            bail!(
                 "another samebits is using {}; try again when it has finished",
                 root.display()
-            )
+            );
         };
         Ok(Self {
-            _in_use: lock.with_context(busy)?,
             root,
+            _in_use: lock,
         })
     }
 
@@ -104,52 +118,63 @@ impl Cache {
     /// because `SAMEBITS_CACHE` may point at a folder that holds other things.
     pub fn empty(&self, area: Area) -> Result<u64> {
         let folder = self.root.join(area.name());
-        remove_tree(&folder.join(DOOMED))?;
+        let being_removed = folder.join(BEING_REMOVED);
+        remove_tree(&being_removed)?;
         let mut freed = 0;
-        for entry in std::fs::read_dir(&folder).into_iter().flatten() {
+        for entry in fs::read_dir(&folder).into_iter().flatten() {
             let path = entry?.path();
-            if !pattern!(r"-[0-9a-f]{16}(\.lock|\.partial)?$").is_match(&path.to_string_lossy()) {
+            if !is_named_like_an_entry(&path) {
                 continue;
             }
             freed += size_of_tree(&path);
             if path.is_dir() {
-                // Renamed first: an entry that is half removed must not look finished.
-                let doomed = folder.join(DOOMED);
-                std::fs::rename(&path, &doomed)?;
-                remove_tree(&doomed)?;
+                fs::rename(&path, &being_removed)?;
+                remove_tree(&being_removed)?;
             } else if path.exists() {
-                std::fs::remove_file(&path)
+                fs::remove_file(&path)
                     .with_context(|| format!("cannot remove {}", path.display()))?;
             }
         }
-        let _ = std::fs::remove_dir(folder);
+        // This fails, as it should, if the folder holds other things.
+        let _ = fs::remove_dir(folder);
         Ok(freed)
     }
 }
 
-const DOOMED: &str = "samebits-being-removed";
-const UNUSABLE: &str =
-    "the cache cannot be used; set SAMEBITS_CACHE to a folder that you can write";
+/// Whether `path` could be an entry, its lock, or its unfinished folder.
+fn is_named_like_an_entry(path: &Path) -> bool {
+    pattern!(r"-[0-9a-f]{16}(\.lock|\.partial)?$").is_match(&path.to_string_lossy())
+}
 
-fn locate() -> Result<PathBuf> {
-    let variable = |name| {
-        std::env::var_os(name)
-            .filter(|value| !value.is_empty())
-            .map(PathBuf::from)
-    };
-    let root = variable("SAMEBITS_CACHE")
-        .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("samebits")))
-        .or_else(|| Some(std::env::home_dir()?.join(".cache/samebits")))
-        .context(UNUSABLE)?;
+fn create_root() -> Result<PathBuf> {
+    let root = root_from_environment().context(UNUSABLE)?;
     create_folder(&root).context(UNUSABLE)?;
     let root = root.canonicalize().context(UNUSABLE)?;
     require_utf8(&root)?;
     Ok(root)
 }
 
+fn root_from_environment() -> Option<PathBuf> {
+    if let Some(root) = path_in_variable("SAMEBITS_CACHE") {
+        return Some(root);
+    }
+    if let Some(caches) = path_in_variable("XDG_CACHE_HOME") {
+        return Some(caches.join("samebits"));
+    }
+    Some(env::home_dir()?.join(".cache/samebits"))
+}
+
+fn path_in_variable(name: &str) -> Option<PathBuf> {
+    env::var_os(name)
+        .filter(|value| !value.is_empty())
+        .map(PathBuf::from)
+}
+
 fn size_of_tree(path: &Path) -> u64 {
-    let entries = walkdir::WalkDir::new(path).into_iter().flatten();
-    entries
-        .filter_map(|entry| Some(entry.metadata().ok()?.len()))
+    WalkDir::new(path)
+        .into_iter()
+        .flatten()
+        .filter_map(|entry| entry.metadata().ok())
+        .map(|metadata| metadata.len())
         .sum()
 }

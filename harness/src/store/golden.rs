@@ -2,9 +2,10 @@
 //! for each group of targets where a difference is accepted.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::base::limits::{self, LARGEST_FILE};
 use crate::base::system::files::{is_temporary, read, text_of, write_atomically};
@@ -16,17 +17,17 @@ const SUFFIX: &str = ".golden";
 
 pub struct Goldens {
     folder: PathBuf,
-    /// The folder as the user knows it.
-    shown: PathBuf,
-    /// Each case's files, by the name that they share.
-    files: BTreeMap<String, Vec<String>>,
-    /// What a `bless` that was killed was writing.
+    /// The folder as messages name it: relative to the configuration, if it is inside its folder.
+    shown_folder: PathBuf,
+    /// Each case's files, relative to `folder`.
+    files_by_stem: BTreeMap<String, Vec<String>>,
+    /// The temporary files of a `bless` that was killed.
     leftovers: Vec<String>,
 }
 
-/// What a case's goldens are called before their targets and suffix. No two ids share it, and it
-/// stays inside the folder.
-fn stem(id: &str) -> String {
+/// What a case's goldens are called before their targets and suffix. It is escaped so that no two
+/// ids share it, and so that it stays inside the folder.
+fn stem_of(id: &str) -> String {
     let escaped = id
         .replacen("::", "/", 1)
         .replace('%', "%25")
@@ -38,72 +39,81 @@ fn stem(id: &str) -> String {
         .join("/")
 }
 
-/// The file for `targets`, or for every target if there is none.
+/// The case's file for `targets`, or for every target if that is empty.
 pub fn file_name(id: &str, targets: &[String]) -> String {
+    let stem = stem_of(id);
+    if targets.is_empty() {
+        return format!("{stem}{SUFFIX}");
+    }
     let mut targets = targets.to_vec();
     targets.sort();
-    let group = if targets.is_empty() {
-        String::new()
-    } else {
-        format!("@{}", targets.join(","))
-    };
-    format!("{}{group}{SUFFIX}", stem(id))
+    format!("{stem}@{}{SUFFIX}", targets.join(","))
 }
 
+/// The stem of a golden's name, and its list of targets if it has one. `None` for any other file.
+fn split_file_name(file: &str) -> Option<(&str, Option<&str>)> {
+    let name = file.strip_suffix(SUFFIX)?;
+    match name.rsplit_once('@') {
+        Some((stem, targets)) => Some((stem, Some(targets))),
+        None => Some((name, None)),
+    }
+}
+
+/// The targets that `file` is for; empty if it is for every target.
 pub fn targets_of(file: &str) -> Vec<String> {
-    let group = file
-        .strip_suffix(SUFFIX)
-        .and_then(|name| name.rsplit_once('@'));
-    group.map_or(Vec::new(), |(_, targets)| {
-        targets.split(',').map(str::to_owned).collect()
-    })
+    match split_file_name(file) {
+        Some((_, Some(targets))) => targets.split(',').map(str::to_owned).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn is_link_to_folder(path: &Path) -> bool {
+    path.is_symlink() && path.is_dir()
 }
 
 impl Goldens {
+    /// Lists the goldens in `folder`. `root` is the configuration's folder.
     pub fn open(folder: &Path, root: &Path) -> Result<Self> {
-        anyhow::ensure!(
+        ensure!(
             !folder.is_file(),
             "`golden:` names {}, which is a file; name a folder",
             folder.display()
         );
-        let (mut files, mut leftovers) = (BTreeMap::<String, Vec<String>>::new(), Vec::new());
-        for file in files_under(folder, usize::MAX, |path| {
-            !path.is_symlink() || !path.is_dir()
-        })? {
-            if let Some(name) = file.strip_suffix(SUFFIX) {
-                files
-                    .entry(
-                        name.rsplit_once('@')
-                            .map_or(name, |(stem, _)| stem)
-                            .to_owned(),
-                    )
-                    .or_default()
-                    .push(file);
+        let mut files_by_stem: BTreeMap<String, Vec<String>> = BTreeMap::new();
+        let mut leftovers = Vec::new();
+        for file in files_under(folder, usize::MAX, |path| !is_link_to_folder(path))? {
+            if let Some((stem, _)) = split_file_name(&file) {
+                files_by_stem.entry(stem.to_owned()).or_default().push(file);
             } else if is_temporary(Path::new(&file)) {
                 leftovers.push(file);
             }
         }
         Ok(Self {
             folder: folder.to_owned(),
-            shown: folder.strip_prefix(root).unwrap_or(folder).to_owned(),
-            files,
+            shown_folder: folder.strip_prefix(root).unwrap_or(folder).to_owned(),
+            files_by_stem,
             leftovers,
         })
     }
 
     pub fn files_of(&self, id: &str) -> &[String] {
-        self.files.get(&stem(id)).map_or(&[], Vec::as_slice)
+        self.files_by_stem
+            .get(&stem_of(id))
+            .map_or(&[], Vec::as_slice)
     }
 
     /// The files that belong to none of `ids`.
     pub fn orphans<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Vec<String> {
-        let mut files = self.files.clone();
-        ids.for_each(|id| drop(files.remove(&stem(id))));
-        files.into_values().flatten().collect()
+        let mut orphans = self.files_by_stem.clone();
+        for id in ids {
+            orphans.remove(&stem_of(id));
+        }
+        orphans.into_values().flatten().collect()
     }
 
+    /// The path by which messages and runs name `file`.
     pub fn shown(&self, file: &str) -> String {
-        text_of(&self.shown.join(file))
+        text_of(&self.shown_folder.join(file))
     }
 
     pub fn read(&self, file: &str) -> Result<Vec<u8>> {
@@ -112,39 +122,44 @@ impl Goldens {
 
     /// Copies a case's goldens into a run, which can then be judged without the checkout.
     pub fn record(&self, id: &str, store: &Store) -> Result<Vec<Golden>> {
-        let record = |file: &String| {
-            Ok(Golden {
+        let mut goldens = Vec::new();
+        for file in self.files_of(id) {
+            goldens.push(Golden {
                 path: self.shown(file),
                 targets: targets_of(file),
                 sha256: store.put(&self.read(file)?)?,
-            })
-        };
-        self.files_of(id).iter().map(record).collect()
+            });
+        }
+        Ok(goldens)
     }
 
     pub fn write(&self, file: &str, contents: &[u8]) -> Result<()> {
-        let (name, most) = (self.shown(file), limits::size(LARGEST_FILE));
-        anyhow::ensure!(
+        ensure!(
             contents.len() as u64 <= LARGEST_FILE,
-            "{name} would be over {most}; make the case smaller"
+            "{} would be over {}; make the case smaller",
+            self.shown(file),
+            limits::size(LARGEST_FILE)
         );
         write_atomically(&self.folder.join(file), contents)
     }
 
-    /// Only while no other `bless` is writing.
+    /// Call it only while no other `bless` is writing, whose temporary files would look the same.
     pub fn remove_leftovers(&self) -> Result<()> {
-        self.leftovers.iter().try_for_each(|file| self.remove(file))
+        for file in &self.leftovers {
+            self.remove(file)?;
+        }
+        Ok(())
     }
 
     /// Removes the file, and the folders that this leaves empty.
     pub fn remove(&self, file: &str) -> Result<()> {
         let path = self.folder.join(file);
-        std::fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
-        let _ = path
-            .ancestors()
-            .skip(1)
-            .take_while(|parent| *parent != self.folder)
-            .try_for_each(std::fs::remove_dir);
+        fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
+        for parent in path.ancestors().skip(1) {
+            if parent == self.folder || fs::remove_dir(parent).is_err() {
+                break;
+            }
+        }
         Ok(())
     }
 }

@@ -1,17 +1,21 @@
 //! One configuration's place in the cache: its recent runs, and the few things remembered between them.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, process};
 
 use anyhow::Result;
+use jiff::Timestamp;
+use tempfile::TempDir;
 
 use crate::base::system::files::{create_folder, remove_tree, write_atomically};
 use crate::project::config::Config;
 use crate::store::cache::{Area, Cache};
 use crate::store::run::{RunFolder, is_in_progress};
 
-const KEPT_RUNS: usize = 20;
+/// How many runs, and how many bug reports, a project keeps.
+const KEPT_FOLDERS: usize = 20;
+const FAILED_CASES: &str = "failed.json";
 
 pub struct Project {
     folder: PathBuf,
@@ -22,13 +26,11 @@ pub type Failed = BTreeMap<String, Vec<String>>;
 
 impl Project {
     pub fn of(cache: &Cache, config: &Config) -> Result<Self> {
-        let identity = config.root.join(
-            Path::new(&config.source.name)
-                .file_name()
-                .unwrap_or_default(),
-        );
+        let file_name = Path::new(&config.source.name).file_name();
+        let config_path = config.root.join(file_name.unwrap_or_default());
+        let entry = cache.entry(Area::Projects, "project", &config_path)?;
         Ok(Self {
-            folder: cache.entry(Area::Projects, "project", &identity)?.folder,
+            folder: entry.folder,
         })
     }
 
@@ -36,54 +38,61 @@ impl Project {
         self.folder.join("history")
     }
 
-    /// A new folder among the project's recent runs, the oldest of which make room for it.
+    /// Starts a run among the project's recent ones, and removes the oldest.
     pub fn new_run(&self) -> Result<RunFolder> {
-        RunFolder::create(&self.make_room("runs", is_in_progress))
-    }
-
-    /// The path of a folder that is not there yet. The oldest make room for it.
-    pub fn new_bug_report(&self) -> PathBuf {
-        self.make_room("why", |_| false)
-    }
-
-    fn make_room(&self, kind: &str, is_in_use: fn(&Path) -> bool) -> PathBuf {
-        let folder = self.folder.join(kind);
-        let mut old: Vec<PathBuf> = fs::read_dir(&folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .collect();
-        old.sort();
-        for path in old
-            .iter()
-            .rev()
-            .skip(KEPT_RUNS - 1)
-            .filter(|path| !is_in_use(path))
-        {
-            // Another run may be at it too.
-            let _ = remove_tree(path);
+        let runs = self.folder.join("runs");
+        for run in oldest_beyond_limit(&runs) {
+            if !is_in_progress(&run) {
+                // Another process may be removing it too.
+                let _ = remove_tree(&run);
+            }
         }
-        let now = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f");
-        folder.join(format!("{now}-{}", std::process::id()))
+        RunFolder::create(&runs.join(name_by_time()))
+    }
+
+    /// Removes the oldest bug reports, and returns the path for a new one without creating it.
+    pub fn new_bug_report(&self) -> PathBuf {
+        let reports = self.folder.join("why");
+        for report in oldest_beyond_limit(&reports) {
+            let _ = remove_tree(&report);
+        }
+        reports.join(name_by_time())
     }
 
     /// A folder for the logs of a command that records no run.
-    pub fn fresh_logs(&self) -> Result<tempfile::TempDir> {
+    pub fn fresh_logs(&self) -> Result<TempDir> {
         create_folder(&self.folder)?;
         Ok(tempfile::Builder::new()
             .prefix("logs-")
             .tempdir_in(&self.folder)?)
     }
 
+    /// `None` if nothing has been remembered, or if it cannot be read.
     pub fn failed(&self) -> Option<Failed> {
-        serde_json::from_slice(&fs::read(self.folder.join("failed.json")).ok()?).ok()
+        let json = fs::read(self.folder.join(FAILED_CASES)).ok()?;
+        serde_json::from_slice(&json).ok()
     }
 
     pub fn remember_failed(&self, failed: &Failed) -> Result<()> {
         write_atomically(
-            &self.folder.join("failed.json"),
+            &self.folder.join(FAILED_CASES),
             &serde_json::to_vec(failed)?,
         )
     }
+}
+
+/// A name that sorts by time, and that no other process chooses.
+fn name_by_time() -> String {
+    let now = Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f");
+    format!("{now}-{}", process::id())
+}
+
+/// What has to leave `parent` to make room for one more folder.
+fn oldest_beyond_limit(parent: &Path) -> Vec<PathBuf> {
+    let Ok(entries) = fs::read_dir(parent) else {
+        return Vec::new();
+    };
+    let mut folders: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
+    folders.sort();
+    folders.into_iter().rev().skip(KEPT_FOLDERS - 1).collect()
 }

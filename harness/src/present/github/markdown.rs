@@ -1,5 +1,7 @@
-//! Puts other people's text into Markdown so that it stays text. Escapes would not do: GitHub links
-//! mentions, issue numbers and addresses after it has parsed them, everywhere but in code.
+//! Puts other people's text into Markdown so that it stays text.
+//!
+//! Backslash escapes would not do: GitHub links mentions, issue numbers and addresses after it has
+//! parsed the Markdown, everywhere but in code. So anything doubtful is set as code.
 
 use crate::base::text::{printable, shorten};
 
@@ -10,6 +12,7 @@ fn longest_run_of_backticks(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
+/// Inline code. Its fence is longer than any run of backticks in it.
 pub fn code(text: &str) -> String {
     let text = printable(&shorten(text, LONGEST_LINE));
     let fence = "`".repeat(longest_run_of_backticks(&text) + 1);
@@ -21,60 +24,67 @@ pub fn code(text: &str) -> String {
     format!("{fence}{padding}{text}{padding}{fence}")
 }
 
-/// A pipe ends a table's cell even inside code.
+/// Code in a table. A pipe would end the cell even there, so it becomes a broken bar.
 pub fn cell(text: &str) -> String {
     code(&text.replace('|', "\u{a6}"))
 }
 
-/// One line. Plain words stay as they are, and everything else becomes code.
+/// A message as one line. Plain words stay as they are, and everything else becomes code.
 pub fn prose(text: &str) -> String {
     let text = shorten(text, LONGEST_PROSE).replace('\n', " ");
-    let token = pattern!(r"(\(?)(?:`([^`]+)`|(\S+?))([.,;:)]*)(?:\s+|$)");
-    let is_plain = |word: &str| {
-        // Seven hexadecimal digits would be linked as a commit.
-        pattern!(r"^(?:[A-Za-z]+(?:['-][A-Za-z]+)*|[0-9]{1,6})$").is_match(word)
-            && !pattern!(r"(?i)^[a-f]{7,}$").is_match(word)
-    };
-    let words = token.captures_iter(&text).map(|parts| {
-        let word = match (parts.get(2), parts.get(3)) {
-            (None, Some(word)) if is_plain(word.as_str()) => word.as_str().to_owned(),
-            (quoted, bare) => code(quoted.or(bare).map_or("", |word| word.as_str())),
+    let token =
+        pattern!(r"(?<before>\(?)(?:`(?<quoted>[^`]+)`|(?<bare>\S+?))(?<after>[.,;:)]*)(?:\s+|$)");
+    let mut words = Vec::new();
+    for parts in token.captures_iter(&text) {
+        let word = match parts.name("bare") {
+            Some(bare) if is_plain_word(bare.as_str()) => bare.as_str().to_owned(),
+            Some(bare) => code(bare.as_str()),
+            None => code(&parts["quoted"]),
         };
-        format!("{}{word}{}", &parts[1], &parts[4])
-    });
-    words.collect::<Vec<_>>().join(" ")
+        words.push(format!("{}{word}{}", &parts["before"], &parts["after"]));
+    }
+    words.join(" ")
 }
 
+/// Letters alone, or digits alone. GitHub would link seven hexadecimal digits as a commit.
+fn is_plain_word(word: &str) -> bool {
+    pattern!(r"^(?:[A-Za-z]+(?:['-][A-Za-z]+)*|[0-9]{1,6})$").is_match(word)
+        && !pattern!(r"(?i)^[a-f]{7,}$").is_match(word)
+}
+
+/// A fenced code block, with each line cut to `longest_line` characters.
 pub fn block(
     language: &str,
     lines: impl IntoIterator<Item = impl AsRef<str>>,
-    longest: usize,
+    longest_line: usize,
 ) -> String {
-    let text: String = lines
-        .into_iter()
-        .map(|line| printable(&shorten(&line.as_ref().replace('\t', "    "), longest)) + "\n")
-        .collect();
+    let mut text = String::new();
+    for line in lines {
+        let line = line.as_ref().replace('\t', "    ");
+        text += &printable(&shorten(&line, longest_line));
+        text.push('\n');
+    }
     let fence = "`".repeat(longest_run_of_backticks(&text).max(2) + 1);
     format!("{fence}{language}\n{text}{fence}\n\n")
 }
 
-/// `label` is samebits's own text.
+/// A code block that opens on a click. `label` is not escaped, so it must not come from the run.
 pub fn folded(
     label: &str,
     language: &str,
     lines: impl IntoIterator<Item = impl AsRef<str>>,
 ) -> String {
-    format!(
-        "<details><summary>{label}</summary>\n\n{}</details>\n\n",
-        block(language, lines, LONGEST_LINE)
-    )
+    let block = block(language, lines, LONGEST_LINE);
+    format!("<details><summary>{label}</summary>\n\n{block}</details>\n\n")
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::{prop_assert, prop_assert_eq, proptest};
     use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
     use super::*;
+    use crate::base::seeded;
 
     #[test]
     fn ordinary_messages_stay_readable() {
@@ -84,25 +94,53 @@ mod tests {
         );
     }
 
-    proptest::proptest! {
-        #![proptest_config(crate::base::seeded::cases(256))]
+    /// What a Markdown parser makes of a page.
+    #[derive(Default)]
+    struct Parsed {
+        /// A `p` for each paragraph, and a `c` for each cell of a table.
+        shape: String,
+        text_outside_code: String,
+    }
+
+    /// Panics at any markup but paragraphs, tables and code.
+    fn parse(page: &str) -> Parsed {
+        let mut parsed = Parsed::default();
+        let mut is_in_block = false;
+        let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+        for event in Parser::new_ext(page, options) {
+            match event {
+                Event::Start(Tag::CodeBlock(_)) => is_in_block = true,
+                Event::End(TagEnd::CodeBlock) => is_in_block = false,
+                Event::Start(Tag::Paragraph) => parsed.shape.push('p'),
+                Event::Start(Tag::TableCell) => parsed.shape.push('c'),
+                Event::Text(text) if !is_in_block => parsed.text_outside_code += &text,
+                Event::Start(Tag::Table(_) | Tag::TableHead | Tag::TableRow) => {}
+                Event::End(_) | Event::Code(_) | Event::Text(_) => {}
+                other => panic!("{other:?} in {page}"),
+            }
+        }
+        parsed
+    }
+
+    const MARKUP: &str = r"(`|```|@a|#1|<b>|</details>|\[a\]\(b\)|!|\*|_|\||\\|~~|&amp;|:x:|www\.a\.b|\n|\r| |\(|\)|\.|a){0,24}";
+
+    proptest! {
+        #![proptest_config(seeded::cases(256))]
 
         #[test]
-        fn nothing_becomes_markup(text in r"(`|```|@a|#1|<b>|</details>|\[a\]\(b\)|!|\*|_|\||\\|~~|&amp;|:x:|www\.a\.b|\n|\r| |\(|\)|\.|a){0,24}") {
-            let page = format!("Said: {}\n\nFile {}\n\n| A |\n|---|\n| {} |\n\n{}end", prose(&text), code(&text), cell(&text), block("diff", [&text], 99));
-            let (mut outside, mut shape, mut is_in_block) = (String::new(), String::new(), false);
-            for event in Parser::new_ext(&page, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH) {
-                match event {
-                    Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => is_in_block = !is_in_block,
-                    Event::Start(Tag::Paragraph) => shape.push('p'),
-                    Event::Start(Tag::TableCell) => shape.push('c'),
-                    Event::Text(text) if !is_in_block => outside += &text,
-                    Event::Start(Tag::Table(_) | Tag::TableHead | Tag::TableRow) | Event::End(_) | Event::Code(_) | Event::Text(_) => {}
-                    other => proptest::prop_assert!(false, "{other:?} in {page}"),
-                }
+        fn nothing_becomes_markup(text in MARKUP) {
+            let page = format!(
+                "Said: {}\n\nFile {}\n\n| A |\n|---|\n| {} |\n\n{}end",
+                prose(&text),
+                code(&text),
+                cell(&text),
+                block("diff", [&text], 99)
+            );
+            let parsed = parse(&page);
+            prop_assert_eq!(parsed.shape, "ppccp", "{}", page);
+            for markup in ["@", "#", "<", "&", "`", "[", "www", ":x:"] {
+                prop_assert!(!parsed.text_outside_code.contains(markup), "{page}");
             }
-            proptest::prop_assert_eq!(shape, "ppccp", "{}", page);
-            proptest::prop_assert!(!outside.contains(['@', '#', '<', '&', '`', '[']) && !outside.contains("www") && !outside.contains(":x:"), "{page}");
         }
     }
 }

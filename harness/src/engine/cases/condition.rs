@@ -1,6 +1,6 @@
-//! The boolean expressions of REQUIRES, UNSUPPORTED, XFAIL and `%if`.
+//! Evaluates the boolean expressions of REQUIRES, UNSUPPORTED, XFAIL and `%if`.
 
-use regex::bytes::RegexBuilder;
+use regex::bytes::{Regex, RegexBuilder};
 
 use crate::base::limits::{DEEPEST_CONDITION, LARGEST_CONDITION_PATTERN};
 use crate::base::text::shorten;
@@ -13,29 +13,29 @@ pub fn holds(expression: &str, features: &[String]) -> Result<bool, String> {
         .map(|token| token.as_str())
         .collect();
     tokens.reverse();
-    let mut parser = Parser { tokens, features };
-    let value = parser.any(0).and_then(|value| match parser.tokens.last() {
-        Some(extra) => Err(format!("unexpected `{extra}`")),
-        None => Ok(value),
-    });
-    value.map_err(|problem| format!("{problem} in `{}`", shorten(expression.trim(), 200)))
+    Parser { tokens, features }
+        .expression()
+        .map_err(|problem| format!("{problem} in `{}`", shorten(expression.trim(), 200)))
 }
 
-/// The features that `expression` asks for and `features` lacks, apart from those that name a machine.
-pub fn wanting(expression: &str, features: &[String]) -> Vec<String> {
-    let names = pattern!(r"!? *(?:[-+=._a-zA-Z0-9]|\{\{.+?\}\})+")
-        .find_iter(expression)
-        .map(|name| name.as_str().trim());
-    let is_of_the_machine =
-        |name: &str| pattern!(r"^(target[-=]|system-|host[-=]|native$|true$)|\{\{").is_match(name);
-    let wanted = names
-        .filter(|name| !name.starts_with('!') && !is_of_the_machine(name))
-        .map(str::to_owned);
-    wanted.filter(|name| !features.contains(name)).collect()
+/// The features that `expression` asks for and `features` lacks. Those that describe the machine
+/// are left out, as nothing can be installed to get them.
+pub fn missing_features(expression: &str, features: &[String]) -> Vec<String> {
+    let describes_machine = pattern!(r"^(target[-=]|system-|host[-=]|native$|true$)|\{\{");
+    let mut missing = Vec::new();
+    for operand in pattern!(r"!? *(?:[-+=._a-zA-Z0-9]|\{\{.+?\}\})+").find_iter(expression) {
+        let name = operand.as_str().trim().to_owned();
+        let is_negated = name.starts_with('!');
+        if !is_negated && !describes_machine.is_match(&name) && !features.contains(&name) {
+            missing.push(name);
+        }
+    }
+    missing
 }
 
+/// Evaluates as it parses. Both operands of `&&` and `||` are read, so no syntax error is skipped.
 struct Parser<'a> {
-    /// The next token is the last.
+    /// In reverse, so that the next one can be popped.
     tokens: Vec<&'a str>,
     features: &'a [String],
 }
@@ -45,15 +45,23 @@ impl Parser<'_> {
         self.tokens.pop_if(|token| *token == wanted).is_some()
     }
 
-    fn any(&mut self, depth: usize) -> Result<bool, String> {
-        let mut value = self.all(depth)?;
+    fn expression(&mut self) -> Result<bool, String> {
+        let value = self.disjunction(0)?;
+        match self.tokens.last() {
+            Some(extra) => Err(format!("unexpected `{extra}`")),
+            None => Ok(value),
+        }
+    }
+
+    fn disjunction(&mut self, depth: usize) -> Result<bool, String> {
+        let mut value = self.conjunction(depth)?;
         while self.accept("||") {
-            value |= self.all(depth)?;
+            value |= self.conjunction(depth)?;
         }
         Ok(value)
     }
 
-    fn all(&mut self, depth: usize) -> Result<bool, String> {
+    fn conjunction(&mut self, depth: usize) -> Result<bool, String> {
         let mut value = self.term(depth)?;
         while self.accept("&&") {
             value &= self.term(depth)?;
@@ -62,18 +70,17 @@ impl Parser<'_> {
     }
 
     fn term(&mut self, depth: usize) -> Result<bool, String> {
+        if depth > DEEPEST_CONDITION {
+            return Err(format!("more than {DEEPEST_CONDITION} levels of nesting"));
+        }
         match self.tokens.pop() {
-            _ if depth > DEEPEST_CONDITION => {
-                Err(format!("more than {DEEPEST_CONDITION} levels of nesting"))
-            }
             Some("!") => Ok(!self.term(depth + 1)?),
             Some("(") => {
-                let value = self.any(depth + 1)?;
-                if self.accept(")") {
-                    Ok(value)
-                } else {
-                    Err("a `)` is missing".into())
+                let value = self.disjunction(depth + 1)?;
+                if !self.accept(")") {
+                    return Err("a `)` is missing".into());
                 }
+                Ok(value)
             }
             Some("true") => Ok(true),
             Some(name) if pattern!(r"^([-+=._a-zA-Z0-9]|\{\{)").is_match(name) => {
@@ -85,28 +92,32 @@ impl Parser<'_> {
     }
 
     fn has_feature(&self, name: &str) -> Result<bool, String> {
-        if !name.contains("{{") {
-            return Ok(self.features.iter().any(|feature| feature == name));
+        let mut features = self.features.iter();
+        if name.contains("{{") {
+            let regex = feature_regex(name)?;
+            Ok(features.any(|feature| regex.is_match(feature.as_bytes())))
+        } else {
+            Ok(features.any(|feature| feature == name))
         }
-        let piece = |found: &regex::Captures<'_>| match found.get(1) {
-            Some(inner) => format!("(?:{})", inner.as_str()),
-            None => regex::escape(&found[0]),
-        };
-        let whole = pattern!(r"\{\{(.+?)\}\}|.").replace_all(name, piece);
-        // With all of Unicode, a few dozen `\w` would pass the limit.
-        let regex = RegexBuilder::new(&format!("^{whole}$"))
-            .unicode(false)
-            .size_limit(LARGEST_CONDITION_PATTERN)
-            .build();
-        let regex = regex.map_err(|error| match error {
+    }
+}
+
+/// In `name`, the parts within `{{…}}` are regular expressions and the rest is literal.
+fn feature_regex(name: &str) -> Result<Regex, &'static str> {
+    let translate = |part: &regex::Captures<'_>| match part.get(1) {
+        Some(regex) => format!("(?:{})", regex.as_str()),
+        None => regex::escape(&part[0]),
+    };
+    let regex = pattern!(r"\{\{(.+?)\}\}|.").replace_all(name, translate);
+    RegexBuilder::new(&format!("^{regex}$"))
+        // With all of Unicode, a few dozen `\w` would exceed the size limit.
+        .unicode(false)
+        .size_limit(LARGEST_CONDITION_PATTERN)
+        .build()
+        .map_err(|error| match error {
             regex::Error::CompiledTooBig(_) => "too large a regular expression",
             _ => "a bad regular expression",
-        })?;
-        Ok(self
-            .features
-            .iter()
-            .any(|feature| regex.is_match(feature.as_bytes())))
-    }
+        })
 }
 
 #[cfg(test)]
@@ -160,5 +171,18 @@ mod tests {
                 .unwrap_err()
                 .contains("too large")
         );
+    }
+
+    #[test]
+    fn only_a_feature_that_could_be_added_is_missing() {
+        for (expression, expected) in [
+            ("a && b || c", &["b", "c"][..]),
+            ("!b && ! c", &[]),
+            ("native || system-darwin || target=arm || true", &[]),
+            ("python{{3.*}}", &[]),
+        ] {
+            let missing = missing_features(expression, &["a".into()]);
+            assert_eq!(missing, expected, "{expression}");
+        }
     }
 }

@@ -7,6 +7,7 @@ use crate::base::text::saved::Form;
 #[derive(Debug, PartialEq)]
 pub struct Directive {
     pub keyword: Keyword,
+    /// The line on which it starts.
     pub line: u32,
     pub text: String,
 }
@@ -21,105 +22,142 @@ pub enum Keyword {
     Xfail,
 }
 
+impl Keyword {
+    /// Whether its text is a list of boolean expressions. The others hold parts of commands.
+    pub fn is_condition(self) -> bool {
+        matches!(self, Self::Requires | Self::Unsupported | Self::Xfail)
+    }
+}
+
 /// The file's directives in order, or what is wrong with them.
 pub fn parse(contents: &[u8]) -> Result<Vec<Directive>, String> {
-    let scanner = pattern!(
-        regex::bytes::Regex,
-        r"(?s-u)(RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|END\.)(.*)"
-    );
-    // Read as lit would, such a file has no RUN line, or one that swallows the rest.
-    let has = |text: &[u8]| memchr::memmem::find(contents, text).is_some();
-    let is_all_one_line = has(b"\r")
-        && pattern!(regex::bytes::Regex, r"(?-u)RUN:.*\r.*\S|\r.*RUN:").is_match(contents);
-    if let Some(form) = has(b"R\0U\0N\0:")
-        .then_some(Form::Utf16)
-        .or(is_all_one_line.then_some(Form::Cr))
-    {
+    if let Some(form) = unreadable_form(contents) {
         return Err(format!(
             "it {}; save it as UTF-8 with LF",
             form.description()
         ));
     }
-    let (mut directives, mut length): (Vec<Directive>, usize) = (Vec::new(), 0);
-    // The directives whose last line ended in a backslash.
-    let mut open: Vec<usize> = Vec::new();
+    let directive = pattern!(
+        regex::bytes::Regex,
+        r"(?s-u)(RUN:|REDEFINE:|DEFINE:|REQUIRES:|UNSUPPORTED:|XFAIL:|END\.)(.*)"
+    );
+    let mut collector = Collector::default();
     for (line, bytes) in (1..).zip(contents.split(|byte| *byte == b'\n')) {
-        let Some(found) = scanner.captures(bytes) else {
+        let Some(parts) = directive.captures(bytes) else {
             continue;
         };
-        let keyword = match &found[1] {
+        let keyword = match &parts[1] {
             b"RUN:" => Keyword::Run,
             b"DEFINE:" => Keyword::Define,
             b"REDEFINE:" => Keyword::Redefine,
             b"REQUIRES:" => Keyword::Requires,
             b"UNSUPPORTED:" => Keyword::Unsupported,
             b"XFAIL:" => Keyword::Xfail,
-            _ if found[2].trim_ascii().is_empty() => break,
+            b"END." if parts[2].trim_ascii().is_empty() => break,
             _ => continue,
         };
-        let text = str::from_utf8(&found[2])
-            .ok()
-            .filter(|text| !text.contains('\0'));
-        let text = number_lines(
-            text.ok_or(format!("line {line} is not UTF-8; save the file as UTF-8"))?
-                .trim_end(),
-            line,
-        );
-        let continued = open
-            .iter()
-            .position(|index| directives[*index].keyword == keyword)
-            .map(|at| open.remove(at));
-        let index = continued.unwrap_or(directives.len());
-        if continued.is_none() {
-            directives.push(Directive {
-                keyword,
-                line,
-                text: String::new(),
-            });
-        }
-        let joined = &mut directives[index].text;
-        if keyword == Keyword::Run && continued.is_some() {
-            joined.push_str(&text);
-        } else {
-            joined.truncate(joined.trim_end().len());
-            joined.extend([if joined.is_empty() { "" } else { " " }, text.trim_start()]);
-        }
-        length += text.len();
+        let text = match str::from_utf8(&parts[2]) {
+            Ok(text) if !text.contains('\0') => text,
+            _ => return Err(format!("line {line} is not UTF-8; save the file as UTF-8")),
+        };
+        collector.add(keyword, line, &expand_line_numbers(text.trim_end(), line))?;
+    }
+    collector.finish()
+}
+
+/// To lit, a file in UTF-16 has no RUN line, and one whose lines end in CR has a single RUN line
+/// that swallows the rest.
+fn unreadable_form(contents: &[u8]) -> Option<Form> {
+    let contains = |text: &[u8]| memchr::memmem::find(contents, text).is_some();
+    let run_beside_cr = pattern!(regex::bytes::Regex, r"(?-u)RUN:.*\r.*\S|\r.*RUN:");
+    if contains(b"R\0U\0N\0:") {
+        Some(Form::Utf16)
+    } else if contains(b"\r") && run_beside_cr.is_match(contents) {
+        Some(Form::Cr)
+    } else {
+        None
+    }
+}
+
+/// Joins lines into directives, and holds them to the limits.
+#[derive(Default)]
+struct Collector {
+    directives: Vec<Directive>,
+    /// The indices of the directives whose last line ended in a backslash. The next line with the
+    /// same keyword continues such a directive, whatever lies between.
+    unfinished: Vec<usize>,
+    total_length: usize,
+}
+
+impl Collector {
+    fn add(&mut self, keyword: Keyword, line: u32, text: &str) -> Result<(), String> {
+        let index = self.start_or_continue(keyword, line, text);
+        let joined = &mut self.directives[index].text;
         if joined.len() > LONGEST_COMMAND {
             return Err(format!(
                 "line {line} is over {}; move the text to a file",
                 limits::size(LONGEST_COMMAND)
             ));
         }
-        if length > LONGEST_SCRIPT || index >= MOST_DIRECTIVES {
-            let (number, size) = (
-                limits::number(MOST_DIRECTIVES),
-                limits::size(LONGEST_SCRIPT),
-            );
+        self.total_length += text.len();
+        if self.total_length > LONGEST_SCRIPT || index >= MOST_DIRECTIVES {
             return Err(format!(
-                "it has more than {number} directives, or {size} of them; split it"
+                "it has more than {} directives, or {} of them; split it",
+                limits::number(MOST_DIRECTIVES),
+                limits::size(LONGEST_SCRIPT)
             ));
         }
         if joined.ends_with('\\') {
             joined.pop();
-            open.push(index);
+            self.unfinished.push(index);
         }
+        Ok(())
     }
-    match open.first() {
-        Some(index) => Err(format!(
-            "the directive on line {} ends in `\\`, and nothing continues it",
-            directives[*index].line
-        )),
-        None => Ok(directives),
+
+    /// Returns the index of the directive that `text` became a part of.
+    fn start_or_continue(&mut self, keyword: Keyword, line: u32, text: &str) -> usize {
+        let has_keyword = |index: &usize| self.directives[*index].keyword == keyword;
+        let Some(position) = self.unfinished.iter().position(has_keyword) else {
+            self.directives.push(Directive {
+                keyword,
+                line,
+                text: text.trim_start().to_owned(),
+            });
+            return self.directives.len() - 1;
+        };
+        let index = self.unfinished.remove(position);
+        let joined = &mut self.directives[index].text;
+        // lit joins RUN lines as they are, and other directives with one space.
+        if keyword == Keyword::Run {
+            joined.push_str(text);
+        } else {
+            joined.truncate(joined.trim_end().len());
+            if !joined.is_empty() {
+                joined.push(' ');
+            }
+            joined.push_str(text.trim_start());
+        }
+        index
+    }
+
+    fn finish(self) -> Result<Vec<Directive>, String> {
+        match self.unfinished.first() {
+            Some(index) => Err(format!(
+                "the directive on line {} ends in `\\`, and nothing continues it",
+                self.directives[*index].line
+            )),
+            None => Ok(self.directives),
+        }
     }
 }
 
 /// Expands `%(line)`, `%(line+N)` and `%(line-N)`.
-fn number_lines(text: &str, line: u32) -> String {
-    let number = |found: &regex::Captures<'_>| {
-        let offset = found.get(1).map_or(0, |offset| {
-            offset.as_str().replace(' ', "").parse().unwrap_or(0)
-        });
+fn expand_line_numbers(text: &str, line: u32) -> String {
+    let number = |parts: &regex::Captures<'_>| {
+        let offset = match parts.get(1) {
+            Some(offset) => offset.as_str().replace(' ', "").parse().unwrap_or(0),
+            None => 0,
+        };
         (i64::from(line) + offset).to_string()
     };
     pattern!(r"%\(line *([+-] *[0-9]{1,9})?\)")
@@ -160,5 +198,18 @@ mod tests {
                 .unwrap_err()
                 .contains("line 2")
         );
+    }
+
+    #[test]
+    fn a_file_that_lit_would_misread_is_an_error() {
+        for (contents, expected) in [
+            (&b"R\0U\0N\0:\0"[..], "save it as UTF-8 with LF"),
+            (b"RUN: a\rtext\r", "save it as UTF-8 with LF"),
+            (b"text\nRUN: \xff", "line 2 is not UTF-8"),
+            (b"RUN: a\0", "line 1 is not UTF-8"),
+        ] {
+            let problem = parse(contents).unwrap_err();
+            assert!(problem.contains(expected), "{problem}");
+        }
     }
 }

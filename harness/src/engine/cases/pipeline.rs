@@ -1,83 +1,86 @@
-//! Makes a case of a pipeline and each file of its corpus.
+//! Makes a case of a pipeline and each file of its corpus, and a script of its command.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::{Case, Pass, Script, ScriptLine, Source, named};
+use super::case::Origin;
+use super::{Case, Script, ScriptLine, named_files};
 use crate::project::config::{Config, Pipeline};
 use crate::project::glob;
-use crate::toolchain::shell::Places;
+use crate::toolchain::shell::{Places, Variables};
 
-pub fn cases<'a>(config: &'a Config, pipeline: &'a Pipeline) -> Result<Vec<Case<'a>>> {
-    let files: Arc<[String]> = match &pipeline.files {
-        Some(patterns) => glob::expand(config, patterns)?,
-        None => named::files(&config.root, &pipeline.run, |word| {
-            config.tools.contains_key(word)
+/// What `{pass}` stands for in one case.
+pub enum PassChoice {
+    /// The case shows what the input is without a pass.
+    LeftOut,
+    Registered {
+        name: String,
+        /// The targets whose tool has it.
+        targets: Vec<String>,
+    },
+}
+
+/// The files that a pipeline reads, relative to the configuration.
+pub struct Inputs<'a> {
+    pipeline: &'a Pipeline,
+    pub corpus: Vec<String>,
+    other_files: Arc<[String]>,
+}
+
+impl<'a> Inputs<'a> {
+    pub fn find(config: &Config, pipeline: &'a Pipeline) -> Result<Self> {
+        let other_files = match &pipeline.files {
+            Some(patterns) => glob::expand(config, patterns)?,
+            None => files_named_in_command(config, pipeline)?,
+        };
+        Ok(Self {
+            pipeline,
+            corpus: glob::expand(config, &pipeline.corpus)?,
+            other_files: other_files.into(),
         })
-        .map_err(|error| {
-            config.source.error(
-                &pipeline.name,
-                format!("{error:#}"),
-                "list what it reads under `files:`, or write `files: []`",
-            )
-        })?,
     }
-    .into();
-    let case = |file: String| Case {
-        id: format!("{}::{file}", pipeline.name.value),
-        file,
-        timeout: pipeline.timeout,
-        source: Source::Pipeline {
-            command: &pipeline.run,
-            files: Arc::clone(&files),
-            pass: None,
-        },
-    };
-    Ok(glob::expand(config, &pipeline.corpus)?
-        .into_iter()
-        .map(case)
-        .collect())
-}
 
-/// `case` with `pass` for its `{pass}`.
-pub(super) fn with_pass<'a>(case: &Case<'a>, pass: &Arc<Pass>) -> Case<'a> {
-    let Source::Pipeline { command, files, .. } = &case.source else {
-        unreachable!("only pipelines have passes")
-    };
-    Case {
-        id: if pass.name.is_empty() {
-            case.id.clone()
-        } else {
-            case.id.replacen("::", &format!("={}::", pass.name), 1)
-        },
-        file: case.file.clone(),
-        timeout: case.timeout,
-        source: Source::Pipeline {
-            command,
-            files: Arc::clone(files),
-            pass: Some(Arc::clone(pass)),
-        },
+    /// One case for each file of the corpus.
+    pub fn cases(&self, pass: Option<PassChoice>) -> Vec<Case<'a>> {
+        let group = &self.pipeline.name.value;
+        let id_prefix = match &pass {
+            Some(PassChoice::Registered { name, .. }) => format!("{group}={name}"),
+            Some(PassChoice::LeftOut) | None => group.clone(),
+        };
+        let pass = pass.map(Arc::new);
+        let case = |file: &String| Case {
+            id: format!("{id_prefix}::{file}"),
+            file: file.clone(),
+            timeout: self.pipeline.timeout,
+            group,
+            origin: Origin::Pipeline {
+                command: &self.pipeline.run,
+                other_files: Arc::clone(&self.other_files),
+                pass: pass.clone(),
+            },
+        };
+        self.corpus.iter().map(case).collect()
     }
 }
 
-pub fn script(command: &str, input: &str, pass: Option<&str>, places: &Places) -> Script {
-    // A pass's name has no character that means anything to the shell.
-    let command = &match pass {
-        Some("") => {
-            let unless_pass = |word: &regex::Captures<'_>| {
-                if word[0].contains("{pass}") {
-                    String::new()
-                } else {
-                    word[0].to_owned()
-                }
-            };
-            pattern!(r#"(?:[^\s'"|;&<>()]|'[^']*'|"[^"]*")+"#)
-                .replace_all(command, unless_pass)
-                .into_owned()
-        }
-        Some(name) => command.replace("{pass}", name),
+fn files_named_in_command(config: &Config, pipeline: &Pipeline) -> Result<Vec<String>> {
+    let is_tool = |word: &str| config.tools.contains_key(word);
+    named_files::find(&config.root, &pipeline.run, is_tool).map_err(|error| {
+        config.source.error(
+            &pipeline.name,
+            format!("{error:#}"),
+            "list what it reads under `files:`, or write `files: []`",
+        )
+    })
+}
+
+pub fn script(command: &str, input: &str, pass: Option<&PassChoice>, places: &Places) -> Script {
+    let command = match pass {
         None => command.to_owned(),
+        Some(PassChoice::LeftOut) => without_pass(command),
+        // A pass's name has no character that means anything to the shell.
+        Some(PassChoice::Registered { name, .. }) => command.replace("{pass}", name),
     };
     // A leading dash would make an option of it.
     let input = if input.starts_with('-') {
@@ -85,31 +88,103 @@ pub fn script(command: &str, input: &str, pass: Option<&str>, places: &Places) -
     } else {
         input.to_owned()
     };
-    let mut script = Script {
+    let mut variables = Variables::default();
+    let line = ScriptLine {
+        number: 0,
+        command: fill_placeholders(&command, &input, places, &mut variables),
+    };
+    Script {
+        lines: vec![line],
+        variables,
         stops_at_any_failure: true,
         names_target: command.contains("{target}"),
         ..Script::default()
-    };
-    let mut filled = String::new();
-    let mut done = 0;
-    for found in pattern!(r"\$?\{\w+\}")
-        .find_iter(command)
-        .filter(|found| !found.as_str().starts_with('$'))
-    {
-        let name = found.as_str().trim_matches(['{', '}']);
-        if let Some(value) = if name == "input" {
-            Some(input.as_str())
+    }
+}
+
+/// Removes each shell word that holds `{pass}`.
+fn without_pass(command: &str) -> String {
+    let shell_word = pattern!(r#"(?:[^\s'"|;&<>()]|'[^']*'|"[^"]*")+"#);
+    let replacement = |word: &regex::Captures<'_>| {
+        if word[0].contains("{pass}") {
+            String::new()
         } else {
-            places.get(name)
-        } {
-            filled.push_str(&command[done..found.start()]);
-            script.variables.append(&mut filled, value);
-            done = found.end();
+            word[0].to_owned()
+        }
+    };
+    shell_word.replace_all(command, replacement).into_owned()
+}
+
+fn fill_placeholders(
+    command: &str,
+    input: &str,
+    places: &Places,
+    variables: &mut Variables,
+) -> String {
+    let mut filled = String::new();
+    let mut copied_to = 0;
+    for placeholder in pattern!(r"\$?\{\w+\}").find_iter(command) {
+        // `${name}` is the shell's.
+        if placeholder.as_str().starts_with('$') {
+            continue;
+        }
+        let value = match placeholder.as_str().trim_matches(['{', '}']) {
+            "input" => Some(input),
+            name => places.get(name),
+        };
+        if let Some(value) = value {
+            filled.push_str(&command[copied_to..placeholder.start()]);
+            variables.append(&mut filled, value);
+            copied_to = placeholder.end();
         }
     }
-    script.lines.push(ScriptLine {
-        number: 0,
-        command: filled + &command[done..],
-    });
-    script
+    filled + &command[copied_to..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn command_of(command: &str, input: &str, pass: Option<&PassChoice>) -> String {
+        let places = Places {
+            target: "s390x".into(),
+            sysroot: "/root".into(),
+            llvm: None,
+            build: Some("/build".into()),
+        };
+        script(command, input, pass, &places)
+            .lines
+            .remove(0)
+            .command
+    }
+
+    #[test]
+    fn placeholders_are_filled_and_other_braces_stay() {
+        for (command, input, expected) in [
+            ("t {input} {build}/{target}", "a", "t a /build/s390x"),
+            ("t {input}", "-a", "t ./-a"),
+            ("t {input}", "a b", r#"t "${samebits_path_0}""#),
+            ("t ${input} {llvm} {x}", "a", "t ${input} {llvm} {x}"),
+        ] {
+            assert_eq!(command_of(command, input, None), expected, "{command}");
+        }
+    }
+
+    #[test]
+    fn a_pass_is_filled_in_or_left_out_with_its_whole_word() {
+        let cse = PassChoice::Registered {
+            name: "cse".into(),
+            targets: Vec::new(),
+        };
+        for (command, with, without) in [
+            ("t --{pass}|u", "t --cse|u", "t |u"),
+            ("t -p='m(a, {pass})' b", "t -p='m(a, cse)' b", "t  b"),
+        ] {
+            assert_eq!(command_of(command, "a", Some(&cse)), with);
+            assert_eq!(
+                command_of(command, "a", Some(&PassChoice::LeftOut)),
+                without
+            );
+        }
+    }
 }

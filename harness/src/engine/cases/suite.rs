@@ -1,12 +1,14 @@
 //! Finds the tests in a plain folder of RUN-line files.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
 
-use super::directives::{self, Keyword};
-use super::{Case, Source};
+use super::Case;
+use super::case::Origin;
+use super::directives::{self, Directive, Keyword};
 use crate::base::system::files::read;
 use crate::project::config::{Config, Suite};
 use crate::project::glob;
@@ -15,66 +17,105 @@ const NEVER_TESTS: [&str; 3] = ["Inputs", "Output", "CMakeLists.txt"];
 const NO_RUN_LINE: &str =
     "it has no RUN line; add one, or move the file to Inputs/ or list it under `exclude:`";
 
-pub fn cases<'a>(config: &'a Config, suite: &'a Suite) -> Result<Vec<Case<'a>>> {
-    let is_excluded = glob::exclusion(config, &suite.exclude)?;
-    let enter = |path: &Path| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let relative = path.strip_prefix(&suite.folder).unwrap_or(path);
-        let is_lit_configuration = pattern!(r"^lit\.(.*\.)?cfg").is_match(&name);
-        !(glob::is_hidden(path)
-            || NEVER_TESTS.contains(&name.as_ref())
-            || is_lit_configuration
-            || Some(path) == config.golden.as_deref()
-            || is_excluded(relative))
-    };
-    let is_candidate = |file: &String| match &suite.suffixes {
-        Some(suffixes) => suffixes.iter().any(|suffix| file.ends_with(suffix)),
-        None => !pattern!(r"(\.(md|rst|orig|rej|bak|pyc)|~)$").is_match(file),
-    };
+/// A file that may be a test.
+struct Candidate {
+    /// Its path in the suite.
+    name: String,
+    directives: Result<Vec<Directive>, String>,
+}
 
-    let mut files = Vec::new();
-    for file in glob::files_under(&suite.folder, usize::MAX, enter)?
-        .into_iter()
-        .filter(is_candidate)
-    {
-        let parsed = directives::parse(&read(&suite.folder.join(&file))?);
-        let runs = parsed.as_ref().map_or(true, |all| {
-            all.iter()
-                .any(|directive| directive.keyword == Keyword::Run)
-        });
-        files.push((file, runs.then_some(parsed)));
+impl Candidate {
+    /// A file whose directives are malformed was meant to be a test too.
+    fn is_written_as_test(&self) -> bool {
+        match &self.directives {
+            Ok(directives) => directives
+                .iter()
+                .any(|directive| directive.keyword == Keyword::Run),
+            Err(_) => true,
+        }
     }
-    // As in lit, a file that looks like its neighbours but runs nothing is a broken test.
-    let extension = |file: &str| Path::new(file).extension().map(ToOwned::to_owned);
-    let test_extensions: HashSet<_> = files
-        .iter()
-        .filter(|(_, parsed)| parsed.is_some())
-        .filter_map(|(file, _)| extension(file))
-        .collect();
-    files.retain(|(file, parsed)| {
-        parsed.is_some()
-            || suite.suffixes.is_some()
-            || extension(file).is_some_and(|end| test_extensions.contains(&end))
-    });
-    if files.is_empty() {
+
+    fn extension(&self) -> Option<OsString> {
+        Path::new(&self.name).extension().map(ToOwned::to_owned)
+    }
+
+    fn into_case(self, suite: &Suite) -> Case<'_> {
+        let directives = if self.is_written_as_test() {
+            self.directives
+        } else {
+            Err(NO_RUN_LINE.into())
+        };
+        let file = format!("{}/{}", suite.path.value.trim_end_matches('/'), self.name);
+        Case {
+            id: format!("{}::{}", suite.name, self.name),
+            file: file.trim_start_matches("./").to_owned(),
+            timeout: suite.timeout,
+            group: &suite.name,
+            origin: Origin::PlainTest {
+                suite,
+                path: suite.folder.join(&self.name),
+                directives,
+            },
+        }
+    }
+}
+
+pub fn cases<'a>(config: &Config, suite: &'a Suite) -> Result<Vec<Case<'a>>> {
+    let mut candidates = read_candidates(config, suite)?;
+    if suite.suffixes.is_none() {
+        drop_other_kinds_of_file(&mut candidates);
+    }
+    if candidates.is_empty() {
         return Err(config.source.error(
             &suite.path,
             format!("suite `{}` has no tests", suite.name),
             "a test is a file with a `RUN:` line",
         ));
     }
+    let tests = candidates.into_iter();
+    Ok(tests.map(|test| test.into_case(suite)).collect())
+}
 
-    let case = |(file, parsed): (String, Option<_>)| Case {
-        id: format!("{}::{file}", suite.name),
-        file: format!("{}/{file}", suite.path.value.trim_end_matches('/'))
-            .trim_start_matches("./")
-            .to_owned(),
-        timeout: suite.timeout,
-        source: Source::Test {
-            suite,
-            path: suite.folder.join(&file),
-            directives: parsed.unwrap_or(Err(NO_RUN_LINE.into())),
-        },
+fn read_candidates(config: &Config, suite: &Suite) -> Result<Vec<Candidate>> {
+    let is_excluded = glob::exclusion(config, &suite.exclude)?;
+    let is_skipped = |path: &Path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_lit_configuration = pattern!(r"^lit\.(.*\.)?cfg").is_match(&name);
+        glob::is_hidden(path)
+            || NEVER_TESTS.contains(&name.as_ref())
+            || is_lit_configuration
+            || Some(path) == config.golden.as_deref()
+            || is_excluded(path.strip_prefix(&suite.folder).unwrap_or(path))
     };
-    Ok(files.into_iter().map(case).collect())
+    let mut candidates = Vec::new();
+    for name in glob::files_under(&suite.folder, usize::MAX, |path| !is_skipped(path))? {
+        if has_test_suffix(&name, suite) {
+            let directives = directives::parse(&read(&suite.folder.join(&name))?);
+            candidates.push(Candidate { name, directives });
+        }
+    }
+    Ok(candidates)
+}
+
+fn has_test_suffix(name: &str, suite: &Suite) -> bool {
+    match &suite.suffixes {
+        Some(suffixes) => suffixes.iter().any(|suffix| name.ends_with(suffix)),
+        None => !pattern!(r"(\.(md|rst|orig|rej|bak|pyc)|~)$").is_match(name),
+    }
+}
+
+/// A file without a RUN line stays if it has the extension of a test. As in lit, it is then a
+/// broken test.
+fn drop_other_kinds_of_file(candidates: &mut Vec<Candidate>) {
+    let test_extensions: HashSet<OsString> = candidates
+        .iter()
+        .filter(|file| file.is_written_as_test())
+        .filter_map(Candidate::extension)
+        .collect();
+    candidates.retain(|file| {
+        file.is_written_as_test()
+            || file
+                .extension()
+                .is_some_and(|extension| test_extensions.contains(&extension))
+    });
 }

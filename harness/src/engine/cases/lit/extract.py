@@ -1,9 +1,9 @@
-"""Has a project's own lit read its suite, and writes down what it would run.
+"""Lets a project's own lit read its suite, and writes down what it would run.
 
 usage: extract.py REQUEST.json ANSWER.json
 
 lit is started through its own script, and stopped once it has substituted every command.
-Its classes are built by lit itself, because their arguments change from version to version.
+Its objects are patched and never constructed here, because their arguments change from version to version.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ from typing import Any, NoReturn
 
 from internal_shell import InternalShell, lit
 
+# The `request` function in extract.rs lists its keys.
 Request = dict[str, Any]
 
 
@@ -34,22 +35,25 @@ def pose_as_target(request: Request) -> None:
         self.available_features.update(request["features"])
 
     def with_triples(self: Any, name: str, value: Any) -> None:
-        is_hosts = name in ("target_triple", "host_triple") and str(value).startswith(f"{host}-")
-        object.__setattr__(self, name, request["triple"] if is_hosts and host != processor else value)
+        is_host_triple = name in ("target_triple", "host_triple") and str(value).startswith(f"{host}-")
+        if is_host_triple and host != processor:
+            value = request["triple"]
+        object.__setattr__(self, name, value)
 
-    def moved(source: str, *args: Any) -> Any:
+    def compile_with_moved_folders(source: str, *args: Any) -> Any:
         for pattern, path in request["moves"]:
             source = re.sub(pattern, path.replace("\\", r"\\"), source)
         return compile(source, *args)
 
-    settings.__init__, settings.__setattr__ = with_features, with_triples
-    lit("TestingConfig").compile = moved
+    settings.__init__ = with_features
+    settings.__setattr__ = with_triples
+    lit("TestingConfig").compile = compile_with_moved_folders
     vars(platform)["machine"] = lambda: processor
-    launch_targets_programs(request)
+    use_launcher_for_target_programs(request)
 
 
-def launch_targets_programs(request: Request) -> None:
-    """Configurations ask llvm-config and their own tools what they support."""
+def use_launcher_for_target_programs(request: Request) -> None:
+    """Configurations run llvm-config and their own tools to ask what they support, so those must start."""
     start = subprocess.Popen.__init__
 
     def launched(self: Any, args: Any, *rest: Any, **named: Any) -> None:
@@ -57,21 +61,23 @@ def launch_targets_programs(request: Request) -> None:
         path = shutil.which(words[0], path=(named.get("env") or os.environ).get("PATH"))
         if os.path.basename(words[0]) == "llvm-config" and not path:
             path = request["llvm_config"]
-        if path and not named.get("shell") and is_targets(path, request):
+        if path and not named.get("shell") and is_target_program(path, request):
             args = [*request["launcher"], path, *words[1:]]
         start(self, args, *rest, **named)
 
     setattr(subprocess.Popen, "__init__", launched)  # noqa: B010
 
 
-def is_targets(path: str, request: Request) -> bool:
-    with open(path, "rb") as file, open(sys.executable, "rb") as own:
-        header, hosts = file.read(20), own.read(20)
+def is_target_program(path: str, request: Request) -> bool:
+    """An ELF file that is for another machine than this Python, or lies in the target's folders."""
+    with open(path, "rb") as file, open(sys.executable, "rb") as python:
+        header, host_header = file.read(20), python.read(20)
+    is_foreign = header[18:] != host_header[18:]  # e_machine
     is_in_its_folders = any(os.path.abspath(path).startswith(f"{folder}/") for folder in request["folders"])
-    return header.startswith(b"\x7fELF") and (header[18:] != hosts[18:] or is_in_its_folders)
+    return header.startswith(b"\x7fELF") and (is_foreign or is_in_its_folders)
 
 
-def settle_features(features: set[str], request: Request) -> None:
+def add_target_features(features: set[str], request: Request) -> None:
     features.update(request["features"])
     if not any(feature.startswith("target=") for feature in features):
         features.add(f"target={request['triple']}")
@@ -81,6 +87,7 @@ def settle_features(features: set[str], request: Request) -> None:
 
 
 def plan(test: Any, lit_config: Any, shell: InternalShell) -> dict[str, Any]:
+    """Has lit execute the test, with a recorder in place of the function that runs its commands."""
     runner, results = lit("TestRunner"), lit("Test")
     # A subclass's `execute` may run things, or judge them in a way of its own.
     if type(test.config.test_format).execute is not lit("formats").ShTest.execute:
@@ -89,6 +96,7 @@ def plan(test: Any, lit_config: Any, shell: InternalShell) -> dict[str, Any]:
 
     def record(_test: Any, _config: Any, is_external: bool, script: list[str], _temporary: str) -> Any:
         for line in script:
+            # lit starts each command with a marker that ends in its line number.
             parts = re.fullmatch(r"%dbg\([^)]*?(\d*)\)(.*)", line, re.DOTALL)
             number, command = (int(parts[1] or 0), parts[2]) if parts else (0, line)
             command = command.strip().replace(f"/proc/{os.getpid()}/", "/proc/self/") or ":"
@@ -115,28 +123,35 @@ def why_unsupported(test: Any) -> dict[str, Any]:
     return {"directive": f"{keyword}: {', '.join(items)}", "requires": requires}
 
 
-def name_of(test: Any, named: Any) -> str:
-    """The suites within a suite need not have names of their own."""
-    path = os.path.relpath(test.getSourcePath(), named.source_root)
-    return str(path) if not path.startswith("../") else "/".join([test.suite.name, *test.path_in_suite])
+def name_of(test: Any, top_suite: Any) -> str:
+    """Its path in the top suite, as the suites nested in that need not have distinct names."""
+    path = os.path.relpath(test.getSourcePath(), top_suite.source_root)
+    if path.startswith("../"):
+        return "/".join([test.suite.name, *test.path_in_suite])
+    return str(path)
 
 
 def describe(tests: list[Any], lit_config: Any, request: Request) -> dict[str, Any]:
+    """The answer, which is `Extracted` in extract.rs."""
     shell = InternalShell()
-    named, _ = lit("discovery").getTestSuite(request["folder"], lit_config, {})
+    top_suite, _ = lit("discovery").getTestSuite(request["folder"], lit_config, {})
     configurations = list({id(test.config): test.config for test in tests}.values())
     numbers = {id(config): number for number, config in enumerate(configurations)}
     for config in configurations:
         config.available_features = set(config.available_features)
-        settle_features(config.available_features, request)
+        add_target_features(config.available_features, request)
     return {
         "settings": [
-            {"environment": each.environment, "features": sorted(each.available_features), "pipefail": each.pipefail}
-            for each in configurations
+            {
+                "environment": config.environment,
+                "features": sorted(config.available_features),
+                "pipefail": config.pipefail,
+            }
+            for config in configurations
         ],
         "tests": [
             {
-                "name": name_of(test, named),
+                "name": name_of(test, top_suite),
                 "source": test.getSourcePath(),
                 "folder": os.path.dirname(test.getExecPath()),
                 "settings": numbers[id(test.config)],
@@ -147,7 +162,7 @@ def describe(tests: list[Any], lit_config: Any, request: Request) -> dict[str, A
     }
 
 
-def adapt(request: Request, answer: str) -> None:
+def patch_lit(request: Request, answer: str) -> None:
     runner, discovery = lit("TestRunner"), lit("discovery")
     for name in ("_runShTest", "getTempPaths"):
         if not hasattr(runner, name):
@@ -171,12 +186,12 @@ def main() -> None:
         request, answer = json.load(file), sys.argv[2]
 
     class OnImport:
-        """Only lit's own script knows where its package is."""
+        """Patches lit when its script imports it, as only that script knows where the package is."""
 
         def find_spec(self, name: str, _path: Any = None, _target: Any = None, /) -> None:
             if name == "lit.main":
                 sys.meta_path.remove(self)
-                adapt(request, answer)
+                patch_lit(request, answer)
 
     sys.meta_path.insert(0, OnImport())
     sys.path[0] = os.path.dirname(os.path.realpath(request["lit"]))

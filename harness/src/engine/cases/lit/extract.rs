@@ -1,4 +1,4 @@
-//! Runs `extract.py` with a project's own lit, for one target.
+//! Asks a project's own lit what it would run on one target, by way of `extract.py`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -8,30 +8,31 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::{locate, misconfigured};
 use crate::analysis::diagnose::{first_errors, log};
 use crate::base::system::files::{read, text_of, write_unsynced};
 use crate::base::system::process::ask;
-use crate::base::system::programs;
 use crate::base::system::temporary::Temporary;
 use crate::engine::cases::WORK_FOLDER;
 use crate::engine::prepare::Ready;
-use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::project::config::{Config, LitSuite};
-use crate::toolchain::provision::llvm;
 
 const SCRIPTS: [(&str, &str); 2] = [
     ("extract.py", include_str!("extract.py")),
     ("internal_shell.py", include_str!("internal_shell.py")),
 ];
+const REQUEST: &str = "request.json";
+const ANSWER: &str = "answer.json";
 
+/// The answer of `extract.py`.
 #[derive(Deserialize)]
 pub struct Extracted {
     pub settings: Vec<Settings>,
     pub tests: Vec<Test>,
 }
 
-/// What a folder's configuration comes to.
+/// lit's configuration for one folder of tests.
 #[derive(Deserialize)]
 pub struct Settings {
     pub environment: BTreeMap<String, String>,
@@ -45,99 +46,126 @@ pub struct Test {
     pub source: PathBuf,
     /// Where lit would run it.
     pub folder: PathBuf,
+    /// An index into `Extracted::settings`.
     pub settings: usize,
-    pub plan: LitsPlan,
+    pub plan: Action,
 }
 
+/// What lit would do with a test.
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum LitsPlan {
-    /// Each RUN line's number, and its command for bash.
+pub enum Action {
     Run {
+        /// Each RUN line's number, and its command for bash.
         lines: Vec<(u32, String)>,
         expects_failure: bool,
     },
     Unsupported {
         directive: String,
+        /// The expressions under REQUIRES that do not hold.
         requires: Vec<String>,
     },
+    /// lit would call it UNRESOLVED, for this reason.
     Invalid(String),
-    /// It is not a shell test.
+    /// It is not a shell test, but has this format.
     Format(String),
 }
 
 pub fn extract(config: &Config, suite: &LitSuite, ready: &Ready<'_>) -> Result<Extracted> {
-    let folder = config.root.join(ready.places.fill(&suite.folder.value));
-    let problem = |message: &str| Problem::error(Kind::Configuration, &suite.name, message);
-    if !folder.exists() {
-        let fix = "name the folder in which the build writes lit.site.cfg.py, and see that its tests are switched on";
-        let message = format!(
-            "suite `{}`: there is no folder {}",
-            suite.name, suite.folder.value
-        );
-        return Err(problem(&message).with_fix(fix).into());
+    let folder = suite_folder(config, suite, ready)?;
+    let lit = locate::lit(config, suite, &ready.places)?;
+    let temporary = Temporary::new()?;
+    let scratch = temporary.path();
+    for (name, text) in SCRIPTS {
+        write_unsynced(&scratch.join(name), text.as_bytes())?;
     }
-    let lit = find_lit(config, suite, ready)?;
-    let scratch = Temporary::new()?;
     let request = request(config, suite, ready, &folder, &lit).to_string();
-    for (name, text) in SCRIPTS
-        .into_iter()
-        .chain([("request.json", request.as_str())])
+    write_unsynced(&scratch.join(REQUEST), request.as_bytes())?;
+
+    let output = ask(&mut python_command(&lit, scratch, ready)?)?;
+    if output.success
+        && let Ok(answer) = read(&scratch.join(ANSWER))
+        && let Ok(extracted) = serde_json::from_slice(&answer)
     {
-        write_unsynced(&scratch.path().join(name), text.as_bytes())?;
+        return Ok(extracted);
     }
-    let hosts = std::env::var_os("PATH").unwrap_or_default();
-    let path = std::env::split_paths(&hosts)
+    Err(diagnose_failure(&output.text, suite, ready, &lit, scratch).into())
+}
+
+fn suite_folder(config: &Config, suite: &LitSuite, ready: &Ready<'_>) -> Result<PathBuf> {
+    let folder = config.root.join(ready.places.fill(&suite.folder.value));
+    if folder.exists() {
+        return Ok(folder);
+    }
+    let message = format!(
+        "suite `{}`: there is no folder {}",
+        suite.name, suite.folder.value
+    );
+    let fix = "name the folder in which the build writes lit.site.cfg.py, and see that its tests \
+               are switched on";
+    Err(misconfigured(suite, message).with_fix(fix).into())
+}
+
+fn python_command(lit: &Path, scratch: &Path, ready: &Ready<'_>) -> Result<Command> {
+    let host_path = std::env::var_os("PATH").unwrap_or_default();
+    let search_path = std::env::split_paths(&host_path)
         .filter(|folder| folder.is_absolute())
         .chain(ready.host_llvm.clone());
-    let mut command = Command::new(interpreter(&lit)?);
+    let mut command = Command::new(locate::python_for(lit)?);
     command
         .arg("-B")
-        .args(["extract.py", "request.json", "answer.json"].map(|name| scratch.path().join(name)));
-    command
+        .args(["extract.py", REQUEST, ANSWER].map(|name| scratch.join(name)))
+        .current_dir(scratch)
         .env_clear()
         .envs(ready.env.iter().cloned())
-        .env("PATH", std::env::join_paths(path)?);
-    // A lit that pip installed for the user is found through HOME.
-    command
-        .envs(std::env::var_os("HOME").map(|home| ("HOME", home)))
+        .env("PATH", std::env::join_paths(search_path)?)
         .env("PYTHONUTF8", "1");
-    let answer = ask(command.current_dir(scratch.path()))?;
-    if let Ok(found) = read(&scratch.path().join("answer.json"))
-        .and_then(|text| Ok(serde_json::from_slice(&text)?))
-        && answer.success
-    {
-        return Ok(found);
+    // A lit that pip installed for the user is found through HOME.
+    if let Some(home) = std::env::var_os("HOME") {
+        command.env("HOME", home);
     }
-    if let Some(missing) = log::missing_in(&answer.text, false, ready.audience) {
-        return Err(missing.into());
+    Ok(command)
+}
+
+/// `printed` is what lit and Python wrote before they gave up.
+fn diagnose_failure(
+    printed: &str,
+    suite: &LitSuite,
+    ready: &Ready<'_>,
+    lit: &Path,
+    scratch: &Path,
+) -> Problem {
+    if let Some(missing) = log::missing_in(printed, false, ready.audience) {
+        return missing;
     }
-    let text = ready
+    let printed = ready
         .places
-        .abbreviate(&answer.text)
-        .replace(&format!("{}/", scratch.path().display()), "");
-    // Its notes are about programs that it went on without.
-    let mut output = first_errors(&pattern!(r"(?m)^.*: note: .*\n").replace_all(&text, ""));
-    output.extend(
-        text.lines()
-            .rfind(|line| !line.trim().is_empty())
-            .map(str::to_owned),
-    );
-    output.dedup();
-    let fix = "a CMake project's suite is its folder in {build}, not in the source";
+        .abbreviate(printed)
+        .replace(&format!("{}/", scratch.display()), "");
+    // lit's notes are about programs that it went on without.
+    let mut errors = first_errors(&pattern!(r"(?m)^.*: note: .*\n").replace_all(&printed, ""));
+    if let Some(last_line) = printed.lines().rfind(|line| !line.trim().is_empty()) {
+        errors.push(last_line.to_owned());
+    }
+    errors.dedup();
+
     let message = format!(
         "suite `{}`: {} cannot read it",
         suite.name,
-        ready.places.abbreviate(&text_of(&lit))
+        ready.places.abbreviate(&text_of(lit))
     );
-    let fix = if text.contains("AttributeError") {
-        fix
+    // Without its site configuration, lit.cfg.py reads attributes that nothing has set.
+    let fix = if printed.contains("AttributeError") {
+        "a CMake project's suite is its folder in {build}, not in the source"
     } else {
         "correct its configuration, or name another lit with `with:`"
     };
-    Err(problem(&message).with_output(output).with_fix(fix).into())
+    misconfigured(suite, message)
+        .with_output(errors)
+        .with_fix(fix)
 }
 
+/// What `extract.py` is told about the suite and the target.
 fn request(
     config: &Config,
     suite: &LitSuite,
@@ -145,100 +173,56 @@ fn request(
     folder: &Path,
     lit: &Path,
 ) -> serde_json::Value {
-    let (target, places) = (ready.target, &ready.places);
-    // An archive's site configuration names the folders of the machine that built it.
-    let mut moves = Vec::new();
-    if let Some(old) = &ready.formerly {
-        let root = text_of(&config.root);
-        let pairs = [(&old.sysroot, &places.sysroot), (&old.root, &root)];
-        let pairs = old
-            .build
-            .as_ref()
-            .zip(places.build.as_ref())
-            .into_iter()
-            .chain(pairs);
-        moves.extend(
-            pairs
-                .filter(|(old, _)| old.len() > 1)
-                .map(|(old, new)| (regex::escape(old), new.clone())),
-        );
-        let wrappers = r#"/[^"':]*/llvm-tools-[0-9a-f]{16}"#;
-        moves.splice(
-            0..0,
-            ready
-                .host_llvm
-                .as_deref()
-                .map(|new| (wrappers.to_owned(), text_of(new))),
-        );
-    }
-    let own_folders = [
-        places.build.as_ref(),
-        Some(&places.sysroot),
-        places.llvm.as_ref(),
-    ];
+    let target = ready.target;
+    let places = &ready.places;
+    let params: Vec<_> = suite
+        .params
+        .iter()
+        .map(|(name, value)| (name, places.fill(value)))
+        .collect();
+    let features = [&target.features[..], &suite.features, &ready.features].concat();
+    let target_folders: Vec<&str> = ["build", "sysroot", "llvm"]
+        .into_iter()
+        .filter_map(|name| places.get(name))
+        .filter(|folder| !folder.is_empty())
+        .collect();
     json!({
         "lit": lit,
         "folder": folder,
-        "params": Vec::from_iter(suite.params.iter().map(|(name, value)| (name, places.fill(value)))),
+        "params": params,
         "output": format!("{WORK_FOLDER}/Output"),
         "processor": target.processor,
         "triple": target.triple,
         "endian": target.elf.endian,
-        "features": Vec::from_iter(target.features.iter().chain(&suite.features).chain(&ready.features)),
+        "features": features,
         "launcher": ready.launcher,
-        "folders": Vec::from_iter(own_folders.into_iter().flatten().filter(|folder| !folder.is_empty())),
+        "folders": target_folders,
         "llvm_config": places.llvm.as_ref().map(|llvm| format!("{llvm}/bin/llvm-config")),
-        "moves": moves,
+        "moves": moved_folders(config, ready),
     })
 }
 
-/// The one that the suite names, or the build, or the target's LLVM; or else the host's.
-fn find_lit(config: &Config, suite: &LitSuite, ready: &Ready<'_>) -> Result<PathBuf> {
-    let missing =
-        |message: String, fix: &str| Problem::error(Kind::Dependency, "lit", message).with_fix(fix);
-    if let Some(named) = suite.with.as_ref().map(|path| ready.places.fill(path)) {
-        let found = Some(config.root.join(&named))
-            .filter(|path| path.is_file())
-            .or_else(|| programs::find(&named));
-        let message = format!("suite `{}`: its lit, {named}, does not exist", suite.name);
-        return Ok(found.ok_or_else(|| missing(message, "correct `with:`, or remove it"))?);
+/// An archive's site configuration names the folders of the machine that built it. This gives a
+/// regular expression for each of them, and the folder that takes its place here.
+fn moved_folders(config: &Config, ready: &Ready<'_>) -> Vec<(String, String)> {
+    let Some(former) = &ready.formerly else {
+        return Vec::new();
+    };
+    let mut moves = Vec::new();
+    if let Some(host_llvm) = &ready.host_llvm {
+        let any_host_llvm = r#"/[^"':]*/llvm-tools-[0-9a-f]{16}"#;
+        moves.push((any_host_llvm.to_owned(), text_of(host_llvm)));
     }
-    let build = ready.places.build.as_deref().map(Path::new);
-    let cache = build
-        .and_then(|build| std::fs::read_to_string(build.join("CMakeCache.txt")).ok())
-        .unwrap_or_default();
-    let configured = pattern!(r"(?m)^LLVM_EXTERNAL_LIT:\w+=(.+)$")
-        .captures(&cache)
-        .map(|path| PathBuf::from(&path[1]));
-    let mut candidates = configured
-        .into_iter()
-        .chain(build.map(|build| build.join("bin/llvm-lit")))
-        .chain(
-            ready
-                .places
-                .llvm
-                .as_deref()
-                .and_then(|prefix| llvm::lit_in(Path::new(prefix))),
-        )
-        .chain(["lit", "llvm-lit"].into_iter().filter_map(programs::find))
-        .chain(llvm::lit(Path::new("/")));
-    let fix = "add llvm-N-tools to `packages:`, or name your lit with `with:`";
-    let message = format!(
-        "suite `{}` needs lit, which is not in the build, the target's LLVM or PATH",
-        suite.name
-    );
-    Ok(candidates
-        .find(|path| path.is_file())
-        .ok_or_else(|| missing(message, fix))?)
-}
-
-/// A lit in a virtual environment works only with that environment's Python.
-fn interpreter(lit: &Path) -> Result<PathBuf> {
-    let script = String::from_utf8_lossy(&read(lit)?).into_owned();
-    let named =
-        pattern!(r#"\A#! ?(?:/bin/sh\n'''exec' "?)?(/[^"\n]*?/python[\d.]*)\b"#).captures(&script);
-    named
-        .map(|path| PathBuf::from(&path[1]))
-        .filter(|path| path.is_file())
-        .map_or_else(|| programs::require("python3"), Ok)
+    let mut add = |old: &str, new: &str| {
+        // The root folder would match in every path.
+        if old.len() > 1 {
+            moves.push((regex::escape(old), new.to_owned()));
+        }
+    };
+    if let (Some(old), Some(new)) = (&former.build, &ready.places.build) {
+        add(old, new);
+    }
+    add(&former.sysroot, &ready.places.sysroot);
+    add(&former.root, &text_of(&config.root));
+    moves
 }

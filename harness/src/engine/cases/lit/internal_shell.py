@@ -14,12 +14,14 @@ BASH_WORDS = set("case coproc do done elif else esac fi for function if in selec
 
 
 def lit(name: str) -> Any:
+    """A module of lit, which cannot be imported until its script has set the path."""
     return importlib.import_module(f"lit.{name}")
 
 
 class InternalShell:
     def __init__(self) -> None:
-        self.not_passes_crashes = self.succeeds("not /bin/sh -c 'kill -9 $$'")
+        # In some versions of lit, `not` is built in and succeeds on a crash, as bash's `!` does.
+        self.not_accepts_crashes = self.succeeds("not /bin/sh -c 'kill -9 $$'")
 
     @staticmethod
     def succeeds(command: str) -> bool:
@@ -51,24 +53,32 @@ class InternalShell:
             prefix.append(words.pop(0))
         name = words[0] if words else ""
         if name in BASH_WORDS or re.match(r"\w+=", name):
+            # To lit this is a program's name, and bash must not take it for syntax.
             words[0] = f"'{name}'"
         elif name == "diff":
-            package = os.path.dirname(lit("TestRunner").__file__)
-            script = os.path.join(package, "builtin_commands", "diff.py")
-            words[0] = shlex.join(["env", f"PYTHONPATH={package}", sys.executable, "-B", script])
+            words[0] = self.lit_diff()
         elif name in ("pushd", "popd"):
+            # lit's do not print the stack of folders.
             words.append(">/dev/null")
 
-        negations = {"'!'", "not"} if self.not_passes_crashes or name in BUILT_IN else {"'!'"}
+        # These prefixes become bash's `!`. Any other negation is left to the program `not`.
+        negations = {"'!'", "not"} if self.not_accepts_crashes or name in BUILT_IN else {"'!'"}
         if "--crash" in prefix:
             negations = set()
         kept = ["not" if word == "'!'" else word for word in prefix if word not in negations]
-        text = " ".join(kept + words + [self.redirection(*each) for each in command.redirects])
+        text = " ".join(kept + words + [self.redirection(*redirect) for redirect in command.redirects])
         count = len(prefix) - len(kept)
         return f"{{ {'! ' * count}{text}; }}" if count else text
 
     @staticmethod
+    def lit_diff() -> str:
+        package = os.path.dirname(lit("TestRunner").__file__)
+        script = os.path.join(package, "builtin_commands", "diff.py")
+        return shlex.join(["env", f"PYTHONPATH={package}", sys.executable, "-B", script])
+
+    @staticmethod
     def is_prefix(word: str, before: list[str]) -> bool:
+        """Whether `word` is `env`, a negation, or an argument of one of those in `before`."""
         if word in ("env", "not", "'!'") or before[-1:] == ["-u"]:
             return True
         if word == "--crash":
@@ -93,6 +103,7 @@ class InternalShell:
 
     @staticmethod
     def word(word: Any) -> str:
+        """Quotes all but a glob's wildcards and `%{readfile:…}`, which `re.split` puts at odd indices."""
         if not isinstance(word, str):
             parts = re.split(r"([*?\[\]])", word.pattern)
             return "".join(part if index % 2 or not part else shlex.quote(part) for index, part in enumerate(parts))

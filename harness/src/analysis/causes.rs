@@ -4,47 +4,55 @@ use std::hash::Hash;
 
 use indexmap::IndexMap;
 
-use crate::analysis::judge::{CaseReport, Report};
-use crate::model::finding::Finding;
+use crate::model::finding::{Acceptance, Caveat, Finding, Identity, Signature};
+use crate::model::kind::Kind;
+use crate::model::report::CaseReport;
 
 pub type Occurrence<'a> = (&'a CaseReport, &'a Finding);
 
-pub fn findings(report: &Report) -> impl Iterator<Item = Occurrence<'_>> {
-    report
-        .cases
-        .iter()
-        .flat_map(|case| case.findings.iter().map(move |finding| (case, finding)))
+#[derive(PartialEq, Eq, Hash)]
+struct GroupKey<'a> {
+    kind: Kind,
+    acceptance: Option<&'a Acceptance>,
+    targets: &'a [String],
+    cause: Cause<'a>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Cause<'a> {
+    Signature(Signature<'a>),
+    /// Without a signature, findings go together only if they say exactly the same.
+    Statement(Identity<'a>, &'a [Caveat]),
+}
+
+impl<'a> GroupKey<'a> {
+    fn of(finding: &'a Finding) -> Self {
+        let cause = match finding.signature() {
+            Some(signature) => Cause::Signature(signature),
+            None => Cause::Statement(finding.identity(), &finding.caveats),
+        };
+        Self {
+            kind: finding.kind(),
+            acceptance: finding.acceptance.as_ref(),
+            targets: &finding.targets,
+            cause,
+        }
+    }
 }
 
 /// Findings with different marks stay apart. No group is empty.
 pub fn group<'a, Mark: Copy + Eq + Hash>(
-    findings: impl Iterator<Item = (Mark, &'a CaseReport, &'a Finding)>,
+    findings: impl Iterator<Item = (Mark, Occurrence<'a>)>,
 ) -> Vec<(Mark, Vec<Occurrence<'a>>)> {
-    let mut groups: IndexMap<_, Vec<Occurrence<'a>>> = IndexMap::new();
-    for (mark, case, each) in findings {
-        // An excerpt is the case's own, so without a signature such findings stay apart.
-        let cause = each
-            .signature
-            .as_ref()
-            .unwrap_or(if each.excerpts.is_empty() {
-                &each.message
-            } else {
-                &case.id
-            });
+    let mut groups: IndexMap<(Mark, GroupKey<'a>), Vec<Occurrence<'a>>> = IndexMap::new();
+    for (mark, (case, finding)) in findings {
         groups
-            .entry((
-                mark,
-                each.status,
-                each.kind,
-                &each.targets,
-                cause,
-                &each.reason,
-            ))
+            .entry((mark, GroupKey::of(finding)))
             .or_default()
-            .push((case, each));
+            .push((case, finding));
     }
     groups
         .into_iter()
-        .map(|((mark, ..), all)| (mark, all))
+        .map(|((mark, _), occurrences)| (mark, occurrences))
         .collect()
 }

@@ -41,6 +41,11 @@ impl Kind {
         )
     }
 
+    /// Whether outputs that differ in this way have the same parts in another order, or under other names.
+    pub fn is_order(self) -> bool {
+        self.is_equivalent() || matches!(self, Self::EffectOrder | Self::ParameterOrder)
+    }
+
     /// Whether `allow:` and `known:` may name it. What was not tested can never be accepted.
     pub fn can_be_accepted(self) -> bool {
         match self {

@@ -2,5 +2,7 @@
 
 pub mod dashboard;
 pub mod github;
+pub mod json;
 pub mod progress;
 pub mod report;
+pub mod wording;

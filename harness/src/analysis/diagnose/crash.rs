@@ -1,185 +1,196 @@
-//! Gives a crash its signature: the first frame in the compiler's own code.
+//! Finds where a tool crashed: the first frame in the compiler's own code, or the place of a panic.
 
+use nix::libc::SIGABRT;
+
+use super::first_errors;
 use crate::base::text::shorten;
-use crate::model::finding::Finding;
-use crate::model::kind::Kind;
+use crate::model::failure::{Crash, CrashedIn, Failure, FailureMode, FailureSignature};
 use crate::model::location::Location;
 use crate::model::record::{Exit, Frame, Step};
 
 const FRAMES_SHOWN: usize = 6;
+/// Of those, how many may lie inside the frame that is blamed.
+const INNER_FRAMES_SHOWN: usize = 2;
+const RUST_PANIC_STATUS: i32 = 101;
 
-pub fn explain(step: &Step, errors: &str) -> Finding {
-    of_panic(step, errors)
-        .unwrap_or_else(|| describe(Some(&step.tool), step.exit, &step.frames, errors))
+pub fn of_step(step: &Step, stderr: &str) -> Failure {
+    of_panic(step, stderr)
+        .unwrap_or_else(|| describe(Some(&step.tool), step.exit, &step.frames, stderr))
 }
 
-/// Where a Rust program first panicked, and with what words, if that is how it ended.
-pub fn panic_in(exit: Option<Exit>, errors: &str) -> Option<(Location, &str)> {
-    let is_panic = matches!(
+/// Where a Rust program first panicked, and with what text, if that is how it ended.
+pub fn panic_in(exit: Option<Exit>, stderr: &str) -> Option<(Location, &str)> {
+    if !matches!(
         exit,
-        Some(Exit::Code(101) | Exit::Signal(nix::libc::SIGABRT))
-    );
-    let found = is_panic.then(|| {
-        pattern!(r"(?m)^thread '.*'(?: \(\d+\))? panicked at (.+):(\d+):\d+:\n(.*)")
-            .captures(errors)
-    })??;
-    let [file, line, words] = found.extract().1;
+        Some(Exit::Code(RUST_PANIC_STATUS) | Exit::Signal(SIGABRT))
+    ) {
+        return None;
+    }
+    let found = pattern!(r"(?m)^thread '.*'(?: \(\d+\))? panicked at (.+):(\d+):\d+:\n(.*)")
+        .captures(stderr)?;
+    let [file, line, text] = found.extract().1;
     Some((
         Location {
             file: file.to_owned(),
             line: line.parse().ok()?,
         },
-        words,
+        text,
     ))
 }
 
-fn of_panic(step: &Step, errors: &str) -> Option<Finding> {
-    let (Location { file, line }, words) = panic_in(step.exit, errors)?;
-    let own = step
+fn of_panic(step: &Step, stderr: &str) -> Option<Failure> {
+    let (Location { file, line }, text) = panic_in(step.exit, stderr)?;
+    let own_file = step
         .frames
         .first()
         .filter(|frame| frame.is_own)
         .and_then(|frame| frame.file.clone());
     // A crate from a registry lies somewhere else on every machine.
-    let place = format!(
-        "{}:{line}",
-        pattern!(r"^/.*/registry/src/[^/]+/").replace(own.as_ref().unwrap_or(&file), "")
-    );
-    Some(Finding {
-        name: Some(place.clone()),
-        location: own.map(|file| Location { file, line }),
-        signature: Some(place.clone()),
-        ..Finding::new(
-            Kind::Crash,
-            Vec::new(),
-            format!(
-                "`{}` panicked at {place}: {}",
-                step.tool,
-                shorten(words, 200)
-            ),
-        )
+    let portable_file =
+        pattern!(r"^/.*/registry/src/[^/]+/").replace(own_file.as_ref().unwrap_or(&file), "");
+    let place = format!("{portable_file}:{line}");
+    Some(Failure {
+        signature: Some(FailureSignature::CrashPlace(place.clone())),
+        mode: FailureMode::Panic {
+            tool: step.tool.clone(),
+            place,
+            text: shorten(text, 200),
+        },
+        location: own_file.map(|file| Location { file, line }),
+        output: Vec::new(),
     })
 }
 
-/// What the program or its runtime said as it went down.
-pub fn reason(errors: &str) -> Option<String> {
+/// What the program or its runtime printed as it went down.
+pub fn reason(stderr: &str) -> Option<String> {
     let reason = pattern!(
         r"(?m)Assertion `.*' failed|Assertion failed: .*|^LLVM ERROR: .*|UNREACHABLE executed.*|^ +what\(\): .*|^terminate called.*|panicked at .*|ERROR: [A-Za-z]+Sanitizer: [\w-]+"
     );
-    reason
-        .find_iter(errors)
-        .last()
-        .map(|found| shorten(found.as_str().trim(), 200))
+    let last = reason.find_iter(stderr).last()?;
+    Some(shorten(last.as_str().trim(), 200))
 }
 
-/// A log need not say which `tool` it was, or how it ended.
+/// `frames` are innermost first. A log need not say which `tool` it was, or how it ended.
 pub fn describe(
     tool: Option<&str>,
     signal: Option<Exit>,
     frames: &[Frame],
-    errors: &str,
-) -> Finding {
-    let reason = reason(errors);
-    let is_telling = |frame: &Frame| {
-        !pattern!(r"^(lib\S+\+0x|_|raise|abort|gsignal|pthread_kill|llvm::(sys::|report_fatal|llvm_unreachable))")
-            .is_match(&frame.function)
-    };
-    let first = frames
-        .iter()
-        .position(|frame| frame.is_own && frame.function != "main")
-        .or_else(|| frames.iter().position(is_telling));
-    let frame = first.map(|index| &frames[index]);
+    stderr: &str,
+) -> Failure {
+    let blamed_index = blamed_frame(frames);
+    let blamed = blamed_index.map(|index| &frames[index]);
+    let crash = Crash {
+        tool: tool.map(str::to_owned),
+        signal,
 
-    let mut message = tool.map_or("a tool crashed".to_owned(), |tool| {
-        format!("`{tool}` crashed")
-    });
-    message.extend(signal.map(|signal| format!(" with {signal}")));
-    // An offset tells one crash from another, but differs between targets, so the message goes without.
-    let outward = frames.iter().skip(first.unwrap_or(usize::MAX));
-    message += &match outward
-        .enumerate()
-        .find(|(_, frame)| !frame.function.contains("+0x"))
-    {
-        Some((0, named)) => format!(" in {}", bare_name(&named.function)),
-        Some((_, caller)) => format!(
-            " in a function without a symbol, called from {}",
-            bare_name(&caller.function)
-        ),
-        None => String::new(),
+        function: blamed_index.and_then(|index| nearest_named(&frames[index..])),
+        reason: reason(stderr),
     };
-    message.extend(reason.as_ref().map(|reason| format!(": {reason}")));
-    let shown = frames
-        .iter()
-        .skip(first.unwrap_or(0).saturating_sub(2))
-        .take(FRAMES_SHOWN);
-    let line = |frame: &Frame| {
-        let place = frame
-            .file
-            .as_ref()
-            .zip(frame.line)
-            .map_or(String::new(), |(file, line)| format!("  {file}:{line}"));
-        shorten(&bare_name(&frame.function), 120) + &place
-    };
-    let bare_signal = || match (
-        signal.map_or("a crash".to_owned(), |signal| signal.to_string()),
-        tool,
-    ) {
-        (signal, Some(tool)) => format!("{signal} in {tool}"),
-        (signal, None) => signal,
-    };
-    let signature = frame
-        .map(|frame| bare_name(&frame.function))
-        .or(reason)
-        .unwrap_or_else(bare_signal);
-    Finding {
-        name: Some(signature.clone()),
-        signature: Some(signature),
-        location: frame.filter(|frame| frame.is_own).and_then(|frame| {
-            Some(Location {
-                file: frame.file.clone()?,
-                line: frame.line?,
-            })
-        }),
-        output: if frames.is_empty() {
-            super::first_errors(errors)
-        } else {
-            shown.map(line).collect()
+    let signature = match (blamed, &crash.reason) {
+        (Some(frame), _) => FailureSignature::CrashPlace(bare_name(&frame.function)),
+        (None, Some(reason)) => FailureSignature::CrashReason(reason.clone()),
+        (None, None) => FailureSignature::Signal {
+            signal,
+            tool: crash.tool.clone(),
         },
-        ..Finding::new(Kind::Crash, Vec::new(), message)
+    };
+    let output = if frames.is_empty() {
+        first_errors(stderr)
+    } else {
+        let first_shown = blamed_index.unwrap_or(0).saturating_sub(INNER_FRAMES_SHOWN);
+        frames[first_shown..]
+            .iter()
+            .take(FRAMES_SHOWN)
+            .map(frame_line)
+            .collect()
+    };
+    Failure {
+        mode: FailureMode::Crash(crash),
+        signature: Some(signature),
+        location: blamed.filter(|frame| frame.is_own).and_then(location_of),
+        output,
+    }
+}
+
+/// The innermost frame of the compiler's own code, or else the innermost that is not just reporting the crash.
+fn blamed_frame(frames: &[Frame]) -> Option<usize> {
+    let runtime = pattern!(
+        r"^(lib\S+\+0x|_|raise|abort|gsignal|pthread_kill|llvm::(sys::|report_fatal|llvm_unreachable))"
+    );
+    let own = frames
+        .iter()
+        .position(|frame| frame.is_own && frame.function != "main");
+    own.or_else(|| {
+        frames
+            .iter()
+            .position(|frame| !runtime.is_match(&frame.function))
+    })
+}
+
+/// A frame without a symbol is only an offset, which differs between targets and tells the reader nothing.
+fn nearest_named(outward: &[Frame]) -> Option<CrashedIn> {
+    let depth = outward
+        .iter()
+        .position(|frame| !frame.function.contains("+0x"))?;
+    let name = bare_name(&outward[depth].function);
+    Some(if depth == 0 {
+        CrashedIn::Function(name)
+    } else {
+        CrashedIn::CalleeOf(name)
+    })
+}
+
+fn location_of(frame: &Frame) -> Option<Location> {
+    Some(Location {
+        file: frame.file.clone()?,
+        line: frame.line?,
+    })
+}
+
+fn frame_line(frame: &Frame) -> String {
+    let function = shorten(&bare_name(&frame.function), 120);
+    match location_of(frame) {
+        Some(location) => format!("{function}  {location}"),
+        None => function,
     }
 }
 
 /// A function's name without its arguments, which optimisers and targets spell differently.
 pub fn bare_name(function: &str) -> String {
     let mut depth = 0usize;
-    let outside = |c: &char| {
-        let was = depth;
-        depth = (depth + usize::from("(<[".contains(*c)))
-            .saturating_sub(usize::from(")>]".contains(*c)));
-        was == 0 && depth == 0
-    };
-    let name: String = function
-        .replace("(anonymous namespace)::", "")
-        .chars()
-        .filter(outside)
-        .collect();
-    let name = name.trim().trim_end_matches(" const");
-    // A template's name starts with its return type.
-    name.rsplit_once(' ')
-        .filter(|_| !name.contains("operator") && !name.contains(" const::"))
-        .map_or(name, |(_, name)| name)
-        .to_owned()
+    let mut outside_brackets = String::new();
+    for character in function.replace("(anonymous namespace)::", "").chars() {
+        if "(<[".contains(character) {
+            depth += 1;
+        } else if depth == 0 {
+            outside_brackets.push(character);
+        } else if ")>]".contains(character) {
+            depth -= 1;
+        }
+    }
+    let name = outside_brackets.trim().trim_end_matches(" const");
+    let has_space_of_its_own = name.contains("operator") || name.contains(" const::");
+    match name.rsplit_once(' ') {
+        // A template's name starts with its return type.
+        Some((_return_type, rest)) if !has_space_of_its_own => rest.to_owned(),
+        _ => name.to_owned(),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn a_signature_has_no_arguments_or_clone_marks() {
-        assert_eq!(
-            super::bare_name(
-                "(anonymous namespace)::Lower<int>::run(std::vector<int>&) const [clone .cold]"
+        for (function, expected) in [
+            (
+                "(anonymous namespace)::Lower<int>::run(std::vector<int>&) const [clone .cold]",
+                "Lower::run",
             ),
-            "Lower::run"
-        );
+            ("mlir::Value build<int>(int)", "build"),
+            ("Pass::operator bool() const", "Pass::operator bool"),
+            ("Walk::operator->()", "Walk::operator->"),
+        ] {
+            assert_eq!(super::bare_name(function), expected);
+        }
     }
 }

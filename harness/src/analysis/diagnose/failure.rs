@@ -1,194 +1,170 @@
 //! Names the first thing that failed in a case, which is seldom the last thing that complained.
 
+use std::time::Duration;
+
 use anyhow::Result;
+use nix::libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
 
 use super::{all_or_first_errors, crash, first_errors, source_error};
 use crate::base::text::shorten;
-use crate::model::finding::{Finding, Status};
-use crate::model::kind::Kind;
+use crate::model::failure::{Failure, FailureMode};
 use crate::model::location::Location;
 use crate::model::record::{Blobs, CaseRecord, Exit, Expects, Observation, Step, TestResult};
 
-/// The finding for an outcome that failed, without its targets.
-pub fn explain(
+/// How an outcome failed, and in which step, if it was in one.
+pub fn explain<'a>(
     case: &CaseRecord,
     result: TestResult,
-    observed: &Observation,
+    observed: &'a Observation,
     blobs: &dyn Blobs,
-) -> Result<Finding> {
-    let mut finding = match (result, culprit(observed).or(unexpected_crash(observed))) {
-        (TestResult::Timeout, _) => timeout(case, observed),
-        (TestResult::Xpass, _) => Finding {
-            fix: Some("remove the XFAIL, or narrow it to the targets that still fail".into()),
-            ..new(Kind::Check, "the test is marked XFAIL, and passed".into())
-        },
-        (_, Some(step)) => Finding {
-            step: Some(step.command()),
-            ..failed_step(step, &blobs.text(step.stderr)?)
-        },
-        (_, None) => failed_host_command(case, observed, &blobs.text(observed.stderr)?),
+) -> Result<(Failure, Option<&'a Step>)> {
+    if result == TestResult::Xpass {
+        return Ok((Failure::new(FailureMode::UnexpectedPass), None));
+    }
+    let (mut failure, step) = if result == TestResult::Timeout {
+        let running = observed.steps.iter().find(|step| step.exit.is_none());
+        (timeout(case, running), running)
+    } else if let Some(step) = culprit(observed).or(unexpected_crash(observed)) {
+        (failed_step(step, &blobs.text(step.stderr)?), Some(step))
+    } else {
+        (
+            failed_host_command(case, observed, &blobs.text(observed.stderr)?),
+            None,
+        )
     };
-    if finding.location.is_none() && !case.is_pipeline && result != TestResult::Xpass {
-        finding.location = Some(Location {
+    if failure.location.is_none() && !case.is_pipeline {
+        failure.location = Some(Location {
             file: case.file.clone(),
             line: observed.line,
         });
     }
-    Ok(finding)
+    Ok((failure, step))
 }
 
 /// The first step that crashed where the script did not ask for it. Being killed is no crash.
 pub fn unexpected_crash(observed: &Observation) -> Option<&Step> {
-    use nix::libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
-    let is_fault = |step: &Step| {
-        matches!(
+    observed.steps.iter().find(|step| {
+        let has_faulted = matches!(
             step.exit,
             Some(Exit::Signal(
                 SIGABRT | SIGBUS | SIGFPE | SIGILL | SIGSEGV | SIGSYS | SIGTRAP
             ))
-        )
-    };
+        );
+        has_faulted && step.expects != Expects::Crash
+    })
+}
+
+/// The first step of the script's last line that did not end as the script wanted.
+pub fn culprit(observed: &Observation) -> Option<&Step> {
+    if observed.exit == Some(Exit::SUCCESS) {
+        return None;
+    }
     observed
         .steps
         .iter()
-        .find(|step| step.expects != Expects::Crash && is_fault(step))
+        .find(|step| step.line == observed.line && ended_wrongly(step))
 }
 
-/// A crash in a case that did not fail: the script swallowed it, or XFAIL excuses it.
-pub fn hidden_crash(
-    result: TestResult,
-    observed: &Observation,
-    blobs: &dyn Blobs,
-) -> Result<Option<Finding>> {
-    let Some(step) = unexpected_crash(observed) else {
-        return Ok(None);
-    };
-    let finding = Finding {
-        step: Some(step.command()),
-        ..crash::explain(step, &blobs.text(step.stderr)?)
-    };
-    Ok(Some(match result {
-        TestResult::Xfail => Finding {
-            status: Status::Known,
-            reason: Some("the test is marked XFAIL".into()),
-            ..finding
-        },
-        _ => Finding {
-            fix: Some("if it is meant to crash, write `not --crash` before it".into()),
-            ..finding
-        },
-    }))
+fn ended_wrongly(step: &Step) -> bool {
+    let Some(exit) = step.exit else { return false };
+    match step.expects {
+        Expects::Success => exit != Exit::SUCCESS,
+        Expects::Failure => exit == Exit::SUCCESS || step.crashed(),
+        Expects::Crash => !step.crashed(),
+    }
 }
 
-/// The first diagnostic of a tool that turned its input down in an orderly way. Some crashes are no signal.
-/// What a later step makes of the output of `pass` is no such thing.
+/// The diagnostic with which a tool turned its input down in an orderly way, if that is what happened.
+///
+/// `pass` is the registered pass that the case runs, or empty. If a step after that pass fails, it is the
+/// pass's output that was turned down, which is a failure.
 pub fn rejection(observed: &Observation, pass: &str, blobs: &dyn Blobs) -> Result<Option<String>> {
-    let is_orderly = |step: &&Step| {
-        matches!(step.exit, Some(Exit::Code(1..126))) && !observed.steps.iter().any(Step::crashed)
-    };
-    let Some(step) = culprit(observed).filter(is_orderly) else {
+    let Some(step) = culprit(observed) else {
         return Ok(None);
     };
-    let mut earlier = observed
+    let is_orderly =
+        matches!(step.exit, Some(Exit::Code(1..126))) && !observed.steps.iter().any(Step::crashed);
+    if !is_orderly {
+        return Ok(None);
+    }
+    let mut earlier_steps = observed
         .steps
         .iter()
         .take_while(|other| !std::ptr::eq(*other, step));
-    let follows_pass = !pass.is_empty()
-        && earlier.any(|other| {
-            other
-                .args
-                .iter()
-                .any(|arg| arg.contains(pass) && arg.starts_with('-') || arg == pass)
-        });
-    let errors = blobs.text(step.stderr)?;
+    let stderr = blobs.text(step.stderr)?;
+    if earlier_steps.any(|earlier| runs_pass(earlier, pass)) || reports_a_crash(&stderr) {
+        return Ok(None);
+    }
+    if let Some(Failure {
+        mode: FailureMode::Diagnostic(diagnostic),
+        location: Some(location),
+        ..
+    }) = source_error::diagnostic(&stderr)
+    {
+        return Ok(Some(format!("{location}: {}", diagnostic.text)));
+    }
+    Ok(first_errors(&stderr)
+        .into_iter()
+        .find(|line| !line.trim().is_empty()))
+}
+
+fn runs_pass(step: &Step, pass: &str) -> bool {
+    let names_pass = |arg: &String| arg == pass || (arg.starts_with('-') && arg.contains(pass));
+    !pass.is_empty() && step.args.iter().any(names_pass)
+}
+
+/// Some crashes end in an ordinary exit status.
+fn reports_a_crash(stderr: &str) -> bool {
     let crash = pattern!(
         r"LLVM ERROR:|Sanitizer:|: runtime error: |panicked at|^Traceback |Stack dump|(?i)internal (compiler )?error"
     );
-    if follows_pass || errors.lines().any(|line| crash.is_match(line)) {
-        return Ok(None);
+    stderr.lines().any(|line| crash.is_match(line))
+}
+
+fn timeout(case: &CaseRecord, running: Option<&Step>) -> Failure {
+    Failure::new(FailureMode::Timeout {
+        tool: running.map(|step| step.tool.clone()),
+        limit: Duration::try_from_secs_f64(case.timeout_seconds).unwrap_or_default(),
+    })
+}
+
+pub fn failed_step(step: &Step, stderr: &str) -> Failure {
+    if step.crashed() || crash::panic_in(step.exit, stderr).is_some() {
+        return crash::of_step(step, stderr);
     }
-    let placed = source_error::diagnostic(&errors).and_then(|found| {
-        let Location { file, line } = found.location?;
-        Some(format!("{file}:{line}: {}", found.message))
-    });
-    Ok(placed.or_else(|| {
-        first_errors(&errors)
-            .into_iter()
-            .find(|line| !line.trim().is_empty())
-    }))
-}
-
-fn new(kind: Kind, message: String) -> Finding {
-    Finding::new(kind, Vec::new(), message)
-}
-
-/// The first step of the last line that did not end as the script wanted.
-pub fn culprit(observed: &Observation) -> Option<&Step> {
-    let went_wrong = |step: &&Step| match (step.expects, step.exit) {
-        (_, None) => false,
-        (Expects::Success, exit) => exit != Some(Exit::SUCCESS),
-        (Expects::Failure, exit) => exit == Some(Exit::SUCCESS) || step.crashed(),
-        (Expects::Crash, _) => !step.crashed(),
-    };
-    observed
-        .steps
-        .iter()
-        .filter(|step| step.line == observed.line && observed.exit != Some(Exit::SUCCESS))
-        .find(went_wrong)
-}
-
-fn timeout(case: &CaseRecord, observed: &Observation) -> Finding {
-    let running = observed.steps.iter().find(|step| step.exit.is_none());
-    let who = running.map_or("the script".to_owned(), |step| format!("`{}`", step.tool));
-    Finding {
-        step: running.map(Step::command),
-        fix: Some("if it is only slow, raise `timeout:`".into()),
-        ..new(
-            Kind::Timeout,
-            format!("{who} was still running after {} s", case.timeout_seconds),
-        )
-    }
-}
-
-pub fn failed_step(step: &Step, errors: &str) -> Finding {
-    let (tool, exit) = (&step.tool, step.exit.unwrap_or(Exit::SUCCESS));
-    if step.crashed() || crash::panic_in(step.exit, errors).is_some() {
-        return crash::explain(step, errors);
-    }
+    let tool = step.tool.clone();
+    let exit = step.exit.unwrap_or(Exit::SUCCESS);
     if step.expects != Expects::Success {
-        let wanted = if step.expects == Expects::Crash {
-            "crash"
-        } else {
-            "fail"
-        };
-        return new(
-            Kind::Check,
-            format!("`{tool}` should {wanted}, and ended with {exit}"),
-        );
+        return Failure::new(FailureMode::ToolDidNotFail {
+            tool,
+            expected: step.expects,
+            exit,
+        });
     }
-    source_error::diagnostic(errors)
-        .or_else(|| source_error::failed_check(errors))
-        .unwrap_or_else(|| Finding {
-            output: all_or_first_errors(errors),
-            ..new(Kind::Diagnostic, format!("`{tool}` failed with {exit}"))
-        })
+    if let Some(failure) =
+        source_error::diagnostic(stderr).or_else(|| source_error::failed_check(stderr))
+    {
+        return failure;
+    }
+    Failure {
+        output: all_or_first_errors(stderr),
+        ..Failure::new(FailureMode::ToolFailed { tool, exit })
+    }
 }
 
-fn failed_host_command(case: &CaseRecord, observed: &Observation, errors: &str) -> Finding {
-    if let Some(check) = source_error::failed_check(errors) {
+fn failed_host_command(case: &CaseRecord, observed: &Observation, stderr: &str) -> Failure {
+    if let Some(check) = source_error::failed_check(stderr) {
         return check;
     }
+    let command = shorten(&observed.command, 200);
     let exit = observed.exit.unwrap_or(Exit::SUCCESS);
-    let kind = if case.is_pipeline {
-        Kind::Diagnostic
+    let mode = if case.is_pipeline {
+        FailureMode::PipelineCommandFailed { command, exit }
     } else {
-        Kind::Check
+        FailureMode::TestCommandFailed { command, exit }
     };
-    Finding {
-        output: first_errors(errors),
-        ..new(
-            kind,
-            format!("`{}` failed with {exit}", shorten(&observed.command, 200)),
-        )
+    Failure {
+        output: first_errors(stderr),
+        ..Failure::new(mode)
     }
 }

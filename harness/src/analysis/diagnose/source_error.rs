@@ -1,64 +1,102 @@
-//! `FILE:LINE:COLUMN: error: …`, as compilers and FileCheck print it.
+//! Finds `FILE:LINE:COLUMN: error: …`, as compilers and FileCheck print it.
 
 use crate::base::text::shorten;
-use crate::model::finding::Finding;
-use crate::model::kind::Kind;
+use crate::model::failure::{Diagnostic, Failure, FailureMode, FailureSignature};
 use crate::model::location::Location;
+
+const LONGEST_TEXT: usize = 500;
+const MOST_CONTEXT_LINES: usize = 8;
+
+/// A tool's first error.
+pub fn diagnostic(stderr: &str) -> Option<Failure> {
+    let error = source_errors(stderr).find(|error| !error.is_from_filecheck())?;
+    let text = shorten(error.text, LONGEST_TEXT);
+    let pattern = pattern!(r"\d+|<[^']*>")
+        .replace_all(&text, "…")
+        .into_owned();
+    let diagnostic = Diagnostic {
+        op: error.op(),
+        // MLIR's verifier begins with `'dialect.name' op`.
+        is_from_verifier: text.contains("' op "),
+        text,
+    };
+    Some(error.into_failure(
+        FailureMode::Diagnostic(diagnostic),
+        FailureSignature::DiagnosticPattern(pattern),
+    ))
+}
+
+/// FileCheck's first directive that did not hold.
+pub fn failed_check(stderr: &str) -> Option<Failure> {
+    let error = source_errors(stderr).find(SourceError::is_from_filecheck)?;
+    let (directive, _) = error.text.split_once(':')?;
+    let prefix = pattern!(r"(-(NEXT|SAME|DAG))?(\{LITERAL\})?$").replace(directive, "");
+    let mode = FailureMode::FailedCheck {
+        text: shorten(error.text, LONGEST_TEXT),
+        prefix: prefix.into_owned(),
+    };
+    let signature = FailureSignature::CheckDirective(error.location.clone());
+    Some(error.into_failure(mode, signature))
+}
 
 struct SourceError<'a> {
     location: Location,
-    message: &'a str,
+    text: &'a str,
     /// The source lines and notes under it.
     context: Vec<&'a str>,
 }
 
-fn all(errors: &str) -> impl Iterator<Item = SourceError<'_>> {
-    let form = pattern!(
+fn source_errors(stderr: &str) -> impl Iterator<Item = SourceError<'_>> {
+    let error_line = pattern!(
         r#"^(?:within split at .*?#\d+: )?(?:loc\(")?(.+?)"?:(\d+)(?::\d+)?\)?(?: offset :\d+:\d+)?: (?:fatal )?error: (.*)"#
     );
-    let mut lines = errors.lines();
+    let mut lines = stderr.lines();
     std::iter::from_fn(move || {
         let found = lines
             .by_ref()
             .filter(|line| line.contains("error: "))
-            .find_map(|line| form.captures(line))?;
+            .find_map(|line| error_line.captures(line))?;
+        let [file, line, text] = found.extract().1;
         let context = lines
             .clone()
             .take_while(|line| !line.is_empty() && !line.contains(" error: "))
-            .take(8)
+            .take(MOST_CONTEXT_LINES)
             .collect();
         let location = Location {
-            file: found[1].trim_start_matches("<root>/").to_owned(),
-            line: found[2].parse().unwrap_or(0),
+            file: file.trim_start_matches("<root>/").to_owned(),
+            line: line.parse().unwrap_or(0),
         };
         Some(SourceError {
             location,
-            message: found.get(3)?.as_str(),
+            text,
             context,
         })
     })
 }
 
 impl SourceError<'_> {
-    fn is_filechecks(&self) -> bool {
+    fn is_from_filecheck(&self) -> bool {
         pattern!(
             r"^[\w-]+(\{LITERAL\})?: (expected string|excluded string|is not on|is on the same)"
         )
-        .is_match(self.message)
+        .is_match(self.text)
     }
 
-    /// The op that the message names, or else the one in the lines under it.
+    /// The op that the error names, or else the one in the lines under it.
     fn op(&self) -> Option<String> {
-        let quoted = pattern!(r#"['"`]([a-z_]\w*(?:\.\w+)+)['"`]"#).captures(self.message);
-        let written = pattern!(r#"(?:^\s*|= |operation: )"?([a-z_]\w*(?:\.\w+)+)(?:["\s(<]|$)"#);
-        quoted
-            .or_else(|| self.context.iter().find_map(|line| written.captures(line)))
-            .map(|op| op[1].to_owned())
+        let quoted = pattern!(r#"['"`]([a-z_]\w*(?:\.\w+)+)['"`]"#);
+        let in_source = pattern!(r#"(?:^\s*|= |operation: )"?([a-z_]\w*(?:\.\w+)+)(?:["\s(<]|$)"#);
+        let found = quoted.captures(self.text).or_else(|| {
+            self.context
+                .iter()
+                .find_map(|line| in_source.captures(line))
+        })?;
+        Some(found[1].to_owned())
     }
 
-    fn finding(self, kind: Kind, name: String, signature: String) -> Finding {
-        Finding {
-            name: Some(name),
+    fn into_failure(self, mode: FailureMode, signature: FailureSignature) -> Failure {
+        Failure {
+            mode,
             signature: Some(signature),
             location: Some(self.location),
             output: self
@@ -66,25 +104,6 @@ impl SourceError<'_> {
                 .into_iter()
                 .map(|line| shorten(line, 200))
                 .collect(),
-            ..Finding::new(kind, Vec::new(), shorten(self.message, 500))
         }
     }
-}
-
-/// A tool's first error.
-pub fn diagnostic(errors: &str) -> Option<Finding> {
-    let error = all(errors).find(|error| !error.is_filechecks())?;
-    // Numbers and types vary from input to input while the complaint stays the same.
-    let signature = pattern!(r"\d+|<[^']*>")
-        .replace_all(&shorten(error.message, 500), "…")
-        .into_owned();
-    let name = error.op().unwrap_or_else(|| shorten(&signature, 80));
-    Some(error.finding(Kind::Diagnostic, name, signature))
-}
-
-/// FileCheck's first directive that did not hold.
-pub fn failed_check(errors: &str) -> Option<Finding> {
-    let error = all(errors).find(SourceError::is_filechecks)?;
-    let place = format!("{}:{}", error.location.file, error.location.line);
-    Some(error.finding(Kind::Check, place.clone(), place))
 }

@@ -1,28 +1,20 @@
-//! Holds a report against an earlier one. When in doubt a finding is new, because "existing" may pass.
+//! Compares a report with an earlier one. When in doubt a finding is new, because an existing one may pass.
 
 use std::collections::HashMap;
 
-use super::{CaseReport, Report};
-use crate::model::finding::{Finding, Status};
+use crate::analysis::causes::Occurrence;
+use crate::model::finding::Finding;
 use crate::model::kind::Kind;
-use crate::model::problem::{Problem, Severity};
+use crate::model::problem::Severity;
 use crate::model::record::TestResult;
+use crate::model::report::{CaseReport, Report, Verdict};
+use crate::model::run_finding::RunFinding;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Age {
     New,
     Existing,
     Fixed,
-}
-
-impl Age {
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::New => "new",
-            Self::Existing => "existing",
-            Self::Fixed => "fixed",
-        }
-    }
 }
 
 pub struct Baseline<'a> {
@@ -30,7 +22,92 @@ pub struct Baseline<'a> {
     cases: HashMap<&'a str, &'a CaseReport>,
 }
 
-fn by_id(report: &Report) -> HashMap<&str, &CaseReport> {
+impl<'a> Baseline<'a> {
+    pub fn new(base: &'a Report) -> Self {
+        Self {
+            base,
+            cases: cases_by_id(base),
+        }
+    }
+
+    pub fn age(&self, case: &CaseReport, finding: &Finding) -> Age {
+        let Some(&old_case) = self.cases.get(case.id.as_str()) else {
+            return Age::New;
+        };
+        if old_case
+            .findings
+            .iter()
+            .any(|old| is_no_worse((case, finding), (old_case, old)))
+        {
+            Age::Existing
+        } else {
+            Age::New
+        }
+    }
+
+    pub fn age_of_run_finding(&self, finding: &RunFinding) -> Age {
+        let existed = self.base.findings.iter().any(|old| {
+            (old.kind(), old.name()) == (finding.kind(), finding.name())
+                && old.severity <= finding.severity
+                && finding
+                    .targets
+                    .iter()
+                    .all(|target| old.targets.contains(target))
+        });
+        if existed { Age::Existing } else { Age::New }
+    }
+
+    /// The base's failing findings that `now` proves to be gone.
+    pub fn fixed(&self, now: &Report) -> Vec<Occurrence<'a>> {
+        let cases_now = cases_by_id(now);
+        let mut fixed = Vec::new();
+        for (old_case, old) in self.base.case_findings() {
+            if old.is_failing()
+                && let Some(case) = cases_now.get(old_case.id.as_str())
+                && self.is_fixed_in(case, old)
+            {
+                fixed.push((old_case, old));
+            }
+        }
+        fixed
+    }
+
+    /// Every target of `old` must have run the case again, with no finding that could hide it.
+    fn is_fixed_in(&self, case: &CaseReport, old: &Finding) -> bool {
+        let could_have_shown_it = |target: &String| {
+            let Some(on_target) = case.targets.get(target) else {
+                return false;
+            };
+            // XFAIL hides a failure, but not a difference.
+            let is_hidden_by_xfail = on_target.result == TestResult::Xfail && !old.is_difference();
+            on_target.sha256.is_some() && !on_target.result.is_undecided() && !is_hidden_by_xfail
+        };
+        let could_hide_it = |finding: &Finding| {
+            finding.kind() == old.kind()
+                || (finding.is_failing() && self.age(case, finding) == Age::New)
+        };
+        old.involved_targets().all(could_have_shown_it) && !case.findings.iter().any(could_hide_it)
+    }
+
+    pub fn fixed_run_findings(&self, now: &Report) -> Vec<&'a RunFinding> {
+        // Only a complete run can show that something is no longer missing.
+        if now.verdict == Verdict::Incomplete {
+            return Vec::new();
+        }
+        let is_gone = |old: &RunFinding| {
+            now.findings
+                .iter()
+                .all(|finding| finding.name() != old.name())
+        };
+        self.base
+            .findings
+            .iter()
+            .filter(|old| old.severity != Severity::Note && is_gone(old))
+            .collect()
+    }
+}
+
+fn cases_by_id(report: &Report) -> HashMap<&str, &CaseReport> {
     report
         .cases
         .iter()
@@ -38,136 +115,60 @@ fn by_id(report: &Report) -> HashMap<&str, &CaseReport> {
         .collect()
 }
 
+/// Whether `new` says nothing that `old` did not.
+fn is_no_worse((case, new): Occurrence<'_>, (old_case, old): Occurrence<'_>) -> bool {
+    let was_accepted_and_is_not = old.status() > new.status();
+    if old.kind() != new.kind() || old.place != new.place || was_accepted_and_is_not {
+        return false;
+    }
+    // Chance decides on which targets an unstable case is caught, and what it shows.
+    if new.kind() == Kind::Unstable {
+        return true;
+    }
+    if !new
+        .targets
+        .iter()
+        .all(|target| old.targets.contains(target))
+    {
+        return false;
+    }
+    match new.kind() {
+        Kind::Check => first_output_line(old) == first_output_line(new) && !has_moved_up(old, new),
+        Kind::Diagnostic => old.signature() == new.signature() && !has_moved_up(old, new),
+        Kind::Crash | Kind::Timeout => old.signature() == new.signature(),
+        // The excerpt does not show all that differs, so only equal outputs prove that it is the same.
+        _ if new.excerpts().iter().any(|excerpt| excerpt.omitted > 0) => {
+            let hash = |case: &CaseReport, target: &String| case.targets.get(target)?.sha256;
+            new.involved_targets()
+                .all(|target| hash(old_case, target) == hash(case, target))
+        }
+        _ => old.identity() == new.identity() && differing_lines(old) == differing_lines(new),
+    }
+}
+
+/// For a failed CHECK, this is the directive.
+fn first_output_line(finding: &Finding) -> Option<&String> {
+    finding.failure()?.output.first()
+}
+
+/// Edits above a failure push it down. One that has moved up may be another, which hides the old one.
+fn has_moved_up(old: &Finding, new: &Finding) -> bool {
+    match (old.location(), new.location()) {
+        (Some(old), Some(new)) => new.line < old.line,
+        _ => false,
+    }
+}
+
 /// The lines that differ, without the names that an unrelated change renumbers.
 fn differing_lines(finding: &Finding) -> Vec<String> {
-    let rows = finding.excerpts.iter().flat_map(|excerpt| &excerpt.rows);
+    let numbered_name = pattern!(r"[%^][\w$.]+|\bv\d+\b");
+    let rows = finding.excerpts().iter().flat_map(|excerpt| &excerpt.rows);
     let lines = rows.flat_map(|row| [&row.left, &row.right]).flatten();
     lines
         .map(|line| {
-            pattern!(r"[%^][\w$.]+|\bv\d+\b")
+            numbered_name
                 .replace_all(line.text.trim(), "%")
                 .into_owned()
         })
         .collect()
-}
-
-/// Whether `new` says nothing that `old` did not. One finding can stand for several places.
-fn is_no_worse(
-    (old_case, old): (&CaseReport, &Finding),
-    (case, new): (&CaseReport, &Finding),
-) -> bool {
-    // Chance decides on which targets an unstable case is caught, and what it shows.
-    if new.kind == Kind::Unstable {
-        return old.step == new.step;
-    }
-    let hash =
-        |case: &CaseReport, target: &String| case.targets.get(target).and_then(|on| on.sha256);
-    let involved = || new.targets.iter().chain(new.groups.iter().flatten());
-    // Edits above a failure push it down. One that has moved up may be another, which hides the old one.
-    let has_moved_up = old
-        .location
-        .as_ref()
-        .zip(new.location.as_ref())
-        .is_some_and(|(old, new)| new.line < old.line);
-    let is_the_same = match new.kind {
-        Kind::Check => old.output.first() == new.output.first() && !has_moved_up,
-        Kind::Diagnostic => old.signature == new.signature && !has_moved_up,
-        Kind::Crash | Kind::Timeout => old.signature == new.signature,
-        _ if new.excerpts.iter().any(|excerpt| excerpt.omitted > 0) => {
-            involved().all(|target| hash(old_case, target) == hash(case, target))
-        }
-        _ => old.message == new.message && differing_lines(old) == differing_lines(new),
-    };
-    is_the_same
-        && old.step == new.step
-        && new
-            .targets
-            .iter()
-            .all(|target| old.targets.contains(target))
-}
-
-impl<'a> Baseline<'a> {
-    pub fn new(base: &'a Report) -> Self {
-        Self {
-            base,
-            cases: by_id(base),
-        }
-    }
-
-    pub fn age(&self, case: &CaseReport, finding: &Finding) -> Age {
-        let Some(&before) = self.cases.get(case.id.as_str()) else {
-            return Age::New;
-        };
-        let is_it = |old: &Finding| {
-            old.kind == finding.kind
-                && old.status <= finding.status
-                && is_no_worse((before, old), (case, finding))
-        };
-        if before.findings.iter().any(is_it) {
-            Age::Existing
-        } else {
-            Age::New
-        }
-    }
-
-    pub fn age_of_run_finding(&self, finding: &Problem) -> Age {
-        let is_same = |old: &Problem| {
-            (old.kind, &old.name) == (finding.kind, &finding.name)
-                && old.severity <= finding.severity
-                && finding
-                    .targets
-                    .iter()
-                    .all(|target| old.targets.contains(target))
-        };
-        if self.base.findings.iter().any(is_same) {
-            Age::Existing
-        } else {
-            Age::New
-        }
-    }
-
-    /// The base's failing findings whose cases now run, on the same targets, without one of that kind, a new
-    /// failure or an XFAIL.
-    pub fn fixed(&self, now: &Report) -> Vec<(&'a CaseReport, &'a Finding)> {
-        let cases = by_id(now);
-        let is_fixed = |(case, old): &(&CaseReport, &Finding)| {
-            cases.get(case.id.as_str()).is_some_and(|case| {
-                let ran = |target: &String| {
-                    case.targets.get(target).is_some_and(|on| {
-                        on.sha256.is_some()
-                            && !on.result.is_undecided()
-                            && (on.result != TestResult::Xfail || !old.groups.is_empty())
-                    })
-                };
-                let could_hide_it = |finding: &Finding| {
-                    finding.kind == old.kind
-                        || (finding.status == Status::Failing
-                            && self.age(case, finding) == Age::New)
-                };
-                old.targets
-                    .iter()
-                    .chain(old.groups.iter().flatten())
-                    .all(ran)
-                    && !case.findings.iter().any(could_hide_it)
-            })
-        };
-        crate::analysis::causes::findings(self.base)
-            .filter(|(_, old)| old.status == Status::Failing)
-            .filter(is_fixed)
-            .collect()
-    }
-
-    /// Only a complete run can show that something is no longer missing.
-    pub fn fixed_run_findings(&self, now: &Report) -> Vec<&'a Problem> {
-        let is_gone = |old: &&Problem| {
-            old.severity != Severity::Note
-                && now.findings.iter().all(|finding| finding.name != old.name)
-        };
-        self.base
-            .findings
-            .iter()
-            .filter(|_| now.verdict != super::Verdict::Incomplete)
-            .filter(is_gone)
-            .collect()
-    }
 }

@@ -1,16 +1,19 @@
-//! The likely cause of a difference, from its kind and from which targets agree.
+//! Infers the likely cause of a difference from its kind, and from which targets agree.
 
 use crate::model::difference::Clue;
+use crate::model::finding::{CppCause, LikelyCause, RustCause, VersionSkew};
 use crate::model::kind::Kind;
 use crate::model::record::TargetRecord;
 
-/// What the agreeing groups have in common.
+/// Targets that agree with each other.
+type Side<'a> = Vec<&'a TargetRecord>;
+
+/// What sets the sides of a difference apart.
 #[derive(Clone, Copy, PartialEq)]
 enum Divide {
-    /// Two files, with no targets behind them.
+    /// They are two files, with no targets behind them.
     Unknown,
-    /// The groups have different versions of LLVM.
-    Llvm,
+    LlvmVersion,
     /// Targets of one architecture disagree.
     Toolchain,
     X86AgainstRest,
@@ -18,174 +21,129 @@ enum Divide {
     Other,
 }
 
-fn has_other_llvm(a: &TargetRecord, b: &TargetRecord) -> bool {
-    a.processor == b.processor
-        && a.llvm
-            .as_ref()
-            .zip(b.llvm.as_ref())
-            .is_some_and(|(a, b)| a != b)
-}
-
-fn divide(groups: &[Vec<&TargetRecord>]) -> Divide {
-    let pairs = || {
-        groups
+pub fn likely_cause(kind: Kind, clue: Clue, sides: &[Side<'_>]) -> LikelyCause {
+    let divide = divide(sides);
+    if divide == Divide::LlvmVersion {
+        let versions = sides
             .iter()
-            .enumerate()
-            .flat_map(|(index, group)| groups[index + 1..].iter().map(move |other| (group, other)))
-    };
-    let follows = |property: fn(&TargetRecord) -> bool| {
-        let uniform = groups.iter().all(|group| {
-            group
-                .iter()
-                .all(|target| property(target) == property(group[0]))
-        });
-        groups.len() == 2 && uniform && property(groups[0][0]) != property(groups[1][0])
-    };
-    match () {
-        () if groups.is_empty() || groups.iter().any(Vec::is_empty) => Divide::Unknown,
-        () if pairs().all(|(a, b)| a.iter().all(|x| b.iter().all(|y| has_other_llvm(x, y)))) => {
-            Divide::Llvm
-        }
-        () if pairs().any(|(a, b)| {
-            a.iter()
-                .any(|x| b.iter().any(|y| x.processor == y.processor))
-        }) =>
-        {
-            Divide::Toolchain
-        }
-        () if follows(|target| target.processor == "x86_64") => Divide::X86AgainstRest,
-        () if follows(|target| target.big_endian) => Divide::Endianness,
-        () => Divide::Other,
+            .filter_map(|side| side.first()?.llvm.clone())
+            .collect();
+        LikelyCause::LlvmChanged { versions }
+    } else if sides.iter().flatten().any(|target| target.is_rust()) {
+        LikelyCause::Rust(in_rust(kind, clue, divide), version_skew(sides))
+    } else {
+        LikelyCause::Cpp(in_cpp(kind, clue, divide), version_skew(sides))
     }
 }
 
-pub fn of_difference(kind: Kind, clue: Clue, groups: &[Vec<&TargetRecord>]) -> String {
-    use Divide::{Endianness, Toolchain, Unknown, X86AgainstRest};
-    if divide(groups) == Divide::Llvm {
-        let versions = groups
-            .iter()
-            .filter_map(|group| group.first()?.llvm.as_deref());
-        return format!(
-            "a change in LLVM between {}.",
-            versions.collect::<Vec<_>>().join(" and ")
-        );
+fn is_about_order(kind: Kind, clue: Clue) -> bool {
+    kind.is_order() || clue == Clue::Reordered
+}
+
+fn in_cpp(kind: Kind, clue: Clue, divide: Divide) -> CppCause {
+    match (kind, clue) {
+        (Kind::ByteOrder, _) => CppCause::HostByteOrder,
+        (_, Clue::CharSign) => CppCause::CharSign,
+        (_, Clue::Saturation) => CppCause::FloatToIntegerOverflow,
+        (_, Clue::NanSign) => CppCause::NanSign,
+        (Kind::Float, _) => match divide {
+            Divide::X86AgainstRest | Divide::Unknown | Divide::Toolchain => {
+                CppCause::FusedMultiplyAdd
+            }
+            _ => CppCause::MathLibrary,
+        },
+        _ if is_about_order(kind, clue) => match divide {
+            Divide::X86AgainstRest => CppCause::ArgumentOrder,
+            Divide::Toolchain => CppCause::ArgumentOrderOrUnstableSort,
+            Divide::Endianness => CppCause::OrderFromRawBytes,
+            Divide::Unknown => CppCause::ArgumentOrContainerOrder,
+            _ => CppCause::ContainerOrder,
+        },
+        _ => match divide {
+            Divide::Endianness => CppCause::AssumesLittleEndian,
+            Divide::X86AgainstRest => CppCause::SpecificToX86,
+            Divide::Toolchain => CppCause::Toolchain,
+            _ => CppCause::UndefinedBehaviour,
+        },
     }
-    let is_order = kind.is_equivalent()
-        || clue == Clue::Reordered
-        || matches!(kind, Kind::EffectOrder | Kind::ParameterOrder);
-    if groups.iter().flatten().any(|target| target.is_rust()) {
-        return in_rust(kind, clue, is_order, divide(groups)).to_owned()
-            + &version_skew(groups).unwrap_or_default();
-    }
-    let cause = match (kind, clue, divide(groups)) {
-        (Kind::ByteOrder, ..) => {
-            "memory is read or written in the host's byte order (memcpy, a pointer cast, raw data).\ns390x is big-endian; use llvm::support::endian or shifts."
-        }
-        (_, Clue::CharSign, _) => {
-            "plain `char` is signed on x86_64 and unsigned on aarch64, s390x and ppc64le.\nUse int8_t or uint8_t."
-        }
-        (_, Clue::Saturation, _) => {
-            "an out-of-range float is converted to an integer. x86_64 gives the least integer,\nand the others saturate. Check the range first."
-        }
-        (_, Clue::NanSign, _) => {
-            "a NaN is computed on the host while folding. x86_64 sets its sign bit and the others\ndo not. Fold with APFloat, or make NaNs canonical."
-        }
-        (Kind::Float, _, X86AgainstRest | Unknown | Toolchain) => {
-            "host arithmetic. From -O2, GCC fuses multiply and add except on x86_64\n(-ffp-contract=off stops it); libm and `long double` differ too."
-        }
-        (Kind::Float, ..) => {
-            "host arithmetic: libm's results differ between architectures. Fold with APFloat."
-        }
-        (_, _, X86AgainstRest) if is_order => {
-            "these are created in the arguments of one C++ call. GCC evaluates arguments\nright to left on x86_64, left to right on the others. Use one statement for each."
-        }
-        (_, _, Toolchain) if is_order => {
-            "these are created in the arguments of one C++ call, or sorted unstably;\nboth depend on the C++ compiler and its library."
-        }
-        (_, _, Endianness) if is_order => {
-            "the order comes from a hash or a comparison of raw bytes, or from addresses.\n--shake tells which."
-        }
-        (_, _, Unknown) if is_order => {
-            "ops are created in the arguments of one C++ call, or in a loop over a container\nthat is ordered by address or by hash."
-        }
-        _ if is_order => {
-            "a loop over a container that is ordered by address or by hash.\n--shake tells whether it is addresses."
-        }
-        (_, _, Endianness) => {
-            "code that assumes a little-endian host. Data may be lost, not just reordered."
-        }
-        (_, _, X86AgainstRest) => {
-            "something that only x86_64 has: signed `char`, 80-bit `long double`, no fused\nmultiply-add, or arguments evaluated right to left."
-        }
-        (_, _, Toolchain) => {
-            "these targets differ in compiler, flags or packages, not in architecture."
-        }
-        _ => "uninitialised memory, undefined behaviour, or a decision that depends on addresses.",
-    };
-    cause.to_owned() + &version_skew(groups).unwrap_or_default()
 }
 
 /// Rust defines the order of evaluation and the casts of floats, and fuses no arithmetic.
-fn in_rust(kind: Kind, clue: Clue, is_order: bool, divide: Divide) -> &'static str {
-    match (kind, clue, divide) {
-        (Kind::ByteOrder, ..) => {
-            "bytes are read or written in the host's order (to_ne_bytes, transmute, bytemuck).\ns390x is big-endian; use to_le_bytes and from_le_bytes."
-        }
-        (_, Clue::CharSign, _) => {
-            "c_char is i8 on x86_64 and u8 on aarch64, s390x and ppc64le. Use i8 or u8."
-        }
-        (_, Clue::NanSign, _) => {
-            "the bits of a computed NaN reach the output. x86_64 sets its sign bit and the others\ndo not. Make NaNs canonical."
-        }
-        (Kind::Float, ..) => {
-            "powf, exp, sin and their like call the C library, whose results differ between\narchitectures. The libm crate gives the same everywhere."
-        }
-        (_, _, Divide::Toolchain) => {
-            "these targets differ in C compiler, flags or packages, not in architecture."
-        }
-        _ if is_order => {
-            "the order comes from a hash: a loop over a hash table, or a sort by interned ids. Even with\na fixed seed, a hash follows the byte order and the processor. Use IndexMap, or sort by name."
-        }
-        (_, _, Divide::Endianness) => {
-            "a hash decides an order or a name, and follows the byte order even with a fixed seed;\nor code assumes a little-endian host."
-        }
-        _ => {
-            "the order of a hash table, code under `cfg(target_arch)`, or C code that is linked in."
-        }
+fn in_rust(kind: Kind, clue: Clue, divide: Divide) -> RustCause {
+    match (kind, clue) {
+        (Kind::ByteOrder, _) => RustCause::HostByteOrder,
+        (_, Clue::CharSign) => RustCause::CharSign,
+        (_, Clue::NanSign) => RustCause::NanSign,
+        (Kind::Float, _) => RustCause::MathLibrary,
+        _ if divide == Divide::Toolchain => RustCause::Toolchain,
+        _ if is_about_order(kind, clue) => RustCause::HashOrder,
+        _ if divide == Divide::Endianness => RustCause::HashOrLittleEndian,
+        _ => RustCause::HashOrTargetSpecificCode,
     }
 }
 
-/// Debian does not always have one version of a package for every architecture.
-fn version_skew(groups: &[Vec<&TargetRecord>]) -> Option<String> {
-    let (first, second) = (groups.first()?.first()?, groups.get(1)?.first()?);
-    let upstream = |version: &str| version.split('-').next().unwrap_or(version).to_owned();
-    let matters =
-        |name: &str| pattern!(r"^(libc6$|libstdc\+\+6$|libllvm|libmlir-\d+$)").is_match(name);
-    first
-        .packages
-        .iter()
-        .filter(|(name, _)| matters(name))
-        .find_map(|(name, version)| {
-            let other = second
-                .packages
-                .get(name)
-                .filter(|other| upstream(other) != upstream(version))?;
-            Some(format!(
-                "\nAlso, {name} is {version} on {} and {other} on {}.",
-                first.name, second.name
-            ))
-        })
+fn divide(sides: &[Side<'_>]) -> Divide {
+    if sides.is_empty() || sides.iter().any(Vec::is_empty) {
+        return Divide::Unknown;
+    }
+    let pairs = disagreeing_pairs(sides);
+    if pairs.iter().all(|(a, b)| differ_only_in_llvm(a, b)) {
+        Divide::LlvmVersion
+    } else if pairs.iter().any(|(a, b)| a.processor == b.processor) {
+        Divide::Toolchain
+    } else if is_split_by(sides, |target| target.processor == "x86_64") {
+        Divide::X86AgainstRest
+    } else if is_split_by(sides, |target| target.big_endian) {
+        Divide::Endianness
+    } else {
+        Divide::Other
+    }
 }
 
-/// What to say when only undeclared ops stand between two outputs and equivalence.
-pub fn undeclared(ops: &[String]) -> String {
-    let (verb, pronoun) = if ops.len() == 1 {
-        ("is", "it has")
-    } else {
-        ("are", "they have")
-    };
-    format!(
-        "{} {verb} unknown to samebits; the programs are equivalent if {pronoun} no effects",
-        crate::base::text::list(ops.iter().map(|op| format!("`{op}`")))
-    )
+/// Every pair of targets that are on different sides.
+fn disagreeing_pairs<'a>(sides: &[Side<'a>]) -> Vec<(&'a TargetRecord, &'a TargetRecord)> {
+    let mut pairs = Vec::new();
+    for (index, side) in sides.iter().enumerate() {
+        for &target in side {
+            pairs.extend(
+                sides[index + 1..]
+                    .iter()
+                    .flatten()
+                    .map(|&other| (target, other)),
+            );
+        }
+    }
+    pairs
+}
+
+fn differ_only_in_llvm(a: &TargetRecord, b: &TargetRecord) -> bool {
+    a.processor == b.processor && a.llvm.is_some() && b.llvm.is_some() && a.llvm != b.llvm
+}
+
+/// Whether there are two sides, and `property` holds for all of one and none of the other.
+fn is_split_by(sides: &[Side<'_>], property: fn(&TargetRecord) -> bool) -> bool {
+    sides.len() == 2
+        && disagreeing_pairs(sides)
+            .iter()
+            .all(|(a, b)| property(a) != property(b))
+}
+
+/// A distribution does not always have one release of a library for every architecture.
+fn version_skew(sides: &[Side<'_>]) -> Option<VersionSkew> {
+    let first = sides.first()?.first()?;
+    let second = sides.get(1)?.first()?;
+    let runtime_library = pattern!(r"^(libc6$|libstdc\+\+6$|libllvm|libmlir-\d+$)");
+    for (package, version) in &first.packages {
+        if runtime_library.is_match(package)
+            && let Some(other) = second.packages.get(package)
+            && version.split('-').next() != other.split('-').next()
+        {
+            return Some(VersionSkew {
+                package: package.clone(),
+                targets: [first.name.clone(), second.name.clone()],
+                versions: [version.clone(), other.clone()],
+            });
+        }
+    }
+    None
 }

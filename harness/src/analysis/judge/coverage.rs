@@ -1,40 +1,26 @@
-//! Findings about the run as a whole: what it left untested, and what it accepts for no reason.
+//! Finds what a run left untested, and what its configuration accepts for no reason.
 
 use std::collections::HashSet;
 
-use super::CaseReport;
-use crate::base::text::count;
-use crate::model::finding::Status;
-use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
-use crate::model::record::{Run, TargetRecord};
+use crate::model::record::Run;
+use crate::model::report::CaseReport;
+use crate::model::run_finding::{RunDetail, RunFinding};
 
-/// Passing has to mean that something was tested.
-pub fn untested(run: &Run, cases: &[CaseReport]) -> Vec<Problem> {
-    // Chance fills a shard, so only the merged run can be held to this.
-    let is_told = run.cases.is_empty() && run.findings.iter().any(Problem::is_error);
-    if is_told
-        || run.is_a_shard()
+/// A run passes only if every target ran a tool under test.
+pub fn untested(run: &Run, cases: &[CaseReport]) -> Option<RunFinding> {
+    let could_not_begin = run.cases.is_empty() && run.findings.iter().any(Problem::is_error);
+    let cannot_pass = could_not_begin
         || cases
             .iter()
-            .any(|case| case.is_undecided() || case.has(Status::Failing))
-    {
-        return Vec::new();
+            .any(|case| case.is_undecided() || case.is_failing());
+    // A shard may be empty by chance, so this is left to the merged run.
+    if cannot_pass || run.is_a_shard() {
+        return None;
     }
-    let ran_a_tool = |target: &TargetRecord| {
-        run.cases
-            .iter()
-            .filter(|case| !case.is_not_applicable())
-            .filter_map(|case| case.outcomes.get(&target.name))
-            .any(|outcome| outcome.finished().is_some() && !outcome.steps().is_empty())
-    };
-    let idle: Vec<String> = run
-        .targets
-        .iter()
-        .filter(|target| !ran_a_tool(target))
-        .map(|target| target.name.clone())
-        .collect();
-    let mut findings = Vec::new();
+
+    let names = run.targets.iter().map(|target| target.name.clone());
+    let idle: Vec<String> = names.filter(|target| !ran_a_tool(run, target)).collect();
     if !idle.is_empty() || run.targets.is_empty() {
         // A narrowed run may well hold only tests that are meant for other targets.
         let severity = if run.partial && idle.len() < run.targets.len() {
@@ -42,66 +28,61 @@ pub fn untested(run: &Run, cases: &[CaseReport]) -> Vec<Problem> {
         } else {
             Severity::Error
         };
-        let finding = Problem::error(Kind::Configuration, "untested", "no case ran a tool under test")
-            .with_fix("check the tests' REQUIRES and UNSUPPORTED lines, that they call the names under `tools:`, and that some input is accepted");
-        findings.push(Problem {
+        return Some(RunFinding {
             targets: idle,
-            severity,
-            ..finding
+            ..RunFinding::new(RunDetail::NothingTested, severity)
         });
     }
-    let toolless: Vec<String> = cases
-        .iter()
-        .filter(|case| case.not_compared)
-        .map(|case| case.id.clone())
-        .collect();
-    if !toolless.is_empty() && findings.is_empty() {
-        let message = format!(
-            "{} ran no tool under test, and so compared nothing",
-            count(toolless.len(), "test")
-        );
-        let finding =
-            Problem::error(Kind::Configuration, "not-compared", message).with_output(toolless);
-        findings.push(Problem {
-            severity: Severity::Note,
-            ..finding
-        });
+
+    let not_compared = cases.iter().filter(|case| case.not_compared);
+    let ids: Vec<String> = not_compared.map(|case| case.id.clone()).collect();
+    if ids.is_empty() {
+        return None;
     }
-    findings
+    Some(RunFinding {
+        output: ids,
+        ..RunFinding::new(RunDetail::NothingCompared, Severity::Note)
+    })
 }
 
-/// Entries under `known:` that no longer excuse anything.
-pub fn outlived(run: &Run, cases: &[CaseReport]) -> Vec<Problem> {
+fn ran_a_tool(run: &Run, target: &str) -> bool {
+    run.cases
+        .iter()
+        .filter(|case| !case.is_not_applicable())
+        .filter_map(|case| case.outcomes.get(target))
+        .any(|outcome| outcome.finished().is_some() && !outcome.steps().is_empty())
+}
+
+/// Entries under `known:` that no longer excuse anything. Only a whole run can tell.
+pub fn stale_known_entries(run: &Run, cases: &[CaseReport]) -> Vec<RunFinding> {
+    if run.partial {
+        return Vec::new();
+    }
     let mut seen = HashSet::new();
     let mut findings = Vec::new();
-    for known in run
-        .policy
-        .known
-        .iter()
-        .filter(|known| !run.partial && seen.insert((&known.case, known.kind)))
-    {
-        let message = match cases.iter().find(|case| case.id == known.case) {
+    for known in &run.policy.known {
+        if !seen.insert((&known.case, known.kind)) {
+            continue;
+        }
+        let detail = match cases.iter().find(|case| case.id == known.case) {
+            None => RunDetail::KnownCaseGone {
+                case: known.case.clone(),
+            },
+            Some(case) if case.is_undecided() => continue,
             Some(case)
-                if case.is_undecided()
-                    || case
-                        .findings
-                        .iter()
-                        .any(|finding| finding.kind == known.kind) =>
+                if case
+                    .findings
+                    .iter()
+                    .any(|finding| finding.kind() == known.kind) =>
             {
                 continue;
             }
-            Some(_) => format!(
-                "the known `{}` finding in {} has gone away",
-                known.kind, known.case
-            ),
-            None => format!("`known:` lists {}, and there is no such case", known.case),
+            Some(_) => RunDetail::KnownFindingGone {
+                case: known.case.clone(),
+                kind: known.kind,
+            },
         };
-        let finding = Problem::error(Kind::Configuration, &known.case, message)
-            .with_fix("remove its entry from `known:`");
-        findings.push(Problem {
-            severity: Severity::Warning,
-            ..finding
-        });
+        findings.push(RunFinding::new(detail, Severity::Warning));
     }
     findings
 }

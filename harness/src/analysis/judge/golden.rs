@@ -1,104 +1,81 @@
-//! Holds a case's outputs against its goldens.
+//! Compares a case's outputs with its goldens.
 
 use anyhow::Result;
 
+use crate::base::text::list;
 use crate::base::text::saved::{self, Form};
-use crate::base::text::{list, quote};
 use crate::model::excerpt::Excerpt;
-use crate::model::finding::Finding;
-use crate::model::kind::Kind;
-use crate::model::record::{Blobs, CaseRecord, Golden, TestResult, transcript};
+use crate::model::finding::{Detail, Deviation, Finding, GoldenMismatch};
+use crate::model::record::{Blobs, CaseRecord, TestResult, transcript};
 
-const KEEP_AS_THEY_ARE: &str = "add `*.golden -text` to .gitattributes";
-
-/// `disputed` says that the targets' disagreement already fails the case. A golden finding then
-/// adds something only if no target matches.
-pub fn finding(case: &CaseRecord, disputed: bool, blobs: &dyn Blobs) -> Result<Option<Finding>> {
+/// `others` are the case's other findings. If one of them already fails the case, a golden finding
+/// adds something only where there are goldens and no target matches its own.
+pub fn finding(
+    case: &CaseRecord,
+    others: &[Finding],
+    blobs: &dyn Blobs,
+) -> Result<Option<Finding>> {
     let Some(goldens) = &case.goldens else {
         return Ok(None);
     };
-    let golden_of = |target: &String| -> Option<&Golden> {
-        let own = goldens
-            .iter()
-            .find(|golden| golden.targets.contains(target));
-        own.or_else(|| goldens.iter().find(|golden| golden.targets.is_empty()))
-    };
-    let mut finding = Finding::new(Kind::Golden, Vec::new(), "there is no golden");
-    finding.fix = Some(format!(
-        "if the output is right: samebits bless {}",
-        quote(&case.id)
-    ));
-    let mut any_matches = false;
-    // An accepted failure is pinned too; one that fails the case has said enough.
-    for group in case
-        .groups()
-        .iter()
-        .filter(|group| !disputed || group.outcome.result == TestResult::Pass)
-    {
-        let (matching, differing): (Vec<&String>, Vec<&String>) =
-            group.targets.iter().partition(|target| {
-                golden_of(target).map(|golden| golden.sha256) == group.outcome.sha256
-            });
-        any_matches |= !matching.is_empty();
-        finding.targets.extend(differing.iter().copied().cloned());
-        let Some(golden) = differing.iter().find_map(|target| golden_of(target)) else {
+    let already_fails = others.iter().any(Finding::is_failing);
+    let mut mismatch = GoldenMismatch::default();
+    let mut targets = Vec::new();
+    let mut any_target_matches = false;
+    for group in case.groups() {
+        // An accepted failure is pinned like any other output.
+        if already_fails && group.outcome.result != TestResult::Pass {
             continue;
-        };
-
-        let (expected, actual) = (
-            blobs.get(golden.sha256)?,
-            transcript(group.outcome.result, group.observed, blobs)?,
-        );
-        // The rest of the difference, once the golden is as `bless` wrote it.
-        let form = Form::of(&expected).filter(|form| Some(*form) != Form::of(&actual));
-        let expected = if form.is_some() {
-            saved::plain(&expected).into_owned()
-        } else {
-            expected
-        };
-        let (path, bless) = (&golden.path, format!("samebits bless {}", quote(&case.id)));
-        finding.message = match (form, Form::of(&actual)) {
-            (Some(form), _) if expected == actual => {
-                finding.fix = Some(format!(
-                    "{KEEP_AS_THEY_ARE}, then check the goldens out again or run: {bless}"
-                ));
-                format!(
-                    "{path} {}, and is otherwise the same as the output",
-                    form.description()
-                )
-            }
-            (None, Some(form)) if expected == *saved::plain(&actual) => {
-                finding.fix = Some(format!(
-                    "if the input or the tool is meant to be so, {KEEP_AS_THEY_ARE} and run: {bless}"
-                ));
-                format!(
-                    "the output {}, and is otherwise the same as {path}",
-                    form.description()
-                )
-            }
-            _ => {
-                finding
-                    .excerpts
-                    .push(Excerpt::of(&expected, &actual).between("golden", &list(differing)));
-                let how = if are_same_when_trimmed(&expected, &actual) {
-                    " only in white space at the ends of lines, which editors change"
-                } else {
-                    ""
-                };
-                format!("the output differs from {path}{how}")
-            }
-        };
+        }
+        let (matching, differing): (Vec<String>, Vec<String>) =
+            group.targets.into_iter().partition(|target| {
+                case.golden_for(target).map(|golden| golden.sha256) == group.outcome.sha256
+            });
+        any_target_matches |= !matching.is_empty();
+        if let Some(golden) = differing.iter().find_map(|target| case.golden_for(target)) {
+            let expected = blobs.get(golden.sha256)?;
+            let actual = transcript(group.outcome.result, group.observed, blobs)?;
+            let (deviation, excerpt) = compare(golden.path.clone(), expected, &actual);
+            mismatch.deviations.push(deviation);
+            mismatch
+                .excerpts
+                .extend(excerpt.map(|excerpt| excerpt.between(&golden.path, &list(&differing))));
+        }
+        targets.extend(differing);
     }
-    finding.signature = finding.excerpts.first().map(Excerpt::gist);
-    let is_news = !disputed || (!any_matches && !goldens.is_empty());
-    Ok((!finding.targets.is_empty() && is_news).then_some(finding))
+    let adds_nothing = already_fails && (any_target_matches || goldens.is_empty());
+    if targets.is_empty() || adds_nothing {
+        return Ok(None);
+    }
+    Ok(Some(Finding::new(Detail::Golden(mismatch), targets)))
 }
 
-fn are_same_when_trimmed(left: &[u8], right: &[u8]) -> bool {
-    let lines = |text| {
-        <[u8]>::trim_ascii_end(text)
-            .split(|byte| *byte == b'\n')
-            .map(<[u8]>::trim_ascii_end)
+/// There is no excerpt where only the form of the text differs, as it would show two equal sides.
+fn compare(path: String, mut expected: Vec<u8>, actual: &[u8]) -> (Deviation, Option<Excerpt>) {
+    let actual_form = Form::of(actual);
+    if let Some(form) = Form::of(&expected)
+        && Some(form) != actual_form
+    {
+        // From here on, the golden is as `bless` wrote it.
+        expected = saved::plain(&expected).into_owned();
+        if expected == actual {
+            return (Deviation::GoldenSavedAs { path, form }, None);
+        }
+    } else if let Some(form) = actual_form
+        && expected == *saved::plain(actual)
+    {
+        return (Deviation::OutputSavedAs { path, form }, None);
+    }
+    let deviation = if trimmed_lines(&expected).eq(trimmed_lines(actual)) {
+        Deviation::TrailingWhitespace { path }
+    } else {
+        Deviation::Contents { path }
     };
-    lines(left).eq(lines(right))
+    (deviation, Some(Excerpt::of(&expected, actual)))
+}
+
+fn trimmed_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.trim_ascii_end()
+        .split(|byte| *byte == b'\n')
+        .map(<[u8]>::trim_ascii_end)
 }

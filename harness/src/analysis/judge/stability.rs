@@ -1,200 +1,162 @@
-//! Finds the targets that disagree with themselves, and what `--shake` says of why.
+//! Finds the targets that disagree with themselves, and what the output depends on.
 
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 
-use super::difference::{How, divergences};
+use super::divergence::{Divergence, How, divergences};
 use crate::analysis::compare::classify;
-use crate::base::text::list;
 use crate::model::excerpt::Excerpt;
-use crate::model::finding::Finding;
-use crate::model::kind::Kind;
+use crate::model::finding::{Change, Detail, Finding, Instability, Place, SourceLanguage};
 use crate::model::policy::Declared;
-use crate::model::record::{Blobs, CaseRecord, Outcome, Rerun, Variation};
+use crate::model::record::{Blobs, CaseRecord, Outcome, Rerun, Run, TargetRecord, Variation};
 
-pub struct Instability {
+pub struct UnstableCase {
     pub finding: Finding,
-    /// The steps and files that change between runs; comparing those between targets says nothing.
-    pub places: HashSet<String>,
+    /// The steps and files that change between runs. Comparing those between targets proves nothing.
+    pub places: HashSet<Place>,
 }
 
-/// Two runs on one target that should have agreed.
-struct Disagreement<'a> {
+/// Two runs on one target that should have agreed, and did not.
+struct RunPair<'a> {
     target: &'a str,
-    runs: [&'a Outcome; 2],
+    before: &'a Outcome,
+    after: &'a Outcome,
     /// The one thing that was different the second time, if that is known.
     varied: Option<Variation>,
 }
 
-fn disagreements<'a>(
-    target: &'a str,
-    first: &'a Outcome,
-    reruns: &'a [Rerun],
-) -> Vec<Disagreement<'a>> {
-    let outcome = |rerun: &'a Rerun| rerun.differently.as_deref().unwrap_or(first);
-    let steady: Vec<&Outcome> = reruns
-        .iter()
-        .filter(|rerun| rerun.variation == Some(Variation::Steady))
-        .map(outcome)
-        .collect();
-    let is_held = steady
-        .windows(2)
-        .all(|pair| pair[0].sha256 == pair[1].sha256);
-    let compare = |rerun: &'a Rerun| {
-        let (before, varied) = match rerun.variation {
-            None | Some(Variation::Steady) => (first, None),
-            Some(_) if !rerun.is_shaken => (first, rerun.variation),
-            Some(_) => (
-                steady.first().copied()?,
-                rerun.variation.filter(|_| is_held),
-            ),
-        };
-        (before.sha256 != outcome(rerun).sha256).then(|| Disagreement {
-            target,
-            runs: [before, outcome(rerun)],
-            varied,
-        })
-    };
-    reruns.iter().filter_map(compare).collect()
+impl RunPair<'_> {
+    fn divergences(&self) -> Vec<Divergence> {
+        match (self.before.finished(), self.after.finished()) {
+            (Some(before), Some(after)) => divergences(before, after),
+            _ => Vec::new(),
+        }
+    }
 }
 
-pub fn examine(
-    case: &CaseRecord,
-    declared: &Declared,
-    is_rust: bool,
-    blobs: &dyn Blobs,
-) -> Result<Option<Instability>> {
-    let ran = case
-        .outcomes
-        .iter()
-        .filter(|(_, outcome)| outcome.finished().is_some());
-    let all: Vec<Disagreement<'_>> = ran
-        .flat_map(|(target, first)| {
-            disagreements(
-                target,
-                first,
-                case.reruns.get(target).map_or(&[], Vec::as_slice),
-            )
-        })
-        .collect();
-    let mut varied: BTreeSet<Variation> = all.iter().filter_map(|each| each.varied).collect();
-    // Threads, a locale and a longer path all allocate, and so move the heap as well.
-    if varied.contains(&Variation::HeapLayout) {
-        varied.retain(|variation| {
-            !matches!(
-                variation,
-                Variation::ThreadCount | Variation::Locale | Variation::WorkingFolder
-            )
-        });
+/// `None` if the case is stable.
+pub fn examine(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Option<UnstableCase>> {
+    let mut pairs = Vec::new();
+    for (target, first) in &case.outcomes {
+        if first.finished().is_some()
+            && let Some(reruns) = case.reruns.get(target)
+        {
+            pairs.extend(differing_pairs(target, first, reruns));
+        }
     }
-    let Some(shown) = all
-        .iter()
-        .find(|each| each.varied.is_some_and(|one| varied.contains(&one)))
-        .or(all.first())
-    else {
+    let varies_with = causes(&pairs);
+    let with_known_cause = pairs.iter().find(|pair| {
+        pair.varied
+            .is_some_and(|varied| varies_with.contains(&varied))
+    });
+    let Some(example) = with_known_cause.or(pairs.first()) else {
         return Ok(None);
     };
 
-    let mut targets: Vec<String> = all.iter().map(|each| each.target.to_owned()).collect();
+    let mut instability = Instability {
+        varies_with,
+        was_shaken: case.reruns.values().flatten().any(|rerun| rerun.is_shaken),
+        language: if run.targets.iter().any(TargetRecord::is_rust) {
+            SourceLanguage::Rust
+        } else {
+            SourceLanguage::Cpp
+        },
+        pipeline: case.id_before_file().to_owned(),
+        target: example.target.to_owned(),
+        varied: example.varied,
+        results: [example.before.result, example.after.result],
+        change: None,
+        excerpt: None,
+    };
+    let mut place = None;
+    if let Some(first) = example.divergences().into_iter().next() {
+        place = Some(first.place);
+        (instability.change, instability.excerpt) =
+            gravest_change(first.how, &run.policy.ops, blobs)?;
+    }
+    let mut targets: Vec<String> = pairs.iter().map(|pair| pair.target.to_owned()).collect();
     targets.dedup();
-    let was_shaken = case.reruns.values().flatten().any(|rerun| rerun.is_shaken);
-    let (what, step, excerpt) = first_difference(shown, declared, blobs)?;
-    let headline = match varied.is_empty() {
-        true => "two runs on one target differ".to_owned(),
-        false => format!(
-            "the output changes with {}",
-            list(varied.iter().map(|variation| variation.description()))
-        ),
-    };
-    let second = shown.varied.map_or("again".to_owned(), |variation| {
-        format!("varying {}", variation.description())
-    });
-    let finding = Finding {
-        signature: Some(format!(
-            "{headline} in {}",
-            case.id.split("::").next().unwrap_or("")
-        )),
-        excerpts: Vec::from_iter(excerpt.map(|excerpt| excerpt.between(shown.target, &second))),
-        cause: Some(cause(&varied, was_shaken, is_rust)),
-        varies_with: varied.into_iter().collect(),
-        step,
-        ..Finding::new(Kind::Unstable, targets, format!("{headline}: {what}"))
-    };
-    let observed = all
-        .iter()
-        .filter_map(|each| each.runs[0].finished().zip(each.runs[1].finished()));
-    Ok(Some(Instability {
-        finding,
-        places: observed
-            .flat_map(|(a, b)| divergences(a, b))
-            .map(|each| each.place)
+    Ok(Some(UnstableCase {
+        finding: Finding {
+            place,
+            ..Finding::new(Detail::Unstable(instability), targets)
+        },
+        places: pairs
+            .iter()
+            .flat_map(RunPair::divergences)
+            .map(|divergence| divergence.place)
             .collect(),
     }))
 }
 
-fn first_difference(
-    shown: &Disagreement<'_>,
-    declared: &Declared,
-    blobs: &dyn Blobs,
-) -> Result<(String, Option<String>, Option<Excerpt>)> {
-    let [a, b] = shown.runs;
-    let results = format!("{}, then {}", a.result, b.result);
-    let Some(divergence) = a
-        .finished()
-        .zip(b.finished())
-        .and_then(|(a, b)| divergences(a, b).into_iter().next())
-    else {
-        return Ok((results, None, None));
-    };
-    let (what, excerpt) = match divergence.how {
-        How::Course(what) => (what, None),
-        How::Contents(x, y) => {
-            let gravest = classify(&blobs.get(x)?, &blobs.get(y)?, declared).pop();
-            gravest.map_or((String::new(), None), |difference| {
-                (difference.description, Some(difference.excerpt))
-            })
+/// A plain rerun is compared with the first run. A shaken one is compared with the run that held
+/// everything still.
+fn differing_pairs<'a>(
+    target: &'a str,
+    first: &'a Outcome,
+    reruns: &'a [Rerun],
+) -> Vec<RunPair<'a>> {
+    let outcome_of = |rerun: &'a Rerun| rerun.differently.as_deref().unwrap_or(first);
+    let steady: Vec<&Outcome> = reruns
+        .iter()
+        .filter(|rerun| rerun.variation == Some(Variation::Steady))
+        .map(outcome_of)
+        .collect();
+    // Only then can a change be put down to the one thing that was varied.
+    let steady_runs_agree = steady
+        .windows(2)
+        .all(|pair| pair[0].sha256 == pair[1].sha256);
+
+    let mut pairs = Vec::new();
+    for rerun in reruns {
+        let (before, varied) = match (rerun.variation, steady.first()) {
+            (None | Some(Variation::Steady), _) => (first, None),
+            (varied, _) if !rerun.is_shaken => (first, varied),
+            (varied, Some(&steady)) if steady_runs_agree => (steady, varied),
+            (_, Some(&steady)) => (steady, None),
+            (_, None) => continue,
+        };
+        let after = outcome_of(rerun);
+        if before.sha256 != after.sha256 {
+            pairs.push(RunPair {
+                target,
+                before,
+                after,
+                varied,
+            });
         }
-    };
-    Ok((
-        if a.result == b.result {
-            what
-        } else {
-            format!("{results}; {what}")
-        },
-        Some(divergence.place),
-        excerpt,
-    ))
+    }
+    pairs
 }
 
-fn cause(varied: &BTreeSet<Variation>, was_shaken: bool, is_rust: bool) -> String {
-    let of = |variation: &Variation| match variation {
-        Variation::HeapLayout if is_rust => {
-            "an address is hashed, sorted or printed, as by Rc::as_ptr."
+fn causes(pairs: &[RunPair<'_>]) -> Vec<Variation> {
+    let mut causes: BTreeSet<Variation> = pairs.iter().filter_map(|pair| pair.varied).collect();
+    // Threads, a locale and a longer path all allocate, and so move the heap as well.
+    if causes.contains(&Variation::HeapLayout) {
+        for variation in [
+            Variation::ThreadCount,
+            Variation::Locale,
+            Variation::WorkingFolder,
+        ] {
+            causes.remove(&variation);
         }
-        Variation::RandomBytes if is_rust => {
-            "a loop over a HashMap or HashSet, whose order is seeded anew in every run.\nUse BTreeMap or IndexMap, or sort first."
-        }
-        Variation::RandomBytes => {
-            "a hash table or a random generator is seeded by the system. Sort first, or fix the seed."
-        }
-        Variation::HeapLayout => {
-            "a loop over a container keyed by pointers (DenseMap, SmallPtrSet), or a printed address.\nUse MapVector or SetVector."
-        }
-        Variation::MemoryContents => "memory is read before it is written, or after it is freed.",
-        Variation::Clock => {
-            "the time seeds a random generator or is printed. Fix the seed, or `mask:` the text."
-        }
-        Variation::ThreadCount => {
-            "threads share a counter or a list, or the number of processors is used."
-        }
-        Variation::Locale => "numbers, sorting or dates follow the locale or the time zone.",
-        Variation::WorkingFolder | Variation::Steady => "an absolute path reaches the output.",
-    };
-    match (varied.is_empty(), was_shaken) {
-        (false, _) => varied.iter().map(of).collect::<Vec<_>>().join("\n"),
-        (true, false) if is_rust => "a loop over a HashMap or HashSet, or else addresses, the clock or threads;\nnot the architecture. --shake tells which.".into(),
-(true, false) => "addresses, the clock or threads, not the architecture. --shake tells which.".into(),
-        (true, true) => "something that --shake cannot hold still: /dev/urandom, a process id, or a race.".into(),
     }
+    causes.into_iter().collect()
+}
+
+fn gravest_change(
+    how: How,
+    declared: &Declared,
+    blobs: &dyn Blobs,
+) -> Result<(Option<Change>, Option<Excerpt>)> {
+    Ok(match how {
+        How::Course(course) => (Some(Change::Course(course)), None),
+        How::Contents(before, after) => {
+            match classify(&blobs.get(before)?, &blobs.get(after)?, declared).pop() {
+                Some(gravest) => (Some(Change::of_output(&gravest)), Some(gravest.excerpt)),
+                None => (None, None),
+            }
+        }
+    })
 }

@@ -2,66 +2,63 @@
 
 use indexmap::IndexMap;
 
-use crate::base::text::list;
-use crate::model::kind::Kind;
-use crate::model::problem::{Problem, Severity};
+use crate::model::problem::Severity;
 use crate::model::record::TargetRecord;
+use crate::model::run_finding::{RunDetail, RunFinding, VersionInUse};
 
-/// Packages of which the targets have different releases. Debian's own revisions are left out:
-/// they differ whenever one architecture gets a security update later.
-pub fn skew(targets: &[TargetRecord]) -> Vec<Problem> {
-    let mut versions: IndexMap<&str, IndexMap<&str, Vec<&str>>> = IndexMap::new();
+/// One finding for each package of which the targets have different releases.
+pub fn skew(targets: &[TargetRecord]) -> Vec<RunFinding> {
+    let mut packages: IndexMap<&str, Vec<VersionInUse>> = IndexMap::new();
     for target in targets {
-        let found = target
-            .dependencies
-            .iter()
-            .filter_map(|each| Some((each.name.as_str(), each.version.as_deref()?)));
-        let matters = |name: &String| {
-            target.named_packages.contains(name)
-                || pattern!(r"^(libc6$|libstdc\+\+6$|libllvm)").is_match(name)
-        };
-        let debian = target.packages.iter().filter(|(name, _)| matters(name));
-        let debian = debian.map(|(name, version)| {
-            (
-                name.as_str(),
-                version
-                    .rsplit_once('-')
-                    .map_or(version.as_str(), |(upstream, _)| upstream),
-            )
-        });
-        for (name, version) in found.chain(debian).collect::<IndexMap<_, _>>() {
-            versions
-                .entry(name)
-                .or_default()
-                .entry(version)
-                .or_default()
-                .push(&target.name);
+        for (package, version) in releases(target) {
+            let versions = packages.entry(package).or_default();
+            match versions.iter_mut().find(|in_use| in_use.version == version) {
+                Some(in_use) => in_use.targets.push(target.name.clone()),
+                None => versions.push(VersionInUse {
+                    version: version.to_owned(),
+                    targets: vec![target.name.clone()],
+                }),
+            }
         }
     }
-    let finding = |(name, versions): (&str, IndexMap<&str, Vec<&str>>)| {
-        let each = versions
-            .iter()
-            .map(|(version, targets)| format!("{version} on {}", list(targets)));
-        let message = format!(
-            "the targets have different versions of {name}: {}",
-            each.collect::<Vec<_>>().join("; ")
-        );
-        let targets = versions
-            .values()
-            .skip(1)
-            .flatten()
-            .map(|&target| target.to_owned())
-            .collect();
-        let finding = Problem::error(Kind::Dependency, name, message)
-            .with_fix("if that is not meant, pin one version under `packages:`, as name=version");
-        Problem {
-            targets,
-            ..finding.with_severity(Severity::Note)
+    let mut findings = Vec::new();
+    for (package, versions) in packages {
+        if versions.len() > 1 {
+            let targets = versions[1..]
+                .iter()
+                .flat_map(|in_use| in_use.targets.clone())
+                .collect();
+            let detail = RunDetail::VersionsDiffer {
+                package: package.to_owned(),
+                versions,
+            };
+            findings.push(RunFinding {
+                targets,
+                ..RunFinding::new(detail, Severity::Note)
+            });
         }
-    };
-    versions
-        .into_iter()
-        .filter(|(_, versions)| versions.len() > 1)
-        .map(finding)
-        .collect()
+    }
+    findings
+}
+
+/// The release of each dependency that the build found, each package that the configuration names,
+/// and each runtime library.
+fn releases(target: &TargetRecord) -> IndexMap<&str, &str> {
+    let mut releases = IndexMap::new();
+    for dependency in &target.dependencies {
+        if let Some(version) = &dependency.version {
+            releases.insert(dependency.name.as_str(), version.as_str());
+        }
+    }
+    let runtime_library = pattern!(r"^(libc6$|libstdc\+\+6$|libllvm)");
+    for (package, version) in &target.packages {
+        if target.named_packages.contains(package) || runtime_library.is_match(package) {
+            // The distribution's own revision differs whenever one architecture gets an update later.
+            let release = version
+                .rsplit_once('-')
+                .map_or(version.as_str(), |(upstream, _)| upstream);
+            releases.insert(package.as_str(), release);
+        }
+    }
+    releases
 }

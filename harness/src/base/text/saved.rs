@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::is_binary;
 
 /// How a text file differs from UTF-8 with LF line endings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Form {
     Utf16,

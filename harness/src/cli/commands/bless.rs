@@ -5,15 +5,15 @@ use std::path::Path;
 use anyhow::{Result, bail, ensure};
 
 use super::{Status, run};
-use crate::analysis::judge::{CaseReport, Verdict, judge};
+use crate::analysis::judge::judge;
 use crate::base::system::lock::Mode;
 use crate::base::text::printable;
 use crate::cli::args::RunArgs;
 use crate::engine::cases;
 use crate::model::excerpt::Excerpt;
-use crate::model::finding;
 use crate::model::kind::Kind;
 use crate::model::record::{Blobs, CaseRecord, transcript};
+use crate::model::report::{CaseReport, Verdict};
 use crate::present::report::{excerpt, print, terminal};
 use crate::project::config::Config;
 use crate::store::cache::{Area, Cache};
@@ -39,7 +39,7 @@ pub fn command(config: Option<&Path>, options: &RunArgs) -> Result<Status> {
     let (run, recorded) = run::record(&config, &cache, cases, options, None)?;
     let report = judge(&run, &recorded.store)?;
     print(terminal::findings(&report, |finding| {
-        finding.kind != Kind::Golden && finding.status == finding::Status::Failing
+        finding.kind() != Kind::Golden && finding.is_failing()
     }))?;
     if report.verdict == Verdict::Incomplete {
         bail!("the run is incomplete, so no golden was changed");
@@ -60,7 +60,7 @@ pub fn command(config: Option<&Path>, options: &RunArgs) -> Result<Status> {
             None if judged
                 .findings
                 .iter()
-                .any(|finding| finding.kind == Kind::Unstable) =>
+                .any(|finding| finding.kind() == Kind::Unstable) =>
             {
                 print(format!(
                     "skipped  {}: it is accepted as unstable, so no golden can pin it\n",
@@ -119,16 +119,16 @@ impl Blessing {
         let failing = judged
             .findings
             .iter()
-            .find(|each| each.status == finding::Status::Failing && each.kind != Kind::Golden);
+            .find(|each| each.is_failing() && each.kind() != Kind::Golden);
         if let Some(finding) = failing {
-            let problem = if finding.groups.is_empty() {
+            let problem = if finding.groups().is_empty() {
                 "it fails"
             } else {
                 "the targets disagree"
             };
             return Some(format!(
                 "{problem} ({}); fix that, or list it under `known:` or `allow:`",
-                finding.kind
+                finding.kind()
             ));
         }
         let has_groups = case.groups().len() > 1

@@ -7,14 +7,14 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 
 use super::Status;
-use crate::analysis::judge::missing::consolidate;
+use crate::analysis::judge::consolidate;
 use crate::base::system::process::stop_if_interrupted;
 use crate::base::system::streams::write_error_line;
 use crate::base::text::{printable, suggest};
 use crate::cli::args::BuildArgs;
 use crate::engine::prepare::{Prepared, Request, prepare};
 use crate::model::problem::{Problem, Severity};
-use crate::present::report::{self, terminal};
+use crate::present::report::{self, entry};
 use crate::project::config::Config;
 use crate::project::repository;
 use crate::store::cache::Cache;
@@ -90,12 +90,11 @@ pub(super) fn with_tools(
     if let Some((folder, sources)) = archive.zip(sources) {
         prepared.write_archives(&request, sources, folder)?;
     }
-    prepared.findings = consolidate(prepared.findings);
-    prepared
-        .findings
-        .iter()
-        .filter(|finding| finding.severity <= shown)
-        .for_each(|finding| write_error_line(&terminal::run_finding(finding)));
+    for finding in consolidate(prepared.findings.clone()) {
+        if finding.severity <= shown {
+            write_error_line(&entry::of_problem(&Problem::from(&finding)));
+        }
+    }
     if !prepared.findings.iter().any(Problem::is_error) {
         logs.close()?;
     } else {

@@ -6,9 +6,9 @@ use anyhow::{Context, Result};
 use serde_json::json;
 
 use super::Status;
-use crate::analysis::judge::Verdict;
 use crate::base::text::{list, printable};
 use crate::cli::args::CompareArgs;
+use crate::model::report::Verdict;
 use crate::present::progress::announce;
 use crate::present::report::{self, print};
 use crate::store::history::changes::{self, Change, Trend};

@@ -3,17 +3,17 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
 
 use super::Status;
 use crate::analysis::compare::classify;
-use crate::analysis::judge::difference::finding_of;
+use crate::analysis::judge::between_files;
 use crate::base::system::files::{read, read_all, text_of};
-use crate::base::text::command_line;
 use crate::cli::args::DiffArgs;
 use crate::model::finding::Finding;
 use crate::model::policy::Declared;
-use crate::present::report::{self, terminal};
+use crate::present::json;
+use crate::present::report::{self, entry};
+use crate::present::wording::finding::FindingText;
 use crate::project::config::Config;
 
 pub fn command(config: Option<&Path>, options: &DiffArgs) -> Result<Status> {
@@ -43,34 +43,26 @@ pub fn command(config: Option<&Path>, options: &DiffArgs) -> Result<Status> {
         read_all(std::io::stdin(), 0).context("cannot read standard input")
     };
 
-    let describe = |difference: crate::model::difference::Difference| {
-        let flags = difference.needs_pure.iter().flat_map(|op| ["--pure", op]);
-        let fix = (!difference.needs_pure.is_empty())
-            .then(|| format!("if so, pass: {}", command_line(flags)));
-        let excerpt = difference
-            .excerpt
-            .clone()
-            .between(&text_of(&options.left), &text_of(&options.right));
-        Finding {
-            excerpts: vec![excerpt],
-            fix,
-            ..finding_of(&difference, &[])
-        }
+    let describe = |difference| {
+        between_files(
+            difference,
+            &text_of(&options.left),
+            &text_of(&options.right),
+        )
     };
     let findings: Vec<Finding> = classify(&load(&options.left)?, &load(&options.right)?, &declared)
         .into_iter()
         .map(describe)
         .collect();
-    let equivalent = findings.iter().all(|finding| finding.kind.is_equivalent());
+    let equivalent = findings
+        .iter()
+        .all(|finding| finding.kind().is_equivalent());
     if options.json {
-        let kinds: Vec<_> = findings.iter().map(|finding| finding.kind).collect();
-        report::print_json(
-            &json!({ "schema": 1, "identical": findings.is_empty(), "equivalent": equivalent, "kinds": kinds, "findings": findings }),
-        )?;
+        report::print_json(&json::commands::diff(&findings))?;
     } else {
         let entries: String = findings
             .iter()
-            .map(|finding| terminal::finding(finding, &[]) + "\n")
+            .map(|finding| entry::of_finding(&FindingText::between_files(finding), &[]) + "\n")
             .collect();
         let verdict = match (findings.is_empty(), equivalent) {
             (true, _) => "The files are identical.",

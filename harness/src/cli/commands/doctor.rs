@@ -12,7 +12,8 @@ use crate::engine::doctor::{Cell, Diagnosis, State, examine};
 use crate::engine::prepare::Request;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
-use crate::present::report::{self, terminal};
+use crate::present::json;
+use crate::present::report::{self, entry};
 use crate::project::config::Config;
 use crate::store::cache::Cache;
 use crate::store::project::Project;
@@ -21,18 +22,17 @@ pub fn command(config: Option<&Path>, options: &BuildArgs, as_json: bool) -> Res
     let diagnosis = match diagnose(config, options) {
         Err(error) if as_json => {
             show_error(&error);
-            let findings = vec![Problem::from_error(error, Kind::Configuration, "samebits")];
-            report::print_json(&Diagnosis {
-                schema: 1,
+            let findings = vec![Problem::from_error(error, Kind::Configuration, "samebits").into()];
+            report::print_json(&json::commands::doctor(&Diagnosis {
                 findings,
                 dependencies: Vec::new(),
-            })?;
+            }))?;
             return Ok(Status::Undecided);
         }
         other => other?,
     };
     if as_json {
-        report::print_json(&diagnosis)?;
+        report::print_json(&json::commands::doctor(&diagnosis))?;
     } else {
         let verdict = match diagnosis
             .findings
@@ -46,10 +46,12 @@ pub fn command(config: Option<&Path>, options: &BuildArgs, as_json: bool) -> Res
         report::print(format!(
             "{}\n{}{verdict}\n",
             table(&diagnosis),
-            terminal::run_findings(&diagnosis.findings)
+            entry::of_problems(&diagnosis.findings)
         ))?;
     }
-    Ok(Status::of_findings(&diagnosis.findings))
+    Ok(Status::of_findings(&Vec::from_iter(
+        diagnosis.findings.iter().map(Problem::from),
+    )))
 }
 
 fn diagnose(config: Option<&Path>, options: &BuildArgs) -> Result<Diagnosis> {

@@ -5,14 +5,14 @@ use std::io::IsTerminal;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use serde_json::json;
 
 use super::Status;
 use crate::analysis::diagnose::catalog::Audience;
 use crate::analysis::diagnose::log::{self, Reading};
 use crate::base::text::{count, list};
 use crate::model::problem::Severity;
-use crate::present::report::{self, terminal};
+use crate::present::json;
+use crate::present::report::{self, entry};
 
 pub fn command(path: Option<&Path>, as_json: bool) -> Result<Status> {
     let reading = match path.filter(|path| *path != Path::new("-")) {
@@ -30,17 +30,9 @@ pub fn command(path: Option<&Path>, as_json: bool) -> Result<Status> {
         }
     };
     if as_json {
-        let Reading {
-            lines,
-            findings,
-            left_out,
-            lit,
-        } = &reading;
-        report::print_json(
-            &json!({ "schema": 1, "findings": findings, "lit": lit, "lines": lines, "left_out": left_out }),
-        )?;
+        report::print_json(&json::commands::explain(&reading))?;
     } else {
-        report::print(terminal::run_findings(&reading.findings) + &summary(&reading))?;
+        report::print(entry::of_problems(reading.findings.clone()) + &summary(&reading))?;
     }
     Ok(Status::of_findings(&reading.findings))
 }

@@ -9,13 +9,14 @@ use serde_json::json;
 
 use super::{Status, show_error};
 use crate::analysis::judge::baseline::Baseline;
-use crate::analysis::judge::{Report, judge};
+use crate::analysis::judge::judge;
 use crate::base::secrets;
 use crate::base::system::environment::variable;
 use crate::cli::args::{FailOn, PublishArgs};
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::model::record::Run;
+use crate::model::report::Report;
 use crate::present::github::checks::{self, Outcome};
 use crate::present::github::client::{Client, DryRun, Refusal};
 use crate::present::github::context::{self, Destination};

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::{Status, show_error};
-use crate::analysis::judge::{Report, Verdict, judge};
+use crate::analysis::judge::judge;
 use crate::base::progress::{self, Event, OptionalStep};
 use crate::base::text::{command_line, count, list, printable};
 use crate::cli::args::{HistoryCommand, HistoryPlace, RemoteArgs};
 use crate::model::record::Run;
+use crate::model::report::{Report, Verdict};
 use crate::present::progress::announce;
 use crate::present::report::{self, print};
 use crate::project::config::{Config, DEFAULT_KEEP};

@@ -11,7 +11,7 @@ use crate::base::text::printable;
 use crate::cli::args::BuildArgs;
 use crate::engine::cases::{self, Case};
 use crate::model::problem::{Problem, Severity};
-use crate::present::report::{self, terminal};
+use crate::present::report::{self, entry};
 use crate::project::config::Config;
 
 pub fn command(
@@ -30,7 +30,7 @@ pub fn command(
         cases::add_built(&mut cases, &config, prepared, options.jobs())?;
         prepared.findings[told..]
             .iter()
-            .for_each(|finding| write_error_line(&terminal::run_finding(finding)));
+            .for_each(|finding| write_error_line(&entry::of_problem(finding)));
         if prepared.findings.iter().any(Problem::is_error) {
             bail!("some cases are known only from the built tools, and those could not be asked");
         }

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::analysis::judge::{Report, judge};
+use crate::analysis::judge::judge;
 use crate::analysis::merge::{Piece, UNREADABLE_PIECE, join, set_strangers_aside};
 use crate::base::progress;
 use crate::base::system::files::text_of;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
+use crate::model::report::Report;
 use crate::store::run::RunFolder;
 
 /// The folder for a piece's logs.

@@ -23,7 +23,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::analysis::judge::{Report, Verdict, judge};
+use crate::analysis::judge::judge;
 use crate::base::secrets;
 use crate::base::system::process::catch_interrupts;
 use crate::base::system::streams::write_error_line;
@@ -31,6 +31,8 @@ use crate::base::text::printable;
 use crate::cli::args::{BuildArgs, Cli, Command, Github, OutputArgs};
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
+use crate::model::report::{Report, Verdict};
+use crate::present::json::report::ReportJson;
 use crate::present::report;
 use crate::store::run::RunFolder;
 
@@ -154,7 +156,7 @@ fn publish(report: Result<Report>, output: &OutputArgs) -> Result<Status> {
             let report =
                 Report::of_error(Problem::from_error(error, Kind::Configuration, "samebits"));
             if output.json {
-                report::print_json(&report)?;
+                report::print_json(&ReportJson::from(&report))?;
             }
             junit.map_or(Ok(()), |path| report::write_junit(&report, path))?;
             Ok(Status::Undecided)

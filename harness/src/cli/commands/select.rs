@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, ensure};
 
 use super::list;
-use crate::analysis::judge::Report;
 use crate::cli::args::RunArgs;
 use crate::engine::cases::{self, Case};
-use crate::model::finding::Status;
+use crate::model::report::Report;
+
 use crate::model::record::Selection;
 use crate::project::config::Config;
 use crate::project::repository;
@@ -98,7 +98,7 @@ pub fn select<'a>(
 pub fn remember_failures(project: &Project, report: &Report) -> Result<()> {
     let mut failed = project.failed().unwrap_or_default();
     for case in &report.cases {
-        if case.is_undecided() || case.has(Status::Failing) {
+        if case.is_undecided() || case.is_failing() {
             let undecided = case
                 .targets
                 .iter()
@@ -107,7 +107,7 @@ pub fn remember_failures(project: &Project, report: &Report) -> Result<()> {
             let involved = case.findings.iter().flat_map(|each| {
                 each.targets
                     .iter()
-                    .chain(each.groups.iter().filter_map(|group| group.first()))
+                    .chain(each.groups().iter().filter_map(|group| group.first()))
             });
             let targets = failed.entry(case.id.clone()).or_default();
             targets.extend(involved.chain(undecided).cloned());

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use serde::Serialize;
 
 use super::{Status, run, show_error};
-use crate::analysis::judge::{Verdict, judge};
+use crate::analysis::judge::judge;
 use crate::base::system::files::{create_folder, write_atomically};
 use crate::base::system::process::interrupted;
 use crate::base::text::printable;
@@ -17,22 +16,20 @@ use crate::engine::investigate::{Scope, WhyOptions};
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::model::record::Explanation;
-use crate::present::report::{self, terminal, why};
+use crate::model::report::Verdict;
+use crate::model::run_finding::RunFinding;
+use crate::present::json;
+use crate::present::report::{self, entry, layout, terminal, why};
 use crate::project::config::Config;
 use crate::store::cache::Cache;
 use crate::store::project::Project;
 
-/// The `--json` document.
-#[derive(Serialize)]
 struct Answer {
-    schema: u32,
     case: String,
     verdict: Verdict,
-    #[serde(flatten)]
     explanation: Explanation,
     folder: Option<PathBuf>,
-    /// Of the run as a whole.
-    findings: Vec<Problem>,
+    findings: Vec<RunFinding>,
 }
 
 pub fn command(config: Option<&Path>, options: WhyArgs) -> Result<Status> {
@@ -40,11 +37,10 @@ pub fn command(config: Option<&Path>, options: WhyArgs) -> Result<Status> {
     let (answer, text) = match answer(config, options) {
         Err(error) if as_json => {
             show_error(&error);
-            let findings = vec![Problem::from_error(error, Kind::Configuration, "samebits")];
+            let findings = vec![Problem::from_error(error, Kind::Configuration, "samebits").into()];
             let (verdict, explanation) = (Verdict::Incomplete, Explanation::default());
             (
                 Answer {
-                    schema: 1,
                     case,
                     verdict,
                     explanation,
@@ -57,7 +53,13 @@ pub fn command(config: Option<&Path>, options: WhyArgs) -> Result<Status> {
         other => other?,
     };
     if as_json {
-        report::print_json(&answer)
+        report::print_json(&json::commands::why(
+            &answer.case,
+            answer.verdict,
+            &answer.explanation,
+            answer.folder.as_deref(),
+            &answer.findings,
+        ))
     } else {
         report::print(text)
     }?;
@@ -106,7 +108,7 @@ fn answer(config: Option<&Path>, options: WhyArgs) -> Result<(Answer, String)> {
         &selection,
         Some(&brief),
     )?;
-    let mut report = judge(&run, &recorded.store)?;
+    let report = judge(&run, &recorded.store)?;
     let verdict = if interrupted() {
         Verdict::Incomplete
     } else {
@@ -133,17 +135,19 @@ fn answer(config: Option<&Path>, options: WhyArgs) -> Result<(Answer, String)> {
             write_atomically(&folder.join("check-dag.patch"), patch.as_bytes())
         })?;
     }
-    // It is told in full below.
-    for finding in report.cases.iter_mut().flat_map(|case| &mut case.findings) {
-        (finding.why, finding.next) = (None, None);
+    let mut text = String::new();
+    for (mut finding, ids) in terminal::by_cause(&report, |finding| {
+        Some(finding.kind()) != explanation.kind || explanation.first.is_none()
+    }) {
+        finding.explanation = None;
+        finding.next = None;
+        text += &(entry::of_finding(&finding, &ids) + "\n");
     }
-    let mut text = terminal::findings(&report, |finding| {
-        Some(finding.kind) != explanation.kind || explanation.first.is_none()
-    }) + &found;
+    text += &(entry::of_problems(&report.findings) + &found);
     text.extend(folder.iter().map(|folder| {
         format!(
             "\n{}",
-            terminal::labelled(
+            layout::labelled(
                 "bug report",
                 Some(&printable(&folder.display().to_string()))
             )
@@ -151,7 +155,6 @@ fn answer(config: Option<&Path>, options: WhyArgs) -> Result<(Answer, String)> {
     }));
     Ok((
         Answer {
-            schema: 1,
             case,
             verdict,
             explanation,

@@ -6,10 +6,9 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
-use serde::Serialize;
 
 use crate::analysis::diagnose::first_errors;
-use crate::analysis::judge::missing::consolidate;
+use crate::analysis::judge::consolidate;
 use crate::analysis::judge::versions;
 use crate::base::system::files::{text_of, write_unsynced};
 use crate::base::system::process::{ask, in_parallel, stop_if_interrupted};
@@ -18,6 +17,7 @@ use crate::base::system::temporary::Temporary;
 use crate::engine::prepare::{Prepared, Provisioned, Request, host_llvm_folders};
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
+use crate::model::run_finding::RunFinding;
 use crate::project::config::{Build, Config, Requirement, Target, VersionRange};
 use crate::toolchain::compilers::Toolchain;
 use crate::toolchain::environment::fixed_environment;
@@ -26,8 +26,7 @@ use crate::toolchain::require::program::version_of;
 use crate::toolchain::require::{self, helpers};
 use crate::toolchain::shell::Places;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum State {
     Found,
     Missing,
@@ -41,24 +40,20 @@ pub enum State {
     NotChecked,
 }
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Clone, Default)]
 pub struct Cell {
     pub state: State,
     pub version: Option<String>,
     pub path: Option<String>,
 }
 
-#[derive(Serialize)]
 pub struct Row {
     pub name: String,
     pub targets: IndexMap<String, Cell>,
 }
 
-/// Serialised, it is the `--json` document.
-#[derive(Serialize)]
 pub struct Diagnosis {
-    pub schema: u32,
-    pub findings: Vec<Problem>,
+    pub findings: Vec<RunFinding>,
     pub dependencies: Vec<Row>,
 }
 
@@ -113,7 +108,6 @@ pub fn examine(request: &Request<'_>) -> Result<Diagnosis> {
     let mut findings = consolidate(prepared.findings);
     findings.extend(versions::skew(&prepared.records));
     Ok(Diagnosis {
-        schema: 1,
         findings,
         dependencies: rows.into_values().collect(),
     })

@@ -11,7 +11,7 @@ use crate::base::system::files::{create_folder, text_of, write_atomically, write
 use crate::base::text::{printable, quote};
 use crate::engine::execute::HEAP_VARIABLES;
 use crate::engine::prepare::Ready;
-use crate::model::kind::Kind;
+use crate::model::failure::FailureMode;
 use crate::model::record::{Blobs, Exit, Run};
 
 pub const SCRIPT: &str = "reproduce.sh";
@@ -258,16 +258,13 @@ run() {{
             } else {
                 format!("= {expected}")
             };
-            let words = evidence
-                .failure
-                .as_ref()
-                .filter(|found| found.kind == Kind::Diagnostic && found.location.is_some());
-            let words = words.map_or(String::new(), |found| {
-                format!(
+            let words = match evidence.failure.as_ref().map(|failure| &failure.mode) {
+                Some(FailureMode::Diagnostic(diagnostic)) => format!(
                     " && cat \"$work/errors\" \"$out/stdout\" | grep -q -F -e {}",
-                    quote(found.message.trim_end_matches('…'))
-                )
-            });
+                    quote(diagnostic.text.trim_end_matches('…'))
+                ),
+                _ => String::new(),
+            };
             format!(
                 "run {} target_0\necho \"status $status\"\n[ $status {test} ]{words} && exit 1\n",
                 name(side)

@@ -8,13 +8,13 @@ use anyhow::{Result, ensure};
 use super::replay::Replay;
 use crate::analysis::compare::classify;
 use crate::analysis::diagnose::failure;
-use crate::analysis::judge::difference::{How, divergences};
+use crate::analysis::judge::divergence::{How, divergences};
 use crate::base::system::process::stop_if_interrupted;
 use crate::base::system::temporary::Temporary;
 use crate::engine::cases::{Script, ScriptLine};
 use crate::engine::execute::{Executor, Trial};
 use crate::engine::prepare::Ready;
-use crate::model::finding::Finding;
+use crate::model::failure::{Failure, FailureSignature};
 use crate::model::kind::Kind;
 use crate::model::record::{Blobs, Exit, Observation, Outcome, Sign, Variation};
 use crate::project::config::Config;
@@ -45,7 +45,7 @@ pub enum Symptom {
     Fails {
         side: Side,
         kind: Kind,
-        signature: Option<String>,
+        signature: Option<FailureSignature>,
         /// Every target fails so, which a wrong input or argument would explain.
         is_everywhere: bool,
     },
@@ -95,7 +95,7 @@ pub struct Evidence {
     pub signs: Vec<Sign>,
     /// For each side.
     pub runs: Vec<Observation>,
-    pub failure: Option<Finding>,
+    pub failure: Option<Failure>,
 }
 
 impl Evidence {
@@ -242,10 +242,10 @@ impl Lab<'_, '_> {
                 };
                 let found = failure::failed_step(step, &self.store.text(step.stderr)?);
                 let is_it =
-                    found.kind == *kind && (signature.is_none() || found.signature == *signature);
+                    found.kind() == *kind && (signature.is_none() || found.signature == *signature);
                 let sign = Sign {
                     kind: *kind,
-                    message: found.message.clone(),
+                    message: found.mode.to_string(),
                     excerpt: None,
                     output: found.output.clone(),
                 };
@@ -275,7 +275,7 @@ impl Lab<'_, '_> {
                 .min_by_key(ends_alike)
             {
                 None => Vec::new(),
-                Some(How::Course(message)) => vec![sign(Kind::Structure, message, None)],
+                Some(How::Course(course)) => vec![sign(Kind::Structure, course.to_string(), None)],
                 Some(How::Contents(a, b)) => classify(
                     &self.store.get(a)?,
                     &self.store.get(b)?,

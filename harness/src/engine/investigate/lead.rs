@@ -62,12 +62,12 @@ pub fn of_finding<'r>(
             },
         })
     };
-    if let [first, second, ..] = finding.groups.as_slice() {
+    if let [first, second, ..] = finding.groups() {
         return between(cheapest(first, targets)?, cheapest(second, targets)?);
     }
     let target = cheapest(&finding.targets, targets)?;
     let first = observed(case, &targets[target])?;
-    if finding.kind == Kind::Unstable {
+    if finding.kind() == Kind::Unstable {
         let reruns = case.reruns.get(&targets[target].target.name)?;
         let others = reruns
             .iter()
@@ -90,11 +90,14 @@ pub fn of_finding<'r>(
         .iter()
         .filter(|(name, outcome)| !finding.targets.contains(name) && outcome.finished().is_some());
     let spared = cheapest(others.map(|(name, _)| name), targets);
+    let signature = finding
+        .failure()
+        .and_then(|failure| failure.signature.clone());
     // With only a status to go by, any broken input would fail alike. The other target tells which are sound.
-    if finding.signature.is_none() && (spared.is_some() || finding.kind == Kind::Check) {
+    if signature.is_none() && (spared.is_some() || finding.kind() == Kind::Check) {
         return between(spared?, target);
     }
-    let (kind, signature) = (finding.kind, finding.signature.clone());
+    let kind = finding.kind();
     let symptom = Symptom::Fails {
         side: warm(target),
         kind,

@@ -24,7 +24,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::analysis::causes;
-use crate::analysis::judge::{Report, judge};
+use crate::analysis::judge::judge;
 use crate::base::progress;
 use crate::base::system::process::interrupted;
 use crate::base::system::programs;
@@ -32,9 +32,10 @@ use crate::base::system::temporary::Temporary;
 use crate::engine::cases::Case;
 use crate::engine::execute::Executor;
 use crate::engine::prepare::{Prepared, Request};
-use crate::model::finding::{Finding, Status};
+use crate::model::finding::Finding;
 use crate::model::kind::Kind;
 use crate::model::record::{Blobs, Explanation, Run};
+use crate::model::report::Report;
 use crate::store::objects::Store;
 use crate::toolchain::provision::host::{self, Missing};
 use parting::Aim;
@@ -119,7 +120,7 @@ pub fn explain<'a>(
         });
         session.begin(case, share);
         let mut explanation = Explanation {
-            kind: finding.map(|finding| finding.kind),
+            kind: finding.map(|finding| finding.kind()),
             ..Explanation::default()
         };
         match &brief.scope {
@@ -146,13 +147,13 @@ pub fn explain<'a>(
             explanation
                 .first
                 .as_ref()
-                .is_some_and(|sign| sign.kind == finding.kind)
+                .is_some_and(|sign| sign.kind == finding.kind())
         };
-        if finding.is_some_and(|finding| !finding.groups.is_empty()) {
+        if finding.is_some_and(|finding| finding.is_difference()) {
             explanation.kind = findings
                 .iter()
                 .find(is_found)
-                .map(|finding| finding.kind)
+                .map(|finding| finding.kind())
                 .or(explanation.kind);
         }
         run.cases[case].explanations.push(explanation);
@@ -162,7 +163,7 @@ pub fn explain<'a>(
 
 /// Each case's index, with the finding to explain.
 fn subjects<'r>(scope: &Scope, report: &'r Report) -> Vec<(usize, Option<&'r Finding>)> {
-    let urgency = |finding: &&Finding| match finding.kind {
+    let urgency = |finding: &&Finding| match finding.kind() {
         Kind::Crash => 0,
         Kind::Unstable => 1,
         Kind::Diagnostic => 3,
@@ -178,8 +179,10 @@ fn subjects<'r>(scope: &Scope, report: &'r Report) -> Vec<(usize, Option<&'r Fin
         });
         return chosen.enumerate().collect();
     }
-    let failing = causes::findings(report).filter(|(_, finding)| finding.status == Status::Failing);
-    let mut firsts: Vec<_> = causes::group(failing.map(|(case, finding)| ((), case, finding)))
+    let failing = report
+        .case_findings()
+        .filter(|(_, finding)| finding.is_failing());
+    let mut firsts: Vec<_> = causes::group(failing.map(|(case, finding)| ((), (case, finding))))
         .into_iter()
         .map(|(_, all)| all[0])
         .collect();

@@ -12,6 +12,7 @@ use crate::base::system::files::{read, text_of, write_script, write_unsynced};
 use crate::base::system::temporary::Temporary;
 use crate::base::text::quote;
 use crate::engine::execute::Trial;
+use crate::model::failure::{self, FailureMode};
 use crate::model::finding::Finding;
 use crate::model::kind::Kind;
 use crate::model::record::{Blobs, TestResult};
@@ -23,15 +24,15 @@ const LONGEST_SEARCHED: usize = 10;
 pub fn candidate(findings: &[Finding]) -> Result<Option<&Finding>> {
     let check = findings
         .iter()
-        .find(|finding| finding.kind == Kind::Check && !finding.excerpts.is_empty());
+        .find(|finding| finding.kind() == Kind::Check && !finding.excerpts().is_empty());
     match findings
         .iter()
-        .find(|finding| !finding.groups.is_empty() && !finding.kind.is_equivalent())
+        .find(|finding| finding.is_difference() && !finding.kind().is_equivalent())
     {
         Some(grave) if check.is_some() => {
             bail!(
                 "the programs are not equivalent ({}), and CHECK-DAG would hide that",
-                grave.kind
+                grave.kind()
             )
         }
         _ => Ok(check),
@@ -40,7 +41,7 @@ pub fn candidate(findings: &[Finding]) -> Result<Option<&Finding>> {
 
 /// A unified diff. The whole test is run with it, through the real FileCheck.
 pub fn patch(lab: &Lab<'_, '_>, check: &Finding, mut targets: Vec<usize>) -> Result<String> {
-    let place = check.location.as_ref().context("FileCheck named no line")?;
+    let place = check.location().context("FileCheck named no line")?;
     let path = lab.config.root.join(&place.file);
     let text = String::from_utf8(read(&path)?).context("the test is not UTF-8")?;
     progress::report(progress::Why::CheckingPatch {
@@ -58,7 +59,7 @@ pub fn patch(lab: &Lab<'_, '_>, check: &Finding, mut targets: Vec<usize>) -> Res
     write_wrapper(&trial.wrapper, &path, &trial.copy)?;
 
     let mut lines: Vec<String> = text.split_inclusive('\n').map(str::to_owned).collect();
-    let (mut failure, mut mended) = (Failure::of(check), Vec::new());
+    let (mut failure, mut mended) = (check.failure().and_then(Failure::of), Vec::new());
     // FileCheck stops at a test's first failure, so each mended run of directives may uncover another.
     'failures: while let Some(Failure { index, prefix }) = failure.take() {
         let prefix = regex::escape(&prefix);
@@ -119,10 +120,11 @@ struct Failure {
 }
 
 impl Failure {
-    fn of(check: &Finding) -> Option<Self> {
-        let prefix = pattern!(r"(-(NEXT|SAME|DAG))?(\{LITERAL\})?$")
-            .replace(check.message.split(':').next()?, "")
-            .into_owned();
+    fn of(check: &failure::Failure) -> Option<Self> {
+        let FailureMode::FailedCheck { prefix, .. } = &check.mode else {
+            return None;
+        };
+        let prefix = prefix.clone();
         Some(Self {
             index: (check.location.as_ref()?.line as usize).checked_sub(1)?,
             prefix,

@@ -124,7 +124,7 @@ impl<'s, 'e> Session<'s, 'e> {
             (_, None) if !has_leads => {
                 "no two targets ran a step, so nothing can differ; --shake looks for instability"
             }
-            (_, Some(finding)) if !has_leads && finding.kind == Kind::Check => {
+            (_, Some(finding)) if !has_leads && finding.kind() == Kind::Check => {
                 "every target does the same, so there is nothing to trace"
             }
             _ if !has_leads => {

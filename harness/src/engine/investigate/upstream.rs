@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::lab::{Evidence, Lab, Symptom};
 use super::replay::Replay;
 use crate::engine::prepare::Ready;
+use crate::model::failure::FailureMode;
 use crate::model::kind::Kind;
 use crate::toolchain::launch;
 
@@ -48,7 +49,7 @@ pub fn shows(lab: &Lab<'_, '_>, replay: &Replay, evidence: &Evidence) -> Result<
         || evidence
             .failure
             .as_ref()
-            .is_none_or(|found| !found.message.contains("' op ")))
+            .is_none_or(|found| !matches!(&found.mode, FailureMode::Diagnostic(diagnostic) if diagnostic.is_from_verifier)))
     {
         return Ok(None);
     }

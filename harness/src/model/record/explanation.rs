@@ -77,3 +77,9 @@ pub struct SourceLine {
     /// The lines around it, with their numbers.
     pub lines: Vec<(u32, String)>,
 }
+
+impl SourceLine {
+    pub fn place(&self) -> String {
+        format!("{}:{}", self.file, self.line)
+    }
+}

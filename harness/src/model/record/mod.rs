@@ -209,20 +209,35 @@ pub struct Golden {
 impl CaseRecord {
     /// Whether every target that has its pass rejects its input with one diagnostic, every time.
     pub fn is_not_applicable(&self) -> bool {
-        let mut ran = self
+        let ran = self
             .outcomes
             .values()
             .filter(|outcome| outcome.result != TestResult::Unsupported);
-        let Some(first) = ran.next().filter(|first| first.rejection.is_some()) else {
-            return false;
-        };
-        ran.all(|other| (&other.rejection, other.sha256) == (&first.rejection, first.sha256))
-            && self
-                .reruns
-                .values()
-                .flatten()
-                .all(|rerun| rerun.differently.is_none())
+        let is_stable = self
+            .reruns
+            .values()
+            .flatten()
+            .all(|rerun| rerun.differently.is_none());
+        is_stable
+            && is_one_rejection(ran.map(|outcome| (outcome.rejection.as_deref(), outcome.sha256)))
     }
+
+    /// Its pipeline, its pipeline and pass, or its suite.
+    pub fn id_before_file(&self) -> &str {
+        self.id
+            .split_once("::")
+            .map_or(&self.id, |(before, _)| before)
+    }
+
+    /// The golden of `target`'s own group, or else the one for every target.
+    pub fn golden_for(&self, target: &String) -> Option<&Golden> {
+        let goldens = self.goldens.as_ref()?;
+        let own = goldens
+            .iter()
+            .find(|golden| golden.targets.contains(target));
+        own.or_else(|| goldens.iter().find(|golden| golden.targets.is_empty()))
+    }
+
     /// The targets that have something to compare, grouped by agreement, in the run's order.
     pub fn groups(&self) -> Vec<Group<'_>> {
         let mut groups: IndexMap<Option<Digest>, Group<'_>> = IndexMap::new();
@@ -241,6 +256,19 @@ impl CaseRecord {
             }
         }
         groups.into_values().collect()
+    }
+}
+
+/// The rule for `not-applicable`: there are runs, and all turned the input down alike.
+///
+/// Each item is one target's rejection and the hash of its outputs.
+pub fn is_one_rejection<'a>(
+    runs: impl IntoIterator<Item = (Option<&'a str>, Option<Digest>)>,
+) -> bool {
+    let mut runs = runs.into_iter();
+    match runs.next() {
+        Some(first @ (Some(_), _)) => runs.all(|other| other == first),
+        _ => false,
     }
 }
 

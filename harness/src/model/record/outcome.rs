@@ -45,7 +45,7 @@ impl fmt::Display for TestResult {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Exit {
     Code(i32),
@@ -77,7 +77,7 @@ impl fmt::Display for Exit {
 }
 
 /// How the script wants a step to end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Expects {
     Success,
@@ -138,7 +138,15 @@ pub struct Obstacle {
     pub fix: Option<String>,
 }
 
+/// An obstacle is stored as a sentence, so that is all its identity can be. Nothing looks inside it.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct ObstacleIdentity<'a>(Kind, &'a str);
+
 impl Obstacle {
+    pub fn identity(&self) -> ObstacleIdentity<'_> {
+        ObstacleIdentity(self.kind, &self.message)
+    }
+
     pub fn new(kind: Kind, message: String) -> Self {
         Self {
             kind,
@@ -238,9 +246,10 @@ impl Outcome {
 
     /// What there is to compare, if it ran to its end.
     pub fn finished(&self) -> Option<&Observation> {
-        self.observation
-            .as_ref()
-            .filter(|_| self.sha256.is_some() && self.result != TestResult::Timeout)
+        if self.sha256.is_none() || self.result == TestResult::Timeout {
+            return None;
+        }
+        self.observation.as_ref()
     }
 
     pub fn steps(&self) -> &[Step] {

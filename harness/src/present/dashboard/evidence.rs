@@ -4,13 +4,14 @@ use anyhow::{Context, Result};
 use maud::{Markup, html};
 
 use super::{diff, parts};
-use crate::analysis::judge::difference::{How, divergences};
+use crate::analysis::judge::divergence::{How, divergences};
 use crate::analysis::judge::judge_case;
 use crate::base::text::{count, list, printable};
 use crate::model::finding::{Finding, Status};
 use crate::model::kind::Kind;
 use crate::model::record::{Blobs, CaseRecord, Explanation, Observation, Outcome, Run, transcript};
 use crate::present::report::why;
+use crate::present::wording::finding::FindingText;
 
 const MOST_LINES: usize = 60;
 
@@ -24,9 +25,11 @@ pub fn of_case(run: &Run, id: &str, blobs: &dyn Blobs) -> Result<Markup> {
         .find(|case| case.id == id)
         .context("the run does not have the case")?;
     let (mut cards, mut drawn) = (Vec::new(), Vec::new());
-    for finding in judge_case(run, case, blobs)?.findings {
+    let judged = judge_case(run, case, blobs)?;
+    for finding in &judged.findings {
+        let text = FindingText::new(&judged, finding);
         // Several kinds of difference may be in one pair of outputs.
-        let mut pairs = outputs(case, &finding, blobs)?;
+        let mut pairs = outputs(case, finding, blobs)?;
         let was_drawn = !pairs.is_empty() && pairs.iter().all(|pair| drawn.contains(pair));
         pairs.retain(|pair| !drawn.contains(pair));
         let diffs: Vec<Markup> = pairs
@@ -34,12 +37,12 @@ pub fn of_case(run: &Run, id: &str, blobs: &dyn Blobs) -> Result<Markup> {
             .enumerate()
             .filter_map(|(index, pair)| diff::draw(pair, drawn.len() + index))
             .collect();
-        let needs_excerpts = diffs.is_empty() && (was_drawn || finding.kind != Kind::Check);
+        let needs_excerpts = diffs.is_empty() && (was_drawn || finding.kind() != Kind::Check);
         cards.push(card(
-            &finding,
+            &text,
             &html! {
                 @for each in diffs { (each) }
-                @if needs_excerpts { @for each in &finding.excerpts { (diff::excerpt(each)) } }
+                @if needs_excerpts { @for each in &text.excerpts { (diff::excerpt(each)) } }
             },
         ));
         drawn.extend(pairs);
@@ -55,7 +58,7 @@ fn outputs(case: &CaseRecord, finding: &Finding, blobs: &dyn Blobs) -> Result<Ve
         let contents = divergences(left.1?, right.1?)
             .into_iter()
             .filter_map(|each| match each.how {
-                How::Contents(a, b) => Some((Some(&each.place) != finding.step.as_ref(), a, b)),
+                How::Contents(a, b) => Some((Some(&each.place) != finding.place.as_ref(), a, b)),
                 How::Course(_) => None,
             });
         let (_, a, b) = contents.min_by_key(|(is_elsewhere, ..)| *is_elsewhere)?;
@@ -67,8 +70,8 @@ fn outputs(case: &CaseRecord, finding: &Finding, blobs: &dyn Blobs) -> Result<Ve
     };
     let side = |group: &Vec<String>| (list(group), group.first().and_then(observed));
     match (
-        finding.kind,
-        finding.groups.split_first(),
+        finding.kind(),
+        finding.groups().split_first(),
         finding.targets.first(),
     ) {
         (_, Some((reference, others)), _) => others
@@ -93,10 +96,7 @@ fn outputs(case: &CaseRecord, finding: &Finding, blobs: &dyn Blobs) -> Result<Ve
                 .collect()
         }
         (Kind::Golden, _, Some(target)) => {
-            let goldens = || case.goldens.iter().flatten();
-            let golden = goldens()
-                .find(|each| each.targets.contains(target))
-                .or_else(|| goldens().find(|each| each.targets.is_empty()));
+            let golden = case.golden_for(target);
             let Some((golden, (outcome, observed))) =
                 golden.zip(case.outcomes.get(target).zip(observed(target)))
             else {
@@ -111,30 +111,31 @@ fn outputs(case: &CaseRecord, finding: &Finding, blobs: &dyn Blobs) -> Result<Ve
     }
 }
 
-fn card(finding: &Finding, diffs: &Markup) -> Markup {
-    let (class, status) = match finding.status {
+fn card(text: &FindingText<'_>, diffs: &Markup) -> Markup {
+    let finding = text.finding;
+    let (class, status) = match finding.status() {
         Status::Failing => ("bad", "failing"),
         Status::Allowed => ("known", "allowed"),
         Status::Known => ("known", "known"),
     };
     html! {
         article.card.finding {
-            h3 { span.pill.(class) { (status) } " " (parts::kind(finding.kind)) " " (printable(&finding.sides())) }
+            h3 { span.pill.(class) { (status) } " " (parts::kind(finding.kind())) " " (printable(&text.sides())) }
             p {
-                @if let Some(at) = &finding.location {
+                @if let Some(at) = finding.location() {
                     code { (printable(&at.file)) ":" (at.line) } " "
-                } (parts::prose(&finding.message))
+                } (parts::prose(&text.message))
             }
             (diffs)
-            @if !finding.output.is_empty() { (parts::lines(finding.output.iter().take(MOST_LINES))) }
+            @if !text.output().is_empty() { (parts::lines(text.output().iter().take(MOST_LINES))) }
             dl.facts {
-                @if let Some(step) = &finding.step { dt { "Step" } dd { code { (printable(step)) } } }
-                @if let Some(explanation) = &finding.why { (explained(explanation)) }
-                (parts::fact("Likely cause", finding.cause.as_deref()))
-                (parts::fact("Accepted", finding.reason.as_deref()))
-                (parts::fact("Fix", finding.fix.as_deref()))
-                dt { "Reproduce" } dd { (parts::command(&finding.reproduce)) }
-                @if let Some(next) = &finding.next { dt { "Find the cause" } dd { (parts::command(next)) } }
+                @if let Some(step) = &text.step { dt { "Step" } dd { code { (printable(step)) } } }
+                @if let Some(explanation) = text.explanation { (explained(explanation)) }
+                (parts::fact("Likely cause", text.cause.as_deref()))
+                (parts::fact("Accepted", text.reason.as_deref()))
+                (parts::fact("Fix", text.fix.as_deref()))
+                dt { "Reproduce" } dd { (parts::command(text.reproduce.as_deref().unwrap_or_default())) }
+                @if let Some(next) = &text.next { dt { "Find the cause" } dd { (parts::command(next)) } }
             }
         }
     }
@@ -144,7 +145,7 @@ fn explained(explanation: &Explanation) -> Markup {
     html! {
         (parts::fact("Pass", Some(&explanation.course.join("; "))))
         @if let Some(source) = &explanation.source {
-            dt { "Source" } dd { code { (printable(&source.place())) } (parts::lines(source.listing())) }
+            dt { "Source" } dd { code { (printable(&source.place())) } (parts::lines(why::listing(source))) }
         }
         @if let Some(reduced) = &explanation.reduced {
             dt { "Smallest input" }

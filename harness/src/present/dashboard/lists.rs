@@ -4,8 +4,8 @@ use indexmap::IndexMap;
 use maud::{Markup, html};
 
 use super::{Site, parts};
-use crate::analysis::judge::Verdict;
 use crate::base::text::{count, list, printable};
+use crate::model::report::Verdict;
 use crate::store::history::changes;
 use crate::store::history::summary::{CaseSummary, State, Summary};
 use crate::store::history::timeline::Entry;

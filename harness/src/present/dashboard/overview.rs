@@ -4,8 +4,8 @@ use maud::{Markup, html};
 
 use super::parts::{self, Look};
 use super::{Site, chart, layout, run_link};
-use crate::analysis::judge::Verdict;
 use crate::base::text::{count, list, printable};
+use crate::model::report::Verdict;
 use crate::store::history::changes::{self, Change, Trend};
 use crate::store::history::summary::{State, Summary};
 use crate::store::history::timeline::Entry;

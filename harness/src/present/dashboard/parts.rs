@@ -3,10 +3,10 @@
 use maud::{Markup, html};
 
 use super::run_link;
-use crate::analysis::judge::Verdict;
 use crate::base::text::{list, printable};
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
+use crate::model::report::Verdict;
 use crate::store::history::changes::{Change, Trend};
 use crate::store::history::summary::State;
 use crate::store::history::timeline::Entry;

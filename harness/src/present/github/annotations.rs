@@ -5,15 +5,16 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use super::Publication;
-use super::entries::{Entry, Subject};
+use super::entries::{Entry, Subject, age_word};
 use super::summary::as_diff;
-use crate::analysis::judge::CaseReport;
 use crate::analysis::judge::baseline::Age;
 use crate::base::text::{count, list, printable, shorten};
 use crate::model::finding::Finding;
 use crate::model::kind::Kind;
 use crate::model::location::Location;
 use crate::model::problem::{Problem, Severity};
+use crate::model::report::CaseReport;
+use crate::present::wording::finding::FindingText;
 
 /// GitHub allows 255 characters for a title and 64 KB for a message. These hold in bytes too.
 const LONGEST_TITLE: usize = 240;
@@ -110,7 +111,7 @@ pub fn of(publication: &Publication<'_>, entries: &[Entry<'_>]) -> (Vec<Annotati
     let annotate = |(_, index, level, entry): (u8, usize, &'static str, &Entry<'_>)| {
         let age = entry
             .age
-            .map_or(String::new(), |age| format!(" ({})", age.word()));
+            .map_or(String::new(), |age| format!(" ({})", age_word(age)));
         match &entry.subject {
             Subject::Run(finding) => vec![of_run(publication.config, finding, level, &age)],
             Subject::Cases(all) => {
@@ -137,7 +138,7 @@ pub fn of(publication: &Publication<'_>, entries: &[Entry<'_>]) -> (Vec<Annotati
 
 /// The same words on the line of the compiler that `why` found.
 fn on_source(config: &str, finding: &Finding, own: &Annotation) -> Option<Annotation> {
-    let source = finding.why.as_ref()?.source.as_ref()?;
+    let source = finding.explanation.as_ref()?.source.as_ref()?;
     let line = source.line.clamp(1, i32::MAX.cast_unsigned());
     Some(Annotation {
         path: in_repository(config, &source.file)?,
@@ -194,22 +195,20 @@ fn of_case(
     level: &'static str,
     age: &str,
 ) -> Annotation {
-    let place = finding
-        .location
-        .as_ref()
-        .and_then(
-            |Location { file, line }| match file.strip_prefix("<suite>/") {
-                Some(rest) => case
-                    .file
-                    .ends_with(rest)
-                    .then_some((case.file.as_str(), *line)),
-                // A tool's error may be in a file that an earlier step wrote, which is in no repository.
-                None => (*file == case.file || matches!(finding.kind, Kind::Check | Kind::Crash))
-                    .then_some((file.as_str(), *line)),
-            },
-        );
-    let mut lines = vec![format!("{}: {}", case.id, finding.message)];
-    if let Some(why) = &finding.why {
+    let text = FindingText::new(case, finding);
+    let place = finding.location().and_then(|Location { file, line }| {
+        match file.strip_prefix("<suite>/") {
+            Some(rest) => case
+                .file
+                .ends_with(rest)
+                .then_some((case.file.as_str(), *line)),
+            // A tool's error may be in a file that an earlier step wrote, which is in no repository.
+            None => (*file == case.file || matches!(finding.kind(), Kind::Check | Kind::Crash))
+                .then_some((file.as_str(), *line)),
+        }
+    });
+    let mut lines = vec![format!("{}: {}", case.id, text.message)];
+    if let Some(why) = &finding.explanation {
         lines.extend(why.course.first().map(|start| format!("Pass: {start}")));
         lines.extend(
             why.source
@@ -219,29 +218,31 @@ fn of_case(
     }
     lines.extend(
         [
-            ("Likely cause", &finding.cause),
-            ("Accepted", &finding.reason),
-            ("Fix", &finding.fix),
+            ("Likely cause", &text.cause),
+            ("Accepted", &text.reason),
+            ("Fix", &text.fix),
         ]
         .into_iter()
         .filter_map(|(label, text)| {
             Some(format!("{label}: {}", text.as_ref()?.replace('\n', " ")))
         }),
     );
-    lines.push(format!("Reproduce: {}", finding.reproduce));
+    lines.push(format!(
+        "Reproduce: {}",
+        text.reproduce.as_deref().unwrap_or_default()
+    ));
     lines.extend(
-        finding
-            .excerpts
+        text.excerpts
             .iter()
             .take(1)
             .flat_map(as_diff)
-            .chain(finding.output.iter().take(8).cloned()),
+            .chain(text.output().iter().take(8).cloned()),
     );
     Annotation::new(
         config,
         place.into_iter().chain([(case.file.as_str(), 1)]),
         level,
-        &format!("{}{age}: {}", finding.kind, finding.sides()),
+        &format!("{}{age}: {}", finding.kind(), text.sides()),
         &lines,
     )
 }

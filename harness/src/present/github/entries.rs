@@ -2,14 +2,14 @@
 
 use super::Publication;
 use crate::analysis::causes;
-use crate::analysis::judge::CaseReport;
 use crate::analysis::judge::baseline::Age;
-use crate::model::finding::{Finding, Status};
+use crate::model::finding::Finding;
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
+use crate::model::report::CaseReport;
 
 pub enum Subject<'a> {
-    Run(&'a Problem),
+    Run(Problem),
     /// One cause, as it showed in each of these cases.
     Cases(Vec<(&'a CaseReport, &'a Finding)>),
 }
@@ -22,12 +22,12 @@ pub struct Entry<'a> {
 
 impl Entry<'_> {
     pub fn stopped_the_run(&self) -> bool {
-        matches!(self.subject, Subject::Run(finding) if finding.is_error())
+        matches!(&self.subject, Subject::Run(finding) if finding.is_error())
             && self.age != Some(Age::Fixed)
     }
 
     pub fn is_failing(&self) -> bool {
-        matches!(&self.subject, Subject::Cases(all) if all[0].1.status == Status::Failing)
+        matches!(&self.subject, Subject::Cases(all) if all[0].1.is_failing())
             && self.age != Some(Age::Fixed)
     }
 
@@ -47,10 +47,10 @@ impl Entry<'_> {
                 Severity::Warning => (3, finding.kind),
                 Severity::Note => (6, finding.kind),
             },
-            (Subject::Cases(all), _) if !self.is_failing() => (4, all[0].1.kind),
+            (Subject::Cases(all), _) if !self.is_failing() => (4, all[0].1.kind()),
             (Subject::Cases(all), age) => (
                 if age == Some(Age::Existing) { 2 } else { 1 },
-                all[0].1.kind,
+                all[0].1.kind(),
             ),
         };
         let gravity = match kind {
@@ -82,24 +82,23 @@ pub fn of<'a>(publication: &Publication<'a>, target: Option<&str>) -> Vec<Entry<
         .filter(|finding| concerns(&finding.targets))
     {
         entries.push(Entry {
-            subject: Subject::Run(finding),
+            subject: Subject::Run(finding.into()),
             age: baseline.map(|baseline| baseline.age_of_run_finding(finding)),
         });
     }
-    let aged = causes::findings(report).map(|(case, finding)| {
+    let aged = report.case_findings().map(|(case, finding)| {
         (
             baseline.map(|baseline| baseline.age(case, finding)),
-            case,
-            finding,
+            (case, finding),
         )
     });
     let fixed = baseline
         .into_iter()
         .flat_map(|baseline| baseline.fixed(report))
-        .map(|(case, finding)| (Some(Age::Fixed), case, finding));
+        .map(|(case, finding)| (Some(Age::Fixed), (case, finding)));
     let groups = causes::group(
         aged.chain(fixed)
-            .filter(|(_, _, finding)| concerns(&finding.targets)),
+            .filter(|(_, (_, finding))| concerns(&finding.targets)),
     );
     entries.extend(groups.into_iter().map(|(age, all)| Entry {
         subject: Subject::Cases(all),
@@ -111,10 +110,18 @@ pub fn of<'a>(publication: &Publication<'a>, target: Option<&str>) -> Vec<Entry<
         .filter(|finding| concerns(&finding.targets))
     {
         entries.push(Entry {
-            subject: Subject::Run(finding),
+            subject: Subject::Run(finding.into()),
             age: Some(Age::Fixed),
         });
     }
     entries.sort_by_key(Entry::rank);
     entries
+}
+
+pub fn age_word(age: Age) -> &'static str {
+    match age {
+        Age::New => "new",
+        Age::Existing => "existing",
+        Age::Fixed => "fixed",
+    }
 }

@@ -15,8 +15,8 @@ mod summary;
 use std::collections::BTreeSet;
 
 use crate::analysis::judge::baseline::{Age, Baseline};
-use crate::analysis::judge::{Report, Verdict};
 use crate::base::digest::Digest;
+use crate::model::report::{Report, Verdict};
 pub use annotations::Annotation;
 use entries::Entry;
 
@@ -118,7 +118,7 @@ impl Publication<'_> {
         let is_undecided = match target {
             None => self.report.verdict == Verdict::Incomplete,
             Some(target) => {
-                let is_decided = |case: &crate::analysis::judge::CaseReport| {
+                let is_decided = |case: &crate::model::report::CaseReport| {
                     case.targets
                         .get(target)
                         .is_some_and(|on| !on.result.is_undecided())

@@ -3,17 +3,18 @@
 use indexmap::IndexMap;
 
 use super::Publication;
-use super::entries::{Entry, Subject};
+use super::entries::{Entry, Subject, age_word};
 use super::markdown::{block, cell, code, folded, prose};
 use crate::analysis::judge::baseline::Age;
-use crate::analysis::judge::{CaseReport, Verdict};
 use crate::base::text::{count, list, shorten};
 use crate::model::excerpt::Excerpt;
 use crate::model::finding::{Finding, Status};
 use crate::model::problem::{Problem, Severity};
 use crate::model::record::TestResult;
 use crate::model::record::{Explanation, SourceLine};
+use crate::model::report::{CaseReport, Verdict};
 use crate::present::report::why;
+use crate::present::wording::finding::FindingText;
 
 /// Kept free for what is learnt only while publishing.
 pub const ROOM_FOR_A_REMARK: usize = 200;
@@ -48,7 +49,7 @@ pub fn title(
     {
         let kind = match &entry.subject {
             Subject::Run(finding) => finding.kind,
-            Subject::Cases(all) => all[0].1.kind,
+            Subject::Cases(all) => all[0].1.kind(),
         };
         *kinds.entry(kind.to_string()).or_default() += entry.findings();
     }
@@ -200,7 +201,7 @@ fn heading(entry: &Entry<'_>) -> String {
         }
         Subject::Cases(all) => {
             let (case, finding) = all[0];
-            let state = match finding.status {
+            let state = match finding.status() {
                 Status::Failing => None,
                 Status::Allowed => Some("allowed"),
                 Status::Known => Some("known"),
@@ -211,14 +212,14 @@ fn heading(entry: &Entry<'_>) -> String {
                 String::new()
             };
             (
-                finding.kind,
+                finding.kind(),
                 state,
                 code(&case.id) + &others,
-                finding.sides(),
+                FindingText::new(case, finding).sides(),
             )
         }
     };
-    let marks: Vec<&str> = entry.age.map(Age::word).into_iter().chain(state).collect();
+    let marks: Vec<&str> = entry.age.map(age_word).into_iter().chain(state).collect();
     let marks = if marks.is_empty() {
         String::new()
     } else {
@@ -306,7 +307,7 @@ fn of_explanation(explanation: &Explanation) -> String {
         lines(
             "Its lines",
             "cpp",
-            &source.map(SourceLine::listing).unwrap_or_default(),
+            &source.map(why::listing).unwrap_or_default(),
         ),
         labelled(
             "Upstream",
@@ -324,32 +325,27 @@ fn of_explanation(explanation: &Explanation) -> String {
 }
 
 fn of_cases(all: &[(&CaseReport, &Finding)]) -> String {
-    let finding = all[0].1;
+    let (case, finding) = all[0];
+    let text = FindingText::new(case, finding);
     let place = finding
-        .location
-        .as_ref()
+        .location()
         .map(|at| format!("{}:{}", at.file, at.line));
     let others: Vec<&str> = all[1..].iter().map(|(case, _)| case.id.as_str()).collect();
     [
-        labelled("What", Some(&finding.message)),
+        labelled("What", Some(&text.message)),
         labelled("Where", place.as_deref()),
-        finding.why.as_deref().map_or(String::new(), of_explanation),
-        labelled("Likely cause", finding.cause.as_deref()),
-        labelled("Accepted", finding.reason.as_deref()),
-        labelled("Fix", finding.fix.as_deref()),
-        finding
-            .excerpts
+        text.explanation.map_or(String::new(), of_explanation),
+        labelled("Likely cause", text.cause.as_deref()),
+        labelled("Accepted", text.reason.as_deref()),
+        labelled("Fix", text.fix.as_deref()),
+        text.excerpts
             .iter()
             .take(3)
             .map(|excerpt| lines("Diff", "diff", &as_diff(excerpt)))
             .collect(),
-        lines("Output", "text", &finding.output),
+        lines("Output", "text", text.output()),
         lines("Other cases", "text", &others),
-        block(
-            "sh",
-            [&finding.reproduce].into_iter().chain(&finding.next),
-            2000,
-        ),
+        block("sh", text.reproduce.iter().chain(&text.next), 2000),
     ]
     .concat()
 }

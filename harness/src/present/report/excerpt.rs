@@ -1,6 +1,4 @@
-//! Draws an excerpt: side by side where it fits, one side above the other where it does not.
-
-use std::fmt::Write;
+//! Draws an excerpt: side by side where it fits, and one side above the other where it does not.
 
 use anstyle::{AnsiColor, Style};
 
@@ -8,74 +6,95 @@ use crate::base::text::{count, printable};
 use crate::model::excerpt::{Excerpt, Line};
 
 const WIDEST: usize = 130;
-const LEFT: Style = AnsiColor::Red.on_default();
-const RIGHT: Style = AnsiColor::Green.on_default();
+/// The ` │ ` between a line's number and its text.
+const RULE_WIDTH: usize = 3;
+const INDENT: usize = 3;
 const DIM: Style = Style::new().dimmed();
 
-pub fn draw(excerpt: &Excerpt) -> String {
-    let text = |line: &Option<Line>| {
-        line.as_ref()
-            .map_or(String::new(), |line| printable(&line.text))
-    };
-    let at = |line: &Option<Line>| line.as_ref().map_or(String::new(), |line| line.at.clone());
-    let widest = |width: &dyn Fn(&Option<Line>) -> usize, left: bool| {
-        excerpt
-            .rows
-            .iter()
-            .map(|row| width(if left { &row.left } else { &row.right }))
-            .max()
-            .unwrap_or(0)
-    };
-    let text_width = |line: &Option<Line>| text(line).chars().count();
-    let at_width = |line: &Option<Line>| at(line).len();
-    let (left_name, right_name) = (printable(&excerpt.left), printable(&excerpt.right));
-    let gutter = widest(&at_width, true).max(widest(&at_width, false)) + 3;
-    let column = widest(&text_width, true).max(left_name.chars().count());
+/// One side of an excerpt, escaped. It has a cell for each row, which is `None` where only the other side has a line.
+struct Side {
+    name: String,
+    style: Style,
+    cells: Vec<Option<Line>>,
+}
 
-    let mut out = String::new();
-    let mut line = |drawn: String| {
-        let _ = writeln!(out, "{}", drawn.trim_end());
-    };
-    if column + widest(&text_width, false) + 2 * gutter + 6 <= WIDEST {
-        line(format!(
-            "{:gutter$}   {left_name:column$}{:gutter$}   {right_name}",
-            "", ""
+impl Side {
+    fn new<'a>(
+        name: &str,
+        colour: AnsiColor,
+        lines: impl Iterator<Item = Option<&'a Line>>,
+    ) -> Self {
+        let escaped = |line: &Line| Line {
+            at: line.at.clone(),
+            text: printable(&line.text),
+        };
+        Self {
+            name: printable(name),
+            style: colour.on_default(),
+            cells: lines.map(|line| line.map(escaped)).collect(),
+        }
+    }
+
+    fn widest(&self, width: impl Fn(&Line) -> usize) -> usize {
+        self.cells.iter().flatten().map(width).max().unwrap_or(0)
+    }
+
+    fn draw_cell(&self, line: Option<&Line>, gutter: usize, width: usize) -> String {
+        let (at, text) = line.map_or(("", ""), |line| (&line.at, &line.text));
+        let style = self.style;
+        format!("{DIM}{at:>gutter$} │{DIM:#} {style}{text:width$}{style:#}")
+    }
+}
+
+pub fn draw(excerpt: &Excerpt) -> String {
+    let left = Side::new(
+        &excerpt.left,
+        AnsiColor::Red,
+        excerpt.rows.iter().map(|row| row.left.as_ref()),
+    );
+    let right = Side::new(
+        &excerpt.right,
+        AnsiColor::Green,
+        excerpt.rows.iter().map(|row| row.right.as_ref()),
+    );
+    let number_width = |line: &Line| line.at.len();
+    let text_width = |line: &Line| line.text.chars().count();
+    let gutter = INDENT + left.widest(number_width).max(right.widest(number_width));
+    let left_width = left.widest(text_width).max(left.name.chars().count());
+    let margin = " ".repeat(gutter + RULE_WIDTH);
+
+    let mut lines = Vec::new();
+    if 2 * margin.len() + left_width + right.widest(text_width) <= WIDEST {
+        lines.push(format!(
+            "{margin}{:left_width$}{margin}{}",
+            left.name, right.name
         ));
-        for row in &excerpt.rows {
-            let left = format!(
-                "{DIM}{:>gutter$} │{DIM:#} {LEFT}{:column$}{LEFT:#}",
-                at(&row.left),
-                text(&row.left)
+        for (left_cell, right_cell) in left.cells.iter().zip(&right.cells) {
+            lines.push(
+                left.draw_cell(left_cell.as_ref(), gutter, left_width)
+                    + &right.draw_cell(right_cell.as_ref(), gutter, 0),
             );
-            line(format!(
-                "{left}{DIM}{:>gutter$} │{DIM:#} {RIGHT}{}{RIGHT:#}",
-                at(&row.right),
-                text(&row.right)
-            ));
         }
     } else {
-        for (name, style, is_left) in [(left_name, LEFT, true), (right_name, RIGHT, false)] {
-            line(format!("{:gutter$}   {name}", ""));
-            for side in excerpt
-                .rows
-                .iter()
-                .map(|row| if is_left { &row.left } else { &row.right })
-                .filter(|side| side.is_some())
-            {
-                line(format!(
-                    "{DIM}{:>gutter$} │{DIM:#} {style}{}{style:#}",
-                    at(side),
-                    text(side)
-                ));
-            }
+        for side in [left, right] {
+            lines.push(format!("{margin}{}", side.name));
+            lines.extend(
+                side.cells
+                    .iter()
+                    .flatten()
+                    .map(|line| side.draw_cell(Some(line), gutter, 0)),
+            );
         }
     }
     if excerpt.omitted > 0 {
-        line(format!(
+        lines.push(format!(
             "{:>gutter$}   and {}",
             "…",
             count(excerpt.omitted, "more row")
         ));
     }
-    out
+    lines
+        .iter()
+        .map(|line| format!("{}\n", line.trim_end()))
+        .collect()
 }

@@ -1,4 +1,4 @@
-//! The `--junit` report: a suite for each target, and one for the run as a whole if it had trouble.
+//! The `--junit` report: a suite for each target, and one for the run as a whole if it had errors.
 
 use std::io::Write;
 use std::time::Duration;
@@ -6,99 +6,104 @@ use std::time::Duration;
 use anyhow::Result;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use super::{Format, terminal};
-use crate::analysis::judge::{CaseReport, Report, TargetReport};
+use super::{Format, entry};
 use crate::base::text::printable;
-use crate::model::finding::{Finding, Status};
-use crate::model::problem::Severity;
+use crate::model::problem::Problem;
 use crate::model::record::TestResult;
+use crate::model::report::{CaseReport, Report, TargetReport};
+use crate::present::wording::finding::FindingText;
 
 pub struct Junit;
 
 impl Format for Junit {
     fn write(&self, report: &Report, out: &mut dyn Write) -> Result<()> {
-        let mut document = quick_junit::Report::new("samebits");
-        let mut whole = TestSuite::new("run");
-        for finding in report
+        let (errors, lesser): (Vec<Problem>, Vec<Problem>) = report
             .findings
             .iter()
-            .filter(|finding| finding.severity == Severity::Error)
-        {
-            let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
-            status
-                .set_type(finding.kind.to_string())
-                .set_message(finding.message.as_str());
-            status.set_description(terminal::run_finding(finding));
-            whole.add_test_case(TestCase::new(finding.name.as_str(), status));
-        }
-        if !whole.test_cases.is_empty() {
-            document.add_test_suite(whole);
+            .map(Problem::from)
+            .partition(Problem::is_error);
+        let mut document = quick_junit::Report::new("samebits");
+        if !errors.is_empty() {
+            document.add_test_suite(run_suite(&errors));
         }
         for target in &report.targets {
-            let mut suite = TestSuite::new(target.name.as_str());
-            suite.add_test_cases(report.cases.iter().filter_map(|case| {
-                Some(test_case(
-                    case,
-                    &target.name,
-                    case.targets.get(&target.name)?,
-                ))
-            }));
-            // JUnit has no warnings, and a test case for one would change the counts.
-            let lesser = report
-                .findings
-                .iter()
-                .filter(|finding| !finding.is_error() && finding.targets.contains(&target.name));
-            let lesser: String = lesser.map(terminal::run_finding).collect();
-            if !lesser.is_empty() {
-                suite.set_system_out(lesser);
-            }
-            document.add_test_suite(suite);
+            document.add_test_suite(target_suite(&target.name, &report.cases, &lesser));
         }
         Ok(document.serialize(out)?)
     }
 }
 
-fn test_case(case: &CaseReport, target: &String, outcome: &TargetReport) -> TestCase {
-    let findings: Vec<&Finding> = case
+fn run_suite(errors: &[Problem]) -> TestSuite {
+    let mut suite = TestSuite::new("run");
+    for error in errors {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        status
+            .set_type(error.kind.to_string())
+            .set_message(error.message.as_str())
+            .set_description(entry::of_problem(error));
+        suite.add_test_case(TestCase::new(error.name.as_str(), status));
+    }
+    suite
+}
+
+fn target_suite(target: &String, cases: &[CaseReport], warnings: &[Problem]) -> TestSuite {
+    let mut suite = TestSuite::new(target.as_str());
+    for case in cases {
+        if let Some(on_target) = case.targets.get(target) {
+            suite.add_test_case(test_case(case, target, on_target));
+        }
+    }
+    // JUnit has no warnings, and a test case for each would change the counts.
+    let own_warnings = warnings
+        .iter()
+        .filter(|warning| warning.targets.contains(target));
+    let text: String = own_warnings.map(entry::of_problem).collect();
+    if !text.is_empty() {
+        suite.set_system_out(text);
+    }
+    suite
+}
+
+fn test_case(case: &CaseReport, target: &String, on_target: &TargetReport) -> TestCase {
+    let findings = case
         .findings
         .iter()
-        .filter(|finding| finding.targets.contains(target))
+        .filter(|finding| finding.targets.contains(target));
+    let texts: Vec<FindingText<'_>> = findings
+        .map(|finding| FindingText::new(case, finding))
         .collect();
-    let failing = findings
+    let details: String = texts
         .iter()
-        .find(|finding| finding.status == Status::Failing);
-    let mut status = match outcome.result {
+        .map(|text| entry::of_finding(text, &[&case.id]))
+        .collect();
+    let failing = texts.iter().find(|text| text.finding.is_failing());
+
+    let mut status = match on_target.result {
         result if result.is_undecided() => TestCaseStatus::non_success(NonSuccessKind::Error),
         _ if failing.is_some() => TestCaseStatus::non_success(NonSuccessKind::Failure),
         TestResult::Unsupported | TestResult::NotApplicable => TestCaseStatus::skipped(),
         _ => TestCaseStatus::success(),
     };
-    let details: String = findings
-        .iter()
-        .map(|finding| terminal::finding(finding, &[&case.id]))
-        .collect();
     match failing {
-        Some(finding) => status
-            .set_type(finding.kind.to_string())
-            .set_message(finding.message.as_str())
+        Some(text) => status
+            .set_type(text.finding.kind().to_string())
+            .set_message(text.message.as_str())
             .set_description(details.as_str()),
-        None => {
-            let missing = outcome
-                .missing
-                .as_ref()
-                .map(|name| format!("{}: see the run's finding `{name}`", outcome.result));
-            status.set_message(
-                missing
-                    .or(outcome.skipped_by.clone())
-                    .unwrap_or(outcome.result.to_string()),
-            )
-        }
+        None => status.set_message(why_not_passed(on_target)),
     };
     let mut test = TestCase::new(printable(&case.id), status);
     test.set_classname(target.as_str())
-        .set_time(Duration::from_millis(outcome.milliseconds));
+        .set_time(Duration::from_millis(on_target.milliseconds));
     if failing.is_none() && !details.is_empty() {
         test.set_system_out(details);
     }
     test
+}
+
+fn why_not_passed(on_target: &TargetReport) -> String {
+    match (&on_target.missing, &on_target.skipped_by) {
+        (Some(name), _) => format!("{}: see the run's finding `{name}`", on_target.result),
+        (None, Some(directive)) => directive.clone(),
+        (None, None) => on_target.result.to_string(),
+    }
 }

@@ -1,8 +1,10 @@
 //! Renders a judged run for people and for programs.
 
+pub mod entry;
 pub mod excerpt;
 mod json;
 mod junit;
+pub mod layout;
 pub mod terminal;
 pub mod why;
 
@@ -11,9 +13,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::analysis::judge::Report;
 use crate::base::system::files::write_atomically;
 use crate::base::system::streams::without_runner_commands;
+use crate::model::report::Report;
 
 trait Format {
     fn write(&self, report: &Report, out: &mut dyn Write) -> Result<()>;
@@ -58,5 +60,5 @@ pub fn print_verbatim(text: impl AsRef<[u8]>) -> Result<()> {
 }
 
 pub fn print_json(document: &impl serde::Serialize) -> Result<()> {
-    print(json::render(document)?)
+    print(crate::present::json::render(document)?)
 }

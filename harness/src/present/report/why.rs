@@ -1,132 +1,149 @@
-//! What `why` found, for people.
-
-use anstyle::Style;
+//! What `why` found, as text for a terminal.
 
 use super::excerpt;
-use super::terminal::{labelled, output};
+use super::layout::{BOLD, indented, labelled, program_output};
 use crate::base::text::{count, printable};
 use crate::model::kind::Kind;
-use crate::model::record::{Explanation, Reduction, SourceLine};
+use crate::model::record::{Explanation, SourceLine};
 
-const BOLD: Style = Style::new().bold();
-const MOST_INPUT_LINES: usize = 20;
+/// The start of a longer input would tell the reader nothing.
+const LONGEST_INPUT_SHOWN: usize = 200;
 pub const UPSTREAM: &str = "LLVM's own stock tool shows the same, so the bug is upstream's";
 pub const SECOND_CHOICE: &str =
     "this lets the test accept either order, and passes on every target. The cause stays";
 
-impl SourceLine {
-    pub fn place(&self) -> String {
-        format!("{}:{}", self.file, self.line)
+/// The lines around a source line, with their numbers and a mark on those that matter.
+pub fn listing(source: &SourceLine) -> Vec<String> {
+    let mut listing = Vec::new();
+    for (number, text) in &source.lines {
+        let matters = *number == source.line || Some(*number) == source.loop_line;
+        let mark = if matters { '>' } else { ' ' };
+        listing.push(format!(
+            "{mark}{number:>5} │ {}",
+            text.replace('\t', "    ")
+        ));
     }
-
-    /// Its lines with their numbers, and a mark on those that matter.
-    pub fn listing(&self) -> Vec<String> {
-        let line = |(number, text): &(u32, String)| {
-            let mark = if *number == self.line || Some(*number) == self.loop_line {
-                '>'
-            } else {
-                ' '
-            };
-            format!("{mark}{number:>5} │ {}", text.replace('\t', "    "))
-        };
-        self.lines.iter().map(line).collect()
-    }
+    listing
 }
 
-fn indented<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
-    lines
-        .into_iter()
-        .map(|line| format!("    {}\n", printable(&line.replace('\t', "    "))))
-        .collect()
-}
-
-fn source(source: &SourceLine) -> String {
-    let is_named = !source.function.is_empty() && source.function != source.place();
-    let place = source.place()
-        + &if is_named {
-            format!(", in {}", source.function)
-        } else {
-            String::new()
-        };
-    labelled("source", Some(&place)) + &indented(source.listing().iter().map(String::as_str))
-}
-
-fn patch(explanation: &Explanation) -> String {
-    explanation.patch.as_ref().map_or(String::new(), |patch| {
-        labelled("or else", Some(SECOND_CHOICE)) + &indented(patch.lines())
-    })
-}
-
-/// The part of a finding's entry in a run's report.
+/// For a finding's entry in a run's report.
 pub fn in_brief(explanation: &Explanation) -> String {
-    labelled("pass", Some(&explanation.course.join("\n")))
-        + &explanation.source.as_ref().map_or(String::new(), source)
-        + &labelled(
-            "upstream",
-            (explanation.upstream == Some(true)).then_some(UPSTREAM),
-        )
-        + &patch(explanation)
-        + &labelled("note", Some(&explanation.notes.join("\n")))
+    let source = explanation
+        .source
+        .as_ref()
+        .map(source_line)
+        .unwrap_or_default();
+    [
+        course(explanation),
+        source,
+        upstream(explanation),
+        patch(explanation),
+        notes(explanation),
+    ]
+    .concat()
 }
 
 pub fn in_full(id: &str, explanation: &Explanation) -> String {
+    let mut paragraphs = vec![
+        heading(id, explanation),
+        start(explanation),
+        reduced_input(explanation),
+        cause(explanation),
+        patch(explanation),
+        upstream(explanation) + &notes(explanation),
+    ];
+    paragraphs.retain(|paragraph| !paragraph.is_empty());
+    paragraphs.join("\n")
+}
+
+fn heading(id: &str, explanation: &Explanation) -> String {
     let kind = explanation
         .kind
-        .map_or(String::new(), |kind| format!("{kind}  "));
-    let between = if explanation.kind == Some(Kind::Unstable) {
+        .map(|kind| format!("{kind}  "))
+        .unwrap_or_default();
+    let separator = if explanation.kind == Some(Kind::Unstable) {
         ", then "
     } else {
         " ≠ "
     };
-    let heading = format!(
-        "{BOLD}{kind}{}{BOLD:#}   {}",
-        printable(id),
-        printable(&explanation.sides.join(between))
-    );
-    let mut parts = vec![heading.trim_end().to_owned() + "\n"];
-    let mut start = labelled("step", explanation.step.as_deref())
-        + &labelled("pass", Some(&explanation.course.join("\n")));
+    let sides = printable(&explanation.sides.join(separator));
+    let heading = format!("{BOLD}{kind}{}{BOLD:#}   {sides}", printable(id));
+    format!("{}\n", heading.trim_end())
+}
+
+/// The step and the pass in which it starts, and how it shows there.
+fn start(explanation: &Explanation) -> String {
+    let mut out = labelled("step", explanation.step.as_deref()) + &course(explanation);
     if let Some(sign) = &explanation.first {
-        start += &labelled("there", Some(&format!("{}: {}", sign.kind, sign.message)));
-        start += &sign
-            .excerpt
-            .iter()
-            .filter(|each| !each.rows.is_empty())
-            .map(|each| format!("\n{}", excerpt::draw(each)))
-            .collect::<String>();
-        start += &output(&sign.output);
+        out += &labelled("there", Some(&format!("{}: {}", sign.kind, sign.message)));
+        if let Some(excerpt) = &sign.excerpt
+            && !excerpt.rows.is_empty()
+        {
+            out += &format!("\n{}", excerpt::draw(excerpt));
+        }
+        out += &program_output(&sign.output);
     }
-    parts.push(start);
-    if let Some(command) = &explanation.command {
-        let size = explanation.reduction.as_ref().map_or(
-            "not reduced".to_owned(),
-            |Reduction { from, to, unit, .. }| format!("{}, from {from}", count(*to, unit)),
-        );
-        let lines: Vec<String> = explanation
-            .reduced
-            .iter()
-            .flat_map(|text| text.lines())
-            .map(str::to_owned)
-            .collect();
-        let shown = if lines.len() > MOST_INPUT_LINES * 10 {
-            String::new()
-        } else {
-            output(&lines)
-        };
-        parts.push(labelled("input", Some(&size)) + &shown + &labelled("command", Some(command)));
+    out
+}
+
+fn reduced_input(explanation: &Explanation) -> String {
+    let Some(command) = &explanation.command else {
+        return String::new();
+    };
+    let size = match &explanation.reduction {
+        Some(reduction) => format!(
+            "{}, from {}",
+            count(reduction.to, &reduction.unit),
+            reduction.from
+        ),
+        None => "not reduced".to_owned(),
+    };
+    let mut out = labelled("input", Some(&size));
+    let input = explanation.reduced.as_deref().unwrap_or_default();
+    let lines: Vec<String> = input.lines().map(str::to_owned).collect();
+    if lines.len() <= LONGEST_INPUT_SHOWN {
+        out += &program_output(&lines);
     }
-    parts.extend(explanation.source.iter().map(|found| {
-        source(found)
-            + &labelled("cause", Some(&found.cause))
-            + &labelled("fix", found.fix.as_deref())
-    }));
-    parts.push(patch(explanation));
-    parts.push(
-        labelled(
-            "upstream",
-            (explanation.upstream == Some(true)).then_some(UPSTREAM),
-        ) + &labelled("note", Some(&explanation.notes.join("\n"))),
-    );
-    parts.retain(|part| !part.is_empty());
-    parts.join("\n")
+    out + &labelled("command", Some(command))
+}
+
+fn cause(explanation: &Explanation) -> String {
+    let Some(source) = &explanation.source else {
+        return String::new();
+    };
+    source_line(source)
+        + &labelled("cause", Some(&source.cause))
+        + &labelled("fix", source.fix.as_deref())
+}
+
+fn source_line(source: &SourceLine) -> String {
+    let mut place = source.place();
+    // A panic has no function's name, only its place.
+    if !source.function.is_empty() && source.function != place {
+        place += &format!(", in {}", source.function);
+    }
+    labelled("source", Some(&place)) + &indented(listing(source))
+}
+
+fn course(explanation: &Explanation) -> String {
+    labelled("pass", Some(&explanation.course.join("\n")))
+}
+
+fn patch(explanation: &Explanation) -> String {
+    match &explanation.patch {
+        Some(patch) => labelled("or else", Some(SECOND_CHOICE)) + &indented(patch.lines()),
+        None => String::new(),
+    }
+}
+
+fn upstream(explanation: &Explanation) -> String {
+    if explanation.upstream == Some(true) {
+        labelled("upstream", Some(UPSTREAM))
+    } else {
+        String::new()
+    }
+}
+
+fn notes(explanation: &Explanation) -> String {
+    labelled("note", Some(&explanation.notes.join("\n")))
 }

@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::summary::State;
 use super::timeline::Entry;
-use crate::analysis::judge::Verdict;
 use crate::model::kind::Kind;
+use crate::model::report::Verdict;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]

@@ -16,13 +16,14 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::analysis::judge::{Report, judge};
+use crate::analysis::judge::judge;
 use crate::base::system::files::{
     create_folder, read_untrusted, remove_tree, write_atomically, write_unsynced,
 };
 use crate::base::system::gzip;
 use crate::base::system::lock::{Lock, Mode};
 use crate::model::record::{Blobs, Run};
+use crate::model::report::Report;
 use crate::store::objects::Store;
 use crate::store::run::{KEPT_MANIFEST, RunFolder};
 use summary::Summary;

@@ -6,12 +6,11 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::FORMAT;
-use crate::analysis::judge::{CaseReport, Report, Verdict};
 use crate::base::digest::Digest;
-use crate::model::finding::Status;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::model::record::{Run, TargetRecord, TestResult};
+use crate::model::report::{CaseReport, Report, Verdict};
 
 #[derive(Serialize, Deserialize)]
 pub struct Summary {
@@ -108,11 +107,14 @@ fn state(case: &CaseReport, target: &String, result: TestResult, has_every_targe
             .iter()
             .filter(|each| each.targets.contains(target));
         let kinds = own
-            .filter(|each| (each.status == Status::Failing) == is_failing)
-            .map(|each| each.kind);
+            .filter(|each| (each.is_failing()) == is_failing)
+            .map(|each| each.kind());
         kinds.min_by_key(|kind| gravity(*kind))
     };
-    let is_unstable = case.findings.iter().any(|each| each.kind == Kind::Unstable);
+    let is_unstable = case
+        .findings
+        .iter()
+        .any(|each| each.kind() == Kind::Unstable);
     match (result, gravest(true), gravest(false)) {
         (TestResult::Error | TestResult::NotRun, ..) => State::Untested,
         (_, Some(kind), _) => State::Bad(kind),
@@ -122,6 +124,21 @@ fn state(case: &CaseReport, target: &String, result: TestResult, has_every_targe
         (TestResult::Xfail, ..) => State::Accepted(Kind::Check),
         _ => State::Good,
     }
+}
+
+/// A hash of all that the case's page shows, which leaves out how long it took.
+fn evidence(case: &CaseReport) -> u64 {
+    let results = case
+        .targets
+        .iter()
+        .map(|(target, on)| (target, on.result, on.sha256));
+    let shown = (
+        &case.id,
+        &case.config,
+        Vec::from_iter(results),
+        &case.findings,
+    );
+    Digest::of(format!("{shown:?}").as_bytes()).first_word()
 }
 
 fn summarise(case: &CaseReport, has_every_target: bool) -> CaseSummary {
@@ -137,15 +154,14 @@ fn summarise(case: &CaseReport, has_every_target: bool) -> CaseSummary {
             on.milliseconds,
         )
     });
-    let evidence = || Digest::of(&serde_json::to_vec(case).unwrap_or_default()).first_word();
     CaseSummary {
         id: case.id.clone(),
         cells: cells.collect(),
-        evidence: (!case.findings.is_empty()).then(evidence),
+        evidence: (!case.findings.is_empty()).then(|| evidence(case)),
         reason: case
             .findings
             .iter()
-            .find_map(|finding| finding.reason.clone()),
+            .find_map(|finding| Some(finding.excuse()?.to_string())),
     }
 }
 
@@ -178,14 +194,14 @@ impl Summary {
             .cases
             .iter()
             .flat_map(|case| &case.findings)
-            .filter(|each| each.status == Status::Failing);
+            .filter(|each| each.is_failing());
         let mut kinds = BTreeMap::new();
-        for kind in failing.map(|each| each.kind).chain(
+        for kind in failing.map(|each| each.kind()).chain(
             report
                 .findings
                 .iter()
                 .filter(|each| each.is_error())
-                .map(|each| each.kind),
+                .map(|each| each.kind()),
         ) {
             *kinds.entry(kind).or_default() += 1;
         }
@@ -220,11 +236,7 @@ impl Summary {
                 .map(|target| target.name.clone())
                 .collect(),
             cases: report.cases.len(),
-            failing: report
-                .cases
-                .iter()
-                .filter(|case| case.has(Status::Failing))
-                .count(),
+            failing: report.cases.iter().filter(|case| case.is_failing()).count(),
             kinds,
         };
         let has_every_target = run.selection.as_ref().map_or(!run.partial, |selection| {
@@ -235,7 +247,7 @@ impl Summary {
             head,
             samebits: run.samebits.clone(),
             targets: run.targets.clone(),
-            findings: report.findings.clone(),
+            findings: report.findings.iter().map(Problem::from).collect(),
             cases: report
                 .cases
                 .iter()

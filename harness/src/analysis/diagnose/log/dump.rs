@@ -52,7 +52,7 @@ pub fn crash_in(text: &str, exit_code: Option<i32>) -> Option<Problem> {
     }
     let program = pattern!(r"Program arguments: (?:\S*/)?(\S+)").captures(text);
     let tool = program.as_ref().map(|program| &program[1]);
-    Some(Problem::of_case(crash::describe(
+    Some(Problem::from(crash::describe(
         tool,
         signal.map(Exit::Signal),
         &frames,

@@ -187,7 +187,7 @@ impl Reader {
             Means::Diagnostic => {
                 let finding = source_error::diagnostic(text)
                     .or_else(|| source_error::failed_check(text))
-                    .map(Problem::of_case);
+                    .map(Problem::from);
                 finding.into_iter().for_each(|finding| {
                     self.ledger
                         .add(finding.at_line(number), Means::MayHaveStopped)

@@ -75,7 +75,7 @@ pub fn cause(result: &str, output: &str, audience: Audience) -> Problem {
         .or_else(|| dump::crash_in(&checked, None))
         .or_else(|| missing_in(&checked, true, audience))
         .or_else(|| {
-            Some(Problem::of_case(
+            Some(Problem::from(
                 source_error::diagnostic(&printed)
                     .or_else(|| source_error::failed_check(&printed))?,
             ))

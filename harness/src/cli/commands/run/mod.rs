@@ -9,10 +9,11 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::select::{Selected, outline, remember_failures, select};
-use crate::analysis::judge::{Report, judge};
+use crate::analysis::judge::judge;
 use crate::base::digest::Digest;
 use crate::base::system::files::text_of;
 use crate::base::system::process::interrupted;
+use crate::model::report::Report;
 
 use crate::base::progress::{self, Event, OptionalStep};
 use crate::cli::args::RunArgs;

@@ -11,7 +11,7 @@ use super::ir::Module;
 use super::lab::{Evidence, Lab};
 use super::replay::Replay;
 use crate::base::progress;
-use crate::model::finding::Finding;
+use crate::model::failure::Failure;
 use crate::model::kind::Kind;
 use crate::model::record::{Blobs, Mistake, SourceLine};
 pub use debugger::program_for;
@@ -23,7 +23,7 @@ const ADD_DEBUG_INFORMATION: &str =
 /// An error says why there is no line, and what to add.
 pub fn find(lab: &Lab<'_, '_>, replay: &Replay, evidence: &Evidence) -> Result<Option<SourceLine>> {
     match &evidence.failure {
-        Some(failure) if failure.kind == Kind::Crash => of_crash(lab, replay, failure).map(Some),
+        Some(failure) if failure.kind() == Kind::Crash => of_crash(lab, replay, failure).map(Some),
         None if replay.is_opt && !replay.pipeline.passes.is_empty() => {
             of_difference(lab, replay).map(Some)
         }
@@ -31,7 +31,7 @@ pub fn find(lab: &Lab<'_, '_>, replay: &Replay, evidence: &Evidence) -> Result<O
     }
 }
 
-fn of_crash(lab: &Lab<'_, '_>, replay: &Replay, crash: &Finding) -> Result<SourceLine> {
+fn of_crash(lab: &Lab<'_, '_>, replay: &Replay, crash: &Failure) -> Result<SourceLine> {
     // Not every tool prints its stack.
     let by_debugger = || -> Result<_> {
         let ready = &lab.targets[lab.first_side().target];
@@ -45,7 +45,7 @@ fn of_crash(lab: &Lab<'_, '_>, replay: &Replay, crash: &Finding) -> Result<Sourc
     let (place, function) = crash
         .location
         .clone()
-        .zip(crash.name.clone())
+        .zip(crash.signature.as_ref().map(ToString::to_string))
         .map_or_else(by_debugger, Ok)?;
     Ok(SourceLine {
         file: place.file.clone(),

@@ -1,0 +1,84 @@
+//! Makes one finding of a problem that several targets, or several checks, have noticed.
+
+use crate::analysis::diagnose::catalog::identity;
+use crate::model::kind::Kind;
+use crate::model::run_finding::{RunDetail, RunFinding};
+
+/// The result has the gravest findings first.
+pub fn consolidate(findings: impl IntoIterator<Item = impl Into<RunFinding>>) -> Vec<RunFinding> {
+    let mut joined: Vec<RunFinding> = Vec::new();
+    for finding in findings {
+        let finding = finding.into();
+        match joined.iter_mut().find(|other| is_repeat(other, &finding)) {
+            Some(other) => absorb(other, &finding, &finding.targets),
+            None => joined.push(finding),
+        }
+    }
+    // Among equals, the one that says where it searched is the more useful.
+    joined.sort_by_key(|finding| (finding.severity, !says_where_it_searched(finding)));
+
+    let mut kept: Vec<RunFinding> = Vec::new();
+    for finding in joined {
+        let remainder = yield_to_graver(finding, &mut kept);
+        kept.extend(remainder);
+    }
+    kept
+}
+
+/// Whether two findings say the same, though perhaps of different targets.
+fn is_repeat(a: &RunFinding, b: &RunFinding) -> bool {
+    let state_the_same = match (&a.detail, &b.detail) {
+        (RunDetail::Recorded(a), RunDetail::Recorded(b)) => a.identity() == b.identity(),
+        (a, b) => a == b,
+    };
+    // A missing dependency is the same whichever program complained of it.
+    state_the_same
+        && a.severity == b.severity
+        && (a.output == b.output || b.kind() == Kind::Dependency)
+}
+
+fn says_where_it_searched(finding: &RunFinding) -> bool {
+    matches!(&finding.detail, RunDetail::Recorded(statement) if !statement.searched.is_empty())
+}
+
+/// Where a graver finding is about the same dependency on the same target, it speaks for both.
+/// Returns `finding` with the targets that remain, unless none does.
+fn yield_to_graver(mut finding: RunFinding, graver: &mut [RunFinding]) -> Option<RunFinding> {
+    if finding.kind() != Kind::Dependency || finding.targets.is_empty() {
+        return Some(finding);
+    }
+    let dependency = identity(finding.name());
+    let mut remaining = finding.targets.clone();
+    for other in graver {
+        let is_same_dependency =
+            other.kind() == Kind::Dependency && identity(other.name()) == dependency;
+        if is_same_dependency && remaining.iter().any(|target| other.concerns(target)) {
+            remaining.retain(|target| !other.concerns(target));
+            absorb(other, &finding, &[]);
+        }
+    }
+    if remaining.is_empty() {
+        return None;
+    }
+    finding.targets = remaining;
+    Some(finding)
+}
+
+/// Adds the evidence of `other`, and `targets`, to `kept`.
+fn absorb(kept: &mut RunFinding, other: &RunFinding, targets: &[String]) {
+    add_new(&mut kept.targets, targets);
+    add_new(&mut kept.logs, &other.logs);
+    add_new(&mut kept.instead, &other.instead);
+    kept.blocks_target |= other.blocks_target;
+    if kept.location.is_none() {
+        kept.location.clone_from(&other.location);
+    }
+}
+
+fn add_new(list: &mut Vec<String>, more: &[String]) {
+    for item in more {
+        if !list.contains(item) {
+            list.push(item.clone());
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Tables of runs and of what judging must make of them.

@@ -1,0 +1,67 @@
+//! A difference between what targets did with one case.
+
+use super::LikelyCause;
+use crate::model::difference::{Description, Difference, Signature};
+use crate::model::excerpt::Excerpt;
+use crate::model::kind::Kind;
+use crate::model::record::{Exit, TestResult};
+
+/// One kind of difference, in all the groups of targets that have it.
+#[derive(Clone, Debug)]
+pub struct Disagreement {
+    pub kind: Kind,
+    /// The first difference of that kind.
+    pub change: Change,
+    /// The targets that agree with each other, the reference's group first.
+    pub groups: Vec<Vec<String>>,
+    pub excerpts: Vec<Excerpt>,
+    /// This and every other difference in the case leave the programs equivalent.
+    pub is_equivalent: bool,
+    pub cause: LikelyCause,
+}
+
+/// What is different between two runs of a case.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Change {
+    Output {
+        description: Description,
+        signature: Signature,
+        /// Undeclared ops; if they are pure, the outputs are equivalent.
+        needs_pure: Vec<String>,
+    },
+    Course(Course),
+}
+
+/// A difference in what a script did, as opposed to the contents of an output.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Course {
+    ExitsDiffer { tool: String, exits: [Exit; 2] },
+    StepOnOneSide,
+    FileOnOneSide { name: String },
+    ResultsDiffer([TestResult; 2]),
+}
+
+/// Where in a case something showed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    Step { command: String },
+    File { name: String },
+    ScriptStdout,
+}
+
+impl Change {
+    pub fn of_output(difference: &Difference) -> Self {
+        Self::Output {
+            description: difference.description.clone(),
+            signature: difference.signature.clone(),
+            needs_pure: difference.needs_pure.clone(),
+        }
+    }
+
+    pub fn needs_pure(&self) -> &[String] {
+        match self {
+            Self::Output { needs_pure, .. } => needs_pure,
+            Self::Course(_) => &[],
+        }
+    }
+}

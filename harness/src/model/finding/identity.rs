@@ -1,0 +1,83 @@
+//! When two findings are the same, and when they have the same cause.
+
+use super::{Change, Course, Detail, Deviation, Finding};
+use crate::model::difference;
+use crate::model::failure::{FailureMode, FailureSignature};
+use crate::model::record::{ObstacleIdentity, TestResult, Variation};
+
+/// What a finding states, without its targets, caveats and excerpts.
+///
+/// It is equal for one finding in two runs, however those runs were split, merged or started.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub enum Identity<'a> {
+    Untested(ObstacleIdentity<'a>),
+    Failure(&'a FailureMode),
+    Difference {
+        change: &'a Change,
+        is_equivalent: bool,
+    },
+    Instability {
+        varies_with: &'a [Variation],
+        results: [TestResult; 2],
+        change: Option<&'a Change>,
+    },
+    Golden(Option<&'a Deviation>),
+}
+
+/// What findings with one cause have in common, in whatever case they show.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub enum Signature<'a> {
+    Failure(&'a FailureSignature),
+    Output(&'a difference::Signature),
+    Course(&'a Course),
+    Instability {
+        varies_with: &'a [Variation],
+        pipeline: &'a str,
+    },
+    /// The first row that differs from the golden, without its numbers.
+    GoldenRow(String),
+}
+
+impl Finding {
+    pub fn identity(&self) -> Identity<'_> {
+        match &self.detail {
+            Detail::Untested(obstacle) => Identity::Untested(obstacle.identity()),
+            Detail::Failed(failure)
+            | Detail::HiddenCrash(failure)
+            | Detail::CheckBrokenByOrder { check: failure, .. } => Identity::Failure(&failure.mode),
+            Detail::TargetsDiffer(disagreement) => Identity::Difference {
+                change: &disagreement.change,
+                is_equivalent: disagreement.is_equivalent,
+            },
+            Detail::Unstable(instability) => Identity::Instability {
+                varies_with: &instability.varies_with,
+                results: instability.results,
+                change: instability.change.as_ref(),
+            },
+            Detail::Golden(mismatch) => Identity::Golden(mismatch.deviations.last()),
+        }
+    }
+
+    /// `None` where the evidence is too little to tell one cause from another.
+    pub fn signature(&self) -> Option<Signature<'_>> {
+        match &self.detail {
+            Detail::Untested(_) => None,
+            Detail::Failed(failure)
+            | Detail::HiddenCrash(failure)
+            | Detail::CheckBrokenByOrder { check: failure, .. } => {
+                failure.signature.as_ref().map(Signature::Failure)
+            }
+            Detail::TargetsDiffer(disagreement) => Some(match &disagreement.change {
+                Change::Output { signature, .. } => Signature::Output(signature),
+                Change::Course(course) => Signature::Course(course),
+            }),
+            Detail::Unstable(instability) => Some(Signature::Instability {
+                varies_with: &instability.varies_with,
+                pipeline: &instability.pipeline,
+            }),
+            Detail::Golden(mismatch) => {
+                Some(Signature::GoldenRow(mismatch.excerpts.first()?.gist()))
+            }
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! A case whose runs on one target disagree.
+
+use super::{Change, SourceLanguage};
+use crate::model::excerpt::Excerpt;
+use crate::model::record::{TestResult, Variation};
+
+#[derive(Clone, Debug)]
+pub struct Instability {
+    /// What the output was found to depend on.
+    pub varies_with: Vec<Variation>,
+    pub was_shaken: bool,
+    pub language: SourceLanguage,
+    /// The part of the case's id before its file: its pipeline, pass or suite.
+    pub pipeline: String,
+
+    // The rest is about one pair of runs, which is shown as the example.
+    pub target: String,
+    /// The one thing that was different in the second run, if that is known.
+    pub varied: Option<Variation>,
+    pub results: [TestResult; 2],
+    /// `None` if only the results differ.
+    pub change: Option<Change>,
+    pub excerpt: Option<Excerpt>,
+}

@@ -1,0 +1,203 @@
+//! Something wrong with one case: what it is, with its evidence, and what qualifies it.
+
+mod cause;
+mod disagreement;
+mod golden;
+mod identity;
+mod instability;
+
+use serde::Serialize;
+
+use crate::base::text::saved::Form;
+use crate::model::excerpt::Excerpt;
+use crate::model::failure::Failure;
+use crate::model::kind::Kind;
+use crate::model::location::Location;
+use crate::model::record::{Explanation, Obstacle};
+pub use cause::{CppCause, LikelyCause, RustCause, SourceLanguage, VersionSkew};
+pub use disagreement::{Change, Course, Disagreement, Place};
+pub use golden::{Deviation, GoldenMismatch};
+pub use identity::{Identity, Signature};
+pub use instability::Instability;
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub detail: Detail,
+    /// Those that differ from the reference, or on which the failure happened.
+    pub targets: Vec<String>,
+    /// The step or file in which it showed.
+    pub place: Option<Place>,
+    pub caveats: Vec<Caveat>,
+    /// `None` if it fails the run.
+    pub acceptance: Option<Acceptance>,
+    /// A dependency that just these targets were built without. Nothing proves that it is the cause.
+    pub missing_dependency: Option<String>,
+    /// What `why` found.
+    pub explanation: Option<Box<Explanation>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Detail {
+    /// The case could not be tested.
+    Untested(Obstacle),
+    Failed(Failure),
+    /// A tool crashed, and the script went on or was expected to fail.
+    HiddenCrash(Failure),
+    /// A CHECK fails on just one side of a difference in order, and nothing else differs.
+    CheckBrokenByOrder {
+        check: Failure,
+        order: Box<Disagreement>,
+    },
+    TargetsDiffer(Disagreement),
+    /// A target disagrees with itself.
+    Unstable(Instability),
+    Golden(GoldenMismatch),
+}
+
+/// Something that the reader should know about a finding. It is no part of the finding's identity.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Caveat {
+    /// The failed command has a character that only looks like a space.
+    FalseSpace(String),
+    PassesOn(Vec<String>),
+    FailsOnEveryTarget,
+    /// The case's file was saved in a form that tools stumble over.
+    SavedAs {
+        file: String,
+        form: Form,
+    },
+    /// No single run saw the targets disagree, so none ran the case again to rule out flakiness.
+    FirstSeenInMerge,
+    /// The run ended before a cold start could confirm a warm result.
+    NotConfirmedCold,
+    /// The instability is accepted, and what varies is compared with nothing.
+    VaryingOutputNotCompared,
+    /// The difference is known and has no golden, so another of its kind would pass too.
+    NotPinnedByGolden,
+}
+
+/// Why a finding does not fail the run.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Acceptance {
+    /// Its kind is under `allow:`.
+    Allowed,
+    Known(Excuse),
+}
+
+/// What makes one finding of one case known.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Excuse {
+    /// An entry under `known:`, with this reason.
+    Listed(String),
+    /// The test is marked XFAIL.
+    ExpectedFailure,
+}
+
+/// In order from the gravest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Failing,
+    Allowed,
+    Known,
+}
+
+impl Finding {
+    pub fn new(detail: Detail, targets: Vec<String>) -> Self {
+        Self {
+            detail,
+            targets,
+            place: None,
+            caveats: Vec::new(),
+            acceptance: None,
+            missing_dependency: None,
+            explanation: None,
+        }
+    }
+
+    pub fn kind(&self) -> Kind {
+        match &self.detail {
+            Detail::Untested(obstacle) => obstacle.kind,
+            Detail::Failed(failure) | Detail::HiddenCrash(failure) => failure.kind(),
+            Detail::CheckBrokenByOrder { .. } => Kind::Check,
+            Detail::TargetsDiffer(disagreement) => disagreement.kind,
+            Detail::Unstable(_) => Kind::Unstable,
+            Detail::Golden(_) => Kind::Golden,
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        match self.acceptance {
+            None => Status::Failing,
+            Some(Acceptance::Allowed) => Status::Allowed,
+            Some(Acceptance::Known(_)) => Status::Known,
+        }
+    }
+
+    pub fn excuse(&self) -> Option<&Excuse> {
+        match &self.acceptance {
+            Some(Acceptance::Known(excuse)) => Some(excuse),
+            Some(Acceptance::Allowed) | None => None,
+        }
+    }
+
+    pub fn is_failing(&self) -> bool {
+        self.acceptance.is_none()
+    }
+
+    pub fn is_difference(&self) -> bool {
+        matches!(self.detail, Detail::TargetsDiffer(_))
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        match &self.detail {
+            Detail::Failed(failure) | Detail::HiddenCrash(failure) => Some(failure),
+            Detail::CheckBrokenByOrder { check, .. } => Some(check),
+            _ => None,
+        }
+    }
+
+    pub fn location(&self) -> Option<&Location> {
+        self.failure()?.location.as_ref()
+    }
+
+    /// For a difference: the targets that agree with each other, the reference's group first.
+    pub fn groups(&self) -> &[Vec<String>] {
+        match &self.detail {
+            Detail::TargetsDiffer(disagreement) => &disagreement.groups,
+            _ => &[],
+        }
+    }
+
+    /// Its own targets, and those that they were compared with.
+    pub fn involved_targets(&self) -> impl Iterator<Item = &String> {
+        self.targets.iter().chain(self.groups().iter().flatten())
+    }
+
+    /// Ops that, declared pure, would make the outputs equivalent.
+    pub fn needs_pure(&self) -> &[String] {
+        match &self.detail {
+            Detail::TargetsDiffer(disagreement) => disagreement.change.needs_pure(),
+            _ => &[],
+        }
+    }
+
+    pub fn excerpts(&self) -> &[Excerpt] {
+        match &self.detail {
+            Detail::CheckBrokenByOrder { order, .. } => &order.excerpts,
+            Detail::TargetsDiffer(disagreement) => &disagreement.excerpts,
+            Detail::Unstable(instability) => instability.excerpt.as_slice(),
+            Detail::Golden(mismatch) => &mismatch.excerpts,
+            Detail::Untested(_) | Detail::Failed(_) | Detail::HiddenCrash(_) => &[],
+        }
+    }
+
+    /// Whether `why` can follow it into a step.
+    pub fn can_be_traced(&self) -> bool {
+        match self.kind() {
+            Kind::Unstable => true,
+            Kind::Crash | Kind::Diagnostic | Kind::Check => self.place.is_some(),
+            _ => self.is_difference(),
+        }
+    }
+}

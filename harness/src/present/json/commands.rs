@@ -1,0 +1,128 @@
+//! The JSON of `diff`, `explain`, `list`, `doctor` and `why`.
+
+use std::path::Path;
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::explanation::ExplanationJson;
+use super::finding::FindingJson;
+use super::problem::ProblemJson;
+use super::{SCHEMA, convert_all};
+use crate::analysis::diagnose::log::Reading;
+use crate::engine::doctor::{Diagnosis, State};
+use crate::model::finding::Finding;
+use crate::model::kind::Kind;
+use crate::model::record::Explanation;
+use crate::model::report::Verdict;
+use crate::model::run_finding::RunFinding;
+use crate::present::wording::finding::FindingText;
+
+pub fn diff(findings: &[Finding]) -> Value {
+    let kinds: Vec<Kind> = findings.iter().map(Finding::kind).collect();
+    let described: Vec<FindingJson<'_>> =
+        convert_all(findings.iter().map(FindingText::between_files));
+    json!({
+        "schema": SCHEMA,
+        "identical": findings.is_empty(),
+        "equivalent": kinds.iter().all(|kind| kind.is_equivalent()),
+        "kinds": kinds,
+        "findings": described,
+    })
+}
+
+pub fn explain(reading: &Reading) -> Value {
+    let findings: Vec<ProblemJson> = convert_all(reading.findings.iter().cloned());
+    json!({
+        "schema": SCHEMA,
+        "findings": findings,
+        "lit": reading.lit,
+        "lines": reading.lines,
+        "left_out": reading.left_out,
+    })
+}
+
+#[derive(Serialize)]
+pub struct DoctorJson<'a> {
+    schema: u32,
+    findings: Vec<ProblemJson>,
+    dependencies: Vec<RowJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct RowJson<'a> {
+    name: &'a str,
+    targets: IndexMap<&'a str, CellJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct CellJson<'a> {
+    state: &'static str,
+    version: Option<&'a str>,
+    path: Option<&'a str>,
+}
+
+pub fn doctor(diagnosis: &Diagnosis) -> DoctorJson<'_> {
+    let mut dependencies = Vec::new();
+    for row in &diagnosis.dependencies {
+        let mut targets = IndexMap::new();
+        for (target, cell) in &row.targets {
+            let cell = CellJson {
+                state: state_name(cell.state),
+                version: cell.version.as_deref(),
+                path: cell.path.as_deref(),
+            };
+            targets.insert(target.as_str(), cell);
+        }
+        dependencies.push(RowJson {
+            name: &row.name,
+            targets,
+        });
+    }
+    DoctorJson {
+        schema: SCHEMA,
+        findings: convert_all(&diagnosis.findings),
+        dependencies,
+    }
+}
+
+fn state_name(state: State) -> &'static str {
+    match state {
+        State::Found => "found",
+        State::Missing => "missing",
+        State::Unusable => "unusable",
+        State::Absent => "absent",
+        State::NotNeeded => "not-needed",
+        State::NotChecked => "not-checked",
+    }
+}
+
+#[derive(Serialize)]
+pub struct WhyJson<'a> {
+    schema: u32,
+    case: &'a str,
+    verdict: Verdict,
+    #[serde(flatten)]
+    explanation: ExplanationJson<'a>,
+    folder: Option<&'a Path>,
+    /// Of the run as a whole.
+    findings: Vec<ProblemJson>,
+}
+
+pub fn why<'a>(
+    case: &'a str,
+    verdict: Verdict,
+    explanation: &'a Explanation,
+    folder: Option<&'a Path>,
+    findings: &[RunFinding],
+) -> WhyJson<'a> {
+    WhyJson {
+        schema: SCHEMA,
+        case,
+        verdict,
+        explanation: explanation.into(),
+        folder,
+        findings: convert_all(findings),
+    }
+}

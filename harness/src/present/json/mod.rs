@@ -1,0 +1,28 @@
+//! The documents that `--json` prints. They are a contract: fields may be added, and none changes.
+//!
+//! Each has types of its own, so that the model can change and the documents do not.
+
+pub mod commands;
+mod excerpt;
+mod explanation;
+mod finding;
+mod problem;
+pub mod report;
+mod target;
+
+use anyhow::Result;
+use serde::Serialize;
+
+/// The `schema` field of every document.
+pub const SCHEMA: u32 = 1;
+
+pub fn render(document: &impl Serialize) -> Result<String> {
+    let json = serde_json::to_string_pretty(document)?;
+    // DEL is legal in a JSON string, but the colour filter on standard output would drop it. And a CI
+    // runner would obey `##[`.
+    Ok(json.replace('\x7f', "\\u007f").replace("##[", "##\\u005b") + "\n")
+}
+
+fn convert_all<T, Json: From<T>>(items: impl IntoIterator<Item = T>) -> Vec<Json> {
+    items.into_iter().map(Json::from).collect()
+}

@@ -1,0 +1,118 @@
+//! The JSON of a judged run, which `run`, `report` and `merge` print.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::finding::FindingJson;
+use super::problem::ProblemJson;
+use super::target::TargetJson;
+use super::{SCHEMA, convert_all};
+use crate::base::digest::Digest;
+use crate::model::record::TestResult;
+use crate::model::report::{CaseReport, Report, Summary, TargetReport, Verdict};
+use crate::present::wording::finding::FindingText;
+
+#[derive(Serialize)]
+pub struct ReportJson<'a> {
+    schema: u32,
+    verdict: Verdict,
+    partial: bool,
+    findings: Vec<ProblemJson>,
+    summary: SummaryJson<'a>,
+    targets: Vec<TargetJson<'a>>,
+    cases: Vec<CaseJson<'a>>,
+}
+
+#[derive(Serialize)]
+struct SummaryJson<'a> {
+    undecided: usize,
+    failing: usize,
+    skipped: usize,
+    not_applicable: usize,
+    passing: usize,
+    known: usize,
+    allowed: usize,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    unexercised: &'a [String],
+}
+
+#[derive(Serialize)]
+struct CaseJson<'a> {
+    id: &'a str,
+    file: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    not_compared: bool,
+    targets: IndexMap<&'a str, ResultJson<'a>>,
+    findings: Vec<FindingJson<'a>>,
+}
+
+/// It has no time in it, so that the document is the same however fast the run was.
+#[derive(Serialize)]
+struct ResultJson<'a> {
+    result: TestResult,
+    sha256: Option<Digest>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skipped_by: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    missing: Option<&'a str>,
+}
+
+impl<'a> From<&'a Report> for ReportJson<'a> {
+    fn from(report: &'a Report) -> Self {
+        Self {
+            schema: SCHEMA,
+            verdict: report.verdict,
+            partial: report.partial,
+            findings: convert_all(&report.findings),
+            summary: SummaryJson::from(&report.summary),
+            targets: convert_all(&report.targets),
+            cases: convert_all(&report.cases),
+        }
+    }
+}
+
+impl<'a> From<&'a Summary> for SummaryJson<'a> {
+    fn from(summary: &'a Summary) -> Self {
+        Self {
+            undecided: summary.undecided,
+            failing: summary.failing,
+            skipped: summary.skipped,
+            not_applicable: summary.not_applicable,
+            passing: summary.passing,
+            known: summary.known,
+            allowed: summary.allowed,
+            unexercised: &summary.unexercised,
+        }
+    }
+}
+
+impl<'a> From<&'a CaseReport> for CaseJson<'a> {
+    fn from(case: &'a CaseReport) -> Self {
+        let results = case
+            .targets
+            .iter()
+            .map(|(target, result)| (target.as_str(), ResultJson::from(result)));
+        let findings = case
+            .findings
+            .iter()
+            .map(|finding| FindingText::new(case, finding));
+        Self {
+            id: &case.id,
+            file: &case.file,
+            not_compared: case.not_compared,
+            targets: results.collect(),
+            findings: convert_all(findings),
+        }
+    }
+}
+
+impl<'a> From<&'a TargetReport> for ResultJson<'a> {
+    fn from(target: &'a TargetReport) -> Self {
+        Self {
+            result: target.result,
+            sha256: target.sha256,
+            skipped_by: target.skipped_by.as_deref(),
+            missing: target.missing.as_deref(),
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! A case's finding in words: what it is, its likely cause, and what to do next.
+
+use super::{cause, failure, message};
+use crate::base::text::{command_line, list, quote};
+use crate::model::excerpt::Excerpt;
+use crate::model::finding::{Detail, Deviation, Excuse, Finding, GoldenMismatch};
+use crate::model::kind::Kind;
+use crate::model::record::{DEFAULT_NAMES, Explanation};
+use crate::model::report::CaseReport;
+
+const KEEP_GOLDENS_AS_THEY_ARE: &str = "add `*.golden -text` to .gitattributes";
+
+/// The texts that a report shows of `finding`. None of them is escaped.
+pub struct FindingText<'a> {
+    pub finding: &'a Finding,
+    pub message: String,
+    /// The step or file in which it showed.
+    pub step: Option<String>,
+    pub excerpts: Vec<Excerpt>,
+    pub cause: Option<String>,
+    pub fix: Option<String>,
+    /// Why it is accepted.
+    pub reason: Option<String>,
+    /// The command that shows it again.
+    pub reproduce: Option<String>,
+    /// The command that would investigate it.
+    pub next: Option<String>,
+    pub explanation: Option<&'a Explanation>,
+}
+
+impl<'a> FindingText<'a> {
+    pub fn new(case: &CaseReport, finding: &'a Finding) -> Self {
+        let mut text = Self::without_case(finding);
+        text.fix = fix(case, finding);
+        text.reproduce = Some(reproduce(case, finding));
+        if is_worth_investigating(finding) {
+            text.next = Some(command_line(command("why", case)));
+        }
+        // What `why` has found takes the place of a guess.
+        if let Some(source) = text
+            .explanation
+            .and_then(|explanation| explanation.source.as_ref())
+            && source.fix.is_some()
+        {
+            text.cause = Some(source.cause.clone());
+            text.fix.clone_from(&source.fix);
+        }
+        text
+    }
+
+    /// For `samebits diff`, which has no configuration to advise on.
+    pub fn between_files(finding: &'a Finding) -> Self {
+        let mut text = Self::without_case(finding);
+        if !finding.needs_pure().is_empty() {
+            let flags = finding.needs_pure().iter().flat_map(|op| ["--pure", op]);
+            text.fix = Some(format!("if so, pass: {}", command_line(flags)));
+        }
+        text
+    }
+
+    fn without_case(finding: &'a Finding) -> Self {
+        Self {
+            finding,
+            message: message::message(finding),
+            step: finding.place.as_ref().map(message::of_place),
+            excerpts: labelled_excerpts(finding),
+            cause: likely_cause(finding),
+            fix: None,
+            reason: finding.excuse().map(Excuse::to_string),
+            reproduce: None,
+            next: None,
+            explanation: finding.explanation.as_deref(),
+        }
+    }
+
+    /// Lines that a program printed.
+    pub fn output(&self) -> &'a [String] {
+        self.finding
+            .failure()
+            .map_or(&[], |failure| &failure.output)
+    }
+
+    /// The missing thing, a crash's signature, or a diagnostic's op.
+    pub fn name(&self) -> Option<String> {
+        match &self.finding.detail {
+            Detail::Untested(obstacle) => obstacle.name.clone(),
+            _ => failure::name(self.finding.failure()?),
+        }
+    }
+
+    pub fn signature(&self) -> Option<String> {
+        self.finding.signature().map(message::of_signature)
+    }
+
+    /// Its targets; for a difference, as `x86_64 ≠ aarch64, s390x`.
+    pub fn sides(&self) -> String {
+        match self.finding.groups() {
+            [] => list(&self.finding.targets),
+            groups => groups.iter().map(list).collect::<Vec<_>>().join(" ≠ "),
+        }
+    }
+}
+
+/// Sides that are not simply targets get their names here.
+fn labelled_excerpts(finding: &Finding) -> Vec<Excerpt> {
+    let mut excerpts = finding.excerpts().to_vec();
+    for excerpt in &mut excerpts {
+        match &finding.detail {
+            Detail::Golden(_) => excerpt.left = "golden".to_owned(),
+            Detail::Unstable(instability) => {
+                excerpt.left.clone_from(&instability.target);
+                excerpt.right = match instability.varied {
+                    Some(variation) => format!("varying {}", variation.description()),
+                    None => "again".to_owned(),
+                };
+            }
+            _ => {}
+        }
+    }
+    excerpts
+}
+
+fn likely_cause(finding: &Finding) -> Option<String> {
+    match &finding.detail {
+        Detail::TargetsDiffer(disagreement) => Some(cause::of_difference(&disagreement.cause)),
+        Detail::Unstable(instability) => Some(cause::of_instability(instability)),
+        Detail::CheckBrokenByOrder { order, .. } => Some(format!(
+            "the test expects one order: {}",
+            message::of_disagreement(order)
+        )),
+        _ => {
+            let dependency = finding.missing_dependency.as_ref()?;
+            Some(format!(
+                "{} was built without {dependency}.",
+                list(&finding.targets)
+            ))
+        }
+    }
+}
+
+fn fix(case: &CaseReport, finding: &Finding) -> Option<String> {
+    match &finding.detail {
+        Detail::Untested(obstacle) => obstacle.fix.clone(),
+        Detail::Failed(failure) => failure::fix(failure).map(str::to_owned),
+        Detail::HiddenCrash(_) if finding.excuse() != Some(&Excuse::ExpectedFailure) => {
+            Some("if it is meant to crash, write `not --crash` before it".to_owned())
+        }
+        Detail::TargetsDiffer(_) if !finding.needs_pure().is_empty() => Some(format!(
+            "if so, add to the configuration: pure: [{}]",
+            list(finding.needs_pure())
+        )),
+        Detail::Golden(mismatch) => Some(golden_fix(case, mismatch)),
+        _ => None,
+    }
+}
+
+fn golden_fix(case: &CaseReport, mismatch: &GoldenMismatch) -> String {
+    let bless = format!("samebits bless {}", quote(&case.id));
+    for deviation in mismatch.deviations.iter().rev() {
+        match deviation {
+            Deviation::GoldenSavedAs { .. } => {
+                return format!(
+                    "{KEEP_GOLDENS_AS_THEY_ARE}, then check the goldens out again or run: {bless}"
+                );
+            }
+            Deviation::OutputSavedAs { .. } => {
+                return format!(
+                    "if the input or the tool is meant to be so, {KEEP_GOLDENS_AS_THEY_ARE} and run: {bless}"
+                );
+            }
+            Deviation::TrailingWhitespace { .. } | Deviation::Contents { .. } => {}
+        }
+    }
+    format!("if the output is right: {bless}")
+}
+
+/// A diagnostic or a failed CHECK already says what is wrong.
+fn is_worth_investigating(finding: &Finding) -> bool {
+    finding.is_failing()
+        && finding.can_be_traced()
+        && finding.explanation.is_none()
+        && !matches!(finding.kind(), Kind::Diagnostic | Kind::Check)
+}
+
+fn command<'a>(subcommand: &'a str, case: &'a CaseReport) -> Vec<&'a str> {
+    let mut words = vec!["samebits", subcommand];
+    if !DEFAULT_NAMES.contains(&case.config.as_str()) {
+        words.extend(["-c", &case.config]);
+    }
+    words.push(&case.id);
+    words
+}
+
+/// It names one target for each side, which is the least that shows the finding.
+fn reproduce(case: &CaseReport, finding: &Finding) -> String {
+    let mut words = command("run", case);
+    if finding.kind() == Kind::Unstable {
+        words.push("--shake");
+    }
+    let sides = if finding.is_difference() {
+        finding.groups()
+    } else {
+        std::slice::from_ref(&finding.targets)
+    };
+    for target in sides.iter().filter_map(|side| side.first()) {
+        words.extend(["--target", target]);
+    }
+    command_line(words)
+}

@@ -1,0 +1,159 @@
+//! The sentence that says what a case's finding is, with its caveats.
+
+use std::fmt;
+
+use crate::base::text::list;
+use crate::model::finding::{
+    Caveat, Change, Course, Detail, Deviation, Disagreement, Excuse, Finding, Instability, Place,
+    Signature,
+};
+use crate::model::record::Variation;
+
+pub fn message(finding: &Finding) -> String {
+    let mut message = match &finding.detail {
+        Detail::Untested(obstacle) => obstacle.message.clone(),
+        Detail::Failed(failure)
+        | Detail::HiddenCrash(failure)
+        | Detail::CheckBrokenByOrder { check: failure, .. } => failure.mode.to_string(),
+        Detail::TargetsDiffer(disagreement) => of_disagreement(disagreement),
+        Detail::Unstable(instability) => of_instability(instability),
+        Detail::Golden(mismatch) => of_golden(mismatch.deviations.last()),
+    };
+    message.extend(finding.caveats.iter().map(of_caveat));
+    message
+}
+
+pub fn of_disagreement(disagreement: &Disagreement) -> String {
+    let mut message = of_change(&disagreement.change);
+    let undeclared = disagreement.change.needs_pure();
+    let ops = list(undeclared.iter().map(|op| format!("`{op}`")));
+    match undeclared.len() {
+        0 => {}
+        1 => {
+            message += &format!(
+                ". {ops} is unknown to samebits; the programs are equivalent if it has no effects"
+            )
+        }
+        _ => {
+            message += &format!(
+                ". {ops} are unknown to samebits; the programs are equivalent if they have no effects"
+            )
+        }
+    }
+    if disagreement.is_equivalent {
+        message += "; the programs are equivalent";
+    }
+    message
+}
+
+fn of_change(change: &Change) -> String {
+    match change {
+        Change::Output { description, .. } => description.to_string(),
+        Change::Course(course) => course.to_string(),
+    }
+}
+
+fn of_instability(instability: &Instability) -> String {
+    let headline = instability_headline(&instability.varies_with);
+    let [first, second] = instability.results;
+    match &instability.change {
+        None => format!("{headline}: {first}, then {second}"),
+        Some(change) if first == second => format!("{headline}: {}", of_change(change)),
+        Some(change) => format!("{headline}: {first}, then {second}; {}", of_change(change)),
+    }
+}
+
+fn instability_headline(varies_with: &[Variation]) -> String {
+    if varies_with.is_empty() {
+        return "two runs on one target differ".to_owned();
+    }
+    let variations = varies_with.iter().map(|variation| variation.description());
+    format!("the output changes with {}", list(variations))
+}
+
+fn of_golden(deviation: Option<&Deviation>) -> String {
+    match deviation {
+        None => "there is no golden".to_owned(),
+        Some(Deviation::GoldenSavedAs { path, form }) => format!(
+            "{path} {}, and is otherwise the same as the output",
+            form.description()
+        ),
+        Some(Deviation::OutputSavedAs { path, form }) => format!(
+            "the output {}, and is otherwise the same as {path}",
+            form.description()
+        ),
+        Some(Deviation::TrailingWhitespace { path }) => format!(
+            "the output differs from {path} only in white space at the ends of lines, which editors change"
+        ),
+        Some(Deviation::Contents { path }) => format!("the output differs from {path}"),
+    }
+}
+
+/// With the punctuation that joins it to the message.
+fn of_caveat(caveat: &Caveat) -> String {
+    match caveat {
+        Caveat::FalseSpace(space) => format!("; the command has {space}"),
+        Caveat::PassesOn(targets) => format!(" (not on {})", list(targets)),
+        Caveat::FailsOnEveryTarget => {
+            " (on every target, so the architecture is not the cause)".into()
+        }
+        Caveat::SavedAs { file, form } => format!("; {file} {}", form.description()),
+        Caveat::FirstSeenInMerge => {
+            "; it was first seen in `merge`, so it could not be run again to rule out flakiness"
+                .into()
+        }
+        Caveat::NotConfirmedCold => "; the run ended before a cold start could confirm it".into(),
+        Caveat::VaryingOutputNotCompared => {
+            "; what varies is compared neither between targets nor with a golden".into()
+        }
+        Caveat::NotPinnedByGolden => {
+            "; no golden pins it, so another difference of this kind would pass too".into()
+        }
+    }
+}
+
+pub fn of_signature(signature: Signature<'_>) -> String {
+    match signature {
+        Signature::Failure(signature) => signature.to_string(),
+        Signature::Output(signature) => signature.to_string(),
+        Signature::Course(course) => course.to_string(),
+        Signature::Instability {
+            varies_with,
+            pipeline,
+        } => format!("{} in {pipeline}", instability_headline(varies_with)),
+        Signature::GoldenRow(row) => row,
+    }
+}
+
+impl fmt::Display for Course {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::ExitsDiffer {
+                tool,
+                exits: [left, right],
+            } => write!(out, "`{tool}` ends differently: {left} against {right}"),
+            Self::StepOnOneSide => write!(out, "this step runs on only one side"),
+            Self::FileOnOneSide { name } => write!(out, "{name} is written on only one side"),
+            Self::ResultsDiffer([left, right]) => {
+                write!(out, "the case ends differently: {left} against {right}")
+            }
+        }
+    }
+}
+
+pub fn of_place(place: &Place) -> String {
+    match place {
+        Place::Step { command } => command.clone(),
+        Place::File { name } => format!("file {name}"),
+        Place::ScriptStdout => "the script's stdout".to_owned(),
+    }
+}
+
+impl fmt::Display for Excuse {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Listed(reason) => write!(out, "{reason}"),
+            Self::ExpectedFailure => write!(out, "the test is marked XFAIL"),
+        }
+    }
+}

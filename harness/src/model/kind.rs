@@ -33,6 +33,30 @@ pub enum Kind {
 }
 
 impl Kind {
+    pub const ALL: [Self; 21] = [
+        Self::Rename,
+        Self::OpOrder,
+        Self::SymbolOrder,
+        Self::OperandOrder,
+        Self::EffectOrder,
+        Self::ParameterOrder,
+        Self::ByteOrder,
+        Self::Float,
+        Self::Value,
+        Self::Structure,
+        Self::Check,
+        Self::Crash,
+        Self::Diagnostic,
+        Self::Timeout,
+        Self::Unstable,
+        Self::Golden,
+        Self::Dependency,
+        Self::Build,
+        Self::Emulator,
+        Self::Configuration,
+        Self::Harness,
+    ];
+
     /// Whether outputs that differ only in this way are proved to be the same program.
     pub fn is_equivalent(self) -> bool {
         matches!(

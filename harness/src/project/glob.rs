@@ -1,6 +1,7 @@
 //! Expands the configuration's file patterns.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::path::{Component, Path};
 
 use anyhow::{Context, Result};
@@ -11,45 +12,49 @@ use crate::base::system::files::require_utf8;
 use crate::base::text::closest;
 use crate::project::config::{Config, Text};
 
-pub fn matcher(config: &Config, place: &Text, pattern: &str) -> Result<GlobMatcher> {
+/// Compiles `pattern`, which is all or part of `written`. An error points at `written`.
+pub fn matcher(config: &Config, written: &Text, pattern: &str) -> Result<GlobMatcher> {
     match GlobBuilder::new(pattern).literal_separator(true).build() {
         Ok(glob) => Ok(glob.compile_matcher()),
         Err(error) => Err(config.source.error(
-            place,
+            written,
             error.kind().to_string(),
             "patterns use `*`, `**`, `?`, `[ab]` and `{a,b}`",
         )),
     }
 }
 
-/// Whether one of `patterns` matches a path in a suite, or its last name.
+/// The test for a suite's `exclude:`. A pattern may match a whole path in the suite, or only its
+/// last component.
 pub fn exclusion(config: &Config, patterns: &[Text]) -> Result<impl Fn(&Path) -> bool + use<>> {
-    let matchers = patterns
-        .iter()
-        .map(|pattern| matcher(config, pattern, pattern.value.trim_end_matches('/')));
-    let matchers = matchers.collect::<Result<Vec<_>>>()?;
+    let mut globs = Vec::new();
+    for pattern in patterns {
+        globs.push(matcher(
+            config,
+            pattern,
+            pattern.value.trim_end_matches('/'),
+        )?);
+    }
     Ok(move |path: &Path| {
-        path.file_name().is_some_and(|name| {
-            matchers
-                .iter()
-                .any(|each| each.is_match(path) || each.is_match(name))
-        })
+        let Some(name) = path.file_name() else {
+            return false;
+        };
+        globs
+            .iter()
+            .any(|glob| glob.is_match(path) || glob.is_match(name))
     })
 }
 
 /// The files that `patterns` match, relative to the configuration and sorted. A pattern that
-/// matches nothing is an error, because a typo would otherwise test less in silence.
+/// matches nothing is an error, because a typo would otherwise silently test less.
 pub fn expand(config: &Config, patterns: &[Text]) -> Result<Vec<String>> {
     let mut files = BTreeSet::new();
     for pattern in patterns {
         let matched = expand_one(config, pattern)?;
         if matched.is_empty() {
             let message = format!("`{}` matches no file", pattern.value);
-            return Err(config.source.error(
-                pattern,
-                message,
-                advice(&config.root, &pattern.value),
-            ));
+            let help = help_for_no_match(&config.root, &pattern.value);
+            return Err(config.source.error(pattern, message, help));
         }
         files.extend(matched);
     }
@@ -58,49 +63,79 @@ pub fn expand(config: &Config, patterns: &[Text]) -> Result<Vec<String>> {
 
 fn expand_one(config: &Config, pattern: &Text) -> Result<Vec<String>> {
     if pattern.value.starts_with('/') {
-        let help =
-            "write it relative to the configuration, so that ids and goldens hold in any checkout";
-        return Err(config
-            .source
-            .error(pattern, "this pattern is an absolute path", help));
+        return Err(config.source.error(
+            pattern,
+            "this pattern is an absolute path",
+            "write it relative to the configuration, so that ids and goldens hold in any checkout",
+        ));
     }
     let parts: Vec<&str> = pattern
         .value
         .split('/')
         .filter(|part| !matches!(*part, "" | "."))
         .collect();
-    if config.root.join(parts.join("/")).is_file() {
-        return Ok(vec![parts.join("/")]);
+    // A file's own name may have characters that are wildcards in a pattern.
+    let literal = parts.join("/");
+    if config.root.join(&literal).is_file() {
+        return Ok(vec![literal]);
     }
-    let fixed = parts
-        .iter()
-        .take_while(|part| !part.contains(['*', '?', '[', '{']))
-        .count();
-    let (folder, rest) = (parts[..fixed].join("/"), parts[fixed..].join("/"));
-    if rest.is_empty() {
+    let has_wildcard = |part: &&str| part.contains(['*', '?', '[', '{']);
+    let Some(first_wildcard) = parts.iter().position(has_wildcard) else {
         return Ok(Vec::new());
-    }
-    let glob = matcher(config, pattern, &rest)?;
-    let depth = if rest.contains("**") {
+    };
+
+    // Only the folder that the pattern starts with is searched, and no deeper than it can match.
+    let (folder_parts, glob_parts) = parts.split_at(first_wildcard);
+    let folder = folder_parts.join("/");
+    let glob = matcher(config, pattern, &glob_parts.join("/"))?;
+    let depth = if glob_parts.iter().any(|part| part.contains("**")) {
         usize::MAX
     } else {
-        parts.len() - fixed
+        glob_parts.len()
     };
-    let wants_hidden = parts[fixed..].iter().any(|part| part.starts_with('.'));
+    let wants_hidden = glob_parts.iter().any(|part| part.starts_with('.'));
     let golden = config.golden.as_deref();
     let enter = |path: &Path| (wants_hidden || !is_hidden(path)) && Some(path) != golden;
-    let found = files_under(&config.root.join(&folder), depth, enter)?
-        .into_iter()
-        .filter(|file| glob.is_match(file));
-    Ok(found
-        .map(|file| {
-            if folder.is_empty() {
-                file
-            } else {
-                format!("{folder}/{file}")
-            }
-        })
+
+    let mut files = files_under(&config.root.join(&folder), depth, enter)?;
+    files.retain(|file| glob.is_match(file));
+    if folder.is_empty() {
+        return Ok(files);
+    }
+    Ok(files
+        .iter()
+        .map(|file| format!("{folder}/{file}"))
         .collect())
+}
+
+fn help_for_no_match(root: &Path, pattern: &str) -> String {
+    if root.join(pattern).is_dir() {
+        let folder = pattern.trim_end_matches('/');
+        return format!("that is a folder; write `{folder}/*` for its files");
+    }
+    // The first component that does not exist may be a misspelling of one that does.
+    let mut folder = root.to_owned();
+    for part in Path::new(pattern).components() {
+        if let Component::Normal(name) = part
+            && !folder.join(name).exists()
+        {
+            let name = name.to_string_lossy();
+            if let Some(near) = closest_name_in(&folder, &name) {
+                return format!("did you mean `{near}` for `{name}`?");
+            }
+            break;
+        }
+        folder.push(part);
+    }
+    format!("patterns are relative to {}", root.display())
+}
+
+fn closest_name_in(folder: &Path, name: &str) -> Option<String> {
+    let entries = fs::read_dir(folder).ok()?.flatten();
+    let names: Vec<String> = entries
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
+    closest(name, names.iter().map(String::as_str)).map(str::to_owned)
 }
 
 pub fn is_hidden(path: &Path) -> bool {
@@ -108,8 +143,8 @@ pub fn is_hidden(path: &Path) -> bool {
         .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-/// The files below `folder`, relative to it and sorted, leaving out what `enter` refuses.
-/// A dangling link is listed, so that it fails when read and does not vanish.
+/// The files below `folder`, relative to it and sorted, without the files and folders that `enter`
+/// refuses. A dangling link is listed, so that it fails when it is read and does not vanish.
 pub fn files_under(
     folder: &Path,
     depth: usize,
@@ -128,11 +163,8 @@ pub fn files_under(
             Ok(entry) if entry.file_type().is_file() => entry.into_path(),
             Ok(_) => continue,
             Err(error) if error.loop_ancestor().is_some() => continue,
-            Err(error) => match error
-                .path()
-                .filter(|path| path.is_symlink() && !path.exists())
-            {
-                Some(dangling) if enter(dangling) => dangling.to_owned(),
+            Err(error) => match dangling_link(&error) {
+                Some(link) if enter(link) => link.to_owned(),
                 Some(_) => continue,
                 None => {
                     return Err(error).with_context(|| format!("cannot list {}", folder.display()));
@@ -145,26 +177,8 @@ pub fn files_under(
     Ok(files)
 }
 
-fn advice(root: &Path, pattern: &str) -> String {
-    if root.join(pattern).is_dir() {
-        return format!(
-            "that is a folder; write `{}/*` for its files",
-            pattern.trim_end_matches('/')
-        );
-    }
-    let mut folder = root.to_owned();
-    for part in Path::new(pattern).components() {
-        if let (Component::Normal(name), false) = (part, folder.join(part).exists()) {
-            let entries = std::fs::read_dir(&folder).into_iter().flatten().flatten();
-            let names: Vec<String> = entries
-                .filter_map(|entry| entry.file_name().into_string().ok())
-                .collect();
-            match closest(&name.to_string_lossy(), names.iter().map(String::as_str)) {
-                Some(near) => return format!("did you mean `{near}` for `{}`?", name.display()),
-                None => break,
-            }
-        }
-        folder.push(part);
-    }
-    format!("patterns are relative to {}", root.display())
+fn dangling_link(error: &walkdir::Error) -> Option<&Path> {
+    error
+        .path()
+        .filter(|path| path.is_symlink() && !path.exists())
 }

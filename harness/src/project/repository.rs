@@ -1,4 +1,4 @@
-//! Which commit and files a run is of.
+//! Which commit and which files a run tests, as git or GitHub's variables tell it.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
+use walkdir::WalkDir;
 
 use crate::base::digest::Digest;
 use crate::base::system::environment::variable;
@@ -16,28 +17,99 @@ use crate::model::record::Origin;
 use crate::project::config::{Build, Config};
 use crate::project::glob;
 
+/// In characters.
+const LONGEST_SUBJECT: usize = 200;
+
 pub fn origin(config: &Config) -> Origin {
-    let last = first_line(&mut git(
+    let last_commit = git_line(
         config,
         &["log", "-1", "--no-show-signature", "--format=%ct %s"],
-    ));
-    let (time, subject) = last
+    );
+    let (time, subject) = last_commit
         .as_deref()
         .and_then(|line| line.split_once(' '))
         .unzip();
-    // A CI job's checkout is on no branch, or on one of its own.
-    let in_ci = in_workspace(config).and(variable("GITHUB_REF_NAME"));
+    // A CI job's checkout is on no branch, or on one of its own, so GitHub's word comes first.
+    let branch_in_ci = github_variable(config, "GITHUB_REF_NAME");
     Origin {
-        is_from_ci: in_ci.is_some(),
-        branch: in_ci
-            .or_else(|| first_line(&mut git(config, &["symbolic-ref", "--short", "HEAD"]))),
-        subject: subject.map(|subject| shorten(subject, 200)),
+        is_from_ci: branch_in_ci.is_some(),
+        branch: branch_in_ci.or_else(|| git_line(config, &["symbolic-ref", "--short", "HEAD"])),
+        subject: subject.map(|subject| shorten(subject, LONGEST_SUBJECT)),
         committed: time.and_then(|time| time.parse().ok()),
-        is_dirty: first_line(&mut git(
-            config,
-            &["status", "--porcelain", "--untracked-files=no"],
-        ))
-        .is_some(),
+        is_dirty: git_line(config, &["status", "--porcelain", "--untracked-files=no"]).is_some(),
+    }
+}
+
+pub fn commit(config: &Config) -> Option<String> {
+    git_line(config, &["rev-parse", "HEAD"]).or_else(|| github_variable(config, "GITHUB_SHA"))
+}
+
+/// The configuration's path from the repository's root.
+pub fn config_in_repository(config: &Config) -> Option<String> {
+    let folder = match git_line(config, &["rev-parse", "--show-prefix"]) {
+        Some(prefix) => PathBuf::from(prefix),
+        None => folder_in_github_workspace(config)?.to_owned(),
+    };
+    let file_name = Path::new(&config.source.name).file_name()?;
+    Some(text_of(&folder.join(file_name)))
+}
+
+/// One hash of what a build depends on beyond its commit: uncommitted changes, and a build script's
+/// inputs.
+pub fn build_sources(config: &Config) -> Result<Digest> {
+    let changes = uncommitted_changes(config);
+    let mut inputs = BTreeSet::new();
+    if let Some(Build::Script {
+        inputs: Some(patterns),
+        ..
+    }) = &config.build
+    {
+        for file in glob::expand(config, patterns)? {
+            inputs.insert(config.root.join(file));
+        }
+    }
+    hash_text_and_files(config, changes, &inputs)
+}
+
+/// One hash of [`build_sources`], the cases' `files` and the goldens.
+pub fn sources<'a>(config: &Config, files: impl Iterator<Item = &'a str>) -> Result<Digest> {
+    let build_sources = build_sources(config)?;
+    let mut paths: BTreeSet<PathBuf> = files.map(|file| config.root.join(file)).collect();
+    if let Some(golden) = &config.golden {
+        for entry in WalkDir::new(golden).into_iter().flatten() {
+            if entry.file_type().is_file() && !is_temporary(entry.path()) {
+                paths.insert(entry.into_path());
+            }
+        }
+    }
+    hash_text_and_files(config, build_sources.to_string(), &paths)
+}
+
+/// Runs and archives store these hashes, so the listing's format must not change.
+fn hash_text_and_files(config: &Config, text: String, files: &BTreeSet<PathBuf>) -> Result<Digest> {
+    let mut listing = text;
+    for path in files {
+        // A file that cannot be read is no error here: its own case reports it.
+        let digest = Digest::of_file(path).ok().map(|digest| digest.to_string());
+        let name = relative(path, &config.root);
+        writeln!(listing, "{digest:?} {}", name.display())?;
+    }
+    Ok(Digest::of(listing.as_bytes()))
+}
+
+/// A patch, which is empty if git cannot make one.
+fn uncommitted_changes(config: &Config) -> String {
+    let diff = [
+        "diff",
+        "--no-ext-diff",
+        "--no-color",
+        "--full-index",
+        "--ignore-submodules=dirty",
+        "HEAD",
+    ];
+    match ask(&mut git(config, &diff)) {
+        Ok(answer) if answer.success => answer.text,
+        _ => String::new(),
     }
 }
 
@@ -50,91 +122,21 @@ fn git(config: &Config, args: &[&str]) -> Command {
     command
 }
 
-/// The configuration's folder inside GitHub's workspace. In a container, git may be absent or distrust the checkout.
-fn in_workspace(config: &Config) -> Option<&Path> {
-    config
-        .root
-        .strip_prefix(
-            Path::new(&variable("GITHUB_WORKSPACE")?)
-                .canonicalize()
-                .ok()?,
-        )
-        .ok()
+/// The first line that git prints. `None` if it fails or prints nothing.
+fn git_line(config: &Config, args: &[&str]) -> Option<String> {
+    first_line(&mut git(config, args))
 }
 
-pub fn commit(config: &Config) -> Option<String> {
-    first_line(&mut git(config, &["rev-parse", "HEAD"]))
-        .or_else(|| in_workspace(config).and(variable("GITHUB_SHA")))
+/// One of GitHub's variables, if the project is in the checkout that they describe. They also stand
+/// in for git, which in a container may be absent or may distrust the checkout.
+fn github_variable(config: &Config, name: &str) -> Option<String> {
+    folder_in_github_workspace(config).and(variable(name))
 }
 
-/// The configuration's path from the repository's root.
-pub fn config_in_repository(config: &Config) -> Option<String> {
-    let by_git = first_line(&mut git(config, &["rev-parse", "--show-prefix"]));
-    let folder = by_git
-        .as_deref()
-        .map(Path::new)
-        .or_else(|| in_workspace(config))?;
-    Some(text_of(
-        &folder.join(Path::new(&config.source.name).file_name()?),
-    ))
-}
-
-/// One hash of what a commit's name does not cover: uncommitted changes, and a build script's inputs.
-pub fn build_sources(config: &Config) -> Result<Digest> {
-    let diff = [
-        "diff",
-        "--no-ext-diff",
-        "--no-color",
-        "--full-index",
-        "--ignore-submodules=dirty",
-        "HEAD",
-    ];
-    let changes = ask(&mut git(config, &diff))
-        .ok()
-        .filter(|answer| answer.success);
-    let inputs = match &config.build {
-        Some(Build::Script {
-            inputs: Some(patterns),
-            ..
-        }) => glob::expand(config, patterns)?,
-        _ => Vec::new(),
-    };
-    with_files(
-        config,
-        changes.map_or(String::new(), |answer| answer.text),
-        inputs.iter().map(|file| config.root.join(file)),
-    )
-}
-
-/// The same with the cases' `files` and the goldens.
-pub fn sources<'a>(config: &Config, files: impl Iterator<Item = &'a str>) -> Result<Digest> {
-    let goldens = config
-        .golden
-        .iter()
-        .flat_map(|folder| walkdir::WalkDir::new(folder).into_iter().flatten());
-    let goldens = goldens
-        .filter(|entry| entry.file_type().is_file() && !is_temporary(entry.path()))
-        .map(walkdir::DirEntry::into_path);
-    with_files(
-        config,
-        build_sources(config)?.to_string(),
-        files.map(|file| config.root.join(file)).chain(goldens),
-    )
-}
-
-/// A file that cannot be read is for its own case to report.
-fn with_files(
-    config: &Config,
-    mut listing: String,
-    files: impl Iterator<Item = PathBuf>,
-) -> Result<Digest> {
-    for path in files.collect::<BTreeSet<_>>() {
-        writeln!(
-            listing,
-            "{:?} {}",
-            Digest::of_file(&path).ok().map(|digest| digest.to_string()),
-            relative(&path, &config.root).display()
-        )?;
-    }
-    Ok(Digest::of(listing.as_bytes()))
+/// The configuration's folder, relative to GitHub's workspace.
+fn folder_in_github_workspace(config: &Config) -> Option<&Path> {
+    let workspace = Path::new(&variable("GITHUB_WORKSPACE")?)
+        .canonicalize()
+        .ok()?;
+    config.root.strip_prefix(workspace).ok()
 }

@@ -10,7 +10,7 @@ use super::Status;
 use crate::base::system::files::create_folder;
 use crate::cli::args::Cli;
 use crate::present::report::print_verbatim;
-use crate::project::config::JSON_SCHEMA;
+use crate::project::config::json_schema;
 
 pub fn completions(shell: Shell) -> Result<Status> {
     let mut script = Vec::new();
@@ -33,5 +33,5 @@ pub fn man(folder: Option<&Path>) -> Result<Status> {
 }
 
 pub fn schema() -> Result<Status> {
-    print_verbatim(JSON_SCHEMA).map(|()| Status::Success)
+    print_verbatim(json_schema()).map(|()| Status::Success)
 }

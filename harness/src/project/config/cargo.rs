@@ -4,32 +4,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::schema::{self, Text};
+use super::document::{self, Text};
 use super::source::ConfigFile;
 use super::validate;
-use crate::base::system::files::text_of;
 
-pub struct Cargo {
-    /// The folder of a Cargo.toml.
-    pub source: PathBuf,
-    pub toolchain: RustChoice,
-    /// What follows `cargo build`, apart from the target and its folder.
-    pub args: Vec<String>,
-    pub uses_cross: bool,
-    /// cross's container engine.
-    pub engine: Option<String>,
-}
+pub const DEFAULT_PROFILE: &str = "release";
 
-pub enum RustChoice {
-    /// What `rustc` means in the project's folder.
-    Default,
-    Rustup(String),
-    Folder(PathBuf),
-    Debian,
-}
-
-/// Arguments that would move the build, or hide what it made, with the key to use in their place.
-const OURS: [(&str, &str); 7] = [
+/// Flags that would move the build or hide what it made, each with what to do instead.
+const RESERVED_FLAGS: [(&str, &str); 7] = [
     ("--target", "list it under `targets:`"),
     ("--target-dir", "builds happen in the cache"),
     ("--manifest-path", "name its folder with `source:`"),
@@ -42,89 +24,119 @@ const OURS: [(&str, &str); 7] = [
     ("--jobs", "pass -j to samebits"),
 ];
 
+pub struct Cargo {
+    /// The folder of a Cargo.toml.
+    pub source: PathBuf,
+    pub toolchain: RustChoice,
+    /// What follows `cargo build`, apart from the target and its folder.
+    pub args: Vec<String>,
+    pub uses_cross: bool,
+    /// cross's container engine.
+    pub engine: Option<String>,
+}
+
+/// The Rust toolchain that `toolchain:` asks for.
+pub enum RustChoice {
+    /// What `rustc` means in the project's folder.
+    Default,
+    Rustup(String),
+    Folder(PathBuf),
+    Debian,
+}
+
+/// The key under `build:` that the settings are written under.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Driver {
+    Cargo,
+    Cross,
+}
+
 pub fn read(
     source: &ConfigFile,
     root: &Path,
-    place: Text,
-    entry: schema::Cargo,
-    uses_cross: bool,
+    default_folder: Text,
+    entry: document::Cargo,
+    driver: Driver,
 ) -> Result<Cargo> {
-    let path = entry.source.unwrap_or(place);
-    let folder = validate::folder(source, root, &path)?;
+    let path = entry.source.as_ref().unwrap_or(&default_folder);
+    let folder = validate::folder(source, root, path)?;
     if !folder.join("Cargo.toml").is_file() {
-        let message = format!("there is no Cargo.toml in {}", folder.display());
         return Err(source.error(
-            &path,
-            message,
+            path,
+            format!("there is no Cargo.toml in {}", folder.display()),
             "set `source:` to the folder of the package or workspace",
         ));
     }
-    if let Some(engine) = entry.engine.as_ref().filter(|_| !uses_cross) {
+    if driver == Driver::Cargo
+        && let Some(engine) = &entry.engine
+    {
         return Err(source.error(
             engine,
             "the `cargo` builder uses no container",
             "write `cross:`, or remove `engine:`",
         ));
     }
-    let option = |flag: &str, what: &str, name: &Text| match pattern!(r"^\w[\w.+/@-]*$")
-        .is_match(&name.value)
-    {
-        true => Ok(format!("--{flag}={}", name.value)),
-        false => Err(source.error(
-            name,
-            format!("`{}` cannot name a {what}", name.value),
-            "give one name to an entry",
-        )),
+    let args = build_arguments(source, &entry, driver)?;
+    let toolchain = match entry.toolchain {
+        Some(name) => read_toolchain(source, root, name)?,
+        None => RustChoice::Default,
     };
+    Ok(Cargo {
+        source: folder,
+        toolchain,
+        args,
+        uses_cross: driver == Driver::Cross,
+        engine: entry.engine.map(|name| validate::program(root, name.value)),
+    })
+}
+
+fn build_arguments(
+    source: &ConfigFile,
+    entry: &document::Cargo,
+    driver: Driver,
+) -> Result<Vec<String>> {
     let profile = match &entry.profile {
         Some(name) if name.value == "debug" => {
             return Err(source.error(name, "Cargo has no profile `debug`", "write `profile: dev`"));
         }
-        Some(name) => option("profile", "profile", name)?,
-        None => "--profile=release".to_owned(),
+        Some(name) => single_name(source, name, "profile")?,
+        None => DEFAULT_PROFILE,
     };
-    let mut args = vec![profile];
-    for (flag, what, names) in [
-        ("package", "package", &entry.packages),
-        ("features", "feature", &entry.features),
-    ] {
-        for name in names {
-            args.push(option(flag, what, name)?);
-        }
+    let mut args = vec![format!("--profile={profile}")];
+    for name in &entry.packages {
+        let package = single_name(source, name, "package")?;
+        args.push(format!("--package={package}"));
     }
-    args.extend(
-        (entry.default_features == Some(false)).then(|| "--no-default-features".to_owned()),
-    );
-    for arg in entry.args {
-        check_argument(source, &arg, uses_cross)?;
-        args.push(arg.value);
+    for name in &entry.features {
+        let feature = single_name(source, name, "feature")?;
+        args.push(format!("--features={feature}"));
     }
-    let program = |name: Text| {
-        if name.value.contains('/') {
-            text_of(&root.join(name.value))
-        } else {
-            name.value
-        }
-    };
-    Ok(Cargo {
-        source: folder,
-        toolchain: entry.toolchain.map_or(Ok(RustChoice::Default), |name| {
-            read_toolchain(source, root, name)
-        })?,
-        args,
-        uses_cross,
-        engine: entry.engine.map(program),
-    })
+    if entry.default_features == Some(false) {
+        args.push("--no-default-features".to_owned());
+    }
+    for arg in &entry.args {
+        check_argument(source, arg, driver)?;
+        args.push(arg.value.clone());
+    }
+    Ok(args)
 }
 
-fn check_argument(source: &ConfigFile, arg: &Text, uses_cross: bool) -> Result<()> {
-    if let Some((flag, help)) = OURS
-        .iter()
-        .find(|(flag, _)| arg.value.split('=').next() == Some(flag))
-    {
-        return Err(source.error(arg, format!("samebits passes {flag} itself"), help));
+/// Refuses a list in one string, and anything else that Cargo would not take for one name.
+fn single_name<'a>(source: &ConfigFile, name: &'a Text, noun: &str) -> Result<&'a str> {
+    if !pattern!(r"^\w[\w.+/@-]*$").is_match(&name.value) {
+        let message = format!("`{}` cannot name a {noun}", name.value);
+        return Err(source.error(name, message, "give one name to an entry"));
     }
-    if uses_cross && arg.value.contains(['$', '`']) {
+    Ok(&name.value)
+}
+
+fn check_argument(source: &ConfigFile, arg: &Text, driver: Driver) -> Result<()> {
+    for (flag, help) in RESERVED_FLAGS {
+        if arg.value.split('=').next() == Some(flag) {
+            return Err(source.error(arg, format!("samebits passes {flag} itself"), help));
+        }
+    }
+    if driver == Driver::Cross && arg.value.contains(['$', '`']) {
         return Err(source.error(
             arg,
             "cross would let a shell expand this",
@@ -135,10 +147,13 @@ fn check_argument(source: &ConfigFile, arg: &Text, uses_cross: bool) -> Result<(
 }
 
 fn read_toolchain(source: &ConfigFile, root: &Path, name: Text) -> Result<RustChoice> {
-    Ok(match name.value.as_str() {
-        "debian" => RustChoice::Debian,
-        // Only a machine that builds needs the folder.
-        path if path.contains('/') => RustChoice::Folder(root.join(path)),
-        _ => validate::name(source, &name, "toolchain").map(|()| RustChoice::Rustup(name.value))?,
-    })
+    if name.value == "debian" {
+        return Ok(RustChoice::Debian);
+    }
+    if name.value.contains('/') {
+        // The folder need not exist: only a machine that builds needs it.
+        return Ok(RustChoice::Folder(root.join(name.value)));
+    }
+    validate::name(source, &name, "toolchain")?;
+    Ok(RustChoice::Rustup(name.value))
 }

@@ -3,19 +3,19 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use super::schema;
+use super::document;
 
 pub const DEFAULT_KEEP: NonZeroUsize = NonZeroUsize::new(200).expect("not zero");
 
 pub struct HistorySettings {
-    /// In place of the one in the cache.
+    /// `None` for the default folder, in the cache.
     pub folder: Option<PathBuf>,
     pub keep: NonZeroUsize,
-    /// `run` and `why` add to it.
+    /// Whether `run` and `why` add to the history.
     pub records: bool,
 }
 
-pub fn read(root: &Path, entry: schema::History) -> HistorySettings {
+pub fn read(root: &Path, entry: document::History) -> HistorySettings {
     HistorySettings {
         folder: entry.path.map(|path| root.join(path)),
         keep: entry.keep.unwrap_or(DEFAULT_KEEP),

@@ -3,56 +3,49 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use serde_saphyr::Spanned;
 
-use super::schema::{self, ShortOr, Text};
+use super::document::{self, ShortOr, Spanned, Text};
 use super::source::ConfigFile;
 
-pub type Entry = Spanned<ShortOr<schema::Llvm>>;
+pub type Entry = Spanned<ShortOr<document::Llvm>>;
 
 #[derive(Clone, Debug)]
 pub enum OwnLlvm {
-    /// An installation that the user has made. `host` is one of the same version that runs here.
+    /// An installation that the user has made.
     Prefix {
         prefix: PathBuf,
+        /// An installation of the same version that runs on the host.
         host: Option<PathBuf>,
     },
-    /// A step that installs one.
+    /// A script that makes an installation.
     Script { script: String, inputs: Vec<Text> },
 }
 
 pub fn read(source: &ConfigFile, root: &Path, entry: &Entry, target: &str) -> Result<OwnLlvm> {
-    // They need not exist yet: a machine that tests one target has only that one's.
-    let path = |text: &String| root.join(text.replace("{target}", target));
-    match &entry.value {
-        ShortOr::Short(prefix) => Ok(OwnLlvm::Prefix {
-            prefix: path(prefix),
-            host: None,
-        }),
-        ShortOr::Long(long) => match long.as_ref() {
-            schema::Llvm {
-                prefix: Some(prefix),
-                host,
-                script: None,
-                inputs: None,
-            } => Ok(OwnLlvm::Prefix {
-                prefix: path(prefix),
-                host: host.as_ref().map(path),
-            }),
-            schema::Llvm {
-                prefix: None,
+    // The paths need not exist: a machine that tests one target has only that target's LLVM.
+    let resolve = |path: &str| root.join(path.replace("{target}", target));
+    let long = match &entry.value {
+        ShortOr::Short(prefix) => {
+            return Ok(OwnLlvm::Prefix {
+                prefix: resolve(prefix),
                 host: None,
-                script: Some(script),
-                inputs,
-            } => Ok(OwnLlvm::Script {
-                script: script.clone(),
-                inputs: inputs.clone().unwrap_or_default(),
-            }),
-            _ => Err(source.error(
-                entry,
-                "`llvm` is either an installation or a step that makes one",
-                "write `prefix:` with optional `host:`, or `script:` with optional `inputs:`",
-            )),
-        },
+            });
+        }
+        ShortOr::Long(long) => long,
+    };
+    match (&long.prefix, &long.script) {
+        (Some(prefix), None) if long.inputs.is_none() => Ok(OwnLlvm::Prefix {
+            prefix: resolve(prefix),
+            host: long.host.as_deref().map(resolve),
+        }),
+        (None, Some(script)) if long.host.is_none() => Ok(OwnLlvm::Script {
+            script: script.clone(),
+            inputs: long.inputs.clone().unwrap_or_default(),
+        }),
+        _ => Err(source.error(
+            entry,
+            "`llvm` is either an installation or a step that makes one",
+            "write `prefix:` with optional `host:`, or `script:` with optional `inputs:`",
+        )),
     }
 }

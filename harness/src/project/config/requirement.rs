@@ -1,25 +1,27 @@
-//! The entries under `requires:`.
+//! `requires:`, the things that must be found before a run counts.
 
 use anyhow::Result;
-use serde_saphyr::Spanned;
 
-use super::schema::{self, ShortOr, Text};
+use super::document::{self, ShortOr, Spanned, Text};
 use super::source::ConfigFile;
 use super::validate;
 use super::version::VersionRange;
 use crate::analysis::diagnose::catalog;
 use crate::model::problem::DependencyKind;
 
+type Entry = Spanned<ShortOr<document::Requirement>>;
+
 #[derive(Clone, Default)]
 pub struct Requirement {
     pub name: String,
-    /// `None` if anything of that name will do.
+    /// What sort of thing it is. `None` if anything of that name will do.
     pub sought: Option<DependencyKind>,
     pub version: Option<VersionRange>,
     /// The Debian package to advise.
     pub package: Option<String>,
+    /// The components of a CMake package.
     pub components: Vec<String>,
-    /// Its absence switches tests off, through a feature of its name, and stops nothing.
+    /// If it is missing, the run goes on, and tests that need a feature of its name are off.
     pub is_optional: bool,
     /// A Python module for the host's interpreter, although `tools:` has the target's.
     pub is_for_host: bool,
@@ -34,108 +36,142 @@ impl Requirement {
         }
     }
 
-    /// Its name, with its range.
+    /// Its name and range of versions, such as `LLVM >=16`.
     pub fn label(&self) -> String {
-        self.version
-            .as_ref()
-            .map_or(self.name.clone(), |range| format!("{} {range}", self.name))
+        match &self.version {
+            Some(range) => format!("{} {range}", self.name),
+            None => self.name.clone(),
+        }
     }
 }
 
-pub fn read(
-    source: &ConfigFile,
-    entry: Spanned<ShortOr<schema::Requirement>>,
-) -> Result<Requirement> {
-    let here = |text: &str| Text::new(text.trim().to_owned(), entry.referenced, entry.defined);
-    let long = match entry.value {
-        ShortOr::Long(long) => *long,
-        ShortOr::Short(ref text) => {
-            let (name, range) =
-                text.split_at(text.find([' ', '<', '>', '=', '!']).unwrap_or(text.len()));
-            let version = (!range.is_empty()).then(|| here(range));
-            schema::Requirement {
-                name: Some(here(name)),
-                version,
-                ..Default::default()
-            }
-        }
+pub fn read_all(source: &ConfigFile, entries: Vec<Entry>) -> Result<Vec<Requirement>> {
+    let mut requirements = Vec::new();
+    for entry in entries {
+        requirements.push(read(source, &long_form(entry))?);
+    }
+    Ok(requirements)
+}
+
+/// `LLVM >=16` abbreviates `{ name: LLVM, version: ">=16" }`.
+fn long_form(entry: Entry) -> Spanned<document::Requirement> {
+    let location = entry.location;
+    let text = match entry.value {
+        ShortOr::Long(long) => return Spanned::new(*long, location),
+        ShortOr::Short(text) => text,
     };
-    let named = [
-        (long.name, None),
-        (long.program, Some(DependencyKind::Program)),
-        (long.cmake, Some(DependencyKind::Cmake)),
-        (long.pkg_config, Some(DependencyKind::PkgConfig)),
-        (long.python, Some(DependencyKind::Python)),
-        (long.library, Some(DependencyKind::Library)),
-    ];
-    let mut named = named
-        .into_iter()
-        .filter_map(|(name, sought)| Some((name?, sought)));
-    let (Some((name, sought)), None) = (named.next(), named.next()) else {
+    let name_end = text.find([' ', '<', '>', '=', '!']).unwrap_or(text.len());
+    let (name, range) = text.split_at(name_end);
+    let mut long = document::Requirement {
+        name: Some(Text::new(name.trim().to_owned(), location)),
+        ..Default::default()
+    };
+    if !range.is_empty() {
+        long.version = Some(Text::new(range.trim().to_owned(), location));
+    }
+    Spanned::new(long, location)
+}
+
+fn read(source: &ConfigFile, entry: &Spanned<document::Requirement>) -> Result<Requirement> {
+    let (name, mut sought) = read_name(source, entry)?;
+    let entry = &entry.value;
+
+    let mut default_components = Vec::new();
+    if let Some(known) = catalog::exactly(&name.value)
+        && sought.is_none_or(|sought| sought == known.is)
+    {
+        default_components.clone_from(&known.components);
+        // Other well-known names, such as `z3` and `yaml`, each stand for several things.
+        if matches!(known.is, DependencyKind::Program | DependencyKind::Cmake) {
+            sought = Some(known.is);
+        }
+    }
+    check_keys_apply(source, entry, name, sought)?;
+
+    let mut components = Vec::new();
+    for component in &entry.components {
+        validate::name(source, component, "component")?;
+        components.push(component.value.clone());
+    }
+    if components.is_empty() {
+        components = default_components;
+    }
+    let version = match &entry.version {
+        Some(range) => Some(read_range(source, range)?),
+        None => None,
+    };
+    if let Some(package) = &entry.package {
+        validate::package(source, package)?;
+    }
+    Ok(Requirement {
+        name: name.value.clone(),
+        sought,
+        version,
+        package: entry.package.as_ref().map(|package| package.value.clone()),
+        components,
+        is_optional: entry.optional,
+        is_for_host: entry.host,
+    })
+}
+
+/// The one name that the entry gives, and the sort of thing that its key asks for.
+fn read_name<'a>(
+    source: &ConfigFile,
+    entry: &'a Spanned<document::Requirement>,
+) -> Result<(&'a Text, Option<DependencyKind>)> {
+    let keys = &entry.value;
+    let mut names = Vec::new();
+    for (name, kind) in [
+        (&keys.name, None),
+        (&keys.program, Some(DependencyKind::Program)),
+        (&keys.cmake, Some(DependencyKind::Cmake)),
+        (&keys.pkg_config, Some(DependencyKind::PkgConfig)),
+        (&keys.python, Some(DependencyKind::Python)),
+        (&keys.library, Some(DependencyKind::Library)),
+    ] {
+        if let Some(name) = name {
+            names.push((name, kind));
+        }
+    }
+    let [(name, kind)] = names[..] else {
         let help =
             "give exactly one of `name`, `program`, `cmake`, `pkg-config`, `python` and `library`";
-        return Err(source.error(&here(""), "a requirement names one thing", help));
+        return Err(source.error(entry, "a requirement names one thing", help));
     };
     if name.value.is_empty() {
+        // In `[LLVM >=16, <20]`, YAML makes `<20` an entry of its own.
         let help = "put quotes around a range with a comma: \"LLVM >=16, <20\"";
-        return Err(source.error(&name, "this requirement has no name", help));
+        return Err(source.error(name, "this requirement has no name", help));
     }
-    validate::name(source, &name, "requirement")?;
-    let known = catalog::exactly(&name.value)
-        .filter(|known| sought.is_none_or(|sought| sought == known.is));
-    // `z3` and `yaml` are each the name of several things.
-    let sought = sought.or(known
-        .map(|known| known.is)
-        .filter(|is| matches!(is, DependencyKind::Program | DependencyKind::Cmake)));
-    let misplaced = match () {
-        () if !long.components.is_empty() && sought != Some(DependencyKind::Cmake) => {
-            Some(("components", "cmake"))
-        }
-        () if long.host && sought != Some(DependencyKind::Python) => Some(("host", "python")),
-        () => None,
-    };
-    if let Some((key, kind)) = misplaced {
-        return Err(source.error(
-            &name,
+    validate::name(source, name, "requirement")?;
+    Ok((name, kind))
+}
+
+fn check_keys_apply(
+    source: &ConfigFile,
+    entry: &document::Requirement,
+    name: &Text,
+    sought: Option<DependencyKind>,
+) -> Result<()> {
+    let misplaced = |key: &str, needed_key: &str| {
+        source.error(
+            name,
             format!("`{key}` does not apply to this requirement"),
-            format!("it goes with `{kind}:`"),
-        ));
-    }
-    long.components
-        .iter()
-        .try_for_each(|component| validate::name(source, component, "component"))?;
-    let range = |text: Text| {
-        let help = "write `19`, `>=2.10` or \">=16, <20\"";
-        VersionRange::parse(&text.value).ok_or_else(|| {
-            source.error(
-                &text,
-                format!("`{}` is not a version range", text.value),
-                help,
-            )
-        })
+            format!("it goes with `{needed_key}:`"),
+        )
     };
-    let mut components: Vec<String> = long
-        .components
-        .into_iter()
-        .map(|component| component.value)
-        .collect();
-    components.extend(
-        known
-            .filter(|_| components.is_empty())
-            .into_iter()
-            .flat_map(|known| known.components.clone())
-            .collect::<Vec<_>>(),
-    );
-    Ok(Requirement {
-        version: long.version.map(range).transpose()?,
-        package: long
-            .package
-            .map(|package| validate::package(source, &package).map(|_| package.value.clone()))
-            .transpose()?,
-        name: name.value,
-        sought,
-        components,
-        is_optional: long.optional,
-        is_for_host: long.host,
+    if !entry.components.is_empty() && sought != Some(DependencyKind::Cmake) {
+        return Err(misplaced("components", "cmake"));
+    }
+    if entry.host && sought != Some(DependencyKind::Python) {
+        return Err(misplaced("host", "python"));
+    }
+    Ok(())
+}
+
+fn read_range(source: &ConfigFile, range: &Text) -> Result<VersionRange> {
+    VersionRange::parse(&range.value).ok_or_else(|| {
+        let message = format!("`{}` is not a version range", range.value);
+        source.error(range, message, "write `19`, `>=2.10` or \">=16, <20\"")
     })
 }

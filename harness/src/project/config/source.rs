@@ -1,17 +1,21 @@
 //! The configuration's text, and errors that point into it.
 
+use std::fs::File;
 use std::io::Read;
+use std::ops::Range;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::{Context, Result, anyhow, bail};
 use serde::de::DeserializeOwned;
-use serde_saphyr::{Error as YamlError, Location, Spanned, UserMessageFormatter};
+use serde_saphyr::Location;
 
+use super::document::Spanned;
+use super::yaml_error;
 use crate::base::limits::{self, LARGEST_CONFIGURATION};
 use crate::base::text::saved::false_space;
-use crate::base::text::suggest;
 
+/// Stops YAML aliases that multiply. An ordinary file meets the limit on its size first.
 const MOST_NODES: usize = LARGEST_CONFIGURATION as usize / 4;
 
 pub struct ConfigFile {
@@ -21,141 +25,98 @@ pub struct ConfigFile {
 }
 
 impl ConfigFile {
-    pub fn read(path: &Path) -> Result<Self> {
+    pub(super) fn read(path: &Path) -> Result<Self> {
         let name = path.display().to_string();
         let mut bytes = Vec::new();
-        std::fs::File::open(path)
+        File::open(path)
             .and_then(|file| file.take(LARGEST_CONFIGURATION + 1).read_to_end(&mut bytes))
             .with_context(|| format!("cannot read the configuration {name}"))?;
         if bytes.len() as u64 > LARGEST_CONFIGURATION {
-            bail!(
-                "{name} is over {}, too large for a configuration",
-                limits::size(LARGEST_CONFIGURATION)
-            );
+            let limit = limits::size(LARGEST_CONFIGURATION);
+            bail!("{name} is over {limit}, too large for a configuration");
         }
-        match encoding_rs::UTF_8.decode(&bytes) {
-            (text, _, false) if !text.contains('\0') => Ok(Self {
-                name,
-                text: text.into_owned(),
-            }),
-            _ => bail!("{name} is not UTF-8 text; save it as UTF-8"),
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if is_malformed || text.contains('\0') {
+            bail!("{name} is not UTF-8 text; save it as UTF-8");
         }
+        Ok(Self {
+            name,
+            text: text.into_owned(),
+        })
     }
 
-    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
-        // The file's size is the limit that users meet; these stop aliases that multiply.
+    pub(super) fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         let budget = serde_saphyr::budget! { max_nodes: MOST_NODES, max_events: 2 * MOST_NODES };
-        serde_saphyr::from_str_with_options(&self.text, serde_saphyr::options! { budget: budget })
-            .map_err(|error| {
-                let (message, help) =
-                    explain(error.without_snippet(), self.line_at(error.location()));
-                self.render(error.location(), &message, &help)
-            })
+        let options = serde_saphyr::options! { budget: budget };
+        serde_saphyr::from_str_with_options(&self.text, options).map_err(|error| {
+            let line = self.line_at(error.location());
+            let mistake = yaml_error::explain(error.without_snippet(), line);
+            self.render(error.location(), &mistake.message, &mistake.help)
+        })
     }
 
-    /// An error about `place`, with the way out.
+    /// An error that underlines `value`. `help` says how to mend it.
     pub fn error<T>(
         &self,
-        place: &Spanned<T>,
+        value: &Spanned<T>,
         message: impl AsRef<str>,
         help: impl AsRef<str>,
     ) -> anyhow::Error {
-        self.render(Some(place.referenced), message.as_ref(), help.as_ref())
+        self.error_at(value.location, message, help)
     }
 
+    pub(super) fn error_at(
+        &self,
+        location: Location,
+        message: impl AsRef<str>,
+        help: impl AsRef<str>,
+    ) -> anyhow::Error {
+        self.render(Some(location), message.as_ref(), help.as_ref())
+    }
+
+    /// An error with an excerpt of the file. Without a `location`, it points at the file's start.
+    pub fn render(&self, location: Option<Location>, message: &str, help: &str) -> anyhow::Error {
+        let snippet = Snippet::source(&self.text)
+            .path(&self.name)
+            .annotation(AnnotationKind::Primary.span(self.underlined_bytes(location)));
+        let mut group = Level::ERROR
+            .no_name()
+            .primary_title(message)
+            .element(snippet);
+        if let Some(space) = false_space(self.line_at(location)) {
+            let hint = format!("this line has {space}; type a plain one");
+            group = group.element(Level::HELP.message(hint));
+        }
+        group = group.element(Level::HELP.message(help));
+        anyhow!(Renderer::plain().render(&[group]))
+    }
+
+    /// The line that `location` starts on, or else the first line.
     fn line_at(&self, location: Option<Location>) -> &str {
-        let index = location.map_or(0, |at| at.line().saturating_sub(1));
+        let index = location.map_or(0, |location| location.line().saturating_sub(1));
         self.text.lines().nth(index as usize).unwrap_or("")
     }
 
-    pub fn render(&self, location: Option<Location>, message: &str, help: &str) -> anyhow::Error {
-        let (offset, length) = location
-            .filter(|at| at.line() > 0)
-            .map_or((0, 0), |at| (at.span().offset(), at.span().len()));
-        let offset_of = |characters| {
-            self.text
-                .char_indices()
-                .nth(characters as usize)
-                .map_or(self.text.len(), |(at, _)| at)
+    /// The part of `location` that is on its first line.
+    fn underlined_bytes(&self, location: Option<Location>) -> Range<usize> {
+        // The parser gives line 0 for a position that it does not know.
+        let Some(location) = location.filter(|location| location.line() > 0) else {
+            return 0..0;
         };
-        let start = offset_of(offset);
-        let line_end = self.text[start..]
-            .find(['\r', '\n'])
-            .map_or(self.text.len(), |length| start + length);
-        let end = offset_of(offset + length).min(line_end);
-        let hidden = false_space(self.line_at(location))
-            .map(|space| format!("this line has {space}; type a plain one"));
-        let snippet = Snippet::source(&self.text)
-            .path(&self.name)
-            .annotation(AnnotationKind::Primary.span(start..end));
-        let helps = hidden
-            .as_deref()
-            .into_iter()
-            .chain([help])
-            .map(|help| Level::HELP.message(help));
-        let report = [Level::ERROR
-            .no_name()
-            .primary_title(message)
-            .element(snippet)
-            .elements(helps)];
-        anyhow!(Renderer::plain().render(&report))
+        let span = location.span();
+        let start = self.byte_offset(span.offset() as usize);
+        let end = self.byte_offset((span.offset() + span.len()) as usize);
+        match self.text[start..end].find(['\r', '\n']) {
+            Some(length) => start..start + length,
+            None => start..end,
+        }
     }
-}
 
-fn explain(error: &YamlError, line: &str) -> (String, String) {
-    match error {
-        YamlError::SerdeUnknownField {
-            field, expected, ..
-        } => (
-            format!("unknown key `{field}`"),
-            suggest(field, expected.iter().copied()),
-        ),
-        YamlError::SerdeUnknownVariant {
-            variant, expected, ..
-        } => (
-            format!("unknown value `{variant}`"),
-            suggest(variant, expected.iter().copied()),
-        ),
-        YamlError::SerdeMissingField { field, .. } => (
-            format!("`{field}` is missing"),
-            format!("add `{field}:`; docs/configuration.md describes it"),
-        ),
-        YamlError::Budget { .. }
-        | YamlError::AliasReplayLimitExceeded { .. }
-        | YamlError::AliasExpansionLimitExceeded { .. } => (
-            "this is nested too deeply, or expands too far".into(),
-            "close the brackets, or use fewer aliases".into(),
-        ),
-        YamlError::DuplicateMappingKey { key, .. } => (
-            format!("`{}` appears twice", key.as_deref().unwrap_or("a key")),
-            "remove or rename one of them".into(),
-        ),
-        _ => {
-            let rendered = error.render_with_formatter(&UserMessageFormatter);
-            let message = pattern!(r" at line \d+, column \d+")
-                .replace_all(rendered.lines().next().unwrap_or(""), "");
-            let help = if line.trim_start_matches(' ').starts_with('\t') {
-                "indent with spaces, not tabs"
-            } else if pattern!(r#"[:\[,-]\s*(\*|\{\w+\})|\[[^"']*\{|:\s[^"'{\[]*:\s"#)
-                .is_match(line)
-            {
-                "put quotes around a value that starts with `{` or `*`, or contains `: `"
-            } else if pattern!(r"^invalid [uif]\d+$").is_match(&message) {
-                return (
-                    "this has to be a number".into(),
-                    "write it in digits, without quotes or a sign".into(),
-                );
-            } else if message.contains("unit value") {
-                return (
-                    "this has no value".into(),
-                    "give it one, or remove the key".into(),
-                );
-            } else if message.contains("sequence") {
-                "write a list, such as `[first, second]`"
-            } else {
-                "check the indentation, brackets and quotes here; docs/configuration.md has an example"
-            };
-            (message.into_owned(), help.into())
+    /// The parser counts characters, and the renderer bytes.
+    fn byte_offset(&self, characters: usize) -> usize {
+        match self.text.char_indices().nth(characters) {
+            Some((offset, _)) => offset,
+            None => self.text.len(),
         }
     }
 }

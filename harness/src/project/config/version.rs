@@ -2,63 +2,71 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::iter;
 
+/// Bounds that a version must all meet.
 #[derive(Clone)]
 pub struct VersionRange {
     text: String,
-    bounds: Vec<(String, Vec<u64>)>,
+    bounds: Vec<Bound>,
 }
 
-/// The numbers that a version starts with: 19.1.7 for `19.1.7git`.
-fn numbers(version: &str) -> Option<Vec<u64>> {
-    pattern!(r"^\d+(\.\d+)*")
-        .find(version)?
-        .as_str()
-        .split('.')
-        .map(|part| part.parse().ok())
-        .collect()
+#[derive(Clone)]
+struct Bound {
+    /// Whether a version that compares so with `numbers` meets the bound.
+    accepts: fn(Ordering) -> bool,
+    numbers: Vec<u64>,
 }
 
 impl VersionRange {
     pub fn parse(text: &str) -> Option<Self> {
         let bound = pattern!(r"(>=|<=|==|!=|>|<|=)? *([0-9]+(?:\.[0-9]+)*)");
-        let is_whole = bound
+        let has_only_bounds = bound
             .split(text)
             .all(|between| between.trim_matches([' ', ',']).is_empty());
-        let read = |parts: regex::Captures<'_>| {
-            Some((
-                parts.get(1).map_or("=", |sign| sign.as_str()).to_owned(),
-                numbers(&parts[2])?,
-            ))
-        };
-        let bounds = bound
-            .captures_iter(text)
-            .map(read)
-            .collect::<Option<Vec<_>>>()?;
-        (is_whole && !bounds.is_empty()).then(|| Self {
+        let mut bounds = Vec::new();
+        for parts in bound.captures_iter(text) {
+            let accepts = match parts.get(1).map(|operator| operator.as_str()) {
+                Some(">=") => Ordering::is_ge,
+                Some("<=") => Ordering::is_le,
+                Some("!=") => Ordering::is_ne,
+                Some(">") => Ordering::is_gt,
+                Some("<") => Ordering::is_lt,
+                _ => Ordering::is_eq,
+            };
+            let numbers = leading_numbers(&parts[2])?;
+            bounds.push(Bound { accepts, numbers });
+        }
+        if !has_only_bounds || bounds.is_empty() {
+            return None;
+        }
+        Some(Self {
             text: text.trim().to_owned(),
             bounds,
         })
     }
 
-    /// A bound is compared in as many places as it has, so 19.1.7 is `19` and `<=19`, and is not `>19`.
     pub fn admits(&self, version: &str) -> bool {
-        let Some(version) = numbers(version) else {
+        let Some(version) = leading_numbers(version) else {
             return false;
         };
-        self.bounds.iter().all(|(sign, bound)| {
-            match version
-                .iter()
-                .chain(std::iter::repeat(&0))
-                .take(bound.len())
-                .cmp(bound)
-            {
-                Ordering::Less => sign.starts_with(['<', '!']),
-                Ordering::Equal => sign.ends_with('=') && sign != "!=",
-                Ordering::Greater => sign.starts_with(['>', '!']),
-            }
-        })
+        self.bounds.iter().all(|bound| bound.admits(&version))
     }
+}
+
+impl Bound {
+    /// Only as many numbers are compared as the bound has. So 19.1.7 meets `19` and `<=19`, and
+    /// does not meet `>19`.
+    fn admits(&self, version: &[u64]) -> bool {
+        let padded = version.iter().chain(iter::repeat(&0));
+        (self.accepts)(padded.take(self.numbers.len()).cmp(&self.numbers))
+    }
+}
+
+/// The numbers that a version starts with: 19, 1 and 7 for `19.1.7git`.
+fn leading_numbers(version: &str) -> Option<Vec<u64>> {
+    let dotted = pattern!(r"^\d+(\.\d+)*").find(version)?.as_str();
+    dotted.split('.').map(|part| part.parse().ok()).collect()
 }
 
 impl fmt::Display for VersionRange {

@@ -193,3 +193,11 @@ pub fn report<'a>(event: impl Into<Event<'a>>) {
         sink.receive(event.into());
     }
 }
+
+/// The value of a step that the result does not depend on. If it failed, that is reported and the work goes on.
+pub fn carry_on<T>(step: OptionalStep, result: anyhow::Result<T>) -> Option<T> {
+    if let Err(error) = &result {
+        report(Event::Skipped { step, error });
+    }
+    result.ok()
+}

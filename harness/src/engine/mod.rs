@@ -1,7 +1,15 @@
-//! The work behind each command: a run's stages, `why` and `doctor`.
+//! What the commands do: the run and its stages, `why`, `doctor`, and the work on recorded runs.
 
+pub mod bless;
 pub mod cases;
+pub mod compare;
 pub mod doctor;
 pub mod execute;
+pub mod history;
+pub mod init;
 pub mod investigate;
 pub mod prepare;
+pub mod recorded;
+pub mod run;
+pub mod tools;
+pub mod why;

@@ -105,14 +105,21 @@ impl Problem {
         self.severity == Severity::Error
     }
 
-    /// Follows the logs that it names from the folder `old` to `new`.
+    /// Whether `other` is this problem, recorded again by another piece of the run.
+    pub fn is_repeated_by(&self, other: &Self) -> bool {
+        // The rest may name that piece's own logs and cases.
+        self.name == other.name
+            && self.targets == other.targets
+            && self.message == other.message
+            && self.output == other.output
+    }
+
+    /// Points the paths of its logs at the folder `new`, to which they were copied from `old`.
     pub fn move_logs(&mut self, old: &str, new: &str) {
-        for text in self
-            .logs
-            .iter_mut()
-            .chain(&mut self.fix)
-            .filter(|_| !old.is_empty())
-        {
+        if old.is_empty() {
+            return;
+        }
+        for text in self.logs.iter_mut().chain(&mut self.fix) {
             *text = text.replace(old, new);
         }
     }

@@ -3,6 +3,8 @@
 pub mod dashboard;
 pub mod github;
 pub mod json;
+pub mod output;
 pub mod progress;
 pub mod report;
+pub mod text;
 pub mod wording;

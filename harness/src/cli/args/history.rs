@@ -1,9 +1,11 @@
 //! The commands that read and keep the history.
 
 use std::num::{NonZeroU64, NonZeroUsize};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
+
+use crate::engine::history::Source;
 
 const NAMING_A_RUN: &str =
     "A RUN is an id, a commit, a branch or `latest`; add ~N to go back N runs on its branch.";
@@ -13,6 +15,15 @@ pub struct HistoryPlace {
     /// The history's folder [default: the configuration's]
     #[arg(long, global = true, value_name = "DIR")]
     pub history: Option<PathBuf>,
+}
+
+impl HistoryPlace {
+    pub fn source<'a>(&'a self, config: Option<&'a Path>) -> Source<'a> {
+        match &self.history {
+            Some(folder) => Source::Existing(folder),
+            None => Source::Configuration(config),
+        }
+    }
 }
 
 #[derive(Args)]

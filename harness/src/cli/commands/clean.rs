@@ -3,20 +3,25 @@
 use anyhow::Result;
 use indicatif::HumanBytes;
 
-use super::Status;
-use crate::present::report;
+use crate::cli::args::CleanArgs;
+use crate::cli::status::Status;
+use crate::present::output::print;
 use crate::store::cache::{Area, Cache};
 
-pub fn command(only_builds: bool, with_runs: bool) -> Result<Status> {
+pub fn command(args: &CleanArgs) -> Result<Status> {
+    let mut areas = vec![Area::Builds];
+    if !args.builds {
+        areas.extend([Area::Sysroots, Area::Downloads]);
+    }
+    if args.all {
+        areas.push(Area::Projects);
+    }
     let cache = Cache::open_alone()?;
-    let mut freed = cache.empty(Area::Builds)?;
-    if !only_builds {
-        freed += cache.empty(Area::Sysroots)? + cache.empty(Area::Downloads)?;
+    let mut freed = 0;
+    for area in areas {
+        freed += cache.empty(area)?;
     }
-    if with_runs {
-        freed += cache.empty(Area::Projects)?;
-    }
-    report::print(format!(
+    print(format!(
         "Freed {} in {}\n",
         HumanBytes(freed),
         cache.root.display()

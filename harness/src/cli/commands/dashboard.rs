@@ -5,37 +5,43 @@ use std::path::Path;
 use anyhow::Result;
 use indicatif::HumanBytes;
 
-use super::Status;
-use crate::base::text::{count, printable};
+use crate::base::text::count;
 use crate::cli::args::DashboardArgs;
+use crate::cli::status::Status;
+use crate::engine::history;
 use crate::present::dashboard::{Site, export, server};
+use crate::present::output::print_line;
 use crate::present::progress::announce;
-use crate::present::report::print;
 
-pub fn command(config: Option<&Path>, options: &DashboardArgs) -> Result<Status> {
-    let site = Site::open(super::history::open(config, &options.place, false)?.0)?;
-    let Some(folder) = &options.export else {
-        return server::serve(site, options.port).map(|()| Status::Success);
-    };
-    let written = export::write(
-        site,
-        folder,
-        options.max_size.get().saturating_mul(1_000_000),
-    )?;
+const BYTES_IN_A_MEGABYTE: u64 = 1_000_000;
+
+pub fn command(config: Option<&Path>, args: &DashboardArgs) -> Result<Status> {
+    let site = Site::open(history::open(args.place.source(config))?.history)?;
+    match &args.export {
+        Some(folder) => export(
+            site,
+            folder,
+            args.max_size.get().saturating_mul(BYTES_IN_A_MEGABYTE),
+        )?,
+        None => server::serve(site, args.port)?,
+    }
+    Ok(Status::Success)
+}
+
+fn export(site: Site, folder: &Path, most_bytes: u64) -> Result<()> {
+    let written = export::write(site, folder, most_bytes)?;
     if written.left_out > 0 {
+        let pages = count(written.left_out, "page");
         announce(
             "Note",
-            &format!(
-                "to stay under --max-size, {} of older findings are left out",
-                count(written.left_out, "page")
-            ),
+            &format!("to stay under --max-size, {pages} of older findings are left out"),
         );
     }
-    let summary = format!(
-        "Wrote {}, {}: open {}",
-        count(written.files, "file"),
+    let files = count(written.files, "file");
+    let index = folder.join("index.html");
+    print_line(&format!(
+        "Wrote {files}, {}: open {}",
         HumanBytes(written.bytes),
-        folder.join("index.html").display()
-    );
-    print(printable(&summary) + "\n").map(|()| Status::Success)
+        index.display()
+    ))
 }

@@ -6,16 +6,17 @@ use anyhow::{Context, Result};
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::Status;
 use crate::base::system::files::create_folder;
 use crate::cli::args::Cli;
-use crate::present::report::print_verbatim;
+use crate::cli::status::Status;
+use crate::present::output::print_verbatim;
 use crate::project::config::json_schema;
 
 pub fn completions(shell: Shell) -> Result<Status> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "samebits", &mut script);
-    print_verbatim(script).map(|()| Status::Success)
+    print_verbatim(script)?;
+    Ok(Status::Success)
 }
 
 pub fn man(folder: Option<&Path>) -> Result<Status> {
@@ -33,5 +34,6 @@ pub fn man(folder: Option<&Path>) -> Result<Status> {
 }
 
 pub fn schema() -> Result<Status> {
-    print_verbatim(json_schema()).map(|()| Status::Success)
+    print_verbatim(json_schema())?;
+    Ok(Status::Success)
 }

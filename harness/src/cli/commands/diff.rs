@@ -1,79 +1,60 @@
-//! `samebits diff`: the classifier on two files.
+//! `samebits diff`: classifies the differences between two files.
 
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::Status;
 use crate::analysis::compare::classify;
 use crate::analysis::judge::between_files;
 use crate::base::system::files::{read, read_all, text_of};
-use crate::cli::args::DiffArgs;
+use crate::cli::args::{DiffArgs, is_standard_input};
+use crate::cli::status::Status;
 use crate::model::finding::Finding;
 use crate::model::policy::Declared;
-use crate::present::json;
-use crate::present::report::{self, entry};
-use crate::present::wording::finding::FindingText;
+use crate::present::output::{print, print_json};
+use crate::present::{json, text};
 use crate::project::config::Config;
 
-pub fn command(config: Option<&Path>, options: &DiffArgs) -> Result<Status> {
-    let mut declared = config
-        .map(|path| Config::load(Some(path)))
-        .transpose()?
-        .map_or_else(Declared::default, |config| config.policy.ops);
-    for name in options.pure.iter().chain(&options.commutative) {
+pub fn command(config: Option<&Path>, args: &DiffArgs) -> Result<Status> {
+    let declared = declared_ops(config, args)?;
+    ensure!(
+        !is_standard_input(&args.left) || !is_standard_input(&args.right),
+        "only one of the two can be standard input"
+    );
+    let differences = classify(&load(&args.left)?, &load(&args.right)?, &declared);
+    let findings: Vec<Finding> = differences
+        .into_iter()
+        .map(|difference| between_files(difference, &text_of(&args.left), &text_of(&args.right)))
+        .collect();
+    if args.json {
+        print_json(&json::commands::diff(&findings))?;
+    } else {
+        print(text::diff::render(&findings))?;
+    }
+    Ok(Status::findings_if(!findings.is_empty()))
+}
+
+/// Those of the configuration, only if one is named, and those of the flags.
+fn declared_ops(config: Option<&Path>, args: &DiffArgs) -> Result<Declared> {
+    let mut declared = match config {
+        Some(_) => Config::load(config)?.policy.ops,
+        None => Declared::default(),
+    };
+    for name in args.pure.iter().chain(&args.commutative) {
         ensure!(
             Declared::is_valid_name(name),
             "`{name}` is not an op's name; write `dialect.op` or `dialect.*`"
         );
     }
-    declared.pure.extend(options.pure.iter().cloned());
-    declared
-        .commutative
-        .extend(options.commutative.iter().cloned());
-    let is_input = |path: &Path| path == Path::new("-");
-    ensure!(
-        !is_input(&options.left) || !is_input(&options.right),
-        "only one of the two can be standard input"
-    );
-    let load = |path: &Path| -> Result<Vec<u8>> {
-        if !is_input(path) {
-            return read(path);
-        }
-        read_all(std::io::stdin(), 0).context("cannot read standard input")
-    };
+    declared.pure.extend_from_slice(&args.pure);
+    declared.commutative.extend_from_slice(&args.commutative);
+    Ok(declared)
+}
 
-    let describe = |difference| {
-        between_files(
-            difference,
-            &text_of(&options.left),
-            &text_of(&options.right),
-        )
-    };
-    let findings: Vec<Finding> = classify(&load(&options.left)?, &load(&options.right)?, &declared)
-        .into_iter()
-        .map(describe)
-        .collect();
-    let equivalent = findings
-        .iter()
-        .all(|finding| finding.kind().is_equivalent());
-    if options.json {
-        report::print_json(&json::commands::diff(&findings))?;
+fn load(path: &Path) -> Result<Vec<u8>> {
+    if is_standard_input(path) {
+        read_all(std::io::stdin(), 0).context("cannot read standard input")
     } else {
-        let entries: String = findings
-            .iter()
-            .map(|finding| entry::of_finding(&FindingText::between_files(finding), &[]) + "\n")
-            .collect();
-        let verdict = match (findings.is_empty(), equivalent) {
-            (true, _) => "The files are identical.",
-            (false, true) => "The files differ, and the programs are equivalent.",
-            (false, false) => "The files differ, and are not known to be equivalent.",
-        };
-        report::print(format!("{entries}{verdict}\n"))?;
+        read(path)
     }
-    Ok(if findings.is_empty() {
-        Status::Success
-    } else {
-        Status::Findings
-    })
 }

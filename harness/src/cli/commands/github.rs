@@ -7,9 +7,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::{Status, show_error};
 use crate::analysis::judge::baseline::Baseline;
-use crate::analysis::judge::judge;
+use crate::cli::status::Status;
+use crate::engine::recorded::load;
+
 use crate::base::secrets;
 use crate::base::system::environment::variable;
 use crate::cli::args::{FailOn, PublishArgs};
@@ -21,10 +22,9 @@ use crate::present::github::checks::{self, Outcome};
 use crate::present::github::client::{Client, DryRun, Refusal};
 use crate::present::github::context::{self, Destination};
 use crate::present::github::{Check, Publication, commands};
+use crate::present::output::{self, show_error};
 use crate::present::progress::announce;
-use crate::present::report;
 use crate::project::config::Config;
-use crate::store::run::RunFolder;
 
 /// GitHub's limit on a matrix.
 const MOST_JOBS: usize = 256;
@@ -36,19 +36,12 @@ pub fn matrix(config: Option<&Path>, shards: NonZeroUsize) -> Result<Status> {
     );
     let config = Config::load(config)?;
     let targets: Vec<&String> = config.targets.iter().map(|target| &target.name).collect();
-    report::print(format!(
+    output::print(format!(
         "targets={}\nshards={}\n",
         json!(targets),
         json!(Vec::from_iter(1..=shards.get()))
     ))?;
     Ok(Status::Success)
-}
-
-fn load(folder: &Path) -> Result<(Run, Report)> {
-    let folder = RunFolder::at(folder);
-    let run = folder.read_verified()?;
-    let report = judge(&run, &folder.store)?;
-    Ok((run, report))
 }
 
 pub fn publish(options: &PublishArgs) -> Result<Status> {
@@ -154,14 +147,14 @@ fn dry_run(checks: &[Check], destination: Result<Destination>) -> Result<bool> {
     checks
         .iter()
         .try_for_each(|check| checks::publish(&mut api, &destination, check).map(drop))?;
-    report::print_json(&json!({ "schema": 1, "requests": api.0 }))?;
+    output::print_json(&json!({ "schema": 1, "requests": api.0 }))?;
     Ok(true)
 }
 
 /// Whether the result reached GitHub by the best way that the token allows.
 fn send(checks: &[Check], destination: Result<Destination>, options: &PublishArgs) -> Result<bool> {
     let fall_back = |annotations, reason: &str| {
-        report::print_verbatim(secrets::redact(&commands::render(annotations, reason)))
+        output::print_verbatim(secrets::redact(&commands::render(annotations, reason)))
     };
     let Some(token) = secrets::token() else {
         ensure!(

@@ -1,198 +1,83 @@
-//! `samebits history`, and the recording that `run` and `why` do.
+//! `samebits history` and its subcommands.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
-use super::{Status, show_error};
-use crate::analysis::judge::judge;
-use crate::base::progress::{self, Event, OptionalStep};
-use crate::base::text::{command_line, count, list, printable};
-use crate::cli::args::{HistoryCommand, HistoryPlace, RemoteArgs};
-use crate::model::record::Run;
-use crate::model::report::{Report, Verdict};
+use crate::base::text::count;
+use crate::cli::args::{HistoryCommand, HistoryPlace};
+use crate::cli::status::Status;
+use crate::engine::history::{self, Opened, Source};
+use crate::present::output::{print, print_json, show_error};
 use crate::present::progress::announce;
-use crate::present::report::{self, print};
-use crate::project::config::{Config, DEFAULT_KEEP};
-use crate::store::cache::Cache;
+use crate::present::{json, text};
+use crate::project::config::DEFAULT_KEEP;
 use crate::store::history::History;
-use crate::store::history::changes::{self, Trend};
 use crate::store::history::remote::Remote;
-use crate::store::history::summary::Summary;
-use crate::store::history::timeline::Entry;
-use crate::store::project::Project;
-use crate::store::run::RunFolder;
-
-fn of_config(config: &Config, cache: &Cache) -> Result<History> {
-    History::open(&config.history.folder.clone().map_or_else(
-        || Project::of(cache, config).map(|project| project.history()),
-        Ok,
-    )?)
-}
-
-/// The history that was named, or else the configuration's; and that configuration's retention.
-pub fn open(
-    config: Option<&Path>,
-    place: &HistoryPlace,
-    may_be_new: bool,
-) -> Result<(History, Option<NonZeroUsize>)> {
-    if let Some(folder) = &place.history {
-        ensure!(
-            may_be_new || folder.exists(),
-            "there is no history at {}; `samebits history import` starts one",
-            folder.display()
-        );
-        return Ok((History::open(folder)?, None));
-    }
-    let config = Config::load(config)
-        .context("without --history DIR, the configuration says where the history is")?;
-    Ok((
-        of_config(&config, &Cache::open()?)?,
-        Some(config.history.keep),
-    ))
-}
-
-/// The run stands whatever becomes of this.
-pub fn record(config: &Config, cache: &Cache, folder: &RunFolder, run: Run, report: &Report) {
-    let attempt = || -> Result<()> {
-        let history = of_config(config, cache)?;
-        // A newer run in it stops this before anything is written.
-        history.timeline()?;
-        let (id, _) = history.add(folder, run, report, None)?;
-        let mut timeline = history.timeline()?;
-        let line = timeline
-            .get(&id)
-            .map(|entry| timeline.story_of(entry))
-            .unwrap_or_default();
-        let changes = changes::of_last(&line);
-        let counted = |trend| {
-            Some(changes::cases_with(&changes, trend))
-                .filter(|cases| *cases > 0)
-                .map(|cases| format!("{cases} {}", Trend::word(trend)))
-        };
-        let news = list(
-            Trend::ALL
-                .into_iter()
-                .filter_map(counted)
-                .filter(|_| line.len() > 1),
-        );
-        let named = ["-c", &config.source.name]
-            .into_iter()
-            .filter(|_| !config.is_found_unaided());
-        let command = command_line(["samebits", "dashboard"].into_iter().chain(named));
-        announce(
-            "History",
-            &format!(
-                "{news}{}to see this run: {command}",
-                if news.is_empty() { "" } else { "; " }
-            ),
-        );
-        history.prune(&mut timeline, config.history.keep).map(drop)
-    };
-    if config.history.records {
-        attempt().unwrap_or_else(|error| {
-            progress::report(Event::Skipped {
-                step: OptionalStep::AddToHistory,
-                error: &error,
-            })
-        });
-    }
-}
 
 pub fn command(
     config: Option<&Path>,
     place: &HistoryPlace,
     command: HistoryCommand,
 ) -> Result<Status> {
-    let (history, configured) = open(
-        config,
-        place,
-        matches!(
-            command,
-            HistoryCommand::Import { .. } | HistoryCommand::Pull(_)
-        ),
-    )?;
-    let mut timeline = if matches!(command, HistoryCommand::Reindex) {
-        history.rebuild_index()
-    } else {
-        history.timeline()
-    }?;
-    timeline
-        .problems
-        .iter()
-        .for_each(|problem| announce("Warning", &format!("a run is left out: {problem}")));
-    let remote = |options: &RemoteArgs| Remote::new(&options.repository, &options.branch);
+    let source = match (&place.history, &command) {
+        (Some(folder), HistoryCommand::Import { .. } | HistoryCommand::Pull(_)) => {
+            Source::ExistingOrNew(folder)
+        }
+        _ => place.source(config),
+    };
+    let Opened {
+        history,
+        keep: configured_keep,
+    } = history::open(source)?;
+    let mut timeline = match command {
+        HistoryCommand::Reindex => history.rebuild_index()?,
+        _ => history.timeline()?,
+    };
+    for problem in &timeline.problems {
+        announce("Warning", &format!("a run is left out: {problem}"));
+    }
+
     match command {
         HistoryCommand::Import {
             folders,
             branch,
             keep,
         } => {
-            return import(&history, &folders, branch.as_deref(), keep.or(configured));
+            return import(
+                &history,
+                &folders,
+                branch.as_deref(),
+                keep.or(configured_keep),
+            );
         }
-        HistoryCommand::List { json: true } => {
-            let runs: Vec<_> = timeline
-                .entries
-                .iter()
-                .rev()
-                .map(|entry| entry.head.brief())
-                .collect();
-            report::print_json(&serde_json::json!({ "schema": 1, "runs": runs }))?;
-        }
-        HistoryCommand::List { json: false } => {
-            for head in timeline.entries.iter().rev().map(|entry| &entry.head) {
-                let (partial, subject) = (
-                    if head.partial { " (partial)" } else { "" },
-                    head.subject.as_deref().unwrap_or(""),
-                );
-                let line = format!(
-                    "{}  {:20}  {}  {}  {subject}",
-                    head.id,
-                    format!("{}{partial}", head.verdict),
-                    head.branch,
-                    head.name()
-                );
-                print(printable(line.trim_end()) + "\n")?;
-            }
-        }
+        HistoryCommand::List { json: true } => print_json(&json::history::runs(&timeline))?,
+        HistoryCommand::List { json: false } => print(text::history::runs(&timeline))?,
         HistoryCommand::Path { runs, base_for } => {
             if let Some(folder) = base_for {
-                // A later commit's run may have finished first, and has this one's findings.
-                let folder = RunFolder::at(&folder);
-                let own = Summary::of_folder(&folder, &folder.read()?)?.head;
-                timeline.entries.retain(|Entry { head, .. }| {
-                    head.position < own.position
-                        && head.commit != own.commit
-                        && head.verdict != Verdict::Incomplete
-                });
+                history::keep_possible_bases(&mut timeline, &folder)?;
             }
-            let found = runs
-                .iter()
-                .map(|run| timeline.resolve(run))
-                .reduce(Result::or)
-                .context("name a run")??;
+            let found = history::first_found(&timeline, &runs)?;
             print(format!("{}\n", history.path_of(&found.head.id).display()))?;
         }
         HistoryCommand::Prune { keep } => {
-            let removed =
-                history.prune(&mut timeline, keep.or(configured).unwrap_or(DEFAULT_KEEP))?;
+            let keep = keep.or(configured_keep).unwrap_or(DEFAULT_KEEP);
+            let removed = history.prune(&mut timeline, keep)?;
             print(format!("Removed {}\n", count(removed, "run")))?;
         }
         HistoryCommand::Reindex => print(format!(
             "Indexed {}\n",
             count(timeline.entries.len(), "run")
         ))?,
-        HistoryCommand::Pull(options) => print(format!(
-            "Pulled {}\n",
-            count(remote(&options)?.pull(&history)?, "new run")
-        ))?,
-        HistoryCommand::Push {
-            remote: options,
-            keep,
-        } => {
-            // Not the configuration's, which may be a desk's and far smaller.
-            let (pushed, removed) = remote(&options)?.push(&history, keep)?;
+        HistoryCommand::Pull(remote) => {
+            let pulled = Remote::new(&remote.repository, &remote.branch)?.pull(&history)?;
+            print(format!("Pulled {}\n", count(pulled, "new run")))?;
+        }
+        // The configuration's `keep` does not apply: it may be meant for a desk, and far smaller.
+        HistoryCommand::Push { remote, keep } => {
+            let (pushed, removed) =
+                Remote::new(&remote.repository, &remote.branch)?.push(&history, keep)?;
             print(format!(
                 "Pushed {}, and removed {}\n",
                 count(pushed, "new run"),
@@ -203,7 +88,7 @@ pub fn command(
     Ok(Status::Success)
 }
 
-/// One that cannot be read does not hold up the others.
+/// A run that cannot be read does not hold up the others.
 fn import(
     history: &History,
     folders: &[PathBuf],
@@ -211,17 +96,10 @@ fn import(
     keep: Option<NonZeroUsize>,
 ) -> Result<Status> {
     let mut status = Status::Success;
-    for path in folders {
-        let folder = RunFolder::at(path);
-        let added = folder.read_verified().and_then(|run| {
-            let report = judge(&run, &folder.store)?;
-            history.add(&folder, run, &report, branch)
-        });
-        match added {
-            Ok((id, is_new)) => print(format!(
-                "{} {id}\n",
-                if is_new { "Imported" } else { "Already there:" }
-            ))?,
+    for folder in folders {
+        match history::import(history, folder, branch) {
+            Ok((id, true)) => print(format!("Imported {id}\n"))?,
+            Ok((id, false)) => print(format!("Already there: {id}\n"))?,
             Err(error) => {
                 show_error(&error);
                 status = Status::Undecided;
@@ -229,8 +107,11 @@ fn import(
         }
     }
     let mut timeline = history.timeline()?;
-    if let removed @ 1.. = keep.map_or(Ok(0), |keep| history.prune(&mut timeline, keep))? {
-        print(format!("Removed {}\n", count(removed, "old run")))?;
+    if let Some(keep) = keep {
+        let removed = history.prune(&mut timeline, keep)?;
+        if removed > 0 {
+            print(format!("Removed {}\n", count(removed, "old run")))?;
+        }
     }
     Ok(status)
 }

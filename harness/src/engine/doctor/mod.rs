@@ -14,11 +14,15 @@ use crate::base::system::files::{text_of, write_unsynced};
 use crate::base::system::process::{ask, in_parallel, stop_if_interrupted};
 use crate::base::system::programs;
 use crate::base::system::temporary::Temporary;
+use crate::engine::cases;
+use crate::engine::prepare::BuildOptions;
 use crate::engine::prepare::{Prepared, Provisioned, Request, host_llvm_folders};
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
 use crate::model::run_finding::RunFinding;
 use crate::project::config::{Build, Config, Requirement, Target, VersionRange};
+use crate::store::cache::Cache;
+use crate::store::project::Project;
 use crate::toolchain::compilers::Toolchain;
 use crate::toolchain::environment::fixed_environment;
 use crate::toolchain::launch;
@@ -57,7 +61,34 @@ pub struct Diagnosis {
     pub dependencies: Vec<Row>,
 }
 
-pub fn examine(request: &Request<'_>) -> Result<Diagnosis> {
+pub fn diagnose(config: &Config, options: &BuildOptions) -> Result<Diagnosis> {
+    let cases = if config.has_cases() {
+        cases::discover(config)?
+    } else {
+        Vec::new()
+    };
+    let targets = config.select_targets(&options.targets)?;
+    let cache = Cache::open()?;
+    let mut logs = Project::of(&cache, config)?.fresh_logs()?;
+    let request = Request {
+        helpers: cases::helpers_named(&cases),
+        is_quiet: true,
+        builds_llvm: false,
+        ..Request::new(config, &cache, &targets, options, logs.path())
+    };
+    let diagnosis = examine(&request)?;
+    // Such a finding points at its log.
+    if diagnosis
+        .findings
+        .iter()
+        .any(|finding| finding.blocks_target)
+    {
+        logs.disable_cleanup(true);
+    }
+    Ok(diagnosis)
+}
+
+fn examine(request: &Request<'_>) -> Result<Diagnosis> {
     let mut prepared = Prepared::new(request);
     // Which sysroot a build gets depends on its compiler, so only that holds up the other checks.
     let provisioned = prepared.provision(request, &[], |target, program| {

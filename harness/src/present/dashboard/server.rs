@@ -10,8 +10,8 @@ use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::routing::get;
 
 use super::{FIRST_PAGE, Site, layout};
+use crate::present::output::print;
 use crate::present::progress::announce;
-use crate::present::report::print;
 
 const USUAL_PORT: u16 = 8390;
 const HTML: &str = "text/html; charset=utf-8";

@@ -14,9 +14,10 @@ use crate::analysis::diagnose::log::Reading;
 use crate::engine::doctor::{Diagnosis, State};
 use crate::model::finding::Finding;
 use crate::model::kind::Kind;
-use crate::model::record::Explanation;
+
+use crate::engine::cases::Case;
+use crate::engine::why::Answer;
 use crate::model::report::Verdict;
-use crate::model::run_finding::RunFinding;
 use crate::present::wording::finding::FindingText;
 
 pub fn diff(findings: &[Finding]) -> Value {
@@ -41,6 +42,14 @@ pub fn explain(reading: &Reading) -> Value {
         "lines": reading.lines,
         "left_out": reading.left_out,
     })
+}
+
+pub fn list(cases: &[Case<'_>]) -> Value {
+    let cases: Vec<Value> = cases
+        .iter()
+        .map(|case| json!({ "id": case.id, "file": case.file }))
+        .collect();
+    json!({ "schema": SCHEMA, "cases": cases })
 }
 
 #[derive(Serialize)]
@@ -110,19 +119,17 @@ pub struct WhyJson<'a> {
     findings: Vec<ProblemJson>,
 }
 
-pub fn why<'a>(
-    case: &'a str,
-    verdict: Verdict,
-    explanation: &'a Explanation,
-    folder: Option<&'a Path>,
-    findings: &[RunFinding],
-) -> WhyJson<'a> {
+pub fn why(answer: &Answer) -> WhyJson<'_> {
     WhyJson {
         schema: SCHEMA,
-        case,
-        verdict,
-        explanation: explanation.into(),
-        folder,
-        findings: convert_all(findings),
+        case: &answer.case,
+        verdict: answer.report.verdict,
+        explanation: answer
+            .explanation
+            .as_ref()
+            .map(ExplanationJson::from)
+            .unwrap_or_default(),
+        folder: answer.bug_report.as_deref(),
+        findings: convert_all(&answer.report.findings),
     }
 }

@@ -6,7 +6,7 @@ use super::excerpt::ExcerptJson;
 use crate::model::kind::Kind;
 use crate::model::record::{Explanation, Mistake, Reduction, Sign, SourceLine};
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct ExplanationJson<'a> {
     kind: Option<Kind>,
     sides: &'a [String],

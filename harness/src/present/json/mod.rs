@@ -6,6 +6,7 @@ pub mod commands;
 mod excerpt;
 mod explanation;
 mod finding;
+pub mod history;
 mod problem;
 pub mod report;
 mod target;

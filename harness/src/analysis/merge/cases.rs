@@ -1,0 +1,80 @@
+//! Joins what several pieces recorded of one case.
+
+use indexmap::IndexMap;
+
+use crate::model::record::{CaseRecord, Outcome, Rerun};
+
+pub fn add(cases: &mut IndexMap<String, CaseRecord>, mut case: CaseRecord) {
+    let Some(joined) = cases
+        .get_mut(&case.id)
+        .filter(|joined| !joined.outcomes.is_empty())
+    else {
+        cases.insert(case.id.clone(), case);
+        return;
+    };
+    let most_groups_in_a_piece = joined.groups().len().max(case.groups().len()).max(1);
+    for (target, outcome) in case.outcomes {
+        let reruns = case.reruns.remove(&target).unwrap_or_default();
+        add_target(
+            joined,
+            target,
+            TargetRuns {
+                first: outcome,
+                reruns,
+            },
+        );
+    }
+    joined.explanations.extend(case.explanations);
+    joined.saved_as = joined.saved_as.or(case.saved_as);
+    // A run repeats what differs. Neither piece could if neither saw all of the outputs.
+    if case.differs_only_when_merged || joined.groups().len() > most_groups_in_a_piece {
+        joined.differs_only_when_merged = true;
+    }
+}
+
+/// What one piece recorded of a case on one target.
+struct TargetRuns {
+    first: Outcome,
+    reruns: Vec<Rerun>,
+}
+
+fn add_target(case: &mut CaseRecord, target: String, mut runs: TargetRuns) {
+    if let Some(first) = case.outcomes.get(&target) {
+        let earlier = TargetRuns {
+            first: first.clone(),
+            reruns: case.reruns.remove(&target).unwrap_or_default(),
+        };
+        runs = overlap(earlier, runs);
+    }
+    if !runs.reruns.is_empty() {
+        case.reruns.insert(target.clone(), runs.reruns);
+    }
+    case.outcomes.insert(target, runs.first);
+}
+
+/// Where two pieces ran the same, one becomes a rerun of the other, so that a disagreement is not lost.
+fn overlap(earlier: TargetRuns, later: TargetRuns) -> TargetRuns {
+    let (mut kept, other) = if precedence(&later.first) < precedence(&earlier.first) {
+        (later, earlier)
+    } else {
+        (earlier, later)
+    };
+    let differently = if other.first.sha256 == kept.first.sha256 {
+        kept.reruns.extend(other.reruns);
+        None
+    } else {
+        Some(Box::new(other.first))
+    };
+    kept.reruns.push(Rerun {
+        variation: None,
+        is_shaken: false,
+        differently,
+    });
+    kept
+}
+
+/// The least is reported, in whatever order the pieces came: what could not be tested, and then what
+/// ran to its end.
+fn precedence(outcome: &Outcome) -> impl Ord + use<> {
+    (!outcome.result.is_undecided(), outcome.finished().is_none())
+}

@@ -1,0 +1,1 @@
+//! Tables of pieces, and of the runs that they join into.

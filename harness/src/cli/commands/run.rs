@@ -1,0 +1,56 @@
+//! The commands that end in a run's report: `run`, `report` and `merge`.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::shown_as_problem;
+use crate::cli::args::{MergeArgs, OutputArgs, ReportArgs, RunCommandArgs};
+use crate::cli::status::Status;
+use crate::engine;
+use crate::model::report::Report;
+use crate::present::report::{self, Json, Junit, Terminal};
+use crate::present::text::history::announce_news;
+use crate::project::config::Config;
+
+pub fn run(config: Option<&Path>, args: &RunCommandArgs) -> Result<Status> {
+    publish(&args.output, || {
+        let (report, news) = engine::run::run(&Config::load(config)?, &args.options())?;
+        if let Some(news) = news {
+            announce_news(&news);
+        }
+        Ok(report)
+    })
+}
+
+pub fn report(args: &ReportArgs) -> Result<Status> {
+    publish(&args.output, || {
+        let (_, report) = engine::recorded::load(&args.folder)?;
+        Ok(report)
+    })
+}
+
+pub fn merge(args: &MergeArgs) -> Result<Status> {
+    publish(&args.output, || {
+        engine::recorded::merge(&args.folders, &args.out)
+    })
+}
+
+/// An error is reported in every format that was asked for, so that no script reads an old result.
+fn publish(output: &OutputArgs, make_report: impl FnOnce() -> Result<Report>) -> Result<Status> {
+    let report = match make_report() {
+        Ok(report) if !output.json => {
+            report::print(&report, &Terminal)?;
+            report
+        }
+        Ok(report) => report,
+        Err(error) => Report::of_error(shown_as_problem(error)),
+    };
+    if output.json {
+        report::print(&report, &Json)?;
+    }
+    if let Some(path) = &output.junit {
+        report::save(&report, &Junit, path)?;
+    }
+    Ok(report.verdict.into())
+}

@@ -1,0 +1,70 @@
+//! `samebits build`, `exec` and `list`.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::base::system::streams::write_error_line;
+use crate::cli::args::{BuildCommandArgs, ExecArgs, ListArgs};
+use crate::cli::status::Status;
+use crate::engine::tools;
+use crate::model::run_finding::RunFinding;
+use crate::present::json;
+use crate::present::output::{print_json, print_line};
+use crate::present::report::entry;
+use crate::project::config::Config;
+
+pub fn build(config: Option<&Path>, args: &BuildCommandArgs) -> Result<Status> {
+    let build = tools::build(
+        &Config::load(config)?,
+        &args.build.options(),
+        args.archive.as_deref(),
+    )?;
+    for finding in &build.findings {
+        show_finding(finding);
+    }
+    for tool in &build.tools {
+        print_line(&format!(
+            "{} {} {}",
+            tool.target,
+            tool.name,
+            tool.program.display()
+        ))?;
+    }
+    if build.findings.iter().any(RunFinding::is_error) {
+        Ok(Status::Undecided)
+    } else {
+        Ok(Status::Success)
+    }
+}
+
+pub fn exec(config: Option<&Path>, args: &ExecArgs) -> Result<Status> {
+    let config = Config::load(config)?;
+    let (tool, tool_args) = args.words.split_first().context("name a tool")?;
+    tools::exec(
+        config,
+        &args.options(),
+        &tool.to_string_lossy(),
+        tool_args,
+        show_finding,
+    )?;
+    Ok(Status::ToolDidNotStart)
+}
+
+pub fn list(config: Option<&Path>, args: &ListArgs) -> Result<Status> {
+    let config = Config::load(config)?;
+    let cases = tools::list(&config, &args.filters, &args.build.options(), show_finding)?;
+    if args.json {
+        print_json(&json::commands::list(&cases))?;
+    } else {
+        for case in &cases {
+            print_line(&case.id)?;
+        }
+    }
+    Ok(Status::Success)
+}
+
+/// On standard error, as these commands' output is for scripts.
+fn show_finding(finding: &RunFinding) {
+    write_error_line(&entry::of_problem(&finding.into()));
+}

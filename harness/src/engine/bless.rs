@@ -1,0 +1,223 @@
+//! Runs the pipelines, and writes what they printed as the goldens.
+
+use anyhow::{Result, bail, ensure};
+
+use crate::analysis::judge::judge;
+use crate::base::system::lock::Mode;
+use crate::engine::cases::{self, Case};
+use crate::engine::run::{self, Recorded, RunOptions};
+use crate::model::excerpt::Excerpt;
+use crate::model::finding::Finding;
+use crate::model::kind::Kind;
+use crate::model::record::{Blobs, CaseRecord, transcript};
+use crate::model::report::{CaseReport, Report, Verdict};
+use crate::project::config::Config;
+use crate::store::cache::{Area, Cache};
+use crate::store::golden::{Goldens, file_name, targets_of};
+
+/// Told as it happens, so that the user knows what has changed even if a later step fails.
+pub enum Event<'a> {
+    /// No golden has changed yet.
+    Judged(&'a Report),
+    Refused {
+        id: &'a str,
+        objection: Objection,
+    },
+    /// It is accepted as unstable, so no golden can pin it.
+    Skipped {
+        id: &'a str,
+    },
+    Added {
+        path: String,
+    },
+    Changed {
+        path: String,
+        excerpt: Excerpt,
+    },
+    Removed {
+        path: String,
+    },
+}
+
+pub enum Objection {
+    Fails(Kind),
+    TargetsDisagree(Kind),
+    /// It has a golden for each group of targets, and not every target ran.
+    NeedsEveryTarget,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    pub added: usize,
+    pub changed: usize,
+    pub removed: usize,
+    pub unchanged: usize,
+    pub refused: usize,
+}
+
+type Listener<'l> = &'l dyn Fn(Event<'_>) -> Result<()>;
+
+/// Whether a new golden would leave `finding` as it is.
+pub fn prevents_blessing(finding: &Finding) -> bool {
+    finding.is_failing() && finding.kind() != Kind::Golden
+}
+
+pub fn bless(mut config: Config, options: &RunOptions, listener: Listener<'_>) -> Result<Tally> {
+    config.lit_suites.clear();
+    let Some(golden_folder) = &config.golden else {
+        bail!(
+            "{} names no folder for goldens; add `golden: golden`",
+            config.source.name
+        );
+    };
+    ensure!(
+        !config.pipelines.is_empty(),
+        "there is no pipeline to bless; a test has its CHECK lines in place of a golden"
+    );
+    let mut cases = cases::discover(&config)?;
+    cases.retain(Case::is_pipeline);
+
+    let cache = Cache::open()?;
+    let Recorded { run, folder } = run::record(&config, &cache, cases, options)?;
+    let report = judge(&run, &folder.store)?;
+    listener(Event::Judged(&report))?;
+    ensure!(
+        report.verdict != Verdict::Incomplete,
+        "the run is incomplete, so no golden was changed"
+    );
+
+    let _lock = cache
+        .entry(Area::Projects, "goldens", golden_folder)?
+        .lock(Mode::Exclusive, "the folder of goldens")?;
+    let mut writer = GoldenWriter {
+        goldens: Goldens::open(golden_folder, &config.root)?,
+        blobs: &folder.store,
+        every_target_ran: run.targets.len() == config.targets.len(),
+        listener,
+        tally: Tally::default(),
+    };
+    writer.goldens.remove_leftovers()?;
+    for (case, judged) in run.cases.iter().zip(&report.cases) {
+        writer.bless(case, judged)?;
+    }
+    // Only a run of everything can tell that a golden has no case.
+    if !run.partial && !options.cases.is_filtered() {
+        for orphan in writer
+            .goldens
+            .orphans(run.cases.iter().map(|case| case.id.as_str()))
+        {
+            writer.remove(&orphan)?;
+        }
+    }
+    Ok(writer.tally)
+}
+
+struct GoldenWriter<'w> {
+    goldens: Goldens,
+    blobs: &'w dyn Blobs,
+    every_target_ran: bool,
+    listener: Listener<'w>,
+    tally: Tally,
+}
+
+impl GoldenWriter<'_> {
+    fn bless(&mut self, case: &CaseRecord, judged: &CaseReport) -> Result<()> {
+        if let Some(objection) = self.objection(case, judged) {
+            self.tally.refused += 1;
+            (self.listener)(Event::Refused {
+                id: &case.id,
+                objection,
+            })
+        } else if judged
+            .findings
+            .iter()
+            .any(|finding| finding.kind() == Kind::Unstable)
+        {
+            (self.listener)(Event::Skipped { id: &case.id })
+        } else {
+            self.replace_goldens(case)
+        }
+    }
+
+    fn objection(&self, case: &CaseRecord, judged: &CaseReport) -> Option<Objection> {
+        if let Some(finding) = judged
+            .findings
+            .iter()
+            .find(|finding| prevents_blessing(finding))
+        {
+            return Some(if finding.is_difference() {
+                Objection::TargetsDisagree(finding.kind())
+            } else {
+                Objection::Fails(finding.kind())
+            });
+        }
+        let had_groups = self
+            .goldens
+            .files_of(&case.id)
+            .iter()
+            .any(|file| !targets_of(file).is_empty());
+        if (had_groups || case.groups().len() > 1) && !self.every_target_ran {
+            return Some(Objection::NeedsEveryTarget);
+        }
+        None
+    }
+
+    /// New files come before old ones go, so that a kill in between loses nothing.
+    fn replace_goldens(&mut self, case: &CaseRecord) -> Result<()> {
+        let groups = case.groups();
+        // A case that ran nowhere keeps what it has.
+        if groups.is_empty() {
+            return Ok(());
+        }
+        let mut stale = self.goldens.files_of(&case.id).to_vec();
+        if !case.is_not_applicable() {
+            for group in &groups {
+                let targets: &[String] = if groups.len() == 1 {
+                    &[]
+                } else {
+                    &group.targets
+                };
+                let file = file_name(&case.id, targets);
+                let old = if stale.contains(&file) {
+                    Some(self.goldens.read(&file)?)
+                } else {
+                    None
+                };
+                let new = transcript(group.outcome.result, group.observed, self.blobs)?;
+                self.write(&file, old.as_deref(), &new)?;
+                stale.retain(|other| *other != file);
+            }
+        }
+        for file in stale {
+            self.remove(&file)?;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, file: &str, old: Option<&[u8]>, new: &[u8]) -> Result<()> {
+        if old == Some(new) {
+            self.tally.unchanged += 1;
+            return Ok(());
+        }
+        self.goldens.write(file, new)?;
+        let path = self.goldens.shown(file);
+        if let Some(old) = old {
+            self.tally.changed += 1;
+            (self.listener)(Event::Changed {
+                path,
+                excerpt: Excerpt::of(old, new),
+            })
+        } else {
+            self.tally.added += 1;
+            (self.listener)(Event::Added { path })
+        }
+    }
+
+    fn remove(&mut self, file: &str) -> Result<()> {
+        self.goldens.remove(file)?;
+        self.tally.removed += 1;
+        (self.listener)(Event::Removed {
+            path: self.goldens.shown(file),
+        })
+    }
+}

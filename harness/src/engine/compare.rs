@@ -1,0 +1,81 @@
+//! Works out what is new, still failing, flaky and fixed between two runs.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::engine::history::{self, Source};
+use crate::store::history::changes::{self, Change};
+use crate::store::history::summary::Summary;
+use crate::store::history::timeline::{Entry, Timeline};
+use crate::store::run::RunFolder;
+
+pub struct Comparison<'t> {
+    pub timeline: &'t Timeline,
+    pub before: &'t Entry,
+    pub after: &'t Entry,
+    pub changes: Vec<Change<'t>>,
+    /// A run in the history could not be read, and may be the one that a reference meant.
+    pub is_in_doubt: bool,
+}
+
+/// Two runs' folders can be compared without a history.
+pub fn timeline_for(source: Source<'_>, references: [&str; 2]) -> Result<Timeline> {
+    let needs_no_history =
+        matches!(source, Source::Configuration(_)) && references.into_iter().all(is_run_folder);
+    match history::open(source) {
+        Ok(opened) => opened.history.timeline(),
+        Err(_) if needs_no_history => Ok(Timeline::default()),
+        Err(error) => Err(error),
+    }
+}
+
+/// Each reference is a run's folder, or names a run in `timeline`. The earlier comes first.
+pub fn compare<'t>(timeline: &'t mut Timeline, references: [&str; 2]) -> Result<Comparison<'t>> {
+    let before_id = find_or_add(timeline, references[0])?;
+    let after_id = find_or_add(timeline, references[1])?;
+    timeline.sort();
+    let timeline = &*timeline;
+    let before = timeline.get(&before_id).context("a run has gone")?;
+    let after = timeline.get(&after_id).context("a run has gone")?;
+
+    // If the two are on one line of runs, those between them tell which commit it was.
+    let line = timeline.story_of(after);
+    let earlier = &line[..line.len() - 1];
+    let changes = match earlier.iter().position(|entry| entry.head.id == before_id) {
+        Some(index) => changes::against(&line, index + 1),
+        None => changes::against(&[before, after], 1),
+    };
+    let is_in_doubt = !timeline.problems.is_empty() && !references.into_iter().all(is_run_folder);
+    Ok(Comparison {
+        timeline,
+        before,
+        after,
+        changes,
+        is_in_doubt,
+    })
+}
+
+fn is_run_folder(reference: &str) -> bool {
+    RunFolder::at(Path::new(reference)).is_finished()
+}
+
+/// Returns the run's id.
+fn find_or_add(timeline: &mut Timeline, reference: &str) -> Result<String> {
+    let folder = RunFolder::at(Path::new(reference));
+    if folder.is_finished() {
+        let summary = Summary::of_folder(&folder, &folder.read_verified()?)?;
+        let entry = Entry::of(summary, &mut timeline.cases);
+        let id = entry.head.id.clone();
+        if timeline.get(&id).is_none() {
+            timeline.entries.push(entry);
+        }
+        return Ok(id);
+    }
+    // A branch may share its name with a folder, so the folder's fault is told only if there is no such run.
+    match timeline.resolve(reference) {
+        Ok(entry) => Ok(entry.head.id.clone()),
+        Err(error) if folder.path.is_dir() => Err(folder.manifest().err().unwrap_or(error)),
+        Err(error) => Err(error),
+    }
+}

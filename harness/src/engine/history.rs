@@ -1,0 +1,156 @@
+//! Finds a project's history, and adds runs to it.
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::analysis::judge::judge;
+use crate::base::progress::{self, OptionalStep};
+use crate::model::record::Run;
+use crate::model::report::{Report, Verdict};
+use crate::project::config::Config;
+use crate::store::cache::Cache;
+use crate::store::history::History;
+use crate::store::history::changes::{self, Change, Trend};
+use crate::store::history::summary::Summary;
+use crate::store::history::timeline::{Entry, Timeline};
+use crate::store::project::Project;
+use crate::store::run::RunFolder;
+
+/// Which history is meant.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    /// This folder, which must be there.
+    Existing(&'a Path),
+    /// This folder, which the first run that is added creates.
+    ExistingOrNew(&'a Path),
+    /// That of this configuration, or of the nearest.
+    Configuration(Option<&'a Path>),
+}
+
+pub struct Opened {
+    pub history: History,
+    /// How many runs the configuration keeps, if the history came from one.
+    pub keep: Option<NonZeroUsize>,
+}
+
+pub fn open(source: Source<'_>) -> Result<Opened> {
+    if let Source::Existing(folder) = source {
+        ensure!(
+            folder.exists(),
+            "there is no history at {}; `samebits history import` starts one",
+            folder.display()
+        );
+    }
+    match source {
+        Source::Existing(folder) | Source::ExistingOrNew(folder) => Ok(Opened {
+            history: History::open(folder)?,
+            keep: None,
+        }),
+        Source::Configuration(path) => {
+            let config = Config::load(path)
+                .context("without --history DIR, the configuration says where the history is")?;
+            Ok(Opened {
+                history: of_config(&config, &Cache::open()?)?,
+                keep: Some(config.history.keep),
+            })
+        }
+    }
+}
+
+fn of_config(config: &Config, cache: &Cache) -> Result<History> {
+    match &config.history.folder {
+        Some(folder) => History::open(folder),
+        None => History::open(&Project::of(cache, config)?.history()),
+    }
+}
+
+/// What a run that was just added changes.
+pub struct News {
+    /// How many cases have each trend, where any has. Empty for a branch's first run.
+    pub trends: Vec<(Trend, usize)>,
+    /// The configuration's path, if `dashboard` would not find it without `-c`.
+    pub config: Option<String>,
+}
+
+/// Adds a new run to the configuration's history, if it keeps one. The run stands even if this fails.
+pub fn record(
+    config: &Config,
+    cache: &Cache,
+    folder: &RunFolder,
+    run: Run,
+    report: &Report,
+) -> Option<News> {
+    if !config.history.records {
+        return None;
+    }
+    progress::carry_on(
+        OptionalStep::AddToHistory,
+        add_and_prune(config, cache, folder, run, report),
+    )
+}
+
+fn add_and_prune(
+    config: &Config,
+    cache: &Cache,
+    folder: &RunFolder,
+    run: Run,
+    report: &Report,
+) -> Result<News> {
+    let history = of_config(config, cache)?;
+    // This fails if a newer samebits has written to the history, before anything is added.
+    history.timeline()?;
+    let (id, _) = history.add(folder, run, report, None)?;
+    let mut timeline = history.timeline()?;
+    let mut news = News {
+        trends: Vec::new(),
+        config: None,
+    };
+    let line = timeline
+        .get(&id)
+        .map(|entry| timeline.story_of(entry))
+        .unwrap_or_default();
+    if line.len() > 1 {
+        news.trends = count_trends(&changes::of_last(&line));
+        news.trends.retain(|(_, cases)| *cases > 0);
+    }
+    if !config.is_found_unaided() {
+        news.config = Some(config.source.name.clone());
+    }
+    history.prune(&mut timeline, config.history.keep)?;
+    Ok(news)
+}
+
+pub fn count_trends(changes: &[Change<'_>]) -> Vec<(Trend, usize)> {
+    Vec::from(Trend::ALL.map(|trend| (trend, changes::cases_with(changes, trend))))
+}
+
+/// Adds the recorded run in `path`. Returns its id, and whether it was new.
+pub fn import(history: &History, path: &Path, branch: Option<&str>) -> Result<(String, bool)> {
+    let folder = RunFolder::at(path);
+    let run = folder.read_verified()?;
+    let report = judge(&run, &folder.store)?;
+    history.add(&folder, run, &report, branch)
+}
+
+/// Leaves in `timeline` only the runs that can be the base of the run in `path`.
+pub fn keep_possible_bases(timeline: &mut Timeline, path: &Path) -> Result<()> {
+    let folder = RunFolder::at(path);
+    let own = Summary::of_folder(&folder, &folder.read()?)?.head;
+    // A later commit's run may have finished first, and would have this one's findings.
+    timeline.entries.retain(|Entry { head, .. }| {
+        head.position < own.position
+            && head.commit != own.commit
+            && head.verdict != Verdict::Incomplete
+    });
+    Ok(())
+}
+
+/// The first of `references` that names a run, or else the last one's error.
+pub fn first_found<'t>(timeline: &'t Timeline, references: &[String]) -> Result<&'t Entry> {
+    let found = references
+        .iter()
+        .map(|reference| timeline.resolve(reference));
+    found.reduce(Result::or).context("name a run")?
+}

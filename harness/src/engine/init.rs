@@ -1,0 +1,92 @@
+//! Plans the files that `init` writes: a first configuration, and a workflow when asked.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::base::system::files::{relative, text_of};
+use crate::base::system::process::first_line;
+use crate::model::record::DEFAULT_NAMES;
+use crate::project::init;
+
+const WORKFLOW: &str = ".github/workflows/samebits.yml";
+
+pub struct InitOptions<'a> {
+    /// Where the configuration goes; without it, in the current folder.
+    pub config: Option<&'a Path>,
+    /// The repository, as OWNER/NAME, from which a workflow takes samebits.
+    pub workflow: Option<&'a str>,
+    /// Files that are there already may be replaced.
+    pub force: bool,
+}
+
+#[derive(Default)]
+pub struct Plan {
+    pub files: Vec<(PathBuf, String)>,
+    pub warnings: Vec<String>,
+}
+
+/// Fails if any of the files is in the way, so that either all are written or none.
+pub fn plan(options: &InitOptions<'_>) -> Result<Plan> {
+    let existing = DEFAULT_NAMES
+        .into_iter()
+        .map(Path::new)
+        .find(|name| name.exists());
+    let config = options
+        .config
+        .or(existing)
+        .unwrap_or(Path::new(DEFAULT_NAMES[0]));
+    let root = std::path::absolute(config)?
+        .parent()
+        .and_then(|root| root.canonicalize().ok())
+        .with_context(|| format!("{} has no folder", config.display()))?;
+
+    let mut plan = Plan::default();
+    let wants_only_workflow = options.workflow.is_some() && config.exists() && !options.force;
+    if !wants_only_workflow {
+        let proposal = init::propose(&root)?;
+        plan.files
+            .push((config.to_owned(), init::configuration(&proposal)));
+        plan.warnings = proposal.warnings;
+    }
+    if let Some(repository) = options.workflow {
+        ensure!(
+            pattern!(r"^[\w.-]+/[\w.-]+$").is_match(repository),
+            "--workflow takes a repository, as OWNER/NAME"
+        );
+        plan.files.push(workflow(repository, &root, config)?);
+        if repository.starts_with("OWNER/") {
+            plan.warnings.push(format!(
+                "in {WORKFLOW}, replace OWNER with whoever hosts samebits"
+            ));
+        }
+    }
+    for (file, _) in &plan.files {
+        let is_there = file.symlink_metadata().is_ok();
+        ensure!(
+            options.force || !is_there,
+            "{} is there already, so nothing was written; --force replaces it",
+            file.display()
+        );
+    }
+    Ok(plan)
+}
+
+/// Its path and its text. It belongs at the top of the git repository, wherever the project is in it.
+fn workflow(repository: &str, root: &Path, config: &Path) -> Result<(PathBuf, String)> {
+    let git = |args: &[&str]| first_line(Command::new("git").args(args).current_dir(root));
+    let top = git(&["rev-parse", "--show-toplevel"]).map_or(root.to_owned(), PathBuf::from);
+    let remote_head =
+        git(&["symbolic-ref", "--short", "refs/remotes/origin/HEAD"]).unwrap_or_default();
+    let default_branch = remote_head.strip_prefix("origin/").unwrap_or("main");
+    let config = relative(&root.join(config.file_name().unwrap_or_default()), &top);
+    let file = relative(
+        &top.join(WORKFLOW),
+        &std::env::current_dir()?.canonicalize()?,
+    );
+    Ok((
+        file,
+        init::workflow(repository, &text_of(&config), default_branch),
+    ))
+}

@@ -1,0 +1,217 @@
+//! The stage that runs the cases, and turns the executor's events into the run's records.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use crate::base::progress;
+use crate::base::system::files::read_start;
+use crate::base::system::process::interrupted;
+use crate::base::text::saved::Form;
+use crate::engine::cases::Case;
+use crate::engine::execute::{Event, Executor, Expected, Job, Repeats, Role, Trial};
+use crate::engine::prepare::{Prepared, Ready, Request};
+use crate::model::kind::Kind;
+use crate::model::problem::Problem;
+use crate::model::record::{CaseRecord, Outcome, Rerun, Run, TestResult, Variation};
+use crate::project::config::Config;
+use crate::store::golden::Goldens;
+use crate::store::run::RunFolder;
+
+/// Records without outcomes. Each pipeline's goldens are copied into the run as they are now.
+pub fn new_records(
+    cases: &[Case<'_>],
+    goldens: Option<&Goldens>,
+    folder: &RunFolder,
+) -> Result<Vec<CaseRecord>> {
+    let mut records = Vec::new();
+    for case in cases {
+        let mut record = CaseRecord {
+            id: case.id.clone(),
+            file: case.file.clone(),
+            is_pipeline: case.is_pipeline(),
+            pass: case.pass().map(str::to_owned),
+            timeout_seconds: case.timeout.as_secs_f64(),
+            ..CaseRecord::default()
+        };
+        if let Some(goldens) = goldens
+            && case.is_pipeline()
+        {
+            record.goldens = Some(goldens.record(&case.id, &folder.store)?);
+        }
+        records.push(record);
+    }
+    Ok(records)
+}
+
+/// Runs `cases` on the targets that are ready, and fills in the outcomes, targets and problems of `run`.
+pub fn execute(
+    request: &Request<'_>,
+    prepared: &mut Prepared<'_>,
+    cases: &[Case<'_>],
+    repeats: Repeats,
+    folder: &RunFolder,
+    run: &mut Run,
+) -> Result<()> {
+    run.targets = std::mem::take(&mut prepared.records);
+    run.findings = std::mem::take(&mut prepared.findings);
+    if !prepared.ready.is_empty() {
+        progress::report(progress::Run::Started {
+            cases: cases.len(),
+            targets: prepared.ready.len(),
+        });
+        let mut executor = Executor::new(
+            request.config,
+            cases,
+            &prepared.ready,
+            &prepared.helpers,
+            &folder.store,
+            request.jobs,
+        )?;
+        let expected = expectations(run);
+        let mut recorder = Recorder {
+            run,
+            targets: &prepared.ready,
+            warm_results: 0,
+        };
+        let ended = executor.run_all(request.cache, repeats, expected, &mut |event| {
+            recorder.receive(event)
+        });
+        progress::report(progress::Run::JobsEnded);
+        match ended {
+            Ok(()) => recorder.finish(request.config),
+            // Only building the library that --shake preloads can fail.
+            Err(error) => {
+                run.findings
+                    .push(Problem::from_error(error, Kind::Dependency, "--shake"))
+            }
+        }
+    }
+    if interrupted() {
+        run.findings.push(Problem::error(
+            Kind::Harness,
+            "interrupted",
+            "the run was interrupted",
+        ));
+    }
+    Ok(())
+}
+
+fn expectations(run: &Run) -> Vec<Expected> {
+    let known: HashSet<&String> = run.policy.known.iter().map(|known| &known.case).collect();
+    let expectation = |case: &CaseRecord| Expected {
+        id: case.id.clone(),
+        goldens: case
+            .goldens
+            .iter()
+            .flatten()
+            .map(|golden| golden.sha256)
+            .collect(),
+        is_known: known.contains(&case.id),
+    };
+    run.cases.iter().map(expectation).collect()
+}
+
+struct Recorder<'r, 'a> {
+    run: &'r mut Run,
+    targets: &'r [Ready<'a>],
+    /// How many outcomes came from a warm start, including those that a cold one has since replaced.
+    warm_results: usize,
+}
+
+impl Recorder<'_, '_> {
+    fn receive(&mut self, event: Event) {
+        match event {
+            Event::Planned { jobs } => progress::report(progress::Run::JobsPlanned { jobs }),
+            Event::Found(problem) => self.run.findings.push(*problem),
+            Event::Finished { job, outcome, role } => self.add_outcome(job, *outcome, role),
+        }
+    }
+
+    fn add_outcome(&mut self, job: Job, outcome: Outcome, role: Role) {
+        let case = &mut self.run.cases[job.case];
+        let target = &self.targets[job.target].target.name;
+        if !outcome.warm.is_empty() {
+            self.warm_results += 1;
+        }
+        let failure = failure_to_announce(&outcome, role);
+        progress::report(progress::Run::JobFinished {
+            case: &case.id,
+            target,
+            failure: failure.as_deref(),
+        });
+        match role {
+            Role::First => {
+                case.outcomes.insert(target.clone(), outcome);
+            }
+            Role::Rerun => add_rerun(case, target, job.trial, outcome),
+        }
+    }
+
+    /// Jobs end in any order, and the record must not show which.
+    fn finish(self, config: &Config) {
+        let Run { cases, targets, .. } = self.run;
+        let mut still_warm = 0;
+        for case in cases {
+            case.outcomes.sort_by_cached_key(|name, _| {
+                targets.iter().position(|target| target.name == *name)
+            });
+            for reruns in case.reruns.values_mut() {
+                reruns.sort_by_key(|rerun| rerun.variation);
+            }
+            if has_failed_or_left_its_golden(case) {
+                // How its file was saved may be why.
+                case.saved_as = Form::of(&read_start(&config.root.join(&case.file)));
+            }
+            still_warm += case
+                .outcomes
+                .values()
+                .filter(|outcome| !outcome.warm.is_empty())
+                .count();
+        }
+        if still_warm < self.warm_results {
+            progress::report(progress::Run::WarmResultsChecked {
+                checked: self.warm_results - still_warm,
+                warm: self.warm_results,
+            });
+        }
+    }
+}
+
+/// A warm failure is yet to be confirmed, and a rejection may turn out to be `not-applicable`.
+fn failure_to_announce(outcome: &Outcome, role: Role) -> Option<String> {
+    let is_final = role == Role::First && outcome.warm.is_empty() && outcome.rejection.is_none();
+    let has_failed = outcome.result.is_failure() || outcome.result == TestResult::Error;
+    (is_final && has_failed).then(|| outcome.result.to_string())
+}
+
+fn add_rerun(case: &mut CaseRecord, target: &str, trial: Trial, outcome: Outcome) {
+    let variation = match trial {
+        Trial::Shaken(variation) => Some(variation),
+        Trial::MovedHeap | Trial::Shifted(_) | Trial::Layout(_) => Some(Variation::HeapLayout),
+        Trial::First | Trial::Cold { .. } | Trial::Again | Trial::Traced => None,
+    };
+    let differs = case
+        .outcomes
+        .get(target)
+        .is_some_and(|first| first.sha256 != outcome.sha256);
+    let rerun = Rerun {
+        variation,
+        is_shaken: matches!(trial, Trial::Shaken(_)),
+        differently: differs.then(|| Box::new(outcome)),
+    };
+    case.reruns
+        .entry(target.to_owned())
+        .or_default()
+        .push(rerun);
+}
+
+fn has_failed_or_left_its_golden(case: &CaseRecord) -> bool {
+    let goldens = case.goldens.as_deref().unwrap_or_default();
+    case.outcomes.values().any(|outcome| {
+        let matches_a_golden = goldens
+            .iter()
+            .any(|golden| Some(golden.sha256) == outcome.sha256);
+        outcome.result.is_failure() || (!goldens.is_empty() && !matches_a_golden)
+    })
+}

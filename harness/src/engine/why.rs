@@ -1,0 +1,131 @@
+//! Runs one case, and investigates it.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+use crate::analysis::judge::judge;
+use crate::base::system::files::{create_folder, write_atomically};
+use crate::base::system::process::interrupted;
+use crate::engine::cases;
+use crate::engine::execute::Repeats;
+use crate::engine::history::{self, News};
+use crate::engine::investigate::{Scope, WhyOptions};
+use crate::engine::prepare::BuildOptions;
+use crate::engine::run::{self, CaseChoice, Filter, Recorded, RunOptions};
+use crate::model::record::Explanation;
+use crate::model::report::{Report, Verdict};
+use crate::project::config::Config;
+use crate::store::cache::Cache;
+use crate::store::project::Project;
+
+pub struct Question {
+    /// A case's id, or a part of it that no other has.
+    pub case: String,
+    pub build: BuildOptions,
+    pub archive: Option<PathBuf>,
+    pub budget: Duration,
+    /// Follow the difference that this pass starts, in place of the first.
+    pub pass: Option<String>,
+    /// Where to write the bug report; without it, in the cache.
+    pub out: Option<PathBuf>,
+    pub shake: bool,
+    pub is_cold: bool,
+}
+
+pub struct Answer {
+    pub case: String,
+    pub report: Report,
+    pub explanation: Option<Explanation>,
+    /// The folder of the bug report, if there was enough to make one.
+    pub bug_report: Option<PathBuf>,
+    pub news: Option<News>,
+}
+
+pub fn ask(config: &Config, question: Question) -> Result<Answer> {
+    let cache = Cache::open()?;
+    let bug_report = match &question.out {
+        Some(folder) => empty_folder(folder)?,
+        None => Project::of(&cache, config)?.new_bug_report(),
+    };
+    let asked = question.case.clone();
+    let options = run_options(question, bug_report.clone());
+    let Recorded { run, folder } = run::record(config, &cache, cases::discover(config)?, &options)?;
+    let mut answer = Answer {
+        case: asked,
+        report: judge(&run, &folder.store)?,
+        explanation: None,
+        bug_report: None,
+        news: None,
+    };
+    if let Some(case) = run.cases.last() {
+        answer.case.clone_from(&case.id);
+        answer.explanation = case.explanations.last().cloned();
+    }
+    let has_reproducer = answer
+        .explanation
+        .as_ref()
+        .is_some_and(|explanation| explanation.command.is_some());
+    if has_reproducer && bug_report.exists() {
+        answer.bug_report = Some(bug_report);
+    }
+    if interrupted() {
+        answer.report.verdict = Verdict::Incomplete;
+    } else if !run.cases.is_empty() {
+        answer.news = history::record(config, &cache, &folder, run, &answer.report);
+    }
+    Ok(answer)
+}
+
+impl Answer {
+    /// Adds `text`, which is the explanation in words, and the test's patch to the bug report.
+    pub fn complete_bug_report(&self, text: &str) -> Result<()> {
+        let (Some(folder), Some(explanation)) = (&self.bug_report, &self.explanation) else {
+            return Ok(());
+        };
+        write_atomically(&folder.join("report.txt"), text.as_bytes())?;
+        if let Some(patch) = &explanation.patch {
+            write_atomically(&folder.join("check-dag.patch"), patch.as_bytes())?;
+        }
+        Ok(())
+    }
+}
+
+fn empty_folder(folder: &Path) -> Result<PathBuf> {
+    create_folder(folder)?;
+    let is_empty = std::fs::read_dir(folder)?.next().is_none();
+    ensure!(
+        is_empty,
+        "{} is not an empty folder; remove it, or give --out a new one",
+        folder.display()
+    );
+    Ok(std::path::absolute(folder)?)
+}
+
+fn run_options(question: Question, bug_report: PathBuf) -> RunOptions {
+    RunOptions {
+        cases: CaseChoice {
+            filter: Filter::One(question.case),
+            only_failed: false,
+            shard: None,
+        },
+        build: question.build,
+        archive: question.archive,
+        out: None,
+        // One case would not repay a warm server. The investigation's many runs do.
+        repeats: Repeats {
+            count: None,
+            shake: question.shake,
+            is_cold: true,
+        },
+        why: Some(WhyOptions {
+            budget: question.budget,
+            is_cold: question.is_cold,
+            scope: Scope::OnlyCase {
+                folder: bug_report,
+                pass: question.pass,
+            },
+        }),
+    }
+}

@@ -1,0 +1,38 @@
+//! Writes to standard output and standard error.
+
+use std::io::{self, Write};
+
+use anyhow::{Context, Result};
+use serde::Serialize;
+
+use crate::base::system::streams::{without_runner_commands, write_error_line};
+use crate::base::text::printable;
+use crate::present::json;
+
+/// Writes to standard output, in colour only on a terminal. Nothing in `text` can command a CI runner.
+pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    print_verbatim(without_runner_commands(&String::from_utf8_lossy(text.as_ref())).as_bytes())
+}
+
+/// Prints `text`, which may hold a user's words, as one line.
+pub fn print_line(text: &str) -> Result<()> {
+    print(printable(text) + "\n")
+}
+
+pub fn print_json(document: &impl Serialize) -> Result<()> {
+    print(json::render(document)?)
+}
+
+/// Only for samebits's own text, or for commands that are meant for the runner. A closed pipe is no error.
+pub fn print_verbatim(text: impl AsRef<[u8]>) -> Result<()> {
+    let mut out = anstream::stdout().lock();
+    match out.write_all(text.as_ref()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other.context("cannot write to standard output"),
+    }
+}
+
+pub fn show_error(error: &anyhow::Error) {
+    let lines: Vec<String> = format!("error: {error:#}").lines().map(printable).collect();
+    write_error_line(&lines.join("\n"));
+}

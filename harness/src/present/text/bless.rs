@@ -1,0 +1,48 @@
+//! What `bless` prints.
+
+use crate::base::text::printable;
+use crate::engine::bless::{Event, Objection, Tally, prevents_blessing};
+use crate::present::report::{excerpt, terminal};
+
+pub fn event(event: Event<'_>) -> String {
+    match event {
+        Event::Judged(report) => terminal::findings(report, prevents_blessing),
+        Event::Refused { id, objection } => {
+            format!("refused  {}: {}\n", printable(id), reason(objection))
+        }
+        Event::Skipped { id } => format!(
+            "skipped  {}: it is accepted as unstable, so no golden can pin it\n",
+            printable(id)
+        ),
+        Event::Added { path } => format!("added    {}\n", printable(&path)),
+        Event::Changed { path, excerpt } => {
+            let excerpt = excerpt::draw(&excerpt.between("before", "now"));
+            format!("changed  {}\n{excerpt}", printable(&path))
+        }
+        Event::Removed { path } => format!("removed  {}\n", printable(&path)),
+    }
+}
+
+fn reason(objection: Objection) -> String {
+    const WAY_OUT: &str = "fix that, or list it under `known:` or `allow:`";
+    match objection {
+        Objection::Fails(kind) => format!("it fails ({kind}); {WAY_OUT}"),
+        Objection::TargetsDisagree(kind) => format!("the targets disagree ({kind}); {WAY_OUT}"),
+        Objection::NeedsEveryTarget => {
+            "it has a golden for each group of targets; bless it without --target".to_owned()
+        }
+    }
+}
+
+pub fn tally(tally: &Tally) -> String {
+    let Tally {
+        added,
+        changed,
+        removed,
+        unchanged,
+        refused,
+    } = tally;
+    format!(
+        "{added} added, {changed} changed, {removed} removed, {unchanged} unchanged, {refused} refused\n"
+    )
+}

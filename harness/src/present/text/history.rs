@@ -1,0 +1,98 @@
+//! What `history list` and `compare` print, and the line that tells of a run's place in the history.
+
+use crate::base::text::{command_line, list, printable};
+use crate::engine::compare::Comparison;
+use crate::engine::history::{News, count_trends};
+use crate::present::progress::announce;
+use crate::store::history::changes::{Change, Trend};
+use crate::store::history::summary::Head;
+use crate::store::history::timeline::Timeline;
+
+const TREND_WIDTH: usize = 14;
+
+pub fn announce_news(news: &News) {
+    let mut command = vec!["samebits", "dashboard"];
+    if let Some(config) = &news.config {
+        command.extend(["-c", config]);
+    }
+    let mut line = format!("to see this run: {}", command_line(command));
+    if !news.trends.is_empty() {
+        line = format!("{}; {line}", trend_counts(&news.trends));
+    }
+    announce("History", &line);
+}
+
+/// The newest first.
+pub fn runs(timeline: &Timeline) -> String {
+    let mut out = String::new();
+    for head in timeline.entries.iter().rev().map(|entry| &entry.head) {
+        let subject = head.subject.as_deref().unwrap_or("");
+        let line = format!(
+            "{}  {:20}  {}  {}  {subject}",
+            head.id,
+            verdict(head),
+            head.branch,
+            head.name()
+        );
+        out += &printable(line.trim_end());
+        out.push('\n');
+    }
+    out
+}
+
+pub fn comparison(comparison: &Comparison<'_>) -> String {
+    let mut lines = Vec::new();
+    for change in &comparison.changes {
+        let case = &comparison.timeline.cases[change.case];
+        lines.push(format!(
+            "{:TREND_WIDTH$}{}  {case}   {}",
+            change.trend.word(),
+            change.kind,
+            list(&change.targets)
+        ));
+        lines.push(format!("{:TREND_WIDTH$}{}", "", commit_range(change)));
+    }
+    if !lines.is_empty() {
+        lines.push(String::new());
+    }
+    let [before, after] = [comparison.before, comparison.after]
+        .map(|entry| format!("{} {}", entry.head.name(), verdict(&entry.head)));
+    lines.push(format!(
+        "{before} → {after}: {}",
+        trend_counts(&count_trends(&comparison.changes))
+    ));
+    lines.iter().map(|line| printable(line) + "\n").collect()
+}
+
+fn commit_range(change: &Change<'_>) -> String {
+    let first_bad = with_subject(&change.first_bad.head);
+    match change.last_good {
+        Some(last_good) => format!(
+            "first bad: {first_bad}; last good: {}",
+            with_subject(&last_good.head)
+        ),
+        None => {
+            format!("first bad: at or before {first_bad}; last good: none of the runs compared")
+        }
+    }
+}
+
+fn with_subject(head: &Head) -> String {
+    match &head.subject {
+        Some(subject) => format!("{} ({subject})", head.name()),
+        None => head.name(),
+    }
+}
+
+fn verdict(head: &Head) -> String {
+    let partial = if head.partial { " (partial)" } else { "" };
+    format!("{}{partial}", head.verdict)
+}
+
+fn trend_counts(counts: &[(Trend, usize)]) -> String {
+    list(
+        counts
+            .iter()
+            .map(|(trend, cases)| format!("{cases} {}", trend.word())),
+    )
+}

@@ -1,0 +1,8 @@
+//! What each command prints for people, other than a run's report.
+
+pub mod bless;
+pub mod diff;
+pub mod doctor;
+pub mod explain;
+pub mod history;
+pub mod why;

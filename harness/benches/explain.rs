@@ -71,6 +71,9 @@ fn write(path: &Path, piece: fn(usize) -> String, is_utf16: bool) -> Result<()> 
             text.as_bytes().to_vec()
         }
     };
+    if is_utf16 {
+        file.write_all(&encode("\u{feff}"))?;
+    }
     let (mut written, mut pieces) = (0, (0..).map(piece));
     while let Some(bytes) = pieces
         .next()

@@ -1,81 +1,64 @@
-//! Picks the few patterns that could match a line, by the literal text without which none can.
+//! Picks the few patterns that could match a line, by their cues: the literal texts of which every
+//! match must contain one.
 //!
-//! An Aho-Corasick automaton must wait for each byte's state before it takes the next. Here every four
-//! bytes are looked up on their own, which the processor can overlap.
+//! An Aho-Corasick automaton must wait for each byte's state before it takes the next. Here every
+//! four bytes of the line are looked up independently, which the processor can overlap.
 
 use foldhash::HashMap;
 use regex_syntax::hir::{Hir, HirKind};
 
-const WORD: usize = 4;
-const BITS: u32 = 15;
+const KEY_LENGTH: usize = 4;
+const HASH_BITS: u32 = 15;
 
-/// A set of patterns, as a bit for each.
-pub type Candidates = u128;
+/// The part of a cue under which it is indexed.
+type Key = [u8; KEY_LENGTH];
 
 struct Cue {
     text: Vec<u8>,
-    /// Where in it the word is under which it is filed.
-    offset: usize,
+    key_offset: usize,
     pattern: usize,
 }
 
 pub struct Cues {
-    /// Whether any word with this hash is filed.
-    is_filed: Box<[bool; 1 << BITS]>,
-    by_word: HashMap<[u8; WORD], Vec<Cue>>,
+    /// Whether any key has this hash. It spares most lookups in `by_key`.
+    has_hash: Box<[bool; 1 << HASH_BITS]>,
+    by_key: HashMap<Key, Vec<Cue>>,
 }
 
-fn hash(word: [u8; WORD]) -> usize {
-    (u32::from_le_bytes(word).wrapping_mul(0x9e37_79b1) >> (32 - BITS)) as usize
-}
+/// A set of patterns, with a bit for each. It yields their indices in ascending order.
+pub struct Candidates(u128);
 
-/// Literals of which every match holds one; the longer the better.
-fn literals(pattern: &Hir) -> Vec<Vec<u8>> {
-    match pattern.kind() {
-        HirKind::Literal(literal) => vec![literal.0.to_vec()],
-        HirKind::Capture(capture) => literals(&capture.sub),
-        HirKind::Repetition(repetition) if repetition.min > 0 => literals(&repetition.sub),
-        HirKind::Alternation(branches) => branches.iter().flat_map(literals).collect(),
-        HirKind::Concat(parts) => parts
-            .iter()
-            .map(literals)
-            .max_by_key(|all| all.iter().map(Vec::len).min())
-            .unwrap_or_default(),
-        _ => vec![Vec::new()],
+impl Iterator for Candidates {
+    type Item = usize;
+
+    fn next(&mut self) -> Option<usize> {
+        if self.0 == 0 {
+            return None;
+        }
+        let lowest = self.0.trailing_zeros();
+        self.0 &= !(1 << lowest);
+        Some(lowest as usize)
     }
 }
 
 impl Cues {
-    /// The patterns are embedded, and the tests of the rules hold them to what is expected here.
+    /// Panics on a pattern without a cue. The patterns are embedded, so their tests would show that.
     pub fn new<'a>(patterns: impl Iterator<Item = &'a str>) -> Self {
         let mut cues = Self {
-            is_filed: Box::new([false; 1 << BITS]),
-            by_word: HashMap::default(),
+            has_hash: Box::new([false; 1 << HASH_BITS]),
+            by_key: HashMap::default(),
         };
         for (pattern, source) in patterns.enumerate() {
-            assert!(pattern < Candidates::BITS as usize, "widen `Candidates`");
-            for text in literals(&regex_syntax::parse(source).expect("an embedded pattern")) {
-                // The word that ordinary text is least likely to have.
-                let rarity = |word: &[u8]| {
-                    word.iter()
-                        .map(|byte| {
-                            b" etaoinsrdlc"
-                                .iter()
-                                .position(|common| common == byte)
-                                .unwrap_or(16)
-                        })
-                        .sum::<usize>()
+            assert!(pattern < u128::BITS as usize, "widen `Candidates`");
+            let syntax = regex_syntax::parse(source).expect("an embedded pattern");
+            for text in required_literals(&syntax) {
+                let Some((key_offset, key)) = rarest_key(&text) else {
+                    panic!("every match of {source} needs {KEY_LENGTH} bytes of literal text");
                 };
-                let offset = (0..text.windows(WORD).len())
-                    .max_by_key(|offset| rarity(&text[*offset..][..WORD]));
-                let offset = offset.unwrap_or_else(|| {
-                    panic!("every match of {source} needs {WORD} bytes of literal text")
-                });
-                let word = *text[offset..].first_chunk().expect("a whole word");
-                cues.is_filed[hash(word)] = true;
-                cues.by_word.entry(word).or_default().push(Cue {
+                cues.has_hash[hash(key)] = true;
+                cues.by_key.entry(key).or_default().push(Cue {
                     text,
-                    offset,
+                    key_offset,
                     pattern,
                 });
             }
@@ -83,22 +66,90 @@ impl Cues {
         cues
     }
 
+    /// The patterns that have a cue in `line`.
     pub fn candidates(&self, line: &[u8]) -> Candidates {
-        let mut candidates = 0;
-        for (at, window) in line.windows(WORD).enumerate() {
-            let Some(word) = window
-                .first_chunk()
-                .filter(|word| self.is_filed[hash(**word)])
-            else {
+        let mut patterns = 0;
+        for (position, key) in keys_in(line) {
+            if !self.has_hash[hash(key)] {
+                continue;
+            }
+            let Some(cues) = self.by_key.get(&key) else {
                 continue;
             };
-            for cue in self.by_word.get(word).into_iter().flatten() {
-                let is_there = at
-                    .checked_sub(cue.offset)
-                    .is_some_and(|start| line[start..].starts_with(&cue.text));
-                candidates |= Candidates::from(is_there) << cue.pattern;
+            for cue in cues {
+                if let Some(start) = position.checked_sub(cue.key_offset)
+                    && line[start..].starts_with(&cue.text)
+                {
+                    patterns |= 1 << cue.pattern;
+                }
             }
         }
-        candidates
+        Candidates(patterns)
+    }
+}
+
+/// Every run of four bytes, with its offset.
+fn keys_in(text: &[u8]) -> impl Iterator<Item = (usize, Key)> {
+    text.windows(KEY_LENGTH)
+        .map(|window| window.try_into().expect("a window is as long as a key"))
+        .enumerate()
+}
+
+/// Fibonacci hashing.
+fn hash(key: Key) -> usize {
+    (u32::from_le_bytes(key).wrapping_mul(0x9e37_79b1) >> (32 - HASH_BITS)) as usize
+}
+
+/// The key in `text` that ordinary lines are least likely to have, and its offset.
+fn rarest_key(text: &[u8]) -> Option<(usize, Key)> {
+    keys_in(text).max_by_key(|(_, key)| key.iter().copied().map(rarity).sum::<usize>())
+}
+
+fn rarity(byte: u8) -> usize {
+    const COMMONEST_FIRST: &[u8] = b" etaoinsrdlc";
+    const RARE: usize = 16;
+    let rank = COMMONEST_FIRST.iter().position(|common| *common == byte);
+    rank.unwrap_or(RARE)
+}
+
+/// Literals of which every match of `pattern` contains one. An empty one means that none is needed.
+fn required_literals(pattern: &Hir) -> Vec<Vec<u8>> {
+    match pattern.kind() {
+        HirKind::Literal(literal) => vec![literal.0.to_vec()],
+        HirKind::Capture(capture) => required_literals(&capture.sub),
+        HirKind::Repetition(repetition) if repetition.min > 0 => required_literals(&repetition.sub),
+        HirKind::Alternation(branches) => branches.iter().flat_map(required_literals).collect(),
+        // Any one part would do. The best is the one whose shortest literal is longest.
+        HirKind::Concat(parts) => parts
+            .iter()
+            .map(required_literals)
+            .max_by_key(|literals| literals.iter().map(Vec::len).min())
+            .unwrap_or_default(),
+        _ => vec![Vec::new()],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_is_a_candidate_where_one_of_its_cues_is() {
+        let patterns = [
+            r"\w+: not found",
+            "(missing|absent) (file)?",
+            "cannot find -l.+",
+        ];
+        let cues = Cues::new(patterns.into_iter());
+        for (line, expected) in [
+            ("cc: not found", &[0][..]),
+            ("absent", &[1]),
+            ("cannot find -lz: missing", &[1, 2]),
+            ("not found, cannot find", &[]),
+            ("", &[]),
+        ] {
+            let found: Vec<usize> = cues.candidates(line.as_bytes()).collect();
+            assert_eq!(found, expected, "{line}");
+        }
     }
 }

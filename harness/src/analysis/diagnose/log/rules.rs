@@ -116,15 +116,11 @@ pub struct Match<'t> {
 
 /// The first rule that matches `text`, which is one line, or with `in_cmake` one whole message.
 pub fn first_match(text: &str, in_cmake: bool) -> Option<Match<'_>> {
-    let mut candidates = RULES.cues.candidates(text.as_bytes());
-    let rules = std::iter::from_fn(|| {
-        let rank = candidates.trailing_zeros() as usize;
-        candidates &= candidates.checked_sub(1)?;
-        Some(Match {
-            rank,
-            rule: &RULES.all[rank],
-            text,
-        })
+    let candidates = RULES.cues.candidates(text.as_bytes());
+    let rules = candidates.map(|rank| Match {
+        rank,
+        rule: &RULES.all[rank],
+        text,
     });
     rules
         .filter(|found| found.rule.in_cmake == in_cmake)

@@ -49,7 +49,11 @@ fn saved_forms(log: &str) -> Vec<(&'static str, Vec<u8>)> {
             format!("\u{feff}{}", log.replace('\n', "\r\n")).into(),
         ),
         ("UTF-16", utf16(&format!("\u{feff}{log}"), u16::to_le_bytes)),
-        ("UTF-16 without a mark", utf16(log, u16::to_be_bytes)),
+        (
+            "big-endian UTF-16",
+            utf16(&format!("\u{feff}{log}"), u16::to_be_bytes),
+        ),
+        ("stray bytes", [log.as_bytes(), b"\n\0\xff\0\n"].concat()),
         ("GitHub", each_line(log, |line| format!("{STAMP} {line}"))),
         (
             "gh run view",

@@ -1,82 +1,123 @@
 //! Joins the lines that a terminal, PowerShell or a mail program broke at a fixed width.
 
+use std::ops::RangeInclusive;
+
 const USUAL_WIDTHS: [usize; 8] = [72, 76, 79, 80, 100, 119, 120, 132];
-const WIDTHS: std::ops::RangeInclusive<usize> = 40..=250;
+const POSSIBLE_WIDTHS: RangeInclusive<usize> = 40..=250;
+/// How far short of the width a line that was broken between words is expected to end.
+const WORD_SLACK: usize = 12;
 const LONGEST_JOINED: usize = 16 << 10;
 
+#[derive(Clone, Copy)]
+pub struct Line<'a> {
+    /// What was wrapped, and so what the width applies to.
+    pub with_prefix: &'a str,
+    pub text: &'a str,
+}
+
+impl Line<'_> {
+    fn width(self) -> usize {
+        self.with_prefix.chars().count()
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Wrapping {
+    width: usize,
+    breaks: Breaks,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Breaks {
+    AtTheWidth,
+    BetweenWords,
+}
+
+impl Wrapping {
+    /// A log looks wrapped if lines that are about as wide as its widest seem to go on in the next.
+    fn detect(sample: &[Line<'_>]) -> Option<Self> {
+        let widest = sample.iter().max_by_key(|line| (line.width(), line.text))?;
+        let width = widest.width();
+        if !POSSIBLE_WIDTHS.contains(&width) {
+            return None;
+        }
+        let count_breaks = |slack: usize, continues: fn(&str) -> bool| {
+            let pairs = sample.windows(2);
+            pairs
+                .filter(|pair| pair[0].width() + slack >= width && continues(pair[1].text))
+                .count()
+        };
+        let at_the_width = count_breaks(0, could_continue);
+        let between_words = count_breaks(WORD_SLACK, could_continue_at_a_word);
+        let is_usual_width =
+            USUAL_WIDTHS.contains(&width) || USUAL_WIDTHS.contains(&widest.text.chars().count());
+
+        let breaks = if between_words >= 2 * at_the_width.max(1) {
+            Breaks::BetweenWords
+        } else if at_the_width >= 2 || (at_the_width == 1 && is_usual_width) {
+            Breaks::AtTheWidth
+        } else {
+            return None;
+        };
+        Some(Self { width, breaks })
+    }
+
+    /// Whether `text` is the rest of the line before it, which was `previous_width` wide.
+    fn continues(self, previous_width: usize, text: &str) -> bool {
+        match self.breaks {
+            Breaks::AtTheWidth => previous_width == self.width && could_continue(text),
+            Breaks::BetweenWords => {
+                let first_word = text.find(' ').unwrap_or(text.len());
+                let had_no_room = previous_width + 1 + first_word > self.width;
+                had_no_room && could_continue_at_a_word(text)
+            }
+        }
+    }
+}
+
 pub struct Unwrapper {
-    /// No line is longer, if the log looks wrapped.
-    width: Option<usize>,
-    /// Whether lines were broken between words, and so end short of the width.
-    at_spaces: bool,
+    /// `None` if the log is not wrapped.
+    wrapping: Option<Wrapping>,
+    /// The number and the text of a line that the next may continue.
     held: Option<(u64, String)>,
-    /// The length of the last piece of `held`, with its prefix.
-    last_length: usize,
+    previous_width: usize,
 }
 
 impl Unwrapper {
-    /// `sample` holds the first lines, each with and without its prefix.
-    pub fn for_sample<'a>(sample: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
-        let lines: Vec<(usize, &str)> = sample
-            .map(|(whole, text)| (whole.chars().count(), text))
-            .collect();
-        let (longest, text) = lines.iter().copied().max().unwrap_or_default();
-        let broken = |slack: usize, continues: fn(&str) -> bool| {
-            lines
-                .windows(2)
-                .filter(|pair| pair[0].0 + slack >= longest && continues(pair[1].1))
-                .count()
-        };
-        let is_usual =
-            USUAL_WIDTHS.contains(&longest) || USUAL_WIDTHS.contains(&text.chars().count());
-        let (full, nearly_full) = (
-            broken(0, could_continue),
-            broken(12, could_continue_at_a_word),
-        );
-        let at_spaces = nearly_full >= 2 * full.max(1);
-        let is_wrapped =
-            WIDTHS.contains(&longest) && (full >= 2 || (is_usual && full == 1) || at_spaces);
+    /// `sample` holds the log's first lines.
+    pub fn for_sample(sample: &[Line<'_>]) -> Self {
         Self {
-            width: is_wrapped.then_some(longest),
-            at_spaces,
+            wrapping: Wrapping::detect(sample),
             held: None,
-            last_length: 0,
+            previous_width: 0,
         }
     }
 
-    pub fn push(
-        &mut self,
-        number: u64,
-        whole: &str,
-        text: &str,
-        visit: &mut impl FnMut(u64, &str),
-    ) {
-        let Some(width) = self.width else {
-            return visit(number, text);
+    /// Takes the next line, and calls `visit` with each line that is now known to be whole.
+    pub fn push(&mut self, number: u64, line: Line<'_>, visit: &mut impl FnMut(u64, &str)) {
+        let Some(wrapping) = self.wrapping else {
+            visit(number, line.text);
+            return;
         };
-        let length = whole.chars().count();
-        let first_word = text.split(' ').next().map_or(0, str::len);
-        let is_full = self.last_length == width;
-        let had_no_room = self.at_spaces && self.last_length + 1 + first_word > width;
-        match &mut self.held {
-            Some((_, held))
-                if held.len() < LONGEST_JOINED
-                    && ((is_full && !self.at_spaces && could_continue(text))
-                        || (had_no_room && could_continue_at_a_word(text))) =>
+        if let Some((_, held)) = &mut self.held
+            && held.len() < LONGEST_JOINED
+            && wrapping.continues(self.previous_width, line.text)
+        {
+            // The break took the place of a space, unless it was inside one overlong word.
+            if wrapping.breaks == Breaks::BetweenWords && held.contains(' ') && !held.ends_with(' ')
             {
-                let lost_its_space = self.at_spaces && !held.ends_with(' ') && held.contains(' ');
-                held.push_str(if lost_its_space { " " } else { "" });
-                held.push_str(text);
+                held.push(' ');
             }
-            _ => {
-                self.flush(visit);
-                self.held = Some((number, text.to_owned()));
-            }
-        }
-        self.last_length = length;
-        if length > width {
+            held.push_str(line.text);
+        } else {
             self.flush(visit);
-            self.width = None;
+            self.held = Some((number, line.text.to_owned()));
+        }
+        self.previous_width = line.width();
+        // A wider line proves that the sample misled.
+        if self.previous_width > wrapping.width {
+            self.flush(visit);
+            self.wrapping = None;
         }
     }
 
@@ -95,6 +136,7 @@ fn could_continue_at_a_word(text: &str) -> bool {
     !text.starts_with(' ') && could_continue(text)
 }
 
+/// Whether `text` begins as a line of CMake, Ninja, lit, a compiler or a shell does.
 fn starts_a_message(text: &str) -> bool {
     pattern!(
         r"(?x-u)^(?: --\ | --$ | CMake\ (?:Error|Warning) | Call\ Stack | \[\ *\d+[/%] | \ ?\#\d+\ 0x | \#\ | \*{20}

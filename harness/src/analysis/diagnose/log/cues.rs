@@ -91,7 +91,7 @@ impl Cues {
 /// Every run of four bytes, with its offset.
 fn keys_in(text: &[u8]) -> impl Iterator<Item = (usize, Key)> {
     text.windows(KEY_LENGTH)
-        .map(|window| window.try_into().expect("a window is as long as a key"))
+        .map(|window| [window[0], window[1], window[2], window[3]])
         .enumerate()
 }
 

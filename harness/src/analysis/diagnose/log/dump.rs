@@ -1,153 +1,208 @@
 //! Reads a stack dump from a log. The binary is elsewhere, so names and paths must tell whose a frame is.
 
+use nix::libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
+
 use crate::analysis::diagnose::crash;
 use crate::model::problem::Problem;
 use crate::model::record::{Exit, Frame};
 
 const MOST_FRAMES: usize = 256;
+/// The signal handler is looked for among this many of the innermost frames.
+const HANDLER_DEPTH: usize = 8;
+const CRASH_SIGNALS: [i32; 6] = [SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV];
 
 /// Whether `line` is part of a crash report, or opens one.
 pub fn is_part(line: &str) -> bool {
-    let could_be = matches!(
-        line.trim_ascii_start().as_bytes(),
-        [b'#' | b'0'..=b'9' | b'S' | b'P' | b'q', ..]
-    );
-    could_be && pattern!(
+    // The first character rules out most lines much sooner than the pattern would.
+    let first = line.trim_ascii_start().bytes().next();
+    if !matches!(first, Some(b'#' | b'0'..=b'9' | b'S' | b'P' | b'q')) {
+        return false;
+    }
+    let report_line = pattern!(
         r"(?-u)^(?: *#\d+ +0x[0-9a-f]{6}|\d+ +[!-~]+ +0x[0-9a-f]{8}|\d+\.\t|Stack dump|PLEASE submit a bug|qemu: uncaught target signal)"
-    )
-    .is_match(line)
+    );
+    report_line.is_match(line)
 }
 
-/// The crash that `text` reports. lit gives a signal as a negative `exit_code`, and bash as one above 128.
+/// The crash that `text` reports, if any.
 pub fn crash_in(text: &str, exit_code: Option<i32>) -> Option<Problem> {
     let frames = frames(text);
-    let died = pattern!(
-        r"uncaught target signal ([0-9]+)|exit status: -([0-9]+)|(Segmentation fault|Aborted|Bus error|Illegal instruction)(?: +\(core dumped\))?(?: {2}|\n)"
-    );
-    let told = died.captures(text).and_then(|found| {
-        match found.iter().skip(1).flatten().next()?.as_str() {
-            "Segmentation fault" => Some(11),
-            "Aborted" => Some(6),
-            "Bus error" => Some(7),
-            "Illegal instruction" => Some(4),
-            number => number.parse().ok(),
-        }
-    });
-    let from_status = exit_code.and_then(|code| {
-        if code < 0 {
-            code.checked_neg()
-        } else {
-            code.checked_sub(128)
-        }
-    });
-    let signal = told
-        .or(from_status)
-        .filter(|signal| [4, 5, 6, 7, 8, 11].contains(signal));
-    if frames.is_empty()
-        && signal.is_none()
-        && !text.contains("Stack dump")
-        && crash::reason(text).is_none()
-    {
+    let signal = signal_named_in(text)
+        .or(exit_code.and_then(signal_of_exit_code))
+        .filter(|signal| CRASH_SIGNALS.contains(signal));
+    let is_crash = !frames.is_empty()
+        || signal.is_some()
+        || text.contains("Stack dump")
+        || crash::reason(text).is_some();
+    if !is_crash {
         return None;
     }
     let program = pattern!(r"Program arguments: (?:\S*/)?(\S+)").captures(text);
     let tool = program.as_ref().map(|program| &program[1]);
-    Some(Problem::from(crash::describe(
-        tool,
-        signal.map(Exit::Signal),
-        &frames,
-        text,
-    )))
+    let crash = crash::describe(tool, signal.map(Exit::Signal), &frames, text);
+    Some(Problem::from(crash))
 }
 
+/// As QEMU, lit or a shell reports it.
+fn signal_named_in(text: &str) -> Option<i32> {
+    let report = pattern!(
+        r"uncaught target signal ([0-9]+)|exit status: -([0-9]+)|(Segmentation fault|Aborted|Bus error|Illegal instruction)(?: +\(core dumped\))?(?: {2}|\n)"
+    );
+    let (_, [signal]) = report.captures(text)?.extract();
+    match signal {
+        "Segmentation fault" => Some(SIGSEGV),
+        "Aborted" => Some(SIGABRT),
+        "Bus error" => Some(SIGBUS),
+        "Illegal instruction" => Some(SIGILL),
+        number => number.parse().ok(),
+    }
+}
+
+/// lit gives a signal as a negative exit code, and bash as one above 128.
+fn signal_of_exit_code(code: i32) -> Option<i32> {
+    if code < 0 {
+        code.checked_neg()
+    } else {
+        Some(code - 128)
+    }
+}
+
+/// The frames of the first stack in `text`, from the one that crashed outwards.
 fn frames(text: &str) -> Vec<Frame> {
-    let numbered =
+    // `#3 0x55d0 ` with a symbolizer, and `3  module 0x000055d0 ` without one.
+    let frame_start =
         pattern!(r"^(?: *#([0-9]+) +0x[0-9a-f]+ *(?:in )?|([0-9]+) +(\S+) +0x[0-9a-f]{8,} *)");
     let mut frames = Vec::new();
     for line in text.lines().filter(|line| is_part(line)) {
-        let Some(start) = numbered.captures(line) else {
+        let Some(start) = frame_start.captures(line) else {
             continue;
         };
+        let number = start.get(1).or(start.get(2)).map(|number| number.as_str());
         // A sanitizer goes on to tell where the memory was allocated and freed.
-        let is_another_stack = !frames.is_empty()
-            && start
-                .get(1)
-                .or(start.get(2))
-                .is_some_and(|number| number.as_str() == "0");
-        if is_another_stack || frames.len() == MOST_FRAMES {
+        let starts_another_stack = number == Some("0") && !frames.is_empty();
+        if starts_another_stack || frames.len() == MOST_FRAMES {
             break;
         }
-        frames.extend(frame(
-            line[start[0].len()..].trim(),
-            start.get(3).map(|module| module.as_str()),
-        ));
+        let module = start.get(3).map(|module| module.as_str());
+        if let Some(frame) = parse_frame(line[start[0].len()..].trim(), module) {
+            frames.push(frame);
+        }
     }
-    // Above the signal handler there is only LLVM printing the stack.
-    let is_handler = |frame: &Frame| {
-        pattern!(r"SignalHandler|PrintStackTrace|CrashRecoverySignal|__restore_rt|_sigtramp")
-            .is_match(&frame.function)
-    };
-    frames.drain(
-        ..frames
-            .iter()
-            .take(8)
-            .rposition(is_handler)
-            .map_or(0, |handler| handler + 1),
-    );
+    // Inside the signal handler there is only LLVM printing the stack.
+    if let Some(handler) = frames
+        .iter()
+        .take(HANDLER_DEPTH)
+        .rposition(is_signal_handler)
+    {
+        frames.drain(..=handler);
+    }
     frames
 }
 
-/// `text` is a function, then a place in a source file or an offset into a module.
-fn frame(text: &str, module: Option<&str>) -> Option<Frame> {
-    let text = text.split(" (BuildId:").next().unwrap_or(text);
-    let (before, last) = text.rsplit_once(' ').unwrap_or(("", text));
-    let in_module = last
+fn is_signal_handler(frame: &Frame) -> bool {
+    pattern!(r"SignalHandler|PrintStackTrace|CrashRecoverySignal|__restore_rt|_sigtramp")
+        .is_match(&frame.function)
+}
+
+/// `text` is a symbol, and then `FILE:LINE:COLUMN`, `(MODULE+0xOFFSET)` or `+ OFFSET`.
+fn parse_frame(text: &str, module: Option<&str>) -> Option<Frame> {
+    let text = before(text, " (BuildId:");
+    let (before_last_word, last_word) = text.rsplit_once(' ').unwrap_or(("", text));
+    let module_offset = last_word
         .strip_prefix('(')
         .and_then(|rest| rest.strip_suffix(')'))
         .filter(|place| place.contains("+0x"));
-    let in_file = pattern!(r"^([^()]+\.[\w+]+):([0-9]+)(?::[0-9]+)?$").captures(last);
-    let function = if in_module.is_some() || in_file.is_some() {
-        before
+    let source = pattern!(r"^([^()]+\.[\w+]+):([0-9]+)(?::[0-9]+)?$").captures(last_word);
+    let symbol = if module_offset.is_some() || source.is_some() {
+        before_last_word
     } else {
-        text.split(" + ").next().unwrap_or(text)
+        before(text, " + ")
     };
-    let module = in_module
-        .or(module)
-        .map(|path| path.rsplit('/').next().unwrap_or(path));
-    let function = match function {
-        "" => module.filter(|module| module.contains("+0x"))?.to_owned(),
-        name => addr2line::demangle_auto(name.into(), None).into_owned(),
+
+    let module = module_offset.or(module).map(file_name);
+    let function = if symbol.is_empty() {
+        // The offset stands in for the name.
+        module.filter(|module| module.contains("+0x"))?.to_owned()
+    } else {
+        addr2line::demangle_auto(symbol.into(), None).into_owned()
     };
-    let file = in_file.as_ref().map(|place| place[1].to_owned());
+    let file = source.as_ref().map(|source| source[1].to_owned());
+    let line = source.and_then(|source| source[2].parse().ok());
     Some(Frame {
         is_own: is_own(&function, file.as_deref(), module),
-        line: in_file
-            .and_then(|place| place[2].parse().ok())
-            .filter(|line| *line > 0),
+        line: line.filter(|line| *line > 0),
         function,
         file,
     })
 }
 
+/// `text` up to `marker`, or all of it.
+fn before<'a>(text: &'a str, marker: &str) -> &'a str {
+    text.split_once(marker).map_or(text, |(start, _)| start)
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+/// Whether a frame is the project's own code, and not LLVM's, MLIR's or the runtime's.
 fn is_own(function: &str, file: Option<&str>, module: Option<&str>) -> bool {
     let name = crash::bare_name(function);
-    let is_runtime = pattern!(
-        r"^(_|std::|llvm::|abort$|raise$|gsignal$|pthread_kill|(mem|str)[a-z]+$|free$|malloc$|operator )|\+0x"
-    )
-    .is_match(&name);
     // Projects put their own code in `mlir::` too, so a path decides where there is one.
-    let is_upstream = match file.filter(|file| file.contains('/')) {
-        Some(path) => pattern!(r"/(llvm|mlir|clang)/(lib|include/(llvm|mlir|clang))/|^/usr/(include|lib)/|/include/c\+\+/|/(compiler-rt|glibc[^/]*|sysdeps|nptl|csu)/|\.inc$").is_match(path),
-        None => pattern!(
-            r"(?x)^(mlir::(detail|impl|affine|arith|func|linalg|memref|scf|tensor|vector|cf|LLVM)::
-            | mlir::[A-Z] | mlir::\w+$ | (GreedyPatternRewriteDriver|Operation(Verifier|Legalizer|Printer|Parser)|Canonicalizer)::
-            | performActions$ | processBuffer$ )"
-        )
-        .is_match(&name),
+    let is_upstream = match file {
+        Some(path) if path.contains('/') => is_upstream_path(path),
+        _ => is_upstream_function(&name),
     };
-    !is_runtime
-        && !is_upstream
-        && !module.is_some_and(|module| {
-            pattern!(r"^lib(c|m|stdc\+\+|c\+\+|pthread|LLVM\w*|MLIR)[.-]").is_match(module)
-        })
+    !is_upstream && !is_runtime_function(&name) && !module.is_some_and(is_upstream_library)
+}
+
+fn is_runtime_function(name: &str) -> bool {
+    let runtime = pattern!(
+        r"^(_|std::|llvm::|abort$|raise$|gsignal$|pthread_kill|(mem|str)[a-z]+$|free$|malloc$|operator )|\+0x"
+    );
+    runtime.is_match(name)
+}
+
+fn is_upstream_path(path: &str) -> bool {
+    let upstream = pattern!(
+        r"/(llvm|mlir|clang)/(lib|include/(llvm|mlir|clang))/|^/usr/(include|lib)/|/include/c\+\+/|/(compiler-rt|glibc[^/]*|sysdeps|nptl|csu)/|\.inc$"
+    );
+    upstream.is_match(path)
+}
+
+fn is_upstream_function(name: &str) -> bool {
+    let upstream = pattern!(
+        r"(?x)^(mlir::(detail|impl|affine|arith|func|linalg|memref|scf|tensor|vector|cf|LLVM)::
+        | mlir::[A-Z] | mlir::\w+$ | (GreedyPatternRewriteDriver|Operation(Verifier|Legalizer|Printer|Parser)|Canonicalizer)::
+        | performActions$ | processBuffer$ )"
+    );
+    upstream.is_match(name)
+}
+
+fn is_upstream_library(module: &str) -> bool {
+    pattern!(r"^lib(c|m|stdc\+\+|c\+\+|pthread|LLVM\w*|MLIR)[.-]").is_match(module)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_signal_of_a_fault_is_a_crash() {
+        for (text, exit_code, is_crash) in [
+            ("", Some(-11), true),
+            ("", Some(134), true),
+            ("", Some(137), false),
+            ("", Some(1), false),
+            ("line 1: 42 Segmentation fault (core dumped)\n", None, true),
+            ("qemu: uncaught target signal 6 (Aborted)", None, true),
+            ("exit status: -15", None, false),
+        ] {
+            assert_eq!(
+                crash_in(text, exit_code).is_some(),
+                is_crash,
+                "{text} {exit_code:?}"
+            );
+        }
+    }
 }

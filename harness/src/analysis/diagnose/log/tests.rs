@@ -1,16 +1,16 @@
-use super::rules::{RULES, first_match};
-use super::*;
+//! Reads whole logs: the samples of every rule, in each form in which logs are saved, and hard cases.
 
+use super::rules::{RULES, match_cmake_message, match_line};
+use super::*;
+use crate::base::seeded;
+
+/// Each finding as `SEVERITY KIND NAME`, sorted.
 fn summarise(log: &[u8]) -> Vec<String> {
-    let one = |finding: &Problem| {
-        format!("{:?} {} ", finding.severity, finding.kind).to_lowercase() + &finding.name
-    };
-    let mut found: Vec<String> = read(log, Audience::Anyone)
-        .unwrap()
-        .findings
-        .iter()
-        .map(one)
-        .collect();
+    let mut found = Vec::new();
+    for finding in read(log, Audience::Anyone).unwrap().findings {
+        let severity = format!("{:?}", finding.severity).to_lowercase();
+        found.push(format!("{severity} {} {}", finding.kind, finding.name));
+    }
     found.sort();
     found
 }
@@ -87,42 +87,42 @@ fn every_sample_gives_its_findings_however_it_was_saved() {
     for sample in RULES.all.iter().flat_map(|rule| &rule.samples) {
         let mut expected = sample.finds.clone();
         expected.sort();
-        let mut read = saved_forms(&sample.log)
-            .into_iter()
-            .map(|(form, log)| (form, summarise(&log)));
-        wrong.extend(
-            read.find(|(_, found)| *found != expected)
-                .map(|(form, found)| format!("{form}: {found:?} in\n{}", sample.log)),
-        );
+        for (form, log) in saved_forms(&sample.log) {
+            let found = summarise(&log);
+            if found != expected {
+                wrong.push(format!("{form}: {found:?} in\n{}", sample.log));
+                break;
+            }
+        }
     }
     assert!(wrong.is_empty(), "{}", wrong.join("\n\n"));
+}
+
+/// The body of the first CMake message in `log`.
+fn cmake_body(log: &str) -> Option<String> {
+    let mut lines = log.lines().skip_while(|line| !line.starts_with("CMake "));
+    let mut message = cmake::Message::start(1, lines.next()?)?;
+    for line in lines.filter(|line| !line.starts_with("-- ")) {
+        if !message.accept(line) {
+            break;
+        }
+    }
+    Some(message.body_as_one_line())
 }
 
 #[test]
 fn every_rule_has_a_sample_that_reaches_it() {
     for (rank, rule) in RULES.all.iter().enumerate() {
-        let reaches = |log: &str| {
-            let mut lines = log.lines().skip_while(|line| !line.starts_with("CMake "));
-            let message = lines
-                .next()
-                .and_then(|line| cmake::Message::start(1, line))
-                .map(|mut message| {
-                    lines
-                        .filter(|line| !line.starts_with("-- "))
-                        .all(|line| message.accept(line));
-                    message.as_one_line()
-                });
-            let texts = log
-                .lines()
-                .map(|line| (line.trim(), false))
-                .chain(message.as_deref().map(|whole| (whole, true)));
-            texts
-                .filter_map(|(text, in_cmake)| first_match(text, in_cmake))
-                .any(|found| found.rank == rank)
-        };
         assert!(!rule.samples.is_empty(), "rule {rank} has no sample");
         for sample in &rule.samples {
-            assert!(reaches(&sample.log), "another rule takes:\n{}", sample.log);
+            let body = cmake_body(&sample.log);
+            let by_line = sample
+                .log
+                .lines()
+                .filter_map(|line| match_line(line.trim()));
+            let mut matches = by_line.chain(body.as_deref().and_then(match_cmake_message));
+            let is_reached = matches.any(|found| found.rank == rank);
+            assert!(is_reached, "another rule takes:\n{}", sample.log);
         }
     }
 }
@@ -186,7 +186,7 @@ fn findings_are_bounded_and_notes_do_not_crowd_out_an_error() {
 }
 
 proptest::proptest! {
-    #![proptest_config(crate::base::seeded::cases(256))]
+    #![proptest_config(seeded::cases(256))]
 
     #[test]
     fn no_mixture_of_pieces_of_logs_panics(picks in proptest::collection::vec((0..10_000usize, 0..200usize), 0..40)) {

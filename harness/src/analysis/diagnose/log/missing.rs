@@ -1,0 +1,51 @@
+//! Finds a missing dependency in the output of one failed command.
+
+use super::rules;
+use crate::analysis::diagnose::catalog::Audience;
+use crate::model::kind::Kind;
+use crate::model::problem::Problem;
+
+/// The first missing dependency in `output`. With `at_run_time`, only one that kept a program from
+/// starting: a compiler under test may well complain of a missing header.
+pub fn missing_in(output: &str, at_run_time: bool, audience: Audience) -> Option<Problem> {
+    let mut previous_line = "";
+    for line in output.lines() {
+        if let Some(found) = rules::match_line(line)
+            && (found.rule.at_run_time || !at_run_time)
+            && let Some(finding) = found.findings(audience).pop()
+            && finding.is_error()
+            && matches!(finding.kind, Kind::Dependency | Kind::Emulator)
+            // Under a diagnostic comes the source line, which can say anything.
+            && !is_diagnostic(previous_line)
+        {
+            return Some(finding);
+        }
+        previous_line = line;
+    }
+    None
+}
+
+fn is_diagnostic(line: &str) -> bool {
+    pattern!(r":[0-9]+: (error|warning|note|remark): ").is_match(line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_line_that_a_program_said_itself_counts() {
+        let header = "a.cpp:2:10: fatal error: acme.h: No such file or directory";
+        let library = "acme: error while loading shared libraries: libz.so.1: cannot open shared object file: No such file or directory";
+        let quoted = format!("a.mlir:1:1: error: bad\n{library}");
+        for (output, at_run_time, expected) in [
+            (header, false, Some("acme.h")),
+            (header, true, None),
+            (library, true, Some("libz.so.1")),
+            (&quoted, false, None),
+        ] {
+            let name = missing_in(output, at_run_time, Audience::Anyone).map(|found| found.name);
+            assert_eq!(name.as_deref(), expected, "{output}");
+        }
+    }
+}

@@ -8,17 +8,141 @@ use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::model::record::{Blobs, Exit, Observation, Obstacle, Step};
 
-const LAST_WORDS: usize = 12;
+/// What ended a script is within this many lines of the end of its errors. Before them may be the
+/// complaints of commands that it survived.
+const FINAL_LINES: usize = 12;
+// The exit statuses of a shell, and of the loader, for a program that could not be started.
+const NOT_EXECUTABLE: Exit = Exit::Code(126);
+const NOT_FOUND: Exit = Exit::Code(127);
+
+/// What is known of a case apart from what it did.
+#[derive(Clone, Copy)]
+pub struct Circumstances {
+    pub expects_failure: bool,
+    pub is_emulated: bool,
+}
+
+/// What kept a tool or the script from running at all.
+pub fn find(
+    observed: &Observation,
+    circumstances: Circumstances,
+    blobs: &dyn Blobs,
+) -> Result<Option<Obstacle>> {
+    for step in observed.steps.iter().filter(|step| has_failed(step)) {
+        let errors = blobs.text(step.stderr)?;
+        if let Some(obstacle) = in_step(step, &errors, circumstances) {
+            return Ok(Some(obstacle));
+        }
+    }
+    let errors = blobs.text(observed.stderr)?;
+    Ok(syntax_error(observed, &errors)
+        .or_else(|| foreign_program(&errors))
+        .or_else(|| command_not_started(observed, &errors, circumstances)))
+}
+
+fn has_failed(step: &Step) -> bool {
+    step.exit != Some(Exit::SUCCESS)
+}
+
+/// A failure of QEMU, or of the dynamic loader.
+fn in_step(step: &Step, errors: &str, circumstances: Circumstances) -> Option<Obstacle> {
+    let tool = &step.tool;
+    let from_qemu = pattern!(
+        r"(?m)^(qemu-[\w-]+: .*|qemu: (fatal|unhandled).*|.*QEMU internal SIG.*|ERROR:\.\./.*\.c:\d+:.*)$"
+    );
+    if let Some(line) = from_qemu.find(errors) {
+        let message = format!("QEMU failed while running `{tool}`: {}", line.as_str());
+        return Some(Obstacle::new(Kind::Emulator, message));
+    }
+    if circumstances.is_emulated && errors.contains("Exec format error") {
+        return Some(cannot_exec(tool, "a program"));
+    }
+    let from_loader =
+        pattern!(r"(?m): (error while loading shared libraries|symbol lookup error): .*$");
+    if step.exit == Some(NOT_FOUND)
+        && let Some(reason) = from_loader.find(errors)
+    {
+        let message = format!("`{tool}` could not be loaded{}", reason.as_str());
+        let missing = log::missing_in(errors, true, Audience::Anyone);
+        return Some(lacking(missing, message));
+    }
+    None
+}
+
+fn syntax_error(observed: &Observation, errors: &str) -> Option<Obstacle> {
+    let from_shell =
+        pattern!(r"(?m)^<scratch>/script: (?:eval: )?line \d+: ((syntax error|unexpected EOF).*)$");
+    let reason = &from_shell.captures(errors)?[1];
+    let message = format!("the shell cannot parse `{}`: {reason}", observed.command);
+    Some(Obstacle::new(Kind::Configuration, message))
+}
+
+fn foreign_program(errors: &str) -> Option<Obstacle> {
+    let from_shell_or_wrapper = pattern!(
+        r"(?m)^(?:<scratch>/script: line \d+: |(?:\S*/)?(?:ba)?sh: (?:line )?\d+: |error: |env: |timeout: )(.*Exec format error)$"
+    );
+    let reason = &from_shell_or_wrapper.captures(errors)?[1];
+    let message = format!(
+        "a program for another architecture was started directly; list it under `tools:` and call it by name: {reason}"
+    );
+    Some(Obstacle::new(Kind::Configuration, message))
+}
+
+fn command_not_started(
+    observed: &Observation,
+    errors: &str,
+    circumstances: Circumstances,
+) -> Option<Obstacle> {
+    let from_wrapper = pattern!(
+        r"(?m)^(error: unable to find `.*' in PATH|(env|timeout|xargs): .*: No such file or directory)"
+    );
+    let from_shell = pattern!(
+        r"(?m)^<scratch>/script: line \d+: .*: (No such file or directory|Permission denied|cannot execute.*)$"
+    );
+    let message = |reason: &str| format!("a command could not be started: {reason}");
+
+    let mut complaint = from_wrapper.find(errors);
+    // The shell says the same of a missing input file. That is an ordinary failure, so its words
+    // count only where the case would otherwise pass.
+    let could_pass = circumstances.expects_failure || observed.exit == Some(Exit::SUCCESS);
+    if complaint.is_none() && could_pass {
+        complaint = from_shell.find(errors);
+    }
+    if let Some(complaint) = complaint {
+        let missing = log::missing_in(complaint.as_str(), false, Audience::Anyone);
+        return Some(lacking(missing, message(complaint.as_str())));
+    }
+
+    let means_not_started = |exit| matches!(exit, Some(NOT_EXECUTABLE | NOT_FOUND));
+    let status_is_a_tools = observed
+        .steps
+        .iter()
+        .any(|step| means_not_started(step.exit));
+    if circumstances.expects_failure && means_not_started(observed.exit) && !status_is_a_tools {
+        let reason = errors.lines().last().unwrap_or(&observed.command);
+        return Some(Obstacle::new(Kind::Dependency, message(reason)));
+    }
+    None
+}
+
+fn lacking(missing: Option<Problem>, message: String) -> Obstacle {
+    Obstacle {
+        name: missing.map(|missing| missing.name),
+        ..Obstacle::new(Kind::Dependency, message)
+    }
+}
 
 /// The programs that a guest could not start, from QEMU's log of its system calls.
 pub fn refused_execs(log: &str) -> Vec<String> {
     // Processes share the log, so another's line can come between a call and its result.
-    let calls = pattern!(r#"execve(?:at)?\([^"]*"([^"]*)"| = -1 errno=8 "#).captures_iter(log);
-    let (mut last, mut refused) = (None, Vec::new());
-    for call in calls {
-        match call.get(1) {
-            Some(path) => last = Some(path.as_str().to_owned()),
-            None => refused.extend(last.take()),
+    let call_or_enoexec = pattern!(r#"execve(?:at)?\([^"]*"([^"]*)"| = -1 errno=8 "#);
+    let mut last_program = None;
+    let mut refused = Vec::new();
+    for found in call_or_enoexec.captures_iter(log) {
+        if let Some(program) = found.get(1) {
+            last_program = Some(program.as_str());
+        } else if let Some(program) = last_program.take() {
+            refused.push(program.to_owned());
         }
     }
     refused
@@ -38,154 +162,88 @@ pub fn missing_dependency(
     audience: Audience,
     blobs: &dyn Blobs,
 ) -> Result<Option<Obstacle>> {
-    let culprit = failure::culprit(observed);
-    let has_failed = |step: &Step| step.line == observed.line && step.exit != Some(Exit::SUCCESS);
-    if observed.exit == Some(Exit::SUCCESS)
-        || culprit.is_some_and(|step| step.crashed() || !has_failed(step))
-    {
+    if observed.exit == Some(Exit::SUCCESS) {
         return Ok(None);
     }
-    // The script's errors hold those of its steps too, even of one that was meant to fail.
-    let mut errors = blobs.text(culprit.map_or(observed.stderr, |step| step.stderr))?;
-    for step in observed
-        .steps
-        .iter()
-        .filter(|step| culprit.is_none() && !step.stderr.is_of_nothing())
-    {
-        let own = blobs.text(step.stderr)?;
-        if let Some(start) = errors.find(&own) {
-            errors.drain(start..start + own.len());
+    let culprit = failure::culprit(observed);
+    let errors = match culprit {
+        None => errors_outside_steps(observed, blobs)?,
+        Some(step) if step.line == observed.line && has_failed(step) && !step.crashed() => {
+            blobs.text(step.stderr)?
         }
-    }
-    let found = if source_error::failed_check(&errors).is_some() {
-        // The commands before FileCheck ran to their end, unless their last words went into it.
-
-        log::missing_in_checked_input(&errors, audience)
-            .filter(|found| !printed_by_a_tool(found, observed, blobs))
-    } else {
-        // What ended the script is at the end; before it may be the complaints of earlier lines.
-        let lines: Vec<&str> = errors.lines().collect();
-        log::missing_in(
-            &lines[lines.len().saturating_sub(LAST_WORDS)..].join("\n"),
-            culprit.is_some(),
-            audience,
-        )
+        Some(_) => return Ok(None),
     };
-    Ok(found.map(|found| {
-        let said = found
-            .output
-            .first()
-            .map_or(String::new(), |line| format!(": {line}"));
-        Obstacle {
-            kind: found.kind,
-            message: found.message + &said,
-            name: Some(found.name),
-            sought: found.sought,
-            fix: found.fix,
+    let missing = if source_error::failed_check(&errors).is_some() {
+        // FileCheck ran, so a command before it can have said what it lacked only in FileCheck's
+        // input. What a tool under test printed there is its output, and no such complaint.
+        log::missing_in_checked_input(&errors, audience)
+            .filter(|missing| !was_printed_by_a_tool(&missing.output, observed, blobs))
+    } else {
+        let only_at_run_time = culprit.is_some();
+        log::missing_in(&final_lines(&errors), only_at_run_time, audience)
+    };
+    Ok(missing.map(to_obstacle))
+}
+
+/// The script's errors without those of its steps, one of which may have been meant to fail.
+fn errors_outside_steps(observed: &Observation, blobs: &dyn Blobs) -> Result<String> {
+    let mut errors = blobs.text(observed.stderr)?;
+    for step in &observed.steps {
+        if !step.stderr.is_of_nothing() {
+            errors = errors.replacen(&blobs.text(step.stderr)?, "", 1);
         }
-    }))
+    }
+    Ok(errors)
 }
 
-fn printed_by_a_tool(found: &Problem, observed: &Observation, blobs: &dyn Blobs) -> bool {
-    observed.steps.iter().any(|step| {
-        blobs
-            .text(step.stdout)
-            .is_ok_and(|text| found.output.iter().any(|line| text.contains(line)))
-    })
+fn final_lines(text: &str) -> String {
+    let lines: Vec<&str> = text.lines().collect();
+    lines[lines.len().saturating_sub(FINAL_LINES)..].join("\n")
 }
 
-pub fn find(
-    observed: &Observation,
-    expects_failure: bool,
-    is_emulated: bool,
-    blobs: &dyn Blobs,
-) -> Result<Option<Obstacle>> {
-    let found = |kind, message| Ok(Some(Obstacle::new(kind, message)));
-    for step in observed
+fn was_printed_by_a_tool(lines: &[String], observed: &Observation, blobs: &dyn Blobs) -> bool {
+    let mut outputs = observed
         .steps
         .iter()
-        .filter(|step| step.exit != Some(Exit::SUCCESS))
-    {
-        let (tool, errors) = (&step.tool, blobs.text(step.stderr)?);
-        let emulator = pattern!(
-            r"(?m)^(qemu-[\w-]+: .*|qemu: (fatal|unhandled).*|.*QEMU internal SIG.*|ERROR:\.\./.*\.c:\d+:.*)$"
-        );
-        if let Some(line) = emulator.find(&errors) {
-            return found(
-                Kind::Emulator,
-                format!("QEMU failed while running `{tool}`: {}", line.as_str()),
-            );
-        }
-        if is_emulated && errors.contains("Exec format error") {
-            return Ok(Some(cannot_exec(tool, "a program")));
-        }
-        let loader =
-            pattern!(r"(?m): (error while loading shared libraries|symbol lookup error): .*$");
-        if let Some(line) = loader
-            .find(&errors)
-            .filter(|_| step.exit == Some(Exit::Code(127)))
-        {
-            let name = log::missing_in(&errors, true, Audience::Anyone).map(|missing| missing.name);
-            let message = format!("`{tool}` could not be loaded{}", line.as_str());
-            return Ok(Some(Obstacle {
-                name,
-                ..Obstacle::new(Kind::Dependency, message)
-            }));
-        }
-    }
+        .filter_map(|step| blobs.text(step.stdout).ok());
+    outputs.any(|output| lines.iter().any(|line| output.contains(line)))
+}
 
-    let errors = blobs.text(observed.stderr)?;
-    if let Some(line) =
-        pattern!(r"(?m)^<scratch>/script: (?:eval: )?line \d+: ((syntax error|unexpected EOF).*)$")
-            .captures(&errors)
-    {
-        return found(
-            Kind::Configuration,
-            format!(
-                "the shell cannot parse `{}`: {}",
-                observed.command, &line[1]
+fn to_obstacle(missing: Problem) -> Obstacle {
+    let message = match missing.output.first() {
+        Some(line) => format!("{}: {line}", missing.message),
+        None => missing.message,
+    };
+    Obstacle {
+        kind: missing.kind,
+        message,
+        name: Some(missing.name),
+        sought: missing.sought,
+        fix: missing.fix,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_exec_is_refused_only_if_its_format_was() {
+        for (log, expected) in [
+            (
+                "1 execve(\"/a\",{\"a\"}) = -1 errno=8 (Exec format error)\n",
+                &["/a"][..],
             ),
-        );
+            (
+                "1 execve(\"/a\",{})2 brk(0) = 0\n = -1 errno=8 (Exec format error)\n",
+                &["/a"],
+            ),
+            (
+                "1 execve(\"/a\",{}) = -1 errno=2 (No such file)\n1 execve(\"/b\",{})",
+                &[],
+            ),
+        ] {
+            assert_eq!(refused_execs(log), expected, "{log}");
+        }
     }
-    if let Some(line) = pattern!(r"(?m)^(?:<scratch>/script: line \d+: |(?:\S*/)?(?:ba)?sh: (?:line )?\d+: |error: |env: |timeout: )(.*Exec format error)$")
-        .captures(&errors)
-    {
-        let message = format!(
-            "a program for another architecture was started directly; list it under `tools:` and call it by name: {}",
-            &line[1]
-        );
-        return found(Kind::Configuration, message);
-    }
-    // The shell's words are those of a missing input too, which is an ordinary failure if it fails.
-    let by_wrapper = pattern!(
-        r"(?m)^(error: unable to find `.*' in PATH|(env|timeout|xargs): .*: No such file or directory)"
-    );
-    let by_shell = pattern!(
-        r"(?m)^<scratch>/script: line \d+: .*: (No such file or directory|Permission denied|cannot execute.*)$"
-    );
-    let is_excused = expects_failure || observed.exit == Some(Exit::SUCCESS);
-    if let Some(line) = by_wrapper
-        .find(&errors)
-        .or_else(|| by_shell.find(&errors).filter(|_| is_excused))
-    {
-        let name =
-            log::missing_in(line.as_str(), false, Audience::Anyone).map(|missing| missing.name);
-        let message = format!("a command could not be started: {}", line.as_str());
-        return Ok(Some(Obstacle {
-            name,
-            ..Obstacle::new(Kind::Dependency, message)
-        }));
-    }
-    let unstartable = |exit| matches!(exit, Some(Exit::Code(126 | 127)));
-    if expects_failure
-        && unstartable(observed.exit)
-        && !observed.steps.iter().any(|step| unstartable(step.exit))
-    {
-        let reason = errors.lines().last().unwrap_or(&observed.command);
-        return found(
-            Kind::Dependency,
-            format!("a command could not be started: {reason}"),
-        );
-    }
-    Ok(None)
 }

@@ -70,8 +70,10 @@ impl Collector<'_> {
         }
         if let Some(found) = obstacle::find(
             observed,
-            self.script.expects_failure,
-            self.ready.target.qemu.is_some(),
+            obstacle::Circumstances {
+                expects_failure: self.script.expects_failure,
+                is_emulated: self.ready.target.qemu.is_some(),
+            },
             self.executor.store,
         )? {
             return Ok(Some(found));

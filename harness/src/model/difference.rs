@@ -1,12 +1,10 @@
 //! One way in which two outputs differ.
+//!
+//! Findings are grouped and held against a baseline by these values. So each holds exactly the
+//! evidence that a report shows: two that read the same are equal.
 
 use crate::model::excerpt::Excerpt;
 use crate::model::kind::Kind;
-
-/// What differs, and where.
-pub type Description = String;
-/// The description without what is particular to one input.
-pub type Signature = String;
 
 #[derive(Clone, Debug)]
 pub struct Difference {
@@ -19,17 +17,143 @@ pub struct Difference {
     pub signature: Signature,
 }
 
-impl Difference {
-    pub fn new(kind: Kind, message: String, excerpt: Excerpt) -> Self {
-        Self {
-            kind,
-            signature: message.clone(),
-            description: message,
-            excerpt,
-            clue: Clue::None,
-            needs_pure: Vec::new(),
-        }
-    }
+/// What differs, and where.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Description {
+    /// The first change of its kind.
+    pub change: Change,
+    /// The function or other symbol that the change lies in.
+    pub symbol: Option<String>,
+    /// How many further changes of the same kind there are.
+    pub more_places: usize,
+}
+
+/// The description without what is particular to one input.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Signature {
+    Change(Change),
+    /// A change that says too little to tell one cause from another, with its excerpt's gist.
+    WithGist {
+        change: Change,
+        gist: String,
+    },
+    /// Binary outputs that differ only in byte order.
+    BytesReversed,
+}
+
+/// One change between two outputs. An op is named by its symbol if it has one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Change {
+    // In outputs that are not parsed.
+    Binary {
+        how: BinaryChange,
+        first_offset: usize,
+    },
+    TooLarge,
+    WhiteSpace,
+    LinesReordered,
+    LinesDiffer,
+
+    // In constants, whether the outputs are parsed or not.
+    /// Long literals are cut short.
+    Literal {
+        left: String,
+        right: String,
+        relation: Option<Relation>,
+    },
+    /// A string of encoded bytes.
+    Blob(Option<Relation>),
+    /// A list of constants became a splat, or the reverse.
+    ConstantList,
+
+    // In programs.
+    Renamed,
+    OpsMoved {
+        count: usize,
+        ops: FirstNames,
+    },
+    SymbolsMoved(FirstNames),
+    /// The operands of a commutative op are swapped.
+    Commuted {
+        op: String,
+    },
+    /// Two ops whose effects may conflict changed places.
+    Conflict {
+        first: String,
+        second: String,
+    },
+    /// Without an `owner`, they are the parameters of the description's symbol.
+    ParametersPermuted {
+        owner: Option<String>,
+    },
+    /// Two ops changed places, and one of them is a pragma or a terminator.
+    PinnedOpMoved {
+        first: String,
+        second: String,
+    },
+    LeftOnly {
+        op: String,
+    },
+    RightOnly {
+        op: String,
+    },
+    OtherOperands {
+        op: String,
+    },
+    /// A call, a branch or a yield has the same operands in another order.
+    OperandsPermuted {
+        op: String,
+    },
+    OtherBlock {
+        op: String,
+    },
+    OtherText {
+        op: String,
+    },
+    /// An op is a symbol with contents of its own on one side only.
+    SymbolDiffers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryChange {
+    Reversed(ReversedFields),
+    Changed { bytes: usize },
+    Resized { left: usize, right: usize },
+}
+
+/// Fields whose bytes are in the opposite order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ReversedFields {
+    pub count: usize,
+    /// Of the first field, in bytes.
+    pub width: usize,
+}
+
+/// How one constant relates to the other, where that hints at a cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Relation {
+    FieldsReversed(ReversedFields),
+    BytesReversed {
+        bytes: u32,
+    },
+    /// The same byte, read as signed and as unsigned.
+    CharSign,
+    /// The least integer of a type against the greatest.
+    Saturation,
+    ZeroSign,
+    NanSign,
+    NanPayload,
+    UlpsApart(u64),
+    /// Zero against the error of one rounding near 1.
+    Cancellation,
+    LastPrintedDigit,
+}
+
+/// The first few distinct names of a set of ops.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FirstNames {
+    pub names: Vec<String>,
+    pub has_more: bool,
 }
 
 /// A detail that narrows down the cause.
@@ -41,4 +165,78 @@ pub enum Clue {
     CharSign,
     Saturation,
     NanSign,
+}
+
+impl Change {
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Binary { how, .. } => how.kind(),
+            Self::Literal { relation, .. } | Self::Blob(relation) => {
+                relation.map_or(Kind::Value, Relation::kind)
+            }
+            Self::ConstantList => Kind::Value,
+            Self::Renamed => Kind::Rename,
+            Self::OpsMoved { .. } => Kind::OpOrder,
+            Self::SymbolsMoved(_) => Kind::SymbolOrder,
+            Self::Commuted { .. } => Kind::OperandOrder,
+            Self::Conflict { .. } => Kind::EffectOrder,
+            Self::ParametersPermuted { .. } => Kind::ParameterOrder,
+            Self::TooLarge
+            | Self::WhiteSpace
+            | Self::LinesReordered
+            | Self::LinesDiffer
+            | Self::PinnedOpMoved { .. }
+            | Self::LeftOnly { .. }
+            | Self::RightOnly { .. }
+            | Self::OtherOperands { .. }
+            | Self::OperandsPermuted { .. }
+            | Self::OtherBlock { .. }
+            | Self::OtherText { .. }
+            | Self::SymbolDiffers => Kind::Structure,
+        }
+    }
+
+    pub fn clue(&self) -> Clue {
+        match self {
+            Self::Literal { relation, .. } | Self::Blob(relation) => {
+                relation.map_or(Clue::None, Relation::clue)
+            }
+            Self::LinesReordered => Clue::Reordered,
+            _ => Clue::None,
+        }
+    }
+}
+
+impl BinaryChange {
+    fn kind(self) -> Kind {
+        match self {
+            Self::Reversed(_) => Kind::ByteOrder,
+            Self::Changed { .. } => Kind::Value,
+            Self::Resized { .. } => Kind::Structure,
+        }
+    }
+}
+
+impl Relation {
+    pub fn kind(self) -> Kind {
+        match self {
+            Self::FieldsReversed(_) | Self::BytesReversed { .. } => Kind::ByteOrder,
+            Self::CharSign | Self::Saturation => Kind::Value,
+            Self::ZeroSign
+            | Self::NanSign
+            | Self::NanPayload
+            | Self::UlpsApart(_)
+            | Self::Cancellation
+            | Self::LastPrintedDigit => Kind::Float,
+        }
+    }
+
+    fn clue(self) -> Clue {
+        match self {
+            Self::CharSign => Clue::CharSign,
+            Self::Saturation => Clue::Saturation,
+            Self::NanSign | Self::NanPayload => Clue::NanSign,
+            _ => Clue::None,
+        }
+    }
 }

@@ -27,3 +27,27 @@ pub struct Declared {
     pub pure: Vec<String>,
     pub commutative: Vec<String>,
 }
+
+impl Declared {
+    /// Whether `name` can stand in either list.
+    pub fn is_valid_name(name: &str) -> bool {
+        pattern!(r"^[\w$]+((\.|::)[\w$]+)*(\.\*)?$").is_match(name)
+    }
+
+    pub fn is_pure(&self, op: &str) -> bool {
+        is_listed(op, &self.pure)
+    }
+
+    pub fn is_commutative(&self, op: &str) -> bool {
+        is_listed(op, &self.commutative)
+    }
+}
+
+fn is_listed(op: &str, patterns: &[String]) -> bool {
+    patterns
+        .iter()
+        .any(|pattern| match pattern.strip_suffix('*') {
+            Some(prefix) => op.starts_with(prefix),
+            None => op == pattern,
+        })
+}

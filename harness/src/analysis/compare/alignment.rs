@@ -5,36 +5,127 @@ use std::ops::Range;
 
 use similar::{Algorithm, DiffTag};
 
-/// Runs of indexes into `left` and `right`, and whether each pair of runs is equal.
-///
-/// Aligning can take quadratic time, and a time limit would make reports depend on speed. So if more
-/// than `longest` lines lie between the first difference and the last, they are one run.
-pub fn runs<T: Ord + Hash>(
-    left: &[T],
-    right: &[T],
-    longest: usize,
-) -> Vec<(bool, Range<usize>, Range<usize>)> {
-    let start = left.iter().zip(right).take_while(|(a, b)| a == b).count();
-    let tail = left[start..]
+/// With more lines than this between the first difference and the last, they are paired by
+/// position.
+const MOST_ALIGNED_LINES: usize = 20_000;
+
+/// The line, from 0, on which something stands in each output that has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LinePair {
+    pub left: Option<u32>,
+    pub right: Option<u32>,
+}
+
+/// A stretch of the left side, and the stretch of the right side that corresponds to it.
+pub struct Hunk {
+    pub is_equal: bool,
+    pub left: Range<usize>,
+    pub right: Range<usize>,
+}
+
+impl Hunk {
+    /// Its left and right indexes, paired by position. The shorter side ends in `None`s.
+    pub fn rows(&self) -> impl Iterator<Item = [Option<usize>; 2]> {
+        let height = self.left.len().max(self.right.len());
+        (0..height).map(|row| [self.left.clone().nth(row), self.right.clone().nth(row)])
+    }
+}
+
+/// Each line keeps its newline, so that a missing one is a difference.
+pub fn split_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split_inclusive(|byte| *byte == b'\n')
+}
+
+pub fn common_prefix_len<T: PartialEq>(left: &[T], right: &[T]) -> usize {
+    left.iter().zip(right).take_while(|(a, b)| a == b).count()
+}
+
+/// What remains of each side without the prefix and the suffix that they share.
+pub fn differing_middle<T: PartialEq>(left: &[T], right: &[T]) -> (Range<usize>, Range<usize>) {
+    let prefix = common_prefix_len(left, right);
+    let from_the_end = left[prefix..]
         .iter()
         .rev()
-        .zip(right[start..].iter().rev())
-        .take_while(|(a, b)| a == b)
-        .count();
-    let (old, new) = (start..left.len() - tail, start..right.len() - tail);
-    let middle = if old.len() + new.len() > longest {
-        vec![(false, old.clone(), new.clone())]
-    } else {
-        let ops = similar::capture_diff(Algorithm::Myers, left, old.clone(), right, new.clone());
-        ops.iter()
-            .map(|op| op.as_tag_tuple())
-            .map(|(tag, a, b)| (tag == DiffTag::Equal, a, b))
-            .collect()
+        .zip(right[prefix..].iter().rev());
+    let suffix = from_the_end.take_while(|(a, b)| a == b).count();
+    (prefix..left.len() - suffix, prefix..right.len() - suffix)
+}
+
+/// Hunks that cover both sides, in order.
+///
+/// Aligning can take quadratic time, and a time limit would make reports depend on speed. So if
+/// more than `most_aligned` items lie between the first difference and the last, they are one
+/// hunk.
+pub fn hunks<T: Ord + Hash>(left: &[T], right: &[T], most_aligned: usize) -> Vec<Hunk> {
+    let (left_middle, right_middle) = differing_middle(left, right);
+    let prefix = Hunk {
+        is_equal: true,
+        left: 0..left_middle.start,
+        right: 0..right_middle.start,
     };
-    [
-        vec![(true, 0..start, 0..start)],
-        middle,
-        vec![(true, old.end..left.len(), new.end..right.len())],
-    ]
-    .concat()
+    let suffix = Hunk {
+        is_equal: true,
+        left: left_middle.end..left.len(),
+        right: right_middle.end..right.len(),
+    };
+
+    let mut hunks = vec![prefix];
+    if left_middle.len() + right_middle.len() > most_aligned {
+        hunks.push(Hunk {
+            is_equal: false,
+            left: left_middle,
+            right: right_middle,
+        });
+    } else {
+        for edit in similar::capture_diff(Algorithm::Myers, left, left_middle, right, right_middle)
+        {
+            let (tag, left, right) = edit.as_tag_tuple();
+            hunks.push(Hunk {
+                is_equal: tag == DiffTag::Equal,
+                left,
+                right,
+            });
+        }
+    }
+    hunks.push(suffix);
+    hunks
+}
+
+/// The lines that differ, paired where one replaces another.
+pub fn differing_lines(left: &[&[u8]], right: &[&[u8]]) -> Vec<LinePair> {
+    let mut pairs = Vec::new();
+    for hunk in hunks(left, right, MOST_ALIGNED_LINES) {
+        if hunk.is_equal {
+            continue;
+        }
+        for [a, b] in hunk.rows() {
+            if a.map(|a| left[a]) != b.map(|b| right[b]) {
+                pairs.push(LinePair {
+                    left: a.map(|a| a as u32),
+                    right: b.map(|b| b as u32),
+                });
+            }
+        }
+    }
+    pairs
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_middle_is_one_hunk() {
+        for (most_aligned, expected) in [
+            (100, &[(1..2, 1..2), (3..4, 3..3)][..]),
+            (4, &[(1..4, 1..3)]),
+        ] {
+            let differing: Vec<_> = hunks(b"abcde", b"axce", most_aligned)
+                .into_iter()
+                .filter(|hunk| !hunk.is_equal)
+                .map(|hunk| (hunk.left, hunk.right))
+                .collect();
+            assert_eq!(differing, expected);
+        }
+    }
 }

@@ -1,198 +1,197 @@
 //! Picks the lines of two outputs that a report shows side by side.
 
-use super::alignment::runs;
+use super::alignment::{LinePair, common_prefix_len, differing_lines, split_lines};
 use super::is_too_large;
-use super::notes::Sighting;
 use crate::base::text::{is_binary, shorten};
 use crate::model::excerpt::{Excerpt, Line, Row};
 
 const MOST_ROWS: usize = 12;
-const LONGEST_LINE: usize = 160;
-/// Beyond this many lines, they are paired by position.
-const LONGEST_ALIGNMENT: usize = 20_000;
+const MOST_ROWS_OF_BYTES: usize = 6;
 const BYTES_PER_ROW: usize = 12;
+/// In characters.
+const LONGEST_LINE: usize = 160;
+/// Enough bytes for more than `LONGEST_LINE` characters of any width.
+const MOST_DECODED_BYTES: usize = LONGEST_LINE * 5;
+/// If two lines share more bytes than this, they are shown from just before they differ.
+const LONGEST_SHARED_PREFIX: usize = LONGEST_LINE - 40;
+const CONTEXT_BYTES: usize = 20;
 
-pub fn lines(text: &[u8]) -> Vec<&[u8]> {
-    text.split_inclusive(|byte| *byte == b'\n').collect()
-}
-
-/// The lines that differ, paired where one replaces another.
-pub fn align(left: &[&[u8]], right: &[&[u8]]) -> Vec<Sighting> {
-    let hunks = runs(left, right, LONGEST_ALIGNMENT)
-        .into_iter()
-        .filter(|(is_equal, ..)| !is_equal);
-    let rows = hunks.flat_map(|(_, old, new)| {
-        (0..old.len().max(new.len())).map(move |row| (old.clone().nth(row), new.clone().nth(row)))
-    });
-    let differing = rows.filter(|(a, b)| a.map(|a| left[a]) != b.map(|b| right[b]));
-    differing
-        .map(|(a, b)| Sighting {
-            left: a.map(|a| a as u32),
-            right: b.map(|b| b as u32),
-        })
-        .collect()
+#[derive(Clone, Copy)]
+struct SourceLine<'a> {
+    /// From 0.
+    index: u32,
+    bytes: &'a [u8],
 }
 
 impl Excerpt {
-    /// The first lines, or bytes, that differ.
     pub fn of(left: &[u8], right: &[u8]) -> Self {
-        if is_binary(left) || is_binary(right) {
-            return Self::of_bytes(left, right);
-        }
-        if is_too_large(left) || is_too_large(right) {
-            return Self::of_first_line(left, right);
-        }
-        let (left, right) = (lines(left), lines(right));
-        Self::of_lines(&left, &right, &align(&left, &right))
-    }
-
-    /// It needs no memory for the lines around it.
-    fn of_first_line(left: &[u8], right: &[u8]) -> Self {
-        let split = |text| {
-            <[u8]>::split_inclusive(text, |byte| *byte == b'\n')
-                .map(Some)
-                .chain([None])
-        };
-        let first = (0..)
-            .zip(split(left).zip(split(right)))
-            .find(|(_, (old, new))| old != new);
-        let row = |(at, (old, new))| row((Some(at), old), (Some(at), new));
-        Self::of_rows(Vec::from_iter(first.map(row)), usize::from(first.is_some()))
-    }
-
-    pub fn of_lines(left: &[&[u8]], right: &[&[u8]], sightings: &[Sighting]) -> Self {
-        let mut sightings = sightings.to_vec();
-        sightings.dedup();
-        let row = |sighting: &Sighting| {
-            let old = sighting
-                .left
-                .and_then(|index| left.get(index as usize).copied());
-            let new = sighting
-                .right
-                .and_then(|index| right.get(index as usize).copied());
-            row((sighting.left, old), (sighting.right, new))
-        };
-        Self::of_rows(
-            sightings.iter().take(MOST_ROWS).map(row).collect(),
-            sightings.len(),
-        )
-    }
-
-    /// The same ops in each side's order. Both sides use the left's text, so that values which
-    /// were only renumbered read the same.
-    pub fn of_reorder(left: &[&[u8]], sightings: &[Sighting]) -> Self {
-        let mut reordered = sightings.to_vec();
-        reordered.sort_by_key(|sighting| sighting.right);
-        let text = |sighting: &Sighting| {
-            sighting
-                .left
-                .and_then(|index| left.get(index as usize).copied())
-        };
-        let row = |(a, b): (&Sighting, &Sighting)| Row {
-            left: line(a.left, text(a), 0),
-            right: line(b.right, text(b), 0),
-        };
-        Self::of_rows(
-            sightings
-                .iter()
-                .zip(&reordered)
-                .take(MOST_ROWS)
-                .map(row)
-                .collect(),
-            sightings.len(),
-        )
-    }
-
-    fn of_rows(mut rows: Vec<Row>, total: usize) -> Self {
-        remove_common_indent(&mut rows);
-        Self {
-            omitted: total - rows.len(),
-            rows,
-            ..Self::default()
-        }
-    }
-
-    fn of_bytes(left: &[u8], right: &[u8]) -> Self {
-        let row_of = |bytes: &'_ [u8], index: usize| {
-            bytes.chunks(BYTES_PER_ROW).nth(index).map(<[u8]>::to_vec)
-        };
-        let line = |bytes: &[u8], index: usize| {
-            let text = row_of(bytes, index)?
-                .iter()
-                .map(|byte| format!("{byte:02x}"))
-                .collect::<Vec<_>>()
-                .join(" ");
-            Some(Line {
-                at: format!("{:#06x}", index * BYTES_PER_ROW),
-                text,
-            })
-        };
-        let count = left.len().max(right.len()).div_ceil(BYTES_PER_ROW);
-        let mut differing = (0..count).filter(|index| {
-            left.chunks(BYTES_PER_ROW).nth(*index) != right.chunks(BYTES_PER_ROW).nth(*index)
-        });
-        let rows = differing
-            .by_ref()
-            .take(MOST_ROWS / 2)
-            .map(|index| Row {
-                left: line(left, index),
-                right: line(right, index),
-            })
-            .collect();
-        Self {
-            rows,
-            omitted: differing.count(),
-            ..Self::default()
-        }
+        first_differences(left, right)
     }
 }
 
-type Side<'a> = (Option<u32>, Option<&'a [u8]>);
+/// The first lines, or bytes, that differ.
+pub fn first_differences(left: &[u8], right: &[u8]) -> Excerpt {
+    if is_binary(left) || is_binary(right) {
+        return of_bytes(left, right);
+    }
+    if is_too_large(left) || is_too_large(right) {
+        return of_first_differing_line(left, right);
+    }
+    let left: Vec<&[u8]> = split_lines(left).collect();
+    let right: Vec<&[u8]> = split_lines(right).collect();
+    of_lines(&left, &right, &differing_lines(&left, &right))
+}
 
-fn row((left, old): Side<'_>, (right, new): Side<'_>) -> Row {
-    // In long lines, go to where they part.
-    let shared = old.zip(new).map_or(0, |(old, new)| {
-        old.iter().zip(new).take_while(|(a, b)| a == b).count()
-    });
-    let skip = if shared > LONGEST_LINE - 40 && old != new {
-        shared - 20
-    } else {
-        0
+pub(super) fn of_lines(left: &[&[u8]], right: &[&[u8]], pairs: &[LinePair]) -> Excerpt {
+    let mut pairs = pairs.to_vec();
+    pairs.dedup();
+    let rows = pairs
+        .iter()
+        .take(MOST_ROWS)
+        .map(|pair| row(line_at(left, pair.left), line_at(right, pair.right)))
+        .collect();
+    of_rows(rows, pairs.len())
+}
+
+/// The same ops in each side's order. Both sides use the left's text, so that values which were
+/// only renumbered read the same.
+pub(super) fn of_reorder(left: &[&[u8]], in_left_order: &[LinePair]) -> Excerpt {
+    let mut in_right_order = in_left_order.to_vec();
+    in_right_order.sort_by_key(|pair| pair.right);
+    let shown_at = |index: Option<u32>, pair: &LinePair| {
+        let bytes = line_at(left, pair.left)?.bytes;
+        Some(
+            SourceLine {
+                index: index?,
+                bytes,
+            }
+            .shown_from(0),
+        )
     };
-    Row {
-        left: line(left, old, skip),
-        right: line(right, new, skip),
+    let rows = in_left_order
+        .iter()
+        .zip(&in_right_order)
+        .take(MOST_ROWS)
+        .map(|(a, b)| Row {
+            left: shown_at(a.left, a),
+            right: shown_at(b.right, b),
+        })
+        .collect();
+    of_rows(rows, in_left_order.len())
+}
+
+/// Unlike an alignment, this needs no memory for the other lines.
+fn of_first_differing_line(left: &[u8], right: &[u8]) -> Excerpt {
+    let (mut left_lines, mut right_lines) = (split_lines(left), split_lines(right));
+    let mut index = 0;
+    loop {
+        let (left, right) = (left_lines.next(), right_lines.next());
+        if left != right {
+            let numbered = |bytes| SourceLine { index, bytes };
+            return of_rows(vec![row(left.map(numbered), right.map(numbered))], 1);
+        }
+        if left.is_none() {
+            return Excerpt::default();
+        }
+        index += 1;
     }
 }
 
-fn line(index: Option<u32>, bytes: Option<&[u8]>, skip: usize) -> Option<Line> {
+/// `rows` are the first of `total` that differ.
+fn of_rows(mut rows: Vec<Row>, total: usize) -> Excerpt {
+    remove_common_indent(&mut rows);
+    Excerpt {
+        omitted: total - rows.len(),
+        rows,
+        ..Excerpt::default()
+    }
+}
+
+fn of_bytes(left: &[u8], right: &[u8]) -> Excerpt {
+    let height = left.len().max(right.len()).div_ceil(BYTES_PER_ROW);
+    let mut differing =
+        (0..height).filter(|row| bytes_of_row(left, *row) != bytes_of_row(right, *row));
+    let rows = differing
+        .by_ref()
+        .take(MOST_ROWS_OF_BYTES)
+        .map(|row| Row {
+            left: hex_dump(left, row),
+            right: hex_dump(right, row),
+        })
+        .collect();
+    Excerpt {
+        rows,
+        omitted: differing.count(),
+        ..Excerpt::default()
+    }
+}
+
+fn bytes_of_row(bytes: &[u8], row: usize) -> Option<&[u8]> {
+    bytes.chunks(BYTES_PER_ROW).nth(row)
+}
+
+fn hex_dump(bytes: &[u8], row: usize) -> Option<Line> {
+    let digits: Vec<String> = bytes_of_row(bytes, row)?
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
     Some(Line {
-        at: (u64::from(index?) + 1).to_string(),
-        text: show(bytes?, skip),
+        at: format!("{:#06x}", row * BYTES_PER_ROW),
+        text: digits.join(" "),
     })
 }
 
-fn show(line: &[u8], skip: usize) -> String {
-    let body = line.strip_suffix(b"\n");
-    let rest = body.unwrap_or(line).get(skip..).unwrap_or_default();
-    let mut text = String::from(if skip > 0 { "…" } else { "" });
-    for chunk in rest[..rest.len().min(LONGEST_LINE * 5)].utf8_chunks() {
-        text += chunk.valid();
-        text += &chunk.invalid().escape_ascii().to_string();
-    }
-    // Differences that the eye cannot see are spelled out.
-    let spaces = text.len() - text.trim_end_matches(' ').len();
-    let text = text.trim_end_matches(' ').to_owned() + &"·".repeat(spaces);
-    shorten(&text, LONGEST_LINE)
-        + if body.is_none() {
-            " (no final newline)"
-        } else {
-            ""
+fn line_at<'a>(lines: &[&'a [u8]], index: Option<u32>) -> Option<SourceLine<'a>> {
+    let index = index?;
+    let bytes = lines.get(index as usize)?;
+    Some(SourceLine { index, bytes })
+}
+
+fn row(left: Option<SourceLine<'_>>, right: Option<SourceLine<'_>>) -> Row {
+    let mut start = 0;
+    if let (Some(left), Some(right)) = (left, right) {
+        let shared = common_prefix_len(left.bytes, right.bytes);
+        if shared > LONGEST_SHARED_PREFIX && left.bytes != right.bytes {
+            start = shared - CONTEXT_BYTES;
         }
+    }
+    Row {
+        left: left.map(|line| line.shown_from(start)),
+        right: right.map(|line| line.shown_from(start)),
+    }
+}
+
+impl SourceLine<'_> {
+    /// The line from the byte at `start`, with what the eye cannot see spelled out.
+    fn shown_from(self, start: usize) -> Line {
+        let content = self.bytes.strip_suffix(b"\n").unwrap_or(self.bytes);
+        let rest = content.get(start..).unwrap_or_default();
+        let mut text = String::new();
+        if start > 0 {
+            text.push('…');
+        }
+        for chunk in rest[..rest.len().min(MOST_DECODED_BYTES)].utf8_chunks() {
+            text += chunk.valid();
+            text += &chunk.invalid().escape_ascii().to_string();
+        }
+        let mut text = shorten(&dot_trailing_spaces(&text), LONGEST_LINE);
+        if !self.bytes.ends_with(b"\n") {
+            text += " (no final newline)";
+        }
+        Line {
+            at: (u64::from(self.index) + 1).to_string(),
+            text,
+        }
+    }
+}
+
+fn dot_trailing_spaces(text: &str) -> String {
+    let trimmed = text.trim_end_matches(' ');
+    trimmed.to_owned() + &"·".repeat(text.len() - trimmed.len())
 }
 
 fn remove_common_indent(rows: &mut [Row]) {
-    let mut lines: Vec<&mut Line> = rows
+    let lines: Vec<&mut Line> = rows
         .iter_mut()
         .flat_map(|row| [&mut row.left, &mut row.right])
         .flatten()
@@ -202,7 +201,60 @@ fn remove_common_indent(rows: &mut [Row]) {
         .map(|line| line.text.len() - line.text.trim_start_matches(' ').len())
         .min()
         .unwrap_or(0);
-    lines
-        .iter_mut()
-        .for_each(|line| drop(line.text.drain(..indent)));
+    for line in lines {
+        line.text.replace_range(..indent, "");
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shown(excerpt: &Excerpt) -> Vec<String> {
+        let side = |line: &Option<Line>| match line {
+            Some(line) => format!("{}: {}", line.at, line.text),
+            None => "-".to_owned(),
+        };
+        excerpt
+            .rows
+            .iter()
+            .map(|row| format!("{} | {}", side(&row.left), side(&row.right)))
+            .collect()
+    }
+
+    #[test]
+    fn what_the_eye_cannot_see_is_spelled_out() {
+        let examples: [(&[u8], &[u8], &str); 5] = [
+            (b"a\n  b\n", b"a\n   c\n", "2: b | 2:  c"),
+            (b"a  \n", b"a\n", "1: a·· | 1: a"),
+            (b"a\n", b"a", "1: a | 1: a (no final newline)"),
+            (b"a\n", b"a\n\xff\n", r"- | 2: \xff"),
+            (b"\0a", b"\0b", "0x0000: 00 61 | 0x0000: 00 62"),
+        ];
+        for (left, right, expected) in examples {
+            assert_eq!(shown(&first_differences(left, right)), [expected]);
+        }
+    }
+
+    #[test]
+    fn long_lines_are_shown_from_just_before_they_differ() {
+        let [left, right] = ["a", "b"].map(|end| format!("{}{end}\n", "x".repeat(500)));
+        let context = "x".repeat(CONTEXT_BYTES);
+        assert_eq!(
+            shown(&first_differences(left.as_bytes(), right.as_bytes())),
+            [format!("1: …{context}a | 1: …{context}b")]
+        );
+    }
+
+    #[test]
+    fn of_a_huge_output_only_the_first_differing_line_is_shown() {
+        for (right, expected) in [
+            ("a\nx\ny\n", &["2: b | 2: x"][..]),
+            ("a\n", &["2: b | -"]),
+            ("a\nb\nc\n", &[]),
+        ] {
+            let excerpt = of_first_differing_line(b"a\nb\nc\n", right.as_bytes());
+            assert_eq!(shown(&excerpt), expected);
+        }
+    }
 }

@@ -1,24 +1,43 @@
-//! Splits MLIR, C++ or any other text into tokens. It accepts everything; parsers refuse.
+//! Splits text into tokens, by the rules of a [`Lexicon`]. It accepts everything; parsers refuse.
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Language {
-    Mlir,
-    Cpp,
-    Text,
+/// What sets one language's tokens apart. Numbers, strings, words and punctuation are common to
+/// all.
+pub trait Lexicon {
+    /// Punctuation of more than one character. The first that matches is taken.
+    const LONG_PUNCTUATION: &[&str];
+
+    fn is_word_byte(byte: u8) -> bool;
+
+    /// A token of the language's own, such as a comment, if `rest` starts with one.
+    fn special_token(rest: &str, starts_line: bool) -> Option<Lexeme>;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Word,
     Number,
-    Text,
-    /// `%name`, `^name`, `@name`, `#name` or `!name`.
+    String,
+    /// A string that its line does not close.
+    UnclosedString,
+    /// A name that starts with this character, as `%name` and `@name` do.
     Sigil(u8),
-    Unclosed,
     Comment,
     /// A whole preprocessor line.
     Directive,
     Punctuation,
+}
+
+/// The token at the start of some text.
+pub struct Lexeme {
+    pub class: Class,
+    /// In bytes.
+    pub length: usize,
+}
+
+impl Lexeme {
+    pub fn new(class: Class, length: usize) -> Self {
+        Self { class, length }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -26,7 +45,7 @@ pub struct Token<'a> {
     pub text: &'a str,
     /// From 0.
     pub line: u32,
-    /// The width of the white space before it, up to 65,535.
+    /// The width of the white space before it on its line, up to 65,535.
     pub gap: u16,
     pub starts_line: bool,
     pub class: Class,
@@ -37,37 +56,44 @@ impl Token<'_> {
         self.gap > 0 || self.starts_line
     }
 
-    pub fn opens(&self) -> bool {
-        matches!(self.text, "(" | "[" | "{" | "{-#")
+    pub fn opens_bracket(&self) -> bool {
+        self.class == Class::Punctuation && matches!(self.text.as_bytes(), [b'(' | b'[' | b'{', ..])
     }
 
-    pub fn closes(&self) -> bool {
-        matches!(self.text, ")" | "]" | "}" | "#-}")
+    pub fn closes_bracket(&self) -> bool {
+        self.class == Class::Punctuation && matches!(self.text.as_bytes(), [.., b')' | b']' | b'}'])
+    }
+
+    fn ends_operand(&self) -> bool {
+        self.class != Class::Punctuation || self.closes_bracket()
     }
 }
 
-const MLIR_PUNCTUATION: [&str; 3] = ["{-#", "#-}", "->"];
-const CPP_PUNCTUATION: [&str; 21] = [
-    "<<=", ">>=", "->", "::", "++", "--", "&&", "||", "==", "!=", "<=", ">=", "+=", "-=", "*=",
-    "/=", "%=", "&=", "|=", "^=", "<<",
-];
-
-pub fn tokenize(source: &str, language: Language) -> Vec<Token<'_>> {
+pub fn tokenize<L: Lexicon>(source: &str) -> Vec<Token<'_>> {
     let mut tokens: Vec<Token<'_>> = Vec::with_capacity(source.len() / 4);
-    let (mut at, mut line, mut gap, mut starts_line) = (0, 0, 0u16, true);
+    let mut at = 0;
+    let mut line = 0;
+    let mut gap = 0u16;
+    let mut starts_line = true;
     while let Some(byte) = source.as_bytes().get(at) {
         match byte {
-            b'\n' => (line, gap, starts_line) = (line + 1, 0, true),
-            b' ' | b'\t' | b'\r' => gap = gap.saturating_add(1),
+            b'\n' => {
+                at += 1;
+                line += 1;
+                gap = 0;
+                starts_line = true;
+            }
+            b' ' | b'\t' | b'\r' => {
+                at += 1;
+                gap = gap.saturating_add(1);
+            }
             _ => {
-                // In `a-1` the minus is an operator; in `a -1` and `[-1` it is a sign.
-                let after_operand = gap == 0
-                    && !starts_line
-                    && tokens
-                        .last()
-                        .is_some_and(|last| last.class != Class::Punctuation || last.closes());
-                let (class, length) = next(&source[at..], language, starts_line, after_operand);
-                let text = &source[at..at + length];
+                let rest = &source[at..];
+                let follows_operand =
+                    gap == 0 && !starts_line && tokens.last().is_some_and(Token::ends_operand);
+                let Lexeme { class, length } = L::special_token(rest, starts_line)
+                    .unwrap_or_else(|| common_token::<L>(rest, follows_operand));
+                let text = &rest[..length];
                 tokens.push(Token {
                     text,
                     line,
@@ -78,101 +104,43 @@ pub fn tokenize(source: &str, language: Language) -> Vec<Token<'_>> {
                 if matches!(class, Class::Comment | Class::Directive) {
                     line += text.matches('\n').count() as u32;
                 }
-                (at, gap, starts_line) = (at + length, 0, false);
-                continue;
+                at += length;
+                gap = 0;
+                starts_line = false;
             }
         }
-        at += 1;
     }
     tokens
 }
 
-fn next(rest: &str, language: Language, starts_line: bool, after_operand: bool) -> (Class, usize) {
-    let bytes = rest.as_bytes();
-    let run = |from: usize, accepts: &dyn Fn(u8) -> bool| {
-        from + bytes[from..]
-            .iter()
-            .take_while(|byte| accepts(**byte))
-            .count()
-    };
-    let in_word = |byte: u8| {
-        byte.is_ascii_alphanumeric()
-            || matches!(byte, b'_' | b'$' | 0x80..)
-            || (byte == b'.' && language != Language::Cpp)
-    };
-    let second = bytes.get(1).copied().unwrap_or(0);
-    match bytes[0] {
-        b'0'..=b'9' => (Class::Number, number(bytes, 0)),
-        b'.' if second.is_ascii_digit() => (Class::Number, number(bytes, 0)),
-        b'-' if !after_operand && second.is_ascii_digit() => (Class::Number, number(bytes, 1)),
-        b'-' if language == Language::Text && is_special_float(&rest[1..run(1, &in_word)]) => {
-            (Class::Number, run(1, &in_word))
+fn common_token<L: Lexicon>(rest: &str, follows_operand: bool) -> Lexeme {
+    match rest.as_bytes() {
+        [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number(rest, 0),
+        // In `a-1` the minus is an operator; in `a -1` and `[-1` it is a sign.
+        [b'-', b'0'..=b'9', ..] if !follows_operand => number(rest, 1),
+        [b'"', ..] => quoted(rest, 0),
+        [first, ..] if *first != b'.' && L::is_word_byte(*first) => {
+            Lexeme::new(Class::Word, end_of_run(rest, 0, L::is_word_byte))
         }
-        b'"' => quoted(bytes, 0),
-        b'\'' if language == Language::Cpp => quoted(bytes, 0),
-        b'/' if second == b'/' && language != Language::Text => {
-            (Class::Comment, line_end(rest, language))
+        [_, second, ..] if second.is_ascii_punctuation() => {
+            let long = L::LONG_PUNCTUATION
+                .iter()
+                .find(|text| rest.starts_with(**text));
+            Lexeme::new(Class::Punctuation, long.map_or(1, |text| text.len()))
         }
-        b'/' if second == b'*' && language == Language::Cpp => (
-            Class::Comment,
-            rest[2..].find("*/").map_or(rest.len(), |end| end + 4),
-        ),
-        b'#' if starts_line && language == Language::Cpp => {
-            (Class::Directive, line_end(rest, language))
-        }
-        b'@' if second == b'"' && language == Language::Mlir => {
-            (Class::Sigil(b'@'), quoted(bytes, 1).1)
-        }
-        sigil @ (b'%' | b'^')
-            if language != Language::Cpp && (in_word(second) || second == b'-') =>
-        {
-            let numbered = second.is_ascii_digit() && language == Language::Mlir;
-            (
-                Class::Sigil(sigil),
-                run(1, &|byte| {
-                    if numbered {
-                        byte.is_ascii_digit()
-                    } else {
-                        in_word(byte) || byte == b'-'
-                    }
-                }),
-            )
-        }
-        sigil @ (b'@' | b'#' | b'!') if language != Language::Cpp && in_word(second) => {
-            (Class::Sigil(sigil), run(1, &in_word))
-        }
-        first if first != b'.' && in_word(first) => (Class::Word, run(0, &in_word)),
-        _ => {
-            let known: &[&str] = if language == Language::Cpp {
-                &CPP_PUNCTUATION
-            } else {
-                &MLIR_PUNCTUATION
-            };
-            let is_paired = second.is_ascii_punctuation();
-            (
-                Class::Punctuation,
-                known
-                    .iter()
-                    .find(|each| is_paired && rest.starts_with(**each))
-                    .map_or(1, |each| each.len()),
-            )
-        }
+        _ => Lexeme::new(Class::Punctuation, 1),
     }
 }
 
-pub fn is_special_float(word: &str) -> bool {
-    ["nan", "inf", "infinity"]
-        .iter()
-        .any(|name| word.eq_ignore_ascii_case(name))
-}
-
-/// Takes suffixes, shapes such as `4x8xf32` and Verilog's `32'hFF` whole.
-fn number(bytes: &[u8], mut at: usize) -> usize {
-    let is_hex = bytes[at..].starts_with(b"0x");
+/// Takes suffixes, shapes such as `4x8xf32` and sized numbers such as `32'hFF` whole.
+fn number(rest: &str, first_digit: usize) -> Lexeme {
+    let bytes = rest.as_bytes();
+    let is_hex = bytes[first_digit..].starts_with(b"0x");
+    let exponent_letters = if is_hex { b"pP" } else { b"eE" };
+    let mut at = first_digit;
     while let Some(&byte) = bytes.get(at) {
-        let exponent: &[u8] = if is_hex { b"pP" } else { b"eE" };
         let continues = match byte {
-            b'+' | b'-' => exponent.contains(&bytes[at - 1]),
+            b'+' | b'-' => exponent_letters.contains(&bytes[at - 1]),
             b'\'' => bytes.get(at + 1).is_some_and(u8::is_ascii_alphanumeric),
             _ => byte.is_ascii_alphanumeric() || byte == b'.' || byte == b'_',
         };
@@ -181,42 +149,74 @@ fn number(bytes: &[u8], mut at: usize) -> usize {
         }
         at += 1;
     }
-    at
+    Lexeme::new(Class::Number, at)
 }
 
-/// A quote that its line does not close takes the rest of the line, or each one would scan it again.
-fn quoted(bytes: &[u8], open: usize) -> (Class, usize) {
+/// The start of `rest`, up to the end of the string whose opening quote is at `open`.
+///
+/// An unclosed string takes the rest of its line, or each later quote would scan that line again.
+pub fn quoted(rest: &str, open: usize) -> Lexeme {
+    let bytes = rest.as_bytes();
     let mut at = open + 1;
-    while let Some(&byte) = bytes.get(at).filter(|byte| **byte != b'\n') {
-        if byte == bytes[open] {
-            return (Class::Text, at + 1);
+    while at < bytes.len() && bytes[at] != b'\n' {
+        if bytes[at] == bytes[open] {
+            return Lexeme::new(Class::String, at + 1);
         }
-        at += if byte == b'\\' && bytes.get(at + 1) != Some(&b'\n') {
-            2
-        } else {
-            1
-        };
+        let is_escape = bytes[at] == b'\\' && bytes.get(at + 1) != Some(&b'\n');
+        at += if is_escape { 2 } else { 1 };
     }
-    (Class::Unclosed, at.min(bytes.len()))
+    Lexeme::new(Class::UnclosedString, at.min(bytes.len()))
 }
 
-fn line_end(rest: &str, language: Language) -> usize {
-    let is_spliced = |end: usize| {
-        language == Language::Cpp && rest[..end].trim_end_matches('\r').ends_with('\\')
+/// `%name`, `^name`, `@name`, `#name` or `!name`, as IRs write them. The first two may hold a `-`.
+pub fn name_with_sigil(rest: &str) -> Option<Lexeme> {
+    let sigil = *rest.as_bytes().first()?;
+    let length = match sigil {
+        b'%' | b'^' => end_of_run(rest, 1, |byte| is_dotted_word_byte(byte) || byte == b'-'),
+        b'@' | b'#' | b'!' => end_of_run(rest, 1, is_dotted_word_byte),
+        _ => return None,
     };
-    let end = rest
-        .match_indices('\n')
-        .map(|(end, _)| end)
-        .find(|end| !is_spliced(*end))
-        .unwrap_or(rest.len());
-    rest[..end].trim_end().len()
+    (length > 1).then_some(Lexeme::new(Class::Sigil(sigil), length))
 }
 
-/// The index of the bracket that closes the one at `open`.
-pub fn closing(tokens: &[Token<'_>], open: usize) -> Option<usize> {
+/// The offset of the first byte from `start` on that is not accepted.
+pub fn end_of_run(text: &str, start: usize, accepts: impl Fn(u8) -> bool) -> usize {
+    let run = text.as_bytes()[start..]
+        .iter()
+        .take_while(|byte| accepts(**byte));
+    start + run.count()
+}
+
+/// Every byte outside ASCII counts, so that no character is cut in two.
+pub fn is_identifier_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+}
+
+pub fn is_dotted_word_byte(byte: u8) -> bool {
+    is_identifier_byte(byte) || byte == b'.'
+}
+
+pub fn is_special_float(word: &str) -> bool {
+    ["nan", "inf", "infinity"]
+        .iter()
+        .any(|name| word.eq_ignore_ascii_case(name))
+}
+
+/// The text of the token at `index`; empty beyond the last.
+pub fn text_at<'a>(tokens: &[Token<'a>], index: usize) -> &'a str {
+    tokens.get(index).map_or("", |token| token.text)
+}
+
+/// The index of the bracket that closes the one at `start`, or `start` itself if that is no
+/// bracket. `None` if it is never closed, or is a closing bracket.
+pub fn group_end(tokens: &[Token<'_>], start: usize) -> Option<usize> {
     let mut depth = 0usize;
-    for (index, token) in tokens.iter().enumerate().skip(open) {
-        depth = (depth + usize::from(token.opens())).checked_sub(usize::from(token.closes()))?;
+    for (index, token) in tokens.iter().enumerate().skip(start) {
+        if token.opens_bracket() {
+            depth += 1;
+        } else if token.closes_bracket() {
+            depth = depth.checked_sub(1)?;
+        }
         if depth == 0 {
             return Some(index);
         }

@@ -1,60 +1,48 @@
 //! Compares any text line by line. It names changed literals, and never finds anything equivalent.
 
-use super::excerpt::{align, lines};
-use super::lexer::{Language, tokenize};
+use super::alignment::{LinePair, differing_lines, split_lines};
+use super::lexer::{self, Class, Lexeme, Lexicon, is_special_float, tokenize};
 use super::literal;
-use super::notes::{Note, Notes, Sighting};
-use crate::model::difference::Clue;
+use super::notes::{Note, Notes};
+use crate::model::difference::Change;
 use crate::model::kind::Kind;
 
-const FEW_LINES: usize = 8;
+/// Up to this many lines may differ in more than literals before the alignment is doubted.
+const MOST_UNRELATED_LINES: usize = 8;
 
 pub fn compare(left: &[u8], right: &[u8], notes: &mut Notes) {
-    let (ours, theirs) = (lines(left), lines(right));
-    let sightings = align(&ours, &theirs);
-    let visible = |text| <[u8]>::iter(text).filter(|byte| !byte.is_ascii_whitespace());
-    let (whole, clue) = match () {
-        () if visible(left).eq(visible(right)) => {
-            (Some("only white space or line endings differ"), Clue::None)
+    let left_lines: Vec<&[u8]> = split_lines(left).collect();
+    let right_lines: Vec<&[u8]> = split_lines(right).collect();
+    let pairs = differing_lines(&left_lines, &right_lines);
+    let mut note = |change, pair| notes.add(Note::new(change, vec![pair]));
+
+    if visible_bytes(left).eq(visible_bytes(right)) {
+        for pair in pairs {
+            note(Change::WhiteSpace, pair);
         }
-        () if left.len() == right.len() && sorted(&ours) == sorted(&theirs) => {
-            (Some("the same lines are in another order"), Clue::Reordered)
+    } else if left.len() == right.len() && sorted(&left_lines) == sorted(&right_lines) {
+        for pair in pairs {
+            note(Change::LinesReordered, pair);
         }
-        () => (None, Clue::None),
-    };
-    let changes_at = |sighting: &Sighting| {
-        let (a, b) = sighting
-            .left
-            .zip(sighting.right)
-            .filter(|_| whole.is_none())?;
-        changed_literals(ours[a as usize], theirs[b as usize])
-    };
-    let mut changes: Vec<_> = sightings.iter().map(changes_at).collect();
-    // Where most lines have moved, a few pairs look alike by chance.
-    let unlike = changes.iter().filter(|each| each.is_none()).count();
-    if unlike > FEW_LINES && unlike > changes.len() / 2 {
-        changes.iter_mut().for_each(|line| {
-            drop(line.take_if(|all| all.iter().all(|each| each.kind == Kind::Value)))
-        });
-    }
-    for (sighting, changes) in sightings.into_iter().zip(changes) {
-        match changes {
-            Some(changes) => changes.into_iter().for_each(|each| {
-                notes.add(Note {
-                    clue: each.clue,
-                    ..Note::new(each.kind, each.message, sighting)
-                })
-            }),
-            None => notes.add(Note {
-                clue,
-                ..Note::new(
-                    Kind::Structure,
-                    whole.unwrap_or("the lines differ").into(),
-                    sighting,
-                )
-            }),
+    } else {
+        let mut literals: Vec<Vec<Change>> = pairs
+            .iter()
+            .map(|pair| changed_literals(&left_lines, &right_lines, *pair))
+            .collect();
+        forget_chance_likenesses(&mut literals);
+        for (pair, changes) in pairs.into_iter().zip(literals) {
+            if changes.is_empty() {
+                note(Change::LinesDiffer, pair);
+            }
+            for change in changes {
+                note(change, pair);
+            }
         }
     }
+}
+
+fn visible_bytes(text: &[u8]) -> impl Iterator<Item = &u8> {
+    text.iter().filter(|byte| !byte.is_ascii_whitespace())
 }
 
 fn sorted<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
@@ -63,12 +51,57 @@ fn sorted<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
     sorted
 }
 
-fn changed_literals(left: &[u8], right: &[u8]) -> Option<Vec<literal::Change>> {
-    let (left, right) = (
-        tokenize(str::from_utf8(left).ok()?, Language::Text),
-        tokenize(str::from_utf8(right).ok()?, Language::Text),
-    );
-    let [left, right]: [Vec<&str>; 2] =
-        [left, right].map(|tokens| tokens.iter().map(|token| token.text).collect());
-    literal::compare(&left, &right).filter(|changes| !changes.is_empty())
+/// Empty if the two lines differ in more than their literals.
+fn changed_literals(left_lines: &[&[u8]], right_lines: &[&[u8]], pair: LinePair) -> Vec<Change> {
+    let (Some(left), Some(right)) = (pair.left, pair.right) else {
+        return Vec::new();
+    };
+    match (
+        str::from_utf8(left_lines[left as usize]),
+        str::from_utf8(right_lines[right as usize]),
+    ) {
+        (Ok(left), Ok(right)) => literal::compare(&words(left), &words(right)),
+        _ => Vec::new(),
+    }
+}
+
+fn words(line: &str) -> Vec<&str> {
+    tokenize::<AnyText>(line)
+        .iter()
+        .map(|token| token.text)
+        .collect()
+}
+
+/// Where most lines have moved, a few pairs look alike by chance, and are no changed values.
+fn forget_chance_likenesses(literals: &mut [Vec<Change>]) {
+    let unrelated = literals.iter().filter(|changes| changes.is_empty()).count();
+    if unrelated <= MOST_UNRELATED_LINES || unrelated <= literals.len() / 2 {
+        return;
+    }
+    for changes in literals {
+        if changes.iter().all(|change| change.kind() == Kind::Value) {
+            changes.clear();
+        }
+    }
+}
+
+/// Text in no known language. It is often some IR, so `%1` is a name and not a number.
+struct AnyText;
+
+impl Lexicon for AnyText {
+    const LONG_PUNCTUATION: &[&str] = &["{-#", "#-}", "->"];
+
+    fn is_word_byte(byte: u8) -> bool {
+        lexer::is_dotted_word_byte(byte)
+    }
+
+    fn special_token(rest: &str, _starts_line: bool) -> Option<Lexeme> {
+        if rest.starts_with('-') {
+            let end = lexer::end_of_run(rest, 1, Self::is_word_byte);
+            if is_special_float(&rest[1..end]) {
+                return Some(Lexeme::new(Class::Number, end));
+            }
+        }
+        lexer::name_with_sigil(rest)
+    }
 }

@@ -1,137 +1,170 @@
-//! Gathers single differences into one for each kind, with the lines that show it.
+//! Gathers single changes into one difference for each kind, with the lines that show it.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::base::text::count;
-use crate::model::difference::Clue;
-use crate::model::difference::Difference;
-use crate::model::excerpt::Excerpt;
+use super::alignment::{LinePair, split_lines};
+use super::excerpt;
+use crate::model::difference::{Change, Description, Difference, Signature};
 use crate::model::kind::Kind;
 
-/// The lines, from 0, on which something stands in each output.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Sighting {
-    pub left: Option<u32>,
-    pub right: Option<u32>,
-}
-
+/// One change, and where it is.
 pub struct Note {
-    pub kind: Kind,
-    pub message: String,
+    pub change: Change,
     pub symbol: Option<String>,
-    pub sightings: Vec<Sighting>,
-    /// The sightings are the same ops in another order.
-    pub is_reorder: bool,
-    /// Permuted parameters elsewhere would explain it.
-    pub follows_ports: bool,
-    pub clue: Clue,
+    /// Counted from the start of the parts that are being compared.
+    pub lines: Vec<LinePair>,
+    /// It is a call's arguments in another order, which permuted parameters elsewhere would
+    /// explain.
+    pub may_follow_parameters: bool,
 }
 
 impl Note {
-    pub fn new(kind: Kind, message: String, sighting: Sighting) -> Self {
+    pub fn new(change: Change, lines: Vec<LinePair>) -> Self {
         Self {
-            kind,
-            message,
+            change,
             symbol: None,
-            sightings: vec![sighting],
-            is_reorder: false,
-            follows_ports: false,
-            clue: Clue::None,
+            lines,
+            may_follow_parameters: false,
         }
     }
-}
 
-struct Gathered {
-    first: Note,
-    others: usize,
+    /// Whether its lines are the same ops in another order.
+    fn is_reorder(&self) -> bool {
+        matches!(
+            self.change,
+            Change::OpsMoved { .. }
+                | Change::SymbolsMoved(_)
+                | Change::Conflict { .. }
+                | Change::PinnedOpMoved { .. }
+        )
+    }
 }
 
 #[derive(Default)]
 pub struct Notes {
-    kinds: BTreeMap<(Kind, bool), Gathered>,
-    /// Undeclared ops that took part in a conflict.
-    pub suspects: BTreeSet<String>,
-    /// The lines at which the parts being compared begin.
-    pub offsets: (u32, u32),
+    groups: BTreeMap<GroupKey, Group>,
+    undeclared_in_conflicts: BTreeSet<String>,
+    /// The lines at which the two parts that are being compared begin.
+    left_start: u32,
+    right_start: u32,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct GroupKey {
+    kind: Kind,
+    may_follow_parameters: bool,
+}
+
+/// The notes that become one difference.
+struct Group {
+    /// With the lines of the later notes added to its own.
+    first: Note,
+    more_places: usize,
 }
 
 impl Notes {
+    /// The notes that follow are about parts that begin at these lines.
+    pub fn start_parts(&mut self, left_line: u32, right_line: u32) {
+        self.left_start = left_line;
+        self.right_start = right_line;
+    }
+
     pub fn add(&mut self, mut note: Note) {
-        for Sighting { left, right } in &mut note.sightings {
-            (*left, *right) = (
-                left.map(|line| line + self.offsets.0),
-                right.map(|line| line + self.offsets.1),
-            );
+        for pair in &mut note.lines {
+            pair.left = pair.left.map(|line| line + self.left_start);
+            pair.right = pair.right.map(|line| line + self.right_start);
         }
-        match self.kinds.get_mut(&(note.kind, note.follows_ports)) {
-            None => drop(self.kinds.insert(
-                (note.kind, note.follows_ports),
-                Gathered {
+        let key = GroupKey {
+            kind: note.change.kind(),
+            may_follow_parameters: note.may_follow_parameters,
+        };
+        match self.groups.entry(key) {
+            Entry::Vacant(entry) => {
+                entry.insert(Group {
                     first: note,
-                    others: 0,
-                },
-            )),
-            Some(gathered) => {
-                gathered.others += 1;
-                if !note.is_reorder && !gathered.first.is_reorder {
-                    gathered.first.sightings.extend(note.sightings);
-                }
+                    more_places: 0,
+                });
             }
+            Entry::Occupied(entry) => entry.into_mut().add(note),
         }
     }
 
-    pub fn suspect<'a>(&mut self, names: impl Iterator<Item = &'a str>) {
-        for name in names {
-            if !self.suspects.contains(name) {
-                self.suspects.insert(name.to_owned());
-            }
+    pub fn add_undeclared_in_conflict(&mut self, op: &str) {
+        if !self.undeclared_in_conflicts.contains(op) {
+            self.undeclared_in_conflicts.insert(op.to_owned());
         }
+    }
+
+    /// The ops that took part in a conflict, and whose effects were only assumed.
+    pub fn undeclared_in_conflicts(&self) -> &BTreeSet<String> {
+        &self.undeclared_in_conflicts
     }
 
     pub fn len(&self) -> usize {
-        self.kinds
+        self.groups
             .values()
-            .map(|gathered| 1 + gathered.others)
+            .map(|group| 1 + group.more_places)
             .sum()
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = Kind> {
-        self.kinds.keys().map(|(kind, _)| *kind)
+        self.groups.keys().map(|key| key.kind)
     }
 
     pub fn into_differences(mut self, left: &[u8], right: &[u8]) -> Vec<Difference> {
-        if self.kinds.contains_key(&(Kind::ParameterOrder, false))
-            || self.kinds.contains_key(&(Kind::Structure, false))
-        {
-            self.kinds.remove(&(Kind::Structure, true));
+        // Permuted arguments add nothing to permuted parameters, or to another change of structure.
+        let has_cause = self.groups.keys().any(|key| {
+            !key.may_follow_parameters && matches!(key.kind, Kind::ParameterOrder | Kind::Structure)
+        });
+        if has_cause {
+            self.groups.retain(|key, _| !key.may_follow_parameters);
         }
-        let (left, right) = (super::excerpt::lines(left), super::excerpt::lines(right));
-        let difference = |Gathered { first, others }| {
-            let mut message = first
-                .symbol
-                .as_ref()
-                .map_or(String::new(), |symbol| format!("in {symbol}, "))
-                + &first.message;
-            if others > 0 {
-                message += &format!(" (and {})", count(others, "more place"));
-            }
-            let excerpt = if first.is_reorder {
-                Excerpt::of_reorder(&left, &first.sightings)
-            } else {
-                Excerpt::of_lines(&left, &right, &first.sightings)
-            };
-            // "The lines differ" says too little to tell one cause from another.
-            let signature = if first.kind == Kind::Structure && first.clue != Clue::Reordered {
-                format!("{}: {}", first.message, excerpt.gist())
-            } else {
-                first.message
-            };
-            Difference {
-                clue: first.clue,
-                signature,
-                ..Difference::new(first.kind, message, excerpt)
-            }
+        let left: Vec<&[u8]> = split_lines(left).collect();
+        let right: Vec<&[u8]> = split_lines(right).collect();
+        self.groups
+            .into_values()
+            .map(|group| group.into_difference(&left, &right))
+            .collect()
+    }
+}
+
+impl Group {
+    fn add(&mut self, note: Note) {
+        self.more_places += 1;
+        // The excerpt of a reorder sorts its lines, so it can show only one note.
+        if !note.is_reorder() && !self.first.is_reorder() {
+            self.first.lines.extend(note.lines);
+        }
+    }
+
+    fn into_difference(self, left: &[&[u8]], right: &[&[u8]]) -> Difference {
+        let excerpt = if self.first.is_reorder() {
+            excerpt::of_reorder(left, &self.first.lines)
+        } else {
+            excerpt::of_lines(left, right, &self.first.lines)
         };
-        self.kinds.into_values().map(difference).collect()
+        let Note { change, symbol, .. } = self.first;
+        // A change of structure says too little to tell one cause from another.
+        let signature = if change.kind() == Kind::Structure && change != Change::LinesReordered {
+            Signature::WithGist {
+                change: change.clone(),
+                gist: excerpt.gist(),
+            }
+        } else {
+            Signature::Change(change.clone())
+        };
+        Difference {
+            kind: change.kind(),
+            clue: change.clue(),
+            description: Description {
+                change,
+                symbol,
+                more_places: self.more_places,
+            },
+            excerpt,
+            needs_pure: Vec::new(),
+            signature,
+        }
     }
 }

@@ -285,7 +285,7 @@ impl Lab<'_, '_> {
                 .map(|each| {
                     sign(
                         each.kind,
-                        each.description,
+                        each.description.to_string(),
                         Some(each.excerpt.between(&labels[0], &labels[1])),
                     )
                 })

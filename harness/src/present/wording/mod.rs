@@ -4,6 +4,7 @@
 //! model. Lower layers can thus store them without knowing them.
 
 mod cause;
+mod difference;
 mod failure;
 pub mod finding;
 mod message;

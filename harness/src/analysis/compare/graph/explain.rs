@@ -1,47 +1,39 @@
-//! Compares two programs unit by unit, and puts the changes in the user's terms.
+//! Compares two programs unit by unit, and turns the mismatches into notes that name the ops.
 
 use std::collections::BTreeSet;
 
-use super::inspect::{self, Change};
-use super::pairing::{Pairing, pair, unordered_label};
+use indexmap::IndexSet;
+
+use super::inspect::{self, Mismatch, Pairing};
+use super::unit::{Effect, OpIndex, ROOT, Unit};
 use super::words::Words;
-use super::{Effect, Unit};
+use super::{labels, pairing};
+use crate::analysis::compare::alignment::LinePair;
 use crate::analysis::compare::literal;
-use crate::analysis::compare::notes::{Note, Notes, Sighting};
-use crate::model::kind::Kind;
+use crate::analysis::compare::notes::{Note, Notes};
+use crate::model::difference::{Change, FirstNames};
+
+const MOST_NAMES: usize = 4;
+/// How many of the moved ops are searched for distinct names.
+const MOST_OPS_NAMED: usize = 1000;
 
 /// Adds to `notes` every difference between `left` and `right`, except for names and white space.
 pub fn compare(left: &Unit<'_>, right: &Unit<'_>, words: &Words<'_>, notes: &mut Notes) {
-    let pairing = pair(left, right, words);
-    let explainer = Explainer {
+    let pairing = pairing::propose(left, right, words);
+    let mut explainer = Explainer {
         left,
         right,
         pairing: &pairing,
         words,
+        notes,
+        moved_ops: BTreeSet::new(),
+        moved_symbols: BTreeSet::new(),
     };
-    let mut moved = BTreeSet::new();
-    let mut symbols = BTreeSet::new();
-    for change in inspect::changes(left, right, &pairing) {
-        match change {
-            Change::Moved { op, past } if left.op(op).is_symbol && left.op(past).is_symbol => {
-                symbols.extend([op, past])
-            }
-            Change::Moved { op, .. } if left.op(op).is_symbol => drop(symbols.insert(op)),
-            Change::Moved { past, .. } if left.op(past).is_symbol => drop(symbols.insert(past)),
-            Change::Moved { op, past } => moved.extend([op, past]),
-            other => explainer.explain(&other, notes),
-        }
+    for mismatch in inspect::mismatches(left, right, &pairing) {
+        explainer.explain(mismatch);
     }
-    explainer.reorder(Kind::OpOrder, &moved, notes);
-    explainer.reorder(Kind::SymbolOrder, &symbols, notes);
-
-    for (a, inner) in &left.inner {
-        match pairing.partner[*a as usize].map(|b| right.inner.get(&b)) {
-            Some(Some(other)) => compare(inner, other, words, notes),
-            Some(None) => notes.add(explainer.note(Kind::Structure, "a symbol differs".into(), *a)),
-            None => {}
-        }
-    }
+    explainer.note_moves();
+    explainer.compare_symbols();
 }
 
 struct Explainer<'e> {
@@ -49,156 +41,185 @@ struct Explainer<'e> {
     right: &'e Unit<'e>,
     pairing: &'e Pairing,
     words: &'e Words<'e>,
+    notes: &'e mut Notes,
+    /// Legal moves are gathered, and make one note for ops and one for symbols.
+    moved_ops: BTreeSet<OpIndex>,
+    moved_symbols: BTreeSet<OpIndex>,
 }
 
 impl Explainer<'_> {
-    fn sighting(&self, a: u32) -> Sighting {
-        let right = self.pairing.partner[a as usize].map(|b| self.right.op(b).line);
-        Sighting {
-            left: Some(self.left.op(a).line),
-            right,
+    fn explain(&mut self, mismatch: Mismatch) {
+        let left = self.left;
+        let name = |op| display_name(left, op).to_owned();
+        match mismatch {
+            Mismatch::LeftOnly(op) => self.add(Change::LeftOnly { op: name(op) }, [op]),
+            Mismatch::RightOnly(op) => self.note_right_only(op),
+            Mismatch::OtherText(op) => self.note_other_text(op),
+            Mismatch::OtherBlock(op) => self.add(Change::OtherBlock { op: name(op) }, [op]),
+            Mismatch::OtherOperands(op) => self.add(Change::OtherOperands { op: name(op) }, [op]),
+            Mismatch::OperandsPermuted(op) => {
+                let mut note = self.note(Change::OperandsPermuted { op: name(op) }, [op]);
+                // Of the ops that forward their operands, only a call has unknown effects.
+                note.may_follow_parameters = left.op(op).effect == Effect::Unknown;
+                self.notes.add(note);
+            }
+            Mismatch::Commuted(op) => self.add(Change::Commuted { op: name(op) }, [op]),
+            Mismatch::ParametersPermuted(op) => {
+                let owner = (op != ROOT).then(|| name(op));
+                self.add(Change::ParametersPermuted { owner }, [op]);
+            }
+            Mismatch::Moved { op, past } => self.gather_move([op, past]),
+            Mismatch::Conflict { first, second } => {
+                self.note_undeclared_within(first);
+                self.note_undeclared_within(second);
+                let change = Change::Conflict {
+                    first: name(first),
+                    second: name(second),
+                };
+                self.add(change, [first, second]);
+            }
+            Mismatch::PinnedOpMoved { first, second } => {
+                let change = Change::PinnedOpMoved {
+                    first: name(first),
+                    second: name(second),
+                };
+                self.add(change, [first, second]);
+            }
         }
     }
 
-    fn note(&self, kind: Kind, message: String, a: u32) -> Note {
-        Note {
-            symbol: self.left.symbol.map(str::to_owned),
-            ..Note::new(kind, message, self.sighting(a))
-        }
+    fn note_right_only(&mut self, op: OpIndex) {
+        let change = Change::RightOnly {
+            op: display_name(self.right, op).to_owned(),
+        };
+        let mut note = self.note(change, []);
+        note.lines.push(LinePair {
+            left: None,
+            right: Some(self.right.op(op).line),
+        });
+        self.notes.add(note);
     }
 
-    /// How the user knows an op: by its symbol if it has one.
-    fn title(unit: &Unit<'_>, index: u32) -> String {
-        format!(
-            "`{}`",
-            unit.inner
-                .get(&index)
-                .and_then(|inner| inner.symbol)
-                .unwrap_or(unit.name_of(index))
+    fn note_other_text(&mut self, op: OpIndex) {
+        let Some(partner) = self.pairing.partner_of(op) else {
+            return;
+        };
+        let literals = self.changed_literals(op, partner);
+        if !literals.is_empty() {
+            for change in literals {
+                self.add(change, [op]);
+            }
+            return;
+        }
+        // Parameters that nothing uses leave no other trace of their order.
+        let is_signature_permuted = op == ROOT
+            && self.left.op(op).parameters > 1
+            && labels::unordered(self.left, op) == labels::unordered(self.right, partner);
+        let change = if is_signature_permuted {
+            Change::ParametersPermuted { owner: None }
+        } else {
+            Change::OtherText {
+                op: display_name(self.left, op).to_owned(),
+            }
+        };
+        self.add(change, [op]);
+    }
+
+    /// Empty if the two ops differ in more than their literals.
+    fn changed_literals(&self, op: OpIndex, partner: OpIndex) -> Vec<Change> {
+        if self.left.name_of(op) != self.right.name_of(partner) {
+            return Vec::new();
+        }
+        literal::compare(
+            &self.words.spell(self.left.words_of(op)),
+            &self.words.spell(self.right.words_of(partner)),
         )
     }
 
-    fn explain(&self, change: &Change, notes: &mut Notes) {
-        let title = |a: &u32| Self::title(self.left, *a);
-        let structure =
-            |a: &u32, what: &str| self.note(Kind::Structure, format!("{} {what}", title(a)), *a);
-        let swapped = |kind, message, first: &u32, second: &u32| Note {
-            sightings: vec![self.sighting(*first), self.sighting(*second)],
-            is_reorder: true,
-            ..self.note(kind, message, *first)
-        };
-        let note = match change {
-            Change::Removed(a) => structure(a, "is on the left only"),
-            Change::AddedOnRight(b) => Note {
-                sightings: vec![Sighting {
-                    left: None,
-                    right: Some(self.right.op(*b).line),
-                }],
-                ..self.note(
-                    Kind::Structure,
-                    format!("{} is on the right only", Self::title(self.right, *b)),
-                    0,
-                )
-            },
-            Change::Reworded(a) => return self.reworded(*a, notes),
-            Change::Rewired(a) => structure(a, "has other operands"),
-            Change::Forwarded(a) => Note {
-                follows_ports: self.left.op(*a).effect == Effect::Unknown,
-                ..structure(a, "has its operands in another order")
-            },
-            Change::Rehoused(a) => structure(a, "is in another block"),
-            Change::Commuted(a) => self.note(
-                Kind::OperandOrder,
-                format!("the operands of {} are swapped", title(a)),
-                *a,
-            ),
-            Change::Ports(a) => {
-                let owner = if *a == 0 {
-                    String::new()
-                } else {
-                    format!(" of {}", title(a))
-                };
-                self.note(
-                    Kind::ParameterOrder,
-                    format!("the parameters{owner} are permuted, with their uses"),
-                    *a,
-                )
-            }
-            Change::Unpinned { first, second } => swapped(
-                Kind::Structure,
-                format!("{} and {} changed places", title(first), title(second)),
-                first,
-                second,
-            ),
-            Change::Conflict { first, second } => {
-                let inside = [first, second]
-                    .into_iter()
-                    .flat_map(|op| *op..self.left.op(*op).end);
-                notes.suspect(
-                    inside
-                        .filter(|op| self.left.op(*op).is_undeclared)
-                        .map(|op| self.left.name_of(op)),
-                );
-                let message = format!(
-                    "{} and {} changed places, and may conflict",
-                    title(first),
-                    title(second)
-                );
-                swapped(Kind::EffectOrder, message, first, second)
-            }
-            Change::Moved { .. } => return,
-        };
-        notes.add(note);
-    }
-
-    fn reworded(&self, a: u32, notes: &mut Notes) {
-        let Some(b) = self.pairing.partner[a as usize] else {
-            return;
-        };
-        let (ours, theirs) = (
-            self.words.spell(self.left.words_of(a)),
-            self.words.spell(self.right.words_of(b)),
-        );
-        let is_same_op = self.left.name_of(a) == self.right.name_of(b);
-        match literal::compare(&ours, &theirs).filter(|found| is_same_op && !found.is_empty()) {
-            Some(found) => found.into_iter().for_each(|each| {
-                notes.add(Note {
-                    clue: each.clue,
-                    ..self.note(each.kind, each.message, a)
-                })
-            }),
-            // Parameters that nothing uses leave no other trace of their order.
-            None if a == 0
-                && self.left.op(a).parameters > 1
-                && unordered_label(self.left, a) == unordered_label(self.right, b) =>
-            {
-                self.explain(&Change::Ports(a), notes)
-            }
-            None => {
-                let message = format!("{} is written differently", Self::title(self.left, a));
-                notes.add(self.note(Kind::Structure, message, a));
+    fn note_undeclared_within(&mut self, outer: OpIndex) {
+        for op in outer..self.left.op(outer).end {
+            if self.left.op(op).is_undeclared {
+                self.notes.add_undeclared_in_conflict(self.left.name_of(op));
             }
         }
     }
 
-    fn reorder(&self, kind: Kind, ops: &BTreeSet<u32>, notes: &mut Notes) {
-        let Some(first) = ops.first() else { return };
-        let names: indexmap::IndexSet<String> = ops
-            .iter()
-            .take(1000)
-            .map(|op| Self::title(self.left, *op))
-            .collect();
-        let names = crate::base::text::list(names.iter().take(4))
-            + if names.len() > 4 { ", …" } else { "" };
-        let message = match (kind, ops.len()) {
-            (Kind::SymbolOrder, _) => format!("symbols changed places ({names})"),
-            (_, 2) => format!("two independent ops changed places ({names})"),
-            (_, count) => format!("{count} independent ops changed places ({names})"),
-        };
-        notes.add(Note {
-            sightings: ops.iter().map(|op| self.sighting(*op)).collect(),
-            is_reorder: true,
-            ..self.note(kind, message, *first)
-        });
+    /// Where a symbol and another op changed places, it is the symbol that is said to have moved.
+    fn gather_move(&mut self, ops: [OpIndex; 2]) {
+        let is_symbol = |op: &OpIndex| self.left.op(*op).is_symbol;
+        if ops.iter().any(is_symbol) {
+            self.moved_symbols.extend(ops.into_iter().filter(is_symbol));
+        } else {
+            self.moved_ops.extend(ops);
+        }
     }
+
+    fn note_moves(&mut self) {
+        let ops = std::mem::take(&mut self.moved_ops);
+        if !ops.is_empty() {
+            let change = Change::OpsMoved {
+                count: ops.len(),
+                ops: self.first_names(&ops),
+            };
+            self.add(change, ops);
+        }
+        let symbols = std::mem::take(&mut self.moved_symbols);
+        if !symbols.is_empty() {
+            self.add(Change::SymbolsMoved(self.first_names(&symbols)), symbols);
+        }
+    }
+
+    fn first_names(&self, ops: &BTreeSet<OpIndex>) -> FirstNames {
+        let distinct: IndexSet<&str> = ops
+            .iter()
+            .take(MOST_OPS_NAMED)
+            .map(|op| display_name(self.left, *op))
+            .collect();
+        FirstNames {
+            has_more: distinct.len() > MOST_NAMES,
+            names: distinct
+                .into_iter()
+                .take(MOST_NAMES)
+                .map(str::to_owned)
+                .collect(),
+        }
+    }
+
+    fn compare_symbols(&mut self) {
+        for (&op, left_unit) in &self.left.symbol_units {
+            let Some(partner) = self.pairing.partner_of(op) else {
+                continue;
+            };
+            match self.right.symbol_units.get(&partner) {
+                Some(right_unit) => compare(left_unit, right_unit, self.words, self.notes),
+                None => self.add(Change::SymbolDiffers, [op]),
+            }
+        }
+    }
+
+    fn add(&mut self, change: Change, ops: impl IntoIterator<Item = OpIndex>) {
+        let note = self.note(change, ops);
+        self.notes.add(note);
+    }
+
+    /// A note that shows the lines of `ops`, which are on the left, and of their partners.
+    fn note(&self, change: Change, ops: impl IntoIterator<Item = OpIndex>) -> Note {
+        let lines_of = |op| LinePair {
+            left: Some(self.left.op(op).line),
+            right: self
+                .pairing
+                .partner_of(op)
+                .map(|partner| self.right.op(partner).line),
+        };
+        Note {
+            symbol: self.left.symbol.map(str::to_owned),
+            ..Note::new(change, ops.into_iter().map(lines_of).collect())
+        }
+    }
+}
+
+/// How the user knows an op: by its symbol if it has one.
+fn display_name<'u>(unit: &'u Unit<'_>, op: OpIndex) -> &'u str {
+    let symbol = unit.symbol_units.get(&op).and_then(|inner| inner.symbol);
+    symbol.unwrap_or(unit.name_of(op))
 }

@@ -1,85 +1,67 @@
 //! Pairs up what it can of two graphs that really differ, so that only the change is shown.
 
-use std::collections::VecDeque;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 
-use super::pairing::{exact_label, lenient_labels};
+use super::labels;
+use super::unit::{OpIndex, ROOT, Unit};
 use super::words::{Words, mix};
-use super::{Unit, Value};
 
-struct Guess<'u> {
-    sides: [&'u Unit<'u>; 2],
-    /// For each side, each op's partner on the other.
-    partners: [Vec<Option<u32>>; 2],
-    users: [Vec<Vec<u32>>; 2],
-    lenient: [Vec<u64>; 2],
-    /// Pairs whose neighbours have yet to be looked at.
-    fresh: Vec<(u32, u32)>,
+/// An index into the arrays that hold something for each side.
+type Side = usize;
+const LEFT: Side = 0;
+const RIGHT: Side = 1;
+
+/// Some ops of each side.
+type Candidates = [Vec<OpIndex>; 2];
+
+/// What two ops in corresponding blocks may have in common.
+#[derive(Clone, Copy)]
+enum Likeness {
+    Ancestry,
+    Text,
+    TextWithoutLiterals,
+    Name,
 }
 
-pub fn partners(left: &Unit<'_>, right: &Unit<'_>, words: &Words<'_>) -> Vec<Option<u32>> {
-    let sides = [left, right];
-    let mut guess = Guess {
-        sides,
-        partners: sides.map(|unit| vec![None; unit.ops.len()]),
-        users: sides.map(users),
-        lenient: lenient_labels(sides, words),
-        fresh: Vec::new(),
-    };
-    guess.join(0, 0);
-    let everything = sides.map(|unit| unit.indexes().collect::<Vec<_>>());
-    let ancestry = sides.map(ancestry);
-    guess.join_by(&everything, true, |_, side, index| {
-        ancestry[side][index as usize]
-    });
-    guess.spread();
+struct Matcher<'u> {
+    units: [&'u Unit<'u>; 2],
+    /// For each side, each op's partner on the other.
+    partners: [Vec<Option<OpIndex>>; 2],
+    users: [Vec<Vec<OpIndex>>; 2],
+    ancestry: [Vec<u64>; 2],
+    lenient_labels: [Vec<u64>; 2],
+    /// Pairs whose neighbours have yet to be looked at.
+    worklist: Vec<(OpIndex, OpIndex)>,
+}
 
-    // What is left is paired inside blocks that correspond, in order and by ever weaker likeness.
-    for parent in left
-        .indexes()
-        .filter(|index| left.op(*index).end > index + 1)
-    {
-        let Some(other) = guess.partners[0][parent as usize] else {
-            continue;
-        };
-        let children = [
-            left.blocks_of(parent).concat(),
-            right.blocks_of(other).concat(),
-        ];
-        let block = |side: usize, index| u64::from(sides[side].op(index).block);
-        guess.join_by(&children, false, |_, side, index| {
-            mix(block(side, index), ancestry[side][index as usize])
-        });
-        guess.join_by(&children, false, |_, side, index| {
-            mix(block(side, index), exact_label(sides[side], index))
-        });
-        guess.join_by(&children, false, |guess, side, index| {
-            mix(block(side, index), guess.lenient[side][index as usize])
-        });
-        let name = |side: usize, index| {
-            sides[side]
-                .name_of(index)
-                .bytes()
-                .fold(block(side, index), |hash, byte| mix(hash, byte.into()))
-        };
-        let no_symbols = [0, 1].map(|side| {
-            children[side]
-                .iter()
-                .copied()
-                .filter(|index| !sides[side].op(*index).is_symbol)
-                .collect()
-        });
-        guess.join_by(&no_symbols, false, |_, side, index| name(side, index));
+/// For each op on the left, its op on the right.
+pub fn partners(left: &Unit<'_>, right: &Unit<'_>, words: &Words<'_>) -> Vec<Option<OpIndex>> {
+    let units = [left, right];
+    let mut matcher = Matcher {
+        units,
+        partners: units.map(|unit| vec![None; unit.ops.len()]),
+        users: units.map(users),
+        ancestry: units.map(ancestry),
+        lenient_labels: labels::lenient(units, words),
+        worklist: Vec::new(),
+    };
+    matcher.pair(ROOT, ROOT);
+    matcher.pair_by_unique_ancestry();
+    for parent in left.parents() {
+        matcher.pair_children_of(parent);
     }
-    let [partners, _] = guess.partners;
+    let [partners, _] = matcher.partners;
     partners
 }
 
-fn users(unit: &Unit<'_>) -> Vec<Vec<u32>> {
+/// For each op, the ops that use its results or parameters.
+fn users(unit: &Unit<'_>) -> Vec<Vec<OpIndex>> {
     let mut users = vec![Vec::new(); unit.ops.len()];
-    for index in unit.indexes() {
-        unit.operands_of(index)
-            .iter()
-            .for_each(|value| users[value.op as usize].push(index));
+    for user in unit.indexes() {
+        for value in unit.operands_of(user) {
+            users[value.op as usize].push(user);
+        }
     }
     users
 }
@@ -87,99 +69,145 @@ fn users(unit: &Unit<'_>) -> Vec<Vec<u32>> {
 /// A hash of each op with all that it is computed from and lies in.
 fn ancestry(unit: &Unit<'_>) -> Vec<u64> {
     let mut hashes = vec![0; unit.ops.len()];
-    for index in unit.indexes().skip(1) {
-        let own = mix(
-            exact_label(unit, index),
-            hashes[unit.op(index).parent as usize],
-        );
-        let operand =
-            |hash, value: &Value| mix(mix(hash, hashes[value.op as usize]), value.slot.into());
-        hashes[index as usize] = unit.operands_of(index).iter().fold(own, operand);
+    for op in unit.indexes().skip(1) {
+        let mut hash = mix(labels::exact(unit, op), hashes[unit.op(op).parent as usize]);
+        for value in unit.operands_of(op) {
+            hash = mix(mix(hash, hashes[value.op as usize]), value.slot.into());
+        }
+        hashes[op as usize] = hash;
     }
     hashes
 }
 
-impl Guess<'_> {
-    fn join(&mut self, a: u32, b: u32) {
-        if self.partners[0][a as usize].is_none() && self.partners[1][b as usize].is_none() {
-            self.partners[0][a as usize] = Some(b);
-            self.partners[1][b as usize] = Some(a);
-            self.fresh.push((a, b));
+impl Matcher<'_> {
+    fn is_unpaired(&self, side: Side, op: OpIndex) -> bool {
+        self.partners[side][op as usize].is_none()
+    }
+
+    fn pair(&mut self, left: OpIndex, right: OpIndex) {
+        if self.is_unpaired(LEFT, left) && self.is_unpaired(RIGHT, right) {
+            self.partners[LEFT][left as usize] = Some(right);
+            self.partners[RIGHT][right as usize] = Some(left);
+            self.worklist.push((left, right));
         }
     }
 
-    /// Pairs the free ops among `candidates` that have equal keys: in order, or only where the key
-    /// is `unique` on both sides.
-    fn join_by(
-        &mut self,
-        candidates: &[Vec<u32>; 2],
-        unique: bool,
-        key: impl Fn(&Self, usize, u32) -> u64,
-    ) {
-        let mut groups: indexmap::IndexMap<u64, [VecDeque<u32>; 2], foldhash::fast::RandomState> =
-            Default::default();
-        for (side, candidates) in candidates.iter().enumerate() {
-            for index in candidates
-                .iter()
-                .filter(|index| self.partners[side][**index as usize].is_none())
-            {
-                groups.entry(key(self, side, *index)).or_default()[side].push_back(*index);
-            }
-        }
-        for [ours, theirs] in groups
-            .into_values()
-            .filter(|[ours, theirs]| !unique || (ours.len(), theirs.len()) == (1, 1))
-        {
-            if unique {
-                self.join(ours[0], theirs[0]);
-                continue;
-            }
-            let mut theirs = theirs.into_iter();
-            for a in ours {
-                if self.partners[0][a as usize].is_none()
-                    && let Some(b) = theirs.find(|b| self.partners[1][*b as usize].is_none())
-                {
-                    self.join(a, b);
-                    self.spread();
-                }
-            }
-        }
+    fn pair_by_unique_ancestry(&mut self) {
+        let everything = self.units.map(|unit| unit.indexes().collect());
+        let groups = self.group_unpaired(&everything, |side, op| self.ancestry[side][op as usize]);
+        self.pair_unique(groups);
+        self.propagate();
     }
 
-    /// From each new pair to its users, where they are unmistakable, and to its operands.
-    fn spread(&mut self) {
-        while let Some((a, b)) = self.fresh.pop() {
-            let users = [
-                std::mem::take(&mut self.users[0][a as usize]),
-                std::mem::take(&mut self.users[1][b as usize]),
-            ];
-            self.join_by(&users, true, Self::by_known_operands);
-            let [left, right] = self.sides;
-            for (ours, theirs) in left.operands_of(a).iter().zip(right.operands_of(b)) {
-                if self.lenient[0][ours.op as usize] == self.lenient[1][theirs.op as usize] {
-                    self.join(ours.op, theirs.op);
-                }
-            }
-        }
-    }
-
-    /// An op's label with its paired operands, named as on the left.
-    fn by_known_operands(&self, side: usize, index: u32) -> u64 {
-        let operand = |hash, value: &Value| {
-            let partner = self.partners[side][value.op as usize];
-            let name = if side == 0 {
-                partner.map(|_| value.op)
-            } else {
-                partner
-            };
-            mix(
-                mix(hash, name.map_or(u64::MAX, u64::from)),
-                value.slot.into(),
-            )
+    /// Pairs what is left inside two ops that correspond, in order and by ever weaker likeness.
+    fn pair_children_of(&mut self, parent: OpIndex) {
+        let Some(partner) = self.partners[LEFT][parent as usize] else {
+            return;
         };
-        self.sides[side]
-            .operands_of(index)
-            .iter()
-            .fold(self.lenient[side][index as usize], operand)
+        let mut children = [
+            self.units[LEFT].children_of(parent),
+            self.units[RIGHT].children_of(partner),
+        ];
+        for likeness in [
+            Likeness::Ancestry,
+            Likeness::Text,
+            Likeness::TextWithoutLiterals,
+        ] {
+            self.pair_in_order(&children, likeness);
+        }
+        // Two functions are not the same one just because both are functions.
+        for (unit, children) in self.units.iter().zip(&mut children) {
+            children.retain(|op| !unit.op(*op).is_symbol);
+        }
+        self.pair_in_order(&children, Likeness::Name);
+    }
+
+    fn pair_in_order(&mut self, candidates: &Candidates, likeness: Likeness) {
+        let groups =
+            self.group_unpaired(candidates, |side, op| self.key_in_block(side, op, likeness));
+        for [left_ops, right_ops] in groups {
+            let mut right_ops = right_ops.into_iter();
+            for left in left_ops {
+                if self.is_unpaired(LEFT, left)
+                    && let Some(right) = right_ops.find(|right| self.is_unpaired(RIGHT, *right))
+                {
+                    self.pair(left, right);
+                    self.propagate();
+                }
+            }
+        }
+    }
+
+    /// Pairs the groups that have exactly one op on each side.
+    fn pair_unique(&mut self, groups: Vec<Candidates>) {
+        for [left_ops, right_ops] in groups {
+            if let ([left], [right]) = (&left_ops[..], &right_ops[..]) {
+                self.pair(*left, *right);
+            }
+        }
+    }
+
+    /// Goes from each new pair to its users, where they are unmistakable, and to its operands.
+    fn propagate(&mut self) {
+        while let Some((left, right)) = self.worklist.pop() {
+            let users = [
+                std::mem::take(&mut self.users[LEFT][left as usize]),
+                std::mem::take(&mut self.users[RIGHT][right as usize]),
+            ];
+            let groups = self.group_unpaired(&users, |side, op| self.key_with_operands(side, op));
+            self.pair_unique(groups);
+
+            let left_operands = self.units[LEFT].operands_of(left);
+            let right_operands = self.units[RIGHT].operands_of(right);
+            for (a, b) in left_operands.iter().zip(right_operands) {
+                if self.lenient_labels[LEFT][a.op as usize]
+                    == self.lenient_labels[RIGHT][b.op as usize]
+                {
+                    self.pair(a.op, b.op);
+                }
+            }
+        }
+    }
+
+    /// The unpaired candidates, grouped by `key` in order of first appearance.
+    fn group_unpaired(
+        &self,
+        candidates: &Candidates,
+        key: impl Fn(Side, OpIndex) -> u64,
+    ) -> Vec<Candidates> {
+        let mut groups: IndexMap<u64, Candidates, RandomState> = IndexMap::default();
+        for side in [LEFT, RIGHT] {
+            for &op in &candidates[side] {
+                if self.is_unpaired(side, op) {
+                    groups.entry(key(side, op)).or_default()[side].push(op);
+                }
+            }
+        }
+        groups.into_values().collect()
+    }
+
+    fn key_in_block(&self, side: Side, op: OpIndex, likeness: Likeness) -> u64 {
+        let unit = self.units[side];
+        let block = u64::from(unit.op(op).block);
+        match likeness {
+            Likeness::Ancestry => mix(block, self.ancestry[side][op as usize]),
+            Likeness::Text => mix(block, labels::exact(unit, op)),
+            Likeness::TextWithoutLiterals => mix(block, self.lenient_labels[side][op as usize]),
+            Likeness::Name => labels::mix_name(block, unit, op),
+        }
+    }
+
+    /// A hash of an op's label and of its operands, which are numbered as on the left if paired.
+    fn key_with_operands(&self, side: Side, op: OpIndex) -> u64 {
+        let mut hash = self.lenient_labels[side][op as usize];
+        for value in self.units[side].operands_of(op) {
+            let source = match self.partners[side][value.op as usize] {
+                None => u64::MAX,
+                Some(_) if side == LEFT => value.op.into(),
+                Some(partner) => partner.into(),
+            };
+            hash = mix(mix(hash, source), value.slot.into());
+        }
+        hash
     }
 }

@@ -3,237 +3,295 @@
 //! This is the proof. If it reports only `Moved` and `Commuted`, then every op has one partner with
 //! the same words, operands and enclosing block, and every pair that may conflict is in order.
 
-use super::order::{Conflicts, Effects, unmoved};
-use super::pairing::{Pairing, lists_ports};
-use super::{Effect, Place, Unit, Value};
+use std::cmp;
+use std::collections::BTreeSet;
 
-/// Ops are numbered as on the left, unless the name says otherwise.
-pub enum Change {
-    Removed(u32),
-    AddedOnRight(u32),
-    Reworded(u32),
-    Rewired(u32),
+use foldhash::HashSet;
+
+use super::conflicts::{Conflicts, Footprint, Footprints};
+use super::moves::{self, Move, OpPair};
+use super::unit::{Effect, OpIndex, Place, Unit, Value};
+
+/// A proposal of which op is which. Nothing in it is trusted.
+pub struct Pairing {
+    /// For each op on the left, its op on the right.
+    pub partners: Vec<Option<OpIndex>>,
+    pub ignores_parameter_order: bool,
+}
+
+impl Pairing {
+    pub fn partner_of(&self, left: OpIndex) -> Option<OpIndex> {
+        self.partners[left as usize]
+    }
+}
+
+/// Ops are numbered as on the left, except in `RightOnly`.
+#[derive(Clone, Copy)]
+pub enum Mismatch {
+    LeftOnly(OpIndex),
+    RightOnly(OpIndex),
+    OtherText(OpIndex),
+    OtherBlock(OpIndex),
+    OtherOperands(OpIndex),
     /// A call, branch or yield has the same operands in another order.
-    Forwarded(u32),
-    Commuted(u32),
+    OperandsPermuted(OpIndex),
+    Commuted(OpIndex),
     /// Its parameters are permuted, and so are their uses.
-    Ports(u32),
-    Rehoused(u32),
+    ParametersPermuted(OpIndex),
     /// `op` went past `past`, and perhaps others, with which it has no conflict.
     Moved {
-        op: u32,
-        past: u32,
+        op: OpIndex,
+        past: OpIndex,
     },
     Conflict {
-        first: u32,
-        second: u32,
+        first: OpIndex,
+        second: OpIndex,
     },
-    /// A pragma or a terminator is not where it was.
-    Unpinned {
-        first: u32,
-        second: u32,
+    /// A conflict in which one op is a pragma or a terminator.
+    PinnedOpMoved {
+        first: OpIndex,
+        second: OpIndex,
     },
 }
 
-pub fn changes(left: &Unit<'_>, right: &Unit<'_>, pairing: &Pairing) -> Vec<Change> {
-    let mut changes = Vec::new();
-    let mut is_taken = vec![false; right.ops.len()];
-    for (a, b) in left.indexes().zip(&pairing.partner) {
-        match b.filter(|b| !std::mem::replace(&mut is_taken[*b as usize], true)) {
-            Some(b) => compare_op(left, right, pairing, (a, b), &mut changes),
-            None => changes.push(Change::Removed(a)),
+pub fn mismatches(left: &Unit<'_>, right: &Unit<'_>, pairing: &Pairing) -> Vec<Mismatch> {
+    let mut inspector = Inspector {
+        left,
+        right,
+        pairing,
+        found: Vec::new(),
+    };
+    inspector.check_ops();
+    if pairing.ignores_parameter_order {
+        inspector.attribute_to_parameters();
+    }
+    let footprints = Footprints::new(left);
+    for block in left.blocks() {
+        inspector.check_order(&block, &footprints);
+    }
+    inspector.found
+}
+
+struct Inspector<'u> {
+    left: &'u Unit<'u>,
+    right: &'u Unit<'u>,
+    pairing: &'u Pairing,
+    found: Vec<Mismatch>,
+}
+
+/// An operand, numbered as on the right.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Operand {
+    value: Value,
+    /// A use before its definition is legal in some regions, so it must be one on both sides or
+    /// neither.
+    is_defined_earlier: bool,
+}
+
+impl Inspector<'_> {
+    /// Checks that the pairing is one to one, and that partners are the same op.
+    fn check_ops(&mut self) {
+        let mut is_taken = vec![false; self.right.ops.len()];
+        for left in self.left.indexes() {
+            match self.pairing.partner_of(left) {
+                Some(right) if !is_taken[right as usize] => {
+                    is_taken[right as usize] = true;
+                    self.check_op(OpPair { left, right });
+                }
+                _ => self.found.push(Mismatch::LeftOnly(left)),
+            }
+        }
+        for right in self.right.indexes() {
+            if !is_taken[right as usize] {
+                self.found.push(Mismatch::RightOnly(right));
+            }
         }
     }
-    changes.extend(
-        right
-            .indexes()
-            .filter(|b| !is_taken[*b as usize])
-            .map(Change::AddedOnRight),
-    );
-    if pairing.ignores_ports {
-        attribute_to_ports(left, right, pairing, &mut changes);
+
+    fn check_op(&mut self, pair: OpPair) {
+        if !self.is_in_same_block(pair) {
+            self.found.push(Mismatch::OtherBlock(pair.left));
+        }
+        if let Some(mismatch) = self.compare_operands(pair) {
+            self.found.push(mismatch);
+            // The types that a call lists are permuted along with its operands.
+            let is_permuted = !matches!(mismatch, Mismatch::OtherOperands(_));
+            if is_permuted && self.left.op(pair.left).forwards_operands {
+                return;
+            }
+        }
+        if !self.is_written_the_same(pair) {
+            self.found.push(Mismatch::OtherText(pair.left));
+        }
     }
 
-    let effects = Effects::of(left);
-    for block in left
-        .indexes()
-        .filter(|index| left.op(*index).end > index + 1)
-        .flat_map(|index| left.blocks_of(index))
-    {
-        let stayed = |a: &u32| {
-            Some((
-                *a,
-                pairing.partner[*a as usize]
-                    .filter(|b| is_at_home(left, right, pairing, (*a, *b)))?,
-            ))
-        };
-        compare_order(
-            &block.iter().filter_map(stayed).collect::<Vec<_>>(),
-            left,
-            &effects,
-            &mut changes,
-        );
+    fn is_in_same_block(&self, pair: OpPair) -> bool {
+        let (a, b) = (self.left.op(pair.left), self.right.op(pair.right));
+        self.pairing.partner_of(a.parent) == Some(b.parent) && a.block == b.block
     }
-    changes
-}
 
-fn is_at_home(left: &Unit<'_>, right: &Unit<'_>, pairing: &Pairing, (a, b): (u32, u32)) -> bool {
-    let (ours, theirs) = (left.op(a), right.op(b));
-    pairing.partner[ours.parent as usize] == Some(theirs.parent) && ours.block == theirs.block
-}
-
-fn compare_op(
-    left: &Unit<'_>,
-    right: &Unit<'_>,
-    pairing: &Pairing,
-    (a, b): (u32, u32),
-    changes: &mut Vec<Change>,
-) {
-    let (ours, theirs) = (left.op(a), right.op(b));
-    if !is_at_home(left, right, pairing, (a, b)) {
-        changes.push(Change::Rehoused(a));
+    fn is_written_the_same(&self, OpPair { left, right }: OpPair) -> bool {
+        let (a, b) = (self.left.op(left), self.right.op(right));
+        self.left.words_of(left) == self.right.words_of(right)
+            && a.results == b.results
+            && a.parameters == b.parameters
+            && self.left.name_of(left) == self.right.name_of(right)
     }
-    // A use before its definition is legal in some regions, so it must be one on both sides or neither.
-    let translated = |value: &Value| {
-        Some((
-            Value {
-                op: pairing.partner[value.op as usize]?,
-                ..*value
-            },
-            value.op < a,
-        ))
-    };
-    let expected = || left.operands_of(a).iter().map(translated);
-    let actual = || {
-        right
-            .operands_of(b)
-            .iter()
-            .map(|value| Some((*value, value.op < b)))
-    };
-    let mut is_forwarded = false;
-    if !expected().eq(actual()) {
-        let [mut expected, mut actual]: [Vec<_>; 2] = [expected().collect(), actual().collect()];
-        let may_commute = ours
+
+    fn compare_operands(&self, OpPair { left, right }: OpPair) -> Option<Mismatch> {
+        let expected = self.left.operands_of(left).iter().map(|value| {
+            let op = self.pairing.partner_of(value.op)?;
+            Some(Operand {
+                value: Value { op, ..*value },
+                is_defined_earlier: value.op < left,
+            })
+        });
+        let actual = self.right.operands_of(right).iter().map(|value| {
+            Some(Operand {
+                value: *value,
+                is_defined_earlier: value.op < right,
+            })
+        });
+        if expected.clone().eq(actual.clone()) {
+            return None;
+        }
+        let mut expected: Vec<_> = expected.collect();
+        let mut actual: Vec<_> = actual.collect();
+        let op = self.left.op(left);
+        let may_commute = op
             .commutes_from
             .is_some_and(|from| expected.get(..from as usize) == actual.get(..from as usize));
         expected.sort_unstable();
         actual.sort_unstable();
-        is_forwarded = expected == actual && ours.forwards;
-        changes.push(match expected == actual {
-            true if may_commute => Change::Commuted(a),
-            true if ours.forwards => Change::Forwarded(a),
-            _ => Change::Rewired(a),
-        });
-    }
-    let is_same = left.words_of(a) == right.words_of(b)
-        && (ours.results, ours.parameters) == (theirs.results, theirs.parameters)
-        && left.name_of(a) == right.name_of(b);
-    if !is_same && !is_forwarded {
-        changes.push(Change::Reworded(a));
-    }
-}
-
-/// The graphs are alike but for the order of parameters, so that is what the rewiring comes from.
-/// One rewired op under an unchanged signature is more simply told as just that.
-fn attribute_to_ports(
-    left: &Unit<'_>,
-    right: &Unit<'_>,
-    pairing: &Pairing,
-    changes: &mut Vec<Change>,
-) {
-    let (mut owners, mut rewired, mut is_reworded) = (std::collections::BTreeSet::new(), 0, false);
-    for change in changes.iter() {
-        match change {
-            Change::Reworded(a) if left.op(*a).parameters > 0 => {
-                owners.insert(*a);
-                is_reworded = true;
-            }
-            Change::Rewired(a) | Change::Forwarded(a) | Change::Commuted(a) => {
-                let theirs = pairing.partner[*a as usize].map_or(&[][..], |b| right.operands_of(b));
-                let pairs = left.operands_of(*a).iter().zip(theirs);
-                let swapped = pairs
-                    .filter(|(x, y)| x.is_parameter && y.is_parameter && x.slot != y.slot)
-                    .map(|(x, _)| x.op);
-                rewired += usize::from(swapped.map(|owner| owners.insert(owner)).count() > 0);
-            }
-            _ => {}
+        let is_permuted = expected == actual;
+        if is_permuted && may_commute {
+            Some(Mismatch::Commuted(left))
+        } else if is_permuted && op.forwards_operands {
+            Some(Mismatch::OperandsPermuted(left))
+        } else {
+            Some(Mismatch::OtherOperands(left))
         }
     }
-    if is_reworded || rewired > 1 {
-        changes.retain(|change| match change {
-            Change::Reworded(a) => !lists_ports(left.op(*a)),
-            other => !matches!(
-                other,
-                Change::Rewired(_) | Change::Forwarded(_) | Change::Commuted(_)
-            ),
-        });
-        changes.extend(owners.into_iter().map(Change::Ports));
-    }
-}
 
-/// `block` holds each op with its partner, in the left's order.
-fn compare_order(
-    block: &[(u32, u32)],
-    left: &Unit<'_>,
-    effects: &Effects<'_>,
-    changes: &mut Vec<Change>,
-) {
-    if block.is_sorted_by_key(|(_, b)| *b) {
-        return;
+    /// The graphs are alike but for the order of parameters, so that is why operands differ.
+    fn attribute_to_parameters(&mut self) {
+        let mut owners = BTreeSet::new();
+        let mut is_signature_changed = false;
+        let mut changed_users = 0;
+        for mismatch in &self.found {
+            match *mismatch {
+                Mismatch::OtherText(op) if self.left.op(op).parameters > 0 => {
+                    owners.insert(op);
+                    is_signature_changed = true;
+                }
+                Mismatch::OtherOperands(op)
+                | Mismatch::OperandsPermuted(op)
+                | Mismatch::Commuted(op) => {
+                    let of_this_user = self.owners_of_exchanged_parameters(op);
+                    changed_users += usize::from(!of_this_user.is_empty());
+                    owners.extend(of_this_user);
+                }
+                _ => {}
+            }
+        }
+        // One op with other operands under an unchanged signature is better reported as just that.
+        if !is_signature_changed && changed_users <= 1 {
+            return;
+        }
+        self.found.retain(|mismatch| match *mismatch {
+            Mismatch::OtherText(op) => !self.left.op(op).follows_parameter_order(),
+            Mismatch::OtherOperands(_) | Mismatch::OperandsPermuted(_) | Mismatch::Commuted(_) => {
+                false
+            }
+            _ => true,
+        });
+        self.found
+            .extend(owners.into_iter().map(Mismatch::ParametersPermuted));
     }
-    let is_effect_free = |op: u32| {
-        let (effect, accesses) = effects.at(op);
-        effect == Effect::None
-            && accesses
-                .iter()
-                .all(|access| matches!(access.place, Place::Variable(_)))
-    };
-    let mut illegal = foldhash::HashSet::default();
-    // Of an op's earlier conflicts, the one that comes last on the right.
-    let mut conflicts = Conflicts::new(<(u32, u32)>::max);
-    for (second, position) in block.iter().copied() {
-        let (latest, first) = conflicts.next(effects.at(second), (position, second));
-        if latest > position {
-            let is_pinned = [first, second]
-                .iter()
-                .any(|op| left.op(*op).effect == Effect::Pinned);
-            changes.push(if is_pinned {
-                Change::Unpinned { first, second }
+
+    /// The ops of which `user` takes one parameter where its partner takes another.
+    fn owners_of_exchanged_parameters(&self, user: OpIndex) -> Vec<OpIndex> {
+        let Some(partner) = self.pairing.partner_of(user) else {
+            return Vec::new();
+        };
+        let operands = self
+            .left
+            .operands_of(user)
+            .iter()
+            .zip(self.right.operands_of(partner));
+        operands
+            .filter(|(a, b)| a.is_parameter && b.is_parameter && a.slot != b.slot)
+            .map(|(a, _)| a.op)
+            .collect()
+    }
+
+    /// Checks the order of those ops of `block` that are in the same block on the right.
+    fn check_order(&mut self, block: &[OpIndex], footprints: &Footprints<'_>) {
+        let block: Vec<OpPair> = block
+            .iter()
+            .filter_map(|&left| {
+                Some(OpPair {
+                    left,
+                    right: self.pairing.partner_of(left)?,
+                })
+            })
+            .filter(|pair| self.is_in_same_block(*pair))
+            .collect();
+        if block.is_sorted_by_key(|pair| pair.right) {
+            return;
+        }
+        let in_conflict = self.check_conflicts(&block, footprints);
+        for Move { op, past } in moves::fewest(&block) {
+            // Only one conflict of each op is listed. So once there is any, only an op without
+            // effects is sure to have moved freely.
+            let moved_freely = in_conflict.is_empty()
+                || (!in_conflict.contains(&op) && is_effect_free(footprints.of(op)));
+            // A use that passed its definition has been reported as having other operands.
+            if moved_freely && !self.uses(op, past) && !self.uses(past, op) {
+                self.found.push(Mismatch::Moved { op, past });
+            }
+        }
+    }
+
+    /// Reports each op that passed one with which it conflicts, and returns all the ops reported.
+    fn check_conflicts(
+        &mut self,
+        block: &[OpPair],
+        footprints: &Footprints<'_>,
+    ) -> HashSet<OpIndex> {
+        let mut in_conflict = HashSet::default();
+        let later_on_the_right =
+            |a: OpPair, b: OpPair| cmp::max_by_key(a, b, |pair| (pair.right, pair.left));
+        let mut conflicts = Conflicts::new(later_on_the_right);
+        for pair in block {
+            let latest = conflicts.visit(footprints.of(pair.left), *pair);
+            if latest.right <= pair.right {
+                continue;
+            }
+            let (first, second) = (latest.left, pair.left);
+            let is_pinned = |op| self.left.op(op).effect == Effect::Pinned;
+            if is_pinned(first) || is_pinned(second) {
+                self.found.push(Mismatch::PinnedOpMoved { first, second });
             } else {
-                Change::Conflict { first, second }
-            });
-            illegal.extend([first, second]);
+                self.found.push(Mismatch::Conflict { first, second });
+            }
+            in_conflict.extend([first, second]);
         }
+        in_conflict
     }
 
-    // Only one conflict of each op is listed, so beside any, only an op without effects surely moved freely.
-    let moved_freely =
-        |op: u32| illegal.is_empty() || (!illegal.contains(&op) && is_effect_free(op));
-    let stays = unmoved(&block.iter().map(|(_, b)| *b).collect::<Vec<_>>());
-    let anchors: Vec<(u32, u32)> = block
-        .iter()
-        .zip(&stays)
-        .filter(|(_, stays)| **stays)
-        .map(|(pair, _)| *pair)
-        .collect();
-    for ((op, position), _) in block
-        .iter()
-        .zip(&stays)
-        .filter(|((op, _), stays)| !**stays && moved_freely(*op))
-    {
-        // It is out of order with one of the two unmoved ops around it.
-        let next = anchors.partition_point(|(a, _)| a < op);
-        let passed_later = anchors.get(next).filter(|(_, b)| b < position);
-        let past = passed_later
-            .or(anchors.get(next.wrapping_sub(1)))
-            .map_or(*op, |(a, _)| *a);
-        // A use that passed its definition has been reported as rewired.
-        if [(*op, past), (past, *op)].iter().all(|(user, source)| {
-            left.operands_of(*user)
-                .iter()
-                .all(|value| value.op != *source)
-        }) {
-            changes.push(Change::Moved { op: *op, past });
-        }
+    fn uses(&self, user: OpIndex, source: OpIndex) -> bool {
+        self.left
+            .operands_of(user)
+            .iter()
+            .any(|value| value.op == source)
     }
+}
+
+fn is_effect_free(footprint: Footprint<'_>) -> bool {
+    footprint.effect == Effect::None
+        && footprint
+            .accesses
+            .iter()
+            .all(|access| matches!(access.place, Place::Variable(_)))
 }

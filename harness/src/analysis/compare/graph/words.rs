@@ -1,19 +1,39 @@
-//! Numbers for the words of both sides, so that equal text compares as equal integers.
+//! Numbers the words of both sides, so that equal text compares as equal integers.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::analysis::compare::lexer::{Class, Token, is_special_float};
+
+/// How far an alias is spelled out; a chain of them can double at every link.
+const LONGEST_EXPANSION: usize = 1 << 22;
 
 /// An index into [`Words`], and in its lowest bit whether white space came before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Word(u32);
 
+/// Stands among an op's words for something that is compared in another way.
+#[derive(Clone, Copy)]
+pub enum Marker {
+    /// The name of an operand.
+    Use,
+    /// A name that the op introduces.
+    Definition,
+    /// The contents of a region.
+    Region,
+}
+
+#[derive(Default)]
+pub struct Words<'a> {
+    entries: Vec<Entry<'a>>,
+    texts: HashMap<&'a str, Word>,
+    aliases: HashMap<Vec<Word>, Word>,
+    blocks: HashMap<usize, Word>,
+}
+
 enum Entry<'a> {
-    Text {
-        text: &'a str,
-        is_literal: bool,
-    },
-    /// What an alias stands for, with a hash of it in which literals all count alike.
+    Text(&'a str),
+    Literal(&'a str),
+    /// What an alias stands for, with the [`Words::shape`] of that.
     Alias {
         words: Vec<Word>,
         shape: u64,
@@ -22,22 +42,7 @@ enum Entry<'a> {
     Block,
 }
 
-#[derive(Default)]
-pub struct Words<'a> {
-    entries: Vec<Entry<'a>>,
-    texts: HashMap<&'a str, u32>,
-    aliases: HashMap<Vec<Word>, u32>,
-    blocks: HashMap<usize, u32>,
-}
-
-/// Stands where a value is used, defined, or a region begins. No token can read the same.
-pub const USE: &str = "% use";
-pub const PARAMETER: &str = "% parameter";
-pub const REGION: &str = "{ region";
-/// How far an alias is spelled out; a chain of them can double at every link.
-const LONGEST_EXPANSION: usize = 1 << 22;
-
-/// A fast mixing step. Hashes only propose a matching, so a collision costs precision, never truth.
+/// A fast mixing step. Hashes only propose a pairing, so a collision costs precision, never truth.
 pub fn mix(state: u64, value: u64) -> u64 {
     let product =
         u128::from(state.rotate_left(23) ^ value ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;
@@ -45,98 +50,89 @@ pub fn mix(state: u64, value: u64) -> u64 {
 }
 
 impl Word {
-    fn new(index: u32, spaced: bool) -> Self {
-        Self(index << 1 | u32::from(spaced))
+    /// The same word, with or without white space before it.
+    pub fn spaced(self, is_spaced: bool) -> Self {
+        Self(self.0 & !1 | u32::from(is_spaced))
     }
 
-    pub fn spaced(self, spaced: bool) -> Self {
-        Self::new(self.0 >> 1, spaced)
+    /// A number that differs between any two words that differ, if only in their spacing.
+    pub fn id(self) -> u64 {
+        self.0.into()
     }
 
-    pub fn number(self) -> u32 {
-        self.0
+    fn index(self) -> usize {
+        (self.0 >> 1) as usize
     }
 }
 
 impl<'a> Words<'a> {
     pub fn text(&mut self, text: &'a str) -> Word {
-        self.intern(text, false, false)
+        self.intern(text, Entry::Text(text))
     }
 
+    /// The token's word, spaced as the token is.
     pub fn token(&mut self, token: &Token<'a>) -> Word {
-        self.intern(token.text, token.is_spaced(), is_literal(token))
-    }
-
-    fn intern(&mut self, text: &'a str, spaced: bool, is_literal: bool) -> Word {
-        let index = *self
-            .texts
-            .entry(text)
-            .or_insert_with(|| push(&mut self.entries, Entry::Text { text, is_literal }));
-        Word::new(index, spaced)
-    }
-
-    pub fn alias(&mut self, words: Vec<Word>) -> Word {
-        let shape = self.shape(&words);
-        let entry = self.aliases.entry(words);
-        Word::new(
-            *entry.or_insert_with_key(|words| {
-                push(
-                    &mut self.entries,
-                    Entry::Alias {
-                        words: words.clone(),
-                        shape,
-                    },
-                )
-            }),
-            false,
-        )
-    }
-
-    pub fn block(&mut self, position: usize) -> Word {
-        Word::new(
-            *self
-                .blocks
-                .entry(position)
-                .or_insert_with(|| push(&mut self.entries, Entry::Block)),
-            false,
-        )
-    }
-
-    /// A word for a symbol's name. It is no literal, even when the name is a string.
-    pub fn symbol(&mut self, name: &'a str) -> Word {
-        self.text(name.trim_start_matches('@').trim_matches('"'))
-    }
-
-    /// The words that stand directly in `aliases`.
-    pub fn mentioned_by(&self, aliases: impl Iterator<Item = Word>) -> foldhash::HashSet<Word> {
-        let inside = |alias| match self.entry(alias) {
-            Entry::Alias { words, .. } => words.as_slice(),
-            _ => &[],
+        let entry = if is_literal(token) {
+            Entry::Literal(token.text)
+        } else {
+            Entry::Text(token.text)
         };
-        aliases
-            .flat_map(inside)
-            .map(|word| word.spaced(false))
-            .collect()
+        self.intern(token.text, entry).spaced(token.is_spaced())
     }
 
-    fn entry(&self, word: Word) -> &Entry<'a> {
-        &self.entries[(word.0 >> 1) as usize]
+    pub fn marker(&mut self, marker: Marker) -> Word {
+        // With the space in them, no token can read the same.
+        self.text(match marker {
+            Marker::Use => "% use",
+            Marker::Definition => "% parameter",
+            Marker::Region => "{ region",
+        })
+    }
+
+    /// One word for all the aliases that stand for `words`, whatever their names.
+    pub fn alias(&mut self, words: Vec<Word>) -> Word {
+        if let Some(word) = self.aliases.get(&words) {
+            return *word;
+        }
+        let entry = Entry::Alias {
+            words: words.clone(),
+            shape: self.shape(&words),
+        };
+        let word = push(&mut self.entries, entry);
+        self.aliases.insert(words, word);
+        word
+    }
+
+    /// A word for the block at `position` in its region, whatever its label.
+    pub fn block(&mut self, position: usize) -> Word {
+        *self
+            .blocks
+            .entry(position)
+            .or_insert_with(|| push(&mut self.entries, Entry::Block))
+    }
+
+    /// The words that stand directly in `aliases`, without their spacing.
+    pub fn mentioned_by(&self, aliases: impl Iterator<Item = Word>) -> HashSet<Word> {
+        let mut mentioned = HashSet::default();
+        for alias in aliases {
+            if let Entry::Alias { words, .. } = &self.entries[alias.index()] {
+                mentioned.extend(words.iter().map(|word| word.spaced(false)));
+            }
+        }
+        mentioned
     }
 
     /// A hash of `words` without their literals, or the commas and brackets between those.
     pub fn shape(&self, words: &[Word]) -> u64 {
-        let step = |hash, word: &Word| match self.entry(*word) {
-            Entry::Text {
-                is_literal: true, ..
+        let mut hash = 0;
+        for word in words {
+            match &self.entries[word.index()] {
+                Entry::Literal(_) | Entry::Text("," | "[" | "]") => {}
+                Entry::Alias { shape, .. } => hash = mix(hash, *shape),
+                Entry::Text(_) | Entry::Block => hash = mix(hash, word.index() as u64),
             }
-            | Entry::Text {
-                text: "," | "[" | "]",
-                ..
-            } => hash,
-            Entry::Alias { shape, .. } => mix(hash, *shape),
-            _ => mix(hash, u64::from(word.0 >> 1)),
-        };
-        words.iter().fold(0, step)
+        }
+        hash
     }
 
     /// `words` as text, with aliases spelled out. A block reads `^`.
@@ -144,26 +140,34 @@ impl<'a> Words<'a> {
         let mut spelled = Vec::new();
         let mut pending: Vec<Word> = words.iter().rev().copied().collect();
         for _ in 0..LONGEST_EXPANSION + words.len() {
-            match pending.pop().map(|word| self.entry(word)) {
-                Some(Entry::Text { text, .. }) => spelled.push(*text),
-                Some(Entry::Alias { words, .. }) => pending.extend(words.iter().rev()),
-                Some(Entry::Block) => spelled.push("^"),
-                None => break,
+            let Some(word) = pending.pop() else { break };
+            match &self.entries[word.index()] {
+                Entry::Text(text) | Entry::Literal(text) => spelled.push(*text),
+                Entry::Alias { words, .. } => pending.extend(words.iter().rev()),
+                Entry::Block => spelled.push("^"),
             }
         }
         spelled
+    }
+
+    fn intern(&mut self, text: &'a str, entry: Entry<'a>) -> Word {
+        *self
+            .texts
+            .entry(text)
+            .or_insert_with(|| push(&mut self.entries, entry))
     }
 }
 
 fn is_literal(token: &Token<'_>) -> bool {
     match token.class {
-        Class::Number | Class::Text => true,
+        Class::Number | Class::String => true,
         Class::Word => matches!(token.text, "true" | "false") || is_special_float(token.text),
         _ => false,
     }
 }
 
-fn push<'a>(entries: &mut Vec<Entry<'a>>, entry: Entry<'a>) -> u32 {
+fn push<'a>(entries: &mut Vec<Entry<'a>>, entry: Entry<'a>) -> Word {
+    let index = entries.len() as u32;
     entries.push(entry);
-    entries.len() as u32 - 1
+    Word(index << 1)
 }

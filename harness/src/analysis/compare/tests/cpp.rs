@@ -1,3 +1,5 @@
+//! Examples of C++, each with the kinds of difference that it must get.
+
 use super::check;
 
 fn in_function(body: &str) -> String {

@@ -1,4 +1,7 @@
+//! Examples of MLIR, each with the kinds of difference that it must get.
+
 use super::{Declared, check, classify, sides};
+use crate::model::excerpt::Line;
 
 fn in_function(body: &str) -> String {
     format!(
@@ -287,10 +290,10 @@ fn only_the_moved_ops_are_shown_under_one_sides_names() {
     let [left, right] = sides(&in_function(body));
     let found = classify(left.as_bytes(), right.as_bytes(), &Declared::default());
     assert_eq!(
-        found[0].description,
+        found[0].description.to_string(),
         "in @f, two independent ops changed places (`arith.constant`)"
     );
-    let shown = |line: &Option<crate::model::excerpt::Line>| {
+    let shown = |line: &Option<Line>| {
         line.as_ref()
             .map(|line| format!("{} {}", line.at, line.text))
             .unwrap()
@@ -316,7 +319,7 @@ fn undeclared_ops_are_named_only_when_nothing_else_is_in_the_way() {
         let [left, right] = sides(&in_function(body));
         classify(left.as_bytes(), right.as_bytes(), &Declared::default())
             .into_iter()
-            .flat_map(|each| each.needs_pure)
+            .flat_map(|difference| difference.needs_pure)
             .collect::<Vec<_>>()
     };
     assert_eq!(

@@ -2,7 +2,7 @@
 
 mod cpp;
 mod mlir;
-mod model;
+mod oracle;
 mod properties;
 mod text;
 
@@ -15,7 +15,7 @@ fn kinds(left: impl AsRef<[u8]>, right: impl AsRef<[u8]>) -> String {
     let names = |left, right| {
         classify(left, right, &Declared::default())
             .iter()
-            .map(|each| each.kind.to_string())
+            .map(|difference| difference.kind.to_string())
             .collect::<Vec<_>>()
             .join(" ")
     };
@@ -39,13 +39,16 @@ fn sides(text: &str) -> [String; 2] {
     })
 }
 
+/// Each example has the kinds that it must get, and a text for [`sides`] that `wrap` completes.
 #[track_caller]
 fn check(wrap: impl Fn(&str) -> String, examples: &[(&str, &str)]) {
-    let wrong = examples.iter().filter_map(|(expected, text)| {
+    let mut wrong = String::new();
+    for (expected, text) in examples {
         let [left, right] = sides(&wrap(text));
         let found = kinds(left, right);
-        (found != *expected).then(|| format!("{text}\n  expected `{expected}`, found `{found}`\n"))
-    });
-    let wrong: String = wrong.collect();
+        if found != *expected {
+            wrong += &format!("{text}\n  expected `{expected}`, found `{found}`\n");
+        }
+    }
     assert!(wrong.is_empty(), "{wrong}");
 }

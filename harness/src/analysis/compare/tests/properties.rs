@@ -1,17 +1,24 @@
+//! Generated programs, whose verdict is known by construction or from the oracle.
+
 use proptest::prelude::*;
 
-use super::model::{Code, Op, are_equivalent, print, programs, visible};
+use super::oracle::{Code, Op, are_equivalent, print, programs, visible};
 use super::{Declared, classify};
+use crate::base::seeded;
 
-/// Swaps neighbours that do not feed each other. With `legal`, only those without a conflict.
-fn shuffle(program: &mut [Op], picks: &[usize], legal: bool) {
-    for at in picks
-        .iter()
-        .map(|pick| pick % (program.len() - 1))
-        .collect::<Vec<_>>()
-    {
+#[derive(Clone, Copy, PartialEq)]
+enum Swaps {
+    WithoutConflicts,
+    Any,
+}
+
+/// Swaps neighbours that do not feed each other.
+fn shuffle(program: &mut [Op], picks: &[usize], swaps: Swaps) {
+    for pick in picks {
+        let at = pick % (program.len() - 1);
         let (first, second) = (&program[at], &program[at + 1]);
-        if !(second.operands.contains(&first.id) || (legal && first.conflicts_with(second))) {
+        let is_allowed = swaps == Swaps::Any || !first.conflicts_with(second);
+        if is_allowed && !second.operands.contains(&first.id) {
             program.swap(at, at + 1);
         }
     }
@@ -22,7 +29,7 @@ fn assert_verdict(left: &[Op], right: &[Op], expected: bool) {
     for (left, right) in print(left).into_iter().zip(print(right)) {
         let kinds: Vec<_> = classify(left.as_bytes(), right.as_bytes(), &Declared::default())
             .iter()
-            .map(|each| each.kind)
+            .map(|difference| difference.kind)
             .collect();
         assert_eq!(
             kinds.iter().all(|kind| kind.is_equivalent()),
@@ -36,24 +43,50 @@ fn picks() -> impl Strategy<Value = Vec<usize>> {
     prop::collection::vec(any::<usize>(), 0..300)
 }
 
+/// Replaces `length` bytes with `insert`.
+#[derive(Debug)]
+struct Edit {
+    at: usize,
+    length: usize,
+    insert: String,
+}
+
+fn edits() -> impl Strategy<Value = Vec<Edit>> {
+    let insert = r#"[-{}()\[\]<>%^#!@:=,;"'\\/*&\n 0-9a-fxé]{0,3}"#;
+    let edit = (any::<usize>(), 0..6usize, insert).prop_map(|(at, length, insert)| Edit {
+        at,
+        length,
+        insert,
+    });
+    prop::collection::vec(edit, 1..5)
+}
+
 proptest! {
-    #![proptest_config(crate::base::seeded::cases(400))]
+    #![proptest_config(seeded::cases(400))]
 
     #[test]
     fn a_legal_reorder_is_always_equivalent(left in programs(60), picks in picks(), commuted: u64) {
         let mut right = left.clone();
-        shuffle(&mut right, &picks, true);
-        right.iter_mut().filter(|op| op.code == Code::Add && commuted >> op.id & 3 == 0).for_each(|op| op.operands.reverse());
+        shuffle(&mut right, &picks, Swaps::WithoutConflicts);
+        for op in &mut right {
+            if op.code == Code::Add && (commuted >> op.id) & 3 == 0 {
+                op.operands.reverse();
+            }
+        }
         assert_verdict(&left, &right, true);
     }
 
     #[test]
     fn a_changed_constant_is_never_equivalent(left in programs(60), picks in picks(), from: usize) {
         let mut right = left.clone();
-        let constant = right.iter_mut().skip(from % left.len()).find_map(|op| if let Code::Constant(n) = &mut op.code { Some(n) } else { None });
-        prop_assume!(constant.is_some());
-        constant.into_iter().for_each(|n| *n = 3 - *n);
-        shuffle(&mut right, &picks, true);
+        for op in &mut right[from % left.len()..] {
+            if let Code::Constant(n) = &mut op.code {
+                *n = 3 - *n;
+                break;
+            }
+        }
+        prop_assume!(right != left);
+        shuffle(&mut right, &picks, Swaps::WithoutConflicts);
         assert_verdict(&left, &right, false);
     }
 
@@ -64,27 +97,28 @@ proptest! {
         prop_assume!(!left[at].operands.is_empty());
         let candidates = visible(&left[..at]);
         right[at].operands[choice[1] % left[at].operands.len()] = candidates[choice[2] % candidates.len()];
-        shuffle(&mut right, &picks, true);
+        shuffle(&mut right, &picks, Swaps::WithoutConflicts);
         assert_verdict(&left, &right, are_equivalent(&left, &right));
     }
 
     #[test]
     fn any_reorder_is_judged_as_the_oracle_does(left in programs(11), picks in picks()) {
         let mut right = left.clone();
-        shuffle(&mut right, &picks, false);
+        shuffle(&mut right, &picks, Swaps::Any);
         assert_verdict(&left, &right, are_equivalent(&left, &right));
     }
 
     #[test]
-    fn damaged_text_always_gets_a_kind(program in programs(8), edits in prop::collection::vec((any::<usize>(), 0..6usize, r#"[-{}()\[\]<>%^#!@:=,;"'\\/*&\n 0-9a-fxé]{0,3}"#), 1..5)) {
+    fn damaged_text_always_gets_a_kind(program in programs(8), edits in edits()) {
         for text in print(&program) {
             let mut damaged = text.clone().into_bytes();
-            for (at, length, insert) in &edits {
+            for Edit { at, length, insert } in &edits {
                 let start = at % damaged.len();
                 damaged.splice(start..damaged.len().min(start + length), insert.bytes());
             }
             let renamed = String::from_utf8_lossy(&damaged).replace('m', "w") + " ";
-            prop_assert_eq!(classify(text.as_bytes(), &damaged, &Declared::default()).is_empty(), damaged == text.as_bytes());
+            let differences = classify(text.as_bytes(), &damaged, &Declared::default());
+            prop_assert_eq!(differences.is_empty(), damaged == text.as_bytes());
             prop_assert!(!classify(&damaged, renamed.as_bytes(), &Declared::default()).is_empty());
         }
     }

@@ -1,3 +1,5 @@
+//! Examples of outputs that are not parsed: other text, and binary data.
+
 use super::{Declared, check, classify, kinds};
 
 #[test]
@@ -76,6 +78,7 @@ fn a_float_difference_gives_its_distance() {
         classify(left.as_bytes(), right.as_bytes(), &Declared::default())
             .remove(0)
             .description
+            .to_string()
     };
     assert_eq!(
         message("1.00000012f", "1.00000048f"),
@@ -103,7 +106,7 @@ fn binary_output_is_compared_by_bytes() {
     assert_eq!(kinds(b"\x01\0\0\0\x05", b"\0\0\0\x01\x06"), "value");
     assert_eq!(kinds(b"\0a", b"\0ab"), "structure");
     let found = classify(b"\0\0\0\x07", b"\0\0\0\x09", &Declared::default()).remove(0);
-    assert!(found.description.contains("offset 3"));
+    assert!(found.description.to_string().contains("offset 3"));
     assert_eq!(
         found.excerpt.rows[0].right.as_ref().unwrap().text,
         "00 00 00 09"

@@ -1,0 +1,59 @@
+//! Compares bytes, and recognises fields whose byte order is reversed.
+
+use super::alignment::common_prefix_len;
+use crate::model::difference::{BinaryChange, Change, ReversedFields};
+
+/// In bytes, and in the order in which they are tried.
+const FIELD_WIDTHS: [usize; 4] = [4, 8, 2, 16];
+
+pub fn compare(left: &[u8], right: &[u8]) -> Change {
+    let how = if let Some(fields) = reversed_fields(left, right) {
+        BinaryChange::Reversed(fields)
+    } else if left.len() == right.len() {
+        let bytes = left.iter().zip(right).filter(|(a, b)| a != b).count();
+        BinaryChange::Changed { bytes }
+    } else {
+        BinaryChange::Resized {
+            left: left.len(),
+            right: right.len(),
+        }
+    };
+    Change::Binary {
+        how,
+        first_offset: common_prefix_len(left, right),
+    }
+}
+
+/// The reversed fields that turn `left` into `right`, if those explain every difference.
+pub fn reversed_fields(left: &[u8], right: &[u8]) -> Option<ReversedFields> {
+    if left.len() != right.len() {
+        return None;
+    }
+    let mut found: Option<ReversedFields> = None;
+    let mut explained = 0;
+    while let Some(at) = (explained..left.len()).find(|at| left[*at] != right[*at]) {
+        let field_of_width = |width: usize| {
+            // Alignment is unknown, and a field may begin with bytes that its reversal leaves
+            // equal.
+            let earliest = at.saturating_sub(width / 2 - 1).max(explained);
+            let start = (earliest..=at).find(|start| is_reversed(left, right, *start, width))?;
+            Some((start, width))
+        };
+        // Fields tend to have one width, so that of the first is tried first.
+        let usual_width = found.map(|fields| fields.width);
+        let (start, width) = usual_width
+            .into_iter()
+            .chain(FIELD_WIDTHS)
+            .find_map(field_of_width)?;
+        found
+            .get_or_insert(ReversedFields { count: 0, width })
+            .count += 1;
+        explained = start + width;
+    }
+    found
+}
+
+fn is_reversed(left: &[u8], right: &[u8], start: usize, width: usize) -> bool {
+    let end = start + width;
+    end <= left.len() && left[start..end].iter().eq(right[start..end].iter().rev())
+}

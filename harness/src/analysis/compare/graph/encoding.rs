@@ -1,0 +1,176 @@
+//! Encodes two units as labelled graphs that are isomorphic if the units differ only as tolerated.
+//!
+//! Each unit gets a node for each op and then for each parameter. Edges lead from a parameter to
+//! its op, and from an op to its parent and its operands.
+
+use super::partition::{Edge, GraphPair, Node};
+use super::unit::{OpIndex, ROOT, Unit};
+use super::words::{Words, mix};
+use super::{conflicts, labels};
+
+const ROOT_COLOUR: u64 = 0;
+const PARAMETER_COLOUR: u64 = 1;
+
+/// What two units may differ in, besides names and a legal order.
+#[derive(Clone, Copy)]
+pub struct Tolerance {
+    pub commuted_operands: bool,
+    /// Ops that conflict may change places too.
+    pub any_order: bool,
+    pub literals: Literals,
+    pub permuted_parameters: bool,
+}
+
+/// The literals that may differ.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Literals {
+    None,
+    /// Those of ops that the two sides do not have equally often.
+    Unmatched,
+    /// Any, as when two constants trade values.
+    Any,
+}
+
+#[derive(Clone, Copy)]
+enum EdgeKind {
+    Parameter = 1,
+    Parent = 2,
+    Operand = 3,
+}
+
+pub fn node_count(unit: &Unit<'_>) -> usize {
+    unit.ops.iter().map(|op| 1 + op.parameters as usize).sum()
+}
+
+/// The two sides must have the same [`node_count`].
+pub fn encode(sides: [&Unit<'_>; 2], words: &Words<'_>, tolerance: Tolerance) -> GraphPair {
+    let labels = match tolerance.literals {
+        Literals::None => labels::of_every_op(sides, labels::exact),
+        Literals::Unmatched => labels::lenient(sides, words),
+        Literals::Any => {
+            labels::of_every_op(sides, |unit, op| labels::without_literals(unit, op, words))
+        }
+    };
+    let mut encoder = Encoder {
+        tolerance,
+        colours: Vec::new(),
+        edges: Vec::new(),
+    };
+    for (unit, labels) in sides.into_iter().zip(labels) {
+        encoder.add_unit(unit, labels);
+    }
+    GraphPair::new(encoder.colours, &encoder.edges)
+}
+
+struct Encoder {
+    tolerance: Tolerance,
+    /// One for each node so far.
+    colours: Vec<u64>,
+    edges: Vec<Edge>,
+}
+
+/// The nodes of one unit.
+struct Nodes {
+    first_op: Node,
+    /// For each op, the node of its first parameter.
+    first_parameters: Vec<Node>,
+}
+
+impl Encoder {
+    fn add_unit(&mut self, unit: &Unit<'_>, labels: Vec<u64>) {
+        let first_op = self.next_node();
+        self.add_ops(unit, labels);
+        let first_parameters = self.add_parameters(unit, first_op);
+        let nodes = Nodes {
+            first_op,
+            first_parameters,
+        };
+        for (index, op) in unit.indexes().zip(&unit.ops) {
+            let label = edge_label(EdgeKind::Parent, op.block, 0);
+            self.add_edge(first_op + index, first_op + op.parent, label);
+            self.add_operands(unit, index, &nodes);
+        }
+    }
+
+    fn add_ops(&mut self, unit: &Unit<'_>, mut colours: Vec<u64>) {
+        if !self.tolerance.any_order {
+            for (colour, count) in colours.iter_mut().zip(conflicts::counts(unit)) {
+                *colour = mix(*colour, count);
+            }
+        }
+        for op in unit.indexes() {
+            if self.ignores_order_in(unit, op) {
+                colours[op as usize] = labels::unordered(unit, op);
+            }
+        }
+        // The two roots are partners, however they are written.
+        colours[ROOT as usize] = ROOT_COLOUR;
+        self.colours.extend(colours);
+    }
+
+    fn add_parameters(&mut self, unit: &Unit<'_>, first_op: Node) -> Vec<Node> {
+        let mut first_parameters = Vec::with_capacity(unit.ops.len());
+        for (owner, op) in (first_op..).zip(&unit.ops) {
+            first_parameters.push(self.next_node());
+            for slot in 0..op.parameters {
+                let position = if self.tolerance.permuted_parameters {
+                    0
+                } else {
+                    slot
+                };
+                self.add_edge(
+                    self.next_node(),
+                    owner,
+                    edge_label(EdgeKind::Parameter, position, 0),
+                );
+                self.colours.push(PARAMETER_COLOUR);
+            }
+        }
+        first_parameters
+    }
+
+    fn add_operands(&mut self, unit: &Unit<'_>, op: OpIndex, nodes: &Nodes) {
+        let unordered_from = if self.ignores_order_in(unit, op) {
+            Some(0)
+        } else if self.tolerance.commuted_operands {
+            unit.op(op).commutes_from
+        } else {
+            None
+        };
+        for (index, value) in (0..).zip(unit.operands_of(op)) {
+            // Operands whose order is free all get position 0.
+            let is_unordered = unordered_from.is_some_and(|from| index >= from);
+            let position = if is_unordered { 0 } else { index + 1 };
+            let (source, slot) = if value.is_parameter {
+                (nodes.first_parameters[value.op as usize] + value.slot, 0)
+            } else if self.ignores_order_in(unit, value.op) {
+                (nodes.first_op + value.op, 0)
+            } else {
+                (nodes.first_op + value.op, value.slot)
+            };
+            self.add_edge(
+                nodes.first_op + op,
+                source,
+                edge_label(EdgeKind::Operand, position, slot),
+            );
+        }
+    }
+
+    /// Whether the op's words, operands and results may be in any order.
+    fn ignores_order_in(&self, unit: &Unit<'_>, op: OpIndex) -> bool {
+        self.tolerance.permuted_parameters && unit.op(op).follows_parameter_order()
+    }
+
+    fn next_node(&self) -> Node {
+        self.colours.len() as Node
+    }
+
+    fn add_edge(&mut self, from: Node, to: Node, label: u32) {
+        self.edges.push(Edge { from, to, label });
+    }
+}
+
+fn edge_label(kind: EdgeKind, position: u32, slot: u32) -> u32 {
+    let hash = mix(mix(kind as u64, position.into()), slot.into());
+    (hash >> 33) as u32
+}

@@ -1,0 +1,86 @@
+//! Picks the fewest ops whose moves explain a block's new order, and an op that each one passed.
+
+use super::unit::OpIndex;
+
+/// An op on the left, and its partner on the right.
+#[derive(Clone, Copy, Default)]
+pub struct OpPair {
+    pub left: OpIndex,
+    pub right: OpIndex,
+}
+
+/// `op` went past `past`, and perhaps others. Both are numbered as on the left.
+#[derive(Debug, PartialEq)]
+pub struct Move {
+    pub op: OpIndex,
+    pub past: OpIndex,
+}
+
+/// `block` is in the left's order.
+pub fn fewest(block: &[OpPair]) -> Vec<Move> {
+    let unmoved = longest_run_in_order(block);
+    let mut moves = Vec::new();
+    for pair in block {
+        let (before, after) =
+            unmoved.split_at(unmoved.partition_point(|other| other.left < pair.left));
+        // A moved op is out of order with one of the two unmoved ops around it.
+        let past = match after.first() {
+            Some(next) if next.left == pair.left => continue,
+            Some(next) if next.right < pair.right => next,
+            _ => before.last().unwrap_or(pair),
+        };
+        moves.push(Move {
+            op: pair.left,
+            past: past.left,
+        });
+    }
+    moves
+}
+
+/// One longest subsequence that is in order on the right too, found by patience sorting.
+fn longest_run_in_order(block: &[OpPair]) -> Vec<OpPair> {
+    // `tails[n]` ends the run of n + 1 ops that ends earliest on the right.
+    let mut tails: Vec<usize> = Vec::new();
+    let mut predecessors = vec![None; block.len()];
+    for (index, pair) in block.iter().enumerate() {
+        let length = tails.partition_point(|tail| block[*tail].right < pair.right);
+        predecessors[index] = tails[..length].last().copied();
+        if length < tails.len() {
+            tails[length] = index;
+        } else {
+            tails.push(index);
+        }
+    }
+    let mut run = Vec::with_capacity(tails.len());
+    let mut next = tails.last().copied();
+    while let Some(index) = next {
+        run.push(block[index]);
+        next = predecessors[index];
+    }
+    run.reverse();
+    run
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_ops_outside_the_longest_run_moved() {
+        for (positions, expected) in [
+            (&[0, 1, 2][..], &[][..]),
+            (&[3, 0, 1, 2], &[Move { op: 0, past: 1 }]),
+            (&[1, 2, 3, 0], &[Move { op: 3, past: 2 }]),
+            (
+                &[1, 0, 3, 2],
+                &[Move { op: 0, past: 1 }, Move { op: 2, past: 3 }],
+            ),
+        ] {
+            let block: Vec<OpPair> = (0..)
+                .zip(positions)
+                .map(|(left, &right)| OpPair { left, right })
+                .collect();
+            assert_eq!(fewest(&block), expected, "{positions:?}");
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! A function's local variables, and the scopes in which their names are looked up.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::analysis::compare::graph::{Place, Value};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Storage {
+    Scalar,
+    Array {
+        dimensions: usize,
+    },
+    /// A pointer or an array parameter, which may lead anywhere.
+    Shared,
+    /// Of a type whose operators may do anything.
+    Opaque,
+}
+
+#[derive(Clone, Copy)]
+pub struct Variable {
+    pub value: Value,
+    pub storage: Storage,
+}
+
+impl Variable {
+    /// `escaped` holds the variables that something else than their name may reach.
+    pub fn place(self, escaped: &HashSet<Value>) -> Place {
+        let Self { value, storage } = self;
+        let escapes = escaped.contains(&value);
+        match storage {
+            Storage::Scalar if !escapes => Place::Variable(value),
+            Storage::Scalar | Storage::Array { .. } => Place::Buffer { value, escapes },
+            Storage::Shared | Storage::Opaque => Place::Shared,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Locals<'a> {
+    /// The innermost is last.
+    scopes: Vec<HashMap<&'a str, Variable>>,
+    /// Names that a pragma used before any declaration. A variable that takes one must keep it.
+    pub fixed_names: HashSet<&'a str>,
+}
+
+impl<'a> Locals<'a> {
+    pub fn enter_scope(&mut self) {
+        self.scopes.push(HashMap::default());
+    }
+
+    pub fn leave_scope(&mut self) {
+        self.scopes.pop();
+    }
+
+    pub fn declare(&mut self, name: &'a str, variable: Variable) {
+        if let Some(scope) = self.scopes.last_mut() {
+            scope.insert(name, variable);
+        }
+    }
+
+    pub fn look_up(&self, name: &str) -> Option<Variable> {
+        self.scopes
+            .iter()
+            .rev()
+            .find_map(|scope| scope.get(name))
+            .copied()
+    }
+}

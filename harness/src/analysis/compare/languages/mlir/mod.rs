@@ -1,0 +1,43 @@
+//! MLIR in generic or custom form, in any dialect.
+//!
+//! No dialect's grammar is known. What the printer guarantees is enough: an op starts a line, a
+//! region's `{` ends one, and values, blocks and aliases carry their sigils.
+
+mod aliases;
+mod builder;
+mod effects;
+mod lexicon;
+mod lower;
+mod parts;
+mod reader;
+mod syntax;
+
+use super::{Language, Part};
+use crate::analysis::compare::graph::{Unit, Words};
+use crate::analysis::compare::lexer::tokenize;
+use crate::model::policy::Declared;
+use lexicon::MlirLexicon;
+
+pub struct Mlir;
+
+impl Language for Mlir {
+    fn parse<'a>(
+        &self,
+        text: &'a str,
+        declared: &Declared,
+        words: &mut Words<'a>,
+    ) -> Option<Unit<'a>> {
+        let tokens = tokenize::<MlirLexicon>(text);
+        let file = syntax::parse(&tokens)?;
+        let aliases = aliases::resolve(&tokens, &file.aliases, words)?;
+        lower::file(&tokens, &file.statements, &aliases, declared, words)
+    }
+
+    fn chunks<'a>(&self, output: Part<'a>) -> Vec<Part<'a>> {
+        parts::chunks(output)
+    }
+
+    fn split_at_messages<'a>(&self, chunk: Part<'a>) -> Option<Vec<Part<'a>>> {
+        parts::split_at_messages(chunk)
+    }
+}

@@ -1,0 +1,67 @@
+//! The languages whose programs are compared as graphs.
+//!
+//! To add one, implement [`Language`] in a folder beside this file, and list it in [`LANGUAGES`].
+
+mod cpp;
+mod mlir;
+
+use super::graph::{Unit, Words};
+use crate::model::policy::Declared;
+
+/// In the order in which they are tried. The first that parses both outputs compares them.
+pub const LANGUAGES: &[&dyn Language] = &[&mlir::Mlir, &cpp::Cpp];
+
+pub trait Language {
+    /// The graph of `text`, or `None` if it is not a program of this language.
+    ///
+    /// Equal graphs are called equivalent. So all that can matter must end up in an op's words or
+    /// operands, and an op that is not understood must have unknown effects.
+    fn parse<'a>(
+        &self,
+        text: &'a str,
+        declared: &Declared,
+        words: &mut Words<'a>,
+    ) -> Option<Unit<'a>>;
+
+    /// The separate programs of an output, if the language's tools print several into one.
+    fn chunks<'a>(&self, output: Part<'a>) -> Vec<Part<'a>> {
+        vec![output]
+    }
+
+    /// Cuts a chunk into programs and the messages printed around them. `None` if it has no
+    /// messages, or if the programs would not stand alone.
+    fn split_at_messages<'a>(&self, _chunk: Part<'a>) -> Option<Vec<Part<'a>>> {
+        None
+    }
+}
+
+/// Consecutive lines of an output.
+#[derive(Clone, Copy)]
+pub struct Part<'a> {
+    /// From 0, in the whole output.
+    pub first_line: u32,
+    pub text: &'a str,
+}
+
+impl<'a> Part<'a> {
+    pub fn whole(text: &'a str) -> Self {
+        Self {
+            first_line: 0,
+            text,
+        }
+    }
+
+    /// Cuts the part at `offsets`, which are starts of lines in ascending order.
+    fn split_at(self, offsets: impl IntoIterator<Item = usize>) -> Vec<Self> {
+        let mut parts = Vec::new();
+        let mut start = 0;
+        let mut first_line = self.first_line;
+        for end in offsets.into_iter().chain([self.text.len()]) {
+            let text = &self.text[start..end];
+            parts.push(Self { first_line, text });
+            first_line += memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32;
+            start = end;
+        }
+        parts
+    }
+}

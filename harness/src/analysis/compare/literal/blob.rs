@@ -1,0 +1,88 @@
+//! Reads literals that encode a string of bytes, and relates two of them.
+
+use regex::bytes::Captures;
+
+use super::float;
+use super::format::Format;
+use super::number::{Float, Type};
+use crate::analysis::compare::binary::reversed_fields;
+use crate::model::difference::Relation;
+
+/// Up to this many hexadecimal digits are one number.
+const MOST_DIGITS_OF_A_NUMBER: usize = 16;
+/// Shorter words are hexadecimal by chance too often.
+const FEWEST_BARE_BYTES: usize = 4;
+
+/// The bytes of `"0x0100"`, of `"\01\00"`, or of a hexadecimal number too long to be one.
+pub fn parse(word: &str) -> Option<Vec<u8>> {
+    let string = word
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'));
+    if let Some(digits) = string.and_then(|string| string.strip_prefix("0x")) {
+        return hex::decode(digits).ok();
+    }
+    if let Some((_, digits)) = word.split_once("0x").or_else(|| word.split_once("'h"))
+        && digits.len() > MOST_DIGITS_OF_A_NUMBER
+    {
+        return hex::decode(digits.replace('_', "")).ok();
+    }
+    unescape(string?.as_bytes())
+}
+
+/// `None` for a string without hexadecimal escapes, which is text.
+fn unescape(string: &[u8]) -> Option<Vec<u8>> {
+    let escape = pattern!(regex::bytes::Regex, r"\\x?([[:xdigit:]]{2})");
+    if !escape.is_match(string) {
+        return None;
+    }
+    let decode = |found: &Captures<'_>| hex::decode(&found[1]).unwrap_or_default();
+    Some(escape.replace_all(string, decode).into_owned())
+}
+
+pub fn relate(left: &[u8], right: &[u8], element: Option<Type>) -> Option<Relation> {
+    if let Some(fields) = reversed_fields(left, right) {
+        return Some(Relation::FieldsReversed(fields));
+    }
+    if left.len() != right.len() {
+        return None;
+    }
+    relate_floats(left, right, element?.float_format()?)
+}
+
+/// Relates two words of digits without `0x`, as in a memory image.
+pub fn relate_bare_hex(left: &str, right: &str) -> Option<Relation> {
+    let (left, right) = (hex::decode(left).ok()?, hex::decode(right).ok()?);
+    if left.len() < FEWEST_BARE_BYTES {
+        return None;
+    }
+    relate(&left, &right, None)
+}
+
+/// The relation of the first elements that differ, if all the others have one of the same kind.
+fn relate_floats(left: &[u8], right: &[u8], format: Format) -> Option<Relation> {
+    let size = format.bits as usize / 8;
+    let mut relations = left
+        .chunks(size)
+        .zip(right.chunks(size))
+        .filter(|(a, b)| a != b)
+        .map(|(a, b)| float::relate(little_endian(a, format), little_endian(b, format)));
+    let first = relations.next()??;
+    for other in relations {
+        if other?.kind() != first.kind() {
+            return None;
+        }
+    }
+    Some(first)
+}
+
+fn little_endian(bytes: &[u8], format: Format) -> Float {
+    let bits = bytes
+        .iter()
+        .rev()
+        .fold(0, |bits, byte| bits << 8 | u64::from(*byte));
+    Float {
+        value: format.decode(bits),
+        format: Some(format),
+        digits: None,
+    }
+}

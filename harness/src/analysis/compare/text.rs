@@ -1,0 +1,153 @@
+//! Compares two texts as programs if a language can read them, whole or in parts, and else by
+//! lines.
+
+use super::alignment::LinePair;
+use super::graph::{self, Words};
+use super::languages::{LANGUAGES, Language, Part};
+use super::lines;
+use super::notes::{Note, Notes};
+use crate::base::text::BYTE_ORDER_MARK;
+use crate::model::difference::Change;
+use crate::model::policy::Declared;
+
+const LINES_SHOWN_OF_A_RENAME: usize = 3;
+
+pub fn compare(left: &[u8], right: &[u8], declared: &Declared) -> Notes {
+    let mut comparer = Comparer {
+        declared,
+        notes: Notes::default(),
+    };
+    match (str::from_utf8(left), str::from_utf8(right)) {
+        (Ok(left), Ok(right)) => comparer.compare(Part::whole(left), Part::whole(right)),
+        _ => lines::compare(left, right, &mut comparer.notes),
+    }
+    comparer.notes
+}
+
+/// Each `try_` method either compares its two parts and returns true, or notes nothing.
+struct Comparer<'d> {
+    declared: &'d Declared,
+    notes: Notes,
+}
+
+impl Comparer<'_> {
+    fn compare(&mut self, left: Part<'_>, right: Part<'_>) {
+        // Every language gets the whole text first: one's chunk marker may be another's comment.
+        for &language in LANGUAGES {
+            let is_one_chunk = |part: Part<'_>| language.chunks(part).len() == 1;
+            if is_one_chunk(left) && is_one_chunk(right) && self.try_program(language, left, right)
+            {
+                return;
+            }
+        }
+        for &language in LANGUAGES {
+            if self.try_chunks(language, left, right) {
+                return;
+            }
+        }
+        self.compare_lines(left, right);
+    }
+
+    fn try_chunks(&mut self, language: &dyn Language, left: Part<'_>, right: Part<'_>) -> bool {
+        let (left_chunks, right_chunks) = (language.chunks(left), language.chunks(right));
+        if left_chunks.len() != right_chunks.len() {
+            return false;
+        }
+        // A single chunk has already been tried as a program.
+        if left_chunks.len() == 1 {
+            return self.try_between_messages(language, left, right);
+        }
+        for (left, right) in differing(left_chunks, right_chunks) {
+            if !self.try_program(language, left, right)
+                && !self.try_between_messages(language, left, right)
+            {
+                self.compare_lines(left, right);
+            }
+        }
+        true
+    }
+
+    /// A chunk that is no program as a whole may still have programs between its messages.
+    fn try_between_messages(
+        &mut self,
+        language: &dyn Language,
+        left: Part<'_>,
+        right: Part<'_>,
+    ) -> bool {
+        let (Some(left_parts), Some(right_parts)) = (
+            language.split_at_messages(left),
+            language.split_at_messages(right),
+        ) else {
+            return false;
+        };
+        if left_parts.len() != right_parts.len() {
+            return false;
+        }
+        for (left, right) in differing(left_parts, right_parts) {
+            if !self.try_program(language, left, right) {
+                self.compare_lines(left, right);
+            }
+        }
+        true
+    }
+
+    fn try_program(&mut self, language: &dyn Language, left: Part<'_>, right: Part<'_>) -> bool {
+        // Graphs do not show white space, so such a difference would pass for a rename.
+        if differ_only_in_white_space(left.text, right.text) {
+            return false;
+        }
+        let mut words = Words::default();
+        let Some(left_unit) = language.parse(without_mark(left.text), self.declared, &mut words)
+        else {
+            return false;
+        };
+        let Some(right_unit) = language.parse(without_mark(right.text), self.declared, &mut words)
+        else {
+            return false;
+        };
+        self.notes.start_parts(left.first_line, right.first_line);
+        let notes_before = self.notes.len();
+        graph::compare(&left_unit, &right_unit, &words, &mut self.notes);
+        if self.notes.len() == notes_before {
+            let lines = first_differing_lines(left.text, right.text);
+            self.notes.add(Note::new(Change::Renamed, lines));
+        }
+        true
+    }
+
+    fn compare_lines(&mut self, left: Part<'_>, right: Part<'_>) {
+        self.notes.start_parts(left.first_line, right.first_line);
+        lines::compare(left.text.as_bytes(), right.text.as_bytes(), &mut self.notes);
+    }
+}
+
+fn differing<'a>(
+    left: Vec<Part<'a>>,
+    right: Vec<Part<'a>>,
+) -> impl Iterator<Item = (Part<'a>, Part<'a>)> {
+    left.into_iter()
+        .zip(right)
+        .filter(|(left, right)| left.text != right.text)
+}
+
+fn differ_only_in_white_space(left: &str, right: &str) -> bool {
+    left.split_ascii_whitespace()
+        .eq(right.split_ascii_whitespace())
+}
+
+fn without_mark(text: &str) -> &str {
+    text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)
+}
+
+/// A rename moves no line, so lines are paired by position.
+fn first_differing_lines(left: &str, right: &str) -> Vec<LinePair> {
+    (0..)
+        .zip(left.lines().zip(right.lines()))
+        .filter(|(_, (left, right))| left != right)
+        .take(LINES_SHOWN_OF_A_RENAME)
+        .map(|(line, _)| LinePair {
+            left: Some(line),
+            right: Some(line),
+        })
+        .collect()
+}

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 
+use crate::analysis::compare::excerpt::first_differences;
 use crate::analysis::judge::judge;
 use crate::base::system::lock::Mode;
 use crate::engine::cases::{self, Case};
@@ -205,7 +206,7 @@ impl GoldenWriter<'_> {
             self.tally.changed += 1;
             (self.listener)(Event::Changed {
                 path,
-                excerpt: Excerpt::of(old, new),
+                excerpt: first_differences(old, new),
             })
         } else {
             self.tally.added += 1;

@@ -23,12 +23,6 @@ struct SourceLine<'a> {
     bytes: &'a [u8],
 }
 
-impl Excerpt {
-    pub fn of(left: &[u8], right: &[u8]) -> Self {
-        first_differences(left, right)
-    }
-}
-
 /// The first lines, or bytes, that differ.
 pub fn first_differences(left: &[u8], right: &[u8]) -> Excerpt {
     if is_binary(left) || is_binary(right) {

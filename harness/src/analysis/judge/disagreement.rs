@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use super::cause;
 use super::divergence::{Divergence, How, divergences};
 use crate::analysis::compare::classify;
+use crate::analysis::compare::excerpt::first_differences;
 use crate::analysis::diagnose::failure::{culprit, unexpected_crash};
 use crate::base::text::list;
 use crate::model::difference::{Clue, Difference};
@@ -203,7 +204,7 @@ fn mismatches(
         found.push(Mismatch::of_course(
             None,
             course,
-            Excerpt::of(&whole(left)?, &whole(right)?),
+            first_differences(&whole(left)?, &whole(right)?),
         ));
     }
     Ok(found)

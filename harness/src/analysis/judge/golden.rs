@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::analysis::compare::excerpt::first_differences;
 use crate::base::text::list;
 use crate::base::text::saved::{self, Form};
 use crate::model::excerpt::Excerpt;
@@ -71,7 +72,7 @@ fn compare(path: String, mut expected: Vec<u8>, actual: &[u8]) -> (Deviation, Op
     } else {
         Deviation::Contents { path }
     };
-    (deviation, Some(Excerpt::of(&expected, actual)))
+    (deviation, Some(first_differences(&expected, actual)))
 }
 
 fn trimmed_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {

@@ -1,6 +1,6 @@
 //! The likely cause of a difference between targets.
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LikelyCause {
     /// The targets have one architecture and these versions of LLVM.
     LlvmChanged {

@@ -1,1 +1,0 @@
-//! Tables of runs and of what judging must make of them.

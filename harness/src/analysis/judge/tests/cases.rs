@@ -1,0 +1,524 @@
+//! The findings of one case.
+
+use nix::libc::{SIGBUS, SIGKILL, SIGSEGV};
+
+use super::check;
+use crate::analysis::fixtures::*;
+use crate::base::text::saved::Form;
+use crate::model::finding::{Caveat, CppCause, Detail, Finding, LikelyCause, RustCause};
+use crate::model::kind::Kind;
+use crate::model::record::{Exit, Expects, Outcome, Run, Step, TestResult, Variation};
+
+fn one(outcomes: [Outcome; 3]) -> Run {
+    run([case("p::a.mlir", outcomes)])
+}
+
+fn on_all(outcome: Outcome) -> Run {
+    run([everywhere("p::a.mlir", outcome)])
+}
+
+fn reordered() -> Run {
+    one([prints(IN_ORDER), prints(REORDERED), prints(REORDERED)])
+}
+
+fn flaky() -> Run {
+    run([with_reruns(
+        case("p::a.mlir", [prints("1"), prints("2"), prints("2")]),
+        vec![(None, Some(prints("3")))],
+    )])
+}
+
+fn first_finding(run: &Run) -> Finding {
+    judged(run).cases.remove(0).findings.remove(0)
+}
+
+#[test]
+fn a_failure_is_reported_once_with_the_targets_that_have_it() {
+    let crash = |result, step| script(result, vec![step], "");
+    let wanted = Step {
+        expects: Expects::Crash,
+        ..crashing_step(SIGSEGV, "f")
+    };
+    let did_not_fail = Step {
+        expects: Expects::Failure,
+        ..step("", "", Some(Exit::SUCCESS))
+    };
+    check(vec![
+        ("agreement", on_all(prints("a")), &["pass"]),
+        (
+            "one error everywhere",
+            on_all(fails("a.mlir:1:1: error: no")),
+            &["fail", "diagnostic Failing all"],
+        ),
+        (
+            "two errors",
+            one([
+                fails("a.mlir:1:1: error: no"),
+                fails("a.mlir:2:1: error: no"),
+                prints("a"),
+            ]),
+            &[
+                "fail",
+                "diagnostic Failing x86_64",
+                "diagnostic Failing aarch64",
+            ],
+        ),
+        (
+            "a crash is not also a difference",
+            one([crashes("f"), prints("a"), prints("a")]),
+            &["fail", "crash Failing x86_64"],
+        ),
+        (
+            "one crash with two signals",
+            one([
+                crashes("f"),
+                crash(TestResult::Fail, crashing_step(SIGBUS, "f")),
+                prints("a"),
+            ]),
+            &["fail", "crash Failing x86_64,aarch64"],
+        ),
+        (
+            "two crashes",
+            one([crashes("f"), crashes("g"), prints("a")]),
+            &["fail", "crash Failing x86_64", "crash Failing aarch64"],
+        ),
+        (
+            "a crash that the script swallows",
+            on_all(crash(TestResult::Pass, crashing_step(SIGSEGV, "f"))),
+            &["fail", "crash Failing all"],
+        ),
+        (
+            "a crash under XFAIL",
+            on_all(crash(TestResult::Xfail, crashing_step(SIGSEGV, "f"))),
+            &["pass", "crash Known all"],
+        ),
+        (
+            "a crash under `not --crash`",
+            on_all(crash(TestResult::Pass, wanted)),
+            &["pass"],
+        ),
+        (
+            "a step that the script kills",
+            on_all(crash(TestResult::Pass, crashing_step(SIGKILL, "f"))),
+            &["pass"],
+        ),
+        (
+            "success under `not`",
+            on_all(crash(TestResult::Fail, did_not_fail)),
+            &["fail", "check Failing all"],
+        ),
+        (
+            "an unexpected pass",
+            on_all(script(
+                TestResult::Xpass,
+                vec![step("a", "", Some(Exit::SUCCESS))],
+                "",
+            )),
+            &["fail", "check Failing all"],
+        ),
+        (
+            "a timeout",
+            one([prints("a"), prints("a"), times_out()]),
+            &["fail", "timeout Failing s390x"],
+        ),
+        (
+            "an obstacle",
+            one([prints("a"), prints("a"), cannot_import("numpy")]),
+            &["incomplete", "dependency Failing s390x"],
+        ),
+        (
+            "a target without an outcome",
+            run([case("p::a.mlir", [prints("a"), prints("a")])]),
+            &["incomplete"],
+        ),
+    ]);
+}
+
+#[test]
+fn each_kind_of_difference_is_one_finding() {
+    let exits = |code| {
+        script(
+            TestResult::Pass,
+            vec![step("a", "", Some(Exit::Code(code)))],
+            "",
+        )
+    };
+    let xfail = script(
+        TestResult::Xfail,
+        vec![step("a", "", Some(Exit::SUCCESS))],
+        "",
+    );
+    check(vec![
+        (
+            "order",
+            reordered(),
+            &["fail", "op-order Failing aarch64,s390x"],
+        ),
+        (
+            "three sides",
+            one([prints("x 1"), prints("x 2"), prints("x 3")]),
+            &["fail", "value Failing aarch64,s390x"],
+        ),
+        (
+            "a file",
+            one([writes("f", "x 1"), writes("f", "x 1"), writes("f", "x 2")]),
+            &["fail", "value Failing s390x"],
+        ),
+        (
+            "a file on one side",
+            one([prints(""), prints(""), writes("f", "")]),
+            &["fail", "structure Failing s390x"],
+        ),
+        (
+            "an exit status that the script ignores",
+            one([exits(0), exits(0), exits(3)]),
+            &["fail", "structure Failing s390x"],
+        ),
+        (
+            "only the result",
+            one([prints("a"), prints("a"), xfail]),
+            &["fail", "structure Failing s390x"],
+        ),
+        (
+            "the others are compared though the reference crashes",
+            one([crashes("f"), prints("x 1"), prints("x 2")]),
+            &["fail", "crash Failing x86_64", "value Failing s390x"],
+        ),
+        (
+            "what varies is not compared",
+            flaky(),
+            &["fail", "unstable Failing x86_64"],
+        ),
+    ]);
+}
+
+#[test]
+fn a_later_step_is_compared_only_if_the_earlier_difference_is_allowed() {
+    let two_steps = |first: &str, second: &str| {
+        let piped = Step {
+            tool: "emit".into(),
+            stdin: stored(first),
+            ..step(second, "", Some(Exit::SUCCESS))
+        };
+        script(
+            TestResult::Pass,
+            vec![step(first, "", Some(Exit::SUCCESS)), piped],
+            "",
+        )
+    };
+    let piped = || {
+        one([
+            two_steps(IN_ORDER, "x 1"),
+            two_steps(IN_ORDER, "x 1"),
+            two_steps(REORDERED, "x 2"),
+        ])
+    };
+    check(vec![
+        ("failing", piped(), &["fail", "op-order Failing s390x"]),
+        (
+            "allowed",
+            changed(piped(), |run| run.policy.allow = vec![Kind::OpOrder]),
+            &["fail", "op-order Allowed s390x", "value Failing s390x"],
+        ),
+    ]);
+}
+
+#[test]
+fn the_policy_excuses_only_what_it_names() {
+    let allowing = |run, kind| changed(run, |run| run.policy.allow = vec![kind]);
+    let knowing = |run, id, kind| changed(run, |run| run.policy.known = vec![known(id, kind)]);
+    check(vec![
+        (
+            "allowed",
+            allowing(reordered(), Kind::OpOrder),
+            &["pass", "op-order Allowed aarch64,s390x"],
+        ),
+        (
+            "another kind allowed",
+            allowing(reordered(), Kind::Rename),
+            &["fail", "op-order Failing aarch64,s390x"],
+        ),
+        (
+            "known",
+            knowing(reordered(), "p::a.mlir", Kind::OpOrder),
+            &["pass", "op-order Known aarch64,s390x"],
+        ),
+        (
+            "another kind known",
+            knowing(reordered(), "p::a.mlir", Kind::Value),
+            &[
+                "fail",
+                "op-order Failing aarch64,s390x",
+                "p::a.mlir Warning",
+            ],
+        ),
+        (
+            "another case known",
+            knowing(reordered(), "p::b.mlir", Kind::OpOrder),
+            &[
+                "fail",
+                "op-order Failing aarch64,s390x",
+                "p::b.mlir Warning",
+            ],
+        ),
+        (
+            "what was not tested",
+            allowing(on_all(cannot_import("numpy")), Kind::Dependency),
+            &["incomplete", "dependency Failing all"],
+        ),
+    ]);
+}
+
+#[test]
+fn a_golden_is_reported_unless_another_finding_says_it_all() {
+    let pinned = |run: Run, golden| {
+        changed(run, |run| {
+            run.cases[0] = with_golden(std::mem::take(&mut run.cases[0]), golden)
+        })
+    };
+    let allowed = changed(reordered(), |run| run.policy.allow = vec![Kind::OpOrder]);
+    check(vec![
+        (
+            "it matches",
+            pinned(on_all(prints("a\n")), Some("a\n")),
+            &["pass"],
+        ),
+        (
+            "it differs",
+            pinned(on_all(prints("a\n")), Some("b\n")),
+            &["fail", "golden Failing all"],
+        ),
+        (
+            "it has CRLF",
+            pinned(on_all(prints("a\n")), Some("a\r\n")),
+            &["fail", "golden Failing all"],
+        ),
+        (
+            "there is none",
+            pinned(on_all(prints("a\n")), None),
+            &["fail", "golden Failing all"],
+        ),
+        (
+            "one side matches",
+            pinned(reordered(), Some(IN_ORDER)),
+            &["fail", "op-order Failing aarch64,s390x"],
+        ),
+        (
+            "no side matches",
+            pinned(reordered(), Some("b\n")),
+            &[
+                "fail",
+                "op-order Failing aarch64,s390x",
+                "golden Failing all",
+            ],
+        ),
+        (
+            "an allowed difference is pinned",
+            pinned(allowed, Some(IN_ORDER)),
+            &[
+                "fail",
+                "op-order Allowed aarch64,s390x",
+                "golden Failing aarch64,s390x",
+            ],
+        ),
+        (
+            "an unstable case is not",
+            pinned(flaky(), Some("b\n")),
+            &["fail", "unstable Failing x86_64"],
+        ),
+    ]);
+}
+
+#[test]
+fn a_rejection_is_not_applicable_only_if_every_run_agrees() {
+    let beside_a_pass = |case| run([case, everywhere("p::b.mlir", prints("b"))]);
+    let rejected = || everywhere("p::a.mlir", rejects("no"));
+    check(vec![
+        ("every target", beside_a_pass(rejected()), &["pass"]),
+        (
+            "every target that has the pass",
+            beside_a_pass(case(
+                "p::a.mlir",
+                [rejects("no"), rejects("no"), unsupported(&[])],
+            )),
+            &["pass", "on-some-targets Note s390x"],
+        ),
+        (
+            "one target",
+            beside_a_pass(case("p::a.mlir", [prints("a"), prints("a"), rejects("no")])),
+            &["fail", "diagnostic Failing s390x"],
+        ),
+        (
+            "other words",
+            beside_a_pass(case(
+                "p::a.mlir",
+                [rejects("no"), rejects("no"), rejects("never")],
+            )),
+            &["fail", "diagnostic Failing all"],
+        ),
+        (
+            "not on a rerun",
+            beside_a_pass(with_reruns(rejected(), vec![(None, Some(prints("a")))])),
+            &["fail", "diagnostic Failing all", "unstable Failing x86_64"],
+        ),
+        (
+            "it needs no golden",
+            beside_a_pass(with_golden(rejected(), None)),
+            &["pass"],
+        ),
+        (
+            "it used to have an output",
+            beside_a_pass(with_golden(rejected(), Some("a"))),
+            &["fail", "golden Failing all"],
+        ),
+    ]);
+}
+
+#[test]
+fn a_check_is_put_down_to_order_only_if_nothing_else_divides_the_targets() {
+    for (outcomes, is_order) in [
+        (
+            [
+                prints(IN_ORDER),
+                fails_check(REORDERED, 3),
+                fails_check(REORDERED, 3),
+            ],
+            true,
+        ),
+        (
+            [prints("x 1"), fails_check("x 2", 3), fails_check("x 2", 3)],
+            false,
+        ),
+        (
+            [
+                fails_check(IN_ORDER, 3),
+                fails_check(REORDERED, 3),
+                fails_check(REORDERED, 3),
+            ],
+            false,
+        ),
+    ] {
+        let check = first_finding(&one(outcomes));
+        assert_eq!(check.kind(), Kind::Check);
+        assert_eq!(
+            matches!(check.detail, Detail::CheckBrokenByOrder { .. }),
+            is_order
+        );
+    }
+}
+
+#[test]
+fn shaking_names_only_what_was_shown_to_matter() {
+    use Variation::{Clock, HeapLayout, Steady, ThreadCount};
+    for (differing, expected) in [
+        (&[Clock][..], &[Clock][..]),
+        (&[Clock, ThreadCount], &[Clock, ThreadCount]),
+        // Threads move the heap too.
+        (&[HeapLayout, ThreadCount], &[HeapLayout]),
+        // If it varies with everything held still, nothing can be blamed.
+        (&[Steady, Clock], &[]),
+    ] {
+        let mut reruns = vec![(Some(Steady), None)];
+        reruns.extend(
+            differing
+                .iter()
+                .map(|variation| (Some(*variation), Some(prints("2")))),
+        );
+        let finding = first_finding(&run([with_reruns(
+            everywhere("p::a.mlir", prints("1")),
+            reruns,
+        )]));
+        let Detail::Unstable(instability) = finding.detail else {
+            panic!("{finding:?}")
+        };
+        assert_eq!(instability.varies_with, expected);
+    }
+}
+
+#[test]
+fn the_likely_cause_follows_from_which_targets_agree() {
+    let cpp = |cause| LikelyCause::Cpp(cause, None);
+    let s390x_apart = || one([prints(IN_ORDER), prints(IN_ORDER), prints(REORDERED)]);
+    let one_architecture = |llvm: [&str; 3]| {
+        changed(reordered(), |run| {
+            for (target, version) in run.targets.iter_mut().zip(llvm) {
+                target.processor = "x86_64".into();
+                target.llvm = Some(version.into());
+            }
+        })
+    };
+    for (run, expected) in [
+        (reordered(), cpp(CppCause::ArgumentOrder)),
+        (s390x_apart(), cpp(CppCause::OrderFromRawBytes)),
+        (
+            one([prints(IN_ORDER), prints(REORDERED), prints(IN_ORDER)]),
+            cpp(CppCause::ContainerOrder),
+        ),
+        (
+            one([prints("x 1"), prints("x 1"), prints("x 7")]),
+            cpp(CppCause::AssumesLittleEndian),
+        ),
+        (
+            one_architecture(["19", "19", "19"]),
+            cpp(CppCause::ArgumentOrderOrUnstableSort),
+        ),
+        (
+            one_architecture(["19", "20", "20"]),
+            LikelyCause::LlvmChanged {
+                versions: names(&["19", "20"]),
+            },
+        ),
+        (
+            changed(reordered(), |run| {
+                run.targets[0].compiler = Some("rustc 1.91".into())
+            }),
+            LikelyCause::Rust(RustCause::HashOrder, None),
+        ),
+    ] {
+        let Detail::TargetsDiffer(disagreement) = first_finding(&run).detail else {
+            panic!("{expected:?}")
+        };
+        assert_eq!(disagreement.cause, expected);
+    }
+}
+
+#[test]
+fn a_finding_has_the_caveats_that_apply() {
+    let warm = |run| changed(run, |run| run.cases[0].outcomes[2].warm = names(&["opt"]));
+    let saved_as = Caveat::SavedAs {
+        file: "a.mlir".into(),
+        form: Form::Crlf,
+    };
+    for (run, expected) in [
+        (reordered(), vec![]),
+        (
+            one([prints("a"), prints("a"), crashes("f")]),
+            vec![Caveat::PassesOn(names(&["x86_64", "aarch64"]))],
+        ),
+        (
+            changed(on_all(fails("no")), |run| {
+                run.cases[0].saved_as = Some(Form::Crlf)
+            }),
+            vec![Caveat::FailsOnEveryTarget, saved_as],
+        ),
+        (warm(reordered()), vec![Caveat::NotConfirmedCold]),
+        (
+            changed(warm(reordered()), |run| {
+                run.cases[0].differs_only_when_merged = true
+            }),
+            vec![Caveat::FirstSeenInMerge],
+        ),
+        (
+            changed(reordered(), |run| {
+                run.policy.known = vec![known("p::a.mlir", Kind::OpOrder)]
+            }),
+            vec![Caveat::NotPinnedByGolden],
+        ),
+        (
+            changed(flaky(), |run| run.policy.allow = vec![Kind::Unstable]),
+            vec![Caveat::VaryingOutputNotCompared],
+        ),
+    ] {
+        assert_eq!(first_finding(&run).caveats, expected);
+    }
+}

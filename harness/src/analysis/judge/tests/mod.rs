@@ -1,0 +1,16 @@
+//! Tables of recorded runs, and of what judging must make of them.
+
+mod baseline;
+mod cases;
+mod runs;
+
+use crate::analysis::fixtures::{judged, outline};
+use crate::model::record::Run;
+
+/// Each row is what it shows, a run, and the `outline` of its report.
+#[track_caller]
+fn check(rows: Vec<(&str, Run, &[&str])>) {
+    for (what, run, expected) in rows {
+        assert_eq!(outline(&judged(&run)), expected, "{what}");
+    }
+}

@@ -1,162 +1,191 @@
-//! Removes from a case's outputs what is bound to differ: our own paths, stack dumps, and what the
-//! configuration calls volatile.
+//! Masks what is bound to differ in a case's outputs: samebits's own paths, crash reports, and the
+//! patterns that the configuration lists.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::path::Path;
 
 use regex::bytes::{NoExpand, Regex};
 
-use crate::engine::cases::Script;
-use crate::toolchain::build::rust::MIRROR;
-
 use crate::base::system::files::text_of;
 use crate::base::text::is_binary;
+use crate::engine::cases::Script;
 use crate::engine::prepare::Ready;
 use crate::project::config::{Config, Mask};
+use crate::toolchain::build::rust::MIRROR;
+
+const LONGEST_FILE_NAME: usize = 255;
+
+/// What to do with the text that LLVM's signal handler, QEMU and the shell print about a crash.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CrashReports {
+    Keep,
+    Remove,
+}
 
 pub struct Masker<'a> {
-    /// Each folder with what stands for it, the longest first.
+    /// Each folder with the placeholder for it, the longest first.
     folders: Vec<(String, &'static str)>,
-    scratch: String,
-    /// Every target's name, the longest first, if the script puts its own into its commands.
-    targets: Vec<&'a str>,
-    masks: &'a [Mask],
+    case_folder: String,
+    /// If the script's commands hold their target's name: every target's name, the longest first.
+    target_names: Vec<&'a str>,
+    configured: &'a [Mask],
     is_built_by_cargo: bool,
-    /// What comes before the project's path in a mirror of it.
-    mirror: Option<Regex>,
+    /// Cargo may build the project in a tree of links. This matches what comes before the
+    /// project's own path there.
+    mirror_prefix: Option<Regex>,
 }
 
 impl<'a> Masker<'a> {
-    pub fn new(config: &'a Config, ready: &Ready<'_>, scratch: &Path, script: &Script) -> Self {
-        let places = &ready.places;
-        let mut folders = vec![
-            (text_of(scratch), "<scratch>"),
-            (places.sysroot.clone(), "<sysroot>"),
-            (text_of(&config.root), "<root>"),
-        ];
-        folders.extend(scratch.parent().map(|run| (text_of(run), "<samebits>")));
-        folders.extend(places.build.clone().map(|build| (build, "<build>")));
-        folders.extend(
-            places
-                .llvm
-                .clone()
-                .filter(|_| config.names_llvm())
-                .map(|llvm| (llvm, "<llvm>")),
-        );
-        folders.extend(
-            config
-                .suites
-                .iter()
-                .filter(|suite| !suite.folder.starts_with(&config.root))
-                .map(|suite| (text_of(&suite.folder), "<suite>")),
-        );
-        if let Some(old) = &ready.formerly {
-            folders.extend([
-                (old.root.clone(), "<root>"),
-                (old.sysroot.clone(), "<sysroot>"),
-            ]);
-            folders.extend(old.build.clone().map(|build| (build, "<build>")));
+    pub fn new(config: &'a Config, ready: &Ready<'_>, case_folder: &Path, script: &Script) -> Self {
+        let mut target_names = Vec::new();
+        if script.names_target {
+            target_names.extend(config.targets.iter().map(|target| target.name.as_str()));
+            target_names.sort_by_key(|name| Reverse(name.len()));
         }
-        let mut targets: Vec<&str> = config
-            .targets
-            .iter()
-            .filter(|_| script.names_target)
-            .map(|target| target.name.as_str())
-            .collect();
-        targets.sort_by_key(|name| std::cmp::Reverse(name.len()));
-        let builds = places
-            .build
-            .as_ref()
-            .filter(|_| config.cargo().is_some())
-            .and_then(|build| Path::new(build).ancestors().nth(2));
-        let mirror = builds.and_then(|builds| {
-            Regex::new(&format!(
-                "{}/{MIRROR}-[0-9a-f]{{16}}",
-                regex::escape(&text_of(builds))
-            ))
-            .ok()
-        });
-        folders.retain(|(folder, _)| folder.len() > 1);
-        folders.sort_by_key(|(folder, _)| std::cmp::Reverse(folder.len()));
+        let is_built_by_cargo = config.cargo().is_some();
         Self {
-            folders,
-            scratch: text_of(scratch),
-            masks: &config.masks,
-            targets,
-            is_built_by_cargo: config.cargo().is_some(),
-            mirror,
+            folders: folder_placeholders(config, ready, case_folder),
+            case_folder: text_of(case_folder),
+            target_names,
+            configured: &config.masks,
+            is_built_by_cargo,
+            mirror_prefix: match &ready.places.build {
+                Some(build) if is_built_by_cargo => mirror_prefix(Path::new(build)),
+                _ => None,
+            },
         }
     }
 
-    /// For output that is compared. `after_crash` says whether it may hold a stack dump.
-    pub fn compared(&self, bytes: Vec<u8>, after_crash: bool) -> Vec<u8> {
+    /// Masks output that is compared.
+    pub fn compared(&self, bytes: Vec<u8>, crash_reports: CrashReports) -> Vec<u8> {
         if is_binary(&bytes) {
-            return replace_folder(bytes, &self.scratch, &"/".repeat(self.scratch.len()), false);
+            // Binary formats have lengths and offsets, so the replacement is just as long.
+            let slashes = "/".repeat(self.case_folder.len());
+            return replace_folder(bytes, &self.case_folder, &slashes, Match::Anywhere);
         }
-        let mut text = self.paths(bytes);
-        if after_crash {
+        let mut text = self.shown(bytes);
+        if crash_reports == CrashReports::Remove {
             text = replace(text, crash_report(), "");
         }
-        self.masks
-            .iter()
-            .fold(text, |text, mask| replace(text, &mask.pattern, &mask.with))
+        for mask in self.configured {
+            text = replace(text, &mask.pattern, &mask.with);
+        }
+        text
     }
 
-    /// For output that is only shown.
-    pub fn paths(&self, bytes: Vec<u8>) -> Vec<u8> {
-        let bytes = self
-            .mirror
-            .iter()
-            .fold(bytes, |text, mirror| replace(text, mirror, ""));
-        let text = self.folders.iter().fold(bytes, |text, (folder, name)| {
-            replace_folder(text, folder, name, true)
-        });
+    /// Masks output that is only shown: just its paths and thread ids.
+    pub fn shown(&self, mut text: Vec<u8>) -> Vec<u8> {
+        if let Some(prefix) = &self.mirror_prefix {
+            text = replace(text, prefix, "");
+        }
+        for (folder, placeholder) in &self.folders {
+            text = replace_folder(text, folder, placeholder, Match::WholePath);
+        }
         // Rust's runtime names a thread by its id.
-        let mut text = replace(
-            text,
-            pattern!(Regex, r"(?m-u)' \(\d+\) panicked at "),
-            "' panicked at ",
-        );
-        text = replace(
-            text,
-            pattern!(Regex, r"(?m-u)' \(\d+\) has overflowed its stack"),
-            "' has overflowed its stack",
-        );
+        let panic = pattern!(Regex, r"(?m-u)' \(\d+\) panicked at ");
+        text = replace(text, panic, "' panicked at ");
+        let overflow = pattern!(Regex, r"(?m-u)' \(\d+\) has overflowed its stack");
+        text = replace(text, overflow, "' has overflowed its stack");
         if self.is_built_by_cargo {
             // A build script's folder is named by the triple and a hash.
-            let folder = pattern!(
+            let out_dir = pattern!(
                 Regex,
                 r#"(?-u)/(?:[^\s"'`()]*/)?target/[\w.-]+/[\w-]+/build/[\w-]+-[0-9a-f]{16}/out\b"#
             );
-            text = replace(text, folder, "<out>");
+            text = replace(text, out_dir, "<out>");
         }
         // `mktemp` and its like choose names at random.
-        replace(
-            text,
-            pattern!(Regex, r"<scratch>/tmp/[\w.-]+"),
-            "<temporary>",
-        )
+        let temporary_file = pattern!(Regex, r"<scratch>/tmp/[\w.-]+");
+        replace(text, temporary_file, "<temporary>")
     }
 
-    /// For an argument or a file's name, which must read the same on every target to be paired.
-    /// A target without a sysroot has nothing where the others have `<sysroot>`.
+    /// Masks a short text, such as a command, as output that is compared.
+    pub fn text(&self, text: &str) -> String {
+        let masked = self.compared(text.as_bytes().to_vec(), CrashReports::Keep);
+        String::from_utf8_lossy(&masked).into_owned()
+    }
+
+    /// Masks an argument or a file's name. Steps and files are paired across targets by those, so
+    /// they must read the same on every target.
     pub fn name(&self, name: &str) -> String {
-        let name = self.word(name).replace("<sysroot>", "");
-        self.targets
-            .iter()
-            .fold(name, |name, target| name.replace(target, "<target>"))
+        // A target without a sysroot has nothing where the others have this.
+        let mut name = self.text(name).replace("<sysroot>", "");
+        for target in &self.target_names {
+            name = name.replace(target, "<target>");
+        }
+        name
     }
 
-    pub fn word(&self, word: &str) -> String {
-        String::from_utf8_lossy(&self.compared(word.as_bytes().to_vec(), false)).into_owned()
+    pub fn names(&self, names: &[String]) -> Vec<String> {
+        names.iter().map(|name| self.name(name)).collect()
     }
 }
 
-/// What LLVM's signal handler, QEMU and the shell print about a crash.
+/// The longest folder comes first, so that it is masked before any that contains it.
+fn folder_placeholders(
+    config: &Config,
+    ready: &Ready<'_>,
+    case_folder: &Path,
+) -> Vec<(String, &'static str)> {
+    let places = &ready.places;
+    let mut folders = vec![
+        (text_of(case_folder), "<scratch>"),
+        (places.sysroot.clone(), "<sysroot>"),
+        (text_of(&config.root), "<root>"),
+    ];
+    if let Some(run_folder) = case_folder.parent() {
+        folders.push((text_of(run_folder), "<samebits>"));
+    }
+    if let Some(build) = &places.build {
+        folders.push((build.clone(), "<build>"));
+    }
+    if let Some(llvm) = &places.llvm
+        && config.names_llvm()
+    {
+        folders.push((llvm.clone(), "<llvm>"));
+    }
+    for suite in &config.suites {
+        if !suite.folder.starts_with(&config.root) {
+            folders.push((text_of(&suite.folder), "<suite>"));
+        }
+    }
+    // Tools from an archive print the paths of the machine that built them.
+    if let Some(builder) = &ready.formerly {
+        folders.push((builder.root.clone(), "<root>"));
+        folders.push((builder.sysroot.clone(), "<sysroot>"));
+        if let Some(build) = &builder.build {
+            folders.push((build.clone(), "<build>"));
+        }
+    }
+    // A sysroot may be "" or "/", which would match everywhere.
+    folders.retain(|(folder, _)| folder.len() > 1);
+    folders.sort_by_key(|(folder, _)| Reverse(folder.len()));
+    folders
+}
+
+fn mirror_prefix(build_folder: &Path) -> Option<Regex> {
+    let all_builds = regex::escape(&text_of(build_folder.ancestors().nth(2)?));
+    Regex::new(&format!("{all_builds}/{MIRROR}-[0-9a-f]{{16}}")).ok()
+}
+
 fn crash_report() -> &'static Regex {
     pattern!(
         Regex,
-        r"(?m-u)(PLEASE submit a bug report.*|^Stack dump.*(\n\d+\.\t.*|\n\d+ +\S+ +0x[0-9a-f]{8,}.*)*|^ *#\d+ 0x[0-9a-f]{8,} .*|qemu: uncaught target signal.*|^<scratch>/script: line \d+: +\d+ .*(\n +\d+ .*\| .*)*|^error: (Aborted|Segmentation fault|Bus error|Illegal instruction).*)\n?"
+        concat!(
+            r"(?m-u)(",
+            // LLVM's signal handler.
+            r"PLEASE submit a bug report.*",
+            r"|^Stack dump.*(\n\d+\.\t.*|\n\d+ +\S+ +0x[0-9a-f]{8,}.*)*",
+            r"|^ *#\d+ 0x[0-9a-f]{8,} .*",
+            // QEMU.
+            r"|qemu: uncaught target signal.*",
+            // bash, with a line for each further command of the pipe.
+            r"|^<scratch>/script: line \d+: +\d+ .*(\n +\d+ .*\| .*)*",
+            // LLVM's `not`.
+            r"|^error: (Aborted|Segmentation fault|Bus error|Illegal instruction).*",
+            r")\n?"
+        )
     )
 }
 
@@ -167,31 +196,42 @@ fn replace(text: Vec<u8>, pattern: &Regex, with: &str) -> Vec<u8> {
     }
 }
 
-/// With `whole`, `/src` is left alone in `/srcs` and `/usr/src`.
-fn replace_folder(text: Vec<u8>, folder: &str, with: &str, whole: bool) -> Vec<u8> {
-    let continues_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
+#[derive(Clone, Copy, PartialEq)]
+enum Match {
+    Anywhere,
+    /// `/src` does not match in `/srcs` or `/usr/src`.
+    WholePath,
+}
+
+fn replace_folder(text: Vec<u8>, folder: &str, with: &str, rule: Match) -> Vec<u8> {
     let mut masked = Vec::new();
-    let mut done = 0;
+    let mut copied = 0;
     for start in memchr::memmem::find_iter(&text, folder) {
         let end = start + folder.len();
-        let word_before = text[..start]
-            .iter()
-            .rev()
-            .take(255)
-            .find(|byte| !continues_name(byte) && **byte != b'.');
-        let is_inside_path =
-            word_before == Some(&b'/') && text[..start].last().is_some_and(continues_name);
-        if !whole || !(is_inside_path || text.get(end).is_some_and(continues_name)) {
-            masked.extend(&text[done..start]);
+        if rule == Match::Anywhere || is_whole_path(&text[..start], &text[end..]) {
+            masked.extend(&text[copied..start]);
             masked.extend(with.as_bytes());
-            done = end;
+            copied = end;
         }
     }
-    if done == 0 {
+    if copied == 0 {
         return text;
     }
-    masked.extend(&text[done..]);
+    masked.extend(&text[copied..]);
     masked
+}
+
+/// Whether a folder that is found between these texts is that folder, and not part of another path.
+fn is_whole_path(before: &[u8], after: &[u8]) -> bool {
+    let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
+    // The word before it is a parent folder in `/usr/src`, and an option in `-I/src`.
+    let before_that_word = before
+        .iter()
+        .rev()
+        .take(LONGEST_FILE_NAME)
+        .find(|byte| !is_in_name(byte) && **byte != b'.');
+    let has_parent = before.last().is_some_and(is_in_name) && before_that_word == Some(&b'/');
+    !has_parent && !after.first().is_some_and(is_in_name)
 }
 
 #[cfg(test)]
@@ -201,10 +241,26 @@ mod tests {
     #[test]
     fn only_the_folder_itself_is_masked() {
         let text = b"/src/a -I/src file:///src/b /srcs /usr/src/c \"/src\"".to_vec();
-        let masked = replace_folder(text, "/src", "<root>", true);
+        let masked = replace_folder(text, "/src", "<root>", Match::WholePath);
         assert_eq!(
             String::from_utf8_lossy(&masked),
             "<root>/a -I<root> file://<root>/b /srcs /usr/src/c \"<root>\""
         );
+    }
+
+    #[test]
+    fn a_crash_report_is_removed_and_the_text_around_it_is_kept() {
+        for report in [
+            "PLEASE submit a bug report to someone\n",
+            "Stack dump:\n0.\tProgram arguments: opt\n1  opt 0x000055d0c0de0000\n",
+            " #3 0x000055d0c0de0000 (opt+0x1234)\n",
+            "qemu: uncaught target signal 11 (Segmentation fault) - core dumped\n",
+            "<scratch>/script: line 9:  41 Aborted opt\n     42 Done | cat\n",
+            "error: Aborted\n",
+        ] {
+            let text = format!("before\n{report}error: after\n").into_bytes();
+            let masked = replace(text, crash_report(), "");
+            assert_eq!(String::from_utf8_lossy(&masked), "before\nerror: after\n");
+        }
     }
 }

@@ -1,144 +1,183 @@
 //! The order in which workers take a round's jobs.
 //!
 //! The longest go first, so that none is left to run alone at the end. A worker keeps to one target
-//! while it can: every further warm server for a target has to translate the same code again.
+//! while it can, because every further warm server for a target has to translate the same code again.
 
 use std::cmp::Reverse;
-use std::sync::{Mutex, PoisonError};
-use std::time::Instant;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
-use super::{Job, Trial};
+use super::job::{Job, Trial};
 
-/// How long a case is thought to take.
+/// What is known of how long a case takes.
 #[derive(Clone, Copy)]
 pub struct Estimate {
     /// On whichever target ran it first.
-    pub milliseconds: Option<u64>,
-    pub bytes: u64,
+    milliseconds: Option<u64>,
+    /// The size of its file, which decides until there is a time.
+    bytes: u64,
 }
 
-#[derive(Default)]
+impl Estimate {
+    pub fn of_file(file: &Path) -> Self {
+        Self {
+            milliseconds: None,
+            bytes: file.metadata().map_or(0, |file| file.len()),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Finished {
+    pub job: Job,
+    pub milliseconds: u64,
+}
+
+/// The jobs of one target.
 struct Lane {
-    /// The next one last.
+    /// The next one is last, once a worker has joined.
     jobs: Vec<Job>,
+    /// How many workers have joined it.
     workers: usize,
-    is_sorted: bool,
-    is_urgent: bool,
+    has_priority: bool,
 }
 
 pub struct Queue<'a> {
+    /// For each target.
     lanes: Mutex<Vec<Lane>>,
+    /// For each case. They last from round to round.
     estimates: &'a Mutex<Vec<Estimate>>,
 }
 
 impl<'a> Queue<'a> {
+    /// `emulated` says of each target whether it runs under QEMU.
     pub fn new(jobs: &[Job], emulated: &[bool], estimates: &'a Mutex<Vec<Estimate>>) -> Self {
-        // Native runs are quick: at first they tell how long each case is, and later they fill the gaps.
-        let is_first = jobs.iter().all(|job| job.trial == Trial::First);
-        let lane = |(target, is_emulated): (usize, &bool)| Lane {
-            jobs: jobs
-                .iter()
-                .filter(|job| job.target == target)
-                .copied()
-                .collect(),
-            is_urgent: *is_emulated != is_first,
-            ..Lane::default()
-        };
+        // Native runs are quick. In the first round they go first, to tell how long each case is.
+        // Later they go last, to fill the gaps.
+        let is_first_round = jobs.iter().all(|job| job.trial == Trial::First);
+        let mut lanes = Vec::new();
+        for &is_emulated in emulated {
+            lanes.push(Lane {
+                jobs: Vec::new(),
+                workers: 0,
+                has_priority: if is_first_round {
+                    !is_emulated
+                } else {
+                    is_emulated
+                },
+            });
+        }
+        for job in jobs {
+            lanes[job.target].jobs.push(*job);
+        }
         Self {
-            lanes: Mutex::new(emulated.iter().enumerate().map(lane).collect()),
+            lanes: Mutex::new(lanes),
             estimates,
         }
     }
 
-    /// The next job for a worker that has just `finished` one in so many milliseconds.
-    pub fn next(&self, finished: Option<(Job, u64)>) -> Option<Job> {
-        let mut lanes = self.lanes.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut estimates = self
-            .estimates
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
-        if let Some((job, milliseconds)) = finished {
+    /// The next job for a worker that has just `finished` one. `now` is counted from the run's start.
+    pub fn next(&self, finished: Option<Finished>, now: Duration) -> Option<Job> {
+        let mut lanes = lock(&self.lanes);
+        let mut estimates = lock(self.estimates);
+        if let Some(Finished { job, milliseconds }) = finished {
             estimates[job.case].milliseconds.get_or_insert(milliseconds);
             if let Some(next) = lanes[job.target].jobs.pop() {
                 return Some(next);
             }
         }
-        let open = lanes.iter_mut().filter(|lane| !lane.jobs.is_empty());
-        let lane = open.min_by_key(|lane| {
-            Reverse((lane.is_urgent, lane.jobs.len().div_ceil(lane.workers + 1)))
-        })?;
-        lane.workers += 1;
-        if !std::mem::replace(&mut lane.is_sorted, true) {
-            let now = Instant::now();
-            lane.jobs.sort_by_key(|job| {
-                // One that is still running elsewhere is among the longest.
-                let Estimate {
-                    milliseconds,
-                    bytes,
-                } = estimates[job.case];
-                let wait = job
-                    .not_before
-                    .and_then(|time| time.checked_duration_since(now));
-                (
-                    Reverse(wait),
-                    milliseconds.unwrap_or(u64::MAX),
-                    bytes,
-                    Reverse(job.case),
-                )
-            });
+        // Of equal lanes, `min_by_key` picks the first.
+        let lane = lanes
+            .iter_mut()
+            .filter(|lane| !lane.jobs.is_empty())
+            .min_by_key(|lane| Reverse((lane.has_priority, lane.share_of_a_new_worker())))?;
+        // As late as possible, when the most cases have a time.
+        if lane.workers == 0 {
+            lane.sort(&estimates, now);
         }
+        lane.workers += 1;
         lane.jobs.pop()
     }
+}
+
+impl Lane {
+    fn share_of_a_new_worker(&self) -> usize {
+        self.jobs.len().div_ceil(self.workers + 1)
+    }
+
+    /// Jobs that need not wait are taken first, and of those the longest.
+    fn sort(&mut self, estimates: &[Estimate], now: Duration) {
+        self.jobs.sort_by_key(|job| {
+            let estimate = estimates[job.case];
+            let wait = job.not_before.and_then(|time| time.checked_sub(now));
+            // A case that is still running elsewhere is among the longest.
+            let milliseconds = estimate.milliseconds.unwrap_or(u64::MAX);
+            (
+                Reverse(wait),
+                milliseconds,
+                estimate.bytes,
+                Reverse(job.case),
+            )
+        });
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    /// For three cases, of which the second has the largest file and the first the smallest.
+    fn estimates() -> Mutex<Vec<Estimate>> {
+        let estimate = |bytes| Estimate {
+            milliseconds: None,
+            bytes,
+        };
+        Mutex::new([10, 30, 20].map(estimate).to_vec())
+    }
+
     #[test]
     fn native_times_order_the_emulated_jobs_and_workers_keep_to_a_target() {
-        let job = |case, target| Job {
-            case,
-            target,
-            trial: Trial::First,
-            not_before: None,
-            least_limit: Default::default(),
-        };
         let jobs: Vec<Job> = (0..3)
-            .flat_map(|case| (0..3).map(move |target| job(case, target)))
+            .flat_map(|case| (0..3).map(move |target| Job::new(case, target, Trial::First)))
             .collect();
-        let estimates = Mutex::new(
-            [10, 30, 20]
-                .map(|bytes| Estimate {
-                    milliseconds: None,
-                    bytes,
-                })
-                .to_vec(),
-        );
+        let estimates = estimates();
         let queue = Queue::new(&jobs, &[false, true, true], &estimates);
-        let mut last = [None, None];
-        let mut turn = |worker: usize| {
-            let job = queue.next(last[worker])?;
-            last[worker] = Some((job, [900, 5, 7][job.case]));
-            Some((job.target, job.case))
-        };
-        let taken: Vec<_> = [0, 1, 0, 0, 1, 0, 1, 1, 1, 0]
-            .into_iter()
-            .map_while(&mut turn)
-            .collect();
-        assert_eq!(
-            taken,
-            [
-                (0, 1),
-                (0, 2),
-                (0, 0),
-                (1, 2),
-                (2, 0),
-                (1, 0),
-                (2, 2),
-                (2, 1),
-                (1, 1)
-            ]
-        );
+        let mut finished = [None, None];
+        for (worker, target_and_case) in [
+            (0, Some((0, 1))),
+            (1, Some((0, 2))),
+            (0, Some((0, 0))),
+            (0, Some((1, 2))),
+            (1, Some((2, 0))),
+            (0, Some((1, 0))),
+            (1, Some((2, 2))),
+            (1, Some((2, 1))),
+            (1, Some((1, 1))),
+            (0, None),
+        ] {
+            let job = queue.next(finished[worker], Duration::ZERO);
+            assert_eq!(job.map(|job| (job.target, job.case)), target_and_case);
+            finished[worker] = job.map(|job| Finished {
+                job,
+                milliseconds: [900, 5, 7][job.case],
+            });
+        }
+    }
+
+    #[test]
+    fn jobs_that_have_to_wait_go_last() {
+        let jobs = [(0, 4), (1, 7), (2, 6)].map(|(case, second)| Job {
+            not_before: Some(Duration::from_secs(second)),
+            ..Job::new(case, 0, Trial::Again)
+        });
+        let estimates = estimates();
+        let queue = Queue::new(&jobs, &[false], &estimates);
+        let taken = std::iter::from_fn(|| queue.next(None, Duration::from_secs(5)));
+        assert_eq!(taken.map(|job| job.case).collect::<Vec<_>>(), [0, 2, 1]);
     }
 }

@@ -1,4 +1,6 @@
-//! A case's script as bash reads it, and what takes bash's place when the script is one plain command.
+//! Writes a case's script for bash, or does without bash if the script is one plain command.
+//!
+//! Both ways have to give a tool the same surroundings, so they are kept side by side.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -7,61 +9,77 @@ use anyhow::Result;
 use nix::sys::resource::{Resource, setrlimit};
 use nix::sys::stat::{Mode, umask};
 
-use super::trampoline::LINE_VARIABLE;
+use super::layout::{HELPER_STUBS, LINES_REACHED, MISSING_COMMANDS, WORK};
 use crate::base::limits::LARGEST_FILE;
 use crate::base::system::files::text_of;
 use crate::base::text::quote;
 use crate::engine::cases::{Script, WORK_DESCRIPTOR, WORK_FOLDER};
 use crate::toolchain::shell::{CASE_VARIABLE, Variables};
 
-/// In a case's folder: the number of each line that the script has reached.
-pub const LINES: &str = "lines";
+/// Tells a trampoline the number of the line that started it.
+pub const LINE_VARIABLE: &str = "SAMEBITS_LINE";
 /// Tells a trampoline that no shell came before it.
 const WITHOUT_SHELL: &str = "SAMEBITS_WITHOUT_SHELL";
 const UMASK: u32 = 0o022;
 
-/// Commands that do not exist are noted, because `not` and XFAIL would turn them into passes.
-const GUARDS: &str = r#"command_not_found_handle() {
-  echo "$1" >>"$samebits_case/missing"
-  echo "$1: command not found" >&2
-  return 127
+/// What started a trampoline.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Caller {
+    /// The case's shell, or a program that it ran.
+    Script,
+    /// The executor itself, so the trampoline does the shell's part too.
+    Executor,
 }
-not() {
-  local word
-  for word; do
-    [[ $word == --crash ]] && continue
-    [[ $word && -L $samebits_case/stand-ins/$word ]] && { "$word"; return; }
-    type -t -- "$word" >/dev/null || echo "$word" >>"$samebits_case/missing"
-    break
-  done
-  command not "$@"
-}
-"#;
 
-pub fn limits() -> String {
+/// Shell commands that set the resource limits of a case.
+pub fn limit_commands() -> String {
     format!("ulimit -c 0\nulimit -f {} 2>/dev/null", LARGEST_FILE / 1024)
 }
 
-/// The script of the case in `folder`. It starts at `nesting` below the work folder.
+/// Shell functions that note each command that does not exist, because `not` and XFAIL would turn
+/// that failure into a pass.
+fn missing_command_guards() -> String {
+    format!(
+        r#"command_not_found_handle() {{
+  echo "$1" >>"${CASE_VARIABLE}/{MISSING_COMMANDS}"
+  echo "$1: command not found" >&2
+  return 127
+}}
+not() {{
+  local word
+  for word; do
+    [[ $word == --crash ]] && continue
+    [[ $word && -L ${CASE_VARIABLE}/{HELPER_STUBS}/$word ]] && {{ "$word"; return; }}
+    type -t -- "$word" >/dev/null || echo "$word" >>"${CASE_VARIABLE}/{MISSING_COMMANDS}"
+    break
+  done
+  command not "$@"
+}}
+"#
+    )
+}
+
+/// The text of the script for the case in `folder`. It starts in `subfolder` of the work folder.
 pub fn render(
     script: &Script,
     folder: &Path,
-    nesting: &str,
+    subfolder: &str,
     env: &[(String, String)],
 ) -> Result<String> {
-    let mut text = format!("{CASE_VARIABLE}={}\n{GUARDS}", quote(&text_of(folder)));
+    let mut text = String::new();
+    writeln!(text, "{CASE_VARIABLE}={}", quote(&text_of(folder)))?;
+    text.push_str(&missing_command_guards());
+    // SHELL is set only for bash's own sake, unless the configuration sets it too.
     if !env.iter().any(|(name, _)| name == "SHELL") {
-        text.push_str("export -n SHELL\n");
+        writeln!(text, "export -n SHELL")?;
     }
+    let pipefail = if script.forgives_pipes { "+o" } else { "-o" };
+    writeln!(text, "set {pipefail} pipefail")?;
+    writeln!(text, "umask {UMASK:03o}")?;
+    writeln!(text, "{}", limit_commands())?;
     writeln!(
         text,
-        "set {}o pipefail\numask {UMASK:03o}\n{}",
-        if script.forgives_pipes { '+' } else { '-' },
-        limits()
-    )?;
-    writeln!(
-        text,
-        "exec {WORK_DESCRIPTOR}<work && cd {WORK_FOLDER}/{nesting} || exit"
+        "exec {WORK_DESCRIPTOR}<{WORK} && cd {WORK_FOLDER}/{subfolder} || exit"
     )?;
     for (index, value) in script.variables.0.iter().enumerate() {
         writeln!(text, "export {}={}", Variables::name(index), quote(value))?;
@@ -70,23 +88,23 @@ pub fn render(
         writeln!(text, "export {assignment}")?;
     }
     for line in &script.lines {
+        let number = line.number;
         writeln!(
             text,
-            "export {LINE_VARIABLE}={0}; echo {0} >>\"$samebits_case/{LINES}\"",
-            line.number
+            "export {LINE_VARIABLE}={number}; echo {number} >>\"${CASE_VARIABLE}/{LINES_REACHED}\""
         )?;
         // Through `eval`, so that an unclosed quote cannot swallow the lines after it.
-        let (before, after) = if script.stops_at_any_failure {
-            ("set -e; ", "")
+        let command = quote(&line.command);
+        if script.stops_at_any_failure {
+            writeln!(text, "set -e; eval -- {command}")?;
         } else {
-            ("", " || exit")
-        };
-        writeln!(text, "{before}eval -- {}{after}", quote(&line.command))?;
+            writeln!(text, "eval -- {command} || exit")?;
+        }
     }
     Ok(text)
 }
 
-/// The words of a script that asks nothing of the shell but to split them. Starting bash would be
+/// The words of a script that needs nothing of the shell but to split them. Starting bash would be
 /// a third of such a case's overhead.
 pub fn plain_words(script: &Script, env: &[(String, String)]) -> Option<Vec<String>> {
     let [line] = script.lines.as_slice() else {
@@ -95,63 +113,60 @@ pub fn plain_words(script: &Script, env: &[(String, String)]) -> Option<Vec<Stri
     let command = line.command.trim_matches([' ', '\n']);
     let is_plain =
         pattern!(r#"^(?:[A-Za-z0-9_@%+=:,./ -]|'[^']*'|"[^"$`\\]*")+$"#).is_match(command);
-    let concerns_bash = env
+    let configures_bash = env
         .iter()
         .any(|(name, _)| pattern!("^(BASH|SHELLOPTS|SHLVL|POSIXLY)").is_match(name));
-    shlex::split(command).filter(|_| is_plain && !concerns_bash)
+    if !is_plain || configures_bash {
+        return None;
+    }
+    shlex::split(command)
 }
 
-/// What `render`'s script would have exported before it ran `program`.
+/// For a plain command: the variables that bash would have exported before it ran `program`.
 pub fn plain_variables(
     script: &Script,
     folder: &Path,
-    nesting: &str,
+    subfolder: &str,
     program: &Path,
 ) -> [(&'static str, String); 6] {
+    let start = format!("{WORK_FOLDER}/{subfolder}");
+    let line = script.lines.first().map_or(0, |line| line.number);
     [
-        (
-            "PWD",
-            format!("{WORK_FOLDER}/{nesting}")
-                .trim_end_matches('/')
-                .to_owned(),
-        ),
+        ("PWD", start.trim_end_matches('/').to_owned()),
         ("OLDPWD", text_of(folder)),
         ("SHLVL", "1".into()),
         ("_", text_of(program)),
-        (
-            LINE_VARIABLE,
-            script
-                .lines
-                .first()
-                .map_or(0, |line| line.number)
-                .to_string(),
-        ),
+        (LINE_VARIABLE, line.to_string()),
         (WITHOUT_SHELL, String::new()),
     ]
 }
 
-/// In a trampoline that no shell came before, sets what the shell would have, and returns true.
+/// Tells a trampoline what started it. If that was no shell, this sets the umask and limits that
+/// the shell would have.
 ///
 /// # Safety
 /// It changes the environment, so there may be no other thread.
-pub unsafe fn stand_in_for_shell() -> bool {
+pub unsafe fn set_up_if_no_shell() -> Caller {
     if std::env::var_os(WITHOUT_SHELL).is_none() {
-        return false;
+        return Caller::Script;
     }
     // SAFETY: the caller's promise.
     unsafe { std::env::remove_var(WITHOUT_SHELL) };
     umask(Mode::from_bits_truncate(UMASK));
-    // As in `limits`, one that is lower already stays.
+    // As with `limit_commands`, this fails if the limit is lower already, and that one then stays.
     let _ = setrlimit(Resource::RLIMIT_CORE, 0, 0);
     let _ = setrlimit(Resource::RLIMIT_FSIZE, LARGEST_FILE, LARGEST_FILE);
-    true
+    Caller::Executor
 }
 
 #[cfg(test)]
 mod tests {
+    use std::process::Command;
+
     use proptest::prelude::*;
 
     use super::*;
+    use crate::base::seeded;
     use crate::engine::cases::ScriptLine;
 
     fn words(command: &str) -> Option<Vec<String>> {
@@ -182,13 +197,13 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::base::seeded::cases(256))]
+        #![proptest_config(seeded::cases(256))]
 
         #[test]
         fn plain_words_are_those_that_bash_finds(rest in r#"([a@%+=:,./ -]|'[ -&(-~\n]{0,3}'|"[ -~\n]{0,3}"|[ -~]){0,5}"#) {
             let command = format!("printf '<%s>' a {rest}");
             if let Some(words) = words(&command) {
-                let printed = std::process::Command::new("bash").arg("-c").arg(&command).output().unwrap().stdout;
+                let printed = Command::new("bash").arg("-c").arg(&command).output().unwrap().stdout;
                 let expected: String = words[2..].iter().map(|word| format!("<{word}>")).collect();
                 prop_assert_eq!(String::from_utf8_lossy(&printed), expected);
             }

@@ -1,4 +1,4 @@
-//! What `--shake` needs on a target: a preloaded library, and a locale unlike C.
+//! Builds what `--shake` needs on a target, a preloaded library and an odd locale, and applies it.
 
 use std::fmt::Write;
 use std::os::unix::fs::symlink;
@@ -10,10 +10,10 @@ use anyhow::{Context, Result, ensure};
 use crate::base::system::files::{create_folder, text_of, write_atomically};
 use crate::base::system::lock::Mode;
 use crate::base::system::process::ask;
-use crate::base::system::programs;
-use crate::base::system::programs::TRACE_LIBRARIES;
+use crate::base::system::programs::{self, TRACE_LIBRARIES};
 use crate::engine::prepare::Ready;
 use crate::model::record::Variation;
+use crate::project::config::Target;
 use crate::project::config::target::Endian;
 use crate::store::cache::{Area, Cache};
 use crate::toolchain::launch::Invocation;
@@ -22,122 +22,131 @@ const SOURCE: &str = include_str!("shake.c");
 const LIBRARY: &str = "shake.so";
 const LOCALE: &str = "shaken";
 
-pub struct Kit {
+/// These change the addresses that glibc's allocator gives, with no library of ours.
+pub const HEAP_VARIABLES: [(&str, &str); 2] = [
+    ("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0"),
+    ("MALLOC_MMAP_THRESHOLD_", "4096"),
+];
+
+/// Shakes the tools of one target.
+pub struct Shaker {
+    /// Holds the library and the locale.
     folder: PathBuf,
 }
 
-impl Kit {
-    /// Builds the kit in the cache if need be, and reaches it through `link`: the loader cannot
-    /// take a path with a space in it.
+impl Shaker {
+    /// Builds the library and the locale, unless the cache has them. They are then reached through
+    /// `link`, because the cache's path may have a space, which the loader cannot take.
     pub fn provide(cache: &Cache, ready: &Ready<'_>, link: &Path) -> Result<Self> {
         let target = ready.target;
-        let entry = cache.entry(
-            Area::Builds,
-            "shake",
-            &(SOURCE, locale_definition(), &target.cc, target.elf),
-        )?;
-        let _alone = entry.lock(Mode::Exclusive, "the library for --shake")?;
-        let (folder, done) = (&entry.folder, entry.folder.join("done"));
+        let key = (SOURCE, locale_definition(), &target.cc, target.elf);
+        let entry = cache.entry(Area::Builds, "shake", &key)?;
+        let _lock = entry.lock(Mode::Exclusive, "the library for --shake")?;
+        let done = entry.folder.join("done");
         if !done.exists() {
-            create_folder(folder)?;
-            write_atomically(&folder.join("shake.c"), SOURCE.as_bytes())?;
-            let mut compile = Command::new(programs::require(&target.cc)?);
-            // Without builtins, or the compiler drops the `memset` before `free` and turns `malloc` into `calloc`.
-            compile.args(target.selector(&target.cc)).args([
-                "-O1",
-                "-fno-builtin",
-                "-shared",
-                "-fPIC",
-                "shake.c",
-                "-o",
-                LIBRARY,
-                "-ldl",
-            ]);
-            let answer = ask(compile.current_dir(folder))?;
-            ensure!(
-                answer.success,
-                "cannot compile the library for --shake: {}",
-                answer.text.trim()
-            );
-            compile_locale(folder, target.elf.endian)?;
+            create_folder(&entry.folder)?;
+            compile_library(&entry.folder, target)?;
+            compile_locale(&entry.folder, target.elf.endian)?;
             write_atomically(&done, b"")?;
         }
+
         ensure!(
             !text_of(link).contains([' ', ',']),
             "--shake needs a TMPDIR without spaces or commas"
         );
-        symlink(folder, link)?;
-        let kit = Self {
+        symlink(&entry.folder, link)?;
+        let shaker = Self {
             folder: link.to_owned(),
         };
-        ready
-            .tools
-            .iter()
-            .try_for_each(|(name, invocation)| kit.prove(name, invocation, ready))?;
-        Ok(kit)
+        for (name, invocation) in &ready.tools {
+            shaker.prove_library_loads(name, invocation, &ready.env)?;
+        }
+        Ok(shaker)
     }
 
-    /// A tool that ignored the library would seem to depend on nothing.
-    fn prove(&self, name: &str, invocation: &Invocation, ready: &Ready<'_>) -> Result<()> {
+    /// A tool that did not load the library would seem to depend on nothing.
+    fn prove_library_loads(
+        &self,
+        name: &str,
+        invocation: &Invocation,
+        env: &[(String, String)],
+    ) -> Result<()> {
         ensure!(
             invocation.loader.is_some(),
             "--shake needs dynamically linked tools, and `{name}` is static or a script"
         );
-        let traced = self
-            .shaken(invocation, Variation::Steady)
+        let tracing = self
+            .shaken(invocation.clone(), Variation::Steady)
             .with_variable(TRACE_LIBRARIES, "1");
-        let answer = ask(&mut traced.command_in(&ready.env))?;
-        let is_loaded = answer
+        let listing = ask(&mut tracing.command_in(env))?;
+        let is_loaded = listing
             .text
             .lines()
             .any(|line| line.starts_with('\t') && line.contains(LIBRARY));
         ensure!(
-            answer.success && is_loaded && !answer.text.contains("not found"),
+            listing.success && is_loaded && !listing.text.contains("not found"),
             "`{name}` does not load the library for --shake: {}",
-            answer.text.trim()
+            listing.text.trim()
         );
         Ok(())
     }
 
     /// `invocation` with everything held still, except for what `variation` names.
-    pub fn shaken(&self, invocation: &Invocation, variation: Variation) -> Invocation {
+    pub fn shaken(&self, mut invocation: Invocation, variation: Variation) -> Invocation {
         let folder = text_of(&self.folder);
-        let (letter, variables): (&str, &[(&str, &str)]) = match variation {
-            Variation::Steady | Variation::WorkingFolder => ("-", &[]),
-            Variation::HeapLayout => ("h", &HEAP_VARIABLES),
-            Variation::MemoryContents => ("m", &[]),
-            Variation::Clock => ("c", &[]),
-            Variation::ThreadCount => ("t", &[]),
-            Variation::RandomBytes => ("r", &[]),
-            Variation::Locale => (
-                "-",
-                &[
-                    ("LOCPATH", &folder),
-                    ("LC_ALL", ""),
-                    ("LC_NUMERIC", LOCALE),
-                    ("LC_COLLATE", LOCALE),
-                    ("TZ", "XYZ-13"),
-                ],
-            ),
-        };
-        let steady = Invocation {
-            has_fixed_addresses: true,
-            ..invocation.clone()
-        };
-        let steady = steady
+        invocation.has_fixed_addresses = true;
+        let invocation = invocation
             .with_variable("LD_PRELOAD", &format!("{folder}/{LIBRARY}"))
-            .with_variable("SAMEBITS_SHAKE", letter);
-        variables.iter().fold(steady, |invocation, (name, value)| {
-            invocation.with_variable(name, value)
-        })
+            .with_variable("SAMEBITS_SHAKE", library_setting(variation));
+        match variation {
+            Variation::HeapLayout => invocation.with_variables(&HEAP_VARIABLES),
+            Variation::Locale => invocation.with_variables(&[
+                ("LOCPATH", &folder),
+                ("LC_ALL", ""),
+                ("LC_NUMERIC", LOCALE),
+                ("LC_COLLATE", LOCALE),
+                ("TZ", "XYZ-13"),
+            ]),
+            _ => invocation,
+        }
+    }
+
+    /// As `shaken` with `Variation::HeapLayout`. Each `number` gives another layout.
+    pub fn with_heap_layout(&self, invocation: Invocation, number: u8) -> Invocation {
+        self.shaken(invocation, Variation::HeapLayout)
+            .with_variable("SAMEBITS_LAYOUT", &number.to_string())
     }
 }
 
-/// These move glibc's heap with no library of ours.
-pub const HEAP_VARIABLES: [(&str, &str); 2] = [
-    ("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0"),
-    ("MALLOC_MMAP_THRESHOLD_", "4096"),
-];
+/// The letter that tells shake.c what to vary.
+fn library_setting(variation: Variation) -> &'static str {
+    match variation {
+        Variation::HeapLayout => "h",
+        Variation::MemoryContents => "m",
+        Variation::Clock => "c",
+        Variation::ThreadCount => "t",
+        Variation::RandomBytes => "r",
+        Variation::Steady | Variation::WorkingFolder | Variation::Locale => "-",
+    }
+}
+
+fn compile_library(folder: &Path, target: &Target) -> Result<()> {
+    write_atomically(&folder.join("shake.c"), SOURCE.as_bytes())?;
+    let mut command = Command::new(programs::require(&target.cc)?);
+    command
+        .args(target.selector(&target.cc))
+        // With builtins, the compiler drops the `memset` before `free`, and turns `malloc` into `calloc`.
+        .args(["-O1", "-fno-builtin", "-shared", "-fPIC"])
+        .args(["shake.c", "-o", LIBRARY, "-ldl"])
+        .current_dir(folder);
+    let answer = ask(&mut command)?;
+    ensure!(
+        answer.success,
+        "cannot compile the library for --shake: {}",
+        answer.text.trim()
+    );
+    Ok(())
+}
 
 /// A decimal comma, grouped thousands, and an alphabet that runs backwards.
 fn locale_definition() -> String {
@@ -151,34 +160,33 @@ fn locale_definition() -> String {
     )
 }
 
-/// Made from nothing, because neither the host nor a sysroot need have any locale but C.
+fn ascii_character_map() -> Result<String> {
+    let mut map = String::from("<code_set_name> ANSI_X3.4-1968\n<escape_char> /\nCHARMAP\n");
+    for code in 0..128 {
+        writeln!(map, "<U{code:04X}> /x{code:02x}")?;
+    }
+    Ok(map + "END CHARMAP\n")
+}
+
+/// It uses no installed definition, because the host and the sysroot may have no locale but C.
 fn compile_locale(folder: &Path, endian: Endian) -> Result<()> {
-    let mut characters = String::from("<code_set_name> ANSI_X3.4-1968\n<escape_char> /\nCHARMAP\n");
-    (0..128).try_for_each(|code| writeln!(characters, "<U{code:04X}> /x{code:02x}"))?;
     write_atomically(
         &folder.join("characters"),
-        (characters + "END CHARMAP\n").as_bytes(),
+        ascii_character_map()?.as_bytes(),
     )?;
     write_atomically(&folder.join("definition"), locale_definition().as_bytes())?;
-    let mut command =
-        Command::new(programs::require("localedef").context("--shake needs glibc's `localedef`")?);
-    command.arg(if endian == Endian::Big {
-        "--big-endian"
-    } else {
-        "--little-endian"
-    });
-    // Its status is 1 whenever a category is left undefined, so the files decide.
-    let answer = ask(command
-        .args([
-            "-c",
-            "--quiet",
-            "-f",
-            "./characters",
-            "-i",
-            "./definition",
-            &format!("./{LOCALE}"),
-        ])
-        .current_dir(folder))?;
+    let localedef = programs::require("localedef").context("--shake needs glibc's `localedef`")?;
+    let mut command = Command::new(localedef);
+    command
+        .arg(match endian {
+            Endian::Big => "--big-endian",
+            Endian::Little => "--little-endian",
+        })
+        .args(["-c", "--quiet", "-f", "./characters", "-i", "./definition"])
+        .arg(format!("./{LOCALE}"))
+        .current_dir(folder);
+    let answer = ask(&mut command)?;
+    // Its status is 1 whenever a category is left undefined, so its files tell whether it worked.
     ensure!(
         folder.join(LOCALE).join("LC_NUMERIC").exists(),
         "cannot make a locale for --shake: {}",

@@ -1,4 +1,4 @@
-//! What an executable's headers say about how it runs.
+//! Reads from an executable's ELF headers how it has to be run.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -10,11 +10,14 @@ use object::{Endianness, FileKind, elf};
 
 use crate::project::config::target::{ElfKind, Endian};
 
+type Header32 = elf::FileHeader32<Endianness>;
+type Header64 = elf::FileHeader64<Endianness>;
+
 pub struct Program {
     pub path: PathBuf,
     /// `None` for a file that is not ELF, such as a script.
     pub kind: Option<ElfKind>,
-    /// `None` for a static program.
+    /// The dynamic loader that it names. `None` for a static program.
     pub loader: Option<String>,
     /// The folders in its RUNPATH or RPATH.
     pub search_path: Vec<String>,
@@ -22,47 +25,24 @@ pub struct Program {
 
 impl Program {
     pub fn read(path: &Path) -> Result<Self> {
-        let data = ReadCache::new(
-            File::open(path).with_context(|| format!("cannot read {}", path.display()))?,
-        );
+        let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let data = ReadCache::new(file);
         let mut program = Self {
             path: path.to_owned(),
             kind: None,
             loader: None,
             search_path: Vec::new(),
         };
-        match FileKind::parse(&data) {
-            Ok(FileKind::Elf32) => program.read_headers::<elf::FileHeader32<Endianness>>(&data),
-            Ok(FileKind::Elf64) => program.read_headers::<elf::FileHeader64<Endianness>>(&data),
+        let parsed = match FileKind::parse(&data) {
+            Ok(FileKind::Elf32) => program.read_headers::<Header32>(&data),
+            Ok(FileKind::Elf64) => program.read_headers::<Header64>(&data),
             _ => Ok(()),
-        }
-        .with_context(|| format!("{} is a damaged ELF file", path.display()))?;
+        };
+        parsed.with_context(|| format!("{} is a damaged ELF file", path.display()))?;
         Ok(program)
     }
 
-    /// Whether the program at `path` takes `symbol` from a library.
-    pub fn imports(path: &Path, symbol: &str) -> Result<bool> {
-        fn among<Header: FileHeader>(data: &ReadCache<File>, wanted: &str) -> object::Result<bool> {
-            let header = Header::parse(data)?;
-            let endian = header.endian()?;
-            let symbols = header
-                .sections(endian, data)?
-                .symbols(endian, data, elf::SHT_DYNSYM)?;
-            let mut undefined = symbols.iter().filter(|symbol| symbol.is_undefined(endian));
-            Ok(
-                undefined
-                    .any(|symbol| symbols.symbol_name(endian, symbol) == Ok(wanted.as_bytes())),
-            )
-        }
-        let data = ReadCache::new(File::open(path)?);
-        Ok(match FileKind::parse(&data)? {
-            FileKind::Elf32 => among::<elf::FileHeader32<Endianness>>(&data, symbol)?,
-            _ => among::<elf::FileHeader64<Endianness>>(&data, symbol)?,
-        })
-    }
-
     fn read_headers<Header: FileHeader>(&mut self, data: &ReadCache<File>) -> object::Result<()> {
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
         let header = Header::parse(data)?;
         let endian = header.endian()?;
         self.kind = Some(ElfKind {
@@ -76,17 +56,39 @@ impl Program {
         });
         for segment in header.program_headers(endian, data)? {
             if let Some(loader) = segment.interpreter(endian, data)? {
-                self.loader = Some(text(loader));
+                self.loader = Some(String::from_utf8_lossy(loader).into_owned());
             }
         }
         let dynamic = header.sections(endian, data)?.dynamic_table(endian, data)?;
-        for entry in dynamic
-            .iter()
-            .filter(|entry| entry.tag == elf::DT_RUNPATH || entry.tag == elf::DT_RPATH)
-        {
-            self.search_path
-                .extend(text(dynamic.string(entry)?).split(':').map(str::to_owned));
+        for entry in dynamic.iter() {
+            if entry.tag == elf::DT_RUNPATH || entry.tag == elf::DT_RPATH {
+                let folders = String::from_utf8_lossy(dynamic.string(entry)?);
+                self.search_path
+                    .extend(folders.split(':').map(str::to_owned));
+            }
         }
         Ok(())
     }
+}
+
+/// Whether the program at `path` takes `symbol` from a library.
+pub(super) fn imports(path: &Path, symbol: &str) -> Result<bool> {
+    let data = ReadCache::new(File::open(path)?);
+    Ok(match FileKind::parse(&data)? {
+        FileKind::Elf32 => has_undefined_symbol::<Header32>(&data, symbol)?,
+        _ => has_undefined_symbol::<Header64>(&data, symbol)?,
+    })
+}
+
+fn has_undefined_symbol<Header: FileHeader>(
+    data: &ReadCache<File>,
+    name: &str,
+) -> object::Result<bool> {
+    let header = Header::parse(data)?;
+    let endian = header.endian()?;
+    let sections = header.sections(endian, data)?;
+    let symbols = sections.symbols(endian, data, elf::SHT_DYNSYM)?;
+    Ok(symbols.iter().any(|symbol| {
+        symbol.is_undefined(endian) && symbols.symbol_name(endian, symbol) == Ok(name.as_bytes())
+    }))
 }

@@ -1,152 +1,224 @@
 //! The command line that starts one tool on one target.
 
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
+use super::LaunchFailure;
 use super::elf::Program;
-use super::warm::Warm;
-use crate::base::system::files::text_of;
 use crate::toolchain::provision::sysroot::Sysroot;
 
-/// A command line that starts a tool; the tool's own arguments follow it.
+const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
+
+/// A command line that starts a tool. The tool's own arguments follow it.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Invocation {
+    /// The file that the host executes: QEMU, the sysroot's loader, or `program` itself.
     pub executable: PathBuf,
-    /// A link to `executable` that is called as `program` is, since a process takes its name from its file.
+    /// A link to `executable` with `program`'s file name, since a process is named after its file.
     pub alias: Option<PathBuf>,
+    /// The `argv[0]`, arguments and extra variables of `executable`.
     pub argv0: String,
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
-    /// Folders to search after any that the caller's `LD_LIBRARY_PATH` names.
+    /// If `executable` is a loader: folders to search after those in the caller's `LD_LIBRARY_PATH`.
     pub library_path: Option<String>,
     /// See `Sysroot::moved_libraries`.
     pub moved_libraries: Option<String>,
+    /// The tool's own file.
     pub program: PathBuf,
-    /// On the host. Without it the launcher would exit with a status that looks like the tool's.
+    /// The `argv[0]` that the tool gets.
+    pub(super) name: String,
+    /// Where the program's loader is on the host. `None` for a static program or a script.
     pub loader: Option<PathBuf>,
     pub is_emulated: bool,
     /// The host should not randomise its addresses.
     pub has_fixed_addresses: bool,
-    /// QEMU should log its system calls.
-    pub is_traced: bool,
-    /// A step should try a warm server before this command line.
-    pub warm: Option<Warm>,
 }
 
 impl Invocation {
     /// `program`, started directly.
     pub(super) fn direct(name: &str, program: &Program, sysroot: &Sysroot) -> Self {
-        let loader = program.loader.as_ref().map(|loader| sysroot.inside(loader));
         Self {
             executable: program.path.clone(),
             argv0: name.into(),
             program: program.path.clone(),
+            name: name.into(),
             moved_libraries: sysroot.moved_libraries.clone(),
-            loader,
+            loader: program.loader.as_ref().map(|loader| sysroot.inside(loader)),
             ..Self::default()
         }
+    }
+
+    /// The `argv[0]` that the tool gets.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Checks that the loader and the program are still there. Without one of them, `executable`
+    /// would exit with a status that looks like the tool's.
+    pub fn check_files_exist(&self) -> Result<(), LaunchFailure> {
+        for file in self.loader.iter().chain([&self.program]) {
+            if !file.exists() {
+                return Err(LaunchFailure::Missing(file.clone()));
+            }
+        }
+        Ok(())
     }
 
     /// Sets a variable for the tool, and not for an emulator around it.
     pub fn with_variable(mut self, name: &str, value: &str) -> Self {
         if self.is_emulated {
-            self.args
-                .splice(0..0, ["-E".to_owned(), format!("{name}={value}")]);
+            self.prepend_args(&["-E", &format!("{name}={value}")]);
         } else {
             self.env.push((name.to_owned(), value.to_owned()));
         }
         self
     }
 
-    /// Makes QEMU write the tool's system calls to `log`.
-    pub fn logging_to(mut self, log: &Path) -> Self {
-        self.args
-            .splice(0..0, ["-strace".to_owned(), "-D".to_owned(), text_of(log)]);
+    pub fn with_variables(mut self, variables: &[(&str, &str)]) -> Self {
+        for (name, value) in variables {
+            self = self.with_variable(name, value);
+        }
         self
     }
 
-    /// Moves a guest's stack and all that is mapped after it, libraries and threads' heaps too, by `pages`.
+    /// Moves the tool's stack by `pages`, and with it all that is mapped later: its libraries and
+    /// its threads' heaps.
     pub fn shifted_by(mut self, pages: usize) -> Self {
         const USUAL_STACK: usize = 8 << 20;
+        const PAGE: usize = 4096;
         // Natively the host moves them all by itself.
         if self.is_emulated {
-            self.args.splice(
-                0..0,
-                ["-s".to_owned(), (USUAL_STACK + (pages << 12)).to_string()],
-            );
+            self.prepend_args(&["-s", &(USUAL_STACK + pages * PAGE).to_string()]);
         }
         self.with_variable("SAMEBITS_PADDING", &"-".repeat(pages * 16))
     }
 
-    /// The `argv[0]` that the tool gets.
-    pub fn name(&self) -> &str {
+    /// Adds options of `executable`. They go first, because the program's path ends its options.
+    pub(super) fn prepend_args(&mut self, options: &[&str]) {
         self.args
-            .iter()
-            .skip_while(|word| *word != "-0" && *word != "--argv0")
-            .nth(1)
-            .unwrap_or(&self.argv0)
+            .splice(0..0, options.iter().map(|&option| option.to_owned()));
     }
 
-    /// What the tool gets of the caller's `env`.
-    pub fn guest_environment(&self, env: &[(String, String)]) -> Vec<(String, String)> {
-        let is_extended = self.moved_libraries.is_some() && self.library_path.is_none();
-        let (callers, mut rest): (Vec<_>, Vec<_>) = env
-            .iter()
-            .cloned()
-            .partition(|(name, _)| name == "LD_LIBRARY_PATH" && is_extended);
-        let path = self.search_path(callers.first().map(|(_, value)| value.as_str()));
-        rest.extend(is_extended.then(|| ("LD_LIBRARY_PATH".to_owned(), path)));
-        rest
+    /// The environment that the tool sees if its caller's is `env`.
+    pub(super) fn guest_environment(&self, env: &[(String, String)]) -> Vec<(String, String)> {
+        let mut guest = env.to_vec();
+        if self.moved_libraries.is_some() && self.library_path.is_none() {
+            let path = self.search_path(library_path_in(env));
+            guest.retain(|(name, _)| name != LIBRARY_PATH);
+            guest.push((LIBRARY_PATH.to_owned(), path));
+        }
+        guest
     }
 
     /// The command, in the environment of this process.
     pub fn command(&self) -> Command {
-        self.with_library_path(
-            std::env::var("LD_LIBRARY_PATH").ok().as_deref(),
-            self.bare_command(),
-        )
+        let mut command = self.bare_command();
+        self.complete(&mut command, std::env::var(LIBRARY_PATH).ok().as_deref());
+        command
     }
 
     /// The command, with only `env` for its environment.
     pub fn command_in(&self, env: &[(String, String)]) -> Command {
         let mut command = self.bare_command();
         command.env_clear().envs(env.iter().cloned());
-        self.with_library_path(
-            env.iter()
-                .find(|(name, _)| name == "LD_LIBRARY_PATH")
-                .map(|(_, value)| value.as_str()),
-            command,
-        )
+        self.complete(&mut command, library_path_in(env));
+        command
     }
 
     fn bare_command(&self) -> Command {
         Command::new(self.alias.as_ref().unwrap_or(&self.executable))
     }
 
-    fn search_path(&self, callers: Option<&str>) -> String {
+    /// Adds the arguments and variables. `callers_path` is the caller's `LD_LIBRARY_PATH`.
+    fn complete(&self, command: &mut Command, callers_path: Option<&str>) {
+        command.arg0(&self.argv0).envs(self.env.iter().cloned());
+        let path = self.search_path(callers_path);
+        if self.library_path.is_some() {
+            command.arg("--library-path").arg(path);
+        } else if self.moved_libraries.is_some() {
+            if self.is_emulated {
+                command.arg("-E").arg(format!("{LIBRARY_PATH}={path}"));
+            } else {
+                command.env(LIBRARY_PATH, path);
+            }
+        }
+        command.args(&self.args);
+    }
+
+    fn search_path(&self, callers_path: Option<&str>) -> String {
         let parts = [
-            callers.filter(|path| !path.is_empty()),
+            callers_path.filter(|path| !path.is_empty()),
             self.moved_libraries.as_deref(),
             self.library_path.as_deref(),
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(":")
     }
+}
 
-    fn with_library_path(&self, callers: Option<&str>, mut command: Command) -> Command {
-        command.arg0(&self.argv0).envs(self.env.iter().cloned());
-        let path = self.search_path(callers);
-        match (&self.library_path, &self.moved_libraries) {
-            (Some(_), _) => _ = command.arg("--library-path").arg(path),
-            (None, Some(_)) if self.is_emulated => {
-                _ = command.arg("-E").arg(format!("LD_LIBRARY_PATH={path}"))
-            }
-            (None, Some(_)) => _ = command.env("LD_LIBRARY_PATH", path),
-            (None, None) => {}
+fn library_path_in(env: &[(String, String)]) -> Option<&str> {
+    let (_, path) = env.iter().find(|(name, _)| name == LIBRARY_PATH)?;
+    Some(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The variables and arguments of the command, for a caller with a library path of its own.
+    fn command_line(invocation: &Invocation) -> String {
+        let command = invocation.command_in(&[(LIBRARY_PATH.into(), "/mine".into())]);
+        let mut words = Vec::new();
+        for (name, value) in command.get_envs() {
+            words.push(format!("{}={}", name.display(), value.unwrap().display()));
         }
-        command.args(&self.args);
-        command
+        words.extend(command.get_args().map(|arg| arg.display().to_string()));
+        words.join(" ")
+    }
+
+    #[test]
+    fn libraries_and_variables_reach_the_tool_and_not_its_emulator() {
+        let native = Invocation {
+            args: vec!["tool".into()],
+            ..Invocation::default()
+        };
+        let moved = Invocation {
+            moved_libraries: Some("/moved".into()),
+            ..native.clone()
+        };
+        let through_loader = Invocation {
+            library_path: Some("/sysroot".into()),
+            ..moved.clone()
+        };
+        let emulated = |invocation: &Invocation| Invocation {
+            is_emulated: true,
+            ..invocation.clone()
+        };
+        let table = [
+            (native.clone(), "LD_LIBRARY_PATH=/mine tool"),
+            (moved.clone(), "LD_LIBRARY_PATH=/mine:/moved tool"),
+            (
+                through_loader,
+                "LD_LIBRARY_PATH=/mine --library-path /mine:/moved:/sysroot tool",
+            ),
+            (
+                emulated(&moved),
+                "LD_LIBRARY_PATH=/mine -E LD_LIBRARY_PATH=/mine:/moved tool",
+            ),
+            (
+                emulated(&native).with_variable("A", "1"),
+                "LD_LIBRARY_PATH=/mine -E A=1 tool",
+            ),
+            (
+                native.with_variable("A", "1"),
+                "A=1 LD_LIBRARY_PATH=/mine tool",
+            ),
+        ];
+        for (invocation, expected) in table {
+            assert_eq!(command_line(&invocation), expected);
+        }
     }
 }

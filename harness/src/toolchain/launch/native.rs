@@ -1,114 +1,109 @@
-//! Starts a program of the host's architecture against its sysroot's libraries, not the host's:
-//! the host's libm would decide folded constants, and its LLVM may be another version.
+//! The native launcher, which runs a program of the host's architecture with its sysroot's libraries.
+//!
+//! The host's own libraries will not do: its libm would decide folded constants, and its LLVM may
+//! be another version. So the sysroot's loader is run as a program, and told where to search.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 use super::elf::Program;
-use super::{Invocation, Launcher};
-
+use super::launcher::{Launcher, RunningTool, Step};
+use super::{Invocation, child};
 use crate::base::system::files::text_of;
 use crate::toolchain::provision::sysroot::Sysroot;
 
-pub struct Native<'a> {
-    pub sysroot: &'a Sysroot,
+#[derive(Serialize, Deserialize)]
+pub struct Native {
+    invocation: Invocation,
 }
 
-impl Native<'_> {
-    fn is_host(&self) -> bool {
-        self.sysroot.root == Path::new("/")
-    }
-
-    /// `--library-path` outranks a RUNPATH, so the program's own folders are repeated first, each
-    /// read inside the sysroot where it exists there, as under QEMU.
-    fn library_path(&self, program: Option<&Program>) -> String {
-        let mut folders = Vec::new();
-        for folder in program
-            .iter()
-            .flat_map(|program| &program.search_path)
-            .filter(|folder| !folder.is_empty())
-        {
-            let inside = self.sysroot.inside(folder);
-            folders.push(if folder.starts_with('/') && inside.is_dir() {
-                inside
-            } else {
-                PathBuf::from(folder)
-            });
-        }
-        folders.extend(self.sysroot.library_folders(std::env::consts::ARCH));
-        // For plugins and Python modules, whose RUNPATH would lead to the host.
-        folders.extend(
-            self.sysroot
-                .llvm_with("lib")
-                .map(|prefix| prefix.join("lib")),
-        );
-        folders
-            .iter()
-            .map(|folder| text_of(folder))
-            .collect::<Vec<_>>()
-            .join(":")
+impl Native {
+    pub(super) fn new(invocation: Invocation) -> Self {
+        Self { invocation }
     }
 }
 
-impl Launcher for Native<'_> {
-    fn invocation(&self, name: &str, program: &Program) -> Invocation {
-        let direct = Invocation::direct(name, program, self.sysroot);
-        let Some(loader) = direct.loader.clone().filter(|_| !self.is_host()) else {
-            return direct;
-        };
-        Invocation {
-            executable: loader,
-            // The loader takes `$ORIGIN` from the path as given, so resolve links first.
-            args: vec![
-                "--inhibit-cache".into(),
-                "--argv0".into(),
-                name.into(),
-                text_of(&resolved(&program.path)),
-            ],
-            library_path: Some(self.library_path(Some(program))),
-            ..direct
-        }
+impl Launcher for Native {
+    fn invocation(&self) -> &Invocation {
+        &self.invocation
     }
 
-    fn prefix(&self) -> Vec<String> {
-        // The shell is a program of this architecture, so its loader has the usual name.
-        match Program::read(Path::new("/bin/sh"))
-            .ok()
-            .and_then(|shell| shell.loader)
-            .filter(|_| !self.is_host())
-        {
-            Some(loader) => {
-                vec![
-                    text_of(&self.sysroot.inside(&loader)),
-                    "--library-path".into(),
-                    self.library_path(None),
-                ]
-            }
-            None => Vec::new(),
-        }
-    }
-
-    /// The kernel starts it directly, and the trampoline sees a failure to do so.
-    fn prove_static(&self, _: &Invocation) -> Result<()> {
-        Ok(())
+    fn start(&self, step: Step<'_>) -> Result<Box<dyn RunningTool>> {
+        child::start(&self.invocation, step.streams)
     }
 }
 
-fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+/// The command line that starts `program` with `name` as its `argv[0]`.
+pub(super) fn invocation(name: &str, program: &Program, sysroot: &Sysroot) -> Invocation {
+    let direct = Invocation::direct(name, program, sysroot);
+    if is_host(sysroot) {
+        return direct;
+    }
+    let Some(loader) = direct.loader.clone() else {
+        return direct;
+    };
+    // The loader takes `$ORIGIN` from the path as given, so resolve links first.
+    let resolved = program.path.canonicalize();
+    Invocation {
+        executable: loader,
+        args: vec![
+            "--inhibit-cache".into(),
+            "--argv0".into(),
+            name.into(),
+            text_of(resolved.as_ref().unwrap_or(&program.path)),
+        ],
+        library_path: Some(library_path(&program.search_path, sysroot)),
+        ..direct
+    }
+}
+
+pub(super) fn command_prefix(sysroot: &Sysroot) -> Vec<String> {
+    // The shell is a program of this architecture, so its loader has the usual name.
+    let shell = Program::read(Path::new("/bin/sh"));
+    match shell.ok().and_then(|shell| shell.loader) {
+        Some(loader) if !is_host(sysroot) => vec![
+            text_of(&sysroot.inside(&loader)),
+            "--library-path".into(),
+            library_path(&[], sysroot),
+        ],
+        _ => Vec::new(),
+    }
 }
 
 /// The words of a shell command that runs `path`, a program of a native `sysroot`.
 pub fn host_command(sysroot: &Sysroot, path: &Path) -> Option<Vec<String>> {
     let name = path.file_name()?.to_str()?;
-    let command = Native { sysroot }
-        .invocation(name, &Program::read(path).ok()?)
-        .command_in(&[]);
-    let words = std::iter::once(command.get_program()).chain(command.get_args());
-    Some(
-        words
-            .map(|word| word.to_string_lossy().into_owned())
-            .collect(),
-    )
+    let program = Program::read(path).ok()?;
+    let command = invocation(name, &program, sysroot).command_in(&[]);
+    let words = std::iter::once(command.get_program())
+        .chain(command.get_args())
+        .map(|word| word.to_string_lossy().into_owned());
+    Some(words.collect())
+}
+
+fn is_host(sysroot: &Sysroot) -> bool {
+    sysroot.root == Path::new("/")
+}
+
+/// The value of the loader's `--library-path`. That outranks the program's `runpath`, so those
+/// folders are repeated first. As under QEMU, each is read inside the sysroot if it exists there.
+fn library_path(runpath: &[String], sysroot: &Sysroot) -> String {
+    let mut folders = Vec::new();
+    for folder in runpath.iter().filter(|folder| !folder.is_empty()) {
+        let inside = sysroot.inside(folder);
+        if folder.starts_with('/') && inside.is_dir() {
+            folders.push(inside);
+        } else {
+            folders.push(PathBuf::from(folder));
+        }
+    }
+    folders.extend(sysroot.library_folders(std::env::consts::ARCH));
+    // For plugins and Python modules, whose RUNPATH would lead to the host.
+    if let Some(llvm) = sysroot.llvm_with("lib") {
+        folders.push(llvm.join("lib"));
+    }
+    let folders: Vec<String> = folders.iter().map(|folder| text_of(folder)).collect();
+    folders.join(":")
 }

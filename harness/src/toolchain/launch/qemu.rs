@@ -1,80 +1,134 @@
-//! Starts a foreign program under QEMU user mode, afresh. `warm` saves most of what that costs.
+//! The QEMU launcher, which runs a foreign program in a new user-mode emulator for each step.
 
+use std::fs::File;
 use std::path::PathBuf;
-
+use std::process::Stdio;
 use std::time::Duration;
 
 use anyhow::Result;
+use serde::{Deserialize, Serialize};
 
 use super::elf::Program;
-use super::{Invocation, Launcher};
+use super::launcher::{Launcher, RunningTool, Step};
+use super::{Invocation, child};
 use crate::analysis::diagnose::first_errors;
 use crate::base::system::files::{read, text_of};
 use crate::base::system::process::supervise;
+use crate::base::system::programs;
 use crate::base::system::temporary::Temporary;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
+use crate::project::config::Target;
 use crate::toolchain::provision::sysroot::Sysroot;
 
-pub struct Qemu<'a> {
-    pub qemu: PathBuf,
-    pub cpu: Option<&'a str>,
-    pub sysroot: &'a Sysroot,
+const STATIC_PROOF_LIMIT: Duration = Duration::from_secs(5);
+
+#[derive(Serialize, Deserialize)]
+pub struct Qemu {
+    invocation: Invocation,
+    /// QEMU logs the tool's system calls.
+    is_traced: bool,
 }
 
-impl Launcher for Qemu<'_> {
-    fn invocation(&self, name: &str, program: &Program) -> Invocation {
-        let mut args = self.prefix();
-        let argv0 = args.remove(0);
+impl Qemu {
+    pub(super) fn new(invocation: Invocation) -> Self {
+        Self {
+            invocation,
+            is_traced: false,
+        }
+    }
+
+    pub(super) fn traced(mut self) -> Self {
+        self.is_traced = true;
+        self
+    }
+}
+
+impl Launcher for Qemu {
+    fn invocation(&self) -> &Invocation {
+        &self.invocation
+    }
+
+    fn start(&self, step: Step<'_>) -> Result<Box<dyn RunningTool>> {
+        if !self.is_traced {
+            return child::start(&self.invocation, step.streams);
+        }
+        let mut traced = self.invocation.clone();
+        traced.prepend_args(&["-strace", "-D", &text_of(step.system_call_log)]);
+        child::start(&traced, step.streams)
+    }
+}
+
+/// A target's QEMU on this host, with the options that all of its programs need.
+pub struct Emulator<'a> {
+    path: PathBuf,
+    cpu: Option<&'a str>,
+    sysroot: &'a Sysroot,
+}
+
+impl<'a> Emulator<'a> {
+    /// `None` for a native target.
+    pub fn find(target: &'a Target, sysroot: &'a Sysroot) -> Result<Option<Self>> {
+        let Some(qemu) = &target.qemu else {
+            return Ok(None);
+        };
+        Ok(Some(Self {
+            path: programs::require(qemu)?,
+            cpu: target.cpu.as_deref(),
+            sysroot,
+        }))
+    }
+
+    pub fn command_prefix(&self) -> Vec<String> {
+        let mut words = vec![text_of(&self.path)];
+        words.extend(self.options());
+        words
+    }
+
+    /// The command line that starts `program` with `name` as its `argv[0]`.
+    pub fn invocation(&self, name: &str, program: &Program) -> Invocation {
+        let mut args = self.options();
         args.extend(["-0".into(), name.into(), text_of(&program.path)]);
         Invocation {
-            executable: self.qemu.clone(),
-            argv0,
+            executable: self.path.clone(),
+            argv0: text_of(&self.path),
             args,
             is_emulated: true,
             ..Invocation::direct(name, program, self.sysroot)
         }
     }
 
-    fn prefix(&self) -> Vec<String> {
-        let mut words = vec![
-            text_of(&self.qemu),
-            "-L".into(),
-            text_of(&self.sysroot.root),
-        ];
-        words.extend(
-            self.cpu
-                .into_iter()
-                .flat_map(|cpu| ["-cpu".into(), cpu.into()]),
-        );
-        words
-    }
-
-    fn prove_static(&self, invocation: &Invocation) -> Result<()> {
-        let folder = Temporary::new()?;
-        let log = folder.path().join("log");
-        let file = std::fs::File::create(&log)?;
-        let mut command = invocation.command_in(&[]);
-        command
-            .arg("--version")
-            .env("QEMU_STRACE", "1")
-            .current_dir(folder.path());
-        supervise(
-            command.stdout(std::process::Stdio::null()).stderr(file),
-            Some(Duration::from_secs(5)),
-        )?;
-        let log = String::from_utf8_lossy(&read(&log)?).into_owned();
-        if pattern!(r"(?m)^\d+ \w+\(").is_match(&log) {
-            return Ok(());
+    fn options(&self) -> Vec<String> {
+        let mut options = vec!["-L".into(), text_of(&self.sysroot.root)];
+        if let Some(cpu) = self.cpu {
+            options.extend(["-cpu".into(), cpu.into()]);
         }
-        let finding = Problem::error(
-            Kind::Emulator,
-            &invocation.argv0,
-            format!("{} does not start the tool", invocation.argv0),
-        );
-        Err(finding
-            .with_output(first_errors(&log))
-            .with_fix("check the target's `qemu:` and `cpu:`")
-            .into())
+        options
     }
+}
+
+/// Proves that a statically linked program reaches its first system call under QEMU.
+pub fn prove_static(invocation: &Invocation) -> Result<()> {
+    let folder = Temporary::new()?;
+    let log = folder.path().join("log");
+    let mut command = invocation.command_in(&[]);
+    command
+        .arg("--version")
+        .env("QEMU_STRACE", "1")
+        .current_dir(folder.path())
+        .stdout(Stdio::null())
+        .stderr(File::create(&log)?);
+    supervise(&mut command, Some(STATIC_PROOF_LIMIT))?;
+
+    let log = String::from_utf8_lossy(&read(&log)?).into_owned();
+    let system_call = pattern!(r"(?m)^\d+ \w+\(");
+    if system_call.is_match(&log) {
+        return Ok(());
+    }
+    let qemu = &invocation.argv0;
+    let message = format!("{qemu} does not start the tool");
+    Err(Problem::error(Kind::Emulator, qemu, message)
+        .with_output(first_errors(&log))
+        .with_fix("check the target's `qemu:` and `cpu:`")
+        .into())
 }

@@ -1,119 +1,165 @@
-//! What a process inherits that a server can neither take from a step nor put back after one.
+//! The inherited attributes of a process, such as its limits and priority, read from /proc.
+//!
+//! A server can neither take these over from a step nor put them back after one. So a step starts
+//! warm only if its own are the pool's, and a server is used again only if its own are unchanged.
 
 use std::fs;
+use std::path::PathBuf;
 
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
+use procfs::process::{Stat, Status};
+use procfs::{FromBufRead, FromRead};
 
-use super::wire::MEMORY_COPY;
+const fn signal_bit(number: i32) -> u64 {
+    1 << (number - 1)
+}
 
-const STATUS_LINES: [&str; 9] = [
-    "Name",
-    "Uid",
-    "Gid",
-    "Groups",
-    "CapEff",
-    "NoNewPrivs",
-    "Seccomp",
-    "Cpus_allowed",
-    "THP_enabled",
-];
+/// Signals whose settings only show how a process was started. Rust ignores SIGPIPE, and gives its
+/// children the default. 32 and 33 are glibc's own: its `posix_spawn` leaves them ignored, and
+/// `fork` does not.
+const INCIDENTAL_SIGNALS: u64 =
+    signal_bit(Signal::SIGPIPE as i32) | signal_bit(32) | signal_bit(33);
 
-/// Rust ignores SIGPIPE, and gives its children the default. 32 and 33 are glibc's own, and its
-/// `posix_spawn` leaves them ignored where `fork` does not.
-const INCIDENTAL_SIGNALS: u64 = 1 << (Signal::SIGPIPE as i32 - 1) | 0b11 << 31;
-
-#[derive(PartialEq, Eq)]
 pub struct Attributes {
     name: String,
-    /// Ignored and blocked.
-    signals: [u64; 2],
-    rest: String,
+    signals: SignalMasks,
+    settings: Settings,
+}
+
+#[derive(PartialEq)]
+struct SignalMasks {
+    ignored: u64,
+    blocked: u64,
+}
+
+#[derive(PartialEq)]
+struct Settings {
+    users: [u32; 4],
+    groups: [u32; 4],
+    supplementary_groups: Vec<u32>,
+    capabilities: u64,
+    no_new_privileges: Option<u64>,
+    seccomp_mode: Option<u32>,
+    allowed_cpus: Option<Vec<u32>>,
+    has_huge_pages: Option<bool>,
+    session: i32,
+    niceness: i64,
+    scheduling_policy: Option<u32>,
+    root_and_namespaces: [Option<PathBuf>; 3],
+    /// Only ever compared, so they are not parsed.
+    limits_personality_and_timers: [Option<String>; 3],
 }
 
 impl Attributes {
+    /// `None` if the process has gone, or /proc cannot be read.
     pub fn of(process: Pid) -> Option<Self> {
-        let read = |file: &str| fs::read(format!("/proc/{process}/{file}")).ok();
-        let text = |file| read(file).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        let status = text("status")?;
-        let line = |name: &str| {
-            status
-                .lines()
-                .find_map(|line| line.strip_prefix(name)?.strip_prefix(':'))
-        };
-        let signals =
-            |name| Some(u64::from_str_radix(line(name)?.trim(), 16).ok()? & !INCIDENTAL_SIGNALS);
-        let [name, others @ ..] = STATUS_LINES.map(|name| line(name).unwrap_or(""));
-
-        let stat = text("stat")?;
-        let after_name: Vec<&str> = stat.rsplit_once(')')?.1.split_whitespace().collect();
-        let [session, niceness, policy] = [3, 16, 38].map(|field| after_name.get(field));
-        let places = ["root", "ns/mnt", "ns/net"]
-            .map(|link| fs::read_link(format!("/proc/{process}/{link}")).ok());
-        let files = ["limits", "personality", "timers"].map(text);
+        let status = Status::from_buf_read(read_proc(process, "status")?.as_bytes()).ok()?;
+        let stat = Stat::from_read(read_proc(process, "stat")?.as_bytes()).ok()?;
         Some(Self {
-            name: name.to_owned(),
-            signals: [signals("SigIgn")?, signals("SigBlk")?],
-            rest: format!("{:?}", (others, session, niceness, policy, places, files)),
+            name: stat.comm,
+            signals: SignalMasks {
+                ignored: status.sigign & !INCIDENTAL_SIGNALS,
+                blocked: status.sigblk & !INCIDENTAL_SIGNALS,
+            },
+            settings: Settings {
+                users: [status.ruid, status.euid, status.suid, status.fuid],
+                groups: [status.rgid, status.egid, status.sgid, status.fgid],
+                supplementary_groups: status.groups,
+                capabilities: status.capeff,
+                no_new_privileges: status.nonewprivs,
+                seccomp_mode: status.seccomp,
+                allowed_cpus: status.cpus_allowed,
+                has_huge_pages: status.thp_enabled,
+                session: stat.session,
+                niceness: stat.nice,
+                scheduling_policy: stat.policy,
+                root_and_namespaces: ["root", "ns/mnt", "ns/net"]
+                    .map(|link| fs::read_link(format!("/proc/{process}/{link}")).ok()),
+                limits_personality_and_timers: ["limits", "personality", "timers"]
+                    .map(|file| read_proc(process, file)),
+            },
         })
     }
 
-    /// Whether a child of either would start out the same.
-    pub fn bequeath_the_same(&self, other: &Self) -> bool {
-        self.signals == other.signals && self.rest == other.rest
+    /// Whether a child of either process would start out the same. A name is not inherited.
+    pub fn children_would_match(&self, other: &Self) -> bool {
+        self.signals == other.signals && self.settings == other.settings
     }
 
-    /// Whether a server is as it was. Its signals are the shim's to put back.
+    /// Whether a server is as it was `before`. Signals do not count, as the shim puts them back.
     pub fn are_unchanged(&self, before: &Self) -> bool {
-        self.name == before.name && self.rest == before.rest
+        self.name == before.name && self.settings == before.settings
     }
 }
 
-/// A server's memory in bytes, with what it shares divided among those who share it.
-pub fn memory(process: Pid) -> Option<u64> {
-    let kilobytes = |file: &str, name: &str| -> Option<u64> {
-        let text = fs::read_to_string(format!("/proc/{process}/{file}")).ok()?;
-        text.lines()
-            .find_map(|line| line.strip_prefix(name))?
-            .split_whitespace()
-            .next()?
-            .parse()
-            .ok()
-    };
-    let saved =
-        fs::metadata(format!("/proc/{process}/fd/{MEMORY_COPY}")).map_or(0, |file| file.len());
-    Some(
-        saved
-            + (kilobytes("smaps_rollup", "Pss:").or_else(|| kilobytes("status", "VmRSS:"))? << 10),
-    )
+/// A file of `process` in /proc. `procfs` would refuse one that is not UTF-8, and the kernel cuts
+/// a process's name after 15 bytes, even inside a character.
+pub fn read_proc(process: Pid, file: &str) -> Option<String> {
+    let bytes = fs::read(format!("/proc/{process}/{file}")).ok()?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 #[cfg(test)]
 mod tests {
+    use std::io::Read;
     use std::os::unix::process::CommandExt;
     use std::process::{Command, Stdio};
 
+    use nix::errno::Errno;
+    use nix::libc;
+
     use super::*;
+
+    /// The attributes of a shell after it has run `setup`.
+    fn after(setup: &str, command: &mut Command) -> Attributes {
+        let mut child = command
+            .args(["-c", &format!("{setup}\necho; read line")])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        let attributes = Attributes::of(Pid::from_raw(child.id().cast_signed())).unwrap();
+        child.wait().unwrap();
+        attributes
+    }
+
+    /// glibc's `sigaction` will not touch this signal.
+    fn reset_signal_32() -> std::io::Result<()> {
+        let default_action = [0u64; 4];
+        // SAFETY: the kernel only reads `default_action`, which is large enough.
+        let result =
+            unsafe { libc::syscall(libc::SYS_rt_sigaction, 32, default_action.as_ptr(), 0, 8) };
+        Errno::result(result)?;
+        Ok(())
+    }
 
     #[test]
     fn how_a_process_was_started_makes_no_difference() {
-        let [spawned, forked] = [false, true].map(|is_forked| {
-            let mut command = Command::new("/bin/cat");
-            if is_forked {
-                // SAFETY: the call takes plain values. It makes the default of a signal that glibc will not touch.
-                let reset = || unsafe {
-                    nix::libc::syscall(nix::libc::SYS_rt_sigaction, 32, [0u64; 4].as_ptr(), 0, 8)
-                };
-                // SAFETY: that is one system call, safe between `fork` and `exec`.
-                unsafe {
-                    command.pre_exec(move || Ok(nix::errno::Errno::result(reset()).map(drop)?))
-                };
-            }
-            let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
-            let attributes = Attributes::of(Pid::from_raw(child.id().cast_signed())).unwrap();
-            child.wait().unwrap();
-            attributes
-        });
-        assert!(spawned.bequeath_the_same(&forked));
+        let spawned = after("", &mut Command::new("/bin/sh"));
+        let mut forking = Command::new("/bin/sh");
+        // SAFETY: that is one system call, safe between `fork` and `exec`.
+        unsafe { forking.pre_exec(reset_signal_32) };
+        assert!(spawned.children_would_match(&after("", &mut forking)));
+    }
+
+    #[test]
+    fn limits_signals_and_names_each_count_where_they_matter() {
+        let plain = after("", &mut Command::new("/bin/sh"));
+        for (setup, children_match, is_unchanged) in [
+            ("", true, true),
+            ("ulimit -n 99", false, false),
+            ("trap '' USR1", false, true),
+            (r"printf 'sh:) \303' >/proc/self/comm", true, false),
+        ] {
+            let changed = after(setup, &mut Command::new("/bin/sh"));
+            assert_eq!(
+                changed.children_would_match(&plain),
+                children_match,
+                "{setup}"
+            );
+            assert_eq!(changed.are_unchanged(&plain), is_unchanged, "{setup}");
+        }
     }
 }

@@ -1,4 +1,7 @@
-//! The pool's servers as processes. It adopts orphans, so one place has to wait for them all.
+//! Starts, signals and reaps the pool's child processes.
+//!
+//! The pool adopts orphans, so it has to reap with `waitpid(-1)`. That takes the status of any
+//! child, so all statuses are kept in one table.
 
 use std::collections::HashMap;
 use std::process::Command;
@@ -9,63 +12,85 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::unistd::{Pid, getpgrp};
 
-/// Each `Child`'s wait status, once it has one. An id can be reused only after that.
-static STATUSES: LazyLock<Mutex<HashMap<Pid, Option<i32>>>> = LazyLock::new(Mutex::default);
-
-/// Waits for every child that has ended, including those that a tool left behind.
-fn statuses() -> MutexGuard<'static, HashMap<Pid, Option<i32>>> {
-    let mut statuses = STATUSES.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut status = 0;
-    // SAFETY: `status` is valid to write. nix's own call fails on a real-time signal.
-    while let ended @ 1.. = unsafe { libc::waitpid(-1, &raw mut status, libc::WNOHANG) } {
-        statuses
-            .entry(Pid::from_raw(ended))
-            .and_modify(|known| _ = known.get_or_insert(status));
-    }
-    statuses
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    /// Not yet reaped, so its id cannot have passed to another process.
+    Running,
+    Ended {
+        wait_status: i32,
+    },
 }
 
-/// A busy server is in its step's process group, or one of its own making, so groups do not reach them all.
-pub fn end_all_and_exit() -> ! {
-    // Held to the end, so that none starts meanwhile.
-    let statuses = statuses();
-    for (id, _) in statuses.iter().filter(|(_, status)| status.is_none()) {
-        let _ = kill(*id, Signal::SIGKILL);
+/// The state of each `Child`.
+static STATES: LazyLock<Mutex<HashMap<Pid, State>>> = LazyLock::new(Mutex::default);
+
+/// Locks the table, and reaps every child that has ended, including those that a tool left behind.
+fn lock_and_reap() -> MutexGuard<'static, HashMap<Pid, State>> {
+    let mut states = STATES.lock().unwrap_or_else(PoisonError::into_inner);
+    loop {
+        let mut wait_status = 0;
+        // nix's wrapper fails if the child died of a real-time signal.
+        // SAFETY: `wait_status` is valid to write.
+        let id = unsafe { libc::waitpid(-1, &raw mut wait_status, libc::WNOHANG) };
+        if id <= 0 {
+            return states;
+        }
+        if let Some(state) = states.get_mut(&Pid::from_raw(id))
+            && *state == State::Running
+        {
+            *state = State::Ended { wait_status };
+        }
+    }
+}
+
+pub fn kill_all_and_exit() -> ! {
+    // The lock is held to the end, so that no server starts meanwhile.
+    let states = lock_and_reap();
+    // One by one, because a busy server is in its step's process group or in one of its own making.
+    for (id, state) in states.iter() {
+        if *state == State::Running {
+            let _ = kill(*id, Signal::SIGKILL);
+        }
     }
     let _ = killpg(getpgrp(), Signal::SIGKILL);
     std::process::exit(1)
 }
 
-/// It is killed when this is dropped.
-pub struct Child(pub Pid);
+/// A child of the pool. Dropping this kills it.
+pub struct Child(Pid);
 
 impl Child {
     pub fn spawn(command: &mut Command) -> std::io::Result<Self> {
-        let mut statuses = statuses();
+        let mut states = lock_and_reap();
         let id = Pid::from_raw(command.spawn()?.id().cast_signed());
-        statuses.insert(id, None);
+        states.insert(id, State::Running);
         Ok(Self(id))
     }
 
-    /// `None` if it is not a child of this process, or no longer.
+    /// Takes charge of an orphan. `None` if it is not a child of this process, or no longer.
     pub fn adopt(id: Pid) -> Option<Self> {
-        let mut statuses = statuses();
-        waitid(
-            Id::Pid(id),
-            WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT,
-        )
-        .ok()?;
-        statuses.insert(id, None);
+        let mut states = lock_and_reap();
+        let without_reaping = WaitPidFlag::WEXITED | WaitPidFlag::WNOHANG | WaitPidFlag::WNOWAIT;
+        waitid(Id::Pid(id), without_reaping).ok()?;
+        states.insert(id, State::Running);
         Some(Self(id))
     }
 
+    pub fn id(&self) -> Pid {
+        self.0
+    }
+
+    /// `None` while it runs.
     pub fn wait_status(&self) -> Option<i32> {
-        statuses().get(&self.0).copied().flatten()
+        match lock_and_reap().get(&self.0) {
+            Some(State::Ended { wait_status }) => Some(*wait_status),
+            Some(State::Running) | None => None,
+        }
     }
 
     pub fn signal(&self, signal: Signal) {
-        let statuses = statuses();
-        if statuses.get(&self.0) == Some(&None) {
+        let states = lock_and_reap();
+        if states.get(&self.0) == Some(&State::Running) {
             let _ = kill(self.0, signal);
         }
     }
@@ -74,6 +99,6 @@ impl Child {
 impl Drop for Child {
     fn drop(&mut self) {
         self.signal(Signal::SIGKILL);
-        statuses().remove(&self.0);
+        lock_and_reap().remove(&self.0);
     }
 }

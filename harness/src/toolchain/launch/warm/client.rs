@@ -1,169 +1,185 @@
-//! A trampoline's side of a warm step.
+//! Asks the pool to run this process's command line in a server, and waits for the result.
 
 use std::fs::File;
-use std::io::ErrorKind;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, RawFd};
+use std::io::{self, ErrorKind};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::ExitStatus;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use nix::fcntl::{FcntlArg, FdFlag, fcntl};
 use nix::libc;
-use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::stat::{Mode, umask};
+use nix::unistd::getpgrp;
 
-use super::wire::{
+use super::protocol::{
     self, CHANNEL, DECLINED, ENDED, LONGEST_BODY, MOST_DESCRIPTORS, MOST_WORDS, RUN, Request,
     STARTED,
 };
-use super::{Declined, Warm};
 use crate::base::system::files::text_of;
 use crate::base::system::process::each_descriptor;
 use crate::toolchain::launch::Invocation;
+use crate::toolchain::launch::launcher::{Declined, RunningTool, Step, forward_signals};
 
 /// A step that is running in a server.
-pub struct Lease(UnixStream);
+pub struct WarmStep {
+    /// A byte written here is sent to the tool as a signal. It is readable once the tool has ended.
+    pool: UnixStream,
+}
 
-/// Starts this process's command line in a server, with `streams` for its standard three. After
-/// an error none of the tool's code has run.
+enum Reply {
+    Started(WarmStep),
+    Declined(Declined),
+}
+
+/// Starts `step` in a server of the pool in `pool_folder`. After an error, none of the tool's code
+/// has run, so it is safe to start it cold.
 pub fn start(
     invocation: &Invocation,
-    warm: &Warm,
-    case: &Path,
-    streams: [BorrowedFd<'_>; 3],
-) -> Result<Lease, Declined> {
-    let request = describe(invocation, case).ok_or(Declined::Step)?;
-    let here = File::options()
+    pool_folder: &Path,
+    shim: &Path,
+    step: &Step<'_>,
+) -> Result<WarmStep, Declined> {
+    let request = build_request(invocation, shim, step.case_folder).ok_or(Declined::Step)?;
+    let working_folder = File::options()
         .read(true)
         .custom_flags(libc::O_PATH)
         .open(".")
         .map_err(|_| Declined::Step)?;
-    let mut descriptors = vec![here.as_raw_fd()];
-    descriptors.extend(
-        streams
-            .iter()
-            .map(AsRawFd::as_raw_fd)
-            .chain(request.descriptors[streams.len()..].iter().copied()),
-    );
-    let ask = || -> std::io::Result<_> {
-        let pool =
-            wire::socket_in(&warm.pool).and_then(|(path, _open)| UnixStream::connect(path))?;
-        wire::send_body(&pool, RUN, &serde_json::to_vec(&request)?, &descriptors)?;
-        let head = wire::receive(&pool)?;
-        match head.letter {
-            STARTED => Ok(Ok(Lease(pool))),
-            DECLINED => head.body(&pool).map(Err),
-            _ => Err(ErrorKind::InvalidData.into()),
-        }
-    };
-    ask().context("the pool of servers does not answer")?
+    let mut descriptors = vec![working_folder.as_raw_fd()];
+    descriptors.extend(step.streams.iter().map(AsRawFd::as_raw_fd));
+    descriptors.extend(&request.descriptors[step.streams.len()..]);
+
+    let reply = send(pool_folder, &request, &descriptors);
+    match reply.context("the pool of servers does not answer")? {
+        Reply::Started(running) => Ok(running),
+        Reply::Declined(declined) => Err(declined),
+    }
 }
 
-/// `None` for a step that a server could not start just as a cold start would.
-fn describe(invocation: &Invocation, case: &Path) -> Option<Request> {
-    let args = std::env::args_os()
-        .skip(1)
-        .map(|arg| arg.into_string().ok());
-    let args: Vec<String> = std::iter::once(Some(invocation.name().to_owned()))
-        .chain(args)
-        .collect::<Option<_>>()?;
-    let env = std::env::vars_os()
-        .map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    let env: Vec<(String, String)> = env.collect::<Option<_>>()?;
-    if env
-        .iter()
-        .any(|(name, value)| concerns_start(name, value, case))
-    {
-        return None;
+fn send(pool_folder: &Path, request: &Request, descriptors: &[RawFd]) -> io::Result<Reply> {
+    let pool = protocol::with_socket_path(pool_folder, UnixStream::connect)?;
+    protocol::send_body(&pool, RUN, &serde_json::to_vec(request)?, descriptors)?;
+    let header = protocol::receive(&pool)?;
+    match header.tag {
+        STARTED => Ok(Reply::Started(WarmStep { pool })),
+        DECLINED => Ok(Reply::Declined(header.read_body(&pool)?)),
+        _ => Err(ErrorKind::InvalidData.into()),
     }
+}
 
-    let mut descriptors: Vec<RawFd> = vec![0, 1, 2];
-    each_descriptor(|descriptor| {
-        if fcntl(descriptor, FcntlArg::F_GETFD)
-            .is_ok_and(|flags| flags & FdFlag::FD_CLOEXEC.bits() == 0)
-        {
-            descriptors.push(descriptor.as_raw_fd());
+/// `None` for a step that a server could not start exactly as a cold start would.
+fn build_request(invocation: &Invocation, shim: &Path, case_folder: &Path) -> Option<Request> {
+    let mut args = vec![invocation.name().to_owned()];
+    for arg in std::env::args_os().skip(1) {
+        args.push(arg.into_string().ok()?);
+    }
+    let mut env = Vec::new();
+    for (name, value) in std::env::vars_os() {
+        let name = name.into_string().ok()?;
+        let value = value.into_string().ok()?;
+        if needs_cold_start(&name, &value, case_folder) {
+            return None;
         }
-    })
-    .ok()?;
-    let words = || {
-        args.iter()
-            .chain(env.iter().flat_map(|(name, value)| [name, value]))
-    };
-    let fits = descriptors.len() < MOST_DESCRIPTORS
-        && descriptors.iter().all(|number| *number < CHANNEL)
-        && words().count() < MOST_WORDS / 2
-        && words().map(|word| word.len() + 1).sum::<usize>() < LONGEST_BODY / 2;
-    let mask = umask(Mode::empty());
-    umask(mask);
-    fits.then(|| Request {
+        env.push((name, value));
+    }
+    let request = Request {
         invocation: invocation.clone(),
-        case: text_of(case),
+        shim: shim.to_owned(),
+        case_folder: text_of(case_folder),
         args,
         env,
-        descriptors,
-        group: nix::unistd::getpgrp().as_raw(),
-        umask: mask.bits(),
-    })
+        descriptors: inherited_descriptors().ok()?,
+        umask: current_umask().bits(),
+        group: getpgrp().as_raw(),
+    };
+    fits_in_a_server(&request).then_some(request)
 }
 
 /// Whether a variable tells QEMU or the loader something that holds for this step alone.
-fn concerns_start(name: &str, value: &str, case: &Path) -> bool {
-    let is_its_own = |folder: &Path| {
-        folder.is_relative() || folder.starts_with("/proc") || folder.starts_with(case)
-    };
-    match name {
-        "LD_LIBRARY_PATH" => value.split(':').map(Path::new).any(is_its_own),
-        _ => name.starts_with("LD_") || name.starts_with("QEMU_"),
+fn needs_cold_start(name: &str, value: &str, case_folder: &Path) -> bool {
+    if name != "LD_LIBRARY_PATH" {
+        return name.starts_with("LD_") || name.starts_with("QEMU_");
+    }
+    value.split(':').map(Path::new).any(|folder| {
+        folder.is_relative() || folder.starts_with("/proc") || folder.starts_with(case_folder)
+    })
+}
+
+/// The descriptors that a child of this process would have, starting with the standard three.
+fn inherited_descriptors() -> io::Result<Vec<RawFd>> {
+    let mut numbers = vec![0, 1, 2];
+    each_descriptor(|descriptor| {
+        let flags = fcntl(descriptor, FcntlArg::F_GETFD);
+        if flags.is_ok_and(|flags| flags & FdFlag::FD_CLOEXEC.bits() == 0) {
+            numbers.push(descriptor.as_raw_fd());
+        }
+    })?;
+    Ok(numbers)
+}
+
+/// The mask can only be read by setting it.
+fn current_umask() -> Mode {
+    let mask = umask(Mode::empty());
+    umask(mask);
+    mask
+}
+
+/// The shim cannot allocate, so its buffers have fixed sizes.
+fn fits_in_a_server(request: &Request) -> bool {
+    let variables = request.env.iter().flat_map(|(name, value)| [name, value]);
+    let words = request.args.iter().chain(variables);
+    let bytes: usize = words.clone().map(|word| word.len() + 1).sum();
+    request.descriptors.len() < MOST_DESCRIPTORS
+        && request.descriptors.iter().all(|number| *number < CHANNEL)
+        && words.count() < MOST_WORDS / 2
+        && bytes < LONGEST_BODY / 2
+}
+
+impl WarmStep {
+    pub fn forward_signals(&self) -> Result<()> {
+        let pool = self.pool.as_raw_fd();
+        // SAFETY: `send` is async-signal-safe, and reads one byte that outlives the call.
+        unsafe {
+            forward_signals(move |signal| {
+                libc::send(pool, [signal as u8].as_ptr().cast(), 1, libc::MSG_NOSIGNAL);
+            })
+        }
     }
 }
 
-impl Lease {
-    /// Writing a signal's number here, as one byte, sends it to the tool. It is readable once the tool has ended.
-    pub fn socket(&self) -> BorrowedFd<'_> {
-        self.0.as_fd()
+impl RunningTool for WarmStep {
+    fn exit_notice(&self) -> io::Result<OwnedFd> {
+        Ok(self.pool.try_clone()?.into())
     }
 
-    pub fn wait(&self) -> Result<ExitStatus> {
-        let ended = wire::receive(&self.0)
-            .ok()
-            .filter(|head| head.letter == ENDED);
-        Ok(ExitStatus::from_raw(
-            ended
-                .context("the pool of servers has gone")?
-                .number
-                .cast_signed(),
-        ))
+    fn wait(&mut self) -> Result<ExitStatus> {
+        let status = protocol::expect(&self.pool, ENDED).context("the pool of servers has gone")?;
+        Ok(ExitStatus::from_raw(status.cast_signed()))
     }
 }
 
-/// Lets the same tool finish writing to `pipe` first, if it soon does. In `tool | tool`, one server
-/// then serves both steps, where a second would have to translate the same code again.
-pub fn let_writer_finish(pipe: &File, is_written_by_same_tool: impl Fn() -> bool) {
-    const LONGEST: Duration = Duration::from_secs(2);
-    /// A writer that has begun and then stops for this long is blocked, or wants an answer.
-    const STALLED: Duration = Duration::from_millis(250);
-    const NEARLY_FULL: libc::c_int = 48 << 10;
-    let (started, mut written, mut grew) = (Instant::now(), 0, Instant::now());
-    // With no events asked for, only the writer's going ends a wait early.
-    while poll(&mut [PollFd::new(pipe.as_fd(), PollFlags::empty())], 10u16) == Ok(0)
-        && started.elapsed() < LONGEST
-    {
-        if !is_written_by_same_tool() {
-            return;
-        }
-        let mut waiting: libc::c_int = 0;
-        // SAFETY: FIONREAD writes one int.
-        unsafe { libc::ioctl(pipe.as_raw_fd(), libc::FIONREAD, &raw mut waiting) };
-        if waiting != written {
-            (written, grew) = (waiting, Instant::now());
-        }
-        if written >= NEARLY_FULL || (written > 0 && grew.elapsed() > STALLED) {
-            return;
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_variable_for_the_loader_or_qemu_needs_a_cold_start() {
+        for (name, value, expected) in [
+            ("PATH", "relative", false),
+            ("LD_PRELOAD", "/a.so", true),
+            ("QEMU_CPU", "max", true),
+            ("LD_LIBRARY_PATH", "/opt/lib:/usr/lib", false),
+            ("LD_LIBRARY_PATH", "/opt/lib:lib", true),
+            ("LD_LIBRARY_PATH", "/opt/lib:", true),
+            ("LD_LIBRARY_PATH", "/proc/self/fd/200", true),
+            ("LD_LIBRARY_PATH", "/case/work", true),
+        ] {
+            let is_cold = needs_cold_start(name, value, Path::new("/case"));
+            assert_eq!(is_cold, expected, "{name}={value}");
         }
     }
 }

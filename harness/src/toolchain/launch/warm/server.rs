@@ -1,10 +1,9 @@
-//! One parked guest, as the pool drives it. shim/server.c is the other side.
+//! The pool's handle on one server, a parked tool. shim/server.c is the other side.
 
 use std::fs::File;
 use std::io::{PipeReader, Read};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
@@ -18,124 +17,135 @@ use nix::unistd::Pid;
 
 use super::attributes::Attributes;
 use super::children::Child;
+use super::protocol::{self, CHANNEL, ENDED, FORK, HELLO, PARKED, RUN, Request, STARTED, expect};
 use super::shim;
-use super::wire::{self, CHANNEL, ENDED, FORK, HELLO, PARKED, RUN, Request, STARTED};
-use crate::toolchain::launch::Invocation;
 
-/// For what takes milliseconds, so that a server that is stuck is only lost.
-const PATIENCE: Duration = Duration::from_secs(30);
-/// How often to look whether a server has died, while a child of it holds its socket open.
-const GLANCE_MILLISECONDS: u16 = 20;
+/// For replies that take milliseconds, so that a stuck server is lost and does not hang the run.
+const REPLY_TIMEOUT: Duration = Duration::from_secs(30);
+/// How often to check whether a server has died. Its channel may not tell, because a child of the
+/// tool can hold it open.
+const DEATH_POLL_MILLISECONDS: u16 = 20;
+/// The same once its channel has closed, when it is about to die.
+const DYING_POLL_MILLISECONDS: u16 = 2;
+/// From the order in which the shim finds these, it tells whether QEMU reverses the environment.
+const ORDER_MARKERS: [(&str, &str); 2] = [("SAMEBITS_ORDER_1", ""), ("SAMEBITS_ORDER_2", "")];
 
 pub struct Server {
     process: Child,
     channel: UnixStream,
+    /// As they were when it was first parked.
     attributes: Attributes,
     reverses_environment: bool,
-    /// The steps whose translations it has.
-    pub experience: u32,
+    /// Including those that ran before it was forked, as it has their translations.
+    pub steps_run: u32,
 }
 
-pub struct Ended {
-    /// As `wait` gives it.
-    pub status: i32,
+pub enum Fork {
+    Spare(Box<Server>),
+    NoSpare,
+    /// The server that was asked no longer answers.
+    ServerLost,
+}
+
+pub struct EndedStep {
+    pub wait_status: i32,
     /// The server, if it is fit for another step.
-    pub server: Option<Server>,
+    pub survivor: Option<Server>,
 }
 
 impl Server {
-    /// Loads the tool's libraries and runs none of its code. `None` means that `client` has gone.
+    /// Loads the libraries of the tool that `request` names, in `env` and `folder`, and runs none
+    /// of its code. `None` means that `client` went away meanwhile.
     pub fn start(
-        invocation: &Invocation,
+        request: &Request,
         env: &[(String, String)],
         folder: &Path,
         client: &UnixStream,
     ) -> Result<Option<Self>> {
-        let library = File::open(&invocation.warm.as_ref().context("it has no shim")?.shim)?;
-        let (channel, theirs) = UnixStream::pair()?;
-        // A pipe, as a step has: libraries look at these while they load.
+        let library = File::open(&request.shim)?;
+        let (channel, servers_end) = UnixStream::pair()?;
+        // A pipe, as a step has, because libraries look at their streams while they load.
         let (output, output_writer) = std::io::pipe()?;
-        let mut command = shim::preloading(invocation, &library, env);
+        let mut command = shim::preloading_command(&request.invocation, &library, env);
         command
-            .envs([("SAMEBITS_ORDER_1", ""), ("SAMEBITS_ORDER_2", "")])
-            .current_dir(folder);
-        command
+            .envs(ORDER_MARKERS)
+            .current_dir(folder)
             .stdin(Stdio::null())
             .stdout(output_writer.try_clone()?)
             .stderr(output_writer);
-        // SAFETY: `dup2` is a plain system call, safe between `fork` and `exec`.
-        unsafe {
-            command.pre_exec(move || {
-                Ok(Errno::result(libc::dup2(theirs.as_raw_fd(), CHANNEL)).map(drop)?)
-            })
-        };
+        shim::pass_descriptor(&mut command, servers_end, CHANNEL);
         let process = Child::spawn(&mut command).context("a server cannot be started")?;
+        // This closes the pool's copies of the server's descriptors.
         drop(command);
 
-        // It closes `output` when it is parked, or dead.
-        let Some(said) = first_words(output, client)? else {
+        let Some(printed) = output_while_loading(output, client)? else {
             return Ok(None);
         };
-        if let Some(reason) = said.strip_prefix(shim::REFUSAL) {
+        if let Some(reason) = printed.strip_prefix(shim::REFUSAL_MARKER) {
             bail!("{reason}");
-        } else if !said.is_empty() {
-            bail!(
-                "it prints as it loads: {}",
-                said.lines().next().unwrap_or("")
-            );
         }
-        channel.set_read_timeout(Some(PATIENCE))?;
-        let hello = expect(&channel, HELLO).filter(|_| expect(&channel, PARKED).is_some());
-        let (hello, attributes) = hello
-            .zip(Attributes::of(process.0))
-            .context("it ends as it loads")?;
-        Ok(Some(Self {
+        if let Some(line) = printed.lines().next() {
+            bail!("it prints as it loads: {line}");
+        }
+        channel.set_read_timeout(Some(REPLY_TIMEOUT))?;
+        let server = Self::handshake(process, channel).context("it ends as it loads")?;
+        Ok(Some(server))
+    }
+
+    fn handshake(process: Child, channel: UnixStream) -> Option<Self> {
+        let reverses_environment = expect(&channel, HELLO)? != 0;
+        expect(&channel, PARKED)?;
+        Some(Self {
+            attributes: Attributes::of(process.id())?,
             process,
             channel,
-            attributes,
-            reverses_environment: hello != 0,
-            experience: 0,
-        }))
+            reverses_environment,
+            steps_run: 0,
+        })
     }
 
     pub fn id(&self) -> Pid {
-        self.process.0
+        self.process.id()
     }
 
-    /// This server and a twin with the same translations, as far as they survive.
-    pub fn fork(self) -> (Option<Self>, Option<Self>) {
-        let Ok((channel, theirs)) = UnixStream::pair() else {
-            return (Some(self), None);
+    /// Asks it for a spare: a copy of itself with the same translations.
+    pub fn fork(&self) -> Fork {
+        let Ok((channel, spares_end)) = UnixStream::pair() else {
+            return Fork::NoSpare;
         };
-        if wire::send_body(&self.channel, FORK, b"", &[theirs.as_raw_fd()]).is_err()
-            || expect(&self.channel, PARKED).is_none()
-        {
-            return (None, None);
+        let sent = protocol::send_body(&self.channel, FORK, b"", &[spares_end.as_raw_fd()]);
+        if sent.is_err() || expect(&self.channel, PARKED).is_none() {
+            return Fork::ServerLost;
         }
-        drop(theirs);
-        let twin = channel
-            .set_read_timeout(Some(PATIENCE))
-            .ok()
-            .and_then(|()| {
-                let process = Child::adopt(Pid::from_raw(expect(&channel, PARKED)?.cast_signed()))?;
-                Some(Self {
-                    attributes: Attributes::of(process.0)?,
-                    process,
-                    channel,
-                    ..self
-                })
-            });
-        (Some(self), twin)
+        drop(spares_end);
+        match self.adopt_spare(channel) {
+            Some(spare) => Fork::Spare(Box::new(spare)),
+            None => Fork::NoSpare,
+        }
+    }
+
+    fn adopt_spare(&self, channel: UnixStream) -> Option<Self> {
+        channel.set_read_timeout(Some(REPLY_TIMEOUT)).ok()?;
+        let id = Pid::from_raw(expect(&channel, PARKED)?.cast_signed());
+        let process = Child::adopt(id)?;
+        Some(Self {
+            attributes: Attributes::of(id)?,
+            process,
+            channel,
+            reverses_environment: self.reverses_environment,
+            steps_run: self.steps_run,
+        })
     }
 
     /// Hands it a step. After `false`, none of the tool's code has run.
-    pub fn begin(&self, request: &Request, descriptors: &[OwnedFd]) -> bool {
+    pub fn start_step(&self, request: &Request, descriptors: &[OwnedFd]) -> bool {
         let numbers: Vec<_> = descriptors.iter().map(AsRawFd::as_raw_fd).collect();
-        wire::send_body(&self.channel, RUN, &self.describe(request), &numbers).is_ok()
+        protocol::send_body(&self.channel, RUN, &self.encode(request), &numbers).is_ok()
             && expect(&self.channel, STARTED).is_some()
     }
 
-    fn describe(&self, request: &Request) -> Vec<u8> {
+    /// The body that `take_step` in shim/server.c reads: fields that each end in a null byte.
+    fn encode(&self, request: &Request) -> Vec<u8> {
         let env = request.invocation.guest_environment(&request.env);
         let mut env: Vec<String> = env
             .iter()
@@ -144,70 +154,82 @@ impl Server {
         if self.reverses_environment {
             env.reverse();
         }
-        let mut fields = vec![request.group.to_string(), request.umask.to_string()];
-        fields.extend(request.descriptors.iter().map(ToString::to_string));
-        for words in [&request.args, &env] {
-            fields.push(words.len().to_string());
-            fields.extend(words.iter().cloned());
+        let mut body = Vec::new();
+        let mut push_field = |field: &str| {
+            body.extend(field.as_bytes());
+            body.push(0);
+        };
+        push_field(&request.group.to_string());
+        push_field(&request.umask.to_string());
+        for number in &request.descriptors {
+            push_field(&number.to_string());
         }
-        fields
-            .iter()
-            .flat_map(|field| field.bytes().chain([0]))
-            .collect()
+        for words in [&request.args, &env] {
+            push_field(&words.len().to_string());
+            for word in words {
+                push_field(word);
+            }
+        }
+        body
     }
 
-    /// Waits for the step, and passes on the signals that `client` gets. `None` if that has gone.
-    pub fn finish(mut self, mut client: &UnixStream) -> Option<Ended> {
-        let (mut is_listening, mut was_signalled) = (true, false);
+    /// Waits for the step to end, and passes on the signals that `client` gets. `None` means that
+    /// the client went away, and the server has been killed.
+    pub fn wait_for_step(mut self, client: &UnixStream) -> Option<EndedStep> {
+        let mut is_channel_open = true;
+        let mut was_signalled = false;
         loop {
             let mut watched = [client.as_fd(), self.channel.as_fd()]
-                .map(|end| PollFd::new(end, PollFlags::POLLIN));
-            let _ = poll(
-                &mut watched[..1 + usize::from(is_listening)],
-                if is_listening { GLANCE_MILLISECONDS } else { 2 },
-            );
-            let [from_client, from_server] = watched.map(|end| end.any() == Some(true));
+                .map(|socket| PollFd::new(socket, PollFlags::POLLIN));
+            let _ = if is_channel_open {
+                poll(&mut watched, DEATH_POLL_MILLISECONDS)
+            } else {
+                poll(&mut watched[..1], DYING_POLL_MILLISECONDS)
+            };
+            let [from_client, from_server] = watched.map(|socket| socket.any() == Some(true));
+
             if from_client {
-                let mut number = [0];
-                client.read_exact(&mut number).ok()?;
-                self.process
-                    .signal(Signal::try_from(i32::from(number[0])).ok()?);
+                self.process.signal(read_signal(client)?);
                 was_signalled = true;
             } else if from_server {
-                let Some(code) = expect(&self.channel, ENDED) else {
-                    is_listening = false;
+                let Some(exit_code) = expect(&self.channel, ENDED) else {
+                    is_channel_open = false;
                     continue;
                 };
-                self.experience += 1;
-                let is_fit = !was_signalled
-                    && expect(&self.channel, PARKED).is_some()
-                    && Attributes::of(self.id())
-                        .is_some_and(|now| now.are_unchanged(&self.attributes));
-                return Some(Ended {
-                    status: libc::W_EXITCODE(code.cast_signed(), 0),
-                    server: is_fit.then_some(self),
+                self.steps_run += 1;
+                let is_fit = !was_signalled && self.has_rewound();
+                return Some(EndedStep {
+                    wait_status: libc::W_EXITCODE(exit_code.cast_signed(), 0),
+                    survivor: is_fit.then_some(self),
                 });
-            } else if let Some(status) = self.process.wait_status() {
-                return Some(Ended {
-                    status,
-                    server: None,
+            } else if let Some(wait_status) = self.process.wait_status() {
+                return Some(EndedStep {
+                    wait_status,
+                    survivor: None,
                 });
             }
         }
     }
+
+    /// Waits for it to park again after a step, and checks what the shim cannot put back.
+    fn has_rewound(&self) -> bool {
+        expect(&self.channel, PARKED).is_some()
+            && Attributes::of(self.id()).is_some_and(|now| now.are_unchanged(&self.attributes))
+    }
 }
 
-fn expect(channel: &UnixStream, letter: u8) -> Option<u32> {
-    wire::receive(channel)
-        .ok()
-        .filter(|head| head.letter == letter)
-        .map(|head| head.number)
+/// The signal that the client wants the tool to get. `None` if the client has gone.
+fn read_signal(mut client: &UnixStream) -> Option<Signal> {
+    let mut number = [0];
+    client.read_exact(&mut number).ok()?;
+    Signal::try_from(i32::from(number[0])).ok()
 }
 
-/// The first thing written to `output`, or nothing if it closes. `None` if `client` goes first.
-fn first_words(mut output: PipeReader, client: &UnixStream) -> Result<Option<String>> {
+/// The first thing that a new server prints. It closes `output` when it is parked or dead, and the
+/// text is then empty. `None` if `client` goes away first.
+fn output_while_loading(mut output: PipeReader, client: &UnixStream) -> Result<Option<String>> {
     let mut watched =
-        [output.as_fd(), client.as_fd()].map(|end| PollFd::new(end, PollFlags::POLLIN));
+        [output.as_fd(), client.as_fd()].map(|stream| PollFd::new(stream, PollFlags::POLLIN));
     while poll(&mut watched, None::<u16>) == Err(Errno::EINTR) {}
     if watched[0].any() != Some(true) {
         return Ok(None);

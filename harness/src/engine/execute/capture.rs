@@ -1,0 +1,89 @@
+//! Recovers what one step of a case was really given, so that `why` can run it alone.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use walkdir::WalkDir;
+
+use super::mask::{CrashReports, Masker};
+use super::scratch::CaseFolder;
+use super::step_files::{RecordedStep, Stream, read_steps};
+use crate::base::digest::Digest;
+use crate::base::system::files::{relative, text_of};
+use crate::engine::cases::{Script, WORK_FOLDER};
+use crate::model::record::Step;
+
+/// A step without any masking.
+pub struct Captured {
+    /// With paths into the case's folder made relative.
+    pub args: Vec<String>,
+    pub stdin: Vec<u8>,
+    /// The script sent both of its output streams to one place.
+    pub is_merged: bool,
+    /// The files that were in the case's folder, with paths from where the script starts.
+    pub files: Vec<(String, Vec<u8>)>,
+}
+
+/// Drops the lines after `step`'s, which could change the files that it read.
+pub fn stop_after(script: &mut Script, step: &Step) {
+    let lines = &mut script.lines;
+    if let Some(index) = lines.iter().position(|line| line.number == step.line) {
+        lines.truncate(index + 1);
+    }
+}
+
+/// Reads `step` from the `folder` in which its case has just run again.
+pub fn read_step(folder: &CaseFolder<'_>, masker: &Masker<'_>, step: &Step) -> Result<Captured> {
+    let mut candidates = read_steps(&folder.path)?;
+    candidates.retain(|RecordedStep { note, .. }| {
+        note.line == step.line && note.tool == step.tool && masker.names(&note.args) == step.args
+    });
+    // One line may hold the same command twice.
+    let with_same_input = candidates.iter().find(|candidate| {
+        Digest::of(&masker.compared(stdin_of(candidate), CrashReports::Keep)) == step.stdin
+    });
+    let found = with_same_input
+        .or(candidates.first())
+        .context("the step did not run when the case was run again")?;
+    Ok(Captured {
+        args: with_relative_paths(&found.note.args, folder),
+        stdin: stdin_of(found),
+        is_merged: found.note.is_merged,
+        files: files_in(folder),
+    })
+}
+
+fn stdin_of(step: &RecordedStep) -> Vec<u8> {
+    fs::read(step.files.stream(Stream::Stdin)).unwrap_or_default()
+}
+
+/// An argument may name the work folder by its own path, or as `WORK_FOLDER`.
+fn with_relative_paths(args: &[String], folder: &CaseFolder<'_>) -> Vec<String> {
+    let absolute = text_of(&folder.work());
+    let from_start = text_of(&Path::new(".").join(relative(&folder.work(), &folder.start())));
+    let from_start = from_start.trim_end_matches('/');
+    args.iter()
+        .map(|arg| {
+            arg.replace(&absolute, WORK_FOLDER)
+                .replace(WORK_FOLDER, from_start)
+        })
+        .collect()
+}
+
+fn files_in(folder: &CaseFolder<'_>) -> Vec<(String, Vec<u8>)> {
+    let start = folder.start();
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder.work())
+        .sort_by_file_name()
+        .into_iter()
+        .flatten()
+    {
+        if entry.file_type().is_file()
+            && let Ok(contents) = fs::read(entry.path())
+        {
+            files.push((text_of(&relative(entry.path(), &start)), contents));
+        }
+    }
+    files
+}

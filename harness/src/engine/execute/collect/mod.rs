@@ -1,0 +1,265 @@
+//! Turns what a finished script left in its folder into an outcome.
+
+mod backtrace;
+mod obstacles;
+mod read;
+mod step_order;
+mod written_files;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::layout::{LINES_REACHED, STDERR, STDOUT, UNCHECKED};
+use super::mask::{CrashReports, Masker};
+use super::scratch::CaseFolder;
+use super::step_files::{RecordedStep, StepNote, Stream, read_steps};
+use super::warm_plan::WarmPlan;
+use crate::analysis::diagnose::{crash, failure};
+use crate::base::digest::Digest;
+use crate::base::limits::{self, MOST_STEPS};
+use crate::base::text::is_binary;
+use crate::engine::cases::{Case, Script};
+use crate::engine::prepare::Ready;
+use crate::model::record::{
+    Exit, Expects, Frame, Observation, Outcome, Step, TestResult, transcript,
+};
+use crate::project::config::Config;
+use crate::store::objects::Store;
+use crate::toolchain::launch::StartMode;
+use backtrace::CrashedTool;
+pub use backtrace::{Symbolizer, source_folders};
+use read::{read_abridged, read_whole};
+
+/// Nothing of a timeout is compared, and a loop may have started any number of steps.
+const MOST_STEPS_OF_A_TIMEOUT: usize = 100;
+
+/// A script that has run, and all that is needed to read its folder.
+pub struct Collector<'a> {
+    pub config: &'a Config,
+    pub ready: &'a Ready<'a>,
+    pub case: &'a Case<'a>,
+    pub script: &'a Script,
+    pub folder: &'a CaseFolder<'a>,
+    /// It ran in bash, and not as one plain command.
+    pub has_shell: bool,
+    pub masker: Masker<'a>,
+    pub store: &'a Store,
+    pub symbolizer: &'a Symbolizer,
+    pub warm_plan: &'a WarmPlan,
+}
+
+/// How a case's standard inputs and outputs are read.
+#[derive(Clone, Copy)]
+struct StreamRules {
+    /// They are not after a timeout or an error, and a long one may then be abridged.
+    is_compared: bool,
+    crash_reports: CrashReports,
+}
+
+impl Collector<'_> {
+    /// `exit` is `None` if the script reached its time limit.
+    pub fn outcome(&self, exit: Option<Exit>) -> Result<Outcome> {
+        let recorded = self.recorded_steps(exit)?;
+        let last_line = self.last_line_reached()?;
+        let observed = self.observe(exit, last_line, &recorded)?;
+        let obstacle = if last_line.is_none() && exit.is_some() {
+            Some(obstacles::shell_failed(self, &observed)?)
+        } else {
+            obstacles::find(self, &recorded, &observed)?
+        };
+
+        let mut outcome = Outcome::without_running(TestResult::Error);
+        if obstacle.is_none() {
+            outcome.unchecked = self.skipped_check(&observed);
+            outcome.result = match outcome.unchecked {
+                Some(_) => TestResult::NotRun,
+                None => result_of(exit, self.script),
+            };
+            outcome.sha256 = Some(transcript::hash(outcome.result, &observed, self.store)?);
+        }
+        self.report_fallbacks(&recorded);
+        if outcome.result == TestResult::Fail
+            && let Some(pass) = self.case.pass()
+        {
+            outcome.rejection = failure::rejection(&observed, pass, self.store)?;
+        }
+        Ok(Outcome {
+            observation: Some(observed),
+            obstacle,
+            warm: warm_tools(&recorded),
+            ..outcome
+        })
+    }
+
+    fn recorded_steps(&self, exit: Option<Exit>) -> Result<Vec<RecordedStep>> {
+        let mut steps = read_steps(&self.folder.path)?;
+        if exit.is_some() {
+            ensure!(
+                steps.len() <= MOST_STEPS,
+                "it started more than {} steps; split it",
+                limits::number(MOST_STEPS)
+            );
+        } else if steps.len() > MOST_STEPS_OF_A_TIMEOUT {
+            // Those that were still running are kept.
+            steps.sort_by_key(|step| step.note.exit.is_some());
+            steps.truncate(MOST_STEPS_OF_A_TIMEOUT);
+        }
+        Ok(steps)
+    }
+
+    fn last_line_reached(&self) -> Result<Option<u32>> {
+        if !self.has_shell {
+            return Ok(self.script.lines.first().map(|line| line.number));
+        }
+        let numbers = read_whole(&self.folder.path.join(LINES_REACHED))?;
+        let numbers = String::from_utf8_lossy(&numbers);
+        Ok(numbers
+            .lines()
+            .next_back()
+            .and_then(|last| last.parse().ok()))
+    }
+
+    /// Masks the outputs of the script and its steps, and puts them in the store.
+    fn observe(
+        &self,
+        exit: Option<Exit>,
+        last_line: Option<u32>,
+        recorded: &[RecordedStep],
+    ) -> Result<Observation> {
+        let has_crashed = recorded.iter().any(|step| was_signalled(&step.note));
+        let rules = StreamRules {
+            is_compared: exit.is_some() && recorded.iter().all(|step| step.note.error.is_none()),
+            crash_reports: if has_crashed {
+                CrashReports::Remove
+            } else {
+                CrashReports::Keep
+            },
+        };
+        let lines = &self.script.lines;
+        let last = lines.iter().find(|line| Some(line.number) == last_line);
+        let stdout = self.store_stream(&self.folder.path.join(STDOUT), rules)?;
+        let errors = read_abridged(&self.folder.path.join(STDERR))?;
+        Ok(Observation {
+            exit,
+            line: last_line.unwrap_or(0),
+            command: self.masker.text(last.map_or("", |line| &line.command)),
+            stdout,
+            stderr: self.store.put(&self.masker.shown(errors))?,
+            steps: self.ordered_steps(recorded, rules)?,
+            files: match exit {
+                Some(_) => written_files::store_all(self, recorded, rules.crash_reports)?,
+                None => BTreeMap::new(),
+            },
+        })
+    }
+
+    fn store_stream(&self, path: &Path, rules: StreamRules) -> Result<Digest> {
+        let bytes = if rules.is_compared {
+            read_whole(path)?
+        } else {
+            read_abridged(path)?
+        };
+        self.store
+            .put(&self.masker.compared(bytes, rules.crash_reports))
+    }
+
+    fn ordered_steps(&self, recorded: &[RecordedStep], rules: StreamRules) -> Result<Vec<Step>> {
+        let notes: Vec<&StepNote> = recorded.iter().map(|step| &step.note).collect();
+        let placements = step_order::place(&notes, self.script);
+        let mut steps = Vec::new();
+        for (step, placement) in recorded.iter().zip(placements) {
+            steps.push((placement.rank, self.step(step, placement.expects, rules)?));
+        }
+        // Steps of one rank, as from a loop, are ordered by their contents and never by timing.
+        steps.sort_by_cached_key(|(rank, step)| {
+            (*rank, step.command(), step.stdin, step.stdout, step.exit)
+        });
+        Ok(steps.into_iter().map(|(_, step)| step).collect())
+    }
+
+    fn step(&self, recorded: &RecordedStep, expects: Expects, rules: StreamRules) -> Result<Step> {
+        let RecordedStep { files, note } = recorded;
+        let error_stream = if note.is_merged {
+            Stream::Stdout
+        } else {
+            Stream::Stderr
+        };
+        let mut errors = read_abridged(&files.stream(error_stream))?;
+        let frames = self.crash_frames(note, &errors);
+        if !is_binary(&errors) {
+            errors = self.masker.shown(errors);
+        }
+        Ok(Step {
+            line: note.line,
+            tool: note.tool.clone(),
+            args: self.masker.names(&note.args),
+            expects,
+            exit: note.exit,
+            frames,
+            stdin: self.store_stream(&files.stream(Stream::Stdin), rules)?,
+            stdout: self.store_stream(&files.stream(Stream::Stdout), rules)?,
+            stderr: self.store.put(&errors)?,
+        })
+    }
+
+    /// Where a step panicked or crashed, if its unmasked `errors` say so.
+    fn crash_frames(&self, note: &StepNote, errors: &[u8]) -> Vec<Frame> {
+        if note.exit == Some(Exit::SUCCESS) {
+            return Vec::new();
+        }
+        let errors = String::from_utf8_lossy(errors);
+        if let Some((location, _)) = crash::panic_in(note.exit, &errors) {
+            return vec![backtrace::panic_frame(self.config, location)];
+        }
+        match self.ready.tools.get(&note.tool) {
+            Some(invocation) if was_signalled(note) => {
+                let tool = CrashedTool::new(&note.tool, invocation, self.config, self.ready);
+                self.symbolizer.frames(&errors, &tool)
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The missing helper, such as FileCheck, that would have decided the result.
+    fn skipped_check(&self, observed: &Observation) -> Option<String> {
+        // A tool that fails, or hangs, fails its test whatever the helper would have said.
+        if observed.exit.is_none() || failure::culprit(observed).is_some() {
+            return None;
+        }
+        fs::read_to_string(self.folder.path.join(UNCHECKED)).ok()
+    }
+
+    fn report_fallbacks(&self, recorded: &[RecordedStep]) {
+        for RecordedStep { note, .. } in recorded {
+            if let StartMode::FellBack(declined) = &note.mode {
+                self.warm_plan.report_fallback(&note.tool, declined);
+            }
+        }
+    }
+}
+
+fn result_of(exit: Option<Exit>, script: &Script) -> TestResult {
+    match exit {
+        None => TestResult::Timeout,
+        Some(Exit::SUCCESS) if script.expects_failure => TestResult::Xpass,
+        Some(Exit::SUCCESS) => TestResult::Pass,
+        Some(_) if script.expects_failure => TestResult::Xfail,
+        Some(_) => TestResult::Fail,
+    }
+}
+
+fn was_signalled(note: &StepNote) -> bool {
+    matches!(note.exit, Some(Exit::Signal(_)))
+}
+
+fn warm_tools(recorded: &[RecordedStep]) -> Vec<String> {
+    let tools: BTreeSet<&String> = recorded
+        .iter()
+        .filter(|step| step.note.mode == StartMode::Warm)
+        .map(|step| &step.note.tool)
+        .collect();
+    tools.into_iter().cloned().collect()
+}

@@ -1,0 +1,140 @@
+//! Finds the files that a case wrote, and stores each under a name that is the same on every target.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use indexmap::IndexSet;
+use walkdir::{DirEntry, WalkDir};
+
+use super::Collector;
+use super::read::read_whole;
+use crate::base::digest::Digest;
+use crate::base::limits::{self, MOST_WRITTEN_FILES};
+use crate::base::system::files::text_of;
+use crate::engine::execute::layout::{HOME, TEMPORARY};
+use crate::engine::execute::mask::CrashReports;
+use crate::engine::execute::scratch::CaseFolder;
+use crate::engine::execute::step_files::{RecordedStep, StepNote};
+
+/// Each further file with the same name gets one more `'`. From this many on, it gets a number.
+const MOST_PRIMES: usize = 1000;
+
+pub fn store_all(
+    collector: &Collector<'_>,
+    steps: &[RecordedStep],
+    crash_reports: CrashReports,
+) -> Result<BTreeMap<String, Digest>> {
+    let folder = collector.folder;
+    let mut roots = vec![folder.work(), folder.path.join(HOME)];
+    roots.extend(named_temporaries(collector, steps));
+
+    let mut files = BTreeMap::new();
+    let mut times_used = HashMap::new();
+    for root in roots {
+        for entry in WalkDir::new(root).sort_by_file_name() {
+            let entry = entry.context("cannot list the files that the case wrote")?;
+            let Some(contents) = written_contents(&entry, folder)? else {
+                continue;
+            };
+            let name = masked_name(collector, entry.path())?;
+            let name = unique_name(name, &mut times_used, &files);
+            ensure!(
+                files.len() < MOST_WRITTEN_FILES,
+                "it left more than {} files; remove those that need no comparing",
+                limits::number(MOST_WRITTEN_FILES)
+            );
+            let masked = collector.masker.compared(contents, crash_reports);
+            files.insert(name, collector.store.put(&masked)?);
+        }
+    }
+    Ok(files)
+}
+
+/// The paths in `TMPDIR` that a tool's arguments name. Only those count, because host programs
+/// leave files there too. Their names are random, so they are ordered by the steps that name them.
+fn named_temporaries(collector: &Collector<'_>, steps: &[RecordedStep]) -> IndexSet<PathBuf> {
+    let mut notes: Vec<&StepNote> = steps.iter().map(|step| &step.note).collect();
+    notes.sort_by_cached_key(|note| (note.line, &note.tool, collector.masker.names(&note.args)));
+    let prefix = text_of(&collector.folder.path.join(TEMPORARY).join(""));
+    let mut paths = IndexSet::new();
+    for arg in notes.iter().flat_map(|note| &note.args) {
+        // The path may follow an option, as in `-o=PATH`.
+        if let Some(start) = arg.find(&prefix)
+            && Path::new(&arg[start..]).exists()
+        {
+            paths.insert(PathBuf::from(&arg[start..]));
+        }
+    }
+    paths
+}
+
+/// `None` for what is no output: a folder, a special file, or an input that was left alone.
+fn written_contents(entry: &DirEntry, folder: &CaseFolder<'_>) -> Result<Option<Vec<u8>>> {
+    let path = entry.path();
+    if entry.path_is_symlink() {
+        let description = format!("a link to {}\n", fs::read_link(path)?.display());
+        Ok(Some(description.into_bytes()))
+    } else if entry.file_type().is_file() && !folder.is_untouched_input(path) {
+        Ok(Some(read_whole(path)?))
+    } else {
+        Ok(None)
+    }
+}
+
+fn masked_name(collector: &Collector<'_>, path: &Path) -> Result<String> {
+    let folder = collector.folder;
+    if let Ok(below_start) = path.strip_prefix(folder.start()) {
+        return Ok(collector.masker.name(&text_of(below_start)));
+    }
+    let in_case = path.strip_prefix(&folder.path)?;
+    if in_case.starts_with(TEMPORARY) {
+        return Ok("<temporary>".to_owned());
+    }
+    Ok(format!("<scratch>/{}", in_case.display()))
+}
+
+/// Temporary files, and files whose names are not UTF-8, can have the same name after masking.
+fn unique_name(
+    mut name: String,
+    times_used: &mut HashMap<String, usize>,
+    files: &BTreeMap<String, Digest>,
+) -> String {
+    let earlier = times_used.entry(name.clone()).or_default();
+    if *earlier < MOST_PRIMES {
+        name += &"'".repeat(*earlier);
+    } else {
+        name += &format!("'{earlier}");
+    }
+    *earlier += 1;
+    // A file's real name may end in primes too.
+    while files.contains_key(&name) {
+        name.push('\'');
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn files_with_the_same_name_are_kept_apart() {
+        let mut files = BTreeMap::new();
+        let mut times_used = HashMap::from([("many".to_owned(), MOST_PRIMES)]);
+        for (name, expected) in [
+            ("a", "a"),
+            ("b'", "b'"),
+            ("a", "a'"),
+            ("a", "a''"),
+            ("b", "b"),
+            ("b", "b''"),
+            ("many", "many'1000"),
+        ] {
+            let unique = unique_name(name.into(), &mut times_used, &files);
+            assert_eq!(unique, expected);
+            files.insert(unique, Digest::of(b""));
+        }
+    }
+}

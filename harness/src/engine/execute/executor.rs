@@ -1,0 +1,310 @@
+//! The `Executor`, which runs whole suites for `run` and single scripts for `why`.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use indexmap::{IndexMap, IndexSet};
+
+use super::capture::{self, Captured};
+use super::collect::{Collector, Symbolizer};
+use super::mask::Masker;
+use super::queue::{Estimate, Queue};
+use super::rounds::{Expected, Rounds};
+use super::scratch::{CaseFolder, Nesting, Scratch};
+use super::shake::{HEAP_VARIABLES, Shaker};
+use super::step_files::Manifest;
+use super::warm_plan::{self, WarmPlan, WarmPlanner};
+use super::{Job, Repeats, Role, Trial, workers};
+use crate::base::system::process::{interrupted, supervise};
+use crate::engine::cases::{Case, Plan, Script};
+use crate::engine::prepare::Ready;
+use crate::model::kind::Kind;
+use crate::model::problem::Problem;
+use crate::model::record::{Exit, Outcome, Step, TestResult, Variation};
+use crate::project::config::Config;
+use crate::store::cache::Cache;
+use crate::store::objects::Store;
+use crate::toolchain::launch::{AnyLauncher, Invocation};
+use crate::toolchain::require::helpers::Helpers;
+
+pub enum Event {
+    /// A round of this many jobs begins.
+    Planned { jobs: usize },
+    Finished {
+        job: Job,
+        outcome: Box<Outcome>,
+        role: Role,
+    },
+    /// Something about the run as a whole.
+    Found(Box<Problem>),
+}
+
+pub struct Executor<'a> {
+    config: &'a Config,
+    cases: &'a [Case<'a>],
+    targets: &'a [Ready<'a>],
+    store: &'a Store,
+    /// Declared before `scratch`, so that its servers end before their folder is removed.
+    warm_plan: WarmPlan,
+    scratch: Scratch,
+    /// Each target's tools, by name.
+    tools: Vec<IndexMap<String, Invocation>>,
+    threads: usize,
+    symbolizer: Symbolizer,
+    /// For each target that `prepare_to_shake` was called for.
+    shakers: HashMap<usize, Shaker>,
+    /// For each case.
+    estimates: Mutex<Vec<Estimate>>,
+}
+
+impl<'a> Executor<'a> {
+    pub fn new(
+        config: &'a Config,
+        cases: &'a [Case<'a>],
+        targets: &'a [Ready<'a>],
+        helpers: &Helpers,
+        store: &'a Store,
+        threads: usize,
+    ) -> Result<Self> {
+        let names: IndexSet<&String> = targets
+            .iter()
+            .flat_map(|ready| ready.tools.keys())
+            .collect();
+        let scratch = Scratch::new(names.into_iter(), helpers)?;
+        let tools = targets
+            .iter()
+            .map(|ready| scratch.with_aliases(ready))
+            .collect::<Result<_>>()?;
+        let estimates = cases
+            .iter()
+            .map(|case| Estimate::of_file(&config.root.join(&case.file)))
+            .collect();
+        Ok(Self {
+            config,
+            cases,
+            targets,
+            store,
+            warm_plan: WarmPlan::default(),
+            scratch,
+            tools,
+            threads,
+            symbolizer: Symbolizer::default(),
+            shakers: HashMap::new(),
+            estimates: Mutex::new(estimates),
+        })
+    }
+
+    /// Runs every case on every target, then again as `repeats` and the outcomes demand. After an
+    /// interrupt the remaining jobs send no event.
+    pub fn run_all(
+        &mut self,
+        cache: &Cache,
+        repeats: Repeats,
+        expected: Vec<Expected>,
+        on_event: &mut dyn FnMut(Event),
+    ) -> Result<()> {
+        if repeats.shake {
+            for target in 0..self.targets.len() {
+                self.prepare_to_shake(cache, target)?;
+            }
+        }
+        if !repeats.is_cold {
+            let uses = warm_plan::count_uses(self.config, self.cases);
+            self.warm_plan = self.warm_planner(cache).plan(repeats, &uses);
+        }
+
+        let emulated: Vec<bool> = self.targets.iter().map(warm_plan::is_emulated).collect();
+        let mut rounds = Rounds::new(repeats, &emulated, expected);
+        let started = Instant::now();
+        while let Some(jobs) = rounds.next_round()
+            && !interrupted()
+        {
+            on_event(Event::Planned { jobs: jobs.len() });
+            let queue = Queue::new(&jobs, &emulated, &self.estimates);
+            let threads = self.threads.min(jobs.len());
+            let run_job = |job| self.run_job(job);
+            workers::drain(&queue, threads, started, &run_job, |job, outcome| {
+                let role = rounds.observe(&job, &outcome, started.elapsed());
+                on_event(Event::Finished { job, outcome, role });
+            });
+            // Only the first round is warm, so the servers' memory can be freed.
+            self.warm_plan.end_servers();
+        }
+
+        for fault in rounds.launcher_faults() {
+            let target = &self.targets[fault.target].target.name;
+            let problem = fault.problem(&self.cases[fault.case].id, target);
+            on_event(Event::Found(Box::new(problem)));
+        }
+        Ok(())
+    }
+
+    /// Lets `Trial::First` start `tools` warm, however few cases there are.
+    pub fn warm_up<'t>(&mut self, cache: &Cache, tools: impl Iterator<Item = &'t str>) {
+        let uses = tools.map(|tool| (tool, usize::MAX)).collect();
+        self.warm_plan = self.warm_planner(cache).plan(Repeats::default(), &uses);
+    }
+
+    /// Makes `Trial::Shaken` and `Trial::Layout` possible on `target`.
+    pub fn prepare_to_shake(&mut self, cache: &Cache, target: usize) -> Result<()> {
+        if !self.shakers.contains_key(&target) {
+            let link = self.scratch.path(&format!("shake-{target}"));
+            let shaker = Shaker::provide(cache, &self.targets[target], &link)?;
+            self.shakers.insert(target, shaker);
+        }
+        Ok(())
+    }
+
+    /// `None` if the case does not run on that target.
+    pub fn script_of(&self, case: usize, target: usize) -> Option<Script> {
+        match self.plan_of(case, target) {
+            Plan::Run(script) => Some(script),
+            Plan::Unsupported { .. } | Plan::Invalid(_) => None,
+        }
+    }
+
+    /// Runs any `script` once, in the surroundings of a case.
+    pub fn probe(
+        &self,
+        case: usize,
+        target: usize,
+        trial: Trial,
+        script: &Script,
+        limit: Duration,
+    ) -> Result<Outcome> {
+        self.run_script(Job::new(case, target, trial), script, limit)
+    }
+
+    /// Runs the case again to see what `step` was given, before any masking.
+    pub fn capture(
+        &self,
+        case: usize,
+        target: usize,
+        step: &Step,
+        limit: Duration,
+    ) -> Result<Captured> {
+        let mut script = self
+            .script_of(case, target)
+            .context("the case does not run on this target")?;
+        capture::stop_after(&mut script, step);
+        let ready = &self.targets[target];
+        let folder = self.case_folder(Job::new(case, target, Trial::Again), &script)?;
+        supervise(&mut folder.shell_command(&script, ready)?, Some(limit))?;
+        let masker = Masker::new(self.config, ready, &folder.path, &script);
+        capture::read_step(&folder, &masker, step)
+    }
+
+    fn warm_planner<'p>(&'p self, cache: &'p Cache) -> WarmPlanner<'p> {
+        WarmPlanner {
+            targets: self.targets,
+            scratch: &self.scratch,
+            cache,
+            threads: self.threads,
+        }
+    }
+
+    fn plan_of(&self, case: usize, target: usize) -> Plan {
+        let ready = &self.targets[target];
+        self.cases[case].plan(ready.target, &ready.features, &ready.places)
+    }
+
+    /// `None` after an interrupt.
+    fn run_job(&self, job: Job) -> Option<Outcome> {
+        if interrupted() {
+            return None;
+        }
+        match self.plan_of(job.case, job.target) {
+            Plan::Unsupported {
+                directive,
+                lacks,
+                skip,
+            } => Some(Outcome {
+                skip,
+                skipped_by: Some(directive),
+                lacks,
+                ..Outcome::without_running(TestResult::Unsupported)
+            }),
+            Plan::Invalid(problem) => Some(Outcome::obstructed(
+                Kind::Configuration,
+                format!("the test cannot run: {problem}"),
+            )),
+            Plan::Run(script) => {
+                let timeout = self.cases[job.case].timeout;
+                let limit = timeout.max(job.audit_limit.unwrap_or_default());
+                match self.run_script(job, &script, limit) {
+                    Ok(outcome) => Some(outcome),
+                    Err(_) if interrupted() => None,
+                    Err(error) => Some(Outcome::obstructed(Kind::Harness, format!("{error:#}"))),
+                }
+            }
+        }
+    }
+
+    fn run_script(&self, job: Job, script: &Script, limit: Duration) -> Result<Outcome> {
+        let case = &self.cases[job.case];
+        let ready = &self.targets[job.target];
+        let folder = self.case_folder(job, script)?;
+
+        let started = Instant::now();
+        let direct = if case.is_pipeline() {
+            folder.direct_command(script, ready)?
+        } else {
+            None
+        };
+        let has_shell = direct.is_none();
+        let mut command = match direct {
+            Some(command) => command,
+            None => folder.shell_command(script, ready)?,
+        };
+        let status = supervise(&mut command, Some(limit))?;
+        drop(command);
+        let milliseconds = started.elapsed().as_millis() as u64;
+
+        let collector = Collector {
+            config: self.config,
+            ready,
+            case,
+            script,
+            folder: &folder,
+            has_shell,
+            masker: Masker::new(self.config, ready, &folder.path, script),
+            store: self.store,
+            symbolizer: &self.symbolizer,
+            warm_plan: &self.warm_plan,
+        };
+        Ok(Outcome {
+            milliseconds,
+            ..collector.outcome(status.map(Exit::from))?
+        })
+    }
+
+    fn case_folder(&self, job: Job, script: &Script) -> Result<CaseFolder<'_>> {
+        let launchers: Manifest = self.tools[job.target]
+            .iter()
+            .map(|(name, invocation)| (name.clone(), self.launcher(job, name, invocation.clone())))
+            .collect();
+        let nesting = match job.trial {
+            Trial::Shaken(Variation::WorkingFolder) => Nesting::Deeper,
+            _ => Nesting::Usual,
+        };
+        let case = &self.cases[job.case];
+        let project = &self.config.root;
+        CaseFolder::create(&self.scratch, project, case, script, &launchers, nesting)
+    }
+
+    /// How `job` starts the tool called `name`.
+    fn launcher(&self, job: Job, name: &str, tool: Invocation) -> AnyLauncher {
+        let shaker = || &self.shakers[&job.target];
+        match job.trial {
+            Trial::First => self.warm_plan.launcher(job.target, name, tool),
+            Trial::Again | Trial::Cold { is_traced: false } => AnyLauncher::cold(tool),
+            Trial::Traced | Trial::Cold { is_traced: true } => AnyLauncher::traced(tool),
+            Trial::Shifted(pages) => AnyLauncher::cold(tool.shifted_by(pages.into())),
+            Trial::MovedHeap => AnyLauncher::cold(tool.with_variables(&HEAP_VARIABLES)),
+            Trial::Shaken(variation) => AnyLauncher::cold(shaker().shaken(tool, variation)),
+            Trial::Layout(number) => AnyLauncher::cold(shaker().with_heap_layout(tool, number)),
+        }
+    }
+}

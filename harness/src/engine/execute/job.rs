@@ -1,0 +1,82 @@
+//! The unit of work, one run of one case on one target, and the ways in which runs can vary.
+
+use std::time::Duration;
+
+use crate::model::record::Variation;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Job {
+    /// An index into the executor's cases.
+    pub case: usize,
+    /// An index into the executor's targets.
+    pub target: usize,
+    pub trial: Trial,
+    /// The earliest time at which it may start, counted from the start of the run.
+    pub(super) not_before: Option<Duration>,
+    /// For an audit of a warm run: the time that it gets, even if the case's limit is shorter.
+    pub(super) audit_limit: Option<Duration>,
+}
+
+impl Job {
+    pub(super) fn new(case: usize, target: usize, trial: Trial) -> Self {
+        Self {
+            case,
+            target,
+            trial,
+            not_before: None,
+            audit_limit: None,
+        }
+    }
+}
+
+/// How a case is run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trial {
+    /// The only one that may start warm.
+    First,
+    /// In place of a first run that was warm. For `is_traced`, see `Traced`.
+    Cold { is_traced: bool },
+    /// A plain repeat.
+    Again,
+    /// A repeat with QEMU logging system calls, which is the only way to see that an `exec` failed.
+    Traced,
+    /// A repeat with the allocator tuned to give other addresses.
+    MovedHeap,
+    /// A repeat with the stack and the libraries moved by this many pages.
+    Shifted(u8),
+    /// For `--shake`: everything is held still, except for one thing.
+    Shaken(Variation),
+    /// As `Shaken(HeapLayout)`, with one of many further layouts.
+    Layout(u8),
+}
+
+/// What an outcome is to its case's record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The one that is reported, in place of any before it.
+    First,
+    /// One that is only compared with that.
+    Rerun,
+}
+
+/// Which runs the user asked for. Outcomes may call for more.
+#[derive(Clone, Copy, Default)]
+pub struct Repeats {
+    /// How often each case runs on every target. Without it, twice natively and once emulated.
+    pub count: Option<usize>,
+    pub shake: bool,
+    /// No run starts warm.
+    pub is_cold: bool,
+}
+
+impl Repeats {
+    /// `--repeat` and `--shake` ask what fresh processes do, so they start cold too.
+    pub fn may_start_warm(self) -> bool {
+        !self.is_cold && !self.shake && self.count.is_none_or(|count| count == 1)
+    }
+
+    /// How often each case runs on a target.
+    pub fn times(self, is_emulated: bool) -> usize {
+        self.count.unwrap_or(if is_emulated { 1 } else { 2 })
+    }
+}

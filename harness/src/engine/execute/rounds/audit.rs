@@ -1,0 +1,91 @@
+//! Chooses the audits: warm runs with nothing to report that are run again cold, as a check.
+//!
+//! The choice depends only on ids and outputs. So equal runs audit the same cases, and a changed
+//! compiler has others audited.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::Cell;
+use crate::base::digest::Digest;
+
+/// Both are for each tool and target.
+const FEWEST_AUDITS: usize = 3;
+const ONE_AUDIT_IN: usize = 50;
+
+/// A case that ran warm on a target and has no finding.
+pub struct Candidate<'a> {
+    pub cell: Cell,
+    pub id: &'a str,
+    pub hash: Digest,
+    /// Those that started warm.
+    pub tools: &'a [String],
+}
+
+pub fn choose(mut candidates: Vec<Candidate<'_>>) -> HashSet<Cell> {
+    // A shuffle that is the same for the same outputs.
+    candidates.sort_by_cached_key(|candidate| {
+        Digest::of(format!("{} {}", candidate.id, candidate.hash).as_bytes())
+    });
+    let mut by_target_and_tool: BTreeMap<_, Vec<&Candidate<'_>>> = BTreeMap::new();
+    for candidate in &candidates {
+        for tool in candidate.tools {
+            let key = (candidate.cell.target, tool);
+            by_target_and_tool.entry(key).or_default().push(candidate);
+        }
+    }
+    by_target_and_tool
+        .values()
+        .flat_map(|shuffled| sample(shuffled))
+        .collect()
+}
+
+/// Pipelines and suites take turns, so that a small one is not left out.
+fn sample(shuffled: &[&Candidate<'_>]) -> Vec<Cell> {
+    let mut seen_of_group: HashMap<Option<&str>, usize> = HashMap::new();
+    let mut turns = Vec::new();
+    for candidate in shuffled {
+        let group = candidate.id.split("::").next();
+        let seen = seen_of_group.entry(group).or_default();
+        turns.push((*seen, candidate.cell));
+        *seen += 1;
+    }
+    turns.sort_by_key(|(turn, _)| *turn);
+    turns.truncate(shuffled.len().div_ceil(ONE_AUDIT_IN).max(FEWEST_AUDITS));
+    turns.into_iter().map(|(_, cell)| cell).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::ops::Range;
+
+    use super::*;
+
+    #[test]
+    fn one_in_fifty_is_audited_and_at_least_three_for_each_tool_and_target() {
+        let ids: Vec<String> = (0..1010)
+            .map(|case| format!("{}::{case}", if case < 2 { "rare" } else { "usual" }))
+            .collect();
+        let common = ["opt".to_owned()];
+        let seldom = ["translate".to_owned()];
+        let mut candidates = Vec::new();
+        for (case, id) in ids.iter().enumerate() {
+            for target in [1, 2] {
+                candidates.push(Candidate {
+                    cell: Cell { case, target },
+                    id,
+                    hash: Digest::of(b""),
+                    tools: if case < 1001 { &common } else { &seldom },
+                });
+            }
+        }
+        let chosen = choose(candidates);
+        for target in [1, 2] {
+            let among = |cases: Range<usize>| {
+                cases
+                    .filter(|&case| chosen.contains(&Cell { case, target }))
+                    .count()
+            };
+            assert_eq!([among(0..2), among(2..1001), among(1001..1010)], [2, 19, 3]);
+        }
+    }
+}

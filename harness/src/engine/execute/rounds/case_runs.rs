@@ -1,0 +1,105 @@
+//! Compares a case's runs across its targets, to tell whether it needs more of them.
+
+use super::target_runs::{ADDRESS_PROBES, Finished, TargetRuns};
+use crate::base::digest::Digest;
+use crate::engine::execute::Trial;
+use crate::model::record::is_one_rejection;
+
+/// What is known of a case before it runs.
+pub struct Expected {
+    pub id: String,
+    pub goldens: Vec<Digest>,
+    /// It is listed under `known:`, so even agreement is reported.
+    pub is_known: bool,
+}
+
+pub struct CaseRuns {
+    pub expected: Expected,
+    pub targets: Vec<TargetRuns>,
+}
+
+impl CaseRuns {
+    /// `emulated` says of each target whether it runs under QEMU.
+    pub fn new(expected: Expected, emulated: &[bool]) -> Self {
+        Self {
+            expected,
+            targets: emulated.iter().copied().map(TargetRuns::new).collect(),
+        }
+    }
+
+    /// Whether some target disagreed with itself.
+    pub fn is_unstable(&self) -> bool {
+        self.targets.iter().any(|runs| runs.is_unstable)
+    }
+
+    /// Whether the outputs would give a finding as they stand. All its targets then run again.
+    pub fn needs_confirming(&self) -> bool {
+        self.targets_differ() || self.misses_goldens() || self.has_failed() || self.is_unstable()
+    }
+
+    /// Whether a report would mention the run on `target` for a reason that needs no second run:
+    /// it did not finish, it crashed, or the case is listed under `known:`.
+    pub fn is_notable_on(&self, target: usize) -> bool {
+        let runs = &self.targets[target];
+        runs.finished.is_none() || runs.has_crashed || self.expected.is_known
+    }
+
+    /// The next trials that tell whether a finding on `target` is repeatable.
+    pub fn confirming_trials(&self, target: usize) -> Vec<Trial> {
+        let runs = &self.targets[target];
+        if !self.needs_confirming() {
+            return Vec::new();
+        }
+        if !runs.is_emulated {
+            return runs.next_untried(&[&[Trial::Again]]);
+        }
+        // Only native runs get new addresses by themselves.
+        if self.has_finished_natively() || self.has_failed() {
+            runs.next_untried(&[&[Trial::Traced]])
+        } else {
+            runs.next_untried(&[&[Trial::Traced], &[Trial::MovedHeap]])
+        }
+    }
+
+    /// The next trials that tell whether the case itself is why it ran differently warm and cold
+    /// on `target`. They come after any confirming trials.
+    pub fn probing_trials(&self, target: usize) -> Vec<Trial> {
+        let runs = &self.targets[target];
+        // A plain repeat comes first, or a dependence on the clock would be put down to addresses.
+        // Confirming has been one.
+        if self.needs_confirming() {
+            runs.next_untried(&[&ADDRESS_PROBES])
+        } else {
+            runs.next_untried(&[&[Trial::Again], &ADDRESS_PROBES])
+        }
+    }
+
+    fn finished(&self) -> impl Iterator<Item = Finished> {
+        self.targets.iter().filter_map(|runs| runs.finished)
+    }
+
+    fn has_finished_natively(&self) -> bool {
+        let mut targets = self.targets.iter();
+        targets.any(|runs| !runs.is_emulated && runs.finished.is_some())
+    }
+
+    fn targets_differ(&self) -> bool {
+        let mut hashes = self.finished().map(|run| run.hash);
+        let first = hashes.next();
+        hashes.any(|hash| Some(hash) != first)
+    }
+
+    fn misses_goldens(&self) -> bool {
+        let goldens = &self.expected.goldens;
+        !goldens.is_empty() && self.finished().any(|run| !goldens.contains(&run.hash))
+    }
+
+    /// A pass that every target rejects alike does not apply to the input, which is no failure.
+    fn has_failed(&self) -> bool {
+        let rejections = self
+            .targets
+            .iter()
+            .filter_map(|runs| Some((runs.rejection.as_deref(), Some(runs.finished?.hash))));
+        self.finished().any(|run| run.result.is_failure()) && !is_one_rejection(rejections)
+    }
+}

@@ -1,0 +1,131 @@
+//! What the runs of one case on one target have shown so far.
+
+use std::time::Duration;
+
+use super::warm_run::{Mismatch, WarmRun};
+use crate::base::digest::Digest;
+use crate::engine::execute::{Job, Role, Trial};
+use crate::model::record::{Expects, Outcome, TestResult};
+
+/// These show whether a case depends on the addresses that a warm start changes.
+pub const ADDRESS_PROBES: [Trial; 3] = [Trial::MovedHeap, Trial::Shifted(1), Trial::Shifted(43)];
+
+/// A run that reached its end, and so has something to compare.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Finished {
+    pub result: TestResult,
+    pub hash: Digest,
+}
+
+impl Finished {
+    fn of(outcome: &Outcome) -> Option<Self> {
+        outcome.finished()?;
+        Some(Self {
+            result: outcome.result,
+            hash: outcome.sha256?,
+        })
+    }
+}
+
+/// The "reported" run is the one whose outcome is in the case's record: the first, or the cold one
+/// that took its place.
+#[derive(Default)]
+pub struct TargetRuns {
+    pub is_emulated: bool,
+    /// The reported run, unless it was skipped, met an obstacle or timed out. Those are not
+    /// repeated: waiting out a time limit again would only double the wait.
+    pub finished: Option<Finished>,
+    /// The diagnostic with which the reported run's tool turned its input down.
+    pub rejection: Option<String>,
+    /// A step of the reported run crashed, and was not meant to.
+    pub has_crashed: bool,
+    /// The reported run, if it was warm.
+    pub warm: Option<WarmRun>,
+    /// How the warm run differed from the cold one, until that is explained.
+    pub mismatch: Option<Mismatch>,
+    /// A repeat differed from the reported run.
+    pub is_unstable: bool,
+    /// The trials that have run since the repeats that the user asked for.
+    pub follow_ups: Vec<Trial>,
+    /// Counted from the start of the whole run.
+    pub last_ended: Option<Duration>,
+}
+
+impl TargetRuns {
+    pub fn new(is_emulated: bool) -> Self {
+        Self {
+            is_emulated,
+            ..Self::default()
+        }
+    }
+
+    pub fn set_reported(&mut self, outcome: &Outcome) {
+        self.finished = Finished::of(outcome);
+        self.rejection = outcome.rejection.clone();
+        self.warm = WarmRun::of(outcome);
+        self.has_crashed = outcome
+            .steps()
+            .iter()
+            .any(|step| step.crashed() && step.expects != Expects::Crash);
+    }
+
+    /// Makes the `cold` outcome of `job` the reported one, and compares the warm run with it.
+    pub fn replace_warm_run(&mut self, job: &Job, cold: &Outcome) {
+        let is_traced = job.trial == Trial::Cold { is_traced: true };
+        let agrees = self.finished == Finished::of(cold) && self.rejection == cold.rejection;
+        if agrees {
+            if is_traced {
+                self.follow_ups.push(Trial::Traced);
+            }
+        } else if contradicts_warm_run(job, cold) {
+            self.mismatch = self.warm.take().map(|warm| warm.mismatch_with(cold));
+        }
+        self.set_reported(cold);
+    }
+
+    pub fn add_rerun(&mut self, trial: Trial, outcome: &Outcome) -> Role {
+        // An obstacle on any run means that the first cannot be trusted either.
+        if outcome.obstacle.is_some() {
+            self.finished = None;
+            self.mismatch = None;
+            return Role::First;
+        }
+        // A shaken run has another clock and so on, and is compared only with other shaken runs.
+        let is_comparable = !matches!(trial, Trial::Shaken(_));
+        if is_comparable && self.finished.map(|run| run.hash) != outcome.sha256 {
+            self.is_unstable = true;
+        }
+        Role::Rerun
+    }
+
+    /// What has not run yet of the first of `batches` that is incomplete. It is empty if another
+    /// run could show nothing new.
+    pub fn next_untried(&self, batches: &[&[Trial]]) -> Vec<Trial> {
+        if self.finished.is_none() || self.is_unstable {
+            return Vec::new();
+        }
+        for batch in batches {
+            let mut untried = batch.to_vec();
+            untried.retain(|trial| !self.follow_ups.contains(trial));
+            if !untried.is_empty() {
+                return untried;
+            }
+        }
+        Vec::new()
+    }
+
+    pub fn can_be_probed_further(&self) -> bool {
+        let [.., last_probe] = ADDRESS_PROBES;
+        self.finished.is_some() && !self.follow_ups.contains(&last_probe)
+    }
+}
+
+/// Whether a `cold` outcome that differs from the warm one is evidence against that.
+fn contradicts_warm_run(job: &Job, cold: &Outcome) -> bool {
+    // A cold run may time out just for being slower, but an audit has been given time enough.
+    if cold.finished().is_some() || job.audit_limit.is_some() {
+        return true;
+    }
+    // A traced run can see an obstacle that the warm run had too, but could not see: a refused `exec`.
+    cold.obstacle.is_some() && job.trial != Trial::Cold { is_traced: true }
+}

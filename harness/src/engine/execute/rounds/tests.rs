@@ -1,0 +1,574 @@
+//! Tables of how a case behaves, and the rounds of jobs that this must lead to.
+//!
+//! A round is written as its jobs, each with its target and trial. Target `n` is native, and any
+//! other is emulated. Where there are several cases, the case's number comes before the target.
+
+use std::collections::BTreeMap;
+
+use super::*;
+use crate::base::digest::Digest;
+use crate::model::kind::Kind;
+use crate::model::record::{Exit, Expects, Observation, Step, TestResult};
+
+/// A job, as the imagined tool sees it.
+struct Run {
+    case: usize,
+    target: char,
+    trial: Trial,
+    round: usize,
+    is_warm: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Setup {
+    targets: &'static str,
+    cases: usize,
+    repeats: Repeats,
+    golden: Option<&'static str>,
+    is_known: bool,
+}
+
+const WARM: Setup = Setup {
+    targets: "nq",
+    cases: 1,
+    repeats: Repeats {
+        count: None,
+        shake: false,
+        is_cold: false,
+    },
+    golden: None,
+    is_known: false,
+};
+const COLD: Setup = Setup {
+    repeats: Repeats {
+        is_cold: true,
+        ..WARM.repeats
+    },
+    ..WARM
+};
+
+type Behaviour = fn(&Run) -> Outcome;
+
+struct Row {
+    name: &'static str,
+    setup: Setup,
+    behaviour: Behaviour,
+    /// Those after the first round, and then a line for each fault of the launcher.
+    rounds: &'static [&'static str],
+}
+
+fn outcome(result: TestResult, output: &str, exit: Option<Exit>) -> Outcome {
+    let stdout = Digest::of(output.as_bytes());
+    let nothing = Digest::of(b"");
+    let step = Step {
+        line: 0,
+        tool: "opt".into(),
+        args: Vec::new(),
+        expects: Expects::Success,
+        exit,
+        stdin: nothing,
+        stdout,
+        stderr: nothing,
+        frames: Vec::new(),
+    };
+    let observation = Observation {
+        exit,
+        line: 0,
+        command: String::new(),
+        stdout,
+        stderr: nothing,
+        steps: vec![step],
+        files: BTreeMap::new(),
+    };
+    Outcome {
+        sha256: Some(stdout),
+        milliseconds: 20,
+        observation: Some(observation),
+        ..Outcome::without_running(result)
+    }
+}
+
+fn prints(output: impl ToString) -> Outcome {
+    outcome(TestResult::Pass, &output.to_string(), Some(Exit::SUCCESS))
+}
+
+fn fails() -> Outcome {
+    outcome(TestResult::Fail, "failure", Some(Exit::Code(1)))
+}
+
+fn rejects(diagnostic: impl ToString) -> Outcome {
+    Outcome {
+        rejection: Some(diagnostic.to_string()),
+        ..fails()
+    }
+}
+
+fn times_out() -> Outcome {
+    outcome(TestResult::Timeout, "", None)
+}
+
+fn is_obstructed() -> Outcome {
+    Outcome::obstructed(Kind::Emulator, "an obstacle".into())
+}
+
+fn either(condition: bool, if_true: Outcome, if_false: Outcome) -> Outcome {
+    if condition { if_true } else { if_false }
+}
+
+struct Observed {
+    job: Job,
+    role: Role,
+}
+
+/// Plays the executor's part. Round `n` ends at `n` minutes.
+fn simulate(setup: Setup, behaviour: Behaviour) -> (Vec<Vec<Observed>>, Rounds) {
+    let targets: Vec<char> = setup.targets.chars().collect();
+    let emulated: Vec<bool> = targets.iter().map(|target| *target != 'n').collect();
+    let expected = (0..setup.cases).map(|case| Expected {
+        id: format!("lower::{case}"),
+        goldens: Vec::from_iter(setup.golden.map(|golden| Digest::of(golden.as_bytes()))),
+        is_known: setup.is_known,
+    });
+    let mut rounds = Rounds::new(setup.repeats, &emulated, expected.collect());
+    let mut history = Vec::new();
+    while let Some(jobs) = rounds.next_round() {
+        let round = history.len();
+        assert!(round < 20, "the rounds do not end");
+        let mut observed = Vec::new();
+        for job in jobs {
+            let runs_once = setup.repeats.times(emulated[job.target]) == 1;
+            let is_warm = round == 0 && runs_once && setup.repeats.may_start_warm();
+            let mut outcome = behaviour(&Run {
+                case: job.case,
+                target: targets[job.target],
+                trial: job.trial,
+                round,
+                is_warm,
+            });
+            if is_warm && outcome.result != TestResult::Unsupported {
+                outcome.warm = vec!["opt".into()];
+            }
+            let role = rounds.observe(&job, &outcome, Duration::from_secs(60 * round as u64));
+            observed.push(Observed { job, role });
+        }
+        history.push(observed);
+    }
+    (history, rounds)
+}
+
+fn describe(job: &Job, setup: Setup) -> String {
+    let trial = match job.trial {
+        _ if job.audit_limit.is_some() => "Audit".to_owned(),
+        Trial::Cold { is_traced: false } => "Cold".to_owned(),
+        Trial::Cold { is_traced: true } => "ColdTraced".to_owned(),
+        Trial::Shaken(variation) => format!("{variation:?}"),
+        other => format!("{other:?}"),
+    };
+    let target = &setup.targets[job.target..=job.target];
+    match setup.cases {
+        1 => format!("{target} {trial}"),
+        _ => format!("{}{target} {trial}", job.case),
+    }
+}
+
+fn check(table: &[Row]) {
+    for row in table {
+        let (history, rounds) = simulate(row.setup, row.behaviour);
+        assert_eq!(history[0].len(), row.setup.cases * row.setup.targets.len());
+        assert!(history[0].iter().all(|run| run.job.trial == Trial::First));
+        let mut lines = Vec::new();
+        for round in &history[1..] {
+            let jobs: Vec<_> = round
+                .iter()
+                .map(|run| describe(&run.job, row.setup))
+                .collect();
+            lines.push(jobs.join(", "));
+        }
+        for fault in rounds.launcher_faults() {
+            lines.push(format!("fault: {}", fault.mismatch.description));
+        }
+        assert_eq!(lines, row.rounds, "{}", row.name);
+    }
+}
+
+#[test]
+fn a_case_that_agrees_runs_as_often_as_was_asked() {
+    let repeating = |count| Setup {
+        repeats: Repeats {
+            count: Some(count),
+            ..WARM.repeats
+        },
+        ..WARM
+    };
+    check(&[
+        Row {
+            name: "only a native target repeats",
+            setup: COLD,
+            behaviour: |_| prints("same"),
+            rounds: &["n Again"],
+        },
+        Row {
+            name: "a plain pass on an emulated target runs once",
+            setup: Setup {
+                targets: "q",
+                ..COLD
+            },
+            behaviour: |_| prints("same"),
+            rounds: &[],
+        },
+        Row {
+            name: "it matches its golden",
+            setup: Setup {
+                golden: Some("same"),
+                ..COLD
+            },
+            behaviour: |_| prints("same"),
+            rounds: &["n Again"],
+        },
+        Row {
+            name: "--repeat 3",
+            setup: repeating(3),
+            behaviour: |_| prints("same"),
+            rounds: &["n Again, q Again", "n Again, q Again"],
+        },
+        Row {
+            name: "--repeat 1 makes the native run warm too",
+            setup: repeating(1),
+            behaviour: |_| prints("same"),
+            rounds: &["n Audit, q Audit"],
+        },
+    ]);
+}
+
+#[test]
+fn a_finding_is_confirmed_by_cold_runs() {
+    check(&[
+        Row {
+            name: "a warm difference",
+            setup: WARM,
+            behaviour: |run| prints(run.target),
+            rounds: &["n Again", "n Again, q ColdTraced"],
+        },
+        Row {
+            name: "a cold difference",
+            setup: COLD,
+            behaviour: |run| prints(run.target),
+            rounds: &["n Again", "n Again, q Traced"],
+        },
+        Row {
+            name: "without a native target, the heap is moved",
+            setup: Setup {
+                targets: "qr",
+                ..WARM
+            },
+            behaviour: |run| prints(run.target),
+            rounds: &["q ColdTraced, r ColdTraced", "q MovedHeap, r MovedHeap"],
+        },
+        Row {
+            name: "but not for a failure",
+            setup: Setup {
+                targets: "q",
+                ..WARM
+            },
+            behaviour: |_| fails(),
+            rounds: &["q ColdTraced"],
+        },
+        Row {
+            name: "all agree, and miss the golden",
+            setup: Setup {
+                golden: Some("old"),
+                ..WARM
+            },
+            behaviour: |_| prints("new"),
+            rounds: &["n Again", "n Again, q ColdTraced"],
+        },
+        Row {
+            name: "a known case that agrees",
+            setup: Setup {
+                is_known: true,
+                ..WARM
+            },
+            behaviour: |_| prints("same"),
+            rounds: &["n Again", "q Cold"],
+        },
+        Row {
+            name: "a crash that XFAIL excuses",
+            setup: WARM,
+            behaviour: |_| outcome(TestResult::Xfail, "", Some(Exit::Signal(6))),
+            rounds: &["n Again", "q Cold"],
+        },
+    ]);
+}
+
+#[test]
+fn a_target_that_is_flaky_does_not_run_again() {
+    check(&[
+        Row {
+            name: "natively",
+            setup: WARM,
+            behaviour: |run| either(run.target == 'n', prints(run.round), prints(0)),
+            rounds: &["n Again", "q ColdTraced"],
+        },
+        Row {
+            name: "under QEMU",
+            setup: Setup {
+                targets: "qr",
+                ..COLD
+            },
+            behaviour: |run| either(run.target == 'q', prints(run.round), prints("steady")),
+            rounds: &["q Traced, r Traced", "r MovedHeap"],
+        },
+    ]);
+}
+
+#[test]
+fn one_rejection_on_every_target_is_no_failure() {
+    check(&[
+        Row {
+            name: "not applicable",
+            setup: WARM,
+            behaviour: |_| rejects("no such op"),
+            rounds: &["n Again", "q Audit"],
+        },
+        Row {
+            name: "not applicable where it is supported",
+            setup: COLD,
+            behaviour: |run| {
+                let skipped = Outcome::without_running(TestResult::Unsupported);
+                either(run.target == 'n', skipped, rejects("no such op"))
+            },
+            rounds: &[],
+        },
+        Row {
+            name: "each target has its own diagnostic",
+            setup: WARM,
+            behaviour: |run| rejects(run.target),
+            rounds: &["n Again", "n Again, q ColdTraced"],
+        },
+        Row {
+            name: "one target fails in another way",
+            setup: WARM,
+            behaviour: |run| either(run.target == 'n', rejects("no such op"), fails()),
+            rounds: &["n Again", "n Again, q ColdTraced"],
+        },
+    ]);
+}
+
+#[test]
+fn a_warm_run_that_differs_is_put_down_to_the_case_or_the_launcher() {
+    const PROBES: &str = "q MovedHeap, q Shifted(1), q Shifted(43)";
+    let one_target = Setup {
+        targets: "q",
+        ..WARM
+    };
+    check(&[
+        Row {
+            name: "the case reads the clock",
+            setup: one_target,
+            behaviour: |run| prints(run.round),
+            rounds: &["q Audit", "q Again"],
+        },
+        Row {
+            name: "the case depends on addresses",
+            setup: one_target,
+            behaviour: |run| prints(run.is_warm || run.trial == Trial::Shifted(43)),
+            rounds: &["q Audit", "q Again", PROBES],
+        },
+        Row {
+            name: "the launcher changes the output",
+            setup: one_target,
+            behaviour: |run| prints(run.is_warm),
+            rounds: &[
+                "q Audit",
+                "q Again",
+                PROBES,
+                "fault: `opt` prints something else",
+            ],
+        },
+        Row {
+            name: "the launcher makes it fail",
+            setup: one_target,
+            behaviour: |run| either(run.is_warm, fails(), prints("same")),
+            rounds: &[
+                "q ColdTraced",
+                "q Again",
+                PROBES,
+                "fault: `opt` has exit status 1 warm and exit status 0 cold",
+            ],
+        },
+        Row {
+            name: "a cold failure is confirmed, which is its plain repeat",
+            setup: one_target,
+            behaviour: |run| either(run.is_warm, prints("same"), fails()),
+            rounds: &[
+                "q Audit",
+                "q Traced",
+                PROBES,
+                "fault: `opt` has exit status 0 warm and exit status 1 cold",
+            ],
+        },
+        Row {
+            name: "one fault has every warm case of its tool redone",
+            setup: Setup {
+                cases: 5,
+                ..one_target
+            },
+            behaviour: |run| either(run.is_warm && run.case == 4, fails(), prints("same")),
+            rounds: &[
+                "0q Audit, 1q Audit, 2q Audit, 4q ColdTraced",
+                "4q Again",
+                "4q MovedHeap, 4q Shifted(1), 4q Shifted(43)",
+                "3q First",
+                "fault: `opt` has exit status 1 warm and exit status 0 cold",
+            ],
+        },
+    ]);
+}
+
+#[test]
+fn one_fault_explains_the_other_mismatches_of_its_tool() {
+    let setup = Setup {
+        targets: "q",
+        cases: 40,
+        ..WARM
+    };
+    let (history, rounds) = simulate(setup, |run| either(run.is_warm, fails(), prints("same")));
+    let sizes: Vec<usize> = history.iter().map(Vec::len).collect();
+    // Two are repeated; then they get three probes each, while two more are repeated.
+    assert_eq!(sizes, [40, 40, 2, 8]);
+    assert_eq!(rounds.launcher_faults().len(), 1);
+}
+
+#[test]
+fn a_run_that_does_not_finish_is_not_repeated() {
+    let one_target = Setup {
+        targets: "q",
+        ..WARM
+    };
+    check(&[
+        Row {
+            name: "a cold timeout",
+            setup: COLD,
+            behaviour: |_| times_out(),
+            rounds: &[],
+        },
+        Row {
+            name: "a warm timeout is still replaced",
+            setup: WARM,
+            behaviour: |_| times_out(),
+            rounds: &["q Cold"],
+        },
+        Row {
+            name: "so is a warm obstacle",
+            setup: WARM,
+            behaviour: |_| is_obstructed(),
+            rounds: &["q Cold"],
+        },
+        Row {
+            name: "a cold run may be too slow for the case's limit",
+            setup: one_target,
+            behaviour: |run| either(run.is_warm, fails(), times_out()),
+            rounds: &["q ColdTraced"],
+        },
+        Row {
+            name: "an audit may not",
+            setup: one_target,
+            behaviour: |run| either(run.is_warm, prints("same"), times_out()),
+            rounds: &[
+                "q Audit",
+                "fault: `opt` has exit status 0 warm and no end cold",
+            ],
+        },
+        Row {
+            name: "tracing may reveal an obstacle",
+            setup: one_target,
+            behaviour: |run| either(run.is_warm, fails(), is_obstructed()),
+            rounds: &["q ColdTraced"],
+        },
+        Row {
+            name: "the warm run hid an obstacle that needs no tracing",
+            setup: Setup {
+                is_known: true,
+                ..one_target
+            },
+            behaviour: |run| either(run.is_warm, prints("same"), is_obstructed()),
+            rounds: &[
+                "q Cold",
+                "fault: its steps agree as far as they go, and the rest does not",
+            ],
+        },
+        Row {
+            name: "an obstacle in a repeat ends the confirming there",
+            setup: COLD,
+            behaviour: |run| either(run.round == 1, is_obstructed(), fails()),
+            rounds: &["n Again", "q Traced"],
+        },
+    ]);
+}
+
+#[test]
+fn shaking_comes_last_and_only_where_the_case_finished() {
+    let repeats = Repeats {
+        shake: true,
+        ..WARM.repeats
+    };
+    check(&[Row {
+        name: "--shake",
+        setup: Setup { repeats, ..WARM },
+        behaviour: |run| {
+            let output = prints(matches!(run.trial, Trial::Shaken(_)));
+            either(run.target == 'n', output, times_out())
+        },
+        rounds: &[
+            "n Again",
+            "n Steady, n Steady, n HeapLayout, n MemoryContents, n Clock, n ThreadCount, \
+             n Locale, n WorkingFolder, n RandomBytes",
+        ],
+    }]);
+}
+
+#[test]
+fn each_job_has_its_role_and_its_earliest_start() {
+    let shaking = Setup {
+        repeats: Repeats {
+            shake: true,
+            ..WARM.repeats
+        },
+        ..WARM
+    };
+    let agrees: Behaviour = |_| prints("same");
+    let differs: Behaviour = |run| prints(run.target);
+    let breaks: Behaviour = |run| either(run.round == 0, prints("same"), is_obstructed());
+    for (setup, behaviour, round, name, role, not_before) in [
+        (WARM, agrees, 0, "q First", Role::First, None),
+        (WARM, agrees, 1, "n Again", Role::Rerun, Some(1)),
+        (WARM, agrees, 2, "q Audit", Role::First, None),
+        (WARM, differs, 2, "n Again", Role::Rerun, Some(61)),
+        (WARM, differs, 2, "q ColdTraced", Role::First, Some(1)),
+        (WARM, breaks, 1, "n Again", Role::First, Some(1)),
+        (shaking, agrees, 2, "q Clock", Role::Rerun, None),
+    ] {
+        let (history, _) = simulate(setup, behaviour);
+        let mut runs = history[round].iter();
+        let run = runs.find(|run| describe(&run.job, setup) == name).unwrap();
+        assert_eq!(run.role, role, "{name}");
+        assert_eq!(
+            run.job.not_before,
+            not_before.map(Duration::from_secs),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn three_agreeing_cases_are_audited_with_fifty_times_their_warm_time() {
+    let setup = Setup {
+        targets: "q",
+        cases: 10,
+        ..WARM
+    };
+    let (history, _) = simulate(setup, |_| prints("same"));
+    let limits: Vec<_> = history[1].iter().map(|run| run.job.audit_limit).collect();
+    assert_eq!(limits, [Some(Duration::from_secs(1)); 3]);
+    assert_eq!(history.len(), 2);
+}

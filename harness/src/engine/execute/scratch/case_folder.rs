@@ -1,0 +1,204 @@
+//! The private folder of one job, with its copies of the inputs, and the command that runs in it.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::process::CommandExt;
+use std::path::{Component, Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result};
+use nix::fcntl::{FallocateFlags, fallocate};
+use nix::libc::off_t;
+
+use super::Scratch;
+use crate::base::system::files::create_folder;
+use crate::engine::cases::{Case, Script};
+use crate::engine::execute::layout::{
+    HOME, MANIFEST, SCRIPT, STDERR, STDOUT, SYMBOLIZER, TEMPORARY, TOOLS, WORK,
+};
+use crate::engine::execute::script;
+use crate::engine::execute::step_files::Manifest;
+use crate::engine::prepare::Ready;
+
+/// Reserved for a script's standard error, so that a host program can still say that the disk is full.
+const RESERVED_ERROR_BYTES: off_t = 4096;
+
+/// Where below the work folder a script starts.
+#[derive(Clone, Copy)]
+pub enum Nesting {
+    Usual,
+    /// In a folder of another name and depth, to show whether a case depends on those.
+    Deeper,
+}
+
+/// Dropping this has the folder removed.
+pub struct CaseFolder<'a> {
+    scratch: &'a Scratch,
+    pub path: PathBuf,
+    /// From the work folder to the one in which the script starts. Empty, or ends in `/`.
+    subfolder: String,
+    /// The copies of the case's inputs.
+    inputs: HashSet<PathBuf>,
+}
+
+impl<'a> CaseFolder<'a> {
+    pub fn create(
+        scratch: &'a Scratch,
+        project: &Path,
+        case: &Case<'_>,
+        script: &Script,
+        launchers: &Manifest,
+        nesting: Nesting,
+    ) -> Result<Self> {
+        let (source_folder, inputs) = match &script.copies {
+            Some((folder, files)) => (folder.as_path(), files.iter().map(String::as_str).collect()),
+            None => (project, case.staged_files()),
+        };
+        let mut folder = Self {
+            scratch,
+            path: scratch.next_case_path(),
+            subfolder: subfolder_for(&inputs, nesting),
+            inputs: HashSet::new(),
+        };
+        create_folder(&folder.start())?;
+        create_folder(&folder.path.join(TEMPORARY))?;
+        create_folder(&folder.path.join(HOME))?;
+        if !case.is_pipeline() {
+            // `%t` is in here, as with lit.
+            create_folder(&folder.work().join("Output"))?;
+        }
+        scratch.link_shared_folders(&folder.path)?;
+        fs::write(folder.path.join(MANIFEST), serde_json::to_vec(launchers)?)?;
+        for file in inputs {
+            folder
+                .copy_input(source_folder, file)
+                .with_context(|| format!("cannot copy {file} into the scratch folder"))?;
+        }
+        Ok(folder)
+    }
+
+    /// Whatever a case writes below this is compared.
+    pub fn work(&self) -> PathBuf {
+        self.path.join(WORK)
+    }
+
+    /// The folder in which the script starts.
+    pub fn start(&self) -> PathBuf {
+        self.work().join(&self.subfolder)
+    }
+
+    fn copy_input(&mut self, source_folder: &Path, file: &str) -> Result<()> {
+        let copy = self.start().join(file);
+        create_folder(copy.parent().context("it has no folder")?)?;
+        fs::copy(source_folder.join(file), &copy)?;
+        let is_executable = fs::metadata(&copy)?.permissions().mode() & 0o100 != 0;
+        let mode = if is_executable { 0o755 } else { 0o644 };
+        fs::set_permissions(&copy, Permissions::from_mode(mode))?;
+        File::open(&copy)?.set_modified(input_time())?;
+        self.inputs.insert(copy.canonicalize()?);
+        Ok(())
+    }
+
+    pub fn is_untouched_input(&self, path: &Path) -> bool {
+        self.inputs.contains(path)
+            && fs::metadata(path)
+                .and_then(|file| file.modified())
+                .is_ok_and(|time| time == input_time())
+    }
+
+    /// Writes the script, and returns the command that runs it in bash.
+    pub fn shell_command(&self, script: &Script, ready: &Ready<'_>) -> Result<Command> {
+        let text = script::render(script, &self.path, &self.subfolder, &ready.env)?;
+        fs::write(self.path.join(SCRIPT), text)?;
+        let mut command = Command::new(&self.scratch.bash);
+        command
+            .args(["--noprofile", "--norc"])
+            .arg(self.path.join(SCRIPT))
+            .current_dir(&self.path)
+            .env_clear()
+            // Without SHELL, bash looks the user up, which may mean asking a directory server.
+            .env("SHELL", &self.scratch.bash);
+        self.set_environment_and_outputs(&mut command, script, ready)?;
+
+        let errors = File::options().write(true).open(self.path.join(STDERR))?;
+        let keep_size = FallocateFlags::FALLOC_FL_KEEP_SIZE;
+        let _ = fallocate(errors, keep_size, 0, RESERVED_ERROR_BYTES);
+        Ok(command)
+    }
+
+    /// A command with the effect of `shell_command` and no shell, if the script only calls a tool.
+    pub fn direct_command(&self, script: &Script, ready: &Ready<'_>) -> Result<Option<Command>> {
+        let words = script::plain_words(script, &ready.env).unwrap_or_default();
+        let (tool, args) = match words.split_first() {
+            Some((tool, args)) if ready.tools.contains_key(tool) => (tool, args),
+            _ => return Ok(None),
+        };
+        let trampoline = self.path.join(TOOLS).join(tool);
+        let mut command = Command::new(&trampoline);
+        command
+            .arg0(tool)
+            .args(args)
+            .current_dir(self.start())
+            .env_clear();
+        self.set_environment_and_outputs(&mut command, script, ready)?;
+        let variables = script::plain_variables(script, &self.path, &self.subfolder, &trampoline);
+        command.envs(variables);
+        Ok(Some(command))
+    }
+
+    fn set_environment_and_outputs(
+        &self,
+        command: &mut Command,
+        script: &Script,
+        ready: &Ready<'_>,
+    ) -> Result<()> {
+        command
+            .env("LLVM_SYMBOLIZER_PATH", self.path.join(SYMBOLIZER))
+            .envs(ready.env.iter().cloned())
+            .env("PATH", self.search_path(script)?)
+            .env("HOME", self.path.join(HOME))
+            .env("TMPDIR", self.path.join(TEMPORARY))
+            .stdout(File::create(self.path.join(STDOUT))?)
+            .stderr(File::create(self.path.join(STDERR))?);
+        Ok(())
+    }
+
+    fn search_path(&self, script: &Script) -> Result<OsString> {
+        let host_path = match &script.search_path {
+            Some(path) => path.into(),
+            None => std::env::var_os("PATH").unwrap_or_default(),
+        };
+        let mut folders = self.scratch.search_path(&self.path);
+        folders.extend(std::env::split_paths(&host_path).filter(|folder| folder.is_absolute()));
+        Ok(std::env::join_paths(folders)?)
+    }
+}
+
+impl Drop for CaseFolder<'_> {
+    fn drop(&mut self) {
+        self.scratch.cleaner.clean(std::mem::take(&mut self.path));
+    }
+}
+
+/// Deep enough that an input whose path has `..` is still copied to inside the work folder.
+fn subfolder_for(inputs: &[&str], nesting: Nesting) -> String {
+    let depth = inputs.iter().map(|file| parent_steps(file)).max();
+    let prefix = match nesting {
+        Nesting::Usual => "",
+        Nesting::Deeper => "some/where-else/",
+    };
+    format!("{prefix}{}", "_/".repeat(depth.unwrap_or(0)))
+}
+
+fn parent_steps(path: &str) -> usize {
+    let parts = Path::new(path).components();
+    parts.filter(|part| *part == Component::ParentDir).count()
+}
+
+/// Every copied input gets this time, so that any write to one shows, and the checkout's age does not.
+fn input_time() -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000)
+}

@@ -1,0 +1,212 @@
+//! Decides which tools start warm on which targets, and reports once why any other starts cold.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::File;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::{Result, anyhow};
+use indexmap::{IndexMap, IndexSet};
+
+use super::job::Repeats;
+use super::scratch::Scratch;
+use crate::base::progress::{self, ColdStart};
+use crate::base::system::process::{in_parallel, interrupted};
+use crate::engine::cases::Case;
+use crate::engine::prepare::Ready;
+use crate::project::config::Config;
+use crate::store::cache::Cache;
+use crate::toolchain::launch::warm::pool::Pool;
+use crate::toolchain::launch::warm::shim;
+use crate::toolchain::launch::{AnyLauncher, Declined, Invocation};
+
+/// A server's first step and three audits cost as much as four cold starts.
+pub const FEWEST_WARM_CASES: usize = 8;
+
+/// For each tool, the number of cases that may start it.
+pub type Uses<'a> = IndexMap<&'a str, usize>;
+
+/// By default every tool starts cold.
+#[derive(Default)]
+pub struct WarmPlan {
+    pool: Option<Pool>,
+    /// The shim for each target and tool that starts warm.
+    shims: HashMap<(usize, String), PathBuf>,
+    reported: Mutex<HashSet<Fallback>>,
+}
+
+/// A reason why steps fell back to a cold start, as far as a report tells them apart.
+#[derive(PartialEq, Eq, Hash)]
+enum Fallback {
+    Tool { tool: String, reason: String },
+    StepsWithOwnSettings,
+}
+
+impl WarmPlan {
+    /// The launcher for a first run of `tool`.
+    pub fn launcher(&self, target: usize, tool: &str, invocation: Invocation) -> AnyLauncher {
+        if let Some(pool) = &self.pool
+            && let Some(shim) = self.shims.get(&(target, tool.to_owned()))
+        {
+            return AnyLauncher::warm(invocation, pool.folder.clone(), shim.clone());
+        }
+        AnyLauncher::cold(invocation)
+    }
+
+    /// From here on, every tool starts cold.
+    pub fn end_servers(&mut self) {
+        self.pool = None;
+    }
+
+    /// Reports that a step of `tool` started cold after all, unless that has been reported.
+    pub fn report_fallback(&self, tool: &str, declined: &Declined) {
+        let (fallback, event) = match declined {
+            Declined::Tool(reason) => (
+                Fallback::Tool {
+                    tool: tool.to_owned(),
+                    reason: reason.clone(),
+                },
+                ColdStart::Tool { tool, reason },
+            ),
+            Declined::Step => (
+                Fallback::StepsWithOwnSettings,
+                ColdStart::StepsWithOwnSettings,
+            ),
+        };
+        let is_new = self
+            .reported
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(fallback);
+        if is_new {
+            report_cold(event);
+        }
+    }
+}
+
+pub struct WarmPlanner<'a> {
+    pub targets: &'a [Ready<'a>],
+    pub scratch: &'a Scratch,
+    pub cache: &'a Cache,
+    pub threads: usize,
+}
+
+/// The tools and targets that start cold for one reason.
+#[derive(Default)]
+struct ColdGroup<'a> {
+    tools: IndexSet<&'a str>,
+    targets: IndexSet<&'a str>,
+}
+
+impl WarmPlanner<'_> {
+    pub fn plan(&self, repeats: Repeats, uses: &Uses<'_>) -> WarmPlan {
+        if !repeats.may_start_warm() {
+            if self.targets.iter().any(is_emulated) {
+                report_cold(ColdStart::RepeatOrShake);
+            }
+            return WarmPlan::default();
+        }
+        let mut plan = WarmPlan {
+            shims: self.find_shims(repeats, uses),
+            ..WarmPlan::default()
+        };
+        if !plan.shims.is_empty() {
+            match self.scratch.start_pool(self.threads) {
+                Ok(pool) => plan.pool = Some(pool),
+                Err(error) => report_cold(ColdStart::NoPool { error: &error }),
+            }
+        }
+        plan
+    }
+
+    /// Finds the shim of each target and tool that can start warm, and reports the rest.
+    fn find_shims(&self, repeats: Repeats, uses: &Uses<'_>) -> HashMap<(usize, String), PathBuf> {
+        // A target that runs each case twice is looking for flakiness, which needs fresh processes.
+        let candidates: Vec<usize> = (0..self.targets.len())
+            .filter(|&target| repeats.times(is_emulated(&self.targets[target])) == 1)
+            .collect();
+        let attempts = in_parallel(&candidates, self.threads, |&target| {
+            self.try_tools(&self.targets[target], uses)
+        });
+
+        let mut shims = HashMap::new();
+        let mut cold: IndexMap<String, ColdGroup<'_>> = IndexMap::new();
+        for (target, attempts) in candidates.into_iter().zip(attempts) {
+            let ready = &self.targets[target];
+            for (tool, attempt) in attempts {
+                match attempt {
+                    Ok(shim) => {
+                        shims.insert((target, tool.to_owned()), shim);
+                    }
+                    Err(reason) if is_emulated(ready) => {
+                        let group = cold.entry(format!("{reason:#}")).or_default();
+                        group.tools.insert(tool);
+                        group.targets.insert(&ready.target.name);
+                    }
+                    // A native tool loses too little time for that to be worth a line.
+                    Err(_) => {}
+                }
+            }
+        }
+        if !interrupted() {
+            for (reason, group) in cold {
+                report_cold(ColdStart::Tools {
+                    tools: &Vec::from_iter(group.tools),
+                    targets: &Vec::from_iter(group.targets),
+                    reason: &reason,
+                });
+            }
+        }
+        shims
+    }
+
+    /// For each tool that is used at all, its shim or the reason why it starts cold.
+    fn try_tools<'t>(&self, ready: &Ready<'_>, uses: &Uses<'t>) -> Vec<(&'t str, Result<PathBuf>)> {
+        let mut attempts = Vec::new();
+        let mut rarely_used = Vec::new();
+        for (&tool, &cases) in uses {
+            if cases >= FEWEST_WARM_CASES {
+                attempts.push((tool, self.proved_shim(tool, ready)));
+            } else if cases > 0 {
+                let reason =
+                    anyhow!("fewer than {FEWEST_WARM_CASES} cases would not repay a warm server");
+                rarely_used.push((tool, Err(reason)));
+            }
+        }
+        attempts.extend(rarely_used);
+        attempts
+    }
+
+    fn proved_shim(&self, tool: &str, ready: &Ready<'_>) -> Result<PathBuf> {
+        let invocation = &ready.tools[tool];
+        shim::check_program(invocation)?;
+        let shim = match &ready.archived_shim {
+            Some(archived) => archived.clone(),
+            None => shim::provide(self.cache, ready.target)?,
+        };
+        shim::prove(invocation, &File::open(&shim)?, &ready.env)?;
+        Ok(shim)
+    }
+}
+
+/// A case that names no tool counts for all of them, as it may reach any through a script.
+pub fn count_uses<'a>(config: &'a Config, cases: &[Case<'_>]) -> Uses<'a> {
+    let mut uses: Uses<'a> = config.tools.keys().map(|tool| (tool.as_str(), 0)).collect();
+    for case in cases {
+        let names_no_tool = !uses.keys().any(|tool| case.names(tool));
+        for (tool, count) in &mut uses {
+            if names_no_tool || case.names(tool) {
+                *count += 1;
+            }
+        }
+    }
+    uses
+}
+
+pub fn is_emulated(ready: &Ready<'_>) -> bool {
+    ready.target.qemu.is_some()
+}
+
+fn report_cold(reason: ColdStart<'_>) {
+    progress::report(progress::Run::Cold(reason));
+}

@@ -1,0 +1,156 @@
+//! Answers a client in the pool: finds or starts a server for its step, and sees the step through.
+
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, Result, bail};
+use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
+use nix::unistd::Pid;
+
+use super::attributes::Attributes;
+use super::protocol::{self, DECLINED, ENDED, Request, STARTED};
+use super::server::{Fork, Server};
+use super::server_cache::{Key, ServerCache};
+use crate::base::digest::Digest;
+use crate::base::system::files::text_of;
+use crate::toolchain::launch::Declined;
+
+const SET_BY_THE_SHELL: [&str; 4] = ["_", "PWD", "OLDPWD", "SHLVL"];
+
+pub struct Dispatcher<'a> {
+    /// The pool's folder.
+    folder: &'a Path,
+    /// The pool's own, which its servers inherit.
+    attributes: Attributes,
+    cache: Mutex<ServerCache>,
+}
+
+impl<'a> Dispatcher<'a> {
+    pub fn new(folder: &'a Path, jobs: u64) -> Result<Self> {
+        Ok(Self {
+            folder,
+            attributes: Attributes::of(Pid::this()).context("/proc cannot be read")?,
+            cache: Mutex::new(ServerCache::new(jobs)),
+        })
+    }
+
+    /// Handles one step, from its request to its end.
+    pub fn serve_client(&self, client: &UnixStream) -> Result<()> {
+        let header = protocol::receive(client)?;
+        let request: Request = header.read_body(client)?;
+        let started = self.start_step(client, &request, &header.descriptors);
+        // While the pool holds the step's pipes, their readers would see no end.
+        drop(header);
+        match started {
+            Ok((key, server)) => self.finish_step(client, key, server),
+            Err(declined) => {
+                let body = serde_json::to_vec(&declined)?;
+                Ok(protocol::send_body(client, DECLINED, &body, &[])?)
+            }
+        }
+    }
+
+    fn start_step(
+        &self,
+        client: &UnixStream,
+        request: &Request,
+        descriptors: &[OwnedFd],
+    ) -> Result<(Key, Server), Declined> {
+        if !self.has_same_attributes(client) {
+            return Err(Declined::Step);
+        }
+        let env = self.server_environment(request);
+        let key = server_key(request, &env)?;
+        if let Some(reason) = self.cache().refusal(key) {
+            return Err(Declined::Tool(reason));
+        }
+        let server = match self.take_idle_server(key) {
+            Some(server) => server,
+            None => Server::start(request, &env, self.folder, client)
+                .inspect_err(|error| self.cache().refuse(key, format!("{error:#}")))?
+                .ok_or(Declined::Step)?,
+        };
+        if !server.start_step(request, descriptors) {
+            self.cache().forget(server.id());
+            return Err(Declined::Step);
+        }
+        Ok((key, server))
+    }
+
+    fn finish_step(&self, client: &UnixStream, key: Key, server: Server) -> Result<()> {
+        let _ = protocol::send_number(client, STARTED, 0);
+        let id = server.id();
+        let Some(ended) = server.wait_for_step(client) else {
+            self.cache().record_loss(key, id);
+            bail!("the client has gone");
+        };
+        // Before the client hears, so that the script's next step finds this server idle.
+        match ended.survivor {
+            Some(server) => self.cache().put_back(key, server),
+            None => self.cache().record_loss(key, id),
+        }
+        let status = ended.wait_status.cast_unsigned();
+        Ok(protocol::send_number(client, ENDED, status)?)
+    }
+
+    /// Whether a server has the limits, signals and so on that a child of the client would have.
+    fn has_same_attributes(&self, client: &UnixStream) -> bool {
+        let Ok(peer) = getsockopt(client, PeerCredentials) else {
+            return false;
+        };
+        Attributes::of(Pid::from_raw(peer.pid()))
+            .is_some_and(|attributes| attributes.children_would_match(&self.attributes))
+    }
+
+    fn take_idle_server(&self, key: Key) -> Option<Server> {
+        let taken = self.cache().take(key)?;
+        let server = taken.server;
+        if !taken.needs_spare {
+            return Some(server);
+        }
+        match server.fork() {
+            Fork::Spare(spare) => self.cache().add(key, *spare),
+            Fork::NoSpare => {}
+            Fork::ServerLost => {
+                let id = server.id();
+                drop(server);
+                self.cache().forget(id);
+                return None;
+            }
+        }
+        Some(server)
+    }
+
+    /// The environment in which a server for this step loads: the step's, without what is
+    /// particular to its case.
+    fn server_environment(&self, request: &Request) -> Vec<(String, String)> {
+        let pool_folder = text_of(self.folder);
+        let mut env = Vec::new();
+        for (name, value) in &request.env {
+            if !varies_with_every_step(name) {
+                let value = value.replace(&request.case_folder, &pool_folder);
+                env.push((name.clone(), value));
+            }
+        }
+        env.sort();
+        env
+    }
+
+    fn cache(&self) -> MutexGuard<'_, ServerCache> {
+        self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Whether a variable differs from step to step whatever the test does.
+fn varies_with_every_step(name: &str) -> bool {
+    SET_BY_THE_SHELL.contains(&name) || name.to_ascii_lowercase().starts_with("samebits_")
+}
+
+/// The loader and the libraries read the environment before the tool is parked, so a step with any
+/// variable of its own needs a server of its own.
+fn server_key(request: &Request, env: &[(String, String)]) -> Result<Key> {
+    let identity = serde_json::to_vec(&(&request.invocation, &request.shim, env))?;
+    Ok(Digest::of(&identity))
+}

@@ -1,0 +1,187 @@
+//! The pool's idle servers: which one a step gets, when to keep a spare, and which to evict.
+
+use std::collections::HashMap;
+use std::fs;
+use std::time::{Duration, Instant};
+
+use nix::unistd::Pid;
+use procfs::FromBufRead;
+use procfs::process::{SmapsRollup, Status};
+
+use super::attributes::read_proc;
+use super::protocol::MEMORY_COPY;
+use super::server::Server;
+use crate::base::digest::Digest;
+
+/// For idle servers. The rest of a job's 500 MB is for what its step uses while it runs.
+const MEMORY_PER_JOB: u64 = 350 << 20;
+/// Each holds one of the pool's descriptors, and a small tool never reaches the limit on memory.
+const MOST_IDLE: usize = 256;
+const MEASURE_EVERY: Duration = Duration::from_millis(500);
+/// A spare is evicted once the best server has run this many times as many steps.
+const STALE_RATIO: u32 = 4;
+/// A tool whose steps end this many servers, and leave none alive, gains nothing from them.
+const MOST_LOSSES: u32 = 5;
+const ALWAYS_LOST: &str = "it cannot be rewound: it crashes, calls `exec`, leaves threads or children running, or changes its limits";
+
+/// Servers with the same key are interchangeable.
+pub type Key = Digest;
+
+pub struct ServerCache {
+    /// In bytes.
+    budget: u64,
+    /// The least recently used first.
+    idle: Vec<IdleServer>,
+    /// Each server's memory when it was last seen idle. Busy servers count too.
+    sizes: HashMap<Pid, Measurement>,
+    histories: HashMap<Key, History>,
+}
+
+struct IdleServer {
+    key: Key,
+    server: Server,
+}
+
+struct Measurement {
+    bytes: u64,
+    taken: Instant,
+}
+
+/// How the servers with one key have fared.
+#[derive(Default)]
+struct History {
+    /// Why no more of them are started.
+    refusal: Option<String>,
+    losses: u32,
+    has_survived_a_step: bool,
+}
+
+pub struct Taken {
+    pub server: Server,
+    /// It should fork a spare before its step. The spare serves a step that comes meanwhile, and
+    /// takes over if this step ends the server.
+    pub needs_spare: bool,
+}
+
+impl ServerCache {
+    pub fn new(jobs: u64) -> Self {
+        Self {
+            budget: MEMORY_PER_JOB.saturating_mul(jobs),
+            idle: Vec::new(),
+            sizes: HashMap::new(),
+            histories: HashMap::new(),
+        }
+    }
+
+    /// Why steps with this key have to start cold, if they do.
+    pub fn refusal(&self, key: Key) -> Option<String> {
+        self.histories.get(&key)?.refusal.clone()
+    }
+
+    pub fn refuse(&mut self, key: Key, reason: String) {
+        self.histories.entry(key).or_default().refusal = Some(reason);
+    }
+
+    /// Takes the idle server that has run the most steps, and so has translated the most code.
+    pub fn take(&mut self, key: Key) -> Option<Taken> {
+        let best = (0..self.idle.len())
+            .filter(|&index| self.idle[index].key == key)
+            .max_by_key(|&index| self.idle[index].server.steps_run)?;
+        let server = self.idle.remove(best).server;
+
+        let is_stale = |spare: &mut IdleServer| {
+            spare.key == key && spare.server.steps_run * STALE_RATIO < server.steps_run
+        };
+        for stale in self.idle.extract_if(.., is_stale) {
+            self.sizes.remove(&stale.server.id());
+        }
+        let has_spare = self.idle.iter().any(|spare| spare.key == key);
+        // A spare shares nearly all its memory, so only a cache at its limit would evict it at once.
+        let has_room = self.total_size() < self.budget / 10 * 9;
+        Some(Taken {
+            server,
+            needs_spare: !has_spare && has_room,
+        })
+    }
+
+    /// Takes back a server that has survived its step.
+    pub fn put_back(&mut self, key: Key, server: Server) {
+        self.histories.entry(key).or_default().has_survived_a_step = true;
+        self.add(key, server);
+    }
+
+    /// Notes that a step ended the server `id`.
+    pub fn record_loss(&mut self, key: Key, id: Pid) {
+        let history = self.histories.entry(key).or_default();
+        history.losses += 1;
+        if history.losses >= MOST_LOSSES && !history.has_survived_a_step {
+            history.refusal = Some(ALWAYS_LOST.into());
+        }
+        self.forget(id);
+    }
+
+    /// Stops counting the memory of a server that has gone.
+    pub fn forget(&mut self, id: Pid) {
+        self.sizes.remove(&id);
+    }
+
+    /// Adds an idle server, and evicts the least recently used until the rest fit.
+    pub fn add(&mut self, key: Key, server: Server) {
+        self.idle.push(IdleServer { key, server });
+        self.measure_idle_servers();
+        while self.idle.len() > MOST_IDLE
+            || (self.total_size() > self.budget && !self.idle.is_empty())
+        {
+            let oldest = self.idle.remove(0);
+            self.forget(oldest.server.id());
+        }
+    }
+
+    fn measure_idle_servers(&mut self) {
+        for idle in &self.idle {
+            let id = idle.server.id();
+            let last = self.sizes.get(&id);
+            if last.is_none_or(|last| last.taken.elapsed() > MEASURE_EVERY) {
+                let bytes = memory_of(id).unwrap_or(0);
+                let taken = Instant::now();
+                self.sizes.insert(id, Measurement { bytes, taken });
+            }
+        }
+    }
+
+    fn total_size(&self) -> u64 {
+        self.sizes.values().map(|size| size.bytes).sum()
+    }
+}
+
+/// A server's memory in bytes, including the saved copy from which it is rewound.
+fn memory_of(server: Pid) -> Option<u64> {
+    let copy = fs::metadata(format!("/proc/{server}/fd/{MEMORY_COPY}"));
+    let saved = copy.map_or(0, |file| file.len());
+    Some(saved + proportional_set_size(server).or_else(|| resident_set_size(server))?)
+}
+
+/// Shared pages are divided among the processes that share them. Old kernels do not tell.
+fn proportional_set_size(process: Pid) -> Option<u64> {
+    let rollup = SmapsRollup::from_buf_read(read_proc(process, "smaps_rollup")?.as_bytes()).ok()?;
+    let total = rollup.memory_map_rollup.0.first()?;
+    total.extension.map.get("Pss").copied()
+}
+
+fn resident_set_size(process: Pid) -> Option<u64> {
+    let status = Status::from_buf_read(read_proc(process, "status")?.as_bytes()).ok()?;
+    Some(status.vmrss? * 1024)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_is_measured_in_bytes() {
+        for measure in [proportional_set_size, resident_set_size] {
+            let bytes = measure(Pid::this()).unwrap();
+            assert!((1 << 20..1 << 34).contains(&bytes), "{bytes}");
+        }
+    }
+}

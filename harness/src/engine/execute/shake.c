@@ -1,6 +1,7 @@
 // Preloaded by --shake. It holds the clock, the processor count and random
-// bytes still, and varies the one thing that SAMEBITS_SHAKE names by its
-// letter.
+// bytes still, and varies the one thing that the letter in SAMEBITS_SHAKE
+// names: h for the heap layout, m for memory contents, c for the clock, t for
+// the thread count, or r for random bytes.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -16,7 +17,8 @@
 
 static char varied;
 
-// Other libraries' constructors may run, and allocate, before this one's.
+// The setting is read on first use, because other libraries' constructors may
+// run, and allocate, before this one's.
 static int varies(char letter) {
   if (!varied) {
     const char *setting = getenv("SAMEBITS_SHAKE");
@@ -32,7 +34,7 @@ __attribute__((constructor)) static void start(void) {
     return;
   const char *setting = getenv("SAMEBITS_LAYOUT");
   int layout = setting ? atoi(setting) : 0;
-  // Holes of many sizes, which later allocations fill out of order.
+  // Leaves holes of many sizes, which later allocations fill out of order.
   void *volatile blocks[512];
   for (int i = 0; i < 512; i++)
     blocks[i] = malloc(24 + 16 * (i / 2 % (32 + 3 * layout)));
@@ -40,7 +42,8 @@ __attribute__((constructor)) static void start(void) {
     free(blocks[i * (77 + 58 * layout) % 512]);
 }
 
-// MALLOC_PERTURB_ would miss every block that passes through glibc's tcache.
+// Fresh and freed memory is filled here, because MALLOC_PERTURB_ would miss
+// every block that passes through glibc's tcache.
 void *malloc(size_t size) {
   static void *(*next)(size_t);
   if (!next)
@@ -105,7 +108,8 @@ long sysconf(int name) {
   return next(name);
 }
 
-// They go on changing, or a search for an unused name would never end.
+// Every run gets the same sequence of bytes. They still differ from call to
+// call, or a search for an unused random name would never end.
 ssize_t getrandom(void *buffer, size_t size, unsigned flags) {
   (void)flags;
   static unsigned long long given;
@@ -124,7 +128,7 @@ int getentropy(void *buffer, size_t size) {
   return 0;
 }
 
-// Some libraries ask the kernel directly.
+// Some libraries get their random bytes through `syscall`.
 long syscall(long number, ...) {
   static long (*next)(long, ...);
   if (!next)

@@ -1,4 +1,5 @@
-// Both ways, a message starts with a letter and a big-endian 32-bit number.
+// Reads and writes the messages between a server and the pool. Each starts with
+// a one-byte tag and a big-endian 32-bit number.
 
 #define _GNU_SOURCE
 #include "channel.h"
@@ -8,7 +9,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-// They arrive under the lowest free numbers, which the step will want.
+// Descriptors arrive under the lowest free numbers, which the step will need.
+// So they are moved up, out of its way.
 static bool take_descriptors(struct message *message, struct msghdr *header) {
   struct cmsghdr *rights = CMSG_FIRSTHDR(header);
   size_t size = rights ? rights->cmsg_len - CMSG_LEN(0) : 0;

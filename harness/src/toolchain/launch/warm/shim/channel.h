@@ -1,4 +1,5 @@
-// The server's end of its socket to the pool. ../server.rs has the other.
+// The server's end of its socket to the pool. ../server.rs has the other end,
+// and ../protocol.rs describes the messages.
 
 #pragma once
 
@@ -6,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// Ours are from CHANNEL up, and a step's are below.
+// The server's own descriptors are from CHANNEL up, and a step's are below.
 enum { CHANNEL = 900, MEMORY_COPY, LIBRARY, FIRST_RECEIVED };
 enum { MOST_DESCRIPTORS = 64, LONGEST_BODY = 1 << 20 };
 
@@ -21,6 +22,6 @@ struct message {
   char body[LONGEST_BODY];
 };
 
-// False once the pool has gone.
+// Both return false once the pool has gone.
 bool receive(struct message *message);
 bool tell(enum news news, uint32_t value);

@@ -1,4 +1,5 @@
-// The copying is left to system calls, which run at the host's speed.
+// Saves a process's writable memory to a file, and restores it from there. The
+// copying is done by system calls, which QEMU runs at the host's speed.
 
 #define _GNU_SOURCE
 #include "memory.h"
@@ -11,13 +12,14 @@
 
 // A multiple of every page size.
 enum { CHUNK = 1 << 16 };
-// A native stack starts below this size, and could not grow if mapped afresh.
+// A mapping up to this size is copied even where it is all zero. That covers a
+// native stack, which could no longer grow if it were mapped afresh.
 static const uintptr_t COPIED_WHOLE = 1 << 20;
 static const uintptr_t MOST_WRITABLE = 256 << 20;
 
 static uintptr_t lesser(uintptr_t a, uintptr_t b) { return a < b ? a : b; }
 
-// Reads hexadecimal digits and skips what ends them.
+// Reads a hexadecimal number, and skips the character after it.
 static uintptr_t address(const char **text) {
   uintptr_t value = 0;
   for (char digit; (digit = *(*text)++) >= '0';)
@@ -25,7 +27,8 @@ static uintptr_t address(const char **text) {
   return value;
 }
 
-// Fills `into`, by rising address. Returns 0 if the list is too long to hold.
+// Fills `into` with the process's mappings, by rising address. Returns their
+// number, or 0 if there are too many to hold.
 static size_t list_mappings(struct memory *memory, struct mapping *into) {
   int file = open("/proc/self/maps", O_RDONLY);
   size_t length = 0, room = sizeof memory->listing - 1, count = 0;
@@ -58,6 +61,7 @@ static bool is_zero(uintptr_t low, uintptr_t high) {
   return true;
 }
 
+// Splits a mapping into pieces that are all zero and pieces that are not.
 static bool divide(struct memory *memory, const struct mapping *mapping) {
   struct piece *last = NULL;
   for (uintptr_t low = mapping->low; low < mapping->high; low += CHUNK) {
@@ -119,7 +123,8 @@ static bool copy_pieces(struct memory *memory, bool is_saving) {
 
 bool save_memory(struct memory *memory) { return copy_pieces(memory, true); }
 
-// Unmaps what is new. False if anything old is gone or has other permissions.
+// Unmaps whatever the step has mapped. Returns false if a surveyed mapping is
+// gone, or has other permissions.
 static bool restore_mappings(struct memory *memory) {
   size_t count = list_mappings(memory, memory->current);
   const struct mapping *old = memory->mappings;
@@ -142,8 +147,9 @@ static bool restore_mappings(struct memory *memory) {
         continue;
       }
       high = old < old_end ? lesser(old->low, now->high) : now->high;
-      // Older QEMU keeps the pages that `brk` gave up, and clears them itself.
-      // What grew after a fork is a mapping of its own.
+      // Pages just above the heap stay mapped: older QEMU keeps those that
+      // `brk` gave up, and clears them itself. They may be several mappings,
+      // because what grew after a fork is one of its own.
       if (low == above_heap)
         above_heap = high;
       else if (munmap((void *)low, high - low))

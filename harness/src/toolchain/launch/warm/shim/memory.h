@@ -21,8 +21,9 @@ struct piece {
   bool is_zero;
 };
 
-// It must lie in a mapping of its own, with the stack on which these functions
-// run: that mapping alone is left out.
+// The one mapping that holds this struct is neither saved nor restored. So the
+// struct needs a mapping of its own, which also holds the stack on which these
+// functions run.
 struct memory {
   int copy;
   uintptr_t heap_end;
@@ -32,11 +33,12 @@ struct memory {
   char listing[1 << 20];
 };
 
-// Notes what is mapped. Returns why it could not be put back, or null.
+// Notes what is mapped. Returns null, or the reason why the memory could not be
+// restored later.
 const char *survey_memory(struct memory *memory);
 
 // Copies the surveyed memory, as it is now, to the descriptor `copy`.
 bool save_memory(struct memory *memory);
 
-// After false the process is fit only to exit.
+// If this returns false, the memory is damaged and the process has to exit.
 bool restore_memory(struct memory *memory);

@@ -1,4 +1,5 @@
-// Nothing here may allocate: the heap is the tool's.
+// Checks and resets a process's descriptors, threads, children and signals.
+// Nothing here may allocate, because the heap belongs to the tool.
 
 #define _GNU_SOURCE
 #include "process.h"
@@ -31,6 +32,8 @@ static int count_entries(const char *path, bool (*counts)(int entry, int own)) {
   return length < 0 ? -1 : count;
 }
 
+// Whether a descriptor belongs to the tool. `listing` is the one through which
+// /proc/self/fd is being read.
 static bool is_tools(int descriptor, int listing) {
   return descriptor != listing && descriptor != CHANNEL &&
          descriptor != MEMORY_COPY;
@@ -70,7 +73,7 @@ bool restore_signals(const struct signals *signals) {
   setitimer(ITIMER_REAL, &stopped, NULL);
   setitimer(ITIMER_VIRTUAL, &stopped, NULL);
   setitimer(ITIMER_PROF, &stopped, NULL);
-  // Some numbers cannot be set, by a tool either.
+  // This fails for some signals, but a tool cannot have changed those either.
   for (int number = 1; number < NSIG; number++)
     sigaction(number, &signals->actions[number], NULL);
   sigset_t pending;

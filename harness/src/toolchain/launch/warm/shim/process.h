@@ -10,11 +10,12 @@ struct signals {
   stack_t stack;
 };
 
-// Both leave out the server's own, and return -1 if there is no list of them.
+// Both leave out the server's own descriptors, and return the number of the
+// others, or -1 if /proc cannot list them.
 int count_descriptors(void);
 int close_descriptors(void);
 
-// QEMU's own included.
+// The count includes QEMU's own threads.
 int count_threads(void);
 
 bool has_children(void);
@@ -22,6 +23,6 @@ bool has_children(void);
 // Notes which signals are ignored or handled, for `restore_signals`.
 void save_signals(struct signals *signals);
 
-// Also stops timers. False if a signal is pending, which the next step would
-// receive.
+// Also stops timers. Returns false if a signal is pending, which the next step
+// would receive.
 bool restore_signals(const struct signals *signals);

@@ -37,11 +37,11 @@ struct server {
   char stack[1 << 18];
   ucontext_t parked, serving;
   pid_t id, pool_group;
-  // QEMU's threads and the tool's first.
+  // The number of threads between steps: QEMU's own, and the main thread.
   int idle_threads;
   // glibc's own count of threads, where it is exported.
   const unsigned *live_threads;
-  // One that runs no `pthread_atfork` handlers, where glibc has it.
+  // `_Fork` where glibc has it, because that runs no `pthread_atfork` handlers.
   pid_t (*fork)(void);
   ino_t channel, memory_copy;
   int argc, status;
@@ -56,7 +56,8 @@ struct server {
 
 static struct server *server;
 static void (*finish_libraries)(void);
-// What a library did as it loaded that no step could have the effect of.
+// A reason to refuse: something that a library did as it loaded, and whose
+// effect a warm step would miss.
 static const char *early_problem;
 
 void __cxa_finalize(void *library);
@@ -76,7 +77,8 @@ static ino_t inode(int descriptor) {
   return fstat(descriptor, &file) ? 0 : file.st_ino;
 }
 
-// A joined thread's host thread takes a moment longer to go.
+// Waits briefly, because QEMU's host thread ends a moment after the guest's
+// thread has been joined.
 static bool threads_have_gone(void) {
   for (int waits = 0; count_threads() != server->idle_threads; waits++)
     if (waits == 500 || usleep(100))
@@ -84,6 +86,7 @@ static bool threads_have_gone(void) {
   return true;
 }
 
+// Whether the step that is exiting has left the process fit to be rewound.
 static bool can_return(void) {
   return server && server->is_running && syscall(SYS_gettid) == server->id &&
          (!server->live_threads || *server->live_threads <= 1) &&
@@ -97,13 +100,14 @@ static void return_to_server(int status) {
   setcontext(&server->serving);
 }
 
-// In place of the loader's exit handler, because registering one more could
-// allocate. glibc passes the status to every such handler.
+// Runs at the end of a step's `exit`. It replaces the loader's exit handler,
+// because registering an extra one could allocate. glibc passes the exit status
+// to every such handler.
 static void at_exit(void *unused, int status) {
   (void)unused;
   if (finish_libraries)
     finish_libraries();
-  // Those that were registered before it, and belong to no library.
+  // Runs the handlers that were registered earlier and belong to no library.
   __cxa_finalize(NULL);
   if (can_return()) {
     // What `exit` does next: flush without closing.
@@ -112,7 +116,8 @@ static void at_exit(void *unused, int status) {
   }
 }
 
-// Only `exit` itself can run these, and it would after `at_exit`.
+// A handler that a library registers here as it loads would run after
+// `at_exit`, which does not return. Only `exit` itself can run such handlers.
 EXPORTED int on_exit(void (*handler)(int, void *), void *argument) {
   if (!server)
     early_problem = "a library calls on_exit as it loads";
@@ -134,7 +139,8 @@ static char *next_field(char **cursor) {
   return field;
 }
 
-// A count and that many fields, to a list that ends in null.
+// Reads a count and that many fields into a list that ends in null. Returns the
+// place after that null.
 static char **take_words(char **cursor, char **into) {
   for (int count = atoi(next_field(cursor)); count > 0; count--)
     *into++ = next_field(cursor);
@@ -142,8 +148,9 @@ static char **take_words(char **cursor, char **into) {
   return into;
 }
 
-// The first descriptor is the working folder. The body has the process group,
-// the umask, the numbers of the other descriptors, arguments and environment.
+// Sets the process up for the step in `message`. Its first descriptor is the
+// working folder. Its body has the process group, the umask, the numbers for
+// the other descriptors, the arguments and the environment.
 static bool take_step(struct message *message) {
   char *cursor = message->body;
   if (setpgid(0, atoi(next_field(&cursor))) || fchdir(message->descriptors[0]))
@@ -169,15 +176,16 @@ static void run_step(void) {
     leave(1);
   server->is_running = true;
   swapcontext(&server->serving, &server->parked);
-  // Children stay in the case's group, and would be the next step's to wait
-  // for.
+  // The step has ended. If it left children, the server has to go: they would
+  // become children of the next step, while they stay in this case's group.
   if (has_children() || close_descriptors() < 0 ||
       setpgid(0, server->pool_group) || !tell(ENDED, server->status) ||
       chdir("/") || !restore_signals(&server->signals))
     leave(server->status);
 }
 
-// Makes this process a server in its own right, as its memory is now.
+// Records this process's identity, and saves its memory as the state to which
+// it rewinds. Each server does this once, including a forked one.
 static bool settle(void) {
   int copy = memfd_create("samebits", MFD_CLOEXEC);
   server->memory.copy = dup3(copy, MEMORY_COPY, O_CLOEXEC);
@@ -200,7 +208,7 @@ static void fork_server(int channel) {
     waitpid(parent, NULL, 0);
   }
   close(channel);
-  // Takes the SIGCHLD.
+  // Consumes the SIGCHLD, which the next step would otherwise receive.
   sigset_t child;
   sigemptyset(&child);
   sigaddset(&child, SIGCHLD);
@@ -209,7 +217,8 @@ static void fork_server(int channel) {
 
 static void *nothing(void *unused) { return unused; }
 
-// QEMU drops its translations when a guest starts its first thread.
+// QEMU drops its translations when a guest starts its first thread. So that is
+// done now, before there are any to lose.
 static bool start_a_thread(void) {
   pthread_t thread;
   return !pthread_create(&thread, NULL, nothing, NULL) &&
@@ -224,10 +233,10 @@ static bool is_environment_reversed(void) {
   return *variable && (*variable)[15] == '2';
 }
 
-// On the server's own stack, with every signal blocked.
+// The server's main loop. It runs on its own stack, with every signal blocked.
 static void serve(void) {
-  // Before anything allocates: a heap that is a few bytes off changes the order
-  // of whatever is keyed by pointers.
+  // Memory is saved before anything allocates. A heap that is a few bytes off
+  // changes the order of whatever is keyed by pointers.
   const char *problem =
       early_problem ? early_problem : survey_memory(&server->memory);
   if (problem)
@@ -246,7 +255,7 @@ static void serve(void) {
     refuse("a library starts a process as it loads");
   if (!start_a_thread() || !restore_memory(&server->memory))
     refuse("its memory cannot be put back");
-  // The three standard ones, and this library.
+  // The three standard streams, and the one that this library was loaded from.
   if (count_descriptors() != 4)
     refuse("a library leaves a file open as it loads");
 
@@ -264,7 +273,7 @@ static void serve(void) {
   leave(server->status);
 }
 
-// Between guard pages, so that it is a mapping of its own.
+// The server lies between guard pages, so that it is a mapping of its own.
 static struct server *allocate_server(void) {
   char *all = mmap(NULL, sizeof *server + 3 * GUARD, PROT_NONE,
                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -274,6 +283,8 @@ static struct server *allocate_server(void) {
   return (struct server *)(all + GUARD);
 }
 
+// The tool's entry code calls this in place of glibc's, so it is where the tool
+// is parked.
 EXPORTED int __libc_start_main(void *main, int argc, char **argv, void *init,
                                void *fini, void *loader_fini, void *stack_end) {
   int last_error = errno;
@@ -292,7 +303,7 @@ EXPORTED int __libc_start_main(void *main, int argc, char **argv, void *init,
   sigfillset(&server->serving.uc_sigmask);
   makecontext(&server->serving, serve, 0);
   swapcontext(&server->parked, &server->serving);
-  // Every step comes back here.
+  // Every step starts here.
   errno = last_error;
   return start(main, server->argc, server->words, init, fini, at_exit,
                stack_end);

@@ -1,9 +1,11 @@
 //! A target's compilers, made to use its sysroot and flags whatever the project does.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use serde_json::{Value, json};
 
 use crate::base::system::files::{text_of, write_script};
 use crate::base::system::process::first_line;
@@ -13,117 +15,114 @@ use crate::project::config::Target;
 use crate::toolchain::launch;
 use crate::toolchain::provision::sysroot::Sysroot;
 
+/// The variable that gives the wrappers ccache's path, or nothing. The path is not written into
+/// them, because ccache may come and go between builds.
 const CCACHE: &str = "SAMEBITS_CCACHE";
+
+/// Variables through which the host's flags and search paths would reach a build.
+const HOST_VARIABLES: [&str; 8] = [
+    "CFLAGS",
+    "CXXFLAGS",
+    "CPPFLAGS",
+    "LDFLAGS",
+    "CPATH",
+    "C_INCLUDE_PATH",
+    "CPLUS_INCLUDE_PATH",
+    "LIBRARY_PATH",
+];
 
 pub struct Toolchain<'a> {
     pub target: &'a Target,
     pub sysroot: &'a Sysroot,
     /// A folder of LLVM's programs that run on the host, in the target's version.
     pub host_llvm: Option<PathBuf>,
+    /// The first line of the C++ compiler's `--version`, or empty.
     pub version: String,
-    compilers: [PathBuf; 2],
-    /// What runs a program that the build has just made.
+    cc: PathBuf,
+    cxx: PathBuf,
+    /// The words that go before a program that the build has just made, in order to run it.
     pub emulator: Vec<String>,
 }
 
 impl<'a> Toolchain<'a> {
     pub fn new(target: &'a Target, sysroot: &'a Sysroot, host_llvm: Option<PathBuf>) -> Self {
-        // Those that the builder needs have been found; a Rust project may need neither.
-        let compilers = [&target.cc, &target.cxx]
-            .map(|name| programs::find(name).unwrap_or_else(|| name.into()));
-        let version = first_line(
-            Command::new(&compilers[1])
-                .arg("--version")
-                .env("LC_ALL", "C"),
-        )
-        .unwrap_or_default();
-        // A missing QEMU has its own finding, and `doctor` goes on without it.
-        let emulator = launch::launcher(target, sysroot).map_or_else(
-            |_| Vec::from_iter(target.qemu.clone()),
-            |launcher| launcher.prefix(),
-        );
+        // A missing compiler is no error here. Those that the builder needs have been checked
+        // already, and a Rust project may need neither.
+        let locate = |name: &str| programs::find(name).unwrap_or_else(|| name.into());
+        let cc = locate(&target.cc);
+        let cxx = locate(&target.cxx);
+        let version = first_line(Command::new(&cxx).arg("--version").env("LC_ALL", "C"));
+        let emulator = match launch::launcher(target, sysroot) {
+            Ok(launcher) => launcher.prefix(),
+            // A missing QEMU has its own finding, and `doctor` goes on without it.
+            Err(_) => Vec::from_iter(target.qemu.clone()),
+        };
         Self {
             target,
             sysroot,
             host_llvm,
-            version,
-            compilers,
+            version: version.unwrap_or_default(),
+            cc,
+            cxx,
             emulator,
         }
     }
 
-    pub fn identity(&self) -> serde_json::Value {
-        let Self {
-            target,
-            sysroot,
-            host_llvm,
-            version,
-            compilers,
-            emulator,
-        } = self;
-        let mut identity = serde_json::json!([
-            target.processor,
-            target.flags,
-            sysroot.root,
-            sysroot.packages,
-            host_llvm,
-            version,
-            compilers,
-            emulator
-        ]);
-        if let Some((parts, prefix)) = identity.as_array_mut().zip(sysroot.own_llvm.as_deref()) {
-            parts.push(text_of(prefix).into());
+    /// Everything about the toolchain that calls for a new build folder when it changes. It is part
+    /// of the folder's key in the cache.
+    pub fn identity(&self) -> Value {
+        let mut parts = vec![
+            json!(self.target.processor),
+            json!(self.target.flags),
+            json!(self.sysroot.root),
+            json!(self.sysroot.packages),
+            json!(self.host_llvm),
+            json!(self.version),
+            json!([self.cc, self.cxx]),
+            json!(self.emulator),
+        ];
+        if let Some(prefix) = &self.sysroot.own_llvm {
+            parts.push(json!(text_of(prefix)));
         }
-        identity
+        Value::Array(parts)
     }
 
-    /// Writes the C and C++ compilers into `folder` as one-word commands. The target's flags come
-    /// last, so that they win over the project's.
+    /// Writes wrappers for the C and the C++ compiler into `folder`, and returns their paths.
     pub fn write_compilers(&self, folder: &Path) -> Result<[PathBuf; 2]> {
-        let write = |language: &str, compiler: &Path| -> Result<PathBuf> {
-            // CMake finds `ar` and its like by the compiler's name.
-            let wrapper = folder
-                .join(language)
-                .join(compiler.file_name().context("a compiler has no name")?);
-            let mut words = vec![text_of(compiler)];
-            words.extend(self.target.selector(&words[0]));
-            words.extend(
-                self.sysroot
-                    .for_compiler()
-                    .map(|root| format!("--sysroot={}", root.display())),
-            );
-            // Inside the wrapper, ccache sees the real compiler and every flag. It may come and go between builds.
-            let (before, after) = (command_line(words), command_line(&self.target.flags));
-            write_script(
-                &wrapper,
-                &format!(r#"exec ${{{CCACHE}:+"${CCACHE}"}} {before} "$@" {after}"#),
-            )?;
-            Ok(wrapper)
-        };
         Ok([
-            write("c", &self.compilers[0])?,
-            write("c++", &self.compilers[1])?,
+            self.write_wrapper(&self.cc, &folder.join("c"))?,
+            self.write_wrapper(&self.cxx, &folder.join("c++"))?,
         ])
     }
 
+    fn write_wrapper(&self, compiler: &Path, folder: &Path) -> Result<PathBuf> {
+        // The wrapper keeps the compiler's name, from which CMake finds `ar` and similar tools.
+        let wrapper = folder.join(compiler.file_name().context("a compiler has no name")?);
+        let mut words = vec![text_of(compiler)];
+        words.extend(self.target.selector(&text_of(compiler)));
+        if let Some(root) = self.sysroot.for_compiler() {
+            words.push(format!("--sysroot={}", root.display()));
+        }
+        // ccache runs inside the wrapper, where it sees the real compiler and every flag.
+        let ccache = format!(r#"${{{CCACHE}:+"${CCACHE}"}}"#);
+        let compiler = command_line(words);
+        // The target's flags come last, so that they win over the project's.
+        let flags = command_line(&self.target.flags);
+        write_script(
+            &wrapper,
+            &format!(r#"exec {ccache} {compiler} "$@" {flags}"#),
+        )?;
+        Ok(wrapper)
+    }
+
     /// A build command that the host's search paths and flags do not leak into.
-    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        for name in [
-            "CFLAGS",
-            "CXXFLAGS",
-            "CPPFLAGS",
-            "LDFLAGS",
-            "CPATH",
-            "C_INCLUDE_PATH",
-            "CPLUS_INCLUDE_PATH",
-            "LIBRARY_PATH",
-        ] {
+        for name in HOST_VARIABLES {
             command.env_remove(name);
         }
-        command
-            .env("LC_ALL", "C")
-            .env(CCACHE, programs::find("ccache").unwrap_or_default());
+        command.env("LC_ALL", "C");
+        command.env(CCACHE, programs::find("ccache").unwrap_or_default());
         self.sysroot
             .confine_pkg_config(&mut command, &self.target.processor);
         command

@@ -3,20 +3,23 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::slice;
 
 use anyhow::{Context, Result};
 
-use super::{cmake, script};
-use crate::analysis::diagnose::first_errors;
+use super::builder::products_in;
+use super::cmake::write_plain_toolchain_file;
+use super::script;
+use super::survey::first_errors_in;
 use crate::base::digest::Digest;
 use crate::base::progress;
-use crate::base::system::files::{create_folder, read, remove_tree, text_of, write_atomically};
+use crate::base::system::files::{create_folder, remove_tree, text_of, write_atomically};
 use crate::base::system::lock::Mode;
 use crate::base::system::process::{first_line, run_logged};
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::project::config::{Config, Target, Text};
-use crate::store::cache::{Area, Cache};
+use crate::store::cache::{Area, Cache, Entry};
 use crate::toolchain::compilers::Toolchain;
 use crate::toolchain::provision::sysroot::Sysroot;
 
@@ -38,88 +41,112 @@ impl LlvmStep<'_> {
         jobs: usize,
         may_build: bool,
     ) -> Result<Option<PathBuf>> {
-        let Target {
-            name,
-            processor,
-            cc,
-            cxx,
-            flags,
-            ..
-        } = self.target;
-        let words = shlex::split(self.script).unwrap_or_default();
-        let called: Vec<_> = words
-            .iter()
-            .filter(|word| !word.starts_with('/'))
-            .filter_map(|word| Digest::of_file(&self.config.root.join(word)).ok())
-            .collect();
-        let identity = (
-            self.script,
-            called,
-            self.sources()?,
-            cc,
-            cxx,
-            flags,
-            &self.sysroot.root,
-        );
-        let entry = cache.entry(Area::Sysroots, &format!("llvm-{processor}"), &identity)?;
-        let [prefix, work, done] = ["prefix", "work", "done"].map(|part| entry.folder.join(part));
-        let _alone = entry.lock(Mode::Exclusive, &format!("the LLVM for {name}"))?;
-        if done.exists() || !may_build {
-            return Ok(done.exists().then_some(prefix));
+        let target = &self.target.name;
+        let entry = self.cache_entry(cache)?;
+        let prefix = entry.folder.join("prefix");
+        let done = entry.folder.join("done");
+        let _lock = entry.lock(Mode::Exclusive, &format!("the LLVM for {target}"))?;
+        if done.exists() {
+            return Ok(Some(prefix));
         }
-        progress::report(progress::Prepare::BuildingLlvm { target: name });
+        if !may_build {
+            return Ok(None);
+        }
+        progress::report(progress::Prepare::BuildingLlvm { target });
         // The work folder stays after a failure, so that the next attempt goes on from there.
+        let work = entry.folder.join("work");
         remove_tree(&prefix)?;
-        create_folder(&work.join("build"))?;
-        let (toolchain, log) = (
-            Toolchain::new(self.target, self.sysroot, host_llvm),
-            logs.join(format!("llvm-{name}.log")),
-        );
-        let mut command = script::command(&toolchain, self.script, &work, jobs)?;
-        command.env("PREFIX", &prefix).env(
-            "TOOLCHAIN_FILE",
-            cmake::write_plain_toolchain_file(&toolchain, &work)?,
-        );
-        command.env(
-            "HOST_LLVM_BIN",
-            toolchain.host_llvm.as_deref().unwrap_or(Path::new("")),
-        );
-        let succeeded = run_logged(command.current_dir(&self.config.root), &log)?;
-        if !succeeded || !prefix.is_dir() {
-            let message = if succeeded {
-                "the `llvm:` script installed nothing in $PREFIX"
-            } else {
-                "the `llvm:` script failed"
-            };
-            let finding = Problem::error(Kind::Build, "LLVM", message)
-                .with_output(first_errors(&String::from_utf8_lossy(&read(&log)?)));
-            return Err(Problem {
-                logs: vec![text_of(&log)],
-                ..finding
-            }
-            .into());
-        }
+        create_folder(&products_in(&work))?;
+        let log = logs.join(format!("llvm-{target}.log"));
+        self.run_script(host_llvm, &work, &prefix, &log, jobs)?;
         write_atomically(&done, b"")?;
         remove_tree(&work)?;
         Ok(Some(prefix))
     }
 
-    /// An input that is a git checkout counts by its commit. Without inputs, only this project can share the result.
-    fn sources(&self) -> Result<Vec<String>> {
-        let root = &self.config.root;
-        let describe = |input: &Text| match root.join(&input.value) {
-            checkout if checkout.join(".git").exists() => first_line(
-                Command::new("git")
-                    .args(["rev-parse", "HEAD"])
-                    .current_dir(checkout),
+    fn run_script(
+        &self,
+        host_llvm: Option<PathBuf>,
+        work: &Path,
+        prefix: &Path,
+        log: &Path,
+        jobs: usize,
+    ) -> Result<()> {
+        let toolchain = Toolchain::new(self.target, self.sysroot, host_llvm);
+        let mut command = script::command(&toolchain, self.script, work, jobs)?;
+        command
+            .env("PREFIX", prefix)
+            .env(
+                "TOOLCHAIN_FILE",
+                write_plain_toolchain_file(&toolchain, work)?,
             )
-            .with_context(|| format!("git cannot tell which commit {} is at", input.value)),
-            _ => script::hash_of(self.config, std::slice::from_ref(input)),
-        };
-        if self.inputs.is_empty() {
-            Ok(vec![text_of(root)])
+            .env("HOST_LLVM_BIN", toolchain.host_llvm.unwrap_or_default())
+            .current_dir(&self.config.root);
+        let message = if !run_logged(&mut command, log)? {
+            "the `llvm:` script failed"
+        } else if !prefix.is_dir() {
+            "the `llvm:` script installed nothing in $PREFIX"
         } else {
-            self.inputs.iter().map(describe).collect()
+            return Ok(());
+        };
+        let problem = Problem {
+            output: first_errors_in(log)?,
+            logs: vec![text_of(log)],
+            ..Problem::error(Kind::Build, "LLVM", message)
+        };
+        Err(problem.into())
+    }
+
+    fn cache_entry(&self, cache: &Cache) -> Result<Entry> {
+        let target = self.target;
+        let identity = (
+            self.script,
+            self.digests_of_named_files(),
+            self.input_identities()?,
+            &target.cc,
+            &target.cxx,
+            &target.flags,
+            &self.sysroot.root,
+        );
+        cache.entry(
+            Area::Sysroots,
+            &format!("llvm-{}", target.processor),
+            &identity,
+        )
+    }
+
+    /// The project's files that are words of the script, such as another script that it calls.
+    fn digests_of_named_files(&self) -> Vec<Digest> {
+        let words = shlex::split(self.script).unwrap_or_default();
+        words
+            .iter()
+            .filter(|word| !word.starts_with('/'))
+            .filter_map(|word| Digest::of_file(&self.config.root.join(word)).ok())
+            .collect()
+    }
+
+    /// Without inputs nothing says what is built, so only this checkout may use the result.
+    fn input_identities(&self) -> Result<Vec<String>> {
+        if self.inputs.is_empty() {
+            return Ok(vec![text_of(&self.config.root)]);
         }
+        self.inputs
+            .iter()
+            .map(|input| self.input_identity(input))
+            .collect()
+    }
+
+    /// The commit of an input that is a git checkout, and else a hash of the input's files.
+    fn input_identity(&self, input: &Text) -> Result<String> {
+        let path = self.config.root.join(&input.value);
+        if !path.join(".git").exists() {
+            return script::hash_files(self.config, slice::from_ref(input));
+        }
+        first_line(
+            Command::new("git")
+                .args(["rev-parse", "HEAD"])
+                .current_dir(path),
+        )
+        .with_context(|| format!("git cannot tell which commit {} is at", input.value))
     }
 }

@@ -1,11 +1,13 @@
-//! The `script` builder: any shell command, run beside the configuration.
+//! The `script` builder: any shell command, run in the configuration's folder.
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Builder, Site, Survey};
+use super::Survey;
+use super::builder::{BuildDir, Builder, products_in};
 use crate::base::digest::Digest;
 use crate::base::system::files::{read, write_atomically};
 use crate::base::system::process::run_logged;
@@ -13,63 +15,28 @@ use crate::project::config::{Config, Text};
 use crate::project::glob;
 use crate::toolchain::compilers::Toolchain;
 
+/// The file that holds the hash of the inputs of the last successful build.
+const INPUTS_STAMP: &str = "inputs";
+
 pub struct Script<'a> {
     root: &'a Path,
     script: &'a str,
-    /// A hash of the declared inputs. Without them only the script can know what is out of date.
-    inputs: Option<String>,
+    /// `None` if no inputs are declared. Then only the script can know what is out of date.
+    inputs_hash: Option<String>,
 }
 
 impl<'a> Script<'a> {
     pub fn new(config: &'a Config, script: &'a str, inputs: Option<&[Text]>) -> Result<Self> {
+        let inputs_hash = match inputs {
+            Some(patterns) => Some(hash_files(config, patterns)?),
+            None => None,
+        };
         Ok(Self {
             root: &config.root,
             script,
-            inputs: inputs
-                .map(|patterns| hash_of(config, patterns))
-                .transpose()?,
+            inputs_hash,
         })
     }
-}
-
-pub fn hash_of(config: &Config, patterns: &[Text]) -> Result<String> {
-    let mut listing = String::new();
-    for file in glob::expand(config, patterns)? {
-        listing += &format!("{} {file}\n", Digest::of(&read(&config.root.join(&file))?));
-    }
-    Ok(Digest::of(listing.as_bytes()).to_string())
-}
-
-/// Runs `script` with its compilers in `folder`, and `folder/build` to build in.
-pub fn command(
-    toolchain: &Toolchain<'_>,
-    script: &str,
-    folder: &Path,
-    jobs: usize,
-) -> Result<Command> {
-    let [cc, cxx] = toolchain.write_compilers(folder)?;
-    let mut command = toolchain.command("bash");
-    command.args(["-e", "-o", "pipefail", "-c", script]);
-    command
-        .env("CC", cc)
-        .env("CXX", cxx)
-        .env("BUILD_DIR", folder.join("build"));
-    // Debian's cross compilers accept `/` as their sysroot, but not their own library folder.
-    command.env(
-        "SYSROOT",
-        toolchain.sysroot.for_compiler().unwrap_or(Path::new("/")),
-    );
-    command
-        .env("TARGET", &toolchain.target.name)
-        .env("TRIPLE", &toolchain.target.triple)
-        .env("JOBS", jobs.to_string());
-    if let Some(prefix) = &toolchain.sysroot.own_llvm {
-        command.env("LLVM_PREFIX", prefix).env(
-            "HOST_LLVM_BIN",
-            toolchain.host_llvm.as_deref().unwrap_or(Path::new("")),
-        );
-    }
-    Ok(command)
 }
 
 impl Builder for Script<'_> {
@@ -77,25 +44,26 @@ impl Builder for Script<'_> {
         serde_json::json!(["script", self.root, self.script])
     }
 
-    fn is_fresh(&self, site: &Site<'_>) -> Result<bool> {
-        Ok(
-            self.inputs.is_some()
-                && std::fs::read_to_string(site.own("inputs")).ok() == self.inputs,
-        )
+    fn is_fresh(&self, dir: &BuildDir<'_>) -> Result<bool> {
+        let Some(hash) = &self.inputs_hash else {
+            return Ok(false);
+        };
+        Ok(fs::read_to_string(dir.state(INPUTS_STAMP)).is_ok_and(|stamp| stamp == *hash))
     }
 
-    fn build(&self, site: &Site<'_>, jobs: usize) -> Result<bool> {
-        write_atomically(&site.own("inputs"), b"")?;
-        let mut command = command(site.toolchain, self.script, &site.entry.folder, jobs)?;
-        let built = run_logged(command.current_dir(self.root), &site.log)?;
-        if let Some(inputs) = self.inputs.as_ref().filter(|_| built) {
-            write_atomically(&site.own("inputs"), inputs.as_bytes())?;
+    fn build(&self, dir: &BuildDir<'_>, jobs: usize) -> Result<bool> {
+        // Emptied first, so that a build that fails or is killed does not look fresh.
+        write_atomically(&dir.state(INPUTS_STAMP), b"")?;
+        let mut command = command(dir.toolchain, self.script, &dir.entry.folder, jobs)?;
+        let succeeded = run_logged(command.current_dir(self.root), &dir.log)?;
+        if succeeded && let Some(hash) = &self.inputs_hash {
+            write_atomically(&dir.state(INPUTS_STAMP), hash.as_bytes())?;
         }
-        Ok(built)
+        Ok(succeeded)
     }
 
-    fn survey(&self, site: &Site<'_>) -> Result<Survey> {
-        Survey::default().with_log(site, &site.log, self.root, self.root)
+    fn survey(&self, dir: &BuildDir<'_>) -> Result<Survey> {
+        Survey::default().with_log(dir, &dir.log, self.root, self.root)
     }
 
     fn source(&self) -> &Path {
@@ -106,4 +74,43 @@ impl Builder for Script<'_> {
     fn stays_in_its_folder(&self) -> bool {
         false
     }
+}
+
+/// One hash of the names and contents of the files that `patterns` match.
+pub fn hash_files(config: &Config, patterns: &[Text]) -> Result<String> {
+    let mut listing = String::new();
+    for file in glob::expand(config, patterns)? {
+        let digest = Digest::of(&read(&config.root.join(&file))?);
+        listing += &format!("{digest} {file}\n");
+    }
+    Ok(Digest::of(listing.as_bytes()).to_string())
+}
+
+/// The command that runs `script`, with its compilers and its build folder inside `folder`.
+pub fn command(
+    toolchain: &Toolchain<'_>,
+    script: &str,
+    folder: &Path,
+    jobs: usize,
+) -> Result<Command> {
+    let [cc, cxx] = toolchain.write_compilers(folder)?;
+    // Debian's cross compilers accept `/` as their sysroot, but not their own library folder.
+    let sysroot = toolchain.sysroot.for_compiler().unwrap_or(Path::new("/"));
+    let mut command = toolchain.command("bash");
+    command
+        .args(["-e", "-o", "pipefail", "-c", script])
+        .env("CC", cc)
+        .env("CXX", cxx)
+        .env("BUILD_DIR", products_in(folder))
+        .env("SYSROOT", sysroot)
+        .env("TARGET", &toolchain.target.name)
+        .env("TRIPLE", &toolchain.target.triple)
+        .env("JOBS", jobs.to_string());
+    if let Some(prefix) = &toolchain.sysroot.own_llvm {
+        command.env("LLVM_PREFIX", prefix).env(
+            "HOST_LLVM_BIN",
+            toolchain.host_llvm.clone().unwrap_or_default(),
+        );
+    }
+    Ok(command)
 }

@@ -1,114 +1,143 @@
-//! An archive's file: a tar stream and then its SHA-256, which tar itself passes over, in gzip.
+//! An archive's file. Inside gzip there is a tar stream and then its SHA-256, which tar ignores.
 
 use std::fs::{self, File};
 use std::io::{BufReader, Read, Write};
+use std::iter;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use flate2::Compression;
 use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
+use walkdir::{DirEntry, WalkDir};
 
-use super::{MANIFEST, PRODUCTS};
 use crate::base::digest::Hashing;
 use crate::base::limits::{self, LARGEST_UNPACKED};
 use crate::base::system::files::{create_folder, write_streamed};
 
-const HASH_LENGTH: usize = 64;
+/// The manifest's name in the archive.
+pub const MANIFEST: &str = "samebits-build.json";
+/// The build folder's name in the archive.
+pub const PRODUCTS: &str = "build";
 
-/// Without CMake's and Ninja's working files, which are most of a build folder.
-pub fn products(build: &Path) -> impl Iterator<Item = walkdir::DirEntry> + use<> {
-    let is_product = |entry: &walkdir::DirEntry| {
-        entry.file_name() != "CMakeFiles"
-            && !entry.file_name().to_string_lossy().starts_with(".ninja")
+/// In hexadecimal digits.
+const CHECKSUM_LENGTH: usize = 64;
+/// The most that is read after the last entry, where only padding and the checksum should be.
+const LONGEST_TRAILER: u64 = 1 << 20;
+
+#[derive(PartialEq, Eq)]
+pub enum Checksum {
+    Matches,
+    MissingOrWrong,
+}
+
+/// What is in `build`, without CMake's and Ninja's working files, which are most of it.
+pub fn products(build: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+    let is_product = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        name != "CMakeFiles" && !name.starts_with(".ninja")
     };
-    walkdir::WalkDir::new(build)
+    WalkDir::new(build)
         .into_iter()
         .filter_entry(is_product)
         .flatten()
 }
 
-/// Each of `files` goes beside the manifest, under its name.
+/// Each of `attachments` is a file and the name that it gets beside the manifest.
 pub fn pack(
     path: &Path,
     manifest: &[u8],
-    mut files: impl Iterator<Item = (PathBuf, String)>,
+    attachments: &[(PathBuf, String)],
     build: Option<&Path>,
 ) -> Result<()> {
     write_streamed(path, |file| {
-        let mut archive =
-            tar::Builder::new(Hashing::new(GzEncoder::new(file, Compression::fast())));
+        let gzip = GzEncoder::new(file, Compression::fast());
+        let mut archive = tar::Builder::new(Hashing::new(gzip));
         archive.follow_symlinks(false);
         let mut header = tar::Header::new_gnu();
         header.set_size(manifest.len() as u64);
         header.set_mode(0o644);
         archive.append_data(&mut header, MANIFEST, manifest)?;
-        files.try_for_each(|(file, name)| archive.append_path_with_name(file, name))?;
+        for (attachment, name) in attachments {
+            archive.append_path_with_name(attachment, name)?;
+        }
         if let Some(build) = build {
-            products(build).try_for_each(|entry| append(&mut archive, build, &entry))?;
+            for entry in products(build) {
+                append_product(&mut archive, build, &entry)?;
+            }
         }
         let mut stream = archive.into_inner()?;
-        stream
-            .inner
-            .write_all(stream.digest().to_string().as_bytes())?;
+        let checksum = stream.digest().to_string();
+        stream.inner.write_all(checksum.as_bytes())?;
         Ok(stream.inner.try_finish()?)
     })
 }
 
-fn append(
-    archive: &mut tar::Builder<impl std::io::Write>,
+/// Absolute links would dangle on another machine, so they become relative links or copies.
+fn append_product(
+    archive: &mut tar::Builder<impl Write>,
     build: &Path,
-    entry: &walkdir::DirEntry,
+    entry: &DirEntry,
 ) -> Result<()> {
-    let name = Path::new(PRODUCTS).join(entry.path().strip_prefix(build)?);
+    let path = entry.path();
+    let name = Path::new(PRODUCTS).join(path.strip_prefix(build)?);
     if !entry.path_is_symlink() {
-        return Ok(archive.append_path_with_name(entry.path(), name)?);
+        return Ok(archive.append_path_with_name(path, name)?);
     }
-    let link = fs::read_link(entry.path())?;
-    let Ok(inside) = link.strip_prefix(build) else {
-        // A link into the sources, as MLIR's Python packages have, would dangle in another checkout.
-        let is_copied = link.is_absolute() && entry.path().is_file();
-        return Ok(if is_copied {
-            archive.append_file(name, &mut File::open(entry.path())?)
-        } else {
-            archive.append_path_with_name(entry.path(), name)
-        }?);
-    };
-    let mut header = tar::Header::new_gnu();
-    header.set_entry_type(tar::EntryType::Symlink);
-    header.set_size(0);
-    let up: PathBuf = std::iter::repeat_n("..", entry.depth() - 1).collect();
-    Ok(archive.append_link(&mut header, name, Path::new(".").join(up).join(inside))?)
+    let destination = fs::read_link(path)?;
+    if let Ok(inside_build) = destination.strip_prefix(build) {
+        let up_to_build: PathBuf = iter::repeat_n("..", entry.depth() - 1).collect();
+        let relative = Path::new(".").join(up_to_build).join(inside_build);
+        let mut header = tar::Header::new_gnu();
+        header.set_entry_type(tar::EntryType::Symlink);
+        header.set_size(0);
+        archive.append_link(&mut header, name, relative)?;
+    } else if destination.is_absolute() && path.is_file() {
+        // MLIR's Python packages have such links into the sources.
+        archive.append_file(name, &mut File::open(path)?)?;
+    } else {
+        archive.append_path_with_name(path, name)?;
+    }
+    Ok(())
 }
 
-/// Says whether it ends in the hash of its contents.
-pub fn unpack(path: &Path, folder: &Path) -> Result<bool> {
+pub fn unpack(path: &Path, folder: &Path) -> Result<Checksum> {
     create_folder(&folder.join(PRODUCTS))?;
-    let mut archive = tar::Archive::new(Hashing::new(GzDecoder::new(BufReader::new(File::open(
-        path,
-    )?))));
-    let mut size = 0u64;
+    let gzip = GzDecoder::new(BufReader::new(File::open(path)?));
+    let mut archive = tar::Archive::new(Hashing::new(gzip));
+    let mut total_size = 0u64;
     for entry in archive.entries()? {
         let mut entry = entry?;
-        size = size.saturating_add(entry.size());
+        total_size = total_size.saturating_add(entry.size());
         ensure!(
-            size <= LARGEST_UNPACKED,
+            total_size <= LARGEST_UNPACKED,
             "it holds more than {}",
             limits::size(LARGEST_UNPACKED)
         );
         let name = entry.path()?.into_owned();
-        let is_expected = name.starts_with(PRODUCTS)
-            || (name.components().count() == 1 && entry.header().entry_type().is_file());
+        let is_top_level_file =
+            name.components().count() == 1 && entry.header().entry_type().is_file();
+        let is_expected = name.starts_with(PRODUCTS) || is_top_level_file;
         ensure!(
             is_expected && entry.unpack_in(folder)?,
             "it holds {}, which is outside the build",
             name.display()
         );
     }
-    // This also reaches gzip's own checksum.
-    let (mut stream, mut rest) = (archive.into_inner(), Vec::new());
-    (&mut stream.inner).take(1 << 20).read_to_end(&mut rest)?;
-    let (padding, hash) = rest.split_at(rest.len().saturating_sub(HASH_LENGTH));
+    read_checksum(archive.into_inner())
+}
+
+/// Reads what follows the last entry. Reaching the end also makes gzip verify its own CRC.
+fn read_checksum(mut stream: Hashing<impl Read>) -> Result<Checksum> {
+    let mut trailer = Vec::new();
+    (&mut stream.inner)
+        .take(LONGEST_TRAILER)
+        .read_to_end(&mut trailer)?;
+    let (padding, checksum) = trailer.split_at(trailer.len().saturating_sub(CHECKSUM_LENGTH));
     stream.add(padding);
-    Ok(hash == stream.digest().to_string().as_bytes())
+    if checksum == stream.digest().to_string().as_bytes() {
+        Ok(Checksum::Matches)
+    } else {
+        Ok(Checksum::MissingOrWrong)
+    }
 }

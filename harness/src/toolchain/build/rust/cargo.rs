@@ -1,43 +1,35 @@
 //! The `cargo` builder: Cargo on the host, with the target's C compiler as the linker.
 
 use std::path::Path;
+use std::process::Command;
 
 use anyhow::Result;
 
 use super::{Project, TARGET_FOLDER};
 use crate::base::text::quote;
 use crate::model::problem::Problem;
-use crate::toolchain::build::{Builder, Site, Survey};
+use crate::toolchain::build::Survey;
+use crate::toolchain::build::builder::{BuildDir, Builder};
 
 pub struct Cargo<'a> {
     pub project: Project<'a>,
 }
 
-impl Builder for Cargo<'_> {
-    fn identity(&self) -> serde_json::Value {
-        self.project.identity("cargo")
-    }
-
-    /// Only Cargo can tell, and it has no dry run.
-    fn is_fresh(&self, _: &Site<'_>) -> Result<bool> {
-        Ok(false)
-    }
-
-    fn build(&self, site: &Site<'_>, jobs: usize) -> Result<bool> {
-        let (project, toolchain) = (&self.project, site.toolchain);
-        project.rust.standard_library(toolchain.target)?;
-        let [cc, cxx] = toolchain.write_compilers(&site.entry.folder)?;
-        let mut command = toolchain.command(&project.rust.cargo);
-        project
-            .rust
-            .confine(command.current_dir(&project.settings.source));
+impl Cargo<'_> {
+    /// Cargo, set to use the target's compilers and sysroot.
+    fn command(&self, dir: &BuildDir<'_>) -> Result<Command> {
+        let toolchain = dir.toolchain;
+        let [cc, cxx] = toolchain.write_compilers(&dir.entry.folder)?;
+        let mut command = toolchain.command(&self.project.rust.cargo);
+        command.current_dir(&self.project.settings.source);
+        self.project.rust.confine(&mut command);
 
         let triple = toolchain.target.triple.replace(['-', '.'], "_");
         command.env(
             format!("CARGO_TARGET_{}_LINKER", triple.to_uppercase()),
             &cc,
         );
-        // For build scripts, through the cc, pkg-config and bindgen crates.
+        // Build scripts read the rest through the cc, pkg-config and bindgen crates.
         command
             .env(format!("CC_{triple}"), &cc)
             .env(format!("CXX_{triple}"), &cxx)
@@ -49,22 +41,32 @@ impl Builder for Cargo<'_> {
                 quote(&flag).as_ref(),
             );
         }
-        let manifest = project
-            .workspace
-            .mirror
-            .as_ref()
-            .map(|mirror| mirror.join("Cargo.toml"));
-        project.build(
-            &mut command,
-            site,
-            jobs,
-            manifest.as_deref(),
-            &site.own(TARGET_FOLDER),
-        )
+        Ok(command)
+    }
+}
+
+impl Builder for Cargo<'_> {
+    fn identity(&self) -> serde_json::Value {
+        self.project.identity("cargo")
     }
 
-    fn survey(&self, site: &Site<'_>) -> Result<Survey> {
-        self.project.survey(site)
+    /// Only Cargo can tell, and it has no dry run.
+    fn is_fresh(&self, _: &BuildDir<'_>) -> Result<bool> {
+        Ok(false)
+    }
+
+    fn build(&self, dir: &BuildDir<'_>, jobs: usize) -> Result<bool> {
+        let project = &self.project;
+        project.rust.standard_library(dir.toolchain.target)?;
+        let mut command = self.command(dir)?;
+        let mirror = project.workspace.mirror.as_ref();
+        let manifest = mirror.map(|mirror| mirror.join("Cargo.toml"));
+        let target_folder = dir.state(TARGET_FOLDER);
+        project.build(&mut command, dir, jobs, manifest.as_deref(), &target_folder)
+    }
+
+    fn survey(&self, dir: &BuildDir<'_>) -> Result<Survey> {
+        self.project.survey(dir)
     }
 
     fn caveat(&self) -> Option<Problem> {

@@ -1,18 +1,20 @@
-//! What the `cargo` and `cross` builders share: a toolchain, a workspace, and what becomes of the products.
+//! What the `cargo` and `cross` builders share: a toolchain, a workspace and the `build` command.
 
+mod artifacts;
 mod cargo;
 mod cross;
 mod engine;
 mod workspace;
 
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result};
-use serde::Deserialize;
+use anyhow::Result;
 
-use super::{Builder, Site, Survey};
+use self::workspace::Workspace;
+use super::Survey;
+use super::builder::{BuildDir, Builder};
 use crate::base::system::files::{create_folder, read, remove_tree};
 use crate::base::system::process::run_logged_into;
 use crate::model::kind::Kind;
@@ -21,21 +23,25 @@ use crate::model::record::Dependency;
 use crate::project::config::{self, Config, Target};
 use crate::store::cache::Cache;
 use crate::toolchain::provision::rust::Rust;
-pub use cross::Cross;
-pub use engine::Engine;
-pub use workspace::MIRROR;
-use workspace::Workspace;
 
-/// Cargo's own folder. It lies beside `{build}`, so that an archive holds the products alone.
+pub use self::cross::Cross;
+pub use self::engine::Engine;
+pub use self::workspace::MIRROR;
+
+/// Cargo's target folder. It lies beside `{build}`, so that an archive holds only the products.
 const TARGET_FOLDER: &str = "target";
+/// Cargo's JSON messages from the last build.
 const MESSAGES: &str = "messages.json";
 
+/// A Cargo project, and the toolchain that builds it.
 pub struct Project<'a> {
+    /// The configuration's folder.
     root: &'a Path,
     settings: &'a config::Cargo,
     pub rust: Rust,
     workspace: Workspace,
-    install: bool,
+    /// Whether `--install` was given.
+    may_install: bool,
 }
 
 impl<'a> Project<'a> {
@@ -44,12 +50,12 @@ impl<'a> Project<'a> {
         settings: &'a config::Cargo,
         cache: &Cache,
         targets: &[&Target],
-        install: bool,
+        may_install: bool,
         logs: &Path,
     ) -> Result<Self> {
         let log = logs.join("rust.log");
-        let rust = Rust::provide(config, settings, cache, install, &log)?;
-        if install {
+        let rust = Rust::provide(config, settings, cache, may_install, &log)?;
+        if may_install {
             rust.install_standard_libraries(targets, &log)?;
         }
         let workspace = Workspace::open(&rust, &settings.source, cache, &log)?;
@@ -58,86 +64,93 @@ impl<'a> Project<'a> {
             settings,
             rust,
             workspace,
-            install,
+            may_install,
         })
     }
 
     pub(super) fn into_builder(self) -> Result<Box<dyn Builder + 'a>> {
-        Ok(match self.settings.uses_cross {
-            true => Box::new(Cross::new(self.engine()?, self)?),
-            false => Box::new(cargo::Cargo { project: self }),
-        })
+        if self.settings.uses_cross {
+            Ok(Box::new(Cross::new(self.engine()?, self)?))
+        } else {
+            Ok(Box::new(cargo::Cargo { project: self }))
+        }
     }
 
     pub fn engine(&self) -> Result<Engine> {
-        Engine::find(self.settings.engine.as_deref(), self.install)
+        Engine::find(self.settings.engine.as_deref(), self.may_install)
     }
 
-    /// Cargo itself keeps features and profiles apart.
+    /// Features and profiles are left out, because Cargo itself keeps them apart.
     fn identity(&self, builder: &str) -> serde_json::Value {
         serde_json::json!([builder, self.root, self.settings.source, self.rust.version])
     }
 
-    /// Runs `command`, Cargo or cross, as a build. `folder_as_seen` is Cargo's folder as the compiler sees it.
+    /// The package's folder that has a Cargo.lock in its workspace: the project's, or its mirror.
+    fn locked_package(&self) -> &Path {
+        self.workspace
+            .mirror
+            .as_ref()
+            .unwrap_or(&self.settings.source)
+    }
+
+    /// Adds the arguments of a build to `command`, which is Cargo or cross, and runs it.
+    /// `target_folder_as_seen` is the path under which the compiler sees Cargo's target folder.
     fn build(
         &self,
         command: &mut Command,
-        site: &Site<'_>,
+        dir: &BuildDir<'_>,
         jobs: usize,
         manifest: Option<&Path>,
-        folder_as_seen: &Path,
+        target_folder_as_seen: &Path,
     ) -> Result<bool> {
-        command.args([
-            "build",
-            "--locked",
-            "--message-format=json-render-diagnostics",
-            &format!("--jobs={jobs}"),
-        ]);
         command
-            .args(["--target", &site.toolchain.target.triple])
+            .args([
+                "build",
+                "--locked",
+                "--message-format=json-render-diagnostics",
+            ])
+            .arg(format!("--jobs={jobs}"))
+            .args(["--target", &dir.toolchain.target.triple])
             .arg("--target-dir")
-            .arg(site.own(TARGET_FOLDER));
-        command.args(
-            manifest
-                .iter()
-                .flat_map(|manifest| [Path::new("--manifest-path"), manifest]),
-        );
-        // A project may have sent the intermediate files into its own tree.
-        command
-            .args(&self.settings.args)
-            .env("CARGO_BUILD_BUILD_DIR", folder_as_seen);
-        let built = run_logged_into(command, File::create(site.own(MESSAGES))?, &site.log)?;
-        // A program that the project no longer makes must not be tested as if it did.
-        remove_tree(&site.products())?;
-        create_folder(&site.products())?;
-        if built {
-            collect_products(site, folder_as_seen)?;
+            .arg(dir.state(TARGET_FOLDER));
+        if let Some(manifest) = manifest {
+            command.arg("--manifest-path").arg(manifest);
         }
-        Ok(built)
+        command.args(&self.settings.args);
+        // The project's Cargo configuration may send intermediate files into its own tree.
+        command.env("CARGO_BUILD_BUILD_DIR", target_folder_as_seen);
+        let succeeded = run_logged_into(command, File::create(dir.state(MESSAGES))?, &dir.log)?;
+        // A program that the project no longer makes must not be tested as if it did.
+        remove_tree(&dir.products())?;
+        create_folder(&dir.products())?;
+        if succeeded {
+            artifacts::collect(&read(&dir.state(MESSAGES))?, dir, target_folder_as_seen)?;
+        }
+        Ok(succeeded)
     }
 
-    fn survey(&self, site: &Site<'_>) -> Result<Survey> {
-        let version = self.rust.version.split(' ').nth(1).map(str::to_owned);
+    fn survey(&self, dir: &BuildDir<'_>) -> Result<Survey> {
         let rustc = Dependency {
             name: "rustc".into(),
             found: true,
-            version,
+            // The number in `rustc 1.85.0 (…)`.
+            version: self.rust.version.split(' ').nth(1).map(str::to_owned),
             ..Dependency::default()
         };
-        let survey = Survey::new(Vec::from_iter(self.caveat()), vec![rustc], Vec::new());
-        Ok(Survey {
+        let survey = Survey {
+            findings: Vec::from_iter(self.caveat()),
+            dependencies: vec![rustc],
             compiler: Some(self.rust.version.clone()),
-            ..survey.with_log(site, &site.log, self.root, self.source())?
-        })
+            ..Survey::default()
+        };
+        survey.with_log(dir, &dir.log, self.root, self.source())
     }
 
     fn caveat(&self) -> Option<Problem> {
-        self.workspace.mirror.is_some().then(|| {
-            let message = "the project has no Cargo.lock, so its dependencies were chosen in the cache";
-            Problem::error(Kind::Dependency, "Cargo.lock", message)
-                .with_fix("run `cargo generate-lockfile` and commit the file, so that every machine builds the same")
-                .with_severity(Severity::Note)
-        })
+        self.workspace
+            .mirror
+            .is_some()
+            .then(note_on_missing_lock_file)
     }
 
     fn source(&self) -> &Path {
@@ -145,52 +158,11 @@ impl<'a> Project<'a> {
     }
 }
 
-#[derive(Deserialize)]
-struct Artifact {
-    executable: Option<PathBuf>,
-    filenames: Vec<PathBuf>,
-}
-
-/// Gives every target's programs one path, `{build}/bin/NAME`, whatever the triple and the profile.
-fn collect_products(site: &Site<'_>, folder_as_seen: &Path) -> Result<()> {
-    let messages = read(&site.own(MESSAGES))?;
-    // Build scripts and macros are the host's, and lie outside the triple's folder.
-    let triple = &site.toolchain.target.triple;
-    let (seen, real) = (
-        folder_as_seen.join(triple),
-        site.own(TARGET_FOLDER).join(triple),
-    );
-    for artifact in messages
-        .split(|byte| *byte == b'\n')
-        .filter_map(|line| serde_json::from_slice(line).ok())
-    {
-        let Artifact {
-            executable,
-            filenames,
-        } = artifact;
-        let libraries = filenames
-            .iter()
-            .filter(|file| file.extension().is_some_and(|suffix| suffix == "so"));
-        for (folder, file) in executable
-            .iter()
-            .map(|file| ("bin", file))
-            .chain(libraries.map(|file| ("lib", file)))
-        {
-            let Some((below, name)) = file.strip_prefix(&seen).ok().zip(file.file_name()) else {
-                continue;
-            };
-            let (from, to) = (real.join(below), site.products().join(folder).join(name));
-            create_folder(&site.products().join(folder))?;
-            if to.exists() {
-                let message = format!("the build makes two files called {}", name.display());
-                let fix = "rename one, or build only one of their packages with `packages:`";
-                return Err(Problem::error(Kind::Build, "build", message)
-                    .with_fix(fix)
-                    .into());
-            }
-            let placed = fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop));
-            placed.with_context(|| format!("cannot take {} from the build", from.display()))?;
-        }
-    }
-    Ok(())
+fn note_on_missing_lock_file() -> Problem {
+    let message = "the project has no Cargo.lock, so its dependencies were chosen in the cache";
+    let fix =
+        "run `cargo generate-lockfile` and commit the file, so that every machine builds the same";
+    Problem::error(Kind::Dependency, "Cargo.lock", message)
+        .with_fix(fix)
+        .with_severity(Severity::Note)
 }

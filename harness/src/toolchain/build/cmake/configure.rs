@@ -1,0 +1,147 @@
+//! The command that configures a CMake project for a target, and the toolchain file that it reads.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::Result;
+
+use crate::base::system::files::{text_of, write_atomically};
+use crate::base::system::programs;
+use crate::toolchain::build::builder::products_in;
+use crate::toolchain::compilers::Toolchain;
+use crate::toolchain::provision::llvm;
+use crate::toolchain::provision::sysroot::Sysroot;
+use crate::toolchain::shell::Places;
+
+const TOOLCHAIN_FILE: &str = "toolchain.cmake";
+
+// Parts of the toolchain file. Each script's first lines say what it does.
+pub const HOST_TOOLS_SCRIPT: &str = include_str!("host-tools.cmake");
+pub const SURVEY_SCRIPT: &str = include_str!("survey.cmake");
+const AGGREGATES_SCRIPT: &str = include_str!("aggregates.cmake");
+
+/// Lets CMake and the linker find what is installed beside a project's own LLVM.
+const OWN_LLVM_SCRIPT: &str = r#"list(APPEND CMAKE_FIND_ROOT_PATH "${SAMEBITS_OWN_LLVM}")
+list(APPEND CMAKE_PREFIX_PATH "${SAMEBITS_OWN_LLVM}")
+foreach(kind EXE SHARED MODULE)
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "\"-Wl,-rpath-link,${SAMEBITS_OWN_LLVM}/lib\"")
+endforeach()
+"#;
+
+/// The command that configures `source` into `folder/build`. This also writes the toolchain file
+/// and the compilers into `folder`.
+pub fn configure_command(
+    toolchain: &Toolchain<'_>,
+    source: &Path,
+    folder: &Path,
+    args: &[String],
+) -> Result<Command> {
+    let toolchain_file = folder.join(TOOLCHAIN_FILE);
+    write_atomically(
+        &toolchain_file,
+        project_settings(toolchain, folder)?.as_bytes(),
+    )?;
+
+    let products = products_in(folder);
+    let mut command = toolchain.command("cmake");
+    command.arg("-S").arg(source).arg("-B").arg(&products);
+    command.args(["-G", "Ninja", "--no-warn-unused-cli"]);
+    command.arg(define("CMAKE_TOOLCHAIN_FILE", &toolchain_file));
+    let sysroot = toolchain.sysroot;
+    for (variable, package) in [
+        ("LLVM_DIR", "lib/cmake/llvm"),
+        ("MLIR_DIR", "lib/cmake/mlir"),
+    ] {
+        if let Some(prefix) = sysroot.llvm_for_builds(package) {
+            command.arg(define(variable, &prefix.join(package)));
+        }
+    }
+    if let Some(lit) = find_lit(sysroot) {
+        command.arg(define("LLVM_EXTERNAL_LIT", &lit));
+    }
+    let places = Places::new(&toolchain.target.name, sysroot, Some(&products));
+    command.args(args.iter().map(|arg| places.fill(arg)));
+    Ok(command)
+}
+
+/// The lit of the project's own LLVM, or else the sysroot's, or else the host's.
+fn find_lit(sysroot: &Sysroot) -> Option<PathBuf> {
+    let own = sysroot.own_llvm.as_deref().and_then(llvm::lit_in);
+    own.or_else(|| llvm::lit(sysroot.for_compiler()?))
+        .or_else(|| programs::find("lit"))
+}
+
+/// Writes a toolchain file for building LLVM itself, which finds its host's programs unaided.
+pub fn write_plain_toolchain_file(toolchain: &Toolchain<'_>, folder: &Path) -> Result<PathBuf> {
+    let file = folder.join(TOOLCHAIN_FILE);
+    write_atomically(&file, cross_settings(toolchain, folder)?.as_bytes())?;
+    Ok(file)
+}
+
+/// The toolchain file for the project under test.
+fn project_settings(toolchain: &Toolchain<'_>, folder: &Path) -> Result<String> {
+    let mut file = cross_settings(toolchain, folder)?;
+    if let Some(prefix) = &toolchain.sysroot.own_llvm {
+        file += &set("SAMEBITS_OWN_LLVM", &text_of(prefix));
+        file += OWN_LLVM_SCRIPT;
+    }
+    if let Some(programs) = host_llvm(toolchain) {
+        file += &set("SAMEBITS_HOST_LLVM", &text_of(&programs));
+        file += "list(APPEND CMAKE_PROGRAM_PATH \"${SAMEBITS_HOST_LLVM}\")\n\n";
+        file += HOST_TOOLS_SCRIPT;
+    }
+    Ok([&file, AGGREGATES_SCRIPT, SURVEY_SCRIPT].join("\n"))
+}
+
+/// What any toolchain file has: the compilers, the emulator and where to search.
+fn cross_settings(toolchain: &Toolchain<'_>, folder: &Path) -> Result<String> {
+    let [cc, cxx] = toolchain.write_compilers(folder)?;
+    let mut file = set("CMAKE_C_COMPILER", &text_of(&cc));
+    file += &set("CMAKE_CXX_COMPILER", &text_of(&cxx));
+    // The host's architecture also has an emulator command when it has a sysroot. It is then
+    // cross-built like the others, so that one recipe serves every target.
+    if toolchain.emulator.is_empty() {
+        return Ok(file);
+    }
+    file += &set("CMAKE_SYSTEM_NAME", "Linux");
+    file += &set("CMAKE_SYSTEM_PROCESSOR", &toolchain.target.processor);
+    file += &set_list("CMAKE_CROSSCOMPILING_EMULATOR", &toolchain.emulator);
+    let root_variable = match toolchain.sysroot.for_compiler() {
+        Some(_) => "CMAKE_SYSROOT",
+        None => "CMAKE_FIND_ROOT_PATH",
+    };
+    file += &set(root_variable, &text_of(&toolchain.sysroot.root));
+    file += &set("CMAKE_FIND_ROOT_PATH_MODE_PROGRAM", "NEVER");
+    file += &set("CMAKE_FIND_ROOT_PATH_MODE_LIBRARY", "ONLY");
+    file += &set("CMAKE_FIND_ROOT_PATH_MODE_INCLUDE", "ONLY");
+    file += &set("CMAKE_FIND_ROOT_PATH_MODE_PACKAGE", "ONLY");
+    Ok(file)
+}
+
+/// The folder of LLVM's programs for the host. For a sysroot of the user's own, that is the host's
+/// installation of the same version.
+fn host_llvm(toolchain: &Toolchain<'_>) -> Option<PathBuf> {
+    if let Some(folder) = &toolchain.host_llvm {
+        return Some(folder.clone());
+    }
+    let version = llvm::installed(toolchain.sysroot.for_compiler()?, "lib/cmake/llvm")?.version;
+    let folder = PathBuf::from(format!("/usr/lib/llvm-{version}/bin"));
+    folder.is_dir().then_some(folder)
+}
+
+fn define(variable: &str, path: &Path) -> String {
+    format!("-D{variable}={}", path.display())
+}
+
+fn set(variable: &str, value: &str) -> String {
+    set_list(variable, &[value.to_owned()])
+}
+
+/// CMake expands nothing between `[==[` and `]==]`.
+fn set_list(variable: &str, values: &[String]) -> String {
+    let quoted: Vec<String> = values
+        .iter()
+        .map(|value| format!("[==[{value}]==]"))
+        .collect();
+    format!("set({variable} {})\n", quoted.join(" "))
+}

@@ -1,5 +1,6 @@
 //! Plumbing that knows nothing of compilers: files, locks, processes, text, limits and progress.
 
+pub mod debian;
 pub mod digest;
 pub mod limits;
 pub mod progress;

@@ -1,4 +1,4 @@
-//! Makes the programs of a sysroot's LLVM runnable on the host.
+//! Makes the programs of an LLVM installation, such as tablegen and FileCheck, runnable on the host.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -10,27 +10,33 @@ use crate::store::cache::{Area, Cache};
 use crate::toolchain::launch::native;
 use crate::toolchain::provision::sysroot::Sysroot;
 
-/// A folder of scripts that start the programs of the LLVM at `prefix` against a native `sysroot`'s libraries.
+/// Returns a folder with a script for each program of the LLVM at `prefix`. The script starts the
+/// program against the libraries of `sysroot`, which must be of the host's architecture.
 pub fn wrap_programs(cache: &Cache, sysroot: &Sysroot, prefix: &Path) -> Result<PathBuf> {
-    let outside = (!prefix.starts_with(&sysroot.root)).then_some(&sysroot.root);
     let folder = cache
-        .entry(
-            Area::Builds,
-            "llvm-tools",
-            &outside.map_or(prefix.to_owned(), |root| {
-                prefix.join(text_of(root).trim_start_matches('/'))
-            }),
-        )?
+        .entry(Area::Builds, "llvm-tools", &identity(sysroot, prefix))?
         .folder;
-    for entry in fs::read_dir(prefix.join("bin")).into_iter().flatten() {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().into_owned();
+    let Ok(programs) = fs::read_dir(prefix.join("bin")) else {
+        return Ok(folder);
+    };
+    for program in programs {
+        let program = program?;
         // The host's llvm-config would hand a cross build the host's libraries.
-        if let Some(words) =
-            native::host_command(sysroot, &entry.path()).filter(|_| name != "llvm-config")
-        {
-            write_wrapper(&folder.join(name), &words)?;
+        if program.file_name() == "llvm-config" {
+            continue;
+        }
+        if let Some(words) = native::host_command(sysroot, &program.path()) {
+            write_wrapper(&folder.join(program.file_name()), &words)?;
         }
     }
     Ok(folder)
+}
+
+/// The scripts depend on both the LLVM and the sysroot. A prefix inside the sysroot names both.
+fn identity(sysroot: &Sysroot, prefix: &Path) -> PathBuf {
+    if prefix.starts_with(&sysroot.root) {
+        prefix.to_owned()
+    } else {
+        prefix.join(text_of(&sysroot.root).trim_start_matches('/'))
+    }
 }

@@ -4,28 +4,31 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use crate::base::debian;
+pub use crate::base::debian::llvm::DEFAULT_VERSION as DEBIAN_12_LLVM;
 use crate::model::problem::DependencyKind;
 
+/// In a package's name, this stands for LLVM's major version.
+const LLVM_VERSION: &str = "{llvm}";
+
+/// An entry of `catalog.yaml`.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct WellKnown {
     pub name: String,
     pub is: DependencyKind,
     package: String,
+    /// The package of the Python module of the same name, for an entry of another kind.
+    python_package: Option<String>,
+    /// Its other names, in the form that `plain_name` gives.
     #[serde(default)]
     pub also: Vec<String>,
-    /// What a cross build gives `find_package`, and sets before it.
+    /// The components that a cross build asks of `find_package`.
     #[serde(default)]
     pub components: Vec<String>,
+    /// The CMake variables that a cross build turns on before `find_package`.
     #[serde(default)]
     pub defines: Vec<String>,
-}
-
-impl WellKnown {
-    /// Debian installs LLVM's programs in a folder of their own, and under versioned names.
-    pub fn is_llvms(&self) -> bool {
-        self.is == DependencyKind::Program && self.package.contains("{llvm}")
-    }
 }
 
 static CATALOG: LazyLock<Vec<WellKnown>> = LazyLock::new(|| {
@@ -37,119 +40,183 @@ pub fn exactly(name: &str) -> Option<&'static WellKnown> {
     CATALOG.iter().find(|entry| entry.name == name)
 }
 
-/// `libz.so.1`, `zlib.h` and `pybind11/stl.h` become `z`, `zlib` and `pybind11`.
-fn plain(name: &str) -> String {
-    let name = name.split('/').next().unwrap_or(name).to_lowercase();
-    let name = pattern!(r"(-\d+)?\.(so(\.[\w.]+)?|a|dylib|h|hpp)$").replace(&name, "");
-    name.strip_prefix("lib")
-        .filter(|rest| !rest.is_empty())
-        .unwrap_or(&name)
-        .to_owned()
+/// The entries that `name` may refer to, however it is spelt.
+fn resembling(name: &str) -> impl Iterator<Item = &'static WellKnown> + use<> {
+    let name = plain_name(name);
+    CATALOG.iter().filter(move |entry| {
+        let own_name = entry.name.strip_prefix("Lib").unwrap_or(&entry.name);
+        own_name.eq_ignore_ascii_case(&name) || entry.also.contains(&name)
+    })
 }
 
-fn resembling(name: &str) -> impl Iterator<Item = &'static WellKnown> + use<> {
-    let name = plain(name);
-    CATALOG.iter().filter(move |entry| {
-        let own = entry.name.strip_prefix("Lib").unwrap_or(&entry.name);
-        own.eq_ignore_ascii_case(&name) || entry.also.contains(&name)
-    })
+/// `libz.so.1`, `zlib.h` and `pybind11/stl.h` become `z`, `zlib` and `pybind11`.
+fn plain_name(name: &str) -> String {
+    let first_part = name.split('/').next().unwrap_or(name).to_lowercase();
+    let stem = pattern!(r"(-\d+)?\.(so(\.[\w.]+)?|a|dylib|h|hpp)$").replace(&first_part, "");
+    match stem.strip_prefix("lib") {
+        Some(rest) if !rest.is_empty() => rest.to_owned(),
+        _ => stem.into_owned(),
+    }
 }
 
 pub fn is_well_known(name: &str) -> bool {
     resembling(name).next().is_some()
 }
 
+/// Whether `name` is one of LLVM's programs, which are often not on PATH under their plain names.
+pub fn is_llvm_program(name: &str) -> bool {
+    exactly(name).is_some_and(|entry| {
+        entry.is == DependencyKind::Program && entry.package.contains(LLVM_VERSION)
+    })
+}
+
 /// Equal for two names of one thing, such as `ZLIB` and `libz.so`.
 pub fn identity(name: &str) -> String {
-    resembling(name)
-        .next()
-        .map_or_else(|| plain(name), |entry| entry.name.to_lowercase())
+    match resembling(name).next() {
+        Some(entry) => entry.name.to_lowercase(),
+        None => plain_name(name),
+    }
 }
 
 /// Who will read a piece of advice.
 #[derive(Clone, Copy)]
 pub enum Audience {
-    /// The log came from anywhere.
+    /// Someone with a log that may have come from anywhere.
     Anyone,
-    /// samebits made the build, with a sysroot that has this LLVM.
+    /// Someone whose build samebits made, with a sysroot that has this major version of LLVM.
     Run { llvm: Option<u32> },
-    /// The same, in a sysroot of the user's own, to which `packages:` adds nothing.
+    /// The same, with a sysroot of the user's own, to which `packages:` adds nothing.
     OwnSysroot,
 }
 
-/// The Debian package that has `name`, and whether it is one for the host.
-pub fn package(name: &str, sought: DependencyKind, audience: Audience) -> Option<(String, bool)> {
-    let entry = match sought {
-        DependencyKind::Program => resembling(name).find(|entry| entry.is == sought),
-        DependencyKind::Python if name == "pybind11" => {
-            return Some(("python3-pybind11".into(), false));
-        }
-        DependencyKind::Python => {
-            resembling(name).find(|entry| entry.is == sought || entry.name == "lit")
-        }
-        // CMake also finds programs as packages: Git, BISON, PkgConfig.
-        _ => resembling(name)
-            .max_by_key(|entry| entry.is != DependencyKind::Program)
-            .filter(|entry| entry.is != DependencyKind::Python),
-    }?;
-    let version = match audience {
-        Audience::Run { llvm } => llvm.unwrap_or(DEBIAN_12_LLVM).to_string(),
-        Audience::Anyone | Audience::OwnSysroot => "VERSION".to_owned(),
-    };
-    Some((
-        entry.package.replace("{llvm}", &version),
-        entry.is == DependencyKind::Program,
-    ))
+/// The package that has a dependency.
+pub struct Package {
+    pub name: String,
+    /// It belongs on the host, and not in a sysroot.
+    is_for_host: bool,
 }
 
-pub const DEBIAN_12_LLVM: u32 = 19;
+/// The package that has `name`: the one that the user has `configured`, or else the catalog's.
+pub fn package(
+    name: &str,
+    kind: DependencyKind,
+    audience: Audience,
+    configured: Option<&str>,
+) -> Option<Package> {
+    if let Some(configured) = configured {
+        return Some(Package {
+            name: configured.to_owned(),
+            is_for_host: kind == DependencyKind::Program,
+        });
+    }
+    if kind == DependencyKind::Python
+        && let Some(package) = exactly(name).and_then(|entry| entry.python_package.clone())
+    {
+        return Some(Package {
+            name: package,
+            is_for_host: false,
+        });
+    }
+    let entry = entry_of_kind(name, kind)?;
+    let llvm_version = match audience {
+        Audience::Run { llvm } => llvm.unwrap_or(debian::llvm::DEFAULT_VERSION).to_string(),
+        Audience::Anyone | Audience::OwnSysroot => "VERSION".to_owned(),
+    };
+    Some(Package {
+        name: entry.package.replace(LLVM_VERSION, &llvm_version),
+        is_for_host: entry.is == DependencyKind::Program,
+    })
+}
 
-/// How to get `name`. `package` is the Debian package, if the user has named it.
+/// The entry that best answers a search for `name` as a `kind`.
+fn entry_of_kind(name: &str, kind: DependencyKind) -> Option<&'static WellKnown> {
+    let mut entries = resembling(name);
+    match kind {
+        DependencyKind::Program => entries.find(|entry| entry.is == kind),
+        // lit is listed as a program, and is a Python module too.
+        DependencyKind::Python => entries.find(|entry| entry.is == kind || entry.name == "lit"),
+        // A program is the last choice. CMake does find some as packages: Git, BISON, PkgConfig.
+        _ => entries
+            .max_by_key(|entry| entry.is != DependencyKind::Program)
+            .filter(|entry| entry.is != DependencyKind::Python),
+    }
+}
+
+/// How to get `name`. `configured` is its package, if the user has named one.
 pub fn advice(
     name: &str,
-    sought: DependencyKind,
+    kind: DependencyKind,
     audience: Audience,
-    package: Option<&str>,
+    configured: Option<&str>,
 ) -> String {
-    let named = package.map(|package| (package.to_owned(), sought == DependencyKind::Program));
-    let known = named.or_else(|| self::package(name, sought, audience));
-    let file = match sought {
+    match package(name, kind, audience, configured) {
+        Some(package) => advice_with_package(name, kind, audience, &package),
+        None => advice_without_package(name, kind, audience),
+    }
+}
+
+fn advice_with_package(
+    name: &str,
+    kind: DependencyKind,
+    audience: Audience,
+    Package {
+        name: package,
+        is_for_host,
+    }: &Package,
+) -> String {
+    match (audience, kind) {
+        (Audience::Anyone, DependencyKind::Cmake) => {
+            format!("install {package} (on Debian), {}", or_point_cmake_at(name))
+        }
+        (Audience::Anyone, _) => format!("install {package} (on Debian)"),
+        _ if *is_for_host => format!("install {package} on the host"),
+        (Audience::Run { .. }, DependencyKind::Python) => format!(
+            "add {package} to `packages:` for a `python3` under `tools:`, or install it on the host"
+        ),
+        (Audience::Run { .. }, _) => format!("add {package} to `packages:`"),
+        (Audience::OwnSysroot, _) => {
+            format!("add it to the target's sysroot; Debian has it as {package}")
+        }
+    }
+}
+
+fn advice_without_package(name: &str, kind: DependencyKind, audience: Audience) -> String {
+    let search = debian::advice::search_command(&typical_file(name, kind));
+    match (audience, kind) {
+        (_, DependencyKind::Program) => {
+            format!("install it and put it on PATH; `{search}` names its Debian package")
+        }
+        (_, DependencyKind::Python) => "install it for that interpreter; \
+            if the build makes it, check that it did, and PYTHONPATH"
+            .to_owned(),
+        (Audience::Run { .. }, _) => {
+            format!("add its Debian package to `packages:`; `{search}` names it")
+        }
+        (Audience::OwnSysroot, _) => "add it to the target's sysroot".to_owned(),
+        (Audience::Anyone, DependencyKind::Cmake) => {
+            format!("install it, {}", or_point_cmake_at(name))
+        }
+        (Audience::Anyone, _) => {
+            format!("install it for the build's architecture; `{search}` names its Debian package")
+        }
+    }
+}
+
+fn or_point_cmake_at(name: &str) -> String {
+    format!("or set {name}_DIR or CMAKE_PREFIX_PATH to where it is")
+}
+
+/// A file by which the package that has `name` can be found.
+fn typical_file(name: &str, kind: DependencyKind) -> String {
+    match kind {
         DependencyKind::Program => format!("bin/{name}"),
         DependencyKind::Cmake => format!("{name}Config.cmake"),
         DependencyKind::PkgConfig => format!("{name}.pc"),
-        DependencyKind::Python => format!("dist-packages/{name}"),
         DependencyKind::Library if !name.contains('.') => {
             format!("lib{}.so", name.trim_start_matches("lib"))
         }
-        DependencyKind::Library | DependencyKind::Header => name.to_owned(),
-    };
-    let search = format!("`apt-file search {}`", crate::base::text::quote(&file));
-    match (audience, known, sought) {
-        (Audience::Run { .. } | Audience::OwnSysroot, Some((package, true)), _) => {
-            format!("install {package} on the host")
-        }
-        (Audience::Run { .. }, Some((package, false)), DependencyKind::Python) => {
-            format!("add {package} to `packages:` for a `python3` under `tools:`, or install it on the host")
-        }
-        (Audience::Run { .. }, Some((package, false)), _) => format!("add {package} to `packages:`"),
-        (_, None, DependencyKind::Program) => format!("install it and put it on PATH; {search} names its Debian package"),
-        (_, None, DependencyKind::Python) => {
-            "install it for that interpreter; if the build makes it, check that it did, and PYTHONPATH".to_owned()
-        }
-        (Audience::Run { .. }, None, _) => format!("add its Debian package to `packages:`; {search} names it"),
-        (Audience::OwnSysroot, Some((package, _)), _) => {
-            format!("add it to the target's sysroot; Debian has it as {package}")
-        }
-        (Audience::OwnSysroot, None, _) => "add it to the target's sysroot".to_owned(),
-        (Audience::Anyone, Some((package, _)), DependencyKind::Cmake) => {
-            format!("install {package} (on Debian), or set {name}_DIR or CMAKE_PREFIX_PATH to where it is")
-        }
-        (Audience::Anyone, Some((package, _)), _) => format!("install {package} (on Debian)"),
-        (Audience::Anyone, None, DependencyKind::Cmake) => {
-            format!("install it, or set {name}_DIR or CMAKE_PREFIX_PATH to where it is")
-        }
-        (Audience::Anyone, None, _) => {
-            format!("install it for the build's architecture; {search} names its Debian package")
+        DependencyKind::Library | DependencyKind::Header | DependencyKind::Python => {
+            name.to_owned()
         }
     }
 }
@@ -157,6 +224,7 @@ pub fn advice(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use DependencyKind::{Cmake, Library, PkgConfig, Program, Python};
 
     #[test]
     fn one_thing_has_one_identity() {
@@ -180,21 +248,62 @@ mod tests {
     #[test]
     fn a_program_is_for_the_host_and_a_library_for_the_sysroot() {
         let run = Audience::Run { llvm: Some(16) };
+        for (name, kind, expected) in [
+            ("MLIR", Cmake, "add libmlir-16-dev to `packages:`"),
+            ("BISON", Cmake, "install bison on the host"),
+            ("Python3", Cmake, "add libpython3-dev to `packages:`"),
+            ("python3", Program, "install python3 on the host"),
+            ("lit", Python, "install llvm-16-tools on the host"),
+            ("pybind11", Cmake, "add pybind11-dev to `packages:`"),
+            (
+                "pybind11",
+                Python,
+                "add python3-pybind11 to `packages:` for a `python3` under `tools:`, or install it on the host",
+            ),
+        ] {
+            assert_eq!(advice(name, kind, run, None), expected);
+        }
         assert_eq!(
-            advice("MLIR", DependencyKind::Cmake, run, None),
-            "add libmlir-16-dev to `packages:`"
+            advice("MLIR", Cmake, run, Some("my-mlir")),
+            "add my-mlir to `packages:`"
         );
-        assert_eq!(
-            advice("BISON", DependencyKind::Cmake, run, None),
-            "install bison on the host"
-        );
-        assert_eq!(
-            advice("Python3", DependencyKind::Cmake, run, None),
-            "add libpython3-dev to `packages:`"
-        );
-        assert_eq!(
-            advice("python3", DependencyKind::Program, run, None),
-            "install python3 on the host"
-        );
+    }
+
+    #[test]
+    fn advice_for_others_does_not_mention_the_configuration() {
+        for (name, audience, expected) in [
+            ("zstd", Audience::Anyone, "install libzstd-dev (on Debian)"),
+            (
+                "MLIR",
+                Audience::Anyone,
+                "install libmlir-VERSION-dev (on Debian)",
+            ),
+            (
+                "zstd",
+                Audience::OwnSysroot,
+                "add it to the target's sysroot; Debian has it as libzstd-dev",
+            ),
+            (
+                "acme",
+                Audience::OwnSysroot,
+                "add it to the target's sysroot",
+            ),
+        ] {
+            assert_eq!(advice(name, Library, audience, None), expected);
+        }
+    }
+
+    #[test]
+    fn an_unknown_dependency_is_searched_for_by_a_typical_file() {
+        for (name, kind, file) in [
+            ("acme", Program, "bin/acme"),
+            ("Acme", Cmake, "AcmeConfig.cmake"),
+            ("acme", PkgConfig, "acme.pc"),
+            ("libacme", Library, "libacme.so"),
+            ("libacme.so.2", Library, "libacme.so.2"),
+        ] {
+            let advice = advice(name, kind, Audience::Run { llvm: None }, None);
+            assert!(advice.contains(&format!(" search {file}`")), "{advice}");
+        }
     }
 }

@@ -1,5 +1,6 @@
 # Well-known dependencies. `requires:` needs only the name of one, and a finding about one names its Debian package.
 # `also` holds other names in their plain form: lower case, without `lib`, a folder, `.so` or `.h`.
+# `python_package` has the Python module of the same name.
 # `{llvm}` is LLVM's major version.
 
 - { name: FileCheck, is: program, package: "llvm-{llvm}-tools" }
@@ -33,8 +34,8 @@
 - { name: LLVM, is: cmake, package: "llvm-{llvm}-dev" }
 - { name: MLIR, is: cmake, package: "libmlir-{llvm}-dev" }
 - { name: Clang, is: cmake, package: "libclang-{llvm}-dev" }
-# Its CMake files would otherwise run the target's interpreter, which a cross build cannot.
-- { name: pybind11, is: cmake, package: pybind11-dev, defines: [PYBIND11_NOPYTHON] }
+# Without PYBIND11_NOPYTHON its CMake files run the target's interpreter, which a cross build cannot do.
+- { name: pybind11, is: cmake, package: pybind11-dev, python_package: python3-pybind11, defines: [PYBIND11_NOPYTHON] }
 - { name: Python3, is: cmake, package: libpython3-dev, components: [Development], also: [python, pythonlibs, pyconfig] }
 - { name: ZLIB, is: cmake, package: zlib1g-dev, also: [z] }
 - { name: Boost, is: cmake, package: libboost-dev }

@@ -1,186 +1,155 @@
-//! The checks for the `cargo` and `cross` builders.
+//! The rows for the `cargo` and `cross` builders.
 
-use std::path::Path;
+use anyhow::Error;
+use indexmap::IndexMap;
 
-use anyhow::Result;
-
-use super::{Cell, Column, State};
-use crate::base::system::files::text_of;
+use super::column::Column;
+use super::{Cell, State};
 use crate::base::system::programs;
 use crate::engine::prepare::Request;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::project::config::Cargo;
 use crate::toolchain::build::rust::{Cross, Project};
-use crate::toolchain::require::program::version_of;
 
 const RUSTC: &str = "rustc";
-const LIBRARY: &str = "Rust's std";
+const STANDARD_LIBRARY: &str = "Rust's std";
 const ENGINE: &str = "container engine";
 const CROSS: &str = "cross";
 const IMAGE: &str = "image";
 
-/// What every target shares, as far as it could be had.
-pub enum Setup<'a> {
+/// What all targets share: the toolchain, and for cross the container engine. It is checked once.
+pub struct RustSetup<'a> {
+    cells: IndexMap<&'static str, Cell>,
+    builder: Result<Builder<'a>, Problem>,
+}
+
+enum Builder<'a> {
     Cargo(Project<'a>),
     Cross(Cross<'a>),
 }
 
-pub struct Shared<'a> {
-    setup: Option<Setup<'a>>,
-    cells: Vec<(&'static str, Cell)>,
-    finding: Option<Problem>,
+/// The row at which setting up a builder stopped, and why.
+struct Failure {
+    row: &'static str,
+    error: Error,
 }
 
-fn found(path: &Path) -> Cell {
-    Cell {
-        state: State::Found,
-        version: version_of(path),
-        path: Some(text_of(path)),
-    }
-}
-
-impl<'a> Shared<'a> {
+impl<'a> RustSetup<'a> {
     pub fn examine(request: &Request<'a>, settings: &'a Cargo) -> Self {
-        let rows = if settings.uses_cross {
-            &[RUSTC, LIBRARY, ENGINE, CROSS, IMAGE][..]
-        } else {
-            &[RUSTC, LIBRARY]
-        };
-        let mut shared = Self {
-            setup: None,
-            cells: rows.iter().map(|row| (*row, Cell::default())).collect(),
-            finding: None,
-        };
-        shared.setup = shared.set_up(request, settings);
-        shared
-    }
-
-    fn set_up(&mut self, request: &Request<'a>, settings: &'a Cargo) -> Option<Setup<'a>> {
-        let Request {
-            config,
-            cache,
-            targets,
-            install,
-            logs,
-            ..
-        } = request;
-        let project = Project::open(config, settings, cache, targets, *install, logs);
-        let project = self.note(RUSTC, project, |project| found(&project.rust.rustc))?;
-        if !settings.uses_cross {
-            return Some(Setup::Cargo(project));
+        let mut rows = vec![RUSTC, STANDARD_LIBRARY];
+        if settings.uses_cross {
+            rows.extend([ENGINE, CROSS, IMAGE]);
         }
-        let program = programs::find(CROSS).map(|path| Cell {
-            state: State::Found,
-            version: None,
-            path: Some(text_of(&path)),
-        });
-        self.cells.push((
-            CROSS,
-            program.clone().unwrap_or(Cell {
-                state: State::Missing,
-                ..Cell::default()
-            }),
-        ));
-        let engine = self.note(ENGINE, project.engine(), |engine| found(&engine.path))?;
-        self.note(CROSS, Cross::new(engine, project), |_| {
-            program.unwrap_or_default()
-        })
-        .map(Setup::Cross)
-    }
+        let mut cells: IndexMap<&str, Cell> = rows
+            .into_iter()
+            .map(|row| (row, Cell::new(State::NotChecked)))
+            .collect();
 
-    fn note<T>(
-        &mut self,
-        row: &'static str,
-        result: Result<T>,
-        cell: impl FnOnce(&T) -> Cell,
-    ) -> Option<T> {
-        match result {
-            Ok(value) => {
-                self.cells.push((row, cell(&value)));
-                Some(value)
-            }
-            Err(error) => {
-                let finding = Problem::from_error(error, Kind::Dependency, row);
-                let state = if finding.output.is_empty() {
+        let builder = match set_up(request, settings, &mut cells) {
+            Ok(builder) => Ok(builder),
+            Err(Failure { row, error }) => {
+                let problem = blocking_problem(row, error);
+                // A program that printed something is there.
+                let state = if problem.output.is_empty() {
                     State::Missing
                 } else {
                     State::Unusable
                 };
-                self.cells.push((
-                    row,
-                    Cell {
-                        state,
-                        ..Cell::default()
-                    },
-                ));
-                self.finding = Some(Problem {
-                    blocks_target: true,
-                    ..finding
-                });
-                None
+                cells.insert(row, Cell::new(state));
+                Err(problem)
             }
+        };
+        Self { cells, builder }
+    }
+
+    /// Copies the shared rows into `column`, and checks the target's image and standard library.
+    pub fn check(&self, column: &mut Column<'_>) {
+        for (row, cell) in &self.cells {
+            column.set(row, cell.clone());
+        }
+        match &self.builder {
+            Ok(Builder::Cargo(project)) => check_standard_library(column, project),
+            Ok(Builder::Cross(cross)) => {
+                check_image(column, cross);
+                check_standard_library(column, &cross.project);
+            }
+            Err(problem) => column.report(problem.clone()),
         }
     }
 }
 
-impl Column<'_> {
-    pub(super) fn rust(&mut self, shared: &Shared<'_>) {
-        self.cells.extend(
-            shared
-                .cells
-                .iter()
-                .map(|(row, cell)| ((*row).to_owned(), cell.clone())),
-        );
-        self.findings.extend(
-            shared
-                .finding
-                .clone()
-                .map(|finding| finding.on(&self.target.name)),
-        );
-        let project = match &shared.setup {
-            None => return,
-            Some(Setup::Cargo(project)) => project,
-            Some(Setup::Cross(cross)) => {
-                let image = cross.choose_image(self.target, &self.request.logs.join("image.log"));
-                // cross makes a derived one when it builds.
-                let state = |is_derived| {
-                    if is_derived {
-                        State::NotChecked
-                    } else {
-                        State::Found
-                    }
-                };
-                self.settle(
-                    IMAGE,
-                    image.map(|image| (state(image.is_derived), Some(image.name))),
-                );
-                &cross.project
-            }
-        };
-        let library = project
-            .rust
-            .standard_library(self.target)
-            .map(|folder| match folder {
-                Some(folder) => (State::Found, Some(text_of(&folder))),
-                None => (State::Absent, None),
-            });
-        self.settle(LIBRARY, library);
+/// Takes the steps that a build would take, and fills in the row of each that succeeds.
+fn set_up<'a>(
+    request: &Request<'a>,
+    settings: &'a Cargo,
+    cells: &mut IndexMap<&'static str, Cell>,
+) -> Result<Builder<'a>, Failure> {
+    let project = Project::open(
+        request.config,
+        settings,
+        request.cache,
+        request.targets,
+        request.install,
+        &request.logs,
+    )
+    .map_err(|error| Failure { row: RUSTC, error })?;
+    cells.insert(RUSTC, Cell::found_with_version(&project.rust.rustc));
+    if !settings.uses_cross {
+        return Ok(Builder::Cargo(project));
     }
 
-    fn settle(&mut self, row: &str, result: Result<(State, Option<String>)>) {
-        let (state, path) = result.unwrap_or_else(|error| {
-            let finding = Problem::from_error(error, Kind::Dependency, row);
-            self.findings.push(Problem {
-                blocks_target: true,
-                ..finding.on(&self.target.name)
-            });
-            (State::Missing, None)
-        });
-        self.cells[row] = Cell {
-            state,
-            version: None,
-            path,
-        };
+    // Before the engine, so that a missing engine does not hide a missing cross.
+    let cross_cell = match programs::find("cross") {
+        Some(path) => Cell::found(&path),
+        None => Cell::new(State::Missing),
+    };
+    cells.insert(CROSS, cross_cell);
+    let engine = project
+        .engine()
+        .map_err(|error| Failure { row: ENGINE, error })?;
+    cells.insert(ENGINE, Cell::found_with_version(&engine.path));
+    let cross = Cross::new(engine, project).map_err(|error| Failure { row: CROSS, error })?;
+    Ok(Builder::Cross(cross))
+}
+
+fn check_image(column: &mut Column<'_>, cross: &Cross<'_>) {
+    match cross.choose_image(column.target, &column.request.logs.join("image.log")) {
+        Ok(image) => {
+            // A derived image does not exist until cross builds.
+            let state = if image.is_derived {
+                State::NotChecked
+            } else {
+                State::Found
+            };
+            column.set(
+                IMAGE,
+                Cell {
+                    path: Some(image.name),
+                    ..Cell::new(state)
+                },
+            );
+        }
+        Err(error) => mark_missing(column, IMAGE, error),
+    }
+}
+
+fn check_standard_library(column: &mut Column<'_>, project: &Project<'_>) {
+    match project.rust.standard_library(column.target) {
+        Ok(Some(folder)) => column.set(STANDARD_LIBRARY, Cell::found(&folder)),
+        Ok(None) => column.set(STANDARD_LIBRARY, Cell::new(State::Absent)),
+        Err(error) => mark_missing(column, STANDARD_LIBRARY, error),
+    }
+}
+
+fn mark_missing(column: &mut Column<'_>, row: &str, error: Error) {
+    column.set(row, Cell::new(State::Missing));
+    column.report(blocking_problem(row, error));
+}
+
+fn blocking_problem(row: &str, error: Error) -> Problem {
+    Problem {
+        blocks_target: true,
+        ..Problem::from_error(error, Kind::Dependency, row)
     }
 }

@@ -1,119 +1,114 @@
-//! Hands what preparation made of each target to another machine, and takes it up there.
+//! Writes what preparation made of a target into an archive, and opens that on another machine.
 
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::{Prepared, Request};
-use crate::toolchain::build::archive::{self, Formerly, Manifest};
-use crate::toolchain::build::{Built, Survey};
-
 use crate::base::digest::Digest;
 use crate::base::progress;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
+use crate::model::record::TargetRecord;
+use crate::project::config::Target;
+use crate::toolchain::build::archive::{self, Formerly, Manifest};
+use crate::toolchain::build::{Built, Survey};
 use crate::toolchain::launch::warm::shim;
 
-/// A target's tools, unpacked.
+/// A target's archive, unpacked.
 pub struct Archived {
-    pub target: String,
+    target: String,
     pub manifest: Manifest,
     pub built: Built,
 }
 
-impl Prepared<'_> {
-    pub fn write_archives(
-        &self,
-        request: &Request<'_>,
-        sources: Digest,
-        folder: &Path,
-    ) -> Result<()> {
-        let Request {
-            config,
-            cache,
-            logs,
-            ..
-        } = request;
-        for (record, target) in self.records.iter().filter_map(|record| {
-            Some((
-                record,
-                config
-                    .targets
-                    .iter()
-                    .find(|target| target.name == record.name)?,
-            ))
-        }) {
-            let own = self
-                .findings
-                .iter()
-                .filter(|finding| finding.targets.contains(&record.name));
-            let findings = own
-                .map(|finding| Problem {
-                    targets: Vec::new(),
-                    ..finding.clone()
-                })
-                .collect();
-            let survey = Survey::new(
-                findings,
-                record.dependencies.clone(),
-                record.products.clone(),
-            );
-            let ready = self
-                .ready
-                .iter()
-                .find(|ready| ready.target.name == record.name);
-            let mut manifest = Manifest::new(config, target, sources, logs);
-            manifest.places = ready.map(|ready| Formerly::of(config, &ready.places));
-            (manifest.compiler, manifest.survey) = (record.compiler.clone(), survey);
-            // Without it, a run compiles its own or says why it is cold.
-            let shim = ready
-                .filter(|_| target.qemu.is_some())
-                .and_then(|_| shim::provide(cache, target).ok());
-            progress::report(progress::Prepare::Archived {
-                file: &archive::write(folder, &manifest, shim.as_deref())?,
-            });
-        }
-        Ok(())
+impl Archived {
+    pub fn is_for(&self, target: &Target) -> bool {
+        self.target == target.name
     }
+}
 
-    /// The targets whose archives hold tools. Each of the others gets its finding.
-    pub(super) fn open_archives(&mut self, request: &Request<'_>) -> Vec<Archived> {
-        let mut archives = Vec::new();
-        for (target, folder) in request
-            .targets
-            .iter()
-            .filter_map(|target| Some((target, request.archive?)))
-        {
-            let opened = archive::open(folder, request.config, target, request.cache).and_then(
-                |(mut manifest, built)| {
-                    manifest
-                        .hand_over_logs(&built, &request.logs)
-                        .map(|()| (manifest, built))
-                },
-            );
-            let opened = opened.map_err(|error| {
-                let fix = format!(
-                    "make it with `samebits build --target {} --archive DIR`, at this commit",
-                    target.name
-                );
-                Problem::error(Kind::Build, "archive", format!("{error:#}"))
-                    .with_fix(fix)
-                    .into()
-            });
-            let Some((mut manifest, built)) = self.keep(opened, target, Kind::Build, "archive")
-            else {
-                continue;
-            };
-            self.record(target, |record| record.compiler = manifest.compiler.take());
-            for finding in self.note_survey(target, std::mem::take(&mut manifest.survey)) {
-                self.add(finding.on(&target.name));
-            }
-            archives.extend(manifest.places.is_some().then(|| Archived {
-                target: target.name.clone(),
-                manifest,
-                built,
-            }));
+/// A target that is not ready gets an archive too, which carries its problems and no tools.
+pub fn write(
+    request: &Request<'_>,
+    prepared: &Prepared<'_>,
+    target: &Target,
+    record: &TargetRecord,
+    sources: Digest,
+    folder: &Path,
+) -> Result<()> {
+    let mut manifest = Manifest::new(request.config, target, sources, &request.logs);
+    manifest.compiler.clone_from(&record.compiler);
+    manifest.survey = Survey::new(
+        problems_of(target, prepared),
+        record.dependencies.clone(),
+        record.products.clone(),
+    );
+    let mut warm_shim = None;
+    if let Some(ready) = prepared
+        .ready
+        .iter()
+        .find(|ready| ready.target.name == target.name)
+    {
+        manifest.places = Some(Formerly::of(request.config, &ready.places));
+        if target.qemu.is_some() {
+            // A failure is no error: a run then compiles its own, or says why it starts cold.
+            warm_shim = shim::provide(request.cache, target).ok();
         }
-        archives
     }
+    let file = archive::write(folder, &manifest, warm_shim.as_deref())?;
+    progress::report(progress::Prepare::Archived { file: &file });
+    Ok(())
+}
+
+/// They name no target in the archive. `open_all` gives them this one again.
+fn problems_of(target: &Target, prepared: &Prepared<'_>) -> Vec<Problem> {
+    prepared
+        .findings
+        .iter()
+        .filter(|problem| problem.targets.contains(&target.name))
+        .map(|problem| Problem {
+            targets: Vec::new(),
+            ..problem.clone()
+        })
+        .collect()
+}
+
+/// Returns the archives that hold tools. Each other target has a problem in `prepared`.
+pub fn open_all(request: &Request<'_>, prepared: &mut Prepared<'_>) -> Vec<Archived> {
+    let Some(folder) = request.archive else {
+        return Vec::new();
+    };
+    let mut archives = Vec::new();
+    for target in request.targets {
+        let opened = open(request, folder, target).map_err(|error| unusable(target, &error).into());
+        let Some(mut archived) = prepared.keep(opened, target, Kind::Build, "archive") else {
+            continue;
+        };
+        prepared.record_of(target).compiler = archived.manifest.compiler.take();
+        prepared.add_survey(target, std::mem::take(&mut archived.manifest.survey));
+        let has_tools = archived.manifest.places.is_some();
+        if has_tools {
+            archives.push(archived);
+        }
+    }
+    archives
+}
+
+fn open(request: &Request<'_>, folder: &Path, target: &Target) -> Result<Archived> {
+    let (mut manifest, built) = archive::open(folder, request.config, target, request.cache)?;
+    manifest.hand_over_logs(&built, &request.logs)?;
+    Ok(Archived {
+        target: target.name.clone(),
+        manifest,
+        built,
+    })
+}
+
+fn unusable(target: &Target, error: &anyhow::Error) -> Problem {
+    let fix = format!(
+        "make it with `samebits build --target {} --archive DIR`, at this commit",
+        target.name
+    );
+    Problem::error(Kind::Build, "archive", format!("{error:#}")).with_fix(fix)
 }

@@ -1,84 +1,93 @@
 //! Finds a target's tools, and proves that each starts.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 use indexmap::IndexMap;
+use walkdir::{DirEntry, WalkDir};
 
-use super::Ready;
+use super::builds::Products;
+use super::{Provisioned, Ready};
 use crate::base::system::files::text_of;
+use crate::base::system::process::first_line;
+use crate::base::system::programs;
 use crate::base::text::list;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::project::config::{Config, Target};
-use crate::toolchain::build::Built;
-use crate::toolchain::build::archive::Formerly;
 use crate::toolchain::environment::fixed_environment;
 use crate::toolchain::launch;
 use crate::toolchain::provision::sysroot::Sysroot;
 use crate::toolchain::shell::Places;
 
-pub(super) fn prove_tools<'a>(
+/// The target is ready once every tool under `tools:` has been seen to start on it.
+pub fn prove_all<'a>(
     config: &Config,
-    target: &'a Target,
-    sysroot: &Sysroot,
-    built: Option<Built>,
-    formerly: Option<Formerly>,
+    provisioned: &Provisioned<'a>,
+    products: Products,
+    features: Vec<String>,
 ) -> Result<Ready<'a>> {
-    let places = Places::new(
-        &target.name,
-        sysroot,
-        built.as_ref().map(|built| built.folder.as_path()),
-    );
-    let moved = formerly
-        .as_ref()
-        .and_then(|old| old.moved_libraries(&places));
-    let moved_libraries = moved
-        .into_iter()
-        .chain(sysroot.moved_libraries.clone())
-        .reduce(|all, more| all + ":" + &more);
-    let sysroot = &Sysroot {
-        moved_libraries,
-        ..sysroot.clone()
-    };
+    let target = provisioned.target;
+    let mut sysroot = provisioned.sysroot.clone();
+    let build_folder = products.built.as_ref().map(|built| built.folder.as_path());
+    let places = Places::new(&target.name, &sysroot, build_folder);
+    if let Some(formerly) = &products.formerly
+        && let Some(folders) = formerly.moved_libraries(&places)
+    {
+        search_first(&mut sysroot, folders);
+    }
+
     let env = fixed_environment(config, &places);
     let mut tools = IndexMap::new();
-    for (name, path) in &config.tools {
-        let program = launch::inspect(name, &locate(name, &config.root, path, &places)?, target)?;
-        tools.insert(
-            name.clone(),
-            launch::prove(name, &program, target, sysroot, &env)?,
-        );
+    for (name, configured_path) in &config.tools {
+        let path = locate(name, configured_path, &config.root, &places)?;
+        let program = launch::inspect(name, &path, target)?;
+        let invocation = launch::prove(name, &program, target, &sysroot, &env)?;
+        tools.insert(name.clone(), invocation);
     }
+    let launcher = launch::launcher(target, &sysroot)?.prefix();
     Ok(Ready {
         target,
-        sysroot: sysroot.clone(),
+        audience: sysroot.audience(),
+        sysroot,
         places,
         env,
         tools,
-        features: Vec::new(),
-        audience: sysroot.audience(),
-        formerly,
-        archived_shim: None,
-        host_llvm: None,
-        launcher: launch::launcher(target, sysroot)?.prefix(),
-        _built: built,
+        features,
+        formerly: products.formerly,
+        archived_shim: products.archived_shim,
+        host_llvm: provisioned.host_llvm.clone(),
+        launcher,
+        _built: products.built,
     })
 }
 
-/// `FOLDER/**/NAME` is the one program of that name below the folder.
-fn locate(tool: &str, root: &Path, path: &str, places: &Places) -> Result<PathBuf> {
-    let refuse = |problem: &str, fix: &str| {
-        Err(Problem::error(
-            Kind::Build,
-            tool,
-            format!("tool `{tool}`: {path} {problem}"),
-        )
-        .with_fix(fix)
-        .into())
+/// Puts `folders` at the front of the sysroot's further folders of libraries.
+fn search_first(sysroot: &mut Sysroot, folders: String) {
+    sysroot.moved_libraries = Some(match &sysroot.moved_libraries {
+        Some(others) => format!("{folders}:{others}"),
+        None => folders,
+    });
+}
+
+pub fn qemu_version(target: &Target) -> Option<String> {
+    let qemu = programs::find(target.qemu.as_deref()?)?;
+    first_line(Command::new(qemu).arg("--version"))
+}
+
+/// The file that a tool's configured `path` means. `FOLDER/**/NAME` is the one program of that name
+/// below the folder.
+fn locate(tool: &str, path: &str, root: &Path, places: &Places) -> Result<PathBuf> {
+    let failure = |complaint: &str, fix: &str| {
+        let message = format!("tool `{tool}`: {path} {complaint}");
+        Err(Problem::error(Kind::Build, tool, message)
+            .with_fix(fix)
+            .into())
     };
     if path.contains("{llvm}") && places.llvm.is_none() {
-        return refuse(
+        return failure(
             "needs an LLVM, and the target has none",
             "add one to `packages:`, or name your own with `llvm:`",
         );
@@ -86,30 +95,32 @@ fn locate(tool: &str, root: &Path, path: &str, places: &Places) -> Result<PathBu
     let Some((folder, name)) = path.split_once("/**/") else {
         return Ok(root.join(places.fill(path)));
     };
-    let entries = walkdir::WalkDir::new(root.join(places.fill(folder)))
-        .sort_by_file_name()
-        .into_iter();
-    let paths = entries
-        .filter_entry(|entry| entry.file_name() != "CMakeFiles")
-        .flatten()
-        .map(walkdir::DirEntry::into_path);
-    let mut found: Vec<PathBuf> = paths
-        .filter(|path| path.ends_with(name) && which::which(path).is_ok())
-        .collect();
-    let mut files = std::collections::HashSet::new();
-    found.retain(|path| files.insert(path.canonicalize().ok()));
-    match found.as_slice() {
-        [] => refuse(
+    match programs_below(&root.join(places.fill(folder)), name).as_slice() {
+        [program] => Ok(program.clone()),
+        [] => failure(
             "matches no program",
             "check its name under `tools:`, and that the build makes it",
         ),
-        [program] => Ok(program.clone()),
         several => {
             let paths = list(several.iter().map(|path| places.abbreviate(&text_of(path))));
-            refuse(
+            failure(
                 &format!("matches several programs: {paths}"),
                 "give the whole path of one",
             )
         }
     }
+}
+
+/// The executable files called `name`. Several links to one file count once.
+fn programs_below(folder: &Path, name: &str) -> Vec<PathBuf> {
+    let mut seen = HashSet::new();
+    WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != "CMakeFiles")
+        .flatten()
+        .map(DirEntry::into_path)
+        .filter(|path| path.ends_with(name) && which::which(path).is_ok())
+        .filter(|path| seen.insert(path.canonicalize().ok()))
+        .collect()
 }

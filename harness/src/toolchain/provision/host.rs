@@ -1,168 +1,126 @@
-//! Programs on the host: finding them, and installing the missing ones with apt.
+//! Works out which programs the targets need on the host, and which of those are missing.
 
-use std::process::{Command, Stdio};
+use anyhow::Result;
+use indexmap::IndexMap;
 
-use anyhow::{Context, Result, bail};
-use indexmap::{IndexMap, IndexSet};
-
-use crate::base::progress;
-use crate::base::system::process::stop_if_interrupted;
-use crate::base::system::programs::{absence_of, find};
-use crate::base::text::command_line;
+use crate::base::debian::packages::{self, Architecture};
+use crate::base::debian::{self, advice};
+use crate::base::system::programs;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::project::config::{Build, Config, OwnLlvm, Target};
 
+/// What the host is to do besides running cases.
+#[derive(Clone, Copy)]
+pub struct Work {
+    /// Whatever the configuration builds is built here, and does not come from an archive.
+    pub builds: bool,
+    /// samebits compiles a C library of its own for each target.
+    pub compiles_own_library: bool,
+}
+
 /// A host program that is not there.
 pub struct Missing {
     pub program: String,
-    /// The Debian package that has it, where that is known.
+    /// The package that has it, where that is known.
     pub package: Option<String>,
     /// The targets that cannot go on without it.
     pub targets: Vec<String>,
 }
 
-/// The programs that running on `targets` needs and the host lacks; with `builds`, building too.
-pub fn missing(config: &Config, targets: &[&Target], builds: bool, needs_c: bool) -> Vec<Missing> {
+/// The programs that `work` on `targets` needs and the host lacks.
+pub fn missing(config: &Config, targets: &[&Target], work: Work) -> Vec<Missing> {
     let mut missing: IndexMap<&str, Missing> = IndexMap::new();
     for target in targets {
-        let mut programs = vec!["bash"];
-        programs.extend((!config.lit_suites.is_empty()).then_some("python3"));
-        let script = if let Some(OwnLlvm::Script { script, .. }) = &target.llvm {
-            script.as_str()
-        } else {
-            ""
-        };
-        let builds = builds && config.compiles_for(target);
-        programs.extend(target.qemu.as_deref());
-        // Without a sysroot, a foreign program runs against the libraries that come with its compiler.
-        let has_sysroot = !target.packages.is_empty()
-            || target.sysroot.is_some()
-            || target.is_host_architecture();
-        let needs_compilers = builds || (config.build.is_some() && !has_sysroot);
-        programs.extend((needs_compilers || needs_c).then_some(target.cc.as_str()));
-        programs.extend(
-            (builds && (config.cargo().is_none() || !script.is_empty()))
-                .then_some(target.cxx.as_str()),
-        );
-        if builds && (matches!(config.build, Some(Build::Cmake { .. })) || script.contains("cmake"))
-        {
-            programs.extend(["cmake", "ninja"]);
-        }
-        for program in programs
-            .into_iter()
-            .filter(|program| find(program).is_none())
-        {
-            let new = || Missing {
+        for program in needed_programs(config, target, work) {
+            if programs::find(program).is_some() {
+                continue;
+            }
+            let entry = missing.entry(program).or_insert_with(|| Missing {
                 program: program.to_owned(),
-                package: package_of(program, target),
+                package: packages::for_program(program, architecture_of(target)),
                 targets: Vec::new(),
-            };
-            missing
-                .entry(program)
-                .or_insert_with(new)
-                .targets
-                .push(target.name.clone());
+            });
+            entry.targets.push(target.name.clone());
         }
     }
     missing.into_values().collect()
 }
 
-fn package_of(program: &str, target: &Target) -> Option<String> {
-    if let Some(parts) = pattern!(r"^(?:(\w+-linux-\w+)-)?g(?:cc|\+\+)(-\d+)?$").captures(program) {
-        // The C++ package brings the C compiler and the C library's headers with it.
-        let version = parts.get(2).map_or("", |version| version.as_str());
-        return Some(
-            match parts.get(1).filter(|_| !target.is_host_architecture()) {
-                Some(triple) => format!("g++{version}-{}", triple.as_str().replace('_', "-")),
-                None => format!("g++{version}"),
-            },
-        );
+fn needed_programs<'a>(config: &Config, target: &'a Target, work: Work) -> Vec<&'a str> {
+    let compiles = work.builds && config.compiles_for(target);
+    let llvm_script = match &target.llvm {
+        Some(OwnLlvm::Script { script, .. }) => script.as_str(),
+        _ => "",
+    };
+    // Without a sysroot, a foreign program runs against the libraries that come with its compiler.
+    let runs_on_compilers_libraries = config.build.is_some()
+        && !target.is_host_architecture()
+        && target.packages.is_empty()
+        && target.sysroot.is_none();
+    let uses_cmake =
+        matches!(config.build, Some(Build::Cmake { .. })) || llvm_script.contains("cmake");
+
+    let mut programs = vec!["bash"];
+    if !config.lit_suites.is_empty() {
+        programs.push("python3");
     }
-    match program {
-        "bash" | "cmake" | "python3" => Some(program.to_owned()),
-        "ninja" => Some("ninja-build".to_owned()),
-        _ if pattern!(r"^clang(\+\+)?(-\d+)?$").is_match(program) => {
-            Some(program.replace("++", ""))
-        }
-        _ if pattern!(r"^qemu-\w+$").is_match(program) => Some("qemu-user".to_owned()),
-        _ if pattern!(r"^qemu-\w+-static$").is_match(program) => {
-            Some("qemu-user-static".to_owned())
-        }
-        _ => None,
+    if let Some(qemu) = &target.qemu {
+        programs.push(qemu);
+    }
+    if compiles || runs_on_compilers_libraries || work.compiles_own_library {
+        programs.push(&target.cc);
+    }
+    if compiles && (config.cargo().is_none() || !llvm_script.is_empty()) {
+        programs.push(&target.cxx);
+    }
+    if compiles && uses_cmake {
+        programs.extend(["cmake", "ninja"]);
+    }
+    programs
+}
+
+pub fn architecture_of(target: &Target) -> Architecture {
+    if target.is_host_architecture() {
+        Architecture::Host
+    } else {
+        Architecture::Foreign
     }
 }
 
-fn packages(missing: &[Missing]) -> IndexSet<&str> {
-    missing
-        .iter()
-        .filter_map(|missing| missing.package.as_deref())
-        .collect()
+/// Installs those of the programs whose package is known.
+pub fn install(missing: &[Missing]) -> Result<()> {
+    debian::host::install(&known_packages(missing))
 }
 
-fn as_root<'a>(words: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
-    let sudo = (!nix::unistd::geteuid().is_root()).then_some("sudo");
-    sudo.into_iter().chain(words).collect()
+/// One problem for each program. All give the same command, which installs them all.
+pub fn problems(missing: &[Missing]) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for absent in missing {
+        let fix = match absent.package {
+            Some(_) => install_advice(&known_packages(missing)),
+            None => "install it, or name another program in the configuration".to_owned(),
+        };
+        let message = programs::absence_of(&absent.program);
+        problems.push(Problem {
+            targets: absent.targets.clone(),
+            blocks_target: true,
+            ..Problem::error(Kind::Dependency, &absent.program, message).with_fix(fix)
+        });
+    }
+    problems
 }
 
-const INSTALL: [&str; 4] = ["apt-get", "install", "-y", "--no-install-recommends"];
-
-pub fn install_advice(missing: &[Missing]) -> String {
+pub fn install_advice(packages: &[&str]) -> String {
     format!(
         "pass --install, or run: {}",
-        command_line(as_root(INSTALL.into_iter().chain(packages(missing))))
+        advice::install_command(packages)
     )
 }
 
-/// One finding for each program. All give the same install line, which covers them all.
-pub fn findings(missing: &[Missing]) -> Vec<Problem> {
-    let finding = |Missing {
-                       program,
-                       package,
-                       targets,
-                   }: &Missing| {
-        let fix = match package {
-            Some(_) => install_advice(missing),
-            None => "install it, or name another program in the configuration".to_owned(),
-        };
-        let finding = Problem::error(Kind::Dependency, program, absence_of(program)).with_fix(fix);
-        Problem {
-            targets: targets.clone(),
-            ..finding
-        }
-    };
-    missing.iter().map(finding).collect()
-}
-
-pub fn install(missing: &[Missing]) -> Result<()> {
-    let packages = packages(missing);
-    if packages.is_empty() {
-        return Ok(());
-    }
-    progress::report(progress::Prepare::InstallingPackages {
-        packages: &Vec::from_iter(packages.iter().copied()),
-    });
-    // A broken third-party source fails the update without mattering to these packages.
-    run_apt(&as_root(["apt-get", "update", "-qq"]))?;
-    stop_if_interrupted()?;
-    let install = as_root(INSTALL.into_iter().chain(packages));
-    if !run_apt(&install)? {
-        bail!("`{}` failed; its output is above", command_line(install));
-    }
-    Ok(())
-}
-
-/// Runs in the foreground, where sudo can ask for a password, and keeps standard output clean.
-/// A signal to samebits alone lets it finish: half an installation would leave the host broken.
-fn run_apt(words: &[&str]) -> Result<bool> {
-    let mut command = Command::new(words[0]);
-    command
-        .args(&words[1..])
-        .env("DEBIAN_FRONTEND", "noninteractive")
-        .stdin(Stdio::null())
-        .stdout(std::io::stderr());
-    let status = command
-        .status()
-        .with_context(|| format!("--install needs `{}`, which cannot be started", words[0]))?;
-    Ok(status.success())
+fn known_packages(missing: &[Missing]) -> Vec<&str> {
+    missing
+        .iter()
+        .filter_map(|absent| absent.package.as_deref())
+        .collect()
 }

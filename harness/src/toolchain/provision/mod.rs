@@ -1,8 +1,8 @@
-//! Gets what builds and cases need: host programs, sysroots and LLVM's helper tools.
+//! Gets what builds and cases need: host programs, sysroots and Rust toolchains.
 
-mod apt;
+pub mod cmake_package;
+mod downloads;
 pub mod host;
 pub mod llvm;
-
 pub mod rust;
 pub mod sysroot;

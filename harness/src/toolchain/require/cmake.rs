@@ -1,192 +1,197 @@
-//! Looks for a CMake package: with CMake and the build's own toolchain file, where there is one.
+//! Looks for a CMake package: by its files, or with CMake and the build's own toolchain file.
 
-use std::fs;
+use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{Search, Site};
+use super::rejection::{Flaw, Rejection};
+use super::search::Search;
+use super::{Depth, SearchScope, library};
 use crate::analysis::diagnose::{catalog, log};
 use crate::base::system::files::write_unsynced;
-use crate::base::system::process::ask;
+use crate::base::system::process::{Answer, ask};
 use crate::base::system::programs;
 use crate::base::system::temporary::Temporary;
-use crate::project::config::Build;
+use crate::model::problem::Problem;
+use crate::project::config::{Build, Requirement};
 use crate::toolchain::build;
 use crate::toolchain::compilers::Toolchain;
+use crate::toolchain::provision::cmake_package::{self, version_in_config};
 use crate::toolchain::provision::sysroot::Sysroot;
 
+/// A project that only calls `find_package`, and prints the result as `-- samebits KEY: VALUE`.
 const PROBE: &str = include_str!("probe.cmake");
+/// The name that the log reader gives to a failure that none of its rules explains.
+const UNEXPLAINED_FAILURE: &str = "build";
+const MOST_COMPLAINTS: usize = 3;
 
-pub fn look(search: &mut Search<'_>, site: &Site<'_>) -> Result<()> {
-    let name = search.requirement.name.as_str();
-    let toolchain = site
-        .toolchain
-        .filter(|_| programs::find("cmake").is_some() && programs::find("ninja").is_some());
-    let place = site.sysroot.root.display();
-    let by_files = |search: &mut Search<'_>| {
-        for folder in config_folders(name, site.sysroot, &site.target.processor) {
-            search.offer(&folder, version_in_config(&folder));
-        }
-    };
-    match toolchain {
-        Some(toolchain) => {
-            if !site.is_thorough && search.requirement.components.is_empty() {
-                by_files(search);
-            }
-            if search.found.is_none() {
-                search.searched.push(format!(
-                    "find_package({name}) with the build's toolchain file, in {place}"
-                ));
-                ask_cmake(search, site, toolchain)?;
-            }
-        }
-        None => {
-            search.searched.push(format!(
-                "{name}Config.cmake and {}-config.cmake in {place}",
-                name.to_lowercase()
-            ));
-            by_files(search);
-            // CMake's own modules mostly look for a library of the package's name.
-            if search.found.is_none()
-                && search.instead.is_empty()
-                && search.requirement.sought.is_some()
-            {
-                super::library::look(search, site)?;
-            }
-        }
+pub fn look(search: &mut Search<'_>, scope: &SearchScope<'_>) -> Result<()> {
+    match scope.toolchain {
+        Some(toolchain) if can_run_cmake() => look_with_cmake(search, scope, toolchain)?,
+        _ => look_without_cmake(search, scope)?,
     }
-    if search.found.is_none() && site.sysroot.root != Path::new("/") {
-        for folder in config_folders(name, &Sysroot::of_host(), std::env::consts::ARCH)
-            .iter()
-            .take(1)
-        {
-            search.reject(
-                folder,
-                "the host's, which a build in a sysroot does not use",
-            );
+    if search.found.is_none() && !scope.sysroot.is_host() {
+        let on_host = package_folders(search.name(), &Sysroot::of_host(), env::consts::ARCH);
+        if let Some(folder) = on_host.first() {
+            search.reject(folder, Flaw::OutsideSysroot);
         }
     }
     Ok(())
 }
 
-fn is_file_of(name: &str, file: &Path) -> bool {
-    let file = file.file_name().unwrap_or_default().to_string_lossy();
-    file == format!("{name}Config.cmake") || file == format!("{}-config.cmake", name.to_lowercase())
+fn can_run_cmake() -> bool {
+    programs::find("cmake").is_some() && programs::find("ninja").is_some()
 }
 
-fn entries(folder: &Path) -> Vec<PathBuf> {
-    let mut entries: Vec<PathBuf> = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path())
-        .collect();
-    entries.sort();
-    entries
+fn look_with_cmake(
+    search: &mut Search<'_>,
+    scope: &SearchScope<'_>,
+    toolchain: &Toolchain<'_>,
+) -> Result<()> {
+    // Only CMake can tell whether a package has the components.
+    if scope.depth == Depth::Quick && search.requirement.components.is_empty() {
+        look_at_files(search, scope);
+        if search.found.is_some() {
+            return Ok(());
+        }
+    }
+    search.note_place(format!(
+        "find_package({}) with the build's toolchain file, in {}",
+        search.name(),
+        scope.sysroot.root.display()
+    ));
+    let answer = run_probe(search.requirement, scope, toolchain)?;
+    if answer.success
+        && let Some(path) = reported(&answer, "path:").map(Path::new)
+    {
+        let version = reported(&answer, "version:").map(str::to_owned);
+        search.consider(path, version.or_else(|| version_in_config(path)));
+        return Ok(());
+    }
+    if let Some(paths) = reported(&answer, "refused:") {
+        for path in paths.split(';') {
+            search.reject(Path::new(path), Flaw::RefusedByCmake);
+        }
+    }
+    let problems = log::read(answer.text.as_bytes(), scope.sysroot.audience())?.findings;
+    for complaint in problems.iter().filter_map(complaint).take(MOST_COMPLAINTS) {
+        search.rejections.push(Rejection::ProbeFailed { complaint });
+    }
+    Ok(())
 }
 
-fn config_folders(name: &str, sysroot: &Sysroot, processor: &str) -> Vec<PathBuf> {
-    let mut parents = Vec::from_iter(
-        sysroot
-            .llvm_with("lib/cmake")
-            .map(|prefix| prefix.join("lib")),
-    );
+fn look_without_cmake(search: &mut Search<'_>, scope: &SearchScope<'_>) -> Result<()> {
+    search.note_place(format!(
+        "{} in {}",
+        cmake_package::config_file_names(search.name()).join(" and "),
+        scope.sysroot.root.display()
+    ));
+    look_at_files(search, scope);
+    // Some packages have no files of their own, and CMake's module for one mostly looks for a
+    // library of the same name. A requirement without a kind has been tried as a library already.
+    if search.is_empty_handed() && search.requirement.sought.is_some() {
+        library::look(search, scope)?;
+    }
+    Ok(())
+}
+
+fn look_at_files(search: &mut Search<'_>, scope: &SearchScope<'_>) {
+    for folder in package_folders(search.name(), scope.sysroot, &scope.target.processor) {
+        search.consider(&folder, version_in_config(&folder));
+    }
+}
+
+fn package_folders(name: &str, sysroot: &Sysroot, processor: &str) -> Vec<PathBuf> {
+    let mut parents = Vec::new();
+    if let Some(llvm) = sysroot.llvm_with("lib/cmake") {
+        parents.push(llvm.join("lib"));
+    }
     parents.extend(sysroot.library_folders(processor));
-    parents.extend(
-        ["usr/share", "usr/local/lib", "usr/local/share"].map(|folder| sysroot.root.join(folder)),
-    );
-    let is_named = |folder: &PathBuf| {
-        folder.file_name().is_some_and(|own| {
-            own.to_string_lossy()
-                .to_lowercase()
-                .starts_with(&name.to_lowercase())
-        })
-    };
-    let folders = parents.iter().flat_map(|parent| {
-        let nested = entries(parent)
-            .into_iter()
-            .filter(is_named)
-            .map(|folder| folder.join("cmake"));
-        entries(&parent.join("cmake"))
-            .into_iter()
-            .filter(is_named)
-            .chain(nested)
-    });
-    folders
-        .filter(|folder| entries(folder).iter().any(|file| is_file_of(name, file)))
+    for folder in ["/usr/share", "/usr/local/lib", "/usr/local/share"] {
+        parents.push(sysroot.inside(folder));
+    }
+    parents
+        .iter()
+        .flat_map(|parent| cmake_package::folders_below(parent, name))
         .collect()
 }
 
-/// The version that a package's folder declares.
-pub fn version_in_config(folder: &Path) -> Option<String> {
-    let is_version_file = |file: &PathBuf| {
-        file.to_string_lossy()
-            .to_lowercase()
-            .ends_with("version.cmake")
-    };
-    let text = fs::read_to_string(entries(folder).into_iter().find(is_version_file)?).ok()?;
-    Some(
-        pattern!(r#"(?i)set *\(PACKAGE_VERSION +"?([0-9][^")\s]*)"#).captures(&text)?[1].to_owned(),
-    )
-}
-
-fn ask_cmake(search: &mut Search<'_>, site: &Site<'_>, toolchain: &Toolchain<'_>) -> Result<()> {
-    let requirement = search.requirement;
+/// Configures the probe as the project itself would be configured.
+fn run_probe(
+    requirement: &Requirement,
+    scope: &SearchScope<'_>,
+    toolchain: &Toolchain<'_>,
+) -> Result<Answer> {
     let folder = Temporary::new()?;
     write_unsynced(&folder.path().join("CMakeLists.txt"), PROBE.as_bytes())?;
-    let args = match &site.config.build {
+    let project_args = match &scope.config.build {
         Some(Build::Cmake { args, .. }) => args.as_slice(),
         _ => &[],
     };
-    let mut command = build::configure_command(toolchain, folder.path(), folder.path(), args)?;
+    let mut command =
+        build::configure_command(toolchain, folder.path(), folder.path(), project_args)?;
     command
-        .current_dir(&site.config.root)
-        .arg(format!("-DSOUGHT={}", requirement.name));
-    command.arg(format!(
-        "-DSOUGHT_COMPONENTS={}",
-        requirement.components.join(";")
-    ));
-    command.args(
-        catalog::exactly(&requirement.name)
-            .iter()
-            .flat_map(|known| &known.defines)
-            .map(|name| format!("-D{name}=ON")),
-    );
-    let answer = ask(&mut command)?;
-    let said = |key: &str| {
-        let value = answer
-            .text
-            .lines()
-            .find_map(|line| line.strip_prefix("-- samebits ")?.strip_prefix(key));
-        value.map(str::trim).filter(|value| !value.is_empty())
+        .current_dir(&scope.config.root)
+        .arg(format!("-DSOUGHT={}", requirement.name))
+        .arg(format!(
+            "-DSOUGHT_COMPONENTS={}",
+            requirement.components.join(";")
+        ));
+    if let Some(entry) = catalog::exactly(&requirement.name) {
+        command.args(entry.defines.iter().map(|name| format!("-D{name}=ON")));
+    }
+    ask(&mut command)
+}
+
+/// The value that the probe printed for `key`, unless it is empty.
+fn reported<'a>(answer: &'a Answer, key: &str) -> Option<&'a str> {
+    let mut lines = answer.text.lines();
+    let value = lines.find_map(|line| line.strip_prefix("-- samebits ")?.strip_prefix(key))?;
+    Some(value.trim()).filter(|value| !value.is_empty())
+}
+
+/// What to quote of a problem in the probe's output, if it helps to explain the miss.
+fn complaint(problem: &Problem) -> Option<String> {
+    // The probe's package is not REQUIRED, so CMake lists its missing parts without an error.
+    let missing_parts = pattern!(r"Could NOT find .*\(missing: [^)]");
+    let lists_missing_parts = problem
+        .output
+        .iter()
+        .any(|line| missing_parts.is_match(line));
+    if !problem.is_error() && !lists_missing_parts {
+        return None;
+    }
+    let text = match problem.output.last() {
+        Some(line) if problem.name == UNEXPLAINED_FAILURE => line,
+        _ => &problem.message,
     };
-    if let Some(path) = said("path:").filter(|_| answer.success).map(Path::new) {
-        search.offer(
-            path,
-            said("version:")
-                .map(str::to_owned)
-                .or_else(|| version_in_config(path)),
-        );
-        return Ok(());
+    Some(text.trim().to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::diagnose::catalog::Audience;
+
+    #[test]
+    fn only_errors_and_lists_of_missing_parts_are_quoted() {
+        for (output, expected) in [
+            (
+                "-- Could NOT find ZLIB (missing: ZLIB_LIBRARY)\n",
+                &["CMake did not find ZLIB (missing: ZLIB_LIBRARY)"][..],
+            ),
+            ("-- Could NOT find ZLIB\n", &[]),
+            (
+                "CMake Error at AcmeConfig.cmake:1 (message):\n  The moon is full\n\n",
+                &["The moon is full"],
+            ),
+        ] {
+            let problems = log::read(output.as_bytes(), Audience::Anyone)
+                .unwrap()
+                .findings;
+            let complaints: Vec<String> = problems.iter().filter_map(complaint).collect();
+            assert_eq!(complaints, expected, "{output}");
+        }
     }
-    for path in said("refused:")
-        .into_iter()
-        .flat_map(|paths| paths.split(';'))
-    {
-        search.reject(Path::new(path), "which CMake did not accept");
-    }
-    let reading = log::read(answer.text.as_bytes(), site.sysroot.audience())?;
-    let reasons = reading
-        .findings
-        .into_iter()
-        .filter(|reason| reason.is_error() || reason.message.contains("(missing: "));
-    search.instead.extend(reasons.take(3).map(|reason| {
-        let detail = reason.output.last().filter(|_| reason.name == "build");
-        format!(
-            "nothing usable: {}",
-            detail.unwrap_or(&reason.message).trim()
-        )
-    }));
-    Ok(())
 }

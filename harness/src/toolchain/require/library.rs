@@ -1,135 +1,153 @@
 //! Looks for a library that the target's linker accepts.
 
+use std::env;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Search, Site};
+use super::rejection::Flaw;
+use super::search::Search;
+use super::{Depth, SearchScope};
 use crate::analysis::diagnose::{catalog, first_errors};
 use crate::base::system::files::write_unsynced;
 use crate::base::system::process::{ask, first_line};
 use crate::base::system::temporary::Temporary;
-use crate::project::config::target::describe_elf;
+use crate::model::problem::DependencyKind;
+use crate::project::config::Target;
 use crate::toolchain::compilers::Toolchain;
 use crate::toolchain::launch::elf::Program;
 use crate::toolchain::provision::sysroot::Sysroot;
 
-pub fn look(search: &mut Search<'_>, site: &Site<'_>) -> Result<()> {
-    let name = search.requirement.name.as_str();
-    let own = name
-        .strip_prefix("lib")
-        .unwrap_or(name)
-        .trim_end_matches(".so");
-    let known = catalog::exactly(name)
-        .filter(|known| known.is != crate::model::problem::DependencyKind::Library);
-    let stems: Vec<&str> = [own]
-        .into_iter()
-        .chain(
-            known
-                .iter()
-                .flat_map(|known| &known.also)
-                .map(String::as_str),
-        )
-        .collect();
-    search.searched.push(format!(
-        "lib{own}.so and lib{own}.a in the library folders of {}",
-        site.sysroot.root.display()
-    ));
-    let of_compiler = site.toolchain.and_then(|_| compilers_own(site, own));
-    for file in of_compiler
-        .into_iter()
-        .chain(files(site.sysroot, &site.target.processor, &stems))
+pub fn look(search: &mut Search<'_>, scope: &SearchScope<'_>) -> Result<()> {
+    let stem = stem_of(search.name());
+    let mut stems = vec![stem];
+    // A package's library may have another name, as ZLIB's is libz.
+    if let Some(entry) = catalog::exactly(search.name())
+        && entry.is != DependencyKind::Library
     {
-        let is_for_linking = file
-            .extension()
-            .is_some_and(|end| end == "so" || end == "a");
-        match Program::read(&file).ok().and_then(|library| library.kind) {
-            _ if !file.exists() => search.reject(&file, "a link that leads nowhere"),
-            Some(kind) if kind != site.target.elf => {
-                search.reject(&file, &format!("for {}", describe_elf(kind)))
-            }
-            _ if !is_for_linking && site.toolchain.is_some() => {
-                search.reject(&file, "which can be run against but not linked")
-            }
-            _ => match site
-                .toolchain
-                .filter(|_| site.is_thorough)
-                .map(|toolchain| link(toolchain, &file))
-                .transpose()?
-                .flatten()
-            {
-                Some(error) => search.reject(&file, &format!("which does not link: {error}")),
-                None => search.offer(&file, version_in_name(&file)),
-            },
+        stems.extend(entry.also.iter().map(String::as_str));
+    }
+    search.note_place(format!(
+        "lib{stem}.so and lib{stem}.a in the library folders of {}",
+        scope.sysroot.root.display()
+    ));
+
+    let mut candidates = Vec::new();
+    if scope.toolchain.is_some() {
+        candidates.extend(in_compilers_folder(scope.target, stem));
+    }
+    candidates.extend(in_sysroot(scope.sysroot, &scope.target.processor, &stems));
+    for file in candidates {
+        match flaw_of(&file, scope)? {
+            Some(flaw) => search.reject(&file, flaw),
+            None => search.consider(&file, version_in_file_name(&file)),
         }
         if search.found.is_some() {
             return Ok(());
         }
     }
-    if site.sysroot.root != Path::new("/") {
-        for file in files(&Sysroot::of_host(), std::env::consts::ARCH, &stems)
-            .iter()
-            .take(1)
-        {
-            search.reject(file, &format!("the host's, for {}", std::env::consts::ARCH));
-        }
+
+    if !scope.sysroot.is_host()
+        && let Some(file) = in_sysroot(&Sysroot::of_host(), env::consts::ARCH, &stems).first()
+    {
+        search.reject(file, Flaw::HostLibrary);
     }
     Ok(())
 }
 
-/// GCC keeps libstdc++, libgomp and their like in a folder of its own.
-fn compilers_own(site: &Site<'_>, stem: &str) -> Option<PathBuf> {
-    let file =
-        first_line(Command::new(&site.target.cxx).arg(format!("-print-file-name=lib{stem}.so")))?;
-    (file.contains("/gcc") && !file.contains("/../")).then(|| file.into())
+/// `z`, for `z`, `libz` and `libz.so`.
+fn stem_of(name: &str) -> &str {
+    name.strip_prefix("lib")
+        .unwrap_or(name)
+        .trim_end_matches(".so")
 }
 
-/// The names that a linker takes come first; of the versioned ones, only the shortest.
-fn files(sysroot: &Sysroot, processor: &str, stems: &[&str]) -> Vec<PathBuf> {
+/// GCC keeps libstdc++, libgomp and their like in a folder of its own.
+fn in_compilers_folder(target: &Target, stem: &str) -> Option<PathBuf> {
+    let file = first_line(Command::new(&target.cxx).arg(format!("-print-file-name=lib{stem}.so")))?;
+    // A path that climbs out of that folder is an ordinary library of the compiler's own sysroot.
+    let is_in_own_folder = file.contains("/gcc") && !file.contains("/../");
+    is_in_own_folder.then(|| file.into())
+}
+
+/// The end of a library's file name. The variants are in order of preference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Ending {
+    /// `.so`
+    Shared,
+    /// `.a`
+    Static,
+    /// `.so.1`. Longer ones such as `.so.1.2.13` are the same file, and are left out.
+    Versioned,
+}
+
+impl Ending {
+    /// `None` unless `file_name` is that of the library `stem`.
+    fn of(file_name: &str, stem: &str) -> Option<Self> {
+        match file_name.strip_prefix("lib")?.strip_prefix(stem)? {
+            ".so" => Some(Self::Shared),
+            ".a" => Some(Self::Static),
+            other if pattern!(r"^\.so\.\d+$").is_match(other) => Some(Self::Versioned),
+            _ => None,
+        }
+    }
+}
+
+/// The files of the libraries `stems`. Those that a linker takes come first.
+fn in_sysroot(sysroot: &Sysroot, processor: &str, stems: &[&str]) -> Vec<PathBuf> {
     let mut folders = sysroot.library_folders(processor);
     folders.push(sysroot.inside("/usr/local/lib"));
-    folders.extend(sysroot.llvm_with("lib").map(|prefix| prefix.join("lib")));
-    let all = folders
-        .iter()
-        .flat_map(|folder| std::fs::read_dir(folder).into_iter().flatten().flatten());
-    let ending = |file: &PathBuf| {
-        let name = file.file_name()?.to_str()?.strip_prefix("lib")?;
-        stems
-            .iter()
-            .find_map(|stem| {
-                name.strip_prefix(stem)
-                    .filter(|end| *end == ".a" || pattern!(r"^\.so(\.\d+)?$").is_match(end))
-            })
-            .map(str::to_owned)
+    if let Some(llvm) = sysroot.llvm_with("lib") {
+        folders.push(llvm.join("lib"));
+    }
+    let mut files = Vec::new();
+    for entries in folders.iter().flat_map(fs::read_dir) {
+        for entry in entries.flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            if let Some(ending) = stems.iter().find_map(|stem| Ending::of(&name, stem)) {
+                files.push((ending, entry.path()));
+            }
+        }
+    }
+    files.sort_by_key(|(ending, _)| *ending);
+    let mut files: Vec<PathBuf> = files.into_iter().map(|(_, file)| file).collect();
+    // With a merged /usr, every file is seen twice.
+    files.dedup_by(|one, other| one.extension() == other.extension() && is_same_file(one, other));
+    files
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    matches!((one.canonicalize(), other.canonicalize()), (Ok(one), Ok(other)) if one == other)
+}
+
+fn flaw_of(file: &Path, scope: &SearchScope<'_>) -> Result<Option<Flaw>> {
+    if !file.exists() {
+        return Ok(Some(Flaw::DanglingLink));
+    }
+    if let Some(kind) = Program::read(file).ok().and_then(|library| library.kind)
+        && kind != scope.target.elf
+    {
+        return Ok(Some(Flaw::ForeignLibrary(kind)));
+    }
+    // Where nothing is built, a library only has to be loaded.
+    let Some(toolchain) = scope.toolchain else {
+        return Ok(None);
     };
-    let mut files: Vec<(String, PathBuf)> = all
-        .map(|entry| entry.path())
-        .filter_map(|file| Some((ending(&file)?, file)))
-        .collect();
-    files.sort_by_key(|(end, _)| {
-        [".so", ".a"]
-            .iter()
-            .position(|plain| plain == end)
-            .unwrap_or(2)
-    });
-    // With a merged /usr every file is seen twice.
-    files.dedup_by(|a, b| {
-        a.1.canonicalize()
-            .ok()
-            .is_some_and(|one| Some(one) == b.1.canonicalize().ok())
-            && a.0 == b.0
-    });
-    files.into_iter().map(|(_, file)| file).collect()
+    if !file
+        .extension()
+        .is_some_and(|end| end == "so" || end == "a")
+    {
+        return Ok(Some(Flaw::RuntimeOnly));
+    }
+    match scope.depth {
+        Depth::Quick => Ok(None),
+        Depth::Thorough => try_linking(toolchain, file),
+    }
 }
 
-fn version_in_name(file: &Path) -> Option<String> {
-    let real = file.canonicalize().ok()?;
-    Some(real.file_name()?.to_str()?.split_once(".so.")?.1.to_owned())
-}
-
-/// The linker's complaint, if it has one.
-fn link(toolchain: &Toolchain<'_>, library: &Path) -> Result<Option<String>> {
+fn try_linking(toolchain: &Toolchain<'_>, library: &Path) -> Result<Option<Flaw>> {
     let folder = Temporary::new()?;
     write_unsynced(
         &folder.path().join("main.c"),
@@ -138,18 +156,49 @@ fn link(toolchain: &Toolchain<'_>, library: &Path) -> Result<Option<String>> {
     let [cc, _] = toolchain.write_compilers(folder.path())?;
     let mut command = toolchain.command(cc);
     // Every member of an archive is read, so that one for another architecture is noticed.
-    command.args([
-        "main.c",
-        "-Wl,--unresolved-symbols=ignore-all,--allow-multiple-definition,--whole-archive",
-    ]);
-    let answer = ask(command
+    command
+        .current_dir(folder.path())
+        .arg("main.c")
+        .arg("-Wl,--unresolved-symbols=ignore-all,--allow-multiple-definition,--whole-archive")
         .arg(library)
-        .arg("-Wl,--no-whole-archive")
-        .current_dir(folder.path()))?;
-    Ok((!answer.success).then(|| {
-        first_errors(&answer.text)
-            .into_iter()
-            .next()
-            .unwrap_or_default()
-    }))
+        .arg("-Wl,--no-whole-archive");
+    let answer = ask(&mut command)?;
+    if answer.success {
+        return Ok(None);
+    }
+    let complaint = first_errors(&answer.text)
+        .into_iter()
+        .next()
+        .unwrap_or_default();
+    Ok(Some(Flaw::DoesNotLink { complaint }))
+}
+
+/// `1.2.13`, if `file` is or leads to `libz.so.1.2.13`.
+fn version_in_file_name(file: &Path) -> Option<String> {
+    let real = file.canonicalize().ok()?;
+    let (_, version) = real.file_name()?.to_str()?.split_once(".so.")?;
+    Some(version.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_belongs_to_a_library_only_by_its_whole_stem() {
+        for (file_name, expected) in [
+            ("libz.so", Some(Ending::Shared)),
+            ("libz.a", Some(Ending::Static)),
+            ("libz.so.1", Some(Ending::Versioned)),
+            ("libz.so.1.2.13", None),
+            ("libzstd.so", None),
+            ("z.so", None),
+        ] {
+            assert_eq!(
+                Ending::of(file_name, stem_of("libz.so")),
+                expected,
+                "{file_name}"
+            );
+        }
+    }
 }

@@ -1,74 +1,86 @@
 //! Looks for a pkg-config module, with the environment that the build gets.
 
+use std::env;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Search, Site};
-use crate::base::system::process::ask;
+use super::SearchScope;
+use super::rejection::Flaw;
+use super::search::Search;
+use crate::base::system::process::{Answer, ask};
 use crate::base::system::programs;
 use crate::toolchain::provision::sysroot::Sysroot;
 
-pub fn look(search: &mut Search<'_>, site: &Site<'_>) -> Result<()> {
-    let name = search.requirement.name.as_str();
-    let file_in = |sysroot: &Sysroot, processor: &str| -> Option<PathBuf> {
-        let files = sysroot
-            .pkg_config_folders(processor)
-            .into_iter()
-            .map(|folder| folder.join(format!("{name}.pc")));
-        files.into_iter().find(|file| file.is_file())
-    };
-    search.searched.push(format!(
+pub fn look(search: &mut Search<'_>, scope: &SearchScope<'_>) -> Result<()> {
+    let name = search.name();
+    search.note_place(format!(
         "{name}.pc in the pkgconfig folders of {}",
-        site.sysroot.root.display()
+        scope.sysroot.root.display()
     ));
-    let file = file_in(site.sysroot, &site.target.processor);
-    if let Some(program) = programs::find("pkg-config") {
-        let mut command = Command::new(program);
-        site.sysroot
-            .confine_pkg_config(&mut command, &site.target.processor);
-        // Unlike the version alone, the flags need every module that this one requires.
-        let flags = ask(command.args(["--print-errors", "--cflags", "--libs", name]))?;
-        let path = file.clone().unwrap_or_else(|| format!("{name}.pc").into());
-        if flags.success {
-            let mut command = Command::new(command.get_program());
-            site.sysroot
-                .confine_pkg_config(&mut command, &site.target.processor);
-            let version = ask(command.args(["--modversion", name]))?
-                .text
-                .trim()
-                .to_owned();
-            search.offer(&path, Some(version).filter(|version| !version.is_empty()));
-        } else if file.is_some() {
-            search.reject(
-                &path,
-                &format!("but: {}", flags.text.lines().last().unwrap_or("")),
-            );
-        }
+    let file = module_file(name, scope.sysroot, &scope.target.processor);
+    if let Some(pkg_config) = programs::find("pkg-config") {
+        look_with_pkg_config(search, scope, &pkg_config, file.as_deref())?;
     } else if let Some(file) = &file {
-        let text = std::fs::read_to_string(file).unwrap_or_default();
-        match search.requirement.sought {
-            Some(_) => search.reject(
-                file,
-                "but the host has no pkg-config to read it; install pkgconf",
-            ),
-            None => search.offer(
-                file,
-                pattern!(r"(?m)^Version: *([0-9]\S*)")
-                    .captures(&text)
-                    .map(|found| found[1].to_owned()),
-            ),
-        }
+        look_without_pkg_config(search, file);
     }
     if file.is_none()
-        && site.sysroot.root != Path::new("/")
-        && let Some(hosts) = file_in(&Sysroot::of_host(), std::env::consts::ARCH)
+        && !scope.sysroot.is_host()
+        && let Some(on_host) = module_file(name, &Sysroot::of_host(), env::consts::ARCH)
     {
-        search.reject(
-            &hosts,
-            "the host's, which a build in a sysroot does not use",
-        );
+        search.reject(&on_host, Flaw::OutsideSysroot);
     }
     Ok(())
+}
+
+fn module_file(name: &str, sysroot: &Sysroot, processor: &str) -> Option<PathBuf> {
+    sysroot
+        .pkg_config_folders(processor)
+        .iter()
+        .map(|folder| folder.join(format!("{name}.pc")))
+        .find(|file| file.is_file())
+}
+
+/// `file` is the module's, if it is in one of the usual folders. pkg-config may know of others.
+fn look_with_pkg_config(
+    search: &mut Search<'_>,
+    scope: &SearchScope<'_>,
+    pkg_config: &Path,
+    file: Option<&Path>,
+) -> Result<()> {
+    let name = search.name();
+    let query = |options: &[&str]| -> Result<Answer> {
+        let mut command = Command::new(pkg_config);
+        scope
+            .sysroot
+            .confine_pkg_config(&mut command, &scope.target.processor);
+        ask(command.args(options).arg(name))
+    };
+    // Unlike the version alone, the flags need every module that this one requires.
+    let flags = query(&["--print-errors", "--cflags", "--libs"])?;
+    if flags.success {
+        let version = query(&["--modversion"])?.text.trim().to_owned();
+        let bare_name = PathBuf::from(format!("{name}.pc"));
+        search.consider(
+            file.unwrap_or(&bare_name),
+            (!version.is_empty()).then_some(version),
+        );
+    } else if let Some(file) = file {
+        let complaint = flags.text.lines().last().unwrap_or("").to_owned();
+        search.reject(file, Flaw::PkgConfigFails { complaint });
+    }
+    Ok(())
+}
+
+fn look_without_pkg_config(search: &mut Search<'_>, file: &Path) {
+    // A project that asks for a pkg-config module as such is going to run pkg-config.
+    if search.requirement.sought.is_some() {
+        search.reject(file, Flaw::NoPkgConfig);
+        return;
+    }
+    let text = fs::read_to_string(file).unwrap_or_default();
+    let version = pattern!(r"(?m)^Version: *([0-9]\S*)").captures(&text);
+    search.consider(file, version.map(|line| line[1].to_owned()));
 }

@@ -1,0 +1,14 @@
+//! Everything that samebits knows about apt, dpkg and Debian's packages.
+//!
+//! No other module runs those programs or spells out a package's name. Callers say what they want,
+//! such as the package that has a program, so another release or host is a change to this folder.
+
+pub mod advice;
+pub mod host;
+pub mod layout;
+pub mod llvm;
+pub mod packages;
+pub mod repository;
+pub mod rust;
+pub mod unpack;
+pub mod version;

@@ -1,0 +1,92 @@
+//! Unpacks downloaded packages into a folder, without installing them.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use walkdir::WalkDir;
+
+use super::repository::PackageFile;
+use crate::base::system::files::create_folder;
+use crate::base::system::process::ask;
+
+/// Adds the contents of `files` to the tree at `root`. Absolute links are made to stay inside it.
+pub fn unpack(files: &[PackageFile], root: &Path) -> Result<()> {
+    create_folder(root)?;
+    for file in files {
+        extract(&file.path, root)?;
+        // After each package, or the next could be unpacked through an absolute link onto the host.
+        make_links_relative(root)?;
+    }
+    add_merged_usr_links(root)
+}
+
+fn extract(file: &Path, root: &Path) -> Result<()> {
+    let mut command = Command::new("dpkg-deb");
+    command.arg("-x").arg(file).arg(root);
+    let answer = ask(command.env("TAR_OPTIONS", "--no-same-owner"))?;
+    ensure!(
+        answer.success,
+        "cannot unpack {}: {}",
+        file.display(),
+        answer.text.trim()
+    );
+    Ok(())
+}
+
+fn make_links_relative(root: &Path) -> Result<()> {
+    for entry in WalkDir::new(root).min_depth(1) {
+        let entry = entry?;
+        if !entry.path_is_symlink() {
+            continue;
+        }
+        if let Ok(from_root) = fs::read_link(entry.path())?.strip_prefix("/") {
+            let up_to_root: PathBuf = std::iter::repeat_n("..", entry.depth() - 1).collect();
+            fs::remove_file(entry.path())?;
+            symlink(
+                Path::new(".").join(up_to_root).join(from_root),
+                entry.path(),
+            )?;
+        }
+    }
+    Ok(())
+}
+
+/// In a release with a merged /usr, these links belong to a package that nothing depends on.
+fn add_merged_usr_links(root: &Path) -> Result<()> {
+    for name in ["lib", "lib64"] {
+        let in_usr = Path::new("usr").join(name);
+        if !root.join(name).exists() && root.join(&in_usr).exists() {
+            symlink(in_usr, root.join(name))?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_absolute_link_comes_to_lead_inside_the_root() {
+        let root = tempfile::tempdir().unwrap();
+        fs::create_dir_all(root.path().join("usr/lib")).unwrap();
+        let links = [
+            ("usr/lib/libm.so", "/lib/libm.so.6", "./../../lib/libm.so.6"),
+            ("usr/lib/libz.so", "libz.so.1", "libz.so.1"),
+            ("bin", "/usr/bin", "./usr/bin"),
+        ];
+        for (link, before, _) in links {
+            symlink(before, root.path().join(link)).unwrap();
+        }
+        make_links_relative(root.path()).unwrap();
+        for (link, _, after) in links {
+            assert_eq!(
+                fs::read_link(root.path().join(link)).unwrap(),
+                Path::new(after)
+            );
+        }
+    }
+}

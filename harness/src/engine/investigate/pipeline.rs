@@ -1,219 +1,245 @@
-//! The passes in a tool's arguments, and the arguments that run only some of them. Pure.
+//! Finds the passes in a tool's arguments, and gives the arguments that run only some of them.
 
 use std::collections::BTreeSet;
 
-use super::brackets;
+use regex::Regex;
+
+use super::brackets::{find_outside, split_list};
+
+/// Bounds the parser's recursion.
+const DEEPEST_NESTING: usize = 64;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
     pub name: String,
-    /// As a flag or in a pipeline's text, with its options.
+    /// As it was written, with its options: either a flag or an item of a textual pipeline.
     pub text: String,
-    /// The ops in which it is nested, from the outside.
-    pub nest: Vec<String>,
-    /// The registered pipeline that it comes from.
+    /// The ops that it is nested on, such as `func.func`, from the outside in.
+    pub anchors: Vec<String>,
+    /// The registered pipeline that it was expanded from.
     pub within: Option<String>,
 }
 
+impl Pass {
+    fn new(name: &str, text: &str, anchors: &[String]) -> Self {
+        Self {
+            name: name.to_owned(),
+            text: text.to_owned(),
+            anchors: anchors.to_vec(),
+            within: None,
+        }
+    }
+
+    /// As an item of a textual pipeline: `--tile=size=4` becomes `tile{size=4}`.
+    pub fn as_pipeline_item(&self) -> String {
+        if !self.text.starts_with('-') {
+            return self.text.clone();
+        }
+        match self.text.split_once('=') {
+            Some((_, options)) => format!("{}{{{options}}}", self.name),
+            None => self.name.clone(),
+        }
+    }
+}
+
+/// A tool's arguments, with the passes set apart.
 #[derive(Clone, Default)]
 pub struct Pipeline {
-    /// Every other argument.
-    pub rest: Vec<String>,
     pub passes: Vec<Pass>,
-    /// The flag that takes the passes as one text. Without it, each is a flag.
+    /// The flag that takes all passes as one text, such as `--pass-pipeline`. Without one, each
+    /// pass is a flag.
     pub flag: Option<String>,
+    pub other_args: Vec<String>,
 }
 
 impl Pipeline {
-    pub fn of(args: &[String], registered: &BTreeSet<String>) -> Self {
+    /// `registered` are the names of the tool's passes.
+    pub fn from_args(args: &[String], registered: &BTreeSet<String>) -> Self {
         let mut pipeline = Self::default();
-        let mut words = args.iter().peekable();
-        while let Some(arg) = words.next() {
-            let (flag, value) = arg
-                .split_once('=')
-                .map_or((arg.as_str(), None), |(flag, value)| (flag, Some(value)));
+        let mut args = args.iter().peekable();
+        while let Some(arg) = args.next() {
+            let (flag, joined_value) = match arg.split_once('=') {
+                Some((flag, value)) => (flag, Some(value)),
+                None => (arg.as_str(), None),
+            };
             let name = flag
                 .strip_prefix("--")
                 .or(flag.strip_prefix('-'))
                 .unwrap_or("");
-            let takes_text = ["pass-pipeline", "passes"].contains(&name)
+            // Only a tool with registered passes is taken to mean a pipeline by `-p`.
+            let takes_pipeline = matches!(name, "pass-pipeline" | "passes")
                 || (name == "p" && !registered.is_empty());
-            let text = value
-                .or(words.peek().map(|next| next.as_str()))
-                .filter(|_| takes_text && pipeline.flag.is_none());
-            if let Some(passes) = text.and_then(parse) {
-                words.next_if(|_| value.is_none());
-                (pipeline.flag, pipeline.passes) = (Some(flag.to_owned()), passes);
-            } else if registered.contains(name) && pipeline.flag.is_none() {
-                pipeline.passes.push(Pass {
-                    name: name.into(),
-                    text: arg.clone(),
-                    nest: Vec::new(),
-                    within: None,
-                });
+            if takes_pipeline
+                && let Some(text) = joined_value.or(args.peek().map(|next| next.as_str()))
+                && let Some(passes) = parse(text)
+            {
+                if joined_value.is_none() {
+                    args.next();
+                }
+                pipeline.flag = Some(flag.to_owned());
+                pipeline.passes = passes;
+                // A textual pipeline holds all the passes.
+                pipeline.other_args.extend(args.cloned());
+                break;
+            }
+            if registered.contains(name) {
+                pipeline.passes.push(Pass::new(name, arg, &[]));
             } else {
-                pipeline.rest.push(arg.clone());
+                pipeline.other_args.push(arg.clone());
             }
         }
         pipeline
     }
 
-    pub fn with(&self, passes: &[Pass]) -> Self {
-        Self {
-            rest: self.rest.clone(),
-            passes: passes.to_vec(),
-            flag: self.flag.clone(),
-        }
-    }
-
-    /// The passes come first, as `--` may end the options.
+    /// The passes come first, as a `--` among the other arguments ends the options.
     pub fn args(&self) -> Vec<String> {
-        let passes = match &self.flag {
+        let mut args = match &self.flag {
             Some(flag) if !self.passes.is_empty() => {
                 vec![format!("{flag}={}", print(&self.passes))]
             }
             _ => self.passes.iter().map(|pass| pass.text.clone()).collect(),
         };
-        [passes, self.rest.clone()].concat()
+        args.extend_from_slice(&self.other_args);
+        args
     }
 
-    /// Without the arguments that `unwanted` matches.
-    pub fn without(&self, unwanted: &regex::Regex) -> Self {
-        Self {
-            rest: self
-                .rest
+    pub fn remove_args(&mut self, unwanted: &Regex) {
+        self.other_args.retain(|arg| !unwanted.is_match(arg));
+    }
+
+    /// Puts `flags` first, and removes any earlier use of them, with one dash or two.
+    pub fn add_flags(&mut self, flags: &[&str]) {
+        let is_added = |arg: &str| {
+            let name = arg.trim_start_matches('-');
+            flags
                 .iter()
-                .filter(|arg| !unwanted.is_match(arg))
-                .cloned()
-                .collect(),
-            ..self.clone()
-        }
-    }
-
-    pub fn and(mut self, args: &[&str]) -> Self {
-        let name = |arg: &str| arg.trim_start_matches('-').to_owned();
-        self.rest
-            .retain(|old| args.iter().all(|arg| name(arg) != name(old)));
-        self.rest
-            .splice(0..0, args.iter().map(|arg| (*arg).to_owned()));
-        self
+                .any(|flag| flag.trim_start_matches('-') == name)
+        };
+        self.other_args.retain(|arg| !is_added(arg));
+        self.other_args
+            .splice(0..0, flags.iter().map(|flag| (*flag).to_owned()));
     }
 }
 
-impl Pass {
-    /// As it is written in a pipeline's text.
-    pub fn as_text(&self) -> String {
-        match self.text.strip_prefix('-').map(|flag| flag.split_once('=')) {
-            None => self.text.clone(),
-            Some(Some((_, options))) => format!("{}{{{options}}}", self.name),
-            Some(None) => self.name.clone(),
-        }
-    }
-}
-
-const DEEPEST: usize = 64;
-
+/// The passes of a textual pipeline such as `builtin.module(cse, func.func(tile{size=4}))`.
 pub fn parse(text: &str) -> Option<Vec<Pass>> {
-    fn add(text: &str, nest: &[String], passes: &mut Vec<Pass>) -> Option<()> {
-        for item in brackets::items(text) {
-            let name = pattern!(r"^[\w.$+-]+").find(item)?.as_str().to_owned();
-            match brackets::find_all(item, "(").next() {
-                Some(_) if nest.len() == DEEPEST => return None,
-                Some(open) => {
-                    let nest = [nest, &[item[..open].trim().to_owned()]].concat();
-                    add(item[open + 1..].strip_suffix(')')?, &nest, passes)?;
-                }
-                None => passes.push(Pass {
-                    name,
-                    text: item.to_owned(),
-                    nest: nest.to_vec(),
-                    within: None,
-                }),
-            }
-        }
-        Some(())
-    }
-    let mut passes = Vec::new();
-    add(text, &[], &mut passes).map(|()| passes)
+    parse_nested(text, &[])
 }
 
-fn print(passes: &[Pass]) -> String {
-    let (mut text, mut open): (String, &[String]) = (String::new(), &[]);
-    for pass in passes {
-        let shared = open
-            .iter()
-            .zip(&pass.nest)
-            .take_while(|(a, b)| a == b)
-            .count();
-        text += &")".repeat(open.len() - shared);
-        text += if text.is_empty() { "" } else { "," };
-        text.extend(
-            pass.nest[shared..]
-                .iter()
-                .map(|anchor| format!("{anchor}(")),
-        );
-        text += &pass.text;
-        open = &pass.nest;
+fn parse_nested(text: &str, anchors: &[String]) -> Option<Vec<Pass>> {
+    let mut passes = Vec::new();
+    for item in split_list(text) {
+        let name = pattern!(r"^[\w.$+-]+").find(item)?.as_str();
+        let Some(open) = find_outside(item, "(").next() else {
+            passes.push(Pass::new(name, item, anchors));
+            continue;
+        };
+        if anchors.len() == DEEPEST_NESTING {
+            return None;
+        }
+        let mut anchors = anchors.to_vec();
+        anchors.push(item[..open].trim().to_owned());
+        passes.extend(parse_nested(item[open + 1..].strip_suffix(')')?, &anchors)?);
     }
-    text + &")".repeat(open.len())
+    Some(passes)
+}
+
+/// Neighbouring passes share the anchors that they have in common.
+fn print(passes: &[Pass]) -> String {
+    let mut text = String::new();
+    let mut open_anchors: &[String] = &[];
+    for pass in passes {
+        let shared = std::iter::zip(open_anchors, &pass.anchors)
+            .take_while(|(open, wanted)| open == wanted)
+            .count();
+        text += &")".repeat(open_anchors.len() - shared);
+        if !text.is_empty() {
+            text.push(',');
+        }
+        for anchor in &pass.anchors[shared..] {
+            text += anchor;
+            text.push('(');
+        }
+        text += &pass.text;
+        open_anchors = &pass.anchors;
+    }
+    text + &")".repeat(open_anchors.len())
 }
 
 #[cfg(test)]
 mod tests {
+    use std::ops::Range;
+
     use super::*;
 
-    fn of(command: &str) -> Pipeline {
-        Pipeline::of(
-            &shlex::split(command).unwrap(),
-            &["cse".to_owned(), "tile".to_owned()].into(),
-        )
+    fn pipeline(command: &str) -> Pipeline {
+        let registered = ["cse".to_owned(), "tile".to_owned()].into();
+        Pipeline::from_args(&shlex::split(command).unwrap(), &registered)
     }
 
-    fn only(pipeline: &Pipeline, range: std::ops::Range<usize>) -> String {
-        pipeline.with(&pipeline.passes[range]).args().join(" ")
+    /// The arguments that run only the passes in `range`.
+    fn only(command: &str, range: Range<usize>) -> String {
+        let mut pipeline = pipeline(command);
+        pipeline.passes = pipeline.passes[range].to_vec();
+        pipeline.args().join(" ")
     }
 
     #[test]
-    fn only_registered_flags_are_passes() {
-        let pipeline = of("cse -cse --split-input-file '--tile=size=4 x=1'");
+    fn passes_are_told_from_other_arguments() {
+        for (command, expected) in [
+            (
+                "cse -cse --x '--tile=size=4 x=1'",
+                &["cse", "tile{size=4 x=1}"][..],
+            ),
+            ("-p 'a,m(b{x=1})' --cse", &["a", "b{x=1}"]),
+            ("--passes=a --passes=b", &["a"]),
+            ("'--pass-pipeline=a(b'", &[]),
+            ("--pass-pipeline", &[]),
+        ] {
+            let passes = pipeline(command).passes;
+            let items: Vec<String> = passes.iter().map(Pass::as_pipeline_item).collect();
+            assert_eq!(items, expected, "{command}");
+        }
+    }
+
+    #[test]
+    fn the_other_arguments_follow_the_chosen_passes() {
         assert_eq!(
-            only(&pipeline, 1..2),
+            only("cse -cse --split-input-file '--tile=size=4 x=1'", 1..2),
             "--tile=size=4 x=1 cse --split-input-file"
         );
         assert_eq!(
-            pipeline
-                .passes
-                .iter()
-                .map(Pass::as_text)
-                .collect::<Vec<_>>(),
-            ["cse", "tile{size=4 x=1}"]
+            only("'-passes=function<eager-inv>(gvn<pre;x>,dce)' a", 0..1),
+            "-passes=function<eager-inv>(gvn<pre;x>) a"
         );
     }
 
     #[test]
     fn any_part_of_a_nested_text_keeps_its_anchors_and_options() {
         let text = r#"builtin.module(a, func.func(b{l=1,2 p="x(y),z"},c), any(gpu.module(d{p={e,f}})), g)"#;
-        for flag in ["--pass-pipeline=", "-pass-pipeline ", "-p "] {
-            let pipeline = of(&format!("in.mlir {flag}'{text}'"));
-            let part = |range| {
-                only(&pipeline, range)
-                    .split_once('=')
-                    .map(|(_, rest)| rest.to_owned())
-            };
-            assert_eq!(
-                part(0..2).unwrap(),
-                r#"builtin.module(a,func.func(b{l=1,2 p="x(y),z"})) in.mlir"#
-            );
-            assert_eq!(
-                part(2..5).unwrap(),
-                "builtin.module(func.func(c),any(gpu.module(d{p={e,f}})),g) in.mlir"
-            );
-            assert_eq!(only(&pipeline, 0..0), "in.mlir");
+        for (flag, separator) in [
+            ("--pass-pipeline", '='),
+            ("-pass-pipeline", ' '),
+            ("-p", ' '),
+        ] {
+            let command = format!("in.mlir {flag}{separator}'{text}'");
+            for (range, expected) in [
+                (0..2, r#"builtin.module(a,func.func(b{l=1,2 p="x(y),z"}))"#),
+                (
+                    2..5,
+                    "builtin.module(func.func(c),any(gpu.module(d{p={e,f}})),g)",
+                ),
+            ] {
+                assert_eq!(only(&command, range), format!("{flag}={expected} in.mlir"));
+            }
+            assert_eq!(only(&command, 0..0), "in.mlir");
         }
-        assert_eq!(
-            only(&of("'-passes=function<eager-inv>(gvn<pre;x>,dce)'"), 0..1),
-            "-passes=function<eager-inv>(gvn<pre;x>)"
-        );
-        assert!(of("'--pass-pipeline=a(b'").passes.is_empty());
+    }
+
+    #[test]
+    fn an_added_flag_is_not_given_twice() {
+        let mut pipeline = pipeline("in.mlir -generic --cse");
+        pipeline.add_flags(&["--generic"]);
+        assert_eq!(pipeline.args(), ["--cse", "--generic", "in.mlir"]);
     }
 }

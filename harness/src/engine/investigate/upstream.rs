@@ -1,108 +1,107 @@
-//! Asks whether the stock `mlir-opt` of each target's LLVM shows the same.
+//! Asks whether the bug is upstream's: whether the `mlir-opt` of each target's LLVM shows it too.
 
 use std::path::Path;
 
 use anyhow::Result;
 
-use super::lab::{Evidence, Lab, Symptom};
 use super::replay::Replay;
+use super::replayer::Replayer;
+use super::symptom::{Reproducer, Symptom};
 use crate::engine::prepare::Ready;
 use crate::model::failure::FailureMode;
 use crate::model::kind::Kind;
-use crate::toolchain::launch;
+use crate::model::record::Observation;
+use crate::toolchain::launch::{self, Invocation};
 
-const STOCK: &str = "stock-mlir-opt";
+/// The name under which it joins a target's tools.
+const STOCK_TOOL: &str = "stock-mlir-opt";
 
-/// A target whose LLVM has none that starts goes without.
-pub fn add_stock_tool(ready: &mut Ready<'_>) {
-    let path = ready
-        .places
-        .llvm
-        .as_ref()
-        .map(|llvm| Path::new(llvm).join("bin/mlir-opt"));
-    let program = path.and_then(|path| launch::inspect(STOCK, &path, ready.target).ok());
-    let started = program.and_then(|program| {
-        launch::prove(
-            "mlir-opt",
-            &program,
-            ready.target,
-            &ready.sysroot,
-            &ready.env,
-        )
-        .ok()
-    });
-    ready
-        .tools
-        .extend(started.map(|invocation| (STOCK.to_owned(), invocation)));
+/// A target whose LLVM has no `mlir-opt` that starts goes without.
+pub fn add_stock_tools(targets: &mut [Ready<'_>]) {
+    for ready in targets {
+        if let Some(invocation) = stock_tool(ready) {
+            ready.tools.insert(STOCK_TOOL.to_owned(), invocation);
+        }
+    }
 }
 
-/// `None` if there is no stock tool to ask.
-pub fn shows(lab: &Lab<'_, '_>, replay: &Replay, evidence: &Evidence) -> Result<Option<bool>> {
-    // Turning an input down is no bug. Making an op that the verifier refuses is.
-    if matches!(
-        lab.symptom,
+fn stock_tool(ready: &Ready<'_>) -> Option<Invocation> {
+    let path = Path::new(ready.places.llvm.as_ref()?).join("bin/mlir-opt");
+    let program = launch::inspect(STOCK_TOOL, &path, ready.target).ok()?;
+    launch::prove(
+        "mlir-opt",
+        &program,
+        ready.target,
+        &ready.sysroot,
+        &ready.env,
+    )
+    .ok()
+}
+
+/// `None` if the symptom is no bug, or there is no stock tool to ask.
+pub fn has_the_bug(replayer: &Replayer<'_>, reproducer: &Reproducer) -> Result<Option<bool>> {
+    let replay = &reproducer.replay;
+    if is_ordinary_diagnostic(&replayer.symptom, reproducer) {
+        return Ok(None);
+    }
+    if runs_only_llvm_code(replay, replayer.first_target()) {
+        return Ok(Some(true));
+    }
+    let every_side_has_it = replayer.symptom.sides().iter().all(|side| {
+        let ready = &replayer.runner.targets[side.target];
+        ready.tools.contains_key(STOCK_TOOL)
+    });
+    if !replay.is_mlir_opt || !every_side_has_it {
+        return Ok(None);
+    }
+    Ok(Some(stock_tool_shows_it(replayer, reproducer)?))
+}
+
+/// Rejecting an input is no bug. Making an op that the verifier refuses is one.
+fn is_ordinary_diagnostic(symptom: &Symptom, reproducer: &Reproducer) -> bool {
+    let is_diagnostic = matches!(
+        symptom,
         Symptom::Fails {
             kind: Kind::Diagnostic,
             ..
         }
-    ) && (!replay.is_opt
-        || evidence
-            .failure
-            .as_ref()
-            .is_none_or(|found| !matches!(&found.mode, FailureMode::Diagnostic(diagnostic) if diagnostic.is_from_verifier)))
-    {
-        return Ok(None);
+    );
+    let is_from_verifier = reproducer.evidence.failure.as_ref().is_some_and(|failure| {
+        matches!(&failure.mode, FailureMode::Diagnostic(diagnostic) if diagnostic.is_from_verifier)
+    });
+    is_diagnostic && !(reproducer.replay.is_mlir_opt && is_from_verifier)
+}
+
+/// The tool is a part of the target's LLVM, and loads no plugin, which would be the project's code.
+fn runs_only_llvm_code(replay: &Replay, ready: &Ready<'_>) -> bool {
+    let plugin_flag = pattern!(r"^--?(load|f(pass-)?plugin)");
+    let mut args = replay.pipeline.other_args.iter();
+    if args.any(|arg| plugin_flag.is_match(arg)) {
+        return false;
     }
-    let tools = || {
-        lab.symptom
-            .sides()
-            .iter()
-            .map(|side| &lab.targets[side.target].tools)
-    };
-    // A plugin's pass is the project's, whatever loads it.
-    let has_plugin = replay
-        .pipeline
-        .rest
-        .iter()
-        .any(|arg| pattern!(r"^--?(load|f(pass-)?plugin)").is_match(arg));
-    let ready = &lab.targets[lab.first_side().target];
-    if !has_plugin
-        && ready
-            .places
-            .llvm
-            .as_ref()
-            .is_some_and(|llvm| ready.tools[&replay.tool].program.starts_with(llvm))
-    {
-        return Ok(Some(true));
-    }
-    if !replay.is_opt || !tools().all(|tools| tools.contains_key(STOCK)) {
-        return Ok(None);
-    }
-    let mut symptom = lab.symptom.clone();
-    // A stripped tool's stack has other names.
+    let llvm = ready.places.llvm.as_ref();
+    llvm.is_some_and(|llvm| ready.tools[&replay.tool].program.starts_with(llvm))
+}
+
+fn stock_tool_shows_it(replayer: &Replayer<'_>, reproducer: &Reproducer) -> Result<bool> {
+    let mut replayer = replayer.clone();
+    // Any crash will do, as a stripped tool's stack has other names.
     if let Symptom::Fails {
         kind: Kind::Crash,
         signature,
         ..
-    } = &mut symptom
+    } = &mut replayer.symptom
     {
         *signature = None;
     }
-    let bare = replay
-        .pipeline
-        .without(pattern!(r"^--?load-(pass|dialect)-plugin|\.so$"));
-    let stock = Replay {
-        tool: STOCK.to_owned(),
-        ..replay.with(bare)
+    let plugins = pattern!(r"^--?load-(pass|dialect)-plugin|\.so$");
+    let mut replay = reproducer.replay.clone().without_args(plugins);
+    replay.tool = STOCK_TOOL.to_owned();
+
+    let ours = &reproducer.evidence;
+    let is_comparable = |run: &Observation| ours.failure.is_some() || run.exit == ours.runs[0].exit;
+    let Some(theirs) = replayer.observe_if(&replay, is_comparable)? else {
+        return Ok(false);
     };
-    let theirs = Lab {
-        symptom,
-        ..lab.clone()
-    }
-    .observe_if(&stock, |run| {
-        evidence.failure.is_some() || run.exit == evidence.runs[0].exit
-    })?;
-    Ok(Some(theirs.is_some_and(|theirs| {
-        lab.symptom.is_instability() || theirs.kinds() == evidence.kinds()
-    })))
+    Ok(replayer.symptom.is_instability() || theirs.kinds() == ours.kinds())
 }

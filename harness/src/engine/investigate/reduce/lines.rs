@@ -4,107 +4,153 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::{Oracle, sweep};
+use super::sweep::{Oracle, sweep};
 
-/// Those of `--split-input-file`.
+/// Starts the lines at which `--split-input-file` cuts a file into chunks.
+const SPLIT_MARKER: &str = "// -----";
+
+/// Some consecutive lines, by their indices.
+type Span = Range<usize>;
+
 pub fn drop_chunks(text: &str, oracle: &mut Oracle<'_>) -> Result<()> {
-    let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    let markers = (1..lines.len()).filter(|index| lines[*index].starts_with("// -----"));
-    let bounds: Vec<usize> = [0]
-        .into_iter()
-        .chain(markers)
-        .chain([lines.len()])
-        .collect();
-    let chunks: Vec<Range<usize>> = bounds.windows(2).map(|pair| pair[0]..pair[1]).collect();
+    let mut text = Text::new(text);
+    let chunks = chunks(&text.lines);
     if chunks.len() > 1 {
-        drop_some(&lines, &mut vec![true; lines.len()], chunks, oracle)?;
+        text.drop_some(chunks, oracle)?;
     }
     Ok(())
 }
 
-pub fn reduce(text: &str, oracle: &mut Oracle<'_>) -> Result<()> {
-    let lines: Vec<&str> = text.split_inclusive('\n').collect();
-    let (levels, mut kept) = (levels(&lines), vec![true; lines.len()]);
-    let mut has_shrunk = true;
-    while std::mem::take(&mut has_shrunk) {
+/// Goes from the outermost blocks to the innermost, and again until nothing more can be dropped.
+pub fn drop_blocks(text: &str, oracle: &mut Oracle<'_>) -> Result<()> {
+    let mut text = Text::new(text);
+    let levels = blocks_by_depth(&text.lines);
+    loop {
+        let mut has_shrunk = false;
         for level in &levels {
-            let left = level
-                .iter()
-                .filter(|block| kept[block.start])
-                .cloned()
-                .collect();
-            has_shrunk |= drop_some(&lines, &mut kept, left, oracle)?;
+            let mut blocks = level.clone();
+            blocks.retain(|block| text.is_kept[block.start]);
+            has_shrunk |= text.drop_some(blocks, oracle)?;
+        }
+        if !has_shrunk {
+            return Ok(());
         }
     }
-    Ok(())
 }
 
-fn drop_some(
-    lines: &[&str],
-    kept: &mut Vec<bool>,
-    blocks: Vec<Range<usize>>,
-    oracle: &mut Oracle<'_>,
-) -> Result<bool> {
-    sweep(blocks, |blocks| {
-        let mut fewer = kept.clone();
-        blocks
-            .iter()
-            .for_each(|block| fewer[block.clone()].fill(false));
-        let left = lines
-            .iter()
-            .zip(&fewer)
-            .filter(|(_, is_kept)| **is_kept)
-            .map(|(line, _)| *line);
-        // A marker at the top would make an empty chunk.
-        let left: Vec<&str> = left
-            .skip_while(|line| line.starts_with("// -----"))
-            .collect();
-        let is_accepted = oracle(&left.concat(), left.len())?;
-        if is_accepted {
-            *kept = fewer;
-        }
-        Ok(is_accepted)
-    })
+struct Text<'t> {
+    lines: Vec<&'t str>,
+    /// For each line, whether it is in the best candidate so far.
+    is_kept: Vec<bool>,
 }
 
-/// For each depth of nesting, the runs of lines whose brackets balance.
-fn levels(lines: &[&str]) -> Vec<Vec<Range<usize>>> {
-    let (mut levels, mut open): (Vec<Vec<Range<usize>>>, Vec<usize>) = (Vec::new(), Vec::new());
-    for (index, line) in lines.iter().enumerate() {
-        let code = pattern!(r#""(?:[^"\\]|\\.)*"|//.*"#).replace_all(line, "");
-        let balance = code.matches(['(', '[', '{']).count().cast_signed()
-            - code.matches([')', ']', '}']).count().cast_signed();
-        let start = match balance {
-            0 => index,
-            1.. => {
-                open.extend(std::iter::repeat_n(index, balance.unsigned_abs()));
-                continue;
+impl<'t> Text<'t> {
+    fn new(text: &'t str) -> Self {
+        let lines: Vec<&str> = text.split_inclusive('\n').collect();
+        let is_kept = vec![true; lines.len()];
+        Self { lines, is_kept }
+    }
+
+    /// Drops those of `spans` that are not needed, and says whether there were any.
+    fn drop_some(&mut self, spans: Vec<Span>, oracle: &mut Oracle<'_>) -> Result<bool> {
+        sweep(spans, |spans| {
+            let mut is_kept = self.is_kept.clone();
+            for span in spans {
+                is_kept[span.clone()].fill(false);
             }
-            _ => open
-                .drain(open.len().saturating_sub(balance.unsigned_abs())..)
-                .next()
-                .unwrap_or(index),
-        };
-        levels.resize(levels.len().max(open.len() + 1), Vec::new());
-        levels[open.len()].push(start..index + 1);
+            let candidate: Vec<&str> = (0..self.lines.len())
+                .filter(|index| is_kept[*index])
+                .map(|index| self.lines[index])
+                // A marker at the top would make an empty chunk.
+                .skip_while(|line| line.starts_with(SPLIT_MARKER))
+                .collect();
+            let is_accepted = oracle(&candidate.concat(), candidate.len())?;
+            if is_accepted {
+                self.is_kept = is_kept;
+            }
+            Ok(is_accepted)
+        })
+    }
+}
+
+fn chunks(lines: &[&str]) -> Vec<Span> {
+    let mut chunks = Vec::new();
+    let mut start = 0;
+    for (index, line) in lines.iter().enumerate().skip(1) {
+        if line.starts_with(SPLIT_MARKER) {
+            chunks.push(start..index);
+            start = index;
+        }
+    }
+    chunks.push(start..lines.len());
+    chunks
+}
+
+/// For each depth of nesting, the shortest spans whose brackets balance.
+fn blocks_by_depth(lines: &[&str]) -> Vec<Vec<Span>> {
+    let mut levels: Vec<Vec<Span>> = Vec::new();
+    // For each open bracket, its line.
+    let mut open: Vec<usize> = Vec::new();
+    for (index, line) in lines.iter().enumerate() {
+        let string_or_comment = pattern!(r#""(?:[^"\\]|\\.)*"|//.*"#);
+        let code = string_or_comment.replace_all(line, "");
+        let opened = code.matches(['(', '[', '{']).count();
+        let closed = code.matches([')', ']', '}']).count();
+        if opened > closed {
+            open.extend(std::iter::repeat_n(index, opened - closed));
+            continue;
+        }
+        let depth = open.len().saturating_sub(closed - opened);
+        let start = open.get(depth).copied().unwrap_or(index);
+        open.truncate(depth);
+        if levels.len() <= depth {
+            levels.resize(depth + 1, Vec::new());
+        }
+        levels[depth].push(start..index + 1);
     }
     levels
 }
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    /// What is left of `text` if it must have `bug`, and a definition for any use.
+    fn reduced(text: &str, reduce: fn(&str, &mut Oracle<'_>) -> Result<()>) -> String {
+        let mut best = text.to_owned();
+        let mut oracle = |text: &str, _| {
+            let is_valid = !text.contains("use a") || text.contains("def a");
+            let is_accepted = is_valid && text.contains("bug");
+            if is_accepted {
+                best = text.to_owned();
+            }
+            Ok(is_accepted)
+        };
+        reduce(text, &mut oracle).unwrap();
+        best
+    }
+
     #[test]
     fn blocks_go_whole_and_a_definition_goes_after_its_use() {
         let text =
             "def a\nfn f {\n  use a // }\n}\nfn g {\n  x \"{\"\n  if {\n    bug\n    y\n  }\n}\n";
-        let mut best = String::new();
-        let mut oracle = |text: &str, _| {
-            let is_valid = !text.contains("use a") || text.contains("def a");
-            let is_good = is_valid && text.contains("bug");
-            is_good.then(|| best = text.to_owned());
-            Ok(is_good)
-        };
-        super::reduce(text, &mut oracle).unwrap();
-        assert_eq!(best, "fn g {\n  if {\n    bug\n  }\n}\n");
+        assert_eq!(
+            reduced(text, drop_blocks),
+            "fn g {\n  if {\n    bug\n  }\n}\n"
+        );
+    }
+
+    #[test]
+    fn chunks_go_whole_and_leave_no_marker_at_the_top() {
+        for (text, expected) in [
+            ("x\n// -----\nbug\ny\n// -----\nz\n", "bug\ny\n"),
+            (
+                "def a\n// -----\nx\n// -----\nbug use a\n",
+                "def a\n// -----\nbug use a\n",
+            ),
+            ("x\nbug\n", "x\nbug\n"),
+        ] {
+            assert_eq!(reduced(text, drop_chunks), expected);
+        }
     }
 }

@@ -1,8 +1,12 @@
 //! Makes the input smaller for as long as the tool accepts it and the symptom stays.
+//!
+//! `lines` and `ops` propose candidates. This file tests them, and keeps the best.
 
 mod edits;
+mod functions;
 mod lines;
 mod ops;
+mod sweep;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -11,255 +15,263 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::ir::Module;
-use super::lab::{Evidence, Lab, Symptom};
 use super::replay::Replay;
+use super::replayer::Replayer;
+use super::symptom::{Evidence, Reproducer};
 use crate::base::digest::Digest;
 use crate::base::progress;
 use crate::base::system::files::write_atomically;
 use crate::model::kind::Kind;
-use crate::model::record::{Exit, Reduction};
+use crate::model::record::{Exit, Observation, Reduction};
 
-const QUIET_FOR: Duration = Duration::from_secs(2);
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 
-/// Says whether a text of some size is as good as the best so far, which it then replaces. An error ends the search.
-type Oracle<'o> = dyn FnMut(&str, usize) -> Result<bool> + 'o;
+/// What a size counts.
+#[derive(Clone, Copy, PartialEq)]
+enum Unit {
+    Line,
+    Op,
+}
 
-/// Offers ever smaller groups of `items`, the last ones first as they use the earlier. Says whether any went.
-fn sweep<T>(mut items: Vec<T>, mut goes: impl FnMut(&[T]) -> Result<bool>) -> Result<bool> {
-    let (mut size, mut any) = (items.len(), false);
-    while size > 0 {
-        let mut end = items.len();
-        while end > 0 {
-            let start = end.saturating_sub(size);
-            if goes(&items[start..end])? {
-                items.drain(start..end);
-                any = true;
-            }
-            end = start;
+impl Unit {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Line => "line",
+            Self::Op => "op",
         }
-        size = if size == 1 {
-            0
-        } else {
-            size.div_ceil(2).min(items.len())
-        };
     }
-    Ok(any)
 }
 
-pub struct Reducer<'a, 'l, 'e> {
-    lab: &'a Lab<'l, 'e>,
-    /// What prints an input again, if it is MLIR.
+#[derive(Clone, Copy)]
+struct Size {
+    unit: Unit,
+    original: usize,
+    best: usize,
+}
+
+pub struct Reducer<'a> {
+    replayer: Replayer<'a>,
+    /// Reads an input and prints it again, if a tool can do that for MLIR.
     printer: Option<Replay>,
-    /// The kind of difference to keep; any will do for an unstable case.
-    kind: Option<Kind>,
+    /// The kind of difference that a candidate must show. For an unstable case any will do.
+    required_kind: Option<Kind>,
     /// Always holds the best input, so that no way of ending loses it.
-    file: Option<&'a Path>,
-    pub best: Replay,
-    pub evidence: Evidence,
-    pub reduction: Option<Reduction>,
-    refused: HashSet<Digest>,
-    tries: usize,
-    last_line: Instant,
+    checkpoint: Option<&'a Path>,
+    pub best: Reproducer,
+    /// `None` while the input is neither text nor MLIR.
+    size: Option<Size>,
+    is_finished: bool,
+    rejected: HashSet<Digest>,
+    attempts: usize,
+    last_report: Instant,
 }
 
-impl<'a, 'l, 'e> Reducer<'a, 'l, 'e> {
+impl<'a> Reducer<'a> {
+    /// `kind` is that of the finding which is being explained.
     pub fn new(
-        lab: &'a Lab<'l, 'e>,
-        (best, evidence): (Replay, Evidence),
+        replayer: Replayer<'a>,
+        start: Reproducer,
         printer: Option<Replay>,
         kind: Option<Kind>,
-        file: Option<&'a Path>,
+        checkpoint: Option<&'a Path>,
     ) -> Self {
-        let kind = evidence
-            .sign(kind)
-            .map(|sign| sign.kind)
-            .filter(|_| !lab.symptom.is_instability());
-        let (refused, last_line) = (HashSet::new(), Instant::now());
+        let required_kind = if replayer.symptom.is_instability() {
+            None
+        } else {
+            start.evidence.sign(kind).map(|sign| sign.kind)
+        };
         Self {
-            lab,
+            replayer,
             printer,
-            kind,
-            file,
-            best,
-            evidence,
-            reduction: None,
-            refused,
-            tries: 0,
-            last_line,
+            required_kind,
+            checkpoint,
+            best: start,
+            size: None,
+            is_finished: false,
+            rejected: HashSet::new(),
+            attempts: 0,
+            last_report: Instant::now(),
         }
     }
 
+    /// After an error, `best` is the smallest input so far.
     pub fn run(&mut self) -> Result<()> {
-        self.file
-            .map_or(Ok(()), |file| write_atomically(file, &self.best.input))?;
-        let whole = self
-            .generic()?
-            .map(|text| text.lines().filter(|line| is_op(line)).count());
-        let lines = self
-            .best
-            .input
-            .split_inclusive(|byte| *byte == b'\n')
-            .count();
-        progress::report(match whole {
-            Some(ops) => progress::Why::Reducing {
-                size: ops,
-                unit: "op",
-            },
-            None => progress::Why::Reducing {
-                size: lines,
-                unit: "line",
-            },
-        });
-        if let Ok(text) = String::from_utf8(self.best.input.to_vec()) {
-            self.reduction = Some(Reduction {
-                from: lines,
-                to: lines,
-                unit: "line".into(),
-                finished: false,
+        self.save_checkpoint()?;
+        let original_ops = self.best_in_generic_form()?.as_deref().map(count_ops);
+        let input = &self.best.replay.input;
+        let original_lines = input.split_inclusive(|byte| *byte == b'\n').count();
+        let (size, unit) = match original_ops {
+            Some(ops) => (ops, Unit::Op.name()),
+            None => (original_lines, Unit::Line.name()),
+        };
+        progress::report(progress::Why::Reducing { size, unit });
+
+        if let Some(text) = self.best_as_text() {
+            self.size = Some(Size {
+                unit: Unit::Line,
+                original: original_lines,
+                best: original_lines,
             });
-            lines::drop_chunks(&text, &mut |text, lines| self.offer(text, lines))?;
+            lines::drop_chunks(&text, &mut |text, size| self.offer(text, size))?;
         }
-        // Printing loses what only the parser mishandles.
-        let module = self.generic()?.as_deref().and_then(Module::parse);
-        match module {
-            Some(module) if self.offer(&module.print(), module.top.all().len())? => {
-                let (from, to) = (whole.unwrap_or(0), module.top.all().len());
-                self.reduction = Some(Reduction {
-                    from,
-                    to,
-                    unit: "op".into(),
-                    finished: false,
-                });
-                ops::reduce(module, &mut |text, ops| self.offer(text, ops))?;
-            }
-            _ => {
-                let Ok(text) = String::from_utf8(self.best.input.to_vec()) else {
-                    return Ok(());
-                };
-
-                lines::reduce(&text, &mut |text, lines| self.offer(text, lines))?;
-            }
+        // The generic form has to be tested too: a bug in the parser may not survive printing.
+        if let Some(generic) = self.best_in_generic_form()?
+            && let Some(module) = Module::parse(&generic)
+            && self.offer(&module.print(), module.op_count())?
+        {
+            self.size = Some(Size {
+                unit: Unit::Op,
+                original: original_ops.unwrap_or(0),
+                best: module.op_count(),
+            });
+            ops::reduce(module, &mut |text, size| self.offer(text, size))?;
+        } else if let Some(text) = self.best_as_text() {
+            lines::drop_blocks(&text, &mut |text, size| self.offer(text, size))?;
         }
-        self.reduction
-            .iter_mut()
-            .for_each(|reduction| reduction.finished = true);
+        self.is_finished = true;
         Ok(())
     }
 
-    /// Gives the best input back its dialects' own syntax, in the time that `lab` has.
-    pub fn prettify(&mut self, lab: &'a Lab<'l, 'e>) -> Result<()> {
-        self.lab = lab;
-        let size = self
-            .reduction
-            .as_ref()
-            .filter(|reduction| reduction.unit == "op")
-            .map(|reduction| reduction.to);
-        if let Some((printer, size)) = self.printer.as_ref().zip(size) {
-            let custom = printer.with(
-                printer
-                    .pipeline
-                    .without(pattern!("^--?mlir-print-op-generic")),
-            );
-            if let Some(text) = self.lab.output(&custom.on(&self.best.input))? {
-                self.offer(
-                    &(String::from_utf8_lossy(&text).trim_end().to_owned() + "\n"),
-                    size,
-                )?;
+    /// Gives the best input back its dialects' own syntax. This has a `deadline` of its own, so
+    /// that it is done even if the reduction ran out of time.
+    pub fn restore_custom_syntax(&mut self, deadline: Instant) -> Result<()> {
+        self.replayer.runner.deadline = deadline;
+        if let Some(printer) = self.printer.clone()
+            && let Some(size) = self.size
+            && size.unit == Unit::Op
+        {
+            let printer = printer
+                .without_args(pattern!("^--?mlir-print-op-generic"))
+                .with_input(&self.best.replay.input);
+            if let Some(printed) = self.replayer.output(&printer)? {
+                let text = format!("{}\n", String::from_utf8_lossy(&printed).trim_end());
+                self.offer(&text, size.best)?;
             }
         }
         Ok(())
     }
 
-    fn generic(&self) -> Result<Option<String>> {
-        let Some(printer) = &self.printer else {
+    pub fn summary(&self) -> Option<Reduction> {
+        let size = self.size?;
+        Some(Reduction {
+            from: size.original,
+            to: size.best,
+            unit: size.unit.name().into(),
+            finished: self.is_finished,
+        })
+    }
+
+    fn best_as_text(&self) -> Option<String> {
+        String::from_utf8(self.best.replay.input.to_vec()).ok()
+    }
+
+    /// `None` if the input is not MLIR.
+    fn best_in_generic_form(&self) -> Result<Option<String>> {
+        let Some(printer) = self.printer.clone() else {
             return Ok(None);
         };
-        // To MLIR, a file of comments is an empty module.
-        let is_mlir = |text: &String| {
-            text.lines().filter(|line| is_op(line)).count() > usize::from(!self.best.is_opt)
-        };
-        let printed = self.lab.output(
-            &printer
-                .and(&["--mlir-print-op-generic"])
-                .on(&self.best.input),
-        )?;
-        Ok(printed
-            .and_then(|bytes| String::from_utf8(bytes).ok())
-            .filter(is_mlir))
+        let printer = printer
+            .with_flags(&["--mlir-print-op-generic"])
+            .with_input(&self.best.replay.input);
+        let printed = self.replayer.output(&printer)?;
+        let text = printed.and_then(|bytes| String::from_utf8(bytes).ok());
+        // To MLIR, a file of comments is an empty module. So another tool's input needs a second op.
+        let fewest_ops = if self.best.replay.is_mlir_opt { 1 } else { 2 };
+        Ok(text.filter(|text| count_ops(text) >= fewest_ops))
     }
 
+    /// The oracle: makes `text` the best input if it still shows the symptom.
     fn offer(&mut self, text: &str, size: usize) -> Result<bool> {
         let digest = Digest::of(text.as_bytes());
-        if self.refused.contains(&digest) {
+        if self.rejected.contains(&digest) {
             return Ok(false);
         }
-        self.tries += 1;
-        let candidate = self.best.on(text.as_bytes());
-        let evidence = self.shows(&candidate)?;
-        let is_better = evidence.is_some();
-        match evidence {
-            None => drop(self.refused.insert(digest)),
-            Some(evidence) => {
-                (self.best, self.evidence) = (candidate, evidence);
-                self.reduction
-                    .iter_mut()
-                    .for_each(|reduction| reduction.to = size);
-                self.file
-                    .map_or(Ok(()), |file| write_atomically(file, text.as_bytes()))?;
+        self.attempts += 1;
+        let replay = self.best.replay.clone().with_input(text.as_bytes());
+        let evidence = self.test(&replay)?;
+        let is_accepted = evidence.is_some();
+        if let Some(evidence) = evidence {
+            self.best = Reproducer { replay, evidence };
+            if let Some(Size { best, .. }) = &mut self.size {
+                *best = size;
+            }
+            self.save_checkpoint()?;
+        } else {
+            self.rejected.insert(digest);
+        }
+        self.report_progress();
+        Ok(is_accepted)
+    }
+
+    /// `None` unless the candidate is valid and shows the same problem.
+    fn test(&self, candidate: &Replay) -> Result<Option<Evidence>> {
+        let is_failure = self.replayer.symptom.is_failure();
+        // The status need not be 0: a file of several chunks may have some that are meant to fail.
+        let is_valid = |run: &Observation| {
+            is_failure
+                || run.exit == Some(Exit::SUCCESS)
+                || run.exit == self.best.evidence.runs[0].exit
+        };
+        let Some(evidence) = self.replayer.observe_if(candidate, is_valid)? else {
+            return Ok(None);
+        };
+        if let Some(kind) = self.required_kind
+            && !evidence.kinds().contains(&kind)
+        {
+            return Ok(None);
+        }
+        // The verifier gives the same error for IR that a pass broke and IR that an edit broke.
+        // Only the latter fails without the passes too.
+        if is_failure && !candidate.pipeline.passes.is_empty() {
+            let without_passes = candidate.clone().with_passes(&[]);
+            if self.replayer.shows_symptom(&without_passes)? {
+                return Ok(None);
             }
         }
-        if let Some(Reduction { to, unit, .. }) = self
-            .reduction
-            .as_ref()
-            .filter(|_| self.last_line.elapsed() > QUIET_FOR)
+        Ok(Some(evidence))
+    }
+
+    fn save_checkpoint(&self) -> Result<()> {
+        match self.checkpoint {
+            Some(file) => write_atomically(file, &self.best.replay.input),
+            None => Ok(()),
+        }
+    }
+
+    fn report_progress(&mut self) {
+        if let Some(size) = self.size
+            && self.last_report.elapsed() > PROGRESS_INTERVAL
         {
             progress::report(progress::Why::Reduced {
-                size: *to,
-                unit,
-                attempts: self.tries,
+                size: size.best,
+                unit: size.unit.name(),
+                attempts: self.attempts,
             });
-            self.last_line = Instant::now();
+            self.last_report = Instant::now();
         }
-        Ok(is_better)
-    }
-
-    fn shows(&self, candidate: &Replay) -> Result<Option<Evidence>> {
-        let fails = matches!(self.lab.symptom, Symptom::Fails { .. });
-        // A file of several chunks may have some that are meant to be rejected.
-        let is_valid =
-            |exit| fails || exit == Some(Exit::SUCCESS) || exit == self.evidence.runs[0].exit;
-        let evidence = self.lab.observe_if(candidate, |run| is_valid(run.exit))?;
-        let evidence = evidence.filter(|evidence| {
-            self.kind
-                .is_none_or(|kind| evidence.kinds().contains(&kind))
-        });
-        // The verifier says the same of an input that was wrong from the start.
-        if evidence.is_some() && fails && !candidate.pipeline.passes.is_empty() {
-            return Ok(self
-                .lab
-                .observe(&candidate.without_passes())?
-                .is_none()
-                .then_some(evidence)
-                .flatten());
-        }
-        Ok(evidence)
     }
 }
 
-fn is_op(line: &str) -> bool {
-    pattern!(r#"^\s*(%[^="]+ = )?"[^"]+"\("#).is_match(line)
+/// Counts by lines, so it works on several chunks too.
+fn count_ops(generic: &str) -> usize {
+    let op = pattern!(r#"^\s*(%[^="]+ = )?"[^"]+"\("#);
+    generic.lines().filter(|line| op.is_match(line)).count()
 }
 
-/// Reduces `text` a little with no tool, taking some offers by their length.
+/// For the fuzzers: reduces `text` a little with no tool, accepting some candidates by their length.
 #[cfg(feature = "internals")]
 pub fn reduce_blindly(text: &str) {
-    let oracle = |mut offers: usize| {
+    use super::runner::OutOfTime;
+
+    let oracle = |mut offers_left: usize| {
         move |text: &str, _| {
-            offers = offers.checked_sub(1).ok_or(super::lab::OutOfTime)?;
+            offers_left = offers_left.checked_sub(1).ok_or(OutOfTime)?;
             Ok(text.len().is_multiple_of(5))
         }
     };
     let _ = lines::drop_chunks(text, &mut oracle(4));
-    let _ = lines::reduce(text, &mut oracle(4));
-    let _ = Module::parse(text).map(|module| ops::reduce(module, &mut oracle(40)));
+    let _ = lines::drop_blocks(text, &mut oracle(4));
+    if let Some(module) = Module::parse(text) {
+        let _ = ops::reduce(module, &mut oracle(40));
+    }
 }

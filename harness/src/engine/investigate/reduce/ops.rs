@@ -1,49 +1,25 @@
-//! The order in which edits are tried on MLIR: the largest first, until none helps.
+//! Reduces MLIR by trying edits on its ops, the largest first, until none helps.
 
 use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::edits::{self, STUB};
-use super::{Oracle, sweep};
+use super::edits;
+use super::sweep::{Oracle, sweep};
 use crate::engine::investigate::ir::{Module, Op};
 
-struct Search<'s, 'o> {
-    best: Module,
-    oracle: &'s mut Oracle<'o>,
-}
+type GroupEdit = fn(&mut Module, &HashSet<usize>);
+type SingleEdit = fn(&mut Module, usize);
 
-/// Every accepted edit lowers it, so the search ends.
-fn weight(module: &Module) -> [usize; 3] {
-    let ops = module.top.all();
-    let stubs = ops
-        .iter()
-        .filter(|op| op.name == STUB && op.operands.is_empty())
-        .count();
-    let parts = ops.iter().map(|op| {
-        op.operands.len()
-            + op.blocks()
-                .map(|block| 1 + block.arguments.len())
-                .sum::<usize>()
-    });
-    [ops.len() - stubs, stubs, parts.sum()]
-}
-
-/// The ops that lie `depth` regions down, without terminators.
-fn at_depth(op: &Op, depth: usize) -> Vec<usize> {
-    let inner = op
-        .blocks()
-        .flat_map(|block| block.ops.iter().map(move |inner| (block, inner)));
-    match depth {
-        0 => inner
-            .filter(|(block, inner)| !edits::ends(op, block, inner))
-            .map(|(_, inner)| inner.id)
-            .collect(),
-        _ => inner
-            .flat_map(|(_, inner)| at_depth(inner, depth - 1))
-            .collect(),
-    }
-}
+const GROUP_EDITS: [GroupEdit; 2] = [edits::remove_with_users, edits::remove];
+const SINGLE_EDITS: [SingleEdit; 6] = [
+    edits::slice,
+    edits::bypass,
+    edits::inline_regions,
+    edits::merge_blocks,
+    edits::return_nothing,
+    edits::stubs_to_arguments,
+];
 
 pub fn reduce(module: Module, oracle: &mut Oracle<'_>) -> Result<()> {
     let mut search = Search {
@@ -51,59 +27,106 @@ pub fn reduce(module: Module, oracle: &mut Oracle<'_>) -> Result<()> {
         oracle,
     };
     loop {
-        let before = weight(&search.best);
-        search.in_groups(edits::remove_with_users)?;
-        search.in_groups(edits::remove)?;
-        for edit in [
-            edits::slice,
-            edits::bypass,
-            edits::unwrap,
-            edits::join_blocks,
-            edits::return_nothing,
-            edits::take_arguments,
-        ] {
-            search.singly(edit)?;
+        let before = Cost::of(&search.best);
+        for edit in GROUP_EDITS {
+            search.try_on_groups(edit)?;
         }
-        if weight(&search.best) == before {
-            // The last op of a block need not be a terminator.
-            search.singly(|module, id| edits::remove(module, &HashSet::from([id])))?;
+        for edit in SINGLE_EDITS {
+            search.try_on_each_op(edit)?;
         }
-        if weight(&search.best) == before {
+        if Cost::of(&search.best) == before {
+            // The groups left out whatever looked like a terminator, and that was a guess.
+            search.try_on_each_op(edits::remove_one)?;
+        }
+        if Cost::of(&search.best) == before {
             return Ok(());
         }
     }
 }
 
-impl Search<'_, '_> {
-    fn attempt(&mut self, edit: impl FnOnce(&mut Module)) -> Result<bool> {
-        let mut edited = self.best.clone();
-        edit(&mut edited);
-        let is_better = weight(&edited) < weight(&self.best)
-            && (self.oracle)(&edited.print(), edited.top.all().len())?;
-        if is_better {
-            self.best = edited;
-        }
-        Ok(is_better)
-    }
+/// Compared field by field. Every accepted edit lowers it, so the search ends.
+#[derive(Default, PartialEq, PartialOrd)]
+struct Cost {
+    real_ops: usize,
+    stubs: usize,
+    /// Operands, blocks and block arguments.
+    parts: usize,
+}
 
-    fn in_groups(&mut self, edit: fn(&mut Module, &HashSet<usize>)) -> Result<()> {
+impl Cost {
+    fn of(module: &Module) -> Self {
+        let mut cost = Self::default();
+        for op in module.top.preorder() {
+            if edits::is_stub(op) {
+                cost.stubs += 1;
+            } else {
+                cost.real_ops += 1;
+            }
+            cost.parts += op.operands.len();
+            for block in op.blocks() {
+                cost.parts += 1 + block.arguments.len();
+            }
+        }
+        cost
+    }
+}
+
+struct Search<'s, 'o> {
+    best: Module,
+    oracle: &'s mut Oracle<'o>,
+}
+
+impl Search<'_, '_> {
+    /// From the outermost ops inwards.
+    fn try_on_groups(&mut self, edit: GroupEdit) -> Result<()> {
         for depth in 0.. {
-            let ids = at_depth(&self.best.top, depth);
+            let ids = ids_at_depth(&self.best.top, depth);
             if ids.is_empty() {
                 break;
             }
-            sweep(ids, |ids| {
-                self.attempt(|module| edit(module, &ids.iter().copied().collect()))
+            sweep(ids, |group| {
+                let group = group.iter().copied().collect();
+                self.try_edit(|module| edit(module, &group))
             })?;
         }
         Ok(())
     }
 
-    fn singly(&mut self, edit: fn(&mut Module, usize)) -> Result<()> {
-        let ids: Vec<usize> = self.best.top.all().iter().rev().map(|op| op.id).collect();
-        ids.into_iter()
-            .try_for_each(|id| self.attempt(|module| edit(module, id)).map(drop))
+    /// From the last op to the first.
+    fn try_on_each_op(&mut self, edit: SingleEdit) -> Result<()> {
+        let ids: Vec<usize> = self.best.top.preorder().iter().map(|op| op.id).collect();
+        for id in ids.into_iter().rev() {
+            self.try_edit(|module| edit(module, id))?;
+        }
+        Ok(())
     }
+
+    /// Says whether the edit was kept.
+    fn try_edit(&mut self, edit: impl FnOnce(&mut Module)) -> Result<bool> {
+        let mut edited = self.best.clone();
+        edit(&mut edited);
+        let is_better = Cost::of(&edited) < Cost::of(&self.best)
+            && (self.oracle)(&edited.print(), edited.op_count())?;
+        if is_better {
+            self.best = edited;
+        }
+        Ok(is_better)
+    }
+}
+
+/// The ops that have `depth` others between them and `parent`, without terminators.
+fn ids_at_depth(parent: &Op, depth: usize) -> Vec<usize> {
+    let mut ids = Vec::new();
+    for block in parent.blocks() {
+        for op in &block.ops {
+            if depth > 0 {
+                ids.extend(ids_at_depth(op, depth - 1));
+            } else if !edits::is_terminator(parent, block, op) {
+                ids.push(op.id);
+            }
+        }
+    }
+    ids
 }
 
 #[cfg(test)]
@@ -135,7 +158,7 @@ mod tests {
         let mut oracle = |text: &str, _| {
             let module =
                 Module::parse(text).unwrap_or_else(|| panic!("an edit broke the form:\n{text}"));
-            let ops = module.top.all();
+            let ops = module.top.preorder();
             let needed = ops
                 .iter()
                 .find(|op| op.name == "a.needed")
@@ -144,14 +167,16 @@ mod tests {
             let is_used =
                 needed.is_some_and(|value| ops.iter().any(|op| op.operands.contains(&value)));
             let is_good = is_used && text.contains("a.func") && text.contains("a.return");
-            is_good.then(|| best = text.to_owned());
+            if is_good {
+                best = text.to_owned();
+            }
             Ok(is_good)
         };
         reduce(Module::parse(PROGRAM).unwrap(), &mut oracle).unwrap();
         let left: Vec<String> = Module::parse(&best)
             .unwrap()
             .top
-            .all()
+            .preorder()
             .iter()
             .map(|op| op.name.clone())
             .collect();

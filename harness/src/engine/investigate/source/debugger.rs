@@ -1,87 +1,47 @@
 //! Runs a replay under gdb: directly if its target is native, and through QEMU's stub if not.
 
-use std::collections::HashMap;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, bail};
-use serde::Deserialize;
 
+use super::trace::Trace;
 use crate::analysis::diagnose::first_errors;
+use crate::base::progress;
 use crate::base::system::files::{read, text_of, write_unsynced};
 use crate::base::system::process::supervise;
 use crate::base::system::programs;
 use crate::base::system::temporary::Temporary;
-use crate::engine::investigate::ir::Module;
-use crate::engine::investigate::lab::Lab;
 use crate::engine::investigate::replay::Replay;
+use crate::engine::investigate::replayer::Replayer;
+use crate::engine::investigate::tool_command::ToolCommand;
 use crate::engine::prepare::Ready;
 use crate::project::config::Target;
+use crate::toolchain::provision::host::{self, Missing};
 
 const SCRIPT: &str = include_str!("trace.py");
-/// Relative, as a socket's path may not be long.
+/// For QEMU's stub. It is relative, as a socket's path may not be long.
 const SOCKET: &str = "samebits-gdb";
-/// `$0` is the tool's standard input. `$1` words start QEMU, and the rest gdb.
-const WITH_QEMU: &str = r#""${@:2:$1}" <"$0" & until [[ -S samebits-gdb ]]; do kill -0 $! || exit; sleep 0.05; done
-"${@:$1+2}""#;
-const NATIVELY: &str = r#"exec "$@" <"$0""#;
+/// Stops the tool once its libraries are loaded, so that `trace.py` can find their symbols.
+const BREAK_AT_START: &str = "tbreak __libc_start_main";
 
-#[derive(Deserialize)]
-pub struct Frame {
-    pub function: String,
-    pub file: Option<PathBuf>,
-    pub line: u32,
-    /// Where this copy of the function starts.
-    pub instance: u64,
-    /// The address to return to; `None` for an inlined call.
-    pub call: Option<u64>,
+#[derive(Clone, Copy, PartialEq)]
+pub enum Watch {
+    /// Only where a signal stops the tool.
+    Signal,
+    /// Also where each op is placed. The tool has to be built like `mlir-opt`.
+    Ops,
 }
 
-/// An op entering a block, or moving.
-#[derive(Deserialize)]
-pub struct Placement {
-    pub time: u64,
-    /// The innermost first.
-    pub stack: Vec<Frame>,
-}
-
-/// Ops are addresses.
-#[derive(Deserialize)]
-pub struct Trace {
-    placed: HashMap<u64, Vec<Placement>>,
-    begun: Vec<u64>,
-    ended: Vec<u64>,
-    /// Where a signal stopped it.
-    pub stopped: Vec<Frame>,
-}
-
-impl Trace {
-    /// For each op of `printed`, in its order. `None` if the printer was not seen at work.
-    pub fn placements(&self, printed: &Module) -> Option<Vec<&[Placement]>> {
-        let (all, by_ends) = (printed.top.all(), printed.top.all_by_their_ends());
-        // Others call these functions too, and the printer comes last.
-        let addresses = [(&self.ended, &by_ends), (&self.begun, &all)]
-            .into_iter()
-            .find_map(|(calls, ops)| {
-                let calls = &calls[calls.len().checked_sub(ops.len())?..];
-                Some(
-                    ops.iter()
-                        .map(|op| op.id)
-                        .zip(calls)
-                        .collect::<HashMap<_, _>>(),
-                )
-            })?;
-        let of = |id| {
-            self.placed
-                .get(addresses[&id])
-                .map_or(&[][..], Vec::as_slice)
-        };
-        (!self.placed.is_empty()).then(|| all.iter().map(|op| of(op.id)).collect())
-    }
+pub struct Traced {
+    pub trace: Trace,
+    /// The tool's output, with `Watch::Ops`.
+    pub printed: String,
 }
 
 /// Debian's package has the same name.
-pub fn program_for(target: &Target) -> &'static str {
+fn program_for(target: &Target) -> &'static str {
     if target.is_host_architecture() {
         "gdb"
     } else {
@@ -89,8 +49,34 @@ pub fn program_for(target: &Target) -> &'static str {
     }
 }
 
-pub fn find(ready: &Ready<'_>) -> Result<PathBuf> {
-    let wanted = program_for(ready.target);
+/// Installs the gdb for the cheapest target. A failure is only reported, as the other answers do
+/// not need it.
+pub fn install(targets: &[Ready<'_>]) {
+    let Some(cheapest) = targets
+        .iter()
+        .min_by_key(|ready| ready.target.qemu.is_some())
+    else {
+        return;
+    };
+    let name = program_for(cheapest.target);
+    if programs::find(name).is_some() {
+        return;
+    }
+    let missing = Missing {
+        program: name.into(),
+        package: Some(name.into()),
+        targets: Vec::new(),
+    };
+    if let Err(error) = host::install(&[missing]) {
+        progress::report(progress::Event::Skipped {
+            step: progress::OptionalStep::InstallDebugger,
+            error: &error,
+        });
+    }
+}
+
+pub fn find(target: &Target) -> Result<PathBuf> {
+    let wanted = program_for(target);
     let found = programs::find(wanted).or_else(|| programs::find("gdb-multiarch"));
     found.with_context(|| {
         format!(
@@ -100,118 +86,152 @@ pub fn find(ready: &Ready<'_>) -> Result<PathBuf> {
     })
 }
 
-/// If it `follows_ops`, the tool is like `mlir-opt`, and what it printed is returned too.
-pub fn trace(
-    gdb: &Path,
-    lab: &Lab<'_, '_>,
-    ready: &Ready<'_>,
-    replay: &Replay,
-    follows_ops: bool,
-) -> Result<(Trace, String)> {
-    let top = Temporary::new()?;
-    let own = |name: &str| top.path().join(name);
-    let folder = replay.stage(&own("work"))?;
-    write_unsynced(&own("trace.py"), SCRIPT.as_bytes())?;
-    let invocation = &ready.tools[&replay.tool];
-    let tool = invocation.command_in(&ready.env);
-    let words = [tool.get_program()]
-        .into_iter()
-        .chain(tool.get_args())
-        .map(|word| word.to_string_lossy().into_owned());
-    let mut words: Vec<String> = words
-        .chain(
-            ["-o".into(), text_of(&own("printed"))]
-                .into_iter()
-                .filter(|_| follows_ops),
-        )
-        .collect();
-    words.extend(replay.args(Some(&ready.places)));
-    let variables = tool
-        .get_envs()
-        .filter_map(|(name, value)| Some(format!("{}={}", name.display(), value?.display())));
+/// Runs `replay` on the symptom's first side.
+pub fn trace(gdb: &Path, replayer: &Replayer<'_>, replay: &Replay, watch: Watch) -> Result<Traced> {
+    let temporary = Temporary::new()?;
+    let [work, script, printed, result, log] =
+        ["work", "trace.py", "printed", "result", "log"].map(|name| temporary.path().join(name));
+    let folder = replay.stage(&work)?;
+    write_unsynced(&script, SCRIPT.as_bytes())?;
 
-    let input = if replay.reads_stdin {
-        &replay.input_name
-    } else {
-        "/dev/null"
-    };
-    let mut debugger = vec![
-        text_of(gdb),
-        "-nx".into(),
-        "-batch".into(),
-        "-iex".into(),
-        "set auto-load off".into(),
-    ];
-    debugger.extend(["-x".into(), text_of(&own("trace.py"))]);
-    let (commands, mut command): (Vec<String>, _) = if invocation.is_emulated {
-        words.splice(1..1, ["-g".into(), SOCKET.into()]);
-        let emulator: Vec<String> = ["env".into(), "-i".into()]
-            .into_iter()
-            .chain(variables)
-            .chain(words)
-            .collect();
-        let mut command = Command::new("bash");
-        command
-            .args(["-c", WITH_QEMU, input, &emulator.len().to_string()])
-            .args(emulator);
-        command.args(debugger).arg(&invocation.program);
-        let root = format!("set sysroot {}/", ready.places.sysroot);
-        (
-            vec![
-                root,
-                format!("target remote {SOCKET}"),
-                "tbreak __libc_start_main".into(),
-                "continue".into(),
-            ],
-            command,
-        )
-    } else {
-        let mut command = Command::new("bash");
-        command
-            .args(["-c", NATIVELY, input])
-            .args(&debugger)
-            .arg("--args")
-            .args(words);
-        let environment = ["unset environment".into()]
-            .into_iter()
-            .chain(variables.map(|each| format!("set environment {each}")));
-        (
-            environment
-                .chain(["tbreak __libc_start_main".into(), "run".into()])
-                .collect(),
-            command,
-        )
-    };
-    let is_hidden = !invocation.is_emulated && invocation.executable != invocation.program;
-    let hidden = is_hidden
-        .then(|| invocation.program.canonicalize())
-        .transpose()?;
+    let ready = replayer.first_target();
+    let mut tool = ToolCommand::new(ready, &replay.tool);
+    if watch == Watch::Ops {
+        tool.words.extend(["-o".into(), text_of(&printed)]);
+    }
+    tool.words.extend(replay.args_for(&ready.places));
+    let mut launch = Launch::new(gdb, &script, tool, replay, ready)?;
     let settings = serde_json::json!({
-        "commands": commands, "hidden_program": hidden, "follows_ops": follows_ops, "result": own("result"),
+        "commands": launch.gdb_commands,
+        "hidden_program": launch.hidden_program,
+        "follows_ops": watch == Watch::Ops,
+        "result": result,
     });
-    command
+    let log_file = File::create(&log)?;
+    launch
+        .shell
         .env("SAMEBITS_TRACE", settings.to_string())
         .env("SHELL", "/bin/sh")
-        .env_remove("DEBUGINFOD_URLS");
+        .env_remove("DEBUGINFOD_URLS")
+        .current_dir(folder)
+        .stdout(log_file.try_clone()?)
+        .stderr(log_file);
+    supervise(&mut launch.shell, Some(replayer.runner.time_left()?))?;
+    replayer.runner.check_deadline()?;
 
-    let log = std::fs::File::create(own("log"))?;
-    supervise(
-        command
-            .current_dir(folder)
-            .stdout(log.try_clone()?)
-            .stderr(log),
-        Some(lab.time_left()?),
-    )?;
-    lab.time_left()?;
-    let Ok(result) = read(&own("result")) else {
-        let said = first_errors(&String::from_utf8_lossy(&read(&own("log"))?));
+    let Ok(result) = read(&result) else {
+        let errors = first_errors(&String::from_utf8_lossy(&read(&log)?));
         bail!(
             "gdb, which needs Python and the right to trace, failed: {}",
-            said.last().map_or("", String::as_str)
+            errors.last().map_or("", String::as_str)
         );
     };
-    Ok((
-        serde_json::from_slice(&result)?,
-        String::from_utf8_lossy(&read(&own("printed")).unwrap_or_default()).into_owned(),
-    ))
+    Ok(Traced {
+        trace: serde_json::from_slice(&result)?,
+        printed: String::from_utf8_lossy(&read(&printed).unwrap_or_default()).into_owned(),
+    })
+}
+
+/// How gdb and the tool are started.
+struct Launch {
+    shell: Command,
+    /// They bring the tool to `BREAK_AT_START`.
+    gdb_commands: Vec<String>,
+    /// A program that is started by way of its loader, where gdb does not see it.
+    hidden_program: Option<PathBuf>,
+}
+
+impl Launch {
+    fn new(
+        gdb: &Path,
+        script: &Path,
+        tool: ToolCommand,
+        replay: &Replay,
+        ready: &Ready<'_>,
+    ) -> Result<Self> {
+        let (gdb, script) = (text_of(gdb), text_of(script));
+        let gdb = [
+            &gdb,
+            "-nx",
+            "-batch",
+            "-iex",
+            "set auto-load off",
+            "-x",
+            &script,
+        ];
+        let stdin = if replay.reads_stdin {
+            &replay.input_name
+        } else {
+            "/dev/null"
+        };
+        let invocation = &ready.tools[&replay.tool];
+        if invocation.is_emulated {
+            let sysroot = &ready.places.sysroot;
+            return Ok(Self::emulated(
+                &gdb,
+                tool,
+                stdin,
+                &invocation.program,
+                sysroot,
+            ));
+        }
+        let mut launch = Self::native(&gdb, tool, stdin);
+        if invocation.executable != invocation.program {
+            launch.hidden_program = Some(invocation.program.canonicalize()?);
+        }
+        Ok(launch)
+    }
+
+    fn native(gdb: &[&str], tool: ToolCommand, stdin: &str) -> Self {
+        let mut shell = Command::new("bash");
+        shell.args(["-c", r#"exec "$@" <"$0""#, stdin]);
+        shell.args(gdb).arg("--args").args(tool.words);
+
+        let mut gdb_commands = vec!["unset environment".to_owned()];
+        for assignment in tool.assignments {
+            gdb_commands.push(format!("set environment {assignment}"));
+        }
+        gdb_commands.extend([BREAK_AT_START.into(), "run".into()]);
+        Self {
+            shell,
+            gdb_commands,
+            hidden_program: None,
+        }
+    }
+
+    /// The first of the tool's words is QEMU.
+    fn emulated(
+        gdb: &[&str],
+        mut tool: ToolCommand,
+        stdin: &str,
+        program: &Path,
+        sysroot: &str,
+    ) -> Self {
+        tool.words.splice(1..1, ["-g".into(), SOCKET.into()]);
+        let qemu = [
+            vec!["env".into(), "-i".into()],
+            tool.assignments,
+            tool.words,
+        ]
+        .concat();
+        // `$0` is the tool's standard input. The `$1` words after `$1` start QEMU, and the rest
+        // start gdb once the socket is there.
+        let script = format!(
+            r#""${{@:2:$1}}" <"$0" & until [[ -S {SOCKET} ]]; do kill -0 $! || exit; sleep 0.05; done
+"${{@:$1+2}}""#
+        );
+        let mut shell = Command::new("bash");
+        shell.args(["-c", &script, stdin, &qemu.len().to_string()]);
+        shell.args(qemu).args(gdb).arg(program);
+        Self {
+            shell,
+            gdb_commands: vec![
+                format!("set sysroot {sysroot}/"),
+                format!("target remote {SOCKET}"),
+                BREAK_AT_START.into(),
+                "continue".into(),
+            ],
+            hidden_program: None,
+        }
+    }
 }

@@ -1,112 +1,153 @@
-//! From a reduced replay to the line of the compiler that is at fault.
+//! Finds the line of the compiler that is at fault, from a reduced replay.
 
+mod blame;
+mod cpp_file;
 mod debugger;
-mod listing;
-mod moved;
-mod site;
+mod op_matching;
+mod project_code;
+mod trace;
 
 use anyhow::{Context, Result, bail};
 
 use super::ir::Module;
-use super::lab::{Evidence, Lab};
 use super::replay::Replay;
+use super::replayer::Replayer;
+use super::symptom::Reproducer;
+use crate::analysis::diagnose::crash::bare_name;
 use crate::base::progress;
 use crate::model::failure::Failure;
 use crate::model::kind::Kind;
+use crate::model::location::Location;
 use crate::model::record::{Blobs, Mistake, SourceLine};
-pub use debugger::program_for;
-use listing::Listing;
+use blame::Blame;
+use cpp_file::CppFile;
+use debugger::Watch;
+pub use debugger::install as install_debugger;
+use op_matching::Matching;
+use project_code::ProjectCode;
+use trace::Placement;
 
 const ADD_DEBUG_INFORMATION: &str =
     "build with -g1 or more, and do not strip; for CMake, add -DCMAKE_CXX_FLAGS=-g1 to `args`";
 
-/// An error says why there is no line, and what to add.
-pub fn find(lab: &Lab<'_, '_>, replay: &Replay, evidence: &Evidence) -> Result<Option<SourceLine>> {
-    match &evidence.failure {
-        Some(failure) if failure.kind() == Kind::Crash => of_crash(lab, replay, failure).map(Some),
-        None if replay.is_opt && !replay.pipeline.passes.is_empty() => {
-            of_difference(lab, replay).map(Some)
+/// `None` if the symptom is of a sort that has no line. An error says why none was found, and what
+/// to add.
+pub fn find(replayer: &Replayer<'_>, reproducer: &Reproducer) -> Result<Option<SourceLine>> {
+    let replay = &reproducer.replay;
+    match &reproducer.evidence.failure {
+        Some(failure) if failure.kind() == Kind::Crash => {
+            of_crash(replayer, replay, failure).map(Some)
+        }
+        None if replay.is_mlir_opt && !replay.pipeline.passes.is_empty() => {
+            of_difference(replayer, replay).map(Some)
         }
         _ => Ok(None),
     }
 }
 
-fn of_crash(lab: &Lab<'_, '_>, replay: &Replay, crash: &Failure) -> Result<SourceLine> {
-    // Not every tool prints its stack.
-    let by_debugger = || -> Result<_> {
-        let ready = &lab.targets[lab.first_side().target];
-        let (trace, _) = debugger::trace(&debugger::find(ready)?, lab, ready, replay, false)?;
-        site::Sites::new(lab.config, ready, &[]).place_in(&trace.stopped).with_context(|| {
-            format!(
-                "no frame of the stack has a line of this project. If the crash is in its code, {ADD_DEBUG_INFORMATION}"
-            )
-        })
+fn of_crash(replayer: &Replayer<'_>, replay: &Replay, crash: &Failure) -> Result<SourceLine> {
+    let (Location { file, line }, function) = match (&crash.location, &crash.signature) {
+        (Some(location), Some(function)) => (location.clone(), function.to_string()),
+        // Not every tool prints its stack.
+        _ => crash_site_by_debugger(replayer, replay)?,
     };
-    let (place, function) = crash
-        .location
-        .clone()
-        .zip(crash.signature.as_ref().map(ToString::to_string))
-        .map_or_else(by_debugger, Ok)?;
+    let around = line.saturating_sub(2)..=line.saturating_add(2);
+    let lines = CppFile::read(&replayer.runner.config.root, &file).excerpt(around);
     Ok(SourceLine {
-        file: place.file.clone(),
-        line: place.line,
+        file,
+        line,
         function,
         mistake: Mistake::Crash,
         loop_line: None,
         cause: "this is the innermost frame in the project's own code.".into(),
         fix: None,
-        lines: Listing::read(lab.config, &place.file)
-            .lines(place.line.saturating_sub(2), place.line.saturating_add(2)),
+        lines,
     })
 }
 
-fn of_difference(lab: &Lab<'_, '_>, replay: &Replay) -> Result<SourceLine> {
-    let generic = replay
-        .printing()
-        .and(&["--mlir-print-op-generic", "--mlir-disable-threading"]);
-    let generic = generic.with(generic.pipeline.without(pattern!("^--?split-input-file")));
-    let ready = &lab.targets[lab.first_side().target];
-    let debugger = debugger::find(ready)?;
+/// The line, and its function.
+fn crash_site_by_debugger(replayer: &Replayer<'_>, replay: &Replay) -> Result<(Location, String)> {
+    let ready = replayer.first_target();
+    let gdb = debugger::find(ready.target)?;
+    let trace = debugger::trace(&gdb, replayer, replay, Watch::Signal)?.trace;
+    let code = ProjectCode::new(replayer.runner.config, ready);
+    let Some(own) = code.crash_frame(&trace.signal_stack) else {
+        bail!(
+            "no frame of the stack has a line of this project. If the crash is in its code, \
+             {ADD_DEBUG_INFORMATION}"
+        );
+    };
+    let location = Location {
+        file: own.file,
+        line: own.frame.line,
+    };
+    Ok((location, bare_name(&own.frame.function)))
+}
+
+/// Records under gdb where each op of one output was created, and blames those that the other
+/// side's output has elsewhere.
+fn of_difference(replayer: &Replayer<'_>, replay: &Replay) -> Result<SourceLine> {
+    let replay = replay
+        .clone()
+        .printing_ir()
+        .with_flags(&["--mlir-print-op-generic", "--mlir-disable-threading"])
+        .without_args(pattern!("^--?split-input-file"));
+    let ready = replayer.first_target();
+    let gdb = debugger::find(ready.target)?;
     progress::report(progress::Why::Debugging {
         tool: &replay.tool,
         target: &ready.target.name,
     });
-    let (trace, printed) = debugger::trace(&debugger, lab, ready, &generic, true)?;
-    let ours =
-        Module::parse(&printed).context("the tool printed no generic MLIR under the debugger")?;
-    let placed = trace.placements(&ours).context(
-        "the debugger does not find MLIR's functions; keep the symbols, and link without link-time optimisation",
+    let traced = debugger::trace(&gdb, replayer, &replay, Watch::Ops)?;
+    let ours = Module::parse(&traced.printed)
+        .context("the tool printed no generic MLIR under the debugger")?;
+    let placements = traced.trace.placements_in(&ours).context(
+        "the debugger does not find MLIR's functions; keep the symbols, and link without \
+         link-time optimisation",
     )?;
+    let theirs = differing_output(replayer, &replay, &ours)?
+        .context("it does not show in generic form on one thread, as the debugger needs it")?;
 
-    // Under the debugger an unstable tool may do as either side did.
-    for side in lab
-        .symptom
-        .second_sides()
-        .into_iter()
-        .chain([lab.first_side()])
-    {
-        let Some(run) = lab.run(&generic, side)? else {
-            continue;
-        };
-        let Some(theirs) = Module::parse(&lab.store.text(run.stdout)?)
-            .filter(|theirs| theirs.print() != ours.print())
-        else {
-            continue;
-        };
-        let sites = site::Sites::new(lab.config, ready, &placed);
-        if let Some(source) = sites.blame(
-            &moved::positions(&ours, &theirs),
-            lab.symptom.is_instability(),
-        ) {
-            return Ok(source);
-        }
-        if sites.has_debug_information() {
-            bail!("the ops that differ are not created by this project's code, but by a library's");
-        }
-        bail!(
-            "`{}` has no debug information. If the pass is this project's, {ADD_DEBUG_INFORMATION}",
-            replay.tool
-        );
+    let blame = Blame {
+        code: &ProjectCode::new(replayer.runner.config, ready),
+        matching: &Matching::new(&ours, &theirs),
+        is_unstable: replayer.symptom.is_instability(),
+    };
+    if let Some(line) = blame.find(&placements) {
+        return Ok(line);
     }
-    bail!("it does not show in generic form on one thread, as the debugger needs it")
+    if has_debug_information(&placements) {
+        bail!("the ops that differ are not created by this project's code, but by a library's");
+    }
+    bail!(
+        "`{}` has no debug information. If the pass is this project's, {ADD_DEBUG_INFORMATION}",
+        replay.tool
+    )
+}
+
+/// An output of `replay` that is not `ours`. The first side is tried too, as under the debugger an
+/// unstable tool may do as either side does.
+fn differing_output(
+    replayer: &Replayer<'_>,
+    replay: &Replay,
+    ours: &Module,
+) -> Result<Option<Module>> {
+    let mut sides = replayer.symptom.second_sides();
+    sides.push(replayer.symptom.first_side());
+    for side in sides {
+        if let Some(run) = replayer.runner.run(replay, side)?
+            && let Some(theirs) = Module::parse(&replayer.runner.store.text(run.stdout)?)
+            && theirs.print() != ours.print()
+        {
+            return Ok(Some(theirs));
+        }
+    }
+    Ok(None)
+}
+
+/// Judged by `main`, which is the project's own even where the passes are a library's.
+fn has_debug_information(placements: &[&[Placement]]) -> bool {
+    let placements = placements.iter().copied().flatten();
+    let mut frames = placements.flat_map(|placement| &placement.stack);
+    frames.any(|frame| frame.function == "main" && frame.file.is_some())
 }

@@ -1,37 +1,35 @@
 """Runs inside gdb. Records the stack at which each op enters a block, and the order in which ops are printed.
 
 It needs no debug information for MLIR and knows no layout: an op is only ever an address.
+Its settings come from debugger.rs, and trace.rs reads its result.
 """
 
+import itertools
 import json
 import os
-from typing import Any, Optional
+from typing import Any, Callable
 
 import gdb  # type: ignore[import]
 
-DEEPEST = 200
-ENTERS = "_ZN4llvm12ilist_traitsIN4mlir9OperationEE13addNodeToListEPS2_"
-# Each symbol, and which of its arguments is the op.
-PLACES = {
-    ENTERS: 1,
-    "_ZN4mlir9Operation10moveBeforeEPS0_": 0,
-    "_ZN4mlir9Operation9moveAfterEPS0_": 0,
+DEEPEST_STACK = 200
+# The registers of a function's first two arguments, by gdb's name for the architecture.
+ARGUMENT_REGISTERS = {
+    "i386": ["rdi", "rsi"],
+    "aarch64": ["x0", "x1"],
+    "s390": ["r2", "r3"],
+    "powerpc": ["r3", "r4"],
 }
-# The generic printer calls the first as it begins an op (MLIR 17 and later), and the second as it ends one.
-PRINTS = {
-    "begun": ("_ZN4mlir9Operation24getPropertiesAsAttributeEv", 0),
-    "ended": ("_ZN4mlir12OpAsmPrinter19printFunctionalTypeEPNS_9OperationE", 1),
-}
-ARGUMENTS = {"i386": ["rdi", "rsi"], "aarch64": ["x0", "x1"], "s390": ["r2", "r3"], "powerpc": ["r3", "r4"]}
 
-placed: dict[int, list[dict[str, Any]]] = {}
-printed: dict[str, list[int]] = {order: [] for order in PRINTS}
-count = 0
+placements: dict[int, list[dict[str, Any]]] = {}
+print_begun: list[int] = []
+print_ended: list[int] = []
+clock = itertools.count(1)
 
 
 def argument(index: int) -> int:
     frame = gdb.newest_frame()
-    return int(frame.read_register(ARGUMENTS[frame.architecture().name().split(":")[0]][index]))
+    architecture = frame.architecture().name().split(":")[0]
+    return int(frame.read_register(ARGUMENT_REGISTERS[architecture][index]))
 
 
 def instance(frame: Any) -> int:
@@ -48,7 +46,7 @@ def instance(frame: Any) -> int:
 def stack() -> list[dict[str, Any]]:
     frames: list[dict[str, Any]] = []
     frame = gdb.newest_frame()
-    while frame is not None and len(frames) < DEEPEST:
+    while frame is not None and len(frames) < DEEPEST_STACK:
         place = frame.find_sal()
         frames.append(
             {
@@ -56,29 +54,57 @@ def stack() -> list[dict[str, Any]]:
                 "file": place.symtab.fullname() if place.symtab else None,
                 "line": place.line,
                 "instance": instance(frame),
-                "call": None if frame.type() == gdb.INLINE_FRAME else frame.pc(),
+                "return_address": None if frame.type() == gdb.INLINE_FRAME else frame.pc(),
             }
         )
         frame = frame.older()
     return frames
 
 
+def placement() -> dict[str, Any]:
+    return {"time": next(clock), "stack": stack()}
+
+
+def record_insertion(op: int) -> None:
+    # Earlier placements are dropped, as the op may have the address of one that was erased.
+    placements[op] = [placement()]
+
+
+def record_move(op: int) -> None:
+    placements[op] = [*placements.get(op, []), placement()]
+
+
+# Each function's symbol, which of its arguments is the op, and what records the call.
+WATCHED: list[tuple[str, int, Callable[[int], None]]] = [
+    ("_ZN4llvm12ilist_traitsIN4mlir9OperationEE13addNodeToListEPS2_", 1, record_insertion),
+    ("_ZN4mlir9Operation10moveBeforeEPS0_", 0, record_move),
+    ("_ZN4mlir9Operation9moveAfterEPS0_", 0, record_move),
+    # The generic printer calls the first as it begins an op (MLIR 17 and later), and the second as it ends one.
+    ("_ZN4mlir9Operation24getPropertiesAsAttributeEv", 0, print_begun.append),
+    ("_ZN4mlir12OpAsmPrinter19printFunctionalTypeEPNS_9OperationE", 1, print_ended.append),
+]
+
+
 class Watch(gdb.Breakpoint):  # type: ignore[misc]
-    def __init__(self, symbol: str, index: int, order: Optional[str]) -> None:
+    """Passes one argument of each call to `record`, and lets the program go on."""
+
+    def __init__(self, symbol: str, index: int, record: Callable[[int], None]) -> None:
         super().__init__(f"*'{symbol}'", internal=True)
-        self.symbol, self.index, self.order = symbol, index, order
+        self.index = index
+        self.record = record
 
     def stop(self) -> bool:
-        global count
-        if self.order:
-            printed[self.order].append(argument(self.index))
-        else:
-            count += 1
-            op = argument(self.index)
-            # An op that enters a block may have a dead one's address.
-            earlier = [] if self.symbol == ENTERS else placed.get(op, [])
-            placed[op] = [*earlier, {"time": count, "stack": stack()}]
+        self.record(argument(self.index))
         return False
+
+
+def watch_ops() -> None:
+    for symbol, index, record in WATCHED:
+        try:
+            Watch(symbol, index, record)
+        except gdb.error as error:
+            # A tool need not have them all.
+            print(error)
 
 
 def add_program(path: str) -> None:
@@ -86,9 +112,10 @@ def add_program(path: str) -> None:
     with open(f"/proc/{gdb.selected_inferior().pid}/maps") as maps:
         start = next(line for line in maps if line.rstrip("\n").endswith(" " + path)).split("-")[0]
     with open(path, "rb") as program:
-        is_relocated = program.read(18)[16:] == b"\x03\x00"
+        is_position_independent = program.read(18)[16:] == b"\x03\x00"  # e_type is ET_DYN
+    offset = f"0x{start}" if is_position_independent else "0"
     quoted = path.replace("\\", "\\\\").replace('"', '\\"')
-    gdb.execute(f'add-symbol-file "{quoted}" -o {"0x" + start if is_relocated else 0}')
+    gdb.execute(f'add-symbol-file "{quoted}" -o {offset}')
 
 
 def trace(settings: dict[str, Any]) -> None:
@@ -96,17 +123,18 @@ def trace(settings: dict[str, Any]) -> None:
         gdb.execute(command)
     if settings["hidden_program"]:
         add_program(settings["hidden_program"])
-    watches: list[tuple[str, int, Optional[str]]] = [(symbol, index, None) for symbol, index in PLACES.items()]
-    watches += [(symbol, index, order) for order, (symbol, index) in PRINTS.items()]
-    for symbol, index, order in watches if settings["follows_ops"] else []:
-        try:
-            Watch(symbol, index, order)
-        except gdb.error as error:
-            print(error)
+    if settings["follows_ops"]:
+        watch_ops()
     gdb.execute("continue")
-    stopped = stack() if gdb.selected_inferior().pid else []
-    with open(settings["result"], "w") as result:
-        json.dump({"placed": placed, "stopped": stopped, **printed}, result)
+    is_stopped_by_signal = bool(gdb.selected_inferior().pid)
+    result = {
+        "placements": placements,
+        "print_begun": print_begun,
+        "print_ended": print_ended,
+        "signal_stack": stack() if is_stopped_by_signal else [],
+    }
+    with open(settings["result"], "w") as file:
+        json.dump(result, file)
 
 
 trace(json.loads(os.environ.pop("SAMEBITS_TRACE")))

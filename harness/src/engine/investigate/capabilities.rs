@@ -1,0 +1,73 @@
+//! Asks a tool which passes it has, and whether it is built like `mlir-opt`.
+
+use std::collections::{BTreeSet, HashMap};
+
+use anyhow::{Context, Result};
+
+use crate::base::system::process::ask;
+use crate::base::system::temporary::Temporary;
+use crate::engine::cases::passes;
+use crate::engine::prepare::Ready;
+use crate::project::config::Config;
+
+#[derive(Clone, Default)]
+pub struct Capabilities {
+    pub passes: BTreeSet<String>,
+    /// It is built like `mlir-opt`, and takes its flags.
+    pub is_mlir_opt: bool,
+}
+
+/// Asks each tool once, on the first target for which it is wanted.
+pub struct CapabilityCache<'a> {
+    config: &'a Config,
+    by_tool: HashMap<String, Capabilities>,
+}
+
+impl<'a> CapabilityCache<'a> {
+    pub fn new(config: &'a Config) -> Self {
+        Self {
+            config,
+            by_tool: HashMap::new(),
+        }
+    }
+
+    pub fn get(&mut self, tool: &str, ready: &Ready<'_>) -> Result<&Capabilities> {
+        if !self.by_tool.contains_key(tool) {
+            let capabilities = ask_tool(self.config, tool, ready)?;
+            self.by_tool.insert(tool.to_owned(), capabilities);
+        }
+        Ok(&self.by_tool[tool])
+    }
+
+    /// Any of the target's tools that is built like `mlir-opt`, and has a name like it.
+    pub fn find_mlir_opt(&mut self, ready: &Ready<'_>) -> Result<Option<String>> {
+        for tool in ready.tools.keys() {
+            if tool.ends_with("opt") && self.get(tool, ready)?.is_mlir_opt {
+                return Ok(Some(tool.clone()));
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn ask_tool(config: &Config, tool: &str, ready: &Ready<'_>) -> Result<Capabilities> {
+    let folder = Temporary::new()?;
+    let invocation = ready.tools.get(tool).context("the tool is not ready")?;
+    let mut command = invocation.command_in(&ready.env);
+    let help = ask(command.arg("--help").current_dir(folder.path()))?.text;
+    let mut passes = passes::in_help(&help);
+    let is_mlir_opt = !passes.is_empty() && help.contains("--mlir-print-debuginfo");
+    // A pipeline's `passes-listed-by:` may give another way to ask.
+    for pipeline in &config.pipelines {
+        if let Some(selection) = &pipeline.passes
+            && selection.tool == tool
+            && selection.listed_by.is_some()
+        {
+            passes.extend(passes::registered(selection, ready).unwrap_or_default());
+        }
+    }
+    Ok(Capabilities {
+        passes,
+        is_mlir_opt,
+    })
+}

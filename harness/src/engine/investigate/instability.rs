@@ -1,0 +1,62 @@
+//! Turns a difference that comes by chance into two runs that can be relied on to differ.
+
+use anyhow::{Result, bail};
+
+use super::replay::Replay;
+use super::replayer::Replayer;
+use super::runner::Runner;
+use super::symptom::Symptom;
+use crate::engine::execute::Trial;
+use crate::model::record::Variation;
+
+/// For an instability that nothing holds still.
+const TRIES_BY_CHANCE: u8 = 4;
+/// Two pointers change places in only every other layout of the heap.
+const HEAP_LAYOUTS: u8 = 6;
+
+/// Two runs as under `--shake`: one with everything held still, and one with a single thing varied.
+/// `None` if no such pair shows it.
+pub fn by_shaking(runner: &Runner<'_>, target: usize, replay: &Replay) -> Result<Option<Symptom>> {
+    let steady_against = |variation| {
+        let tries = if variation == Variation::HeapLayout {
+            HEAP_LAYOUTS
+        } else {
+            1
+        };
+        let trials = [Variation::Steady, variation].map(Trial::Shaken);
+        Symptom::between_runs(target, trials, tries)
+    };
+    // If two steady runs differ, no variation can be blamed.
+    if shows(runner, &steady_against(Variation::Steady), replay)? {
+        return Ok(None);
+    }
+    for variation in Variation::ALL {
+        let symptom = steady_against(variation);
+        if variation != Variation::Steady && shows(runner, &symptom, replay)? {
+            return Ok(Some(symptom));
+        }
+    }
+    Ok(None)
+}
+
+/// Ordinary runs that are tried several times: first as they are, then with a moved heap.
+pub fn by_repeating(runner: &Runner<'_>, target: usize, replay: &Replay) -> Result<Symptom> {
+    for second in [Trial::Again, Trial::MovedHeap] {
+        let symptom = Symptom::between_runs(target, [Trial::Again, second], TRIES_BY_CHANCE);
+        if shows(runner, &symptom, replay)? {
+            return Ok(symptom);
+        }
+    }
+    bail!(
+        "`{}` is stable when it runs alone",
+        replay.display_command()
+    )
+}
+
+fn shows(runner: &Runner<'_>, symptom: &Symptom, replay: &Replay) -> Result<bool> {
+    let replayer = Replayer {
+        runner: runner.clone(),
+        symptom: symptom.clone(),
+    };
+    replayer.shows_symptom(replay)
+}

@@ -1,0 +1,18 @@
+//! Turns an error into a note, so that one answer can be missing while the others stand.
+
+use super::runner::OutOfTime;
+use crate::base::system::process::interrupted;
+use crate::model::record::Explanation;
+
+/// `consequence` says what is missing because of `error`. An interrupt makes everything fail, and
+/// gets a single note at the end.
+pub fn add_note(explanation: &mut Explanation, consequence: &str, error: &anyhow::Error) {
+    if interrupted() {
+        return;
+    }
+    let mut note = format!("{consequence}: {error:#}");
+    if error.is::<OutOfTime>() {
+        note += "; raise the budget";
+    }
+    explanation.notes.push(note);
+}

@@ -1,0 +1,136 @@
+//! One step as a command that stands alone, whose passes and input can be exchanged.
+
+mod from_step;
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use regex::Regex;
+
+use super::pipeline::{Pass, Pipeline};
+use crate::base::system::files::{create_folder, write_unsynced};
+use crate::base::text::{command_line, quote};
+use crate::toolchain::shell::Places;
+pub use from_step::from_step;
+
+#[derive(Clone)]
+pub struct Replay {
+    pub tool: String,
+    /// The tool is built like `mlir-opt`, and takes its flags.
+    pub is_mlir_opt: bool,
+    pub pipeline: Pipeline,
+    /// The folders of the target on which the step was recorded. The arguments may name them.
+    pub places: Places,
+    /// The file that holds `input`. Unless the tool `reads_stdin`, it is among the arguments.
+    pub input_name: String,
+    pub input: Arc<[u8]>,
+    pub reads_stdin: bool,
+    /// Standard error goes to standard output.
+    pub merges_stderr: bool,
+    /// The other files that it may read, by their relative names.
+    pub files: Arc<[(String, Vec<u8>)]>,
+}
+
+impl Replay {
+    pub fn with_input(mut self, input: &[u8]) -> Self {
+        self.input = input.into();
+        self
+    }
+
+    pub fn with_passes(mut self, passes: &[Pass]) -> Self {
+        self.pipeline.passes = passes.to_vec();
+        self
+    }
+
+    pub fn with_flags(mut self, flags: &[&str]) -> Self {
+        self.pipeline.add_flags(flags);
+        self
+    }
+
+    pub fn without_args(mut self, unwanted: &Regex) -> Self {
+        self.pipeline.remove_args(unwanted);
+        self
+    }
+
+    /// Makes it print the IR after its passes and nothing else, as text that can be read again.
+    pub fn printing_ir(mut self) -> Self {
+        self.merges_stderr = false;
+        self.without_args(pattern!(
+            r"^--?(emit-bytecode|verify-diagnostics|mlir-elide|mlir-print-(skip|assume))"
+        ))
+    }
+
+    /// Its arguments on the target that has `places`.
+    pub fn args_for(&self, places: &Places) -> Vec<String> {
+        self.map_args(|text| places.fill(&self.places.abbreviate(text)))
+    }
+
+    /// For a shell, on the target that has `places`.
+    pub fn command_for(&self, places: &Places) -> String {
+        self.shell_command(self.args_for(places))
+    }
+
+    /// For people, with placeholders such as `{build}` for the folders of a target.
+    pub fn display_command(&self) -> String {
+        self.shell_command(self.map_args(|text| self.places.abbreviate(text)))
+    }
+
+    /// `rewrite` sees no brace that an argument already has, so it cannot take one for the start of
+    /// a placeholder.
+    fn map_args(&self, rewrite: impl Fn(&str) -> String) -> Vec<String> {
+        let mut args = self.pipeline.args();
+        for arg in &mut args {
+            let pieces: Vec<String> = arg.split('{').map(&rewrite).collect();
+            *arg = pieces.join("{");
+        }
+        args
+    }
+
+    fn shell_command(&self, args: Vec<String>) -> String {
+        command_line(std::iter::once(self.tool.clone()).chain(args)) + &self.redirections()
+    }
+
+    /// What follows the arguments in a shell command.
+    pub fn redirections(&self) -> String {
+        let mut text = String::new();
+        if self.reads_stdin {
+            text += &format!(" <{}", quote(&self.input_name));
+        }
+        if self.merges_stderr {
+            text += " 2>&1";
+        }
+        text
+    }
+
+    pub fn file_names(&self) -> impl Iterator<Item = &String> {
+        let others = self.files.iter().map(|(name, _)| name);
+        others.chain([&self.input_name])
+    }
+
+    /// The relative folder in which it runs. It is deep enough for every `..` in its files' names.
+    pub fn working_folder(&self) -> PathBuf {
+        let levels_up = |name: &String| {
+            let components = Path::new(name).components();
+            components
+                .filter(|part| *part == Component::ParentDir)
+                .count()
+        };
+        let depth = self.file_names().map(levels_up).max().unwrap_or(0);
+        std::iter::repeat_n("_", depth).collect()
+    }
+
+    /// Writes its files below `top`, and returns the folder in which it runs.
+    pub fn stage(&self, top: &Path) -> Result<PathBuf> {
+        let folder = top.join(self.working_folder());
+        create_folder(&folder)?;
+        let write = |name: &str, bytes: &[u8]| {
+            write_unsynced(&folder.join(name), bytes).with_context(|| format!("cannot copy {name}"))
+        };
+        for (name, bytes) in self.files.iter() {
+            write(name, bytes)?;
+        }
+        write(&self.input_name, &self.input)?;
+        Ok(folder)
+    }
+}

@@ -1,0 +1,186 @@
+//! Picks where an investigation starts: a recorded step, and the symptom to look for in it.
+
+use std::path::Path;
+
+use super::symptom::{Side, Symptom};
+use crate::analysis::diagnose::failure::{culprit, unexpected_crash};
+use crate::engine::execute::Trial;
+use crate::engine::prepare::Ready;
+use crate::model::finding::Finding;
+use crate::model::kind::Kind;
+use crate::model::record::{CaseRecord, Observation, Step};
+
+pub struct Suspect<'r> {
+    /// As it was recorded on the symptom's first side.
+    pub step: &'r Step,
+    pub symptom: Symptom,
+    /// What differs is its standard error, which the script sent to a file.
+    pub differs_in_stderr: bool,
+}
+
+/// The steps to try, in order. Without a `finding`, these are all the steps of the case.
+pub fn find<'r>(
+    finding: Option<&Finding>,
+    case: &'r CaseRecord,
+    targets: &[Ready<'_>],
+) -> Vec<Suspect<'r>> {
+    let runs = RecordedRuns { case, targets };
+    match finding {
+        Some(finding) => Vec::from_iter(runs.suspect_of(finding)),
+        None => runs.every_step(),
+    }
+}
+
+/// A target is known by its index in `targets`.
+struct RecordedRuns<'r, 't> {
+    case: &'r CaseRecord,
+    targets: &'t [Ready<'t>],
+}
+
+impl<'r> RecordedRuns<'r, '_> {
+    fn suspect_of(&self, finding: &Finding) -> Option<Suspect<'r>> {
+        if let [first, second, ..] = finding.groups() {
+            return self.of_difference([self.cheapest(first)?, self.cheapest(second)?]);
+        }
+        let target = self.cheapest(&finding.targets)?;
+        if finding.kind() == Kind::Unstable {
+            self.of_instability(target)
+        } else {
+            self.of_failure(finding, target)
+        }
+    }
+
+    fn of_difference(&self, mut pair: [usize; 2]) -> Option<Suspect<'r>> {
+        pair.sort_by_key(|target| self.is_emulated(*target));
+        let symptom = Symptom::between_targets(pair);
+        first_differing_step(self.run_on(pair[0])?, self.run_on(pair[1])?, symptom)
+    }
+
+    /// The earliest step that differs in any rerun.
+    fn of_instability(&self, target: usize) -> Option<Suspect<'r>> {
+        let first_run = self.run_on(target)?;
+        let symptom = Symptom::between_runs(target, [Trial::Again; 2], 1);
+        let reruns = self.case.reruns.get(&self.targets[target].target.name)?;
+        reruns
+            .iter()
+            .filter_map(|rerun| rerun.differently.as_deref()?.finished())
+            .filter_map(|rerun| first_differing_step(first_run, rerun, symptom.clone()))
+            .min_by_key(|suspect| suspect.step.line)
+    }
+
+    fn of_failure(&self, finding: &Finding, target: usize) -> Option<Suspect<'r>> {
+        let run = self.run_on(target)?;
+        let finished = self.finished_targets();
+        let unaffected = self.cheapest(finished.filter(|name| !finding.targets.contains(name)));
+        let signature = finding
+            .failure()
+            .and_then(|failure| failure.signature.clone());
+        if signature.is_none() {
+            // With only a status to go by, any broken input would fail alike. A target that does
+            // not fail tells which inputs are sound.
+            if let Some(unaffected) = unaffected {
+                return self.of_difference([unaffected, target]);
+            }
+            if finding.kind() == Kind::Check {
+                return None;
+            }
+        }
+        Some(Suspect {
+            step: culprit(run).or(unexpected_crash(run))?,
+            symptom: Symptom::Fails {
+                side: Side::ordinary(target),
+                kind: finding.kind(),
+                signature,
+                is_everywhere: unaffected.is_none(),
+            },
+            differs_in_stderr: false,
+        })
+    }
+
+    /// For a case whose outputs agree: each step, on the cheapest target against each other one.
+    fn every_step(&self) -> Vec<Suspect<'r>> {
+        let mut suspects = Vec::new();
+        if let Some(first) = self.cheapest(self.finished_targets())
+            && let Some(run) = self.run_on(first)
+        {
+            for step in &run.steps {
+                for other in 0..self.targets.len() {
+                    if other != first && self.run_on(other).is_some() {
+                        suspects.push(Suspect {
+                            step,
+                            symptom: Symptom::between_targets([first, other]),
+                            differs_in_stderr: false,
+                        });
+                    }
+                }
+            }
+        }
+        suspects
+    }
+
+    /// `None` unless the case ran to its end there.
+    fn run_on(&self, target: usize) -> Option<&'r Observation> {
+        let name = &self.targets[target].target.name;
+        self.case.outcomes.get(name)?.finished()
+    }
+
+    fn finished_targets(&self) -> impl Iterator<Item = &'r String> {
+        let outcomes = self.case.outcomes.iter();
+        outcomes
+            .filter(|(_, outcome)| outcome.finished().is_some())
+            .map(|(name, _)| name)
+    }
+
+    /// The first of `names` that runs natively, or else the first that is ready.
+    fn cheapest<'n>(&self, names: impl IntoIterator<Item = &'n String>) -> Option<usize> {
+        let index_of = |name: &String| {
+            let mut targets = self.targets.iter();
+            targets.position(|ready| ready.target.name == *name)
+        };
+        let targets = names.into_iter().filter_map(index_of);
+        targets.min_by_key(|target| self.is_emulated(*target))
+    }
+
+    fn is_emulated(&self, target: usize) -> bool {
+        self.targets[target].target.qemu.is_some()
+    }
+}
+
+/// The first step of `left` that prints, ends or writes something else in `right`.
+fn first_differing_step<'r>(
+    left: &'r Observation,
+    right: &Observation,
+    symptom: Symptom,
+) -> Option<Suspect<'r>> {
+    let differing_files: Vec<&str> = left
+        .files
+        .iter()
+        .filter(|(name, digest)| right.files.get(*name) != Some(digest))
+        .filter_map(|(name, _)| Path::new(name).file_name()?.to_str())
+        .collect();
+    let is_differing_file = |arg: &String| differing_files.iter().any(|file| arg.ends_with(file));
+    for (step, other) in left.steps.iter().zip(&right.steps) {
+        let differs_in_output = step.stdout != other.stdout
+            || step.exit != other.exit
+            || step.args.iter().any(is_differing_file);
+        // Standard error is compared only as a file that the script has sent it to.
+        let differs_in_stderr =
+            !differs_in_output && step.stderr != other.stderr && !differing_files.is_empty();
+        if differs_in_output || differs_in_stderr {
+            return Some(Suspect {
+                step,
+                symptom,
+                differs_in_stderr,
+            });
+        }
+    }
+    if differing_files.is_empty() {
+        return None;
+    }
+    // A file differs that no step names, so the last step is the best guess.
+    Some(Suspect {
+        step: left.steps.last()?,
+        symptom,
+        differs_in_stderr: false,
+    })
+}

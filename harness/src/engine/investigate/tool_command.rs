@@ -1,0 +1,25 @@
+//! The way that samebits starts a tool, spelled out for gdb or a script to repeat.
+
+use crate::engine::prepare::Ready;
+
+pub struct ToolCommand {
+    /// Its environment, as `NAME=VALUE`.
+    pub assignments: Vec<String>,
+    /// The words before the tool's own arguments. The first is the emulator, the loader or the tool.
+    pub words: Vec<String>,
+}
+
+impl ToolCommand {
+    pub fn new(ready: &Ready<'_>, tool: &str) -> Self {
+        let command = ready.tools[tool].command_in(&ready.env);
+        let assignments = command
+            .get_envs()
+            .filter_map(|(name, value)| Some(format!("{}={}", name.display(), value?.display())))
+            .collect();
+        let words = std::iter::once(command.get_program())
+            .chain(command.get_args())
+            .map(|word| word.to_string_lossy().into_owned())
+            .collect();
+        Self { assignments, words }
+    }
+}

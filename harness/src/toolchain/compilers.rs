@@ -52,8 +52,8 @@ impl<'a> Toolchain<'a> {
         let cc = locate(&target.cc);
         let cxx = locate(&target.cxx);
         let version = first_line(Command::new(&cxx).arg("--version").env("LC_ALL", "C"));
-        let emulator = match launch::launcher(target, sysroot) {
-            Ok(launcher) => launcher.prefix(),
+        let emulator = match launch::command_prefix(target, sysroot) {
+            Ok(prefix) => prefix,
             // A missing QEMU has its own finding, and `doctor` goes on without it.
             Err(_) => Vec::from_iter(target.qemu.clone()),
         };

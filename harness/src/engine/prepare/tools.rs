@@ -47,7 +47,7 @@ pub fn prove_all<'a>(
         let invocation = launch::prove(name, &program, target, &sysroot, &env)?;
         tools.insert(name.clone(), invocation);
     }
-    let launcher = launch::launcher(target, &sysroot)?.prefix();
+    let launcher = launch::command_prefix(target, &sysroot)?;
     Ok(Ready {
         target,
         audience: sysroot.audience(),

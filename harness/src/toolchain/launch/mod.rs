@@ -73,16 +73,3 @@ pub fn command_prefix(target: &Target, sysroot: &Sysroot) -> Result<Vec<String>>
         None => native::command_prefix(sysroot),
     })
 }
-
-/// What `command_prefix` returns.
-pub struct CommandPrefix(Vec<String>);
-
-impl CommandPrefix {
-    pub fn prefix(self) -> Vec<String> {
-        self.0
-    }
-}
-
-pub fn launcher(target: &Target, sysroot: &Sysroot) -> Result<CommandPrefix> {
-    command_prefix(target, sysroot).map(CommandPrefix)
-}

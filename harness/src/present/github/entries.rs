@@ -1,18 +1,12 @@
-//! A report's findings, grouped by cause, with the most important first.
+//! A report's findings as GitHub lists them: one entry for each cause, the most important first.
 
-use super::Publication;
-use crate::analysis::causes;
-use crate::analysis::judge::baseline::Age;
-use crate::model::finding::Finding;
+use std::cmp::Reverse;
+
+use crate::analysis::causes::{self, Occurrence};
+use crate::analysis::judge::baseline::{Age, Baseline};
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
-use crate::model::report::CaseReport;
-
-pub enum Subject<'a> {
-    Run(Problem),
-    /// One cause, as it showed in each of these cases.
-    Cases(Vec<(&'a CaseReport, &'a Finding)>),
-}
+use crate::model::report::Report;
 
 pub struct Entry<'a> {
     pub subject: Subject<'a>,
@@ -20,40 +14,103 @@ pub struct Entry<'a> {
     pub age: Option<Age>,
 }
 
+pub enum Subject<'a> {
+    /// Something about the run as a whole.
+    Run(Box<Problem>),
+    /// One cause, as it showed in one or more cases. They have one kind, status and set of targets.
+    Cases(Vec<Occurrence<'a>>),
+}
+
+/// How much an entry matters, from the most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tier {
+    /// It kept the run from testing something.
+    Error,
+    /// Without a base run, every failure is new.
+    NewFailure,
+    ExistingFailure,
+    Warning,
+    /// Allowed or known.
+    Accepted,
+    /// Only the base run has it.
+    Fixed,
+    Note,
+}
+
 impl Entry<'_> {
-    pub fn stopped_the_run(&self) -> bool {
-        matches!(&self.subject, Subject::Run(finding) if finding.is_error())
-            && self.age != Some(Age::Fixed)
-    }
-
-    pub fn is_failing(&self) -> bool {
-        matches!(&self.subject, Subject::Cases(all) if all[0].1.is_failing())
-            && self.age != Some(Age::Fixed)
-    }
-
-    pub fn findings(&self) -> usize {
+    pub fn tier(&self) -> Tier {
+        if self.age == Some(Age::Fixed) {
+            return Tier::Fixed;
+        }
         match &self.subject {
-            Subject::Run(_) => 1,
-            Subject::Cases(all) => all.len(),
+            Subject::Run(problem) => match problem.severity {
+                Severity::Error => Tier::Error,
+                Severity::Warning => Tier::Warning,
+                Severity::Note => Tier::Note,
+            },
+            Subject::Cases(occurrences) => {
+                let (_, finding) = occurrences[0];
+                if !finding.is_failing() {
+                    Tier::Accepted
+                } else if self.age == Some(Age::Existing) {
+                    Tier::ExistingFailure
+                } else {
+                    Tier::NewFailure
+                }
+            }
         }
     }
 
-    /// Lower is more important.
-    fn rank(&self) -> (u8, u8, std::cmp::Reverse<usize>) {
-        let (group, kind) = match (&self.subject, self.age) {
-            (_, Some(Age::Fixed)) => (5, Kind::Harness),
-            (Subject::Run(finding), _) => match finding.severity {
-                Severity::Error => (0, finding.kind),
-                Severity::Warning => (3, finding.kind),
-                Severity::Note => (6, finding.kind),
-            },
-            (Subject::Cases(all), _) if !self.is_failing() => (4, all[0].1.kind()),
-            (Subject::Cases(all), age) => (
-                if age == Some(Age::Existing) { 2 } else { 1 },
-                all[0].1.kind(),
-            ),
-        };
-        let gravity = match kind {
+    pub fn is_error(&self) -> bool {
+        self.tier() == Tier::Error
+    }
+
+    pub fn is_failure(&self) -> bool {
+        matches!(self.tier(), Tier::NewFailure | Tier::ExistingFailure)
+    }
+
+    pub fn kind(&self) -> Kind {
+        match &self.subject {
+            Subject::Run(problem) => problem.kind,
+            Subject::Cases(occurrences) => {
+                let (_, finding) = occurrences[0];
+                finding.kind()
+            }
+        }
+    }
+
+    /// Empty if it is about no target in particular.
+    pub fn targets(&self) -> &[String] {
+        match &self.subject {
+            Subject::Run(problem) => &problem.targets,
+            Subject::Cases(occurrences) => {
+                let (_, finding) = occurrences[0];
+                &finding.targets
+            }
+        }
+    }
+
+    pub fn finding_count(&self) -> usize {
+        match &self.subject {
+            Subject::Run(_) => 1,
+            Subject::Cases(occurrences) => occurrences.len(),
+        }
+    }
+
+    pub fn age_word(&self) -> Option<&'static str> {
+        Some(match self.age? {
+            Age::New => "new",
+            Age::Existing => "existing",
+            Age::Fixed => "fixed",
+        })
+    }
+
+    /// The order within a tier, from the gravest kind. What is fixed has no gravity left.
+    fn kind_rank(&self) -> u8 {
+        if self.tier() == Tier::Fixed {
+            return 0;
+        }
+        match self.kind() {
             Kind::Dependency
             | Kind::Build
             | Kind::Emulator
@@ -63,65 +120,67 @@ impl Entry<'_> {
             Kind::Golden => 3,
             kind if kind.is_equivalent() => 4,
             _ => 2,
-        };
-        (group, gravity, std::cmp::Reverse(self.findings()))
+        }
     }
 }
 
-/// With `target`, only what concerns it.
-pub fn of<'a>(publication: &Publication<'a>, target: Option<&str>) -> Vec<Entry<'a>> {
-    let (report, baseline) = (publication.report, publication.baseline);
-    let concerns = |targets: &[String]| {
-        target
-            .is_none_or(|target| targets.is_empty() || targets.iter().any(|other| other == target))
-    };
+/// With `target`, only the entries that concern it.
+pub fn collect<'a>(
+    report: &'a Report,
+    baseline: Option<&Baseline<'a>>,
+    target: Option<&str>,
+) -> Vec<Entry<'a>> {
     let mut entries = Vec::new();
-    for finding in report
-        .findings
-        .iter()
-        .filter(|finding| concerns(&finding.targets))
-    {
+    for finding in &report.findings {
         entries.push(Entry {
-            subject: Subject::Run(finding.into()),
+            subject: Subject::Run(Box::new(finding.into())),
             age: baseline.map(|baseline| baseline.age_of_run_finding(finding)),
         });
     }
-    let aged = report.case_findings().map(|(case, finding)| {
-        (
-            baseline.map(|baseline| baseline.age(case, finding)),
-            (case, finding),
-        )
-    });
-    let fixed = baseline
-        .into_iter()
-        .flat_map(|baseline| baseline.fixed(report))
-        .map(|(case, finding)| (Some(Age::Fixed), (case, finding)));
-    let groups = causes::group(
-        aged.chain(fixed)
-            .filter(|(_, (_, finding))| concerns(&finding.targets)),
-    );
-    entries.extend(groups.into_iter().map(|(age, all)| Entry {
-        subject: Subject::Cases(all),
-        age,
-    }));
-    for finding in baseline
-        .into_iter()
-        .flat_map(|baseline| baseline.fixed_run_findings(report))
-        .filter(|finding| concerns(&finding.targets))
-    {
+    for (age, occurrences) in causes::group(aged_occurrences(report, baseline).into_iter()) {
         entries.push(Entry {
-            subject: Subject::Run(finding.into()),
-            age: Some(Age::Fixed),
+            subject: Subject::Cases(occurrences),
+            age,
         });
     }
-    entries.sort_by_key(Entry::rank);
+    if let Some(baseline) = baseline {
+        for finding in baseline.fixed_run_findings(report) {
+            entries.push(Entry {
+                subject: Subject::Run(Box::new(finding.into())),
+                age: Some(Age::Fixed),
+            });
+        }
+    }
+    if let Some(target) = target {
+        entries.retain(|entry| {
+            let targets = entry.targets();
+            targets.is_empty() || targets.iter().any(|own| own == target)
+        });
+    }
+    entries.sort_by_key(|entry| {
+        (
+            entry.tier(),
+            entry.kind_rank(),
+            Reverse(entry.finding_count()),
+        )
+    });
     entries
 }
 
-pub fn age_word(age: Age) -> &'static str {
-    match age {
-        Age::New => "new",
-        Age::Existing => "existing",
-        Age::Fixed => "fixed",
+/// The findings of the report's cases, then those that have been fixed since the base run.
+fn aged_occurrences<'a>(
+    report: &'a Report,
+    baseline: Option<&Baseline<'a>>,
+) -> Vec<(Option<Age>, Occurrence<'a>)> {
+    let mut occurrences = Vec::new();
+    for (case, finding) in report.case_findings() {
+        let age = baseline.map(|baseline| baseline.age(case, finding));
+        occurrences.push((age, (case, finding)));
     }
+    if let Some(baseline) = baseline {
+        for occurrence in baseline.fixed(report) {
+            occurrences.push((Some(Age::Fixed), occurrence));
+        }
+    }
+    occurrences
 }

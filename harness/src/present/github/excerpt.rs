@@ -1,0 +1,31 @@
+//! Shows an excerpt in the style of a unified diff, as GitHub has no room for two columns.
+
+use crate::base::text::count;
+use crate::model::excerpt::{Excerpt, Line};
+
+/// With both sides, the names and the last line, that makes 29 lines. A summary folds no more than 30.
+const MOST_ROWS: usize = 13;
+
+/// The left side's lines, then the right side's.
+pub fn diff_lines(excerpt: &Excerpt) -> Vec<String> {
+    let rows = &excerpt.rows[..excerpt.rows.len().min(MOST_ROWS)];
+    let mut lines = vec![
+        format!("--- {}", excerpt.left),
+        format!("+++ {}", excerpt.right),
+    ];
+    for line in rows.iter().filter_map(|row| row.left.as_ref()) {
+        lines.push(signed('-', line));
+    }
+    for line in rows.iter().filter_map(|row| row.right.as_ref()) {
+        lines.push(signed('+', line));
+    }
+    let omitted = excerpt.omitted + excerpt.rows.len() - rows.len();
+    if omitted > 0 {
+        lines.push(format!("… and {}", count(omitted, "more row")));
+    }
+    lines
+}
+
+fn signed(sign: char, line: &Line) -> String {
+    format!("{sign}{:>5} | {}", line.at, line.text)
+}

@@ -1,206 +1,198 @@
-//! One case: its history on a branch, and what a run found of it.
+//! The page of one case: its history on a branch, and what one run found of it.
 
-use indexmap::IndexSet;
 use maud::{Markup, html};
 
-use super::parts::{self, Look};
-use super::{Site, evidence, layout, run_link};
+use super::site::{Evidence, Site};
+use super::{evidence, layout, parts, strip};
 use crate::base::text::{command_line, count, list, printable};
 use crate::store::history::changes::{self, Change};
-use crate::store::history::summary::State;
+use crate::store::history::state::State;
 use crate::store::history::timeline::Entry;
 
-const STRIP: usize = 40;
-
-/// The run whose findings the page shows: the newest with `evidence`, or with any. The first branch is preferred.
-pub fn shown(site: &Site, case: usize, evidence: Option<u64>) -> Option<&Entry> {
-    newest(site, |entry| {
-        entry.evidence.get(&case).is_some_and(|hash| {
-            evidence.map_or(!site.left_out.contains(&(case, *hash)), |wanted| {
-                wanted == *hash
-            })
-        })
-    })
+/// The case as it is now, with its newest findings if it has ever had any on that branch.
+pub fn newest_page(site: &Site, case: usize) -> Option<String> {
+    let newest = newest_run(site, |run| run.has_case(case))?;
+    let with_findings =
+        newest_with_findings(site, case).filter(|run| run.head.branch == newest.head.branch);
+    Some(CasePage::new(site, case, newest).render(with_findings))
 }
 
-fn newest(site: &Site, wanted: impl Fn(&Entry) -> bool) -> Option<&Entry> {
-    let mut all = site
-        .timeline
-        .entries
-        .iter()
-        .rev()
-        .filter(|entry| wanted(entry))
-        .peekable();
-    let any = all.peek().copied();
-    all.find(|entry| Some(&entry.head.branch) == site.branches.first())
-        .or(any)
+/// The case as it was in the newest run that found just `evidence`.
+pub fn evidence_page(site: &Site, Evidence { case, hash }: Evidence) -> Option<String> {
+    let run = newest_run(site, |run| run.evidence.get(&case) == Some(&hash))?;
+    Some(CasePage::new(site, case, run).render(Some(run)))
 }
 
-pub fn page(site: &Site, case: usize, evidence: Option<u64>) -> Option<String> {
-    let found = shown(site, case, evidence);
-    let anchor = if evidence.is_some() {
-        found
-    } else {
-        newest(site, |entry| entry.has(case))
-    }?;
-    let (id, branch) = (&site.timeline.cases[case], &anchor.head.branch);
-    let found = found.filter(|entry| entry.head.branch == *branch);
-    let mut line = site.timeline.line(branch);
-    line.retain(|entry| entry.has(case));
-    let at = |wanted: &Entry| {
-        line.iter()
-            .position(|entry| entry.head.id == wanted.head.id)
-            .unwrap_or(0)
-    };
-    let until = |wanted: &Entry| &line[..=at(wanted)];
-    let end = (at(anchor) + STRIP / 2).max(STRIP).min(line.len());
-    let content = html! {
-        p.eyebrow { "Case" }
-        h1.id { (printable(id)) }
-        section.card {
-            (strip(site, case, &line[end.saturating_sub(STRIP)..end], found))
-            (story(site, case, &line, found.map(until)))
-        }
-        @match found {
-            Some(entry) => (findings(site, case, until(entry))),
-            None => (without_findings(id, &line, line.iter().any(|entry| entry.evidence.contains_key(&case)))),
-        }
-    };
-    Some(layout::page(site, id, Some(branch), None, &content))
+/// Findings that an export leaves out do not count.
+pub fn newest_with_findings(site: &Site, case: usize) -> Option<&Entry> {
+    newest_run(site, |run| site.evidence(case, run).is_some())
 }
 
-/// Those of the last run of `line`.
-fn findings(site: &Site, case: usize, line: &[&Entry]) -> Markup {
-    let Some(entry) = line.last() else {
-        return html! {};
-    };
-    let alike: Vec<_> = line
-        .iter()
-        .filter(|other| other.evidence.get(&case) == entry.evidence.get(&case))
-        .collect();
-    let id = &site.timeline.cases[case];
-    html! {
-        h2 { "Found at " (parts::commit_with_subject(entry)) }
-        @if alike.len() > 1 {
-            p.muted { "Just the same in " (alike.len()) " runs, first at " (parts::commit(alike[0])) "." }
-        }
-        @match site.findings_of(entry).and_then(|run| evidence::of_case(&run, id, &site.history.store)) {
-            Ok(cards) => (cards),
-            Err(error) => p.notice role="alert" { "They cannot be shown: " (printable(&format!("{error:#}"))) },
+/// The newest run on the first branch that is `wanted`, or else the newest on any branch.
+fn newest_run(site: &Site, wanted: impl Fn(&Entry) -> bool) -> Option<&Entry> {
+    let newest_first = || site.timeline.entries.iter().rev();
+    newest_first()
+        .find(|run| site.is_first_branch(&run.head.branch) && wanted(run))
+        .or_else(|| newest_first().find(|run| wanted(run)))
+}
+
+struct CasePage<'s> {
+    site: &'s Site,
+    case: usize,
+    /// The run that decides the branch, and that the strip is centred on.
+    anchor: &'s Entry,
+    /// The runs of that branch which have the case, the oldest first.
+    runs: Vec<&'s Entry>,
+}
+
+impl<'s> CasePage<'s> {
+    fn new(site: &'s Site, case: usize, anchor: &'s Entry) -> Self {
+        let mut runs = site.timeline.runs_on(&anchor.head.branch);
+        runs.retain(|run| run.has_case(case));
+        Self {
+            site,
+            case,
+            anchor,
+            runs,
         }
     }
-}
 
-fn without_findings(id: &str, line: &[&Entry], are_left_out: bool) -> Markup {
-    let (title, text) = match are_left_out {
-        true => (
-            "Its findings are not in this export",
-            "There was no room. samebits dashboard serves them all.".into(),
-        ),
-        false => (
-            "Nothing was found",
-            format!(
-                "It has no finding in {} on this branch.",
-                count(line.len(), "run")
-            ),
-        ),
-    };
-    html! { (parts::nothing(title, &text)) (parts::command(&command_line(["samebits", "run", id]))) }
-}
-
-fn strip(site: &Site, case: usize, runs: &[&Entry], found: Option<&Entry>) -> Markup {
-    let targets: IndexSet<&String> = runs
-        .iter()
-        .rev()
-        .flat_map(|entry| &entry.head.targets)
-        .collect();
-    let column = |entry: &Entry| {
-        let looks: Vec<Look> = targets
-            .iter()
-            .map(|target| parts::of_state(entry.state(case, target)))
-            .collect();
-        let words: IndexSet<&String> = looks.iter().map(|look| &look.word).collect();
-        let each = targets
-            .iter()
-            .zip(&looks)
-            .map(|(target, look)| format!("{target} {}", look.word));
-        let label = format!(
-            "{}: {}",
-            entry.head.name(),
-            if words.len() == 1 {
-                list(words)
-            } else {
-                list(each)
-            }
-        );
-        let link = if entry.evidence.contains_key(&case) {
-            site.case_link_at(case, entry)
-        } else {
-            run_link(entry)
+    /// `shown` is the run whose findings the page has.
+    fn render(&self, shown: Option<&Entry>) -> String {
+        let id = self.site.case_id(self.case);
+        let (until_shown, later) = match shown {
+            Some(run) => self.runs.split_at(self.index_of(run) + 1),
+            None => (&self.runs[..], &[][..]),
         };
-        let current = found
-            .filter(|found| found.head.id == entry.head.id)
-            .map(|_| "true");
+        let centre = self.index_of(self.anchor);
+        let content = html! {
+            p.eyebrow { "Case" }
+            h1.id { (printable(id)) }
+            section.card {
+                (strip::draw(self.site, self.case, &self.runs, centre, shown))
+                @if let Some(run) = until_shown.last() { (self.changes_in(run, later)) }
+            }
+            @match shown {
+                Some(run) => (self.findings_in(run, until_shown)),
+                None => (self.without_findings()),
+            }
+        };
+        layout::page(
+            self.site,
+            id,
+            Some(&self.anchor.head.branch),
+            None,
+            &content,
+        )
+    }
+
+    fn index_of(&self, wanted: &Entry) -> usize {
+        let is_wanted = |run: &&Entry| run.head.id == wanted.head.id;
+        self.runs.iter().position(is_wanted).unwrap_or(0)
+    }
+
+    /// Each failure's trend in `run`, and which of the `later` runs was the first without it.
+    fn changes_in(&self, run: &Entry, later: &[&Entry]) -> Markup {
+        let compared = self.site.timeline.story_of(run);
         html! {
-            a href=(link) title=(printable(&label)) aria-current=[current] {
-                @for look in &looks { i.(look.class) aria-hidden="true" { (look.sign) } }
+            @for change in changes::of_case(&compared, self.case) {
+                @let gone_at = later.iter().copied().find(|run| passes_again(run, &change));
+                (change_facts(&change, gone_at))
             }
         }
-    };
-    html! {
-        div.strip {
-            div.names aria-hidden="true" { @for target in &targets { span { (printable(target)) } } }
-            // Reversed, so that a narrow screen starts at the newest.
-            div.columns role="group" aria-label="Its history, the newest first" {
-                @for entry in runs.iter().rev() { (column(entry)) }
+    }
+
+    /// `until_run` ends with `run`.
+    fn findings_in(&self, run: &Entry, until_run: &[&Entry]) -> Markup {
+        let hash = run.evidence.get(&self.case);
+        let with_same_findings: Vec<&&Entry> = until_run
+            .iter()
+            .filter(|other| other.evidence.get(&self.case) == hash)
+            .collect();
+        let id = self.site.case_id(self.case);
+        let cards = self
+            .site
+            .findings_of(run)
+            .and_then(|stored| evidence::of_case(&stored, id, &self.site.history.store));
+        html! {
+            h2 { "Found at " (parts::commit_with_subject(run)) }
+            @if with_same_findings.len() > 1 {
+                p.muted {
+                    "Just the same in " (with_same_findings.len()) " runs, first at "
+                    (parts::commit(with_same_findings[0])) "."
+                }
+            }
+            @match cards {
+                Ok(cards) => (cards),
+                Err(error) => p.notice role="alert" {
+                    "They cannot be shown: " (printable(&format!("{error:#}")))
+                },
             }
         }
-        p.muted.legend {
-            "Newest on the right. ✓ passes, ✕ fails, ~ unstable, ○ accepted, ? not tested, · not compared, – skipped"
-        }
+    }
+
+    fn without_findings(&self) -> Markup {
+        let are_left_out = self.runs.iter().any(|run| run.has_findings(self.case));
+        let notice = if are_left_out {
+            parts::empty_state(
+                "Its findings are not in this export",
+                "There was no room. samebits dashboard serves them all.",
+            )
+        } else {
+            let runs = count(self.runs.len(), "run");
+            let text = format!("It has no finding in {runs} on this branch.");
+            parts::empty_state("Nothing was found", &text)
+        };
+        let rerun = command_line(["samebits", "run", self.site.case_id(self.case)]);
+        html! { (notice) (parts::command(&rerun)) }
     }
 }
 
-/// What became of it in the run whose findings are shown, and when that ended.
-fn story(site: &Site, case: usize, line: &[&Entry], until_found: Option<&[&Entry]>) -> Markup {
-    let then = until_found.unwrap_or(line);
-    let told = |change: &Change<'_>| {
-        let is_mended = |entry: &&Entry| {
-            change
-                .targets
-                .iter()
-                .all(|target| entry.state(case, target) == State::Good)
-        };
-        facts(change, line[then.len()..].iter().copied().find(is_mended))
-    };
-    let story = then
-        .last()
-        .map(|entry| site.timeline.story_of(entry))
-        .unwrap_or_default();
-    html! { @for change in changes::of_case(&story, case) { (told(&change)) } }
+fn passes_again(run: &Entry, change: &Change<'_>) -> bool {
+    let mut targets = change.targets.iter();
+    targets.all(|target| run.state(change.case, target) == State::Good)
 }
 
-fn facts(change: &Change<'_>, mended: Option<&Entry>) -> Markup {
-    let commits = change
-        .last_good
-        .and_then(|good| good.head.commit.as_ref())
-        .zip(change.first_bad.head.commit.as_ref());
-    let is_hash = |text: &str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
+fn change_facts(change: &Change<'_>, gone_at: Option<&Entry>) -> Markup {
     html! {
         dl.facts {
-            dt { @if mended.is_none() { (parts::trend(change.trend)) } @else { "Was" } }
+            dt {
+                @if gone_at.is_some() {
+                    "Was"
+                } @else {
+                    span.pill.(parts::trend_class(change.trend)) { (change.trend.word()) }
+                }
+            }
             dd { (parts::kind(change.kind)) " on " (printable(&list(&change.targets))) }
-            dt { "First bad" } dd.first-bad { (parts::first_bad(change)) }
+            dt { "First bad" }
+            dd.first-bad { (parts::first_bad(change)) }
             dt { "Last good" }
             dd.last-good {
-                @if let Some(good) = change.last_good {
-                    (parts::commit_with_subject(good))
-                } @else { "none in this history" }
+                @match change.last_good {
+                    Some(run) => (parts::commit_with_subject(run)),
+                    None => "none in this history",
+                }
             }
-            @if let Some(entry) = mended { dt { "Gone at" } dd { (parts::commit_with_subject(entry)) } }
-            @if let Some((good, bad)) = commits.filter(|(good, bad)| good != bad && is_hash(good) && is_hash(bad)) {
-                dt { "Between" } dd { (parts::command(&format!("git log {good:.12}..{bad:.12}"))) }
+            @if let Some(run) = gone_at {
+                dt { "Gone at" }
+                dd { (parts::commit_with_subject(run)) }
+            }
+            @if let Some(command) = git_log_of_suspects(change) {
+                dt { "Between" }
+                dd { (parts::command(&command)) }
             }
         }
     }
+}
+
+/// The command that lists the commits after the last good run, up to the first bad one.
+fn git_log_of_suspects(change: &Change<'_>) -> Option<String> {
+    let good = change.last_good?.head.commit.as_ref()?;
+    let bad = change.first_bad.head.commit.as_ref()?;
+    // People paste it into a shell, and an imported run can name anything as its commit.
+    let is_hash = |text: &str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    if good == bad || !is_hash(good) || !is_hash(bad) {
+        return None;
+    }
+    Some(format!("git log {good:.12}..{bad:.12}"))
 }

@@ -1,80 +1,97 @@
-//! Findings by kind over time. Each kind has a labelled row of its own, so no colour has to be told from another.
+//! A bar chart of findings over time. Each kind has a labelled row of its own, so no colour has to be told from another.
 
 use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
 use super::parts::{self, Look};
-use super::run_link;
-use crate::base::text::{count, printable};
+use super::site::run_link;
+use crate::base::text::{count, list, printable};
 use crate::model::kind::Kind;
 use crate::store::history::timeline::Entry;
 
 const MOST_RUNS: usize = 40;
-/// Fewer runs leave room on the left, and do not stretch.
+/// With fewer runs, the columns on the left stay blank, so that the bars do not stretch.
 const FEWEST_COLUMNS: usize = 10;
-const HEIGHT: usize = 100;
 
-pub fn findings_by_kind(line: &[&Entry]) -> Markup {
-    let shown = &line[line.len().saturating_sub(MOST_RUNS)..];
-    let kinds: BTreeSet<Kind> = shown
+// In the units of the SVG's view box.
+const HEIGHT: usize = 100;
+const LOWEST_BAR: usize = 6;
+const COLUMN_WIDTH: usize = 10;
+const BAR_MARGIN: usize = 1;
+
+pub fn findings_by_kind(runs: &[&Entry]) -> Markup {
+    let runs = &runs[runs.len().saturating_sub(MOST_RUNS)..];
+    let kinds: BTreeSet<Kind> = runs
         .iter()
-        .flat_map(|entry| entry.head.kinds.keys().copied())
+        .flat_map(|run| run.head.kinds.keys().copied())
         .collect();
-    let empty = FEWEST_COLUMNS.saturating_sub(shown.len());
+    let blank_columns = FEWEST_COLUMNS.saturating_sub(runs.len());
     html! {
         div.card.chart {
-            @for kind in kinds { (row(kind, shown, empty)) }
-            div.row {
-                span.label { "verdict" }
-                div.verdicts {
-                    @for _ in 0..empty { span {} }
-                    @for entry in shown {
-                        @let Look { class, sign, word } = parts::of_verdict(entry.head.verdict);
-                        @let subject = entry.head.subject.as_deref().unwrap_or("");
-                        @let name = printable(&format!("{word}: {} {subject}", entry.head.name()));
-                        a.(class) href=(run_link(entry)) title=(name) aria-label=(name) { (sign) }
-                    }
-                }
-                span.now {}
-            }
+            @for kind in kinds { (kind_row(kind, runs, blank_columns)) }
+            (verdict_row(runs, blank_columns))
             p.muted.axis {
-                "The last " (count(shown.len(), "whole run")) ", the newest on the right. Each row has its own scale."
+                "The last " (count(runs.len(), "whole run"))
+                ", the newest on the right. Each row has its own scale."
             }
         }
     }
 }
 
-fn row(kind: Kind, shown: &[&Entry], empty: usize) -> Markup {
-    let counts: Vec<usize> = shown
+fn kind_row(kind: Kind, runs: &[&Entry], blank_columns: usize) -> Markup {
+    let counts: Vec<usize> = runs
         .iter()
-        .map(|entry| entry.head.kinds.get(&kind).copied().unwrap_or(0))
+        .map(|run| run.head.kinds.get(&kind).copied().unwrap_or(0))
         .collect();
-    let (most, now) = (
-        counts.iter().copied().max().unwrap_or(1).max(1),
-        counts.last().copied().unwrap_or(0),
-    );
-    let words = format!(
+    let peak = counts.iter().copied().max().unwrap_or(0).max(1);
+    let now = counts.last().copied().unwrap_or(0);
+    let label = format!(
         "{kind}, by run: {}",
-        counts
-            .iter()
-            .map(usize::to_string)
-            .collect::<Vec<_>>()
-            .join(", ")
+        list(counts.iter().map(usize::to_string))
     );
+    let width = (blank_columns + runs.len()) * COLUMN_WIDTH;
+    let view_box = format!("0 0 {width} {HEIGHT}");
     html! {
         div.row {
             span.label { (parts::kind(kind)) }
-            svg role="img"
-            aria-label=(words) viewBox={ "0 0 " ((empty + shown.len()) * 10) " " (HEIGHT) } preserveAspectRatio="none" {
-                @for (index, (entry, number)) in shown.iter().zip(&counts).enumerate().filter(|(_, (_, number))| **number > 0) {
-                    @let height = (number.saturating_mul(HEIGHT) / most).max(6);
-                    rect x=((empty + index) * 10 + 1) y=(HEIGHT - height) width="8" height=(height) {
-                        title { (number) " at " (printable(&entry.head.name())) }
-                    }
+            svg role="img" aria-label=(label) viewBox=(view_box) preserveAspectRatio="none" {
+                @for (index, run) in runs.iter().enumerate() {
+                    @if counts[index] > 0 { (bar(run, blank_columns + index, counts[index], peak)) }
                 }
             }
-            span.now { strong { (now) } " now" br; span.muted { "peak " (most) } }
+            span.now { strong { (now) } " now" br; span.muted { "peak " (peak) } }
         }
     }
+}
+
+fn bar(run: &Entry, column: usize, findings: usize, peak: usize) -> Markup {
+    let height = (findings.saturating_mul(HEIGHT) / peak).max(LOWEST_BAR);
+    let x = column * COLUMN_WIDTH + BAR_MARGIN;
+    let width = COLUMN_WIDTH - 2 * BAR_MARGIN;
+    html! {
+        rect x=(x) y=(HEIGHT - height) width=(width) height=(height) {
+            title { (findings) " at " (printable(&run.head.name())) }
+        }
+    }
+}
+
+fn verdict_row(runs: &[&Entry], blank_columns: usize) -> Markup {
+    html! {
+        div.row {
+            span.label { "verdict" }
+            div.verdicts {
+                @for _ in 0..blank_columns { span {} }
+                @for run in runs { (verdict_link(run)) }
+            }
+            span.now {}
+        }
+    }
+}
+
+fn verdict_link(run: &Entry) -> Markup {
+    let Look { class, sign, word } = Look::of_verdict(run.head.verdict);
+    let subject = run.head.subject.as_deref().unwrap_or("");
+    let label = printable(&format!("{word}: {} {subject}", run.head.name()));
+    html! { a.(class) href=(run_link(run)) title=(label) aria-label=(label) { (sign) } }
 }

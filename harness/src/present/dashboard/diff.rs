@@ -1,172 +1,277 @@
-//! Two outputs side by side, with a curve from each line that moved to where it went.
+//! Draws two outputs side by side, with a curve from each line that moved to where it went.
 
 use maud::{Markup, html};
 
 use super::parts;
 use crate::analysis::compare::side_by_side::{self, Line, Mark, Row};
 use crate::base::text::{count, is_binary, printable, shorten};
-use crate::model::excerpt::Excerpt;
+use crate::model::excerpt::{self, Excerpt};
 
-/// In pixels, as in the style sheet.
+// In pixels, as in `style/diff.css`.
 const ROW_HEIGHT: usize = 22;
 const GUTTER: usize = 48;
+
+/// How many rows are shown before and after one that differs.
 const CONTEXT: usize = 3;
 const MOST_ROWS: usize = 300;
+/// In bytes. A longer line is cut to `MOST_PIECES`, each of `LONGEST_PIECE` characters.
 const LONGEST_LINE: usize = 400;
-const LARGEST: usize = 2 << 20;
+const MOST_PIECES: usize = 100;
+const LONGEST_PIECE: usize = 100;
+const LARGEST_OUTPUT: usize = 2 << 20;
 
-enum Shown {
+/// One side of a diff.
+#[derive(PartialEq)]
+pub struct Output {
+    /// Whose it is.
+    pub label: String,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy)]
+enum Side {
+    Left = 0,
+    Right = 1,
+}
+
+/// What takes up one row's height on the page.
+#[derive(PartialEq)]
+enum Slot {
+    /// The row with this index.
     Row(usize),
+    /// This many rows that are not shown.
     Folded(usize),
 }
 
-fn has(row: &Row<'_>, wanted: Mark) -> bool {
-    row.iter()
-        .flatten()
-        .any(|line| line.pieces.iter().any(|(_, mark)| *mark == wanted))
-}
-
-/// The rows that matter with a few around them, and how many lie between.
-fn fold(rows: &[Row<'_>]) -> Vec<Shown> {
-    let matters = |row: &Row<'_>| {
-        has(row, Mark::Changed)
-            || row
-                .iter()
-                .any(|line| line.as_ref().is_none_or(|line| line.moved_to.is_some()))
-    };
-    let mut marked: Vec<bool> = rows.iter().map(matters).collect();
-    if !marked.contains(&true) {
-        marked = rows.iter().map(|row| has(row, Mark::Renumbered)).collect();
-    }
-    let mut shown = Vec::new();
-    for index in 0..rows.len() {
-        let is_near = marked[index.saturating_sub(CONTEXT)..rows.len().min(index + CONTEXT + 1)]
-            .contains(&true);
-        match (is_near && shown.len() < MOST_ROWS, shown.last_mut()) {
-            (true, _) => shown.push(Shown::Row(index)),
-            (false, Some(Shown::Folded(lines))) => *lines += 1,
-            (false, _) => shown.push(Shown::Folded(1)),
-        }
-    }
-    shown
+struct Diff<'a> {
+    rows: Vec<Row<'a>>,
+    slots: Vec<Slot>,
+    /// Tells its moves from those of the page's other diffs.
+    number: usize,
 }
 
 /// `None` for outputs that are binary or large, or whose difference no row would show.
-pub fn draw(pair: &[(String, Vec<u8>); 2], number: usize) -> Option<Markup> {
-    let [left, right] = pair.each_ref().map(|(_, bytes)| {
-        str::from_utf8(bytes)
-            .ok()
-            .filter(|_| bytes.len() <= LARGEST && !is_binary(bytes))
-    });
-    let rows = side_by_side::rows(left?, right?);
-    let shown = fold(&rows);
-    shown.iter().find(|each| matches!(each, Shown::Row(_)))?;
-    let place = |row: usize| {
-        shown
-            .iter()
-            .position(|each| matches!(each, Shown::Row(other) if *other == row))
+pub fn draw([left, right]: &[Output; 2], number: usize) -> Option<Markup> {
+    let rows = side_by_side::rows(as_text(left)?, as_text(right)?);
+    let slots = fold(&rows);
+    if !slots.iter().any(|slot| matches!(slot, Slot::Row(_))) {
+        return None;
+    }
+    let diff = Diff {
+        rows,
+        slots,
+        number,
     };
-    let middle = |place: usize| place * ROW_HEIGHT + ROW_HEIGHT / 2;
-    let pane = |side: usize| {
-        html! {
-            div.pane role="region" aria-label=(printable(&pair[side].0)) tabindex="0" {
-                div.lines { @for each in &shown { @match each {
-                    Shown::Folded(lines) => div.line.folded { span.number {} "⋯ " (count(*lines, "more line")) },
-                    Shown::Row(row) => @match &rows[*row][side] {
-                        None => div.line.blank {},
-                        Some(own) => (line(own, own.moved_to.and_then(|to| rows[to][1 - side].as_ref()), side, number)),
-                    },
-                } } }
-            }
-        }
-    };
-    let moves = rows
-        .iter()
-        .enumerate()
-        .filter_map(|(from, row)| Some((from, row[0].as_ref()?, row[0].as_ref()?.moved_to?)));
-    let curves = moves.take(MOST_ROWS).filter_map(|(from, line, to)| {
-        Some((middle(place(from)?), middle(place(to)?), line.number))
-    });
     Some(html! {
         figure.diff {
-            div.heads { span { (printable(&pair[0].0)) } span {} span { (printable(&pair[1].0)) } }
+            div.heads {
+                span { (printable(&left.label)) }
+                span {}
+                span { (printable(&right.label)) }
+            }
             div.panes {
-                (pane(0))
-                svg.joins aria-hidden="true" width=(GUTTER) height=(shown.len() * ROW_HEIGHT) {
-                    @for (from, to, line) in curves {
-                        path d=(format!("M0 {from}C{0} {from} {0} {to} {GUTTER} {to}", GUTTER / 2))
-                        data-move={ (number) "-" (line) } {}
-                    }
-                }
-                (pane(1))
+                (diff.pane(Side::Left, &left.label))
+                (diff.curves())
+                (diff.pane(Side::Right, &right.label))
             }
             figcaption.muted {
                 "A curve and a line number join the two places of a line that moved. "
-                mark { "Marked" } " text changed; " span.renumbered { "dim" } " names were only renumbered."
+                mark { "Marked" } " text changed; "
+                span.renumbered { "dim" } " names were only renumbered."
             }
         }
     })
 }
 
-fn line(line: &Line<'_>, partner: Option<&Line<'_>>, side: usize, diff: usize) -> Markup {
-    let is_changed = line.pieces.iter().any(|(_, mark)| *mark == Mark::Changed);
-    let name = partner.map(|partner| {
-        format!(
-            "{diff}-{}",
-            if side == 0 {
-                line.number
-            } else {
-                partner.number
-            }
-        )
-    });
-    let mut pieces: Vec<(String, Mark)> = (line.pieces.chunk_by(|a, b| a.1 == b.1))
-        .map(|alike| {
-            (
-                printable(
-                    &alike
-                        .iter()
-                        .map(|(text, _)| *text)
-                        .collect::<String>()
-                        .replace('\t', "    "),
-                ),
-                alike[0].1,
-            )
-        })
-        .collect();
-    // In a long line, it is what has not changed that is cut.
-    if pieces.iter().map(|(text, _)| text.len()).sum::<usize>() > LONGEST_LINE {
-        pieces.truncate(LONGEST_LINE / 4);
-        pieces
-            .iter_mut()
-            .for_each(|(text, _)| *text = shorten(text, LONGEST_LINE / 4));
+fn as_text(output: &Output) -> Option<&str> {
+    if output.bytes.len() > LARGEST_OUTPUT || is_binary(&output.bytes) {
+        return None;
     }
-    html! {
-        div.line.moved[partner.is_some()].changed[is_changed] data-move=[name] {
-            span.number { (line.number) }
-            span.way {
-                @if let Some(partner) = partner {
-                    (if side == 0 { "→" } else { "←" }) (partner.number)
-                } @else if is_changed { (if side == 0 { "−" } else { "+" }) }
-            }
-            @for (text, mark) in pieces { @match mark {
-                Mark::Same => (text),
-                Mark::Renumbered => span.renumbered { (text) },
-                Mark::Changed => mark { (text) },
-            } }
+    str::from_utf8(&output.bytes).ok()
+}
+
+fn has_mark(line: &Line<'_>, wanted: Mark) -> bool {
+    line.pieces.iter().any(|(_, mark)| *mark == wanted)
+}
+
+/// Whether a line in it was added, removed, moved or changed.
+fn differs(row: &Row<'_>) -> bool {
+    row.iter().any(|line| match line {
+        Some(line) => line.moved_to.is_some() || has_mark(line, Mark::Changed),
+        None => true,
+    })
+}
+
+fn is_renumbered(row: &Row<'_>) -> bool {
+    let mut lines = row.iter().flatten();
+    lines.any(|line| has_mark(line, Mark::Renumbered))
+}
+
+/// Keeps the rows that differ and a few around them, and folds the rest.
+fn fold(rows: &[Row<'_>]) -> Vec<Slot> {
+    let mut is_notable: Vec<bool> = rows.iter().map(differs).collect();
+    // Renumbering follows from most other differences, so it only counts when it is all there is.
+    if !is_notable.contains(&true) {
+        is_notable = rows.iter().map(is_renumbered).collect();
+    }
+    let mut slots = Vec::new();
+    for index in 0..rows.len() {
+        let nearby = index.saturating_sub(CONTEXT)..rows.len().min(index + CONTEXT + 1);
+        if is_notable[nearby].contains(&true) && slots.len() < MOST_ROWS {
+            slots.push(Slot::Row(index));
+        } else if let Some(Slot::Folded(folded)) = slots.last_mut() {
+            *folded += 1;
+        } else {
+            slots.push(Slot::Folded(1));
+        }
+    }
+    slots
+}
+
+impl Side {
+    fn opposite(self) -> Self {
+        match self {
+            Self::Left => Self::Right,
+            Self::Right => Self::Left,
         }
     }
 }
 
-pub fn excerpt(excerpt: &Excerpt) -> Markup {
-    let cell = |line: &Option<crate::model::excerpt::Line>| {
+impl<'a> Diff<'a> {
+    fn line_at(&self, row: usize, side: Side) -> Option<&Line<'a>> {
+        self.rows[row][side as usize].as_ref()
+    }
+
+    /// The two ends of a move and its curve share this, so that the script can light them up together.
+    fn move_id(&self, left: &Line<'_>) -> String {
+        format!("{}-{}", self.number, left.number)
+    }
+
+    fn pane(&self, side: Side, label: &str) -> Markup {
         html! {
-            td { @if let Some(line) = line { span.muted { (printable(&line.at)) " " } code { (printable(&line.text)) } } }
+            div.pane role="region" aria-label=(printable(label)) tabindex="0" {
+                div.lines { @for slot in &self.slots { (self.slot(slot, side)) } }
+            }
+        }
+    }
+
+    fn slot(&self, slot: &Slot, side: Side) -> Markup {
+        match *slot {
+            Slot::Folded(rows) => html! {
+                div.line.folded { span.number {} "⋯ " (count(rows, "more line")) }
+            },
+            Slot::Row(row) => match self.line_at(row, side) {
+                Some(line) => self.line(line, side),
+                None => html! { div.line.blank {} },
+            },
+        }
+    }
+
+    fn line(&self, line: &Line<'_>, side: Side) -> Markup {
+        let is_changed = has_mark(line, Mark::Changed);
+        // The same line on the other side, if it moved.
+        let partner = line
+            .moved_to
+            .and_then(|row| self.line_at(row, side.opposite()));
+        let move_id = partner.map(|partner| match side {
+            Side::Left => self.move_id(line),
+            Side::Right => self.move_id(partner),
+        });
+        let sign = match (partner, side) {
+            (Some(partner), Side::Left) => format!("→{}", partner.number),
+            (Some(partner), Side::Right) => format!("←{}", partner.number),
+            (None, Side::Left) if is_changed => "−".to_owned(),
+            (None, Side::Right) if is_changed => "+".to_owned(),
+            (None, _) => String::new(),
+        };
+        html! {
+            div.line.moved[partner.is_some()].changed[is_changed] data-move=[move_id] {
+                span.number { (line.number) }
+                span.way { (sign) }
+                @for (text, mark) in printable_pieces(line) {
+                    @match mark {
+                        Mark::Same => (text),
+                        Mark::Renumbered => span.renumbered { (text) },
+                        Mark::Changed => mark { (text) },
+                    }
+                }
+            }
+        }
+    }
+
+    /// The gutter between the panes, with a curve for each move whose two ends are shown.
+    fn curves(&self) -> Markup {
+        let moved_lines = (0..self.rows.len())
+            .filter_map(|row| Some((row, self.line_at(row, Side::Left)?)))
+            .filter(|(_, line)| line.moved_to.is_some());
+        let height = self.slots.len() * ROW_HEIGHT;
+        html! {
+            svg.joins aria-hidden="true" width=(GUTTER) height=(height) {
+                @for (row, line) in moved_lines.take(MOST_ROWS) {
+                    @if let Some(curve) = self.curve(row, line) {
+                        path d=(curve) data-move=(self.move_id(line)) {}
+                    }
+                }
+            }
+        }
+    }
+
+    /// An SVG path from `line`, on the left in `row`, to where it went. `None` if either end is folded.
+    fn curve(&self, row: usize, line: &Line<'_>) -> Option<String> {
+        let from = self.y_of(row)?;
+        let to = self.y_of(line.moved_to?)?;
+        let middle = GUTTER / 2;
+        Some(format!(
+            "M0 {from}C{middle} {from} {middle} {to} {GUTTER} {to}"
+        ))
+    }
+
+    /// The height of the row's middle, in pixels from the top.
+    fn y_of(&self, row: usize) -> Option<usize> {
+        let position = self.slots.iter().position(|slot| *slot == Slot::Row(row))?;
+        Some(position * ROW_HEIGHT + ROW_HEIGHT / 2)
+    }
+}
+
+/// The line's text, with neighbouring pieces joined where they have the same mark.
+fn printable_pieces(line: &Line<'_>) -> Vec<(String, Mark)> {
+    let mut pieces = Vec::new();
+    for neighbours in line.pieces.chunk_by(|(_, a), (_, b)| a == b) {
+        let text: String = neighbours.iter().map(|(text, _)| *text).collect();
+        let (_, mark) = neighbours[0];
+        pieces.push((parts::printable_code(&text), mark));
+    }
+    // Each piece is cut by itself, so that a change near the end of a long line still shows.
+    let length: usize = pieces.iter().map(|(text, _)| text.len()).sum();
+    if length > LONGEST_LINE {
+        pieces.truncate(MOST_PIECES);
+        for (text, _) in &mut pieces {
+            *text = shorten(text, LONGEST_PIECE);
+        }
+    }
+    pieces
+}
+
+/// A finding's own excerpt, for when its outputs cannot be drawn.
+pub fn excerpt_table(excerpt: &Excerpt) -> Markup {
+    let rows = html! {
+        @for row in &excerpt.rows {
+            tr { (excerpt_cell(row.left.as_ref())) (excerpt_cell(row.right.as_ref())) }
         }
     };
-    let rows = html! { @for row in &excerpt.rows { tr { (cell(&row.left)) (cell(&row.right)) } } };
     html! {
         (parts::table("The places that differ", &[&excerpt.left, &excerpt.right], &rows))
         @if excerpt.omitted > 0 { p.muted { "And " (count(excerpt.omitted, "more row")) "." } }
+    }
+}
+
+fn excerpt_cell(line: Option<&excerpt::Line>) -> Markup {
+    html! {
+        td {
+            @if let Some(line) = line {
+                span.muted { (printable(&line.at)) " " }
+                code { (printable(&line.text)) }
+            }
+        }
     }
 }

@@ -1,54 +1,62 @@
-//! Small pieces that several pages use. Each state has a sign and a word as well as a colour.
+//! Small pieces of markup that several pages use.
 
+use jiff::Timestamp;
 use maud::{Markup, html};
 
-use super::run_link;
+use super::site::{Site, run_link};
 use crate::base::text::{list, printable};
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
 use crate::model::report::Verdict;
 use crate::store::history::changes::{Change, Trend};
-use crate::store::history::summary::State;
+use crate::store::history::state::State;
 use crate::store::history::timeline::Entry;
 
+/// The most rows that a list of cases has.
+pub const LONGEST_LIST: usize = 500;
+const MOST_LINES_OF_A_PROBLEM: usize = 20;
+
+/// How a state or a verdict is shown. It has a sign and a word, so that nothing depends on colour alone.
 pub struct Look {
+    /// The CSS class that colours it.
     pub class: &'static str,
     pub sign: &'static str,
     pub word: String,
 }
 
-pub fn of_state(state: State) -> Look {
-    let (class, sign, word) = match state {
-        State::Good => ("good", "✓", "passes".to_owned()),
-        State::Bad(Kind::Unstable) => ("wary", "~", "unstable".to_owned()),
-        State::Bad(kind) => ("bad", "✕", kind.to_string()),
-        State::Accepted(kind) => ("known", "○", format!("{kind}, accepted")),
-        State::Untested => ("wary", "?", "not tested".to_owned()),
-        State::Uncompared => ("idle", "·", "not compared".to_owned()),
-        State::Skipped => ("idle", "–", "skipped".to_owned()),
-        State::Absent => ("none", "", "not in this run".to_owned()),
-    };
-    Look { class, sign, word }
-}
+impl Look {
+    fn new(class: &'static str, sign: &'static str, word: impl ToString) -> Self {
+        let word = word.to_string();
+        Self { class, sign, word }
+    }
 
-pub fn of_verdict(verdict: Verdict) -> Look {
-    let (class, sign) = match verdict {
-        Verdict::Pass => ("good", "✓"),
-        Verdict::Fail => ("bad", "✕"),
-        Verdict::Incomplete => ("wary", "?"),
-    };
-    Look {
-        class,
-        sign,
-        word: verdict.to_string(),
+    pub fn of_state(state: State) -> Self {
+        match state {
+            State::Good => Self::new("good", "✓", "passes"),
+            State::Bad(Kind::Unstable) => Self::new("wary", "~", "unstable"),
+            State::Bad(kind) => Self::new("bad", "✕", kind),
+            State::Accepted(kind) => Self::new("known", "○", format!("{kind}, accepted")),
+            State::Untested => Self::new("wary", "?", "not tested"),
+            State::Uncompared => Self::new("idle", "·", "not compared"),
+            State::Skipped => Self::new("idle", "–", "skipped"),
+            State::Absent => Self::new("none", "", "not in this run"),
+        }
+    }
+
+    pub fn of_verdict(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Pass => Self::new("good", "✓", verdict),
+            Verdict::Fail => Self::new("bad", "✕", verdict),
+            Verdict::Incomplete => Self::new("wary", "?", verdict),
+        }
     }
 }
 
-pub fn verdict(entry: &Entry) -> Markup {
-    let Look { class, sign, word } = of_verdict(entry.head.verdict);
+pub fn verdict(run: &Entry) -> Markup {
+    let Look { class, sign, word } = Look::of_verdict(run.head.verdict);
     html! {
         span.pill.(class) { span aria-hidden="true" { (sign) " " } (word) }
-        @if entry.head.partial { " " span.pill.idle { "partial" } }
+        @if run.head.partial { " " span.pill.idle { "partial" } }
     }
 }
 
@@ -61,16 +69,13 @@ pub fn trend_class(trend: Trend) -> &'static str {
     }
 }
 
-pub fn trend(trend: Trend) -> Markup {
-    html! { span.pill.(trend_class(trend)) { (trend.word()) } }
-}
-
 pub fn kind(kind: Kind) -> Markup {
     html! { span.kind { (kind) } }
 }
 
+/// `seconds` count from 1970. The script turns the text into an age.
 pub fn time(seconds: i64) -> Markup {
-    let time = jiff::Timestamp::from_second(seconds).unwrap_or_default();
+    let time = Timestamp::from_second(seconds).unwrap_or_default();
     html! { time datetime=(time) { (time.strftime("%Y-%m-%d %H:%M UTC")) } }
 }
 
@@ -83,50 +88,82 @@ pub fn duration(milliseconds: u64) -> String {
 }
 
 /// A link to the run, named by its commit.
-pub fn commit(entry: &Entry) -> Markup {
-    let dirty = entry.head.is_dirty.then_some("with uncommitted changes");
-    html! { a.commit href=(run_link(entry)) title=[dirty] { (printable(&entry.head.name())) } }
+pub fn commit(run: &Entry) -> Markup {
+    let title = run.head.is_dirty.then_some("with uncommitted changes");
+    html! { a.commit href=(run_link(run)) title=[title] { (printable(&run.head.name())) } }
 }
 
-pub fn commit_with_subject(entry: &Entry) -> Markup {
-    html! { (commit(entry)) @if let Some(subject) = &entry.head.subject { " " span.subject { (printable(subject)) } } }
-}
-
-/// Without a good run before it, it may have begun earlier.
-pub fn first_bad(change: &Change<'_>) -> Markup {
-    html! { @if change.last_good.is_none() { span.muted { "at or before " } } (commit_with_subject(change.first_bad)) }
-}
-
-pub fn command(text: &str) -> Markup {
+pub fn commit_with_subject(run: &Entry) -> Markup {
     html! {
-        div.command { code { (printable(text)) } button type="button" data-copy hidden aria-live="polite" { "Copy" } }
+        (commit(run))
+        @if let Some(subject) = &run.head.subject { " " span.subject { (printable(subject)) } }
     }
 }
 
-/// A program's or a file's lines.
-pub fn lines<T: AsRef<str>>(lines: impl IntoIterator<Item = T>) -> Markup {
-    html! { pre tabindex="0" { @for line in lines { (printable(&line.as_ref().replace('\t', "    "))) "\n" } } }
+/// Where a failure began. With no good run before it, it may have begun earlier.
+pub fn first_bad(change: &Change<'_>) -> Markup {
+    html! {
+        @if change.last_good.is_none() { span.muted { "at or before " } }
+        (commit_with_subject(change.first_bad))
+    }
+}
+
+/// The first cell of a case's row, with a link to what `run` found of it.
+pub fn case_heading(site: &Site, case: usize, run: &Entry) -> Markup {
+    html! {
+        th.id scope="row" {
+            a href=(site.case_link_at(case, run)) { (printable(site.case_id(case))) }
+        }
+    }
+}
+
+/// A shell command. The script shows the button, which would do nothing without it.
+pub fn command(text: &str) -> Markup {
+    html! {
+        div.command {
+            code { (printable(text)) }
+            button type="button" data-copy hidden aria-live="polite" { "Copy" }
+        }
+    }
+}
+
+/// A line of a file or of a program's output, made safe to show.
+pub fn printable_code(text: &str) -> String {
+    printable(&text.replace('\t', "    "))
+}
+
+pub fn code_block(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Markup {
+    html! {
+        pre tabindex="0" {
+            @for line in lines { (printable_code(line.as_ref())) "\n" }
+        }
+    }
 }
 
 /// A message, with what it has in backticks set as code.
 pub fn prose(text: &str) -> Markup {
     let text = printable(&text.replace('\n', " "));
-    let pieces: Vec<&str> = if text.matches('`').count().is_multiple_of(2) {
-        text.split('`').collect()
-    } else {
-        vec![&text]
-    };
+    let backticks_pair_up = text.matches('`').count().is_multiple_of(2);
+    if !backticks_pair_up {
+        return html! { (text) };
+    }
     html! {
-        @for (index, piece) in pieces.iter().enumerate() { @if index % 2 == 1 { code { (piece) } } @else { (piece) } }
+        @for (index, piece) in text.split('`').enumerate() {
+            @if index % 2 == 1 { code { (piece) } } @else { (piece) }
+        }
     }
 }
 
+/// One item of a description list, or nothing if there is no text.
 pub fn fact(label: &str, text: Option<&str>) -> Markup {
-    html! { @if let Some(text) = text.filter(|text| !text.is_empty()) { dt { (label) } dd { (prose(text)) } } }
+    match text {
+        None | Some("") => html! {},
+        Some(text) => html! { dt { (label) } dd { (prose(text)) } },
+    }
 }
 
-pub fn run_finding(finding: &Problem) -> Markup {
-    let (class, word) = match finding.severity {
+pub fn problem_card(problem: &Problem) -> Markup {
+    let (class, word) = match problem.severity {
         Severity::Error => ("bad", "error"),
         Severity::Warning => ("wary", "warning"),
         Severity::Note => ("idle", "note"),
@@ -135,12 +172,14 @@ pub fn run_finding(finding: &Problem) -> Markup {
         article.card {
             h3 {
                 span.pill.(class) { (word) }
-                " " (kind(finding.kind)) " " (printable(&finding.name)) " "
-                span.muted { (printable(&list(&finding.targets))) }
+                " " (kind(problem.kind)) " " (printable(&problem.name)) " "
+                span.muted { (printable(&list(&problem.targets))) }
             }
-            p { (prose(&finding.message)) }
-            @if !finding.output.is_empty() { (lines(finding.output.iter().take(20))) }
-            dl.facts { (fact("Fix", finding.fix.as_deref())) }
+            p { (prose(&problem.message)) }
+            @if !problem.output.is_empty() {
+                (code_block(problem.output.iter().take(MOST_LINES_OF_A_PROBLEM)))
+            }
+            dl.facts { (fact("Fix", problem.fix.as_deref())) }
         }
     }
 }
@@ -150,12 +189,23 @@ pub fn table(label: &str, headings: &[&str], rows: &Markup) -> Markup {
     html! {
         div.scroll role="region" aria-label=(label) tabindex="0" {
             table {
-                thead { tr { @for heading in headings { th scope="col" { (printable(heading)) } } } } tbody { (rows) }
+                thead {
+                    tr { @for heading in headings { th scope="col" { (printable(heading)) } } }
+                }
+                tbody { (rows) }
             }
         }
     }
 }
 
-pub fn nothing(title: &str, text: &str) -> Markup {
+/// Says how many of `rows` were beyond `LONGEST_LIST`.
+pub fn rows_not_listed(rows: usize) -> Markup {
+    html! {
+        @if rows > LONGEST_LIST { p.muted { "And " (rows - LONGEST_LIST) " more." } }
+    }
+}
+
+/// What stands in the place of a list that is empty.
+pub fn empty_state(title: &str, text: &str) -> Markup {
     html! { section.empty { h2 { (title) } p { (text) } } }
 }

@@ -7,94 +7,103 @@ use anyhow::{Context, Result};
 use axum::Router;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE, HOST, X_CONTENT_TYPE_OPTIONS};
 use axum::http::{HeaderMap, StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use tokio::{net, runtime};
 
-use super::{FIRST_PAGE, Site, layout};
+use super::layout;
+use super::page::Page;
+use super::site::{FIRST_PAGE, Site};
 use crate::present::output::print;
 use crate::present::progress::announce;
 
-const USUAL_PORT: u16 = 8390;
+const DEFAULT_PORT: u16 = 8390;
+const ANY_FREE_PORT: u16 = 0;
 const HTML: &str = "text/html; charset=utf-8";
 
+/// Prints the address, and serves until the process is ended.
 pub fn serve(site: Site, port: Option<u16>) -> Result<()> {
-    let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
-    let listener = match port {
-        Some(port) => bind(port)
-            .with_context(|| format!("cannot listen on port {port}; choose another with --port"))?,
-        None => bind(USUAL_PORT)
-            .or_else(|_| bind(0))
-            .context("cannot listen on loopback")?,
-    };
+    let listener = listen(port)?;
     listener.set_nonblocking(true)?;
-    announce(
-        "Serving",
-        &format!("{}; Ctrl-C stops it", site.history.folder.display()),
-    );
+    let folder = site.history.folder.display();
+    announce("Serving", &format!("{folder}; Ctrl-C stops it"));
     print(format!("http://{}/\n", listener.local_addr()?))?;
+
     let site = Arc::new(Mutex::new(site));
-    let handle = async move |uri: Uri, headers: HeaderMap| {
-        let (status, kind, body) = respond(
-            &mut site.lock().unwrap_or_else(PoisonError::into_inner),
-            &uri,
-            &headers,
-        );
-        (
-            status,
-            [
-                (CONTENT_TYPE, kind),
-                (X_CONTENT_TYPE_OPTIONS, "nosniff"),
-                (CACHE_CONTROL, "no-cache"),
-            ],
-            body,
-        )
+    let handler = async move |uri: Uri, headers: HeaderMap| {
+        let mut site = site.lock().unwrap_or_else(PoisonError::into_inner);
+        respond(&mut site, &uri, &headers)
     };
-    let runtime = tokio::runtime::Builder::new_current_thread()
+    let runtime = runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
     runtime.block_on(async {
-        Ok(axum::serve(
-            tokio::net::TcpListener::from_std(listener)?,
-            Router::new().fallback(get(handle)),
-        )
-        .await?)
+        let listener = net::TcpListener::from_std(listener)?;
+        axum::serve(listener, Router::new().fallback(get(handler))).await?;
+        Ok(())
     })
 }
 
-fn respond(site: &mut Site, uri: &Uri, headers: &HeaderMap) -> (StatusCode, &'static str, String) {
-    // A page from elsewhere could otherwise read these, through a name of its own that leads here.
-    let host = headers
-        .get(HOST)
-        .and_then(|host| host.to_str().ok())
-        .unwrap_or("localhost");
-    if !pattern!(r"^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$").is_match(host) {
-        return (
-            StatusCode::FORBIDDEN,
-            "text/plain",
-            "Use the address 127.0.0.1 or localhost.\n".into(),
-        );
+fn listen(port: Option<u16>) -> Result<TcpListener> {
+    let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+    match port {
+        Some(port) => bind(port)
+            .with_context(|| format!("cannot listen on port {port}; choose another with --port")),
+        None => bind(DEFAULT_PORT)
+            .or_else(|_| bind(ANY_FREE_PORT))
+            .context("cannot listen on loopback"),
     }
-    let name = uri
-        .path()
-        .strip_prefix('/')
-        .filter(|name| !name.is_empty())
-        .unwrap_or(FIRST_PAGE);
-    let kind = match name.rsplit('.').next() {
+}
+
+fn respond(site: &mut Site, uri: &Uri, headers: &HeaderMap) -> Response {
+    if !is_addressed_to_loopback(headers) {
+        let advice = "Use the address 127.0.0.1 or localhost.\n".to_owned();
+        return response(StatusCode::FORBIDDEN, "text/plain", advice);
+    }
+    let name = match uri.path().strip_prefix('/') {
+        None | Some("") => FIRST_PAGE,
+        Some(name) => name,
+    };
+    match render(site, name) {
+        Ok(Some(text)) => response(StatusCode::OK, content_type(name), text),
+        Ok(None) => response(StatusCode::NOT_FOUND, HTML, layout::not_found_page(site)),
+        Err(error) => {
+            let page = layout::error_page(site, &error);
+            response(StatusCode::INTERNAL_SERVER_ERROR, HTML, page)
+        }
+    }
+}
+
+/// Guards against DNS rebinding: a page from elsewhere could read ours by pointing a name of its own at this machine.
+fn is_addressed_to_loopback(headers: &HeaderMap) -> bool {
+    let host = headers.get(HOST).and_then(|host| host.to_str().ok());
+    host.is_none_or(|host| pattern!(r"^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$").is_match(host))
+}
+
+fn render(site: &mut Site, name: &str) -> Result<Option<String>> {
+    // Not for a script: the list of cases has to number them as the page that asks for it does.
+    if content_type(name) == HTML {
+        site.refresh()?;
+    }
+    match Page::named(site, name) {
+        Some(page) => page.render(site),
+        None => Ok(None),
+    }
+}
+
+fn content_type(name: &str) -> &'static str {
+    match name.rsplit('.').next() {
         Some("css") => "text/css; charset=utf-8",
         Some("js") => "text/javascript; charset=utf-8",
         _ => HTML,
-    };
-    // A page's scripts go by the numbers that the page was made with.
-    match if kind == HTML { site.refresh() } else { Ok(()) }.and_then(|()| site.page(name)) {
-        Ok(Some(page)) => (StatusCode::OK, kind, page),
-        Ok(None) => (
-            StatusCode::NOT_FOUND,
-            HTML,
-            layout::message(site, "No such page", "Its run may have left the history."),
-        ),
-        Err(error) => (
-            StatusCode::INTERNAL_SERVER_ERROR,
-            HTML,
-            layout::failure(site, &error),
-        ),
     }
+}
+
+fn response(status: StatusCode, content_type: &'static str, body: String) -> Response {
+    let headers = [
+        (CONTENT_TYPE, content_type),
+        (X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (CACHE_CONTROL, "no-cache"),
+    ];
+    (status, headers, body).into_response()
 }

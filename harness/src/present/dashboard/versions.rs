@@ -1,4 +1,4 @@
-//! What a run found and used on each target, and what has changed since the run before.
+//! Two tables on a run's page: the dependencies that each target found, and the versions that it used.
 
 use indexmap::{IndexMap, IndexSet};
 use maud::{Markup, html};
@@ -9,140 +9,199 @@ use crate::model::record::TargetRecord;
 use crate::store::history::summary::Summary;
 use crate::store::history::timeline::Entry;
 
-fn headings<'a>(first: &'a str, summary: &'a Summary) -> Vec<&'a str> {
-    [first]
-        .into_iter()
-        .chain(summary.targets.iter().map(|target| target.name.as_str()))
-        .collect()
+/// The run before the page's own, whose versions it is compared with.
+pub struct Previous<'t> {
+    pub run: &'t Entry,
+    pub summary: Summary,
 }
 
-pub fn dependencies(summary: &Summary) -> Markup {
-    let all = || {
-        summary
-            .targets
-            .iter()
-            .flat_map(|target| &target.dependencies)
-    };
+/// By the name of the tool, package or dependency.
+type Versions<'a> = IndexMap<&'a str, Version<'a>>;
+
+struct Version<'a> {
+    number: &'a str,
+    /// A tool, or a package that the configuration names. Others are folded away until they change.
+    is_prominent: bool,
+}
+
+/// One target's versions, in this run and in the previous one.
+struct Column<'a> {
+    now: Versions<'a>,
+    before: Versions<'a>,
+}
+
+pub fn dependencies_section(summary: &Summary) -> Markup {
     // LLVM's own files look for much that no target has and the project never asks for.
-    let names: IndexSet<&String> = all()
-        .filter(|each| each.found || each.location.is_some())
-        .map(|each| &each.name)
+    let names: IndexSet<&str> = summary
+        .targets
+        .iter()
+        .flat_map(|target| &target.dependencies)
+        .filter(|dependency| dependency.found || dependency.location.is_some())
+        .map(|dependency| dependency.name.as_str())
         .collect();
     let rows = html! {
         @for name in &names {
             tr {
                 th scope="row" { (printable(name)) }
-                @for target in &summary.targets {
-                    td { @match target.dependencies.iter().find(|each| each.name == **name) {
-                        Some(found) if found.found => {
-                            span.text-good { "✓ " } (printable(found.version.as_deref().unwrap_or("found")))
-                        }
-                        Some(_) => span.text-bad { "✕ missing" },
-                        None => span.muted { "not looked for" },
-                    } }
-                }
+                @for target in &summary.targets { td { (dependency_on(target, name)) } }
             }
         }
     };
     html! {
         section id="dependencies" {
             h2 { "Dependencies" }
-            @if names.is_empty() { p.muted { "The build looked for none, and the configuration requires none." } }
-            @else { (parts::table("Dependencies by target", &headings("Dependency", summary), &rows)) }
+            @if names.is_empty() {
+                p.muted { "The build looked for none, and the configuration requires none." }
+            } @else {
+                (parts::table("Dependencies by target", &headings("Dependency", summary), &rows))
+            }
         }
     }
 }
 
-/// Each name with its version, and whether it is shown even if it has not changed.
-fn versions<'a>(samebits: &'a str, target: &'a TargetRecord) -> IndexMap<&'a str, (&'a str, bool)> {
-    let tools = [
-        ("compiler", &target.compiler),
-        ("LLVM", &target.llvm),
-        ("QEMU", &target.qemu),
-    ];
-    let tools = tools
-        .into_iter()
-        .filter_map(|(name, version)| Some((name, (version.as_deref()?, true))));
-    let found = target
-        .dependencies
-        .iter()
-        .filter_map(|each| Some((each.name.as_str(), (each.version.as_deref()?, false))));
-    let packages = target.packages.iter().map(|(name, version)| {
-        (
-            name.as_str(),
-            (version.as_str(), target.named_packages.contains(name)),
-        )
-    });
-    let mut all = IndexMap::from([("samebits", (samebits, true))]);
-    tools
-        .chain(packages)
-        .chain(found)
-        .for_each(|(name, version)| _ = all.entry(name).or_insert(version));
-    all
+fn dependency_on(target: &TargetRecord, name: &str) -> Markup {
+    let mut dependencies = target.dependencies.iter();
+    match dependencies.find(|dependency| dependency.name == name) {
+        Some(dependency) if dependency.found => {
+            let version = dependency.version.as_deref().unwrap_or("found");
+            html! { span.text-good { "✓ " } (printable(version)) }
+        }
+        Some(_) => html! { span.text-bad { "✕ missing" } },
+        None => html! { span.muted { "not looked for" } },
+    }
 }
 
-pub fn used(summary: &Summary, before: Option<(&Entry, &Summary)>) -> Markup {
-    let old = |target: &TargetRecord| {
-        let (_, summary) = before?;
-        Some(versions(
-            &summary.samebits,
-            summary
-                .targets
-                .iter()
-                .find(|other| other.name == target.name)?,
-        ))
-    };
-    let columns: Vec<_> = summary
+fn headings<'a>(first: &'a str, summary: &'a Summary) -> Vec<&'a str> {
+    let mut headings = vec![first];
+    headings.extend(summary.targets.iter().map(|target| target.name.as_str()));
+    headings
+}
+
+pub fn section(summary: &Summary, previous: Option<Previous<'_>>) -> Markup {
+    let columns: Vec<Column<'_>> = summary
         .targets
         .iter()
-        .map(|target| (versions(&summary.samebits, target), old(target)))
+        .map(|target| Column::new(summary, target, previous.as_ref()))
         .collect();
-    let was = |column: usize, name: &str| {
-        let (now, old) = &columns[column];
-        old.as_ref()?
-            .get(name)
-            .map(|(version, _)| *version)
-            .filter(|old| now.get(name).is_some_and(|(version, _)| version != old))
-    };
     let names: IndexSet<&str> = columns
         .iter()
-        .flat_map(|(now, _)| now.keys().copied())
+        .flat_map(|column| column.now.keys().copied())
         .collect();
-    let has_changed = |name: &str| (0..columns.len()).any(|column| was(column, name).is_some());
-    let is_notable = |name: &&str| {
-        has_changed(name)
-            || columns
-                .iter()
-                .any(|(now, _)| now.get(name).is_some_and(|(_, is_shown)| *is_shown))
-    };
-    let (notable, rest): (Vec<&str>, Vec<&str>) = names.iter().copied().partition(is_notable);
-    let table = |label: &str, names: &[&str]| {
-        let rows = html! {
-            @for name in names {
-                tr {
-                    th scope="row" { (printable(name)) @if has_changed(name) { " " span.pill.wary { "changed" } } }
-                    @for (column, (now, _)) in columns.iter().enumerate() {
-                        td { (printable(now.get(name).map_or("–", |(version, _)| version)))
-                            @if let Some(old) = was(column, name) { br; span.muted { "was " (printable(old)) } } }
-                    }
-                }
-            }
-        };
-        parts::table(label, &headings("What", summary), &rows)
-    };
-    let changed = names.iter().filter(|name| has_changed(name)).count();
+    let changed = names
+        .iter()
+        .filter(|name| has_changed(&columns, name))
+        .count();
+    let (shown, folded): (Vec<&str>, Vec<&str>) = names
+        .into_iter()
+        .partition(|name| has_changed(&columns, name) || is_prominent(&columns, name));
+    let headings = headings("What", summary);
     html! {
         section id="versions" {
             h2 { "Versions" }
-            @if let Some((entry, _)) = before {
+            @if let Some(previous) = &previous {
                 p.muted {
-                    @if changed == 0 { "None has" } @else { (changed) } " changed since " (parts::commit(entry)) "."
+                    @if changed == 0 { "None has" } @else { (changed) }
+                    " changed since " (parts::commit(previous.run)) "."
                 }
             }
-            (table("Versions", &notable))
-            @if !rest.is_empty() {
-                details { summary { (count(rest.len(), "other")) } (table("Other versions", &rest)) }
+            (parts::table("Versions", &headings, &version_rows(&columns, &shown)))
+            @if !folded.is_empty() {
+                details {
+                    summary { (count(folded.len(), "other")) }
+                    (parts::table("Other versions", &headings, &version_rows(&columns, &folded)))
+                }
             }
         }
     }
+}
+
+fn has_changed(columns: &[Column<'_>], name: &str) -> bool {
+    columns.iter().any(|column| column.replaced(name).is_some())
+}
+
+fn is_prominent(columns: &[Column<'_>], name: &str) -> bool {
+    let mut versions = columns.iter().filter_map(|column| column.now.get(name));
+    versions.any(|version| version.is_prominent)
+}
+
+fn version_rows(columns: &[Column<'_>], names: &[&str]) -> Markup {
+    html! {
+        @for name in names {
+            tr {
+                th scope="row" {
+                    (printable(name))
+                    @if has_changed(columns, name) { " " span.pill.wary { "changed" } }
+                }
+                @for column in columns {
+                    td {
+                        (printable(column.now.get(name).map_or("–", |version| version.number)))
+                        @if let Some(old) = column.replaced(name) {
+                            br;
+                            span.muted { "was " (printable(old)) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl<'a> Column<'a> {
+    fn new(
+        summary: &'a Summary,
+        target: &'a TargetRecord,
+        previous: Option<&'a Previous<'_>>,
+    ) -> Self {
+        let mut before = Versions::new();
+        if let Some(Previous { summary, .. }) = previous
+            && let Some(same) = summary.targets.iter().find(|old| old.name == target.name)
+        {
+            before = versions_on(same, &summary.samebits);
+        }
+        Self {
+            now: versions_on(target, &summary.samebits),
+            before,
+        }
+    }
+
+    /// The previous version of `name`, if the target has another now.
+    fn replaced(&self, name: &str) -> Option<&'a str> {
+        let old = self.before.get(name)?.number;
+        let new = self.now.get(name)?.number;
+        if old == new { None } else { Some(old) }
+    }
+}
+
+/// Where two things have one name, the first counts.
+fn versions_on<'a>(target: &'a TargetRecord, samebits: &'a str) -> Versions<'a> {
+    let mut versions = Versions::new();
+    let tools = [
+        ("samebits", Some(samebits)),
+        ("compiler", target.compiler.as_deref()),
+        ("LLVM", target.llvm.as_deref()),
+        ("QEMU", target.qemu.as_deref()),
+    ];
+    for (name, number) in tools {
+        if let Some(number) = number {
+            versions.entry(name).or_insert(Version {
+                number,
+                is_prominent: true,
+            });
+        }
+    }
+    for (name, number) in &target.packages {
+        versions.entry(name).or_insert(Version {
+            number,
+            is_prominent: target.named_packages.contains(name),
+        });
+    }
+    for dependency in &target.dependencies {
+        if let Some(number) = &dependency.version {
+            versions.entry(&dependency.name).or_insert(Version {
+                number,
+                is_prominent: false,
+            });
+        }
+    }
+    versions
 }

@@ -19,6 +19,8 @@ mod target;
 #[cfg(test)]
 mod tests;
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
 pub use problem::{Location, Problem};
 pub use run::Run;
 pub use target::{Dependency, TargetRecord};
@@ -26,4 +28,26 @@ pub use target::{Dependency, TargetRecord};
 /// Converts a list to its stored form, or back.
 pub fn convert_all<A, B: From<A>>(items: impl IntoIterator<Item = A>) -> Vec<B> {
     items.into_iter().map(B::from).collect()
+}
+
+/// For `serialize_with`, on a list of the model's type that is to be written as `Stored`.
+pub(super) fn write_list<'a, Stored, Model, S>(
+    items: &'a [Model],
+    serializer: S,
+) -> Result<S::Ok, S::Error>
+where
+    Stored: From<&'a Model> + Serialize,
+    S: Serializer,
+{
+    serializer.collect_seq(items.iter().map(Stored::from))
+}
+
+/// For `deserialize_with`, on a list that `write_list` wrote.
+pub(super) fn read_list<'de, Stored, Model, D>(deserializer: D) -> Result<Vec<Model>, D::Error>
+where
+    Stored: Deserialize<'de>,
+    Model: From<Stored>,
+    D: Deserializer<'de>,
+{
+    Vec::<Stored>::deserialize(deserializer).map(convert_all)
 }

@@ -1,19 +1,24 @@
-//! What is new, still failing, fixed or flaky in a run, and since when. Pure.
+//! Works out what is new, still failing, flaky or fixed in a run, and since when.
+//!
+//! Every function takes a list of runs, the oldest first, and speaks of the last of them.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
+use std::fmt;
 
 use serde::Serialize;
 
-use super::summary::State;
+use super::state::State;
 use super::timeline::Entry;
 use crate::model::kind::Kind;
 use crate::model::report::Verdict;
 
+/// How a failure has developed. The order is that of reports, the most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Trend {
     New,
     StillFailing,
+    /// It is unstable within the run, or has both passed and failed on the same inputs.
     Flaky,
     Fixed,
     /// It failed, and now the configuration or the test excuses it.
@@ -44,191 +49,223 @@ impl Trend {
     }
 }
 
-/// The targets of one case that have one story.
+/// Its name in JSON and in links, such as `still-failing`.
+impl fmt::Display for Trend {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// One failure of one case, with the targets on which it developed alike.
 pub struct Change<'t> {
+    /// The case's number in the timeline.
     pub case: usize,
     pub targets: Vec<&'t str>,
     pub trend: Trend,
     pub kind: Kind,
-    /// It fails now, and did not in this way before. A flaky case may.
+    /// It fails now, and did not fail in this way before. That can be true of a flaky case too.
     pub is_regression: bool,
-    /// Where the failure began, and the last run before that which passed; `None` if the history does not go so far back.
+    /// The run in which the failure began.
     pub first_bad: &'t Entry,
+    /// The last run before that in which it passed; `None` if the history does not go so far back.
     pub last_good: Option<&'t Entry>,
 }
 
-/// The runs that decided the case on `target`, the newest first.
-pub fn decided<'l, 't>(
-    line: &'l [&'t Entry],
-    case: usize,
-    target: &'l str,
-) -> impl Iterator<Item = (&'t Entry, State)> + 'l {
-    line.iter()
-        .rev()
-        .map(move |entry| (*entry, entry.state(case, target)))
-        .filter(|(_, state)| state.is_decided())
+impl<'t> Change<'t> {
+    fn developed_like(&self, other: &Self) -> bool {
+        let id = |run: &'t Entry| &run.head.id;
+        self.trend == other.trend
+            && self.kind == other.kind
+            && id(self.first_bad) == id(other.first_bad)
+            && self.last_good.map(id) == other.last_good.map(id)
+    }
 }
 
-/// The last run of `line` against those before it.
-pub fn of_last<'t>(line: &[&'t Entry]) -> Vec<Change<'t>> {
-    against(line, line.len().saturating_sub(1))
+/// Compares the last of `runs` with all those before it.
+pub fn of_last<'t>(runs: &[&'t Entry]) -> Vec<Change<'t>> {
+    against(runs, runs.len().saturating_sub(1))
 }
 
-/// The last run of `line` against its first `earlier` runs. For each case that is the last one that decided it.
-pub fn against<'t>(line: &[&'t Entry], earlier: usize) -> Vec<Change<'t>> {
-    let cases = line
-        .iter()
-        .map(|entry| entry.case_limit())
-        .max()
-        .unwrap_or(0);
-    let twins = twins(line);
+/// Compares the last of `runs` with the first `earlier` of them. The runs in between only serve to
+/// find where a failure began.
+pub fn against<'t>(runs: &[&'t Entry], earlier: usize) -> Vec<Change<'t>> {
+    let Some(comparison) = Comparison::new(runs, earlier) else {
+        return Vec::new();
+    };
+    let cases = runs.iter().map(|run| run.case_limit()).max().unwrap_or(0);
     let mut changes: Vec<Change<'t>> = (0..cases)
-        .flat_map(|case| in_case(line, earlier, &twins, case))
+        .flat_map(|case| comparison.changes_of_case(case))
         .collect();
     changes.sort_by_key(|change| change.trend);
     changes
 }
 
-pub fn of_case<'t>(line: &[&'t Entry], case: usize) -> Vec<Change<'t>> {
-    in_case(line, line.len().saturating_sub(1), &twins(line), case)
+/// As `of_last`, for one case.
+pub fn of_case<'t>(runs: &[&'t Entry], case: usize) -> Vec<Change<'t>> {
+    match Comparison::new(runs, runs.len().saturating_sub(1)) {
+        Some(comparison) => comparison.changes_of_case(case),
+        None => Vec::new(),
+    }
 }
 
+/// How many cases have a change with `trend`.
 pub fn cases_with(changes: &[Change<'_>], trend: Trend) -> usize {
-    changes
+    let cases: BTreeSet<usize> = changes
         .iter()
         .filter(|change| change.trend == trend)
         .map(|change| change.case)
-        .collect::<BTreeSet<_>>()
-        .len()
+        .collect();
+    cases.len()
 }
 
-/// The earlier runs of just what the last one ran.
-fn twins<'t>(line: &[&'t Entry]) -> Vec<&'t Entry> {
-    let Some((now, before)) = line.split_last() else {
-        return Vec::new();
-    };
-    before
-        .iter()
-        .copied()
-        .filter(|other| now.head.inputs.is_some() && other.head.inputs == now.head.inputs)
-        .collect()
-}
-
-fn in_case<'t>(
-    line: &[&'t Entry],
-    earlier: usize,
-    twins: &[&'t Entry],
+/// The runs that decided the case on `target`, each with its state there, the newest first.
+pub fn deciding_runs<'a, 't>(
+    runs: &'a [&'t Entry],
     case: usize,
-) -> Vec<Change<'t>> {
-    let mut changes: Vec<Change<'t>> = Vec::new();
-    let Some(now) = line.last() else {
-        return changes;
-    };
-    let previous = line[..earlier].last().filter(|_| !now.head.partial);
-    let former = previous
-        .iter()
-        .flat_map(|entry| &entry.head.targets)
-        .filter(|target| now.column(target).is_none());
-    for target in now.head.targets.iter().chain(former) {
-        let state = now.state(case, target);
-        let before = match state.is_decided() {
-            true => decided(&line[..earlier], case, target)
-                .next()
-                .map(|(_, state)| state),
-            false => previous.map(|entry| entry.state(case, target)),
+    target: &'a str,
+) -> impl Iterator<Item = (&'t Entry, State)> + 'a {
+    runs.iter()
+        .rev()
+        .map(move |run| (*run, run.state(case, target)))
+        .filter(|(_, state)| state.is_decided())
+}
+
+/// What the comparisons of all cases have in common.
+struct Comparison<'a, 't> {
+    runs: &'a [&'t Entry],
+    current: &'t Entry,
+    /// The runs that `current` is compared with.
+    earlier: &'a [&'t Entry],
+    /// The last of `earlier`. `None` if `current` is partial, as what it leaves out is not dropped.
+    previous: Option<&'t Entry>,
+    /// The other runs of the same files with the same versions.
+    same_inputs: Vec<&'t Entry>,
+    /// Those of `current`, then those that only `previous` has.
+    targets: Vec<&'t str>,
+}
+
+impl<'a, 't> Comparison<'a, 't> {
+    fn new(runs: &'a [&'t Entry], earlier: usize) -> Option<Self> {
+        let (&current, others) = runs.split_last()?;
+        let earlier = &runs[..earlier];
+        let previous = if current.head.partial {
+            None
+        } else {
+            earlier.last().copied()
         };
-        let contradiction = decided(twins, case, target)
-            .map(|(_, other)| other)
-            .find(|other| other.is_bad() != state.is_bad());
-        let (trend, kind) = match (state, before, contradiction) {
-            (State::Bad(kind @ Kind::Unstable), ..)
-            | (State::Bad(kind), _, Some(_))
-            | (State::Good, _, Some(State::Bad(kind))) => (Trend::Flaky, kind),
-            (State::Bad(kind), ..) if before == Some(state) => (Trend::StillFailing, kind),
-            (State::Bad(kind), ..) => (Trend::New, kind),
-            (State::Good, Some(State::Bad(kind)), _) => (Trend::Fixed, kind),
-            (State::Accepted(_), Some(State::Bad(kind)), _) => (Trend::Accepted, kind),
-            // After a failed build, a suite's cases are not even known.
-            (State::Absent | State::Skipped, Some(State::Bad(kind)), _)
-                if now.head.verdict != Verdict::Incomplete =>
-            {
-                (Trend::Dropped, kind)
-            }
-            _ => continue,
-        };
-        let mut failures = decided(line, case, target)
-            .skip_while(|(_, other)| *other != State::Bad(kind))
-            .peekable();
-        // A known difference is there all the same, whereas an XFAIL is how a test should end.
-        let is_sound = |state: State| matches!(state, State::Good | State::Accepted(Kind::Check));
-        let has_it = |state: State| {
-            [State::Bad(kind), State::Accepted(kind)].contains(&state) && !is_sound(state)
-        };
-        let stretch = std::iter::from_fn(|| failures.next_if(|(_, other)| has_it(*other)));
-        let first_bad = stretch.last().map_or(*now, |(entry, _)| entry);
-        let last_good = failures
-            .find(|(_, other)| is_sound(*other))
-            .map(|(entry, _)| entry);
-        let is_alike = |other: &&mut Change<'_>| {
-            (other.trend, other.kind, &other.first_bad.head.id) == (trend, kind, &first_bad.head.id)
-                && other.last_good.map(|entry| &entry.head.id)
-                    == last_good.map(|entry| &entry.head.id)
-        };
-        let is_regression = state.is_bad() && before != Some(state);
-        match changes.iter_mut().find(is_alike) {
-            Some(alike) => {
-                alike.targets.push(target);
-                alike.is_regression |= is_regression;
-            }
-            None => changes.push(Change {
-                case,
-                targets: vec![target],
-                trend,
-                kind,
-                is_regression,
-                first_bad,
-                last_good,
-            }),
+        let mut targets: Vec<&str> = current.targets().collect();
+        if let Some(previous) = previous {
+            let is_gone = |target: &&str| current.column(target).is_none();
+            targets.extend(previous.targets().filter(is_gone));
         }
+        let inputs = current.head.inputs;
+        let same_inputs = others
+            .iter()
+            .copied()
+            .filter(|run| inputs.is_some() && run.head.inputs == inputs)
+            .collect();
+        Some(Self {
+            runs,
+            current,
+            earlier,
+            previous,
+            same_inputs,
+            targets,
+        })
     }
-    changes
-}
 
-#[derive(Default)]
-pub struct Flakes<'t> {
-    pub targets: BTreeSet<&'t str>,
-    /// As indexes into the line.
-    pub runs: BTreeSet<usize>,
-}
-
-/// For each case, the runs in which it was unstable, or failed although it passed in another run of the same.
-pub fn flakes<'t>(line: &[&'t Entry]) -> BTreeMap<usize, Flakes<'t>> {
-    let mut twins: HashMap<_, Vec<&Entry>> = HashMap::new();
-    line.iter()
-        .for_each(|entry| twins.entry(entry.head.inputs).or_default().push(entry));
-    twins.remove(&None);
-    let mut all: BTreeMap<usize, Flakes<'t>> = BTreeMap::new();
-    for (index, entry) in line.iter().enumerate() {
-        for (case, column) in
-            entry.cells_where(|state| state.is_bad() || state == State::Accepted(Kind::Unstable))
-        {
-            let target = entry.head.targets[column].as_str();
-            let has_passed = || {
-                twins
-                    .get(&entry.head.inputs)
-                    .into_iter()
-                    .flatten()
-                    .any(|twin| twin.state(case, target) == State::Good)
+    fn changes_of_case(&self, case: usize) -> Vec<Change<'t>> {
+        let mut changes: Vec<Change<'t>> = Vec::new();
+        for target in &self.targets {
+            let Some(change) = self.change_on_target(case, target) else {
+                continue;
             };
-            if matches!(
-                entry.state_in(case, column),
-                State::Bad(Kind::Unstable) | State::Accepted(_)
-            ) || has_passed()
+            match changes
+                .iter_mut()
+                .find(|other| other.developed_like(&change))
             {
-                let flakes = all.entry(case).or_default();
-                _ = (flakes.targets.insert(target), flakes.runs.insert(index));
+                Some(alike) => {
+                    alike.targets.push(target);
+                    alike.is_regression |= change.is_regression;
+                }
+                None => changes.push(change),
             }
         }
+        changes
     }
-    all
+
+    fn change_on_target(&self, case: usize, target: &'t str) -> Option<Change<'t>> {
+        let now = self.current.state(case, target);
+        // A case is dropped only once, so an undecided state looks back by one run and no further.
+        let before = if now.is_decided() {
+            let last = deciding_runs(self.earlier, case, target).next();
+            last.map(|(_, state)| state)
+        } else {
+            self.previous.map(|run| run.state(case, target))
+        };
+        let (trend, kind) = match self.flaky_kind(case, target, now) {
+            Some(kind) => (Trend::Flaky, kind),
+            None => steady_trend(before, now, self.current.head.verdict)?,
+        };
+        let (first_bad, last_good) = self.first_bad_and_last_good(case, target, kind);
+        Some(Change {
+            case,
+            targets: vec![target],
+            trend,
+            kind,
+            is_regression: now.is_bad() && before != Some(now),
+            first_bad,
+            last_good,
+        })
+    }
+
+    /// The kind of the failure, if it comes and goes with no change to the inputs.
+    fn flaky_kind(&self, case: usize, target: &str, now: State) -> Option<Kind> {
+        let opposite = deciding_runs(&self.same_inputs, case, target)
+            .map(|(_, state)| state)
+            .find(|state| state.is_bad() != now.is_bad());
+        match (now, opposite) {
+            (State::Bad(Kind::Unstable), _) => Some(Kind::Unstable),
+            (State::Bad(kind), Some(_)) | (State::Good, Some(State::Bad(kind))) => Some(kind),
+            _ => None,
+        }
+    }
+
+    /// The start of the latest unbroken series of failures of `kind`, and the last pass before it.
+    fn first_bad_and_last_good(
+        &self,
+        case: usize,
+        target: &str,
+        kind: Kind,
+    ) -> (&'t Entry, Option<&'t Entry>) {
+        let mut older = deciding_runs(self.runs, case, target)
+            .skip_while(|(_, state)| *state != State::Bad(kind))
+            .peekable();
+        let mut first_bad = self.current;
+        // A difference was there even while it was accepted.
+        while let Some((run, _)) =
+            older.next_if(|(_, state)| state.shows(kind) && !state.is_sound())
+        {
+            first_bad = run;
+        }
+        let last_good = older.find(|(_, state)| state.is_sound());
+        (first_bad, last_good.map(|(run, _)| run))
+    }
+}
+
+/// The trend of a case that is not flaky. `None` if there is no failure to speak of.
+fn steady_trend(before: Option<State>, now: State, verdict: Verdict) -> Option<(Trend, Kind)> {
+    match (before, now) {
+        (_, State::Bad(kind)) if before == Some(now) => Some((Trend::StillFailing, kind)),
+        (_, State::Bad(kind)) => Some((Trend::New, kind)),
+        (Some(State::Bad(kind)), State::Good) => Some((Trend::Fixed, kind)),
+        (Some(State::Bad(kind)), State::Accepted(_)) => Some((Trend::Accepted, kind)),
+        // An incomplete run drops nothing: after a failed build, a suite's cases are not even known.
+        (Some(State::Bad(kind)), State::Absent | State::Skipped)
+            if verdict != Verdict::Incomplete =>
+        {
+            Some((Trend::Dropped, kind))
+        }
+        _ => None,
+    }
 }

@@ -1,22 +1,33 @@
-//! Runs over time: immutable folders that share their outputs, and an index that is derived from them.
+//! Runs over time: a folder with one immutable folder for each run, and the outputs that they share.
+//!
+//! ```text
+//! samebits-history.json   marks the folder as a history, and gives its format
+//! runs/ID/                the files in `RUN_FILES`
+//! objects/                the outputs of all runs, each once
+//! index-1.sqlite          derived from the runs
+//! ```
 
 pub mod changes;
+pub mod flakes;
 mod index;
-mod reference;
+pub mod reference;
 pub mod remote;
 mod retention;
+pub mod state;
 pub mod summary;
+#[cfg(test)]
+mod tests;
 pub mod timeline;
+mod version;
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use crate::analysis::judge::judge;
 use crate::base::system::files::{
     create_folder, read_untrusted, remove_tree, write_atomically, write_unsynced,
 };
@@ -24,19 +35,19 @@ use crate::base::system::gzip;
 use crate::base::system::lock::{Lock, Mode};
 use crate::model::record::{Blobs, Run};
 use crate::model::report::Report;
+use crate::store::format;
 use crate::store::objects::Store;
 use crate::store::run::{KEPT_MANIFEST, RunFolder};
 use summary::Summary;
 use timeline::Timeline;
+use version::{FORMAT, NewerFormat};
 
-/// The version of the layout and of each summary. Fields may be added without raising it.
-pub const FORMAT: u32 = 1;
 const MARKER: &str = "samebits-history.json";
 const RUNS: &str = "runs";
 const SUMMARY: &str = "summary.json.gz";
-/// The run with only the cases that have findings, as a page cannot wait for the whole.
+/// The run with only the cases that have findings, as reading the whole is too slow for a page.
 const FINDINGS: &str = "findings.json.gz";
-/// The first eight bytes of the hash of each output that the run needs.
+/// The first eight bytes of the hash of each output that the run refers to.
 const OUTPUTS: &str = "outputs.gz";
 const RUN_FILES: [&str; 4] = [KEPT_MANIFEST, SUMMARY, FINDINGS, OUTPUTS];
 
@@ -45,53 +56,16 @@ pub struct History {
     pub store: Store,
 }
 
-#[derive(Deserialize)]
-struct Versioned {
-    format: u32,
-}
-
-/// Something that a later samebits wrote. Unlike damage, it stops everything.
-#[derive(Debug)]
-struct Newer(PathBuf, u32);
-
-impl std::fmt::Display for Newer {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            formatter,
-            "{} has format {}, and this samebits reads {FORMAT}; upgrade it",
-            self.0.display(),
-            self.1
-        )
-    }
-}
-
-impl std::error::Error for Newer {}
-
-fn parse<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
-    let damaged = || format!("{} is damaged", path.display());
-    let Versioned { format } = serde_json::from_slice(bytes).with_context(damaged)?;
-    ensure!(format <= FORMAT, Newer(path.to_owned(), format));
-    serde_json::from_slice(bytes).with_context(damaged)
-}
-
-pub fn is_id(name: &str) -> bool {
-    pattern!(r"^[0-9]{8}-[0-9]{6}-[0-9a-f]{10}$").is_match(name)
-}
-
 impl History {
     /// A folder that is not there is an empty history. Nothing is written until a run is added.
     pub fn open(folder: &Path) -> Result<Self> {
-        let (folder, marker) = (std::path::absolute(folder)?, folder.join(MARKER));
-        // The marker comes before anything but hidden files, so it is looked for last.
-        let mut names = fs::read_dir(&folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.file_name());
-        let is_empty =
-            !folder.is_file() && names.all(|name| name.as_encoded_bytes().starts_with(b"."));
+        let marker = folder.join(MARKER);
+        let folder = std::path::absolute(folder)?;
+        // Another process may be starting a history here. It writes the marker before any other
+        // visible file, so the marker is looked for after the listing.
+        let is_empty = has_no_visible_files(&folder);
         if marker.exists() {
-            parse::<Versioned>(&marker, &read_untrusted(&marker)?)?;
+            version::check(&marker, &read_untrusted(&marker)?)?;
         } else {
             ensure!(
                 is_empty,
@@ -105,138 +79,116 @@ impl History {
         })
     }
 
-    fn lock(&self) -> Result<Lock> {
-        create_folder(&self.folder)?;
-        let lock = Lock::acquire(&self.folder.join(".lock"), Mode::Exclusive, "the history")?;
-        if !self.folder.join(MARKER).exists() {
-            write_atomically(
-                &self.folder.join(MARKER),
-                format!("{{\"format\":{FORMAT}}}\n").as_bytes(),
-            )?;
-        }
-        Ok(lock)
-    }
-
     pub fn path_of(&self, id: &str) -> PathBuf {
         self.folder.join(RUNS).join(id)
     }
 
-    /// By the time at which they started.
+    /// The ids of its runs, which sort by the time at which the runs started.
     pub fn ids(&self) -> BTreeSet<String> {
-        let entries = fs::read_dir(self.folder.join(RUNS))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        folders
-            .filter_map(|entry| entry.file_name().into_string().ok())
-            .filter(|name| is_id(name))
-            .collect()
+        let mut ids = BTreeSet::new();
+        let Ok(entries) = fs::read_dir(self.folder.join(RUNS)) else {
+            return ids;
+        };
+        for entry in entries.flatten() {
+            if entry.file_type().is_ok_and(|kind| kind.is_dir())
+                && let Ok(name) = entry.file_name().into_string()
+                && pattern!(r"^[0-9]{8}-[0-9]{6}-[0-9a-f]{10}$").is_match(&name)
+            {
+                ids.insert(name);
+            }
+        }
+        ids
     }
 
-    /// Returns the run's id, and whether it was new. `branch` takes the place of its own.
+    /// Copies in `run`, which is in `from` and was judged as `report`. `branch` overrides its own.
+    ///
+    /// Returns the run's id, and whether it was new. Adding a run again mends a damaged copy.
     pub fn add(
         &self,
         from: &RunFolder,
-        mut run: Run,
+        run: Run,
         report: &Report,
         branch: Option<&str>,
     ) -> Result<(String, bool)> {
         let manifest = from.manifest()?;
         let summary = Summary::of(&manifest, &run, report, branch);
-        let _alone = self.lock()?;
-        let mut outputs = Vec::new();
+        let id = summary.head.id.clone();
+        let _lock = self.lock()?;
+        let mut output_list = Vec::new();
         for digest in run.digests() {
-            outputs.extend(digest.first_word().to_be_bytes());
+            output_list.extend(digest.first_word().to_be_bytes());
             if !self.store.has(digest) {
                 self.store.put(&from.store.get(digest)?)?;
             }
         }
-        // Adding a run again mends a damaged copy.
-        let kept = self.path_of(&summary.head.id);
-        if RUN_FILES
-            .iter()
-            .all(|name| gzip::read(&kept.join(name)).is_ok())
-        {
-            return Ok((summary.head.id, false));
+        if self.has_intact_copy(&id) {
+            return Ok((id, false));
         }
-        remove_tree(&kept)?;
-        let mut reported = report.cases.iter().map(|case| !case.findings.is_empty());
-        run.cases.retain(|_| reported.next() == Some(true));
-        run.selection = None;
-        let [summarised, findings] = [serde_json::to_vec(&summary)?, serde_json::to_vec(&run)?];
+        remove_tree(&self.path_of(&id))?;
+        let findings = only_cases_with_findings(run, report);
         let files = [
-            gzip::pack(&manifest)?,
-            gzip::pack(&summarised)?,
-            gzip::pack(&findings)?,
-            gzip::pack(&outputs)?,
+            (KEPT_MANIFEST, gzip::pack(&manifest)?),
+            (SUMMARY, gzip::pack(&serde_json::to_vec(&summary)?)?),
+            (
+                FINDINGS,
+                gzip::pack(&serde_json::to_vec(&format::Run::from(&findings))?)?,
+            ),
+            (OUTPUTS, gzip::pack(&output_list)?),
         ];
-        self.place(&summary.head.id, &files)?;
-        Ok((summary.head.id, true))
+        self.write_run(&id, &files)?;
+        Ok((id, true))
     }
 
-    /// A run appears by one rename, after its outputs. The caller holds the lock.
-    fn place(&self, id: &str, files: &[Vec<u8>]) -> Result<()> {
-        let partial = self.folder.join(RUNS).join(".partial");
-        remove_tree(&partial)?;
-        RUN_FILES
-            .iter()
-            .zip(files)
-            .try_for_each(|(name, bytes)| write_atomically(&partial.join(name), bytes))?;
-        fs::rename(&partial, self.path_of(id))
-            .with_context(|| format!("cannot add a run to {}", self.folder.display()))
-    }
-
-    /// Adds the runs that only `other` has, and says how many.
-    pub fn absorb(&self, other: &Self) -> Result<usize> {
+    /// Copies in the runs that only `other` has, and returns how many there were.
+    fn absorb(&self, other: &Self) -> Result<usize> {
         let missing: Vec<String> = other.ids().difference(&self.ids()).cloned().collect();
         if missing.is_empty() {
             return Ok(0);
         }
-        let _alone = self.lock()?;
-        for (digest, path) in other
-            .store
-            .list()
-            .into_iter()
-            .filter(|(digest, _)| !self.store.has(*digest))
-        {
-            write_unsynced(&self.store.path_of(digest), &read_untrusted(&path)?)?;
+        let _lock = self.lock()?;
+        for (digest, path) in other.store.list() {
+            if !self.store.has(digest) {
+                write_unsynced(&self.store.path_of(digest), &read_untrusted(&path)?)?;
+            }
         }
-        for id in missing.iter().filter(|id| !self.path_of(id).exists()) {
-            // A file that is missing is then damaged, which each reader deals with.
-            self.place(
-                id,
-                &RUN_FILES
-                    .map(|name| read_untrusted(&other.path_of(id).join(name)).unwrap_or_default()),
-            )?;
+        for id in &missing {
+            // Another process may have added it while this one waited for the lock.
+            if self.path_of(id).exists() {
+                continue;
+            }
+            // A file that cannot be read is copied as an empty one. Readers cope with that, as with any damage.
+            let files = RUN_FILES.map(|name| {
+                let contents = read_untrusted(&other.path_of(id).join(name));
+                (name, contents.unwrap_or_default())
+            });
+            self.write_run(id, &files)?;
         }
         Ok(missing.len())
     }
 
-    fn read<T: DeserializeOwned>(&self, id: &str, name: &str) -> Result<T> {
-        let path = self.path_of(id).join(name);
-        parse(&path, &gzip::read(&path)?)
+    /// Removes all but the newest `keep` runs of each sort, also from `timeline`, and returns how many went.
+    pub fn prune(&self, timeline: &mut Timeline, keep: NonZeroUsize) -> Result<usize> {
+        retention::prune(self, timeline, keep)
     }
 
-    /// A damaged one is made again from the run.
+    /// If the stored summary is damaged, it is worked out again from the run.
     pub fn summary(&self, id: &str) -> Result<Summary> {
-        let mut summary = match self.read::<Summary>(id, SUMMARY) {
-            Err(error) if !error.is::<Newer>() => {
-                let folder = RunFolder::at(&self.path_of(id));
-                folder
-                    .read()
-                    .and_then(|run| Summary::of_folder(&folder, &run))
-                    .map_err(|_| error)
-            }
-            other => other,
-        }?;
-        id.clone_into(&mut summary.head.id);
+        let mut summary = match self.read_json(id, SUMMARY) {
+            Ok(summary) => summary,
+            Err(error) if error.is::<NewerFormat>() => return Err(error),
+            Err(error) => self.summarise_again(id).map_err(|_| error)?,
+        };
+        // The id ends up in paths and links, so it is taken from the folder's name, which has been checked.
+        summary.head.id = id.to_owned();
         Ok(summary)
     }
 
+    /// The run with only the cases that have findings, or the whole run if that file is damaged.
     pub fn findings(&self, id: &str) -> Result<Run> {
-        self.read(id, FINDINGS)
-            .or_else(|error| RunFolder::at(&self.path_of(id)).read().map_err(|_| error))
+        match self.read_json::<format::Run>(id, FINDINGS) {
+            Ok(stored) => Ok(stored.into()),
+            Err(error) => RunFolder::at(&self.path_of(id)).read().map_err(|_| error),
+        }
     }
 
     pub fn timeline(&self) -> Result<Timeline> {
@@ -247,15 +199,65 @@ impl History {
         index::discard(self);
         self.timeline()
     }
+
+    /// Keeps other writers out, and starts the history if there is none yet.
+    fn lock(&self) -> Result<Lock> {
+        create_folder(&self.folder)?;
+        let lock = Lock::acquire(&self.folder.join(".lock"), Mode::Exclusive, "the history")?;
+        let marker = self.folder.join(MARKER);
+        if !marker.exists() {
+            write_atomically(&marker, format!("{{\"format\":{FORMAT}}}\n").as_bytes())?;
+        }
+        Ok(lock)
+    }
+
+    fn has_intact_copy(&self, id: &str) -> bool {
+        let folder = self.path_of(id);
+        RUN_FILES
+            .iter()
+            .all(|name| gzip::read(&folder.join(name)).is_ok())
+    }
+
+    /// Makes the run appear by one rename. The caller holds the lock, and has stored the run's outputs.
+    fn write_run(&self, id: &str, files: &[(&str, Vec<u8>)]) -> Result<()> {
+        let partial = self.folder.join(RUNS).join(".partial");
+        remove_tree(&partial)?;
+        for (name, contents) in files {
+            write_atomically(&partial.join(name), contents)?;
+        }
+        fs::rename(&partial, self.path_of(id))
+            .with_context(|| format!("cannot add a run to {}", self.folder.display()))
+    }
+
+    fn read_json<T: DeserializeOwned>(&self, id: &str, name: &str) -> Result<T> {
+        let path = self.path_of(id).join(name);
+        version::parse(&path, &gzip::read(&path)?)
+    }
+
+    fn summarise_again(&self, id: &str) -> Result<Summary> {
+        let folder = RunFolder::at(&self.path_of(id));
+        Summary::of_folder(&folder, &folder.read()?)
+    }
 }
 
-impl Summary {
-    pub fn of_folder(folder: &RunFolder, run: &Run) -> Result<Self> {
-        Ok(Self::of(
-            &folder.manifest()?,
-            run,
-            &judge(run, &folder.store)?,
-            None,
-        ))
+fn has_no_visible_files(folder: &Path) -> bool {
+    match fs::read_dir(folder) {
+        Ok(entries) => entries
+            .flatten()
+            .all(|entry| entry.file_name().as_encoded_bytes().starts_with(b".")),
+        Err(_) => !folder.is_file(),
     }
+}
+
+/// `report` has the run's cases, in the same order.
+fn only_cases_with_findings(mut run: Run, report: &Report) -> Run {
+    let mut kept = Vec::new();
+    for (case, judged) in run.cases.into_iter().zip(&report.cases) {
+        if !judged.findings.is_empty() {
+            kept.push(case);
+        }
+    }
+    run.cases = kept;
+    run.selection = None;
+    run
 }

@@ -1,60 +1,86 @@
-//! The names by which a command takes a run of the history.
+//! Finds the run that a name on the command line refers to, such as `main~2`.
 
 use anyhow::{Context, Result, ensure};
 
 use super::timeline::{Entry, Timeline};
 
-impl Timeline {
-    /// A branch or `latest` for its newest whole run, a commit, or an id; `~N` goes back so many whole runs on its branch.
-    pub fn resolve(&self, reference: &str) -> Result<&Entry> {
-        let (name, back) = match reference.rsplit_once('~') {
-            Some((name, "")) => (name, 1),
-            Some((name, count)) => (
-                name,
-                count
-                    .parse()
-                    .with_context(|| format!("`{reference}` has no number after its ~"))?,
-            ),
-            None => (reference, 0),
-        };
-        let whole = || {
-            self.entries
-                .iter()
-                .rev()
-                .filter(|entry| !entry.head.partial)
-        };
-        let is_commit = |entry: &&Entry| {
-            name.len() >= 4
-                && entry
-                    .head
-                    .commit
-                    .as_ref()
-                    .is_some_and(|commit| commit.starts_with(name))
-        };
-        let by_id = || {
-            let mut matching = self
-                .entries
-                .iter()
-                .filter(|entry| name.len() >= 8 && entry.head.id.starts_with(name));
-            matching.next().filter(|_| matching.next().is_none())
-        };
-        let named = (whole().find(|entry| entry.head.branch == name || name == "latest"))
-            .or_else(|| {
-                whole()
-                    .filter(is_commit)
-                    .min_by_key(|entry| (entry.head.is_dirty, !entry.head.is_from_ci))
-            })
-            .or_else(by_id);
-        let named = named.with_context(|| {
-            format!("`{name}` is no run's folder or id, and no branch or commit with a whole run; `samebits history list` shows them")
+const SHORTEST_COMMIT: usize = 4;
+const SHORTEST_ID: usize = 8;
+
+/// `reference` is a branch or `latest` for its newest whole run, or the start of a commit or of a
+/// run's id. `~N` after it goes back by N whole runs on its branch.
+pub fn resolve<'t>(timeline: &'t Timeline, reference: &str) -> Result<&'t Entry> {
+    let (name, steps_back) = split_reference(reference)?;
+    let named = by_branch(timeline, name)
+        .or_else(|| by_commit(timeline, name))
+        .or_else(|| by_id(timeline, name))
+        .with_context(|| {
+            format!(
+                "`{name}` is no run's folder or id, and no branch or commit with a whole run; \
+                 `samebits history list` shows them"
+            )
         })?;
-        let mut line = self.story_of(named);
-        line.retain(|entry| !entry.head.partial || entry.head.id == named.head.id);
-        ensure!(
-            back < line.len(),
-            "the history of {} does not go back to `{reference}`",
-            named.head.branch
-        );
-        Ok(line[line.len() - 1 - back])
+    let mut runs = timeline.story_of(named);
+    runs.retain(|run| !run.head.partial || run.head.id == named.head.id);
+    ensure!(
+        steps_back < runs.len(),
+        "the history of {} does not go back to `{reference}`",
+        named.head.branch
+    );
+    Ok(runs[runs.len() - 1 - steps_back])
+}
+
+/// The name, and the number after its `~`. As in git, `~` alone means `~1`.
+fn split_reference(reference: &str) -> Result<(&str, usize)> {
+    match reference.rsplit_once('~') {
+        None => Ok((reference, 0)),
+        Some((name, "")) => Ok((name, 1)),
+        Some((name, number)) => {
+            let steps_back = number
+                .parse()
+                .with_context(|| format!("`{reference}` has no number after its ~"))?;
+            Ok((name, steps_back))
+        }
+    }
+}
+
+fn whole_runs_newest_first(timeline: &Timeline) -> impl Iterator<Item = &Entry> {
+    let newest_first = timeline.entries.iter().rev();
+    newest_first.filter(|run| !run.head.partial)
+}
+
+fn by_branch<'t>(timeline: &'t Timeline, name: &str) -> Option<&'t Entry> {
+    whole_runs_newest_first(timeline).find(|run| name == "latest" || run.head.branch == name)
+}
+
+/// Of a commit's runs, it prefers one without uncommitted changes, then one from CI, then the newest.
+fn by_commit<'t>(timeline: &'t Timeline, prefix: &str) -> Option<&'t Entry> {
+    if prefix.len() < SHORTEST_COMMIT {
+        return None;
+    }
+    whole_runs_newest_first(timeline)
+        .filter(|run| {
+            let commit = run.head.commit.as_ref();
+            commit.is_some_and(|commit| commit.starts_with(prefix))
+        })
+        .min_by_key(|run| (run.head.is_dirty, !run.head.is_from_ci))
+}
+
+/// `None` unless just one id starts with `prefix`.
+fn by_id<'t>(timeline: &'t Timeline, prefix: &str) -> Option<&'t Entry> {
+    if prefix.len() < SHORTEST_ID {
+        return None;
+    }
+    let runs = timeline.entries.iter();
+    let matching: Vec<&Entry> = runs.filter(|run| run.head.id.starts_with(prefix)).collect();
+    match matching[..] {
+        [only] => Some(only),
+        _ => None,
+    }
+}
+
+impl Timeline {
+    pub fn resolve(&self, reference: &str) -> Result<&Entry> {
+        resolve(self, reference)
     }
 }

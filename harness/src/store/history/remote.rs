@@ -1,47 +1,65 @@
-//! A history on a git branch. The branch has one commit, which a push replaces only if nobody else has.
+//! Shares a history through a git branch.
+//!
+//! The branch has a single commit. A push replaces it, but only if nobody else has since it was fetched.
 
 use std::num::NonZeroUsize;
-use std::path::Path;
-use std::process::Command;
+use std::path::{Path, PathBuf};
+use std::process::{self, Command};
 use std::time::Duration;
+use std::{fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
-use base64::Engine;
+use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::{History, MARKER, RUNS};
-use crate::base::progress;
+use crate::base::progress::{self, Event};
 use crate::base::secrets;
 use crate::base::system::environment::variable;
 use crate::base::system::files::{create_folder, read, remove_tree};
 use crate::base::system::process::{first_line, run_logged};
 use crate::base::system::programs;
 use crate::base::system::temporary::Temporary;
+use crate::store::objects::OBJECTS;
 
-const ATTEMPTS: u32 = 20;
+const MOST_ATTEMPTS: u32 = 20;
+/// A push that fails although the branch has not moved is tried only this often.
+const MOST_UNCONTESTED_ATTEMPTS: u32 = 3;
+/// These override the user's own, so that the files come and go unchanged and no hook runs.
+const GIT_SETTINGS: [&str; 7] = [
+    "user.name=samebits",
+    "user.email=samebits@localhost",
+    "core.symlinks=false",
+    "core.autocrlf=false",
+    "core.hooksPath=/dev/null",
+    "commit.gpgSign=false",
+    "gc.auto=0",
+];
 
 pub struct Remote {
     url: String,
+    /// In full: `refs/heads/NAME`.
     branch: String,
+    /// Holds a repository of our own, its work tree and git's log, so the user's is never touched.
     scratch: Temporary,
+}
+
+/// The branch's history, in the scratch work tree.
+struct Checkout {
+    history: History,
+    /// `None` if there is no such branch yet.
+    commit: Option<String>,
 }
 
 impl Remote {
     /// `repository` is a URL, a path, or the name of a remote of the repository here.
     pub fn new(repository: &str, branch: &str) -> Result<Self> {
         programs::require("git")?;
-        let is_valid = first_line(Command::new("git").args([
-            "check-ref-format",
-            "--normalize",
-            &format!("refs/heads/{branch}"),
-        ]));
-        let branch = is_valid.with_context(|| format!("`{branch}` cannot name a branch"))?;
-        let url = first_line(Command::new("git").args(["remote", "get-url", "--", repository]))
-            .unwrap_or_else(|| repository.into());
-        let url = Path::new(&url)
-            .canonicalize()
-            .map_or(url, |path| path.display().to_string());
+        let reference = format!("refs/heads/{branch}");
+        let branch =
+            first_line(Command::new("git").args(["check-ref-format", "--normalize", &reference]))
+                .with_context(|| format!("`{branch}` cannot name a branch"))?;
         let remote = Self {
-            url,
+            url: url_of(repository),
             branch,
             scratch: Temporary::new()?,
         };
@@ -49,76 +67,66 @@ impl Remote {
         Ok(remote)
     }
 
-    fn tree(&self) -> std::path::PathBuf {
-        self.scratch.path().join("tree")
+    /// Returns how many runs were new.
+    pub fn pull(&self, into: &History) -> Result<usize> {
+        let checkout = self.check_out()?;
+        if checkout.commit.is_none() {
+            progress::report(Event::HistoryBranchAbsent {
+                branch: &self.branch,
+            });
+        }
+        into.absorb(&checkout.history)
     }
 
-    /// What it printed, after its own command line.
-    fn git(&self, args: &[&str]) -> Result<String> {
-        create_folder(&self.tree())?;
-        let mut command = Command::new("git");
-        for setting in [
-            "user.name=samebits",
-            "user.email=samebits@localhost",
-            "core.symlinks=false",
-            "core.autocrlf=false",
-            "core.hooksPath=/dev/null",
-            "commit.gpgSign=false",
-            "gc.auto=0",
-        ] {
-            command.args(["-c", setting]);
+    /// Returns how many runs were added to the branch, and how many `keep` removed from it.
+    pub fn push(&self, from: &History, keep: Option<NonZeroUsize>) -> Result<(usize, usize)> {
+        for attempt in 1..=MOST_ATTEMPTS {
+            let Checkout { history, commit } = self.check_out()?;
+            let added = history.absorb(from)?;
+            let removed = match keep {
+                Some(keep) => history.prune(&mut history.timeline()?, keep)?,
+                None => 0,
+            };
+            if added + removed == 0 {
+                return Ok((0, 0));
+            }
+            let new_commit = self.commit_work_tree()?;
+            let Err(error) = self.replace_commit(commit.as_deref(), &new_commit) else {
+                return Ok((added, removed));
+            };
+            if attempt >= MOST_UNCONTESTED_ATTEMPTS && self.current_commit()? == commit {
+                return Err(error);
+            }
+            progress::report(Event::HistoryPushRetried);
+            // It varies with the process, so that two which collided once do not collide again.
+            let milliseconds = attempt * 100 + process::id() % 400;
+            thread::sleep(Duration::from_millis(milliseconds.into()));
         }
-        command
-            .args(args)
-            .current_dir(self.tree())
-            .env("GIT_TERMINAL_PROMPT", "0")
-            .env("LC_ALL", "C")
-            .env_remove("GIT_INDEX_FILE");
-        command
-            .env("GIT_DIR", self.scratch.path().join("git"))
-            .env("GIT_WORK_TREE", self.tree());
-        // Through the environment, which other users cannot read, and to GitHub's own server alone.
-        if let Some((token, server)) = secrets::token().zip(variable("GITHUB_SERVER_URL")) {
-            let credentials =
-                base64::engine::general_purpose::STANDARD.encode(format!("x-access-token:{token}"));
-            command.env("GIT_CONFIG_COUNT", "1").env(
-                "GIT_CONFIG_KEY_0",
-                format!("http.{}/.extraHeader", server.trim_end_matches('/')),
-            );
-            command.env(
-                "GIT_CONFIG_VALUE_0",
-                format!("Authorization: Basic {credentials}"),
-            );
-        }
-        let log = self.scratch.path().join("log");
-        let _ = std::fs::remove_file(&log);
-        let succeeded = run_logged(&mut command, &log)?;
-        let said = String::from_utf8_lossy(&read(&log)?)
-            .split_once('\n')
-            .map_or(String::new(), |(_, rest)| rest.trim().to_owned());
-        ensure!(
-            succeeded,
-            "`git {}` failed: {}",
-            args[0],
-            secrets::redact(&said)
-        );
-        Ok(said)
+        bail!("others pushed first {MOST_ATTEMPTS} times; try again")
     }
 
-    /// The branch's commit; empty if there is no such branch yet.
-    fn tip(&self) -> Result<String> {
+    /// The commit that the branch has now, if it exists.
+    fn current_commit(&self) -> Result<Option<String>> {
         let listing = self.git(&["ls-remote", "--", &self.url, &self.branch])?;
-        let mut refs = listing.lines().filter_map(|line| line.split_once('\t'));
-        Ok(refs
-            .find(|(_, name)| *name == self.branch)
-            .map_or(String::new(), |(commit, _)| commit.to_owned()))
+        for line in listing.lines() {
+            if let Some((commit, name)) = line.split_once('\t')
+                && name == self.branch
+            {
+                return Ok(Some(commit.to_owned()));
+            }
+        }
+        Ok(None)
     }
 
-    fn fetch(&self) -> Result<(History, String)> {
-        remove_tree(&self.tree())?;
+    fn check_out(&self) -> Result<Checkout> {
+        let work_tree = self.work_tree();
+        remove_tree(&work_tree)?;
         self.git(&["read-tree", "--empty"])?;
-        if self.tip()?.is_empty() {
-            return Ok((History::open(&self.tree())?, String::new()));
+        if self.current_commit()?.is_none() {
+            return Ok(Checkout {
+                history: History::open(&work_tree)?,
+                commit: None,
+            });
         }
         self.git(&[
             "fetch",
@@ -132,58 +140,94 @@ impl Remote {
         self.git(&["read-tree", "--reset", "-u", "FETCH_HEAD"])?;
         // A push would replace whatever else it holds.
         ensure!(
-            self.tree().join(MARKER).exists(),
+            work_tree.join(MARKER).exists(),
             "{} holds something other than a history; name a new branch",
             self.branch
         );
-        Ok((
-            History::open(&self.tree())?,
-            self.git(&["rev-parse", "FETCH_HEAD"])?,
-        ))
+        Ok(Checkout {
+            history: History::open(&work_tree)?,
+            commit: Some(self.git(&["rev-parse", "FETCH_HEAD"])?),
+        })
     }
 
-    /// Says how many runs were new.
-    pub fn pull(&self, into: &History) -> Result<usize> {
-        let (theirs, tip) = self.fetch()?;
-        if tip.is_empty() {
-            progress::report(progress::Event::HistoryBranchAbsent {
-                branch: &self.branch,
-            });
-        }
-        into.absorb(&theirs)
+    /// Makes a commit without a parent, so that the runs which are removed stop taking room.
+    fn commit_work_tree(&self) -> Result<String> {
+        // `git add` refuses a path that is not there.
+        create_folder(&self.work_tree().join(OBJECTS))?;
+        self.git(&["add", "--all", "--force", "--", MARKER, RUNS, OBJECTS])?;
+        let tree = self.git(&["write-tree"])?;
+        self.git(&["commit-tree", "-m", "The history of samebits's runs", &tree])
     }
 
-    /// Says how many runs were added, and how many removed.
-    pub fn push(&self, from: &History, keep: Option<NonZeroUsize>) -> Result<(usize, usize)> {
-        for attempt in 1..=ATTEMPTS {
-            let (theirs, tip) = self.fetch()?;
-            let added = theirs.absorb(from)?;
-            let removed = keep.map_or(Ok(0), |keep| theirs.prune(&mut theirs.timeline()?, keep))?;
-            if added + removed == 0 {
-                return Ok((0, 0));
-            }
-            create_folder(&self.tree().join("objects"))?;
-            self.git(&["add", "--all", "--force", "--", MARKER, RUNS, "objects"])?;
-            let commit = self.git(&[
-                "commit-tree",
-                "-m",
-                "The history of samebits's runs",
-                &self.git(&["write-tree"])?,
-            ])?;
-            let (lease, update) = (
-                format!("--force-with-lease={}:{tip}", self.branch),
-                format!("{commit}:{}", self.branch),
-            );
-            match self.git(&["push", "--quiet", &lease, "--", &self.url, &update]) {
-                Ok(_) => return Ok((added, removed)),
-                Err(error) if attempt > 2 && self.tip()? == tip => return Err(error),
-                Err(_) => progress::report(progress::Event::HistoryPushRetried),
-            }
-            // By the process, so that two which met once do not meet again.
-            std::thread::sleep(Duration::from_millis(u64::from(
-                attempt * 100 + std::process::id() % 400,
-            )));
-        }
-        bail!("others pushed first {ATTEMPTS} times; try again")
+    /// Fails unless the branch still has `old`, or for `None` still does not exist.
+    fn replace_commit(&self, old: Option<&str>, new: &str) -> Result<()> {
+        let lease = format!("--force-with-lease={}:{}", self.branch, old.unwrap_or(""));
+        let update = format!("{new}:{}", self.branch);
+        self.git(&["push", "--quiet", &lease, "--", &self.url, &update])?;
+        Ok(())
     }
+
+    fn work_tree(&self) -> PathBuf {
+        self.scratch.path().join("tree")
+    }
+
+    /// Runs git in the scratch repository, and returns what it printed.
+    fn git(&self, args: &[&str]) -> Result<String> {
+        create_folder(&self.work_tree())?;
+        let mut command = Command::new("git");
+        for setting in GIT_SETTINGS {
+            command.args(["-c", setting]);
+        }
+        command
+            .args(args)
+            .current_dir(self.work_tree())
+            .env("GIT_DIR", self.scratch.path().join("git"))
+            .env("GIT_WORK_TREE", self.work_tree())
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .env("LC_ALL", "C")
+            .env_remove("GIT_INDEX_FILE");
+        add_github_token(&mut command);
+        let log = self.scratch.path().join("log");
+        let _ = fs::remove_file(&log);
+        let succeeded = run_logged(&mut command, &log)?;
+        let output = output_in_log(&log)?;
+        ensure!(
+            succeeded,
+            "`git {}` failed: {}",
+            args[0],
+            secrets::redact(&output)
+        );
+        Ok(output)
+    }
+}
+
+/// A remote's name or a relative path would mean nothing in the scratch repository.
+fn url_of(repository: &str) -> String {
+    let url = first_line(Command::new("git").args(["remote", "get-url", "--", repository]))
+        .unwrap_or_else(|| repository.to_owned());
+    match Path::new(&url).canonicalize() {
+        Ok(path) => path.display().to_string(),
+        Err(_) => url,
+    }
+}
+
+/// The token goes through the environment, which other users cannot read, and only to GitHub's own server.
+fn add_github_token(git: &mut Command) {
+    let (Some(token), Some(server)) = (secrets::token(), variable("GITHUB_SERVER_URL")) else {
+        return;
+    };
+    let credentials = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
+    let key = format!("http.{}/.extraHeader", server.trim_end_matches('/'));
+    let value = format!("Authorization: Basic {credentials}");
+    git.env("GIT_CONFIG_COUNT", "1")
+        .env("GIT_CONFIG_KEY_0", key)
+        .env("GIT_CONFIG_VALUE_0", value);
+}
+
+/// All but the log's first line, which is the command.
+fn output_in_log(log: &Path) -> Result<String> {
+    let bytes = read(log)?;
+    let text = String::from_utf8_lossy(&bytes);
+    let (_command, output) = text.split_once('\n').unwrap_or_default();
+    Ok(output.trim().to_owned())
 }

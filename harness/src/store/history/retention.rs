@@ -1,64 +1,83 @@
 //! Removes the oldest runs, and the outputs that only they had.
 
+use std::collections::HashMap;
 use std::fs;
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use foldhash::HashSet;
 
-use super::summary::Head;
 use super::timeline::{Timeline, is_main};
 use super::{History, OUTPUTS, RUNS};
 use crate::base::system::files::remove_tree;
 use crate::base::system::gzip;
 
-impl History {
-    /// Keeps `keep` runs of each sort, whole or partial and on the main branch or not, so that work on one case or on
-    /// other branches does not push the main story out.
-    pub fn prune(&self, timeline: &mut Timeline, keep: NonZeroUsize) -> Result<usize> {
-        let mut seen = [[0; 2]; 2];
-        let is_surplus = |head: &&Head| {
-            let newer = &mut seen[usize::from(head.partial)][usize::from(is_main(&head.branch))];
-            *newer += 1;
-            *newer > keep.get()
-        };
-        let newest_first = timeline.entries.iter().rev().map(|entry| &entry.head);
-        let doomed: Vec<String> = newest_first
-            .filter(is_surplus)
-            .map(|head| head.id.clone())
-            .collect();
-        if doomed.is_empty() {
-            return Ok(0);
-        }
-        let _alone = self.lock()?;
-        // Renamed first: a run that is half removed must not look like a damaged one.
-        let bin = self.folder.join(RUNS).join(".removed");
-        for id in doomed.iter().filter(|id| self.path_of(id).exists()) {
-            remove_tree(&bin)?;
-            fs::rename(self.path_of(id), &bin)?;
-        }
-        remove_tree(&bin)?;
-        timeline
-            .entries
-            .retain(|entry| !doomed.contains(&entry.head.id));
-        // In doubt about what a run needs, every output stays.
-        if let Some(needed) = self.needed_outputs() {
-            let mut unneeded = self
-                .store
-                .list()
-                .into_iter()
-                .filter(|(digest, _)| !needed.contains(&digest.first_word()));
-            unneeded.try_for_each(|(_, path)| fs::remove_file(path))?;
-        }
-        Ok(doomed.len())
+/// Removes the surplus runs from `history` and from `timeline`, and returns how many there were.
+pub fn prune(history: &History, timeline: &mut Timeline, keep: NonZeroUsize) -> Result<usize> {
+    let surplus = surplus_runs(timeline, keep);
+    if surplus.is_empty() {
+        return Ok(0);
     }
+    let _lock = history.lock()?;
+    remove_runs(history, &surplus)?;
+    timeline
+        .entries
+        .retain(|run| !surplus.contains(&run.head.id));
+    remove_unused_outputs(history)?;
+    Ok(surplus.len())
+}
 
-    fn needed_outputs(&self) -> Option<HashSet<u64>> {
-        let mut needed = HashSet::default();
-        for id in self.ids() {
-            let bytes = gzip::read(&self.path_of(&id).join(OUTPUTS)).ok()?;
-            needed.extend(bytes.as_chunks().0.iter().copied().map(u64::from_be_bytes));
+/// The ids of the runs that are not among the newest `keep` of their sort.
+///
+/// There are four sorts: whole or partial, and on the main branch or not. So work on one case, or on
+/// other branches, cannot push out the whole runs of the main branch.
+pub fn surplus_runs(timeline: &Timeline, keep: NonZeroUsize) -> Vec<String> {
+    let mut seen_by_sort = HashMap::new();
+    let mut surplus = Vec::new();
+    for run in timeline.entries.iter().rev() {
+        let sort = (run.head.partial, is_main(&run.head.branch));
+        let seen = seen_by_sort.entry(sort).or_insert(0);
+        *seen += 1;
+        if *seen > keep.get() {
+            surplus.push(run.head.id.clone());
         }
-        Some(needed)
     }
+    surplus
+}
+
+fn remove_runs(history: &History, ids: &[String]) -> Result<()> {
+    // Each is renamed first: a run that is half removed must not look like a damaged one.
+    let being_removed = history.folder.join(RUNS).join(".removed");
+    for id in ids {
+        let folder = history.path_of(id);
+        if folder.exists() {
+            remove_tree(&being_removed)?;
+            fs::rename(folder, &being_removed)?;
+        }
+    }
+    remove_tree(&being_removed)
+}
+
+fn remove_unused_outputs(history: &History) -> Result<()> {
+    // If any run's list cannot be read, every output stays.
+    let Some(used) = used_outputs(history) else {
+        return Ok(());
+    };
+    for (digest, path) in history.store.list() {
+        if !used.contains(&digest.first_word()) {
+            fs::remove_file(path)?;
+        }
+    }
+    Ok(())
+}
+
+/// The first word of the hash of each output that some run refers to.
+fn used_outputs(history: &History) -> Option<HashSet<u64>> {
+    let mut used = HashSet::default();
+    for id in history.ids() {
+        let list = gzip::read(&history.path_of(&id).join(OUTPUTS)).ok()?;
+        let (words, _) = list.as_chunks();
+        used.extend(words.iter().copied().map(u64::from_be_bytes));
+    }
+    Some(used)
 }

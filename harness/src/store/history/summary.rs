@@ -1,34 +1,46 @@
-//! A judged run, cut down to what is followed from run to run.
+//! A judged run, cut down to what is followed from run to run. These types are `summary.json.gz` as it is stored.
 
 use std::collections::BTreeMap;
 
+use anyhow::Result;
 use indexmap::IndexSet;
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::FORMAT;
+use super::state::{State, TargetCoverage};
+use super::version::FORMAT;
+use crate::analysis::judge::judge;
 use crate::base::digest::Digest;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::model::record::{Run, TargetRecord, TestResult};
 use crate::model::report::{CaseReport, Report, Verdict};
+use crate::store::format;
+use crate::store::run::RunFolder;
 
 #[derive(Serialize, Deserialize)]
 pub struct Summary {
     pub format: u32,
     pub head: Head,
     pub samebits: String,
+    #[serde(serialize_with = "format::write_list::<format::TargetRecord, _, _>")]
+    #[serde(deserialize_with = "format::read_list::<format::TargetRecord, _, _>")]
     pub targets: Vec<TargetRecord>,
+    #[serde(serialize_with = "format::write_list::<format::Problem, _, _>")]
+    #[serde(deserialize_with = "format::read_list::<format::Problem, _, _>")]
     pub findings: Vec<Problem>,
     pub cases: Vec<CaseSummary>,
 }
 
+/// What is known of a run without looking at its cases.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Head {
+    /// The time at which it started, and the start of the hash of its `run.json`.
     pub id: String,
     /// Seconds since 1970.
     pub started: i64,
-    /// Its place on its branch, in milliseconds: when it started, and before that in CI its commit's time, as a job
-    /// may be late or run again.
+    /// What runs are ordered by: two times, in milliseconds since 1970. The second is when it started.
+    /// So is the first, except in CI: a job may be late or run again, so there it is the commit's time.
     pub position: [i64; 2],
     pub milliseconds: u64,
     pub branch: String,
@@ -42,6 +54,7 @@ pub struct Head {
     pub partial: bool,
     pub targets: Vec<String>,
     pub cases: usize,
+    /// How many of the cases fail.
     pub failing: usize,
     /// How many findings of each kind fail the run, or leave it incomplete.
     pub kinds: BTreeMap<Kind, usize>,
@@ -50,184 +63,106 @@ pub struct Head {
 #[derive(Serialize, Deserialize)]
 pub struct CaseSummary {
     pub id: String,
-    /// For each of the run's targets.
+    /// One for each of the run's targets.
     pub cells: Vec<CellSummary>,
-    /// If it has findings: a hash of all that its page shows, so that runs can share one.
+    /// If it has findings: a hash of all that its page shows, so that runs can share a page.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<u64>,
+    /// Why a known finding of it is accepted.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
 }
 
-/// The result, the group of targets that agree (from 1, or 0 for none), the state, and the milliseconds.
+/// One case on one target.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct CellSummary(pub TestResult, pub u8, pub State, pub u64);
-
-/// What a run says of one case on one target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum State {
-    Absent,
-    Skipped,
-    Untested,
-    /// It passed, and a difference could not show: another target did not run, or is unstable.
-    Uncompared,
-    Good,
-    /// Known, allowed, or XFAIL.
-    Accepted(Kind),
-    Bad(Kind),
+#[serde(from = "StoredCell", into = "StoredCell")]
+pub struct CellSummary {
+    pub result: TestResult,
+    /// Targets with the same output have the same number, from 1. It is 0 if there is no output.
+    pub group: u8,
+    pub state: State,
+    pub milliseconds: u64,
 }
 
-impl State {
-    pub fn is_decided(self) -> bool {
-        matches!(self, Self::Good | Self::Accepted(_) | Self::Bad(_))
-    }
+/// There are many cells, so they are stored as arrays, without the names of their fields.
+#[derive(Serialize, Deserialize)]
+struct StoredCell(TestResult, u8, State, u64);
 
-    pub fn is_bad(self) -> bool {
-        matches!(self, Self::Bad(_))
+impl From<CellSummary> for StoredCell {
+    fn from(cell: CellSummary) -> Self {
+        Self(cell.result, cell.group, cell.state, cell.milliseconds)
     }
 }
 
-/// Lower is graver.
-fn gravity(kind: Kind) -> (u8, std::cmp::Reverse<Kind>) {
-    let rank = match kind {
-        Kind::Crash => 0,
-        Kind::Unstable => 1,
-        Kind::Check => 3,
-        Kind::Golden => 4,
-        _ => 2,
-    };
-    (rank, std::cmp::Reverse(kind))
-}
-
-fn state(case: &CaseReport, target: &String, result: TestResult, has_every_target: bool) -> State {
-    let gravest = |is_failing: bool| {
-        let own = case
-            .findings
-            .iter()
-            .filter(|each| each.targets.contains(target));
-        let kinds = own
-            .filter(|each| (each.is_failing()) == is_failing)
-            .map(|each| each.kind());
-        kinds.min_by_key(|kind| gravity(*kind))
-    };
-    let is_unstable = case
-        .findings
-        .iter()
-        .any(|each| each.kind() == Kind::Unstable);
-    match (result, gravest(true), gravest(false)) {
-        (TestResult::Error | TestResult::NotRun, ..) => State::Untested,
-        (_, Some(kind), _) => State::Bad(kind),
-        (_, _, Some(kind)) => State::Accepted(kind),
-        (TestResult::Unsupported | TestResult::NotApplicable, ..) => State::Skipped,
-        _ if !has_every_target || case.is_undecided() || is_unstable => State::Uncompared,
-        (TestResult::Xfail, ..) => State::Accepted(Kind::Check),
-        _ => State::Good,
-    }
-}
-
-/// A hash of all that the case's page shows, which leaves out how long it took.
-fn evidence(case: &CaseReport) -> u64 {
-    let results = case
-        .targets
-        .iter()
-        .map(|(target, on)| (target, on.result, on.sha256));
-    let shown = (
-        &case.id,
-        &case.config,
-        Vec::from_iter(results),
-        &case.findings,
-    );
-    Digest::of(format!("{shown:?}").as_bytes()).first_word()
-}
-
-fn summarise(case: &CaseReport, has_every_target: bool) -> CaseSummary {
-    let mut hashes = IndexSet::new();
-    let cells = case.targets.iter().map(|(target, on)| {
-        let group = on.sha256.map_or(0, |hash| {
-            u8::try_from(hashes.insert_full(hash).0 + 1).unwrap_or(u8::MAX)
-        });
-        CellSummary(
-            on.result,
+impl From<StoredCell> for CellSummary {
+    fn from(StoredCell(result, group, state, milliseconds): StoredCell) -> Self {
+        Self {
+            result,
             group,
-            state(case, target, on.result, has_every_target),
-            on.milliseconds,
-        )
-    });
-    CaseSummary {
-        id: case.id.clone(),
-        cells: cells.collect(),
-        evidence: (!case.findings.is_empty()).then(|| evidence(case)),
-        reason: case
-            .findings
-            .iter()
-            .find_map(|finding| Some(finding.excuse()?.to_string())),
+            state,
+            milliseconds,
+        }
     }
 }
 
 impl Summary {
-    /// `manifest` is the run as it was written, which gives it its id.
-    pub fn of(manifest: &[u8], run: &Run, report: &Report, branch: Option<&str>) -> Self {
-        let started = run
-            .started
-            .parse::<jiff::Timestamp>()
-            .unwrap_or_default()
-            .max(jiff::Timestamp::UNIX_EPOCH);
-        let origin = run.origin.clone().unwrap_or_default();
-        let committed = origin
-            .committed
-            .filter(|_| origin.is_from_ci)
-            .map(|seconds| seconds.saturating_mul(1000));
-        let sources = run
-            .selection
-            .as_ref()
-            .and_then(|selection| selection.sources);
-        let inputs = serde_json::to_vec(&(
-            &run.commit,
-            sources,
-            run.config_sha256,
-            &run.samebits,
-            &run.targets,
-        ))
-        .ok();
-        let failing = report
-            .cases
-            .iter()
-            .flat_map(|case| &case.findings)
-            .filter(|each| each.is_failing());
-        let mut kinds = BTreeMap::new();
-        for kind in failing.map(|each| each.kind()).chain(
-            report
-                .findings
-                .iter()
-                .filter(|each| each.is_error())
-                .map(|each| each.kind()),
-        ) {
-            *kinds.entry(kind).or_default() += 1;
+    /// `manifest` is the run as it was written, which gives it its id. `branch` overrides the run's own.
+    pub(super) fn of(manifest: &[u8], run: &Run, report: &Report, branch: Option<&str>) -> Self {
+        let coverage = target_coverage(run);
+        let cases = report.cases.iter();
+        Self {
+            format: FORMAT,
+            head: Head::of(manifest, run, report, branch),
+            samebits: run.samebits.clone(),
+            targets: run.targets.clone(),
+            findings: report.findings.iter().map(Problem::from).collect(),
+            cases: cases.map(|case| CaseSummary::of(case, coverage)).collect(),
         }
-        let head = Head {
-            id: format!(
-                "{}-{:.10}",
-                started.strftime("%Y%m%d-%H%M%S"),
-                Digest::of(manifest).to_string()
-            ),
+    }
+
+    /// Judges `run`, which was read from `folder`.
+    pub fn of_folder(folder: &RunFolder, run: &Run) -> Result<Self> {
+        let manifest = folder.manifest()?;
+        let report = judge(run, &folder.store)?;
+        Ok(Self::of(&manifest, run, &report, None))
+    }
+}
+
+fn target_coverage(run: &Run) -> TargetCoverage {
+    let lacks_targets = match &run.selection {
+        Some(selection) => run.targets.len() < selection.targets.len(),
+        None => run.partial,
+    };
+    if lacks_targets {
+        TargetCoverage::Subset
+    } else {
+        TargetCoverage::All
+    }
+}
+
+impl Head {
+    fn of(manifest: &[u8], run: &Run, report: &Report, branch: Option<&str>) -> Self {
+        let started: Timestamp = run.started.parse().unwrap_or_default();
+        // An id has no room for the minus sign of a very early year.
+        let started = started.max(Timestamp::UNIX_EPOCH);
+        let hash = Digest::of(manifest).to_string();
+        let origin = run.origin.clone().unwrap_or_default();
+        let ordering_time = match origin.committed {
+            Some(seconds) if origin.is_from_ci => seconds.saturating_mul(1000),
+            _ => started.as_millisecond(),
+        };
+        let branch = branch.or(origin.branch.as_deref()).unwrap_or("no-branch");
+        Self {
+            id: format!("{}-{hash:.10}", started.strftime("%Y%m%d-%H%M%S")),
             started: started.as_second(),
-            position: [
-                committed.unwrap_or(started.as_millisecond()),
-                started.as_millisecond(),
-            ],
+            position: [ordering_time, started.as_millisecond()],
             milliseconds: run.milliseconds,
-            branch: branch
-                .map(str::to_owned)
-                .or(origin.branch)
-                .unwrap_or_else(|| "no-branch".into()),
+            branch: branch.to_owned(),
             commit: run.commit.clone(),
             subject: origin.subject,
             is_dirty: origin.is_dirty,
             is_from_ci: origin.is_from_ci,
-            inputs: inputs
-                .filter(|_| run.commit.is_some() && sources.is_some())
-                .map(|bytes| Digest::of(&bytes)),
+            inputs: hash_of_inputs(run),
             verdict: report.verdict,
             partial: report.partial,
             targets: run
@@ -237,24 +172,76 @@ impl Summary {
                 .collect(),
             cases: report.cases.len(),
             failing: report.cases.iter().filter(|case| case.is_failing()).count(),
-            kinds,
-        };
-        let has_every_target = run.selection.as_ref().map_or(!run.partial, |selection| {
-            selection.targets.len() <= run.targets.len()
-        });
-        Self {
-            format: FORMAT,
-            head,
-            samebits: run.samebits.clone(),
-            targets: run.targets.clone(),
-            findings: report.findings.iter().map(Problem::from).collect(),
-            cases: report
-                .cases
-                .iter()
-                .map(|case| summarise(case, has_every_target))
-                .collect(),
+            kinds: count_failing_kinds(report),
         }
     }
+}
+
+/// It is compared with the hashes in stored summaries, so the bytes that go into it must not change.
+fn hash_of_inputs(run: &Run) -> Option<Digest> {
+    let commit = run.commit.as_ref()?;
+    let sources = run.selection.as_ref()?.sources?;
+    let targets: Vec<format::TargetRecord> = format::convert_all(&run.targets);
+    let inputs = (commit, sources, run.config_sha256, &run.samebits, targets);
+    Some(Digest::of(&serde_json::to_vec(&inputs).ok()?))
+}
+
+fn count_failing_kinds(report: &Report) -> BTreeMap<Kind, usize> {
+    let mut counts = BTreeMap::new();
+    for (_, finding) in report.case_findings() {
+        if finding.is_failing() {
+            *counts.entry(finding.kind()).or_default() += 1;
+        }
+    }
+    for finding in &report.findings {
+        if finding.is_error() {
+            *counts.entry(finding.kind()).or_default() += 1;
+        }
+    }
+    counts
+}
+
+impl CaseSummary {
+    fn of(case: &CaseReport, coverage: TargetCoverage) -> Self {
+        let mut distinct_outputs = IndexSet::new();
+        let mut cells = Vec::new();
+        for (target, on_target) in &case.targets {
+            let group = match on_target.sha256 {
+                Some(hash) => {
+                    let (index, _) = distinct_outputs.insert_full(hash);
+                    u8::try_from(index + 1).unwrap_or(u8::MAX)
+                }
+                None => 0,
+            };
+            cells.push(CellSummary {
+                result: on_target.result,
+                group,
+                state: State::of(case, target, coverage),
+                milliseconds: on_target.milliseconds,
+            });
+        }
+        let excuse = case.findings.iter().find_map(|finding| finding.excuse());
+        Self {
+            id: case.id.clone(),
+            cells,
+            evidence: hash_of_evidence(case),
+            reason: excuse.map(ToString::to_string),
+        }
+    }
+}
+
+/// It leaves out how long the case took, which its page does not show.
+fn hash_of_evidence(case: &CaseReport) -> Option<u64> {
+    if case.findings.is_empty() {
+        return None;
+    }
+    let results: Vec<_> = case
+        .targets
+        .iter()
+        .map(|(target, on_target)| (target, on_target.result, on_target.sha256))
+        .collect();
+    let shown = (&case.id, &case.config, results, &case.findings);
+    Some(Digest::of(format!("{shown:?}").as_bytes()).first_word())
 }
 
 impl Head {

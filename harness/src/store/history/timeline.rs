@@ -1,27 +1,16 @@
-//! Every run's state of every case, in memory.
+//! The whole history in memory: the state of every case on every target, in every run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use super::summary::{Head, State, Summary};
-
-#[derive(Serialize, Deserialize)]
-pub struct Entry {
-    pub head: Head,
-    /// The states that occur.
-    palette: Vec<State>,
-    /// By the case's number.
-    pub evidence: BTreeMap<usize, u64>,
-    /// An index into the palette for each case's number and each target.
-    #[serde(skip)]
-    pub(super) cells: Vec<u8>,
-}
+use super::state::State;
+use super::summary::{Head, Summary};
 
 #[derive(Default)]
 pub struct Timeline {
-    /// A case's number is its index.
+    /// The id of every case of any run. A case's number is its index here.
     pub cases: IndexSet<String>,
     /// The oldest first.
     pub entries: Vec<Entry>,
@@ -29,23 +18,49 @@ pub struct Timeline {
     pub problems: Vec<String>,
 }
 
+/// One run of the timeline. The index stores it as JSON, with `cells` beside it.
+#[derive(Serialize, Deserialize)]
+pub struct Entry {
+    pub head: Head,
+    /// The states that occur in the run. The first is `Absent`.
+    palette: Vec<State>,
+    /// The hash of each case's findings, by the case's number, for the cases that have some.
+    pub evidence: BTreeMap<usize, u64>,
+    /// A table with a row for each case's number and a column for each target, row after row.
+    /// Each byte is an index into `palette`.
+    #[serde(skip)]
+    pub(super) cells: Vec<u8>,
+}
+
+/// One case on one target.
+pub struct Cell {
+    pub case: usize,
+    /// An index into the run's targets.
+    pub column: usize,
+    pub state: State,
+}
+
 impl Entry {
-    /// Gives numbers to the `cases` that have none.
+    /// Numbers the summary's cases by `cases`, and adds to it those that it lacks.
     pub fn of(summary: Summary, cases: &mut IndexSet<String>) -> Self {
-        let (width, mut palette) = (summary.head.targets.len(), IndexSet::from([State::Absent]));
-        let (mut cells, mut evidence) = (Vec::new(), BTreeMap::new());
+        let width = summary.head.targets.len();
+        let mut palette = IndexSet::from([State::Absent]);
+        let mut evidence = BTreeMap::new();
+        let mut cells = Vec::new();
         for case in summary.cases {
-            let number = cases.insert_full(case.id).0;
-            cells.resize(cells.len().max((number + 1) * width), 0);
-            for (slot, cell) in cells[number * width..]
-                .iter_mut()
-                .take(width)
-                .zip(case.cells)
-            {
-                // There are fewer states than a byte has values.
-                *slot = palette.insert_full(cell.2).0 as u8;
+            let (number, _) = cases.insert_full(case.id);
+            let row = number * width..(number + 1) * width;
+            if cells.len() < row.end {
+                cells.resize(row.end, 0);
             }
-            evidence.extend(case.evidence.map(|hash| (number, hash)));
+            for (byte, cell) in cells[row].iter_mut().zip(case.cells) {
+                let (index, _) = palette.insert_full(cell.state);
+                // There are fewer states than a byte has values.
+                *byte = index as u8;
+            }
+            if let Some(hash) = case.evidence {
+                evidence.insert(number, hash);
+            }
         }
         Self {
             head: summary.head,
@@ -55,43 +70,58 @@ impl Entry {
         }
     }
 
-    pub fn column(&self, target: &str) -> Option<usize> {
-        self.head.targets.iter().position(|name| name == target)
+    pub fn targets(&self) -> impl Iterator<Item = &str> {
+        self.head.targets.iter().map(String::as_str)
     }
 
-    pub fn state_in(&self, case: usize, column: usize) -> State {
-        let cell = self.cells.get(case * self.head.targets.len() + column);
-        cell.and_then(|index| self.palette.get(usize::from(*index)))
-            .copied()
-            .unwrap_or(State::Absent)
+    pub(super) fn column(&self, target: &str) -> Option<usize> {
+        self.targets().position(|name| name == target)
     }
 
     pub fn state(&self, case: usize, target: &str) -> State {
-        self.column(target)
-            .map_or(State::Absent, |column| self.state_in(case, column))
+        match self.column(target) {
+            Some(column) => self.state_in_column(case, column),
+            None => State::Absent,
+        }
     }
 
-    pub fn has(&self, case: usize) -> bool {
-        (0..self.head.targets.len()).any(|column| self.state_in(case, column) != State::Absent)
+    fn state_in_column(&self, case: usize, column: usize) -> State {
+        let byte = self.cells.get(case * self.head.targets.len() + column);
+        let state = byte.and_then(|byte| self.palette.get(usize::from(*byte)));
+        state.copied().unwrap_or(State::Absent)
     }
 
-    /// One more than the highest number of a case in it.
-    pub fn case_limit(&self) -> usize {
+    pub fn has_case(&self, case: usize) -> bool {
+        (0..self.head.targets.len())
+            .any(|column| self.state_in_column(case, column) != State::Absent)
+    }
+
+    pub fn has_findings(&self, case: usize) -> bool {
+        self.evidence.contains_key(&case)
+    }
+
+    /// One more than the highest number of a case in the run.
+    pub(super) fn case_limit(&self) -> usize {
         self.cells.len() / self.head.targets.len().max(1)
     }
 
-    /// Each case and column whose state is `wanted`.
-    pub fn cells_where(&self, wanted: impl Fn(State) -> bool) -> Vec<(usize, usize)> {
-        let (is_wanted, width): (Vec<bool>, _) = (
-            self.palette.iter().map(|state| wanted(*state)).collect(),
-            self.head.targets.len().max(1),
-        );
-        let found = self
-            .cells
-            .iter()
-            .enumerate()
-            .filter(|(_, index)| is_wanted.get(usize::from(**index)) == Some(&true));
-        found.map(|(at, _)| (at / width, at % width)).collect()
+    /// The cells whose state is `wanted`, case by case.
+    pub fn cells_where(&self, wanted: impl Fn(State) -> bool) -> Vec<Cell> {
+        let width = self.head.targets.len().max(1);
+        // There are far fewer states than cells.
+        let is_wanted: Vec<bool> = self.palette.iter().map(|state| wanted(*state)).collect();
+        let mut found = Vec::new();
+        for (position, byte) in self.cells.iter().enumerate() {
+            let index = usize::from(*byte);
+            if is_wanted.get(index) == Some(&true) {
+                found.push(Cell {
+                    case: position / width,
+                    column: position % width,
+                    state: self.palette[index],
+                });
+            }
+        }
+        found
     }
 }
 
@@ -99,81 +129,74 @@ pub fn is_main(branch: &str) -> bool {
     ["main", "master", "trunk"].contains(&branch)
 }
 
-/// The newest of `line` that speaks for the whole configuration, or else the newest.
-pub fn latest<'t>(line: &[&'t Entry]) -> Option<&'t Entry> {
-    line.iter()
-        .rfind(|entry| !entry.head.partial)
-        .or(line.last())
-        .copied()
+/// The newest of `runs` that is whole, or else the newest.
+pub fn latest<'t>(runs: &[&'t Entry]) -> Option<&'t Entry> {
+    let newest_whole = runs.iter().rfind(|run| !run.head.partial);
+    newest_whole.or(runs.last()).copied()
 }
 
 impl Timeline {
-    /// Orders the runs, and keeps those from a desk apart from CI's of the same branch.
+    /// Orders the runs. Where a branch has runs from CI, the local ones move to a branch of their own.
     pub fn sort(&mut self) {
-        let in_ci: IndexSet<String> = self
+        let branches_in_ci: HashSet<String> = self
             .entries
             .iter()
-            .filter(|entry| entry.head.is_from_ci)
-            .map(|entry| entry.head.branch.clone())
+            .filter(|run| run.head.is_from_ci)
+            .map(|run| run.head.branch.clone())
             .collect();
-        for head in self
-            .entries
-            .iter_mut()
-            .map(|entry| &mut entry.head)
-            .filter(|head| !head.is_from_ci && in_ci.contains(&head.branch))
-        {
-            head.branch += " (local)";
+        for Entry { head, .. } in &mut self.entries {
+            if !head.is_from_ci && branches_in_ci.contains(&head.branch) {
+                head.branch += " (local)";
+            }
         }
         self.entries
             .sort_by(|a, b| (a.head.position, &a.head.id).cmp(&(b.head.position, &b.head.id)));
     }
 
     pub fn get(&self, id: &str) -> Option<&Entry> {
-        self.entries.iter().find(|entry| entry.head.id == id)
+        self.entries.iter().find(|run| run.head.id == id)
     }
 
     /// A branch's runs, the oldest first.
-    pub fn line(&self, branch: &str) -> Vec<&Entry> {
+    pub fn runs_on(&self, branch: &str) -> Vec<&Entry> {
         self.entries
             .iter()
-            .filter(|entry| entry.head.branch == branch)
+            .filter(|run| run.head.branch == branch)
             .collect()
     }
 
-    /// The runs of `entry`'s branch, as far as that one.
-    pub fn line_to(&self, entry: &Entry) -> Vec<&Entry> {
-        let mut line = self.line(&entry.head.branch);
-        line.truncate(
-            line.iter()
-                .position(|other| other.head.id == entry.head.id)
-                .map_or(0, |index| index + 1),
-        );
-        line
+    /// The runs of `last`'s branch, up to and including `last`.
+    pub fn runs_up_to(&self, last: &Entry) -> Vec<&Entry> {
+        let mut runs = self.runs_on(&last.head.branch);
+        let Some(index) = runs.iter().position(|run| run.head.id == last.head.id) else {
+            return Vec::new();
+        };
+        runs.truncate(index + 1);
+        runs
     }
 
-    /// The runs that `entry` is held against, and itself. What a partial run or an uncommitted change showed
-    /// first is still news in a whole run of a commit.
-    pub fn story_of(&self, entry: &Entry) -> Vec<&Entry> {
-        let mut line = self.line_to(entry);
-        line.retain(|other| {
-            other.head.partial <= entry.head.partial && other.head.is_dirty <= entry.head.is_dirty
-        });
-        line
+    /// The runs that `last` is compared with, and then `last` itself.
+    ///
+    /// A whole run is not compared with partial ones, nor a run of a commit with runs of uncommitted
+    /// changes. So a failure that those showed first is still new in a whole run of a commit.
+    pub fn story_of(&self, last: &Entry) -> Vec<&Entry> {
+        let mut runs = self.runs_up_to(last);
+        if !last.head.partial {
+            runs.retain(|run| !run.head.partial);
+        }
+        if !last.head.is_dirty {
+            runs.retain(|run| !run.head.is_dirty);
+        }
+        runs
     }
 
-    /// The one to show first, then the most recent. At a desk that is the one being worked on; of CI's, the main one.
+    /// The most recent first, as that is the one being worked on. If the newest run is from CI,
+    /// the main branch comes before all.
     pub fn branches(&self) -> Vec<&str> {
-        let recent = self
-            .entries
-            .iter()
-            .rev()
-            .map(|entry| entry.head.branch.as_str());
-        let mut branches = Vec::from_iter(recent.collect::<IndexSet<_>>());
-        if self
-            .entries
-            .last()
-            .is_some_and(|newest| newest.head.is_from_ci)
-        {
+        let newest_first = self.entries.iter().rev();
+        let branches: IndexSet<&str> = newest_first.map(|run| run.head.branch.as_str()).collect();
+        let mut branches = Vec::from_iter(branches);
+        if self.entries.last().is_some_and(|run| run.head.is_from_ci) {
             branches.sort_by_key(|branch| !is_main(branch));
         }
         branches

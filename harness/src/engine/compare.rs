@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use crate::engine::history::{self, Source};
 use crate::store::history::changes::{self, Change};
+use crate::store::history::reference::resolve;
 use crate::store::history::summary::Summary;
 use crate::store::history::timeline::{Entry, Timeline};
 use crate::store::run::RunFolder;
@@ -40,7 +41,7 @@ pub fn compare<'t>(timeline: &'t mut Timeline, references: [&str; 2]) -> Result<
     let after = timeline.get(&after_id).context("a run has gone")?;
 
     // If the two are on one line of runs, those between them tell which commit it was.
-    let line = timeline.story_of(after);
+    let line = timeline.comparable_runs(after);
     let earlier = &line[..line.len() - 1];
     let changes = match earlier.iter().position(|entry| entry.head.id == before_id) {
         Some(index) => changes::against(&line, index + 1),
@@ -73,7 +74,7 @@ fn find_or_add(timeline: &mut Timeline, reference: &str) -> Result<String> {
         return Ok(id);
     }
     // A branch may share its name with a folder, so the folder's fault is told only if there is no such run.
-    match timeline.resolve(reference) {
+    match resolve(timeline, reference) {
         Ok(entry) => Ok(entry.head.id.clone()),
         Err(error) if folder.path.is_dir() => Err(folder.manifest().err().unwrap_or(error)),
         Err(error) => Err(error),

@@ -13,6 +13,7 @@ use crate::project::config::Config;
 use crate::store::cache::Cache;
 use crate::store::history::History;
 use crate::store::history::changes::{self, Change, Trend};
+use crate::store::history::reference::resolve;
 use crate::store::history::summary::Summary;
 use crate::store::history::timeline::{Entry, Timeline};
 use crate::store::project::Project;
@@ -109,7 +110,7 @@ fn add_and_prune(
     };
     let line = timeline
         .get(&id)
-        .map(|entry| timeline.story_of(entry))
+        .map(|entry| timeline.comparable_runs(entry))
         .unwrap_or_default();
     if line.len() > 1 {
         news.trends = count_trends(&changes::of_last(&line));
@@ -151,6 +152,6 @@ pub fn keep_possible_bases(timeline: &mut Timeline, path: &Path) -> Result<()> {
 pub fn first_found<'t>(timeline: &'t Timeline, references: &[String]) -> Result<&'t Entry> {
     let found = references
         .iter()
-        .map(|reference| timeline.resolve(reference));
+        .map(|reference| resolve(timeline, reference));
     found.reduce(Result::or).context("name a run")?
 }

@@ -5,6 +5,7 @@ use maud::{Markup, html};
 use super::site::{Evidence, Site};
 use super::{evidence, layout, parts, strip};
 use crate::base::text::{command_line, count, list, printable};
+use crate::present::wording::history::trend_word;
 use crate::store::history::changes::{self, Change};
 use crate::store::history::state::State;
 use crate::store::history::timeline::Entry;
@@ -93,7 +94,7 @@ impl<'s> CasePage<'s> {
 
     /// Each failure's trend in `run`, and which of the `later` runs was the first without it.
     fn changes_in(&self, run: &Entry, later: &[&Entry]) -> Markup {
-        let compared = self.site.timeline.story_of(run);
+        let compared = self.site.timeline.comparable_runs(run);
         html! {
             @for change in changes::of_case(&compared, self.case) {
                 @let gone_at = later.iter().copied().find(|run| passes_again(run, &change));
@@ -160,7 +161,7 @@ fn change_facts(change: &Change<'_>, gone_at: Option<&Entry>) -> Markup {
                 @if gone_at.is_some() {
                     "Was"
                 } @else {
-                    span.pill.(parts::trend_class(change.trend)) { (change.trend.word()) }
+                    span.pill.(parts::trend_class(change.trend)) { (trend_word(change.trend)) }
                 }
             }
             dd { (parts::kind(change.kind)) " on " (printable(&list(&change.targets))) }

@@ -8,6 +8,7 @@ use super::parts::{self, Look};
 use super::site::run_link;
 use crate::base::text::{count, list, printable};
 use crate::model::kind::Kind;
+use crate::present::wording::history::run_name;
 use crate::store::history::timeline::Entry;
 
 const MOST_RUNS: usize = 40;
@@ -71,7 +72,7 @@ fn bar(run: &Entry, column: usize, findings: usize, peak: usize) -> Markup {
     let width = COLUMN_WIDTH - 2 * BAR_MARGIN;
     html! {
         rect x=(x) y=(HEIGHT - height) width=(width) height=(height) {
-            title { (findings) " at " (printable(&run.head.name())) }
+            title { (findings) " at " (printable(&run_name(&run.head))) }
         }
     }
 }
@@ -92,6 +93,6 @@ fn verdict_row(runs: &[&Entry], blank_columns: usize) -> Markup {
 fn verdict_link(run: &Entry) -> Markup {
     let Look { class, sign, word } = Look::of_verdict(run.head.verdict);
     let subject = run.head.subject.as_deref().unwrap_or("");
-    let label = printable(&format!("{word}: {} {subject}", run.head.name()));
+    let label = printable(&format!("{word}: {} {subject}", run_name(&run.head)));
     html! { a.(class) href=(run_link(run)) title=(label) aria-label=(label) { (sign) } }
 }

@@ -15,6 +15,7 @@ use super::parts::{self, Look};
 use super::site::{CASE_LIST, Site};
 use crate::base::text::printable;
 use crate::model::record::TestResult;
+use crate::present::wording::history::trend_word;
 use crate::store::history::changes::{self, Trend};
 use crate::store::history::state::State;
 use crate::store::history::summary::{CaseSummary, CellSummary, Summary};
@@ -94,7 +95,7 @@ pub fn section(site: &Site, run: &Entry, summary: &Summary) -> Markup {
 fn shapes_and_rows(site: &Site, run: &Entry, summary: &Summary) -> (IndexSet<Shape>, Vec<Row>) {
     // Changes come with the most urgent first, and that is the one to show for a case.
     let mut trends = HashMap::new();
-    for change in changes::of_last(&site.timeline.story_of(run)) {
+    for change in changes::of_last(&site.timeline.comparable_runs(run)) {
         trends.entry(change.case).or_insert(change.trend);
     }
     let mut shapes = IndexSet::new();
@@ -123,7 +124,7 @@ fn filters(run: &Entry) -> Markup {
                 select name="show" {
                     option value="" { "all" }
                     @for standing in Standing::ALL { option { (standing.word()) } }
-                    @for trend in Trend::ALL { option value=(trend) { (trend.word()) } }
+                    @for trend in Trend::ALL { option value=(trend) { (trend_word(trend)) } }
                 }
             }
             label {
@@ -196,7 +197,7 @@ impl Shape {
 
     fn to_json(&self) -> Value {
         let trend = self.trend.map(|trend| {
-            json!({ "name": trend, "word": trend.word(), "look": parts::trend_class(trend) })
+            json!({ "name": trend, "word": trend_word(trend), "look": parts::trend_class(trend) })
         });
         let cells: Vec<Value> = self.cells.iter().map(Cell::to_json).collect();
         json!({ "standing": self.standing.word(), "trend": trend, "cells": cells })

@@ -6,6 +6,7 @@ use super::site::{Site, run_link};
 use super::{banner, chart, layout, parts};
 use crate::base::text::{list, printable};
 use crate::model::report::Verdict;
+use crate::present::wording::history::trend_word;
 use crate::store::history::changes::{self, Change, Trend};
 use crate::store::history::summary::Summary;
 use crate::store::history::timeline::Entry;
@@ -30,7 +31,7 @@ pub fn without_runs(site: &Site) -> String {
 
 /// `runs` are all of the branch's. `latest` is the one to report on, and `summary` is its own.
 pub fn content(site: &Site, runs: &[&Entry], latest: &Entry, summary: &Summary) -> Markup {
-    let compared = site.timeline.story_of(latest);
+    let compared = site.timeline.comparable_runs(latest);
     let changes = changes::of_last(&compared);
     let newer = runs.last().filter(|last| last.head.id != latest.head.id);
     let errors = summary.findings.iter().filter(|problem| problem.is_error());
@@ -66,11 +67,11 @@ fn trend_section(site: &Site, latest: &Entry, trend: Trend, all: &[Change<'_>]) 
     html! {
         section.changes.stacks id=(trend) {
             h2 {
-                span.capital { (trend.word()) }
+                span.capital { (trend_word(trend)) }
                 " "
                 span.pill.(parts::trend_class(trend)) { (changes::cases_with(all, trend)) }
             }
-            (parts::table(trend.word(), &HEADINGS, &rows))
+            (parts::table(trend_word(trend), &HEADINGS, &rows))
             @if changes.len() > MOST_SHOWN {
                 p {
                     a href={ (run_link(latest)) "?show=" (trend) } {

@@ -8,6 +8,7 @@ use crate::base::text::{list, printable};
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
 use crate::model::report::Verdict;
+use crate::present::wording::history::run_name;
 use crate::store::history::changes::{Change, Trend};
 use crate::store::history::state::State;
 use crate::store::history::timeline::Entry;
@@ -90,7 +91,7 @@ pub fn duration(milliseconds: u64) -> String {
 /// A link to the run, named by its commit.
 pub fn commit(run: &Entry) -> Markup {
     let title = run.head.is_dirty.then_some("with uncommitted changes");
-    html! { a.commit href=(run_link(run)) title=[title] { (printable(&run.head.name())) } }
+    html! { a.commit href=(run_link(run)) title=[title] { (printable(&run_name(&run.head))) } }
 }
 
 pub fn commit_with_subject(run: &Entry) -> Markup {

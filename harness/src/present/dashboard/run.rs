@@ -8,6 +8,7 @@ use super::versions::{self, Previous};
 use super::{banner, grid, layout, parts};
 use crate::base::text::printable;
 use crate::model::problem::Problem;
+use crate::present::wording::history::run_name;
 use crate::store::history::timeline::Entry;
 
 /// Of errors, and again of warnings and notes.
@@ -31,7 +32,7 @@ pub fn page(site: &Site, run: &Entry) -> Result<String> {
         (versions::dependencies_section(&summary))
         (versions::section(&summary, previous.and_then(|run| read_previous(site, run))))
     };
-    let title = format!("Run at {}", run.head.name());
+    let title = format!("Run at {}", run_name(&run.head));
     Ok(layout::page(
         site,
         &title,
@@ -61,12 +62,12 @@ fn links_to_neighbours(previous: Option<&Entry>, next: Option<&Entry>) -> Markup
         nav.steps aria-label="Runs on this branch" {
             span {
                 @if let Some(run) = previous {
-                    a rel="prev" href=(run_link(run)) { "← " (printable(&run.head.name())) }
+                    a rel="prev" href=(run_link(run)) { "← " (printable(&run_name(&run.head))) }
                 }
             }
             span {
                 @if let Some(run) = next {
-                    a rel="next" href=(run_link(run)) { (printable(&run.head.name())) " →" }
+                    a rel="next" href=(run_link(run)) { (printable(&run_name(&run.head))) " →" }
                 }
             }
         }

@@ -6,6 +6,7 @@ use maud::{Markup, html};
 use super::parts::Look;
 use super::site::{Site, run_link};
 use crate::base::text::{list, printable};
+use crate::present::wording::history::run_name;
 use crate::store::history::timeline::Entry;
 
 const MOST_COLUMNS: usize = 40;
@@ -51,7 +52,7 @@ fn column(
         .iter()
         .map(|target| Look::of_state(run.state(case, target)))
         .collect();
-    let title = format!("{}: {}", run.head.name(), describe(targets, &looks));
+    let title = format!("{}: {}", run_name(&run.head), describe(targets, &looks));
     let link = if run.has_findings(case) {
         site.case_link_at(case, run)
     } else {

@@ -1,5 +1,6 @@
 //! The JSON of `history list` and `compare`.
 
+use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::SCHEMA;
@@ -33,5 +34,18 @@ pub fn comparison(comparison: &Comparison<'_>) -> Value {
 }
 
 fn run(entry: &Entry) -> Value {
-    entry.head.brief()
+    let head = &entry.head;
+    let started = Timestamp::from_second(head.started).unwrap_or_default();
+    json!({
+        "id": head.id,
+        "started": started.to_string(),
+        "branch": head.branch,
+        "commit": head.commit,
+        "subject": head.subject,
+        "dirty": head.is_dirty,
+        "verdict": head.verdict,
+        "partial": head.partial,
+        "cases": head.cases,
+        "failing": head.failing,
+    })
 }

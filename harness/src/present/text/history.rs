@@ -4,6 +4,7 @@ use crate::base::text::{command_line, list, printable};
 use crate::engine::compare::Comparison;
 use crate::engine::history::{News, count_trends};
 use crate::present::progress::announce;
+use crate::present::wording::history::{run_name, trend_word};
 use crate::store::history::changes::{Change, Trend};
 use crate::store::history::summary::Head;
 use crate::store::history::timeline::Timeline;
@@ -32,7 +33,7 @@ pub fn runs(timeline: &Timeline) -> String {
             head.id,
             verdict(head),
             head.branch,
-            head.name()
+            run_name(head)
         );
         out += &printable(line.trim_end());
         out.push('\n');
@@ -46,7 +47,7 @@ pub fn comparison(comparison: &Comparison<'_>) -> String {
         let case = &comparison.timeline.cases[change.case];
         lines.push(format!(
             "{:TREND_WIDTH$}{}  {case}   {}",
-            change.trend.word(),
+            trend_word(change.trend),
             change.kind,
             list(&change.targets)
         ));
@@ -56,7 +57,7 @@ pub fn comparison(comparison: &Comparison<'_>) -> String {
         lines.push(String::new());
     }
     let [before, after] = [comparison.before, comparison.after]
-        .map(|entry| format!("{} {}", entry.head.name(), verdict(&entry.head)));
+        .map(|entry| format!("{} {}", run_name(&entry.head), verdict(&entry.head)));
     lines.push(format!(
         "{before} → {after}: {}",
         trend_counts(&count_trends(&comparison.changes))
@@ -79,8 +80,8 @@ fn commit_range(change: &Change<'_>) -> String {
 
 fn with_subject(head: &Head) -> String {
     match &head.subject {
-        Some(subject) => format!("{} ({subject})", head.name()),
-        None => head.name(),
+        Some(subject) => format!("{} ({subject})", run_name(head)),
+        None => run_name(head),
     }
 }
 
@@ -93,6 +94,6 @@ fn trend_counts(counts: &[(Trend, usize)]) -> String {
     list(
         counts
             .iter()
-            .map(|(trend, cases)| format!("{cases} {}", trend.word())),
+            .map(|(trend, cases)| format!("{cases} {}", trend_word(*trend))),
     )
 }

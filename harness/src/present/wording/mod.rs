@@ -7,5 +7,6 @@ mod cause;
 mod difference;
 mod failure;
 pub mod finding;
+pub mod history;
 mod message;
 mod run_finding;

@@ -36,17 +36,6 @@ impl Trend {
         Self::Accepted,
         Self::Dropped,
     ];
-
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::New => "new",
-            Self::StillFailing => "still failing",
-            Self::Flaky => "flaky",
-            Self::Fixed => "fixed",
-            Self::Accepted => "accepted",
-            Self::Dropped => "dropped",
-        }
-    }
 }
 
 /// Its name in JSON and in links, such as `still-failing`.

@@ -20,7 +20,7 @@ pub fn resolve<'t>(timeline: &'t Timeline, reference: &str) -> Result<&'t Entry>
                  `samebits history list` shows them"
             )
         })?;
-    let mut runs = timeline.story_of(named);
+    let mut runs = timeline.comparable_runs(named);
     runs.retain(|run| !run.head.partial || run.head.id == named.head.id);
     ensure!(
         steps_back < runs.len(),
@@ -76,11 +76,5 @@ fn by_id<'t>(timeline: &'t Timeline, prefix: &str) -> Option<&'t Entry> {
     match matching[..] {
         [only] => Some(only),
         _ => None,
-    }
-}
-
-impl Timeline {
-    pub fn resolve(&self, reference: &str) -> Result<&Entry> {
-        resolve(self, reference)
     }
 }

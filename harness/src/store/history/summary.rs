@@ -243,30 +243,3 @@ fn hash_of_evidence(case: &CaseReport) -> Option<u64> {
     let shown = (&case.id, &case.config, results, &case.findings);
     Some(Digest::of(format!("{shown:?}").as_bytes()).first_word())
 }
-
-impl Head {
-    /// For `--json`.
-    pub fn brief(&self) -> serde_json::Value {
-        let started = jiff::Timestamp::from_second(self.started)
-            .unwrap_or_default()
-            .to_string();
-        serde_json::json!({
-            "id": self.id, "started": started, "branch": self.branch, "commit": self.commit, "subject": self.subject,
-            "dirty": self.is_dirty, "verdict": self.verdict, "partial": self.partial,
-            "cases": self.cases, "failing": self.failing,
-        })
-    }
-
-    /// Its commit as people write it, with a `+` for uncommitted changes; or else its time.
-    pub fn name(&self) -> String {
-        let time = || {
-            jiff::Timestamp::from_second(self.started)
-                .unwrap_or_default()
-                .strftime("%m-%d %H:%M")
-                .to_string()
-        };
-        self.commit.as_ref().map_or_else(time, |commit| {
-            format!("{commit:.7}{}", if self.is_dirty { "+" } else { "" })
-        })
-    }
-}

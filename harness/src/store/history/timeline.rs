@@ -179,7 +179,7 @@ impl Timeline {
     ///
     /// A whole run is not compared with partial ones, nor a run of a commit with runs of uncommitted
     /// changes. So a failure that those showed first is still new in a whole run of a commit.
-    pub fn story_of(&self, last: &Entry) -> Vec<&Entry> {
+    pub fn comparable_runs(&self, last: &Entry) -> Vec<&Entry> {
         let mut runs = self.runs_up_to(last);
         if !last.head.partial {
             runs.retain(|run| !run.head.partial);

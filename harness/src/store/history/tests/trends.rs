@@ -9,7 +9,7 @@ use crate::store::history::timeline::Entry;
 /// Each change in the history's last run, in the words of `describe`.
 fn last_changes(history: &str, describe: fn(&Change<'_>) -> String) -> String {
     let timeline = timeline(history);
-    let runs = timeline.story_of(timeline.entries.last().unwrap());
+    let runs = timeline.comparable_runs(timeline.entries.last().unwrap());
     list(changes::of_last(&runs).iter().map(describe))
 }
 

@@ -82,7 +82,7 @@ impl<'a> Substitutions<'a> {
         self.choose_branches(text)
     }
 
-    /// Resolves each `%if CONDITION %{ … %} %else %{ … %}`, from the last, which has none inside it.
+    /// Resolves each `%if CONDITION %{ … %} %else %{ … %}`. The last has no other inside it.
     fn choose_branches(&self, mut text: String) -> Result<String, String> {
         let mut resolved = 0;
         while let Some(start) = text.rfind("%if ") {

@@ -149,8 +149,8 @@ impl Investigation<'_> {
         })
     }
 
-    /// As in a run, no answer rests on a warm start. `None` if a cold run does not show the symptom.
-    /// If no such run can be made, as when the time is up, the reduced input stands.
+    /// As in a run, no answer rests on a warm start. `None` if a cold run does not show the
+    /// symptom. If no such run can be made, as when the time is up, the reduced input stands.
     fn confirm_cold(&self, reduced: Reproducer) -> Option<Reproducer> {
         let mut cold = self.replayer.clone();
         cold.runner.is_cold = true;

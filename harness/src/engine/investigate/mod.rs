@@ -6,7 +6,8 @@
 //! 1. `suspect` picks the recorded step in which it starts, and `replay` makes that step a command
 //!    that stands alone. `driver` does this part.
 //! 2. `investigation` asks its questions of that replay: which pass (`first_divergence`), which
-//!    input (`reduce`), whose bug (`upstream`) and which line (`source`). It writes the `bug_report`.
+//!    input (`reduce`), whose bug (`upstream`) and which line (`source`). It writes the
+//!    `bug_report`.
 //! 3. `check_dag` looks for a patch to the test, if only the order of its CHECK lines is at fault.
 
 mod brackets;

@@ -5,7 +5,7 @@ use crate::engine::prepare::Ready;
 pub struct ToolCommand {
     /// Its environment, as `NAME=VALUE`.
     pub assignments: Vec<String>,
-    /// The words before the tool's own arguments. The first is the emulator, the loader or the tool.
+    /// What comes before the tool's own arguments, starting with QEMU, the loader or the tool.
     pub words: Vec<String>,
 }
 

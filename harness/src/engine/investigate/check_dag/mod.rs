@@ -69,8 +69,8 @@ pub fn patch(
     Ok(Some(unified_diff(&location.file, &original, &relaxed)))
 }
 
-/// The targets on which the test passed or failed. Those with the failed `check` come first, as they
-/// are the likeliest to reject a patch.
+/// The targets on which the test passed or failed. Those with the failed `check` come first, as
+/// they are the likeliest to reject a patch.
 fn targets_to_test(runner: &Runner<'_>, case: &CaseRecord, check: &Finding) -> Vec<usize> {
     let has_run = |target: &usize| {
         let outcome = case.outcomes.get(runner.target_name(*target));

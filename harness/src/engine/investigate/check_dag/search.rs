@@ -23,8 +23,8 @@ pub enum Verdict {
     Fails(Option<FailedDirective>),
 }
 
-/// `text` with some directives changed, so that `run_test` passes. FileCheck stops at a test's first
-/// failure, so mending one may uncover another.
+/// `text` with some directives changed, so that `run_test` passes. FileCheck stops at a test's
+/// first failure, so mending one may uncover another.
 pub fn relax(
     text: &str,
     first_failure: Option<FailedDirective>,

@@ -95,7 +95,7 @@ mod tests {
     use super::*;
     use crate::engine::investigate::pipeline;
 
-    /// `shown` has a letter for each position: `o` for op-order, `s` for structure, `.` for nothing.
+    /// `shown` has a letter for each position: `o` is op-order, `s` structure, `.` nothing.
     fn history<'a>(passes: &'a [Pass], shown: &str) -> History<'a> {
         let kinds = shown.chars().map(|letter| match letter {
             'o' => Some(vec![Kind::OpOrder]),

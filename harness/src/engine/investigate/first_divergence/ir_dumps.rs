@@ -1,4 +1,4 @@
-//! Names the pass inside a pipeline that cannot be expanded, from the IR that MLIR dumps at each pass.
+//! Names the pass inside a pipeline that cannot be expanded, from MLIR's IR dumps.
 
 use anyhow::Result;
 
@@ -56,7 +56,7 @@ fn dumps(replayer: &Replayer<'_>, replay: &Replay, side: Side) -> Result<Vec<Str
         .collect())
 }
 
-/// The pass's flag from a header such as `After Canonicalizer (canonicalize) //`, or else its class.
+/// The flag in a header such as `After Canonicalizer (canonicalize) //`, or else the class.
 fn pass_name(dump: &str) -> Option<String> {
     let header = pattern!(r"^(?:Before|After) (.+?)(?: \(([\w.+-]*)\))? //").captures(dump)?;
     match header.get(2) {

@@ -1,4 +1,4 @@
-//! Edits that are likely to leave any dialect's IR valid. The tool's own verifier has the last word.
+//! Edits that are likely to leave any dialect's IR valid. The tool's verifier decides.
 //!
 //! Each edit names ops by their ids, and does nothing where it does not apply.
 
@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use super::functions::{edit_functions, is_function, returns};
 use crate::engine::investigate::ir::{Block, Module, Op, Value};
 
-/// Without operands this op makes values of any type in any context, so it can stand in for any other.
+/// Without operands this op makes values of any type in any context, so it can replace any op.
 const STUB: &str = "builtin.unrealized_conversion_cast";
 
 fn stub(id: usize, results: Vec<Value>) -> Op {
@@ -173,7 +173,7 @@ pub fn inline_regions(module: &mut Module, id: usize) {
     remove_one(module, id);
 }
 
-/// Makes one block of each of the op's regions. It ends with the first terminator that is no branch.
+/// Makes one block of each of the op's regions. Of the terminators, the first exit stays.
 pub fn merge_blocks(module: &mut Module, id: usize) {
     module.top.walk_mut(&mut |op| {
         if op.id == id {

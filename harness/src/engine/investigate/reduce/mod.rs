@@ -175,7 +175,7 @@ impl<'a> Reducer<'a> {
             .with_input(&self.best.replay.input);
         let printed = self.replayer.output(&printer)?;
         let text = printed.and_then(|bytes| String::from_utf8(bytes).ok());
-        // To MLIR, a file of comments is an empty module. So another tool's input needs a second op.
+        // To MLIR, a file of comments is an empty module. So another tool's input needs two ops.
         let fewest_ops = if self.best.replay.is_mlir_opt { 1 } else { 2 };
         Ok(text.filter(|text| count_ops(text) >= fewest_ops))
     }
@@ -258,7 +258,7 @@ fn count_ops(generic: &str) -> usize {
     generic.lines().filter(|line| op.is_match(line)).count()
 }
 
-/// For the fuzzers: reduces `text` a little with no tool, accepting some candidates by their length.
+/// For the fuzzers: reduces `text` a little with no tool, accepting candidates by their length.
 #[cfg(feature = "internals")]
 pub fn reduce_blindly(text: &str) {
     use super::runner::OutOfTime;

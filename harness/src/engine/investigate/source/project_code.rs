@@ -13,7 +13,7 @@ pub struct ProjectCode<'a> {
     root: &'a Path,
     /// Each source folder as the build called it, and as seen from `root`.
     source_folders: Vec<(PathBuf, PathBuf)>,
-    /// The target's build, LLVM and sysroot. They are in the cache, which may lie inside the project.
+    /// The target's build, LLVM and sysroot. They are in the cache, which may be in the project.
     foreign_folders: Vec<&'a str>,
 }
 

@@ -1,167 +1,197 @@
-//! How `samebits diff` scales: one function and a legal shuffle of it, at two sizes.
+//! How `samebits diff` scales: it compares one function with a legal shuffle of it, at two sizes.
+
+mod statistics;
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::fmt::Write;
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use fastrand::Rng;
 use nix::sys::resource::{UsageWho, getrusage};
+use serde_json::{Value, json};
 
+use crate::statistics::median;
+
+/// Ops in the function.
 const SIZES: [usize; 2] = [100_000, 1_000_000];
 const ROUNDS: usize = 5;
+/// An operand is one of this many latest values.
+const OPERAND_WINDOW: usize = 1000;
 
-enum Code {
+enum Opcode {
     Constant(usize),
     Binary(&'static str),
     Load,
     Store,
 }
 
+impl Opcode {
+    fn operand_count(&self) -> usize {
+        match self {
+            Self::Constant(_) | Self::Load => 0,
+            Self::Store => 1,
+            Self::Binary(_) => 2,
+        }
+    }
+}
+
+/// An op, which refers to others by their index in the function.
 struct Op {
-    code: Code,
+    opcode: Opcode,
     operands: Vec<usize>,
     /// The memory accesses that must stay before it.
-    after: Vec<usize>,
+    earlier_accesses: Vec<usize>,
 }
 
 /// Constants with many duplicates, arithmetic on recent values, loads and stores.
-fn program(size: usize, random: &mut fastrand::Rng) -> Vec<Op> {
-    let (mut ops, mut values, mut accesses, mut last_store) =
-        (Vec::new(), Vec::new(), Vec::new(), None);
+fn random_function(size: usize, random: &mut Rng) -> Vec<Op> {
+    let mut ops = Vec::new();
+    let mut values = Vec::new();
+    let mut last_store = None;
+    // The last store and the loads since.
+    let mut recent_accesses = Vec::new();
     for index in 0..size {
-        let code = match random.usize(..100) {
-            roll if roll < 15 || values.is_empty() => Code::Constant(random.usize(..256)),
-            15..22 => Code::Load,
-            22..25 => Code::Store,
-            roll => Code::Binary(["addi", "subi", "muli", "xori"][roll % 4]),
+        let opcode = match random.usize(..100) {
+            roll if roll < 15 || values.is_empty() => Opcode::Constant(random.usize(..256)),
+            15..22 => Opcode::Load,
+            22..25 => Opcode::Store,
+            roll => Opcode::Binary(["addi", "subi", "muli", "xori"][roll % 4]),
         };
-        let (count, after) = match code {
-            Code::Constant(_) => (0, Vec::new()),
-            Code::Binary(_) => (2, Vec::new()),
-            Code::Load => {
-                accesses.push(index);
-                (0, Vec::from_iter(last_store))
+        let earlier_accesses = match opcode {
+            Opcode::Constant(_) | Opcode::Binary(_) => Vec::new(),
+            Opcode::Load => {
+                recent_accesses.push(index);
+                Vec::from_iter(last_store)
             }
-            Code::Store => {
+            Opcode::Store => {
                 last_store = Some(index);
-                (1, std::mem::replace(&mut accesses, vec![index]))
+                std::mem::replace(&mut recent_accesses, vec![index])
             }
         };
-        let operands = (0..count)
-            .map(|_| values[random.usize(values.len().saturating_sub(1000)..values.len())])
+        let window = values.len().saturating_sub(OPERAND_WINDOW)..values.len();
+        let operands = (0..opcode.operand_count())
+            .map(|_| values[random.usize(window.clone())])
             .collect();
-        values.extend((!matches!(code, Code::Store)).then_some(index));
+        if !matches!(opcode, Opcode::Store) {
+            values.push(index);
+        }
         ops.push(Op {
-            code,
+            opcode,
             operands,
-            after,
+            earlier_accesses,
         });
     }
     ops
 }
 
-/// A random order among all that keep every dependence.
-fn shuffled(ops: &[Op], random: &mut fastrand::Rng) -> Vec<usize> {
-    let mut waiting: Vec<usize> = ops
-        .iter()
-        .map(|op| op.operands.len() + op.after.len())
-        .collect();
-    let mut followers = vec![Vec::new(); ops.len()];
+/// A random order of `ops` that keeps every dependence.
+fn random_topological_order(ops: &[Op], random: &mut Rng) -> Vec<usize> {
+    let mut unmet_dependences = vec![0usize; ops.len()];
+    let mut dependents = vec![Vec::new(); ops.len()];
+    // Each op gets a random priority when it becomes ready.
+    let mut ready = BinaryHeap::new();
     for (index, op) in ops.iter().enumerate() {
-        op.operands
-            .iter()
-            .chain(&op.after)
-            .for_each(|earlier| followers[*earlier].push(index));
+        for &earlier in op.operands.iter().chain(&op.earlier_accesses) {
+            dependents[earlier].push(index);
+            unmet_dependences[index] += 1;
+        }
+        if unmet_dependences[index] == 0 {
+            ready.push(Reverse((random.u64(..), index)));
+        }
     }
-    let mut ready: BinaryHeap<_> = (0..ops.len())
-        .filter(|index| waiting[*index] == 0)
-        .map(|index| Reverse((random.u64(..), index)))
-        .collect();
+
     let mut order = Vec::new();
     while let Some(Reverse((_, index))) = ready.pop() {
         order.push(index);
-        for follower in &followers[index] {
-            waiting[*follower] -= 1;
-            ready.extend((waiting[*follower] == 0).then(|| Reverse((random.u64(..), *follower))));
+        for &dependent in &dependents[index] {
+            unmet_dependences[dependent] -= 1;
+            if unmet_dependences[dependent] == 0 {
+                ready.push(Reverse((random.u64(..), dependent)));
+            }
         }
     }
     order
 }
 
-fn write(path: &Path, ops: &[Op], order: &[usize]) -> Result<()> {
+/// Writes `ops` in `order`, and numbers the values by their new positions, as MLIR's printer would.
+fn write_mlir(path: &Path, ops: &[Op], order: &[usize]) -> Result<()> {
     let mut numbers = vec![0; ops.len()];
     let mut text = String::from("func.func @f(%m: memref<i32>) {\n");
-    for (number, index) in order.iter().enumerate() {
-        numbers[*index] = number;
-        let operand = |position: usize| numbers[ops[*index].operands[position]];
-        match ops[*index].code {
-            Code::Constant(value) => writeln!(text, "  %{number} = arith.constant {value} : i32"),
-            Code::Binary(name) => writeln!(
+    for (number, &index) in order.iter().enumerate() {
+        numbers[index] = number;
+        let op = &ops[index];
+        let operand = |position: usize| numbers[op.operands[position]];
+        match op.opcode {
+            Opcode::Constant(value) => writeln!(text, "  %{number} = arith.constant {value} : i32"),
+            Opcode::Binary(name) => writeln!(
                 text,
                 "  %{number} = arith.{name} %{}, %{} : i32",
                 operand(0),
                 operand(1)
             ),
-            Code::Load => writeln!(text, "  %{number} = memref.load %m[] : memref<i32>"),
-            Code::Store => writeln!(text, "  memref.store %{}, %m[] : memref<i32>", operand(0)),
+            Opcode::Load => writeln!(text, "  %{number} = memref.load %m[] : memref<i32>"),
+            Opcode::Store => writeln!(text, "  memref.store %{}, %m[] : memref<i32>", operand(0)),
         }?;
     }
-    Ok(std::fs::write(path, text + "  return\n}\n")?)
+    Ok(fs::write(path, text + "  return\n}\n")?)
 }
 
-/// Seconds for one whole command.
-fn classify(folder: &Path, size: usize) -> Result<f64> {
+/// The seconds that `samebits diff` takes on the two files of this `size`.
+fn time_diff(folder: &Path, size: usize) -> Result<f64> {
     let started = Instant::now();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_samebits"));
-    let output = command
+    let output = Command::new(env!("CARGO_BIN_EXE_samebits"))
         .args(["diff", "--json", &format!("{size}.a"), &format!("{size}.b")])
         .current_dir(folder)
         .output()?;
     let seconds = started.elapsed().as_secs_f64();
-    let answer: serde_json::Value = serde_json::from_slice(&output.stdout)?;
+
+    let answer: Value = serde_json::from_slice(&output.stdout)?;
+    let kinds = &answer["kinds"];
     ensure!(
-        answer["kinds"] == serde_json::json!(["op-order"]),
-        "the answer is wrong: {}",
-        answer["kinds"]
+        *kinds == json!(["op-order"]),
+        "the answer is wrong: {kinds}"
     );
     Ok(seconds)
 }
 
 fn main() -> Result<()> {
-    let folder = tempfile::tempdir()?;
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut megabytes = Vec::new();
+    let temporary = tempfile::tempdir()?;
+    let folder = temporary.path();
+    let mut random = Rng::with_seed(1);
+
+    let mut peak_megabytes = Vec::new();
     for size in SIZES {
-        let ops = program(size, &mut random);
-        write(
-            &folder.path().join(format!("{size}.a")),
+        let ops = random_function(size, &mut random);
+        let original = folder.join(format!("{size}.a"));
+        let shuffled = folder.join(format!("{size}.b"));
+        write_mlir(&original, &ops, &Vec::from_iter(0..size))?;
+        write_mlir(
+            &shuffled,
             &ops,
-            &Vec::from_iter(0..size),
+            &random_topological_order(&ops, &mut random),
         )?;
-        write(
-            &folder.path().join(format!("{size}.b")),
-            &ops,
-            &shuffled(&ops, &mut random),
-        )?;
-        // The kernel keeps the peak over all children, so the smaller size has to come first.
-        classify(folder.path(), size)?;
-        megabytes.push(getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() / 1024);
+        // The kernel keeps one peak for all children, so the smaller size has to come first.
+        time_diff(folder, size)?;
+        peak_megabytes.push(getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() / 1024);
     }
-    let mut times = [Vec::new(), Vec::new()];
+
+    let mut times_by_size = [Vec::new(), Vec::new()];
     for _ in 0..ROUNDS {
-        for (size, times) in SIZES.into_iter().zip(&mut times) {
-            times.push(classify(folder.path(), size)?);
+        for (size, times) in SIZES.into_iter().zip(&mut times_by_size) {
+            times.push(time_diff(folder, size)?);
         }
     }
-    let medians = times.map(|mut times| {
-        times.sort_by(f64::total_cmp);
-        times[ROUNDS / 2]
-    });
-    for ((size, seconds), megabytes) in SIZES.iter().zip(medians).zip(megabytes) {
-        println!("{size:>9} ops  {seconds:6.2} s  {megabytes:5} MB");
+    let medians = times_by_size.map(median);
+    for (index, size) in SIZES.into_iter().enumerate() {
+        println!(
+            "{size:>9} ops  {:6.2} s  {:5} MB",
+            medians[index], peak_megabytes[index]
+        );
     }
     println!(
         "ten times the ops take {:.1} times as long",

@@ -9,12 +9,29 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use nix::sys::resource::{UsageWho, getrusage};
 
-const SIZE: usize = 500_000_000;
+const LOG_BYTES: usize = 500_000_000;
 const ROUNDS: usize = 3;
+/// The log's last line. The report must name it, which shows that the whole log was read.
 const NEEDLE: &str = "/usr/bin/ld: cannot find -lneedle: No such file or directory\n";
 
-/// A CI job: configure checks, Ninja's progress, command lines, warnings with their source, and lit.
-fn job(number: usize) -> String {
+#[derive(Clone, Copy, PartialEq)]
+enum Encoding {
+    Utf8,
+    Utf16,
+}
+
+impl Encoding {
+    fn encode(self, text: &str) -> Vec<u8> {
+        match self {
+            Self::Utf8 => text.as_bytes().to_vec(),
+            Self::Utf16 => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        }
+    }
+}
+
+/// One entry of a CI job's log: a configure check, Ninja's progress, a command line, a warning with
+/// its source, or a result of lit.
+fn ci_job_entry(number: usize) -> String {
     let stamp = format!(
         "2026-03-02T09:{:02}:{:02}.{:07}Z",
         number / 60 % 60,
@@ -46,91 +63,104 @@ fn job(number: usize) -> String {
 }
 
 fn failed_test(number: usize) -> String {
-    let (test, rule) = (format!("Acme :: Dialect/case{number}.mlir"), "*".repeat(20));
+    let test = format!("Acme :: Dialect/case{number}.mlir");
+    let stars = "*".repeat(20);
     format!(
-        "FAIL: {test} ({number} of 9000000)\n{rule} TEST '{test}' FAILED {rule}\nExit Code: 2\n\nCommand Output (stderr):\n--\n\
+        "FAIL: {test} ({number} of 9000000)\n{stars} TEST '{test}' FAILED {stars}\nExit Code: 2\n\nCommand Output (stderr):\n--\n\
          RUN: at line 1: acme-opt case{number}.mlir | FileCheck case{number}.mlir\n\
-         case{number}.mlir:3:8: error: 'acme.fifo' op needs a depth\nFileCheck error: '<stdin>' is empty.\n--\n\n{rule}\n"
+         case{number}.mlir:3:8: error: 'acme.fifo' op needs a depth\nFileCheck error: '<stdin>' is empty.\n--\n\n{stars}\n"
     )
 }
 
-/// Every line is one that a rule matches.
-fn complaint(number: usize) -> String {
+/// A line that a rule matches. A log of only these is the worst case.
+fn error_entry(number: usize) -> String {
     format!(
         "/src/lib/Pass{number}.cpp:2:10: fatal error: acme/Ops{}.h.inc: No such file or directory\n",
         number % 50
     )
 }
 
-fn write(path: &Path, piece: fn(usize) -> String, is_utf16: bool) -> Result<()> {
+/// Writes entries, numbered from 0, until the log is full.
+fn write_log(path: &Path, entry: fn(usize) -> String, encoding: Encoding) -> Result<()> {
     let mut file = BufWriter::new(File::create(path)?);
-    let encode = |text: &str| {
-        if is_utf16 {
-            text.encode_utf16().flat_map(u16::to_le_bytes).collect()
-        } else {
-            text.as_bytes().to_vec()
-        }
-    };
-    if is_utf16 {
-        file.write_all(&encode("\u{feff}"))?;
+    if encoding == Encoding::Utf16 {
+        let byte_order_mark = "\u{feff}";
+        file.write_all(&encoding.encode(byte_order_mark))?;
     }
-    let (mut written, mut pieces) = (0, (0..).map(piece));
-    while let Some(bytes) = pieces
-        .next()
-        .filter(|_| written < SIZE)
-        .map(|text| encode(&text))
-    {
-        written += bytes.len();
+    let mut written = 0;
+    let mut number = 0;
+    while written < LOG_BYTES {
+        let bytes = encoding.encode(&entry(number));
         file.write_all(&bytes)?;
+        written += bytes.len();
+        number += 1;
     }
-    file.write_all(&encode(NEEDLE))?;
+    file.write_all(&encoding.encode(NEEDLE))?;
     Ok(file.flush()?)
 }
 
+/// The seconds that `command` takes, and what it prints.
 fn timed(command: &mut Command) -> Result<(f64, String)> {
     let started = Instant::now();
     let output = command.stderr(Stdio::inherit()).output()?;
-    Ok((
-        started.elapsed().as_secs_f64(),
-        String::from_utf8(output.stdout)?,
-    ))
+    let seconds = started.elapsed().as_secs_f64();
+    Ok((seconds, String::from_utf8(output.stdout)?))
+}
+
+/// The seconds that each program took on the same log, one just after the other.
+struct Round {
+    grep: f64,
+    explain: f64,
+}
+
+fn time_round(log: &Path) -> Result<Round> {
+    let (grep, _) = timed(
+        Command::new("grep")
+            .args(["-aciE", "not found|error:"])
+            .arg(log)
+            .env("LC_ALL", "C"),
+    )?;
+    let (explain, report) = timed(
+        Command::new(env!("CARGO_BIN_EXE_samebits"))
+            .arg("explain")
+            .arg(log),
+    )?;
+    ensure!(
+        report.contains("libneedle"),
+        "the log's last line was not found"
+    );
+    Ok(Round { grep, explain })
+}
+
+/// Prints the figures of the round in which `samebits explain` took its median time.
+fn measure(title: &str, log: &Path) -> Result<()> {
+    let mut rounds = Vec::new();
+    for _ in 0..ROUNDS {
+        rounds.push(time_round(log)?);
+    }
+    rounds.sort_by(|a, b| a.explain.total_cmp(&b.explain));
+    let median = &rounds[ROUNDS / 2];
+    println!(
+        "{title:20} {:4.0} MB/s, {:4.1} times grep's time",
+        LOG_BYTES as f64 / 1e6 / median.explain,
+        median.explain / median.grep
+    );
+    Ok(())
 }
 
 fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let log = folder.path().join("log");
-    for (name, piece, is_utf16) in [
-        ("a CI job", job as fn(usize) -> String, false),
-        ("the same in UTF-16", job, true),
-        ("only errors", complaint, false),
-    ] {
-        write(&log, piece, is_utf16)?;
-        let mut rounds = Vec::new();
-        for _ in 0..ROUNDS {
-            let (grep, _) = timed(
-                Command::new("grep")
-                    .args(["-aciE", "not found|error:"])
-                    .arg(&log)
-                    .env("LC_ALL", "C"),
-            )?;
-            let (seconds, report) = timed(
-                Command::new(env!("CARGO_BIN_EXE_samebits"))
-                    .arg("explain")
-                    .arg(&log),
-            )?;
-            ensure!(
-                report.contains("libneedle"),
-                "the log's last line was not found"
-            );
-            rounds.push((seconds, seconds / grep));
-        }
-        rounds.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let (seconds, ratio) = rounds[ROUNDS / 2];
-        println!(
-            "{name:20} {:4.0} MB/s, {ratio:4.1} times grep's time",
-            SIZE as f64 / 1e6 / seconds
-        );
-    }
+
+    write_log(&log, ci_job_entry, Encoding::Utf8)?;
+    measure("a CI job", &log)?;
+
+    write_log(&log, ci_job_entry, Encoding::Utf16)?;
+    measure("the same in UTF-16", &log)?;
+
+    write_log(&log, error_entry, Encoding::Utf8)?;
+    measure("only errors", &log)?;
+
     println!(
         "peak memory of any run: {} MB",
         getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() / 1000

@@ -1,7 +1,7 @@
 //! How a run's time and memory grow with ten times the cases, and with ten times the output.
 
-use std::fmt::Write;
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -11,131 +11,172 @@ use nix::libc;
 use serde_json::Value;
 
 /// Two targets that both run natively, so that the time is samebits's and not QEMU's.
-const START: &str =
+const CONFIG_START: &str =
     "version: 1\ntargets: [x86_64, { name: other, from: x86_64 }]\ntools: { cat: /bin/cat }\n";
 const CASES: [usize; 2] = [5_000, 50_000];
 const MEGABYTES: [usize; 2] = [20, 200];
 
-/// Runs the project in `folder`, and returns the seconds, the megabytes of its largest process, and the report.
-fn run(folder: &Path) -> Result<(f64, f64, Value)> {
+/// The order of a function's first two ops, which are independent.
+#[derive(Clone, Copy)]
+enum OpOrder {
+    Usual,
+    Swapped,
+}
+
+struct Measurement {
+    seconds: f64,
+    /// The peak of the run's largest process.
+    megabytes: f64,
+    report: Value,
+}
+
+/// Runs the project in `folder`.
+fn measure_run(folder: &Path) -> Result<Measurement> {
+    let report_file = folder.join("report");
     let mut command = Command::new(env!("CARGO_BIN_EXE_samebits"));
     command
         .args(["run", "--json", "--repeat", "1"])
         .current_dir(folder)
         .env("SAMEBITS_CACHE", folder.join("cache"));
     let started = Instant::now();
-    let id = command
-        .stdout(File::create(folder.join("report"))?)
+    let child = command
+        .stdout(File::create(&report_file)?)
         .stderr(Stdio::null())
-        .spawn()?
-        .id()
-        .cast_signed();
+        .spawn()?;
+    let usage = wait_for_usage(child.id().cast_signed())?;
+    Ok(Measurement {
+        seconds: started.elapsed().as_secs_f64(),
+        megabytes: usage.ru_maxrss as f64 / 1e3,
+        report: serde_json::from_slice(&fs::read(report_file)?)?,
+    })
+}
+
+/// Waits for a child. Unlike `Child::wait`, this tells what that one child used.
+fn wait_for_usage(id: libc::pid_t) -> Result<libc::rusage> {
     // SAFETY: zeros are a valid `rusage`, which the call fills in.
     let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
     ensure!(unsafe { libc::wait4(id, std::ptr::null_mut(), 0, &raw mut usage) } == id);
-    let seconds = started.elapsed().as_secs_f64();
-    Ok((
-        seconds,
-        usage.ru_maxrss as f64 / 1e3,
-        serde_json::from_slice(&fs::read(folder.join("report"))?)?,
-    ))
+    Ok(usage)
 }
 
-/// With `is_swapped`, its first two ops have changed places.
-fn function(name: usize, ops: usize, is_swapped: bool, text: &mut String) -> Result<()> {
-    let [first, second] = if is_swapped { [1, 0] } else { [0, 1] };
-    writeln!(text, "func.func @f{name}() -> i32 {{")?;
-    writeln!(
-        text,
-        "  %0 = arith.constant {first} : i32\n  %1 = arith.constant {second} : i32"
-    )?;
-    writeln!(text, "  %2 = arith.subi %{first}, %{second} : i32")?;
-    (3..ops).try_for_each(|op| {
-        writeln!(
-            text,
-            "  %{op} = arith.muli %{0}, %{0} overflow<nsw> : i32",
-            op - 1
-        )
-    })?;
-    Ok(writeln!(text, "  return %{} : i32\n}}", ops - 1)?)
+/// A function of `ops` ops, whose name ends in `number`.
+fn mlir_function(number: usize, ops: usize, order: OpOrder) -> String {
+    let (first, second) = match order {
+        OpOrder::Usual => (0, 1),
+        OpOrder::Swapped => (1, 0),
+    };
+    let mut text = format!("func.func @f{number}() -> i32 {{\n");
+    text += &format!("  %0 = arith.constant {first} : i32\n");
+    text += &format!("  %1 = arith.constant {second} : i32\n");
+    text += &format!("  %2 = arith.subi %{first}, %{second} : i32\n");
+    for op in 3..ops {
+        let previous = op - 1;
+        text += &format!("  %{op} = arith.muli %{previous}, %{previous} overflow<nsw> : i32\n");
+    }
+    text + &format!("  return %{} : i32\n}}\n", ops - 1)
 }
 
-/// One case in a hundred differs.
-fn many_cases(folder: &Path, cases: usize) -> Result<usize> {
+fn write_config(folder: &Path, command: &str, corpus: &str) -> Result<()> {
+    let pipeline = format!("pipelines: {{ p: {{ run: '{command}', corpus: [{corpus}] }} }}");
+    let config = format!("{CONFIG_START}{pipeline}");
+    Ok(fs::write(folder.join("samebits.yaml"), config)?)
+}
+
+/// Writes a project of small cases, of which one in a hundred differs. Returns how many differ.
+fn write_many_cases(folder: &Path, cases: usize) -> Result<usize> {
     for case in 0..cases {
-        let mut texts = [String::new(), String::new()];
-        function(case, 40, false, &mut texts[0]).and(function(case, 40, true, &mut texts[1]))?;
-        fs::write(folder.join(format!("{case}.mlir")), &texts[0])?;
+        let usual = mlir_function(case, 40, OpOrder::Usual);
+        fs::write(folder.join(format!("{case}.mlir")), usual)?;
         if case.is_multiple_of(100) {
-            fs::write(folder.join(format!("{case}.mlir.other")), &texts[1])?;
+            let swapped = mlir_function(case, 40, OpOrder::Swapped);
+            fs::write(folder.join(format!("{case}.mlir.other")), swapped)?;
         }
     }
+    // Prints the target's own copy of the input if there is one, or else the input.
     let command = format!(
         "f={}/{{input}}; cat $([ -e $f.{{target}} ] && echo $f.{{target}} || echo $f)",
         folder.display()
     );
-    let pipeline = format!("pipelines: {{ p: {{ run: '{command}', corpus: ['*.mlir'] }} }}");
-    fs::write(folder.join("samebits.yaml"), format!("{START}{pipeline}"))?;
+    write_config(folder, &command, "'*.mlir'")?;
     Ok(cases / 100)
 }
 
-/// One case, which differs in every function if `differs`.
-fn large_output(folder: &Path, megabytes: usize, differs: bool) -> Result<usize> {
-    for (target, is_swapped) in [("x86_64", false), ("other", differs)] {
-        let (mut file, mut written) = (File::create(folder.join(target))?, 0);
-        for name in 0.. {
-            let mut text = String::new();
-            function(name, 1000, is_swapped, &mut text)?;
-            std::io::Write::write_all(&mut file, text.as_bytes())?;
-            written += text.len();
-            if written >= megabytes * 1_000_000 {
-                break;
-            }
-        }
-    }
-    let pipeline = format!(
-        "pipelines: {{ p: {{ run: 'cat {}/{{target}}', corpus: [samebits.yaml] }} }}",
-        folder.display()
-    );
-    fs::write(folder.join("samebits.yaml"), format!("{START}{pipeline}"))?;
-    Ok(differs.into())
+/// Writes a project of one case with a large output, in which every function has `other_order` on
+/// the second target. Returns how many cases differ.
+fn write_large_case(folder: &Path, megabytes: usize, other_order: OpOrder) -> Result<usize> {
+    write_large_output(&folder.join("x86_64"), megabytes, OpOrder::Usual)?;
+    write_large_output(&folder.join("other"), megabytes, other_order)?;
+    let command = format!("cat {}/{{target}}", folder.display());
+    write_config(folder, &command, "samebits.yaml")?;
+    Ok(match other_order {
+        OpOrder::Usual => 0,
+        OpOrder::Swapped => 1,
+    })
 }
 
-/// `make` fills a folder, and says how many cases have to differ.
-fn grow(what: &str, sizes: [usize; 2], make: impl Fn(&Path, usize) -> Result<usize>) -> Result<()> {
-    let mut figures = Vec::new();
+fn write_large_output(path: &Path, megabytes: usize, order: OpOrder) -> Result<()> {
+    let mut file = File::create(path)?;
+    let mut written = 0;
+    let mut number = 0;
+    while written < megabytes * 1_000_000 {
+        let text = mlir_function(number, 1000, order);
+        file.write_all(text.as_bytes())?;
+        written += text.len();
+        number += 1;
+    }
+    Ok(())
+}
+
+fn first_finding_kind(report: &Value) -> Option<&str> {
+    let cases = report["cases"].as_array()?;
+    cases
+        .iter()
+        .find_map(|case| case["findings"][0]["kind"].as_str())
+}
+
+/// Prints the figures for both `sizes`, and their ratios. `write_project` fills a folder for one
+/// size, and returns how many cases have to differ.
+fn measure_growth(
+    unit: &str,
+    sizes: [usize; 2],
+    write_project: impl Fn(&Path, usize) -> Result<usize>,
+) -> Result<()> {
+    let mut times = Vec::new();
+    let mut peaks = Vec::new();
     for size in sizes {
         let folder = tempfile::tempdir()?;
-        let differing = make(folder.path(), size)?;
-        let (seconds, megabytes, report) = run(folder.path())?;
+        let differing = write_project(folder.path(), size)?;
+        let Measurement {
+            seconds,
+            megabytes,
+            report,
+        } = measure_run(folder.path())?;
         ensure!(
             report["summary"]["failing"] == differing && report["verdict"] != "incomplete",
             "{}",
             report["summary"]
         );
-        let cases = report["cases"].as_array().into_iter().flatten();
-        let kind = cases
-            .filter_map(|case| case["findings"][0]["kind"].as_str())
-            .next()
-            .unwrap_or("no finding");
-        println!("{size:>6} {what}: {seconds:6.1} s, {megabytes:5.0} MB, {kind}");
-        figures.push((seconds, megabytes));
+        let kind = first_finding_kind(&report).unwrap_or("no finding");
+        println!("{size:>6} {unit}: {seconds:6.1} s, {megabytes:5.0} MB, {kind}");
+        times.push(seconds);
+        peaks.push(megabytes);
     }
     println!(
         "       {:.1} times the time, {:.1} times the memory",
-        figures[1].0 / figures[0].0,
-        figures[1].1 / figures[0].1
+        times[1] / times[0],
+        peaks[1] / peaks[0]
     );
     Ok(())
 }
 
 fn main() -> Result<()> {
-    // First, while this process is small: a child's peak starts at its parent's.
-    grow("MB that agree", MEGABYTES, |folder, size| {
-        large_output(folder, size, false)
+    // A child's peak memory starts at its parent's. So the large outputs come first, before the
+    // report on many cases has made this process large.
+    measure_growth("MB that agree", MEGABYTES, |folder, size| {
+        write_large_case(folder, size, OpOrder::Usual)
     })?;
-    grow("MB that differ", MEGABYTES, |folder, size| {
-        large_output(folder, size, true)
+    measure_growth("MB that differ", MEGABYTES, |folder, size| {
+        write_large_case(folder, size, OpOrder::Swapped)
     })?;
-    grow("cases", CASES, many_cases)
+    measure_growth("cases", CASES, write_many_cases)
 }

@@ -1,82 +1,106 @@
-//! A command's time, and the memory of all its processes together.
+//! Measures a command's time, and the memory of all its processes together.
 
-use std::fs;
+use std::fs::{self, DirEntry};
 use std::process::{Command, Stdio};
-use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-const SAMPLED_EVERY: Duration = Duration::from_secs(1);
+const SAMPLE_INTERVAL: Duration = Duration::from_secs(1);
+
+#[derive(Clone, Copy)]
+pub enum Memory {
+    Sampled,
+    Ignored,
+}
 
 pub struct Measured {
     pub seconds: f64,
+    /// The largest sample, or 0 if none was taken.
     pub peak_bytes: u64,
     pub stdout: Vec<u8>,
     pub stderr: String,
 }
 
-pub fn timed(command: &mut Command, samples_memory: bool) -> Result<Measured> {
+pub fn timed(command: &mut Command, memory: Memory) -> Result<Measured> {
     let started = Instant::now();
     let child = command
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()?;
-    let (id, (running, ended)) = (child.id().to_string(), mpsc::channel::<()>());
-    let sampler = std::thread::spawn(move || {
-        let ticks = std::iter::repeat_with(|| ended.recv_timeout(SAMPLED_EVERY));
-        ticks
-            .take_while(|tick| samples_memory && *tick == Err(RecvTimeoutError::Timeout))
-            .map(|_| memory(&id))
-            .max()
+    let pid = child.id().to_string();
+    // Nothing is sent. Dropping the sender stops the sampler at once.
+    let (keep_sampling, stop) = mpsc::channel();
+    let sampler = thread::spawn(move || match memory {
+        Memory::Sampled => sample_peak(&pid, &stop),
+        Memory::Ignored => 0,
     });
     let output = child.wait_with_output()?;
     let seconds = started.elapsed().as_secs_f64();
-    drop(running);
-    let (peak_bytes, stderr) = (
-        sampler.join().ok().flatten().unwrap_or(0),
-        String::from_utf8(output.stderr)?,
-    );
+    drop(keep_sampling);
     Ok(Measured {
         seconds,
-        peak_bytes,
+        peak_bytes: sampler.join().unwrap_or(0),
         stdout: output.stdout,
-        stderr,
+        stderr: String::from_utf8(output.stderr)?,
     })
 }
 
-/// Of `process` and its descendants: proportional set sizes, and files that exist only in memory.
-fn memory(process: &str) -> u64 {
-    let entries = |folder| {
-        fs::read_dir(format!("/proc/{process}/{folder}"))
-            .into_iter()
-            .flatten()
-            .flatten()
-    };
-    let rollup = fs::read_to_string(format!("/proc/{process}/smaps_rollup")).unwrap_or_default();
-    let kilobytes = rollup.lines().find_map(|line| {
-        line.strip_prefix("Pss:")?
-            .split_whitespace()
-            .next()?
-            .parse()
-            .ok()
-    });
-    let files = entries("fd")
-        .filter(|file| {
-            fs::read_link(file.path())
-                .is_ok_and(|name| name.to_string_lossy().starts_with("/memfd:"))
-        })
-        .filter_map(|file| Some(fs::metadata(file.path()).ok()?.len()));
-    let children: String = entries("task")
-        .filter_map(|task| fs::read_to_string(task.path().join("children")).ok())
-        .collect();
-    kilobytes.unwrap_or(0u64) * 1024
-        + files.sum::<u64>()
-        + children.split_whitespace().map(memory).sum::<u64>()
+fn sample_peak(pid: &str, stop: &Receiver<()>) -> u64 {
+    let mut peak = 0;
+    while stop.recv_timeout(SAMPLE_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+        peak = peak.max(process_tree_bytes(pid));
+    }
+    peak
 }
 
-pub fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
+/// The memory of a process and its descendants. One that ends while it is read counts as 0.
+fn process_tree_bytes(pid: &str) -> u64 {
+    let mut bytes = proportional_set_bytes(pid).unwrap_or(0) + memfd_bytes(pid);
+    for child in children(pid) {
+        bytes += process_tree_bytes(&child);
+    }
+    bytes
+}
+
+/// Resident memory, with each shared page divided among the processes that share it.
+fn proportional_set_bytes(pid: &str) -> Option<u64> {
+    let rollup = fs::read_to_string(format!("/proc/{pid}/smaps_rollup")).ok()?;
+    let field = rollup.lines().find_map(|line| line.strip_prefix("Pss:"))?;
+    let kilobytes: u64 = field.split_whitespace().next()?.parse().ok()?;
+    Some(kilobytes * 1024)
+}
+
+/// The size of the open files that exist only in memory.
+fn memfd_bytes(pid: &str) -> u64 {
+    let mut bytes = 0;
+    for descriptor in proc_entries(pid, "fd") {
+        if let Ok(name) = fs::read_link(descriptor.path())
+            && name.to_string_lossy().starts_with("/memfd:")
+            && let Ok(metadata) = fs::metadata(descriptor.path())
+        {
+            bytes += metadata.len();
+        }
+    }
+    bytes
+}
+
+/// The kernel lists children under the thread that started them.
+fn children(pid: &str) -> Vec<String> {
+    let mut children = Vec::new();
+    for task in proc_entries(pid, "task") {
+        if let Ok(list) = fs::read_to_string(task.path().join("children")) {
+            children.extend(list.split_whitespace().map(str::to_owned));
+        }
+    }
+    children
+}
+
+fn proc_entries(pid: &str, folder: &str) -> Vec<DirEntry> {
+    match fs::read_dir(format!("/proc/{pid}/{folder}")) {
+        Ok(entries) => entries.flatten().collect(),
+        Err(_) => Vec::new(),
+    }
 }

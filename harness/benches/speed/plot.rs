@@ -1,12 +1,15 @@
-//! The times as a bar chart in SVG.
+//! Draws the measured times as a bar chart in SVG.
 
 use std::fmt::Write;
 
 use anyhow::Result;
 
+/// Where the bars start. The labels are to the left of it.
 const LEFT: f64 = 150.0;
 const LONGEST_BAR: f64 = 420.0;
 const GROUP_HEIGHT: usize = 120;
+const ROW_HEIGHT: usize = 26;
+const ROW_COLOURS: [&str; 3] = ["#8c959f", "#9cc3e6", "#0969da"];
 
 /// One workload's times, in seconds.
 pub struct Bars {
@@ -27,36 +30,42 @@ pub fn draw(groups: &[Bars]) -> Result<String> {
          fill='#1f2328'>\n<rect width='100%' height='100%' fill='white'/>\n"
     );
     for (index, group) in groups.iter().enumerate() {
-        let top = index * GROUP_HEIGHT + 26;
-        writeln!(
-            svg,
-            "<text x='12' y='{top}' font-weight='bold'>{} on three targets</text>",
-            group.title
-        )?;
-        let bars = [
-            ("lit under QEMU", group.lit, "#8c959f"),
-            ("samebits --cold", group.cold, "#9cc3e6"),
-            ("samebits", group.warm, "#0969da"),
-        ];
-        for (row, (name, seconds, colour)) in bars.into_iter().enumerate() {
-            let (y, width) = (top + 12 + row * 26, seconds / longest * LONGEST_BAR);
-            writeln!(
-                svg,
-                "<text x='{}' y='{}' text-anchor='end'>{name}</text>",
-                LEFT - 8.0,
-                y + 15
-            )?;
-            writeln!(
-                svg,
-                "<rect x='{LEFT}' y='{y}' width='{width:.1}' height='20' fill='{colour}'/>"
-            )?;
-            writeln!(
-                svg,
-                "<text x='{:.1}' y='{}'>{seconds:.0} s</text>",
-                LEFT + width + 6.0,
-                y + 15
-            )?;
-        }
+        draw_group(&mut svg, group, index * GROUP_HEIGHT + ROW_HEIGHT, longest)?;
     }
     Ok(svg + "</svg>\n")
+}
+
+/// Draws a title at `top` and three bars below it. `longest` is the longest time in the whole chart.
+fn draw_group(svg: &mut String, group: &Bars, top: usize, longest: f64) -> Result<()> {
+    writeln!(
+        svg,
+        "<text x='12' y='{top}' font-weight='bold'>{} on three targets</text>",
+        group.title
+    )?;
+    let bars = [
+        ("lit under QEMU", group.lit),
+        ("samebits --cold", group.cold),
+        ("samebits", group.warm),
+    ];
+    for (row, (label, seconds)) in bars.into_iter().enumerate() {
+        let colour = ROW_COLOURS[row];
+        let width = seconds / longest * LONGEST_BAR;
+        let y = top + 12 + row * ROW_HEIGHT;
+        let text_y = y + 15;
+        let label_x = LEFT - 8.0;
+        let time_x = LEFT + width + 6.0;
+        writeln!(
+            svg,
+            "<text x='{label_x}' y='{text_y}' text-anchor='end'>{label}</text>"
+        )?;
+        writeln!(
+            svg,
+            "<rect x='{LEFT}' y='{y}' width='{width:.1}' height='20' fill='{colour}'/>"
+        )?;
+        writeln!(
+            svg,
+            "<text x='{time_x:.1}' y='{text_y}'>{seconds:.0} s</text>"
+        )?;
+    }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! One `samebits run`, and whether two of them came to the same.
+//! One timed `samebits run`, and the check that warm runs found the same as a cold one.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -7,8 +7,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use crate::measure::timed;
-use crate::workload::TARGETS;
+use crate::measure::{Memory, timed};
+use crate::workload::NATIVE_TARGET;
 
 pub struct Run {
     pub seconds: f64,
@@ -18,24 +18,18 @@ pub struct Run {
     progress: String,
 }
 
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-fn is_unstable(case: &Value) -> bool {
-    items(&case["findings"]).any(|finding| finding["kind"] == "unstable")
-}
-
 impl Run {
-    pub fn of(config: &Path, jobs: usize, args: &[&str]) -> Result<Self> {
+    /// Runs the project of `config`, with `args` added. Fails if the run is incomplete.
+    pub fn measure(config: &Path, jobs: usize, args: &[&str]) -> Result<Self> {
         let out = tempfile::tempdir()?;
         let mut command = Command::new(env!("CARGO_BIN_EXE_samebits"));
         command
             .args(["run", "--json", "-j", &jobs.to_string(), "-c"])
             .arg(config)
             .arg("--out")
-            .arg(out.path());
-        let measured = timed(command.args(args), true)?;
+            .arg(out.path())
+            .args(args);
+        let measured = timed(&mut command, Memory::Sampled)?;
         let report: Value =
             serde_json::from_slice(&measured.stdout).with_context(|| measured.stderr.clone())?;
         ensure!(
@@ -44,104 +38,140 @@ impl Run {
             report["findings"],
             measured.stderr
         );
-        let (seconds, peak_bytes) = (measured.seconds, measured.peak_bytes);
         Ok(Self {
-            seconds,
-            peak_bytes,
+            seconds: measured.seconds,
+            peak_bytes: measured.peak_bytes,
             config: config.to_owned(),
             report,
             progress: measured.stderr,
         })
     }
 
+    fn cases(&self) -> &[Value] {
+        items(&self.report["cases"])
+    }
+
     /// How often each result occurs, over all cases and targets.
     pub fn results(&self) -> BTreeMap<String, usize> {
         let mut counts = BTreeMap::new();
-        for targets in items(&self.report["cases"]).filter_map(|case| case["targets"].as_object()) {
-            for result in targets
-                .values()
-                .filter_map(|target| target["result"].as_str())
-            {
-                *counts.entry(result.to_owned()).or_default() += 1;
+        for case in self.cases() {
+            let Some(targets) = case["targets"].as_object() else {
+                continue;
+            };
+            for target in targets.values() {
+                if let Some(result) = target["result"].as_str() {
+                    *counts.entry(result.to_owned()).or_default() += 1;
+                }
             }
         }
         counts
     }
 
-    /// Two native runs catch a rare race only by chance, so any two reports may differ on such a case.
-    fn is_flaky(&self, id: &str) -> Result<bool> {
-        let run = Self::of(
-            &self.config,
-            1,
-            &[id, "--cold", "--target", TARGETS[0], "--repeat", "40"],
-        )?;
-        Ok(items(&run.report["cases"]).any(|case| case["id"] == id && is_unstable(case)))
-    }
-
-    /// Fails unless each `warm` run has this run's findings and, for every stable case, its hashes.
-    pub fn require_same(&self, warm: &[Self]) -> Result<()> {
-        let essence = |case: &Value| {
-            let findings = items(&case["findings"])
-                .map(|each| json!([each["kind"], each["status"], each["targets"]]));
-            let hashes = case["targets"]
-                .as_object()
-                .into_iter()
-                .flatten()
-                .filter(|_| !is_unstable(case));
-            let hashes =
-                hashes.map(|(name, target)| json!([name, target["result"], target["sha256"]]));
-            json!([
-                case["id"],
-                findings.collect::<Vec<_>>(),
-                hashes.collect::<Vec<_>>()
-            ])
-        };
-        let cold: Vec<&Value> = items(&self.report["cases"]).collect();
+    /// Fails unless each of `warm_runs` has this cold run's findings and, for every stable case, its
+    /// hashes. Prints what was compared.
+    pub fn require_same(&self, warm_runs: &[Self]) -> Result<()> {
         let mut flaky = BTreeSet::new();
-        for run in warm {
-            let checked = run
-                .progress
-                .lines()
-                .find(|line| line.contains("by running them cold"));
-            println!(
-                "  {}",
-                checked
-                    .with_context(|| format!("nothing ran warm:\n{}", run.progress))?
-                    .trim()
-            );
-            ensure!(
-                run.report["findings"] == self.report["findings"],
-                "warm has {}",
-                run.report["findings"]
-            );
-            ensure!(
-                items(&run.report["cases"]).count() == cold.len(),
-                "the runs have other cases"
-            );
-            for (warm, cold) in items(&run.report["cases"])
-                .map(essence)
-                .zip(cold.iter().copied().map(essence))
-            {
-                let id = cold[0].as_str().context("no id")?;
-                if warm != cold && !flaky.contains(id) {
-                    ensure!(self.is_flaky(id)?, "warm and cold differ:\n{warm}\n{cold}");
-                    println!("  left out: {id}, whose cold native runs disagree with each other");
-                    flaky.insert(id.to_owned());
-                }
+        for warm in warm_runs {
+            println!("  {}", warm.warm_start_summary()?);
+            self.require_same_as(warm, &mut flaky)?;
+        }
+
+        let mut findings = 0;
+        let mut stable = 0;
+        for case in self.cases() {
+            if flaky.contains(case_id(case)?) {
+                continue;
+            }
+            findings += items(&case["findings"]).len();
+            if !is_unstable(case) {
+                stable += 1;
             }
         }
-        let compared = || {
-            cold.iter()
-                .filter(|case| !flaky.iter().any(|id| case["id"] == **id))
-        };
-        let findings: usize = compared()
-            .map(|case| items(&case["findings"]).count())
-            .sum();
-        let stable = compared().filter(|case| !is_unstable(case)).count();
         println!(
             "  warm and cold have the same {findings} findings, and the same hashes for {stable} stable cases of {}",
-            cold.len()
+            self.cases().len()
         );
         Ok(())
     }
+
+    /// Only a flaky case may differ. `flaky` gathers their ids, so that each is tried only once.
+    fn require_same_as(&self, warm: &Self, flaky: &mut BTreeSet<String>) -> Result<()> {
+        ensure!(
+            warm.report["findings"] == self.report["findings"],
+            "warm has {}",
+            warm.report["findings"]
+        );
+        ensure!(
+            warm.cases().len() == self.cases().len(),
+            "the runs have other cases"
+        );
+        for (warm_case, cold_case) in warm.cases().iter().zip(self.cases()) {
+            let id = case_id(cold_case)?;
+            let warm = reproducible_part(warm_case);
+            let cold = reproducible_part(cold_case);
+            if warm != cold && !flaky.contains(id) {
+                ensure!(self.is_flaky(id)?, "warm and cold differ:\n{warm}\n{cold}");
+                println!("  left out: {id}, whose cold native runs disagree with each other");
+                flaky.insert(id.to_owned());
+            }
+        }
+        Ok(())
+    }
+
+    /// The line of progress that says how the warm steps were checked. Fails if there were none.
+    fn warm_start_summary(&self) -> Result<&str> {
+        let line = self
+            .progress
+            .lines()
+            .find(|line| line.contains("by running them cold"))
+            .with_context(|| format!("nothing ran warm:\n{}", self.progress))?;
+        Ok(line.trim())
+    }
+
+    /// Whether 40 cold native runs of a case disagree. A usual run has only two, which catch a rare
+    /// race by chance, so any two reports may differ on such a case.
+    fn is_flaky(&self, id: &str) -> Result<bool> {
+        let args = [id, "--cold", "--target", NATIVE_TARGET, "--repeat", "40"];
+        let run = Self::measure(&self.config, 1, &args)?;
+        Ok(run
+            .cases()
+            .iter()
+            .any(|case| case["id"] == id && is_unstable(case)))
+    }
+}
+
+/// The items of a JSON array. Any other value has none.
+pub fn items(list: &Value) -> &[Value] {
+    match list {
+        Value::Array(items) => items,
+        _ => &[],
+    }
+}
+
+fn case_id(case: &Value) -> Result<&str> {
+    case["id"].as_str().context("no id")
+}
+
+fn is_unstable(case: &Value) -> bool {
+    items(&case["findings"])
+        .iter()
+        .any(|finding| finding["kind"] == "unstable")
+}
+
+/// What must be the same in every run of `case`: its findings and, if it is stable, each target's
+/// result and hash.
+fn reproducible_part(case: &Value) -> Value {
+    let findings: Vec<Value> = items(&case["findings"])
+        .iter()
+        .map(|finding| json!([finding["kind"], finding["status"], finding["targets"]]))
+        .collect();
+    let mut hashes = Vec::new();
+    if !is_unstable(case)
+        && let Some(targets) = case["targets"].as_object()
+    {
+        for (name, target) in targets {
+            hashes.push(json!([name, target["result"], target["sha256"]]));
+        }
+    }
+    json!([case["id"], findings, hashes])
 }

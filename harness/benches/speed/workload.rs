@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub const TARGETS: [&str; 3] = ["x86_64", "aarch64", "s390x"];
+pub const NATIVE_TARGET: &str = "x86_64";
+pub const TARGETS: [&str; 3] = [NATIVE_TARGET, "aarch64", "s390x"];
 pub const TOOLS: [&str; 2] = ["mlir-opt", "mlir-translate"];
 pub const LLVM: &str = "/usr/lib/llvm-19";
 
@@ -17,6 +18,7 @@ const UPSTREAM_FOLDERS: [&str; 5] = [
     "Bytecode",
     "IR",
 ];
+/// The name of each pipeline, and its arguments for `mlir-opt`.
 const PIPELINES: [(&str, &str); 13] = [
     ("print", "--mlir-print-op-generic"),
     ("fold", "--canonicalize --cse --symbol-dce"),
@@ -55,13 +57,14 @@ const PIPELINES: [(&str, &str); 13] = [
 pub struct Workload {
     pub title: String,
     pub folder: PathBuf,
+    /// The configuration for samebits.
     pub config: PathBuf,
     /// The `.mlir` files below it are lit's tests.
     pub tests: PathBuf,
 }
 
 /// The start of a configuration for Debian's MLIR on every target.
-pub fn stock_mlir() -> String {
+pub fn stock_mlir_config() -> String {
     let tools = TOOLS
         .map(|tool| format!("{tool}: '{{sysroot}}{LLVM}/bin/{tool}'"))
         .join(", ");
@@ -72,14 +75,15 @@ pub fn stock_mlir() -> String {
 }
 
 impl Workload {
+    /// Every pipeline on every kernel of the reference compiler.
     pub fn pipelines(folder: &Path) -> Result<Self> {
-        let kernels = copy(
+        let kernels = copy_tests(
             &Path::new(env!("CARGO_MANIFEST_DIR")).join("compiler/kernels"),
             &folder.join("kernels"),
         )?;
-        let mut rest = "corpus: [kernels/**/*.mlir]\npipelines:\n".to_owned();
+        let mut cases = "corpus: [kernels/**/*.mlir]\npipelines:\n".to_owned();
         for (name, passes) in PIPELINES {
-            writeln!(rest, "  {name}: 'mlir-opt {{input}} {passes}'")?;
+            writeln!(cases, "  {name}: 'mlir-opt {{input}} {passes}'")?;
             for (number, kernel) in kernels.iter().enumerate() {
                 let test = folder.join(format!("tests/{name}-{number}.mlir"));
                 write(
@@ -91,16 +95,17 @@ impl Workload {
         Self::new(
             format!("{} pipeline cases", kernels.len() * PIPELINES.len()),
             folder,
-            &rest,
+            &cases,
         )
     }
 
+    /// A part of upstream MLIR's own lit suite.
     pub fn upstream(folder: &Path) -> Result<Self> {
         let upstream =
             PathBuf::from(std::env::var("MLIR_TESTS").context("run scripts/bench-speed")?);
         let mut tests = 0;
         for part in UPSTREAM_FOLDERS {
-            tests += copy(&upstream.join(part), &folder.join("tests").join(part))?.len();
+            tests += copy_tests(&upstream.join(part), &folder.join("tests").join(part))?.len();
         }
         Self::new(
             format!("{tests} upstream tests"),
@@ -109,9 +114,10 @@ impl Workload {
         )
     }
 
-    fn new(title: String, folder: &Path, rest: &str) -> Result<Self> {
+    /// `cases` is the part of the configuration that says what to run.
+    fn new(title: String, folder: &Path, cases: &str) -> Result<Self> {
         let config = folder.join("samebits.yaml");
-        write(&config, stock_mlir() + rest)?;
+        write(&config, stock_mlir_config() + cases)?;
         Ok(Self {
             title,
             folder: folder.to_owned(),
@@ -121,25 +127,26 @@ impl Workload {
     }
 }
 
+/// Writes `file`, and makes its folder first.
 pub fn write(file: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
     fs::create_dir_all(file.parent().context("no folder")?)?;
     Ok(fs::write(file, contents)?)
 }
 
-/// Leaves out lit's own configuration, which needs a build tree. Returns the `.mlir` copies.
-fn copy(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
-    let mut copies = Vec::new();
+/// Copies a folder without lit's own configuration, which needs a build tree. Returns the paths of
+/// the copied `.mlir` files.
+fn copy_tests(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
+    let mut mlir_files = Vec::new();
     for entry in walkdir::WalkDir::new(from).sort_by_file_name() {
         let entry = entry?;
-        if entry.file_type().is_file() && entry.file_name() != "lit.local.cfg" {
-            let copy = to.join(entry.path().strip_prefix(from)?);
-            write(&copy, fs::read(entry.path())?)?;
-            copies.extend(
-                copy.extension()
-                    .is_some_and(|suffix| suffix == "mlir")
-                    .then_some(copy),
-            );
+        if !entry.file_type().is_file() || entry.file_name() == "lit.local.cfg" {
+            continue;
+        }
+        let copy = to.join(entry.path().strip_prefix(from)?);
+        write(&copy, fs::read(entry.path())?)?;
+        if copy.extension().is_some_and(|suffix| suffix == "mlir") {
+            mlir_files.push(copy);
         }
     }
-    Ok(copies)
+    Ok(mlir_files)
 }

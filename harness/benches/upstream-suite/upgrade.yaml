@@ -1,4 +1,4 @@
-# What going from MLIR 16 to 19 changes, on the reference compiler's kernels.
+# Compares MLIR 16 with MLIR 19 on the reference compiler's kernels, to show what an upgrade changes.
 version: 1
 targets:
   - { name: mlir-16, from: x86_64, packages: [mlir-16-tools] }

@@ -1,3 +1,4 @@
+# 64-bit POWER, little-endian, built with GCC.
 aliases: [ppc64el, powerpc64le]
 processor: ppc64le
 triple: powerpc64le-unknown-linux-gnu

@@ -1,3 +1,4 @@
+# 64-bit IBM Z, big-endian, built with GCC.
 processor: s390x
 triple: s390x-unknown-linux-gnu
 debian: s390x

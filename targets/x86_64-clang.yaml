@@ -1,4 +1,5 @@
-# Clang evaluates arguments left to right, so beside x86_64 it shows order bugs without an emulator.
+# 64-bit x86, built with Clang. Clang evaluates a call's arguments left to right, and GCC on x86_64 right to left.
+# So comparing this target with x86_64 shows bugs of evaluation order without an emulator.
 processor: x86_64
 triple: x86_64-unknown-linux-gnu
 debian: amd64

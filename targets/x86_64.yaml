@@ -1,3 +1,4 @@
+# 64-bit x86, little-endian, built with GCC.
 aliases: [amd64, x86-64]
 processor: x86_64
 triple: x86_64-unknown-linux-gnu

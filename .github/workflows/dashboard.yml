@@ -36,7 +36,8 @@ env:
   BRANCH: ${{ inputs.history-branch }}
 
 jobs:
-  # No concurrency group: GitHub cancels all but one of the jobs that wait in one. The push itself settles races.
+  # This job has no concurrency group, because GitHub cancels all but one of the jobs waiting in a group, and their runs
+  # would be lost. `history push` copes with simultaneous pushes itself.
   keep:
     runs-on: ${{ inputs.runner }}
     permissions:
@@ -62,7 +63,7 @@ jobs:
           bin/samebits history import run --history history
           bin/samebits history push "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --branch "$BRANCH" --keep "$KEEP" --history history
 
-  # Whichever job is left in this group reads the history when it starts, and so has every run.
+  # Here a cancelled job loses nothing: the one that remains pulls the history when it starts, and so has every run.
   pages:
     needs: keep
     if: ${{ inputs.pages }}
@@ -92,7 +93,7 @@ jobs:
           bin/samebits dashboard --history history --export site
       - uses: actions/upload-pages-artifact@v4
         with:
-          # A job that is run again may not reuse a name.
+          # The name includes the attempt, because a re-run job is not allowed to reuse an artifact's name.
           name: ${{ inputs.name }}-pages-${{ github.run_attempt }}
           path: samebits-pages/site
       - id: deploy

@@ -1,5 +1,5 @@
-# A fork's pull request has a read-only token. This publishes its run with ours, as data: nothing of
-# the fork's is checked out or run.
+# Publishes the checks of a pull request from a fork or from Dependabot, whose own token is read-only. This workflow has
+# a token that can write, so it only reads the recorded run as data, and never checks out or runs the fork's code.
 name: Checks for forks
 
 on:
@@ -25,7 +25,7 @@ jobs:
         with:
           install-only: true
           from-source: true
-      # Without the artifact, the next step publishes a failure.
+      # If the artifact is missing, go on: the next step then publishes a failure.
       - uses: actions/download-artifact@v8
         continue-on-error: true
         with:

@@ -1,4 +1,4 @@
-# Publishes the static binaries that the action fetches.
+# Builds the static binaries for a version tag and publishes them as a release, from which the action fetches them.
 name: Release
 
 on:
@@ -40,7 +40,7 @@ jobs:
           path: dist
       - env:
           GH_TOKEN: ${{ github.token }}
-        # A release that was made on GitHub's own page is there already.
+        # If the release exists already, as when it was made on GitHub's website, only upload the files.
         run: |
           gh release create "$GITHUB_REF_NAME" dist/* --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes ||
             gh release upload "$GITHUB_REF_NAME" dist/* --repo "$GITHUB_REPOSITORY" --clobber

@@ -102,7 +102,8 @@ jobs:
           name: ${{ inputs.name }}-bin
           path: .samebits-work/bin
           include-hidden-files: true
-          # A second call with the same name must fail here, or the two would merge each other's shards.
+          # Only a re-run may overwrite. If a workflow calls this one twice with the same `name`, the second call must
+          # fail here, or the two would merge each other's shards.
           overwrite: ${{ github.run_attempt != '1' }}
           retention-days: 14
       - id: matrix
@@ -138,11 +139,11 @@ jobs:
         env:
           TARGET: ${{ matrix.target }}
         run: |
-          # In a container the checkout has another owner, and a build may ask git for its version.
+          # A build may ask git for the project's version. In a container, git refuses: another user owns the checkout.
           export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=safe.directory GIT_CONFIG_VALUE_0=$GITHUB_WORKSPACE
           chmod +x .samebits-work/bin/samebits
           .samebits-work/bin/samebits build --config "$CONFIG" --target "$TARGET" --install --archive .samebits-work/builds
-      # A failed build has an archive too, from which the check says what was missing.
+      # Upload after a failed build too: its archive records the failure, so that the check can say what was missing.
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v7
         with:
@@ -187,7 +188,8 @@ jobs:
           SHARD: ${{ matrix.shard }}
           SHARDS: ${{ inputs.shards }}
           WHY: ${{ inputs.why && '--why' || '' }}
-        # Findings are the merged run's to judge. An incomplete shard fails, so that it can be re-run alone.
+        # Findings (exit status 1) do not fail this job, because they are judged after the merge. An incomplete shard
+        # does fail it, so that it can be re-run alone.
         run: |
           export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=safe.directory GIT_CONFIG_VALUE_0=$GITHUB_WORKSPACE
           chmod +x .samebits-work/bin/samebits
@@ -202,7 +204,7 @@ jobs:
           overwrite: true
           retention-days: 14
 
-  # The one job that can write checks runs none of the project's code.
+  # Only this job may write checks, so it runs none of the project's code.
   report:
     needs: [plan, shard]
     if: ${{ !cancelled() }}
@@ -228,7 +230,7 @@ jobs:
       - name: Merge
         if: ${{ !cancelled() }}
         working-directory: samebits-report
-        # Whatever goes wrong here, the next step publishes as a failure.
+        # If the merge goes wrong, go on: the Publish step then publishes a failure.
         run: |
           chmod +x bin/samebits
           bin/samebits merge runs/* --out merged || true
@@ -246,7 +248,7 @@ jobs:
           BRANCH: ${{ inputs.history-branch }}
           BASE_COMMIT: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
           BASE_BRANCH: ${{ github.base_ref || github.event.merge_group.base_ref || github.ref_name }}
-        # Without one, every finding counts as new.
+        # If the history has no run of the base, every finding counts as new.
         run: |
           bin/samebits history pull "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --branch "$BRANCH" --history history ||
             echo "::warning::The history could not be read, so every finding counts as new."

@@ -1,3 +1,4 @@
+# The action: installs samebits, then builds, runs and publishes in one job. docs/github.md shows how to use it.
 name: samebits
 description: Builds a compiler for several architectures, runs it under QEMU, compares the outputs and publishes checks.
 
@@ -62,11 +63,11 @@ runs:
       env:
         CONFIG: ${{ inputs.config }}
         WHY: ${{ inputs.why == 'true' && '--why' || '' }}
-      # The result is the last step's to give, after it has been published.
+      # This step ignores the run's exit status, so that the result is published first. The last step fails the job.
       run: |
         folder=$(mktemp -d "$RUNNER_TEMP/samebits-run-XXXXXX")
         echo "folder=$folder" >>"$GITHUB_OUTPUT"
-        # In a container the checkout has another owner, and a build may ask git for its version.
+        # A build may ask git for the project's version. In a container, git refuses: another user owns the checkout.
         export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=safe.directory GIT_CONFIG_VALUE_0=$GITHUB_WORKSPACE
         samebits run --config "$CONFIG" --install ${WHY:+"$WHY"} --out "$folder" || true
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Puts the samebits that belongs to this copy of the action in $RUNNER_TEMP/samebits-bin, and on PATH.
+# Installs the version of samebits that this copy of the action belongs to, into $RUNNER_TEMP/samebits-bin and on PATH.
+# It fetches that version's release, or with FROM_SOURCE=true compiles it.
 set -euo pipefail
 
 source=$(cd "$(dirname "$0")/../../.." && pwd)
@@ -7,7 +8,7 @@ folder=$RUNNER_TEMP/samebits-bin
 mkdir -p "$folder"
 
 if [[ ${FROM_SOURCE:-} == true ]]; then
-  # Away from the caller's own Cargo workspace, settings and toolchain file.
+  # Build a copy elsewhere, so that the caller's Cargo workspace, settings and toolchain file do not apply.
   copy=$(mktemp -d "$RUNNER_TEMP/samebits-source-XXXXXX")
   cp -r "$source"/{Cargo.toml,Cargo.lock,harness,targets} "$copy"
   (cd "$copy" && cargo build --release --locked --target-dir target)

@@ -1,4 +1,4 @@
-// Written at an x86_64 desk, where it passes.
+// Expects the order of constants that x86_64 gives, so it passes only there.
 // RUN: hls-opt %s --plant-fault=evaluation-order | FileCheck %s
 
 // CHECK-LABEL: func.func @empty

@@ -44,39 +44,29 @@ pub enum Severity {
 }
 
 /// Something wrong with the run as a whole.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Problem {
     pub kind: Kind,
     pub name: String,
     pub severity: Severity,
     pub targets: Vec<String>,
     pub message: String,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub output: Vec<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
     /// What sort of thing is missing.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sought: Option<DependencyKind>,
     /// Where the missing thing was looked for.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub searched: Vec<String>,
     /// What was there and would not do: another version, or another architecture's.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub instead: Vec<String>,
     /// The cases that it cost.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub cases: Vec<String>,
     /// The line of the project that asks for the missing thing, or at which the tool failed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub location: Option<Location>,
     /// The whole logs in which it showed.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub logs: Vec<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub log_line: Option<u64>,
     /// No case could run on its targets because of it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub blocks_target: bool,
 }
 

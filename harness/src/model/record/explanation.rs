@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::excerpt::Excerpt;
 use crate::model::kind::Kind;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default)]
 pub struct Explanation {
     /// That of the finding which it explains. A difference that a later pass hides has none.
     pub kind: Option<Kind>,
@@ -30,7 +29,7 @@ pub struct Explanation {
     pub notes: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Sign {
     pub kind: Kind,
     pub message: String,
@@ -39,7 +38,7 @@ pub struct Sign {
     pub output: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Reduction {
     pub from: usize,
     pub to: usize,
@@ -62,7 +61,7 @@ pub enum Mistake {
 }
 
 /// A line of the compiler.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct SourceLine {
     /// Relative to the configuration.
     pub file: String,
@@ -70,7 +69,6 @@ pub struct SourceLine {
     pub function: String,
     pub mistake: Mistake,
     /// The first line of the loop.
-    #[serde(rename = "loop")]
     pub loop_line: Option<u32>,
     pub cause: String,
     pub fix: Option<String>,

@@ -11,7 +11,6 @@ pub mod transcript;
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
 
 use crate::base::digest::Digest;
 use crate::base::text::saved::Form;
@@ -29,7 +28,6 @@ pub use transcript::transcript;
 /// The version of `run.json`. Fields may be added without raising it.
 pub const FORMAT: u32 = 1;
 
-#[derive(Serialize, Deserialize)]
 pub struct Run {
     pub format: u32,
     pub samebits: String,
@@ -37,18 +35,14 @@ pub struct Run {
     pub milliseconds: u64,
     /// The configuration's path as the user gave it.
     pub config: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub config_in_repository: Option<String>,
     pub config_sha256: Digest,
     pub commit: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub origin: Option<Origin>,
     /// Where its logs were written, as its findings name them.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub logs: Option<String>,
     /// Whether a filter, `--target` or `--shard` left something out.
     pub partial: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub selection: Option<Selection>,
     pub policy: Policy,
     /// The reference comes first.
@@ -58,8 +52,7 @@ pub struct Run {
 }
 
 /// What a run's cases and targets were chosen from, so that `merge` knows what is missing.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Default)]
 pub struct Selection {
     /// Every case's id; empty if the run has them all.
     pub cases: Vec<String>,
@@ -68,7 +61,6 @@ pub struct Selection {
     /// A hash of the files that it read.
     pub sources: Option<Digest>,
     /// The pipelines and suites whose cases the built tools told of. Each target may have others.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub discovered: Vec<String>,
 }
 
@@ -139,7 +131,7 @@ impl Run {
 }
 
 /// What was used for one target.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub struct TargetRecord {
     pub name: String,
     pub processor: String,
@@ -147,17 +139,13 @@ pub struct TargetRecord {
     pub emulated: bool,
     pub compiler: Option<String>,
     /// The version of its LLVM, if it has a sysroot with one, or one of its own.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub llvm: Option<String>,
     pub qemu: Option<String>,
     pub packages: BTreeMap<String, String>,
     /// Those of `packages` that the configuration names.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub named_packages: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dependencies: Vec<Dependency>,
     /// The programs and libraries that a CMake project builds for it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub products: Vec<String>,
 }
 
@@ -170,34 +158,27 @@ impl TargetRecord {
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub struct CaseRecord {
     pub id: String,
     /// The corpus file or the test, relative to the configuration.
     pub file: String,
     pub is_pipeline: bool,
     /// The registered pass that it runs; empty for the same pipeline without one.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pass: Option<String>,
     pub timeout_seconds: f64,
     pub outcomes: IndexMap<String, Outcome>,
     /// Each target's further runs.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub reruns: BTreeMap<String, Vec<Rerun>>,
     /// The goldens as they were during the run; `None` where none apply.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub goldens: Option<Vec<Golden>>,
     /// No one run saw its targets disagree, so none ran it again to make sure.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub differs_only_when_merged: bool,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub explanations: Vec<Explanation>,
     /// What is unusual about its file, if it failed or strayed from its golden.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub saved_as: Option<Form>,
 }
 
-#[derive(Serialize, Deserialize)]
 pub struct Golden {
     /// Relative to the configuration.
     pub path: String,

@@ -1,10 +1,7 @@
 //! The branch and commit from which a run came.
 
-use serde::{Deserialize, Serialize};
-
 /// What places a run in a history.
-#[derive(Clone, Default, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Default)]
 pub struct Origin {
     pub branch: Option<String>,
     pub subject: Option<String>,

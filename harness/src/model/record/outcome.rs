@@ -88,7 +88,7 @@ pub enum Expects {
 }
 
 /// One start of a tool under test. Its outputs are stored after masking.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Step {
     pub line: u32,
     pub tool: String,
@@ -101,11 +101,10 @@ pub struct Step {
     /// Not compared. If the script sent both streams to one place, this is the two together.
     pub stderr: Digest,
     /// If it crashed and printed its stack: the frames, innermost first.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub frames: Vec<Frame>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Frame {
     pub function: String,
     pub file: Option<String>,
@@ -125,16 +124,13 @@ impl Step {
 }
 
 /// Why a case could not be tested.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Obstacle {
     pub kind: Kind,
     pub message: String,
     /// The thing that was missing.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sought: Option<DependencyKind>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
 }
 
@@ -170,14 +166,8 @@ pub enum Skip {
     Format,
 }
 
-impl Skip {
-    fn is_directive(&self) -> bool {
-        *self == Self::Directive
-    }
-}
-
 /// What a script that was started left behind.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Observation {
     /// `None` if it reached its time limit.
     pub exit: Option<Exit>,
@@ -191,32 +181,24 @@ pub struct Observation {
     pub files: BTreeMap<String, Digest>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Outcome {
     pub result: TestResult,
     /// The hash of the transcript: everything that is compared.
     pub sha256: Option<Digest>,
     pub milliseconds: u64,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub observation: Option<Observation>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub obstacle: Option<Obstacle>,
     /// The directive that made it unsupported.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skipped_by: Option<String>,
-    #[serde(default, skip_serializing_if = "Skip::is_directive")]
     pub skip: Skip,
     /// For a registered pass: the diagnostic with which the tool turned the input down.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rejection: Option<String>,
     /// The features for want of which it is unsupported, apart from those that name a machine.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lacks: Vec<String>,
     /// The missing helper that would have decided its result. Its outputs can still be compared.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unchecked: Option<String>,
     /// The tools that started in a warm server.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warm: Vec<String>,
 }
 

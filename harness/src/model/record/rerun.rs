@@ -45,14 +45,10 @@ impl Variation {
     }
 }
 
-#[derive(Serialize, Deserialize)]
 pub struct Rerun {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub variation: Option<Variation>,
     /// Everything else was held still.
-    #[serde(default)]
     pub is_shaken: bool,
     /// Its outcome, unless that equals the first.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub differently: Option<Box<Outcome>>,
 }

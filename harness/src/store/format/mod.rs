@@ -21,7 +21,7 @@ mod tests;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-pub use problem::{Location, Problem};
+pub use problem::Problem;
 pub use run::Run;
 pub use target::{Dependency, TargetRecord};
 

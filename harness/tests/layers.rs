@@ -1,9 +1,12 @@
 //! A layer imports only from the layers below it, and the modules of one layer form no circle.
+//! Only `base/debian` knows the package manager.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::LazyLock;
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use regex::Regex;
 
 /// From the bottom up.
 const LAYERS: [&str; 9] = [
@@ -142,12 +145,10 @@ fn violations(files: &[(String, String)]) -> Vec<String> {
     violations
 }
 
-#[test]
-fn the_source_keeps_to_its_layers() {
+/// The Rust files below `harness/src`, each with its path from there.
+fn sources() -> Vec<(String, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("harness/src");
-    // The files in the root itself are the crate's entry points, above every layer.
     let files: Vec<(String, String)> = walkdir::WalkDir::new(&root)
-        .min_depth(2)
         .into_iter()
         .map(|entry| entry.unwrap().into_path())
         .filter(|path| path.extension().is_some_and(|extension| extension == "rs"))
@@ -157,6 +158,14 @@ fn the_source_keeps_to_its_layers() {
         })
         .collect();
     assert!(files.len() > LAYERS.len());
+    files
+}
+
+#[test]
+fn the_source_keeps_to_its_layers() {
+    let mut files = sources();
+    // The files in the root itself are the crate's entry points, above every layer.
+    files.retain(|(file, _)| file.contains('/'));
     assert_eq!(violations(&files), [""; 0]);
 }
 
@@ -204,4 +213,66 @@ fn a_violation_is_found_however_it_is_written() {
     }
     let stray = [("misc/a.rs".to_owned(), String::new())];
     assert_eq!(violations(&stray), ["misc/a.rs is in no layer"]);
+}
+
+/// The identifiers and literals in `code`, without those of its doc comments.
+fn words(code: TokenStream) -> Vec<String> {
+    let mut found = Vec::new();
+    for token in code {
+        match token {
+            TokenTree::Group(group) if is_doc_comment(&group) => {}
+            TokenTree::Group(group) => found.extend(words(group.stream())),
+            TokenTree::Ident(_) | TokenTree::Literal(_) => found.push(token.to_string()),
+            TokenTree::Punct(_) => {}
+        }
+    }
+    found
+}
+
+/// The lexer turns a doc comment into `#[doc = "…"]`.
+fn is_doc_comment(group: &Group) -> bool {
+    let first = group.stream().into_iter().next();
+    group.delimiter() == Delimiter::Bracket
+        && matches!(first, Some(TokenTree::Ident(name)) if name == "doc")
+}
+
+/// The identifiers and literals in `code` that name apt or dpkg.
+fn package_manager_mentions(code: &str) -> Vec<String> {
+    // A whole word, perhaps after an escape such as `\n`, or a part of a name in CamelCase.
+    static MENTION: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i:(^|[^a-z]|\\[nt])(apt|dpkg)($|[^a-z]))|(Apt|Dpkg)($|[^a-z])").unwrap()
+    });
+    let mut mentions = words(code.parse().unwrap());
+    mentions.retain(|word| MENTION.is_match(word));
+    mentions
+}
+
+#[test]
+fn only_one_folder_knows_the_package_manager() {
+    let mut mentions = Vec::new();
+    for (file, code) in sources() {
+        if !file.starts_with("base/debian/") {
+            for mention in package_manager_mentions(&code) {
+                mentions.push(format!("{file}: {mention}"));
+            }
+        }
+    }
+    assert_eq!(mentions, [""; 0]);
+}
+
+#[test]
+fn a_mention_of_the_package_manager_is_found_in_code_but_not_in_comments() {
+    for (code, is_mention) in [
+        (r#"fn f() { Command::new("apt-get"); }"#, true),
+        (r#"const A: [&str; 1] = ["/usr/bin/dpkg-deb"];"#, true),
+        (r#"fn f() { bail!("try:\napt install {name}"); }"#, true),
+        ("fn run_apt() {}", true),
+        ("struct HostAptCache;", true),
+        ("const DPKG: u8 = 0;", true),
+        ("//! apt\n/// Installs with apt\nfn f() {} // dpkg", false),
+        (r#"const CAPTURE: &str = "adapt a chapter aptly";"#, false),
+    ] {
+        let mentions = package_manager_mentions(code);
+        assert_eq!(!mentions.is_empty(), is_mention, "{code}");
+    }
 }

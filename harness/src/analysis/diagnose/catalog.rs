@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::base::debian;
-pub use crate::base::debian::llvm::DEFAULT_VERSION as DEBIAN_12_LLVM;
 use crate::model::problem::DependencyKind;
 
 /// In a package's name, this stands for LLVM's major version.

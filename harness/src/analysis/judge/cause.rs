@@ -1,5 +1,6 @@
 //! Infers the likely cause of a difference from its kind, and from which targets agree.
 
+use crate::base::debian;
 use crate::model::difference::Clue;
 use crate::model::finding::{CppCause, LikelyCause, RustCause, VersionSkew};
 use crate::model::kind::Kind;
@@ -132,11 +133,10 @@ fn is_split_by(sides: &[Side<'_>], property: fn(&TargetRecord) -> bool) -> bool 
 fn version_skew(sides: &[Side<'_>]) -> Option<VersionSkew> {
     let first = sides.first()?.first()?;
     let second = sides.get(1)?.first()?;
-    let runtime_library = pattern!(r"^(libc6$|libstdc\+\+6$|libllvm|libmlir-\d+$)");
     for (package, version) in &first.packages {
-        if runtime_library.is_match(package)
+        if (debian::packages::is_runtime_library(package) || debian::llvm::is_mlir_runtime(package))
             && let Some(other) = second.packages.get(package)
-            && version.split('-').next() != other.split('-').next()
+            && debian::version::release(version) != debian::version::release(other)
         {
             return Some(VersionSkew {
                 package: package.clone(),

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use crate::base::debian;
 use crate::model::problem::Severity;
 use crate::model::record::TargetRecord;
 use crate::model::run_finding::{RunDetail, RunFinding, VersionInUse};
@@ -50,14 +51,11 @@ fn releases(target: &TargetRecord) -> IndexMap<&str, &str> {
             releases.insert(dependency.name.as_str(), version.as_str());
         }
     }
-    let runtime_library = pattern!(r"^(libc6$|libstdc\+\+6$|libllvm)");
     for (package, version) in &target.packages {
-        if target.named_packages.contains(package) || runtime_library.is_match(package) {
+        if target.named_packages.contains(package) || debian::packages::is_runtime_library(package)
+        {
             // The distribution's own revision differs whenever one architecture gets an update later.
-            let release = version
-                .rsplit_once('-')
-                .map_or(version.as_str(), |(upstream, _)| upstream);
-            releases.insert(package.as_str(), release);
+            releases.insert(package.as_str(), debian::version::upstream(version));
         }
     }
     releases

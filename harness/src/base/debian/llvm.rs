@@ -12,6 +12,47 @@ pub const DEFAULT_VERSION: u32 = 19;
 /// Where lit is, below an installation's prefix.
 pub const LIT_SCRIPT: &str = "build/utils/lit/lit.py";
 
+/// LLVM's static libraries are linked against these, and its packages do not depend on them.
+const LINKED_LIBRARIES: [&str; 2] = ["zlib1g-dev", "libzstd-dev"];
+
+/// The libraries that a project can be built against. MLIR's bring LLVM's with them.
+#[derive(Clone, Copy)]
+pub enum Libraries {
+    Llvm,
+    Mlir,
+}
+
+impl Libraries {
+    /// Their package is called `FAMILY-VERSION-dev`.
+    fn family(self) -> &'static str {
+        match self {
+            Self::Llvm => "llvm",
+            Self::Mlir => "libmlir",
+        }
+    }
+
+    /// The major versions in which the host's package lists have them.
+    pub fn versions_on_offer(self) -> Vec<u32> {
+        let family = self.family();
+        versions_among(
+            &host::packages_starting_with(family),
+            &format!("{family}-"),
+            "-dev",
+        )
+    }
+
+    /// The packages that a project needs in order to build against them, and perhaps Clang's too.
+    pub fn packages(self, version: u32, with_clang: bool) -> Vec<String> {
+        let mut packages = vec![format!("{}-{version}-dev", self.family())];
+        if with_clang {
+            packages.push(format!("libclang-{version}-dev"));
+            packages.push(format!("clang-{version}"));
+        }
+        packages.extend(LINKED_LIBRARIES.map(str::to_owned));
+        packages
+    }
+}
+
 pub struct Installation {
     pub version: u32,
     pub prefix: PathBuf,
@@ -58,6 +99,11 @@ pub fn versioned_programs(name: &str) -> impl Iterator<Item = PathBuf> {
 /// Whether `package` is a part of LLVM or MLIR.
 pub fn is_package(package: &str) -> bool {
     package.contains("llvm") || package.contains("mlir")
+}
+
+/// Whether `package` has MLIR's shared library.
+pub fn is_mlir_runtime(package: &str) -> bool {
+    pattern!(r"^libmlir-\d+$").is_match(package)
 }
 
 /// The packages that MLIR's CMake files demand, and that `packages` do not depend on.

@@ -1,6 +1,6 @@
 //! Everything that samebits knows about apt, dpkg and Debian's packages.
 //!
-//! No other module runs those programs or spells out a package's name. Callers say what they want,
+//! No other Rust code runs those programs or spells out a package's name. Callers say what they want,
 //! such as the package that has a program, so another release or host is a change to this folder.
 
 pub mod advice;

@@ -1,5 +1,7 @@
-//! The names of the packages that have compilers, emulators and the C and C++ libraries.
+//! The names of the packages that have compilers, emulators, debuggers and the C and C++ libraries.
 
+pub const C_LIBRARY: &str = "libc6";
+pub const PODMAN: &str = "podman";
 pub const PKG_CONFIG: &str = "pkgconf";
 
 /// The architecture of the code that a host program makes or inspects.
@@ -51,6 +53,19 @@ pub fn for_compiling(gcc_major_version: Option<&str>) -> Vec<String> {
         packages.push(format!("libstdc++-{version}-dev"));
     }
     packages
+}
+
+/// The gdb that can debug such code. The program and its package have the same name.
+pub fn debugger(architecture: Architecture) -> &'static str {
+    match architecture {
+        Architecture::Host => "gdb",
+        Architecture::Foreign => "gdb-multiarch",
+    }
+}
+
+/// Whether `package` has the shared library of C, C++ or LLVM, whose version can change a tool's output.
+pub fn is_runtime_library(package: &str) -> bool {
+    package == C_LIBRARY || package == "libstdc++6" || package.starts_with("libllvm")
 }
 
 #[cfg(test)]

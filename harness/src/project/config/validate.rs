@@ -8,6 +8,7 @@ use anyhow::Result;
 
 use super::document::{Spanned, Text};
 use super::source::ConfigFile;
+use crate::base::debian;
 use crate::base::system::files::text_of;
 use crate::base::text::{closest, is_name, suggest};
 
@@ -25,16 +26,13 @@ pub fn name(source: &ConfigFile, name: &Text, noun: &str) -> Result<()> {
 
 /// Checks `name` or `name=version`, and returns the name.
 pub fn package<'a>(source: &ConfigFile, package: &'a Text) -> Result<&'a str> {
-    let form = pattern!(r"^([a-z0-9][a-z0-9+.-]*[a-z0-9+])(?:=[0-9][A-Za-z0-9.+:~-]*)?$");
-    let Some(parts) = form.captures(&package.value) else {
-        return Err(source.error(
+    debian::version::parse_name(&package.value).ok_or_else(|| {
+        source.error(
             package,
             format!("`{}` is not a Debian package", package.value),
             "write `name` or `name=version`; the architecture comes from the target",
-        ));
-    };
-    let (_, [name]) = parts.extract();
-    Ok(name)
+        )
+    })
 }
 
 /// A program with a `/` in its name is relative to `root`. Any other is left for a search of PATH.

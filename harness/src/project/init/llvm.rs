@@ -1,14 +1,9 @@
 //! Works out which LLVM a project wants, and whether it pins one of its own.
 
-use std::process::Command;
-
 use super::files::{CMAKE_CACHE, Files};
 use super::outline::Outline;
-use crate::analysis::diagnose::catalog::DEBIAN_12_LLVM;
-use crate::base::system::process::ask;
-
-/// LLVM's static libraries are linked against these, and Debian does not make them depend on them.
-const LINKED_BY_LLVM: [&str; 2] = ["zlib1g-dev", "libzstd-dev"];
+use crate::base::debian::advice::PACKAGE_MANAGER;
+use crate::base::debian::llvm::{DEFAULT_VERSION, Libraries};
 
 struct WantedVersion<'a> {
     major: u32,
@@ -34,35 +29,29 @@ pub fn pinned_by(files: &Files) -> Option<String> {
 
 /// The packages that give the project its LLVM. Empty if it uses none.
 pub fn packages(files: &Files, outline: &Outline, warnings: &mut Vec<String>) -> Vec<String> {
-    let family = if outline.depends_on("MLIR") {
-        "libmlir"
+    let libraries = if outline.depends_on("MLIR") {
+        Libraries::Mlir
     } else if outline.depends_on("LLVM") || outline.depends_on("Clang") {
-        "llvm"
+        Libraries::Llvm
     } else {
         return Vec::new();
     };
     let wanted = version_in_find_package(outline).or_else(|| version_in_files(files));
     let aim = wanted
         .as_ref()
-        .map_or(DEBIAN_12_LLVM, |wanted| wanted.major);
-    let version = nearest(aim, on_offer(family));
+        .map_or(DEFAULT_VERSION, |wanted| wanted.major);
+    let version = nearest(aim, libraries.versions_on_offer());
     match wanted {
         None => warnings.push(format!(
             "the project does not say which LLVM it needs, so the configuration has {version}"
         )),
         Some(WantedVersion { major, named_by }) if major != version => warnings.push(format!(
-            "{named_by} names LLVM {major}, and apt's nearest is {version}. `llvm:` names one of your own"
+            "{named_by} names LLVM {major}, and {PACKAGE_MANAGER}'s nearest is {version}. `llvm:` names one of your own"
         )),
         Some(_) => {}
     }
 
-    let mut packages = vec![format!("{family}-{version}-dev")];
-    if outline.depends_on("Clang") {
-        packages.push(format!("libclang-{version}-dev"));
-        packages.push(format!("clang-{version}"));
-    }
-    packages.extend(LINKED_BY_LLVM.map(str::to_owned));
-    packages
+    libraries.packages(version, outline.depends_on("Clang"))
 }
 
 /// Of two versions that are equally near, the newer. With none `offered`, `aim` itself.
@@ -116,21 +105,6 @@ fn version_in(file: &str, text: &str) -> Option<u32> {
     found[1].parse().ok()
 }
 
-/// The versions of `family` (`libmlir` or `llvm`) that apt knows of. Empty if it has no lists.
-fn on_offer(family: &str) -> Vec<u32> {
-    let Ok(answer) = ask(Command::new("apt-cache").args(["pkgnames", family])) else {
-        return Vec::new();
-    };
-    let prefix = format!("{family}-");
-    let version = |name: &str| {
-        name.strip_prefix(&prefix)?
-            .strip_suffix("-dev")?
-            .parse()
-            .ok()
-    };
-    answer.text.lines().filter_map(version).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -150,7 +124,7 @@ mod tests {
     #[test]
     fn a_version_is_read_from_scripts_and_prose_and_from_the_choice_in_a_cache() {
         for (file, text, expected) in [
-            ("ci.yml", "apt install libmlir-18-dev", Some(18)),
+            ("ci.yml", "install libmlir-18-dev", Some(18)),
             ("build.sh", "git checkout llvmorg-17.0.6", Some(17)),
             ("README.md", "Needs LLVM 20.", Some(20)),
             ("README.md", "Needs LLVM.", None),

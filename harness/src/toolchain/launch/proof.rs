@@ -10,6 +10,7 @@ use super::elf::Program;
 use super::qemu::{self, Emulator};
 use super::{Invocation, native};
 use crate::analysis::diagnose::first_errors;
+use crate::base::debian::packages::C_LIBRARY;
 use crate::base::system::files::read_start;
 use crate::base::system::process::ask;
 use crate::base::system::programs::TRACE_LIBRARIES;
@@ -102,7 +103,9 @@ fn check_loader_exists(invocation: &Invocation, loader: &str, sysroot: &Sysroot)
     let fix = match sysroot.origin {
         Origin::Packages => "run `samebits clean` to have the sysroot made again",
         Origin::User => "add the target's C library to the sysroot",
-        Origin::Toolchain => "add `packages: [libc6]`, or install the target's cross compiler",
+        Origin::Toolchain => {
+            &format!("add `packages: [{C_LIBRARY}]`, or install the target's cross compiler")
+        }
     };
     let kind = if invocation.is_emulated {
         Kind::Emulator

@@ -4,7 +4,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::base::debian;
-pub use crate::base::debian::llvm::{lit, newest_with as installed};
 
 /// The script that starts the lit of the installation at `prefix`.
 pub fn lit_in(prefix: &Path) -> Option<PathBuf> {

@@ -19,7 +19,6 @@ use crate::model::problem::{DependencyKind, Problem};
 use crate::model::record::Dependency;
 use crate::project::config::{Config, Requirement, Target};
 use crate::toolchain::compilers::Toolchain;
-pub use crate::toolchain::provision::cmake_package::version_in_config;
 use crate::toolchain::provision::sysroot::Sysroot;
 use rejection::Flaw;
 use search::Search;

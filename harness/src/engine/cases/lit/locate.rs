@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::base::debian;
 use crate::base::system::files::read;
 use crate::base::system::programs;
 use crate::model::kind::Kind;
@@ -53,7 +54,7 @@ fn default_lit(places: &Places) -> Option<PathBuf> {
     }
     candidates.extend(programs::find("lit"));
     candidates.extend(programs::find("llvm-lit"));
-    candidates.extend(llvm::lit(Path::new("/")));
+    candidates.extend(debian::llvm::lit(Path::new("/")));
     candidates.into_iter().find(|path| path.is_file())
 }
 

@@ -8,6 +8,8 @@ use anyhow::{Context, Result, bail};
 
 use super::trace::Trace;
 use crate::analysis::diagnose::first_errors;
+use crate::base::debian;
+use crate::base::debian::packages::{self, Architecture};
 use crate::base::progress;
 use crate::base::system::files::{read, text_of, write_unsynced};
 use crate::base::system::process::supervise;
@@ -18,7 +20,7 @@ use crate::engine::investigate::replayer::Replayer;
 use crate::engine::investigate::tool_command::ToolCommand;
 use crate::engine::prepare::Ready;
 use crate::project::config::Target;
-use crate::toolchain::provision::host::{self, Missing};
+use crate::toolchain::provision::host::architecture_of;
 
 const SCRIPT: &str = include_str!("trace.py");
 /// For QEMU's stub. It is relative, as a socket's path may not be long.
@@ -40,13 +42,9 @@ pub struct Traced {
     pub printed: String,
 }
 
-/// Debian's package has the same name.
+/// Its package has the same name.
 fn program_for(target: &Target) -> &'static str {
-    if target.is_host_architecture() {
-        "gdb"
-    } else {
-        "gdb-multiarch"
-    }
+    packages::debugger(architecture_of(target))
 }
 
 /// Installs the gdb for the cheapest target. A failure is only reported, as the other answers do
@@ -62,12 +60,7 @@ pub fn install(targets: &[Ready<'_>]) {
     if programs::find(name).is_some() {
         return;
     }
-    let missing = Missing {
-        program: name.into(),
-        package: Some(name.into()),
-        targets: Vec::new(),
-    };
-    if let Err(error) = host::install(&[missing]) {
+    if let Err(error) = debian::host::install(&[name]) {
         progress::report(progress::Event::Skipped {
             step: progress::OptionalStep::InstallDebugger,
             error: &error,
@@ -77,7 +70,8 @@ pub fn install(targets: &[Ready<'_>]) {
 
 pub fn find(target: &Target) -> Result<PathBuf> {
     let wanted = program_for(target);
-    let found = programs::find(wanted).or_else(|| programs::find("gdb-multiarch"));
+    let found = programs::find(wanted)
+        .or_else(|| programs::find(packages::debugger(Architecture::Foreign)));
     found.with_context(|| {
         format!(
             "{}; pass --install, or install the package {wanted}",

@@ -12,7 +12,7 @@ use crate::project::config::{Config, Target};
 use crate::project::repository;
 use crate::toolchain::build::{Built, Survey};
 use crate::toolchain::launch::elf::Program;
-use crate::toolchain::provision::sysroot::Sysroot;
+use crate::toolchain::provision::sysroot;
 use crate::toolchain::shell::Places;
 
 pub struct Manifest {
@@ -24,7 +24,7 @@ pub struct Manifest {
     /// The folder that the build's logs were in.
     pub(super) logs: String,
     pub compiler: Option<String>,
-    /// What was asked of apt for the sysroot, which depends on a compiler that the run need not have.
+    /// The packages that were asked for in the sysroot. They depend on a compiler that the run need not have.
     pub packages: Vec<String>,
     pub survey: Survey,
     /// `None` if there are no usable tools.
@@ -40,7 +40,7 @@ impl Manifest {
             config_sha256: config_digest(config),
             sources,
             logs: text_of(logs),
-            packages: Sysroot::packages_for(target, config.compiles_for(target)),
+            packages: sysroot::packages_for(config, target),
             compiler: None,
             survey: Survey::default(),
             places: None,

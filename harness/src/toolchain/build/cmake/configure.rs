@@ -5,6 +5,7 @@ use std::process::Command;
 
 use anyhow::Result;
 
+use crate::base::debian;
 use crate::base::system::files::{text_of, write_atomically};
 use crate::base::system::programs;
 use crate::toolchain::build::builder::products_in;
@@ -67,7 +68,7 @@ pub fn configure_command(
 /// The lit of the project's own LLVM, or else the sysroot's, or else the host's.
 fn find_lit(sysroot: &Sysroot) -> Option<PathBuf> {
     let own = sysroot.own_llvm.as_deref().and_then(llvm::lit_in);
-    own.or_else(|| llvm::lit(sysroot.for_compiler()?))
+    own.or_else(|| debian::llvm::lit(sysroot.for_compiler()?))
         .or_else(|| programs::find("lit"))
 }
 
@@ -124,9 +125,9 @@ fn host_llvm(toolchain: &Toolchain<'_>) -> Option<PathBuf> {
     if let Some(folder) = &toolchain.host_llvm {
         return Some(folder.clone());
     }
-    let version = llvm::installed(toolchain.sysroot.for_compiler()?, "lib/cmake/llvm")?.version;
-    let folder = PathBuf::from(format!("/usr/lib/llvm-{version}/bin"));
-    folder.is_dir().then_some(folder)
+    let in_sysroot =
+        debian::llvm::newest_with(toolchain.sysroot.for_compiler()?, "lib/cmake/llvm")?;
+    Some(debian::llvm::host_prefix(&in_sysroot.version.to_string())?.join("bin"))
 }
 
 fn define(variable: &str, path: &Path) -> String {

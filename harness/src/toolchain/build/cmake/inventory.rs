@@ -11,8 +11,8 @@ use crate::analysis::diagnose::catalog;
 use crate::model::problem::DependencyKind;
 use crate::model::record::Dependency;
 use crate::toolchain::build::Survey;
+use crate::toolchain::provision::cmake_package::version_in_config;
 use crate::toolchain::provision::sysroot::Sysroot;
-use crate::toolchain::require::version_in_config;
 
 /// Variables that start so belong to CMake or to its pkg-config module, not to the project.
 const INTERNAL_PREFIXES: [&str; 4] = ["CMAKE_", "PKGCFG_", "PKG_CONFIG_", "_"];

@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::Result;
 
 use crate::analysis::diagnose::first_errors;
+use crate::base::debian;
 use crate::base::progress;
 use crate::base::system::files::text_of;
 use crate::base::system::process::{ask, run_logged};
@@ -14,7 +15,6 @@ use crate::base::system::programs;
 use crate::base::text::command_line;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
-use crate::toolchain::provision::host::{self, Missing};
 
 pub struct Engine {
     pub name: String,
@@ -114,11 +114,7 @@ fn install_podman_if_needed(candidates: &[&str]) -> Result<()> {
     if candidates.contains(&"podman")
         && candidates.iter().all(|name| programs::find(name).is_none())
     {
-        host::install(&[Missing {
-            program: "podman".into(),
-            package: Some("podman".into()),
-            targets: Vec::new(),
-        }])?;
+        debian::host::install(&[debian::packages::PODMAN])?;
     }
     Ok(())
 }

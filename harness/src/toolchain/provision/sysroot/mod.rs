@@ -9,7 +9,6 @@ use std::process::Command;
 use crate::analysis::diagnose::catalog::Audience;
 use crate::base::debian;
 use crate::base::system::files::text_of;
-use crate::project::config::Target;
 pub use provide::{from_packages, packages_for, provide};
 
 #[derive(Clone)]
@@ -44,14 +43,6 @@ impl Sysroot {
             packages: BTreeMap::new(),
             moved_libraries: None,
             own_llvm: None,
-        }
-    }
-
-    pub fn packages_for(target: &Target, builds: bool) -> Vec<String> {
-        if builds {
-            provide::packages_for_building(target)
-        } else {
-            target.packages.clone()
         }
     }
 

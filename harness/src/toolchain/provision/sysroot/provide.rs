@@ -26,12 +26,8 @@ const VERSIONS_FILE: &str = "packages.json";
 
 /// The packages that the user named for `target`, and those that a build against them needs.
 pub fn packages_for(config: &Config, target: &Target) -> Vec<String> {
-    Sysroot::packages_for(target, config.compiles_for(target))
-}
-
-pub fn packages_for_building(target: &Target) -> Vec<String> {
     let mut packages = target.packages.clone();
-    if !packages.is_empty() {
+    if config.compiles_for(target) && !packages.is_empty() {
         packages.extend(debian::packages::for_compiling(
             gcc_major_version(target).as_deref(),
         ));

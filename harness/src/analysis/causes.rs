@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use indexmap::IndexMap;
 
-use crate::model::finding::{Acceptance, Caveat, Finding, Identity, Signature};
+use crate::model::finding::{Acceptance, CauseSignature, Caveat, Finding, Identity};
 use crate::model::kind::Kind;
 use crate::model::report::CaseReport;
 
@@ -20,7 +20,7 @@ struct GroupKey<'a> {
 
 #[derive(PartialEq, Eq, Hash)]
 enum Cause<'a> {
-    Signature(Signature<'a>),
+    Signature(CauseSignature<'a>),
     /// Without a signature, findings go together only if they say exactly the same.
     Statement(Identity<'a>, &'a [Caveat]),
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::engine::history::{self, Source};
+use crate::engine::history::{self, WhichHistory};
 use crate::store::history::changes::{self, Change};
 use crate::store::history::reference::resolve;
 use crate::store::history::summary::Summary;
@@ -21,10 +21,10 @@ pub struct Comparison<'t> {
 }
 
 /// Two runs' folders can be compared without a history.
-pub fn timeline_for(source: Source<'_>, references: [&str; 2]) -> Result<Timeline> {
-    let needs_no_history =
-        matches!(source, Source::Configuration(_)) && references.into_iter().all(is_run_folder);
-    match history::open(source) {
+pub fn timeline_for(which: WhichHistory<'_>, references: [&str; 2]) -> Result<Timeline> {
+    let needs_no_history = matches!(which, WhichHistory::Configuration(_))
+        && references.into_iter().all(is_run_folder);
+    match history::open(which) {
         Ok(opened) => opened.history.timeline(),
         Err(_) if needs_no_history => Ok(Timeline::default()),
         Err(error) => Err(error),

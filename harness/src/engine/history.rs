@@ -21,7 +21,7 @@ use crate::store::run::RunFolder;
 
 /// Which history is meant.
 #[derive(Clone, Copy)]
-pub enum Source<'a> {
+pub enum WhichHistory<'a> {
     /// This folder, which must be there.
     Existing(&'a Path),
     /// This folder, which the first run that is added creates.
@@ -36,20 +36,20 @@ pub struct Opened {
     pub keep: Option<NonZeroUsize>,
 }
 
-pub fn open(source: Source<'_>) -> Result<Opened> {
-    if let Source::Existing(folder) = source {
+pub fn open(which: WhichHistory<'_>) -> Result<Opened> {
+    if let WhichHistory::Existing(folder) = which {
         ensure!(
             folder.exists(),
             "there is no history at {}; `samebits history import` starts one",
             folder.display()
         );
     }
-    match source {
-        Source::Existing(folder) | Source::ExistingOrNew(folder) => Ok(Opened {
+    match which {
+        WhichHistory::Existing(folder) | WhichHistory::ExistingOrNew(folder) => Ok(Opened {
             history: History::open(folder)?,
             keep: None,
         }),
-        Source::Configuration(path) => {
+        WhichHistory::Configuration(path) => {
             let config = Config::load(path)
                 .context("without --history DIR, the configuration says where the history is")?;
             Ok(Opened {

@@ -13,7 +13,7 @@ use crate::analysis::diagnose::failure::{culprit, unexpected_crash};
 use crate::base::text::list;
 use crate::model::difference::{Clue, Difference};
 use crate::model::excerpt::Excerpt;
-use crate::model::finding::{Change, Course, Detail, Disagreement, Finding, Place};
+use crate::model::finding::{Course, Detail, Disagreement, Discrepancy, Finding, Place};
 use crate::model::kind::Kind;
 use crate::model::policy::Policy;
 use crate::model::record::{Blobs, CaseRecord, Group, Run, TargetRecord, TestResult, transcript};
@@ -22,7 +22,7 @@ use crate::model::record::{Blobs, CaseRecord, Group, Run, TargetRecord, TestResu
 struct Mismatch {
     place: Option<Place>,
     kind: Kind,
-    change: Change,
+    discrepancy: Discrepancy,
     clue: Clue,
     excerpt: Excerpt,
 }
@@ -32,7 +32,7 @@ impl Mismatch {
         Self {
             place,
             kind: difference.kind,
-            change: Change::of_output(&difference),
+            discrepancy: Discrepancy::of_output(&difference),
             clue: difference.clue,
             excerpt: difference.excerpt,
         }
@@ -42,7 +42,7 @@ impl Mismatch {
         Self {
             place,
             kind: Kind::Structure,
-            change: Change::Course(course),
+            discrepancy: Discrepancy::Course(course),
             clue: Clue::None,
             excerpt,
         }
@@ -140,7 +140,7 @@ fn finding(mismatches: MismatchesOfKind, is_equivalent: bool, targets: &[TargetR
     let differing = groups.iter().skip(1).flatten().cloned().collect();
     let disagreement = Disagreement {
         kind: first.kind,
-        change: first.change,
+        discrepancy: first.discrepancy,
         cause: cause::likely_cause(first.kind, first.clue, &sides),
 
         groups,

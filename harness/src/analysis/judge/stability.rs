@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::divergence::{Divergence, How, divergences};
 use crate::analysis::compare::classify;
 use crate::model::excerpt::Excerpt;
-use crate::model::finding::{Change, Detail, Finding, Instability, Place, SourceLanguage};
+use crate::model::finding::{Detail, Discrepancy, Finding, Instability, Place, SourceLanguage};
 use crate::model::policy::Declared;
 use crate::model::record::{Blobs, CaseRecord, Outcome, Rerun, Run, TargetRecord, Variation};
 
@@ -66,14 +66,14 @@ pub fn examine(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Option
         target: example.target.to_owned(),
         varied: example.varied,
         results: [example.before.result, example.after.result],
-        change: None,
+        discrepancy: None,
         excerpt: None,
     };
     let mut place = None;
     if let Some(first) = example.divergences().into_iter().next() {
         place = Some(first.place);
-        (instability.change, instability.excerpt) =
-            gravest_change(first.how, &run.policy.ops, blobs)?;
+        (instability.discrepancy, instability.excerpt) =
+            gravest_discrepancy(first.how, &run.policy.ops, blobs)?;
     }
     let mut targets: Vec<String> = pairs.iter().map(|pair| pair.target.to_owned()).collect();
     targets.dedup();
@@ -145,16 +145,19 @@ fn causes(pairs: &[RunPair<'_>]) -> Vec<Variation> {
     causes.into_iter().collect()
 }
 
-fn gravest_change(
+fn gravest_discrepancy(
     how: How,
     declared: &Declared,
     blobs: &dyn Blobs,
-) -> Result<(Option<Change>, Option<Excerpt>)> {
+) -> Result<(Option<Discrepancy>, Option<Excerpt>)> {
     Ok(match how {
-        How::Course(course) => (Some(Change::Course(course)), None),
+        How::Course(course) => (Some(Discrepancy::Course(course)), None),
         How::Contents(before, after) => {
             match classify(&blobs.get(before)?, &blobs.get(after)?, declared).pop() {
-                Some(gravest) => (Some(Change::of_output(&gravest)), Some(gravest.excerpt)),
+                Some(gravest) => (
+                    Some(Discrepancy::of_output(&gravest)),
+                    Some(gravest.excerpt),
+                ),
                 None => (None, None),
             }
         }

@@ -2,8 +2,11 @@
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Subcommand, ValueEnum};
+
+use crate::present::github::{Patience, PublishOptions, Route};
 
 #[derive(Subcommand)]
 pub enum Github {
@@ -60,4 +63,27 @@ pub struct PublishArgs {
     /// Print the requests as JSON, and send none
     #[arg(long)]
     pub dry_run: bool,
+}
+
+impl PublishArgs {
+    pub fn options(&self) -> PublishOptions<'_> {
+        let patience = Patience {
+            timeout: Duration::from_secs(self.timeout.get()),
+            longest_wait: Duration::from_secs(self.max_wait),
+        };
+        PublishOptions {
+            run: &self.folder,
+            base: self.base.as_deref(),
+            fails_only_on_new: self.fail_on == FailOn::New,
+            name: &self.name,
+            repository: self.repo.clone(),
+            commit: self.sha.clone(),
+            most_annotations: self.max_annotations,
+            route: if self.dry_run {
+                Route::DryRun
+            } else {
+                Route::Api(patience)
+            },
+        }
+    }
 }

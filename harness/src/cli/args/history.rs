@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 
-use crate::engine::history::Source;
+use crate::engine::history::WhichHistory;
 
 const NAMING_A_RUN: &str =
     "A RUN is an id, a commit, a branch or `latest`; add ~N to go back N runs on its branch.";
@@ -18,10 +18,10 @@ pub struct HistoryPlace {
 }
 
 impl HistoryPlace {
-    pub fn source<'a>(&'a self, config: Option<&'a Path>) -> Source<'a> {
+    pub fn which<'a>(&'a self, config: Option<&'a Path>) -> WhichHistory<'a> {
         match &self.history {
-            Some(folder) => Source::Existing(folder),
-            None => Source::Configuration(config),
+            Some(folder) => WhichHistory::Existing(folder),
+            None => WhichHistory::Configuration(config),
         }
     }
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Parser, Subcommand};
 
 pub use build::{BuildCommandArgs, DoctorArgs, ExecArgs, ListArgs};
-pub use github::{FailOn, Github, PublishArgs};
+pub use github::{Github, PublishArgs};
 pub use history::{CompareArgs, DashboardArgs, HistoryCommand, HistoryPlace};
 pub use run::{MergeArgs, OutputArgs, ReportArgs, RunArgs, RunCommandArgs, WhyArgs};
 

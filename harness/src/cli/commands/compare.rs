@@ -14,7 +14,7 @@ use crate::present::{json, text};
 
 pub fn command(config: Option<&Path>, args: &CompareArgs) -> Result<Status> {
     let references = [args.before.as_str(), args.after.as_str()];
-    let mut timeline = timeline_for(args.place.source(config), references)?;
+    let mut timeline = timeline_for(args.place.which(config), references)?;
     for problem in &timeline.problems {
         announce(
             "Warning",

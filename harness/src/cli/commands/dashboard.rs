@@ -16,7 +16,7 @@ use crate::present::progress::announce;
 const BYTES_IN_A_MEGABYTE: u64 = 1_000_000;
 
 pub fn command(config: Option<&Path>, args: &DashboardArgs) -> Result<Status> {
-    let site = Site::open(history::open(args.place.source(config))?.history)?;
+    let site = Site::open(history::open(args.place.which(config))?.history)?;
     match &args.export {
         Some(folder) => export(
             site,

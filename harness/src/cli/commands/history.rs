@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::base::text::count;
 use crate::cli::args::{HistoryCommand, HistoryPlace};
 use crate::cli::status::Status;
-use crate::engine::history::{self, Opened, Source};
+use crate::engine::history::{self, Opened, WhichHistory};
 use crate::present::output::{print, print_json, show_error};
 use crate::present::progress::announce;
 use crate::present::{json, text};
@@ -21,16 +21,16 @@ pub fn command(
     place: &HistoryPlace,
     command: HistoryCommand,
 ) -> Result<Status> {
-    let source = match (&place.history, &command) {
+    let which = match (&place.history, &command) {
         (Some(folder), HistoryCommand::Import { .. } | HistoryCommand::Pull(_)) => {
-            Source::ExistingOrNew(folder)
+            WhichHistory::ExistingOrNew(folder)
         }
-        _ => place.source(config),
+        _ => place.which(config),
     };
     let Opened {
         history,
         keep: configured_keep,
-    } = history::open(source)?;
+    } = history::open(which)?;
     let mut timeline = match command {
         HistoryCommand::Reindex => history.rebuild_index()?,
         _ => history.timeline()?,

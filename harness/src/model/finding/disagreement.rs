@@ -11,7 +11,7 @@ use crate::model::record::{Exit, TestResult};
 pub struct Disagreement {
     pub kind: Kind,
     /// The first difference of that kind.
-    pub change: Change,
+    pub discrepancy: Discrepancy,
     /// The targets that agree with each other, the reference's group first.
     pub groups: Vec<Vec<String>>,
     pub excerpts: Vec<Excerpt>,
@@ -22,7 +22,7 @@ pub struct Disagreement {
 
 /// What is different between two runs of a case.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Change {
+pub enum Discrepancy {
     Output {
         description: Description,
         signature: Signature,
@@ -49,7 +49,7 @@ pub enum Place {
     ScriptStdout,
 }
 
-impl Change {
+impl Discrepancy {
     pub fn of_output(difference: &Difference) -> Self {
         Self::Output {
             description: difference.description.clone(),

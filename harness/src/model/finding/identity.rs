@@ -1,6 +1,6 @@
 //! When two findings are the same, and when they have the same cause.
 
-use super::{Change, Course, Detail, Deviation, Finding};
+use super::{Course, Detail, Deviation, Discrepancy, Finding};
 use crate::model::difference;
 use crate::model::failure::{FailureMode, FailureSignature};
 use crate::model::record::{ObstacleIdentity, TestResult, Variation};
@@ -13,20 +13,20 @@ pub enum Identity<'a> {
     Untested(ObstacleIdentity<'a>),
     Failure(&'a FailureMode),
     Difference {
-        change: &'a Change,
+        discrepancy: &'a Discrepancy,
         is_equivalent: bool,
     },
     Instability {
         varies_with: &'a [Variation],
         results: [TestResult; 2],
-        change: Option<&'a Change>,
+        discrepancy: Option<&'a Discrepancy>,
     },
     Golden(Option<&'a Deviation>),
 }
 
 /// What findings with one cause have in common, in whatever case they show.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub enum Signature<'a> {
+pub enum CauseSignature<'a> {
     Failure(&'a FailureSignature),
     Output(&'a difference::Signature),
     Course(&'a Course),
@@ -46,37 +46,37 @@ impl Finding {
             | Detail::HiddenCrash(failure)
             | Detail::CheckBrokenByOrder { check: failure, .. } => Identity::Failure(&failure.mode),
             Detail::TargetsDiffer(disagreement) => Identity::Difference {
-                change: &disagreement.change,
+                discrepancy: &disagreement.discrepancy,
                 is_equivalent: disagreement.is_equivalent,
             },
             Detail::Unstable(instability) => Identity::Instability {
                 varies_with: &instability.varies_with,
                 results: instability.results,
-                change: instability.change.as_ref(),
+                discrepancy: instability.discrepancy.as_ref(),
             },
             Detail::Golden(mismatch) => Identity::Golden(mismatch.deviations.last()),
         }
     }
 
     /// `None` where the evidence is too little to tell one cause from another.
-    pub fn signature(&self) -> Option<Signature<'_>> {
+    pub fn signature(&self) -> Option<CauseSignature<'_>> {
         match &self.detail {
             Detail::Untested(_) => None,
             Detail::Failed(failure)
             | Detail::HiddenCrash(failure)
             | Detail::CheckBrokenByOrder { check: failure, .. } => {
-                failure.signature.as_ref().map(Signature::Failure)
+                failure.signature.as_ref().map(CauseSignature::Failure)
             }
-            Detail::TargetsDiffer(disagreement) => Some(match &disagreement.change {
-                Change::Output { signature, .. } => Signature::Output(signature),
-                Change::Course(course) => Signature::Course(course),
+            Detail::TargetsDiffer(disagreement) => Some(match &disagreement.discrepancy {
+                Discrepancy::Output { signature, .. } => CauseSignature::Output(signature),
+                Discrepancy::Course(course) => CauseSignature::Course(course),
             }),
-            Detail::Unstable(instability) => Some(Signature::Instability {
+            Detail::Unstable(instability) => Some(CauseSignature::Instability {
                 varies_with: &instability.varies_with,
                 pipeline: &instability.pipeline,
             }),
             Detail::Golden(mismatch) => {
-                Some(Signature::GoldenRow(mismatch.excerpts.first()?.gist()))
+                Some(CauseSignature::GoldenRow(mismatch.excerpts.first()?.gist()))
             }
         }
     }

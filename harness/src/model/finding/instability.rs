@@ -1,6 +1,6 @@
 //! A case whose runs on one target disagree.
 
-use super::{Change, SourceLanguage};
+use super::{Discrepancy, SourceLanguage};
 use crate::model::excerpt::Excerpt;
 use crate::model::record::{TestResult, Variation};
 
@@ -19,6 +19,6 @@ pub struct Instability {
     pub varied: Option<Variation>,
     pub results: [TestResult; 2],
     /// `None` if only the results differ.
-    pub change: Option<Change>,
+    pub discrepancy: Option<Discrepancy>,
     pub excerpt: Option<Excerpt>,
 }

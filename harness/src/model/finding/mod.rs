@@ -15,9 +15,9 @@ use crate::model::kind::Kind;
 use crate::model::location::Location;
 use crate::model::record::{Explanation, Obstacle};
 pub use cause::{CppCause, LikelyCause, RustCause, SourceLanguage, VersionSkew};
-pub use disagreement::{Change, Course, Disagreement, Place};
+pub use disagreement::{Course, Disagreement, Discrepancy, Place};
 pub use golden::{Deviation, GoldenMismatch};
-pub use identity::{Identity, Signature};
+pub use identity::{CauseSignature, Identity};
 pub use instability::Instability;
 
 #[derive(Clone, Debug)]
@@ -177,7 +177,7 @@ impl Finding {
     /// Ops that, declared pure, would make the outputs equivalent.
     pub fn needs_pure(&self) -> &[String] {
         match &self.detail {
-            Detail::TargetsDiffer(disagreement) => disagreement.change.needs_pure(),
+            Detail::TargetsDiffer(disagreement) => disagreement.discrepancy.needs_pure(),
             _ => &[],
         }
     }

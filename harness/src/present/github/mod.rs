@@ -4,15 +4,19 @@
 //! and all of its text is escaped, by `markdown` or by `commands`.
 
 mod annotations;
-pub mod checks;
-pub mod client;
-pub mod commands;
-pub mod context;
+mod checks;
+mod client;
+mod commands;
+mod context;
+mod delivery;
 mod entries;
 mod excerpt;
 mod markdown;
 mod publication;
+mod publish;
 mod summary;
 
-pub use annotations::Annotation;
-pub use publication::{Check, Publication};
+use annotations::Annotation;
+pub use delivery::{Delivery, Patience, Route};
+use publication::{Check, Publication};
+pub use publish::{PublishOptions, publish};

@@ -4,8 +4,8 @@ use std::fmt;
 
 use crate::base::text::list;
 use crate::model::finding::{
-    Caveat, Change, Course, Detail, Deviation, Disagreement, Excuse, Finding, Instability, Place,
-    Signature,
+    CauseSignature, Caveat, Course, Detail, Deviation, Disagreement, Discrepancy, Excuse, Finding,
+    Instability, Place,
 };
 use crate::model::record::Variation;
 
@@ -24,8 +24,8 @@ pub fn message(finding: &Finding) -> String {
 }
 
 pub fn of_disagreement(disagreement: &Disagreement) -> String {
-    let mut message = of_change(&disagreement.change);
-    let undeclared = disagreement.change.needs_pure();
+    let mut message = of_discrepancy(&disagreement.discrepancy);
+    let undeclared = disagreement.discrepancy.needs_pure();
     let ops = list(undeclared.iter().map(|op| format!("`{op}`")));
     match undeclared.len() {
         0 => {}
@@ -46,20 +46,25 @@ pub fn of_disagreement(disagreement: &Disagreement) -> String {
     message
 }
 
-fn of_change(change: &Change) -> String {
-    match change {
-        Change::Output { description, .. } => description.to_string(),
-        Change::Course(course) => course.to_string(),
+fn of_discrepancy(discrepancy: &Discrepancy) -> String {
+    match discrepancy {
+        Discrepancy::Output { description, .. } => description.to_string(),
+        Discrepancy::Course(course) => course.to_string(),
     }
 }
 
 fn of_instability(instability: &Instability) -> String {
     let headline = instability_headline(&instability.varies_with);
     let [first, second] = instability.results;
-    match &instability.change {
+    match &instability.discrepancy {
         None => format!("{headline}: {first}, then {second}"),
-        Some(change) if first == second => format!("{headline}: {}", of_change(change)),
-        Some(change) => format!("{headline}: {first}, then {second}; {}", of_change(change)),
+        Some(discrepancy) if first == second => {
+            format!("{headline}: {}", of_discrepancy(discrepancy))
+        }
+        Some(discrepancy) => format!(
+            "{headline}: {first}, then {second}; {}",
+            of_discrepancy(discrepancy)
+        ),
     }
 }
 
@@ -112,16 +117,16 @@ fn of_caveat(caveat: &Caveat) -> String {
     }
 }
 
-pub fn of_signature(signature: Signature<'_>) -> String {
+pub fn of_signature(signature: CauseSignature<'_>) -> String {
     match signature {
-        Signature::Failure(signature) => signature.to_string(),
-        Signature::Output(signature) => signature.to_string(),
-        Signature::Course(course) => course.to_string(),
-        Signature::Instability {
+        CauseSignature::Failure(signature) => signature.to_string(),
+        CauseSignature::Output(signature) => signature.to_string(),
+        CauseSignature::Course(course) => course.to_string(),
+        CauseSignature::Instability {
             varies_with,
             pipeline,
         } => format!("{} in {pipeline}", instability_headline(varies_with)),
-        Signature::GoldenRow(row) => row,
+        CauseSignature::GoldenRow(row) => row,
     }
 }
 

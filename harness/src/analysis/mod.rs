@@ -3,7 +3,6 @@
 pub mod causes;
 pub mod compare;
 pub mod diagnose;
-#[cfg(test)]
-pub mod fixtures;
+
 pub mod judge;
 pub mod merge;

@@ -24,18 +24,19 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
-    /// The first row without its numbers, which one change shows alike in many outputs.
+    /// The first row with every number replaced, so that one change reads alike in many outputs.
     pub fn gist(&self) -> String {
-        let side = |line: &Option<Line>| {
-            line.as_ref().map_or(String::new(), |line| {
-                pattern!(r"\d+").replace_all(&line.text, "N").into_owned()
-            })
+        let Some(row) = self.rows.first() else {
+            return String::new();
         };
-        self.rows.first().map_or(String::new(), |row| {
-            format!("{} → {}", side(&row.left), side(&row.right))
-        })
+        let [left, right] = [&row.left, &row.right].map(|line| {
+            let text = line.as_ref().map_or("", |line| &line.text);
+            pattern!(r"\d+").replace_all(text, "N")
+        });
+        format!("{left} → {right}")
     }
 
+    /// With these names for its sides.
     pub fn between(self, left: &str, right: &str) -> Self {
         Self {
             left: left.to_owned(),

@@ -1,5 +1,6 @@
 //! How a case failed on one target, as read from its exit status and from what it printed.
 
+use std::fmt;
 use std::time::Duration;
 
 use crate::model::kind::Kind;
@@ -83,11 +84,35 @@ pub enum CrashedIn {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
-    pub text: String,
+    pub text: Clipped,
     /// The op that it is about.
     pub op: Option<String>,
     /// MLIR's verifier refused an op, so the bug is in whatever made that op.
     pub is_from_verifier: bool,
+}
+
+/// The start of a text that may be too long to keep.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Clipped {
+    pub start: String,
+    pub has_more: bool,
+}
+
+impl Clipped {
+    pub fn new(text: &str, most_characters: usize) -> Self {
+        let start: String = text.chars().take(most_characters).collect();
+        Self {
+            has_more: start.len() < text.len(),
+            start,
+        }
+    }
+}
+
+impl fmt::Display for Clipped {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ellipsis = if self.has_more { "…" } else { "" };
+        write!(formatter, "{}{ellipsis}", self.start)
+    }
 }
 
 /// What failures with one cause have in common, whatever the input and the target.

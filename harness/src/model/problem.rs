@@ -32,7 +32,7 @@ impl DependencyKind {
     }
 }
 
-/// The gravest is the least.
+/// In order from the gravest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Severity {
@@ -43,10 +43,12 @@ pub enum Severity {
     Note,
 }
 
-/// Something wrong with the run as a whole.
+/// It is put into words where it arises, because a stored run keeps those words. Logic reads only its
+/// other fields.
 #[derive(Clone, Debug)]
 pub struct Problem {
     pub kind: Kind,
+    /// What it is about: a dependency, a tool, or a stage such as `build`.
     pub name: String,
     pub severity: Severity,
     pub targets: Vec<String>,
@@ -140,7 +142,7 @@ impl Problem {
         self
     }
 
-    /// The finding that `error` carries, or else one made of its text.
+    /// The problem that `error` carries, or else one made of its text.
     pub fn from_error(error: anyhow::Error, kind: Kind, name: &str) -> Self {
         error
             .downcast()

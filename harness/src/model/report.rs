@@ -66,6 +66,9 @@ pub struct CaseReport {
     pub findings: Vec<Finding>,
 }
 
+/// Equal for cases whose results and findings are the same. Histories keep it.
+pub struct CaseFingerprint(pub u64);
+
 pub struct TargetReport {
     pub result: TestResult,
     pub sha256: Option<Digest>,

@@ -1,4 +1,4 @@
-//! `--shard K/N`.
+//! One of the parts into which `--shard K/N` divides a run's cases.
 
 use std::fmt;
 use std::str::FromStr;
@@ -29,15 +29,13 @@ impl FromStr for Shard {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let shard = text.split_once('/').and_then(|(number, of)| {
-            Some(Self {
-                number: number.parse().ok()?,
-                of: of.parse().ok()?,
-            })
-        });
-        shard
-            .filter(|shard| (1..=shard.of).contains(&shard.number))
-            .ok_or("write K/N, such as 2/3, with K from 1 to N")
+        if let Some((number, of)) = text.split_once('/')
+            && let (Ok(number), Ok(of)) = (number.parse(), of.parse())
+            && (1..=of).contains(&number)
+        {
+            return Ok(Self { number, of });
+        }
+        Err("write K/N, such as 2/3, with K from 1 to N")
     }
 }
 

@@ -1,7 +1,7 @@
 //! Finds `FILE:LINE:COLUMN: error: …`, as compilers and FileCheck print it.
 
 use crate::base::text::shorten;
-use crate::model::failure::{Diagnostic, Failure, FailureMode, FailureSignature};
+use crate::model::failure::{Clipped, Diagnostic, Failure, FailureMode, FailureSignature};
 use crate::model::location::Location;
 
 const LONGEST_TEXT: usize = 500;
@@ -10,14 +10,14 @@ const MOST_CONTEXT_LINES: usize = 8;
 /// A tool's first error.
 pub fn diagnostic(stderr: &str) -> Option<Failure> {
     let error = source_errors(stderr).find(|error| !error.is_from_filecheck())?;
-    let text = shorten(error.text, LONGEST_TEXT);
+    let text = Clipped::new(error.text, LONGEST_TEXT);
     let pattern = pattern!(r"\d+|<[^']*>")
-        .replace_all(&text, "…")
+        .replace_all(&text.to_string(), "…")
         .into_owned();
     let diagnostic = Diagnostic {
         op: error.op(),
         // MLIR's verifier begins with `'dialect.name' op`.
-        is_from_verifier: text.contains("' op "),
+        is_from_verifier: text.start.contains("' op "),
         text,
     };
     Some(error.into_failure(

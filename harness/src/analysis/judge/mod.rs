@@ -9,6 +9,8 @@ mod dependency_gaps;
 mod disagreement;
 pub mod divergence;
 mod failures;
+#[cfg(test)]
+pub mod fixtures;
 mod golden;
 mod missing;
 mod skipped;

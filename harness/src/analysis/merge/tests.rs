@@ -1,8 +1,8 @@
 //! Tables of pieces, and of the runs that they join into.
 
 use super::{Piece, join, remove_foreign_pieces};
-use crate::analysis::fixtures::*;
 use crate::analysis::judge::baseline::{Age, Baseline};
+use crate::analysis::judge::fixtures::*;
 use crate::base::digest::Digest;
 use crate::model::finding::Caveat;
 use crate::model::kind::Kind;

@@ -7,7 +7,7 @@ use crate::model::kind::Kind;
 
 #[derive(Clone, Debug, Default)]
 pub struct Explanation {
-    /// That of the finding which it explains. A difference that a later pass hides has none.
+    /// The kind of the finding that it explains. `None` for a difference that a later pass hides, which is no finding.
     pub kind: Option<Kind>,
     /// The two sides that were compared, or the one target that fails.
     pub sides: Vec<String>,
@@ -19,7 +19,7 @@ pub struct Explanation {
     pub first: Option<Sign>,
     pub reduced: Option<String>,
     pub reduction: Option<Reduction>,
-    /// What shows it on the reduced input.
+    /// The command that shows it on the reduced input.
     pub command: Option<String>,
     pub source: Option<SourceLine>,
     /// Whether the stock `mlir-opt` shows it too.
@@ -29,6 +29,7 @@ pub struct Explanation {
     pub notes: Vec<String>,
 }
 
+/// A difference or a failure, as one run of the step showed it.
 #[derive(Clone, Debug)]
 pub struct Sign {
     pub kind: Kind,
@@ -38,6 +39,7 @@ pub struct Sign {
     pub output: Vec<String>,
 }
 
+/// How far the input was made smaller.
 #[derive(Clone, Debug)]
 pub struct Reduction {
     pub from: usize,
@@ -48,6 +50,7 @@ pub struct Reduction {
     pub finished: bool,
 }
 
+/// What the blamed source line does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mistake {

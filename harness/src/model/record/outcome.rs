@@ -2,14 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
 
-use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
 
+use super::{Exit, Step};
 use crate::base::digest::Digest;
-use crate::base::text::command_line;
 use crate::model::kind::Kind;
 use crate::model::problem::DependencyKind;
 
@@ -21,7 +18,7 @@ pub enum TestResult {
     Xfail,
     Xpass,
     Unsupported,
-    /// Only in reports: it takes every target's outcome to tell.
+    /// A registered pass rejects the input on every target. Only a report has this result, never a record.
     NotApplicable,
     Timeout,
     /// It could not be tested, and says nothing about the compiler.
@@ -42,84 +39,6 @@ impl TestResult {
 impl fmt::Display for TestResult {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Exit {
-    Code(i32),
-    Signal(i32),
-}
-
-impl Exit {
-    pub const SUCCESS: Self = Self::Code(0);
-}
-
-impl From<ExitStatus> for Exit {
-    fn from(status: ExitStatus) -> Self {
-        status
-            .signal()
-            .map_or(Self::Code(status.code().unwrap_or(-1)), Self::Signal)
-    }
-}
-
-impl fmt::Display for Exit {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Code(code) => write!(formatter, "exit status {code}"),
-            Self::Signal(number) => match Signal::try_from(number) {
-                Ok(signal) => write!(formatter, "{signal}"),
-                Err(_) => write!(formatter, "signal {number}"),
-            },
-        }
-    }
-}
-
-/// How the script wants a step to end.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Expects {
-    Success,
-    /// After `not` or `!`.
-    Failure,
-    /// After `not --crash`.
-    Crash,
-}
-
-/// One start of a tool under test. Its outputs are stored after masking.
-#[derive(Clone, Debug)]
-pub struct Step {
-    pub line: u32,
-    pub tool: String,
-    pub args: Vec<String>,
-    pub expects: Expects,
-    /// `None` if it was still running when the case ended.
-    pub exit: Option<Exit>,
-    pub stdin: Digest,
-    pub stdout: Digest,
-    /// Not compared. If the script sent both streams to one place, this is the two together.
-    pub stderr: Digest,
-    /// If it crashed and printed its stack: the frames, innermost first.
-    pub frames: Vec<Frame>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Frame {
-    pub function: String,
-    pub file: Option<String>,
-    pub line: Option<u32>,
-    /// It is in the compiler's own code, not in LLVM's or the C++ library's.
-    pub is_own: bool,
-}
-
-impl Step {
-    pub fn command(&self) -> String {
-        command_line(std::iter::once(&self.tool).chain(&self.args))
-    }
-
-    pub fn crashed(&self) -> bool {
-        matches!(self.exit, Some(Exit::Signal(_)))
     }
 }
 
@@ -162,7 +81,7 @@ pub enum Skip {
     Directive,
     /// Only other targets have the test or the pass.
     Absent,
-    /// It is a lit test, and no shell test.
+    /// It is a lit test in another format than a shell test.
     Format,
 }
 
@@ -194,7 +113,7 @@ pub struct Outcome {
     pub skip: Skip,
     /// For a registered pass: the diagnostic with which the tool turned the input down.
     pub rejection: Option<String>,
-    /// The features for want of which it is unsupported, apart from those that name a machine.
+    /// The missing features that make it unsupported, apart from those that name a machine.
     pub lacks: Vec<String>,
     /// The missing helper that would have decided its result. Its outputs can still be compared.
     pub unchecked: Option<String>,

@@ -8,7 +8,7 @@ use super::Outcome;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Variation {
-    /// Nothing: the run against which `--shake` holds the others.
+    /// Nothing is changed. `--shake` compares its other runs with this one.
     Steady,
     HeapLayout,
     MemoryContents,
@@ -47,7 +47,7 @@ impl Variation {
 
 pub struct Rerun {
     pub variation: Option<Variation>,
-    /// Everything else was held still.
+    /// `--shake` ran it, and so held everything but `variation` still.
     pub is_shaken: bool,
     /// Its outcome, unless that equals the first.
     pub differently: Option<Box<Outcome>>,

@@ -23,7 +23,8 @@ pub fn transcript(
         return blobs.get(output);
     }
     let mut document = Vec::new();
-    write_sections(&mut document, result, observed, blobs).map(|()| document)
+    write_sections(&mut document, result, observed, blobs)?;
+    Ok(document)
 }
 
 /// The transcript's hash, without ever holding it whole.
@@ -32,23 +33,29 @@ pub fn hash(result: TestResult, observed: &Observation, blobs: &dyn Blobs) -> Re
         return Ok(output);
     }
     let mut document = Hashing::new(std::io::sink());
-    write_sections(&mut document, result, observed, blobs).map(|()| document.digest())
+    write_sections(&mut document, result, observed, blobs)?;
+    Ok(document.digest())
 }
 
-/// What the tools printed is the same whether or not FileCheck was there to read it.
+/// A test is `not-run` if FileCheck is missing. Its tools still ran, and must hash as they would in a pass.
 fn has_passed(result: TestResult) -> bool {
     matches!(result, TestResult::Pass | TestResult::NotRun)
 }
 
-/// The output that is the whole transcript, if one is.
+/// A case with one successful step and nothing else has that step's output as its whole transcript, so
+/// that its golden is a plain copy of the output.
 fn sole_output(result: TestResult, observed: &Observation) -> Option<Digest> {
     let [step] = observed.steps.as_slice() else {
         return None;
     };
-    let is_alone = observed.files.is_empty()
-        && (step.stdout == observed.stdout || observed.stdout.is_of_nothing());
-    (is_alone && has_passed(result) && observed.exit.is_some() && step.exit == Some(Exit::SUCCESS))
-        .then_some(step.stdout)
+    let script_adds_nothing = step.stdout == observed.stdout || observed.stdout.is_of_nothing();
+    let has_succeeded =
+        has_passed(result) && observed.exit.is_some() && step.exit == Some(Exit::SUCCESS);
+    if has_succeeded && script_adds_nothing && observed.files.is_empty() {
+        Some(step.stdout)
+    } else {
+        None
+    }
 }
 
 fn write_sections(
@@ -103,9 +110,10 @@ fn section(document: &mut impl Write, heading: &str, contents: &[u8]) -> Result<
             "{HEADING}{}\n{HEADING}in hexadecimal",
             printable(heading)
         )?;
-        return contents
-            .chunks(32)
-            .try_for_each(|row| Ok(writeln!(document, "{}", hex::encode(row))?));
+        for row in contents.chunks(32) {
+            writeln!(document, "{}", hex::encode(row))?;
+        }
+        return Ok(());
     }
     writeln!(document, "{HEADING}{}", printable(heading))?;
     for line in contents.split_inclusive(|byte| *byte == b'\n') {

@@ -9,7 +9,7 @@ use super::target::TargetJson;
 use super::{SCHEMA, convert_all};
 use crate::base::digest::Digest;
 use crate::model::record::TestResult;
-use crate::model::report::{CaseReport, Report, Summary, TargetReport, Verdict};
+use crate::model::report::{CaseFingerprint, CaseReport, Report, Summary, TargetReport, Verdict};
 use crate::present::wording::finding::FindingText;
 
 #[derive(Serialize)]
@@ -114,5 +114,13 @@ impl<'a> From<&'a TargetReport> for ResultJson<'a> {
             skipped_by: target.skipped_by.as_deref(),
             missing: target.missing.as_deref(),
         }
+    }
+}
+
+/// It is a hash of the case's JSON, because that has all that is shown and stays the same across releases.
+impl From<&CaseReport> for CaseFingerprint {
+    fn from(case: &CaseReport) -> Self {
+        let json = serde_json::to_vec(&CaseJson::from(case)).unwrap_or_default();
+        Self(Digest::of(&json).first_word())
     }
 }

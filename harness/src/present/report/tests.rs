@@ -5,7 +5,7 @@ use insta::assert_snapshot;
 use nix::libc::SIGSEGV;
 
 use super::{Terminal, render};
-use crate::analysis::fixtures::*;
+use crate::analysis::judge::fixtures::*;
 use crate::base::text::saved::Form;
 use crate::model::kind::Kind;
 use crate::model::location::Location;

@@ -14,7 +14,7 @@ use crate::base::digest::Digest;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::model::record::{Run, TargetRecord, TestResult};
-use crate::model::report::{CaseReport, Report, Verdict};
+use crate::model::report::{CaseFingerprint, CaseReport, Report, Verdict};
 use crate::store::format;
 use crate::store::run::RunFolder;
 
@@ -230,16 +230,9 @@ impl CaseSummary {
     }
 }
 
-/// It leaves out how long the case took, which its page does not show.
 fn hash_of_evidence(case: &CaseReport) -> Option<u64> {
     if case.findings.is_empty() {
         return None;
     }
-    let results: Vec<_> = case
-        .targets
-        .iter()
-        .map(|(target, on_target)| (target, on_target.result, on_target.sha256))
-        .collect();
-    let shown = (&case.id, &case.config, results, &case.findings);
-    Some(Digest::of(format!("{shown:?}").as_bytes()).first_word())
+    Some(CaseFingerprint::from(case).0)
 }

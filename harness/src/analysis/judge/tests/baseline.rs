@@ -2,8 +2,8 @@
 
 use nix::libc::SIGSEGV;
 
-use crate::analysis::fixtures::*;
 use crate::analysis::judge::baseline::{Age, Baseline};
+use crate::analysis::judge::fixtures::*;
 use crate::base::text::saved::Form;
 use crate::model::kind::Kind;
 use crate::model::record::{Outcome, Run, TestResult};

@@ -3,7 +3,7 @@
 use nix::libc::{SIGBUS, SIGKILL, SIGSEGV};
 
 use super::check;
-use crate::analysis::fixtures::*;
+use crate::analysis::judge::fixtures::*;
 use crate::base::text::saved::Form;
 use crate::model::finding::{Caveat, CppCause, Detail, Finding, LikelyCause, RustCause};
 use crate::model::kind::Kind;

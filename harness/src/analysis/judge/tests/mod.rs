@@ -4,7 +4,7 @@ mod baseline;
 mod cases;
 mod runs;
 
-use crate::analysis::fixtures::{judged, outline};
+use crate::analysis::judge::fixtures::{judged, outline};
 use crate::model::record::Run;
 
 /// Each row is what it shows, a run, and the `outline` of its report.

@@ -1,7 +1,7 @@
 //! The findings about a run as a whole.
 
 use super::check;
-use crate::analysis::fixtures::*;
+use crate::analysis::judge::fixtures::*;
 use crate::model::kind::Kind;
 use crate::model::location::Location;
 use crate::model::problem::{Problem, Severity};

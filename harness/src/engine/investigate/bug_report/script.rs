@@ -94,8 +94,7 @@ fn failure_test(target: &str, evidence: &Evidence) -> String {
     if let Some(failure) = &evidence.failure
         && let FailureMode::Diagnostic(diagnostic) = &failure.mode
     {
-        // A long diagnostic has been cut short, and its start is enough.
-        let text = quote(diagnostic.text.trim_end_matches('…'));
+        let text = quote(&diagnostic.text.start);
         condition += &format!(r#" && cat "$work/errors" "$out/stdout" | grep -q -F -e {text}"#);
     }
     format!(

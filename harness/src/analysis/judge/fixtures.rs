@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use anyhow::{Context, Result};
 use nix::libc::SIGSEGV;
 
-use super::judge::judge;
+use super::judge;
 use crate::base::digest::Digest;
 use crate::model::kind::Kind;
 use crate::model::policy::{Known, Policy};

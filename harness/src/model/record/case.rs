@@ -1,0 +1,118 @@
+//! What a run recorded of one case, on all its targets.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+
+use super::{Explanation, Observation, Outcome, Rerun, TestResult};
+use crate::base::digest::Digest;
+use crate::base::text::saved::Form;
+
+#[derive(Default)]
+pub struct CaseRecord {
+    /// `PIPELINE::FILE`, `PIPELINE=PASS::FILE` or `SUITE::FILE`.
+    pub id: String,
+    /// The corpus file or the test, relative to the configuration.
+    pub file: String,
+    /// Otherwise it is a test.
+    pub is_pipeline: bool,
+    /// The registered pass that it runs; empty for the same pipeline without one.
+    pub pass: Option<String>,
+    pub timeout_seconds: f64,
+    /// By target. One that could not be prepared has none.
+    pub outcomes: IndexMap<String, Outcome>,
+    /// Each target's further runs.
+    pub reruns: BTreeMap<String, Vec<Rerun>>,
+    /// The goldens as they were during the run; `None` for a case that takes none.
+    pub goldens: Option<Vec<Golden>>,
+    /// No single run saw its targets disagree, so none ran it again to make sure.
+    pub differs_only_when_merged: bool,
+    /// What `why` found.
+    pub explanations: Vec<Explanation>,
+    /// What is unusual about how its file was saved, if it failed or did not match its golden.
+    pub saved_as: Option<Form>,
+}
+
+pub struct Golden {
+    /// Relative to the configuration.
+    pub path: String,
+    /// The group that it is for; empty if it is for every target.
+    pub targets: Vec<String>,
+    pub sha256: Digest,
+}
+
+/// Targets on which a case did exactly the same.
+pub struct Group<'a> {
+    pub targets: Vec<String>,
+    pub outcome: &'a Outcome,
+    pub observed: &'a Observation,
+}
+
+impl CaseRecord {
+    /// Whether every target that has its pass rejects its input with one diagnostic, every time.
+    pub fn is_not_applicable(&self) -> bool {
+        let ran = self
+            .outcomes
+            .values()
+            .filter(|outcome| outcome.result != TestResult::Unsupported);
+        let rejections = ran.map(|outcome| (outcome.rejection.as_deref(), outcome.sha256));
+        is_one_rejection(rejections) && self.differing_reruns().next().is_none()
+    }
+
+    /// The outcomes of those reruns, on any target, that did not repeat the first.
+    pub fn differing_reruns(&self) -> impl Iterator<Item = &Outcome> {
+        let reruns = self.reruns.values().flatten();
+        reruns.filter_map(|rerun| rerun.differently.as_deref())
+    }
+
+    /// Its pipeline, its pipeline and pass, or its suite.
+    pub fn id_before_file(&self) -> &str {
+        self.id
+            .split_once("::")
+            .map_or(&self.id, |(before, _)| before)
+    }
+
+    /// The golden of `target`'s own group, or else the one for every target.
+    pub fn golden_for(&self, target: &String) -> Option<&Golden> {
+        let goldens = self.goldens.as_ref()?;
+        let own = goldens
+            .iter()
+            .find(|golden| golden.targets.contains(target));
+        own.or_else(|| goldens.iter().find(|golden| golden.targets.is_empty()))
+    }
+
+    /// The targets that have something to compare, grouped by agreement, in the run's order.
+    pub fn groups(&self) -> Vec<Group<'_>> {
+        let mut groups: IndexMap<Option<Digest>, Group<'_>> = IndexMap::new();
+        for (target, outcome) in &self.outcomes {
+            let Some(observed) = outcome.finished() else {
+                continue;
+            };
+            let group = groups.entry(outcome.sha256).or_insert_with(|| Group {
+                targets: Vec::new(),
+                outcome,
+                observed,
+            });
+            group.targets.push(target.clone());
+        }
+        groups.into_values().collect()
+    }
+}
+
+/// The rule for `not-applicable`: there are runs, and all turned the input down alike.
+///
+/// Each item is one target's rejection and the hash of its outputs.
+pub fn is_one_rejection<'a>(
+    runs: impl IntoIterator<Item = (Option<&'a str>, Option<Digest>)>,
+) -> bool {
+    let mut runs = runs.into_iter();
+    match runs.next() {
+        Some(first @ (Some(_), _)) => runs.all(|other| other == first),
+        _ => false,
+    }
+}
+
+/// The pipeline or suite of the case `id`.
+pub fn group_of(id: &str) -> &str {
+    id.split([':', '=']).next().unwrap_or(id)
+}

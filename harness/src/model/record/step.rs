@@ -1,0 +1,91 @@
+//! One start of a tool under test, and how it ended.
+
+use std::fmt;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+
+use nix::sys::signal::Signal;
+use serde::{Deserialize, Serialize};
+
+use crate::base::digest::Digest;
+use crate::base::text::command_line;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+}
+
+impl Exit {
+    pub const SUCCESS: Self = Self::Code(0);
+}
+
+impl From<ExitStatus> for Exit {
+    fn from(status: ExitStatus) -> Self {
+        match status.signal() {
+            Some(signal) => Self::Signal(signal),
+            None => Self::Code(status.code().unwrap_or(-1)),
+        }
+    }
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Code(code) => write!(formatter, "exit status {code}"),
+            Self::Signal(number) => match Signal::try_from(number) {
+                Ok(signal) => write!(formatter, "{signal}"),
+                Err(_) => write!(formatter, "signal {number}"),
+            },
+        }
+    }
+}
+
+/// How the script wants a step to end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Expects {
+    Success,
+    /// After `not` or `!`.
+    Failure,
+    /// After `not --crash`.
+    Crash,
+}
+
+/// One start of a tool under test. Its outputs are stored after masking.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// Its RUN line; 0 in a pipeline.
+    pub line: u32,
+    pub tool: String,
+    pub args: Vec<String>,
+    pub expects: Expects,
+    /// `None` if it was still running when the case ended.
+    pub exit: Option<Exit>,
+    pub stdin: Digest,
+    pub stdout: Digest,
+    /// Not compared. If the script sent both streams to one place, this is the two together.
+    pub stderr: Digest,
+    /// If it crashed and printed its stack: the frames, innermost first.
+    pub frames: Vec<Frame>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Frame {
+    pub function: String,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+    /// It is in the compiler's own code, not in LLVM's or the C++ library's.
+    pub is_own: bool,
+}
+
+impl Step {
+    pub fn command(&self) -> String {
+        command_line(std::iter::once(&self.tool).chain(&self.args))
+    }
+
+    pub fn crashed(&self) -> bool {
+        matches!(self.exit, Some(Exit::Signal(_)))
+    }
+}

@@ -11,11 +11,11 @@ use crate::model::record::Run;
 use crate::model::report::{Report, Verdict};
 use crate::project::config::Config;
 use crate::store::cache::Cache;
-use crate::store::history::History;
 use crate::store::history::changes::{self, Change, Trend};
 use crate::store::history::reference::resolve;
 use crate::store::history::summary::Summary;
 use crate::store::history::timeline::{Entry, Timeline};
+use crate::store::history::{Added, History};
 use crate::store::project::Project;
 use crate::store::run::RunFolder;
 
@@ -102,7 +102,7 @@ fn add_and_prune(
     let history = of_config(config, cache)?;
     // This fails if a newer samebits has written to the history, before anything is added.
     history.timeline()?;
-    let (id, _) = history.add(folder, run, report, None)?;
+    let Added { id, .. } = history.add(folder, run, report, None)?;
     let mut timeline = history.timeline()?;
     let mut news = News {
         trends: Vec::new(),
@@ -127,8 +127,8 @@ pub fn count_trends(changes: &[Change<'_>]) -> Vec<(Trend, usize)> {
     Vec::from(Trend::ALL.map(|trend| (trend, changes::cases_with(changes, trend))))
 }
 
-/// Adds the recorded run in `path`. Returns its id, and whether it was new.
-pub fn import(history: &History, path: &Path, branch: Option<&str>) -> Result<(String, bool)> {
+/// Adds the recorded run in `path`.
+pub fn import(history: &History, path: &Path, branch: Option<&str>) -> Result<Added> {
     let folder = RunFolder::at(path);
     let run = folder.read_verified()?;
     let report = judge(&run, &folder.store)?;

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::model::kind::Kind;
 use crate::model::location::Location;
 
+const WHOLE_BUILD: &str = "build";
+
 /// What sort of thing was looked for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -91,6 +93,15 @@ impl Problem {
             log_line: None,
             blocks_target: false,
         }
+    }
+
+    /// One that blames the build as a whole, because no dependency or line is known to be at fault.
+    pub fn of_whole_build(message: impl Into<String>) -> Self {
+        Self::error(Kind::Build, WHOLE_BUILD, message)
+    }
+
+    pub fn is_of_whole_build(&self) -> bool {
+        self.kind == Kind::Build && self.name == WHOLE_BUILD
     }
 
     pub fn is_error(&self) -> bool {

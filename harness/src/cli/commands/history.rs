@@ -13,8 +13,8 @@ use crate::present::output::{print, print_json, show_error};
 use crate::present::progress::announce;
 use crate::present::{json, text};
 use crate::project::config::DEFAULT_KEEP;
-use crate::store::history::History;
-use crate::store::history::remote::Remote;
+use crate::store::history::remote::{Pushed, Remote};
+use crate::store::history::{Added, History};
 
 pub fn command(
     config: Option<&Path>,
@@ -76,11 +76,11 @@ pub fn command(
         }
         // The configuration's `keep` does not apply: it may be meant for a desk, and far smaller.
         HistoryCommand::Push { remote, keep } => {
-            let (pushed, removed) =
+            let Pushed { added, removed } =
                 Remote::new(&remote.repository, &remote.branch)?.push(&history, keep)?;
             print(format!(
                 "Pushed {}, and removed {}\n",
-                count(pushed, "new run"),
+                count(added, "new run"),
                 count(removed, "old one")
             ))?;
         }
@@ -98,8 +98,8 @@ fn import(
     let mut status = Status::Success;
     for folder in folders {
         match history::import(history, folder, branch) {
-            Ok((id, true)) => print(format!("Imported {id}\n"))?,
-            Ok((id, false)) => print(format!("Already there: {id}\n"))?,
+            Ok(Added { id, is_new: true }) => print(format!("Imported {id}\n"))?,
+            Ok(Added { id, is_new: false }) => print(format!("Already there: {id}\n"))?,
             Err(error) => {
                 show_error(&error);
                 status = Status::Undecided;

@@ -105,7 +105,7 @@ fn send(
         let verb =
             match outcome.with_context(|| format!("cannot publish the check `{}`", check.name))? {
                 Outcome::Published => "Published",
-                Outcome::Unchanged => "Unchanged",
+                Outcome::AlreadyThere => "Unchanged",
             };
         announce(verb, &format!("{}: {}", check.name, check.title));
         progress.has_overall_check = true;

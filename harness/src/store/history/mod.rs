@@ -56,6 +56,13 @@ pub struct History {
     pub store: Store,
 }
 
+/// A run's place in a history.
+pub struct Added {
+    pub id: String,
+    /// The history did not have it before.
+    pub is_new: bool,
+}
+
 impl History {
     /// A folder that is not there is an empty history. Nothing is written until a run is added.
     pub fn open(folder: &Path) -> Result<Self> {
@@ -102,14 +109,14 @@ impl History {
 
     /// Copies in `run`, which is in `from` and was judged as `report`. `branch` overrides its own.
     ///
-    /// Returns the run's id, and whether it was new. Adding a run again mends a damaged copy.
+    /// Adding a run again mends a damaged copy.
     pub fn add(
         &self,
         from: &RunFolder,
         run: Run,
         report: &Report,
         branch: Option<&str>,
-    ) -> Result<(String, bool)> {
+    ) -> Result<Added> {
         let manifest = from.manifest()?;
         let summary = Summary::of(&manifest, &run, report, branch);
         let id = summary.head.id.clone();
@@ -122,7 +129,7 @@ impl History {
             }
         }
         if self.has_intact_copy(&id) {
-            return Ok((id, false));
+            return Ok(Added { id, is_new: false });
         }
         remove_tree(&self.path_of(&id))?;
         let findings = only_cases_with_findings(run, report);
@@ -136,7 +143,7 @@ impl History {
             (OUTPUTS, gzip::pack(&output_list)?),
         ];
         self.write_run(&id, &files)?;
-        Ok((id, true))
+        Ok(Added { id, is_new: true })
     }
 
     /// Copies in the runs that only `other` has, and returns how many there were.

@@ -50,6 +50,12 @@ struct Checkout {
     commit: Option<String>,
 }
 
+/// How many runs a push added to the branch, and removed from it.
+pub struct Pushed {
+    pub added: usize,
+    pub removed: usize,
+}
+
 impl Remote {
     /// `repository` is a URL, a path, or the name of a remote of the repository here.
     pub fn new(repository: &str, branch: &str) -> Result<Self> {
@@ -78,8 +84,8 @@ impl Remote {
         into.absorb(&checkout.history)
     }
 
-    /// Returns how many runs were added to the branch, and how many `keep` removed from it.
-    pub fn push(&self, from: &History, keep: Option<NonZeroUsize>) -> Result<(usize, usize)> {
+    /// Adds the runs of `from` to the branch, and then leaves only `keep` there.
+    pub fn push(&self, from: &History, keep: Option<NonZeroUsize>) -> Result<Pushed> {
         for attempt in 1..=MOST_ATTEMPTS {
             let Checkout { history, commit } = self.check_out()?;
             let added = history.absorb(from)?;
@@ -88,11 +94,11 @@ impl Remote {
                 None => 0,
             };
             if added + removed == 0 {
-                return Ok((0, 0));
+                return Ok(Pushed { added, removed });
             }
             let new_commit = self.commit_work_tree()?;
             let Err(error) = self.replace_commit(commit.as_deref(), &new_commit) else {
-                return Ok((added, removed));
+                return Ok(Pushed { added, removed });
             };
             if attempt >= MOST_UNCONTESTED_ATTEMPTS && self.current_commit()? == commit {
                 return Err(error);

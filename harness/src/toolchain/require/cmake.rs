@@ -22,8 +22,6 @@ use crate::toolchain::provision::sysroot::Sysroot;
 
 /// A project that only calls `find_package`, and prints the result as `-- samebits KEY: VALUE`.
 const PROBE: &str = include_str!("probe.cmake");
-/// The name that the log reader gives to a failure that none of its rules explains.
-const UNEXPLAINED_FAILURE: &str = "build";
 const MOST_COMPLAINTS: usize = 3;
 
 pub fn look(search: &mut Search<'_>, scope: &SearchScope<'_>) -> Result<()> {
@@ -163,7 +161,7 @@ fn complaint(problem: &Problem) -> Option<String> {
         return None;
     }
     let text = match problem.output.last() {
-        Some(line) if problem.name == UNEXPLAINED_FAILURE => line,
+        Some(line) if problem.is_of_whole_build() => line,
         _ => &problem.message,
     };
     Some(text.trim().to_owned())

@@ -1,42 +1,45 @@
-//! Lists this process's open file descriptors.
+//! Lists the descriptors that a child of this process would inherit.
 
-use std::io;
-use std::os::fd::BorrowedFd;
+use std::os::fd::RawFd;
+use std::{fs, io};
 
-use nix::libc::STDERR_FILENO;
-use procfs::process::Process;
+use nix::libc;
 
-/// Visits the open descriptors above the standard three. No other thread may be closing any.
+/// Those above the standard three.
 ///
-/// The listing's own descriptors are among them, and are close-on-exec.
-pub fn each_descriptor(mut visit: impl FnMut(BorrowedFd<'_>)) -> io::Result<()> {
-    let this = Process::myself().map_err(io::Error::other)?;
-    for descriptor in this.fd().map_err(io::Error::other)?.flatten() {
-        if descriptor.fd > STDERR_FILENO {
-            // SAFETY: it was open when listed, and nothing closes it meanwhile.
-            visit(unsafe { BorrowedFd::borrow_raw(descriptor.fd) });
+/// This runs for every warm step, so it reads only their numbers. `procfs` would look at each one's
+/// file as well, which costs about a hundred more system calls.
+pub fn inheritable_descriptors() -> io::Result<Vec<RawFd>> {
+    let mut numbers = Vec::new();
+    for entry in fs::read_dir("/proc/self/fd")?.flatten() {
+        if let Ok(number @ 3..) = entry.file_name().to_string_lossy().parse()
+            && survives_exec(number)
+        {
+            numbers.push(number);
         }
     }
-    Ok(())
+    Ok(numbers)
+}
+
+fn survives_exec(descriptor: RawFd) -> bool {
+    // SAFETY: the call only reads the descriptor's flags, and fails if it is not open.
+    let flags = unsafe { libc::fcntl(descriptor, libc::F_GETFD) };
+    flags >= 0 && flags & libc::FD_CLOEXEC == 0
 }
 
 #[cfg(test)]
 mod tests {
     use std::os::fd::AsRawFd;
-    use std::os::unix::net::UnixStream;
 
     use super::*;
 
     #[test]
-    fn files_pipes_and_sockets_are_visited_and_the_standard_streams_are_not() {
-        let file = tempfile::tempfile().unwrap();
-        let (pipe, _) = io::pipe().unwrap();
-        let (socket, _) = UnixStream::pair().unwrap();
-        let mut visited = Vec::new();
-        each_descriptor(|descriptor| visited.push(descriptor.as_raw_fd())).unwrap();
-        for open in [file.as_raw_fd(), pipe.as_raw_fd(), socket.as_raw_fd()] {
-            assert!(visited.contains(&open));
-        }
-        assert!(visited.iter().all(|number| *number > 2));
+    fn only_what_survives_an_exec_is_listed() {
+        let closed_on_exec = tempfile::tempfile().unwrap();
+        let inherited = nix::unistd::dup(&closed_on_exec).unwrap();
+        let listed = inheritable_descriptors().unwrap();
+        assert!(listed.contains(&inherited.as_raw_fd()));
+        assert!(!listed.contains(&closed_on_exec.as_raw_fd()));
+        assert!(listed.iter().all(|number| *number > 2));
     }
 }

@@ -20,7 +20,7 @@ use nix::unistd::Pid;
 use super::descendants::{GRACE, end_groups};
 use super::reaper::{Resource, Watch};
 use crate::base::text::command_line;
-pub use descriptors::each_descriptor;
+pub use descriptors::inheritable_descriptors;
 pub use exit::exit_notice;
 pub use interrupt::{catch_interrupts, interrupted, stop_if_interrupted};
 pub use parallel::in_parallel;

@@ -9,10 +9,8 @@ use serde::Deserialize;
 
 use super::TARGET_FOLDER;
 use crate::base::system::files::create_folder;
-use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::toolchain::build::builder::BuildDir;
-use crate::toolchain::build::survey::WHOLE_BUILD;
 
 /// Cargo's `compiler-artifact` message.
 #[derive(Deserialize)]
@@ -73,9 +71,7 @@ fn link_into(file: &Path, folder: &Path) -> Result<()> {
     if link.exists() {
         let message = format!("the build makes two files called {}", name.display());
         let fix = "rename one, or build only one of their packages with `packages:`";
-        return Err(Problem::error(Kind::Build, WHOLE_BUILD, message)
-            .with_fix(fix)
-            .into());
+        return Err(Problem::of_whole_build(message).with_fix(fix).into());
     }
     if fs::hard_link(file, &link).is_err() {
         fs::copy(file, &link)

@@ -15,10 +15,9 @@ use crate::analysis::diagnose::first_errors;
 use crate::base::system::files::create_folder;
 use crate::base::system::lock::Mode;
 use crate::base::system::process::{ask, run_logged};
-use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::store::cache::{Area, Cache};
-use crate::toolchain::build::survey::{WHOLE_BUILD, first_errors_in};
+use crate::toolchain::build::survey::first_errors_in;
 use crate::toolchain::provision::rust::Rust;
 
 /// The start of the name of a mirror's entry in the cache.
@@ -59,9 +58,7 @@ fn cargo_in(rust: &Rust, source: &Path) -> Command {
 }
 
 fn cargo_failed(message: &str, output: Vec<String>) -> anyhow::Error {
-    Problem::error(Kind::Build, WHOLE_BUILD, message)
-        .with_output(output)
-        .into()
+    Problem::of_whole_build(message).with_output(output).into()
 }
 
 fn locate_root(rust: &Rust, source: &Path) -> Result<PathBuf> {

@@ -16,8 +16,6 @@ use crate::model::problem::{Problem, Severity};
 use crate::model::record::Dependency;
 
 const FILE: &str = "survey.json";
-/// The name of a problem that blames the build as a whole, and no dependency.
-pub(super) const WHOLE_BUILD: &str = "build";
 
 #[derive(Clone, Default)]
 pub struct Survey {
@@ -136,12 +134,12 @@ pub(super) fn explain_failure(
     // Beside an error, notes on optional packages would only mislead.
     problems.retain(|problem| problem.severity != Severity::Note);
     if !problems.iter().any(Problem::is_error) {
-        let failure = Problem::error(Kind::Build, WHOLE_BUILD, "the build failed");
+        let failure = Problem::of_whole_build("the build failed");
         problems.push(failure.with_output(first_errors_in(&dir.log)?));
     }
     for problem in problems.iter_mut().filter(|problem| problem.is_error()) {
         problem.blocks_target = true;
-        if problem.name == WHOLE_BUILD {
+        if problem.is_of_whole_build() {
             problem.fix = Some(format!("the whole log is {}", dir.log.display()));
         } else {
             problem.logs.push(text_of(&dir.log));

@@ -1,6 +1,6 @@
 //! Asks the pool to run this process's command line in a server, and waits for the result.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::os::unix::fs::OpenOptionsExt;
@@ -19,6 +19,7 @@ use super::protocol::{
     STARTED,
 };
 use crate::base::system::files::text_of;
+use crate::base::system::process::inheritable_descriptors;
 use crate::toolchain::launch::Invocation;
 use crate::toolchain::launch::launcher::{Declined, RunningTool, Step, forward_signals};
 
@@ -108,25 +109,10 @@ fn needs_cold_start(name: &str, value: &str, case_folder: &Path) -> bool {
 }
 
 /// The descriptors that a child of this process would have, starting with the standard three.
-///
-/// This runs for every step, so it reads only their numbers. `procfs` would look at each one's
-/// file as well, which costs about a hundred more system calls.
 fn inherited_descriptors() -> io::Result<Vec<RawFd>> {
     let mut numbers = vec![0, 1, 2];
-    for entry in fs::read_dir("/proc/self/fd")?.flatten() {
-        if let Ok(number @ 3..) = entry.file_name().to_string_lossy().parse()
-            && survives_exec(number)
-        {
-            numbers.push(number);
-        }
-    }
+    numbers.extend(inheritable_descriptors()?);
     Ok(numbers)
-}
-
-fn survives_exec(descriptor: RawFd) -> bool {
-    // SAFETY: the call only reads the descriptor's flags, and fails if it is not open.
-    let flags = unsafe { libc::fcntl(descriptor, libc::F_GETFD) };
-    flags >= 0 && flags & libc::FD_CLOEXEC == 0
 }
 
 /// The mask can only be read by setting it.

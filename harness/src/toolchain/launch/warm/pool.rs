@@ -6,6 +6,7 @@
 
 use std::fs::DirBuilder;
 use std::io::{BufRead, BufReader, Read, Write};
+use std::os::fd::BorrowedFd;
 use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::net::UnixListener;
 use std::os::unix::process::CommandExt;
@@ -19,7 +20,7 @@ use nix::sys::prctl::set_child_subreaper;
 use super::children;
 use super::dispatcher::Dispatcher;
 use super::protocol::{self, CHANNEL, LIBRARY};
-use crate::base::system::process::each_descriptor;
+use crate::base::system::process::inheritable_descriptors;
 
 /// The `argv[0]` that tells samebits to be the pool.
 const PROCESS_NAME: &str = "samebits-warm";
@@ -111,9 +112,11 @@ fn serve(folder: &Path, jobs: u64) -> Result<()> {
 
 fn prepare_descriptors() -> Result<()> {
     // Servers must not inherit what the pool did.
-    each_descriptor(|descriptor| {
+    for number in inheritable_descriptors()? {
+        // SAFETY: it was open when listed, and no other thread has started that could close it.
+        let descriptor = unsafe { BorrowedFd::borrow_raw(number) };
         let _ = fcntl(descriptor, FcntlArg::F_SETFD(FdFlag::FD_CLOEXEC));
-    })?;
+    }
     // A new server's descriptors are moved to these numbers, and one move must not overwrite the
     // source of another. So the numbers are taken here, and never closed.
     for number in CHANNEL..=LIBRARY {

@@ -277,5 +277,5 @@ fn canonical(subject: &Subject) -> Subject {
 fn build_failure(errors: &[UnexplainedError]) -> Problem {
     let distinct_lines: IndexSet<&String> = errors.iter().flat_map(|error| &error.lines).collect();
     let output = distinct_lines.into_iter().take(MOST_ERROR_LINES).cloned();
-    Problem::error(Kind::Build, "build", "the build failed").with_output(output.collect())
+    Problem::of_whole_build("the build failed").with_output(output.collect())
 }

@@ -1,9 +1,9 @@
-//! The manual against the program.
+//! Checks the manual's links, commands, defaults, messages and promises against the program.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use pulldown_cmark::{Event, Options, Parser, Tag};
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
 use super::compatibility::command_line;
@@ -29,10 +29,19 @@ fn files_in(folder: &str, suffix: &str) -> Vec<String> {
     names.filter(|name| name.ends_with(suffix)).collect()
 }
 
+/// The text of all the Rust files under `folder`.
+fn rust_source(folder: &str) -> String {
+    files_in(folder, ".rs").iter().map(read).collect()
+}
+
 fn pages() -> Vec<String> {
     [
         files_in("docs", ".md"),
-        vec!["README.md".into(), "compiler/README.md".into()],
+        vec![
+            "README.md".into(),
+            "CONTRIBUTING.md".into(),
+            "compiler/README.md".into(),
+        ],
     ]
     .concat()
 }
@@ -105,12 +114,12 @@ fn every_command_and_option_in_the_manual_exists_and_every_one_is_in_it() {
                 .unwrap_or_else(|| panic!("`{line}` in {page}"))
                 .join(" ")
                 + " ";
-            flag.find_iter(line).for_each(|flag| {
+            for flag in flag.find_iter(line) {
                 assert!(
                     options.contains(&format!("{} ", flag.as_str())),
                     "`{line}` in {page}"
-                )
-            });
+                );
+            }
             examples += 1;
         }
     }
@@ -207,33 +216,59 @@ fn the_defaults_in_the_manual_are_the_programs() {
     }
 }
 
+/// Each item of a list on that page is a promise, and names its tests in an HTML comment.
 #[test]
 fn every_promise_names_a_test_that_exists() {
-    let source: String = files_in("harness", ".rs").iter().map(read).collect();
-    let (page, name) = (
-        read("docs/reliability.md"),
-        Regex::new(r"`([a-z0-9_]{20,})`").unwrap(),
-    );
-    let promises = page.split("\n\n").filter(|table| {
-        table
-            .lines()
-            .next()
-            .is_some_and(|head| head.ends_with("| Test |"))
-    });
-    let rows: Vec<&str> = promises.flat_map(|table| table.lines().skip(2)).collect();
-    assert!(rows.len() > 30);
-    for row in rows {
-        let tests: Vec<&str> = name
-            .captures_iter(row)
-            .map(|found| found.get(1).unwrap().as_str())
-            .collect();
-        let exists = |test: &&str| {
-            Regex::new(&format!(r"#\[test\]\s+fn {test}\("))
-                .unwrap()
-                .is_match(&source)
-        };
-        assert!(!tests.is_empty() && tests.iter().all(exists), "{row}");
+    let source = rust_source("harness");
+    let test_function = Regex::new(r"#\[test\]\s+fn (\w+)\(").unwrap();
+    let existing: HashSet<&str> = test_function
+        .captures_iter(&source)
+        .map(|found| found.get(1).unwrap().as_str())
+        .collect();
+
+    let page = read("docs/reliability.md");
+    let comment = Regex::new(r"<!-- tests:\s+(\w[\w\s]*)-->").unwrap();
+    let mut promises = 0;
+    for (event, range) in Parser::new(&page).into_offset_iter() {
+        if event != Event::Start(Tag::Item) {
+            continue;
+        }
+        let promise = &page[range];
+        let tests = comment
+            .captures(promise)
+            .unwrap_or_else(|| panic!("this promise names no test:\n{promise}"));
+        for test in tests[1].split_whitespace() {
+            assert!(existing.contains(test), "there is no test `{test}`");
+        }
+        promises += 1;
     }
+    assert!(promises > 30, "{promises}");
+}
+
+/// Readers search that page for what they saw. `…` stands for the part of a message that varies.
+#[test]
+fn every_message_under_troubleshooting_is_in_the_program() {
+    let line_continuation = Regex::new(r"\\\n\s*").unwrap();
+    let source = rust_source("harness/src");
+    let source = line_continuation.replace_all(&source, "");
+
+    let page = read("docs/troubleshooting.md");
+    let mut in_first_column = false;
+    let mut messages = 0;
+    for event in Parser::new_ext(&page, Options::ENABLE_TABLES) {
+        match event {
+            Event::Start(Tag::TableRow) => in_first_column = true,
+            Event::End(TagEnd::TableCell) => in_first_column = false,
+            Event::Code(message) if in_first_column => {
+                for part in message.split('…').map(str::trim) {
+                    assert!(source.contains(part), "no `{part}`, of `{message}`");
+                }
+                messages += 1;
+            }
+            _ => {}
+        }
+    }
+    assert!(messages > 30, "{messages}");
 }
 
 /// `docs/architecture.md` says so.

@@ -271,19 +271,16 @@ fn every_message_under_troubleshooting_is_in_the_program() {
     assert!(messages > 30, "{messages}");
 }
 
-/// `docs/architecture.md` says so.
+/// `docs/architecture.md` says that the analysis layer does no I/O.
 #[test]
 fn comparing_diagnosing_and_judging_touch_no_file_and_start_no_program() {
-    let impure = Regex::new(
-        r"std::fs|fs::|process::|std::env|system::|\.exists\(\)|\.is_(file|dir)\(\)|announce",
+    let io = Regex::new(
+        r"std::fs|fs::|process::|std::env|system::|\.exists\(\)|\.is_(file|dir)\(\)|progress::",
     )
     .unwrap();
-    for file in ["compare", "diagnose", "judge"]
-        .iter()
-        .flat_map(|module| files_in(&format!("harness/src/analysis/{module}"), ".rs"))
-    {
+    for file in files_in("harness/src/analysis", ".rs") {
         assert!(
-            file.contains("tests") || !impure.is_match(&read(&file)),
+            file.contains("tests") || !io.is_match(&read(&file)),
             "{file}"
         );
     }

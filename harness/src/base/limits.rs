@@ -4,28 +4,40 @@
 pub const LARGEST_FILE: u64 = 1 << 30;
 /// Of a stream that is shown and not compared, this much is kept: half from each end.
 pub const LARGEST_SHOWN: usize = 16 << 20;
+/// Starts of a tool in one case.
 pub const MOST_STEPS: usize = 50_000;
+/// Files that one case writes.
 pub const MOST_WRITTEN_FILES: usize = 50_000;
 
-// The memory that classifying needs grows with bytes, lines and tokens, so each has a limit.
+// To classify a difference between two outputs, they are parsed. The memory for that grows with
+// bytes, lines and tokens, so each has a limit. A larger output is still hashed and compared.
 pub const LARGEST_CLASSIFIED: usize = 256 << 20;
 pub const MOST_CLASSIFIED_LINES: usize = 8_000_000;
+/// Bytes other than ASCII letters and digits, as a cheap estimate of the tokens.
 pub const MOST_CLASSIFIED_SEPARATORS: usize = 64_000_000;
+/// Levels of nesting in parsed MLIR or C++.
 pub const DEEPEST_CLASSIFIED: usize = 100;
 
 pub const LARGEST_CONFIGURATION: u64 = 4 << 20;
 /// With many more, `run.json` would pass `LARGEST_FILE`.
 pub const MOST_CASES: usize = 250_000;
 pub const MOST_JOBS: usize = 1024;
+/// All the files in one archive of a build.
 pub const LARGEST_UNPACKED: u64 = 64 << 30;
 
+/// lit directives, such as `RUN:` and `REQUIRES:`, in one test.
 pub const MOST_DIRECTIVES: usize = 10_000;
+/// One directive, with its continuation lines.
 pub const LONGEST_COMMAND: usize = 1 << 20;
+/// All the directives of one test.
 pub const LONGEST_SCRIPT: usize = 16 << 20;
 /// Definitions in one test, and `%if`s or paths in one RUN line.
 pub const MOST_SUBSTITUTIONS: usize = 1000;
+/// Levels of nesting in a lit condition, such as that of `REQUIRES:`.
 pub const DEEPEST_CONDITION: usize = 64;
+/// The compiled size of a `{{regex}}` in such a condition.
 pub const LARGEST_CONDITION_PATTERN: usize = 1 << 20;
+/// When a log is searched for problems, the rest of a longer line is ignored.
 pub const LONGEST_LOG_LINE: usize = 16 << 10;
 
 /// A number of bytes as messages state it: `16 MiB`.

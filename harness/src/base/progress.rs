@@ -76,6 +76,7 @@ pub enum Prepare<'a> {
     },
 }
 
+/// While cases run, and while their results are recorded or merged.
 pub enum Run<'a> {
     Started {
         cases: usize,
@@ -93,6 +94,7 @@ pub enum Run<'a> {
     },
     JobsEnded,
     Cold(ColdStart<'a>),
+    /// `checked` of the `warm` results were run again in new processes, to confirm them.
     WarmResultsChecked {
         checked: usize,
         warm: usize,
@@ -108,9 +110,11 @@ pub enum Run<'a> {
     },
 }
 
-/// Why steps start afresh, and not in a warm server.
+/// Why tools start in a new process each time, and not in a reused one (a warm server).
 pub enum ColdStart<'a> {
+    /// `--repeat` and `--shake` ask what new processes do.
     RepeatOrShake,
+    /// The process that owns the warm servers did not start.
     NoPool {
         error: &'a anyhow::Error,
     },
@@ -123,9 +127,11 @@ pub enum ColdStart<'a> {
         tool: &'a str,
         reason: &'a str,
     },
+    /// Some steps have limits, signals or loader variables that a server cannot take on.
     StepsWithOwnSettings,
 }
 
+/// While `samebits why` looks for the cause of a difference.
 pub enum Why<'a> {
     Started {
         case: &'a str,
@@ -153,6 +159,7 @@ pub enum Why<'a> {
         file: &'a str,
         line: u32,
     },
+    /// `left` of the `causes` were not investigated.
     OutOfTime {
         left: usize,
         causes: usize,
@@ -194,7 +201,7 @@ pub fn report<'a>(event: impl Into<Event<'a>>) {
     }
 }
 
-/// The value of a step that the result does not depend on. If it failed, that is reported and the work goes on.
+/// The value of an optional step. If it failed, that is reported and the work goes on.
 pub fn carry_on<T>(step: OptionalStep, result: anyhow::Result<T>) -> Option<T> {
     if let Err(error) = &result {
         report(Event::Skipped { step, error });

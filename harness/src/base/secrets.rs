@@ -62,6 +62,8 @@ fn secret_variables(environment: &[(OsString, OsString)]) -> Vec<&OsStr> {
     names
 }
 
+/// Matches `GITHUB_TOKEN` and `GH_TOKEN` with their `ENTERPRISE` forms, the runner's
+/// `ACTIONS_…_TOKEN`, and an action's input such as `INPUT_GITHUB-TOKEN`.
 fn names_a_token(name: &OsStr) -> bool {
     pattern!(r"^((GITHUB|GH)_(ENTERPRISE_)?|ACTIONS_\w+_|INPUT_([\w-]+[_-])?)TOKEN$")
         .is_match(&name.to_string_lossy())

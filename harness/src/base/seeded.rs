@@ -1,4 +1,5 @@
-//! Property tests try the same inputs in every run, so CI fails only for a change.
+//! Settings that make a property test try the same inputs in every run, so that CI fails only
+//! because of a change.
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -24,8 +24,8 @@ pub fn matcher(config: &Config, written: &Text, pattern: &str) -> Result<GlobMat
     }
 }
 
-/// The test for a suite's `exclude:`. A pattern may match a whole path in the suite, or only its
-/// last component.
+/// A predicate for the paths that a suite's `exclude:` leaves out. A pattern may match a whole path
+/// in the suite, or only its last component.
 pub fn exclusion(config: &Config, patterns: &[Text]) -> Result<impl Fn(&Path) -> bool + use<>> {
     let mut globs = Vec::new();
     for pattern in patterns {

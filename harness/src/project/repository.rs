@@ -29,7 +29,7 @@ pub fn origin(config: &Config) -> Origin {
         .as_deref()
         .and_then(|line| line.split_once(' '))
         .unzip();
-    // A CI job's checkout is on no branch, or on one of its own, so GitHub's word comes first.
+    // A CI job's checkout is on no branch, or on one of its own, so GitHub's variable is preferred.
     let branch_in_ci = github_variable(config, "GITHUB_REF_NAME");
     Origin {
         is_from_ci: branch_in_ci.is_some(),

@@ -103,7 +103,8 @@ impl<'a> Toolchain<'a> {
         if let Some(root) = self.sysroot.for_compiler() {
             words.push(format!("--sysroot={}", root.display()));
         }
-        // ccache runs inside the wrapper, where it sees the real compiler and every flag.
+        // ccache runs inside the wrapper, where it sees the real compiler and every flag. In the
+        // script this reads `${VARIABLE:+"$VARIABLE"}`, which is no word at all without ccache.
         let ccache = format!(r#"${{{CCACHE}:+"${CCACHE}"}}"#);
         let compiler = command_line(words);
         // The target's flags come last, so that they win over the project's.

@@ -1,4 +1,4 @@
-//! Makes the programs of an LLVM installation, such as tablegen and FileCheck, runnable on the host.
+//! Makes an LLVM installation's programs, such as tablegen and FileCheck, runnable on the host.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -32,7 +32,8 @@ pub fn wrap_programs(cache: &Cache, sysroot: &Sysroot, prefix: &Path) -> Result<
     Ok(folder)
 }
 
-/// The scripts depend on both the LLVM and the sysroot. A prefix inside the sysroot names both.
+/// The scripts' key in the cache, which has to cover both the LLVM and the sysroot. A prefix inside
+/// the sysroot already does; any other gets the sysroot's path appended.
 fn identity(sysroot: &Sysroot, prefix: &Path) -> PathBuf {
     if prefix.starts_with(&sysroot.root) {
         prefix.to_owned()

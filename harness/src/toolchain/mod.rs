@@ -1,4 +1,5 @@
-//! One target's sysroot, build and requirements, and how its programs start.
+//! Makes a target ready to run cases: provides its sysroot, builds the project, checks its
+//! requirements, and starts its programs.
 
 pub mod build;
 pub mod compilers;

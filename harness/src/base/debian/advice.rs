@@ -3,7 +3,7 @@
 use super::host;
 use crate::base::text::{command_line, quote};
 
-/// What messages call it.
+/// The package manager's name in messages.
 pub const PACKAGE_MANAGER: &str = "apt";
 
 /// The command with which the user can install `packages` on the host.

@@ -16,7 +16,8 @@ pub fn library_folders(root: &Path, processor: &str) -> Vec<PathBuf> {
     folders
 }
 
-/// The one that names `processor`, or else the first: ppc64le's is called `powerpc64le-linux-gnu`.
+/// The multiarch folder in `parent` that names `processor`, or else the first one. Not all name
+/// their processor: ppc64le's is called `powerpc64le-linux-gnu`.
 fn multiarch_folder(parent: &Path, processor: &str) -> Option<PathBuf> {
     let entries = fs::read_dir(parent).ok()?.flatten();
     entries

@@ -1,6 +1,7 @@
 //! Debian's LLVM: its versions, the packages that it is split into, and where they install.
 
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::host;
@@ -14,6 +15,9 @@ pub const LIT_SCRIPT: &str = "build/utils/lit/lit.py";
 
 /// LLVM's static libraries are linked against these, and its packages do not depend on them.
 const LINKED_LIBRARIES: [&str; 2] = ["zlib1g-dev", "libzstd-dev"];
+
+/// The major versions that are tried as the suffix of a program's name.
+const PLAUSIBLE_VERSIONS: Range<u32> = 10..60;
 
 /// The libraries that a project can be built against. MLIR's bring LLVM's with them.
 #[derive(Clone, Copy)]
@@ -91,7 +95,7 @@ pub fn lit(root: &Path) -> Option<PathBuf> {
 
 /// The programs on PATH that are called `NAME-19` and the like, the newest first.
 pub fn versioned_programs(name: &str) -> impl Iterator<Item = PathBuf> {
-    (10..60)
+    PLAUSIBLE_VERSIONS
         .rev()
         .filter_map(move |version| programs::find(&format!("{name}-{version}")))
 }

@@ -1,7 +1,8 @@
 //! Everything that samebits knows about apt, dpkg and Debian's packages.
 //!
-//! No other Rust code runs those programs or spells out a package's name. Callers say what they want,
-//! such as the package that has a program, so another release or host is a change to this folder.
+//! No other Rust code runs those programs or spells out a package's name. Callers say what they
+//! want, such as the package that has a program. So supporting another release or distribution
+//! changes only this folder.
 
 pub mod advice;
 pub mod host;

@@ -29,7 +29,8 @@ pub fn for_program(program: &str, architecture: Architecture) -> Option<String> 
     Some(package.to_owned())
 }
 
-/// Always the C++ package, which brings the C compiler and the C library's headers with it.
+/// The package for a GCC such as `gcc`, `g++-12` or `s390x-linux-gnu-gcc`. It is always the C++
+/// package, which brings the C compiler and the C library's headers with it.
 fn for_gcc(program: &str, architecture: Architecture) -> Option<String> {
     let parts = pattern!(r"^(?:(?<triple>\w+-linux-\w+)-)?g(?:cc|\+\+)(?<version>-\d+)?$")
         .captures(program)?;
@@ -63,7 +64,8 @@ pub fn debugger(architecture: Architecture) -> &'static str {
     }
 }
 
-/// Whether `package` has the shared library of C, C++ or LLVM, whose version can change a tool's output.
+/// Whether `package` has the shared library of C, C++ or LLVM, whose version can change a tool's
+/// output.
 pub fn is_runtime_library(package: &str) -> bool {
     package == C_LIBRARY || package == "libstdc++6" || package.starts_with("libllvm")
 }

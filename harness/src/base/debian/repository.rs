@@ -15,7 +15,8 @@ use crate::base::system::files::{create_folder, write_unsynced};
 use crate::base::system::process::{ask, run_logged};
 use crate::base::system::programs;
 
-/// The host's hooks are cleared, because they would refresh or delete the host's own caches.
+/// The state folder's `apt.conf`, where `#clear` is a directive and not a comment. The host's hooks
+/// are cleared, because they would refresh or delete the host's own caches.
 const SETTINGS: &str = r#"#clear APT::Update::Pre-Invoke;
 #clear APT::Update::Post-Invoke;
 #clear APT::Update::Post-Invoke-Success;
@@ -119,6 +120,7 @@ impl<'a> Repository<'a> {
 
     /// The versions of `package` that are on offer, the newest first.
     pub(super) fn versions(&self, package: &str) -> Result<Vec<String>> {
+        // Each line reads `NAME | VERSION | INDEX`. An index of binaries ends in `Packages`.
         let listing = ask(self.command("apt-cache").args(["madison", package]))?.text;
         let binaries = listing.lines().filter(|line| line.ends_with("Packages"));
         let versions = binaries.filter_map(|line| line.split('|').nth(1));
@@ -136,6 +138,7 @@ impl<'a> Repository<'a> {
             let record = ask(self.command("apt-cache").args(["show", package]))?.text;
             let source = pattern!(r"(?m)^Source: (\S+)").captures(&record);
             let source = source.as_ref().map_or(name, |found| &found[1]);
+            // A priority above 1000 makes apt take the version even if there is a newer one.
             writeln!(
                 preferences,
                 "Package: src:{source}\nPin: version {version}\nPin-Priority: 1001\n"
@@ -145,7 +148,7 @@ impl<'a> Repository<'a> {
     }
 
     fn downloaded_files(&self, packages: &[String]) -> Result<Vec<PackageFile>> {
-        // apt lists only what it would still have to fetch, so it is shown an empty download folder.
+        // apt lists only what it has yet to fetch, so it is shown an empty download folder.
         let empty_folder = self.state.join("nothing");
         let mut command = self.command("apt-get");
         command

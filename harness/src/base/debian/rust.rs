@@ -55,7 +55,7 @@ pub fn is_standard_library(package: &str) -> bool {
 /// The releases that have been seen on offer, for any architecture.
 #[derive(Default)]
 pub struct Releases {
-    /// Keyed by the parts of the number and the flavour, so that the newest is last.
+    /// Keyed by the version's numbers and then the flavour, so that the newest is last.
     by_age: BTreeMap<(Vec<u32>, &'static str), Release>,
 }
 

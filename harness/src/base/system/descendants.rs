@@ -1,5 +1,8 @@
-//! Finds and ends the processes that have left their process group, as `timeout`, Ninja's
-//! compilers and daemons do.
+//! Ends everything that a child of samebits started, including the processes that have left its
+//! process group, as `timeout`, Ninja's compilers and daemons do.
+//!
+//! Most are found through their parents. A stray is one that has no such link any more, and is
+//! recognised by the scratch folder in which it was started.
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
@@ -10,7 +13,7 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 use procfs::process::{FDTarget, Process, all_processes};
 
-/// Every script holds its own scratch folder open on this descriptor.
+/// Every case's script holds its scratch folder open on this descriptor, which children inherit.
 pub const WORK_DESCRIPTOR: u32 = 200;
 /// How long a program has to clean up. Make needs it to remove a file that it was writing.
 pub(super) const GRACE: Duration = Duration::from_secs(1);
@@ -67,7 +70,7 @@ impl Snapshot {
     }
 }
 
-/// Every process that can be read. Each holds a descriptor, so they are not to be collected.
+/// Every process that can be read. Each holds a descriptor, so collecting them could use up all.
 fn processes() -> impl Iterator<Item = Process> {
     all_processes().into_iter().flatten().flatten()
 }
@@ -135,7 +138,7 @@ fn signal_groups(groups: &[Pid], signal: Signal) {
     }
 }
 
-/// Kills what was started in the folders for which `is_scratch` holds, however it has detached itself.
+/// Kills what was started in a folder for which `is_scratch` holds, however it has detached itself.
 pub fn end_strays(is_scratch: impl Fn(&Path) -> bool) {
     let Some(samebits) = Snapshot::of_id(Pid::this()) else {
         return;
@@ -167,7 +170,7 @@ fn find_strays(samebits: &Snapshot, is_scratch: &impl Fn(&Path) -> bool) -> Vec<
     strays
 }
 
-/// Whether its `HOME`, its `TMPDIR` or its work descriptor is a folder for which `is_scratch` holds.
+/// Whether `is_scratch` holds for its `HOME`, its `TMPDIR` or the folder at `WORK_DESCRIPTOR`.
 fn was_started_in(process: &Process, is_scratch: &impl Fn(&Path) -> bool) -> bool {
     let environment = process.environ().unwrap_or_default();
     for name in ["HOME", "TMPDIR"] {

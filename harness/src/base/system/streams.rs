@@ -12,6 +12,7 @@ pub fn write_error_line(text: &str) {
 /// Puts a backslash into whatever a CI runner would obey as a command, whoever printed it: `::` at
 /// the start of a line, even after spaces and colours, and `##[` anywhere.
 pub fn without_runner_commands(text: &str) -> Cow<'_, str> {
+    // Either groups 1 and 2 match, or 3 and 4. The backslash goes between the two.
     let command = pattern!(r"(?m)^((?:[^\S\n]|\x1b\[[0-9;]*m)*)(::)|(##)(\[)");
     command.replace_all(text, r"$1$3\$2$4")
 }

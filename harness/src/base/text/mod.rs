@@ -18,7 +18,7 @@ pub fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     items.iter().map(T::as_ref).collect::<Vec<_>>().join(", ")
 }
 
-/// The candidate that `word` is most likely a misspelling of.
+/// The candidate that `word` is most likely a misspelling of. Up to a third of it may differ.
 pub fn closest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
     let distance_to =
@@ -70,7 +70,7 @@ pub fn command_line<T: AsRef<str>>(words: impl IntoIterator<Item = T>) -> String
         .join(" ")
 }
 
-/// `text` as one line that cannot move the cursor, recolour a terminal or reverse the text around it.
+/// `text` as one line that cannot move the cursor, recolour a terminal or reverse nearby text.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {

@@ -1,4 +1,4 @@
-//! `samebits.yaml` as a configuration that is known to make sense.
+//! Reads and validates `samebits.yaml`, the user's configuration.
 //!
 //! `document` has the file as it is written. `load` hands each of its sections to the module of
 //! that name, which checks it and reports mistakes through `source`.
@@ -61,6 +61,7 @@ pub struct Config {
     pub pipelines: Vec<Pipeline>,
     pub suites: Vec<Suite>,
     pub lit_suites: Vec<LitSuite>,
+    /// The folder of accepted outputs.
     pub golden: Option<PathBuf>,
     pub policy: Policy,
     pub masks: Vec<Mask>,

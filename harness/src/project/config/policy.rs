@@ -50,6 +50,8 @@ fn acceptable_kind(source: &ConfigFile, kind: &Spanned<Kind>) -> Result<Kind> {
     Err(source.error(kind, message, help))
 }
 
+/// The ops that the user declares free of side effects, or commutative. Outputs that differ only by
+/// moving such ops, or by swapping their operands, count as equivalent.
 pub fn read_declared_ops(
     source: &ConfigFile,
     pure: Vec<Text>,

@@ -76,12 +76,13 @@ fn read(source: &ConfigFile, entry: &Spanned<document::Requirement>) -> Result<R
     let (name, mut sought) = read_name(source, entry)?;
     let entry = &entry.value;
 
+    // The catalog of well-known dependencies supplies what the entry leaves out.
     let mut default_components = Vec::new();
     if let Some(known) = catalog::exactly(&name.value)
         && sought.is_none_or(|sought| sought == known.is)
     {
         default_components.clone_from(&known.components);
-        // Other well-known names, such as `z3` and `yaml`, each stand for several things.
+        // A name of any other kind, such as `z3` or `yaml`, may stand for several things.
         if matches!(known.is, DependencyKind::Program | DependencyKind::Cmake) {
             sought = Some(known.is);
         }

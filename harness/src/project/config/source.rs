@@ -15,7 +15,7 @@ use super::yaml_error;
 use crate::base::limits::{self, LARGEST_CONFIGURATION};
 use crate::base::text::saved::false_space;
 
-/// Stops YAML aliases that multiply. An ordinary file meets the limit on its size first.
+/// Stops YAML aliases that expand exponentially. An ordinary file meets the size limit first.
 const MOST_NODES: usize = LARGEST_CONFIGURATION as usize / 4;
 
 pub struct ConfigFile {

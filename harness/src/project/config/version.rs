@@ -13,7 +13,7 @@ pub struct VersionRange {
 
 #[derive(Clone)]
 struct Bound {
-    /// Whether a version that compares so with `numbers` meets the bound.
+    /// Given how a version compares with `numbers`, says whether it meets the bound.
     accepts: fn(Ordering) -> bool,
     numbers: Vec<u64>,
 }

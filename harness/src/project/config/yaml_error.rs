@@ -67,6 +67,7 @@ fn guess_from_text(message: &str, line: &str) -> Mistake {
         let help = "put quotes around a value that starts with `{` or `*`, or contains `: `";
         Mistake::new(message, help)
     } else if pattern!(r"^invalid [uif]\d+$").is_match(message) {
+        // The parser names the Rust type that it wanted, as in `invalid u32`.
         let help = "write it in digits, without quotes or a sign";
         Mistake::new("this has to be a number", help)
     } else if message.contains("unit value") {

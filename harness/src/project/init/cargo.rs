@@ -88,7 +88,7 @@ impl Metadata {
         })
     }
 
-    /// The packages that have programs; if some of those are default members, only these.
+    /// The packages that have programs, narrowed to the default members if any is one.
     fn packages_to_build(&self) -> Vec<&Package> {
         let mut packages: Vec<&Package> = self
             .packages

@@ -78,7 +78,8 @@ pub fn every_pass(files: &Files, tools: &Tools) -> Option<Pipeline> {
     let (driver, _) = tools.iter().find(|(name, tool)| {
         name.ends_with("-opt") && tool.folder != Folder::LlvmBin && !tool.is_optional
     })?;
-    // A pass that is declared need not be registered. Each glob has to match, so all share one.
+    // A declared pass may not be registered, and a glob that matches no pass is an error. So all
+    // the names go into one glob, `{a,b}`.
     let passes = match declared_passes(files, driver).as_slice() {
         [] => return None,
         [only] => only.clone(),
@@ -98,6 +99,8 @@ pub fn every_pass(files: &Files, tools: &Tools) -> Option<Pipeline> {
 /// Their names, sorted. For the driver `acme-opt`, those that start with `acme-` become `acme-*`,
 /// which also covers passes that are added later.
 fn declared_passes(files: &Files, driver: &str) -> Vec<String> {
+    // The quoted name after TableGen's `Pass<`, in a C++ `getArgument()`, or in a
+    // `PassPipelineRegistration`.
     let declaration = pattern!(
         r#"(?:\b\w*Pass\s*<|getArgument\(\)[^;{]*\{\s*return|PassPipelineRegistration\s*<[^(;]*>\s*\w*\s*\()\s*"(\w[\w.+-]*)""#
     );
@@ -129,6 +132,8 @@ fn mlir_globs(files: &Files) -> BTreeSet<String> {
 
 /// A glob for the commonest kind of file among the tests and examples that could be an input.
 pub fn likely_inputs(files: &Files) -> Option<String> {
+    // Captures the outermost folder of tests or examples, and the suffix of a file at any depth
+    // below it. Hidden files and folders do not match.
     let folder_and_suffix = pattern!(
         r"^((?:[\w-]+/)*?(?:tests?|examples?|testdata|fixtures|corpus))/(?:[^./][^/]*/)*[^./][^/]*\.(\w+)$"
     );

@@ -18,6 +18,8 @@ pub fn pinned_by(files: &Files) -> Option<String> {
         return Some(file.to_owned());
     }
     let script = pattern!(r"(^\.gitmodules|CMakeLists\.txt|\.cmake|\.sh|Dockerfile|\.ya?ml)$");
+    // Outside a comment: a submodule's `url =`, a CMake download or a shell command, followed by
+    // the address of LLVM's repository.
     let fetches_llvm = pattern!(
         r"(?m)^[^#\n]*\b(url *=|GIT_REPOSITORY|URL|clone|fetch|wget|curl)\s.*/llvm(-project\b|(\.git)?\s*$)"
     );
@@ -54,7 +56,7 @@ pub fn packages(files: &Files, outline: &Outline, warnings: &mut Vec<String>) ->
     libraries.packages(version, outline.depends_on("Clang"))
 }
 
-/// Of two versions that are equally near, the newer. With none `offered`, `aim` itself.
+/// The `offered` version that is nearest to `aim`, the newer in a tie. With none, `aim` itself.
 fn nearest(aim: u32, offered: Vec<u32>) -> u32 {
     offered
         .into_iter()
@@ -93,6 +95,7 @@ fn version_in_files(files: &Files) -> Option<WantedVersion<'_>> {
 }
 
 fn version_in(file: &str, text: &str) -> Option<u32> {
+    // The two digits in `llvm-19`, `libmlir-19`, `LLVM 19`, `llvmorg-19` or `LLVM_VERSION: 19`.
     let version = pattern!(
         r"(?i)\b(?:lib)?(?:llvm|mlir)(?:org-|[- ]|_(?:major_)?version(?:_major)?\W{1,4})([1-9]\d)\b"
     );

@@ -29,7 +29,7 @@ fn linked_programs(makefile: &str) -> Vec<Program> {
         .collect()
 }
 
-/// Expands the variables whose value is one word. The compilers stay, as they mark a link rule.
+/// Expands the variables whose value is one word, except `CC` and `CXX`, which mark a link rule.
 fn expand_variables(makefile: &str) -> String {
     let mut expanded = makefile.to_owned();
     for assignment in pattern!(r"(?m)^(\w+) *[:?]?= *(\S+)\s*$").captures_iter(makefile) {

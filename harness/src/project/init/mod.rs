@@ -1,4 +1,4 @@
-//! Looks at a project, and proposes a configuration for it. It runs none of the project's code.
+//! `samebits init`: looks at a project and proposes a configuration, running none of its code.
 
 mod cargo;
 mod cases;

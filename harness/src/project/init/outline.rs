@@ -2,7 +2,7 @@
 
 pub enum BuildSystem {
     Cmake {
-        /// The folder of the top `CMakeLists.txt`; empty for the project's own.
+        /// The folder of the top `CMakeLists.txt`; empty if that is the project's top folder.
         source: &'static str,
         /// Options that are off by default, and that the tests depend on.
         test_options: Vec<String>,

@@ -167,7 +167,8 @@ fn suite_name(folder: &str, taken: &HashSet<String>) -> String {
     name
 }
 
-/// `config` is the configuration's path in the user's repository.
+/// A GitHub workflow that runs samebits. `samebits` is the `OWNER/NAME` of the repository that has
+/// samebits, and `config` is the configuration's path in the user's repository.
 pub fn workflow(samebits: &str, config: &str, branch: &str) -> String {
     let version = concat!("v", env!("CARGO_PKG_VERSION"));
     format!(

@@ -55,6 +55,7 @@ pub fn built_by_project(outline: &Outline, build_system: &BuildSystem) -> Tools 
 /// Adds LLVM's programs into which the tests load a plugin. The host's copy of such a program could
 /// not load a plugin that was built for the target.
 pub fn add_plugin_hosts(tools: &mut Tools, files: &Files) {
+    // A command that starts a RUN line or follows a pipe, and has an option that loads a plugin.
     let loads_plugin = pattern!(
         r"(?:RUN:|\|)\s*(?:not +)?(mlir-opt|opt|clang) [^|\n]*-(?:load|fplugin|fpass-plugin)"
     );

@@ -1,4 +1,4 @@
-//! What every builder does, and the folder in which it does it.
+//! The `Builder` trait, which each way of building a project implements, and its build folder.
 
 use std::path::{Path, PathBuf};
 

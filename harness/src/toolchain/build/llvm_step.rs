@@ -115,7 +115,7 @@ impl LlvmStep<'_> {
         )
     }
 
-    /// The project's files that are words of the script, such as another script that it calls.
+    /// Hashes the project's files that the script names, such as another script that it calls.
     fn digests_of_named_files(&self) -> Vec<Digest> {
         let words = shlex::split(self.script).unwrap_or_default();
         words

@@ -32,6 +32,7 @@ pub use self::survey::Survey;
 /// A finished build. No other samebits changes it while this value lives.
 pub struct Built {
     pub folder: PathBuf,
+    /// The dependencies that the build found, and those that it did without.
     pub survey: Survey,
     /// `None` for a build from an archive, which never changes.
     _in_use: Option<Lock>,

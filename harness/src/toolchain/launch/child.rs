@@ -38,7 +38,8 @@ fn spawn(invocation: &Invocation, [stdin, stdout, stderr]: [OwnedFd; 3]) -> Resu
         .stdout(stdout)
         .stderr(stderr);
     if invocation.has_fixed_addresses {
-        // Some sandboxes refuse. Addresses then still vary, and `--shake` sees that they do.
+        // The child inherits this setting. Some sandboxes refuse it: addresses then still vary,
+        // which `--shake` detects.
         let _ = personality::get()
             .and_then(|current| personality::set(current | Persona::ADDR_NO_RANDOMIZE));
     }

@@ -23,9 +23,10 @@ pub struct Invocation {
     pub argv0: String,
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
-    /// If `executable` is a loader: folders to search after those in the caller's `LD_LIBRARY_PATH`.
+    /// If `executable` is a loader: folders to search after the caller's `LD_LIBRARY_PATH`.
     pub library_path: Option<String>,
-    /// See `Sysroot::moved_libraries`.
+    /// Folders of libraries that the program's RUNPATH does not lead to, separated by colons. See
+    /// `Sysroot::moved_libraries`.
     pub moved_libraries: Option<String>,
     /// The tool's own file.
     pub program: PathBuf,
@@ -90,10 +91,12 @@ impl Invocation {
     pub fn shifted_by(mut self, pages: usize) -> Self {
         const USUAL_STACK: usize = 8 << 20;
         const PAGE: usize = 4096;
-        // Natively the host moves them all by itself.
+        // QEMU's `-s` sets the stack's size. Natively, address randomisation moves them all anyway.
         if self.is_emulated {
             self.prepend_args(&["-s", &(USUAL_STACK + pages * PAGE).to_string()]);
         }
+        // Nothing reads this. The environment is at the top of the stack, so a longer one also
+        // moves the stack's frames within a page.
         self.with_variable("SAMEBITS_PADDING", &"-".repeat(pages * 16))
     }
 

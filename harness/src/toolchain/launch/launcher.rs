@@ -14,10 +14,11 @@ use super::Invocation;
 
 /// One way to start one tool on one target.
 ///
-/// It is used in a process that stands for the tool. So the tool gets this process's arguments,
-/// environment and working folder, and the signals that ask this process to end.
+/// A step is one start of a tool by a case's script. What the script really starts is samebits,
+/// which then uses a launcher. So the tool gets this process's arguments, environment and working
+/// folder, and the signals that ask this process to end.
 pub trait Launcher {
-    /// The command line of a cold start.
+    /// The command line that starts the tool in a new process.
     fn invocation(&self) -> &Invocation;
 
     /// How the tool is meant to start or, after `start`, how it did.

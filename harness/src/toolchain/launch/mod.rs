@@ -1,4 +1,5 @@
-//! Starts a target's programs on this host: natively, under QEMU, or in a warm server.
+//! Starts a target's programs on this host: natively, under QEMU, or in a warm server, which is a
+//! process that is reused for many starts of one tool.
 //!
 //! While a target is prepared, `inspect` and `prove` turn each tool into an `Invocation`, a command
 //! line that is known to work. While a case runs, a `Launcher` starts each step from that.

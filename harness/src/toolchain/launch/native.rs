@@ -1,4 +1,4 @@
-//! The native launcher, which runs a program of the host's architecture with its sysroot's libraries.
+//! The native launcher: runs a program of the host's architecture with its sysroot's libraries.
 //!
 //! The host's own libraries will not do: its libm would decide folded constants, and its LLVM may
 //! be another version. So the sysroot's loader is run as a program, and told where to search.
@@ -38,7 +38,7 @@ impl Launcher for Native {
 /// The command line that starts `program` with `name` as its `argv[0]`.
 pub(super) fn invocation(name: &str, program: &Program, sysroot: &Sysroot) -> Invocation {
     let direct = Invocation::direct(name, program, sysroot);
-    if is_host(sysroot) {
+    if sysroot.is_host() {
         return direct;
     }
     let Some(loader) = direct.loader.clone() else {
@@ -59,11 +59,12 @@ pub(super) fn invocation(name: &str, program: &Program, sysroot: &Sysroot) -> In
     }
 }
 
+/// Words that run any program with the libraries of `sysroot` when put before it.
 pub(super) fn command_prefix(sysroot: &Sysroot) -> Vec<String> {
     // The shell is a program of this architecture, so its loader has the usual name.
     let shell = Program::read(Path::new("/bin/sh"));
     match shell.ok().and_then(|shell| shell.loader) {
-        Some(loader) if !is_host(sysroot) => vec![
+        Some(loader) if !sysroot.is_host() => vec![
             text_of(&sysroot.inside(&loader)),
             "--library-path".into(),
             library_path(&[], sysroot),
@@ -81,10 +82,6 @@ pub fn host_command(sysroot: &Sysroot, path: &Path) -> Option<Vec<String>> {
         .chain(command.get_args())
         .map(|word| word.to_string_lossy().into_owned());
     Some(words.collect())
-}
-
-fn is_host(sysroot: &Sysroot) -> bool {
-    sysroot.root == Path::new("/")
 }
 
 /// The value of the loader's `--library-path`. That outranks the program's `runpath`, so those

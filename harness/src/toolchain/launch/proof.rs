@@ -134,6 +134,7 @@ fn check_libraries_load(
             .into());
     }
 
+    // The loader prints a line such as `libc.so.6 => /lib/libc.so.6 (0x7f00)` for each library.
     let lists_libraries = pattern!(r"(?m)^\t.*\(0x[0-9a-f]+\)$").is_match(&listing.text);
     let has_unresolved_symbol =
         pattern!(r"version `.*' not found|undefined symbol: ").is_match(&listing.text);

@@ -21,6 +21,7 @@ use crate::model::problem::Problem;
 use crate::project::config::Target;
 use crate::toolchain::provision::sysroot::Sysroot;
 
+/// How long `prove_static` lets a program run. It need not end: one system call is proof enough.
 const STATIC_PROOF_LIMIT: Duration = Duration::from_secs(5);
 
 #[derive(Serialize, Deserialize)]
@@ -99,6 +100,7 @@ impl<'a> Emulator<'a> {
     }
 
     fn options(&self) -> Vec<String> {
+        // With `-L`, QEMU looks for an absolute path in the sysroot first, and then on the host.
         let mut options = vec!["-L".into(), text_of(&self.sysroot.root)];
         if let Some(cpu) = self.cpu {
             options.extend(["-cpu".into(), cpu.into()]);

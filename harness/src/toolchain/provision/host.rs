@@ -15,7 +15,7 @@ use crate::project::config::{Build, Config, OwnLlvm, Target};
 pub struct Work {
     /// Whatever the configuration builds is built here, and does not come from an archive.
     pub builds: bool,
-    /// samebits compiles a C library of its own for each target.
+    /// samebits compiles a C library to preload into the tools, for `--shake` or for warm starts.
     pub compiles_own_library: bool,
 }
 

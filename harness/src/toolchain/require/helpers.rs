@@ -17,7 +17,7 @@ use crate::toolchain::provision::host;
 #[derive(Default)]
 pub struct Helpers {
     pub found: BTreeMap<&'static str, PathBuf>,
-    /// Those that are needed and not there. Cases get a stand-in for each, so their tools still run.
+    /// Those that are needed and absent. Cases get a stand-in for each, so their tools still run.
     pub missing: Vec<&'static str>,
 }
 
@@ -63,7 +63,7 @@ pub fn find(
     (helpers, problem)
 }
 
-/// Extends the problem of the first missing helper with the `others`, and with what follows.
+/// Extends the problem of the first missing helper with the `others`, and with the consequence.
 fn covering_all(mut problem: Problem, others: &[&str]) -> Problem {
     if !others.is_empty() {
         problem.message += &format!("; nor was {}", list(others));

@@ -39,7 +39,8 @@ pub struct SearchScope<'a> {
 pub enum Depth {
     /// Files that look right are trusted.
     Quick,
-    /// CMake and the linker are asked even then, and programs for their version. It takes seconds.
+    /// CMake and the linker try the files out, and well-known programs are asked for their version.
+    /// It takes seconds.
     Thorough,
 }
 

@@ -1,6 +1,6 @@
 //! Why something that a search came across does not meet the requirement.
 //!
-//! A rejection is displayed as one line of a problem's `instead`.
+//! A rejection is displayed as one line of `Problem::instead`, which lists what was found instead.
 
 use std::fmt;
 use std::path::PathBuf;

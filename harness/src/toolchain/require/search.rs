@@ -1,4 +1,4 @@
-//! The state of a search for one requirement, and the problem that it comes to if nothing is found.
+//! The state of a search for one entry of `requires:`, and the problem to report if it fails.
 
 use std::path::{Path, PathBuf};
 

@@ -43,6 +43,7 @@ pub fn is_quoted(command: &str) -> bool {
 pub fn append_variable(command: &mut String, name: &str) {
     let expansion = format!("${{{name}}}");
     let quoted = match innermost_open(command) {
+        // Closes the single quotes, expands the variable in double quotes, and opens them again.
         Some(Delimiter::SingleQuote) => format!("'\"{expansion}\"'"),
         Some(Delimiter::DoubleQuote) => expansion,
         Some(Delimiter::Parenthesis) | None => format!("\"{expansion}\""),

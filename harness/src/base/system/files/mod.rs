@@ -58,7 +58,8 @@ pub fn relative(path: &Path, folder: &Path) -> PathBuf {
     up.chain(down).collect()
 }
 
-/// `path` as text. Nothing is lost, because every root folder has passed [`require_utf8`].
+/// `path` as text. Nothing is lost, because the folders below which samebits works have passed
+/// [`require_utf8`].
 pub fn text_of(path: &Path) -> String {
     path.to_string_lossy().into_owned()
 }

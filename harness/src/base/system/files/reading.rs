@@ -23,7 +23,7 @@ pub fn read_untrusted(path: &Path) -> Result<Vec<u8>> {
     read(path)
 }
 
-/// Enough of a file to tell how it was saved; nothing if it cannot be read.
+/// Enough of a file to tell its encoding and line endings; nothing if it cannot be read.
 pub fn read_start(path: &Path) -> Vec<u8> {
     let Ok(file) = File::open(path) else {
         return Vec::new();

@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use nix::libc;
 
-/// Those above the standard three.
+/// The open descriptors that survive `exec`, apart from standard input, output and error.
 ///
 /// This runs for every warm step, so it reads only their numbers. `procfs` would look at each one's
 /// file as well, which costs about a hundred more system calls.

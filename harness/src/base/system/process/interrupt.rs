@@ -12,7 +12,7 @@ const STATUS_AFTER_SECOND_SIGNAL: i32 = 2;
 
 static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-/// After this, the first signal sets [`interrupted`], and a further SIGINT or SIGTERM exits at once.
+/// From now on, the first signal sets [`interrupted`], and another SIGINT or SIGTERM exits at once.
 pub fn catch_interrupts() -> Result<()> {
     for signal in [SIGINT, SIGTERM] {
         let is_second = Arc::clone(&INTERRUPTED);

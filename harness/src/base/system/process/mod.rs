@@ -109,7 +109,7 @@ pub struct Answer {
     pub text: String,
 }
 
-/// Runs a program that should answer promptly.
+/// Runs a program that should end promptly, and captures its output. A timeout counts as a failure.
 pub fn ask(command: &mut Command) -> Result<Answer> {
     let mut file = tempfile::tempfile().context("cannot create a temporary file; check TMPDIR")?;
     command.stdout(file.try_clone()?).stderr(file.try_clone()?);

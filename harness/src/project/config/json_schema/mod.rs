@@ -52,7 +52,7 @@ fn remove_empty_default(schema: &mut Schema) {
     }
 }
 
-/// A schema for each of `keys` that requires it. Under `oneOf`, they ask for exactly one of the keys.
+/// For each of `keys`, a schema that requires it. Under `oneOf`, they ask for exactly one key.
 pub(super) fn each_required(keys: &[&str]) -> Vec<Value> {
     keys.iter()
         .map(|key| json!({ "required": [key] }))

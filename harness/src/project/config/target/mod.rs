@@ -25,14 +25,16 @@ pub struct Target {
     /// As `uname -m` prints it.
     pub processor: String,
     pub triple: String,
+    /// Debian's name for the architecture, such as `arm64`.
     pub debian: Option<String>,
-    /// What the header of every tool must say.
+    /// What the ELF header of every tool must say.
     pub elf: ElfKind,
     pub cc: String,
     pub cxx: String,
     pub flags: Vec<String>,
     /// The emulator, or `None` if the host runs this target itself.
     pub qemu: Option<String>,
+    /// The emulator's `-cpu`.
     pub cpu: Option<String>,
     /// The user's own sysroot, in place of one made of `packages`.
     pub sysroot: Option<PathBuf>,

@@ -62,7 +62,7 @@ impl Resolver<'_> {
 
         let (base_name, mut base) = self.find_base(&own, &written_name)?;
         // An entry with a shipped target's name or alias changes that target. One with any other
-        // name is a new target, which the base's aliases do not mean.
+        // name is a new target, which does not inherit the base's aliases.
         let name = if written_name.value == base_name || base.aliases.contains(&written_name.value)
         {
             base_name

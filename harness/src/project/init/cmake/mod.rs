@@ -150,7 +150,8 @@ impl Interpreter {
         }
     }
 
-    /// An option that would enable tests is turned on here, as the configuration will turn it on.
+    /// The value of `VARIABLE` or `NOT VARIABLE`; `None` for any other condition. An option that
+    /// would enable tests is turned on here, as the proposed configuration will turn it on.
     fn evaluate(&mut self, condition: &[String]) -> Option<bool> {
         match condition {
             [not, variable] if not == "NOT" => Some(!self.variables.truth(variable)?),
@@ -215,6 +216,7 @@ impl Interpreter {
 
     /// Notes a suite, if `output` is a lit site configuration.
     fn configure_file(&mut self, output: &str) {
+        // Captures the folder below the build's top. One with a `$` has an unknown variable in it.
         let site_configuration = pattern!(r"^\{build\}/([^$]*?)/?lit\.site\.cfg(?:\.py)?$");
         if let Some(found) = site_configuration.captures(&self.variables.output_path(output)) {
             self.outline
@@ -240,7 +242,8 @@ fn enables_tests(option: &str) -> bool {
         && !pattern!("(^|_)(SKIP|DISABLE|NO|WITHOUT|EXCLUDE)_").is_match(option)
 }
 
-/// Another project's programs are not under test.
+/// Whether `folder` is outside the project, or is named like a vendored one. Another project's
+/// programs are not under test.
 fn is_third_party(folder: &str) -> bool {
     pattern!(r"(?i)^/|\.\.|(^|/)(third[-_]?party|extern(als?)?|vendor|llvm-project)(/|$)")
         .is_match(folder)

@@ -12,7 +12,7 @@ pub const SOURCE_ROOT: &str = "{source}";
 pub const BUILD_ROOT: &str = "{build}";
 
 const CURRENT_BUILD_FOLDER: &str = "CMAKE_CURRENT_BINARY_DIR";
-/// A variable that is set from itself can double its length each time.
+/// Values are cut here, because a variable that is set from itself can double its length each time.
 const LONGEST_VALUE: usize = 4096;
 
 #[derive(Clone)]

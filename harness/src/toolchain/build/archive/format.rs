@@ -1,8 +1,8 @@
 //! An archive's manifest as JSON. Each type mirrors the one of its name in `manifest`, where the
 //! fields are documented.
 //!
-//! Archives outlive the samebits that wrote them. So within one `FORMAT` a field is never renamed or
-//! removed, and a new one needs `#[serde(default)]`.
+//! Archives outlive the samebits that wrote them. So within one `FORMAT` a field is never renamed
+//! or removed, and a new one needs `#[serde(default)]`.
 
 use std::collections::BTreeSet;
 

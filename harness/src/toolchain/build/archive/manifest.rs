@@ -23,8 +23,10 @@ pub struct Manifest {
     pub(super) sources: Digest,
     /// The folder that the build's logs were in.
     pub(super) logs: String,
+    /// The version of the compiler that built it.
     pub compiler: Option<String>,
-    /// The packages that were asked for in the sysroot. They depend on a compiler that the run need not have.
+    /// The packages that were asked for in the sysroot. The list depends on the compiler's version,
+    /// and the machine that opens the archive may have no compiler to ask.
     pub packages: Vec<String>,
     pub survey: Survey,
     /// `None` if there are no usable tools.

@@ -20,8 +20,9 @@ use crate::toolchain::launch::warm::shim;
 
 pub use self::manifest::{Formerly, Manifest};
 
-/// Writes the archive that `manifest` describes into `folder`, and returns its path. The warm
-/// launcher's `shim` goes with the build, as the machines that run it may have no cross compiler.
+/// Writes the archive that `manifest` describes into `folder`, and returns its path. `shim`, the
+/// library that the warm launcher preloads, goes with the build, as the machines that run it may
+/// have no cross compiler.
 pub fn write(folder: &Path, manifest: &Manifest, shim: Option<&Path>) -> Result<PathBuf> {
     let mut attachments = Vec::new();
     for name in manifest.log_names() {
@@ -90,6 +91,7 @@ fn unpack_and_verify(path: &Path, folder: &Path) -> Result<()> {
         Err(error) if is_disk_full(&error) => return Err(error.context("it cannot be unpacked")),
         Err(error) => return Err(error.context("it is damaged")),
     };
+    // That is accepted only of an archive whose manifest says that it never had a checksum.
     if checksum == Checksum::MissingOrWrong {
         ensure!(
             !read_manifest(folder)?.is_sealed,

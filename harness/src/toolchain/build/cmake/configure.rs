@@ -72,7 +72,8 @@ fn find_lit(sysroot: &Sysroot) -> Option<PathBuf> {
         .or_else(|| programs::find("lit"))
 }
 
-/// Writes a toolchain file for building LLVM itself, which finds its host's programs unaided.
+/// Writes a toolchain file for building LLVM itself. It has only the cross-compiling settings,
+/// because LLVM's build finds the programs that it runs on the host by itself.
 pub fn write_plain_toolchain_file(toolchain: &Toolchain<'_>, folder: &Path) -> Result<PathBuf> {
     let file = folder.join(TOOLCHAIN_FILE);
     write_atomically(&file, cross_settings(toolchain, folder)?.as_bytes())?;

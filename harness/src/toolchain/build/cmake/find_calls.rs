@@ -39,6 +39,7 @@ pub fn read_or_empty(path: &Path) -> String {
 }
 
 fn in_text(text: &str, file: &str) -> Vec<FindCall> {
+    // In `find_program(TOOL NAMES a b)`, the subject is `TOOL` and the first name is `a`.
     let call = pattern!(
         r#"(?mix)
         ^[\ \t]*

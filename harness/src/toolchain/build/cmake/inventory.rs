@@ -116,7 +116,7 @@ fn package_search<'a>(
     // A find module that succeeds leaves a summary such as `[/usr/lib/libz.so][v1.3()]`.
     let summary = cache.result(&format!("FIND_PACKAGE_MESSAGE_DETAILS_{name}"));
     let in_summary = |part: &Regex| Some(part.captures(summary?)?.get(1)?.as_str());
-    // The table has only the last attempt, and a project may try a second way after one that worked.
+    // The table has only the last attempt, and a project may try again after one that worked.
     let found = package.found || summary.is_some();
     let version = if !found {
         None
@@ -180,6 +180,7 @@ fn searches_without_call<'a>(
     covered_prefixes.extend(packages.iter().map(|package| package.name.to_uppercase()));
 
     let mut searches = Vec::new();
+    // CMake writes this comment above the variable that holds the result of a `find_…` call.
     let search_result = pattern!(r"(?m)^//Path to a (program|library|file)\.\n(\w+):");
     for entry in search_result.captures_iter(cache.text) {
         let (_, [noun, variable]) = entry.extract();
@@ -207,7 +208,7 @@ fn searches_without_call<'a>(
     searches
 }
 
-/// One dependency for each name: from the first search that found it, or else from the first of all.
+/// One dependency for each name: from the first search that found it, or else from the very first.
 fn merge_by_name(searches: Vec<Search<'_>>, sysroot: &Sysroot) -> Vec<Dependency> {
     let mut dependencies: Vec<Dependency> = Vec::new();
     for search in searches {

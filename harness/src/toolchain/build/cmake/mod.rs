@@ -138,6 +138,7 @@ impl Cmake<'_> {
         // The cache, two folders above its entry, may lie inside the project.
         let cache = dir.entry.folder.ancestors().nth(2);
         let is_in_cache = |script: &Path| cache.is_some_and(|cache| script.starts_with(cache));
+        // Ninja lists them as the implicit inputs of `build.ninja`, each after `| `.
         let scripts = inputs
             .lines()
             .filter_map(|line| line.trim_start().strip_prefix("| "))

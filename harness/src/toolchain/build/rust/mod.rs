@@ -85,7 +85,8 @@ impl<'a> Project<'a> {
         serde_json::json!([builder, self.root, self.settings.source, self.rust.version])
     }
 
-    /// The package's folder that has a Cargo.lock in its workspace: the project's, or its mirror.
+    /// The package's folder, in a workspace that has a Cargo.lock. If the project has none, that is
+    /// its mirror: a tree of links in the cache, with a generated lock file.
     fn locked_package(&self) -> &Path {
         self.workspace
             .mirror

@@ -1,5 +1,5 @@
-//! What a build found and what it lacked. This is kept beside the build, because a build that is up
-//! to date prints nothing.
+//! A build's survey: the dependencies that it found, and those that it lacked. It is kept beside
+//! the build, because a build that is up to date prints nothing.
 
 pub(super) mod format;
 
@@ -25,7 +25,7 @@ pub struct Survey {
     pub products: Vec<String>,
     /// The version of the compiler that built it, if that is not the target's C++ compiler.
     pub compiler: Option<String>,
-    /// Programs that the project would use, and that were not on PATH.
+    /// Programs that the project would use, and that were not on PATH. Once one is, CMake reruns.
     pub(super) awaited: Vec<String>,
 }
 

@@ -1,7 +1,8 @@
 //! The inherited attributes of a process, such as its limits and priority, read from /proc.
 //!
-//! A server can neither take these over from a step nor put them back after one. So a step starts
-//! warm only if its own are the pool's, and a server is used again only if its own are unchanged.
+//! A warm server, which runs many steps in one process, can neither take these over from a step nor
+//! put them back after one. So a step starts warm only if its attributes are those that servers
+//! inherit from the pool, and a server is used again only if its own are unchanged.
 
 use std::fs;
 use std::path::PathBuf;

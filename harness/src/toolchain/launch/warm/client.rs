@@ -48,6 +48,7 @@ pub fn start(
         .custom_flags(libc::O_PATH)
         .open(".")
         .map_err(|_| Declined::Step)?;
+    // The working folder goes first. The step's streams replace this process's 0, 1 and 2.
     let mut descriptors = vec![working_folder.as_raw_fd()];
     descriptors.extend(step.streams.iter().map(AsRawFd::as_raw_fd));
     descriptors.extend(&request.descriptors[step.streams.len()..]);
@@ -122,7 +123,8 @@ fn current_umask() -> Mode {
     mask
 }
 
-/// The shim cannot allocate, so its buffers have fixed sizes.
+/// The shim, which receives the request in the server, cannot allocate, so its buffers have fixed
+/// sizes. Only half of each is counted on, to leave room for what the pool adds.
 fn fits_in_a_server(request: &Request) -> bool {
     let variables = request.env.iter().flat_map(|(name, value)| [name, value]);
     let words = request.args.iter().chain(variables);

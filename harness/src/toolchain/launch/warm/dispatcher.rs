@@ -1,4 +1,5 @@
-//! Answers a client in the pool: finds or starts a server for its step, and sees the step through.
+//! The pool's side of a warm step: takes a client's request, finds or starts a server for it, and
+//! reports how the step ended. The parent module describes the three kinds of process.
 
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
@@ -148,7 +149,7 @@ fn varies_with_every_step(name: &str) -> bool {
     SET_BY_THE_SHELL.contains(&name) || name.to_ascii_lowercase().starts_with("samebits_")
 }
 
-/// The loader and the libraries read the environment before the tool is parked, so a step with any
+/// The loader and the libraries read the environment once, as the server loads. So a step with any
 /// variable of its own needs a server of its own.
 fn server_key(request: &Request, env: &[(String, String)]) -> Result<Key> {
     let identity = serde_json::to_vec(&(&request.invocation, &request.shim, env))?;

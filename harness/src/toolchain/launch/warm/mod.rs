@@ -3,8 +3,9 @@
 //! Under QEMU that process has the tool's code translated already; natively it has its libraries
 //! loaded. Three kinds of process take part, and `protocol` has their messages:
 //!
-//! - A `server` is the tool itself with the `shim` preloaded. The shim parks it before `main`, and
-//!   rewinds it after each step.
+//! - A `server` is the tool itself with the `shim`, a small C library, preloaded. The shim parks
+//!   it, which is to make it wait before `main`. After each step it rewinds it, by restoring the
+//!   memory that it had then.
 //! - The `pool` is one process for the whole run. It owns the servers, and its `dispatcher` picks
 //!   one for each step.
 //! - The `client` is the process that a script starts for a step.

@@ -86,6 +86,7 @@ pub fn run_if_invoked() -> Option<ExitCode> {
 }
 
 fn serve(folder: &Path, jobs: u64) -> Result<()> {
+    // Orphans, such as the spare copies that servers fork, become the pool's children.
     set_child_subreaper(true).context("it cannot adopt processes")?;
     prepare_descriptors()?;
     let listener = protocol::with_socket_path(folder, UnixListener::bind)?;
@@ -111,7 +112,7 @@ fn serve(folder: &Path, jobs: u64) -> Result<()> {
 }
 
 fn prepare_descriptors() -> Result<()> {
-    // Servers must not inherit what the pool did.
+    // Servers must not inherit the descriptors that the pool inherited.
     for number in inheritable_descriptors()? {
         // SAFETY: it was open when listed, and no other thread has started that could close it.
         let descriptor = unsafe { BorrowedFd::borrow_raw(number) };

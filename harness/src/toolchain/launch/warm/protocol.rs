@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::toolchain::launch::Invocation;
 
-// The shim has the same values for all of these but `DECLINED`.
+// The C code in shim/, a server's side, has the same values for all of these but `DECLINED`.
 
 /// To the pool or a server: run the step in the body.
 pub const RUN: u8 = b'R';
@@ -40,6 +40,7 @@ pub const MEMORY_COPY: RawFd = 901;
 /// The descriptor through which a server loads the shim.
 pub const LIBRARY: RawFd = 902;
 
+// The sizes of a server's buffers for one step. The words are its arguments and its variables.
 pub const MOST_DESCRIPTORS: usize = 64;
 pub const MOST_WORDS: usize = 1 << 15;
 pub const LONGEST_BODY: usize = 1 << 20;

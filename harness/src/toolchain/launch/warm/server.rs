@@ -1,4 +1,5 @@
-//! The pool's handle on one server, a parked tool. shim/server.c is the other side.
+//! The pool's handle on one server: a tool that is parked, waiting before `main` for a step to run.
+//! shim/server.c is the other side.
 
 use std::fs::File;
 use std::io::{PipeReader, Read};
@@ -36,7 +37,7 @@ pub struct Server {
     /// As they were when it was first parked.
     attributes: Attributes,
     reverses_environment: bool,
-    /// Including those that ran before it was forked, as it has their translations.
+    /// A spare starts with its parent's count, as it inherits the code that QEMU has translated.
     pub steps_run: u32,
 }
 
@@ -234,6 +235,7 @@ fn output_while_loading(mut output: PipeReader, client: &UnixStream) -> Result<O
     if watched[0].any() != Some(true) {
         return Ok(None);
     }
+    // Enough for the one line that an error message quotes.
     let mut bytes = [0; 300];
     let length = output.read(&mut bytes)?;
     Ok(Some(String::from_utf8_lossy(&bytes[..length]).into_owned()))

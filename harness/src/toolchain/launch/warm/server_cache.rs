@@ -1,4 +1,6 @@
 //! The pool's idle servers: which one a step gets, when to keep a spare, and which to evict.
+//!
+//! A server is a process that runs one tool again and again, and a spare is a forked copy of one.
 
 use std::collections::HashMap;
 use std::fs;
@@ -96,7 +98,7 @@ impl ServerCache {
             self.sizes.remove(&stale.server.id());
         }
         let has_spare = self.idle.iter().any(|spare| spare.key == key);
-        // A spare shares nearly all its memory, so only a cache at its limit would evict it at once.
+        // A spare shares nearly all its memory, so a tenth of the budget is room enough for one.
         let has_room = self.total_size() < self.budget / 10 * 9;
         Some(Taken {
             server,

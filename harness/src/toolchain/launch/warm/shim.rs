@@ -92,7 +92,8 @@ fn compile(target: &Target, folder: &Path) -> Result<Vec<u8>> {
     Ok(std::fs::read(folder.join("compiled"))?)
 }
 
-/// Checks that the shim could park this tool. One that it missed would run, with no arguments.
+/// Checks that the shim can stop this tool before `main`, which it does by replacing
+/// `__libc_start_main`. A tool that it failed to stop would run, with no arguments.
 pub fn check_program(invocation: &Invocation) -> Result<()> {
     ensure!(invocation.loader.is_some(), "it is linked statically");
     ensure!(
@@ -102,7 +103,8 @@ pub fn check_program(invocation: &Invocation) -> Result<()> {
     Ok(())
 }
 
-/// Proves that the tool's loader takes the shim. If it cannot, it only warns and runs the tool.
+/// Proves that the tool's loader takes the shim. A loader that cannot would only print a warning,
+/// and run the tool.
 pub fn prove(invocation: &Invocation, library: &File, env: &[(String, String)]) -> Result<()> {
     let (most_files, _) = getrlimit(Resource::RLIMIT_NOFILE)?;
     ensure!(

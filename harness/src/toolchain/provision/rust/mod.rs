@@ -144,7 +144,7 @@ impl Rust {
         self.sysroot.file_name()?.to_str()
     }
 
-    /// Makes `command` and its children use this toolchain, and none of the caller's flags or targets.
+    /// Makes `command` and its children use this toolchain, without the caller's flags or targets.
     pub fn confine(&self, command: &mut Command) {
         let changes_the_build = pattern!(
             r"^(RUSTFLAGS|CARGO_(ENCODED_RUSTFLAGS|BUILD_(RUSTFLAGS|TARGET|\w+_DIR)|TARGET_\w+))$"

@@ -1,4 +1,5 @@
-//! `toolchain: debian`: makes one folder of Debian's rustc, Cargo and every target's standard library.
+//! `toolchain: debian`: assembles a Rust toolchain in the cache, from Debian's packages of rustc,
+//! Cargo and every target's standard library.
 
 use std::collections::BTreeSet;
 use std::env;
@@ -137,6 +138,7 @@ fn copy_shared_libraries(
         listing.text.trim()
     );
     let glibc = pattern!(r"^lib(c|m|dl|rt|pthread|resolv|util)\.so");
+    // The loader lists each library as `NAME => PATH (ADDRESS)`.
     for line in pattern!(r"(?m)^\t(\S+) => (/.*) \(0x").captures_iter(&listing.text) {
         let [library, path] = line.extract().1;
         if !glibc.is_match(library) {

@@ -109,7 +109,7 @@ impl Sysroot {
         }
     }
 
-    /// The same, if a build has to be told of it. A build finds the host's LLVM unaided.
+    /// Like `llvm_with`, but `None` for the host's LLVM, which a build finds without being told.
     pub fn llvm_for_builds(&self, file: &str) -> Option<PathBuf> {
         if self.origin == Origin::Toolchain && self.own_llvm.is_none() {
             return None;

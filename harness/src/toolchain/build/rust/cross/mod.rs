@@ -102,6 +102,7 @@ impl<'a> Cross<'a> {
     }
 
     fn build_in_container(&self, dir: &BuildDir<'_>, jobs: usize) -> Result<bool> {
+        // Named after the build folder, so that the next build there can find a leftover.
         let digest = Digest::of(text_of(&dir.entry.folder).as_bytes()).to_string();
         let container = format!("samebits-{}", &digest[..16]);
         let mut session = Session::new(

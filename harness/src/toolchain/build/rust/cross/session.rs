@@ -146,7 +146,8 @@ exec {engine} "$@""#
     )
 }
 
-/// A mirror consists of links into the project, so the container needs the project too.
+/// A project without a Cargo.lock is built in a mirror, which consists of links into the project.
+/// The container then needs the project too.
 fn extra_volumes(cross: &Cross<'_>) -> Vec<String> {
     let workspace = &cross.project.workspace;
     if workspace.mirror.is_none() {

@@ -29,7 +29,7 @@ pub fn redact(text: &str) -> String {
 
 /// Starts this command again without the tokens, if it has any. Removing them for each child would
 /// not be enough: a child can read its parent's original environment in `/proc`.
-pub fn shed() -> Result<()> {
+pub fn restart_without_tokens() -> Result<()> {
     let environment: Vec<_> = std::env::vars_os().collect();
     let secret_names = secret_variables(&environment);
     if secret_names.is_empty() {

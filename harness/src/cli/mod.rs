@@ -34,7 +34,7 @@ pub fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<Status> {
     if starts_the_projects_programs(&cli.command) {
-        secrets::shed()?;
+        secrets::restart_without_tokens()?;
         catch_interrupts()?;
     }
     commands::dispatch(cli.config.as_deref(), cli.command)

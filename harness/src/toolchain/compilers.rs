@@ -99,7 +99,7 @@ impl<'a> Toolchain<'a> {
         // The wrapper keeps the compiler's name, from which CMake finds `ar` and similar tools.
         let wrapper = folder.join(compiler.file_name().context("a compiler has no name")?);
         let mut words = vec![text_of(compiler)];
-        words.extend(self.target.selector(&text_of(compiler)));
+        words.extend(self.target.target_flag(&text_of(compiler)));
         if let Some(root) = self.sysroot.for_compiler() {
             words.push(format!("--sysroot={}", root.display()));
         }

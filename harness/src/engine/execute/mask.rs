@@ -151,7 +151,7 @@ fn folder_placeholders(
         }
     }
     // Tools from an archive print the paths of the machine that built them.
-    if let Some(builder) = &ready.formerly {
+    if let Some(builder) = &ready.build_time_paths {
         folders.push((builder.root.clone(), "<root>"));
         folders.push((builder.sysroot.clone(), "<sysroot>"));
         if let Some(build) = &builder.build {

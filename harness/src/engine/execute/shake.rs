@@ -134,7 +134,7 @@ fn compile_library(folder: &Path, target: &Target) -> Result<()> {
     write_atomically(&folder.join("shake.c"), SOURCE.as_bytes())?;
     let mut command = Command::new(programs::require(&target.cc)?);
     command
-        .args(target.selector(&target.cc))
+        .args(target.target_flag(&target.cc))
         // With builtins, the compiler drops the `memset` before `free`, and turns `malloc` into `calloc`.
         .args(["-O1", "-fno-builtin", "-shared", "-fPIC"])
         .args(["shake.c", "-o", LIBRARY, "-ldl"])

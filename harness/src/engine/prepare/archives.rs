@@ -11,7 +11,7 @@ use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::model::record::TargetRecord;
 use crate::project::config::Target;
-use crate::toolchain::build::archive::{self, Formerly, Manifest};
+use crate::toolchain::build::archive::{self, BuildTimePaths, Manifest};
 use crate::toolchain::build::{Built, Survey};
 use crate::toolchain::launch::warm::shim;
 
@@ -50,7 +50,7 @@ pub fn write(
         .iter()
         .find(|ready| ready.target.name == target.name)
     {
-        manifest.places = Some(Formerly::of(request.config, &ready.places));
+        manifest.places = Some(BuildTimePaths::of(request.config, &ready.places));
         if target.qemu.is_some() {
             // A failure is no error: a run then compiles its own, or says why it starts cold.
             warm_shim = shim::provide(request.cache, target).ok();

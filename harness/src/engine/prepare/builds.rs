@@ -8,7 +8,7 @@ use super::archives::Archived;
 use super::{Prepared, Provisioned, Request};
 use crate::model::kind::Kind;
 use crate::project::config::{Config, Target};
-use crate::toolchain::build::archive::{self, Formerly};
+use crate::toolchain::build::archive::{self, BuildTimePaths};
 use crate::toolchain::build::{self, Attempt, Built};
 use crate::toolchain::compilers::Toolchain;
 
@@ -33,7 +33,7 @@ pub struct Products {
     /// `None` if the configuration has no build.
     pub built: Option<Built>,
     /// For an archive: where things were when they were built.
-    pub formerly: Option<Formerly>,
+    pub build_time_paths: Option<BuildTimePaths>,
     /// The warm launcher's library, if an archive brought it.
     pub archived_shim: Option<PathBuf>,
 }
@@ -119,7 +119,7 @@ pub fn record(
         Outcome::Unpacked(archived) => Some(Products {
             archived_shim: archive::shim_with(&archived.built),
             built: config.build.is_some().then_some(archived.built),
-            formerly: archived.manifest.places,
+            build_time_paths: archived.manifest.places,
         }),
         Outcome::Attempted(attempt) => {
             match prepared.keep(*attempt, target, Kind::Build, "build")? {

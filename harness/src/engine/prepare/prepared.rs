@@ -17,7 +17,7 @@ use crate::model::problem::Problem;
 use crate::model::record::TargetRecord;
 use crate::project::config::Target;
 use crate::project::config::target::Endian;
-use crate::toolchain::build::archive::Formerly;
+use crate::toolchain::build::archive::BuildTimePaths;
 use crate::toolchain::build::{Built, Survey};
 use crate::toolchain::launch::Invocation;
 use crate::toolchain::provision::sysroot::Sysroot;
@@ -35,7 +35,7 @@ pub struct Ready<'a> {
     pub features: Vec<String>,
     pub audience: Audience,
     /// For tools from an archive: where things were when they were built.
-    pub formerly: Option<Formerly>,
+    pub build_time_paths: Option<BuildTimePaths>,
     /// The warm launcher's library, if an archive brought it.
     pub archived_shim: Option<PathBuf>,
     /// The folder of its LLVM's programs for the host.

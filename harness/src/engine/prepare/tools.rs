@@ -33,8 +33,8 @@ pub fn prove_all<'a>(
     let mut sysroot = provisioned.sysroot.clone();
     let build_folder = products.built.as_ref().map(|built| built.folder.as_path());
     let places = Places::new(&target.name, &sysroot, build_folder);
-    if let Some(formerly) = &products.formerly
-        && let Some(folders) = formerly.moved_libraries(&places)
+    if let Some(build_time_paths) = &products.build_time_paths
+        && let Some(folders) = build_time_paths.moved_libraries(&places)
     {
         search_first(&mut sysroot, folders);
     }
@@ -56,7 +56,7 @@ pub fn prove_all<'a>(
         env,
         tools,
         features,
-        formerly: products.formerly,
+        build_time_paths: products.build_time_paths,
         archived_shim: products.archived_shim,
         host_llvm: provisioned.host_llvm.clone(),
         launcher,

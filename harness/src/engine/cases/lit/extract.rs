@@ -205,7 +205,7 @@ fn request(
 /// An archive's site configuration names the folders of the machine that built it. This gives a
 /// regular expression for each of them, and the folder that takes its place here.
 fn moved_folders(config: &Config, ready: &Ready<'_>) -> Vec<(String, String)> {
-    let Some(former) = &ready.formerly else {
+    let Some(built_at) = &ready.build_time_paths else {
         return Vec::new();
     };
     let mut moves = Vec::new();
@@ -219,10 +219,10 @@ fn moved_folders(config: &Config, ready: &Ready<'_>) -> Vec<(String, String)> {
             moves.push((regex::escape(old), new.to_owned()));
         }
     };
-    if let (Some(old), Some(new)) = (&former.build, &ready.places.build) {
+    if let (Some(old), Some(new)) = (&built_at.build, &ready.places.build) {
         add(old, new);
     }
-    add(&former.sysroot, &ready.places.sysroot);
-    add(&former.root, &text_of(&config.root));
+    add(&built_at.sysroot, &ready.places.sysroot);
+    add(&built_at.root, &text_of(&config.root));
     moves
 }

@@ -226,7 +226,7 @@ pub fn source_folders(config: &Config, ready: &Ready<'_>) -> Vec<(PathBuf, PathB
         sources.push((source.clone(), relative(source, &config.root)));
     }
     // Tools from an archive were built in another checkout.
-    if let Some(builder) = &ready.formerly {
+    if let Some(builder) = &ready.build_time_paths {
         for (_, from_config) in sources.clone() {
             if let Some(as_built) = join_lexically(Path::new(&builder.root), &from_config) {
                 sources.push((as_built, from_config));

@@ -55,7 +55,7 @@ impl Target {
 
     /// The `--target` flag that `compiler` needs as its first argument, if any. One clang serves
     /// every architecture, while each GCC serves only one.
-    pub fn selector(&self, compiler: &str) -> Option<String> {
+    pub fn target_flag(&self, compiler: &str) -> Option<String> {
         let is_clang = pattern!(r"(^|/)clang(\+\+)?(-\d+)?$").is_match(compiler);
         if !is_clang || self.is_host_architecture() {
             return None;

@@ -29,11 +29,11 @@ pub struct Manifest {
     compiler: Option<String>,
     packages: Vec<String>,
     survey: Survey,
-    places: Option<Formerly>,
+    places: Option<BuildTimePaths>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Formerly {
+struct BuildTimePaths {
     root: String,
     sysroot: String,
     build: Option<String>,
@@ -63,7 +63,7 @@ impl From<&manifest::Manifest> for Manifest {
             compiler: manifest.compiler.clone(),
             packages: manifest.packages.clone(),
             survey: Survey::from(&manifest.survey),
-            places: manifest.places.as_ref().map(Formerly::from),
+            places: manifest.places.as_ref().map(BuildTimePaths::from),
         }
     }
 }
@@ -84,8 +84,8 @@ impl From<Manifest> for manifest::Manifest {
     }
 }
 
-impl From<&manifest::Formerly> for Formerly {
-    fn from(places: &manifest::Formerly) -> Self {
+impl From<&manifest::BuildTimePaths> for BuildTimePaths {
+    fn from(places: &manifest::BuildTimePaths) -> Self {
         Self {
             root: places.root.clone(),
             sysroot: places.sysroot.clone(),
@@ -95,8 +95,8 @@ impl From<&manifest::Formerly> for Formerly {
     }
 }
 
-impl From<Formerly> for manifest::Formerly {
-    fn from(stored: Formerly) -> Self {
+impl From<BuildTimePaths> for manifest::BuildTimePaths {
+    fn from(stored: BuildTimePaths) -> Self {
         Self {
             root: stored.root,
             sysroot: stored.sysroot,

@@ -30,7 +30,7 @@ pub struct Manifest {
     pub packages: Vec<String>,
     pub survey: Survey,
     /// `None` if there are no usable tools.
-    pub places: Option<Formerly>,
+    pub places: Option<BuildTimePaths>,
 }
 
 impl Manifest {
@@ -94,7 +94,7 @@ fn config_digest(config: &Config) -> Digest {
 
 /// Where things were on the machine that built them. The programs still hold these paths.
 #[derive(Clone)]
-pub struct Formerly {
+pub struct BuildTimePaths {
     pub root: String,
     pub sysroot: String,
     pub build: Option<String>,
@@ -102,7 +102,7 @@ pub struct Formerly {
     pub(super) library_folders: BTreeSet<String>,
 }
 
-impl Formerly {
+impl BuildTimePaths {
     pub fn of(config: &Config, places: &Places) -> Self {
         let mut library_folders = BTreeSet::new();
         if let Some(build) = &places.build {
@@ -159,7 +159,7 @@ mod tests {
             ("/s", "/t", "/new", Some("/new/lib:/t/usr/lib")),
             ("", "/t", "/b", None),
         ] {
-            let formerly = Formerly {
+            let build_time_paths = BuildTimePaths {
                 root: "/project".into(),
                 sysroot: old_sysroot.into(),
                 build: Some("/b".into()),
@@ -171,7 +171,7 @@ mod tests {
                 llvm: None,
                 build: Some(build.into()),
             };
-            assert_eq!(formerly.moved_libraries(&now).as_deref(), expected);
+            assert_eq!(build_time_paths.moved_libraries(&now).as_deref(), expected);
         }
     }
 }

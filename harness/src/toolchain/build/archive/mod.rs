@@ -18,7 +18,7 @@ use crate::project::config::{Config, Target};
 use crate::store::cache::{Area, Cache};
 use crate::toolchain::launch::warm::shim;
 
-pub use self::manifest::{Formerly, Manifest};
+pub use self::manifest::{BuildTimePaths, Manifest};
 
 /// Writes the archive that `manifest` describes into `folder`, and returns its path. `shim`, the
 /// library that the warm launcher preloads, goes with the build, as the machines that run it may

@@ -76,7 +76,7 @@ fn compile(target: &Target, folder: &Path) -> Result<Vec<u8>> {
     };
     create_folder(folder)?;
     let mut command = Command::new(compiler);
-    command.args(target.selector(cc)).current_dir(folder);
+    command.args(target.target_flag(cc)).current_dir(folder);
     for (name, text) in SOURCES {
         write_unsynced(&folder.join(name), text.as_bytes())?;
         if name.ends_with(".c") {

@@ -135,7 +135,7 @@ fn root_reported_by_compiler(target: &Target) -> Option<PathBuf> {
 fn ask_compiler(target: &Target, compiler: &str, option: &str) -> Option<String> {
     first_line(
         Command::new(compiler)
-            .args(target.selector(compiler))
+            .args(target.target_flag(compiler))
             .arg(option),
     )
 }

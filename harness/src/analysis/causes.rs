@@ -8,6 +8,7 @@ use crate::model::finding::{Acceptance, CauseSignature, Caveat, Finding, Identit
 use crate::model::kind::Kind;
 use crate::model::report::CaseReport;
 
+/// A finding, and the case that has it.
 pub type Occurrence<'a> = (&'a CaseReport, &'a Finding);
 
 #[derive(PartialEq, Eq, Hash)]
@@ -40,7 +41,10 @@ impl<'a> GroupKey<'a> {
     }
 }
 
-/// Findings with different marks stay apart. No group is empty.
+/// Groups `findings` by cause, in order of first appearance. No group is empty.
+///
+/// Each comes with a mark of the caller's choice, such as its status. Findings with different marks
+/// stay apart.
 pub fn group<'a, Mark: Copy + Eq + Hash>(
     findings: impl Iterator<Item = (Mark, Occurrence<'a>)>,
 ) -> Vec<(Mark, Vec<Occurrence<'a>>)> {

@@ -1,12 +1,12 @@
-//! Pairs the lines of two outputs.
+//! Diffs two sequences into hunks, and pairs the lines in which two outputs differ.
 
 use std::hash::Hash;
 use std::ops::Range;
 
 use similar::{Algorithm, DiffTag};
 
-/// With more lines than this between the first difference and the last, they are paired by
-/// position.
+/// With more lines than this between the first difference and the last, counting both sides, lines
+/// are paired by position.
 const MOST_ALIGNED_LINES: usize = 20_000;
 
 /// The line, from 0, on which something stands in each output that has it.

@@ -33,8 +33,8 @@ pub fn reversed_fields(left: &[u8], right: &[u8]) -> Option<ReversedFields> {
     let mut explained = 0;
     while let Some(at) = (explained..left.len()).find(|at| left[*at] != right[*at]) {
         let field_of_width = |width: usize| {
-            // Alignment is unknown, and a field may begin with bytes that its reversal leaves
-            // equal.
+            // The field's alignment is unknown, and it may begin with bytes that its reversal
+            // leaves equal. But its first difference lies in its first half.
             let earliest = at.saturating_sub(width / 2 - 1).max(explained);
             let start = (earliest..=at).find(|start| is_reversed(left, right, *start, width))?;
             Some((start, width))

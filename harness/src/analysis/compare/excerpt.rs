@@ -14,6 +14,7 @@ const LONGEST_LINE: usize = 160;
 const MOST_DECODED_BYTES: usize = LONGEST_LINE * 5;
 /// If two lines share more bytes than this, they are shown from just before they differ.
 const LONGEST_SHARED_PREFIX: usize = LONGEST_LINE - 40;
+/// How much of such a shared prefix is still shown.
 const CONTEXT_BYTES: usize = 20;
 
 #[derive(Clone, Copy)]
@@ -36,6 +37,7 @@ pub fn first_differences(left: &[u8], right: &[u8]) -> Excerpt {
     of_lines(&left, &right, &differing_lines(&left, &right))
 }
 
+/// The lines that `pairs` point to, one pair in each row.
 pub(super) fn of_lines(left: &[&[u8]], right: &[&[u8]], pairs: &[LinePair]) -> Excerpt {
     let mut pairs = pairs.to_vec();
     pairs.dedup();

@@ -113,6 +113,8 @@ pub fn tokenize<L: Lexicon>(source: &str) -> Vec<Token<'_>> {
     tokens
 }
 
+/// A token that is the same in every language. `follows_operand` says that an operand ends right
+/// before `rest`, with no space between.
 fn common_token<L: Lexicon>(rest: &str, follows_operand: bool) -> Lexeme {
     match rest.as_bytes() {
         [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => number(rest, 0),

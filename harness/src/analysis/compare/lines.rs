@@ -7,7 +7,7 @@ use super::notes::{Note, Notes};
 use crate::model::difference::Change;
 use crate::model::kind::Kind;
 
-/// Up to this many lines may differ in more than literals before the alignment is doubted.
+/// Up to this many lines may differ in more than literals before the pairing of lines is doubted.
 const MOST_UNRELATED_LINES: usize = 8;
 
 pub fn compare(left: &[u8], right: &[u8], notes: &mut Notes) {
@@ -72,7 +72,8 @@ fn words(line: &str) -> Vec<&str> {
         .collect()
 }
 
-/// Where most lines have moved, a few pairs look alike by chance, and are no changed values.
+/// `literals` has the changes in each pair of lines. If most pairs are unrelated, lines have moved,
+/// and the few that differ only in a value were paired by chance. Their changes are cleared.
 fn forget_chance_likenesses(literals: &mut [Vec<Change>]) {
     let unrelated = literals.iter().filter(|changes| changes.is_empty()).count();
     if unrelated <= MOST_UNRELATED_LINES || unrelated <= literals.len() / 2 {

@@ -2,6 +2,9 @@
 //!
 //! Programs in one of the [`languages`] are compared as dataflow graphs, which can prove them
 //! equivalent. Other text is compared by lines and binary output by bytes, which cannot.
+//!
+//! `text` chooses between `graph` and `lines`. Both record single changes as `notes`, which are
+//! gathered here into differences.
 
 mod alignment;
 mod binary;
@@ -27,7 +30,8 @@ use notes::Notes;
 /// Taking some ops as pure can uncover conflicts between further ones, so it is done in rounds.
 const MOST_PURITY_ROUNDS: usize = 8;
 
-/// One difference for each kind by which two outputs differ; none if they are identical.
+/// One difference for each kind by which two outputs differ, in the order of `Kind`; none if they
+/// are identical. `declared` has the ops that the user says are pure or commutative.
 pub fn classify(left: &[u8], right: &[u8], declared: &Declared) -> Vec<Difference> {
     if left == right {
         return Vec::new();
@@ -87,8 +91,8 @@ fn is_too_large(text: &[u8]) -> bool {
         })
 }
 
-/// The undeclared ops that alone keep two outputs from being equivalent; none if anything else
-/// does.
+/// The ops that the user could declare pure to make two outputs equivalent. Empty if that would not
+/// be enough.
 fn ops_that_need_purity(
     left: &[u8],
     right: &[u8],

@@ -11,6 +11,7 @@ use crate::model::kind::Kind;
 /// One change, and where it is.
 pub struct Note {
     pub change: Change,
+    /// The function or other symbol in which it is.
     pub symbol: Option<String>,
     /// Counted from the start of the parts that are being compared.
     pub lines: Vec<LinePair>,
@@ -64,7 +65,8 @@ struct Group {
 }
 
 impl Notes {
-    /// The notes that follow are about parts that begin at these lines.
+    /// An output may be compared in several parts. The notes that follow count their lines from
+    /// these, at which the two current parts begin.
     pub fn start_parts(&mut self, left_line: u32, right_line: u32) {
         self.left_start = left_line;
         self.right_start = right_line;
@@ -101,6 +103,7 @@ impl Notes {
         &self.undeclared_in_conflicts
     }
 
+    /// The number of notes that have been added.
     pub fn len(&self) -> usize {
         self.groups
             .values()
@@ -145,7 +148,8 @@ impl Group {
             excerpt::of_lines(left, right, &self.first.lines)
         };
         let Note { change, symbol, .. } = self.first;
-        // A change of structure says too little to tell one cause from another.
+        // Findings are grouped by signature. A change of structure says too little to tell one
+        // cause from another, so its signature includes the gist of the excerpt.
         let signature = if change.kind() == Kind::Structure && change != Change::LinesReordered {
             Signature::WithGist {
                 change: change.clone(),

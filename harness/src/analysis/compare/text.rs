@@ -1,5 +1,8 @@
 //! Compares two texts as programs if a language can read them, whole or in parts, and else by
 //! lines.
+//!
+//! The parts are chunks, as `--split-input-file` prints them, and within a chunk the programs
+//! between a tool's messages.
 
 use super::alignment::LinePair;
 use super::graph::{self, Words};
@@ -97,17 +100,24 @@ impl Comparer<'_> {
             return false;
         }
         let mut words = Words::default();
-        let Some(left_unit) = language.parse(without_mark(left.text), self.declared, &mut words)
-        else {
+        let Some(left_unit) = language.parse(
+            without_byte_order_mark(left.text),
+            self.declared,
+            &mut words,
+        ) else {
             return false;
         };
-        let Some(right_unit) = language.parse(without_mark(right.text), self.declared, &mut words)
-        else {
+        let Some(right_unit) = language.parse(
+            without_byte_order_mark(right.text),
+            self.declared,
+            &mut words,
+        ) else {
             return false;
         };
         self.notes.start_parts(left.first_line, right.first_line);
         let notes_before = self.notes.len();
         graph::compare(&left_unit, &right_unit, &words, &mut self.notes);
+        // The texts differ and their graphs do not, which leaves only names.
         if self.notes.len() == notes_before {
             let lines = first_differing_lines(left.text, right.text);
             self.notes.add(Note::new(Change::Renamed, lines));
@@ -135,7 +145,7 @@ fn differ_only_in_white_space(left: &str, right: &str) -> bool {
         .eq(right.split_ascii_whitespace())
 }
 
-fn without_mark(text: &str) -> &str {
+fn without_byte_order_mark(text: &str) -> &str {
     text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)
 }
 

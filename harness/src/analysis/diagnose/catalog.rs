@@ -15,6 +15,7 @@ const LLVM_VERSION: &str = "{llvm}";
 #[serde(deny_unknown_fields)]
 pub struct WellKnown {
     pub name: String,
+    /// What kind of dependency it is.
     pub is: DependencyKind,
     package: String,
     /// The package of the Python module of the same name, for an entry of another kind.

@@ -9,10 +9,14 @@ use crate::model::location::Location;
 use crate::model::record::{Exit, Frame, Step};
 
 const FRAMES_SHOWN: usize = 6;
-/// Of those, how many may lie inside the frame that is blamed.
+/// How many of the frames shown may be callees of the frame that is blamed.
 const INNER_FRAMES_SHOWN: usize = 2;
 const RUST_PANIC_STATUS: i32 = 101;
+/// Of a panic's text, or the reason for a crash.
+const LONGEST_TEXT: usize = 200;
+const LONGEST_FUNCTION_NAME: usize = 120;
 
+/// Describes a step that panicked or was ended by a signal.
 pub fn of_step(step: &Step, stderr: &str) -> Failure {
     of_panic(step, stderr)
         .unwrap_or_else(|| describe(Some(&step.tool), step.exit, &step.frames, stderr))
@@ -26,6 +30,8 @@ pub fn panic_in(exit: Option<Exit>, stderr: &str) -> Option<(Location, &str)> {
     ) {
         return None;
     }
+    // `thread 'main' (123) panicked at src/a.rs:4:5:`, with the text on the next line. Older
+    // versions of Rust print no thread id.
     let found = pattern!(r"(?m)^thread '.*'(?: \(\d+\))? panicked at (.+):(\d+):\d+:\n(.*)")
         .captures(stderr)?;
     let [file, line, text] = found.extract().1;
@@ -54,7 +60,7 @@ fn of_panic(step: &Step, stderr: &str) -> Option<Failure> {
         mode: FailureMode::Panic {
             tool: step.tool.clone(),
             place,
-            text: shorten(text, 200),
+            text: shorten(text, LONGEST_TEXT),
         },
         location: own_file.map(|file| Location { file, line }),
         output: Vec::new(),
@@ -67,10 +73,11 @@ pub fn reason(stderr: &str) -> Option<String> {
         r"(?m)Assertion `.*' failed|Assertion failed: .*|^LLVM ERROR: .*|UNREACHABLE executed.*|^ +what\(\): .*|^terminate called.*|panicked at .*|ERROR: [A-Za-z]+Sanitizer: [\w-]+"
     );
     let last = reason.find_iter(stderr).last()?;
-    Some(shorten(last.as_str().trim(), 200))
+    Some(shorten(last.as_str().trim(), LONGEST_TEXT))
 }
 
-/// `frames` are innermost first. A log need not say which `tool` it was, or how it ended.
+/// The failure for a crash with these `frames`, innermost first. `tool` and `signal` are optional
+/// because a log need not name them.
 pub fn describe(
     tool: Option<&str>,
     signal: Option<Exit>,
@@ -112,7 +119,8 @@ pub fn describe(
     }
 }
 
-/// The innermost frame of the compiler's own code, or else the innermost that is not just reporting the crash.
+/// The innermost frame of the compiler's own code, or else the innermost that is not just reporting
+/// the crash.
 fn blamed_frame(frames: &[Frame]) -> Option<usize> {
     let runtime = pattern!(
         r"^(lib\S+\+0x|_|raise|abort|gsignal|pthread_kill|llvm::(sys::|report_fatal|llvm_unreachable))"
@@ -127,7 +135,8 @@ fn blamed_frame(frames: &[Frame]) -> Option<usize> {
     })
 }
 
-/// A frame without a symbol is only an offset, which differs between targets and tells the reader nothing.
+/// The first of the `outward` frames that has a symbol. Any other is only an offset, which differs
+/// between targets and tells the reader nothing.
 fn nearest_named(outward: &[Frame]) -> Option<CrashedIn> {
     let depth = outward
         .iter()
@@ -148,7 +157,7 @@ fn location_of(frame: &Frame) -> Option<Location> {
 }
 
 fn frame_line(frame: &Frame) -> String {
-    let function = shorten(&bare_name(&frame.function), 120);
+    let function = shorten(&bare_name(&frame.function), LONGEST_FUNCTION_NAME);
     match location_of(frame) {
         Some(location) => format!("{function}  {location}"),
         None => function,

@@ -1,4 +1,7 @@
 //! Names the first thing that failed in a case, which is seldom the last thing that complained.
+//!
+//! A case runs a script. A step is one run of a tool under test in it; the script's other commands
+//! are host commands.
 
 use std::time::Duration;
 
@@ -10,6 +13,8 @@ use crate::base::text::shorten;
 use crate::model::failure::{Failure, FailureMode};
 use crate::model::location::Location;
 use crate::model::record::{Blobs, CaseRecord, Exit, Expects, Observation, Step, TestResult};
+
+const LONGEST_COMMAND: usize = 200;
 
 /// How an outcome failed, and in which step, if it was in one.
 pub fn explain<'a>(
@@ -74,14 +79,16 @@ fn ended_wrongly(step: &Step) -> bool {
     }
 }
 
-/// The diagnostic with which a tool turned its input down in an orderly way, if that is what happened.
+/// The diagnostic with which a tool turned its input down in an orderly way, if that is what
+/// happened.
 ///
-/// `pass` is the registered pass that the case runs, or empty. If a step after that pass fails, it is the
-/// pass's output that was turned down, which is a failure.
+/// `pass` is the registered pass that the case runs, or empty. If a step after that pass fails, it
+/// is the pass's output that was turned down, which is a failure.
 pub fn rejection(observed: &Observation, pass: &str, blobs: &dyn Blobs) -> Result<Option<String>> {
     let Some(step) = culprit(observed) else {
         return Ok(None);
     };
+    // From 126 on, a status means that a program could not be started or was killed.
     let is_orderly =
         matches!(step.exit, Some(Exit::Code(1..126))) && !observed.steps.iter().any(Step::crashed);
     if !is_orderly {
@@ -113,7 +120,7 @@ fn runs_pass(step: &Step, pass: &str) -> bool {
     !pass.is_empty() && step.args.iter().any(names_pass)
 }
 
-/// Some crashes end in an ordinary exit status.
+/// Whether `stderr` has the words of a crash. Some crashes end in an ordinary exit status.
 fn reports_a_crash(stderr: &str) -> bool {
     let crash = pattern!(
         r"LLVM ERROR:|Sanitizer:|: runtime error: |panicked at|^Traceback |Stack dump|(?i)internal (compiler )?error"
@@ -156,7 +163,7 @@ fn failed_host_command(case: &CaseRecord, observed: &Observation, stderr: &str) 
     if let Some(check) = source_error::failed_check(stderr) {
         return check;
     }
-    let command = shorten(&observed.command, 200);
+    let command = shorten(&observed.command, LONGEST_COMMAND);
     let exit = observed.exit.unwrap_or(Exit::SUCCESS);
     let mode = if case.is_pipeline {
         FailureMode::PipelineCommandFailed { command, exit }

@@ -11,13 +11,15 @@ use indexmap::IndexSet;
 
 use crate::base::text::shorten;
 
+/// How many lines of a program's output a finding shows.
 const MOST_LINES: usize = 12;
+const LONGEST_QUOTED_LINE: usize = 300;
 const MOST_CMAKE_BODY_LINES: usize = 5;
 const MOST_CARGO_CAUSES: usize = 3;
 
 /// One line of a program's output, cut to the length at which findings quote it.
 fn quoted_line(line: &str) -> String {
-    shorten(line, 300)
+    shorten(line, LONGEST_QUOTED_LINE)
 }
 
 /// Short output is shown whole, as the line that says "error" need not be the one that says why.
@@ -58,6 +60,7 @@ fn non_blank_lines(text: &str) -> impl Iterator<Item = &str> {
 }
 
 fn is_error(line: &str) -> bool {
+    // `E: ` and `Depends: ` are how a package manager reports a failure.
     let error =
         pattern!(r"(?i)\berror\b[: ]|^E: |undefined reference|not found$|No such file|Depends: ");
     let is_cmake_status = line.starts_with("-- ");

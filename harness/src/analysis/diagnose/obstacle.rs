@@ -1,4 +1,7 @@
-//! Recognises failures that are not the compiler's, and that `not` or XFAIL would turn into passes.
+//! Recognises obstacles: failures of the emulator, the loader, the shell or a dependency.
+//!
+//! They are not the compiler's, and a test that expects a failure, by `not` or XFAIL, would
+//! otherwise pass on them. In a script's errors, its temporary folder is masked as `<scratch>`.
 
 use anyhow::Result;
 
@@ -64,7 +67,7 @@ fn in_step(step: &Step, errors: &str, circumstances: Circumstances) -> Option<Ob
     {
         let message = format!("`{tool}` could not be loaded{}", reason.as_str());
         let missing = log::missing_in(errors, true, Audience::Anyone);
-        return Some(lacking(missing, message));
+        return Some(dependency_obstacle(missing, message));
     }
     None
 }
@@ -77,6 +80,7 @@ fn syntax_error(observed: &Observation, errors: &str) -> Option<Obstacle> {
     Some(Obstacle::new(Kind::Configuration, message))
 }
 
+/// The script started a program for another architecture without the emulator.
 fn foreign_program(errors: &str) -> Option<Obstacle> {
     let from_shell_or_wrapper = pattern!(
         r"(?m)^(?:<scratch>/script: line \d+: |(?:\S*/)?(?:ba)?sh: (?:line )?\d+: |error: |env: |timeout: )(.*Exec format error)$"
@@ -88,6 +92,7 @@ fn foreign_program(errors: &str) -> Option<Obstacle> {
     Some(Obstacle::new(Kind::Configuration, message))
 }
 
+/// The shell, or a wrapper such as `not` or `env`, could not find or execute a command.
 fn command_not_started(
     observed: &Observation,
     errors: &str,
@@ -110,29 +115,31 @@ fn command_not_started(
     }
     if let Some(complaint) = complaint {
         let missing = log::missing_in(complaint.as_str(), false, Audience::Anyone);
-        return Some(lacking(missing, message(complaint.as_str())));
+        return Some(dependency_obstacle(missing, message(complaint.as_str())));
     }
 
     let means_not_started = |exit| matches!(exit, Some(NOT_EXECUTABLE | NOT_FOUND));
-    let status_is_a_tools = observed
+    let status_came_from_a_tool = observed
         .steps
         .iter()
         .any(|step| means_not_started(step.exit));
-    if circumstances.expects_failure && means_not_started(observed.exit) && !status_is_a_tools {
+    if circumstances.expects_failure && means_not_started(observed.exit) && !status_came_from_a_tool
+    {
         let reason = errors.lines().last().unwrap_or(&observed.command);
         return Some(Obstacle::new(Kind::Dependency, message(reason)));
     }
     None
 }
 
-fn lacking(missing: Option<Problem>, message: String) -> Obstacle {
+fn dependency_obstacle(missing: Option<Problem>, message: String) -> Obstacle {
     Obstacle {
         name: missing.map(|missing| missing.name),
         ..Obstacle::new(Kind::Dependency, message)
     }
 }
 
-/// The programs that a guest could not start, from QEMU's log of its system calls.
+/// The programs that an emulated process could not start, from QEMU's log of its system calls: each
+/// `execve` that failed with errno 8, `ENOEXEC`.
 pub fn refused_execs(log: &str) -> Vec<String> {
     // Processes share the log, so another's line can come between a call and its result.
     let call_or_enoexec = pattern!(r#"execve(?:at)?\([^"]*"([^"]*)"| = -1 errno=8 "#);
@@ -156,7 +163,8 @@ pub fn cannot_exec(tool: &str, program: &str) -> Obstacle {
     Obstacle::new(Kind::Emulator, message)
 }
 
-/// What a script that failed says was missing: a Python module, a shared library, a header for a host compiler.
+/// What a script that failed says was missing: a Python module, a shared library, a header for a
+/// host compiler.
 pub fn missing_dependency(
     observed: &Observation,
     audience: Audience,
@@ -174,8 +182,8 @@ pub fn missing_dependency(
         Some(_) => return Ok(None),
     };
     let missing = if source_error::failed_check(&errors).is_some() {
-        // FileCheck ran, so a command before it can have said what it lacked only in FileCheck's
-        // input. What a tool under test printed there is its output, and no such complaint.
+        // After `2>&1 | FileCheck`, a command's complaint is only in the input that FileCheck
+        // quotes. But a line that a tool under test printed as its output is no complaint.
         log::missing_in_checked_input(&errors, audience)
             .filter(|missing| !was_printed_by_a_tool(&missing.output, observed, blobs))
     } else {

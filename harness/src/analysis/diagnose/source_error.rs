@@ -6,11 +6,13 @@ use crate::model::location::Location;
 
 const LONGEST_TEXT: usize = 500;
 const MOST_CONTEXT_LINES: usize = 8;
+const LONGEST_CONTEXT_LINE: usize = 200;
 
 /// A tool's first error.
 pub fn diagnostic(stderr: &str) -> Option<Failure> {
     let error = source_errors(stderr).find(|error| !error.is_from_filecheck())?;
     let text = Clipped::new(error.text, LONGEST_TEXT);
+    // Without its numbers and `<…>` parameters, one error reads the same for different inputs.
     let pattern = pattern!(r"\d+|<[^']*>")
         .replace_all(&text.to_string(), "…")
         .into_owned();
@@ -30,6 +32,7 @@ pub fn diagnostic(stderr: &str) -> Option<Failure> {
 pub fn failed_check(stderr: &str) -> Option<Failure> {
     let error = source_errors(stderr).find(SourceError::is_from_filecheck)?;
     let (directive, _) = error.text.split_once(':')?;
+    // `CHECK-NEXT` has the prefix `CHECK`.
     let prefix = pattern!(r"(-(NEXT|SAME|DAG))?(\{LITERAL\})?$").replace(directive, "");
     let mode = FailureMode::FailedCheck {
         text: shorten(error.text, LONGEST_TEXT),
@@ -47,6 +50,9 @@ struct SourceError<'a> {
 }
 
 fn source_errors(stderr: &str) -> impl Iterator<Item = SourceError<'_>> {
+    // It captures the file, the line and the text. MLIR may write the place as
+    // `loc("FILE":LINE:COLUMN)`, and with `--split-input-file` adds `within split at …` and an
+    // offset.
     let error_line = pattern!(
         r#"^(?:within split at .*?#\d+: )?(?:loc\(")?(.+?)"?:(\d+)(?::\d+)?\)?(?: offset :\d+:\d+)?: (?:fatal )?error: (.*)"#
     );
@@ -62,6 +68,7 @@ fn source_errors(stderr: &str) -> impl Iterator<Item = SourceError<'_>> {
             .take_while(|line| !line.is_empty() && !line.contains(" error: "))
             .take(MOST_CONTEXT_LINES)
             .collect();
+        // In recorded output, the project's folder is masked as `<root>`.
         let location = Location {
             file: file.trim_start_matches("<root>/").to_owned(),
             line: line.parse().unwrap_or(0),
@@ -84,6 +91,7 @@ impl SourceError<'_> {
 
     /// The op that the error names, or else the one in the lines under it.
     fn op(&self) -> Option<String> {
+        // `dialect.op`: in quotes, or else where an op stands in a line of IR.
         let quoted = pattern!(r#"['"`]([a-z_]\w*(?:\.\w+)+)['"`]"#);
         let in_source = pattern!(r#"(?:^\s*|= |operation: )"?([a-z_]\w*(?:\.\w+)+)(?:["\s(<]|$)"#);
         let found = quoted.captures(self.text).or_else(|| {
@@ -102,7 +110,7 @@ impl SourceError<'_> {
             output: self
                 .context
                 .into_iter()
-                .map(|line| shorten(line, 200))
+                .map(|line| shorten(line, LONGEST_CONTEXT_LINE))
                 .collect(),
         }
     }

@@ -1,4 +1,7 @@
-//! Compares a report with an earlier one. When in doubt a finding is new, because an existing one may pass.
+//! Compares a report with an earlier one, the base, to tell new findings from existing and fixed
+//! ones.
+//!
+//! When in doubt a finding is new, because an existing one may be allowed to pass.
 
 use std::collections::HashMap;
 
@@ -117,8 +120,8 @@ fn cases_by_id(report: &Report) -> HashMap<&str, &CaseReport> {
 
 /// Whether `new` says nothing that `old` did not.
 fn is_no_worse((case, new): Occurrence<'_>, (old_case, old): Occurrence<'_>) -> bool {
-    let was_accepted_and_is_not = old.status() > new.status();
-    if old.kind() != new.kind() || old.place != new.place || was_accepted_and_is_not {
+    let is_less_accepted = old.status() > new.status();
+    if old.kind() != new.kind() || old.place != new.place || is_less_accepted {
         return false;
     }
     // Chance decides on which targets an unstable case is caught, and what it shows.
@@ -136,7 +139,8 @@ fn is_no_worse((case, new): Occurrence<'_>, (old_case, old): Occurrence<'_>) -> 
         Kind::Check => first_output_line(old) == first_output_line(new) && !has_moved_up(old, new),
         Kind::Diagnostic => old.signature() == new.signature() && !has_moved_up(old, new),
         Kind::Crash | Kind::Timeout => old.signature() == new.signature(),
-        // The excerpt does not show all that differs, so only equal outputs prove that it is the same.
+        // The excerpt does not show all that differs, so only equal outputs prove that it is the
+        // same.
         _ if new.excerpts().iter().any(|excerpt| excerpt.omitted > 0) => {
             let hash = |case: &CaseReport, target: &String| case.targets.get(target)?.sha256;
             new.involved_targets()
@@ -151,7 +155,8 @@ fn first_output_line(finding: &Finding) -> Option<&String> {
     finding.failure()?.output.first()
 }
 
-/// Edits above a failure push it down. One that has moved up may be another, which hides the old one.
+/// Whether `new` is on an earlier line. Edits above a failure push it down, so one that has moved
+/// up may be a different failure, which stops the test before it reaches the old one.
 fn has_moved_up(old: &Finding, new: &Finding) -> bool {
     match (old.location(), new.location()) {
         (Some(old), Some(new)) => new.line < old.line,

@@ -41,6 +41,7 @@ pub fn judge_case(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Cas
 }
 
 fn find(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
+    // That is, every target rejected the input in the same way, which is no failure.
     let is_not_applicable = case.is_not_applicable();
     let mut findings = Vec::new();
     if !is_not_applicable {
@@ -117,6 +118,7 @@ fn add_caveats(case: &CaseRecord, finding: &mut Finding) {
     }
 }
 
+/// Whether a target of `finding` ran a tool in a warm server, and not as a fresh process.
 fn rests_on_warm_run(case: &CaseRecord, finding: &Finding) -> bool {
     // A golden that is missing, or saved in another form, is so however the case was started.
     if finding.kind() == Kind::Golden && finding.excerpts().is_empty() {

@@ -129,7 +129,8 @@ fn is_split_by(sides: &[Side<'_>], property: fn(&TargetRecord) -> bool) -> bool 
             .all(|(a, b)| property(a) != property(b))
 }
 
-/// A distribution does not always have one release of a library for every architecture.
+/// A runtime library of which the first two sides have different releases. A distribution does not
+/// always have one release for every architecture.
 fn version_skew(sides: &[Side<'_>]) -> Option<VersionSkew> {
     let first = sides.first()?.first()?;
     let second = sides.get(1)?.first()?;

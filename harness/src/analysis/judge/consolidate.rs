@@ -4,7 +4,8 @@ use crate::analysis::diagnose::catalog::identity;
 use crate::model::kind::Kind;
 use crate::model::run_finding::{RunDetail, RunFinding};
 
-/// The result has the gravest findings first.
+/// Joins the findings that say the same, and those about one missing dependency. The result has the
+/// gravest first.
 pub fn consolidate(findings: impl IntoIterator<Item = impl Into<RunFinding>>) -> Vec<RunFinding> {
     let mut joined: Vec<RunFinding> = Vec::new();
     for finding in findings {

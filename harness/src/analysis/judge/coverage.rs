@@ -7,7 +7,8 @@ use crate::model::record::Run;
 use crate::model::report::CaseReport;
 use crate::model::run_finding::{RunDetail, RunFinding};
 
-/// A run passes only if every target ran a tool under test.
+/// For a run that would otherwise pass: the targets that ran no tool under test, or else the cases
+/// that had nothing to compare.
 pub fn untested(run: &Run, cases: &[CaseReport]) -> Option<RunFinding> {
     let could_not_begin = run.cases.is_empty() && run.findings.iter().any(Problem::is_error);
     let cannot_pass = could_not_begin

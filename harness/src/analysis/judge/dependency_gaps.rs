@@ -74,7 +74,8 @@ fn names(targets: &[&TargetRecord]) -> Vec<String> {
 }
 
 impl Gap<'_> {
-    /// LLVM's own files look for much that a project never uses.
+    /// Whether the project's own build files look for it. LLVM's look for much that a project never
+    /// uses.
     fn is_asked_for_by_project(&self) -> bool {
         self.dependency.location.is_some()
     }

@@ -38,6 +38,8 @@ impl Mismatch {
         }
     }
 
+    /// A difference in the course that the script took, such as an exit status, and not in an
+    /// output.
     fn of_course(place: Option<Place>, course: Course, excerpt: Excerpt) -> Self {
         Self {
             place,
@@ -56,9 +58,11 @@ struct MismatchesOfKind {
     excerpts: Vec<Excerpt>,
 }
 
-/// Compares the reference's group of targets with each other group.
+/// Targets with equal outputs form a group. The reference is the first group whose tools did not
+/// fail, and each other group is compared with it.
 ///
-/// `unstable` is given for an unstable case: the places that change from run to run, and so prove nothing.
+/// `unstable` is given for an unstable case: the places that change from run to run, and so prove
+/// nothing.
 pub fn findings(
     run: &Run,
     case: &CaseRecord,
@@ -163,6 +167,8 @@ fn tool_failed(group: &Group<'_>) -> bool {
     }
 }
 
+/// The differences between two groups, without those that a failure, an instability or an earlier
+/// difference accounts for.
 fn mismatches(
     left: &Group<'_>,
     right: &Group<'_>,

@@ -1,4 +1,5 @@
-//! Finds the steps and files in which two runs of a case differ.
+//! Finds the steps and files in which two runs of a case differ. A step is one run of a tool under
+//! test.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -18,7 +19,9 @@ pub struct Divergence {
 }
 
 pub enum How {
+    /// The two outputs, by their hashes.
     Contents(Digest, Digest),
+    /// The runs took different courses: an exit status differs, or only one has a step or a file.
     Course(Course),
 }
 

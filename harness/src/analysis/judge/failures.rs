@@ -15,6 +15,7 @@ pub fn findings(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
         let Some(mut finding) = of_outcome(case, outcome, blobs)? else {
             continue;
         };
+        // A character that only looks like a space may be why the command failed.
         if let Some(observed) = &outcome.observation
             && let Some(space) = false_space(&observed.command)
         {
@@ -87,7 +88,8 @@ fn is_same_failure(a: &Finding, b: &Finding) -> bool {
     a.identity() == b.identity() && a.location() == b.location() && a.caveats == b.caveats
 }
 
-/// Notes whether the architecture can be the cause.
+/// Adds to each failure that other targets pass, or that all fail alike. That tells the reader
+/// whether the architecture can be the cause.
 fn note_other_targets(case: &CaseRecord, findings: &mut [Finding]) {
     let mut passing = Vec::new();
     for (target, outcome) in &case.outcomes {

@@ -1,4 +1,4 @@
-//! Compares a case's outputs with its goldens.
+//! Compares a case's outputs with its goldens, the expected outputs that `bless` saved.
 
 use anyhow::Result;
 
@@ -51,7 +51,8 @@ pub fn finding(
     Ok(Some(Finding::new(Detail::Golden(mismatch), targets)))
 }
 
-/// There is no excerpt where only the form of the text differs, as it would show two equal sides.
+/// How `actual` deviates from the golden at `path`. There is no excerpt where only the saved form
+/// differs, such as the line endings, as it would show two equal sides.
 fn compare(path: String, mut expected: Vec<u8>, actual: &[u8]) -> (Deviation, Option<Excerpt>) {
     let actual_form = Form::of(actual);
     if let Some(form) = Form::of(&expected)

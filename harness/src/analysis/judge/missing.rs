@@ -1,4 +1,7 @@
-//! Works out which cases each missing dependency, or each target that could not be built, has cost.
+//! Works out which cases went untested because of each missing dependency, or each target that
+//! could not be built.
+//!
+//! A gap is a dependency that some targets have and others lack.
 
 use super::consolidate::consolidate;
 use super::dependency_gaps::{Gap, gaps, uneven_products};
@@ -25,15 +28,16 @@ pub fn findings(run: &Run, reports: &mut [CaseReport]) -> Vec<RunFinding> {
             targets: gap.having.clone(),
             products: gap.lost_products.clone(),
         });
-        // The project neither asks for it nor builds less without it, so no failure is put down to it.
+        // The project neither asks for it nor builds less without it, so no failure is put down to
+        // it.
         if finding.severity == Severity::Note {
             gap = None;
         }
         for (case, report) in run.cases.iter().zip(reports.iter_mut()) {
             let gap = gap.filter(|gap| ran_on_any(case, &gap.having));
-            charge(finding, gap, case, report);
+            record_untested(finding, gap, case, report);
             if let Some(gap) = gap {
-                suspect(finding.name(), gap, report);
+                note_on_failures(finding.name(), gap, report);
             }
         }
     }
@@ -57,36 +61,38 @@ fn ran_on_any(case: &CaseRecord, targets: &[String]) -> bool {
     outcomes.any(|outcome| outcome.finished().is_some())
 }
 
-/// Records in both `finding` and `report` on which targets the finding kept the case from being tested.
+/// Records in both `finding` and `report` on which targets the finding kept the case from being
+/// tested.
 ///
 /// `gap` is given if the case did run on a target that has the dependency.
-fn charge(
+fn record_untested(
     finding: &mut RunFinding,
     gap: Option<&Gap<'_>>,
     case: &CaseRecord,
     report: &mut CaseReport,
 ) {
-    let mut has_cost_the_case = false;
+    let mut is_untested_somewhere = false;
     for (target, on_target) in &mut report.targets {
         let outcome = case.outcomes.get(target);
-        let is_cost = finding.concerns(target)
+        let is_untested = finding.concerns(target)
             && match outcome {
-                Some(outcome) => is_cost_of(finding, gap, outcome),
+                Some(outcome) => kept_from_testing(finding, gap, outcome),
                 None => finding.blocks_target,
             };
-        if !is_cost {
+        if !is_untested {
             continue;
         }
-        has_cost_the_case = true;
+        is_untested_somewhere = true;
         on_target
             .missing
             .get_or_insert_with(|| finding.name().to_owned());
-        let least_severity = if on_target.result.is_undecided() {
+        let mildest_severity = if on_target.result.is_undecided() {
             Severity::Error
         } else {
             Severity::Warning
         };
-        finding.severity = finding.severity.min(least_severity);
+        // The gravest severity is the least.
+        finding.severity = finding.severity.min(mildest_severity);
 
         let Some(obstacle) = outcome.and_then(|outcome| outcome.obstacle.as_ref()) else {
             continue;
@@ -96,6 +102,7 @@ fn charge(
         {
             finding.output.push(obstacle.message.clone());
         }
+        // The run's finding now covers this target, so the case's own need not.
         report.findings.retain_mut(|own| {
             if own.kind() != Kind::Dependency {
                 return true;
@@ -104,13 +111,13 @@ fn charge(
             !own.targets.is_empty()
         });
     }
-    if has_cost_the_case {
+    if is_untested_somewhere {
         finding.cases.push(case.id.clone());
     }
 }
 
 /// An ordinary failure on just the targets that lack `dependency` may come of that too.
-fn suspect(dependency: &str, gap: &Gap<'_>, report: &mut CaseReport) {
+fn note_on_failures(dependency: &str, gap: &Gap<'_>, report: &mut CaseReport) {
     for finding in &mut report.findings {
         if finding.is_failing()
             && finding
@@ -125,7 +132,8 @@ fn suspect(dependency: &str, gap: &Gap<'_>, report: &mut CaseReport) {
     }
 }
 
-fn is_cost_of(finding: &RunFinding, gap: Option<&Gap<'_>>, outcome: &Outcome) -> bool {
+/// Whether `finding` is about a dependency that `outcome` lacked, or about what that is built with.
+fn kept_from_testing(finding: &RunFinding, gap: Option<&Gap<'_>>, outcome: &Outcome) -> bool {
     if finding.kind() != Kind::Dependency {
         return false;
     }
@@ -158,7 +166,8 @@ fn is_cost_of(finding: &RunFinding, gap: Option<&Gap<'_>>, outcome: &Outcome) ->
         || wanted.split(['.', '/']).any(is_lost)
 }
 
-/// lit's helpers come in one package, so an error about one of them stands for all.
+/// Whether `finding` is about `dependency`. lit's helpers, such as FileCheck and `not`, come in one
+/// package, so an error about one of them stands for all.
 fn stands_for(finding: &RunFinding, dependency: &str) -> bool {
     let is_helper = |name: &str| helper_names().any(|helper| helper == name);
     identity(dependency) == identity(finding.name())

@@ -1,4 +1,4 @@
-//! Finds the tests that did not run and did not fail, which nobody notices unless they are told.
+//! Reports the tests and suites that were skipped. They do not fail, so they would go unnoticed.
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -16,7 +16,8 @@ struct SkippedTests {
     directives: IndexSet<String>,
 }
 
-/// One finding for each reason. A test that a missing dependency accounts for is left to that finding.
+/// One finding for each reason. A test that a missing dependency accounts for is left to that
+/// finding.
 pub fn tests(run: &Run, reports: &[CaseReport]) -> Vec<RunFinding> {
     let mut by_reason: IndexMap<SkipReason, SkippedTests> = IndexMap::new();
     for (case, report) in run.cases.iter().zip(reports) {

@@ -13,7 +13,8 @@ use crate::model::record::{Blobs, CaseRecord, Outcome, Rerun, Run, TargetRecord,
 
 pub struct UnstableCase {
     pub finding: Finding,
-    /// The steps and files that change between runs. Comparing those between targets proves nothing.
+    /// The steps and files that change between runs. Comparing those between targets proves
+    /// nothing.
     pub places: HashSet<Place>,
 }
 
@@ -90,8 +91,10 @@ pub fn examine(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Option
     }))
 }
 
-/// A plain rerun is compared with the first run. A shaken one is compared with the run that held
-/// everything still.
+/// The reruns that differ from the run that they should equal.
+///
+/// A plain rerun should equal the first run. `--shake` varies one thing at a time, such as the
+/// heap's layout, and its reruns should equal its steady run, which varies nothing.
 fn differing_pairs<'a>(
     target: &'a str,
     first: &'a Outcome,

@@ -41,6 +41,7 @@ pub fn findings(run: &Run) -> Vec<RunFinding> {
     findings
 }
 
+/// The inputs that the tool rejects even without a pass. That is an error if no case is left.
 fn rejected_inputs(pipeline: &str, cases: &PassCases<'_>) -> Option<RunFinding> {
     let rejected: Vec<&CaseRecord> = cases
         .plain
@@ -71,6 +72,7 @@ fn rejected_inputs(pipeline: &str, cases: &PassCases<'_>) -> Option<RunFinding> 
     })
 }
 
+/// The passes that reject every input, or change none.
 fn unexercised_passes(pipeline: &str, cases: &PassCases<'_>) -> Option<RunFinding> {
     let plain_by_input: HashMap<&String, &CaseRecord> =
         cases.plain.iter().map(|case| (&case.file, *case)).collect();

@@ -54,7 +54,8 @@ fn releases(target: &TargetRecord) -> IndexMap<&str, &str> {
     for (package, version) in &target.packages {
         if target.named_packages.contains(package) || debian::packages::is_runtime_library(package)
         {
-            // The distribution's own revision differs whenever one architecture gets an update later.
+            // The distribution's own revision differs whenever one architecture gets an update
+            // later.
             releases.insert(package.as_str(), debian::version::upstream(version));
         }
     }

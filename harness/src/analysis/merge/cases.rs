@@ -1,4 +1,4 @@
-//! Joins what several pieces recorded of one case.
+//! Joins what several pieces of a split run, such as its shards, recorded of one case.
 
 use indexmap::IndexMap;
 
@@ -26,7 +26,8 @@ pub fn add(cases: &mut IndexMap<String, CaseRecord>, mut case: CaseRecord) {
     }
     joined.explanations.extend(case.explanations);
     joined.saved_as = joined.saved_as.or(case.saved_as);
-    // A run repeats what differs. Neither piece could if neither saw all of the outputs.
+    // A piece reruns a case whose targets disagree, to make sure. A disagreement that shows only
+    // between pieces has had no such rerun.
     if case.differs_only_when_merged || joined.groups().len() > most_groups_in_a_piece {
         joined.differs_only_when_merged = true;
     }
@@ -52,7 +53,8 @@ fn add_target(case: &mut CaseRecord, target: String, mut runs: TargetRuns) {
     case.outcomes.insert(target, runs.first);
 }
 
-/// Where two pieces ran the same, one becomes a rerun of the other, so that a disagreement is not lost.
+/// Where two pieces ran the same, one becomes a rerun of the other, so that a disagreement is not
+/// lost.
 fn overlap(earlier: TargetRuns, later: TargetRuns) -> TargetRuns {
     let (mut kept, other) = if precedence(&later.first) < precedence(&earlier.first) {
         (later, earlier)
@@ -73,8 +75,8 @@ fn overlap(earlier: TargetRuns, later: TargetRuns) -> TargetRuns {
     kept
 }
 
-/// The least is reported, in whatever order the pieces came: what could not be tested, and then what
-/// ran to its end.
+/// Of two outcomes, the one with the lesser key is reported, in whatever order the pieces came.
+/// First is what could not be tested, and then what ran to its end.
 fn precedence(outcome: &Outcome) -> impl Ord + use<> {
     (!outcome.result.is_undecided(), outcome.finished().is_none())
 }

@@ -1,4 +1,5 @@
-//! Works out which cases and targets the pieces should cover together, and which none of them does.
+//! Works out which cases and targets the pieces of a split run should cover together, and which
+//! none of them does.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -25,8 +26,8 @@ pub struct Coverage {
 struct TargetCoverage {
     /// The cases that ran on it, or have a problem that says why not.
     tried: HashSet<String>,
-    /// The cases that its pieces know of, or `None` if no piece prepared it. Its tools may lack a pass
-    /// or a test that another target's have.
+    /// The cases that its pieces know of, or `None` if no piece prepared it. Its tools may lack a
+    /// pass or a test that another target's have.
     known: Option<HashSet<String>>,
     /// Its tools were built and asked for their cases without an error.
     was_asked: bool,
@@ -76,7 +77,8 @@ impl Coverage {
             .filter(|problem| problem.is_error())
             .peekable();
         let has_no_error = errors.peek().is_none();
-        // A target that could not be built has no outcomes, and is not missing: its problem says why.
+        // A target that could not be built has no outcomes, and is not missing: its problem says
+        // why.
         let has_failed = errors.any(|problem| !is_about_a_piece(problem));
         for target in &run.targets {
             let coverage = self.by_target.entry(target.name.clone()).or_default();
@@ -93,7 +95,8 @@ impl Coverage {
         }
     }
 
-    /// A case that only other targets' tools told of is unsupported here, as it would be in one run.
+    /// A case that only other targets' tools told of is unsupported here, as it would be in one
+    /// run.
     pub fn mark_absent_cases(&self, cases: &mut IndexMap<String, CaseRecord>) {
         let absent = Outcome {
             skip: Skip::Absent,

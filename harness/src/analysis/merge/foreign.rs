@@ -1,20 +1,26 @@
-//! Finds the pieces that do not belong to the same run as the rest.
+//! Finds the pieces of a merge that do not belong to the same run as the rest, such as a shard of
+//! another commit.
 
 use super::Piece;
 use crate::model::piece::PieceProblem;
 use crate::model::problem::Problem;
 use crate::model::record::Run;
 
-/// Keeps the pieces of the run that most of them belong to, and returns a problem for each of the others.
+/// Keeps the pieces of the run that most of them belong to, and returns a problem for each of the
+/// others.
 pub fn remove_foreign_pieces(pieces: &mut Vec<Piece>) -> Vec<Problem> {
-    let fellows = |piece: &Piece| {
+    let matching_count = |piece: &Piece| {
         pieces
             .iter()
             .filter(|other| mismatch(&piece.run, &other.run).is_none())
             .count()
     };
     // Reversed, so that the first piece wins a tie.
-    let Some(typical) = pieces.iter().rev().max_by_key(|piece| fellows(piece)) else {
+    let Some(typical) = pieces
+        .iter()
+        .rev()
+        .max_by_key(|piece| matching_count(piece))
+    else {
         return Vec::new();
     };
     let mismatches: Vec<Option<String>> = pieces

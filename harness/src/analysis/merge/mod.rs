@@ -16,6 +16,9 @@ use crate::model::record::{CaseRecord, Run, Selection, TargetRecord};
 use coverage::Coverage;
 pub use foreign::remove_foreign_pieces;
 
+const MOST_PACKAGES_NAMED: usize = 8;
+
+/// One shard's or one target's part of a run.
 pub struct Piece {
     /// Its folder, as the user named it.
     pub name: String,
@@ -84,11 +87,12 @@ fn whole_selection(runs: &[Run], targets: &IndexSet<String>) -> Option<Selection
     })
 }
 
-/// A merged run names every target, even one that none of its pieces had.
+/// Whether the record has only a name. A merged run has one for each target that no piece had.
 fn is_placeholder(target: &TargetRecord) -> bool {
     target.processor.is_empty()
 }
 
+/// Whether a merge reported it: a piece was missing, foreign or unreadable.
 fn is_about_a_piece(problem: &Problem) -> bool {
     PieceProblem::from_stored_name(&problem.name).is_some()
 }
@@ -110,7 +114,8 @@ impl Joined {
             self.add_target(target);
         }
         for problem in run.findings.drain(..) {
-            // Every shard records the same failed build. And what an earlier merge lacked, this one may have.
+            // Every shard records the same failed build. And what an earlier merge lacked, this one
+            // may have.
             if !self
                 .problems
                 .iter()
@@ -176,7 +181,7 @@ fn different_packages(a: &TargetRecord, b: &TargetRecord) -> Option<Problem> {
     }
     let message = format!(
         "the pieces ran with different versions of {}",
-        list(differing.iter().take(8))
+        list(differing.iter().take(MOST_PACKAGES_NAMED))
     );
     Some(
         Problem::error(Kind::Dependency, "sysroot", message)

@@ -1,4 +1,7 @@
 //! Says which ops of a block conflict, and so must keep their order.
+//!
+//! Two ops conflict if they may access the same place and one of them writes it, or if the
+//! [`Effect`] of one forbids the other to pass it.
 
 use foldhash::HashMap;
 
@@ -93,8 +96,11 @@ enum Memory {
 /// set of ops that a later one could conflict with, only the `join` of their values is kept.
 pub struct Conflicts<T, Join> {
     join: Join,
+    /// The join over every op so far. The fields below cover some of those ops.
     all: T,
+    /// The ops that nothing may pass.
     pinned: T,
+    /// The ops with unknown effects.
     unknown: T,
     /// The ops that one with unknown effects could disturb.
     exposed: T,

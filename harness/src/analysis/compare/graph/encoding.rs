@@ -8,6 +8,7 @@ use super::unit::{OpIndex, ROOT, Unit};
 use super::words::{Words, mix};
 use super::{conflicts, labels};
 
+/// Only nodes of one colour can be paired. Any other op's colour is a hash, from `labels`.
 const ROOT_COLOUR: u64 = 0;
 const PARAMETER_COLOUR: u64 = 1;
 
@@ -93,6 +94,7 @@ impl Encoder {
     }
 
     fn add_ops(&mut self, unit: &Unit<'_>, mut colours: Vec<u64>) {
+        // No legal reorder changes how many earlier ops an op conflicts with.
         if !self.tolerance.any_order {
             for (colour, count) in colours.iter_mut().zip(conflicts::counts(unit)) {
                 *colour = mix(*colour, count);
@@ -170,6 +172,8 @@ impl Encoder {
     }
 }
 
+/// A hash of 31 bits, as [`Edge`] requires. `position` says which parameter, block or operand the
+/// edge stands for, and `slot` which result an operand takes.
 fn edge_label(kind: EdgeKind, position: u32, slot: u32) -> u32 {
     let hash = mix(mix(kind as u64, position.into()), slot.into());
     (hash >> 33) as u32

@@ -13,6 +13,7 @@ use crate::analysis::compare::literal;
 use crate::analysis::compare::notes::{Note, Notes};
 use crate::model::difference::{Change, FirstNames};
 
+/// How many names a note of moved ops lists.
 const MOST_NAMES: usize = 4;
 /// How many of the moved ops are searched for distinct names.
 const MOST_OPS_NAMED: usize = 1000;
@@ -136,6 +137,7 @@ impl Explainer<'_> {
         )
     }
 
+    /// Records the ops whose effects were only assumed, among `outer` and all that is inside it.
     fn note_undeclared_within(&mut self, outer: OpIndex) {
         for op in outer..self.left.op(outer).end {
             if self.left.op(op).is_undeclared {
@@ -185,6 +187,7 @@ impl Explainer<'_> {
         }
     }
 
+    /// Recurses into the symbols, such as functions, that have units of their own.
     fn compare_symbols(&mut self) {
         for (&op, left_unit) in &self.left.symbol_units {
             let Some(partner) = self.pairing.partner_of(op) else {

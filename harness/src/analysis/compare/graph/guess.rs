@@ -1,4 +1,7 @@
-//! Pairs up what it can of two graphs that really differ, so that only the change is shown.
+//! Pairs what ops it can of two graphs that are not isomorphic, so that only the change is shown.
+//!
+//! It is greedy. Ops with a unique ancestry are paired first, each pair spreads to its users and
+//! operands, and what remains is paired block by block.
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -18,6 +21,7 @@ type Candidates = [Vec<OpIndex>; 2];
 /// What two ops in corresponding blocks may have in common.
 #[derive(Clone, Copy)]
 enum Likeness {
+    /// They are computed from the same things; see [`ancestry`].
     Ancestry,
     Text,
     TextWithoutLiterals,

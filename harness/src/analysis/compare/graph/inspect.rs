@@ -16,6 +16,7 @@ use super::unit::{Effect, OpIndex, Place, Unit, Value};
 pub struct Pairing {
     /// For each op on the left, its op on the right.
     pub partners: Vec<Option<OpIndex>>,
+    /// The ops could be paired only by letting parameters change places.
     pub ignores_parameter_order: bool,
 }
 
@@ -173,7 +174,8 @@ impl Inspector<'_> {
         }
     }
 
-    /// The graphs are alike but for the order of parameters, so that is why operands differ.
+    /// Replaces the mismatches that permuted parameters cause, in operands and signatures, with one
+    /// `ParametersPermuted` for each op that owns such parameters.
     fn attribute_to_parameters(&mut self) {
         let mut owners = BTreeSet::new();
         let mut is_signature_changed = false;
@@ -260,6 +262,8 @@ impl Inspector<'_> {
         footprints: &Footprints<'_>,
     ) -> HashSet<OpIndex> {
         let mut in_conflict = HashSet::default();
+        // The block is walked in the left's order. An op has passed an earlier one with which it
+        // conflicts exactly if the last of those on the right comes after it there.
         let later_on_the_right =
             |a: OpPair, b: OpPair| cmp::max_by_key(a, b, |pair| (pair.right, pair.left));
         let mut conflicts = Conflicts::new(later_on_the_right);

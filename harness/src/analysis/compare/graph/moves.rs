@@ -18,7 +18,7 @@ pub struct Move {
 
 /// `block` is in the left's order.
 pub fn fewest(block: &[OpPair]) -> Vec<Move> {
-    let unmoved = longest_run_in_order(block);
+    let unmoved = longest_increasing_subsequence(block);
     let mut moves = Vec::new();
     for pair in block {
         let (before, after) =
@@ -37,9 +37,10 @@ pub fn fewest(block: &[OpPair]) -> Vec<Move> {
     moves
 }
 
-/// One longest subsequence that is in order on the right too, found by patience sorting.
-fn longest_run_in_order(block: &[OpPair]) -> Vec<OpPair> {
-    // `tails[n]` ends the run of n + 1 ops that ends earliest on the right.
+/// The most ops that are in order on the right too, found by patience sorting.
+fn longest_increasing_subsequence(block: &[OpPair]) -> Vec<OpPair> {
+    // Of the subsequences of n + 1 ops so far, `tails[n]` is the last op of the one that ends
+    // earliest on the right.
     let mut tails: Vec<usize> = Vec::new();
     let mut predecessors = vec![None; block.len()];
     for (index, pair) in block.iter().enumerate() {

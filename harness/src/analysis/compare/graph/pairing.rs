@@ -6,7 +6,7 @@ use super::unit::{OpIndex, Unit};
 use super::words::Words;
 use super::{guess, isomorphism};
 
-/// In ops. A retry costs a whole search, so a large graph gets few.
+/// A graph gets this many retries divided by its number of ops, as each costs a whole search.
 const RETRY_BUDGET: usize = 200_000;
 const MOST_RETRIES: usize = 200;
 
@@ -111,8 +111,8 @@ fn by_isomorphism(
     })
 }
 
-/// A lenient pairing can see moves where every op is in its place, so the one with fewer
-/// mismatches wins.
+/// `proposed`, unless pairing the ops by position leaves fewer mismatches. A lenient pairing can
+/// see moves where every op is in its place.
 fn or_by_position(left: &Unit<'_>, right: &Unit<'_>, proposed: Pairing) -> Pairing {
     let in_place = by_position(left);
     let cost = |pairing| inspect::mismatches(left, right, pairing).len();

@@ -82,7 +82,8 @@ pub struct Partition<'g> {
     members: Vec<Node>,
     nodes: Vec<NodeState>,
     classes: Vec<Class>,
-    /// The classes that have yet to be used to split others.
+    /// The classes that have yet to serve as a splitter, by which nodes with different edges into
+    /// it are told apart.
     queue: Vec<ClassIndex>,
 }
 
@@ -210,7 +211,8 @@ impl<'g> Partition<'g> {
                 if state.signature == 0 {
                     touched.push(neighbour.node);
                 }
-                // Small and never 0, so that no sum of them returns to 0.
+                // A sum, so that the order of edges does not count. Each term has 34 bits and is
+                // odd, so the sum cannot overflow or be 0.
                 state.signature += mix(0, u64::from(neighbour.label)) >> 30 | 1;
             }
         }

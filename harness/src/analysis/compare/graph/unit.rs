@@ -29,8 +29,10 @@ pub struct Value {
 pub enum Effect {
     #[default]
     None,
-    /// It must not pass an op with unknown effects, which may not return.
+    /// It must not pass an op with unknown effects, which may not return. A division that can trap
+    /// is an example.
     Guarded,
+    /// It may read or write any memory, or never return.
     Unknown,
     /// Nothing passes it in its own block: a terminator or a pragma.
     Pinned,
@@ -57,12 +59,13 @@ pub struct Access {
     pub writes: bool,
 }
 
-/// Its ranges are of the unit's `words`, `operands` and `accesses`.
+/// An operation of an IR, or a statement of C++. Its ranges index the unit's `words`, `operands`
+/// and `accesses`.
 #[derive(Clone, Debug, Default)]
 pub struct Op {
     /// An index into the unit's `names`.
     pub name: u32,
-    /// From 0, in its text.
+    /// From 0, in the text that was parsed.
     pub line: u32,
     pub parent: OpIndex,
     /// Which of its parent's blocks holds it, counting through all regions.
@@ -80,6 +83,7 @@ pub struct Op {
     pub commutes_from: Option<u32>,
     /// It hands its operands to parameters: a call, a branch or a yield.
     pub forwards_operands: bool,
+    /// It defines a global name, as a function does.
     pub is_symbol: bool,
     /// Its effects are only assumed, and the user could declare it pure.
     pub is_undeclared: bool,

@@ -1,10 +1,10 @@
-//! Numbers the words of both sides, so that equal text compares as equal integers.
+//! Interns the tokens of both programs as words, so that equal text compares as equal integers.
 
 use foldhash::{HashMap, HashSet};
 
 use crate::analysis::compare::lexer::{Class, Token, is_special_float};
 
-/// How far an alias is spelled out; a chain of them can double at every link.
+/// How many steps are spent on spelling out aliases; a chain of them can double at every link.
 const LONGEST_EXPANSION: usize = 1 << 22;
 
 /// An index into [`Words`], and in its lowest bit whether white space came before.
@@ -22,6 +22,7 @@ pub enum Marker {
     Region,
 }
 
+/// The one table that the two programs of a comparison share.
 #[derive(Default)]
 pub struct Words<'a> {
     entries: Vec<Entry<'a>>,
@@ -33,7 +34,7 @@ pub struct Words<'a> {
 enum Entry<'a> {
     Text(&'a str),
     Literal(&'a str),
-    /// What an alias stands for, with the [`Words::shape`] of that.
+    /// What an alias such as MLIR's `#map` stands for, with the [`Words::shape`] of that.
     Alias {
         words: Vec<Word>,
         shape: u64,
@@ -42,7 +43,11 @@ enum Entry<'a> {
     Block,
 }
 
-/// A fast mixing step. Hashes only propose a pairing, so a collision costs precision, never truth.
+/// Mixes `value` into the hash `state`, by a folded multiplication. The constants are the
+/// fractional bits of π and of the golden ratio.
+///
+/// Hashes only propose a pairing, which is then checked exactly. So a collision can make a report
+/// less precise, but cannot make two programs pass as equivalent.
 pub fn mix(state: u64, value: u64) -> u64 {
     let product =
         u128::from(state.rotate_left(23) ^ value ^ 0x243f_6a88_85a3_08d3) * 0x9e37_79b9_7f4a_7c15;

@@ -31,6 +31,7 @@ pub fn parse(word: &str) -> Option<Vec<u8>> {
 
 /// `None` for a string without hexadecimal escapes, which is text.
 fn unescape(string: &[u8]) -> Option<Vec<u8>> {
+    // MLIR and LLVM write `\01`, and C writes `\x01`.
     let escape = pattern!(regex::bytes::Regex, r"\\x?([[:xdigit:]]{2})");
     if !escape.is_match(string) {
         return None;
@@ -39,6 +40,7 @@ fn unescape(string: &[u8]) -> Option<Vec<u8>> {
     Some(escape.replace_all(string, decode).into_owned())
 }
 
+/// How two blobs relate: by reversed fields or, if `element` is a float type, as two floats can.
 pub fn relate(left: &[u8], right: &[u8], element: Option<Type>) -> Option<Relation> {
     if let Some(fields) = reversed_fields(left, right) {
         return Some(Relation::FieldsReversed(fields));

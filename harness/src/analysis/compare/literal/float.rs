@@ -5,7 +5,8 @@ use super::integer::swap_bytes;
 use super::number::Float;
 use crate::model::difference::Relation;
 
-/// Further apart than this is another value, not another rounding.
+/// Floats that are more units in the last place (ULPs) apart than this are different values, not
+/// different roundings of one.
 const MOST_ULPS: u64 = 16;
 const MOST_ULPS_OF_16_BITS: u64 = 2;
 /// A number printed with more digits than this was no `f32`.
@@ -30,6 +31,7 @@ pub fn relate(left: Float, right: Float) -> Option<Relation> {
         return None;
     }
     let digits = left.digits.zip(right.digits).map(|(a, b)| a.max(b));
+    // Without a type to go by, each format that could have printed these digits is tried.
     let formats: &[Format] = match left.format.or(right.format) {
         Some(format) => &[format],
         None if digits.is_some_and(|digits| digits <= MOST_DIGITS_OF_F32) => &[F64, F32],
@@ -84,6 +86,8 @@ fn is_byte_swap(format: Format, from: f64, to: f64, digits: Option<usize>) -> bo
     digits.is_some() && is_near && sizes_differ
 }
 
+/// Whether two numbers of `digits` significant digits are one apart in the last. The factor 1.5
+/// leaves room for the error of the subtraction.
 fn differ_in_last_digit(x: f64, y: f64, digits: usize) -> bool {
     let last_place = 10f64.powf(x.abs().log10().floor() + 1.0 - digits as f64);
     digits >= FEWEST_DIGITS_OF_A_ROUNDING && (x - y).abs() < 1.5 * last_place

@@ -5,6 +5,7 @@ use crate::model::difference::Relation;
 /// `declared_width` is in bits.
 pub fn relate(left: i128, right: i128, declared_width: Option<u32>) -> Option<Relation> {
     let (least, greatest) = (left.min(right), left.max(right));
+    // One byte, read as a signed and as an unsigned `char`.
     if (-128..0).contains(&least) && left.abs_diff(right) == 256 {
         return Some(Relation::CharSign);
     }
@@ -15,6 +16,7 @@ pub fn relate(left: i128, right: i128, declared_width: Option<u32>) -> Option<Re
             return Some(Relation::BytesReversed { bytes: width / 8 });
         }
     }
+    // A float that is out of range converts to the least integer on x86, and saturates on others.
     let limits = [
         (i32::MIN.into(), i32::MAX.into()),
         (i64::MIN.into(), i64::MAX.into()),
@@ -42,6 +44,7 @@ fn swappable_widths(declared: Option<u32>) -> Vec<u32> {
 
 /// The two's complement of `value`, if it fits in `width` bits with or without a sign.
 fn bits_of(value: i128, width: u32) -> Option<u128> {
+    // These bits are -1 or 0 for a signed value that fits, and 0 or 1 for an unsigned one.
     let from_sign_bit = value >> (width - 1);
     let mask = u128::MAX >> (128 - width);
     matches!(from_sign_bit, -1..=1).then_some(value.cast_unsigned() & mask)

@@ -100,7 +100,8 @@ fn type_of_literal(words: &[&str], types: &[TypeName], position: usize) -> Optio
     chosen.map(|name| name.named)
 }
 
-/// `None` unless both words are literals, and of different values.
+/// `None` unless both words are literals, and not just two spellings of one integer. `hint` is the
+/// type that their line gives them.
 fn compare_literals(left: &str, right: &str, hint: Option<Type>) -> Option<Change> {
     if let (Some(left), Some(right)) = (blob::parse(left), blob::parse(right)) {
         return Some(Change::Blob(blob::relate(&left, &right, hint)));

@@ -95,6 +95,7 @@ impl Number {
     }
 }
 
+/// `None` if `text` is no number. `hint` is the type that its line gives it.
 pub fn parse(text: &str, hint: Option<Type>) -> Option<Number> {
     if let Ok(value) = text.parse() {
         return Some(Number::Integer(Integer { value, width: None }));
@@ -110,6 +111,7 @@ fn parse_unsigned(text: &str, format: Option<Format>) -> Option<Number> {
     if is_special_float(text) {
         return Some(exact_float(text.parse().ok()?, format));
     }
+    // The function that each pattern leads to has an example of it.
     if let Some(parts) = pattern!(r"^(\d{1,5})'[sS]?([hHdDbBoO])(\w+)$").captures(text) {
         return sized_integer(&parts);
     }

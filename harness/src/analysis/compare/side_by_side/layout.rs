@@ -21,7 +21,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Lines are aligned by identity first, and what that leaves over by shape.
+    /// Lines are aligned first by identity, which covers their text and all that they are computed
+    /// from. What that leaves over is aligned by shape, which is the text without its names.
     pub fn of(left: &[ScannedLine<'_>], right: &[ScannedLine<'_>]) -> Self {
         let by_identity = hunks(&identities(left), &identities(right), MOST_ALIGNED_LINES);
         let moves = find_moves(left, right, &by_identity);

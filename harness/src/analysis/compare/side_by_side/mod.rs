@@ -22,7 +22,7 @@ pub struct Line<'a> {
     /// From 1.
     pub number: usize,
     pub pieces: Vec<(&'a str, Mark)>,
-    /// The row in which the other side has it.
+    /// If the line moved, the row in which the other side has it.
     pub moved_to: Option<usize>,
 }
 

@@ -28,6 +28,7 @@ pub fn lines(text: &str) -> Vec<ScannedLine<'_>> {
     let mut lines: Vec<ScannedLine<'_>> = Vec::new();
     let mut defined = HashMap::new();
     for (index, line) in text.split_terminator('\n').enumerate() {
+        // A `%value` or `^block`, a word or number, a run of white space, or any other character.
         let words: Vec<&str> = pattern!(r"[%^][\w$.-]+|[\w.]+|\s+|.")
             .find_iter(line)
             .map(|word| word.as_str())
@@ -64,6 +65,7 @@ fn resolve_names<'a>(
     let mut position = 0;
     for (at, word) in words.iter().enumerate() {
         let is_result = at < end_of_results;
+        // As in `(%arg0: i32) {` and `for %i = 0 … {`.
         let is_parameter = opens_block && matches!(words[at + 1..], [":", ..] | [" ", "=", ..]);
         if is_name(word) && (is_result || is_parameter || !defined.contains_key(word)) {
             defined.insert(

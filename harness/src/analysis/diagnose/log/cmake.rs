@@ -36,6 +36,8 @@ impl Message {
         if !text.starts_with("CMake ") {
             return None;
         }
+        // `CMake Error at CMakeLists.txt:5 (find_package):` or `CMake Warning (dev):`. The body may
+        // start on the same line.
         let heading = pattern!(
             r"^CMake (Error|(?:Deprecation )?Warning)(?: \(dev\))?(?::| (?:at|in) .*?:(?: |$))(.*)"
         );
@@ -113,7 +115,8 @@ impl Message {
         self.is_in_paragraph = is_wrapped_text;
     }
 
-    /// `call` is like `CMakeLists.txt:5 (find_package)`. The first in the project's own files is kept.
+    /// `call` is like `CMakeLists.txt:5 (find_package)`. The first in the project's own files is
+    /// kept.
     fn note_call(&mut self, call: &str) {
         // CMake prints the project's own files with relative paths.
         let has_own_location = self
@@ -126,8 +129,8 @@ impl Message {
         }
     }
 
-    /// Whether `line` is a status line. Those come on standard output, and so can land anywhere in a
-    /// message.
+    /// Whether `line` is a status line. Those come on standard output, and so can land anywhere in
+    /// a message.
     pub fn is_interrupted_by(&self, line: &str) -> bool {
         line.trim_start().starts_with("-- ")
             && indent_of(line) <= self.heading_indent

@@ -15,7 +15,9 @@ type Key = [u8; KEY_LENGTH];
 
 struct Cue {
     text: Vec<u8>,
+    /// Where in `text` its key starts.
     key_offset: usize,
+    /// The index of the pattern that it is a cue for.
     pattern: usize,
 }
 
@@ -42,7 +44,8 @@ impl Iterator for Candidates {
 }
 
 impl Cues {
-    /// Panics on a pattern without a cue. The patterns are embedded, so their tests would show that.
+    /// Panics on a pattern without a cue. The patterns are embedded, so their tests would show
+    /// that.
     pub fn new<'a>(patterns: impl Iterator<Item = &'a str>) -> Self {
         let mut cues = Self {
             has_hash: Box::new([false; 1 << HASH_BITS]),
@@ -112,7 +115,8 @@ fn rarity(byte: u8) -> usize {
     rank.unwrap_or(RARE)
 }
 
-/// Literals of which every match of `pattern` contains one. An empty one means that none is needed.
+/// Literals of which every match of `pattern` contains one. If some match needs no literal text,
+/// one of them is empty.
 fn required_literals(pattern: &Hir) -> Vec<Vec<u8>> {
     match pattern.kind() {
         HirKind::Literal(literal) => vec![literal.0.to_vec()],

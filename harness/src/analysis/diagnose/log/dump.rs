@@ -1,4 +1,5 @@
-//! Reads a stack dump from a log. The binary is elsewhere, so names and paths must tell whose a frame is.
+//! Reads a stack dump from a log. The binary is not at hand, so only names and paths can tell which
+//! frames are the project's own code.
 
 use nix::libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
 
@@ -18,6 +19,8 @@ pub fn is_part(line: &str) -> bool {
     if !matches!(first, Some(b'#' | b'0'..=b'9' | b'S' | b'P' | b'q')) {
         return false;
     }
+    // A frame in either form that `frames` reads, a numbered line of LLVM's context
+    // (`0.<tab>Program arguments`), or a heading of LLVM's or QEMU's.
     let report_line = pattern!(
         r"(?-u)^(?: *#\d+ +0x[0-9a-f]{6}|\d+ +[!-~]+ +0x[0-9a-f]{8}|\d+\.\t|Stack dump|PLEASE submit a bug|qemu: uncaught target signal)"
     );
@@ -43,7 +46,7 @@ pub fn crash_in(text: &str, exit_code: Option<i32>) -> Option<Problem> {
     Some(Problem::from(crash))
 }
 
-/// As QEMU, lit or a shell reports it.
+/// The number of the signal that QEMU, lit or a shell reports in `text`.
 fn signal_named_in(text: &str) -> Option<i32> {
     let report = pattern!(
         r"uncaught target signal ([0-9]+)|exit status: -([0-9]+)|(Segmentation fault|Aborted|Bus error|Illegal instruction)(?: +\(core dumped\))?(?: {2}|\n)"
@@ -112,6 +115,7 @@ fn parse_frame(text: &str, module: Option<&str>) -> Option<Frame> {
         .strip_prefix('(')
         .and_then(|rest| rest.strip_suffix(')'))
         .filter(|place| place.contains("+0x"));
+    // `FILE:LINE`, with or without a column.
     let source = pattern!(r"^([^()]+\.[\w+]+):([0-9]+)(?::[0-9]+)?$").captures(last_word);
     let symbol = if module_offset.is_some() || source.is_some() {
         before_last_word

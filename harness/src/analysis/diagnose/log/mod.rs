@@ -1,4 +1,5 @@
-//! Reads a configure, build or lit log of any size in one pass, and says what was missing and what failed.
+//! Reads a configure, build or lit log of any size in one pass, and says what was missing and what
+//! failed.
 //!
 //! `lines` yields clean lines. `reader` hands each to `cmake`, `lit` or `dump` if it is part of a
 //! longer message, and otherwise matches it against the `rules`. `ledger` decides what mattered.

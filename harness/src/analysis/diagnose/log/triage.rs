@@ -1,4 +1,5 @@
-//! Finds the real cause of one failed lit test. FileCheck's complaint of empty input is only a symptom.
+//! Finds the real cause of one failed lit test. FileCheck's complaint of empty input is only a
+//! symptom.
 
 use super::ledger::Subject;
 use super::lit::TestResult;
@@ -15,6 +16,7 @@ const NOT_RUN: &str = "lit could not run the test: ";
 /// How lit and the shell start the lines on which they repeat a command or frame its output.
 const ECHO_PREFIXES: [&str; 5] = ["+ ", "$ ", "# executed", "# .---", "# `---"];
 
+/// Why a test failed. Tests whose causes have one kind and subject share a finding.
 pub struct Cause {
     pub subject: Subject,
     pub finding: Problem,
@@ -42,6 +44,7 @@ impl LastCommand {
         let mut command = Self::default();
         let mut is_in_input_dump = false;
         for line in after_last_run_mark(test_output).lines() {
+            // lit's internal shell puts this before each line that a command printed.
             let line = line.strip_prefix("# | ").unwrap_or(line);
             if line.starts_with("<<<<<<") {
                 is_in_input_dump = true;
@@ -62,7 +65,8 @@ impl LastCommand {
     }
 }
 
-/// Under bash, lit prints standard output first and without marks, so this drops it.
+/// What follows the last `RUN: at line N`. Under bash, lit prints standard output first and without
+/// such marks, so this drops it.
 fn after_last_run_mark(output: &str) -> &str {
     match memchr::memmem::rfind(output.as_bytes(), b"RUN: at line ") {
         Some(mark) => output[mark..].split_once('\n').map_or("", |(_, rest)| rest),

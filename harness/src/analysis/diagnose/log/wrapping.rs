@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+/// At one of these widths, a single broken line is evidence enough.
 const USUAL_WIDTHS: [usize; 8] = [72, 76, 79, 80, 100, 119, 120, 132];
 const POSSIBLE_WIDTHS: RangeInclusive<usize> = 40..=250;
 /// How far short of the width a line that was broken between words is expected to end.
@@ -52,6 +53,7 @@ impl Wrapping {
         let is_usual_width =
             USUAL_WIDTHS.contains(&width) || USUAL_WIDTHS.contains(&widest.text.chars().count());
 
+        // Breaks between words sometimes fall at the width too, so they must be twice as many.
         let breaks = if between_words >= 2 * at_the_width.max(1) {
             Breaks::BetweenWords
         } else if at_the_width >= 2 || (at_the_width == 1 && is_usual_width) {

@@ -21,9 +21,11 @@ const NOT_TYPES: &[&str] = &[
 /// `TYPE name`, then its dimensions, then its initialiser or parameters.
 pub struct Declaration {
     pub type_kind: TypeKind,
+    /// The position of the name.
     pub name: usize,
+    /// How many `[…]` follow the name.
     pub dimensions: usize,
-    /// After the dimensions.
+    /// The position after the dimensions.
     pub rest: usize,
 }
 
@@ -77,7 +79,7 @@ impl Declaration {
         }))
     }
 
-    /// As `int a, b;` does.
+    /// Whether it declares more than one name, as `int a, b;` does.
     pub fn declares_several(&self, tokens: &[Token<'_>]) -> bool {
         split(tokens, self.rest..tokens.len(), ",").len() > 1
     }

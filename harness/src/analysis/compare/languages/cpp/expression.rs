@@ -15,6 +15,7 @@ const ASSIGNMENTS: &[&str] = &[
 #[derive(Clone, Copy)]
 pub struct Environment<'e> {
     pub globals: &'e Globals<'e>,
+    /// The functions that the user says are pure.
     pub declared: &'e Declared,
 }
 
@@ -23,7 +24,7 @@ pub struct Environment<'e> {
 pub struct Uses {
     pub effect: Effect,
     pub accesses: Vec<VariableAccess>,
-    /// Variables that something else than their name may reach from now on.
+    /// Variables whose address may be taken here, so that they can be reached without their name.
     pub escaped: Vec<Value>,
     /// The first function that it calls without knowing its effects.
     pub unknown_callee: Option<String>,
@@ -168,6 +169,7 @@ impl Reader<'_> {
             && !library::is_namespace(self.tokens[index.saturating_sub(2)].text);
 
         let mut is_pure = !is_method && self.environment.declared.is_pure(name);
+        // Only the file's own declarations can show that a function takes its arguments by value.
         let mut may_take_references = true;
         if !is_method && !is_in_other_namespace {
             match self.environment.globals.functions.get(name) {

@@ -12,6 +12,7 @@ use crate::analysis::compare::graph::{Access, Effect, Op, Place, ROOT, Unit, Wor
 use crate::analysis::compare::lexer::{Class, Token};
 use crate::model::policy::Declared;
 
+/// `None` if a macro or a function is beyond what is understood.
 pub fn lower<'a>(
     tokens: &[Token<'a>],
     statements: &[Statement],

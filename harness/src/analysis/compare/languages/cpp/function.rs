@@ -180,6 +180,8 @@ impl<'a> FunctionLowerer<'a, '_> {
 
     fn add_words_of_head(&mut self, head: &Head<'a, '_>) {
         for (position, token) in head.code.iter().enumerate() {
+            // A variable's name gives way to a marker, so that a rename changes no word. The
+            // exception is a name that an earlier pragma refers to.
             let word = if head.variables[position].is_none() {
                 self.words.token(token)
             } else if !head.is_declared_at(position) {

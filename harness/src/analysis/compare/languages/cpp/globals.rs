@@ -58,7 +58,7 @@ impl<'a> Globals<'a> {
             .is_some_and(|overloads| overloads.signatures.len() > 1)
     }
 
-    /// `directive` starts with `define`.
+    /// `directive` starts with `define`. `None` if the macro could redefine syntax.
     fn add_macro(&mut self, directive: &[Token<'a>]) -> Option<()> {
         if directive.iter().any(|token| SYNTAX.contains(&token.text)) {
             return None;
@@ -71,6 +71,7 @@ impl<'a> Globals<'a> {
                 self.constants.insert(name.text);
                 return Some(());
             }
+            // A macro has parameters only if the `(` touches its name.
             [open, ..] if open.text == "(" && !open.is_spaced() => &rest[..group_end(rest, 0)?],
             _ => &[],
         };

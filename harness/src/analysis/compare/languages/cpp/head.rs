@@ -1,4 +1,7 @@
-//! Reads one statement's own code, apart from its bodies: what it declares, names and does.
+//! Reads what the head of a C++ statement declares, names and does.
+//!
+//! The head is the statement's code without its bodies: `for (…)`, a function's signature, or all
+//! of a simple statement.
 
 use std::ops::Range;
 
@@ -67,7 +70,8 @@ impl<'a, 'h> Head<'a, 'h> {
             .map(|variable| variable.value)
     }
 
-    /// For `… = a + b;` on plain numbers: how many operands come before those two.
+    /// If it ends as `… = a + b;` does, with an operator that commutes and two plain numbers: how
+    /// many operands come before those two.
     pub fn commutes_from(&self) -> Option<u32> {
         let [.., equals, _, operator, _, semicolon] = self.code else {
             return None;
@@ -124,6 +128,7 @@ impl HeadReader<'_, '_, '_> {
         let Some(keyword) = self.code.first() else {
             return Some(());
         };
+        // The clauses lie between `keyword (` and the final `)`.
         let mut clauses = split(self.code, 2..self.code.len() - 1, ";").into_iter();
         if keyword.text == "for" {
             // A range-for declares a name in a form that is not recognised.

@@ -1,4 +1,5 @@
-//! What is known of the names that the standard library and the HLS headers declare.
+//! What is known of the names that the C++ standard library and the headers for high-level
+//! synthesis (HLS) declare.
 
 /// They only compute a value from their arguments.
 const PURE_FUNCTIONS: &[&str] = &[
@@ -7,7 +8,7 @@ const PURE_FUNCTIONS: &[&str] = &[
     "sinf", "sqrt", "sqrtf", "tan", "tanh", "tanhf", "trunc",
 ];
 
-/// Their variables are plain values.
+/// Types whose variables are plain values, with no constructor or operator that has effects.
 const VALUE_TYPES: &[&str] = &[
     "_Float16",
     "__bf16",

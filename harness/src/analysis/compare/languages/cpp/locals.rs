@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::analysis::compare::graph::{Place, Value};
 
+/// What a variable holds, which decides what memory a use of it can reach.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Storage {
     Scalar,
@@ -23,7 +24,8 @@ pub struct Variable {
 }
 
 impl Variable {
-    /// `escaped` holds the variables that something else than their name may reach.
+    /// What a use of the variable accesses. `escaped` holds the variables whose address may be
+    /// taken.
     pub fn place(self, escaped: &HashSet<Value>) -> Place {
         let Self { value, storage } = self;
         let escapes = escaped.contains(&value);
@@ -39,7 +41,8 @@ impl Variable {
 pub struct Locals<'a> {
     /// The innermost is last.
     scopes: Vec<HashMap<&'a str, Variable>>,
-    /// Names that a pragma used before any declaration. A variable that takes one must keep it.
+    /// Names that a pragma used before any declaration. Renaming a variable that takes one would
+    /// detach it from the pragma, so that counts as a change.
     pub fixed_names: HashSet<&'a str>,
 }
 

@@ -1,6 +1,7 @@
 //! Gives a C++ statement the name that an op has in an IR, such as `for` or `operator +`.
 //!
-//! Only statements of one name are paired, and reports call them by it. Renaming leaves it alone.
+//! Only statements of one name are paired, and reports call them by it. It does not depend on the
+//! names of variables.
 
 use super::head::Head;
 use super::syntax::Form;

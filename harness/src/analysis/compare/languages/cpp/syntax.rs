@@ -126,11 +126,12 @@ impl<'t> Parser<'t> {
         })
     }
 
-    /// Goes past a statement's head.
+    /// Advances past a statement's head, and returns the statement's form.
     fn head(&mut self, depth: usize) -> Option<Form> {
         let (form, length) = match self.peek(0) {
             "}" if depth == 0 => (Form::Boundary, 1),
             "extern" | "namespace" if depth == 0 && self.peek(2) == "{" => (Form::Boundary, 3),
+            // The file or the block ends here, so the statement has only its comments.
             "" | "}" => (Form::Comment, 0),
             "do" | "switch" | "try" | "case" | "default" | "else" => return None,
             "{" if depth > 0 => (Form::Compound, 0),

@@ -69,6 +69,7 @@ impl<'c> Resolver<'_, 'c> {
                 self.define(current)?;
                 continue;
             };
+            // Without a cycle, no definition is on the stack twice.
             let is_circular = stack.len() > self.definitions.len();
             if is_circular {
                 return None;

@@ -75,7 +75,8 @@ impl<'a> Builder<'a> {
         self.unit
     }
 
-    /// The buffers that are used as anything but the memory of a plain load or store.
+    /// The buffers that other memory may alias: those that are used as anything but the memory of a
+    /// plain load or store.
     fn escaped_buffers(&self) -> HashSet<Value> {
         let mut escaped = HashSet::default();
         for op in self.unit.indexes() {

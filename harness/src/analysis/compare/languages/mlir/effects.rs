@@ -1,4 +1,5 @@
-//! The table of what ops do: `effects.yaml`, and what the user adds to it.
+//! Says what each MLIR op does to memory and control flow, from `effects.yaml` and from the ops
+//! that the user has declared pure or commutative.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;

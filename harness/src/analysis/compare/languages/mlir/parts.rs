@@ -50,7 +50,8 @@ fn continues_previous_line(line: &str) -> bool {
             .any(|start| line.starts_with(start))
 }
 
-/// Whether the line starts an op in either form, a module or the definition of an alias.
+/// Whether the line starts an op (`%a = dialect.op` or `"dialect.op"(`, with or without results), a
+/// module, or the definition of an alias (`#map = `).
 fn starts_ir(line: &str) -> bool {
     pattern!(
         r#"^((%\S+(, %\S+)* = )?("[\w$]+\.[^"]+"\(|[\w$]+\.[\w$.]+(\s|\(|$))|module\b|[#!]\S+ = )"#

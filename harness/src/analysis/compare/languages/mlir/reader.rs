@@ -26,7 +26,8 @@ pub struct ResultGroup<'a> {
 }
 
 impl<'a> Reader<'a, '_> {
-    /// The printer leaves out the dialect of the enclosing op, or `builtin`.
+    /// The op's name with its dialect. The printer leaves that out if it is the enclosing op's, or
+    /// `builtin`.
     pub fn full_name(&self, statement: &Statement, parent: &str) -> Cow<'a, str> {
         let token = &self.tokens[statement.name];
         match token.class {
@@ -144,6 +145,7 @@ impl<'a> Reader<'a, '_> {
     fn orders_access(&self, index: usize) -> bool {
         match self.tokens[index].text {
             "atomic" => true,
+            // The generic form has `ordering = 0` for an access that is not atomic.
             "ordering" => self
                 .tokens
                 .get(index + 2)

@@ -1,4 +1,4 @@
-//! Finds where ops, regions and blocks begin and end. All positions are indexes of tokens.
+//! Finds where MLIR's ops, regions and blocks begin and end. All positions are indexes of tokens.
 
 use std::iter;
 use std::ops::Range;
@@ -26,7 +26,7 @@ pub struct Statement {
     pub name: usize,
     pub end: usize,
     pub regions: Vec<Region>,
-    /// It runs on in a way that could hide another op.
+    /// Part of it looks like the start of another op, so its effects cannot be told from its name.
     pub is_doubtful: bool,
 }
 

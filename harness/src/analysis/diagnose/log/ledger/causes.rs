@@ -1,4 +1,7 @@
-//! At the end of a log, links missing dependencies to the errors and the lost features that they caused.
+//! At the end of a log, links missing dependencies to the errors and the lost features that they
+//! caused.
+//!
+//! An error "blames its neighbour" if it says only that the dependency next to it was required.
 
 use super::{NEARBY_LINES, UnexplainedError};
 use crate::model::kind::Kind;

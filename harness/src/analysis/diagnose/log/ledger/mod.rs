@@ -1,4 +1,7 @@
 //! Decides which of a log's complaints mattered, by what the job does after each.
+//!
+//! The reader reports each complaint, and each sign that the job went on or failed. A complaint
+//! that may be harmless stays pending until such a sign. It is then settled, as a note or an error.
 
 mod causes;
 mod settled;
@@ -22,6 +25,7 @@ const MOST_ERROR_LINES: usize = 12;
 /// A complaint that is further than this from a failure did not cause it.
 const NEARBY_LINES: u64 = 40;
 
+/// A command that the log shows starting.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Command {
     /// `[58/58]`. Ninja prints nothing more if it succeeds.
@@ -54,7 +58,8 @@ impl UnexplainedError {
 /// An error that becomes a note if the job turns out to go on.
 struct Pending {
     finding: Problem,
-    /// Such a message always stops its command. It is pending because that may be a configure check.
+    /// Such a message always stops its command. It is pending because that may be a configure
+    /// check.
     stopped_its_command: bool,
 }
 
@@ -65,6 +70,7 @@ pub struct Ledger {
     /// Error lines with their numbers. They are dropped if the job goes on.
     pending_error_lines: IndexMap<String, u64>,
     unexplained: Vec<UnexplainedError>,
+    /// The lines that say that something was switched off.
     consequences: Vec<Consequence>,
     is_configuring: bool,
     /// Ninja and Cargo say that a command failed before they print its output.
@@ -144,6 +150,8 @@ impl Ledger {
         }
     }
 
+    /// The job printed a configure check, so it has survived the complaints before. Those that
+    /// stopped their own command stay pending until the configure step ends.
     pub fn configure_check_printed(&mut self) {
         self.is_configuring = true;
         for pending in take(&mut self.pending) {
@@ -251,7 +259,8 @@ impl Ledger {
     }
 }
 
-/// Drops a finding if a graver one is about the same thing under another name, as `libz.so` is `ZLIB`.
+/// Drops a finding if a graver one is about the same thing under another name, as `libz.so` is
+/// `ZLIB`.
 fn gravest_for_each_thing(subjects: &[Subject], findings: Vec<Problem>) -> Vec<Problem> {
     let things: Vec<Subject> = subjects.iter().map(canonical).collect();
     let mut gravest: HashMap<&Subject, Severity> = HashMap::new();

@@ -6,6 +6,7 @@ use super::MOST_FINDINGS;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 
+/// How many failed tests one finding lists.
 const MOST_CASES: usize = 10_000;
 
 /// What a finding is about. Two findings of one kind with the same subject are one.

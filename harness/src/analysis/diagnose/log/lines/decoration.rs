@@ -27,11 +27,14 @@ pub fn without_escapes(raw: &[u8]) -> Cow<'_, str> {
     if !may_have_escapes {
         return text;
     }
+    // After the escape character: a control sequence such as a colour, the `(B` that resets the
+    // character set, or a `]` command such as a hyperlink. Or else a NUL.
     let escape =
         pattern!(r"(?:\x1b|\^\[)(?:\[[0-9;:?]*[A-Za-z]|\(B|\][^\x07\x1b]*(?:\x07|\x1b\\))|\x00");
     Cow::Owned(escape.replace_all(&text, "").into_owned())
 }
 
+/// The line without what a CI system or a build tool put before it.
 pub fn without_prefix(line: &str) -> &str {
     // A log that was joined from several files can have a byte-order mark on any line.
     let line = after_job_and_step(line).unwrap_or(line.trim_start_matches(BYTE_ORDER_MARK));
@@ -39,6 +42,8 @@ pub fn without_prefix(line: &str) -> &str {
     if !may_have_other_prefix(line) {
         return line;
     }
+    // Three optional parts: a date or a time (GitLab adds a stream such as `00O`), a tool's own
+    // prefix, and GitHub's `##[error]`.
     let prefix = pattern!(
         r"(?x-u)^
         (?: \[? \d{4}-\d\d-\d\d [T\ ] \d\d:\d\d:\d\d (?:[.,]\d+)? (?:Z|[+-]\d\d:?\d\d)? \]? (?:\ \d\d[OE]\+?)? (?:\ |$)
@@ -69,6 +74,7 @@ fn without_github_timestamp(line: &str) -> &str {
     }
 }
 
+/// Whether the line starts with a digit, `#`, `[12:` or `[2026-`, or has the `>` of a Nix prefix.
 fn may_have_other_prefix(line: &str) -> bool {
     match line.as_bytes() {
         [b'0'..=b'9' | b'#', ..] | [b'[', _, _, b':', ..] | [b'[', _, _, _, _, b'-', ..] => true,

@@ -51,6 +51,7 @@ fn unmarked_utf16(sample: &[u8]) -> Option<&'static str> {
     }
     let is_mostly_nul_from = |first: usize| {
         let every_other = sample.iter().skip(first).step_by(2);
+        // More than a third of the sample, and so more than two thirds of these bytes.
         every_other.filter(|byte| **byte == 0).count() * 3 > sample.len()
     };
     match (is_mostly_nul_from(0), is_mostly_nul_from(1)) {

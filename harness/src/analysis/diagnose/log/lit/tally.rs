@@ -59,10 +59,13 @@ pub struct Tally {
     failed_names: HashSet<String>,
     /// The name of each test in `failed`, with what its cause is about.
     reported: HashSet<(String, Subject)>,
+    /// How many outputs have been searched for a cause.
     triaged_count: usize,
 }
 
 impl Tally {
+    /// Finds and records why `run` failed.
+    ///
     /// lit names each failed test again at the end, which adds nothing. But a test may also fail in
     /// a second run of lit, for another reason.
     pub fn add_failure(&mut self, run: &TestRun, audience: Audience) {

@@ -1,4 +1,4 @@
-//! One run of one test, while lit is printing it.
+//! Collects the result and the output of one test while lit is printing them, in bounded memory.
 
 use super::result::TestResult;
 use crate::base::text::shorten;

@@ -1,4 +1,5 @@
-//! Remembers what recent messages meant. One missing header is reported by every file that includes it.
+//! Remembers what recent messages meant. One missing header is reported by every file that includes
+//! it.
 
 use foldhash::HashMap;
 

@@ -1,4 +1,7 @@
-//! Takes a log line by line, works out what each line is, and tells the ledger.
+//! Takes a log line by line, works out what each line is, and tells the ledger, which decides what
+//! mattered.
+//!
+//! A probe is a configure check: a small build that is allowed to fail.
 
 mod cache;
 mod context;
@@ -14,7 +17,7 @@ use crate::model::problem::{Problem, Severity};
 use cache::{Cache, Interpretation};
 use context::Context;
 
-/// How many lines of a configure check's own output follow the line that gives the check away.
+/// How many lines count as a probe's own output, after the line that shows that one is running.
 const PROBE_LINES: u64 = 8;
 const LARGEST_DUMP: usize = 1 << 20;
 /// An assertion's message comes just before the stack dump.
@@ -259,7 +262,8 @@ fn is_probe_output(text: &str, meaning: Meaning) -> bool {
     }
 }
 
-/// Recognises Ninja's `[3/58]`, a step of GitHub Actions or of `docker build`, and Cargo's next crate.
+/// Recognises Ninja's `[3/58]`, a step of GitHub Actions or of `docker build`, and Cargo's next
+/// crate.
 fn command_started_by(text: &str) -> Option<Command> {
     if text.starts_with("##[group]") || text.starts_with("Compiling ") {
         return Some(Command::Other);

@@ -1,4 +1,5 @@
-//! Makes the finding for one match of a rule.
+//! Makes the finding for one match of a log rule, from the rule's templates and the groups that its
+//! pattern captured.
 
 use regex::Captures;
 
@@ -78,6 +79,7 @@ fn specific_fix(rule: &Rule, groups: &Groups<'_>, name: &str) -> Option<String> 
 
 /// The thing that a project's own words are about: `FileCheck` in "the LLVM FileCheck tool".
 fn name_in(phrase: &str) -> Option<String> {
+    // Words that are no part of a name, and version numbers.
     let filler = pattern!(
         r"(?i)^(an?|the|any|required|optional|suitable|usable|working|valid|compatible|system|external|package|program|executable|binary|tool|utility|library|libraries|headers?|module|installation|development|support|command|was|were|is|are|not|count|could|be|but|it|warning|error|[\d.<>=]*)$"
     );

@@ -26,6 +26,7 @@ const FILES: [&str; 8] = [
     include_str!("configure.yaml"),
     include_str!("general.yaml"),
 ];
+/// How many findings a rule that `repeats` makes of one message.
 const MOST_REPEATS: usize = 50;
 
 pub static RULES: LazyLock<Rules> = LazyLock::new(|| {
@@ -51,7 +52,9 @@ pub enum Meaning {
     Stopped,
     /// An error, unless the job goes on after it.
     MayHaveStopped,
+    /// A warning: the job goes on without some feature.
     SwitchedOff,
+    /// A note.
     Harmless,
     /// Nothing; the rule only keeps later ones from matching.
     Noise,
@@ -69,7 +72,9 @@ pub enum Meaning {
     Consequence,
     /// What follows is a failed command's output.
     CommandFailed,
+    /// The job failed.
     Failed,
+    /// The job, or its configure step, succeeded.
     Succeeded,
 }
 

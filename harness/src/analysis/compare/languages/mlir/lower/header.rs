@@ -1,4 +1,7 @@
-//! Turns the text of one op, without its regions' contents, into words, operands and effects.
+//! Turns the header of one MLIR op into words, operands and effects. The header is all of the op's
+//! text but the ops inside its regions.
+//!
+//! A step returns `None` for text whose names it cannot resolve with certainty.
 
 use super::Lowerer;
 use crate::analysis::compare::graph::{Effect, Marker, OpIndex, Value, Word};
@@ -126,7 +129,8 @@ impl<'a> Header<'a, '_, '_> {
         let role = self.builder.semantics_of(self.op).role;
         let defines_it = |scope: &Scope<'_>| scope.values.contains_key(token.text);
         if role != Role::Symbol && self.lowerer.outer_scopes.iter().any(defines_it) {
-            // A unit has no edge to the outside, and a name alone proves nothing.
+            // A symbol's unit cannot refer to a value outside it, and equal names would not prove
+            // that two values are the same.
             return None;
         }
         if self

@@ -1,4 +1,5 @@
-//! Turns MLIR's statements into units: one for the file, and one for each symbol.
+//! Turns MLIR's statements into dataflow graphs, called units: one for the file, and one for each
+//! symbol.
 //!
 //! A step returns `None` for text whose names it cannot resolve with certainty.
 
@@ -60,7 +61,8 @@ struct Lowerer<'a, 'c> {
 }
 
 impl<'a> Lowerer<'a, '_> {
-    /// Adds to `scope` the results of `statements`, which are the next to be added to the unit.
+    /// Adds to `scope` the results of `statements`, which are the next to be added to the unit. A
+    /// value can be used before its definition, so each op's index is worked out in advance.
     fn define_results<'s>(
         &self,
         builder: &Builder<'a>,

@@ -28,6 +28,7 @@ fn swap_two_lines(text: &[u8]) -> Vec<u8> {
     lines.concat()
 }
 
+/// Asserts what holds of the classifier and of the side-by-side view for any two outputs.
 fn check_comparison(left: &[u8], right: &[u8]) {
     let differences = classify(left, right, &Declared::default());
     assert_eq!(
@@ -75,7 +76,8 @@ pub fn run_lines(input: &[u8]) {
         script.lines.is_sorted_by_key(|line| line.number),
         "RUN lines keep their order"
     );
-    // The test's file name holds `$(hostile)`. Only `input` itself may bring that into a command.
+    // `script_of_test` puts `$(hostile)` in the test's file name. It may show in a command only if
+    // `input` itself could have spelt it.
     let input_may_spell_it = memchr::memmem::find(input, b"host").is_some();
     for line in &script.lines {
         assert!(!line.command.contains('\0'), "no stand-in for `%%` is left");

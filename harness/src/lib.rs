@@ -30,7 +30,8 @@ use std::process::ExitCode;
 
 /// Runs the command line and returns its exit status.
 ///
-/// The calling program starts copies of itself as helpers, so call this first in `main`.
+/// samebits starts copies of the running program as helper processes, and this function is where a
+/// copy takes up that role. So call it first in `main`.
 pub fn main() -> ExitCode {
     engine::execute::trampoline::run_if_invoked()
         .or_else(base::system::reaper::run_if_invoked)

@@ -40,7 +40,8 @@ fn run(cli: Cli) -> Result<Status> {
     commands::dispatch(cli.config.as_deref(), cli.command)
 }
 
-/// Those must not see a token, and must be stopped on an interrupt.
+/// Whether `command` builds or runs the project under test. Its programs must not see a GitHub
+/// token, and must be stopped on an interrupt.
 fn starts_the_projects_programs(command: &Command) -> bool {
     matches!(
         command,

@@ -1,7 +1,7 @@
 //! One way in which two outputs differ.
 //!
-//! Findings are grouped and held against a baseline by these values. So each holds exactly the
-//! evidence that a report shows: two that read the same are equal.
+//! These values are compared to group findings, and to match them with those of a base run. So each
+//! holds exactly the evidence that a report shows: two that read the same are equal.
 
 use crate::model::excerpt::Excerpt;
 use crate::model::kind::Kind;
@@ -12,7 +12,7 @@ pub struct Difference {
     pub description: Description,
     pub excerpt: Excerpt,
     pub clue: Clue,
-    /// Undeclared ops; if they are pure, the outputs are equivalent.
+    /// Ops whose effects are unknown. If the user declares them pure, the outputs are equivalent.
     pub needs_pure: Vec<String>,
     pub signature: Signature,
 }
@@ -28,11 +28,12 @@ pub struct Description {
     pub more_places: usize,
 }
 
-/// The description without what is particular to one input.
+/// The description without what is particular to one input. Differences with equal signatures are
+/// taken to have one cause.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Signature {
     Change(Change),
-    /// A change that says too little to tell one cause from another, with its excerpt's gist.
+    /// A change that says too little to tell one cause from another, so `Excerpt::gist` is added.
     WithGist {
         change: Change,
         gist: String,
@@ -97,6 +98,7 @@ pub enum Change {
     RightOnly {
         op: String,
     },
+    /// The same op has different operands on the two sides.
     OtherOperands {
         op: String,
     },
@@ -104,9 +106,11 @@ pub enum Change {
     OperandsPermuted {
         op: String,
     },
+    /// The same op is in different blocks.
     OtherBlock {
         op: String,
     },
+    /// The same op is written differently.
     OtherText {
         op: String,
     },
@@ -143,8 +147,9 @@ pub enum Relation {
     ZeroSign,
     NanSign,
     NanPayload,
+    /// Two floats, this many units in the last place apart.
     UlpsApart(u64),
-    /// Zero against the error of one rounding near 1.
+    /// One is zero, and the other is as small as the error of one rounding near 1.
     Cancellation,
     LastPrintedDigit,
 }

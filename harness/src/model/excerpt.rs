@@ -36,7 +36,7 @@ impl Excerpt {
         format!("{left} → {right}")
     }
 
-    /// With these names for its sides.
+    /// Names the two sides.
     pub fn between(self, left: &str, right: &str) -> Self {
         Self {
             left: left.to_owned(),

@@ -64,7 +64,7 @@ pub enum FailureMode {
     },
 }
 
-/// A log need not say which tool it was, nor how it ended.
+/// A crash of a tool. One that is read from a log may lack the tool and the signal.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Crash {
     pub tool: Option<String>,

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// `Rename` to `Structure` are the ways in which two outputs can differ. `Check` to `Golden` are
+/// the other faults of a case. The rest mean that something could not be tested.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
@@ -65,7 +67,8 @@ impl Kind {
         )
     }
 
-    /// Whether outputs that differ in this way have the same parts in another order, or under other names.
+    /// Whether outputs that differ in this way have the same parts in another order, or under other
+    /// names.
     pub fn is_order(self) -> bool {
         self.is_equivalent() || matches!(self, Self::EffectOrder | Self::ParameterOrder)
     }

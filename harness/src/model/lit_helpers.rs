@@ -1,5 +1,6 @@
 //! The programs that lit tests take for granted: FileCheck and its companions.
 
+/// Each one's name, and arguments on which it succeeds, to prove that it starts.
 const HELPERS: [(&str, &[&str]); 4] = [
     ("FileCheck", &["--version"]),
     ("not", &["/bin/false"]),

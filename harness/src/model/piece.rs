@@ -1,4 +1,6 @@
 //! What can be wrong with the pieces of a run that `merge` joins.
+//!
+//! A piece is a run of only some of the cases or targets, such as one shard.
 
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
@@ -13,7 +15,7 @@ pub enum PieceProblem {
 }
 
 impl PieceProblem {
-    /// How a stored run tells these from its other problems.
+    /// Its `Problem::name`, by which it is recognised when a stored run is read.
     fn stored_name(self) -> &'static str {
         match self {
             Self::Missing => "missing piece",

@@ -5,11 +5,13 @@ use crate::model::kind::Kind;
 /// What does not fail a run. A run keeps a copy, so that it can be judged again alone.
 #[derive(Clone, Default)]
 pub struct Policy {
+    /// The kinds of finding that are accepted in every case.
     pub allow: Vec<Kind>,
     pub known: Vec<Known>,
     pub ops: Declared,
 }
 
+/// An entry under `known:`, which accepts one kind of finding in one case.
 #[derive(Clone)]
 pub struct Known {
     pub case: String,
@@ -17,7 +19,7 @@ pub struct Known {
     pub reason: String,
 }
 
-/// Ops that the user vouches for. `dialect.*` names a whole dialect.
+/// Ops that the user declares free of effects, or commutative. `dialect.*` names a whole dialect.
 #[derive(Clone, Default)]
 pub struct Declared {
     pub pure: Vec<String>,
@@ -25,7 +27,8 @@ pub struct Declared {
 }
 
 impl Declared {
-    /// Whether `name` can stand in either list.
+    /// Whether `name` can stand in either list, as `dialect.op`, `dialect.*` and `ns::function`
+    /// can.
     pub fn is_valid_name(name: &str) -> bool {
         pattern!(r"^[\w$]+((\.|::)[\w$]+)*(\.\*)?$").is_match(name)
     }

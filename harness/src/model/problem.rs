@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::kind::Kind;
 use crate::model::location::Location;
 
+/// The name of a problem that blames the build as a whole.
 const WHOLE_BUILD: &str = "build";
 
 /// What sort of thing was looked for.
@@ -45,8 +46,8 @@ pub enum Severity {
     Note,
 }
 
-/// It is put into words where it arises, because a stored run keeps those words. Logic reads only its
-/// other fields.
+/// A problem is put into words where it arises, because a stored run keeps those words. No logic
+/// looks inside `message` or `fix` to decide anything.
 #[derive(Clone, Debug)]
 pub struct Problem {
     pub kind: Kind,
@@ -63,7 +64,7 @@ pub struct Problem {
     pub searched: Vec<String>,
     /// What was there and would not do: another version, or another architecture's.
     pub instead: Vec<String>,
-    /// The cases that it cost.
+    /// The cases that could not be tested because of it.
     pub cases: Vec<String>,
     /// The line of the project that asks for the missing thing, or at which the tool failed.
     pub location: Option<Location>,

@@ -60,7 +60,7 @@ pub struct CaseReport {
     pub file: String,
     /// The configuration's path as the user gave it, for a command that runs the case again.
     pub config: String,
-    /// It ran, and no tool under test did.
+    /// The case ran, but started no tool under test, so there was nothing to compare.
     pub not_compared: bool,
     pub targets: IndexMap<String, TargetReport>,
     pub findings: Vec<Finding>,

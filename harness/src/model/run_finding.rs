@@ -10,7 +10,7 @@ pub struct RunFinding {
     pub severity: Severity,
     /// Empty if it is about no target in particular.
     pub targets: Vec<String>,
-    /// The cases that it cost.
+    /// The cases that could not be tested because of it.
     pub cases: Vec<String>,
     /// Lines to show as they are: what a program printed, directives, or ids.
     pub output: Vec<String>,
@@ -85,7 +85,8 @@ pub struct Statement {
     pub log_line: Option<u64>,
 }
 
-/// A recorded problem is stored as sentences, so they are all its identity can be. Nothing looks inside them.
+/// Compares recorded problems. They are stored as sentences, so those are compared whole, and never
+/// parsed.
 #[derive(PartialEq, Eq)]
 pub struct StatementIdentity<'a> {
     name: &'a str,
@@ -177,7 +178,8 @@ impl RunFinding {
         }
     }
 
-    /// With the kind, its identity from run to run. The JSON has it as `name`, so these never change.
+    /// Together with the kind, this identifies the finding from run to run. The JSON has it as
+    /// `name`, so these strings never change.
     pub fn name(&self) -> &str {
         match &self.detail {
             RunDetail::Recorded(statement) => &statement.name,

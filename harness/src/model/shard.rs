@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use crate::base::digest::Digest;
 
+/// Part `number` of `of`, counted from 1.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Shard {
     pub number: u64,
@@ -12,7 +13,8 @@ pub struct Shard {
 }
 
 impl Shard {
-    /// The one of `of` shards that has the case. Its id alone decides, so no other case can move it.
+    /// The shard, out of `of`, that has the case `id`. Only the id decides, so adding or removing
+    /// other cases never moves it.
     pub fn holding(id: &str, of: u64) -> Self {
         Self {
             number: Digest::of(id.as_bytes()).first_word() % of.max(1) + 1,
@@ -47,7 +49,8 @@ impl fmt::Display for Shard {
 
 #[cfg(test)]
 mod tests {
-    /// The first eight bytes of SHA-256("abc") are ba7816bf8f01cfea. Shards run by two releases must agree.
+    /// The first eight bytes of SHA-256("abc") are ba7816bf8f01cfea. Shards run by two releases
+    /// must agree.
     #[test]
     fn a_cases_shard_is_fixed() {
         assert_eq!(super::Shard::holding("abc", 256).number, 0xea + 1);

@@ -9,7 +9,8 @@ use crate::base::system::streams::{without_runner_commands, write_error_line};
 use crate::base::text::printable;
 use crate::present::json;
 
-/// Writes to standard output, in colour only on a terminal. Nothing in `text` can command a CI runner.
+/// Writes to standard output, in colour only on a terminal. Whatever a CI runner would take for a
+/// command is made harmless.
 pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
     print_verbatim(without_runner_commands(&String::from_utf8_lossy(text.as_ref())).as_bytes())
 }
@@ -23,7 +24,8 @@ pub fn print_json(document: &impl Serialize) -> Result<()> {
     print(json::render(document)?)
 }
 
-/// Only for samebits's own text, or for commands that are meant for the runner. A closed pipe is no error.
+/// Only for samebits's own text, or for commands that are meant for the runner. A closed pipe is no
+/// error.
 pub fn print_verbatim(text: impl AsRef<[u8]>) -> Result<()> {
     let mut out = anstream::stdout().lock();
     match out.write_all(text.as_ref()).and_then(|()| out.flush()) {

@@ -1,4 +1,6 @@
 //! Shows progress on standard error: a bar on a terminal, plain lines elsewhere.
+//!
+//! Other layers report typed events through `base::progress`, and this file words them.
 
 use std::io::IsTerminal;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -16,6 +18,7 @@ const BAR: &str = "{prefix:>10.cyan.bold} [{bar:30}] {pos}/{len}, {eta} left {wi
 /// Without a terminal, a line this often shows that the run is alive.
 const LINE_INTERVAL: Duration = Duration::from_secs(15);
 
+/// Writes one line in Cargo's style: a right-aligned verb, then the rest.
 pub fn announce(verb: &str, what: &str) {
     write_error_line(&format!(
         "{VERB}{verb:>10}{VERB:#} {}",
@@ -23,9 +26,10 @@ pub fn announce(verb: &str, what: &str) {
     ));
 }
 
+/// The sink for progress events.
 #[derive(Default)]
 pub struct StandardError {
-    /// There while jobs run.
+    /// `Some` while jobs run. A job is one run of a case on a target.
     bar: Mutex<Option<JobBar>>,
 }
 
@@ -161,16 +165,27 @@ fn show_preparation(event: Prepare<'_>) {
     announce(verb, &what);
 }
 
+/// Which tools start as fresh processes, in place of running in a warm server, and why.
 fn why_cold(reason: ColdStart<'_>) -> String {
     match reason {
-        ColdStart::RepeatOrShake => "every tool: --repeat and --shake ask what fresh processes do".into(),
+        ColdStart::RepeatOrShake => {
+            "every tool: --repeat and --shake ask what fresh processes do".into()
+        }
         ColdStart::NoPool { error } => format!("every tool: {error:#}"),
-        ColdStart::Tools { tools, targets, reason } => {
+        ColdStart::Tools {
+            tools,
+            targets,
+            reason,
+        } => {
             let tools = list(tools.iter().map(|tool| format!("`{tool}`")));
             format!("{tools} on {}: {reason}", list(targets))
         }
         ColdStart::Tool { tool, reason } => format!("`{tool}`: {reason}"),
-        ColdStart::StepsWithOwnSettings => "some steps, which have limits, signals, or variables for the loader or QEMU of their own".into(),
+        ColdStart::StepsWithOwnSettings => {
+            "some steps, which have limits, signals, or variables for the loader or QEMU \
+             of their own"
+                .into()
+        }
     }
 }
 

@@ -40,7 +40,8 @@ impl Area {
 
 pub struct Cache {
     pub root: PathBuf,
-    /// Shared by every command that uses the cache, so that `clean` cannot pull it away.
+    /// Shared by every command that uses the cache. `clean` needs it alone, so it cannot remove
+    /// what is in use.
     _in_use: Lock,
 }
 
@@ -141,7 +142,7 @@ impl Cache {
     }
 }
 
-/// Whether `path` could be an entry, its lock, or its unfinished folder.
+/// Whether `path` could be an entry (`LABEL-HASH`), its lock, or its unfinished folder.
 fn is_named_like_an_entry(path: &Path) -> bool {
     pattern!(r"-[0-9a-f]{16}(\.lock|\.partial)?$").is_match(&path.to_string_lossy())
 }

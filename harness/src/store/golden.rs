@@ -1,5 +1,6 @@
-//! The folder of accepted outputs: `PIPELINE/INPUT.golden`, or one `PIPELINE/INPUT@TARGETS.golden`
-//! for each group of targets where a difference is accepted.
+//! The folder of goldens, the expected outputs that `bless` saves. A case has
+//! `PIPELINE/INPUT.golden`, or, where a difference between targets is accepted, one
+//! `PIPELINE/INPUT@TARGETS.golden` for each group of targets that agree.
 
 use std::collections::BTreeMap;
 use std::fs;

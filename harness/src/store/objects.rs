@@ -49,7 +49,8 @@ impl Store {
         }
     }
 
-    /// The empty output needs no file. An empty file counts as absent, as a power cut can leave one.
+    /// The empty output needs no file. An empty file counts as absent, as a power cut can leave
+    /// one.
     pub fn has(&self, digest: Digest) -> bool {
         if digest.is_of_nothing() {
             return true;

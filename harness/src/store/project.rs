@@ -1,4 +1,5 @@
-//! One configuration's place in the cache: its recent runs, and the few things remembered between them.
+//! One configuration's place in the cache: its recent runs, and the few things remembered between
+//! them.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

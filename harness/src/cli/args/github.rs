@@ -11,9 +11,8 @@ use crate::present::github::{Patience, PublishOptions, Route};
 #[derive(Subcommand)]
 pub enum Github {
     /// Publish a run as check runs, annotations and the job summary
-    #[command(
-        after_help = "The token comes from GITHUB_TOKEN or GH_TOKEN, and the server from GITHUB_API_URL."
-    )]
+    #[command(after_help = "The token comes from GITHUB_TOKEN or GH_TOKEN, \
+        and the server from GITHUB_API_URL.")]
     Publish(PublishArgs),
     /// Print the targets and shards as lines for GITHUB_OUTPUT
     Matrix {

@@ -1,4 +1,5 @@
-//! The commands that read and keep the history.
+//! The arguments of the commands that use the history of runs: `dashboard`, `compare` and
+//! `history`.
 
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::{Path, PathBuf};

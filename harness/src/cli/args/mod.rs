@@ -1,4 +1,4 @@
-//! The command line.
+//! The command line, as clap types. Their doc comments are the help text.
 
 mod build;
 mod github;
@@ -14,8 +14,9 @@ pub use github::{Github, PublishArgs};
 pub use history::{CompareArgs, DashboardArgs, HistoryCommand, HistoryPlace};
 pub use run::{MergeArgs, OutputArgs, ReportArgs, RunArgs, RunCommandArgs, WhyArgs};
 
-const EXIT_STATUS: &str = "Exit status: 0 nothing failed or differs; 1 failing findings; 2 could not decide.\n\
-                           SAMEBITS_CACHE moves the cache, and NO_COLOR turns colour off.";
+const EXIT_STATUS: &str = "\
+    Exit status: 0 nothing failed or differs; 1 failing findings; 2 could not decide.\n\
+    SAMEBITS_CACHE moves the cache, and NO_COLOR turns colour off.";
 
 /// Does your compiler give the same output on every architecture?
 #[derive(Parser)]
@@ -85,7 +86,8 @@ pub enum Command {
 #[derive(Args)]
 pub struct InitArgs {
     /// Also write a GitHub workflow, which takes samebits from this repository
-    #[arg(long, value_name = "OWNER/NAME", num_args = 0..=1, default_missing_value = "OWNER/samebits")]
+    #[arg(long, value_name = "OWNER/NAME")]
+    #[arg(num_args = 0..=1, default_missing_value = "OWNER/samebits")]
     pub workflow: Option<String>,
     /// Replace files that are there already
     #[arg(long)]

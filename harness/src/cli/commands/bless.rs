@@ -1,4 +1,4 @@
-//! `samebits bless`.
+//! `samebits bless`: runs the pipelines, and saves their outputs as the goldens.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! `samebits clean`.
+//! `samebits clean`: empties parts of the cache.
 
 use anyhow::Result;
 use indicatif::HumanBytes;

@@ -1,4 +1,4 @@
-//! `samebits compare`.
+//! `samebits compare`: shows what changed between two runs, and fails on a regression.
 
 use std::path::Path;
 

@@ -1,4 +1,5 @@
-//! `samebits completions`, `man` and `schema`: descriptions of samebits for shells, people and editors.
+//! `samebits completions`, `man` and `schema`: descriptions of samebits for shells, people and
+//! editors.
 
 use std::path::Path;
 

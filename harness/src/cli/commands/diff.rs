@@ -34,7 +34,8 @@ pub fn command(config: Option<&Path>, args: &DiffArgs) -> Result<Status> {
     Ok(Status::findings_if(!findings.is_empty()))
 }
 
-/// Those of the configuration, only if one is named, and those of the flags.
+/// The ops that `--pure` and `--commutative` declare, and those of the configuration if `-c` names
+/// one.
 fn declared_ops(config: Option<&Path>, args: &DiffArgs) -> Result<Declared> {
     let mut declared = match config {
         Some(_) => Config::load(config)?.policy.ops,

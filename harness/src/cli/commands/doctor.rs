@@ -1,4 +1,4 @@
-//! `samebits doctor`.
+//! `samebits doctor`: checks every dependency on every target, without building.
 
 use std::path::Path;
 

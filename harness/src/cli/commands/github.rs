@@ -22,6 +22,7 @@ pub fn publish(args: &PublishArgs) -> Result<Status> {
     })
 }
 
+/// Prints the targets and the shard numbers as JSON lists, for a workflow's job matrix.
 pub fn matrix(config: Option<&Path>, shards: NonZeroUsize) -> Result<Status> {
     ensure!(
         shards.get() <= MOST_JOBS,

@@ -1,4 +1,4 @@
-//! `samebits history` and its subcommands.
+//! `samebits history`: imports, lists, shares and prunes the runs that a history keeps.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -74,7 +74,8 @@ pub fn command(
             let pulled = Remote::new(&remote.repository, &remote.branch)?.pull(&history)?;
             print(format!("Pulled {}\n", count(pulled, "new run")))?;
         }
-        // The configuration's `keep` does not apply: it may be meant for a desk, and far smaller.
+        // The configuration's `keep` does not apply to the shared branch: it may be meant for one
+        // developer's machine, and be far smaller.
         HistoryCommand::Push { remote, keep } => {
             let Pushed { added, removed } =
                 Remote::new(&remote.repository, &remote.branch)?.push(&history, keep)?;
@@ -88,7 +89,7 @@ pub fn command(
     Ok(Status::Success)
 }
 
-/// A run that cannot be read does not hold up the others.
+/// Adds the runs in `folders`, then prunes. A run that cannot be read does not hold up the others.
 fn import(
     history: &History,
     folders: &[PathBuf],

@@ -1,4 +1,4 @@
-//! `samebits init`.
+//! `samebits init`: writes a first configuration, and on request a GitHub workflow.
 
 use std::path::Path;
 

@@ -51,7 +51,8 @@ pub fn dispatch(config: Option<&Path>, command: Command) -> Result<Status> {
     }
 }
 
-/// Shows `error`, and returns it for a report. A script that asked for one must get one, even of an error.
+/// Prints `error`, and returns it as a problem to put in a report. A script that asked for JSON or
+/// JUnit must get it even when the command fails.
 fn shown_as_problem(error: anyhow::Error) -> Problem {
     show_error(&error);
     Problem::from_error(error, Kind::Configuration, "samebits")

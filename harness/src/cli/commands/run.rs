@@ -14,7 +14,7 @@ use crate::present::text::history::announce_news;
 use crate::project::config::Config;
 
 pub fn run(config: Option<&Path>, args: &RunCommandArgs) -> Result<Status> {
-    publish(&args.output, || {
+    emit_report(&args.output, || {
         let (report, news) = engine::run::run(&Config::load(config)?, &args.options())?;
         if let Some(news) = news {
             announce_news(&news);
@@ -24,20 +24,24 @@ pub fn run(config: Option<&Path>, args: &RunCommandArgs) -> Result<Status> {
 }
 
 pub fn report(args: &ReportArgs) -> Result<Status> {
-    publish(&args.output, || {
+    emit_report(&args.output, || {
         let (_, report) = engine::recorded::load(&args.folder)?;
         Ok(report)
     })
 }
 
 pub fn merge(args: &MergeArgs) -> Result<Status> {
-    publish(&args.output, || {
+    emit_report(&args.output, || {
         engine::recorded::merge(&args.folders, &args.out)
     })
 }
 
-/// An error is reported in every format that was asked for, so that no script reads an old result.
-fn publish(output: &OutputArgs, make_report: impl FnOnce() -> Result<Report>) -> Result<Status> {
+/// Makes the report, and writes it in every format that was asked for. An error becomes a report
+/// too, so that no script reads an old result.
+fn emit_report(
+    output: &OutputArgs,
+    make_report: impl FnOnce() -> Result<Report>,
+) -> Result<Status> {
     let report = match make_report() {
         Ok(report) if !output.json => {
             report::print(&report, &Terminal)?;

@@ -1,4 +1,4 @@
-//! `samebits build`, `exec` and `list`.
+//! The commands that prepare the tools and run no case: `build`, `exec` and `list`.
 
 use std::path::Path;
 
@@ -48,6 +48,7 @@ pub fn exec(config: Option<&Path>, args: &ExecArgs) -> Result<Status> {
         tool_args,
         show_finding,
     )?;
+    // On success the tool has replaced this process, so `exec` does not return.
     Ok(Status::ToolDidNotStart)
 }
 

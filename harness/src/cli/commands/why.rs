@@ -1,4 +1,4 @@
-//! `samebits why`.
+//! `samebits why`: traces one case's finding to its cause, and writes a bug report.
 
 use std::path::Path;
 

@@ -1,4 +1,6 @@
 //! The likely cause of a difference between targets.
+//!
+//! `present/wording/cause.rs` spells out each cause, with its remedy.
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LikelyCause {
@@ -30,7 +32,7 @@ pub enum CppCause {
     /// Two toolchains for one architecture order things differently.
     ArgumentOrderOrUnstableSort,
     OrderFromRawBytes,
-    /// Two files with no targets behind them differ in order.
+    /// `samebits diff` found another order, and knows no targets to narrow the cause down with.
     ArgumentOrContainerOrder,
     ContainerOrder,
     AssumesLittleEndian,

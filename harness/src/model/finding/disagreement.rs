@@ -26,13 +26,14 @@ pub enum Discrepancy {
     Output {
         description: Description,
         signature: Signature,
-        /// Undeclared ops; if they are pure, the outputs are equivalent.
+        /// Ops whose effects are unknown. If the user declares them pure, the outputs are
+        /// equivalent.
         needs_pure: Vec<String>,
     },
     Course(Course),
 }
 
-/// A difference in what a script did, as opposed to the contents of an output.
+/// A difference in the course that the case's script took, as opposed to the contents of an output.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Course {
     ExitsDiffer { tool: String, exits: [Exit; 2] },

@@ -1,11 +1,12 @@
-//! Outputs that do not match their goldens.
+//! Outputs that do not match their goldens, the expected outputs that `bless` saves.
 
 use crate::base::text::saved::Form;
 use crate::model::excerpt::Excerpt;
 
 #[derive(Clone, Debug, Default)]
 pub struct GoldenMismatch {
-    /// One for each group of targets that has a golden and does not match it. Empty if there is no golden.
+    /// One for each group of targets that has a golden and does not match it. Empty if there is no
+    /// golden.
     pub deviations: Vec<Deviation>,
     /// The golden is on the left.
     pub excerpts: Vec<Excerpt>,
@@ -14,7 +15,7 @@ pub struct GoldenMismatch {
 /// How an output differs from the golden at `path`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Deviation {
-    /// Only in that an editor or a checkout has changed the golden's form.
+    /// Only in the golden's form, such as its line endings, which an editor or a checkout changed.
     GoldenSavedAs {
         path: String,
         form: Form,

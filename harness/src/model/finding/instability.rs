@@ -8,6 +8,7 @@ use crate::model::record::{TestResult, Variation};
 pub struct Instability {
     /// What the output was found to depend on.
     pub varies_with: Vec<Variation>,
+    /// It ran under `--shake`, which changes one condition at a time and holds the others still.
     pub was_shaken: bool,
     pub language: SourceLanguage,
     /// The part of the case's id before its file: its pipeline, pass or suite.

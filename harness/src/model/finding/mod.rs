@@ -30,7 +30,8 @@ pub struct Finding {
     pub caveats: Vec<Caveat>,
     /// `None` if it fails the run.
     pub acceptance: Option<Acceptance>,
-    /// A dependency that just these targets were built without. Nothing proves that it is the cause.
+    /// A dependency that just these targets were built without. Nothing proves that it is the
+    /// cause.
     pub missing_dependency: Option<String>,
     /// What `why` found.
     pub explanation: Option<Box<Explanation>>,
@@ -68,7 +69,8 @@ pub enum Caveat {
     },
     /// No single run saw the targets disagree, so none ran the case again to rule out flakiness.
     FirstSeenInMerge,
-    /// The run ended before a cold start could confirm a warm result.
+    /// The result came from a warm server, which reuses a started tool, and the run ended before a
+    /// fresh process could confirm it.
     NotConfirmedCold,
     /// The instability is accepted, and what varies is compared with nothing.
     VaryingOutputNotCompared,

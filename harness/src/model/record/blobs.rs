@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::base::digest::Digest;
 
-/// Where pure code gets an output's bytes from.
+/// Gives an output's bytes by their hash, which is all that a record holds of them.
 pub trait Blobs: Sync {
     fn get(&self, digest: Digest) -> Result<Vec<u8>>;
 

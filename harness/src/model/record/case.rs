@@ -14,18 +14,20 @@ pub struct CaseRecord {
     pub id: String,
     /// The corpus file or the test, relative to the configuration.
     pub file: String,
-    /// Otherwise it is a test.
+    /// The case is an input of a pipeline, and not a suite's test.
     pub is_pipeline: bool,
-    /// The registered pass that it runs; empty for the same pipeline without one.
+    /// For a pipeline that tries each pass which the tool registers: this case's pass. It is the
+    /// empty string for the case that runs the pipeline without one.
     pub pass: Option<String>,
     pub timeout_seconds: f64,
-    /// By target. One that could not be prepared has none.
+    /// By target. A target that could not be prepared has no entry.
     pub outcomes: IndexMap<String, Outcome>,
     /// Each target's further runs.
     pub reruns: BTreeMap<String, Vec<Rerun>>,
     /// The goldens as they were during the run; `None` for a case that takes none.
     pub goldens: Option<Vec<Golden>>,
-    /// No single run saw its targets disagree, so none ran it again to make sure.
+    /// Its targets ran in separate runs, and were first seen to disagree in `merge`. So it was not
+    /// run again to rule out flakiness.
     pub differs_only_when_merged: bool,
     /// What `why` found.
     pub explanations: Vec<Explanation>,
@@ -33,6 +35,7 @@ pub struct CaseRecord {
     pub saved_as: Option<Form>,
 }
 
+/// An expected output, as `bless` saved it.
 pub struct Golden {
     /// Relative to the configuration.
     pub path: String,

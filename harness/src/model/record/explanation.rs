@@ -1,4 +1,5 @@
-//! What `why` found out about a case. Each answer that it could not give is `None`, with a note.
+//! What `samebits why` found out about a case. Each answer that it could not give is `None`, and
+//! `notes` says why.
 
 use serde::{Deserialize, Serialize};
 
@@ -7,16 +8,20 @@ use crate::model::kind::Kind;
 
 #[derive(Clone, Debug, Default)]
 pub struct Explanation {
-    /// The kind of the finding that it explains. `None` for a difference that a later pass hides, which is no finding.
+    /// The kind of the finding that it explains. `None` for a difference that a later pass hides,
+    /// which is no finding.
     pub kind: Option<Kind>,
     /// The two sides that were compared, or the one target that fails.
     pub sides: Vec<String>,
+    /// The command in which it shows.
     pub step: Option<String>,
+    /// The pass in which it starts.
     pub pass: Option<String>,
     /// Where in the step it starts, and what later passes make of it, in words.
     pub course: Vec<String>,
-    /// How it shows where it starts.
+    /// What is seen at the point where it starts.
     pub first: Option<Sign>,
+    /// The smallest input found that still shows it.
     pub reduced: Option<String>,
     pub reduction: Option<Reduction>,
     /// The command that shows it on the reduced input.

@@ -15,10 +15,13 @@ use crate::model::problem::DependencyKind;
 pub enum TestResult {
     Pass,
     Fail,
+    /// The test is marked XFAIL, and failed as expected.
     Xfail,
+    /// The test is marked XFAIL, and passed.
     Xpass,
     Unsupported,
-    /// A registered pass rejects the input on every target. Only a report has this result, never a record.
+    /// A registered pass rejects the input on every target. Only a report has this result, never a
+    /// record.
     NotApplicable,
     Timeout,
     /// It could not be tested, and says nothing about the compiler.
@@ -53,7 +56,7 @@ pub struct Obstacle {
     pub fix: Option<String>,
 }
 
-/// An obstacle is stored as a sentence, so that is all its identity can be. Nothing looks inside it.
+/// Compares obstacles. One is stored as a sentence, so that is compared whole, and never parsed.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct ObstacleIdentity<'a>(Kind, &'a str);
 
@@ -77,6 +80,7 @@ impl Obstacle {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Skip {
+    /// The test's own REQUIRES or UNSUPPORTED line.
     #[default]
     Directive,
     /// Only other targets have the test or the pass.
@@ -115,9 +119,10 @@ pub struct Outcome {
     pub rejection: Option<String>,
     /// The missing features that make it unsupported, apart from those that name a machine.
     pub lacks: Vec<String>,
-    /// The missing helper that would have decided its result. Its outputs can still be compared.
+    /// The missing helper, such as FileCheck, that would have decided its result. Its outputs can
+    /// still be compared.
     pub unchecked: Option<String>,
-    /// The tools that started in a warm server.
+    /// The tools that ran in a warm server, which saves the time of starting a fresh process.
     pub warm: Vec<String>,
 }
 

@@ -1,4 +1,4 @@
-//! A case's further runs on one target.
+//! A case's further runs on one target, which show whether its output is stable.
 
 use serde::{Deserialize, Serialize};
 
@@ -49,6 +49,6 @@ pub struct Rerun {
     pub variation: Option<Variation>,
     /// `--shake` ran it, and so held everything but `variation` still.
     pub is_shaken: bool,
-    /// Its outcome, unless that equals the first.
+    /// The rerun's outcome, or `None` if it equals that of the first run.
     pub differently: Option<Box<Outcome>>,
 }

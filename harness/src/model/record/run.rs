@@ -1,4 +1,5 @@
-//! A whole run, as it is recorded. Every report is made from this and from the outputs that it refers to.
+//! A whole run, as it is recorded. Every report is made from this and from the outputs that it
+//! refers to.
 
 use std::collections::BTreeSet;
 
@@ -51,7 +52,8 @@ pub struct Selection {
     pub shard: Option<Shard>,
     /// A hash of the tests, the corpus, the goldens and any uncommitted changes.
     pub sources: Option<Digest>,
-    /// The pipelines and suites whose cases come from the built tools, and so may differ between targets.
+    /// The pipelines and suites whose cases come from the built tools, and so may differ between
+    /// targets.
     pub discovered: Vec<String>,
 }
 

@@ -53,7 +53,8 @@ pub enum Expects {
     Crash,
 }
 
-/// One start of a tool under test. Its outputs are stored after masking.
+/// One start of a tool under test. Its outputs are stored after masking, which replaces text that
+/// is expected to vary, such as paths.
 #[derive(Clone, Debug)]
 pub struct Step {
     /// Its RUN line; 0 in a pipeline.

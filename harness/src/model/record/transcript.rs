@@ -12,7 +12,9 @@ use crate::base::digest::{Digest, Hashing};
 use crate::base::text::{is_binary, printable};
 
 const HEADING: &str = "#### ";
-const ESCAPE: &str = "####";
+/// A line of output that starts with this gets one more `#`, so that it cannot pass for a heading.
+const NEEDS_ESCAPING: &str = "####";
+const BYTES_IN_A_HEX_ROW: usize = 32;
 
 pub fn transcript(
     result: TestResult,
@@ -37,13 +39,14 @@ pub fn hash(result: TestResult, observed: &Observation, blobs: &dyn Blobs) -> Re
     Ok(document.digest())
 }
 
-/// A test is `not-run` if FileCheck is missing. Its tools still ran, and must hash as they would in a pass.
+/// A test is `not-run` if FileCheck is missing. Its tools still ran, and must hash as they would in
+/// a pass.
 fn has_passed(result: TestResult) -> bool {
     matches!(result, TestResult::Pass | TestResult::NotRun)
 }
 
-/// A case with one successful step and nothing else has that step's output as its whole transcript, so
-/// that its golden is a plain copy of the output.
+/// A case with one successful step and nothing else has that step's output as its whole transcript,
+/// so that its golden is a plain copy of the output.
 fn sole_output(result: TestResult, observed: &Observation) -> Option<Digest> {
     let [step] = observed.steps.as_slice() else {
         return None;
@@ -86,11 +89,9 @@ fn write_sections(
     for (name, contents) in &observed.files {
         section(document, &format!("file {name}"), &blobs.get(*contents)?)?;
     }
-    if observed
-        .steps
-        .last()
-        .is_none_or(|step| step.stdout != observed.stdout)
-    {
+    let last_step = observed.steps.last();
+    let repeats_last_step = last_step.is_some_and(|step| step.stdout == observed.stdout);
+    if !repeats_last_step {
         section(document, "stdout", &blobs.get(observed.stdout)?)?;
     }
     if !has_passed(result) {
@@ -110,15 +111,14 @@ fn section(document: &mut impl Write, heading: &str, contents: &[u8]) -> Result<
             "{HEADING}{}\n{HEADING}in hexadecimal",
             printable(heading)
         )?;
-        for row in contents.chunks(32) {
+        for row in contents.chunks(BYTES_IN_A_HEX_ROW) {
             writeln!(document, "{}", hex::encode(row))?;
         }
         return Ok(());
     }
     writeln!(document, "{HEADING}{}", printable(heading))?;
     for line in contents.split_inclusive(|byte| *byte == b'\n') {
-        // One more `#`, so that output can never pass for a heading.
-        if line.starts_with(ESCAPE.as_bytes()) {
+        if line.starts_with(NEEDS_ESCAPING.as_bytes()) {
             document.write_all(b"#")?;
         }
         document.write_all(line)?;

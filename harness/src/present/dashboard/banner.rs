@@ -63,6 +63,7 @@ fn headline(run: &Entry) -> String {
     }
 }
 
+/// An XFAIL is accepted too, but it is no difference, and `is_sound` leaves it out.
 fn has_accepted_differences(run: &Entry) -> bool {
     let is_accepted_difference = |state: State| state.is_accepted() && !state.is_sound();
     !run.cells_where(is_accepted_difference).is_empty()

@@ -24,12 +24,12 @@ pub fn evidence_page(site: &Site, Evidence { case, hash }: Evidence) -> Option<S
     Some(CasePage::new(site, case, run).render(Some(run)))
 }
 
-/// Findings that an export leaves out do not count.
+/// The newest run that has findings for the case. Those that an export leaves out do not count.
 pub fn newest_with_findings(site: &Site, case: usize) -> Option<&Entry> {
     newest_run(site, |run| site.evidence(case, run).is_some())
 }
 
-/// The newest run on the first branch that is `wanted`, or else the newest on any branch.
+/// The newest `wanted` run on the branch that the dashboard opens on, or else on any branch.
 fn newest_run(site: &Site, wanted: impl Fn(&Entry) -> bool) -> Option<&Entry> {
     let newest_first = || site.timeline.entries.iter().rev();
     newest_first()
@@ -40,7 +40,7 @@ fn newest_run(site: &Site, wanted: impl Fn(&Entry) -> bool) -> Option<&Entry> {
 struct CasePage<'s> {
     site: &'s Site,
     case: usize,
-    /// The run that decides the branch, and that the strip is centred on.
+    /// The run that decides the branch, and on which the strip of runs is centred.
     anchor: &'s Entry,
     /// The runs of that branch which have the case, the oldest first.
     runs: Vec<&'s Entry>,
@@ -103,7 +103,7 @@ impl<'s> CasePage<'s> {
         }
     }
 
-    /// `until_run` ends with `run`.
+    /// The findings of `run`, and since when they have been the same. `until_run` ends with `run`.
     fn findings_in(&self, run: &Entry, until_run: &[&Entry]) -> Markup {
         let hash = run.evidence.get(&self.case);
         let with_same_findings: Vec<&&Entry> = until_run

@@ -1,4 +1,5 @@
-//! A bar chart of findings over time. Each kind has a labelled row of its own, so no colour has to be told from another.
+//! A bar chart of findings over time. Each kind has a labelled row of its own, so no colour has to
+//! be told from another.
 
 use std::collections::BTreeSet;
 

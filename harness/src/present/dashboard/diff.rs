@@ -14,11 +14,13 @@ const GUTTER: usize = 48;
 /// How many rows are shown before and after one that differs.
 const CONTEXT: usize = 3;
 const MOST_ROWS: usize = 300;
-/// In bytes. A longer line is cut to `MOST_PIECES`, each of `LONGEST_PIECE` characters.
+/// In bytes. A longer line keeps `MOST_PIECES` of its marked pieces, each cut to `LONGEST_PIECE`
+/// characters.
 const LONGEST_LINE: usize = 400;
 const MOST_PIECES: usize = 100;
 const LONGEST_PIECE: usize = 100;
-const LARGEST_OUTPUT: usize = 2 << 20;
+/// In bytes.
+const LARGEST_OUTPUT: usize = 2 * 1024 * 1024;
 
 /// One side of a diff.
 #[derive(PartialEq)]
@@ -46,7 +48,7 @@ enum Slot {
 struct Diff<'a> {
     rows: Vec<Row<'a>>,
     slots: Vec<Slot>,
-    /// Tells its moves from those of the page's other diffs.
+    /// Unique on the page, so that the ids of its moves differ from those of other diffs.
     number: usize,
 }
 
@@ -142,7 +144,8 @@ impl<'a> Diff<'a> {
         self.rows[row][side as usize].as_ref()
     }
 
-    /// The two ends of a move and its curve share this, so that the script can light them up together.
+    /// The two ends of a move and its curve share this id, so that `dashboard.js` can highlight
+    /// them together.
     fn move_id(&self, left: &Line<'_>) -> String {
         format!("{}-{}", self.number, left.number)
     }
@@ -216,7 +219,8 @@ impl<'a> Diff<'a> {
         }
     }
 
-    /// An SVG path from `line`, on the left in `row`, to where it went. `None` if either end is folded.
+    /// An SVG path from `line`, on the left in `row`, to where it went. `None` if either end is
+    /// folded.
     fn curve(&self, row: usize, line: &Line<'_>) -> Option<String> {
         let from = self.y_of(row)?;
         let to = self.y_of(line.moved_to?)?;

@@ -1,4 +1,5 @@
-//! A card for each finding of one case in one run: the diff, the failed CHECK, what `why` found, and the commands.
+//! A card for each finding of one case in one run: the diff, the failed CHECK, what `why` found,
+//! and the commands.
 
 use anyhow::{Context, Result};
 use maud::{Markup, html};
@@ -34,7 +35,8 @@ pub fn of_case(run: &Run, id: &str, blobs: &dyn Blobs) -> Result<Markup> {
 
 /// Draws the diffs of `pairs`, or failing that the finding's excerpts.
 ///
-/// One pair of outputs may hold several kinds of difference. It is drawn for the first, and then is among `seen_pairs`.
+/// One pair of outputs may hold several kinds of difference. It is drawn for the first, and then is
+/// among `seen_pairs`.
 fn comparison(text: &FindingText<'_>, mut pairs: Vec<Pair>, seen_pairs: &mut Vec<Pair>) -> Markup {
     let had_pairs = !pairs.is_empty();
     pairs.retain(|pair| !seen_pairs.contains(pair));

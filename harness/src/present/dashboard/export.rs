@@ -1,4 +1,5 @@
-//! Writes the pages as files. To stay within a limit on their size, it leaves out the oldest findings.
+//! Writes the pages as files. To stay within a limit on their size, it leaves out the oldest
+//! findings.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -74,6 +75,7 @@ fn is_unused(folder: &Path) -> bool {
     }
 }
 
+/// Writes the pages, and stops as soon as it is clear that they exceed `limit`.
 fn attempt(site: &Site, folder: &Path, limit: u64) -> Result<Attempt> {
     let mut files = Files::default();
     for page in required_pages(site) {

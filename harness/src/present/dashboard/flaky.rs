@@ -19,7 +19,9 @@ pub fn content(site: &Site, runs: &[&Entry]) -> Markup {
     // The most often first, and among those the most recent.
     cases.sort_by_key(|(_, flakes)| Reverse((flakes.runs.len(), flakes.runs.last().copied())));
     let rows = html! {
-        @for (case, flakes) in cases.iter().take(LONGEST_LIST) { (row(site, recent, *case, flakes)) }
+        @for (case, flakes) in cases.iter().take(LONGEST_LIST) {
+            (row(site, recent, *case, flakes))
+        }
     };
     html! {
         h1 { "Flaky cases" }

@@ -1,8 +1,8 @@
 //! The data and the filters for a run's grid of cases by targets, which `dashboard.js` draws.
 //!
-//! A run may have thousands of cases, so its page holds little for each: `NUMBER.SHAPE` in `data-rows`.
-//! The number leads to the case's id in a list that all runs share. The shape is an index into the
-//! distinct looks of a row, which are in `data-grid`.
+//! A run may have thousands of cases, so its page holds little for each: `NUMBER.SHAPE` in the
+//! attribute `data-rows`. NUMBER indexes the list of case ids that all runs share. SHAPE indexes
+//! the run's distinct `Shape`s, which are in `data-grid`.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -42,6 +42,7 @@ struct Shape {
 #[derive(PartialEq, Eq, Hash)]
 struct Cell {
     result: TestResult,
+    /// Targets with the same output have the same number, which the page shows as a letter.
     group: u8,
     state: State,
 }
@@ -111,13 +112,14 @@ fn shapes_and_rows(site: &Site, run: &Entry, summary: &Summary) -> (IndexSet<Sha
     (shapes, rows)
 }
 
-/// The script fills in the kinds, and finds each control by its name.
+/// `dashboard.js` fills in the kinds, and finds each control by its name.
 fn filters(run: &Entry) -> Markup {
     html! {
         div.filters role="search" {
             label.wide {
                 "Search"
-                input type="search" name="q" placeholder="Part of an id (press /)" autocomplete="off";
+                input type="search" name="q" placeholder="Part of an id (press /)"
+                    autocomplete="off";
             }
             label {
                 "Show"

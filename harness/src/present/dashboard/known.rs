@@ -78,7 +78,7 @@ pub fn content(site: &Site, latest: &Entry, summary: &Summary) -> Markup {
     }
 }
 
-/// The targets of each, by its case's number and its kind.
+/// The targets of each accepted finding, by its case's number and its kind.
 fn accepted_findings(run: &Entry) -> IndexMap<(usize, Kind), Vec<&str>> {
     let mut accepted: IndexMap<_, Vec<&str>> = IndexMap::new();
     for cell in run.cells_where(State::is_accepted) {

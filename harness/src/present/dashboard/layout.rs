@@ -1,4 +1,5 @@
-//! What every page has around its content: the head, the navigation, and warnings about the history.
+//! What every page has around its content: the head, the navigation, and warnings about the
+//! history.
 
 use anyhow::Error;
 use maud::{DOCTYPE, Markup, html};

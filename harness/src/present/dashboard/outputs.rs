@@ -87,7 +87,8 @@ impl Picker<'_> {
         Ok(Some([expected, actual]))
     }
 
-    /// The two outputs of the step or file that the finding names, or else the first two that differ.
+    /// The two outputs of the step or file that the finding names, or else the first two that
+    /// differ.
     fn differing_outputs(
         &self,
         [left_label, right_label]: [String; 2],
@@ -95,6 +96,7 @@ impl Picker<'_> {
         right: &Observation,
     ) -> Result<Option<Pair>> {
         let mut divergences = divergences(left, right);
+        // `false` sorts first, so the finding's own place comes before the others.
         divergences
             .sort_by_key(|divergence| Some(&divergence.place) != self.finding.place.as_ref());
         for divergence in divergences {

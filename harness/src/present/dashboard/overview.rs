@@ -1,4 +1,5 @@
-//! A branch's first page: whether the compiler is deterministic, what broke, at which commit, and where.
+//! A branch's first page: whether the compiler is deterministic, what broke, at which commit, and
+//! where.
 
 use maud::{Markup, html};
 
@@ -11,7 +12,7 @@ use crate::store::history::changes::{self, Change, Trend};
 use crate::store::history::summary::Summary;
 use crate::store::history::timeline::Entry;
 
-/// Of errors, and of the changes with one trend. The run's page has more.
+/// The most errors that are shown, and the most changes of each trend. The run's page has more.
 const MOST_SHOWN: usize = 12;
 const HEADINGS: [&str; 5] = ["Case", "Kind", "Targets", "First bad", "Last good"];
 

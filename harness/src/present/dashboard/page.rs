@@ -34,7 +34,8 @@ pub enum Page<'s> {
 }
 
 impl<'s> Page<'s> {
-    /// The page that a browser asks for. `name` is only looked up, and never becomes a path that is read.
+    /// The page that a browser asks for. `name` is only looked up, and never becomes a path that is
+    /// read.
     pub fn named(site: &'s Site, name: &str) -> Option<Self> {
         match name {
             STYLE_SHEET => return Some(Self::StyleSheet),

@@ -17,7 +17,8 @@ use crate::store::history::timeline::Entry;
 pub const LONGEST_LIST: usize = 500;
 const MOST_LINES_OF_A_PROBLEM: usize = 20;
 
-/// How a state or a verdict is shown. It has a sign and a word, so that nothing depends on colour alone.
+/// How a state or a verdict is shown. It has a sign and a word, so that nothing depends on colour
+/// alone.
 pub struct Look {
     /// The CSS class that colours it.
     pub class: &'static str,
@@ -74,7 +75,7 @@ pub fn kind(kind: Kind) -> Markup {
     html! { span.kind { (kind) } }
 }
 
-/// `seconds` count from 1970. The script turns the text into an age.
+/// `seconds` count from 1970. `dashboard.js` turns the text into an age.
 pub fn time(seconds: i64) -> Markup {
     let time = Timestamp::from_second(seconds).unwrap_or_default();
     html! { time datetime=(time) { (time.strftime("%Y-%m-%d %H:%M UTC")) } }
@@ -118,7 +119,7 @@ pub fn case_heading(site: &Site, case: usize, run: &Entry) -> Markup {
     }
 }
 
-/// A shell command. The script shows the button, which would do nothing without it.
+/// A shell command. `dashboard.js` shows the button, which would do nothing without it.
 pub fn command(text: &str) -> Markup {
     html! {
         div.command {

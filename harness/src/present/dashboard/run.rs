@@ -11,7 +11,7 @@ use crate::model::problem::Problem;
 use crate::present::wording::history::run_name;
 use crate::store::history::timeline::Entry;
 
-/// Of errors, and again of warnings and notes.
+/// The most errors that are shown, and the most warnings and notes.
 const MOST_PROBLEMS: usize = 50;
 
 pub fn page(site: &Site, run: &Entry) -> Result<String> {

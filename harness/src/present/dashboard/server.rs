@@ -1,4 +1,4 @@
-//! Serves the pages on loopback.
+//! Serves the dashboard's pages over HTTP, on loopback only.
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -74,14 +74,16 @@ fn respond(site: &mut Site, uri: &Uri, headers: &HeaderMap) -> Response {
     }
 }
 
-/// Guards against DNS rebinding: a page from elsewhere could read ours by pointing a name of its own at this machine.
+/// Guards against DNS rebinding: a page from elsewhere could read ours by pointing a name of its
+/// own at this machine.
 fn is_addressed_to_loopback(headers: &HeaderMap) -> bool {
     let host = headers.get(HOST).and_then(|host| host.to_str().ok());
     host.is_none_or(|host| pattern!(r"^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$").is_match(host))
 }
 
 fn render(site: &mut Site, name: &str) -> Result<Option<String>> {
-    // Not for a script: the list of cases has to number them as the page that asks for it does.
+    // Only a page reloads the history. That may renumber the cases, and `cases.js` has to number
+    // them as the page that asks for it did.
     if content_type(name) == HTML {
         site.refresh()?;
     }

@@ -1,4 +1,4 @@
-//! The history that the pages are made from, and the links between them.
+//! The history that the dashboard's pages are made from, and the links between them.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -18,15 +18,17 @@ pub const CASE_LIST: &str = "cases.js";
 pub struct Site {
     pub(super) history: History,
     pub(super) timeline: Timeline,
-    /// The first page shows the first of these.
+    /// The dashboard opens on the first of these.
     pub(super) branches: Vec<String>,
-    /// What links call each case, by its number. Unlike the number, it stays the same when the index is rebuilt.
+    /// What links call each case, by its number. Unlike the number, it stays the same when the
+    /// index is rebuilt.
     pub(super) case_keys: Vec<String>,
     /// The findings that an export has no room for.
     pub(super) left_out: HashSet<Evidence>,
     /// The runs that were there when the timeline was read.
     run_ids: BTreeSet<String>,
-    /// The id and the findings of the run that was read last. One is enough, as an export goes run by run.
+    /// The id and the findings of the run that was read last. One is enough, as an export goes run
+    /// by run.
     cached_findings: Mutex<Option<(String, Arc<Run>)>>,
 }
 
@@ -72,7 +74,7 @@ impl Tab {
     }
 }
 
-/// Stands for a case's id or a branch in a file's name, whatever characters those have.
+/// A hash that stands for a case's id or a branch in a file's name, whatever characters they have.
 pub fn key_of(name: &str) -> String {
     format!("{:016x}", Digest::of(name.as_bytes()).first_word())
 }

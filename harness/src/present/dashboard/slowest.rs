@@ -24,7 +24,8 @@ pub fn content(site: &Site, latest: &Entry, summary: &Summary) -> Markup {
         h1 { "Slowest cases" }
         p.muted {
             "In " (parts::commit(latest))
-            ". An emulated case with a finding, or one that was audited, shows the time of a cold start."
+            ". An emulated case with a finding, or one that was audited, \
+             shows the time of a cold start."
         }
         @if cases.is_empty() {
             (parts::empty_state("No case ran", "The run's page says why."))

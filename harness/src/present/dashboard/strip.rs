@@ -11,7 +11,8 @@ use crate::store::history::timeline::Entry;
 
 const MOST_COLUMNS: usize = 40;
 
-/// Shows those of `runs` that are around the index `centre`. `current` is the one whose findings the page has.
+/// Shows those of `runs` that are around the index `centre`. `current` is the one whose findings
+/// the page has.
 pub fn draw(
     site: &Site,
     case: usize,
@@ -19,6 +20,7 @@ pub fn draw(
     centre: usize,
     current: Option<&Entry>,
 ) -> Markup {
+    // The window is centred on `centre`, and shifted where it would run over either end.
     let end = (centre + MOST_COLUMNS / 2)
         .max(MOST_COLUMNS)
         .min(runs.len());

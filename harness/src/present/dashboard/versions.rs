@@ -1,4 +1,5 @@
-//! Two tables on a run's page: the dependencies that each target found, and the versions that it used.
+//! Two tables on a run's page: the dependencies that each target found, and the versions that it
+//! used.
 
 use indexmap::{IndexMap, IndexSet};
 use maud::{Markup, html};

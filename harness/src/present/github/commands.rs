@@ -1,9 +1,10 @@
-//! Prints annotations as workflow commands, which need no token. It is the fallback when no check can be made.
+//! Prints annotations as workflow commands, which need no token. It is the fallback when no check
+//! can be made.
 
 use super::annotations::{Annotation, Level};
 use crate::base::text::count;
 
-/// The runner shows no more of each level for one step.
+/// The runner shows at most this many annotations of each level for one step.
 const MOST_OF_A_LEVEL: usize = 10;
 
 /// `reason` says why there is no check run, and becomes the last warning.

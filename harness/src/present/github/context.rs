@@ -1,4 +1,5 @@
-//! The GitHub Actions job that samebits runs in: its commit, its link, and the files that it reads back.
+//! The GitHub Actions job that samebits runs in: its commit, its link, and the files for its
+//! summary and its outputs.
 
 use std::fs::File;
 use std::io::Write;
@@ -62,6 +63,7 @@ fn commit_of_event() -> Result<String> {
         .with_context(|| format!("the commit of this {event} event is unknown; pass --sha COMMIT"))
 }
 
+/// The string at the JSON pointer `pointer`, in the file that describes the workflow's event.
 fn string_in_event_payload(pointer: &str) -> Result<String> {
     let path = variable("GITHUB_EVENT_PATH").context("GITHUB_EVENT_PATH is not set")?;
     let payload: Value = serde_json::from_slice(&read(Path::new(&path))?)
@@ -92,7 +94,8 @@ pub fn link_to_workflow_run() -> Option<String> {
         .then_some(link)
 }
 
-/// Adds to the step's summary, unless it has the same text already. `render` is given the most bytes that it may use.
+/// Adds to the step's summary, unless it has the same text already. `render` is given the most
+/// bytes that it may use.
 pub fn write_job_summary(render: impl Fn(usize) -> String) -> Result<()> {
     let Some(path) = variable("GITHUB_STEP_SUMMARY").map(PathBuf::from) else {
         return Ok(());
@@ -102,7 +105,7 @@ pub fn write_job_summary(render: impl Fn(usize) -> String) -> Result<()> {
     } else {
         Vec::new()
     };
-    // Half, so that a step can publish a second configuration.
+    // Use only half of the limit, so that the same step can publish a second configuration.
     let mut text = render(LARGEST_JOB_SUMMARY / 2);
     if memmem::find(&existing, text.as_bytes()).is_some() {
         return Ok(());

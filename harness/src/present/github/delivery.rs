@@ -1,4 +1,5 @@
-//! Gets checks to GitHub: through its API, or else as commands that the job's runner turns into annotations.
+//! Gets checks to GitHub: through its API, or else as commands that the job's runner turns into
+//! annotations.
 
 use std::time::Duration;
 
@@ -32,7 +33,7 @@ pub struct Patience {
 }
 
 pub enum Delivery {
-    /// By the best way that the token allows.
+    /// As check runs, or as runner commands if there is no token that may write.
     Done,
     Failed,
 }
@@ -113,7 +114,8 @@ fn send(
     Ok(())
 }
 
-/// Tells the runner what could not be told to the API. For a read-only token that is the best there is.
+/// After `error` from the API, prints the annotations as runner commands. With a read-only token
+/// nothing better is possible, so that counts as delivered.
 fn fall_back(overall: &Check, error: &anyhow::Error, progress: &Progress) -> Result<Delivery> {
     let status = Refusal::status_of(error);
     let is_read_only = status == Some(403) && !progress.has_written;
@@ -125,7 +127,8 @@ fn fall_back(overall: &Check, error: &anyhow::Error, progress: &Progress) -> Res
         Some(403) => "The token could write at first; a check may be left in progress.",
         Some(401) => "The token is wrong or has expired.",
         Some(301 | 307 | 404) => {
-            "Check the repository's name, GITHUB_API_URL, and that the token can see the repository."
+            "Check the repository's name, GITHUB_API_URL, \
+             and that the token can see the repository."
         }
         Some(422) => "Check that the commit has been pushed.",
         _ => "Publishing again carries on from here.",

@@ -105,7 +105,7 @@ impl Entry<'_> {
         })
     }
 
-    /// The order within a tier, from the gravest kind. What is fixed has no gravity left.
+    /// The order within a tier, from the gravest kind. Fixed entries all rank alike.
     fn kind_rank(&self) -> u8 {
         if self.tier() == Tier::Fixed {
             return 0;

@@ -3,7 +3,8 @@
 use crate::base::text::count;
 use crate::model::excerpt::{Excerpt, Line};
 
-/// With both sides, the names and the last line, that makes 29 lines. A summary folds no more than 30.
+/// Two lines for each row, two for the names and one for the count of the rest make 29, which fits
+/// in the 30 lines of a folded block of a summary.
 const MOST_ROWS: usize = 13;
 
 /// The left side's lines, then the right side's.

@@ -1,4 +1,4 @@
-//! Puts other people's text into Markdown so that it stays text.
+//! Puts untrusted text into Markdown so that it shows as it is, and never as markup or a link.
 //!
 //! Backslash escapes would not do: GitHub links mentions, issue numbers and addresses after it has
 //! parsed the Markdown, everywhere but in code. So anything doubtful is set as code.
@@ -32,6 +32,8 @@ pub fn cell(text: &str) -> String {
 /// A message as one line. Plain words stay as they are, and everything else becomes code.
 pub fn prose(text: &str) -> String {
     let text = shorten(text, LONGEST_PROSE).replace('\n', " ");
+    // One word, or one `quoted` span, apart from an opening bracket before it and any punctuation
+    // after it.
     let token =
         pattern!(r"(?<before>\(?)(?:`(?<quoted>[^`]+)`|(?<bare>\S+?))(?<after>[.,;:)]*)(?:\s+|$)");
     let mut words = Vec::new();
@@ -46,7 +48,8 @@ pub fn prose(text: &str) -> String {
     words.join(" ")
 }
 
-/// Letters alone, or digits alone. GitHub would link seven hexadecimal digits as a commit.
+/// Letters, perhaps joined by `'` or `-`, or up to six digits. GitHub would link seven hexadecimal
+/// digits as a commit.
 fn is_plain_word(word: &str) -> bool {
     pattern!(r"^(?:[A-Za-z]+(?:['-][A-Za-z]+)*|[0-9]{1,6})$").is_match(word)
         && !pattern!(r"(?i)^[a-f]{7,}$").is_match(word)

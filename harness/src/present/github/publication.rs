@@ -1,4 +1,5 @@
-//! Turns a report into the checks that GitHub should show: one for the whole run, and one for each target.
+//! Turns a report into the checks that GitHub should show: one for the whole run, and one for each
+//! target.
 
 use indexmap::IndexSet;
 use serde_json::json;
@@ -51,7 +52,7 @@ pub struct Publication<'a> {
     /// The run that tells new findings from existing ones.
     pub baseline: Option<&'a Baseline<'a>>,
     pub fails_only_on_new: bool,
-    /// That of the overall check.
+    /// The overall check's name.
     pub name: &'a str,
     /// The configuration's path from the repository's root.
     pub config: &'a str,
@@ -68,7 +69,8 @@ impl Publication<'_> {
     /// The overall check, then one for each target.
     pub fn checks(&self) -> Vec<Check> {
         let mut checks = vec![self.overall_check()];
-        // A target's name becomes part of a check's, and a run from a fork can call a target anything.
+        // A target's name becomes part of a check's, and a run from a fork can call a target
+        // anything.
         let mut targets: IndexSet<&str> = self.targets.iter().copied().collect();
         targets.retain(|target| is_name(target));
         for target in targets.into_iter().take(MOST_TARGETS) {

@@ -1,4 +1,5 @@
-//! `github publish` from start to end: the checks for a run, the job's summary and outputs, and delivery.
+//! `github publish` from start to end: the checks for a run, the job's summary and outputs, and
+//! delivery.
 
 use std::path::Path;
 
@@ -68,8 +69,8 @@ pub fn publish(options: PublishOptions<'_>) -> Result<Delivery> {
         link: context::link_to_workflow_run(),
     };
     let checks = publication.checks();
-    // These come first, so that they are there even if the job is cancelled while it waits for GitHub.
-    // A failure to write them must not keep the checks from going out.
+    // These come first, so that they are there even if the job is cancelled while it waits for
+    // GitHub. A failure to write them must not keep the checks from going out.
     let written = write_job_files(&publication, &checks[0]);
     let delivery = deliver(&checks, destination, &options.route)?;
     written?;
@@ -80,7 +81,8 @@ pub fn publish(options: PublishOptions<'_>) -> Result<Delivery> {
     })
 }
 
-/// A run that cannot be read is published too, as a failure: a check that never comes explains nothing.
+/// A run that cannot be read is published too, as a failure: a check that never comes explains
+/// nothing.
 fn load_or_report_why_not(folder: &Path) -> (Option<Run>, Report) {
     match load(folder) {
         Ok((run, report)) => (Some(run), report),
@@ -138,7 +140,7 @@ fn all_targets<'a>(report: &'a Report, run: Option<&'a Run>) -> Vec<&'a str> {
     Vec::from_iter(targets)
 }
 
-/// Both are tried, even if the first fails.
+/// Writes the job's summary and its outputs. Both are tried, even if the first fails.
 fn write_job_files(publication: &Publication<'_>, overall: &Check) -> Result<()> {
     let summary =
         context::write_job_summary(|room| secrets::redact(&publication.job_summary(room)));

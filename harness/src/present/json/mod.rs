@@ -19,8 +19,8 @@ pub const SCHEMA: u32 = 1;
 
 pub fn render(document: &impl Serialize) -> Result<String> {
     let json = serde_json::to_string_pretty(document)?;
-    // DEL is legal in a JSON string, but the colour filter on standard output would drop it. And a CI
-    // runner would obey `##[`.
+    // Two things are escaped that JSON allows: DEL, which the colour filter on standard output
+    // would drop, and `##[`, which a CI runner would take for a command.
     Ok(json.replace('\x7f', "\\u007f").replace("##[", "##\\u005b") + "\n")
 }
 

@@ -117,7 +117,8 @@ impl<'a> From<&'a TargetReport> for ResultJson<'a> {
     }
 }
 
-/// It is a hash of the case's JSON, because that has all that is shown and stays the same across releases.
+/// The fingerprint is a hash of the case's JSON, which has all that is shown of the case and stays
+/// the same across releases.
 impl From<&CaseReport> for CaseFingerprint {
     fn from(case: &CaseReport) -> Self {
         let json = serde_json::to_vec(&CaseJson::from(case)).unwrap_or_default();

@@ -5,13 +5,15 @@ use anstyle::{AnsiColor, Style};
 use crate::base::text::{count, printable};
 use crate::model::excerpt::{Excerpt, Line};
 
+/// In characters: the widest that the two sides may be next to each other.
 const WIDEST: usize = 130;
 /// The ` │ ` between a line's number and its text.
 const RULE_WIDTH: usize = 3;
 const INDENT: usize = 3;
 const DIM: Style = Style::new().dimmed();
 
-/// One side of an excerpt, escaped. It has a cell for each row, which is `None` where only the other side has a line.
+/// One side of an excerpt, escaped. It has a cell for each row, which is `None` where only the
+/// other side has a line.
 struct Side {
     name: String,
     style: Style,

@@ -17,7 +17,7 @@ pub struct Junit;
 
 impl Format for Junit {
     fn write(&self, report: &Report, out: &mut dyn Write) -> Result<()> {
-        let (errors, lesser): (Vec<Problem>, Vec<Problem>) = report
+        let (errors, warnings_and_notes): (Vec<Problem>, Vec<Problem>) = report
             .findings
             .iter()
             .map(Problem::from)
@@ -27,7 +27,11 @@ impl Format for Junit {
             document.add_test_suite(run_suite(&errors));
         }
         for target in &report.targets {
-            document.add_test_suite(target_suite(&target.name, &report.cases, &lesser));
+            document.add_test_suite(target_suite(
+                &target.name,
+                &report.cases,
+                &warnings_and_notes,
+            ));
         }
         Ok(document.serialize(out)?)
     }

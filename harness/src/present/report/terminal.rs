@@ -37,8 +37,8 @@ pub fn findings(report: &Report, wanted: impl Fn(&Finding) -> bool) -> String {
     out + &entry::of_problems(&report.findings)
 }
 
-/// For each cause, its first finding and the ids of all its cases. What fails comes last, as a log is
-/// read from its end.
+/// For each cause, its first finding and the ids of all its cases. What fails comes last, as a log
+/// is read from its end.
 pub fn by_cause(
     report: &Report,
     wanted: impl Fn(&Finding) -> bool,
@@ -127,6 +127,7 @@ fn verdict(report: &Report) -> String {
     };
     let accepted = format!("{} known, {} allowed", summary.known, summary.allowed);
     format!(
-        "{style}{word}{style:#}  {cases} on {targets}{partial}: {counts}; findings accepted: {accepted}"
+        "{style}{word}{style:#}  {cases} on {targets}{partial}: {counts}; \
+         findings accepted: {accepted}"
     )
 }

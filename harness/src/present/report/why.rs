@@ -6,9 +6,10 @@ use crate::base::text::{count, printable};
 use crate::model::kind::Kind;
 use crate::model::record::{Explanation, SourceLine};
 
-/// The start of a longer input would tell the reader nothing.
+/// In lines. A longer input is not shown at all, as its start would tell the reader nothing.
 const LONGEST_INPUT_SHOWN: usize = 200;
 pub const UPSTREAM: &str = "LLVM's own stock tool shows the same, so the bug is upstream's";
+/// Introduces the patch to the test, which is second best to mending the compiler.
 pub const SECOND_CHOICE: &str =
     "this lets the test accept either order, and passes on every target. The cause stays";
 
@@ -43,6 +44,7 @@ pub fn in_brief(explanation: &Explanation) -> String {
     .concat()
 }
 
+/// For `samebits why` itself, and for its bug report.
 pub fn in_full(id: &str, explanation: &Explanation) -> String {
     let mut paragraphs = vec![
         heading(id, explanation),

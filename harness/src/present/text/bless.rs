@@ -43,6 +43,7 @@ pub fn tally(tally: &Tally) -> String {
         refused,
     } = tally;
     format!(
-        "{added} added, {changed} changed, {removed} removed, {unchanged} unchanged, {refused} refused\n"
+        "{added} added, {changed} changed, {removed} removed, {unchanged} unchanged, \
+         {refused} refused\n"
     )
 }

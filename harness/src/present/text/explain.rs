@@ -22,18 +22,18 @@ fn summary(reading: &Reading) -> String {
             .map(|(result, number)| format!("{number} {result}"));
         out += &format!("lit: {}\n", list(counts));
     }
-    let with = |severity| {
+    let count_of = |severity| {
         reading
             .findings
             .iter()
             .filter(|finding| finding.severity == severity)
             .count()
     };
-    let errors = with(Severity::Error);
+    let errors = count_of(Severity::Error);
     let counts = [
         count(errors, "error"),
-        count(with(Severity::Warning), "warning"),
-        count(with(Severity::Note), "note"),
+        count(count_of(Severity::Warning), "warning"),
+        count(count_of(Severity::Note), "note"),
     ];
     out += &format!(
         "{}: {}",

@@ -1,4 +1,4 @@
-//! What `history list` and `compare` print, and the line that tells of a run's place in the history.
+//! What `history list` and `compare` print, and the line after a run that says what has changed.
 
 use crate::base::text::{command_line, list, printable};
 use crate::engine::compare::Comparison;

@@ -6,13 +6,15 @@ use crate::model::finding::Finding;
 use crate::present::report::{entry, layout, terminal, why};
 
 pub fn render(answer: &Answer) -> String {
-    let is_told_in_full = |finding: &Finding| {
+    let is_explained_below = |finding: &Finding| {
         answer.explanation.as_ref().is_some_and(|explanation| {
             explanation.kind == Some(finding.kind()) && explanation.first.is_some()
         })
     };
     let mut out = String::new();
-    for (mut text, ids) in terminal::by_cause(&answer.report, |finding| !is_told_in_full(finding)) {
+    for (mut text, ids) in
+        terminal::by_cause(&answer.report, |finding| !is_explained_below(finding))
+    {
         // The explanation follows, and there is no point in suggesting `why` to its user.
         text.explanation = None;
         text.next = None;

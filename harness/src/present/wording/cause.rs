@@ -1,4 +1,5 @@
-//! The words for the likely cause of a difference or an instability. Lines are broken for a terminal.
+//! The words for the likely cause of a difference or an instability. Lines are broken for a
+//! terminal.
 
 use crate::model::finding::{
     CppCause, Instability, LikelyCause, RustCause, SourceLanguage, VersionSkew,
@@ -33,7 +34,8 @@ fn with_skew(cause: &str, skew: Option<&VersionSkew>) -> String {
 fn in_cpp(cause: CppCause) -> &'static str {
     match cause {
         CppCause::HostByteOrder => {
-            "memory is read or written in the host's byte order (memcpy, a pointer cast, raw data).\n\
+            "memory is read or written in the host's byte order (memcpy, a pointer cast, \
+             raw data).\n\
              s390x is big-endian; use llvm::support::endian or shifts."
         }
         CppCause::CharSign => {
@@ -112,11 +114,14 @@ fn in_rust(cause: RustCause) -> &'static str {
             "these targets differ in C compiler, flags or packages, not in architecture."
         }
         RustCause::HashOrder => {
-            "the order comes from a hash: a loop over a hash table, or a sort by interned ids. Even with\n\
-             a fixed seed, a hash follows the byte order and the processor. Use IndexMap, or sort by name."
+            "the order comes from a hash: a loop over a hash table, or a sort by interned ids. \
+             Even with\n\
+             a fixed seed, a hash follows the byte order and the processor. \
+             Use IndexMap, or sort by name."
         }
         RustCause::HashOrLittleEndian => {
-            "a hash decides an order or a name, and follows the byte order even with a fixed seed;\n\
+            "a hash decides an order or a name, \
+             and follows the byte order even with a fixed seed;\n\
              or code assumes a little-endian host."
         }
         RustCause::HashOrTargetSpecificCode => {
@@ -153,14 +158,16 @@ pub fn of_instability(instability: &Instability) -> String {
 fn of_variation(variation: Variation, language: SourceLanguage) -> &'static str {
     match (variation, language) {
         (Variation::HeapLayout, SourceLanguage::Cpp) => {
-            "a loop over a container keyed by pointers (DenseMap, SmallPtrSet), or a printed address.\n\
+            "a loop over a container keyed by pointers (DenseMap, SmallPtrSet), \
+             or a printed address.\n\
              Use MapVector or SetVector."
         }
         (Variation::HeapLayout, SourceLanguage::Rust) => {
             "an address is hashed, sorted or printed, as by Rc::as_ptr."
         }
         (Variation::RandomBytes, SourceLanguage::Cpp) => {
-            "a hash table or a random generator is seeded by the system. Sort first, or fix the seed."
+            "a hash table or a random generator is seeded by the system. \
+             Sort first, or fix the seed."
         }
         (Variation::RandomBytes, SourceLanguage::Rust) => {
             "a loop over a HashMap or HashSet, whose order is seeded anew in every run.\n\

@@ -7,6 +7,8 @@ use crate::model::failure::{Crash, CrashedIn, Failure, FailureMode, FailureSigna
 use crate::model::problem::Problem;
 use crate::model::record::Expects;
 
+const LONGEST_NAME: usize = 80;
+
 impl fmt::Display for FailureMode {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -100,7 +102,7 @@ pub fn name(failure: &Failure) -> Option<String> {
             diagnostic
                 .op
                 .clone()
-                .unwrap_or_else(|| shorten(&signature, 80)),
+                .unwrap_or_else(|| shorten(&signature, LONGEST_NAME)),
         ),
         _ => Some(signature),
     }

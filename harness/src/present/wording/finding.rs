@@ -165,7 +165,8 @@ fn golden_fix(case: &CaseReport, mismatch: &GoldenMismatch) -> String {
             }
             Deviation::OutputSavedAs { .. } => {
                 return format!(
-                    "if the input or the tool is meant to be so, {KEEP_GOLDENS_AS_THEY_ARE} and run: {bless}"
+                    "if the input or the tool is meant to be so, \
+                     {KEEP_GOLDENS_AS_THEY_ARE} and run: {bless}"
                 );
             }
             Deviation::TrailingWhitespace { .. } | Deviation::Contents { .. } => {}
@@ -174,7 +175,7 @@ fn golden_fix(case: &CaseReport, mismatch: &GoldenMismatch) -> String {
     format!("if the output is right: {bless}")
 }
 
-/// A diagnostic or a failed CHECK already says what is wrong.
+/// Whether to suggest `samebits why`. A diagnostic or a failed CHECK already says what is wrong.
 fn is_worth_investigating(finding: &Finding) -> bool {
     finding.is_failing()
         && finding.can_be_traced()
@@ -191,7 +192,7 @@ fn command<'a>(subcommand: &'a str, case: &'a CaseReport) -> Vec<&'a str> {
     words
 }
 
-/// It names one target for each side, which is the least that shows the finding.
+/// The command that shows the finding again. It names just one target for each side.
 fn reproduce(case: &CaseReport, finding: &Finding) -> String {
     let mut words = command("run", case);
     if finding.kind() == Kind::Unstable {

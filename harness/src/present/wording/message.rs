@@ -36,7 +36,8 @@ pub fn of_disagreement(disagreement: &Disagreement) -> String {
         }
         _ => {
             message += &format!(
-                ". {ops} are unknown to samebits; the programs are equivalent if they have no effects"
+                ". {ops} are unknown to samebits; \
+                 the programs are equivalent if they have no effects"
             )
         }
     }
@@ -88,7 +89,8 @@ fn of_golden(deviation: Option<&Deviation>) -> String {
             form.description()
         ),
         Some(Deviation::TrailingWhitespace { path }) => format!(
-            "the output differs from {path} only in white space at the ends of lines, which editors change"
+            "the output differs from {path} only in white space at the ends of lines, \
+             which editors change"
         ),
         Some(Deviation::Contents { path }) => format!("the output differs from {path}"),
     }

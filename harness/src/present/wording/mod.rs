@@ -1,7 +1,7 @@
 //! The words for typed findings. Every report format takes its sentences from here.
 //!
-//! The stored formats keep some of these sentences, so a few are `Display` or `From` for a type of the
-//! model. Lower layers can thus store them without knowing them.
+//! The stored formats keep some of these sentences. Those are written as `Display` or `From` for a
+//! type of the model, so that a lower layer can produce them without importing this module.
 
 mod cause;
 mod difference;

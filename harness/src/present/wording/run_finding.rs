@@ -1,10 +1,14 @@
-//! A finding about the whole run in words. The result is a `Problem`, as reports show and histories keep it.
+//! Puts a finding about the whole run into words, as the `Problem` that reports show and histories
+//! keep.
 
 use crate::base::text::{count, list};
 use crate::model::problem::Problem;
 use crate::model::run_finding::{FoundElsewhere, RunDetail, RunFinding, SkipReason, VersionInUse};
 
 const PASSES_ON_A_LINE: usize = 4;
+const MOST_PRODUCTS: usize = 10;
+/// Fewer, where they are only an aside to a missing dependency.
+const MOST_PRODUCTS_IN_ASIDE: usize = 5;
 
 impl From<&RunFinding> for Problem {
     fn from(finding: &RunFinding) -> Self {
@@ -42,7 +46,7 @@ fn message(finding: &RunFinding) -> String {
         } => format!("{dependency} was not found on {}", list(targets)),
         RunDetail::BuiltOnlyElsewhere { products } => format!(
             "only other targets build {}",
-            list(products.iter().take(10))
+            list(products.iter().take(MOST_PRODUCTS))
         ),
         RunDetail::VersionsDiffer { package, versions } => {
             let versions: Vec<String> = versions.iter().map(version_in_use).collect();
@@ -98,8 +102,8 @@ fn fix(detail: &RunDetail) -> Option<&str> {
         }
         RunDetail::Skipped(SkipReason::NotShellTests) => "list them under the suite's `exclude:`",
         RunDetail::NothingTested => {
-            "check the tests' REQUIRES and UNSUPPORTED lines, that they call the names under `tools:`, \
-             and that some input is accepted"
+            "check the tests' REQUIRES and UNSUPPORTED lines, \
+             that they call the names under `tools:`, and that some input is accepted"
         }
         RunDetail::KnownFindingGone { .. } | RunDetail::KnownCaseGone { .. } => {
             "remove its entry from `known:`"
@@ -161,7 +165,7 @@ fn found_elsewhere(elsewhere: &FoundElsewhere) -> String {
     if elsewhere.products.is_empty() {
         format!("\nIt was found on {targets}.")
     } else {
-        let products = list(elsewhere.products.iter().take(5));
+        let products = list(elsewhere.products.iter().take(MOST_PRODUCTS_IN_ASIDE));
         format!("\nIt was found on {targets}, and only there is {products} built.")
     }
 }

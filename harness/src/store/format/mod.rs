@@ -1,10 +1,12 @@
-//! The JSON that is kept on disk, as types of its own, so that the model can change and the files do not.
+//! The JSON that is kept on disk, as types of its own, so that the model can change and the files
+//! do not.
 //!
 //! Each type here mirrors the model's type of the same name, where the fields are documented. Both
-//! conversions name every field, so a change to the model does not compile until it is settled here.
+//! conversions name every field, so a change to the model does not compile until it is handled
+//! here.
 //!
-//! Users keep these files, and a run's id and checksum are hashes of their bytes. So a field is never
-//! renamed, moved or removed, and a new one needs `#[serde(default)]`.
+//! Users keep these files, and a run's id and checksum are hashes of their bytes. So a field is
+//! never renamed, moved or removed, and a new one needs `#[serde(default)]`.
 
 mod case;
 mod excerpt;

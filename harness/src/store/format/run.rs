@@ -1,4 +1,4 @@
-//! The whole of `run.json`, and what its run was chosen from.
+//! The stored form of a whole run, which is `run.json`.
 
 use serde::{Deserialize, Serialize, Serializer};
 

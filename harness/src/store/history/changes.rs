@@ -1,6 +1,7 @@
 //! Works out what is new, still failing, flaky or fixed in a run, and since when.
 //!
-//! Every function takes a list of runs, the oldest first, and speaks of the last of them.
+//! `runs` always has the oldest first, and the changes are those of its last run. A run *decides* a
+//! case if it shows whether the case has a finding; one that skipped the case does not.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -75,10 +76,10 @@ pub fn of_last<'t>(runs: &[&'t Entry]) -> Vec<Change<'t>> {
     against(runs, runs.len().saturating_sub(1))
 }
 
-/// Compares the last of `runs` with the first `earlier` of them. The runs in between only serve to
-/// find where a failure began.
-pub fn against<'t>(runs: &[&'t Entry], earlier: usize) -> Vec<Change<'t>> {
-    let Some(comparison) = Comparison::new(runs, earlier) else {
+/// Compares the last of `runs` with the first `earlier_count` of them. The runs in between only
+/// serve to find where a failure began.
+pub fn against<'t>(runs: &[&'t Entry], earlier_count: usize) -> Vec<Change<'t>> {
+    let Some(comparison) = Comparison::new(runs, earlier_count) else {
         return Vec::new();
     };
     let cases = runs.iter().map(|run| run.case_limit()).max().unwrap_or(0);
@@ -134,9 +135,9 @@ struct Comparison<'a, 't> {
 }
 
 impl<'a, 't> Comparison<'a, 't> {
-    fn new(runs: &'a [&'t Entry], earlier: usize) -> Option<Self> {
+    fn new(runs: &'a [&'t Entry], earlier_count: usize) -> Option<Self> {
         let (&current, others) = runs.split_last()?;
-        let earlier = &runs[..earlier];
+        let earlier = &runs[..earlier_count];
         let previous = if current.head.partial {
             None
         } else {
@@ -185,7 +186,8 @@ impl<'a, 't> Comparison<'a, 't> {
 
     fn change_on_target(&self, case: usize, target: &'t str) -> Option<Change<'t>> {
         let now = self.current.state(case, target);
-        // A case is dropped only once, so an undecided state looks back by one run and no further.
+        // A decided state is compared with the last decided one, however old. Any other is compared
+        // only with the previous run, so that a case is reported as dropped just once.
         let before = if now.is_decided() {
             let last = deciding_runs(self.earlier, case, target).next();
             last.map(|(_, state)| state)
@@ -249,7 +251,8 @@ fn steady_trend(before: Option<State>, now: State, verdict: Verdict) -> Option<(
         (_, State::Bad(kind)) => Some((Trend::New, kind)),
         (Some(State::Bad(kind)), State::Good) => Some((Trend::Fixed, kind)),
         (Some(State::Bad(kind)), State::Accepted(_)) => Some((Trend::Accepted, kind)),
-        // An incomplete run drops nothing: after a failed build, a suite's cases are not even known.
+        // An incomplete run drops nothing: after a failed build, a suite's cases are not even
+        // known.
         (Some(State::Bad(kind)), State::Absent | State::Skipped)
             if verdict != Verdict::Incomplete =>
         {

@@ -1,4 +1,5 @@
-//! A cache of the timeline in SQLite. It only saves reading every run, so at the first doubt it is made again.
+//! A cache of the timeline in SQLite. It only saves reading every run, so on any error it is thrown
+//! away and made again.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -13,11 +14,14 @@ use super::History;
 use super::timeline::{Entry, Timeline};
 use super::version::NewerFormat;
 
-/// The number is the version of the tables, so two releases of samebits never share a file that they read differently.
+/// The number in the name is the version of the tables. Releases of samebits whose tables differ
+/// thus never share a file.
 pub const FILE: &str = "index-1.sqlite";
 const TABLES: &str = "
-    CREATE TABLE IF NOT EXISTS cases (number INTEGER PRIMARY KEY, id TEXT NOT NULL, checksum INTEGER NOT NULL);
-    CREATE TABLE IF NOT EXISTS runs (id TEXT PRIMARY KEY, entry TEXT NOT NULL, cells BLOB NOT NULL, checksum INTEGER NOT NULL);";
+    CREATE TABLE IF NOT EXISTS cases (number INTEGER PRIMARY KEY, id TEXT NOT NULL, \
+        checksum INTEGER NOT NULL);
+    CREATE TABLE IF NOT EXISTS runs (id TEXT PRIMARY KEY, entry TEXT NOT NULL, \
+        cells BLOB NOT NULL, checksum INTEGER NOT NULL);";
 /// How long to wait for another process that is updating the index.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
 const DAMAGED: &str = "the index is damaged";
@@ -75,7 +79,8 @@ fn update(history: &History, mut connection: Connection) -> Result<Timeline> {
     Ok(timeline)
 }
 
-/// Each row has one, as SQLite does not notice damage inside a value.
+/// The checksum of a row's values. Each row stores one, as SQLite does not notice damage inside a
+/// value.
 fn checksum(values: &[&[u8]]) -> u32 {
     let mut crc = Crc::new();
     for value in values {

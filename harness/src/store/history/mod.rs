@@ -1,4 +1,5 @@
-//! Runs over time: a folder with one immutable folder for each run, and the outputs that they share.
+//! Runs over time: a folder with one immutable folder for each run, and the outputs that they
+//! share.
 //!
 //! ```text
 //! samebits-history.json   marks the folder as a history, and gives its format
@@ -47,7 +48,8 @@ const RUNS: &str = "runs";
 const SUMMARY: &str = "summary.json.gz";
 /// The run with only the cases that have findings, as reading the whole is too slow for a page.
 const FINDINGS: &str = "findings.json.gz";
-/// The first eight bytes of the hash of each output that the run refers to.
+/// The first eight bytes of the hash of each output that the run refers to. Pruning reads these
+/// lists to find the outputs that no run needs.
 const OUTPUTS: &str = "outputs.gz";
 const RUN_FILES: [&str; 4] = [KEPT_MANIFEST, SUMMARY, FINDINGS, OUTPUTS];
 
@@ -90,7 +92,8 @@ impl History {
         self.folder.join(RUNS).join(id)
     }
 
-    /// The ids of its runs, which sort by the time at which the runs started.
+    /// The ids of its runs. Each is `DATE-TIME-HASH`, so they sort by the time at which the runs
+    /// started.
     pub fn ids(&self) -> BTreeSet<String> {
         let mut ids = BTreeSet::new();
         let Ok(entries) = fs::read_dir(self.folder.join(RUNS)) else {
@@ -109,7 +112,7 @@ impl History {
 
     /// Copies in `run`, which is in `from` and was judged as `report`. `branch` overrides its own.
     ///
-    /// Adding a run again mends a damaged copy.
+    /// Adding a run again mends its own files, and restores any output that is missing or empty.
     pub fn add(
         &self,
         from: &RunFolder,
@@ -163,7 +166,8 @@ impl History {
             if self.path_of(id).exists() {
                 continue;
             }
-            // A file that cannot be read is copied as an empty one. Readers cope with that, as with any damage.
+            // A file that cannot be read is copied as an empty one. Readers cope with that, as with
+            // any damage.
             let files = RUN_FILES.map(|name| {
                 let contents = read_untrusted(&other.path_of(id).join(name));
                 (name, contents.unwrap_or_default())
@@ -173,7 +177,7 @@ impl History {
         Ok(missing.len())
     }
 
-    /// Removes all but the newest `keep` runs of each sort, also from `timeline`, and returns how many went.
+    /// Removes old runs, also from `timeline`, and returns how many. `retention` says which stay.
     pub fn prune(&self, timeline: &mut Timeline, keep: NonZeroUsize) -> Result<usize> {
         retention::prune(self, timeline, keep)
     }
@@ -185,7 +189,8 @@ impl History {
             Err(error) if error.is::<NewerFormat>() => return Err(error),
             Err(error) => self.summarise_again(id).map_err(|_| error)?,
         };
-        // The id ends up in paths and links, so it is taken from the folder's name, which has been checked.
+        // The id ends up in paths and links, so it is taken from the folder's name, which has been
+        // checked.
         summary.head.id = id.to_owned();
         Ok(summary)
     }
@@ -225,7 +230,8 @@ impl History {
             .all(|name| gzip::read(&folder.join(name)).is_ok())
     }
 
-    /// Makes the run appear by one rename. The caller holds the lock, and has stored the run's outputs.
+    /// Makes the run appear by one rename. The caller holds the lock, and has stored the run's
+    /// outputs.
     fn write_run(&self, id: &str, files: &[(&str, Vec<u8>)]) -> Result<()> {
         let partial = self.folder.join(RUNS).join(".partial");
         remove_tree(&partial)?;

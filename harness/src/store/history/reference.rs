@@ -1,9 +1,12 @@
 //! Finds the run that a name on the command line refers to, such as `main~2`.
+//!
+//! A *whole* run is one from which no filter, `--target` or `--shard` left anything out.
 
 use anyhow::{Context, Result, ensure};
 
 use super::timeline::{Entry, Timeline};
 
+// The shortest prefixes that may stand for a commit and for the id of a run.
 const SHORTEST_COMMIT: usize = 4;
 const SHORTEST_ID: usize = 8;
 
@@ -53,7 +56,8 @@ fn by_branch<'t>(timeline: &'t Timeline, name: &str) -> Option<&'t Entry> {
     whole_runs_newest_first(timeline).find(|run| name == "latest" || run.head.branch == name)
 }
 
-/// Of a commit's runs, it prefers one without uncommitted changes, then one from CI, then the newest.
+/// Of a commit's runs, it prefers one without uncommitted changes, then one from CI, then the
+/// newest.
 fn by_commit<'t>(timeline: &'t Timeline, prefix: &str) -> Option<&'t Entry> {
     if prefix.len() < SHORTEST_COMMIT {
         return None;

@@ -1,6 +1,7 @@
 //! Shares a history through a git branch.
 //!
-//! The branch has a single commit. A push replaces it, but only if nobody else has since it was fetched.
+//! The branch has a single commit. A push replaces it, unless someone else has pushed since it was
+//! fetched; then it starts over from their commit.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -24,7 +25,8 @@ use crate::store::objects::OBJECTS;
 const MOST_ATTEMPTS: u32 = 20;
 /// A push that fails although the branch has not moved is tried only this often.
 const MOST_UNCONTESTED_ATTEMPTS: u32 = 3;
-/// These override the user's own, so that the files come and go unchanged and no hook runs.
+/// These override the user's git configuration, so that files are stored and checked out unchanged,
+/// and no hook runs.
 const GIT_SETTINGS: [&str; 7] = [
     "user.name=samebits",
     "user.email=samebits@localhost",
@@ -104,9 +106,7 @@ impl Remote {
                 return Err(error);
             }
             progress::report(Event::HistoryPushRetried);
-            // It varies with the process, so that two which collided once do not collide again.
-            let milliseconds = attempt * 100 + process::id() % 400;
-            thread::sleep(Duration::from_millis(milliseconds.into()));
+            thread::sleep(pause_after(attempt));
         }
         bail!("others pushed first {MOST_ATTEMPTS} times; try again")
     }
@@ -207,7 +207,15 @@ impl Remote {
     }
 }
 
-/// A remote's name or a relative path would mean nothing in the scratch repository.
+/// It grows with each attempt, and varies with the process so that two pushes which collided once
+/// do not collide again.
+fn pause_after(attempt: u32) -> Duration {
+    let jitter = process::id() % 400;
+    Duration::from_millis((attempt * 100 + jitter).into())
+}
+
+/// `repository` as a URL or an absolute path. A remote's name or a relative path would mean nothing
+/// in the scratch repository.
 fn url_of(repository: &str) -> String {
     let url = first_line(Command::new("git").args(["remote", "get-url", "--", repository]))
         .unwrap_or_else(|| repository.to_owned());
@@ -217,7 +225,8 @@ fn url_of(repository: &str) -> String {
     }
 }
 
-/// The token goes through the environment, which other users cannot read, and only to GitHub's own server.
+/// The token goes through the environment, which other users cannot read, and only to GitHub's own
+/// server.
 fn add_github_token(git: &mut Command) {
     let (Some(token), Some(server)) = (secrets::token(), variable("GITHUB_SERVER_URL")) else {
         return;

@@ -27,16 +27,16 @@ pub fn prune(history: &History, timeline: &mut Timeline, keep: NonZeroUsize) -> 
     Ok(surplus.len())
 }
 
-/// The ids of the runs that are not among the newest `keep` of their sort.
+/// The ids of the runs that are not among the newest `keep` of their category.
 ///
-/// There are four sorts: whole or partial, and on the main branch or not. So work on one case, or on
-/// other branches, cannot push out the whole runs of the main branch.
+/// There are four categories: whole or partial, and on the main branch or not. So work on one case,
+/// or on other branches, cannot push out the whole runs of the main branch.
 pub fn surplus_runs(timeline: &Timeline, keep: NonZeroUsize) -> Vec<String> {
-    let mut seen_by_sort = HashMap::new();
+    let mut seen_by_category = HashMap::new();
     let mut surplus = Vec::new();
     for run in timeline.entries.iter().rev() {
-        let sort = (run.head.partial, is_main(&run.head.branch));
-        let seen = seen_by_sort.entry(sort).or_insert(0);
+        let category = (run.head.partial, is_main(&run.head.branch));
+        let seen = seen_by_category.entry(category).or_insert(0);
         *seen += 1;
         if *seen > keep.get() {
             surplus.push(run.head.id.clone());
@@ -71,7 +71,7 @@ fn remove_unused_outputs(history: &History) -> Result<()> {
     Ok(())
 }
 
-/// The first word of the hash of each output that some run refers to.
+/// The first eight bytes of the hash of each output that some run refers to.
 fn used_outputs(history: &History) -> Option<HashSet<u64>> {
     let mut used = HashSet::default();
     for id in history.ids() {

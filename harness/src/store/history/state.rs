@@ -18,7 +18,8 @@ pub enum State {
     /// Unsupported, or not applicable.
     Skipped,
     Untested,
-    /// It passed, but a difference could not have shown: another target did not run, or is unstable.
+    /// It passed, but a difference could not have shown: another target did not run, or is
+    /// unstable.
     Uncompared,
     Good,
     /// Known or allowed. An XFAIL counts as an accepted `Check`.
@@ -58,7 +59,7 @@ impl State {
         }
     }
 
-    /// Whether the run tells if the case has a finding.
+    /// Whether the run shows if the case has a finding or not.
     pub fn is_decided(self) -> bool {
         matches!(self, Self::Good | Self::Accepted(_) | Self::Bad(_))
     }
@@ -71,12 +72,13 @@ impl State {
         matches!(self, Self::Accepted(_))
     }
 
-    /// Whether nothing is wrong. An accepted difference is still a difference, but an XFAIL is how its test should end.
+    /// Whether nothing is wrong. An accepted difference is still a difference, but an XFAIL is how
+    /// its test should end.
     pub fn is_sound(self) -> bool {
         matches!(self, Self::Good | Self::Accepted(Kind::Check))
     }
 
-    /// That of its finding, accepted or not.
+    /// The kind of its finding, accepted or not.
     pub fn kind(self) -> Option<Kind> {
         match self {
             Self::Accepted(kind) | Self::Bad(kind) => Some(kind),
@@ -95,8 +97,8 @@ fn could_show_a_difference(case: &CaseReport, coverage: TargetCoverage) -> bool 
     coverage == TargetCoverage::All && !case.is_undecided() && !is_unstable
 }
 
-/// A failed CHECK or a golden that does not match often follows from another finding, so those come last.
-/// Among the rest, the kind that is declared later is the graver.
+/// A failed CHECK or a golden that does not match often follows from another finding, so those come
+/// last. Among the rest, the kind that is declared later is the graver.
 fn gravest_kind(findings: &[&Finding]) -> Option<Kind> {
     let rank = |kind: Kind| match kind {
         Kind::Crash => 0,

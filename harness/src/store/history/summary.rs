@@ -1,4 +1,5 @@
-//! A judged run, cut down to what is followed from run to run. These types are `summary.json.gz` as it is stored.
+//! A judged run, cut down to what is followed from run to run. These types are `summary.json.gz` as
+//! it is stored.
 
 use std::collections::BTreeMap;
 
@@ -39,8 +40,9 @@ pub struct Head {
     pub id: String,
     /// Seconds since 1970.
     pub started: i64,
-    /// What runs are ordered by: two times, in milliseconds since 1970. The second is when it started.
-    /// So is the first, except in CI: a job may be late or run again, so there it is the commit's time.
+    /// The key by which runs are ordered, in milliseconds since 1970: the commit's time for a run
+    /// from CI and otherwise the start, then the start to break ties. CI goes by the commit because
+    /// a job may be late, or be run again.
     pub position: [i64; 2],
     pub milliseconds: u64,
     pub branch: String,
@@ -65,7 +67,8 @@ pub struct CaseSummary {
     pub id: String,
     /// One for each of the run's targets.
     pub cells: Vec<CellSummary>,
-    /// If it has findings: a hash of all that its page shows, so that runs can share a page.
+    /// If it has findings: a hash of all that the dashboard shows of them, so that runs with the
+    /// same findings can share a page.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<u64>,
     /// Why a known finding of it is accepted.
@@ -106,7 +109,8 @@ impl From<StoredCell> for CellSummary {
 }
 
 impl Summary {
-    /// `manifest` is the run as it was written, which gives it its id. `branch` overrides the run's own.
+    /// `manifest` is the bytes of `run.json`, whose hash goes into the id. `branch` overrides the
+    /// run's own.
     pub(super) fn of(manifest: &[u8], run: &Run, report: &Report, branch: Option<&str>) -> Self {
         let coverage = target_coverage(run);
         let cases = report.cases.iter();
@@ -177,7 +181,8 @@ impl Head {
     }
 }
 
-/// It is compared with the hashes in stored summaries, so the bytes that go into it must not change.
+/// It is compared with the hashes in stored summaries, so the bytes that go into it must not
+/// change.
 fn hash_of_inputs(run: &Run) -> Option<Digest> {
     let commit = run.commit.as_ref()?;
     let sources = run.selection.as_ref()?.sources?;

@@ -41,7 +41,7 @@ pub struct Cell {
 }
 
 impl Entry {
-    /// Numbers the summary's cases by `cases`, and adds to it those that it lacks.
+    /// Looks up each case's number in `cases`, and adds there the cases that are new.
     pub fn of(summary: Summary, cases: &mut IndexSet<String>) -> Self {
         let width = summary.head.targets.len();
         let mut palette = IndexSet::from([State::Absent]);
@@ -129,14 +129,15 @@ pub fn is_main(branch: &str) -> bool {
     ["main", "master", "trunk"].contains(&branch)
 }
 
-/// The newest of `runs` that is whole, or else the newest.
+/// The newest of `runs` that is whole (not `partial`), or else the newest.
 pub fn latest<'t>(runs: &[&'t Entry]) -> Option<&'t Entry> {
     let newest_whole = runs.iter().rfind(|run| !run.head.partial);
     newest_whole.or(runs.last()).copied()
 }
 
 impl Timeline {
-    /// Orders the runs. Where a branch has runs from CI, the local ones move to a branch of their own.
+    /// Orders the runs. Where a branch has runs from CI, the local ones move to a branch of their
+    /// own.
     pub fn sort(&mut self) {
         let branches_in_ci: HashSet<String> = self
             .entries
@@ -177,8 +178,9 @@ impl Timeline {
 
     /// The runs that `last` is compared with, and then `last` itself.
     ///
-    /// A whole run is not compared with partial ones, nor a run of a commit with runs of uncommitted
-    /// changes. So a failure that those showed first is still new in a whole run of a commit.
+    /// A whole run is not compared with partial ones, nor a run of a commit with runs of
+    /// uncommitted changes. So a failure that those showed first is still new in a whole run of a
+    /// commit.
     pub fn comparable_runs(&self, last: &Entry) -> Vec<&Entry> {
         let mut runs = self.runs_up_to(last);
         if !last.head.partial {
@@ -190,8 +192,8 @@ impl Timeline {
         runs
     }
 
-    /// The most recent first, as that is the one being worked on. If the newest run is from CI,
-    /// the main branch comes before all.
+    /// The branches, the most recently run first, as that is the one being worked on. If the newest
+    /// run is from CI, the main branch comes before all.
     pub fn branches(&self) -> Vec<&str> {
         let newest_first = self.entries.iter().rev();
         let branches: IndexSet<&str> = newest_first.map(|run| run.head.branch.as_str()).collect();

@@ -21,6 +21,7 @@ use crate::model::record::{Blobs, FORMAT, Run};
 use crate::store::format;
 use crate::store::objects::{OBJECTS, Store};
 
+/// The manifest: the whole record of the run, with hashes in place of its outputs.
 const MANIFEST: &str = "run.json";
 /// The manifest of a run in a history. Its outputs are in the history's store, two folders up.
 pub(super) const KEPT_MANIFEST: &str = "run.json.gz";

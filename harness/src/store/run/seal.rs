@@ -29,7 +29,8 @@ pub fn has_valid_checksum(json: &[u8]) -> bool {
     trailer == checksum_trailer(body).as_bytes()
 }
 
-/// For a run without a checksum: each result has to be the one that its outputs were hashed with.
+/// The check for a run that has no checksum. An outcome's hash covers its result, so hashing it
+/// again shows whether the result was edited.
 pub fn check_outcomes(run: &Run, blobs: &dyn Blobs) -> Result<()> {
     for case in &run.cases {
         for (target, outcome) in &case.outcomes {

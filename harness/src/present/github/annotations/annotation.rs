@@ -10,6 +10,7 @@ const LONGEST_MESSAGE: usize = 4000;
 const LONGEST_PATH: usize = 1000;
 /// In characters.
 const LONGEST_LINE: usize = 1000;
+/// Line numbers are kept within a signed 32-bit integer.
 const LAST_LINE_NUMBER: u32 = i32::MAX.cast_unsigned();
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]

@@ -10,6 +10,7 @@ use crate::model::report::CaseReport;
 use crate::present::github::excerpt::diff_lines;
 use crate::present::wording::finding::FindingText;
 
+/// Of the things that were found in place of a missing dependency.
 const MOST_ALTERNATIVES: usize = 4;
 const MOST_CASES: usize = 5;
 const MOST_LINES_OF_A_PROBLEM: usize = 12;
@@ -43,7 +44,8 @@ impl Annotator<'_> {
         )
     }
 
-    /// One in the test or the input. Before it comes a copy on the compiler's own line, if `why` found that.
+    /// An annotation on the test or the input. If `why` found the compiler's own line, a copy on
+    /// that line comes first.
     pub fn of_finding(&self, case: &CaseReport, finding: &Finding) -> Vec<Annotation> {
         let text = FindingText::new(case, finding);
         let position = self

@@ -34,6 +34,7 @@ struct Candidate<'a> {
     priority: Priority,
 }
 
+/// Annotates the most important findings of `entries`, up to `--max-annotations`.
 pub fn select(publication: &Publication<'_>, entries: &[Entry<'_>]) -> Selection {
     let mut candidates = Vec::new();
     for entry in entries {

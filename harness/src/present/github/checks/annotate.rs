@@ -11,10 +11,14 @@ use crate::present::github::client::{Api, Method, Refusal};
 
 /// GitHub's limit for one request.
 const BATCH_SIZE: usize = 50;
-/// Enough to find two bad annotations by halving.
+/// After this many refused requests, a refused batch is no longer halved. Finding one bad
+/// annotation in a full batch takes seven, so this is enough for two.
 const MOST_REFUSALS: usize = 14;
+/// The HTTP status with which GitHub refuses a batch that has a bad annotation.
+const UNPROCESSABLE: u16 = 422;
 
-/// Sends those of `annotations` that the check run at `route` lacks, and returns how many GitHub refused.
+/// Sends those of `annotations` that the check run at `route` lacks, and returns how many GitHub
+/// refused.
 ///
 /// It has `stored` annotations already. Each request has to repeat `output`, its title and summary.
 pub fn add_missing_annotations(
@@ -34,7 +38,7 @@ pub fn add_missing_annotations(
         match send_batch(api, route, &output, batch, stored) {
             Ok(()) => stored += batch.len() as u64,
             // GitHub does not say which annotation it objects to, so each half is tried alone.
-            Err(error) if Refusal::status_of(&error) == Some(422) => {
+            Err(error) if Refusal::status_of(&error) == Some(UNPROCESSABLE) => {
                 refused_requests += 1;
                 if batch.len() == 1 || refused_requests > MOST_REFUSALS {
                     refused_annotations += batch.len();

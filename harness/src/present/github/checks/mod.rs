@@ -19,7 +19,8 @@ use crate::base::text::count;
 use annotate::add_missing_annotations;
 use requests::{annotation_count, get_all_pages, without_token};
 
-/// GitHub keeps no more check runs of one name in a suite than fit on these.
+/// How many pages of check runs are read. GitHub keeps no more of one name in a suite than fit on
+/// these.
 const MOST_PAGES: usize = 10;
 
 pub enum Outcome {
@@ -89,7 +90,8 @@ impl Upload<'_> {
         check_run["external_id"] == self.fingerprint.as_str()
     }
 
-    /// The check run that has these contents. GitHub shows only the newest of a name, so an older one does not count.
+    /// The check run that has these contents. GitHub shows only the newest of a name, so an older
+    /// one does not count.
     fn find_published(&self, api: &mut dyn Api) -> Result<Option<Value>> {
         let newest = self
             .check_runs_of_this_name(api)?
@@ -114,7 +116,8 @@ impl Upload<'_> {
         json!({ "title": self.check.title, "summary": self.check.summary.clone() + remark })
     }
 
-    /// A check with annotations starts in progress, which holds up a merge until they are all there.
+    /// A check with annotations starts in progress, which holds up a merge until they are all
+    /// there.
     fn create(&self, api: &mut dyn Api) -> Result<Created> {
         let mut body = json!({
             "name": self.check.name,
@@ -172,7 +175,8 @@ impl Upload<'_> {
         Ok(())
     }
 
-    /// A request that arrived late has made a second check run. Left in progress, it would hold up a merge.
+    /// A request that arrived late has made a second check run. Left in progress, it would hold up
+    /// a merge.
     fn complete_duplicates(&self, api: &mut dyn Api) -> Result<()> {
         for check_run in self.check_runs_of_this_name(api)? {
             if self.has_fingerprint(&check_run) && !is_completed(&check_run) {

@@ -8,7 +8,8 @@ use crate::present::github::client::Api;
 
 pub const PAGE_SIZE: usize = 100;
 
-/// The items of a paged list. `route` ends in `?` or `&`, and `items_of` finds the list in one page.
+/// The items of a paged list. `route` ends in `?` or `&`, and `items_of` finds the list in one
+/// page.
 pub fn get_all_pages(
     api: &mut dyn Api,
     route: &str,

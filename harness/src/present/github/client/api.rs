@@ -54,7 +54,8 @@ impl Error for Refusal {}
 pub type Recheck<'a> = &'a dyn Fn(&mut dyn Api) -> Result<Option<Value>>;
 
 pub trait Api {
-    /// Sends the request, and retries it if need be. A write that must not happen twice needs `recheck`.
+    /// Sends the request, and retries it if need be. A write that must not happen twice needs
+    /// `recheck`.
     fn request(
         &mut self,
         method: Method,

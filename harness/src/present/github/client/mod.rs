@@ -174,6 +174,7 @@ impl Api for Client {
 
 /// The token may only go over https, or to this machine.
 fn check_url(url: &str) -> Result<()> {
+    // SCHEME://HOST[:PORT][/PATH], where HOST is a name, an IPv4 address, or IPv6 in brackets.
     let parts = pattern!(r"^(https?)://(\[[0-9a-fA-F:]+\]|[\w.-]+)(:\d+)?(/[\w./-]*)?$")
         .captures(url)
         .context("GITHUB_API_URL is not an address; write it like https://HOST/api/v3")?;

@@ -1,4 +1,5 @@
-//! Decides from GitHub's reply whether a request succeeded, was refused, or is worth another attempt.
+//! Decides from GitHub's reply whether a request succeeded, was refused, or is worth another
+//! attempt.
 
 use std::time::Duration;
 
@@ -8,9 +9,12 @@ use super::api::Refusal;
 use crate::base::secrets::redact;
 use crate::base::text::shorten;
 
-/// GitHub ends a request after this long. Until then, one that a gateway gave up on may still take effect.
+/// GitHub ends a request after this long. Until then, one that a gateway gave up on may still take
+/// effect.
 const LONGEST_REQUEST: Duration = Duration::from_secs(10);
 const LONGEST_MESSAGE: usize = 400;
+/// The first wait for a rate limit that names none. It doubles with each attempt.
+const RATE_LIMIT_SECONDS: u64 = 60;
 
 pub struct Reply {
     pub status: u16,
@@ -35,7 +39,7 @@ pub struct Retry {
     pub may_have_arrived: bool,
 }
 
-/// The wait after a failure that names none. Attempts count from 0.
+/// The wait after a failure whose reply names none: 1, 2, 4, … seconds. Attempts count from 0.
 pub fn backoff(attempt: u32) -> Duration {
     Duration::from_secs(1 << attempt)
 }
@@ -90,7 +94,7 @@ impl Reply {
         } else if let Some(reset) = self.resets_at {
             reset.saturating_sub(now).saturating_add(1)
         } else if self.status == 429 || pattern!(r"(?i)rate limit|abuse").is_match(&self.body) {
-            60 << attempt
+            RATE_LIMIT_SECONDS << attempt
         } else {
             return None;
         };

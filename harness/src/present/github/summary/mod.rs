@@ -149,7 +149,8 @@ impl Summary<'_> {
         if !left_out.is_empty() {
             let findings = left_out.iter().map(Entry::finding_count).sum();
             footer += &format!(
-                "\n**Left out for lack of room: {}.** `samebits report DIR` shows all of the recorded run.\n",
+                "\n**Left out for lack of room: {}.** \
+                 `samebits report DIR` shows all of the recorded run.\n",
                 count(findings, "finding")
             );
         }

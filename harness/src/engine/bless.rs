@@ -1,4 +1,5 @@
-//! Runs the pipelines, and writes what they printed as the goldens.
+//! `bless`: runs the pipelines, and saves what they printed as goldens, the expected outputs that
+//! later runs are compared with.
 
 use anyhow::{Result, bail, ensure};
 
@@ -16,15 +17,16 @@ use crate::project::config::Config;
 use crate::store::cache::{Area, Cache};
 use crate::store::golden::{Goldens, file_name, targets_of};
 
-/// Told as it happens, so that the user knows what has changed even if a later step fails.
+/// What `bless` does. Each event is sent at once, so that the user knows what has changed even if a
+/// later step fails.
 pub enum Event<'a> {
-    /// No golden has changed yet.
+    /// The run's report. It is sent before any golden changes.
     Judged(&'a Report),
     Refused {
         id: &'a str,
         objection: Objection,
     },
-    /// It is accepted as unstable, so no golden can pin it.
+    /// The case is accepted as unstable, so no golden can pin it.
     Skipped {
         id: &'a str,
     },
@@ -40,6 +42,7 @@ pub enum Event<'a> {
     },
 }
 
+/// Why a case's goldens are not written.
 pub enum Objection {
     Fails(Kind),
     TargetsDisagree(Kind),
@@ -58,7 +61,7 @@ pub struct Tally {
 
 type Listener<'l> = &'l dyn Fn(Event<'_>) -> Result<()>;
 
-/// Whether a new golden would leave `finding` as it is.
+/// Whether `finding` is a failure that a new golden would not cure.
 pub fn prevents_blessing(finding: &Finding) -> bool {
     finding.is_failing() && finding.kind() != Kind::Golden
 }
@@ -163,8 +166,9 @@ impl GoldenWriter<'_> {
         None
     }
 
-    /// New files come before old ones go, so that a kill in between loses nothing.
+    /// New files are written before old ones are removed, so that a kill in between loses nothing.
     fn replace_goldens(&mut self, case: &CaseRecord) -> Result<()> {
+        // Targets with the same output form a group, and share a golden.
         let groups = case.groups();
         // A case that ran nowhere keeps what it has.
         if groups.is_empty() {

@@ -20,7 +20,8 @@ pub struct Comparison<'t> {
     pub is_in_doubt: bool,
 }
 
-/// Two runs' folders can be compared without a history.
+/// The runs in the history. If both references are runs' folders, the configuration's history need
+/// not exist.
 pub fn timeline_for(which: WhichHistory<'_>, references: [&str; 2]) -> Result<Timeline> {
     let needs_no_history = matches!(which, WhichHistory::Configuration(_))
         && references.into_iter().all(is_run_folder);
@@ -40,7 +41,8 @@ pub fn compare<'t>(timeline: &'t mut Timeline, references: [&str; 2]) -> Result<
     let before = timeline.get(&before_id).context("a run has gone")?;
     let after = timeline.get(&after_id).context("a run has gone")?;
 
-    // If the two are on one line of runs, those between them tell which commit it was.
+    // If `before` is among the runs that lead up to `after`, those in between tell at which commit
+    // each change came.
     let line = timeline.comparable_runs(after);
     let earlier = &line[..line.len() - 1];
     let changes = match earlier.iter().position(|entry| entry.head.id == before_id) {
@@ -61,7 +63,7 @@ fn is_run_folder(reference: &str) -> bool {
     RunFolder::at(Path::new(reference)).is_finished()
 }
 
-/// Returns the run's id.
+/// Returns the id of the run that `reference` names. A run's folder is added to `timeline`.
 fn find_or_add(timeline: &mut Timeline, reference: &str) -> Result<String> {
     let folder = RunFolder::at(Path::new(reference));
     if folder.is_finished() {
@@ -73,7 +75,8 @@ fn find_or_add(timeline: &mut Timeline, reference: &str) -> Result<String> {
         }
         return Ok(id);
     }
-    // A branch may share its name with a folder, so the folder's fault is told only if there is no such run.
+    // A branch may share its name with a folder, so what is wrong with the folder is reported only
+    // if there is no such run.
     match resolve(timeline, reference) {
         Ok(entry) => Ok(entry.head.id.clone()),
         Err(error) if folder.path.is_dir() => Err(folder.manifest().err().unwrap_or(error)),

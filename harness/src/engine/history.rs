@@ -1,4 +1,4 @@
-//! Finds a project's history, and adds runs to it.
+//! Finds a project's history, which is the record of its past runs, and adds runs to it.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -26,7 +26,7 @@ pub enum WhichHistory<'a> {
     Existing(&'a Path),
     /// This folder, which the first run that is added creates.
     ExistingOrNew(&'a Path),
-    /// That of this configuration, or of the nearest.
+    /// The history of this configuration file, or without one, of the nearest.
     Configuration(Option<&'a Path>),
 }
 
@@ -67,15 +67,17 @@ fn of_config(config: &Config, cache: &Cache) -> Result<History> {
     }
 }
 
-/// What a run that was just added changes.
+/// How a run that was just added differs from those before it.
 pub struct News {
-    /// How many cases have each trend, where any has. Empty for a branch's first run.
+    /// How many cases are new, fixed and so on, without the counts of 0. Empty for a branch's first
+    /// run.
     pub trends: Vec<(Trend, usize)>,
     /// The configuration's path, if `dashboard` would not find it without `-c`.
     pub config: Option<String>,
 }
 
-/// Adds a new run to the configuration's history, if it keeps one. The run stands even if this fails.
+/// Adds a new run to the configuration's history, if it keeps one. The run stands even if this
+/// fails.
 pub fn record(
     config: &Config,
     cache: &Cache,
@@ -108,12 +110,12 @@ fn add_and_prune(
         trends: Vec::new(),
         config: None,
     };
-    let line = timeline
+    let comparable = timeline
         .get(&id)
         .map(|entry| timeline.comparable_runs(entry))
         .unwrap_or_default();
-    if line.len() > 1 {
-        news.trends = count_trends(&changes::of_last(&line));
+    if comparable.len() > 1 {
+        news.trends = count_trends(&changes::of_last(&comparable));
         news.trends.retain(|(_, cases)| *cases > 0);
     }
     if !config.is_found_unaided() {
@@ -135,7 +137,8 @@ pub fn import(history: &History, path: &Path, branch: Option<&str>) -> Result<Ad
     history.add(&folder, run, &report, branch)
 }
 
-/// Leaves in `timeline` only the runs that can be the base of the run in `path`.
+/// Leaves in `timeline` only the runs that can be the baseline that the run in `path` is compared
+/// with.
 pub fn keep_possible_bases(timeline: &mut Timeline, path: &Path) -> Result<()> {
     let folder = RunFolder::at(path);
     let own = Summary::of_folder(&folder, &folder.read()?)?.head;

@@ -73,7 +73,8 @@ pub fn plan(options: &InitOptions<'_>) -> Result<Plan> {
     Ok(plan)
 }
 
-/// Its path and its text. It belongs at the top of the git repository, wherever the project is in it.
+/// The workflow's path and text. It belongs at the top of the git repository, even if the project
+/// is in a subfolder.
 fn workflow(repository: &str, root: &Path, config: &Path) -> Result<(PathBuf, String)> {
     let git = |args: &[&str]| first_line(Command::new("git").args(args).current_dir(root));
     let top = git(&["rev-parse", "--show-toplevel"]).map_or(root.to_owned(), PathBuf::from);

@@ -21,7 +21,8 @@ pub fn load(path: &Path) -> Result<(Run, Report)> {
     Ok((run, report))
 }
 
-/// Records the whole run in `out`. A piece that cannot be used makes it incomplete.
+/// Joins the pieces in `paths`, such as shards, into one run that is recorded in `out`.
+/// A piece that cannot be used makes it incomplete.
 pub fn merge(paths: &[PathBuf], out: &Path) -> Result<Report> {
     RunFolder::check_is_free(out)?;
     let mut pieces = Vec::new();
@@ -59,7 +60,8 @@ pub fn merge(paths: &[PathBuf], out: &Path) -> Result<Report> {
     judge(&run, &merged.store)
 }
 
-/// Copies the piece's outputs, and its logs into a folder called `label`, and points its problems there.
+/// Copies the piece's outputs, and its logs into a folder called `label`, and points its problems
+/// there.
 fn copy_files(piece: &mut Piece, merged: &RunFolder, label: &str) -> Result<()> {
     merged.take_from(
         &RunFolder::at(Path::new(&piece.name)),

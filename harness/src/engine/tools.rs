@@ -53,7 +53,8 @@ pub fn build(config: &Config, options: &BuildOptions, archive: Option<&Path>) ->
     })
 }
 
-/// Replaces this process with `tool`. It returns only if the tool is not ready, after `show` has been told why.
+/// Replaces this process with `tool`. It returns only if the tool is not ready, after `show` has
+/// been told why.
 pub fn exec(
     mut config: Config,
     options: &BuildOptions,
@@ -83,7 +84,8 @@ pub fn exec(
     })
 }
 
-/// The cases that `filters` select. The tools are built only if they have cases to tell of.
+/// The cases that `filters` select. The tools are built only if some cases are known only from
+/// them.
 pub fn list<'a>(
     config: &'a Config,
     filters: &[String],

@@ -1,4 +1,4 @@
-//! Runs one case, and investigates it.
+//! The `why` command: runs one case, and investigates what fails or differs in it.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;

@@ -8,7 +8,8 @@ use crate::engine::prepare::{Prepared, Ready};
 use crate::model::kind::Kind;
 use crate::project::config::Config;
 
-/// Adds them to `cases`. A target that cannot be asked gets a finding, and runs nothing.
+/// Asks each ready target for its passes and lit tests. One that cannot answer gets a finding, and
+/// runs nothing.
 pub fn add_built<'a>(
     cases: &mut Vec<Case<'a>>,
     config: &'a Config,

@@ -50,7 +50,8 @@ impl Case<'_> {
         matches!(self.origin, Origin::Pipeline { .. })
     }
 
-    /// What it runs for `{pass}`. The name is empty for the case that leaves the pass out.
+    /// The pass that fills `{pass}` in its command. The name is empty for the case that leaves the
+    /// pass out.
     pub fn pass(&self) -> Option<&str> {
         let Origin::Pipeline { pass, .. } = &self.origin else {
             return None;
@@ -104,7 +105,7 @@ impl Case<'_> {
     }
 
     /// Whether one of its commands has `word` as a whole word.
-    pub fn names(&self, word: &str) -> bool {
+    pub fn mentions_word(&self, word: &str) -> bool {
         self.commands()
             .iter()
             .any(|command| command_words::has_word(command, word))

@@ -12,10 +12,14 @@ pub fn helpers_named(cases: &[Case<'_>]) -> BTreeSet<&'static str> {
 }
 
 fn helpers_in(command: &str) -> Vec<&'static str> {
-    // A word where a command can start, and the next word in case the first is `not`.
-    let command_start = pattern!(
-        r"(?m)(?:^|[|;&(]|%\{ |\{ ! |\} *=)\s*(?:env\s+(?:\S+=\S*\s+)*)?([\w-]+)(?:\s+(FileCheck|count)\b)?"
-    );
+    let command_start = pattern!(concat!(
+        // Where a command can start: a line, an operator, a branch of `%if`, or a definition.
+        r"(?m)(?:^|[|;&(]|%\{ |\{ ! |\} *=)\s*",
+        // `env` and its assignments.
+        r"(?:env\s+(?:\S+=\S*\s+)*)?",
+        // The program, and the next word in case the program is `not`.
+        r"([\w-]+)(?:\s+(FileCheck|count)\b)?",
+    ));
     let helper = |word: &str| helper_names().find(|name| *name == word);
     let mut helpers = Vec::new();
     for words in command_start.captures_iter(command) {

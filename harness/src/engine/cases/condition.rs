@@ -1,4 +1,4 @@
-//! Evaluates the boolean expressions of REQUIRES, UNSUPPORTED, XFAIL and `%if`.
+//! Evaluates the boolean expressions of lit's REQUIRES, UNSUPPORTED, XFAIL and `%if`.
 
 use regex::bytes::{Regex, RegexBuilder};
 
@@ -7,6 +7,7 @@ use crate::base::text::shorten;
 
 /// Whether `expression` holds for `features`, or what is wrong with it.
 pub fn holds(expression: &str, features: &[String]) -> Result<bool, String> {
+    // An operator, a feature's name with any `{{regex}}` parts, or a stray character.
     let token = pattern!(r"&&|\|\||[!()]|(?:[-+=._a-zA-Z0-9]|\{\{.+?\}\})+|\S");
     let mut tokens: Vec<&str> = token
         .find_iter(expression)

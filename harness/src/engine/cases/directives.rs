@@ -1,4 +1,4 @@
-//! Reads lit's directives out of a test file, by lit's rules.
+//! Reads directives such as `RUN:` and `REQUIRES:` out of a test file, by lit's rules.
 
 use crate::base::limits::{self, LONGEST_COMMAND, LONGEST_SCRIPT, MOST_DIRECTIVES};
 use crate::base::text::saved::Form;
@@ -65,8 +65,8 @@ pub fn parse(contents: &[u8]) -> Result<Vec<Directive>, String> {
     collector.finish()
 }
 
-/// To lit, a file in UTF-16 has no RUN line, and one whose lines end in CR has a single RUN line
-/// that swallows the rest.
+/// How the file was saved, if lit would misread it. To lit, a file in UTF-16 has no RUN line, and
+/// one whose lines end in CR has a single RUN line that swallows the rest.
 fn unreadable_form(contents: &[u8]) -> Option<Form> {
     let contains = |text: &[u8]| memchr::memmem::find(contents, text).is_some();
     let run_beside_cr = pattern!(regex::bytes::Regex, r"(?-u)RUN:.*\r.*\S|\r.*RUN:");

@@ -1,4 +1,6 @@
 //! Finds the cases of a configuration, and the shell script that each one runs on a target.
+//!
+//! A case is one pipeline over one corpus file, or one test of a suite.
 
 mod after_build;
 mod case;

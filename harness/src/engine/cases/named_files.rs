@@ -50,6 +50,7 @@ fn words(command: &str) -> Vec<String> {
     words
 }
 
+/// The relative path that `word` may be, also as in `-Iinclude` or `@response-file`.
 fn as_relative_path(word: &str) -> Option<&str> {
     let path = word
         .trim_start_matches("-I")

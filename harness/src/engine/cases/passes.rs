@@ -47,15 +47,18 @@ pub fn registered(passes: &Passes, ready: &Ready<'_>) -> Result<BTreeSet<String>
 
 /// MLIR's `--help` has the passes in two sections, with their options indented further.
 pub fn in_help(help: &str) -> BTreeSet<String> {
+    let section_heading = pattern!("^ +(Passes|Pass Pipelines):$");
+    let other_option_or_heading = pattern!(r"^  \S|^\S.* [Oo]ptions:$");
+    let pass_flag = pattern!(r"^      --?(\w[\w.+-]*)");
     let mut names = BTreeSet::new();
     let mut is_in_section = false;
     for line in help.lines() {
-        if pattern!("^ +(Passes|Pass Pipelines):$").is_match(line) {
+        if section_heading.is_match(line) {
             is_in_section = true;
-        } else if pattern!(r"^  \S|^\S.* [Oo]ptions:$").is_match(line) {
+        } else if other_option_or_heading.is_match(line) {
             is_in_section = false;
         }
-        if is_in_section && let Some(entry) = pattern!(r"^      --?(\w[\w.+-]*)").captures(line) {
+        if is_in_section && let Some(entry) = pass_flag.captures(line) {
             names.insert(entry[1].to_owned());
         }
     }

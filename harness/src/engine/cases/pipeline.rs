@@ -12,7 +12,7 @@ use crate::toolchain::shell::{Places, Variables};
 
 /// What `{pass}` stands for in one case.
 pub enum PassChoice {
-    /// The case shows what the input is without a pass.
+    /// The baseline: the command runs without the word that holds `{pass}`.
     LeftOut,
     Registered {
         name: String,

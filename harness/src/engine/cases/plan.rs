@@ -37,16 +37,16 @@ impl Plan {
 #[derive(Clone, Default)]
 pub struct Script {
     pub lines: Vec<ScriptLine>,
-    /// The paths that are not safe to write into a command.
+    /// Shell variables for the paths that are not safe to write into a command.
     pub variables: Variables,
     /// The test is XFAIL on this target.
     pub expects_failure: bool,
-    /// Whether `{target}` was filled in.
+    /// Whether the target's name was filled in for `{target}`, and so has to be masked.
     pub names_target: bool,
     /// Whether `a; b` stops when `a` fails. In a RUN line it does not, as in lit.
     pub stops_at_any_failure: bool,
     /// Whether `pipefail` is off, so that a pipe's status is only its last command's.
-    pub forgives_pipes: bool,
+    pub without_pipefail: bool,
     /// Assignments for the shell to export.
     pub exports: Vec<String>,
     /// Replaces the host's PATH.

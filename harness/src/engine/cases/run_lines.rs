@@ -1,4 +1,6 @@
 //! Turns the directives of a test in a plain suite into a plan for one target.
+//!
+//! A plain suite is a folder of files with lit's RUN lines, which samebits reads without lit.
 
 use std::path::Path;
 

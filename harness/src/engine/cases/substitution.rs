@@ -82,7 +82,8 @@ impl<'a> Substitutions<'a> {
         self.choose_branches(text)
     }
 
-    /// Resolves each `%if CONDITION %{ … %} %else %{ … %}`. The last has no other inside it.
+    /// Resolves each `%if CONDITION %{ … %} %else %{ … %}`. It works from the last to the first,
+    /// because the last cannot have another nested in it.
     fn choose_branches(&self, mut text: String) -> Result<String, String> {
         let mut resolved = 0;
         while let Some(start) = text.rfind("%if ") {

@@ -13,6 +13,7 @@ use crate::base::system::files::read;
 use crate::project::config::{Config, Suite};
 use crate::project::glob;
 
+/// By lit's conventions, these folders and files hold no test.
 const NEVER_TESTS: [&str; 3] = ["Inputs", "Output", "CMakeLists.txt"];
 const NO_RUN_LINE: &str =
     "it has no RUN line; add one, or move the file to Inputs/ or list it under `exclude:`";

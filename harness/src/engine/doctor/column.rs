@@ -1,4 +1,4 @@
-//! What the checks of one target have found so far.
+//! One target's column in the table of `doctor`: what its checks have found so far.
 
 use indexmap::IndexMap;
 

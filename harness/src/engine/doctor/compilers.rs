@@ -16,6 +16,7 @@ use crate::toolchain::compilers::Toolchain;
 use crate::toolchain::launch;
 use crate::toolchain::launch::elf::Program;
 
+/// The file name of the small program.
 const PROBE: &str = "probe";
 const EXPECTED_OUTPUT: &str = "started\n";
 
@@ -87,7 +88,7 @@ fn compile(
     }
 }
 
-/// A failure is laid to QEMU, or on a native target to the sysroot.
+/// A failure is blamed on QEMU, or on the sysroot if the target is native.
 fn check_that_it_runs(column: &mut Column<'_>, program: &Program, toolchain: &Toolchain<'_>) {
     let (row, kind) = match column.target.qemu {
         Some(_) => (QEMU, Kind::Emulator),

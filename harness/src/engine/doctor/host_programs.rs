@@ -1,4 +1,4 @@
-//! The rows for the host's compilers, CMake, Ninja and QEMU.
+//! Fills in `doctor`'s rows for the host's compilers, CMake, Ninja and QEMU.
 //!
 //! Provisioning has reported those that are missing. The problems here are about versions.
 

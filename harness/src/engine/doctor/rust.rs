@@ -1,4 +1,4 @@
-//! The rows for the `cargo` and `cross` builders.
+//! Fills in `doctor`'s rows for the `cargo` and `cross` builders.
 
 use anyhow::Error;
 use indexmap::IndexMap;
@@ -50,7 +50,7 @@ impl<'a> RustSetup<'a> {
             Ok(builder) => Ok(builder),
             Err(Failure { row, error }) => {
                 let problem = blocking_problem(row, error);
-                // A program that printed something is there.
+                // If the program printed something, it exists but does not work.
                 let state = if problem.output.is_empty() {
                     State::Missing
                 } else {
@@ -116,7 +116,7 @@ fn set_up<'a>(
 fn check_image(column: &mut Column<'_>, cross: &Cross<'_>) {
     match cross.choose_image(column.target, &column.request.logs.join("image.log")) {
         Ok(image) => {
-            // A derived image does not exist until cross builds.
+            // An image that cross builds itself does not exist before the first build.
             let state = if image.is_derived {
                 State::NotChecked
             } else {

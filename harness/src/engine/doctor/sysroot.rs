@@ -1,4 +1,5 @@
-//! The rows that need a target's sysroot: the sysroot itself, requirements, and ready-made tools.
+//! Fills in `doctor`'s rows that need a target's sysroot: the sysroot itself, requirements, and
+//! ready-made tools.
 
 use std::path::PathBuf;
 

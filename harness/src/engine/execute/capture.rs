@@ -1,4 +1,6 @@
 //! Recovers what one step of a case was really given, so that `why` can run it alone.
+//!
+//! A step is one start of a tool under test. A run's record has it only in masked form.
 
 use std::fs;
 use std::path::Path;

@@ -1,4 +1,7 @@
 //! The `Executor`, which runs whole suites for `run` and single scripts for `why`.
+//!
+//! Cases and targets are known by their indices. A warm start reuses a process that has run the
+//! tool before, and a cold one starts a new process.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -53,9 +56,9 @@ pub struct Executor<'a> {
     tools: Vec<IndexMap<String, Invocation>>,
     threads: usize,
     symbolizer: Symbolizer,
-    /// For each target that `prepare_to_shake` was called for.
+    /// What `--shake` needs, for each target that `prepare_to_shake` was called for.
     shakers: HashMap<usize, Shaker>,
-    /// For each case.
+    /// How long each case takes, so that the longest can start first.
     estimates: Mutex<Vec<Estimate>>,
 }
 

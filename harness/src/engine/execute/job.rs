@@ -13,7 +13,8 @@ pub struct Job {
     pub trial: Trial,
     /// The earliest time at which it may start, counted from the start of the run.
     pub(super) not_before: Option<Duration>,
-    /// For an audit of a warm run: the time that it gets, even if the case's limit is shorter.
+    /// For an audit, which checks a warm run with a cold one: the time that it gets, even if the
+    /// case's limit is shorter.
     pub(super) audit_limit: Option<Duration>,
 }
 
@@ -32,9 +33,9 @@ impl Job {
 /// How a case is run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trial {
-    /// The only one that may start warm.
+    /// The only one that may start warm, that is, in a process that has run the tool before.
     First,
-    /// In place of a first run that was warm. For `is_traced`, see `Traced`.
+    /// In a new process, to replace a first run that was warm. For `is_traced`, see `Traced`.
     Cold { is_traced: bool },
     /// A plain repeat.
     Again,
@@ -44,7 +45,8 @@ pub enum Trial {
     MovedHeap,
     /// A repeat with the stack and the libraries moved by this many pages.
     Shifted(u8),
-    /// For `--shake`: everything is held still, except for one thing.
+    /// For `--shake`: the clock, addresses, random bytes and so on are fixed, and at most one of
+    /// them is varied.
     Shaken(Variation),
     /// As `Shaken(HeapLayout)`, with one of many further layouts.
     Layout(u8),
@@ -53,9 +55,9 @@ pub enum Trial {
 /// What an outcome is to its case's record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
-    /// The one that is reported, in place of any before it.
+    /// The outcome that is reported. It replaces any earlier one.
     First,
-    /// One that is only compared with that.
+    /// An outcome that is only compared with the reported one.
     Rerun,
 }
 

@@ -1,6 +1,7 @@
 //! The names in a case's folder, through which the executor, the script and its steps communicate.
 //!
-//! Each step's own files are there too; see `step_files`.
+//! A step is one start of a tool under test. It goes through the trampoline, which is samebits
+//! under the tool's name. Each step's own files are in the folder too; see `step_files`.
 
 /// A folder with a link to the trampoline for each tool. It is first on `PATH`.
 pub const TOOLS: &str = "bin";

@@ -164,6 +164,7 @@ fn folder_placeholders(
     folders
 }
 
+/// The trees of links are in the cache's folder of all builds, two levels above `build_folder`.
 fn mirror_prefix(build_folder: &Path) -> Option<Regex> {
     let all_builds = regex::escape(&text_of(build_folder.ancestors().nth(2)?));
     Regex::new(&format!("{all_builds}/{MIRROR}-[0-9a-f]{{16}}")).ok()

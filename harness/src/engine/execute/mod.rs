@@ -1,8 +1,12 @@
 //! Runs cases on targets in parallel, and reports their outcomes as one ordered stream of events.
 //!
 //! The `executor` asks `rounds` for jobs, and `workers` take them from a `queue`. Each job gets a
-//! `scratch` folder, in which its `script` runs. There a tool's name leads to the `trampoline`, which
-//! starts the tool and leaves `step_files`. Afterwards, `collect` turns the folder into an outcome.
+//! `scratch` folder, in which its `script` runs. There a tool's name leads to the `trampoline`,
+//! which starts the tool and leaves `step_files`. Afterwards, `collect` turns the folder into an
+//! outcome.
+//!
+//! A step is one such start of a tool. It is warm if it reuses a server, a process that has run the
+//! tool before, which saves QEMU translating its code again. Otherwise it is cold.
 
 mod capture;
 mod collect;

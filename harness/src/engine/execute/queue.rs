@@ -1,7 +1,8 @@
 //! The order in which workers take a round's jobs.
 //!
 //! The longest go first, so that none is left to run alone at the end. A worker keeps to one target
-//! while it can, because every further warm server for a target has to translate the same code again.
+//! while it can, because each further worker on a target needs another warm server (a reused
+//! process of the tool), in which QEMU has to translate the same code again.
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -36,7 +37,7 @@ pub struct Finished {
 
 /// The jobs of one target.
 struct Lane {
-    /// The next one is last, once a worker has joined.
+    /// Taken from the end. They are sorted when the first worker joins.
     jobs: Vec<Job>,
     /// How many workers have joined it.
     workers: usize,
@@ -77,7 +78,8 @@ impl<'a> Queue<'a> {
         }
     }
 
-    /// The next job for a worker that has just `finished` one. `now` is counted from the run's start.
+    /// The next job for a worker that has just `finished` one. `now` is counted from the run's
+    /// start.
     pub fn next(&self, finished: Option<Finished>, now: Duration) -> Option<Job> {
         let mut lanes = lock(&self.lanes);
         let mut estimates = lock(self.estimates);
@@ -92,7 +94,7 @@ impl<'a> Queue<'a> {
             .iter_mut()
             .filter(|lane| !lane.jobs.is_empty())
             .min_by_key(|lane| Reverse((lane.has_priority, lane.share_of_a_new_worker())))?;
-        // As late as possible, when the most cases have a time.
+        // Sort as late as possible, when the most cases have been timed.
         if lane.workers == 0 {
             lane.sort(&estimates, now);
         }

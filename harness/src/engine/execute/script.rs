@@ -1,6 +1,7 @@
 //! Writes a case's script for bash, or does without bash if the script is one plain command.
 //!
-//! Both ways have to give a tool the same surroundings, so they are kept side by side.
+//! Both ways have to give a tool the same surroundings, so they are kept side by side. Either way
+//! the tool is reached through a trampoline, which is samebits under the tool's name.
 
 use std::fmt::Write;
 use std::path::Path;
@@ -31,7 +32,7 @@ pub enum Caller {
     Executor,
 }
 
-/// Shell commands that set the resource limits of a case.
+/// Shell commands that forbid core dumps and limit the size of a case's files.
 pub fn limit_commands() -> String {
     format!("ulimit -c 0\nulimit -f {} 2>/dev/null", LARGEST_FILE / 1024)
 }
@@ -73,7 +74,7 @@ pub fn render(
     if !env.iter().any(|(name, _)| name == "SHELL") {
         writeln!(text, "export -n SHELL")?;
     }
-    let pipefail = if script.forgives_pipes { "+o" } else { "-o" };
+    let pipefail = if script.without_pipefail { "+o" } else { "-o" };
     writeln!(text, "set {pipefail} pipefail")?;
     writeln!(text, "umask {UMASK:03o}")?;
     writeln!(text, "{}", limit_commands())?;
@@ -111,6 +112,7 @@ pub fn plain_words(script: &Script, env: &[(String, String)]) -> Option<Vec<Stri
         return None;
     };
     let command = line.command.trim_matches([' ', '\n']);
+    // Only characters that mean nothing to bash, and quotes within which nothing is expanded.
     let is_plain =
         pattern!(r#"^(?:[A-Za-z0-9_@%+=:,./ -]|'[^']*'|"[^"$`\\]*")+$"#).is_match(command);
     let configures_bash = env

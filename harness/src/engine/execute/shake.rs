@@ -1,4 +1,7 @@
 //! Builds what `--shake` needs on a target, a preloaded library and an odd locale, and applies it.
+//!
+//! `--shake` finds what an output depends on. It fixes the clock, addresses, random bytes and so
+//! on, and then varies one of them at a time.
 
 use std::fmt::Write;
 use std::os::unix::fs::symlink;
@@ -105,6 +108,7 @@ impl Shaker {
                 ("LC_ALL", ""),
                 ("LC_NUMERIC", LOCALE),
                 ("LC_COLLATE", LOCALE),
+                // A made-up time zone, 13 hours ahead of UTC.
                 ("TZ", "XYZ-13"),
             ]),
             _ => invocation,
@@ -135,7 +139,8 @@ fn compile_library(folder: &Path, target: &Target) -> Result<()> {
     let mut command = Command::new(programs::require(&target.cc)?);
     command
         .args(target.target_flag(&target.cc))
-        // With builtins, the compiler drops the `memset` before `free`, and turns `malloc` into `calloc`.
+        // With builtins, the compiler drops the `memset` before `free`, and turns `malloc` into
+        // `calloc`.
         .args(["-O1", "-fno-builtin", "-shared", "-fPIC"])
         .args(["shake.c", "-o", LIBRARY, "-ldl"])
         .current_dir(folder);

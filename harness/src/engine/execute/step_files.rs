@@ -1,5 +1,8 @@
 //! What the executor gives a trampoline in the case's folder, and what it gets back of each step.
 //!
+//! A step is one start of a tool, and its trampoline is the samebits process that starts and
+//! records it.
+//!
 //! Making a file or folder costs more than filling it. So a step has no folder of its own, and an
 //! empty stream has no file.
 
@@ -18,7 +21,8 @@ use crate::model::record::Exit;
 use crate::toolchain::launch::{AnyLauncher, LaunchFailure, StartMode};
 
 const NOTE_EXTENSION: &str = "step";
-/// The manifest gets this mode when a trampoline fails. Unlike a file, that needs no room on the disk.
+/// The manifest gets this mode when a trampoline fails. Unlike a file, that needs no room on the
+/// disk.
 const FAILED_MODE: u32 = 0o500;
 
 /// Each tool's launcher, by the tool's name.

@@ -1,4 +1,7 @@
 //! Decides which tools start warm on which targets, and reports once why any other starts cold.
+//!
+//! A warm start runs in a server: a process of the tool that is reused, by means of a preloaded
+//! library called the shim. A cold start is a new process.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
@@ -20,7 +23,8 @@ use crate::toolchain::launch::warm::pool::Pool;
 use crate::toolchain::launch::warm::shim;
 use crate::toolchain::launch::{AnyLauncher, Declined, Invocation};
 
-/// A server's first step and three audits cost as much as four cold starts.
+/// A tool that fewer cases use starts cold. A server's first step, and the three cold runs that
+/// check its results, already cost as much as four cold starts.
 pub const FEWEST_WARM_CASES: usize = 8;
 
 /// For each tool, the number of cases that may start it.
@@ -193,9 +197,9 @@ impl WarmPlanner<'_> {
 pub fn count_uses<'a>(config: &'a Config, cases: &[Case<'_>]) -> Uses<'a> {
     let mut uses: Uses<'a> = config.tools.keys().map(|tool| (tool.as_str(), 0)).collect();
     for case in cases {
-        let names_no_tool = !uses.keys().any(|tool| case.names(tool));
+        let names_no_tool = !uses.keys().any(|tool| case.mentions_word(tool));
         for (tool, count) in &mut uses {
-            if names_no_tool || case.names(tool) {
+            if names_no_tool || case.mentions_word(tool) {
                 *count += 1;
             }
         }

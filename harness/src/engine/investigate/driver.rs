@@ -1,5 +1,7 @@
-//! Explains one subject: makes a replay of each suspect step and has it investigated, then looks
-//! for a patch to the test.
+//! Explains one subject of `why`, which is a case and usually one of its findings.
+//!
+//! Each start of a tool that may be at fault (a suspect step) is made into a command that stands
+//! alone (a replay) and investigated. Then a patch to the test is looked for.
 
 use std::time::{Duration, Instant};
 
@@ -73,12 +75,12 @@ impl<'a> Driver<'a> {
             kind: subject.finding.map(Finding::kind),
             ..Explanation::default()
         };
-        let is_traced = subject.finding.is_none_or(Finding::can_be_traced);
-        if is_traced && let Err(error) = self.trace(&job, subject.finding, &mut explanation) {
+        let should_trace = subject.finding.is_none_or(Finding::can_be_traced);
+        if should_trace && let Err(error) = self.trace(&job, subject.finding, &mut explanation) {
             add_note(&mut explanation, "it was traced no further", &error);
         }
         // Under `run --why`, a failed CHECK is a subject of its own.
-        if !is_traced || matches!(self.scope, Scope::OnlyCase { .. }) {
+        if !should_trace || matches!(self.scope, Scope::OnlyCase { .. }) {
             match check_dag::patch(&self.runner(&job), job.record, subject.all_findings) {
                 Ok(patch) => explanation.patch = patch,
                 Err(error) => add_note(&mut explanation, "no patch for the test", &error),
@@ -87,7 +89,8 @@ impl<'a> Driver<'a> {
         if interrupted() {
             explanation.notes.push("it was interrupted".to_owned());
         }
-        // Of several differences in one case, it has explained the one that shows at the start.
+        // If the case has several kinds of difference, the explanation is of the kind that shows
+        // where the outputs first diverge.
         if subject.finding.is_some_and(Finding::is_difference)
             && let Some(first) = &explanation.first
             && subject
@@ -179,6 +182,7 @@ impl<'a> Driver<'a> {
         Ok(replay)
     }
 
+    /// For an unstable step: finds two ways to run it on `target` whose outputs differ.
     fn make_repeatable(
         &mut self,
         job: &Job<'_>,

@@ -9,9 +9,9 @@ use super::symptom::Symptom;
 use crate::engine::execute::Trial;
 use crate::model::record::Variation;
 
-/// For an instability that nothing holds still.
+/// How often a run is repeated in the hope that it differs, if `--shake` cannot make it differ.
 const TRIES_BY_CHANCE: u8 = 4;
-/// Two pointers change places in only every other layout of the heap.
+/// How many layouts of the heap are tried. Two given pointers change places in only half of them.
 const HEAP_LAYOUTS: u8 = 6;
 
 /// Two runs as under `--shake`: one with everything held still, and one with a single thing varied.

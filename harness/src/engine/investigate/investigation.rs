@@ -1,5 +1,7 @@
-//! Fills in an explanation from one replay, answer by answer. Whatever stops it, the answers so far
-//! stand.
+//! Answers the questions of `why` for one command of a tool (a replay): which pass, which smallest
+//! input, whose bug and which line.
+//!
+//! Each answer goes into the explanation at once, so it stands even if a later one fails.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -120,11 +122,11 @@ impl Investigation<'_> {
         let checkpoint = self
             .report_folder
             .map(|folder| folder.join(bug_report::input_name(&start.replay)));
-        let mut hurried = self.replayer.clone();
-        let time_left = hurried.runner.time_left().unwrap_or_default();
-        hurried.runner.deadline = Instant::now() + time_left.mul_f64(REDUCTION_SHARE);
+        let mut time_limited = self.replayer.clone();
+        let time_left = time_limited.runner.time_left().unwrap_or_default();
+        time_limited.runner.deadline = Instant::now() + time_left.mul_f64(REDUCTION_SHARE);
         let mut reducer = Reducer::new(
-            hurried,
+            time_limited,
             start.clone(),
             self.printer(&start.replay),
             self.explanation.kind,
@@ -149,8 +151,9 @@ impl Investigation<'_> {
         })
     }
 
-    /// As in a run, no answer rests on a warm start. `None` if a cold run does not show the
-    /// symptom. If no such run can be made, as when the time is up, the reduced input stands.
+    /// Checks the reduced input in a new process, since the reduction may have used warm (reused)
+    /// ones. `None` if a cold run does not show the symptom. If no such run can be made, as when
+    /// the time is up, the reduced input stands.
     fn confirm_cold(&self, reduced: Reproducer) -> Option<Reproducer> {
         let mut cold = self.replayer.clone();
         cold.runner.is_cold = true;

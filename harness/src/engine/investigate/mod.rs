@@ -51,7 +51,8 @@ use driver::Driver;
 pub use reduce::reduce_blindly;
 use subjects::Subject;
 
-/// With less than this for each cause, `run --why` takes fewer causes.
+/// The least time that one finding gets. If the budget is too small for that, the last ones are
+/// left out.
 const SMALLEST_SHARE: Duration = Duration::from_secs(30);
 /// A longer budget could overflow the clock.
 const LONGEST_BUDGET: Duration = Duration::from_secs(1 << 30);

@@ -1,4 +1,5 @@
-//! Turns an error into a note, so that one answer can be missing while the others stand.
+//! Turns an error into a note in the explanation that `why` gives, so that one answer can be
+//! missing while the others stand.
 
 use super::runner::OutOfTime;
 use crate::base::system::process::interrupted;

@@ -1,4 +1,7 @@
 //! Runs a replay on each side of a symptom, and says whether it shows that symptom.
+//!
+//! A replay is a tool's command with its input. The symptom is the difference or failure that `why`
+//! is explaining. Its sides are the two runs that differ, or the one that fails.
 
 use anyhow::Result;
 
@@ -134,7 +137,8 @@ impl<'a> Replayer<'a> {
     /// The kinds of difference at the first place where the two runs diverge.
     fn compare(&self, left: &Observation, right: &Observation) -> Result<Vec<Sign>> {
         let mut divergences = divergences(left, right);
-        // A tool that ends differently also prints something else, and how it ended says more.
+        // A tool that ends differently also prints something else. How it ended (its course) says
+        // more, so that sorts first.
         if left.exit != right.exit {
             divergences.sort_by_key(|divergence| !matches!(divergence.how, How::Course(_)));
         }

@@ -1,4 +1,5 @@
-//! Runs scripts and replays in the surroundings of one case, until a deadline.
+//! Runs the scripts and single commands (replays) that `why` tries, in the surroundings of one
+//! case, until a deadline.
 
 use std::fmt;
 use std::time::{Duration, Instant};
@@ -45,7 +46,7 @@ pub struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    /// Fails if there is none, and after an interrupt.
+    /// Fails after the deadline, and after an interrupt.
     pub fn time_left(&self) -> Result<Duration> {
         stop_if_interrupted()?;
         let left = self.deadline.saturating_duration_since(Instant::now());

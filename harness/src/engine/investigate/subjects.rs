@@ -8,6 +8,7 @@ use crate::model::finding::Finding;
 use crate::model::kind::Kind;
 use crate::model::report::{CaseReport, Report};
 
+/// One thing for `why` to explain.
 pub struct Subject<'r> {
     /// The case's index in the run.
     pub case: usize,
@@ -65,6 +66,7 @@ fn one_for_each_cause(report: &Report) -> Vec<Subject<'_>> {
         .case_findings()
         .filter(|(_, finding)| finding.is_failing());
     let mut examples: Vec<(&CaseReport, &Finding)> =
+        // Findings with one cause are grouped, and the first of each group is its example.
         causes::group(failing.map(|occurrence| ((), occurrence)))
             .into_iter()
             .map(|(_, occurrences)| occurrences[0])

@@ -1,4 +1,7 @@
 //! Picks where an investigation starts: a recorded step, and the symptom to look for in it.
+//!
+//! A step is one start of a tool in a case. The symptom is a difference between two runs, or a
+//! failure of one.
 
 use std::path::Path;
 
@@ -39,6 +42,7 @@ struct RecordedRuns<'r, 't> {
 
 impl<'r> RecordedRuns<'r, '_> {
     fn suspect_of(&self, finding: &Finding) -> Option<Suspect<'r>> {
+        // A difference has groups of targets that agree among themselves.
         if let [first, second, ..] = finding.groups() {
             return self.of_difference([self.cheapest(first)?, self.cheapest(second)?]);
         }

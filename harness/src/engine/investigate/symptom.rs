@@ -1,4 +1,5 @@
-//! What an investigation looks for in each replay, and what it sees when a replay shows it.
+//! The symptom that `why` looks for each time it runs a tool's command again (a replay), and the
+//! evidence that it has when a replay shows it.
 
 use super::replay::Replay;
 use crate::engine::execute::Trial;
@@ -6,7 +7,7 @@ use crate::model::failure::{Failure, FailureSignature};
 use crate::model::kind::Kind;
 use crate::model::record::{Observation, Sign, Variation};
 
-/// A target, and how it is run.
+/// One of the runs that a symptom is about: a target, and how it is run.
 #[derive(Clone, Copy)]
 pub struct Side {
     /// An index into the targets that are ready.
@@ -101,7 +102,7 @@ impl Symptom {
 /// A symptom as one replay showed it.
 #[derive(Clone)]
 pub struct Evidence {
-    /// One for each kind, the most serious last.
+    /// One description for each kind of difference or failure, the most serious last.
     pub signs: Vec<Sign>,
     /// One for each side.
     pub runs: Vec<Observation>,

@@ -13,10 +13,10 @@ use crate::model::kind::Kind;
 use crate::model::record::Observation;
 use crate::toolchain::launch::{self, Invocation};
 
-/// The name under which it joins a target's tools.
+/// The name under which LLVM's own (stock) `mlir-opt` is added to a target's tools.
 const STOCK_TOOL: &str = "stock-mlir-opt";
 
-/// A target whose LLVM has no `mlir-opt` that starts goes without.
+/// Gives each target its stock tool, if its LLVM has an `mlir-opt` that starts.
 pub fn add_stock_tools(targets: &mut [Ready<'_>]) {
     for ready in targets {
         if let Some(invocation) = stock_tool(ready) {
@@ -47,11 +47,11 @@ pub fn has_the_bug(replayer: &Replayer<'_>, reproducer: &Reproducer) -> Result<O
     if runs_only_llvm_code(replay, replayer.first_target()) {
         return Ok(Some(true));
     }
-    let every_side_has_it = replayer.symptom.sides().iter().all(|side| {
+    let every_side_has_stock_tool = replayer.symptom.sides().iter().all(|side| {
         let ready = &replayer.runner.targets[side.target];
         ready.tools.contains_key(STOCK_TOOL)
     });
-    if !replay.is_mlir_opt || !every_side_has_it {
+    if !replay.is_mlir_opt || !every_side_has_stock_tool {
         return Ok(None);
     }
     Ok(Some(stock_tool_shows_it(replayer, reproducer)?))

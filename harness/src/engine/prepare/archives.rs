@@ -39,6 +39,7 @@ pub fn write(
 ) -> Result<()> {
     let mut manifest = Manifest::new(request.config, target, sources, &request.logs);
     manifest.compiler.clone_from(&record.compiler);
+    // The survey is what the build found and made.
     manifest.survey = Survey::new(
         problems_of(target, prepared),
         record.dependencies.clone(),
@@ -61,7 +62,7 @@ pub fn write(
     Ok(())
 }
 
-/// They name no target in the archive. `open_all` gives them this one again.
+/// The problems of `target`, with their lists of targets emptied. `open_all` puts `target` back.
 fn problems_of(target: &Target, prepared: &Prepared<'_>) -> Vec<Problem> {
     prepared
         .findings

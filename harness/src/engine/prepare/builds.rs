@@ -49,13 +49,7 @@ pub fn build_or_unpack<'p, 'a>(
     };
     let toolchains: Vec<Toolchain<'p>> = provisioned
         .iter()
-        .map(
-            |Provisioned {
-                 target,
-                 sysroot,
-                 host_llvm,
-             }| Toolchain::new(target, sysroot, host_llvm.clone()),
-        )
+        .map(|item| Toolchain::new(item.target, &item.sysroot, item.host_llvm.clone()))
         .collect();
     let attempts = build::build_all(
         request.config,
@@ -99,7 +93,8 @@ fn without_building<'p, 'a>(
     candidates
 }
 
-/// Adds the build's compiler, survey and problems to `prepared`. Returns `None` if it failed.
+/// Adds the build's compiler, survey (what it found and made) and problems to `prepared`. Returns
+/// `None` if it failed.
 pub fn record(
     config: &Config,
     target: &Target,

@@ -38,7 +38,8 @@ pub fn check(
     Ok(missing)
 }
 
-/// Only emulated targets start warm. A failure is no error, as they can also start cold.
+/// An emulated target needs a C compiler for the library that lets it reuse a tool's process (a
+/// warm start). A failure is no error, as tools can also start cold.
 fn install_compilers_for_warm_starts(request: &Request<'_>, targets: &[&Target]) {
     let mut emulated = targets.to_vec();
     emulated.retain(|target| target.qemu.is_some());

@@ -26,7 +26,7 @@ pub use provision::{Blocking, Provisioned, host_llvm_folders, provision};
 pub use request::{BuildOptions, Purpose, Request};
 
 /// With fewer bytes free than this, a disk counts as full.
-const LEAST_ROOM: u64 = 16 << 20;
+const LEAST_FREE_SPACE: u64 = 16 << 20;
 
 pub fn prepare<'a>(request: &Request<'a>) -> Result<Prepared<'a>> {
     let mut prepared = Prepared::new(request);
@@ -90,7 +90,7 @@ fn report_full_disk(request: &Request<'_>, prepared: &mut Prepared<'_>) {
     let folders = [&request.cache.root, &request.logs];
     if let Some(folder) = folders
         .iter()
-        .find(|folder| is_disk_full(folder, LEAST_ROOM))
+        .find(|folder| is_disk_full(folder, LEAST_FREE_SPACE))
     {
         let message = format!("the disk of {} is full, or nearly", folder.display());
         let fix =

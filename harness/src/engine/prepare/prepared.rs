@@ -1,4 +1,5 @@
-//! The result of preparation: the targets that are ready, a record of each target, and the problems.
+//! The result of preparation: the targets that are ready, a record of each target, and the
+//! problems.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -28,11 +29,13 @@ use crate::toolchain::shell::Places;
 pub struct Ready<'a> {
     pub target: &'a Target,
     pub sysroot: Sysroot,
+    /// What placeholders such as `{build}` and `{sysroot}` stand for.
     pub places: Places,
     pub env: Vec<(String, String)>,
     pub tools: IndexMap<String, Invocation>,
     /// The names of the optional requirements that it meets.
     pub features: Vec<String>,
+    /// Decides which package is advised for a missing dependency.
     pub audience: Audience,
     /// For tools from an archive: where things were when they were built.
     pub build_time_paths: Option<BuildTimePaths>,

@@ -1,4 +1,4 @@
-//! What preparation is asked to do.
+//! The request to prepare targets: which ones, for what purpose, and what may be installed.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

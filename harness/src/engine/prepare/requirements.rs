@@ -1,4 +1,5 @@
-//! Checks `requires:` for one target. This follows the build, whose own answers count for most.
+//! Checks `requires:` for one target. This comes after the build, so that what the build itself
+//! found can be used.
 
 use anyhow::Result;
 

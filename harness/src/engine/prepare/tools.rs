@@ -64,7 +64,7 @@ pub fn prove_all<'a>(
     })
 }
 
-/// Puts `folders` at the front of the sysroot's further folders of libraries.
+/// Puts `folders`, a list separated by `:`, first among the sysroot's extra folders of libraries.
 fn search_first(sysroot: &mut Sysroot, folders: String) {
     sysroot.moved_libraries = Some(match &sysroot.moved_libraries {
         Some(others) => format!("{folders}:{others}"),

@@ -44,7 +44,8 @@ pub fn new_records(
     Ok(records)
 }
 
-/// Runs `cases` on the targets that are ready, and fills in the outcomes, targets and problems of `run`.
+/// Runs `cases` on the targets that are ready, and fills in the outcomes, targets and problems of
+/// `run`.
 pub fn execute(
     request: &Request<'_>,
     prepared: &mut Prepared<'_>,
@@ -115,7 +116,8 @@ fn expectations(run: &Run) -> Vec<Expected> {
 struct Recorder<'r, 'a> {
     run: &'r mut Run,
     targets: &'r [Ready<'a>],
-    /// How many outcomes came from a warm start, including those that a cold one has since replaced.
+    /// How many outcomes came from a warm start, including those that a cold one has since
+    /// replaced.
     warm_results: usize,
 }
 
@@ -159,8 +161,8 @@ impl Recorder<'_, '_> {
             for reruns in case.reruns.values_mut() {
                 reruns.sort_by_key(|rerun| rerun.variation);
             }
-            if has_failed_or_left_its_golden(case) {
-                // How its file was saved may be why.
+            if has_failed_or_missed_its_golden(case) {
+                // The file's encoding or line endings may be the reason.
                 case.saved_as = Form::of(&read_start(&config.root.join(&case.file)));
             }
             still_warm += case
@@ -178,7 +180,8 @@ impl Recorder<'_, '_> {
     }
 }
 
-/// A warm failure is yet to be confirmed, and a rejection may turn out to be `not-applicable`.
+/// The failure to show at once, if it is final. One in a warm (reused) process is yet to be
+/// confirmed, and a rejected input may turn out to be `not-applicable`.
 fn failure_to_announce(outcome: &Outcome, role: Role) -> Option<String> {
     let is_final = role == Role::First && outcome.warm.is_empty() && outcome.rejection.is_none();
     let has_failed = outcome.result.is_failure() || outcome.result == TestResult::Error;
@@ -206,7 +209,7 @@ fn add_rerun(case: &mut CaseRecord, target: &str, trial: Trial, outcome: Outcome
         .push(rerun);
 }
 
-fn has_failed_or_left_its_golden(case: &CaseRecord) -> bool {
+fn has_failed_or_missed_its_golden(case: &CaseRecord) -> bool {
     let goldens = case.goldens.as_deref().unwrap_or_default();
     case.outcomes.values().any(|outcome| {
         let matches_a_golden = goldens

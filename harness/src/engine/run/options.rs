@@ -34,7 +34,8 @@ pub enum Filter {
 }
 
 impl CaseChoice {
-    /// Whether the user has asked for some cases by name or by result, even if that turns out to be all.
+    /// Whether the user has asked for some cases by name or by result, even if that turns out to be
+    /// all.
     pub fn is_filtered(&self) -> bool {
         self.only_failed || !matches!(&self.filter, Filter::AnyOf(parts) if parts.is_empty())
     }

@@ -49,7 +49,8 @@ pub fn prepare_targets<'a>(request: &Request<'a>) -> Prepared<'a> {
     })
 }
 
-/// Completes a pending selection with the cases that the tools tell of. If that fails, no target stays ready.
+/// Completes a pending selection with the cases that only the built tools know: registered passes
+/// and lit tests. If that fails, no target stays ready.
 pub fn select_with_tools<'a>(
     selector: &Selector<'_>,
     mut selected: Selected<'a>,

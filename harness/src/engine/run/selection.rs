@@ -14,9 +14,11 @@ use crate::store::project::Project;
 
 pub struct Selected<'a> {
     pub cases: Vec<Case<'a>>,
-    /// The cases from the configuration, while those from the built tools are not known and none is selected yet.
+    /// `Some` while the selection has to wait for the built tools to list their passes and lit
+    /// tests. It holds the configuration's own cases, and `cases` is empty until then.
     pub pending: Option<Vec<Case<'a>>>,
-    /// The lit helpers that the cases name before sharding, so that every shard says the same of a missing one.
+    /// The lit helpers that the cases name before sharding, so that every shard says the same of a
+    /// missing one.
     pub helpers: BTreeSet<&'static str>,
     /// What the run records of the choice.
     pub record: Selection,
@@ -35,7 +37,7 @@ impl Selected<'_> {
 pub struct Selector<'s> {
     project: &'s Project,
     choice: &'s CaseChoice,
-    /// All of the record but the cases.
+    /// What the run records of the choice, still without the cases.
     record: Selection,
 }
 
@@ -74,7 +76,8 @@ impl<'s> Selector<'s> {
         })
     }
 
-    /// Selects at once if the tools have no cases to add, so that a wrong filter is refused before the build.
+    /// Selects at once if the tools have no cases to add, so that a wrong filter is refused before
+    /// the build.
     pub fn before_build<'a>(&self, configured: Vec<Case<'a>>) -> Result<Selected<'a>> {
         if self.record.discovered.is_empty() {
             return self.select(configured);
@@ -110,6 +113,7 @@ impl<'s> Selector<'s> {
         }
         let mut record = self.record.clone();
         if cases.len() < all_ids.len() {
+            // Only a run that leaves cases out lists them all.
             record.cases = all_ids;
         }
         Ok(Selected {
@@ -121,7 +125,8 @@ impl<'s> Selector<'s> {
     }
 }
 
-/// The cases whose id contains one of `parts`, or all if there is none. Each part must select something.
+/// The cases whose id contains one of `parts`, or all if there is none. Each part must select
+/// something.
 pub fn matching<'a>(mut cases: Vec<Case<'a>>, parts: &[String]) -> Result<Vec<Case<'a>>> {
     for part in parts {
         ensure!(

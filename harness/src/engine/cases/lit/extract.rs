@@ -113,6 +113,7 @@ fn python_command(lit: &Path, scratch: &Path, ready: &Ready<'_>) -> Result<Comma
         .chain(ready.host_llvm.clone());
     let mut command = Command::new(locate::python_for(lit)?);
     command
+        // Write no .pyc files.
         .arg("-B")
         .args(["extract.py", REQUEST, ANSWER].map(|name| scratch.join(name)))
         .current_dir(scratch)
@@ -210,6 +211,7 @@ fn moved_folders(config: &Config, ready: &Ready<'_>) -> Vec<(String, String)> {
     };
     let mut moves = Vec::new();
     if let Some(host_llvm) = &ready.host_llvm {
+        // The cache's folder for LLVM's host programs, wherever that machine had its cache.
         let any_host_llvm = r#"/[^"':]*/llvm-tools-[0-9a-f]{16}"#;
         moves.push((any_host_llvm.to_owned(), text_of(host_llvm)));
     }

@@ -42,7 +42,7 @@ fn missing_lit(message: String, fix: &str) -> anyhow::Error {
         .into()
 }
 
-/// The build's, or the one of the target's LLVM, or the host's.
+/// The first lit that exists: in the build, in the target's LLVM, or on the host.
 fn default_lit(places: &Places) -> Option<PathBuf> {
     let mut candidates = Vec::new();
     if let Some(build) = places.build.as_deref().map(Path::new) {

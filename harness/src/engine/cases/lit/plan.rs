@@ -64,7 +64,7 @@ fn script(
     let files = files_to_copy(&folder, &lines, ready)?;
     Ok(Script {
         lines,
-        forgives_pipes: !settings.pipefail,
+        without_pipefail: !settings.pipefail,
         exports: exports(settings, ready, redirector),
         search_path,
         copies: Some((folder, files)),
@@ -96,6 +96,7 @@ fn files_to_copy(
     ready: &Ready<'_>,
 ) -> Result<Vec<String>, String> {
     let commands: Vec<&str> = lines.iter().map(|line| line.command.as_str()).collect();
+    // `Output` is lit's folder for `%t`.
     let is_tool_or_output =
         |word: &str| ready.tools.contains_key(word) || word.split('/').next() == Some("Output");
     named_files::find(folder, &commands.join("\n"), is_tool_or_output)

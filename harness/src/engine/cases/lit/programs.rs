@@ -1,5 +1,8 @@
 //! Redirects the programs in lit's commands, which lit names by their paths: a tool under test to
 //! its trampoline, and FileCheck and its companions to the host's.
+//!
+//! A trampoline is a link to samebits that has a tool's name. It starts the real tool for the
+//! target, and records what that does.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -12,6 +15,9 @@ use crate::engine::prepare::Ready;
 use crate::model::lit_helpers::helper_names;
 use crate::toolchain::launch::elf::Program;
 use crate::toolchain::shell::{self, CASE_VARIABLE};
+
+/// Any program that has the host's architecture.
+const HOST_PROGRAM: &str = "/bin/sh";
 
 /// What a path is to samebits.
 #[derive(Clone, Copy)]
@@ -28,7 +34,8 @@ enum Role<'a> {
     Other,
 }
 
-/// It remembers what it has looked up, as a suite's tests name the same few programs.
+/// Redirects the commands of one target. It remembers what it has looked up, as a suite's tests
+/// name the same few programs.
 pub struct Redirector<'a> {
     ready: &'a Ready<'a>,
     roles: HashMap<PathBuf, Role<'a>>,
@@ -127,9 +134,15 @@ impl<'a> Redirector<'a> {
 
 /// The words that start a command, after any keywords, assignments and prefixes such as `not`.
 fn started_programs(command: &str) -> Vec<Match<'_>> {
-    let command_start = pattern!(
-        r#"(?:^|[|;&({])\s*(?:(?:!|not|--crash|env|-i|-u \S+|if|while|then|do|else|time|exec|timeout \S+|\w+=\S*)\s+)*(["']?)([^\s'"|;&<>(){]+)"#
-    );
+    let command_start = pattern!(concat!(
+        // Where a command can start.
+        r"(?:^|[|;&({])\s*",
+        // What may come before its program.
+        r"(?:(?:!|not|--crash|env|-i|-u \S+|if|while|then|do|else|time|exec|timeout \S+",
+        r"|\w+=\S*)\s+)*",
+        // The program's opening quote, if any, and the program.
+        r#"(["']?)([^\s'"|;&<>(){]+)"#,
+    ));
     let mut programs = Vec::new();
     for parts in command_start.captures_iter(command) {
         if let (Some(own_quote), Some(program)) = (parts.get(1), parts.get(2))
@@ -141,6 +154,7 @@ fn started_programs(command: &str) -> Vec<Match<'_>> {
     programs
 }
 
+/// Also finds those within a word, as in `--tool=/bin/x` or `/a:/b`.
 fn absolute_paths(command: &str) -> Vec<Match<'_>> {
     pattern!(r#"(?:^|[\s'"=,:@(`])(/[^\s'"|;&<>(),:`]+)"#)
         .captures_iter(command)
@@ -172,6 +186,7 @@ fn role_of<'a>(path: &Path, ready: &'a Ready<'a>) -> Role<'a> {
     if let Some(helper) = helper_names().find(|helper| *helper == name) {
         return Role::Helper(helper);
     }
+    // `None` for a file that is not ELF.
     let architecture_of = |path: &Path| Program::read(path).ok()?.kind;
     let architecture = architecture_of(path);
     // A plugin is an executable ELF file too.
@@ -181,7 +196,7 @@ fn role_of<'a>(path: &Path, ready: &'a Ready<'a>) -> Role<'a> {
     let build = ready.places.build.as_ref();
     if build.is_some_and(|build| path.starts_with(build)) {
         Role::UnlistedBuilt
-    } else if architecture != architecture_of(Path::new("/bin/sh")) {
+    } else if architecture != architecture_of(Path::new(HOST_PROGRAM)) {
         Role::UnlistedForeign
     } else {
         Role::Other
@@ -208,6 +223,7 @@ fn tool_at<'a>(path: &Path, name: &str, ready: &'a Ready<'a>) -> Option<&'a str>
     Some(tool)
 }
 
+/// `mlir-opt-19` becomes `mlir-opt`.
 fn name_without_version(program: &Path) -> String {
     let name = program.file_name().unwrap_or_default().to_string_lossy();
     pattern!(r"-\d+$").replace(&name, "").into_owned()

@@ -13,10 +13,11 @@ use crate::model::record::Frame;
 use crate::project::config::{Build, Config};
 use crate::toolchain::launch::Invocation;
 
+/// Only this many of the innermost lines of a dump are read.
 const MOST_ADDRESSES: usize = 32;
 /// An address has several frames if functions were inlined there.
 const MOST_FRAMES: usize = 64;
-/// LLVM's `RunSignalHandlers` is among this many innermost addresses.
+/// LLVM's `RunSignalHandlers` is looked for among this many innermost addresses.
 const DEEPEST_HANDLER: usize = 5;
 /// After `RunSignalHandlers` come LLVM's signal handler, the kernel's return stub, and the fault.
 const HANDLER_TO_FAULT: usize = 3;
@@ -38,7 +39,7 @@ impl Address {
     }
 }
 
-/// Remembers what it has looked up, since two hundred cases with one crash have one stack.
+/// Remembers what it has looked up, since all the cases that hit one crash have the same stack.
 #[derive(Default)]
 pub struct Symbolizer {
     known: Mutex<HashMap<Address, Vec<Frame>>>,
@@ -91,6 +92,7 @@ impl Symbolizer {
 
 /// One item for each line of the dump, innermost first. It is `None` if the line names no module.
 fn parse_stack_dump(errors: &str, tool: &CrashedTool<'_>) -> Vec<Option<Address>> {
+    // Such as ` #3 0x0000555d1c2f (/bin/tool+0x1c2f)`.
     pattern!(r"(?m)^ *#\d+ 0x[0-9a-f]+ (?:.*\((.+)\+0x([0-9a-f]+)\))?")
         .captures_iter(errors)
         .take(MOST_ADDRESSES)
@@ -155,7 +157,7 @@ impl<'a> CrashedTool<'a> {
         }
     }
 
-    /// The file that the tool knew as `module`.
+    /// The host's path of the program or library that the stack dump calls `module`.
     fn module_on_host(&self, module: &str) -> PathBuf {
         // A program that was started through its loader reports the loader's path as its own.
         if module == self.name || is_same_file(Path::new(module), &self.invocation.executable) {
@@ -216,10 +218,12 @@ fn is_same_file(first: &Path, second: &Path) -> bool {
 
 /// LLVM's and the C++ library's templates are compiled into the project's own modules.
 fn is_library_function(name: &str) -> bool {
+    // A library's namespace, perhaps after a return type, or a reserved name.
     pattern!(r"^(\S+ )?(llvm|std|__\w+|mlir::detail)::|^_").is_match(name)
 }
 
-/// Each folder of the project's sources: its path during the build, and its path from the configuration.
+/// Each folder of the project's sources: its path during the build, and its path from the
+/// configuration.
 pub fn source_folders(config: &Config, ready: &Ready<'_>) -> Vec<(PathBuf, PathBuf)> {
     let mut sources = vec![(config.root.clone(), PathBuf::new())];
     if let Some(Build::Cmake { source, .. }) = &config.build {
@@ -236,7 +240,8 @@ pub fn source_folders(config: &Config, ready: &Ready<'_>) -> Vec<(PathBuf, PathB
     sources
 }
 
-/// Resolves the `..` at the start of `path` without the file system, on which `root` need not exist.
+/// Resolves the `..` at the start of `path` without the file system, on which `root` need not
+/// exist.
 fn join_lexically(root: &Path, path: &Path) -> Option<PathBuf> {
     let levels_up = path
         .components()

@@ -1,4 +1,6 @@
 //! Turns what a finished script left in its folder into an outcome.
+//!
+//! A step is one start of a tool under test by the script. Each has left a note and its streams.
 
 mod backtrace;
 mod obstacles;
@@ -33,7 +35,8 @@ use backtrace::CrashedTool;
 pub use backtrace::{Symbolizer, source_folders};
 use read::{read_abridged, read_whole};
 
-/// Nothing of a timeout is compared, and a loop may have started any number of steps.
+/// Only this many steps are kept after a timeout. None is compared, and a loop may have started any
+/// number.
 const MOST_STEPS_OF_A_TIMEOUT: usize = 100;
 
 /// A script that has run, and all that is needed to read its folder.
@@ -54,7 +57,7 @@ pub struct Collector<'a> {
 /// How a case's standard inputs and outputs are read.
 #[derive(Clone, Copy)]
 struct StreamRules {
-    /// They are not after a timeout or an error, and a long one may then be abridged.
+    /// False after a timeout or a step's error. A long stream may then be abridged.
     is_compared: bool,
     crash_reports: CrashReports,
 }

@@ -1,4 +1,5 @@
-//! Finds what kept a case from being tested, such as a launch failure, a missing command or a full disk.
+//! Finds an obstacle: something that kept a case from being tested, such as a launch failure, a
+//! missing command or a full disk.
 //!
 //! The script's exit status then means nothing, so `not` and XFAIL must not make a pass of it.
 
@@ -106,7 +107,7 @@ fn is_about_full_disks(collector: &Collector<'_>) -> bool {
 
 fn missing_command(collector: &Collector<'_>) -> Option<Obstacle> {
     let names = fs::read_to_string(collector.folder.path.join(MISSING_COMMANDS)).ok()?;
-    // The least and not the first, since the commands of a pipe race to write theirs.
+    // The alphabetically first name, since the commands of a pipe write theirs in any order.
     let name = collector.masker.text(names.lines().min().unwrap_or(""));
     let message = format!("`{name}` is neither a tool under test nor a program on PATH");
     Some(Obstacle {

@@ -1,6 +1,8 @@
-//! Finds where a script names each of its steps, which gives their order and what is expected of them.
+//! Finds where a script names each of its steps, which gives their order and what is expected of
+//! them.
 //!
-//! The commands of a pipe start together, so the order in which steps started means nothing.
+//! A step is one start of a tool under test. The commands of a pipe start together, so the order in
+//! which steps started means nothing.
 
 use std::collections::HashMap;
 
@@ -8,11 +10,12 @@ use crate::engine::cases::Script;
 use crate::engine::execute::step_files::StepNote;
 use crate::model::record::Expects;
 
-/// Sorts as the script reads.
+/// A key that sorts steps in the order in which the script's text has them.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
     line: u32,
-    /// Of this step or any that feeds it, whichever is furthest right. So no step comes before its input.
+    /// The rightmost column of this step and those that feed it, so that no step sorts before its
+    /// input.
     column: usize,
     /// 1 for the first step of a pipe.
     depth_in_pipe: usize,
@@ -87,6 +90,7 @@ fn mismatch(args: &[String], text: &str) -> (usize, usize) {
 /// How a step should end, from the text of its line `before` the tool's name.
 fn expectation(before: &str) -> Expects {
     let same_command = before.rsplit(['|', ';', '&', '\n']).next().unwrap_or("");
+    // `not` or `!` right before the tool, apart from `env` and assignments.
     let negation = pattern!(r"(?:^|[\s|;&(])(?:not|!)\s+(?:env\s+)?(?:\S+=\S*\s+)*$");
     if pattern!(r"\bnot\s+--crash\b").is_match(same_command) {
         Expects::Crash

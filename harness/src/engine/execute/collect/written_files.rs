@@ -1,4 +1,5 @@
-//! Finds the files that a case wrote, and stores each under a name that is the same on every target.
+//! Finds the files that a case wrote, and stores each under a name that is the same on every
+//! target.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;

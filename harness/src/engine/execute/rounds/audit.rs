@@ -1,5 +1,7 @@
 //! Chooses the audits: warm runs with nothing to report that are run again cold, as a check.
 //!
+//! A warm run reuses a process of the tool, and could differ from a cold one in a new process.
+//!
 //! The choice depends only on ids and outputs. So equal runs audit the same cases, and a changed
 //! compiler has others audited.
 
@@ -8,7 +10,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::Cell;
 use crate::base::digest::Digest;
 
-/// Both are for each tool and target.
+/// For each tool and target, one candidate in `ONE_AUDIT_IN` is audited, and at least this many.
 const FEWEST_AUDITS: usize = 3;
 const ONE_AUDIT_IN: usize = 50;
 
@@ -17,7 +19,7 @@ pub struct Candidate<'a> {
     pub cell: Cell,
     pub id: &'a str,
     pub hash: Digest,
-    /// Those that started warm.
+    /// The tools that started warm.
     pub tools: &'a [String],
 }
 
@@ -44,6 +46,7 @@ fn sample(shuffled: &[&Candidate<'_>]) -> Vec<Cell> {
     let mut seen_of_group: HashMap<Option<&str>, usize> = HashMap::new();
     let mut turns = Vec::new();
     for candidate in shuffled {
+        // An id names its pipeline or suite before the `::`.
         let group = candidate.id.split("::").next();
         let seen = seen_of_group.entry(group).or_default();
         turns.push((*seen, candidate.cell));

@@ -8,6 +8,7 @@ use crate::model::record::is_one_rejection;
 /// What is known of a case before it runs.
 pub struct Expected {
     pub id: String,
+    /// The hashes of its expected outputs, if it has any.
     pub goldens: Vec<Digest>,
     /// It is listed under `known:`, so even agreement is reported.
     pub is_known: bool,
@@ -53,7 +54,8 @@ impl CaseRuns {
         if !runs.is_emulated {
             return runs.next_untried(&[&[Trial::Again]]);
         }
-        // Only native runs get new addresses by themselves.
+        // Only native runs get new addresses by themselves. If there was none, an emulated run with
+        // a moved heap has to show whether addresses matter.
         if self.has_finished_natively() || self.has_failed() {
             runs.next_untried(&[&[Trial::Traced]])
         } else {
@@ -66,7 +68,7 @@ impl CaseRuns {
     pub fn probing_trials(&self, target: usize) -> Vec<Trial> {
         let runs = &self.targets[target];
         // A plain repeat comes first, or a dependence on the clock would be put down to addresses.
-        // Confirming has been one.
+        // If the case needs confirming, the confirming trial was that repeat.
         if self.needs_confirming() {
             runs.next_untried(&[&ADDRESS_PROBES])
         } else {

@@ -1,8 +1,10 @@
-//! Decides from the outcomes so far which jobs to run next. It starts no process and reads no clock.
+//! Decides from the outcomes so far which jobs to run next. It starts no process and reads no
+//! clock.
 //!
 //! A case runs more than once for two reasons. QEMU fixes a guest's addresses, so a flaky compiler
 //! looks like an architecture difference until a target is compared with itself. And a first run
-//! may be warm, so a cold one takes its place wherever there is something to report.
+//! may be warm, in a reused process of the tool, so a cold one in a new process takes its place
+//! wherever there is something to report.
 
 mod audit;
 mod case_runs;
@@ -51,10 +53,11 @@ enum Stage {
 pub struct Rounds {
     repeats: Repeats,
     cases: Vec<CaseRuns>,
-    /// That of the latest round.
+    /// The stage of the latest round.
     stage: Option<Stage>,
     /// The warm runs with nothing to report that are checked by a cold run all the same.
     audits: HashSet<Cell>,
+    /// The differences between warm and cold runs for which the warm launcher is to blame.
     launcher_faults: Vec<LauncherFault>,
 }
 
@@ -73,7 +76,8 @@ impl Rounds {
         }
     }
 
-    /// The next jobs, or `None` when the run is over. Observe all their outcomes before calling again.
+    /// The next jobs, or `None` when the run is over. Observe all their outcomes before calling
+    /// again.
     pub fn next_round(&mut self) -> Option<Vec<Job>> {
         let mut stage = match self.stage {
             None => Stage::First,
@@ -140,8 +144,9 @@ impl Rounds {
     }
 
     fn follow_up_jobs(&self, round: u32) -> Vec<Job> {
-        // Few at first, and twice as many each round. One fault of the launcher explains all the
-        // other mismatches of its tool.
+        // Probe one mismatch between a warm and a cold run at first, and twice as many each round:
+        // one fault of the launcher explains all the other mismatches of its tool. The cap keeps
+        // the shift from overflowing.
         let probed: HashSet<Cell> = self
             .cells()
             .filter(|&cell| self.runs(cell).mismatch.is_some())

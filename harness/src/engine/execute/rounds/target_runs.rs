@@ -1,4 +1,6 @@
 //! What the runs of one case on one target have shown so far.
+//!
+//! A warm run reuses a process of the tool. A cold run, in a new process, may replace it.
 
 use std::time::Duration;
 
@@ -75,6 +77,7 @@ impl TargetRuns {
         let agrees = self.finished == Finished::of(cold) && self.rejection == cold.rejection;
         if agrees {
             if is_traced {
+                // It has confirmed the warm run, so no traced repeat is needed.
                 self.follow_ups.push(Trial::Traced);
             }
         } else if contradicts_warm_run(job, cold) {
@@ -120,12 +123,13 @@ impl TargetRuns {
     }
 }
 
-/// Whether a `cold` outcome that differs from the warm one is evidence against that.
+/// Whether a `cold` outcome that differs from the warm one shows that the warm one was wrong.
 fn contradicts_warm_run(job: &Job, cold: &Outcome) -> bool {
     // A cold run may time out just for being slower, but an audit has been given time enough.
     if cold.finished().is_some() || job.audit_limit.is_some() {
         return true;
     }
-    // A traced run can see an obstacle that the warm run had too, but could not see: a refused `exec`.
+    // A traced run can see an obstacle that the warm run had too, but could not see: a refused
+    // `exec`.
     cold.obstacle.is_some() && job.trial != Trial::Cold { is_traced: true }
 }

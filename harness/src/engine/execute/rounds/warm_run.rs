@@ -1,4 +1,7 @@
-//! Compares a warm run with the cold one that replaces it, and reports a fault of the warm launcher.
+//! Compares a warm run with the cold one that replaces it, and reports a fault of the warm
+//! launcher.
+//!
+//! A warm run reuses a process of the tool, and a cold one starts a new process. They should agree.
 
 use std::time::Duration;
 
@@ -13,7 +16,7 @@ const MOST_COLD_SLOWDOWN: u64 = 50;
 
 /// What is kept of an outcome in which some step started warm.
 pub struct WarmRun {
-    /// Those that started warm. There is at least one.
+    /// The tools that started warm. There is at least one.
     pub tools: Vec<String>,
     milliseconds: u64,
     obstacle: Option<String>,
@@ -50,7 +53,8 @@ impl WarmRun {
         })
     }
 
-    /// Long enough that an audit which still does not end has found a fault, and is not just cold.
+    /// The time limit for the cold run that checks this one. It is so long that reaching it shows a
+    /// fault, and not just a slower start.
     pub fn audit_limit(&self) -> Duration {
         Duration::from_millis(self.milliseconds.max(1).saturating_mul(MOST_COLD_SLOWDOWN))
     }

@@ -23,7 +23,8 @@ use crate::engine::execute::script;
 use crate::engine::execute::step_files::Manifest;
 use crate::engine::prepare::Ready;
 
-/// Reserved for a script's standard error, so that a host program can still say that the disk is full.
+/// Reserved for a script's standard error, so that a host program can still say that the disk is
+/// full.
 const RESERVED_ERROR_BYTES: off_t = 4096;
 
 /// Where below the work folder a script starts.
@@ -185,6 +186,7 @@ impl Drop for CaseFolder<'_> {
 
 /// Deep enough that an input whose path has `..` is still copied to inside the work folder.
 fn subfolder_for(inputs: &[&str], nesting: Nesting) -> String {
+    // Each level is a folder called `_`.
     let depth = inputs.iter().map(|file| parent_steps(file)).max();
     let prefix = match nesting {
         Nesting::Usual => "",
@@ -198,7 +200,8 @@ fn parent_steps(path: &str) -> usize {
     parts.filter(|part| *part == Component::ParentDir).count()
 }
 
-/// Every copied input gets this time, so that any write to one shows, and the checkout's age does not.
+/// Every copied input gets this time, so that any write to one shows, and the checkout's age does
+/// not.
 fn input_time() -> SystemTime {
     SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000)
 }

@@ -1,4 +1,7 @@
 //! A run's temporary folder, which holds each case's own folder and what they all share.
+//!
+//! A case's script reaches each tool through a link to samebits itself, the trampoline, which
+//! starts the real tool and records it.
 
 mod case_folder;
 mod cleaner;
@@ -97,6 +100,7 @@ impl Scratch {
         Ok(tools)
     }
 
+    /// Starts the process that owns the servers for warm starts.
     pub fn start_pool(&self, jobs: usize) -> Result<Pool> {
         let limits = script::limit_commands();
         Pool::start(&self.bash, &limits, self.path("warm"), jobs)

@@ -73,6 +73,7 @@ impl Input {
                 let mut watched = [PollFd::new(exited.as_fd(), PollFlags::POLLIN)];
                 wait_until_ready(&mut watched, PollTimeout::NONE)?;
                 let end = file.stream_position()?.min(file.metadata()?.len());
+                // A recording of `LARGEST_FILE` bytes would count as too long.
                 let length = end.saturating_sub(start).min(LARGEST_FILE - 1);
                 let mut bytes = vec![0; length as usize];
                 file.read_exact_at(&mut bytes, start)?;

@@ -37,7 +37,8 @@ pub fn run(case_folder: &Path, tool: &str, caller: Caller) -> Result<Option<Exit
         .get(tool)
         .context("it is not a tool of this case")?
         .get();
-    // A script opens it, but a caller within the script may close it, as Python's `subprocess` does.
+    // The work folder's descriptor is opened by the case's shell. But there may be no shell, and a
+    // caller within the script may close it, as Python's `subprocess` does.
     if caller == Caller::Executor || !Path::new(WORK_FOLDER).exists() {
         open_work_descriptor(case_folder)?;
     }
@@ -59,12 +60,13 @@ pub fn run(case_folder: &Path, tool: &str, caller: Caller) -> Result<Option<Exit
         Ok(exit) => note.exit = Some(exit),
         Err(error) => note.error = Some(error.into()),
     }
+    // A warm launcher may have fallen back to a cold start.
     note.mode = launcher.mode();
     files.write_note(&note)?;
     Ok(note.exit)
 }
 
-/// `%t` leads through this descriptor.
+/// `WORK_FOLDER`, and so lit's `%t`, is a path through this descriptor.
 fn open_work_descriptor(case_folder: &Path) -> Result<()> {
     let work = File::open(case_folder.join(WORK))?;
     // SAFETY: nothing in this process owns that descriptor.

@@ -49,6 +49,7 @@ pub fn write(
         create_folder(&files)?;
         write_atomically(&files.join(name), bytes)?;
     }
+    // The sides are the two runs that differ, or the one that fails.
     let sides = replayer.symptom.sides();
     for (index, (side, observation)) in sides.iter().zip(&evidence.runs).enumerate() {
         let mut name = replayer.runner.target_name(side.target).clone();

@@ -53,7 +53,9 @@ trap 'rm -rf "$work"' EXIT
     )
 }
 
-/// The shell function that runs one side in a fresh folder, and leaves its output and status there.
+/// The shell function that runs the tool once in a fresh folder, and leaves its output and status
+/// there. Unless they are expected, 126 and 127 (from the shell or the loader) and 255 (from QEMU)
+/// mean that the tool did not start.
 fn run_function(Reproducer { replay, evidence }: &Reproducer) -> String {
     let statuses: IndexSet<String> = evidence
         .runs
@@ -125,6 +127,8 @@ fn difference_test([first, second]: [&str; 2], evidence: &Evidence) -> String {
     )
 }
 
+/// Runs the tool again with several allocator settings. `AGAIN` means nothing to the tool, and
+/// gives a plain repeat.
 fn instability_test() -> String {
     let heap_changes: Vec<String> = HEAP_VARIABLES
         .iter()

@@ -86,6 +86,7 @@ fn failed_directive(failure: &Failure) -> Option<FailedDirective> {
         return None;
     };
     Some(FailedDirective {
+        // The search counts lines from 0.
         line: (failure.location.as_ref()?.line as usize).checked_sub(1)?,
         prefix: prefix.clone(),
     })

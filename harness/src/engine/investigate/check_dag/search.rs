@@ -60,7 +60,8 @@ struct Group {
     lines: Vec<usize>,
     /// The index in `lines` of the directive that failed.
     failed: usize,
-    /// Matches a plain, NEXT or DAG directive.
+    /// Matches a plain, NEXT or DAG directive. Its groups are the character before it, the prefix,
+    /// the suffix and `{LITERAL}`.
     relaxable: Regex,
 }
 

@@ -1,4 +1,7 @@
 //! Replaces each registered pipeline in a replay by its passes, so that they can be run one by one.
+//!
+//! A registered pipeline is one flag of `mlir-opt` that stands for many passes. A replay is a
+//! tool's command that can be run again with other passes.
 
 use anyhow::Result;
 
@@ -10,8 +13,8 @@ use crate::model::record::Blobs;
 pub enum Expansion {
     NotNeeded,
     Done(Box<Replay>),
-    /// No text says what the pipeline does: its passes need not be registered, nor print all that
-    /// they were made with.
+    /// No list of passes behaves like the pipeline. Its passes need not be registered, and need not
+    /// print all their options.
     Failed,
 }
 
@@ -68,7 +71,8 @@ fn dump_pipeline(replayer: &Replayer<'_>, replay: &Replay) -> Result<Option<Vec<
 /// `actual` is what the tool makes of `written`.
 fn replacement_for(written: &Pass, mut actual: Vec<Pass>) -> Vec<Pass> {
     match actual.as_mut_slice() {
-        // It is an ordinary pass. It takes the tool's anchors, and keeps its options as written.
+        // It is an ordinary pass. It is nested on the ops that the tool chose, and keeps its
+        // options as written.
         [only] if only.name == written.name => only.text = written.as_pipeline_item(),
         members => {
             for member in members {

@@ -1,4 +1,5 @@
-//! Reads what showed after each pass: where a difference starts, and what later passes make of it.
+//! Tells from the kinds of difference or failure that were seen after each pass where the problem
+//! starts, and what later passes make of it.
 //!
 //! A position here is a number of passes that have run. So 0 is before the first pass, and any
 //! other position is also the number of the pass that ran last.

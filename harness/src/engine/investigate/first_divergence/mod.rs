@@ -1,4 +1,7 @@
 //! Finds the pass after which the symptom starts to show, and a replay that runs that pass alone.
+//!
+//! The symptom is the difference or failure that `why` is explaining. A replay is the tool's
+//! command, which can be run again with other passes and another input.
 
 mod expand;
 mod history;
@@ -24,8 +27,8 @@ pub enum Divergence<'a> {
     AfterPass(&'a str),
 }
 
-/// Fills in the explanation's `pass`, `course` and `first` as soon as each is known. `None` if the
-/// wanted divergence does not show.
+/// Fills in the explanation's `pass`, `course` (what each pass does to the symptom) and `first`
+/// (how it first shows) as soon as each is known. `None` if the wanted divergence does not show.
 pub fn find(
     replayer: &Replayer<'_>,
     step: &Replay,

@@ -26,6 +26,7 @@ pub fn module(text: &str) -> Option<Module> {
     }
     let top = parser.op()?;
     let epilogue: String = parser.lines.flat_map(|line| [line, "\n"]).collect();
+    // `--split-input-file` prints this marker between modules.
     let has_more_chunks = epilogue.contains("// -----");
     if has_more_chunks || !parser.forward_references.is_empty() {
         return None;
@@ -50,6 +51,7 @@ struct Parser<'t> {
 
 impl<'t> Parser<'t> {
     fn op(&mut self) -> Option<Op> {
+        // `RESULTS = "NAME"(OPERANDS)REST`, where the results are optional.
         let first_line = pattern!(r#"^\s*(?:(%[^="]+) = )?"([^"]+)"\(([^)]*)\)(.*)$"#);
         let parts = first_line.captures(self.lines.next()?)?;
         self.last_id += 1;
@@ -140,6 +142,7 @@ impl<'t> Parser<'t> {
     }
 
     fn block_header(&mut self) -> Option<Block> {
+        // `^LABEL(ARGUMENTS): // COMMENT`, where the arguments and the comment are optional.
         let header = pattern!(r"^\s*(\^\w+)(?:\((.*)\))?:(?: +//.*)?$");
         let parts = header.captures(self.lines.next()?)?;
         let mut block = Block {

@@ -1,4 +1,5 @@
-//! Edits that are likely to leave any dialect's IR valid. The tool's verifier decides.
+//! The edits with which the reducer shrinks MLIR. They are likely to leave any dialect's IR valid,
+//! and the tool's verifier decides whether they did.
 //!
 //! Each edit names ops by their ids, and does nothing where it does not apply.
 
@@ -7,7 +8,8 @@ use std::collections::{HashMap, HashSet};
 use super::functions::{edit_functions, is_function, returns};
 use crate::engine::investigate::ir::{Block, Module, Op, Value};
 
-/// Without operands this op makes values of any type in any context, so it can replace any op.
+/// A stub is this op without operands. It makes values of any type in any context, so it can
+/// replace any op.
 const STUB: &str = "builtin.unrealized_conversion_cast";
 
 fn stub(id: usize, results: Vec<Value>) -> Op {
@@ -173,7 +175,8 @@ pub fn inline_regions(module: &mut Module, id: usize) {
     remove_one(module, id);
 }
 
-/// Makes one block of each of the op's regions. Of the terminators, the first exit stays.
+/// Makes one block of each of the op's regions. Only one terminator stays: the first that does not
+/// branch.
 pub fn merge_blocks(module: &mut Module, id: usize) {
     module.top.walk_mut(&mut |op| {
         if op.id == id {

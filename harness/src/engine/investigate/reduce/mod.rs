@@ -1,4 +1,5 @@
-//! Makes the input smaller for as long as the tool accepts it and the symptom stays.
+//! Makes a tool's input smaller for as long as the tool accepts it and the symptom, the difference
+//! or failure that `why` is explaining, stays.
 //!
 //! `lines` and `ops` propose candidates. This file tests them, and keeps the best.
 
@@ -55,7 +56,7 @@ pub struct Reducer<'a> {
     printer: Option<Replay>,
     /// The kind of difference that a candidate must show. For an unstable case any will do.
     required_kind: Option<Kind>,
-    /// Always holds the best input, so that no way of ending loses it.
+    /// A file that always holds the best input, so that even a kill does not lose it.
     checkpoint: Option<&'a Path>,
     pub best: Reproducer,
     /// `None` while the input is neither text nor MLIR.

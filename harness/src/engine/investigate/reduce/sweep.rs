@@ -1,4 +1,5 @@
-//! The search that both reducers use: remove groups of items, in groups that halve in size.
+//! The search that the reducers of lines and of ops share: remove groups of items, in groups that
+//! halve in size.
 
 use anyhow::Result;
 

@@ -1,4 +1,6 @@
 //! Makes a replay of a captured step: finds its input, and gathers the other files that it names.
+//!
+//! A step is one start of a tool in a case. Its replay is the same command, made to stand alone.
 
 use std::path::Path;
 
@@ -130,6 +132,7 @@ fn copy_absolute_files(args: &mut [String], files: &mut Files, places: &Places) 
             && let Some(name) = Path::new(arg).file_name()
             && let Some(contents) = read_absolute_file(arg)
         {
+            // The argument's index keeps files of the same name apart.
             *arg = format!("{index}/{}", name.display());
             files.push((arg.clone(), contents));
         }

@@ -1,4 +1,5 @@
-//! One step as a command that stands alone, whose passes and input can be exchanged.
+//! A replay: one start of a tool in a case (a step), as a command that stands alone and whose
+//! passes and input can be exchanged.
 
 mod from_step;
 
@@ -56,6 +57,7 @@ impl Replay {
     /// Makes it print the IR after its passes and nothing else, as text that can be read again.
     pub fn printing_ir(mut self) -> Self {
         self.merges_stderr = false;
+        // These flags make the output binary, incomplete or unverified, or check diagnostics.
         self.without_args(pattern!(
             r"^--?(emit-bytecode|verify-diagnostics|mlir-elide|mlir-print-(skip|assume))"
         ))

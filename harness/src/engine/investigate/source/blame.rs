@@ -1,4 +1,8 @@
-//! Tells from the stacks of two ops that changed places which line ordered them, and how.
+//! Finds the line of C++ that made two ops change places between two outputs.
+//!
+//! It compares the call stacks at which each op was placed, that is, inserted into a block or
+//! moved. The usual causes are two ops created in the arguments of one call, and a loop over an
+//! unordered container.
 
 use super::cpp_file::{CppFile, Loop};
 use super::op_matching::Matching;
@@ -20,9 +24,9 @@ is no address, with stable_sort";
 
 pub struct Blame<'a> {
     pub code: &'a ProjectCode<'a>,
-    /// Where each op is in the other side's output.
+    /// Where each op is in the other output.
     pub matching: &'a Matching,
-    /// Both sides are runs of one program.
+    /// Both outputs are from runs of one program on one target.
     pub is_unstable: bool,
 }
 
@@ -44,13 +48,13 @@ impl Blame<'_> {
         if pairs.is_empty() {
             return self.creation(&self.first_changed(&ops)?.placement.stack);
         }
-        // One way through the code, taken twice, is a loop.
+        // Two ops with the same stack were placed by two turns of a loop.
         if let Some([stack, _]) = pairs.iter().find(|pair| fork(pair).is_none()) {
             return self.likeliest_loop(stack).or_else(|| self.creation(stack));
         }
         // One program always evaluates arguments in the same order.
         if !self.is_unstable
-            && let Some(source) = pairs.iter().find_map(|pair| self.arguments(pair))
+            && let Some(source) = pairs.iter().find_map(|pair| self.argument_order(pair))
         {
             return Some(source);
         }
@@ -99,7 +103,7 @@ impl Blame<'_> {
         pairs
     }
 
-    /// The first op that the other side does not have, or else the first that it has elsewhere.
+    /// The first op that the other output does not have, or else the first that it has elsewhere.
     fn first_changed<'o, 't>(&self, ops: &'o [PlacedOp<'t>]) -> Option<&'o PlacedOp<'t>> {
         let unmatched = ops
             .iter()
@@ -107,8 +111,9 @@ impl Blame<'_> {
         unmatched.or_else(|| ops.iter().find(|op| self.matching.has_moved(op.position)))
     }
 
-    /// The statement in which the two stacks fork, if that is one statement.
-    fn arguments(&self, pair: &StackPair<'_>) -> Option<SourceLine> {
+    /// Blames the order in which arguments are evaluated, if the two stacks fork within one
+    /// statement.
+    fn argument_order(&self, pair: &StackPair<'_>) -> Option<SourceLine> {
         let [left, right] = fork(pair)?;
         let first = self.code.own_frame(&pair[0][left])?;
         let second = &pair[1][right];
@@ -165,8 +170,8 @@ impl Blame<'_> {
     }
 }
 
-/// The innermost call that both stacks are in, as an index into each, if they leave it by different
-/// ways.
+/// Where the stacks fork: the innermost call that both are in, as an index into each. `None` if
+/// they never part.
 fn fork([left, right]: &StackPair<'_>) -> Option<[usize; 2]> {
     let mut shared = None;
     let mut has_forked = false;

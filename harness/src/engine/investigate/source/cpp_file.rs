@@ -58,12 +58,14 @@ impl CppFile {
         for number in (1..=line).rev().take(FARTHEST_LOOP) {
             let code = self.code(number);
             let indent = code.len() - code.trim_start().len();
+            // A preprocessor line, an empty line or a lone `{` says nothing about nesting.
             let is_filler = pattern!(r"^\s*(#|\{?$)").is_match(code);
             if indent >= inner_indent || is_filler {
                 continue;
             }
             inner_indent = indent;
             let is_loop = pattern!(r"\b(for|while|walk|for_each)\s*\(").is_match(code);
+            // As in `for (i = 0; i < n; ++i)`, but not with iterators.
             let only_counts =
                 code.contains("for") && code.matches(';').count() >= 2 && !code.contains("begin");
             if is_loop && !only_counts {
@@ -103,6 +105,7 @@ impl CppFile {
         // A brace right after a name, or after an operator, opens a list of values and no block.
         let opens_block = pattern!(r"(^|[\s)])\{$").is_match(code)
             && !pattern!(r"([=,(]|\breturn)\s*\{$").is_match(code);
+        // A preprocessor line, an empty line or a label.
         let stands_alone = pattern!(r"^\s*(#|$|(case .*|\w+):$)").is_match(code);
         let is_header_without_brace =
             code.ends_with(')') && pattern!(r"^\s*(\} )?(else )?(if|for|while)\b").is_match(code);
@@ -111,10 +114,15 @@ impl CppFile {
 
     /// A variable in a loop's `header` that is declared as a container ordered by address or hash.
     fn unordered_container_in(&self, header: &str) -> Option<Container> {
-        // The template, its arguments with up to two more levels of `<>`, and the variable.
-        let declaration = pattern!(
-            r"\b((?:Small)?(?:Dense|Ptr)(?:Set|Map)|SmallSet|String(?:Map|Set)|unordered_\w+|(?:set|map)\b)\s*(<(?:[^<>;(){}]|<(?:[^<>;(){}]|<[^<>;(){}]*>)*>)*>)[\s&*]*(\w+)"
-        );
+        let declaration = pattern!(concat!(
+            // The template.
+            r"\b((?:Small)?(?:Dense|Ptr)(?:Set|Map)|SmallSet|String(?:Map|Set)",
+            r"|unordered_\w+|(?:set|map)\b)\s*",
+            // Its arguments, with up to two more levels of `<>`.
+            r"(<(?:[^<>;(){}]|<(?:[^<>;(){}]|<[^<>;(){}]*>)*>)*>)",
+            // The variable.
+            r"[\s&*]*(\w+)",
+        ));
         let words: Vec<&str> = pattern!(r"\w+")
             .find_iter(header)
             .map(|word| word.as_str())

@@ -1,4 +1,5 @@
-//! Runs a replay under gdb: directly if its target is native, and through QEMU's stub if not.
+//! Runs a tool's command (a replay) under gdb with the script `trace.py`: directly if its target is
+//! native, and through QEMU's stub if not.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -42,13 +43,13 @@ pub struct Traced {
     pub printed: String,
 }
 
-/// Its package has the same name.
+/// The name of the gdb that can debug `target`. Its package has the same name.
 fn program_for(target: &Target) -> &'static str {
     packages::debugger(architecture_of(target))
 }
 
-/// Installs the gdb for the cheapest target. A failure is only reported, as the other answers do
-/// not need it.
+/// Installs the gdb for a native target, or else for the first. A failure is only reported, as the
+/// other answers do not need it.
 pub fn install(targets: &[Ready<'_>]) {
     let Some(cheapest) = targets
         .iter()

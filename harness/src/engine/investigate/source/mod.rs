@@ -1,4 +1,7 @@
-//! Finds the line of the compiler that is at fault, from a reduced replay.
+//! Finds the line of the compiler that is at fault, for a crash or a difference in the output.
+//!
+//! It starts from the tool's command with its reduced input (a replay), and runs that under gdb
+//! where it has to.
 
 mod blame;
 mod cpp_file;
@@ -126,7 +129,7 @@ fn of_difference(replayer: &Replayer<'_>, replay: &Replay) -> Result<SourceLine>
 }
 
 /// An output of `replay` that is not `ours`. The first side is tried too, as under the debugger an
-/// unstable tool may do as either side does.
+/// unstable tool may print what either side printed.
 fn differing_output(
     replayer: &Replayer<'_>,
     replay: &Replay,

@@ -86,8 +86,9 @@ impl<'a> ProjectCode<'a> {
 
 /// MLIR's core is not the project's own code, even where it lies in the project.
 fn is_mlir_core(file: &Path) -> bool {
-    pattern!(
-        r"/include/llvm/|/(include/mlir|mlir/lib)/(IR|Support|Pass|Rewrite|AsmParser|Parser|Tools|Transforms/Utils)/"
-    )
+    pattern!(concat!(
+        r"/include/llvm/|/(include/mlir|mlir/lib)/",
+        r"(IR|Support|Pass|Rewrite|AsmParser|Parser|Tools|Transforms/Utils)/",
+    ))
     .is_match(&text_of(file))
 }

@@ -15,19 +15,19 @@ pub struct Frame {
     pub line: u32,
     /// The address at which this copy of the function starts. Each inlined copy has its own.
     pub instance: u64,
-    /// The address at which it goes on; `None` for an inlined call.
+    /// The address at which it continues when its callee returns; `None` for an inlined call.
     pub return_address: Option<u64>,
 }
 
 /// An op entering a block, or moving.
 #[derive(Deserialize)]
 pub struct Placement {
-    /// Counts the placements of all ops.
+    /// Its position in the sequence of all placements, of any op.
     pub time: u64,
     pub stack: Vec<Frame>,
 }
 
-/// An op is known by its address.
+/// All that was recorded in one run. An op is known by its address.
 #[derive(Deserialize)]
 pub struct Trace {
     placements: HashMap<u64, Vec<Placement>>,

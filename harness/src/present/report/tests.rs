@@ -124,6 +124,16 @@ fn one_entry_for_each_cause_with_the_accepted_first() {
             )
         })
         .collect();
+    cases.extend((0..200).map(|number| {
+        everywhere(
+            &format!("q::{number}.mlir"),
+            fails(&format!(
+                "{number}.mlir:1:1: error: rank {number} is too high\n"
+            )),
+        )
+    }));
+    let expected_crash = script(TestResult::Xfail, vec![crashing_step(SIGSEGV, "emit")], "");
+    cases.push(everywhere("test::xfail.mlir", expected_crash));
     cases.extend([reordered("p::known.mlir"), reordered("p::allowed.mlir")]);
     let run = changed(run(cases), |run| {
         run.policy.allow = vec![Kind::OpOrder];
@@ -133,6 +143,16 @@ fn one_entry_for_each_cause_with_the_accepted_first() {
         ];
     });
     assert_snapshot!(terminal(&run));
+}
+
+#[test]
+fn likely_causes() {
+    let on_s390x = |id, usual, other| case(id, [prints(usual), prints(usual), prints(other)]);
+    assert_snapshot!(terminal(&run([
+        on_s390x("p::order.mlir", IN_ORDER, REORDERED),
+        on_s390x("p::word.mlir", "0x01020304", "0x04030201"),
+        case("p::char.mlir", ["x -63", "x 193", "x 193"].map(prints)),
+    ])));
 }
 
 #[test]

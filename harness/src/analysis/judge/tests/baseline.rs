@@ -37,6 +37,12 @@ fn a_finding_exists_only_if_it_is_no_worse_than_before() {
             Some("b\n"),
         )])
     };
+    let two_lines = |on_s390x| {
+        run([case(
+            "p::a.mlir",
+            ["a = 1\nb = 2\n", "a = 1\nb = 2\n", on_s390x].map(prints),
+        )])
+    };
     let check_on_line = |line| on_s390x(fails_check("x 1", line));
     for (what, before, now, expected) in [
         ("the same", differs(), differs(), Age::Existing),
@@ -46,6 +52,12 @@ fn a_finding_exists_only_if_it_is_no_worse_than_before() {
             "another value",
             differs(),
             on_s390x(prints("x 3")),
+            Age::New,
+        ),
+        (
+            "one more line differs",
+            two_lines("a = 9\nb = 2\n"),
+            two_lines("a = 9\nb = 7\n"),
             Age::New,
         ),
         (

@@ -223,6 +223,51 @@ fn a_later_step_is_compared_only_if_the_earlier_difference_is_allowed() {
     ]);
 }
 
+/// `first` from one tool, and then `second` from another that does not read it.
+fn two_steps(first: Step, second: &str) -> Outcome {
+    let second = Step {
+        tool: "emit".into(),
+        ..step(second, "", Some(Exit::SUCCESS))
+    };
+    script(TestResult::Pass, vec![first, second], "")
+}
+
+#[test]
+fn a_finding_in_one_step_hides_no_difference_in_another() {
+    let printing = |first, second| two_steps(step(first, "", Some(Exit::SUCCESS)), second);
+    let crashing = |second| two_steps(crashing_step(SIGSEGV, "f"), second);
+    let flaky_first = with_reruns(
+        case(
+            "p::a.mlir",
+            [
+                printing("1", "x 1"),
+                printing("2", "x 1"),
+                printing("3", "x 2"),
+            ],
+        ),
+        vec![(None, Some(printing("4", "x 1")))],
+    );
+    check(vec![
+        (
+            "an allowed instability",
+            changed(run([flaky_first]), |run| {
+                run.policy.allow = vec![Kind::Unstable]
+            }),
+            &["fail", "value Failing s390x", "unstable Allowed x86_64"],
+        ),
+        (
+            "a crash",
+            one([printing("1", "x 1"), printing("1", "x 1"), crashing("x 2")]),
+            &["fail", "crash Failing s390x", "value Failing s390x"],
+        ),
+        (
+            "a crash that ends the script is one finding",
+            one([printing("1", "x 1"), printing("1", "x 1"), crashes("f")]),
+            &["fail", "crash Failing s390x"],
+        ),
+    ]);
+}
+
 #[test]
 fn the_policy_excuses_only_what_it_names() {
     let allowing = |run, kind| changed(run, |run| run.policy.allow = vec![kind]);
@@ -457,6 +502,18 @@ fn the_likely_cause_follows_from_which_targets_agree() {
         (
             one([prints("x 1"), prints("x 1"), prints("x 7")]),
             cpp(CppCause::AssumesLittleEndian),
+        ),
+        (
+            one([prints("x -63"), prints("x 193"), prints("x 193")]),
+            cpp(CppCause::CharSign),
+        ),
+        (
+            one([
+                prints("0x01020304"),
+                prints("0x01020304"),
+                prints("0x04030201"),
+            ]),
+            cpp(CppCause::HostByteOrder),
         ),
         (
             one_architecture(["19", "19", "19"]),

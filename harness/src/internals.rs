@@ -107,7 +107,7 @@ pub fn logs(input: &[u8]) {
 
     // These only have to return without a panic.
     let text = String::from_utf8_lossy(input);
-    log::missing_in(&text, false, Audience::Anyone);
+    log::missing_in(&text, log::Needed::AtAnyTime, Audience::Anyone);
     log::missing_in_checked_input(&text, Audience::Anyone);
     source_error::diagnostic(&text);
     source_error::failed_check(&text);

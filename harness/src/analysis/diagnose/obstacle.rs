@@ -66,7 +66,7 @@ fn in_step(step: &Step, errors: &str, circumstances: Circumstances) -> Option<Ob
         && let Some(reason) = from_loader.find(errors)
     {
         let message = format!("`{tool}` could not be loaded{}", reason.as_str());
-        let missing = log::missing_in(errors, true, Audience::Anyone);
+        let missing = log::missing_in(errors, log::Needed::AtRunTime, Audience::Anyone);
         return Some(dependency_obstacle(missing, message));
     }
     None
@@ -114,7 +114,7 @@ fn command_not_started(
         complaint = from_shell.find(errors);
     }
     if let Some(complaint) = complaint {
-        let missing = log::missing_in(complaint.as_str(), false, Audience::Anyone);
+        let missing = log::missing_in(complaint.as_str(), log::Needed::AtAnyTime, Audience::Anyone);
         return Some(dependency_obstacle(missing, message(complaint.as_str())));
     }
 
@@ -187,8 +187,11 @@ pub fn missing_dependency(
         log::missing_in_checked_input(&errors, audience)
             .filter(|missing| !was_printed_by_a_tool(&missing.output, observed, blobs))
     } else {
-        let only_at_run_time = culprit.is_some();
-        log::missing_in(&final_lines(&errors), only_at_run_time, audience)
+        let needed = match culprit {
+            Some(_) => log::Needed::AtRunTime,
+            None => log::Needed::AtAnyTime,
+        };
+        log::missing_in(&final_lines(&errors), needed, audience)
     };
     Ok(missing.map(to_obstacle))
 }

@@ -14,6 +14,8 @@ mod target;
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::store::format::convert_all;
+
 /// The `schema` field of every document.
 pub const SCHEMA: u32 = 1;
 
@@ -22,8 +24,4 @@ pub fn render(document: &impl Serialize) -> Result<String> {
     // Two things are escaped that JSON allows: DEL, which the colour filter on standard output
     // would drop, and `##[`, which a CI runner would take for a command.
     Ok(json.replace('\x7f', "\\u007f").replace("##[", "##\\u005b") + "\n")
-}
-
-fn convert_all<T, Json: From<T>>(items: impl IntoIterator<Item = T>) -> Vec<Json> {
-    items.into_iter().map(Json::from).collect()
 }

@@ -5,13 +5,20 @@ use crate::analysis::diagnose::catalog::Audience;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 
-/// The first missing dependency in `output`. With `at_run_time`, only one that kept a program from
-/// starting: a compiler under test may well complain of a missing header.
-pub fn missing_in(output: &str, at_run_time: bool, audience: Audience) -> Option<Problem> {
+/// Which missing dependencies count.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Needed {
+    AtAnyTime,
+    /// Only one that kept a program from starting. A compiler under test may well complain of a missing header.
+    AtRunTime,
+}
+
+/// The first missing dependency in `output`.
+pub fn missing_in(output: &str, needed: Needed, audience: Audience) -> Option<Problem> {
     let mut previous_line = "";
     for line in output.lines() {
         if let Some(found) = rules::match_line(line)
-            && (found.rule.at_run_time || !at_run_time)
+            && (found.rule.at_run_time || needed == Needed::AtAnyTime)
             && let Some(finding) = found.findings(audience).pop()
             && finding.is_error()
             && matches!(finding.kind, Kind::Dependency | Kind::Emulator)
@@ -38,13 +45,13 @@ mod tests {
         let header = "a.cpp:2:10: fatal error: acme.h: No such file or directory";
         let library = "acme: error while loading shared libraries: libz.so.1: cannot open shared object file: No such file or directory";
         let quoted = format!("a.mlir:1:1: error: bad\n{library}");
-        for (output, at_run_time, expected) in [
-            (header, false, Some("acme.h")),
-            (header, true, None),
-            (library, true, Some("libz.so.1")),
-            (&quoted, false, None),
+        for (output, needed, expected) in [
+            (header, Needed::AtAnyTime, Some("acme.h")),
+            (header, Needed::AtRunTime, None),
+            (library, Needed::AtRunTime, Some("libz.so.1")),
+            (&quoted, Needed::AtAnyTime, None),
         ] {
-            let name = missing_in(output, at_run_time, Audience::Anyone).map(|found| found.name);
+            let name = missing_in(output, needed, Audience::Anyone).map(|found| found.name);
             assert_eq!(name.as_deref(), expected, "{output}");
         }
     }

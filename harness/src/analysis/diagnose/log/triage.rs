@@ -3,7 +3,7 @@
 
 use super::ledger::Subject;
 use super::lit::TestResult;
-use super::{dump, missing_in};
+use super::{Needed, dump, missing_in};
 use crate::analysis::diagnose::catalog::Audience;
 use crate::analysis::diagnose::{first_errors, source_error};
 use crate::base::text::shorten;
@@ -76,7 +76,11 @@ fn after_last_run_mark(output: &str) -> &str {
 
 /// Like [`missing_in`] at run time, for the input that FileCheck quotes in `output`.
 pub fn missing_in_checked_input(output: &str, audience: Audience) -> Option<Problem> {
-    missing_in(&LastCommand::of(output).checked_input, true, audience)
+    missing_in(
+        &LastCommand::of(output).checked_input,
+        Needed::AtRunTime,
+        audience,
+    )
 }
 
 /// A tool's first error, or else FileCheck's.
@@ -97,9 +101,9 @@ pub fn cause(result: TestResult, output: &str, audience: Audience) -> Cause {
         .captures(output)
         .and_then(|code| code[1].parse().ok());
     let recognised = dump::crash_in(&printed, exit_code)
-        .or_else(|| missing_in(&printed, false, audience))
+        .or_else(|| missing_in(&printed, Needed::AtAnyTime, audience))
         .or_else(|| dump::crash_in(&checked_input, None))
-        .or_else(|| missing_in(&checked_input, true, audience))
+        .or_else(|| missing_in(&checked_input, Needed::AtRunTime, audience))
         .or_else(|| source_error_in(&printed));
     match recognised {
         Some(finding) => Cause::named(finding),

@@ -136,7 +136,7 @@ fn diagnose_failure(
     lit: &Path,
     scratch: &Path,
 ) -> Problem {
-    if let Some(missing) = log::missing_in(printed, false, ready.audience) {
+    if let Some(missing) = log::missing_in(printed, log::Needed::AtAnyTime, ready.audience) {
         return missing;
     }
     let printed = ready

@@ -3,6 +3,9 @@
 //!
 //! The parts are chunks, as `--split-input-file` prints them, and within a chunk the programs
 //! between a tool's messages.
+//!
+//! A note is one change, with the lines that show it. `declared` has the ops that the user says are
+//! pure or commutative.
 
 use super::alignment::LinePair;
 use super::graph::{self, Words};

@@ -2,6 +2,9 @@
 //! ones.
 //!
 //! When in doubt a finding is new, because an existing one may be allowed to pass.
+//!
+//! A case is one test, or one command on one input. It runs on each target, a build of the compiler
+//! under test. A `Finding` is about one case, and a `RunFinding` about the whole run.
 
 use std::collections::HashMap;
 
@@ -49,6 +52,7 @@ impl<'a> Baseline<'a> {
     }
 
     pub fn age_of_run_finding(&self, finding: &RunFinding) -> Age {
+        // Severities order gravest first, so the old one must be at least as grave.
         let existed = self.base.findings.iter().any(|old| {
             (old.kind(), old.name()) == (finding.kind(), finding.name())
                 && old.severity <= finding.severity
@@ -120,6 +124,7 @@ fn cases_by_id(report: &Report) -> HashMap<&str, &CaseReport> {
 
 /// Whether `new` says nothing that `old` did not.
 fn is_no_worse((case, new): Occurrence<'_>, (old_case, old): Occurrence<'_>) -> bool {
+    // Statuses order gravest first.
     let is_less_accepted = old.status() > new.status();
     if old.kind() != new.kind() || old.place != new.place || is_less_accepted {
         return false;
@@ -138,6 +143,7 @@ fn is_no_worse((case, new): Occurrence<'_>, (old_case, old): Occurrence<'_>) -> 
     match new.kind() {
         Kind::Check => first_output_line(old) == first_output_line(new) && !has_moved_up(old, new),
         Kind::Diagnostic => old.signature() == new.signature() && !has_moved_up(old, new),
+        // A signature is what findings with one cause have in common.
         Kind::Crash | Kind::Timeout => old.signature() == new.signature(),
         // The excerpt does not show all that differs, so only equal outputs prove that it is the
         // same.

@@ -1,4 +1,8 @@
 //! Judges one case: its failures, its stability, its differences, the policy and its goldens.
+//!
+//! A case is one test, or one command on one input. It runs on each target, a build of the compiler
+//! under test. It is stable if reruns on one target agree. The policy is what the configuration
+//! accepts under `allow:` and `known:`. A golden is a saved, expected output.
 
 use anyhow::Result;
 
@@ -118,7 +122,8 @@ fn add_caveats(case: &CaseRecord, finding: &mut Finding) {
     }
 }
 
-/// Whether a target of `finding` ran a tool in a warm server, and not as a fresh process.
+/// Whether a target of `finding` ran a tool in a warm server, which saves the time of starting it,
+/// and not as a fresh process.
 fn rests_on_warm_run(case: &CaseRecord, finding: &Finding) -> bool {
     // A golden that is missing, or saved in another form, is so however the case was started.
     if finding.kind() == Kind::Golden && finding.excerpts().is_empty() {

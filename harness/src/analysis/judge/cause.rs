@@ -1,4 +1,7 @@
 //! Infers the likely cause of a difference from its kind, and from which targets agree.
+//!
+//! A target is one build of the compiler under test. A clue is a telling detail of the difference,
+//! such as two NaNs that differ only in sign.
 
 use crate::base::debian;
 use crate::model::difference::Clue;

@@ -1,4 +1,8 @@
 //! Makes one finding of a problem that several targets, or several checks, have noticed.
+//!
+//! These findings are about the whole run, such as a missing library, and not about one test. A
+//! target is one build of the compiler under test, such as that for aarch64. A finding whose
+//! `targets` is empty concerns them all.
 
 use crate::analysis::diagnose::catalog::identity;
 use crate::model::kind::Kind;
@@ -15,7 +19,8 @@ pub fn consolidate(findings: impl IntoIterator<Item = impl Into<RunFinding>>) ->
             None => joined.push(finding),
         }
     }
-    // Among equals, the one that says where it searched is the more useful.
+    // Severities sort gravest first. Among equals, the one that says where it searched is the more
+    // useful.
     joined.sort_by_key(|finding| (finding.severity, !says_where_it_searched(finding)));
 
     let mut kept: Vec<RunFinding> = Vec::new();
@@ -28,6 +33,9 @@ pub fn consolidate(findings: impl IntoIterator<Item = impl Into<RunFinding>>) ->
 
 /// Whether two findings say the same, though perhaps of different targets.
 fn is_repeat(a: &RunFinding, b: &RunFinding) -> bool {
+    // A `Recorded` problem was written down during the run; the other details are worked out
+    // afterwards. Its identity is its name, message and fix, without what may vary by target, such
+    // as the folders searched and the line in the log.
     let state_the_same = match (&a.detail, &b.detail) {
         (RunDetail::Recorded(a), RunDetail::Recorded(b)) => a.identity() == b.identity(),
         (a, b) => a == b,
@@ -42,12 +50,15 @@ fn says_where_it_searched(finding: &RunFinding) -> bool {
     matches!(&finding.detail, RunDetail::Recorded(statement) if !statement.searched.is_empty())
 }
 
-/// Where a graver finding is about the same dependency on the same target, it speaks for both.
-/// Returns `finding` with the targets that remain, unless none does.
+/// Where a finding in `graver` (at least as grave, as it sorted earlier) is about the same
+/// dependency on the same target, it speaks for both. Returns `finding` with the targets that
+/// remain, unless none does.
 fn yield_to_graver(mut finding: RunFinding, graver: &mut [RunFinding]) -> Option<RunFinding> {
+    // A finding for all targets has no list from which to strike some.
     if finding.kind() != Kind::Dependency || finding.targets.is_empty() {
         return Some(finding);
     }
+    // This identity is equal for the aliases of one dependency, such as `ZLIB` and `libz.so`.
     let dependency = identity(finding.name());
     let mut remaining = finding.targets.clone();
     for other in graver {
@@ -69,6 +80,7 @@ fn yield_to_graver(mut finding: RunFinding, graver: &mut [RunFinding]) -> Option
 fn absorb(kept: &mut RunFinding, other: &RunFinding, targets: &[String]) {
     add_new(&mut kept.targets, targets);
     add_new(&mut kept.logs, &other.logs);
+    // What was found in the dependency's place and would not do, such as another version.
     add_new(&mut kept.instead, &other.instead);
     kept.blocks_target |= other.blocks_target;
     if kept.location.is_none() {

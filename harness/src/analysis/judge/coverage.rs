@@ -1,4 +1,8 @@
 //! Finds what a run left untested, and what its configuration accepts for no reason.
+//!
+//! A case is one test, or one command on one input. It runs on each target, a build of the compiler
+//! under test. A run is narrowed, or `partial`, if a filter, `--target` or `--shard` left something
+//! out.
 
 use std::collections::HashSet;
 

@@ -1,4 +1,7 @@
 //! Finds the dependencies and the built products that some targets have and others lack.
+//!
+//! A target is one build of the compiler under test. Its products are the programs and libraries
+//! that CMake builds for it.
 
 use indexmap::{IndexMap, IndexSet};
 

@@ -1,4 +1,8 @@
 //! Makes one finding of each kind of difference between a case's targets.
+//!
+//! A case is one test, or one command on one input. It runs on each target, a build of the compiler
+//! under test. A step is one run of a tool in the case's script, and a place is the step, file or
+//! output in which a difference shows.
 
 use std::collections::HashSet;
 

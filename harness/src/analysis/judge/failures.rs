@@ -1,4 +1,7 @@
 //! Makes one finding of each distinct way in which a case failed, or could not be tested.
+//!
+//! A case is one test, or one command on one input. It runs on each target, a build of the compiler
+//! under test.
 
 use anyhow::Result;
 

@@ -1,4 +1,8 @@
 //! Compares a case's outputs with its goldens, the expected outputs that `bless` saved.
+//!
+//! A case is one test, or one command on one input. It runs on each target, a build of the compiler
+//! under test. A group is the targets on which it did the same, and a transcript is its result and
+//! outputs as one text.
 
 use anyhow::Result;
 

@@ -2,6 +2,9 @@
 //! could not be built.
 //!
 //! A gap is a dependency that some targets have and others lack.
+//!
+//! A case is one test, or one command on one input. It runs on each target, a build of the compiler
+//! under test. Its outcome on a target has an obstacle if it could not be tested there.
 
 use super::consolidate::consolidate;
 use super::dependency_gaps::{Gap, gaps, uneven_products};
@@ -45,6 +48,7 @@ pub fn findings(run: &Run, reports: &mut [CaseReport]) -> Vec<RunFinding> {
     findings
 }
 
+/// `identity` is equal for the aliases of one dependency, such as `ZLIB` and `libz.so`.
 fn is_about(finding: &RunFinding, gap: &Gap<'_>) -> bool {
     finding.kind() == Kind::Dependency
         && identity(&gap.dependency.name) == identity(finding.name())

@@ -1,4 +1,8 @@
 //! Turns a recorded run into findings and a verdict. The run and its outputs are all that it sees.
+//!
+//! A case is one test, or one command on one input. It runs on each target, a build of the compiler
+//! under test. A finding is something to report, about one case or about the whole run. `Blobs`
+//! gives the bytes of the outputs, of which the run holds only hashes.
 
 pub mod baseline;
 mod case;

@@ -1,4 +1,7 @@
 //! Reports the tests and suites that were skipped. They do not fail, so they would go unnoticed.
+//!
+//! A directive is a line such as lit's `REQUIRES: asserts`, and `asserts` is a feature. A run is
+//! narrowed, or `partial`, if a filter, `--target` or `--shard` left something out.
 
 use indexmap::{IndexMap, IndexSet};
 

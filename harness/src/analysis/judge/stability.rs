@@ -1,4 +1,8 @@
 //! Finds the targets that disagree with themselves, and what the output depends on.
+//!
+//! A case is one test, or one command on one input. It runs on each target, a build of the compiler
+//! under test. It is unstable if a rerun on one target gives another output. A variation is the one
+//! thing that a rerun changes on purpose.
 
 use std::collections::{BTreeSet, HashSet};
 

@@ -1,4 +1,8 @@
 //! Finds the registered passes that no input exercised, and the inputs that no pass could see.
+//!
+//! A pipeline is a command that the configuration runs on each input. With `passes:`, it has a case
+//! for each input and each pass that the tool registers. A case is not applicable if every target
+//! rejects its input alike.
 
 use std::collections::HashMap;
 

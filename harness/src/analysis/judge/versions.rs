@@ -1,4 +1,6 @@
 //! Compares the versions of what the targets were built with.
+//!
+//! A target is one build of the compiler under test, such as that for aarch64.
 
 use indexmap::IndexMap;
 

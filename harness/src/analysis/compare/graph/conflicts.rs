@@ -2,6 +2,9 @@
 //!
 //! Two ops conflict if they may access the same place and one of them writes it, or if the
 //! [`Effect`] of one forbids the other to pass it.
+//!
+//! A reorder is legal if it swaps no such pair. A place is memory, a variable or a declared name. A
+//! unit is the dataflow graph of one file or function.
 
 use foldhash::HashMap;
 
@@ -201,7 +204,7 @@ fn may_alias(place: Place) -> impl Iterator<Item = Memory> {
 }
 
 /// For each op, a count of its conflicts with earlier ops. No legal reorder changes that, so it
-/// tells apart two equal loads on either side of a store.
+/// tells apart two equal loads on either side of a store. One earlier op may count several times.
 pub fn counts(unit: &Unit<'_>) -> Vec<u64> {
     let footprints = Footprints::new(unit);
     let mut counts = vec![0; unit.ops.len()];

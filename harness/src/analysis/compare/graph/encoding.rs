@@ -1,7 +1,11 @@
 //! Encodes two units as labelled graphs that are isomorphic if the units differ only as tolerated.
 //!
-//! Each unit gets a node for each op and then for each parameter. Edges lead from a parameter to
-//! its op, and from an op to its parent and its operands.
+//! A unit is the dataflow graph of one file or function, as a tree of ops under one root op. It
+//! gets a node for each op and then for each parameter (a function's or a block's argument). Edges
+//! lead from a parameter to its op, and from an op to its parent and its operands.
+//!
+//! An isomorphism only proposes which op is which, and `inspect` then checks that exactly. So the
+//! encoding may be too coarse, and its hashes may collide, without a false proof of equivalence.
 
 use super::partition::{Edge, GraphPair, Node};
 use super::unit::{OpIndex, ROOT, Unit};
@@ -13,12 +17,17 @@ const ROOT_COLOUR: u64 = 0;
 const PARAMETER_COLOUR: u64 = 1;
 
 /// What two units may differ in, besides names and a legal order.
+///
+/// Two ops of a block conflict if their effects forbid swapping them, as with a store and a load of
+/// the same memory. An order is legal if it swaps no such pair.
 #[derive(Clone, Copy)]
 pub struct Tolerance {
     pub commuted_operands: bool,
     /// Ops that conflict may change places too.
     pub any_order: bool,
     pub literals: Literals,
+    /// Parameters may change places, as in `f(a, b)` against `f(b, a)`, and so may whatever calls,
+    /// branches and yields pass.
     pub permuted_parameters: bool,
 }
 
@@ -26,7 +35,8 @@ pub struct Tolerance {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Literals {
     None,
-    /// Those of ops that the two sides do not have equally often.
+    /// Only those of ops that lack an exact twin, going by how often each side has the op. With the
+    /// constants 1, 2 on the left and 1, 3 on the right, 2 may pair with 3, but 1 only with 1.
     Unmatched,
     /// Any, as when two constants trade values.
     Any,
@@ -47,6 +57,7 @@ pub fn node_count(unit: &Unit<'_>) -> usize {
 pub fn encode(sides: [&Unit<'_>; 2], words: &Words<'_>, tolerance: Tolerance) -> GraphPair {
     let labels = match tolerance.literals {
         Literals::None => labels::of_every_op(sides, labels::exact),
+        // Exact labels for the ops that have twins, and labels without literals for the others.
         Literals::Unmatched => labels::lenient(sides, words),
         Literals::Any => {
             labels::of_every_op(sides, |unit, op| labels::without_literals(unit, op, words))
@@ -87,6 +98,7 @@ impl Encoder {
             first_parameters,
         };
         for (index, op) in unit.indexes().zip(&unit.ops) {
+            // The root is its own parent, so it gets a loop.
             let label = edge_label(EdgeKind::Parent, op.block, 0);
             self.add_edge(first_op + index, first_op + op.parent, label);
             self.add_operands(unit, index, &nodes);
@@ -94,7 +106,8 @@ impl Encoder {
     }
 
     fn add_ops(&mut self, unit: &Unit<'_>, mut colours: Vec<u64>) {
-        // No legal reorder changes how many earlier ops an op conflicts with.
+        // No legal reorder changes how many earlier ops an op conflicts with. That tells apart
+        // equal loads before and after a store, but does not prove that the order is legal.
         if !self.tolerance.any_order {
             for (colour, count) in colours.iter_mut().zip(conflicts::counts(unit)) {
                 *colour = mix(*colour, count);
@@ -102,6 +115,9 @@ impl Encoder {
         }
         for op in unit.indexes() {
             if self.ignores_order_in(unit, op) {
+                // This drops no count, as `pairing` permutes parameters only with `any_order`. It
+                // does make literals count again: `inspect` puts any change in this op's text down
+                // to the permutation, which would hide a changed literal.
                 colours[op as usize] = labels::unordered(unit, op);
             }
         }
@@ -143,6 +159,8 @@ impl Encoder {
             // Operands whose order is free all get position 0.
             let is_unordered = unordered_from.is_some_and(|from| index >= from);
             let position = if is_unordered { 0 } else { index + 1 };
+            // The edge runs against the data, from the user to the value's `source`. An op's
+            // results share its node, so `slot` says which is meant; a parameter has its own node.
             let (source, slot) = if value.is_parameter {
                 (nodes.first_parameters[value.op as usize] + value.slot, 0)
             } else if self.ignores_order_in(unit, value.op) {
@@ -158,7 +176,11 @@ impl Encoder {
         }
     }
 
-    /// Whether the op's words, operands and results may be in any order.
+    /// Whether the op's words (its tokens, without the names of values), operands and results may
+    /// be in any order.
+    ///
+    /// That is for ops that have parameters or pass values to them. If `@f` swaps its two, `call
+    /// @f(%a, %b) : (i32, f32)` becomes `call @f(%b, %a) : (f32, i32)`.
     fn ignores_order_in(&self, unit: &Unit<'_>, op: OpIndex) -> bool {
         self.tolerance.permuted_parameters && unit.op(op).follows_parameter_order()
     }

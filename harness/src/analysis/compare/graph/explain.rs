@@ -1,4 +1,8 @@
 //! Compares two programs unit by unit, and turns the mismatches into notes that name the ops.
+//!
+//! A unit is the dataflow graph of one file or function. A mismatch is what `inspect` finds between
+//! two paired units, in terms of op indexes. A note is one change for the report, with the lines
+//! that show it.
 
 use std::collections::BTreeSet;
 

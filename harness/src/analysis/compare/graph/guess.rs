@@ -2,6 +2,9 @@
 //!
 //! It is greedy. Ops with a unique ancestry are paired first, each pair spreads to its users and
 //! operands, and what remains is paired block by block.
+//!
+//! A unit is the dataflow graph of one file or function. An op's ancestry is a hash of it with all
+//! that it is computed from and lies in.
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
@@ -34,6 +37,7 @@ struct Matcher<'u> {
     partners: [Vec<Option<OpIndex>>; 2],
     users: [Vec<Vec<OpIndex>>; 2],
     ancestry: [Vec<u64>; 2],
+    /// A hash of each op's text, without its literals unless both sides have the op equally often.
     lenient_labels: [Vec<u64>; 2],
     /// Pairs whose neighbours have yet to be looked at.
     worklist: Vec<(OpIndex, OpIndex)>,

@@ -2,6 +2,10 @@
 //!
 //! This is the proof. If it reports only `Moved` and `Commuted`, then every op has one partner with
 //! the same words, operands and enclosing block, and every pair that may conflict is in order.
+//!
+//! A unit is the dataflow graph of one file or function. An op's words are its tokens, without the
+//! names of values. Two ops conflict if their effects forbid swapping them, as with a store and a
+//! load of the same memory.
 
 use std::cmp;
 use std::collections::BTreeSet;
@@ -16,7 +20,8 @@ use super::unit::{Effect, OpIndex, Place, Unit, Value};
 pub struct Pairing {
     /// For each op on the left, its op on the right.
     pub partners: Vec<Option<OpIndex>>,
-    /// The ops could be paired only by letting parameters change places.
+    /// The ops could be paired only by letting parameters change places. The mismatches that this
+    /// causes are then reported as `ParametersPermuted`.
     pub ignores_parameter_order: bool,
 }
 
@@ -36,6 +41,7 @@ pub enum Mismatch {
     OtherOperands(OpIndex),
     /// A call, branch or yield has the same operands in another order.
     OperandsPermuted(OpIndex),
+    /// The operands of a commutative op are swapped.
     Commuted(OpIndex),
     /// Its parameters are permuted, and so are their uses.
     ParametersPermuted(OpIndex),
@@ -66,6 +72,7 @@ pub fn mismatches(left: &Unit<'_>, right: &Unit<'_>, pairing: &Pairing) -> Vec<M
     if pairing.ignores_parameter_order {
         inspector.attribute_to_parameters();
     }
+    // An op's footprint is its effects together with those of all that is inside it.
     let footprints = Footprints::new(left);
     for block in left.blocks() {
         inspector.check_order(&block, &footprints);

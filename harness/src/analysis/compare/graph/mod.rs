@@ -1,6 +1,6 @@
 //! Programs as dataflow graphs, whatever their language, and the comparison of two of them.
 //!
-//! 1. A language turns each program into a [`Unit`].
+//! 1. A language turns each program into a [`Unit`], a tree of ops linked by their operands.
 //! 2. `pairing` proposes which op is which, by an `isomorphism` or else by a `guess`.
 //! 3. `inspect` checks that proposal exactly, so it alone carries the proof of equivalence.
 //! 4. `explain` turns the mismatches that it finds into notes.

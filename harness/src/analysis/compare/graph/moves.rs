@@ -16,7 +16,7 @@ pub struct Move {
     pub past: OpIndex,
 }
 
-/// `block` is in the left's order.
+/// `block` is in the left's order. If `a b c d` became `b c d a`, the one move is `a` past `b`.
 pub fn fewest(block: &[OpPair]) -> Vec<Move> {
     let unmoved = longest_increasing_subsequence(block);
     let mut moves = Vec::new();

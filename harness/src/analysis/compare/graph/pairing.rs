@@ -1,4 +1,9 @@
 //! Proposes which op on the left is which on the right, by the strictest rule that fits.
+//!
+//! A unit is the dataflow graph of one file or function. The ops of two units are paired by
+//! position, or else by an isomorphism under each tolerance (what may differ) in turn, or else by a
+//! guess. `inspect` checks the proposal, so a poor one can blur a report, but cannot prove anything
+//! false.
 
 use super::encoding::{Literals, Tolerance, encode, node_count};
 use super::inspect::{self, Pairing};
@@ -6,7 +11,9 @@ use super::unit::{OpIndex, Unit};
 use super::words::Words;
 use super::{guess, isomorphism};
 
-/// A graph gets this many retries divided by its number of ops, as each costs a whole search.
+/// The search for an isomorphism must choose among look-alike ops, and starts again if a choice
+/// leads nowhere. A graph gets this many retries divided by its number of ops, as each costs a
+/// whole search.
 const RETRY_BUDGET: usize = 200_000;
 const MOST_RETRIES: usize = 200;
 
@@ -43,6 +50,8 @@ const TOLERANCES: [Tolerance; 7] = [
         permuted_parameters: true,
         ..REARRANGED
     },
+    // Strict again: without literals all constants of a type look alike, and it takes the order of
+    // operands and of effects to tell them apart.
     Tolerance {
         literals: Literals::Any,
         ..STRICT
@@ -58,6 +67,8 @@ pub fn propose(left: &Unit<'_>, right: &Unit<'_>, words: &Words<'_>) -> Pairing 
             let Some(pairing) = by_isomorphism(left, right, words, tolerance) else {
                 continue;
             };
+            // Only this tolerance ignores the literals of ops that have an exact twin, so it may
+            // pair each with a look-alike instead.
             if tolerance.literals == Literals::Any {
                 return or_by_position(left, right, pairing);
             }
@@ -72,9 +83,14 @@ pub fn propose(left: &Unit<'_>, right: &Unit<'_>, words: &Words<'_>) -> Pairing 
 }
 
 /// Whether the op at `index` is the same on both sides, give or take commuted operands.
+///
+/// An op's words are its tokens, with a marker in place of each value's name. Parameters have
+/// markers too, so their number needs no check of its own.
 fn is_in_place(left: &Unit<'_>, right: &Unit<'_>, index: OpIndex) -> bool {
     let (a, b) = (left.op(index), right.op(index));
     let (left_operands, right_operands) = (left.operands_of(index), right.operands_of(index));
+    // `Some(0)` says that all the operands commute. This is a shortcut for `a + b` against `b + a`;
+    // any other permutation is left to the search.
     let is_commuted =
         || a.commutes_from == Some(0) && left_operands.iter().eq(right_operands.iter().rev());
     a.parent == b.parent
@@ -91,6 +107,7 @@ fn by_position(left: &Unit<'_>) -> Pairing {
     }
 }
 
+/// `None` if there is no isomorphism, or if the search ran out of retries.
 fn by_isomorphism(
     left: &Unit<'_>,
     right: &Unit<'_>,
@@ -100,13 +117,15 @@ fn by_isomorphism(
     let graphs = encode([left, right], words, tolerance);
     let retries = (RETRY_BUDGET / left.ops.len()).min(MOST_RETRIES);
     let nodes = isomorphism::find(&graphs, retries as u64)?;
-    // Ops are the first nodes. Only a collision of hashes could pair one with a parameter.
+    // `nodes[n]` is the partner of the left's node `n`. Each side counts from 0 with its ops first,
+    // so an op's node is its index. Only a collision of hashes could pair one with a parameter.
     let partners = nodes[..left.ops.len()]
         .iter()
         .map(|node| right.indexes().contains(node).then_some(*node))
         .collect();
     Some(Pairing {
         partners,
+        // Lets `inspect` report one permutation, and not every use that it changes.
         ignores_parameter_order: tolerance.permuted_parameters,
     })
 }

@@ -76,6 +76,7 @@ impl GraphPair {
 /// A class has more nodes of one graph than of the other, so no isomorphism fits the partition.
 pub struct Unbalanced;
 
+/// The classes so far. Each has equally many nodes of the two graphs.
 pub struct Partition<'g> {
     graphs: &'g GraphPair,
     /// Each class is a range of these.

@@ -12,7 +12,7 @@ use super::words::Word;
 /// An op's position in its unit.
 pub type OpIndex = u32;
 
-/// The op that holds all the others of its unit.
+/// The op that holds all the others of its unit. It is its own parent.
 pub const ROOT: OpIndex = 0;
 
 /// A result of an op, or a parameter of one of its regions.
@@ -74,12 +74,14 @@ pub struct Op {
     pub end: OpIndex,
     pub results: u32,
     pub parameters: u32,
-    /// Everything written for it, with markers in place of names and of what its regions hold.
+    /// Its tokens, with markers in place of the names of values and of what its regions hold. For
+    /// `%c = arith.addi %a, %b : i32` they are `arith.addi USE , USE : i32`.
     pub words: Range<u32>,
     pub operands: Range<u32>,
     pub accesses: Range<u32>,
     pub effect: Effect,
-    /// Its operands from this position on may swap.
+    /// Its operands from this position on may swap: 0 for `arith.addi`, and 1 for C++'s `x = a +
+    /// b;`, whose first operand is `x`.
     pub commutes_from: Option<u32>,
     /// It hands its operands to parameters: a call, a branch or a yield.
     pub forwards_operands: bool,
@@ -90,7 +92,8 @@ pub struct Op {
 }
 
 impl Op {
-    /// Whether permuting parameters would permute this op's words and operands.
+    /// Whether permuting parameters would permute this op's words and operands, as it does a
+    /// function's signature and the arguments of a call.
     pub fn follows_parameter_order(&self) -> bool {
         self.forwards_operands || self.parameters > 0
     }

@@ -1,4 +1,7 @@
 //! Interns the tokens of both programs as words, so that equal text compares as equal integers.
+//!
+//! What may be renamed gets a word that does not depend on its name: a value a marker, a block its
+//! position, and an alias what it stands for.
 
 use foldhash::{HashMap, HashSet};
 
@@ -127,7 +130,8 @@ impl<'a> Words<'a> {
         mentioned
     }
 
-    /// A hash of `words` without their literals, or the commas and brackets between those.
+    /// A hash of `words` without their literals, or the commas and brackets between those. So
+    /// `dense<[1, 2]>` and `dense<0>` have one shape.
     pub fn shape(&self, words: &[Word]) -> u64 {
         let mut hash = 0;
         for word in words {

@@ -14,8 +14,11 @@ pub const LANGUAGES: &[&dyn Language] = &[&mlir::Mlir, &cpp::Cpp];
 pub trait Language {
     /// The graph of `text`, or `None` if it is not a program of this language.
     ///
-    /// Equal graphs are called equivalent. So all that can matter must end up in an op's words or
-    /// operands, and an op that is not understood must have unknown effects.
+    /// `declared` has the ops that the user says are pure or commutative. `words` interns tokens
+    /// for both sides of a comparison, so that equal text gets equal numbers.
+    ///
+    /// Equal graphs are called equivalent. So all that can matter must end up in an op's words (its
+    /// interned tokens) or operands, and an op that is not understood must have unknown effects.
     fn parse<'a>(
         &self,
         text: &'a str,
@@ -23,13 +26,21 @@ pub trait Language {
         words: &mut Words<'a>,
     ) -> Option<Unit<'a>>;
 
-    /// The separate programs of an output, if the language's tools print several into one.
+    /// Cuts an output into chunks at the separators that the language's tools print, such as the
+    /// `// -----` between the results of `mlir-opt --split-input-file`.
+    ///
+    /// A chunk is often one program, that is, a text that `parse` accepts, such as `module {…}`.
+    /// But it may have messages too, such as a remark before that module.
     fn chunks<'a>(&self, output: Part<'a>) -> Vec<Part<'a>> {
         vec![output]
     }
 
     /// Cuts a chunk into programs and the messages printed around them. `None` if it has no
-    /// messages, or if the programs would not stand alone.
+    /// messages, or if a program would not stand alone because it uses what another part defines,
+    /// such as an MLIR alias.
+    ///
+    /// The parts are not marked. The caller pairs them by position, and compares by lines each pair
+    /// that `parse` refuses.
     fn split_at_messages<'a>(&self, _chunk: Part<'a>) -> Option<Vec<Part<'a>>> {
         None
     }

@@ -1,5 +1,7 @@
 //! Turns a C++ file's top level into a unit, in which each function is one op with a unit of
 //! its own.
+//!
+//! A unit is the dataflow graph that is compared, and its ops are the statements.
 
 use foldhash::HashSet;
 

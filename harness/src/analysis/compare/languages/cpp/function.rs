@@ -1,4 +1,7 @@
 //! Turns one C++ function into a unit: a statement is an op, and a local variable a value.
+//!
+//! A unit is the dataflow graph that is compared. An op's words are its tokens, without the names
+//! of local variables.
 
 use std::ops::Range;
 

@@ -1,4 +1,7 @@
 //! Gives `#map` and `!type` aliases a word that depends on what they stand for, not on their name.
+//!
+//! A word is an interned token. Ops are compared by their words, so renaming an alias changes no
+//! op.
 
 use foldhash::HashMap;
 

@@ -1,4 +1,6 @@
 //! An MLIR unit while it is being built: its names in scope, and at the end its memory accesses.
+//!
+//! A unit is the dataflow graph of one file or function.
 
 use std::borrow::Cow;
 

@@ -12,11 +12,14 @@ use super::wrapping::{Line, Unwrapper};
 use crate::base::limits::LONGEST_LOG_LINE;
 use decoration::{without_escapes, without_prefix};
 
-/// How much of its start decides whether a log can be read, and whether it was wrapped.
+/// How much of a log's start is examined: by `encoding::decode`, to refuse an archive or a program,
+/// and by `unwrapper_for`, to see whether lines were wrapped.
 const SAMPLE_LENGTH: u64 = 256 << 10;
 const BUFFER_LENGTH: usize = 256 << 10;
 
-/// Calls `visit` with each line and its number in the file, and returns the number of lines.
+/// Calls `visit` with each line and its number in the file, from 1. A wrapped line is joined again,
+/// and gets the number of its first piece. Returns the number of the file's lines, not of the
+/// calls.
 pub fn for_each(input: impl Read, mut visit: impl FnMut(u64, &str)) -> Result<u64> {
     let mut input = encoding::decode(input)?;
     let sample = read_sample(&mut input)?;
@@ -43,6 +46,8 @@ fn unwrapper_for(sample: &[u8]) -> io::Result<Unwrapper> {
     Ok(Unwrapper::for_sample(&lines))
 }
 
+/// The unwrapper needs both forms: a prefix, such as a timestamp, counted towards the width at
+/// which the line was broken, but only the text is joined and passed on.
 fn line_of(with_prefix: &str) -> Line<'_> {
     Line {
         with_prefix,
@@ -67,7 +72,7 @@ fn split(input: impl Read, mut visit: impl FnMut(u64, &[u8])) -> io::Result<u64>
         let mut start = 0;
         for end in memchr::memchr2_iter(b'\n', b'\r', buffer) {
             let piece = within_limit(&buffer[start..end], carried.len());
-            // CRLF is one line ending, with no empty line between its two bytes.
+            // No empty line follows a CR, so CR LF, CR CR and CR CR LF are each one ending.
             let is_inside_ending = last_ending_was_cr && piece.is_empty();
             if !carried.is_empty() {
                 carried.extend(piece);

@@ -2,6 +2,9 @@
 //! text but the ops inside its regions.
 //!
 //! A step returns `None` for text whose names it cannot resolve with certainty.
+//!
+//! Words are interned tokens, with markers in place of the names of values. A unit is the dataflow
+//! graph of one file or symbol.
 
 use super::Lowerer;
 use crate::analysis::compare::graph::{Effect, Marker, OpIndex, Value, Word};

@@ -54,6 +54,7 @@ pub fn file<'a>(
 struct Lowerer<'a, 'c> {
     reader: Reader<'a, 'c>,
     aliases: &'c Aliases<'a>,
+    /// The table of interned tokens, which both sides of the comparison share.
     words: &'c mut Words<'a>,
     used_aliases: HashSet<Word>,
     /// The scopes around the symbol that is being built.

@@ -33,7 +33,8 @@ pub struct Description {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Signature {
     Change(Change),
-    /// A change that says too little to tell one cause from another, so `Excerpt::gist` is added.
+    /// A change that says too little to tell one cause from another, so the first differing row is
+    /// added, without its numbers.
     WithGist {
         change: Change,
         gist: String,

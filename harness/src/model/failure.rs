@@ -45,7 +45,8 @@ pub enum FailureMode {
         expected: Expects,
         exit: Exit,
     },
-    /// A pipeline's command that is no tool under test failed.
+    /// A command that is no tool under test failed in a pipeline: a shell command from the
+    /// configuration, which runs on each input file.
     PipelineCommandFailed {
         command: String,
         exit: Exit,

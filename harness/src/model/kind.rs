@@ -9,21 +9,29 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
+    /// Only the names of values, blocks, aliases or C++ locals differ.
     Rename,
     OpOrder,
     SymbolOrder,
     OperandOrder,
+    /// Two ops whose side effects may conflict changed places.
     EffectOrder,
     ParameterOrder,
     ByteOrder,
+    /// Floats differ only slightly, or in a NaN or the sign of a zero.
     Float,
+    /// Some other constant differs.
     Value,
+    /// Any other difference.
     Structure,
+    /// A test's own check, such as a FileCheck directive, failed.
     Check,
     Crash,
     Diagnostic,
     Timeout,
+    /// One target gave different outputs or results when it ran the case again.
     Unstable,
+    /// The output does not match the saved expected output.
     Golden,
     Dependency,
     Build,

@@ -56,6 +56,7 @@ pub struct Problem {
     pub severity: Severity,
     pub targets: Vec<String>,
     pub message: String,
+    /// Lines to show as they are, such as what a program printed.
     pub output: Vec<String>,
     pub fix: Option<String>,
     /// What sort of thing is missing.
@@ -68,8 +69,9 @@ pub struct Problem {
     pub cases: Vec<String>,
     /// The line of the project that asks for the missing thing, or at which the tool failed.
     pub location: Option<Location>,
-    /// The whole logs in which it showed.
+    /// The paths of the whole logs in which it showed.
     pub logs: Vec<String>,
+    /// The number of the log's line at which it showed.
     pub log_line: Option<u64>,
     /// No case could run on its targets because of it.
     pub blocks_target: bool,
@@ -109,7 +111,7 @@ impl Problem {
         self.severity == Severity::Error
     }
 
-    /// Whether `other` is this problem, recorded again by another piece of the run.
+    /// Whether `other` is this problem, recorded again by another piece of the run, like a shard.
     pub fn is_repeated_by(&self, other: &Self) -> bool {
         // The rest may name that piece's own logs and cases.
         self.name == other.name

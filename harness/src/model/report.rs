@@ -31,6 +31,7 @@ pub struct Report {
     pub verdict: Verdict,
     /// A filter, `--target` or `--shard` left something out.
     pub partial: bool,
+    /// Those about the run as a whole. Each case has its own.
     pub findings: Vec<RunFinding>,
     pub summary: Summary,
     pub targets: Vec<TargetRecord>,
@@ -40,18 +41,22 @@ pub struct Report {
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Summary {
     // Each case is counted once, under the first of these five that fits it.
+    /// Could not be tested on some target.
     pub undecided: usize,
     pub failing: usize,
     /// Unsupported on every target.
     pub skipped: usize,
+    /// The case's compiler pass rejects its input, in the same way on every target.
     pub not_applicable: usize,
     pub passing: usize,
 
     // These two count findings, in whatever case.
+    /// Accepted by `known:` or XFAIL.
     pub known: usize,
+    /// Accepted by `allow:`.
     pub allowed: usize,
 
-    /// The registered passes that rejected every input, or changed none.
+    /// The compiler passes that rejected every input, or changed none.
     pub unexercised: Vec<String>,
 }
 
@@ -71,6 +76,7 @@ pub struct CaseFingerprint(pub u64);
 
 pub struct TargetReport {
     pub result: TestResult,
+    /// The hash of everything that is compared between targets.
     pub sha256: Option<Digest>,
     /// The directive that made it unsupported, or the diagnostic that made it not applicable.
     pub skipped_by: Option<String>,

@@ -50,7 +50,7 @@ pub enum RunDetail {
     NothingTested,
     /// Some tests ran no tool under test.
     NothingCompared,
-    /// An entry under `known:` whose case no longer has a finding of that kind.
+    /// An entry under `known:`, the accepted findings, whose case no longer has one of that kind.
     KnownFindingGone {
         case: String,
         kind: Kind,
@@ -59,7 +59,8 @@ pub enum RunDetail {
     KnownCaseGone {
         case: String,
     },
-    /// Registered passes that reject every input, or change none.
+    /// Of the compiler passes that a pipeline tries one by one, those that reject every input, and
+    /// the `inert` ones, which change none.
     PassesNotExercised {
         pipeline: String,
         rejecting: Vec<String>,
@@ -80,7 +81,9 @@ pub struct Statement {
     pub name: String,
     pub message: String,
     pub fix: Option<String>,
+    /// What sort of thing is missing.
     pub sought: Option<DependencyKind>,
+    /// Where it was looked for.
     pub searched: Vec<String>,
     pub log_line: Option<u64>,
 }

@@ -12,7 +12,7 @@ pub struct Disagreement {
     pub kind: Kind,
     /// The first difference of that kind.
     pub discrepancy: Discrepancy,
-    /// The targets that agree with each other, the reference's group first.
+    /// The targets that agree with each other, starting with the group of the run's first target.
     pub groups: Vec<Vec<String>>,
     pub excerpts: Vec<Excerpt>,
     /// This and every other difference in the case leave the programs equivalent.

@@ -29,12 +29,13 @@ pub enum Identity<'a> {
 pub enum CauseSignature<'a> {
     Failure(&'a FailureSignature),
     Output(&'a difference::Signature),
+    /// How the scripts' runs differed apart from their outputs, such as in an exit status.
     Course(&'a Course),
     Instability {
         varies_with: &'a [Variation],
         pipeline: &'a str,
     },
-    /// The first row that differs from the golden, without its numbers.
+    /// The first row that differs from the golden (the expected output), without its numbers.
     GoldenRow(String),
 }
 

@@ -23,9 +23,9 @@ pub use instability::Instability;
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub detail: Detail,
-    /// Those that differ from the reference, or on which the failure happened.
+    /// Those that differ from the reference (the first target), or on which the failure happened.
     pub targets: Vec<String>,
-    /// The step or file in which it showed.
+    /// The command or the written file in which it showed.
     pub place: Option<Place>,
     pub caveats: Vec<Caveat>,
     /// `None` if it fails the run.
@@ -52,6 +52,7 @@ pub enum Detail {
     TargetsDiffer(Disagreement),
     /// A target disagrees with itself.
     Unstable(Instability),
+    /// The output does not match its golden, the saved expected output, or has none.
     Golden(GoldenMismatch),
 }
 
@@ -60,6 +61,7 @@ pub enum Detail {
 pub enum Caveat {
     /// The failed command has a character that only looks like a space.
     FalseSpace(String),
+    /// The case passes on these other targets.
     PassesOn(Vec<String>),
     FailsOnEveryTarget,
     /// The case's file was saved in a form that tools stumble over.
@@ -194,7 +196,7 @@ impl Finding {
         }
     }
 
-    /// Whether `why` can follow it into a step.
+    /// Whether `samebits why` can follow it into one command of the case.
     pub fn can_be_traced(&self) -> bool {
         match self.kind() {
             Kind::Unstable => true,

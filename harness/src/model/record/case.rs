@@ -1,4 +1,7 @@
 //! What a run recorded of one case, on all its targets.
+//!
+//! A case is one test of a suite, or one input of a pipeline, which is a shell command that runs on
+//! each file of a corpus. A target is one build of the compiler.
 
 use std::collections::BTreeMap;
 
@@ -24,14 +27,15 @@ pub struct CaseRecord {
     pub outcomes: IndexMap<String, Outcome>,
     /// Each target's further runs.
     pub reruns: BTreeMap<String, Vec<Rerun>>,
-    /// The goldens as they were during the run; `None` for a case that takes none.
+    /// The expected outputs as they were during the run; `None` for a case that takes none.
     pub goldens: Option<Vec<Golden>>,
     /// Its targets ran in separate runs, and were first seen to disagree in `merge`. So it was not
     /// run again to rule out flakiness.
     pub differs_only_when_merged: bool,
     /// What `why` found.
     pub explanations: Vec<Explanation>,
-    /// What is unusual about how its file was saved, if it failed or did not match its golden.
+    /// What is unusual about how its file was saved, such as CRLF line endings, if it failed or did
+    /// not match its golden.
     pub saved_as: Option<Form>,
 }
 
@@ -39,7 +43,7 @@ pub struct CaseRecord {
 pub struct Golden {
     /// Relative to the configuration.
     pub path: String,
-    /// The group that it is for; empty if it is for every target.
+    /// The targets that it is for; empty if it is for every target.
     pub targets: Vec<String>,
     pub sha256: Digest,
 }

@@ -1,5 +1,5 @@
-//! What `samebits why` found out about a case. Each answer that it could not give is `None`, and
-//! `notes` says why.
+//! What `samebits why` found when it traced a case's difference or failure ("it" below) towards the
+//! compiler's source. Each answer that could not be given is `None`, and `notes` says why.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,17 +11,17 @@ pub struct Explanation {
     /// The kind of the finding that it explains. `None` for a difference that a later pass hides,
     /// which is no finding.
     pub kind: Option<Kind>,
-    /// The two sides that were compared, or the one target that fails.
+    /// Labels of the two runs that were compared, usually their targets, or the target that fails.
     pub sides: Vec<String>,
     /// The command in which it shows.
     pub step: Option<String>,
     /// The pass in which it starts.
     pub pass: Option<String>,
-    /// Where in the step it starts, and what later passes make of it, in words.
+    /// Where in that command it starts, and what later passes make of it, in words.
     pub course: Vec<String>,
     /// What is seen at the point where it starts.
     pub first: Option<Sign>,
-    /// The smallest input found that still shows it.
+    /// The text of the smallest input found that still shows it.
     pub reduced: Option<String>,
     pub reduction: Option<Reduction>,
     /// The command that shows it on the reduced input.
@@ -34,7 +34,7 @@ pub struct Explanation {
     pub notes: Vec<String>,
 }
 
-/// A difference or a failure, as one run of the step showed it.
+/// A symptom: a difference or a failure, as one run of the command showed it.
 #[derive(Clone, Debug)]
 pub struct Sign {
     pub kind: Kind,
@@ -44,12 +44,12 @@ pub struct Sign {
     pub output: Vec<String>,
 }
 
-/// How far the input was made smaller.
+/// The input's size before (`from`) and after (`to`) it was reduced.
 #[derive(Clone, Debug)]
 pub struct Reduction {
     pub from: usize,
     pub to: usize,
-    /// `op` or `line`.
+    /// What the sizes count: `op` or `line`.
     pub unit: String,
     /// Nothing more could be taken away; otherwise time ran out.
     pub finished: bool,
@@ -68,7 +68,7 @@ pub enum Mistake {
     Crash,
 }
 
-/// A line of the compiler.
+/// The line of the compiler's source that is blamed.
 #[derive(Clone, Debug)]
 pub struct SourceLine {
     /// Relative to the configuration.
@@ -76,8 +76,9 @@ pub struct SourceLine {
     pub line: u32,
     pub function: String,
     pub mistake: Mistake,
-    /// The first line of the loop.
+    /// For `Mistake::Loop`: the first line of the loop.
     pub loop_line: Option<u32>,
+    /// The mistake, in words.
     pub cause: String,
     pub fix: Option<String>,
     /// The lines around it, with their numbers.

@@ -20,8 +20,8 @@ pub enum TestResult {
     /// The test is marked XFAIL, and passed.
     Xpass,
     Unsupported,
-    /// A registered pass rejects the input on every target. Only a report has this result, never a
-    /// record.
+    /// The case's compiler pass rejects the input on every target. Only a report has this result,
+    /// never a record.
     NotApplicable,
     Timeout,
     /// It could not be tested, and says nothing about the compiler.
@@ -52,6 +52,7 @@ pub struct Obstacle {
     pub message: String,
     /// The thing that was missing.
     pub name: Option<String>,
+    /// What sort of thing it is.
     pub sought: Option<DependencyKind>,
     pub fix: Option<String>,
 }
@@ -99,8 +100,10 @@ pub struct Observation {
     pub command: String,
     pub stdout: Digest,
     pub stderr: Digest,
-    /// In the order in which the script names them, never the order in which they started.
+    /// Each start of a tool under test, in the order in which the script names them, never the
+    /// order in which they started.
     pub steps: Vec<Step>,
+    /// The written files that are compared, by name.
     pub files: BTreeMap<String, Digest>,
 }
 
@@ -114,15 +117,16 @@ pub struct Outcome {
     pub obstacle: Option<Obstacle>,
     /// The directive that made it unsupported.
     pub skipped_by: Option<String>,
+    /// Means something only if the result is `Unsupported`.
     pub skip: Skip,
-    /// For a registered pass: the diagnostic with which the tool turned the input down.
+    /// For a case that tries one of the tool's passes: the diagnostic that turned the input down.
     pub rejection: Option<String>,
-    /// The missing features that make it unsupported, apart from those that name a machine.
+    /// The missing lit features that make it unsupported, apart from those that name a machine.
     pub lacks: Vec<String>,
     /// The missing helper, such as FileCheck, that would have decided its result. Its outputs can
     /// still be compared.
     pub unchecked: Option<String>,
-    /// The tools that ran in a warm server, which saves the time of starting a fresh process.
+    /// The tools that ran in a warm server: a process that is reused, to save starting a fresh one.
     pub warm: Vec<String>,
 }
 

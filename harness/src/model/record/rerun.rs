@@ -8,7 +8,8 @@ use super::Outcome;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Variation {
-    /// Nothing is changed. `--shake` compares its other runs with this one.
+    /// Nothing is changed. `--shake`, which varies one thing at a time, compares its other runs
+    /// with this one.
     Steady,
     HeapLayout,
     MemoryContents,

@@ -29,20 +29,23 @@ pub struct Run {
     pub config_sha256: Digest,
     pub commit: Option<String>,
     pub origin: Option<Origin>,
-    /// The folder of its logs, as its problems spell it.
+    /// The folder of its logs, spelled as in the paths that `findings` hold.
     pub logs: Option<String>,
     /// A filter, `--target` or `--shard` left something out.
     pub partial: bool,
     /// `None` in a run from before this was recorded.
     pub selection: Option<Selection>,
+    /// Which findings the configuration accepted.
     pub policy: Policy,
-    /// The reference comes first.
+    /// The first is the reference, with which the others are compared.
     pub targets: Vec<TargetRecord>,
+    /// Problems outside any one case.
     pub findings: Vec<Problem>,
     pub cases: Vec<CaseRecord>,
 }
 
-/// What a run's cases and targets were chosen from, so that `merge` knows what is missing.
+/// What a run's cases and targets were chosen from, so that `merge`, which joins partial runs,
+/// knows what is missing.
 #[derive(Clone, Default)]
 pub struct Selection {
     /// Every case's id; empty if the run has them all.

@@ -57,7 +57,7 @@ pub enum Expects {
 /// is expected to vary, such as paths.
 #[derive(Clone, Debug)]
 pub struct Step {
-    /// Its RUN line; 0 in a pipeline.
+    /// The number of its RUN line in a test; 0 in a pipeline, which has no such lines.
     pub line: u32,
     pub tool: String,
     pub args: Vec<String>,

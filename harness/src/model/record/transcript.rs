@@ -1,5 +1,6 @@
-//! Everything that is compared about an outcome, as one document. Its SHA-256 is the outcome's
-//! hash and its bytes are the golden, so a golden can never pin less than is compared.
+//! Everything that is compared about what one case did on one target, as one document. Its SHA-256
+//! is the outcome's hash, and its bytes are the golden (the saved expected output), so a golden can
+//! never pin less than is compared.
 //!
 //! Goldens in users' repositories depend on every byte of this format.
 
@@ -45,8 +46,8 @@ fn has_passed(result: TestResult) -> bool {
     matches!(result, TestResult::Pass | TestResult::NotRun)
 }
 
-/// A case with one successful step and nothing else has that step's output as its whole transcript,
-/// so that its golden is a plain copy of the output.
+/// A case with one successful step (a start of a tool under test) and nothing else has that step's
+/// output as its whole transcript, so that its golden is a plain copy of the output.
 fn sole_output(result: TestResult, observed: &Observation) -> Option<Digest> {
     let [step] = observed.steps.as_slice() else {
         return None;

@@ -12,7 +12,8 @@ fn longest_run_of_backticks(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
 }
 
-/// Inline code. Its fence is longer than any run of backticks in it.
+/// Inline code. Its fence is longer than any run of backticks in it. `printable` spells out control
+/// characters, a newline as `\n`, so the text cannot leave its line.
 pub fn code(text: &str) -> String {
     let text = printable(&shorten(text, LONGEST_LINE));
     let fence = "`".repeat(longest_run_of_backticks(&text) + 1);
@@ -30,6 +31,8 @@ pub fn cell(text: &str) -> String {
 }
 
 /// A message as one line. Plain words stay as they are, and everything else becomes code.
+///
+/// The caller must put a word of its own first: at the start of a line, `1.` would open a list.
 pub fn prose(text: &str) -> String {
     let text = shorten(text, LONGEST_PROSE).replace('\n', " ");
     // One word, or one `quoted` span, apart from an opening bracket before it and any punctuation
@@ -48,14 +51,16 @@ pub fn prose(text: &str) -> String {
     words.join(" ")
 }
 
-/// Letters, perhaps joined by `'` or `-`, or up to six digits. GitHub would link seven hexadecimal
-/// digits as a commit.
+/// Letters, perhaps joined by `'` or `-`, or up to six digits. GitHub may link seven or more
+/// hexadecimal digits as a commit. That rules out longer numbers, and also words of only the
+/// letters a to f, such as "defaced".
 fn is_plain_word(word: &str) -> bool {
     pattern!(r"^(?:[A-Za-z]+(?:['-][A-Za-z]+)*|[0-9]{1,6})$").is_match(word)
         && !pattern!(r"(?i)^[a-f]{7,}$").is_match(word)
 }
 
-/// A fenced code block, with each line cut to `longest_line` characters.
+/// A fenced code block, with each line cut to `longest_line` characters. `language` is not escaped,
+/// so it must be trusted text.
 pub fn block(
     language: &str,
     lines: impl IntoIterator<Item = impl AsRef<str>>,
@@ -71,7 +76,8 @@ pub fn block(
     format!("{fence}{language}\n{text}{fence}\n\n")
 }
 
-/// A code block that opens on a click. `label` is not escaped, so it must not come from the run.
+/// A code block that opens on a click. `label` and `language` are not escaped, so they must be
+/// trusted text: samebits's own words, never a name or an output from the project under test.
 pub fn folded(
     label: &str,
     language: &str,

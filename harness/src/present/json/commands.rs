@@ -1,4 +1,6 @@
 //! The JSON of `diff`, `explain`, `list`, `doctor` and `why`.
+//!
+//! docs/commands.md describes the documents under "JSON", and docs/why.md that of `why`.
 
 use std::path::Path;
 
@@ -20,6 +22,7 @@ use crate::engine::why::Answer;
 use crate::model::report::Verdict;
 use crate::present::wording::finding::FindingText;
 
+/// How two files differ. They are `equivalent` if identical, or proved to be the same program.
 pub fn diff(findings: &[Finding]) -> Value {
     let kinds: Vec<Kind> = findings.iter().map(Finding::kind).collect();
     let described: Vec<FindingJson<'_>> =
@@ -33,6 +36,8 @@ pub fn diff(findings: &[Finding]) -> Value {
     })
 }
 
+/// What a build or test log shows. `lit` is lit's summary, or null if lit did not run. `lines` is
+/// the log's length, and `left_out` counts the findings beyond the limit.
 pub fn explain(reading: &Reading) -> Value {
     let findings: Vec<ProblemJson> = convert_all(reading.findings.iter().cloned());
     json!({
@@ -44,6 +49,7 @@ pub fn explain(reading: &Reading) -> Value {
     })
 }
 
+/// Each test case, with the input or test file that it runs.
 pub fn list(cases: &[Case<'_>]) -> Value {
     let cases: Vec<Value> = cases
         .iter()
@@ -52,6 +58,7 @@ pub fn list(cases: &[Case<'_>]) -> Value {
     json!({ "schema": SCHEMA, "cases": cases })
 }
 
+/// Whether each target has what it needs, as a table with a row for each dependency.
 #[derive(Serialize)]
 pub struct DoctorJson<'a> {
     schema: u32,
@@ -65,8 +72,10 @@ struct RowJson<'a> {
     targets: IndexMap<&'a str, CellJson<'a>>,
 }
 
+/// One dependency on one target.
 #[derive(Serialize)]
 struct CellJson<'a> {
+    /// What is not there is `missing` if the configuration needs it, and else `absent`.
     state: &'static str,
     version: Option<&'a str>,
     path: Option<&'a str>,
@@ -107,13 +116,17 @@ fn state_name(state: State) -> &'static str {
     }
 }
 
+/// The investigation of one test case, which `why` first runs again.
 #[derive(Serialize)]
 pub struct WhyJson<'a> {
     schema: u32,
     case: &'a str,
+    /// Of that run.
     verdict: Verdict,
+    /// Its fields are all null or empty if nothing was investigated.
     #[serde(flatten)]
     explanation: ExplanationJson<'a>,
+    /// The folder of the bug report, if there was enough to make one.
     folder: Option<&'a Path>,
     /// Of the run as a whole.
     findings: Vec<ProblemJson>,

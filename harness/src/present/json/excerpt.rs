@@ -1,4 +1,6 @@
 //! The JSON of a few lines of two outputs, side by side.
+//!
+//! It is a finding's `excerpts` (docs/commands.md) and the `first.excerpt` of `why` (docs/why.md).
 
 use serde::Serialize;
 
@@ -6,12 +8,15 @@ use crate::model::excerpt::{Excerpt, Line};
 
 #[derive(Serialize)]
 pub struct ExcerptJson {
+    /// `left` and `right` say whose output each side is, such as a target's.
     left: String,
     right: String,
     rows: Vec<RowJson>,
+    /// How many more rows differ.
     omitted: usize,
 }
 
+/// A side is null where only the other has a line.
 #[derive(Serialize)]
 struct RowJson {
     left: Option<LineJson>,
@@ -20,6 +25,7 @@ struct RowJson {
 
 #[derive(Serialize)]
 struct LineJson {
+    /// The line's number, or the offset of a row of bytes.
     at: String,
     text: String,
 }

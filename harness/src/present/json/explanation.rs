@@ -1,4 +1,7 @@
-//! The JSON of what `why` found.
+//! The JSON of what `samebits why` found. That command traces a difference or a failure in one test
+//! case to a compiler pass, a small input and a line of the compiler's source.
+//!
+//! docs/why.md describes the document, under "JSON".
 
 use serde::Serialize;
 
@@ -6,49 +9,75 @@ use super::excerpt::ExcerptJson;
 use crate::model::kind::Kind;
 use crate::model::record::{Explanation, Mistake, Reduction, Sign, SourceLine};
 
+/// A field is null or empty if `why` has no answer for it. The default, with no answers at all, is
+/// what `why --json` prints if it investigated nothing, so that its keys are always the same.
 #[derive(Default, Serialize)]
 pub struct ExplanationJson<'a> {
+    /// The kind of the finding that is explained; null for a difference that a later pass hides.
     kind: Option<Kind>,
+    /// Labels of the two runs that were compared, usually their targets, or the target that fails.
     sides: &'a [String],
+    /// The command in which the difference or failure shows.
     step: Option<&'a str>,
+    /// The compiler pass in which it starts.
     pass: Option<&'a str>,
+    /// Phrases that say where it starts, and what later passes make of it.
     course: &'a [String],
+    /// What is seen at the point where it starts.
     first: Option<SignJson<'a>>,
+    /// The text of the smallest input found that still shows it.
     reduced: Option<&'a str>,
     reduction: Option<ReductionJson<'a>>,
+    /// The command that shows it on that input.
     command: Option<&'a str>,
     source: Option<SourceLineJson<'a>>,
+    /// Whether the stock `mlir-opt` shows it too, so that the bug is LLVM's and not the project's.
     upstream: Option<bool>,
+    /// A unified diff that lets the test's CHECK lines match in either order.
     patch: Option<&'a str>,
+    /// Remarks, such as why an answer is missing.
     notes: &'a [String],
 }
 
+/// A symptom: a difference or a failure, as one run of the command showed it.
 #[derive(Serialize)]
 struct SignJson<'a> {
     kind: Kind,
     message: &'a str,
+    /// For a difference: the lines that differ.
     excerpt: Option<ExcerptJson>,
+    /// A crash's stack frames, or the lines under a diagnostic.
     output: &'a [String],
 }
 
+/// The input's size before (`from`) and after (`to`) it was reduced.
 #[derive(Serialize)]
 struct ReductionJson<'a> {
     from: usize,
     to: usize,
+    /// What the sizes count: `op` or `line`.
     unit: &'a str,
+    /// Nothing more could be taken away; otherwise time ran out.
     finished: bool,
 }
 
+/// The line of the compiler's source that is blamed.
 #[derive(Serialize)]
 struct SourceLineJson<'a> {
+    /// Relative to the configuration's folder.
     file: &'a str,
     line: u32,
     function: &'a str,
+    /// What the line does: it creates ops in one call's `arguments` or in a `loop` whose order
+    /// varies, it merely `created` the op that differs, or it is the place of a `crash`.
     mistake: Mistake,
+    /// For the mistake `loop`: the number of the loop's first line.
     #[serde(rename = "loop")]
     loop_line: Option<u32>,
+    /// The mistake, in words.
     cause: &'a str,
     fix: Option<&'a str>,
+    /// The source around the line, as pairs of number and text.
     lines: &'a [(u32, String)],
 }
 

@@ -1,4 +1,6 @@
-//! The JSON of `history list` and `compare`.
+//! The JSON of `history list` and `compare`, which read a project's stored runs.
+//!
+//! docs/history.md describes the documents, under "JSON".
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -13,6 +15,9 @@ pub fn runs(timeline: &Timeline) -> Value {
     json!({ "schema": SCHEMA, "runs": runs })
 }
 
+/// Each change is one failure of one test case, and its `status` says what became of it between the
+/// two runs, such as `new` or `fixed`. `first_bad` is the run in which it began. `last_good` is the
+/// last run before that in which the case passed, or null if the history has none.
 pub fn comparison(comparison: &Comparison<'_>) -> Value {
     let mut changes = Vec::new();
     for change in &comparison.changes {
@@ -33,6 +38,8 @@ pub fn comparison(comparison: &Comparison<'_>) -> Value {
     })
 }
 
+/// `subject` is the first line of the commit's message, and `dirty` means uncommitted changes. A
+/// `partial` run left out some cases or targets. `cases` and `failing` are counts of cases.
 fn run(entry: &Entry) -> Value {
     let head = &entry.head;
     let started = Timestamp::from_second(head.started).unwrap_or_default();

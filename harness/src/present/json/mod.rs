@@ -1,6 +1,8 @@
 //! The documents that `--json` prints. They are a contract: fields may be added, and none changes.
 //!
 //! Each has types of its own, so that the model can change and the documents do not.
+//!
+//! docs/commands.md, docs/why.md and docs/history.md describe them, each under "JSON".
 
 pub mod commands;
 mod excerpt;

@@ -1,4 +1,7 @@
-//! The JSON of a finding about a whole run or log.
+//! The JSON of a finding about a whole run or log and not one test case, such as a missing
+//! dependency or a failed build.
+//!
+//! docs/commands.md describes the document, under "JSON".
 
 use serde::Serialize;
 
@@ -10,28 +13,39 @@ use crate::model::run_finding::RunFinding;
 #[derive(Serialize)]
 pub struct ProblemJson {
     kind: Kind,
+    /// What it is about: a dependency, a tool, or a stage such as `build`.
     name: String,
     severity: Severity,
+    /// Empty if it is about no target in particular.
     targets: Vec<String>,
     message: String,
+    /// Lines to show as they are, such as what a program printed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     output: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     fix: Option<String>,
+    /// What sort of thing is missing, such as a program or a header.
     #[serde(skip_serializing_if = "Option::is_none")]
     sought: Option<DependencyKind>,
+    /// Where the missing thing was looked for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     searched: Vec<String>,
+    /// What was there and would not do: another version, or another architecture's.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     instead: Vec<String>,
+    /// The ids of the cases that could not be tested because of it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     cases: Vec<String>,
+    /// The line of the project that asks for the missing thing, or at which a tool failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     location: Option<LocationJson>,
+    /// The paths of the logs in which it showed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     logs: Vec<String>,
+    /// The number of the log's line at which it showed.
     #[serde(skip_serializing_if = "Option::is_none")]
     log_line: Option<u64>,
+    /// No case could run on its targets because of it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     blocks_target: bool,
 }

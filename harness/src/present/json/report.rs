@@ -1,4 +1,7 @@
-//! The JSON of a judged run, which `run`, `report` and `merge` print.
+//! The JSON of a run's report, which `run`, `report` and `merge` print: how each test case ended on
+//! each target (a build of the compiler), and what is wrong.
+//!
+//! docs/commands.md describes the document, under "JSON".
 
 use indexmap::IndexMap;
 use serde::Serialize;
@@ -16,22 +19,31 @@ use crate::present::wording::finding::FindingText;
 pub struct ReportJson<'a> {
     schema: u32,
     verdict: Verdict,
+    /// A filter, `--target` or `--shard` left something out.
     partial: bool,
+    /// Those about the run as a whole. Each case has its own.
     findings: Vec<ProblemJson>,
     summary: SummaryJson<'a>,
     targets: Vec<TargetJson<'a>>,
     cases: Vec<CaseJson<'a>>,
 }
 
+/// Each case is counted once, under the first of `undecided` to `passing` that fits it.
 #[derive(Serialize)]
 struct SummaryJson<'a> {
+    /// Could not be tested on some target.
     undecided: usize,
     failing: usize,
+    /// Unsupported on every target.
     skipped: usize,
+    /// The case's compiler pass rejects its input, in the same way on every target.
     not_applicable: usize,
     passing: usize,
+    /// Findings, not cases, that `known:` or XFAIL accepts.
     known: usize,
+    /// Findings whose kind `allow:` accepts.
     allowed: usize,
+    /// The compiler passes that rejected every input, or changed none.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     unexercised: &'a [String],
 }
@@ -39,7 +51,9 @@ struct SummaryJson<'a> {
 #[derive(Serialize)]
 struct CaseJson<'a> {
     id: &'a str,
+    /// The input or the test, relative to the configuration's folder.
     file: &'a str,
+    /// The case ran, but started no tool under test, so there was nothing to compare.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     not_compared: bool,
     targets: IndexMap<&'a str, ResultJson<'a>>,
@@ -50,9 +64,12 @@ struct CaseJson<'a> {
 #[derive(Serialize)]
 struct ResultJson<'a> {
     result: TestResult,
+    /// The hash of everything that is compared between targets; null if the case did not run.
     sha256: Option<Digest>,
+    /// The directive that made it unsupported, or the diagnostic that made it not applicable.
     #[serde(skip_serializing_if = "Option::is_none")]
     skipped_by: Option<&'a str>,
+    /// The `name` of the run's finding that kept it from being tested.
     #[serde(skip_serializing_if = "Option::is_none")]
     missing: Option<&'a str>,
 }

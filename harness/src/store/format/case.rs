@@ -1,4 +1,7 @@
-//! The stored form of a case, with its goldens and its reruns.
+//! The stored form of one test case in a run: what it did on each target, its reruns, and its
+//! goldens (expected outputs).
+//!
+//! The fields are documented on `CaseRecord`, `Rerun` and `Golden` in `model::record`.
 
 use std::collections::BTreeMap;
 
@@ -23,6 +26,7 @@ pub struct CaseRecord {
     outcomes: IndexMap<String, Outcome>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     reruns: BTreeMap<String, Vec<Rerun>>,
+    /// Left out for a case that takes no goldens, which is not the same as an empty list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     goldens: Option<Vec<Golden>>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

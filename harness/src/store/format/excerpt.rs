@@ -1,4 +1,6 @@
-//! The stored form of two outputs side by side.
+//! The stored form of a few lines of two outputs, side by side.
+//!
+//! The fields are documented on `Excerpt`, `Row` and `Line` in `model::excerpt`.
 
 use serde::{Deserialize, Serialize};
 

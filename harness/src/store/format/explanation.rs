@@ -1,4 +1,8 @@
-//! The stored form of what `why` found out about a case.
+//! The stored form of what `samebits why` found when it traced a case's difference or failure to a
+//! compiler pass, a reduced input and a line of the compiler's source.
+//!
+//! The fields are documented on `Explanation`, `Sign` (the first symptom), `Reduction` and
+//! `SourceLine` in `model::record`.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,6 +10,7 @@ use super::excerpt::Excerpt;
 use crate::model::kind::Kind;
 use crate::model::record::{self, Mistake};
 
+/// A question without an answer is written as null or as an empty list, and not left out.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Explanation {

@@ -1,4 +1,7 @@
-//! The stored form of what a case's script and each of its steps left behind.
+//! The stored form of what a test case's shell script left behind, and each of its steps (one start
+//! of a tool under test). Outputs are stored apart, and only their hashes are here.
+//!
+//! The fields are documented on `Observation`, `Step` and `Frame` in `model::record`.
 
 use std::collections::BTreeMap;
 

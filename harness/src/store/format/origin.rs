@@ -1,4 +1,6 @@
-//! The stored form of the branch and commit that a run came from.
+//! The stored form of the git branch and commit that a run came from.
+//!
+//! The fields are documented on `model::record::Origin`.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,7 @@
-//! The stored form of what one case did on one target.
+//! The stored form of what one test case did on one target, or of the obstacle that kept it from
+//! being tested.
+//!
+//! The fields are documented on `Outcome` and `Obstacle` in `model::record`.
 
 use serde::{Deserialize, Serialize};
 
@@ -31,6 +34,7 @@ pub struct Outcome {
     warm: Vec<String>,
 }
 
+/// `Directive` is the default, which even a case that was not skipped has, so it is not written.
 fn is_directive(skip: &Skip) -> bool {
     *skip == Skip::Directive
 }

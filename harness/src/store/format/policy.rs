@@ -1,4 +1,7 @@
-//! The stored form of what a project accepts without failing a run.
+//! The stored form of what a project accepts without failing a run: its configuration's `allow:`
+//! and `known:`, and the ops that it declares pure or commutative.
+//!
+//! The fields are documented on `Policy`, `Known` and `Declared` in `model::policy`.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,7 @@
-//! The stored form of a problem outside any one case.
+//! The stored form of a problem outside any one test case, such as a missing dependency or a failed
+//! build.
+//!
+//! The fields are documented on `model::problem::Problem`.
 
 use serde::{Deserialize, Serialize};
 

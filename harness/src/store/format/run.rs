@@ -1,4 +1,7 @@
-//! The stored form of a whole run, which is `run.json`.
+//! The stored form of a whole run of the test cases on the targets, which is `run.json`.
+//!
+//! The fields are documented on `Run` and `Selection` in `model::record`, and on
+//! `model::shard::Shard`.
 
 use serde::{Deserialize, Serialize, Serializer};
 

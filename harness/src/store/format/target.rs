@@ -1,4 +1,7 @@
-//! The stored form of a target, and of the dependencies that its build looked for.
+//! The stored form of what a run used for one target (a build of the compiler under test), and of
+//! the dependencies that its build looked for.
+//!
+//! The fields are documented on `TargetRecord` and `Dependency` in `model::record`.
 
 use std::collections::BTreeMap;
 

@@ -45,18 +45,18 @@ pub(super) struct BuildDir<'a> {
 }
 
 impl BuildDir<'_> {
-    /// The project's own build folder, which is `{build}`.
+    /// The project's own build folder, which the configuration calls `{build}`.
     pub fn products(&self) -> PathBuf {
         products_in(&self.entry.folder)
     }
 
-    /// A file or folder that samebits keeps beside the products.
+    /// A file or folder that samebits keeps for itself, beside the project's build folder.
     pub fn state(&self, name: &str) -> PathBuf {
         self.entry.folder.join(name)
     }
 }
 
-/// Where a build puts its products, inside the `folder` that also has its compilers.
+/// The project's own build folder, inside the `folder` that also has the compiler wrappers.
 pub(super) fn products_in(folder: &Path) -> PathBuf {
     folder.join("build")
 }

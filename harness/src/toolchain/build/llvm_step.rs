@@ -25,7 +25,9 @@ use crate::toolchain::provision::sysroot::Sysroot;
 
 pub struct LlvmStep<'a> {
     pub config: &'a Config,
+    /// The shell script under `llvm:` in the configuration, which must install into `$PREFIX`.
     pub script: &'a str,
+    /// LLVM's sources, relative to the configuration. Each is a git checkout, a file or a glob.
     pub inputs: &'a [Text],
     pub target: &'a Target,
     pub sysroot: &'a Sysroot,
@@ -33,6 +35,10 @@ pub struct LlvmStep<'a> {
 
 impl LlvmStep<'_> {
     /// The installation's prefix; `None` if it is not there and `may_build` forbids making it.
+    ///
+    /// `host_llvm` is a folder of LLVM's programs for the host, such as tablegen, and not a prefix.
+    /// The script gets it as `$HOST_LLVM_BIN`. That is empty for a native target, whose build can
+    /// run the programs that it makes.
     pub fn provide(
         &self,
         cache: &Cache,
@@ -56,6 +62,7 @@ impl LlvmStep<'_> {
         // The work folder stays after a failure, so that the next attempt goes on from there.
         let work = entry.folder.join("work");
         remove_tree(&prefix)?;
+        // This is the script's `$BUILD_DIR`, which it may enter or write to without making it.
         create_folder(&products_in(&work))?;
         let log = logs.join(format!("llvm-{target}.log"));
         self.run_script(host_llvm, &work, &prefix, &log, jobs)?;
@@ -115,7 +122,8 @@ impl LlvmStep<'_> {
         )
     }
 
-    /// Hashes the project's files that the script names, such as another script that it calls.
+    /// Hashes the project's files that the script names, such as another script that it calls. A
+    /// script that shlex cannot split into words gives no hashes, so edits to its files go unseen.
     fn digests_of_named_files(&self) -> Vec<Digest> {
         let words = shlex::split(self.script).unwrap_or_default();
         words
@@ -136,7 +144,8 @@ impl LlvmStep<'_> {
             .collect()
     }
 
-    /// The commit of an input that is a git checkout, and else a hash of the input's files.
+    /// The commit of an input that is a git checkout, and else a hash of the input's files. So
+    /// uncommitted edits in a checkout do not change the cache's key, and cause no new build.
     fn input_identity(&self, input: &Text) -> Result<String> {
         let path = self.config.root.join(&input.value);
         if !path.join(".git").exists() {

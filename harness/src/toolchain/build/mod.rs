@@ -41,8 +41,9 @@ pub struct Built {
 /// A build, or the problems that say why there is none.
 pub type Attempt<T = Built> = Result<T, Vec<Problem>>;
 
-/// Builds the project with each of `toolchains`, and returns a result for each, in their order.
-/// An outer error concerns every target, and an inner one only its own.
+/// Builds the project with each of `toolchains`, and returns a result for each, in their order. An
+/// outer error concerns every target, and an inner one only its own. `install` is `--install`,
+/// which lets a Rust build install what it lacks.
 pub fn build_all(
     config: &Config,
     build: &Build,
@@ -103,7 +104,7 @@ pub fn build_all(
 struct Claim<'a> {
     dir: &'a BuildDir<'a>,
     lock: Lock,
-    /// The survey of a build that is up to date.
+    /// For a build that is up to date: its saved list of the dependencies that it found and lacked.
     fresh: Option<Survey>,
 }
 

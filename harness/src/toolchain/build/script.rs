@@ -21,7 +21,7 @@ const INPUTS_STAMP: &str = "inputs";
 pub struct Script<'a> {
     root: &'a Path,
     script: &'a str,
-    /// `None` if no inputs are declared. Then only the script can know what is out of date.
+    /// `None` if no `inputs:` are declared. Then only the script can know what is out of date.
     inputs_hash: Option<String>,
 }
 
@@ -86,7 +86,8 @@ pub fn hash_files(config: &Config, patterns: &[Text]) -> Result<String> {
     Ok(Digest::of(listing.as_bytes()).to_string())
 }
 
-/// The command that runs `script`, with its compilers and its build folder inside `folder`.
+/// The command that runs `script`. `folder` gets its build folder, and the wrapper scripts that are
+/// its `$CC` and `$CXX`.
 pub fn command(
     toolchain: &Toolchain<'_>,
     script: &str,
@@ -94,7 +95,8 @@ pub fn command(
     jobs: usize,
 ) -> Result<Command> {
     let [cc, cxx] = toolchain.write_compilers(folder)?;
-    // Debian's cross compilers accept `/` as their sysroot, but not their own library folder.
+    // `for_compiler` is `None` if the target has only the C library that came with its compiler.
+    // Debian's cross compilers accept `/` as their sysroot, but not that library's folder.
     let sysroot = toolchain.sysroot.for_compiler().unwrap_or(Path::new("/"));
     let mut command = toolchain.command("bash");
     command

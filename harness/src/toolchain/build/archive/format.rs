@@ -15,6 +15,7 @@ use crate::toolchain::build::survey::format::Survey;
 
 const FORMAT: u32 = 1;
 
+/// What an archive, which is one target's build packed into a file, says about that build.
 #[derive(Serialize, Deserialize)]
 pub struct Manifest {
     format: u32,

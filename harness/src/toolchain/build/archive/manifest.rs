@@ -1,4 +1,5 @@
-//! What an archive says about its build: what it was built from, what it found, and where it was.
+//! What an archive (one target's build, packed for another machine) says about that build: what it
+//! was built from, what it found, and where it was.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -19,7 +20,7 @@ pub struct Manifest {
     pub(super) target: String,
     pub(super) commit: Option<String>,
     pub(super) config_sha256: Digest,
-    /// See [`repository::build_sources`].
+    /// A hash of what the build depends on beyond its commit. See [`repository::build_sources`].
     pub(super) sources: Digest,
     /// The folder that the build's logs were in.
     pub(super) logs: String,
@@ -28,6 +29,7 @@ pub struct Manifest {
     /// The packages that were asked for in the sysroot. The list depends on the compiler's version,
     /// and the machine that opens the archive may have no compiler to ask.
     pub packages: Vec<String>,
+    /// The dependencies that the build found and lacked, and its problems.
     pub survey: Survey,
     /// `None` if there are no usable tools.
     pub places: Option<BuildTimePaths>,
@@ -95,10 +97,11 @@ fn config_digest(config: &Config) -> Digest {
 /// Where things were on the machine that built them. The programs still hold these paths.
 #[derive(Clone)]
 pub struct BuildTimePaths {
+    /// The configuration's folder.
     pub root: String,
     pub sysroot: String,
     pub build: Option<String>,
-    /// The folders in the products' RUNPATHs.
+    /// The folders in the RUNPATHs of the built programs and libraries.
     pub(super) library_folders: BTreeSet<String>,
 }
 

@@ -20,9 +20,9 @@ use crate::toolchain::launch::warm::shim;
 
 pub use self::manifest::{BuildTimePaths, Manifest};
 
-/// Writes the archive that `manifest` describes into `folder`, and returns its path. `shim`, the
-/// library that the warm launcher preloads, goes with the build, as the machines that run it may
-/// have no cross compiler.
+/// Writes the archive that `manifest` describes into `folder`, and returns its path. `shim` is the
+/// library that is preloaded into a tool so that one process can serve many runs. It goes with the
+/// build, as the machines that run it may have no cross compiler.
 pub fn write(folder: &Path, manifest: &Manifest, shim: Option<&Path>) -> Result<PathBuf> {
     let mut attachments = Vec::new();
     for name in manifest.log_names() {
@@ -56,7 +56,7 @@ pub fn open(
         .with_context(|| format!("the archive {} cannot be used", path.display()))
 }
 
-/// The warm launcher's shim, if one came in the archive of `built`.
+/// The shim that `write` packed, if one came in the archive of `built`.
 pub fn shim_with(built: &Built) -> Option<PathBuf> {
     let shim = built.folder.with_file_name(shim::file_name());
     shim.is_file().then_some(shim)

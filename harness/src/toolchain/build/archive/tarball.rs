@@ -1,4 +1,5 @@
-//! An archive's file. Inside gzip there is a tar stream and then its SHA-256, which tar ignores.
+//! The file of an archive, which is one target's build packed for another machine. Inside gzip
+//! there is a tar stream and then its SHA-256, which tar ignores.
 
 use std::fs::{self, File};
 use std::io::{BufReader, Read, Write};

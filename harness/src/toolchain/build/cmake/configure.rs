@@ -16,12 +16,16 @@ use crate::toolchain::shell::Places;
 
 const TOOLCHAIN_FILE: &str = "toolchain.cmake";
 
-// Parts of the toolchain file. Each script's first lines say what it does.
+// These four scripts are parts of the toolchain file.
+/// Makes the build run the host's tablegen and other LLVM programs, and not the target's.
 pub const HOST_TOOLS_SCRIPT: &str = include_str!("host-tools.cmake");
+/// Writes down which packages the project found, and what it builds.
 pub const SURVEY_SCRIPT: &str = include_str!("survey.cmake");
+/// Lets `add_mlir_aggregate` work with an MLIR that was installed without its object files.
 const AGGREGATES_SCRIPT: &str = include_str!("aggregates.cmake");
 
-/// Lets CMake and the linker find what is installed beside a project's own LLVM.
+/// Lets CMake and the linker find what is installed beside a project's own LLVM: the one that its
+/// configuration names under `llvm:`, in place of the sysroot's.
 const OWN_LLVM_SCRIPT: &str = r#"list(APPEND CMAKE_FIND_ROOT_PATH "${SAMEBITS_OWN_LLVM}")
 list(APPEND CMAKE_PREFIX_PATH "${SAMEBITS_OWN_LLVM}")
 foreach(kind EXE SHARED MODULE)
@@ -29,8 +33,8 @@ foreach(kind EXE SHARED MODULE)
 endforeach()
 "#;
 
-/// The command that configures `source` into `folder/build`. This also writes the toolchain file
-/// and the compilers into `folder`.
+/// The command that configures `source` into `folder/build`. This also writes into `folder` the
+/// toolchain file, and wrapper scripts that call the C and C++ compilers with the target's flags.
 pub fn configure_command(
     toolchain: &Toolchain<'_>,
     source: &Path,
@@ -60,6 +64,7 @@ pub fn configure_command(
     if let Some(lit) = find_lit(sysroot) {
         command.arg(define("LLVM_EXTERNAL_LIT", &lit));
     }
+    // `Places` fills in `{target}`, `{sysroot}`, `{llvm}` and `{build}` in the user's arguments.
     let places = Places::new(&toolchain.target.name, sysroot, Some(&products));
     command.args(args.iter().map(|arg| places.fill(arg)));
     Ok(command)
@@ -100,14 +105,19 @@ fn cross_settings(toolchain: &Toolchain<'_>, folder: &Path) -> Result<String> {
     let [cc, cxx] = toolchain.write_compilers(folder)?;
     let mut file = set("CMAKE_C_COMPILER", &text_of(&cc));
     file += &set("CMAKE_CXX_COMPILER", &text_of(&cxx));
-    // The host's architecture also has an emulator command when it has a sysroot. It is then
-    // cross-built like the others, so that one recipe serves every target.
+    // Only the plain host has no emulator command, and is built natively. With a sysroot, even the
+    // host's architecture has one: that sysroot's dynamic loader. Such a target goes on below and
+    // is cross-built like the others, so that one recipe serves every target.
     if toolchain.emulator.is_empty() {
         return Ok(file);
     }
     file += &set("CMAKE_SYSTEM_NAME", "Linux");
     file += &set("CMAKE_SYSTEM_PROCESSOR", &toolchain.target.processor);
     file += &set_list("CMAKE_CROSSCOMPILING_EMULATOR", &toolchain.emulator);
+    // `CMAKE_SYSROOT` directs CMake's searches, and also gives the compiler `--sysroot`.
+    // `for_compiler` is `None` if the root is just the C library that came with the cross compiler.
+    // The compiler finds that unaided, and does not work with it as `--sysroot`, so only the
+    // searches are directed there.
     let root_variable = match toolchain.sysroot.for_compiler() {
         Some(_) => "CMAKE_SYSROOT",
         None => "CMAKE_FIND_ROOT_PATH",
@@ -120,8 +130,9 @@ fn cross_settings(toolchain: &Toolchain<'_>, folder: &Path) -> Result<String> {
     Ok(file)
 }
 
-/// The folder of LLVM's programs for the host. For a sysroot of the user's own, that is the host's
-/// installation of the same version.
+/// The folder of LLVM's programs for the host. The toolchain has one if samebits fetched or built
+/// the target's LLVM, because it then gets the same for the host. It cannot do so for an LLVM that
+/// came in the user's own `sysroot:`, so the host's installation of that version stands in.
 fn host_llvm(toolchain: &Toolchain<'_>) -> Option<PathBuf> {
     if let Some(folder) = &toolchain.host_llvm {
         return Some(folder.clone());

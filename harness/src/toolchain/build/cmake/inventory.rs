@@ -17,7 +17,8 @@ use crate::toolchain::provision::sysroot::Sysroot;
 /// Variables that start so belong to CMake or to its pkg-config module, not to the project.
 const INTERNAL_PREFIXES: [&str; 4] = ["CMAKE_", "PKGCFG_", "PKG_CONFIG_", "_"];
 
-/// Surveys the build folder `products`. `calls` are those in the project's own files.
+/// Lists the dependencies and the built programs and libraries of CMake's build folder `products`.
+/// `calls` are the `find_package` and similar calls in the project's own files.
 pub fn take(products: &Path, calls: &[FindCall], sysroot: &Sysroot) -> Survey {
     let cache_text = read_or_empty(&products.join("CMakeCache.txt"));
     let cache = CmakeCache::parse(&cache_text);

@@ -29,9 +29,11 @@ pub struct Cmake<'a> {
     pub root: &'a Path,
     /// The folder of the top CMakeLists.txt.
     pub source: &'a Path,
+    /// The user's arguments for configuring.
     pub args: &'a [String],
     /// CMake's targets, not samebits's.
     pub targets: &'a [String],
+    /// The dependencies that the configuration lists under `requires:`.
     pub requires: &'a [Requirement],
 }
 
@@ -114,8 +116,8 @@ impl Cmake<'_> {
         run_logged(command.current_dir(self.root), &dir.log)
     }
 
-    /// Whether something that CMake missed last time may be there now. Ninja cannot know that the
-    /// user has followed a finding's advice and provided it.
+    /// Whether something that CMake missed last time, by its `Survey` of dependencies, may be there
+    /// now. Ninja cannot know that the user has followed a finding's advice and provided it.
     fn should_search_again(&self, dir: &BuildDir<'_>) -> bool {
         let Some(survey) = Survey::load(dir) else {
             return false;

@@ -1,5 +1,5 @@
-//! Puts what Cargo built at `{build}/bin/NAME` and `{build}/lib/NAME`, so that a tool has one path
-//! whatever the triple and the profile.
+//! Puts what Cargo built at `bin/NAME` and `lib/NAME` in `{build}`, the target's build folder, so
+//! that a tool has one path whatever the triple and the profile.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -16,7 +16,7 @@ pub struct Cargo<'a> {
 }
 
 impl Cargo<'_> {
-    /// Cargo, set to use the target's compilers and sysroot.
+    /// Cargo, set to use the target's compilers and sysroot, and none of the caller's Rust flags.
     fn command(&self, dir: &BuildDir<'_>) -> Result<Command> {
         let toolchain = dir.toolchain;
         let [cc, cxx] = toolchain.write_compilers(&dir.entry.folder)?;
@@ -59,6 +59,7 @@ impl Builder for Cargo<'_> {
         let project = &self.project;
         project.rust.standard_library(dir.toolchain.target)?;
         let mut command = self.command(dir)?;
+        // A project without a Cargo.lock is built in a mirror: links to it, plus a lock file.
         let mirror = project.workspace.mirror.as_ref();
         let manifest = mirror.map(|mirror| mirror.join("Cargo.toml"));
         let target_folder = dir.state(TARGET_FOLDER);

@@ -1,4 +1,4 @@
-//! The container engine that cross uses: Docker or podman.
+//! The container engine, Docker or podman, in which the `cross` program runs Cargo.
 
 use std::env;
 use std::path::{Path, PathBuf};

@@ -28,7 +28,8 @@ pub use self::cross::Cross;
 pub use self::engine::Engine;
 pub use self::workspace::MIRROR;
 
-/// Cargo's target folder. It lies beside `{build}`, so that an archive holds only the products.
+/// Cargo's target folder. It lies beside `{build}`, the folder of the finished programs and
+/// libraries, so that an archive of the build holds only those.
 const TARGET_FOLDER: &str = "target";
 /// Cargo's JSON messages from the last build.
 const MESSAGES: &str = "messages.json";

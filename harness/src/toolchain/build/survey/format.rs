@@ -1,4 +1,5 @@
-//! A survey as JSON, in a build folder and in an archive's manifest.
+//! A build's survey, the dependencies that it found and lacked, as JSON. It is kept in the build
+//! folder, and in the manifest of an archive (a packed build).
 //!
 //! Archives outlive the samebits that wrote them. So a field is never renamed or removed, and a new
 //! one needs `#[serde(default)]`.

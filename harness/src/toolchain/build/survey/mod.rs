@@ -19,6 +19,7 @@ const FILE: &str = "survey.json";
 
 #[derive(Clone, Default)]
 pub struct Survey {
+    /// What to tell the user, such as a dependency that the build did without.
     pub findings: Vec<Problem>,
     pub dependencies: Vec<Dependency>,
     /// The programs and libraries that the project builds.
@@ -99,6 +100,7 @@ impl Survey {
                 continue;
             }
             let name = &dependency.name;
+            // Equal for two names of one thing, such as `ZLIB` and `libz.so`.
             let identity = catalog::identity(name);
             if self
                 .findings

@@ -50,10 +50,10 @@ fn says_where_it_searched(finding: &RunFinding) -> bool {
     matches!(&finding.detail, RunDetail::Recorded(statement) if !statement.searched.is_empty())
 }
 
-/// Where a finding in `graver` (at least as grave, as it sorted earlier) is about the same
+/// Where a finding in `kept`, which is at least as grave, is about the same
 /// dependency on the same target, it speaks for both. Returns `finding` with the targets that
 /// remain, unless none does.
-fn yield_to_graver(mut finding: RunFinding, graver: &mut [RunFinding]) -> Option<RunFinding> {
+fn yield_to_graver(mut finding: RunFinding, kept: &mut [RunFinding]) -> Option<RunFinding> {
     // A finding for all targets has no list from which to strike some.
     if finding.kind() != Kind::Dependency || finding.targets.is_empty() {
         return Some(finding);
@@ -61,7 +61,7 @@ fn yield_to_graver(mut finding: RunFinding, graver: &mut [RunFinding]) -> Option
     // This identity is equal for the aliases of one dependency, such as `ZLIB` and `libz.so`.
     let dependency = identity(finding.name());
     let mut remaining = finding.targets.clone();
-    for other in graver {
+    for other in kept {
         let is_same_dependency =
             other.kind() == Kind::Dependency && identity(other.name()) == dependency;
         if is_same_dependency && remaining.iter().any(|target| other.concerns(target)) {

@@ -58,7 +58,7 @@ pub fn encode(sides: [&Unit<'_>; 2], words: &Words<'_>, tolerance: Tolerance) ->
     let labels = match tolerance.literals {
         Literals::None => labels::of_every_op(sides, labels::exact),
         // Exact labels for the ops that have twins, and labels without literals for the others.
-        Literals::Unmatched => labels::lenient(sides, words),
+        Literals::Unmatched => labels::without_unmatched_literals(sides, words),
         Literals::Any => {
             labels::of_every_op(sides, |unit, op| labels::without_literals(unit, op, words))
         }

@@ -38,7 +38,7 @@ struct Matcher<'u> {
     users: [Vec<Vec<OpIndex>>; 2],
     ancestry: [Vec<u64>; 2],
     /// A hash of each op's text, without its literals unless both sides have the op equally often.
-    lenient_labels: [Vec<u64>; 2],
+    labels_without_unmatched: [Vec<u64>; 2],
     /// Pairs whose neighbours have yet to be looked at.
     worklist: Vec<(OpIndex, OpIndex)>,
 }
@@ -51,7 +51,7 @@ pub fn partners(left: &Unit<'_>, right: &Unit<'_>, words: &Words<'_>) -> Vec<Opt
         partners: units.map(|unit| vec![None; unit.ops.len()]),
         users: units.map(users),
         ancestry: units.map(ancestry),
-        lenient_labels: labels::lenient(units, words),
+        labels_without_unmatched: labels::without_unmatched_literals(units, words),
         worklist: Vec::new(),
     };
     matcher.pair(ROOT, ROOT);
@@ -168,8 +168,8 @@ impl Matcher<'_> {
             let left_operands = self.units[LEFT].operands_of(left);
             let right_operands = self.units[RIGHT].operands_of(right);
             for (a, b) in left_operands.iter().zip(right_operands) {
-                if self.lenient_labels[LEFT][a.op as usize]
-                    == self.lenient_labels[RIGHT][b.op as usize]
+                if self.labels_without_unmatched[LEFT][a.op as usize]
+                    == self.labels_without_unmatched[RIGHT][b.op as usize]
                 {
                     self.pair(a.op, b.op);
                 }
@@ -200,14 +200,16 @@ impl Matcher<'_> {
         match likeness {
             Likeness::Ancestry => mix(block, self.ancestry[side][op as usize]),
             Likeness::Text => mix(block, labels::exact(unit, op)),
-            Likeness::TextWithoutLiterals => mix(block, self.lenient_labels[side][op as usize]),
+            Likeness::TextWithoutLiterals => {
+                mix(block, self.labels_without_unmatched[side][op as usize])
+            }
             Likeness::Name => labels::mix_name(block, unit, op),
         }
     }
 
     /// A hash of an op's label and of its operands, which are numbered as on the left if paired.
     fn key_with_operands(&self, side: Side, op: OpIndex) -> u64 {
-        let mut hash = self.lenient_labels[side][op as usize];
+        let mut hash = self.labels_without_unmatched[side][op as usize];
         for value in self.units[side].operands_of(op) {
             let source = match self.partners[side][value.op as usize] {
                 None => u64::MAX,

@@ -38,7 +38,7 @@ pub fn mix_name(hash: u64, unit: &Unit<'_>, op: OpIndex) -> u64 {
 /// A label for every op of both sides: the exact one if the two sides have that op equally often,
 /// and else the one without literals. With the constants 1, 2 against 1, 3, the 2 and the 3 get one
 /// label, and the two 1s another.
-pub fn lenient(sides: [&Unit<'_>; 2], words: &Words<'_>) -> [Vec<u64>; 2] {
+pub fn without_unmatched_literals(sides: [&Unit<'_>; 2], words: &Words<'_>) -> [Vec<u64>; 2] {
     let mut surplus_on_left: HashMap<u64, i64> = HashMap::default();
     for (unit, weight) in sides.into_iter().zip([1, -1]) {
         for op in unit.indexes() {

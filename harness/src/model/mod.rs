@@ -1,8 +1,19 @@
 //! Plain data: runs, outcomes, findings and reports.
 //!
-//! A *case* is one test, or one input of a pipeline. A *target* is one build of the compiler,
-//! usually for one architecture. `record` holds what each case did on each target. *Judging* those
-//! records gives the `finding`s, and a `report` holds them with the verdict.
+//! A *case* is one test, or one input file of a *pipeline*, which is a command that is run over a
+//! corpus. A *target* is one build of the compiler, usually for one architecture.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `record` | What a run stored: what each case did on each target |
+//! | `problem` | What went wrong outside any case, such as a failed build, as the run stored it |
+//! | `finding` | What is wrong with one case, as judging the records shows |
+//! | `failure`, `difference`, `excerpt` | A finding's evidence |
+//! | `run_finding` | What is wrong with the whole run: a stored problem, or what judging shows |
+//! | `report` | All findings of a run, and the verdict |
+//! | `kind`, `policy` | The names of the kinds of finding, and which of them a project accepts |
+//! | `shard`, `piece` | The parts of a run that is split over machines |
+//! | `lit_helpers`, `location` | FileCheck and its companions; a line of a file |
 
 pub mod difference;
 pub mod excerpt;

@@ -2,6 +2,8 @@
 //!
 //! A target is one build of the compiler under test. A clue is a telling detail of the difference,
 //! such as two NaNs that differ only in sign.
+//!
+//! A difference has at least two sides, each a group of targets that agree.
 
 use crate::base::debian;
 use crate::model::difference::Clue;
@@ -15,7 +17,7 @@ type Side<'a> = Vec<&'a TargetRecord>;
 /// What sets the sides of a difference apart.
 #[derive(Clone, Copy, PartialEq)]
 enum Divide {
-    /// They are two files, with no targets behind them.
+    /// They are the two files of `samebits diff`, with no targets behind them.
     Unknown,
     LlvmVersion,
     /// Targets of one architecture disagree.
@@ -44,6 +46,9 @@ fn is_about_order(kind: Kind, clue: Clue) -> bool {
     kind.is_order() || clue == Clue::Reordered
 }
 
+/// With GCC, x86_64 alone evaluates a call's arguments from right to left, and alone does not fuse
+/// a multiply with an add. Where nothing points away from those two, they are the likeliest. An
+/// order that follows neither the architecture nor the toolchain comes from addresses or hashes.
 fn in_cpp(kind: Kind, clue: Clue, divide: Divide) -> CppCause {
     match (kind, clue) {
         (Kind::ByteOrder, _) => CppCause::HostByteOrder,
@@ -72,7 +77,8 @@ fn in_cpp(kind: Kind, clue: Clue, divide: Divide) -> CppCause {
     }
 }
 
-/// Rust defines the order of evaluation and the casts of floats, and fuses no arithmetic.
+/// Rust defines the order of evaluation and the casts of floats, and fuses no arithmetic. What
+/// remains is mostly its hash tables, whose order follows the byte order and the processor.
 fn in_rust(kind: Kind, clue: Clue, divide: Divide) -> RustCause {
     match (kind, clue) {
         (Kind::ByteOrder, _) => RustCause::HostByteOrder,
@@ -91,7 +97,10 @@ fn divide(sides: &[Side<'_>]) -> Divide {
         return Divide::Unknown;
     }
     let pairs = disagreeing_pairs(sides);
-    if pairs.iter().all(|(a, b)| differ_only_in_llvm(a, b)) {
+    if pairs
+        .iter()
+        .all(|(a, b)| is_one_processor_with_two_llvms(a, b))
+    {
         Divide::LlvmVersion
     } else if pairs.iter().any(|(a, b)| a.processor == b.processor) {
         Divide::Toolchain
@@ -120,7 +129,7 @@ fn disagreeing_pairs<'a>(sides: &[Side<'a>]) -> Vec<(&'a TargetRecord, &'a Targe
     pairs
 }
 
-fn differ_only_in_llvm(a: &TargetRecord, b: &TargetRecord) -> bool {
+fn is_one_processor_with_two_llvms(a: &TargetRecord, b: &TargetRecord) -> bool {
     a.processor == b.processor && a.llvm.is_some() && b.llvm.is_some() && a.llvm != b.llvm
 }
 

@@ -15,7 +15,7 @@ pub fn consolidate(findings: impl IntoIterator<Item = impl Into<RunFinding>>) ->
     for finding in findings {
         let finding = finding.into();
         match joined.iter_mut().find(|other| is_repeat(other, &finding)) {
-            Some(other) => absorb(other, &finding, &finding.targets),
+            Some(earlier) => absorb(earlier, &finding, &finding.targets),
             None => joined.push(finding),
         }
     }
@@ -25,7 +25,7 @@ pub fn consolidate(findings: impl IntoIterator<Item = impl Into<RunFinding>>) ->
 
     let mut kept: Vec<RunFinding> = Vec::new();
     for finding in joined {
-        let remainder = yield_to_graver(finding, &mut kept);
+        let remainder = yield_to_earlier(finding, &mut kept);
         kept.extend(remainder);
     }
     kept
@@ -40,7 +40,7 @@ fn is_repeat(a: &RunFinding, b: &RunFinding) -> bool {
         (RunDetail::Recorded(a), RunDetail::Recorded(b)) => a.identity() == b.identity(),
         (a, b) => a == b,
     };
-    // A missing dependency is the same whichever program complained of it.
+    // A missing dependency is the same whichever program's complaint `output` quotes.
     state_the_same
         && a.severity == b.severity
         && (a.output == b.output || b.kind() == Kind::Dependency)
@@ -53,7 +53,7 @@ fn says_where_it_searched(finding: &RunFinding) -> bool {
 /// Where a finding in `kept`, which is at least as grave, is about the same
 /// dependency on the same target, it speaks for both. Returns `finding` with the targets that
 /// remain, unless none does.
-fn yield_to_graver(mut finding: RunFinding, kept: &mut [RunFinding]) -> Option<RunFinding> {
+fn yield_to_earlier(mut finding: RunFinding, kept: &mut [RunFinding]) -> Option<RunFinding> {
     // A finding for all targets has no list from which to strike some.
     if finding.kind() != Kind::Dependency || finding.targets.is_empty() {
         return Some(finding);
@@ -61,12 +61,12 @@ fn yield_to_graver(mut finding: RunFinding, kept: &mut [RunFinding]) -> Option<R
     // This identity is equal for the aliases of one dependency, such as `ZLIB` and `libz.so`.
     let dependency = identity(finding.name());
     let mut remaining = finding.targets.clone();
-    for other in kept {
+    for earlier in kept {
         let is_same_dependency =
-            other.kind() == Kind::Dependency && identity(other.name()) == dependency;
-        if is_same_dependency && remaining.iter().any(|target| other.concerns(target)) {
-            remaining.retain(|target| !other.concerns(target));
-            absorb(other, &finding, &[]);
+            earlier.kind() == Kind::Dependency && identity(earlier.name()) == dependency;
+        if is_same_dependency && remaining.iter().any(|target| earlier.concerns(target)) {
+            remaining.retain(|target| !earlier.concerns(target));
+            absorb(earlier, &finding, &[]);
         }
     }
     if remaining.is_empty() {
@@ -82,6 +82,7 @@ fn absorb(kept: &mut RunFinding, other: &RunFinding, targets: &[String]) {
     add_new(&mut kept.logs, &other.logs);
     // What was found in the dependency's place and would not do, such as another version.
     add_new(&mut kept.instead, &other.instead);
+    // No case could run on its targets.
     kept.blocks_target |= other.blocks_target;
     if kept.location.is_none() {
         kept.location.clone_from(&other.location);

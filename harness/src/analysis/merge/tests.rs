@@ -1,4 +1,7 @@
 //! Tables of pieces, and of the runs that they join into.
+//!
+//! A piece is what `run --target` or `run --shard` records. `outline` gives a report's verdict, then
+//! each finding of a case as `KIND STATUS TARGETS`, then each of the run as `NAME SEVERITY TARGETS`.
 
 use super::{Piece, join, remove_foreign_pieces};
 use crate::analysis::judge::baseline::{Age, Baseline};

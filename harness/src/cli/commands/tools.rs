@@ -1,4 +1,8 @@
 //! The commands that prepare the tools and run no case: `build`, `exec` and `list`.
+//!
+//! The tools are the programs of the compiler under test. `list` needs them too if they say which
+//! passes or lit tests there are. A failed build leaves everything untested, so it is `Undecided`
+//! (exit status 2); `list` then fails with an error.
 
 use std::path::Path;
 

@@ -54,10 +54,11 @@ pub enum Expects {
 }
 
 /// One start of a tool under test. Its outputs are stored after masking, which replaces text that
-/// is expected to vary, such as paths.
+/// is expected to vary, such as paths. The record holds their hashes, by which the run's folder
+/// finds them. `store::format` says how it is saved.
 #[derive(Clone, Debug)]
 pub struct Step {
-    /// The number of its RUN line in a test; 0 in a pipeline, which has no such lines.
+    /// The line of the test's file at which its RUN command is; 0 for a pipeline's command.
     pub line: u32,
     pub tool: String,
     pub args: Vec<String>,
@@ -66,7 +67,8 @@ pub struct Step {
     pub exit: Option<Exit>,
     pub stdin: Digest,
     pub stdout: Digest,
-    /// Not compared. If the script sent both streams to one place, this is the two together.
+    /// Kept to explain failures, and not compared. If the script sent both streams to one place,
+    /// this and `stdout` are both the two together.
     pub stderr: Digest,
     /// If it crashed and printed its stack: the frames, innermost first.
     pub frames: Vec<Frame>,
@@ -86,6 +88,7 @@ impl Step {
         command_line(std::iter::once(&self.tool).chain(&self.args))
     }
 
+    /// Whether any signal ended it, as `not --crash` means the word.
     pub fn crashed(&self) -> bool {
         matches!(self.exit, Some(Exit::Signal(_)))
     }

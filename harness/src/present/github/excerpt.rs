@@ -1,10 +1,13 @@
 //! Shows an excerpt in the style of a unified diff, as GitHub has no room for two columns.
+//!
+//! An excerpt has only the rows that differ. Each line's `at` is its number, or for binary output
+//! its offset.
 
 use crate::base::text::count;
 use crate::model::excerpt::{Excerpt, Line};
 
 /// Two lines for each row, two for the names and one for the count of the rest make 29, which fits
-/// in the 30 lines of a folded block of a summary.
+/// in the 30 lines to which `summary` cuts each collapsible block.
 const MOST_ROWS: usize = 13;
 
 /// The left side's lines, then the right side's.

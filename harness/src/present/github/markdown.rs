@@ -17,6 +17,8 @@ fn longest_run_of_backticks(text: &str) -> usize {
 pub fn code(text: &str) -> String {
     let text = printable(&shorten(text, LONGEST_LINE));
     let fence = "`".repeat(longest_run_of_backticks(&text) + 1);
+    // CommonMark strips one space from each end. Without them, a backtick at the edge of the text
+    // would join the fence, and an empty span would not parse.
     let padding = if fence.len() > 1 || text.is_empty() {
         " "
     } else {

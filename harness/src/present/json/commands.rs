@@ -12,7 +12,7 @@ use super::explanation::ExplanationJson;
 use super::finding::FindingJson;
 use super::problem::ProblemJson;
 use super::{SCHEMA, convert_all};
-use crate::analysis::diagnose::log::Reading;
+use crate::analysis::diagnose::log::{LitSummary, Reading};
 use crate::engine::doctor::{Diagnosis, State};
 use crate::model::finding::Finding;
 use crate::model::kind::Kind;
@@ -43,10 +43,25 @@ pub fn explain(reading: &Reading) -> Value {
     json!({
         "schema": SCHEMA,
         "findings": findings,
-        "lit": reading.lit,
+        "lit": reading.lit.as_ref().map(lit_summary),
         "lines": reading.lines,
         "left_out": reading.left_out,
     })
+}
+
+/// lit's counts by result, and each failed test with the kind, name and message of its cause.
+fn lit_summary(summary: &LitSummary) -> Value {
+    let mut failed = Vec::new();
+    for test in &summary.failed {
+        failed.push(json!({
+            "test": test.test,
+            "result": test.result,
+            "kind": test.kind,
+            "name": test.name,
+            "message": test.message,
+        }));
+    }
+    json!({ "counts": summary.counts, "failed": failed })
 }
 
 /// Each test case, with the input or test file that it runs.

@@ -1,4 +1,5 @@
-//! The pieces that text for a terminal is made of. Each escapes what it is given.
+//! The pieces that text for a terminal is made of. Control characters in the text are spelled
+//! out, so that a tool's output cannot command the terminal. Labels are our own, and are not.
 
 use anstyle::{AnsiColor, Style};
 
@@ -27,7 +28,7 @@ pub fn labelled(label: &str, text: Option<&str>) -> String {
 pub fn program_output(lines: &[String]) -> String {
     let mut out = String::new();
     for line in lines.iter().take(MOST_OUTPUT_LINES) {
-        out += &format!("    │ {}\n", without_tabs(line));
+        out += &format!("    │ {}\n", printable_source_line(line));
     }
     if lines.len() > MOST_OUTPUT_LINES {
         out += &format!("    … and {} more\n", lines.len() - MOST_OUTPUT_LINES);
@@ -38,10 +39,10 @@ pub fn program_output(lines: &[String]) -> String {
 pub fn indented(lines: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     lines
         .into_iter()
-        .map(|line| format!("    {}\n", without_tabs(line.as_ref())))
+        .map(|line| format!("    {}\n", printable_source_line(line.as_ref())))
         .collect()
 }
 
-fn without_tabs(line: &str) -> String {
+fn printable_source_line(line: &str) -> String {
     printable(&line.replace('\t', "    "))
 }

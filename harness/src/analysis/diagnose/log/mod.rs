@@ -24,6 +24,7 @@ use anyhow::Result;
 
 use super::catalog::Audience;
 use crate::model::problem::Problem;
+pub use lit::Summary as LitSummary;
 pub use missing::{Needed, missing_in};
 use reader::Reader;
 pub use triage::missing_in_checked_input;

@@ -1,4 +1,7 @@
 //! Which findings are new, existing or fixed against an earlier run.
+//!
+//! A row is what it shows, the earlier run, the present one, and the answer. A case's outcomes are
+//! given for x86_64, aarch64 and s390x, in that order.
 
 use nix::libc::SIGSEGV;
 

@@ -1,4 +1,8 @@
-//! The findings of one case.
+//! The findings of one case: one test, or one input of a pipeline.
+//!
+//! A case's outcomes are given for x86_64, aarch64 and s390x, in that order. The first is the
+//! reference, with which the others are compared. A row of `check` expects the verdict, then each
+//! finding of the case as `KIND STATUS TARGETS`, then each of the whole run as `NAME SEVERITY`.
 
 use nix::libc::{SIGBUS, SIGKILL, SIGSEGV};
 
@@ -21,6 +25,7 @@ fn reordered() -> Run {
     one([prints(IN_ORDER), prints(REORDERED), prints(REORDERED)])
 }
 
+/// x86_64 prints something else when it is run again, with nothing varied on purpose.
 fn flaky() -> Run {
     run([with_reruns(
         case("p::a.mlir", [prints("1"), prints("2"), prints("2")]),
@@ -34,7 +39,7 @@ fn first_finding(run: &Run) -> Finding {
 
 #[test]
 fn a_failure_is_reported_once_with_the_targets_that_have_it() {
-    let crash = |result, step| script(result, vec![step], "");
+    let one_step = |result, step| script(result, vec![step], "");
     let wanted = Step {
         expects: Expects::Crash,
         ..crashing_step(SIGSEGV, "f")
@@ -72,7 +77,7 @@ fn a_failure_is_reported_once_with_the_targets_that_have_it() {
             "one crash with two signals",
             one([
                 crashes("f"),
-                crash(TestResult::Fail, crashing_step(SIGBUS, "f")),
+                one_step(TestResult::Fail, crashing_step(SIGBUS, "f")),
                 prints("a"),
             ]),
             &["fail", "crash Failing x86_64,aarch64"],
@@ -84,27 +89,27 @@ fn a_failure_is_reported_once_with_the_targets_that_have_it() {
         ),
         (
             "a crash that the script swallows",
-            on_all(crash(TestResult::Pass, crashing_step(SIGSEGV, "f"))),
+            on_all(one_step(TestResult::Pass, crashing_step(SIGSEGV, "f"))),
             &["fail", "crash Failing all"],
         ),
         (
             "a crash under XFAIL",
-            on_all(crash(TestResult::Xfail, crashing_step(SIGSEGV, "f"))),
+            on_all(one_step(TestResult::Xfail, crashing_step(SIGSEGV, "f"))),
             &["pass", "crash Known all"],
         ),
         (
             "a crash under `not --crash`",
-            on_all(crash(TestResult::Pass, wanted)),
+            on_all(one_step(TestResult::Pass, wanted)),
             &["pass"],
         ),
         (
-            "a step that the script kills",
-            on_all(crash(TestResult::Pass, crashing_step(SIGKILL, "f"))),
+            "SIGKILL is no fault of the tool",
+            on_all(one_step(TestResult::Pass, crashing_step(SIGKILL, "f"))),
             &["pass"],
         ),
         (
             "success under `not`",
-            on_all(crash(TestResult::Fail, did_not_fail)),
+            on_all(one_step(TestResult::Fail, did_not_fail)),
             &["fail", "check Failing all"],
         ),
         (
@@ -122,7 +127,7 @@ fn a_failure_is_reported_once_with_the_targets_that_have_it() {
             &["fail", "timeout Failing s390x"],
         ),
         (
-            "an obstacle",
+            "a missing Python module",
             one([prints("a"), prints("a"), cannot_import("numpy")]),
             &["incomplete", "dependency Failing s390x"],
         ),
@@ -194,23 +199,23 @@ fn each_kind_of_difference_is_one_finding() {
 
 #[test]
 fn a_later_step_is_compared_only_if_the_earlier_difference_is_allowed() {
-    let two_steps = |first: &str, second: &str| {
-        let piped = Step {
+    let pipe = |first: &str, second: &str| {
+        let reader = Step {
             tool: "emit".into(),
             stdin: stored(first),
             ..step(second, "", Some(Exit::SUCCESS))
         };
         script(
             TestResult::Pass,
-            vec![step(first, "", Some(Exit::SUCCESS)), piped],
+            vec![step(first, "", Some(Exit::SUCCESS)), reader],
             "",
         )
     };
     let piped = || {
         one([
-            two_steps(IN_ORDER, "x 1"),
-            two_steps(IN_ORDER, "x 1"),
-            two_steps(REORDERED, "x 2"),
+            pipe(IN_ORDER, "x 1"),
+            pipe(IN_ORDER, "x 1"),
+            pipe(REORDERED, "x 2"),
         ])
     };
     check(vec![
@@ -268,6 +273,8 @@ fn a_finding_in_one_step_hides_no_difference_in_another() {
     ]);
 }
 
+/// `allow:` accepts a kind in every case, and `known:` a kind in one case. An entry under
+/// `known:` that excuses nothing is a warning, named after its case.
 #[test]
 fn the_policy_excuses_only_what_it_names() {
     let allowing = |run, kind| changed(run, |run| run.policy.allow = vec![kind]);
@@ -367,22 +374,24 @@ fn a_golden_is_reported_unless_another_finding_says_it_all() {
             ],
         ),
         (
-            "an unstable case is not",
+            "an unstable case is not held to its golden",
             pinned(flaky(), Some("b\n")),
             &["fail", "unstable Failing x86_64"],
         ),
     ]);
 }
 
+/// A rejection is a compiler pass turning down an input that it is not meant for. Such a case is
+/// `not-applicable`, and no failure. A second case keeps the run from having tested nothing.
 #[test]
 fn a_rejection_is_not_applicable_only_if_every_run_agrees() {
-    let beside_a_pass = |case| run([case, everywhere("p::b.mlir", prints("b"))]);
+    let beside_a_good_case = |case| run([case, everywhere("p::b.mlir", prints("b"))]);
     let rejected = || everywhere("p::a.mlir", rejects("no"));
     check(vec![
-        ("every target", beside_a_pass(rejected()), &["pass"]),
+        ("every target", beside_a_good_case(rejected()), &["pass"]),
         (
             "every target that has the pass",
-            beside_a_pass(case(
+            beside_a_good_case(case(
                 "p::a.mlir",
                 [rejects("no"), rejects("no"), unsupported(&[])],
             )),
@@ -390,12 +399,12 @@ fn a_rejection_is_not_applicable_only_if_every_run_agrees() {
         ),
         (
             "one target",
-            beside_a_pass(case("p::a.mlir", [prints("a"), prints("a"), rejects("no")])),
+            beside_a_good_case(case("p::a.mlir", [prints("a"), prints("a"), rejects("no")])),
             &["fail", "diagnostic Failing s390x"],
         ),
         (
             "other words",
-            beside_a_pass(case(
+            beside_a_good_case(case(
                 "p::a.mlir",
                 [rejects("no"), rejects("no"), rejects("never")],
             )),
@@ -403,22 +412,23 @@ fn a_rejection_is_not_applicable_only_if_every_run_agrees() {
         ),
         (
             "not on a rerun",
-            beside_a_pass(with_reruns(rejected(), vec![(None, Some(prints("a")))])),
+            beside_a_good_case(with_reruns(rejected(), vec![(None, Some(prints("a")))])),
             &["fail", "diagnostic Failing all", "unstable Failing x86_64"],
         ),
         (
             "it needs no golden",
-            beside_a_pass(with_golden(rejected(), None)),
+            beside_a_good_case(with_golden(rejected(), None)),
             &["pass"],
         ),
         (
             "it used to have an output",
-            beside_a_pass(with_golden(rejected(), Some("a"))),
+            beside_a_good_case(with_golden(rejected(), Some("a"))),
             &["fail", "golden Failing all"],
         ),
     ]);
 }
 
+/// The number given to `fails_check` is the line of the CHECK directive.
 #[test]
 fn a_check_is_put_down_to_order_only_if_nothing_else_divides_the_targets() {
     for (outcomes, is_order) in [
@@ -443,22 +453,24 @@ fn a_check_is_put_down_to_order_only_if_nothing_else_divides_the_targets() {
             false,
         ),
     ] {
-        let check = first_finding(&one(outcomes));
-        assert_eq!(check.kind(), Kind::Check);
+        let finding = first_finding(&one(outcomes));
+        assert_eq!(finding.kind(), Kind::Check);
         assert_eq!(
-            matches!(check.detail, Detail::CheckBrokenByOrder { .. }),
+            matches!(finding.detail, Detail::CheckBrokenByOrder { .. }),
             is_order
         );
     }
 }
 
+/// `--shake` reruns a case with one thing varied at a time, and with nothing varied (`Steady`). Each
+/// row is the variations under which the output differed, and those that are then blamed.
 #[test]
 fn shaking_names_only_what_was_shown_to_matter() {
     use Variation::{Clock, HeapLayout, Steady, ThreadCount};
     for (differing, expected) in [
         (&[Clock][..], &[Clock][..]),
         (&[Clock, ThreadCount], &[Clock, ThreadCount]),
-        // Threads move the heap too.
+        // Threads allocate, so a change with their number may be the heap's doing.
         (&[HeapLayout, ThreadCount], &[HeapLayout]),
         // If it varies with everything held still, nothing can be blamed.
         (&[Steady, Clock], &[]),
@@ -539,6 +551,8 @@ fn the_likely_cause_follows_from_which_targets_agree() {
     }
 }
 
+/// A warm result comes from a reused process, and should have been confirmed by a fresh one. A
+/// merged run is joined from pieces, of which none may have had both sides of a difference.
 #[test]
 fn a_finding_has_the_caveats_that_apply() {
     let warm = |run| changed(run, |run| run.cases[0].outcomes[2].warm = names(&["opt"]));

@@ -1,4 +1,7 @@
 //! The findings about a run as a whole.
+//!
+//! A case's outcomes are given for x86_64, aarch64 and s390x, in that order. A row of `check`
+//! expects the verdict, and then each finding of the run as `NAME SEVERITY TARGETS`.
 
 use super::check;
 use crate::analysis::judge::fixtures::*;
@@ -13,7 +16,7 @@ fn passing() -> CaseRecord {
     everywhere("test::passes.mlir", prints("a"))
 }
 
-fn beside_a_pass(outcomes: [Outcome; 3]) -> Run {
+fn beside_a_good_case(outcomes: [Outcome; 3]) -> Run {
     run([case("test::a.mlir", outcomes), passing()])
 }
 
@@ -83,22 +86,22 @@ fn skipped_tests_are_told_by_their_reason() {
     check(vec![
         (
             "a feature on no target",
-            beside_a_pass([(); 3].map(|()| unsupported(&["gpu"]))),
+            beside_a_good_case([(); 3].map(|()| unsupported(&["gpu"]))),
             &["pass", "gpu Warning all"],
         ),
         (
             "a feature on some",
-            beside_a_pass([prints("a"), prints("a"), unsupported(&["gpu"])]),
+            beside_a_good_case([prints("a"), prints("a"), unsupported(&["gpu"])]),
             &["pass", "gpu Warning s390x"],
         ),
         (
             "absent",
-            beside_a_pass([prints("a"), prints("a"), skipped(Skip::Absent)]),
+            beside_a_good_case([prints("a"), prints("a"), skipped(Skip::Absent)]),
             &["pass", "absent Warning s390x"],
         ),
         (
             "no shell test",
-            beside_a_pass([Skip::Format; 3].map(skipped)),
+            beside_a_good_case([Skip::Format; 3].map(skipped)),
             &["pass", "lit format Warning all"],
         ),
         (
@@ -156,7 +159,7 @@ fn without_pybind11_on_s390x(run: Run) -> Run {
 
 #[test]
 fn a_missing_dependency_is_one_finding_that_names_what_it_cost() {
-    let run = without_pybind11_on_s390x(beside_a_pass([
+    let run = without_pybind11_on_s390x(beside_a_good_case([
         prints("a"),
         prints("a"),
         cannot_import("hls"),
@@ -176,7 +179,7 @@ fn a_failure_is_suspected_of_a_missing_dependency_only_where_that_is_missing() {
         ([prints("a"), prints("a"), fails("no")], Some("pybind11")),
         ([prints("a"), fails("no"), fails("no")], None),
     ] {
-        let report = judged(&without_pybind11_on_s390x(beside_a_pass(outcomes)));
+        let report = judged(&without_pybind11_on_s390x(beside_a_good_case(outcomes)));
         assert_eq!(
             report.cases[0].findings[0].missing_dependency.as_deref(),
             expected

@@ -1,10 +1,9 @@
 //! Compilers written in Rust, through the `cargo` builder.
 
 use std::os::unix::fs::symlink;
-use std::process::Command;
 
 use crate::support::rust::{MANIFEST, toolchain};
-use crate::support::{NATIVE, Project, THREE, sha256};
+use crate::support::{NATIVE, Project, THREE, link_tree, sha256};
 
 #[test]
 fn a_panic_is_a_crash_at_its_line_whatever_the_threads_id() {
@@ -39,15 +38,7 @@ fn with_rustup(builder: &str) -> Project {
         project.outside("rustup/toolchains/plain"),
     );
     std::fs::create_dir_all(plain.parent().unwrap()).unwrap();
-    assert!(
-        Command::new("cp")
-            .arg("-r")
-            .arg(toolchain())
-            .arg(&plain)
-            .status()
-            .unwrap()
-            .success()
-    );
+    link_tree(toolchain(), &plain);
     std::fs::rename(
         plain.join("lib/rustlib/s390x-unknown-linux-gnu"),
         project.outside("s390x"),

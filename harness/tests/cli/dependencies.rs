@@ -106,7 +106,7 @@ mod needs_cross {
 
     #[test]
     fn pybind11_absent_from_one_sysroot_is_one_finding_with_its_cost_and_its_package() {
-        let targets = "[{ name: x86_64, packages: [pybind11-dev] }, { name: aarch64, packages: [pybind11-dev] }, s390x]";
+        let targets = "[{ name: x86_64, packages: [pybind11-dev] }, s390x]";
         let lists = "set(PYBIND11_NOPYTHON ON)
 find_package(Python3 REQUIRED COMPONENTS Development)
 find_package(pybind11 CONFIG QUIET)
@@ -164,9 +164,9 @@ endif()";
                     .contains("only there is acme built"),
                 "{ran}"
             );
-            assert_eq!(ran.results("t::bound"), "pass pass error");
-            assert_eq!(ran.results("t::excused"), "xfail xfail error");
-            assert_eq!(ran.results("t::plain"), "pass pass pass");
+            assert_eq!(ran.results("t::bound"), "pass error");
+            assert_eq!(ran.results("t::excused"), "xfail error");
+            assert_eq!(ran.results("t::plain"), "pass pass");
             assert!(ran.findings("t::bound").is_empty(), "{ran}");
         }
 
@@ -182,7 +182,7 @@ endif()";
         assert_eq!(ran.named("pybind11")["cases"], json!(["t::bound.test"]));
         let doctor = project.samebits(&["doctor"]).exits(0).stdout;
         assert!(
-            regex::Regex::new(r"pybind11 +2\.\S+ +2\.\S+ +absent\njson( +2\.\S+){3}\n")
+            regex::Regex::new(r"pybind11 +2\.\S+ +absent\njson( +2\.\S+){2}\n")
                 .unwrap()
                 .is_match(&doctor),
             "{doctor}"
@@ -198,7 +198,7 @@ endif()";
             ran.named("pybind11")["cases"],
             json!(["t::bound.test", "t::plain.test"])
         );
-        assert_eq!(ran.results("t::bound"), "pass pass not-run");
+        assert_eq!(ran.results("t::bound"), "pass not-run");
     }
 
     #[test]
@@ -264,6 +264,7 @@ message(STATUS \"Failed to find LLVM FileCheck\")";
             lists,
             "",
         );
+        project.borrow_sysroots();
         let path = project.hide(&[]);
         let all = [
             "note dependency FileCheck",
@@ -320,6 +321,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL s390x)\n  add_executable(mainframe ../tool.c)
                 "test/other.test",
                 "RUN: tool echo && %if native %{ true %} %else %{ acme-sim %}",
             );
+        project.borrow_sysroots();
         let ran = project.run(&[]).exits(2);
         assert_eq!(
             ran.by_name(),
@@ -376,6 +378,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL s390x)\n  add_executable(mainframe ../tool.c)
             "static int copy",
             "#include <zlib.h>\nstatic int copy",
         );
+        project.borrow_sysroots();
         let ran = project.run(&[]).exits(2);
         assert_eq!(ran.by_name(), ["error dependency zlib.h"]);
         assert_eq!(ran.named("zlib.h")["fix"], "add zlib1g-dev to `packages:`");

@@ -118,6 +118,7 @@ requires:
             "[{ name: x86_64, packages: [zlib1g-dev] }, { name: s390x, packages: [zlib1g] }]",
             requires,
         );
+        project.borrow_sysroots();
         let ran = doctor(&project).exits(1);
         for row in ["ZLIB >=1.2", "zlib", "z 1"] {
             assert_eq!(states(&ran, row), "found missing", "{row}");

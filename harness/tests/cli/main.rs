@@ -3,6 +3,8 @@
 //!
 //! A test that needs a cross compiler, QEMU or a sysroot goes in the module `needs_cross` at the end
 //! of its file. `scripts/check` runs all the others.
+//!
+//! A long trial is `#[ignore]`d with its reason, and has a short version that is not. `scripts/test-long` runs them.
 
 mod building;
 mod cargo;

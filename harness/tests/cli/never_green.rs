@@ -56,6 +56,7 @@ mod needs_cross {
     fn a_sysroot_without_its_loader_or_a_library_is_incomplete() {
         let project = Project::with_tests("[x86_64, s390x]", &NEGATIVE);
         project.edit("samebits.yaml", "corpus:", "packages: [libc6]\ncorpus:");
+        project.borrow_sysroots();
         project.run(&[]).exits(0);
         for (label, file, finding) in [
             ("s390x", "lib/ld64.so.1", "emulator s390x"),
@@ -148,12 +149,10 @@ mod needs_cross {
     #[test]
     fn a_requirement_is_checked_in_each_sysroot() {
         let targets = "[{ name: x86_64, packages: [zlib1g-dev] }, s390x]";
-        let ran = Project::with_tool(
-            targets,
-            "pipelines: { p: tool echo }\nrequires: [FileCheck, cmake, zlib]",
-        )
-        .run(&[])
-        .exits(2);
+        let rest = "pipelines: { p: tool echo }\nrequires: [FileCheck, cmake, zlib]";
+        let project = Project::with_tool(targets, rest);
+        project.borrow_sysroots();
+        let ran = project.run(&[]).exits(2);
         assert_eq!(ran.run_findings(), ["dependency s390x"]);
         assert_eq!(ran.json()["findings"][0]["name"], "zlib");
     }

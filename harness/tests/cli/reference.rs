@@ -15,6 +15,13 @@ pub fn repository() -> Project {
     project
 }
 
+fn cases_of_passes(project: &Project) -> String {
+    project
+        .samebits(&["list", "pass=", "--target", "x86_64"])
+        .exits(0)
+        .stdout
+}
+
 mod needs_cross {
     use super::*;
 
@@ -72,13 +79,21 @@ mod needs_cross {
     #[test]
     fn shake_names_heap_layout_and_clock() {
         let ran = repository()
-            .run(&["-c", "faults.yaml", "--shake", "pointer-order", "clock"])
+            .run(&[
+                "-c",
+                "faults.yaml",
+                "--shake",
+                "pointer-order",
+                "clock",
+                "-t",
+                "x86_64,s390x",
+            ])
             .exits(1);
         for (fault, cause) in [
             ("pointer-order", r#"["heap-layout"]"#),
             ("clock", r#"["clock"]"#),
         ] {
-            assert_eq!(ran.findings(fault), ["unstable x86_64,aarch64,s390x"]);
+            assert_eq!(ran.findings(fault), ["unstable x86_64,s390x"]);
             assert_eq!(ran.detail(fault, "varies_with"), cause);
         }
     }
@@ -144,12 +159,20 @@ pipelines: { p: { corpus: [a.mlir], run: 'opt {input} --test-pass-crash' } }";
 
     #[test]
     fn the_reference_suite_has_the_results_of_real_lit_behind_wrapper_scripts() {
+        assert_results_of_real_lit(&["s390x"]);
+    }
+
+    #[test]
+    #[ignore = "runs the suite under QEMU twice for each target"]
+    fn the_reference_suite_has_the_results_of_real_lit_on_every_target() {
+        assert_results_of_real_lit(&["x86_64", "aarch64", "s390x"]);
+    }
+
+    fn assert_results_of_real_lit(targets: &[&str]) {
         let (project, wrappers) = (repository(), Project::empty());
-        let (ran, built) = (
-            project.run(&["lit::"]).exits(0),
-            project.samebits(&["build"]).exits(0).stdout,
-        );
-        for target in ["x86_64", "aarch64", "s390x"] {
+        let ran = project.run(&["lit::", "-t", &targets.join(",")]).exits(0);
+        let built = project.samebits(&["build"]).exits(0).stdout;
+        for &target in targets {
             let tools = built
                 .lines()
                 .filter_map(|line| line.strip_prefix(target)?.trim().split_once(' '));
@@ -184,17 +207,18 @@ pipelines: { p: { corpus: [a.mlir], run: 'opt {input} --test-pass-crash' } }";
     }
 
     #[test]
+    fn the_reference_compilers_passes_get_cases() {
+        let listed = cases_of_passes(&repository());
+        for pass in ["optimize", "unroll-loops"] {
+            assert!(listed.contains(&format!("pass=hls-{pass}::")), "{listed}");
+        }
+    }
+
+    /// `passes.rs` has the short version, with a tool in C.
+    #[test]
+    #[ignore = "builds the reference compiler a second time"]
     fn a_new_pass_gets_cases_with_no_edit_to_the_configuration() {
-        let before = repository()
-            .samebits(&["list", "pass=", "--target", "x86_64"])
-            .exits(0)
-            .stdout;
-        assert!(
-            ["optimize", "unroll-loops"]
-                .iter()
-                .all(|pass| before.contains(&format!("pass=hls-{pass}::"))),
-            "{before}"
-        );
+        let before = cases_of_passes(&repository());
         // At one place, so that the shared cache holds one build of it however often this runs.
         let mut copy = repository();
         copy.root = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("with-new-pass");
@@ -216,10 +240,7 @@ void hls::registerPasses() {
             "void hls::registerPasses() {",
             pass,
         );
-        let after = copy
-            .samebits(&["list", "pass=", "--target", "x86_64"])
-            .exits(0)
-            .stdout;
+        let after = cases_of_passes(&copy);
         let added: Vec<&str> = after.lines().filter(|id| !before.contains(id)).collect();
         assert_eq!(added.len(), before.matches("pass=hls-optimize::").count());
         assert!(

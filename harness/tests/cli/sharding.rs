@@ -277,6 +277,7 @@ mod needs_cross {
     #[test]
     fn an_archived_build_runs_in_another_checkout_and_cache_without_its_compilers() {
         let builder = relocatable_project();
+        builder.borrow_sysroots();
         let archives = builder.outside("archives").display().to_string();
         builder
             .samebits(&["build", "--archive", &archives])

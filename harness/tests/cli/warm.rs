@@ -88,16 +88,34 @@ fn same_as_cold(project: &Project) -> Ran {
     warm
 }
 
-#[test]
-fn more_servers_than_descriptors_are_no_trouble() {
-    let many = "for note in $(seq 1100); do NOTE=$note tool exit 0 || exit; done";
-    let project = suite("[x86_64]", &[["tool show"; 8].as_slice(), &[many]].concat());
+/// Each step has an environment of its own, and so needs a server of its own.
+fn start_servers(count: usize) {
+    let many = format!("for note in $(seq {count}); do NOTE=$note tool exit 0 || exit; done");
+    let project = suite(
+        "[x86_64]",
+        &[["tool show"; 8].as_slice(), &[&many]].concat(),
+    );
     project.edit("samebits.yaml", "timeout: 5", "timeout: 600");
     project
         .run(&["-j8", "--repeat", "1"])
         .exits(0)
         .says("warm results")
         .never_says("Cold");
+}
+
+#[test]
+fn a_hundred_servers_are_no_trouble() {
+    start_servers(100);
+}
+
+mod long {
+    use super::*;
+
+    #[test]
+    #[ignore = "starts 1,100 servers"]
+    fn more_servers_than_descriptors_are_no_trouble() {
+        start_servers(1100);
+    }
 }
 
 mod needs_cross {
@@ -206,6 +224,7 @@ mod needs_cross {
     fn a_native_tool_starts_warm_only_if_its_cases_run_once() {
         for targets in ["[x86_64]", "[{ name: x86_64, packages: [libc6] }]"] {
             let project = project(targets, 10, "pipelines: { p: tool show }");
+            project.borrow_sysroots();
             let twice = project
                 .run(&["-j1"])
                 .exits(0)

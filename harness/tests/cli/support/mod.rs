@@ -4,6 +4,7 @@ pub mod apt;
 mod ran;
 pub mod rust;
 pub mod sabotage;
+mod sysroots;
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
 pub use ran::Ran;
+pub use sysroots::link_tree;
 
 pub const THREE: &str = "[x86_64, aarch64, s390x]";
 pub const NATIVE: &str = "[x86_64]";

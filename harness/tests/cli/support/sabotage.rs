@@ -1,5 +1,6 @@
 //! Stops a command and all its children at each change to a file, through seccomp, and spoils one of them.
 
+use std::cell::LazyCell;
 use std::ffi::{CStr, OsStr};
 use std::fs;
 use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
@@ -11,6 +12,8 @@ use std::sync::mpsc;
 
 use nix::libc::{self, c_long};
 use nix::poll::{PollFd, PollFlags, poll};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 
 use super::Ran;
 
@@ -131,89 +134,139 @@ fn without_dots(path: PathBuf) -> PathBuf {
     plain
 }
 
-/// Spoils the write numbered `victim` of those below `watched`, and returns its file; `None` if there were fewer.
-/// It returns only once every process has ended.
-pub fn sabotage(
-    mut command: Command,
-    watched: &Path,
-    victim: usize,
-    fault: Fault,
-) -> (Ran, Option<PathBuf>) {
-    let ((give_listener, listener), (give_id, id)) = (mpsc::channel(), mpsc::channel());
-    let runner = std::thread::spawn(move || {
-        give_listener.send(listen()).unwrap();
-        let child = command
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        give_id.send(child.id().cast_signed()).unwrap();
-        Ran::from(child.wait_with_output().unwrap())
-    });
-    let (listener, mut seen, mut struck) = (listener.recv().unwrap(), 0, None);
+/// Waits for the next call that the filter has stopped. `None` once every process has ended.
+fn next_call(listener: &OwnedFd) -> Option<libc::seccomp_notif> {
     loop {
         let mut ready = [PollFd::new(listener.as_fd(), PollFlags::POLLIN)];
         assert_ne!(
             poll(&mut ready, 60_000u16),
             Ok(0),
-            "it hangs, or left something running, after {struck:?}"
+            "it hangs, or left something running"
         );
         if ready[0].revents() == Some(PollFlags::POLLHUP) {
-            return (runner.join().unwrap(), struck);
+            return None;
         }
         // SAFETY: the kernel wants zeros, and fills them in.
-        let mut call: libc::seccomp_notif = unsafe { std::mem::zeroed() };
-        if unsafe {
-            libc::ioctl(
+        unsafe {
+            let mut call: libc::seccomp_notif = std::mem::zeroed();
+            if libc::ioctl(
                 listener.as_raw_fd(),
                 libc::SECCOMP_IOCTL_NOTIF_RECV,
                 &mut call,
-            )
-        } != 0
-        {
-            continue;
+            ) == 0
+            {
+                return Some(call);
+            }
         }
-        let (_, subject, needs_room) = CALLS
+    }
+}
+
+enum Answer {
+    Proceed,
+    DiskFull,
+}
+
+fn reply(listener: &OwnedFd, call: &libc::seccomp_notif, answer: Answer) {
+    let (error, flags) = match answer {
+        Answer::Proceed => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+        Answer::DiskFull => (-libc::ENOSPC, 0),
+    };
+    let response = libc::seccomp_notif_resp {
+        id: call.id,
+        val: 0,
+        error,
+        flags,
+    };
+    // SAFETY: it only reads the response. It fails if the caller has died.
+    unsafe {
+        libc::ioctl(
+            listener.as_raw_fd(),
+            libc::SECCOMP_IOCTL_NOTIF_SEND,
+            &response,
+        )
+    };
+}
+
+/// A change to a file that is about to happen.
+struct Write {
+    file: PathBuf,
+    needs_room: bool,
+    /// The command's own process, which need not be the one that writes.
+    command: Pid,
+}
+
+/// Runs `command`, and lets `decide` answer each write below `watched`. It returns only once every process has ended.
+fn supervise(mut command: Command, watched: &Path, mut decide: impl FnMut(Write) -> Answer) -> Ran {
+    let (send_listener, listener) = mpsc::channel();
+    let (send_id, id) = mpsc::channel();
+    let runner = std::thread::spawn(move || {
+        send_listener.send(listen()).unwrap();
+        let child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        send_id
+            .send(Pid::from_raw(child.id().cast_signed()))
+            .unwrap();
+        Ran::from(child.wait_with_output().unwrap())
+    });
+    let listener = listener.recv().unwrap();
+    // Not yet, because starting the command may itself make calls that have to be answered.
+    let id = LazyCell::new(|| id.recv().unwrap());
+    while let Some(call) = next_call(&listener) {
+        let &(_, subject, needs_room) = CALLS
             .iter()
             .find(|(number, ..)| *number == c_long::from(call.data.nr))
             .unwrap();
-        let mut fails = false;
-        if let Some(file) = file_of(&call, *subject)
-            .map(without_dots)
-            .filter(|file| file.starts_with(watched))
-        {
-            fails = match fault {
-                Fault::Kill => false,
-                Fault::Fail => seen == victim,
-                Fault::Fill => seen >= victim && *needs_room,
-            };
-            if seen == victim {
-                struck = Some(file);
-                if fault == Fault::Kill {
-                    // SAFETY: it takes two integers.
-                    unsafe { libc::kill(id.recv().unwrap(), libc::SIGKILL) };
-                }
-            }
-            seen += 1;
-        }
-        let (error, flags) = if fails {
-            (-libc::ENOSPC, 0)
-        } else {
-            (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32)
+        let answer = match file_of(&call, subject).map(without_dots) {
+            Some(file) if file.starts_with(watched) => decide(Write {
+                file,
+                needs_room,
+                command: *id,
+            }),
+            _ => Answer::Proceed,
         };
-        let answer = libc::seccomp_notif_resp {
-            id: call.id,
-            val: 0,
-            error,
-            flags,
-        };
-        // SAFETY: it only reads the answer. It fails if the caller has died.
-        unsafe {
-            libc::ioctl(
-                listener.as_raw_fd(),
-                libc::SECCOMP_IOCTL_NOTIF_SEND,
-                &answer,
-            )
-        };
+        reply(&listener, &call, answer);
     }
+    runner.join().unwrap()
+}
+
+/// How many writes `command` makes below `watched`.
+pub fn count_writes(command: Command, watched: &Path) -> usize {
+    let mut writes = 0;
+    supervise(command, watched, |_| {
+        writes += 1;
+        Answer::Proceed
+    });
+    writes
+}
+
+/// Spoils the write numbered `victim` of those below `watched`, and returns its file; `None` if there were fewer.
+pub fn sabotage(
+    command: Command,
+    watched: &Path,
+    victim: usize,
+    fault: Fault,
+) -> (Ran, Option<PathBuf>) {
+    let mut seen = 0;
+    let mut struck = None;
+    let ran = supervise(command, watched, |write| {
+        let is_victim = seen == victim;
+        seen += 1;
+        if is_victim {
+            struck = Some(write.file);
+        }
+        match fault {
+            Fault::Kill if is_victim => {
+                // It fails if the command has ended before the child that writes.
+                let _ = kill(write.command, Signal::SIGKILL);
+                Answer::Proceed
+            }
+            Fault::Fail if is_victim => Answer::DiskFull,
+            Fault::Fill if struck.is_some() && write.needs_room => Answer::DiskFull,
+            _ => Answer::Proceed,
+        }
+    });
+    (ran, struck)
 }

@@ -84,28 +84,40 @@ fn an_output_too_large_to_classify_is_still_hashed_and_compared() {
     assert_eq!(ran.findings("p"), ["structure other"]);
 }
 
+/// Compares `text` with itself, but for the digit that takes the place of `«»`.
+#[track_caller]
+fn assert_diff_says(text: &str, words: &str) {
+    let project = Project::empty();
+    project
+        .write("a", text.replace("«»", "0"))
+        .write("b", text.replace("«»", "1"));
+    let ran = capped(&project, 600, "diff a b").exits(1).says(words);
+    assert!(ran.stdout.len() < 10_000);
+}
+
+fn nested(depth: usize) -> String {
+    "module {\n".repeat(depth) + "%«» = a.b\n" + &"}\n".repeat(depth)
+}
+
+/// Nesting, open brackets and a single line that grow with `size`.
+fn assert_diff_copes_with(size: usize) {
+    for text in [
+        nested(size / 10),
+        "(".repeat(size) + "«»",
+        format!("a.b {{x = \"{}«»\"}}\n", "long".repeat(size)),
+    ] {
+        assert_diff_says(&text, "not known to be equivalent");
+    }
+}
+
 #[test]
 fn diff_is_bounded_for_any_size_depth_and_line() {
+    assert_diff_says(&nested(100), "the programs are equivalent");
+    assert_diff_says(&nested(101), "not known to be equivalent");
+    assert_diff_copes_with(200_000);
+
     let project = Project::empty();
-    let nested = |depth: usize| "module {\n".repeat(depth) + "%«» = a.b\n" + &"}\n".repeat(depth);
-    for (text, words) in [
-        (nested(100), "the programs are equivalent"),
-        (nested(101), "not known to be equivalent"),
-        (nested(200_000), "not known to be equivalent"),
-        ("(".repeat(2_000_000) + "«»", "not known to be equivalent"),
-        (
-            format!("a.b {{x = \"{}«»\"}}\n", "long".repeat(2_000_000)),
-            "not known to be equivalent",
-        ),
-        (",".repeat(64_000_001) + "«»", "too large to classify"),
-    ] {
-        project
-            .write("a", text.replace("«»", "0"))
-            .write("b", text.replace("«»", "1"));
-        let ran = capped(&project, 600, "diff a b").exits(1).says(words);
-        assert!(ran.stdout.len() < 10_000);
-    }
-    shell(&project, &[], "truncate -s 2G a").exits(0);
+    shell(&project, &[], "truncate -s 2G a && touch b").exits(0);
     capped(&project, 100, "diff a b")
         .exits(2)
         .says("cannot read a: it is over 1 GiB");
@@ -249,4 +261,15 @@ fn the_largest_number_for_an_option_is_no_trouble() {
     project
         .samebits(&["dashboard", "--export", "../site", "--max-size", &most])
         .exits(0);
+}
+
+mod long {
+    use super::*;
+
+    #[test]
+    #[ignore = "compares files of up to 64 MB"]
+    fn diff_is_bounded_for_any_size_depth_and_line() {
+        assert_diff_copes_with(2_000_000);
+        assert_diff_says(&(",".repeat(64_000_001) + "«»"), "too large to classify");
+    }
 }

@@ -6,6 +6,7 @@ mod reports;
 mod source;
 
 use std::os::unix::fs::symlink;
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
@@ -27,14 +28,15 @@ impl Project {
 
 /// Has the reference compiler's `hls-opt`, as it is built already, and Debian's `mlir-opt`, on x86_64 and aarch64.
 pub fn with_mlir(rest: &str) -> Project {
+    static BUILT: LazyLock<String> = LazyLock::new(|| {
+        repository()
+            .samebits(&["build", "-c", "faults.yaml"])
+            .exits(0)
+            .stdout
+    });
     let mut project = Project::empty();
     project.share_cache();
-    for line in repository()
-        .samebits(&["build", "-c", "faults.yaml"])
-        .exits(0)
-        .stdout
-        .lines()
-    {
+    for line in BUILT.lines() {
         let (target, program) = line.split_once(" hls-opt ").unwrap();
         std::fs::create_dir(project.root.join(target)).unwrap();
         symlink(program, project.root.join(target).join("hls-opt")).unwrap();

@@ -9,13 +9,13 @@ use crate::base::system::streams::{without_runner_commands, write_error_line};
 use crate::base::text::printable;
 use crate::present::json;
 
-/// Writes to standard output, in colour only on a terminal. Whatever a CI runner would take for a
-/// command is made harmless.
+/// Writes to standard output, in colour only on a terminal. The text may quote a tool under test,
+/// so whatever GitHub's runner would obey as a command, such as `::error`, is made harmless.
 pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
     print_verbatim(without_runner_commands(&String::from_utf8_lossy(text.as_ref())).as_bytes())
 }
 
-/// Prints `text`, which may hold a user's words, as one line.
+/// Prints `text`, which may hold a user's words, as one line, with control characters spelled out.
 pub fn print_line(text: &str) -> Result<()> {
     print(printable(text) + "\n")
 }
@@ -24,8 +24,8 @@ pub fn print_json(document: &impl Serialize) -> Result<()> {
     print(json::render(document)?)
 }
 
-/// Only for samebits's own text, or for commands that are meant for the runner. A closed pipe is no
-/// error.
+/// Prints without escaping, so it is only for samebits's own text, or for commands that are meant
+/// for the runner. A closed pipe, as after `| head`, is no error.
 pub fn print_verbatim(text: impl AsRef<[u8]>) -> Result<()> {
     let mut out = anstream::stdout().lock();
     match out.write_all(text.as_ref()).and_then(|()| out.flush()) {

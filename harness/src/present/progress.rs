@@ -1,6 +1,9 @@
 //! Shows progress on standard error: a bar on a terminal, plain lines elsewhere.
 //!
 //! Other layers report typed events through `base::progress`, and this file words them.
+//!
+//! A *warm* start of a tool reuses a process in which QEMU has already translated the tool's code.
+//! A *cold* start is a fresh process, which is slower.
 
 use std::io::IsTerminal;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -189,6 +192,7 @@ fn why_cold(reason: ColdStart<'_>) -> String {
     }
 }
 
+/// The progress of `samebits why`, which traces a finding to a pass and a source line.
 fn show_investigation(event: Why<'_>) {
     let (verb, what) = match event {
         Why::Started { case } => ("Asking", format!("why: {case}")),
@@ -257,6 +261,7 @@ impl JobBar {
         self.bar.inc_length(jobs as u64);
     }
 
+    /// `failure` is the word for the job's result, if that deserves a line of its own.
     fn finish_one(&mut self, case: &str, target: &str, failure: Option<&str>) {
         self.bar.inc(1);
         self.bar.set_message(printable(case));

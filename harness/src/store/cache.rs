@@ -1,4 +1,5 @@
-//! The per-user cache: where it is, how its entries are named, and emptying it.
+//! The per-user cache, which keeps sysroots, builds and runs from one command to the next: where it
+//! is, how its entries are named, and emptying it.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -40,8 +41,8 @@ impl Area {
 
 pub struct Cache {
     pub root: PathBuf,
-    /// Shared by every command that uses the cache. `clean` needs it alone, so it cannot remove
-    /// what is in use.
+    /// Shared by every command that uses the cache. `samebits clean` holds it exclusively, so it
+    /// cannot remove what is in use.
     _in_use: Lock,
 }
 

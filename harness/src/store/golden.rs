@@ -1,6 +1,9 @@
 //! The folder of goldens, the expected outputs that `bless` saves. A case has
 //! `PIPELINE/INPUT.golden`, or, where a difference between targets is accepted, one
 //! `PIPELINE/INPUT@TARGETS.golden` for each group of targets that agree.
+//!
+//! A pipeline is a named command in the configuration. A case is one pipeline run over one input
+//! file, and has the id `PIPELINE::INPUT`.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -20,7 +23,7 @@ pub struct Goldens {
     folder: PathBuf,
     /// The folder as messages name it: relative to the configuration, if it is inside its folder.
     shown_folder: PathBuf,
-    /// Each case's files, relative to `folder`.
+    /// Each case's files, relative to `folder`, by `stem_of` the case's id.
     files_by_stem: BTreeMap<String, Vec<String>>,
     /// The temporary files of a `bless` that was killed.
     leftovers: Vec<String>,

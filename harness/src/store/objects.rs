@@ -1,4 +1,5 @@
-//! Outputs, stored once each under their SHA-256.
+//! The outputs of the tools under test, stored once each under their SHA-256. Most are the same on
+//! every target and in every run, so a run's record holds only the hashes.
 
 use std::path::{Path, PathBuf};
 

@@ -22,7 +22,8 @@ pub struct Project {
     folder: PathBuf,
 }
 
-/// For each case that did not pass when it last ran, the targets of that run.
+/// For the id of each test case that did not pass when it last ran, the targets of that run.
+/// `samebits run --failed` runs these again.
 pub type Failed = BTreeMap<String, Vec<String>>;
 
 impl Project {
@@ -35,6 +36,7 @@ impl Project {
         })
     }
 
+    /// The folder of the project's history: the long-term store of runs that the dashboard shows.
     pub fn history(&self) -> PathBuf {
         self.folder.join("history")
     }
@@ -51,7 +53,8 @@ impl Project {
         RunFolder::create(&runs.join(name_by_time()))
     }
 
-    /// Removes the oldest bug reports, and returns the path for a new one without creating it.
+    /// Removes the oldest bug reports of `samebits why`, and returns the path for a new one without
+    /// creating it.
     pub fn new_bug_report(&self) -> PathBuf {
         let reports = self.folder.join("why");
         for report in oldest_beyond_limit(&reports) {

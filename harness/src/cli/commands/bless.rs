@@ -1,4 +1,5 @@
-//! `samebits bless`: runs the pipelines, and saves their outputs as the goldens.
+//! `samebits bless`: runs the pipelines (the configuration's commands, each run over a set of input
+//! files), and saves their outputs as the goldens, which later runs must match.
 
 use std::path::Path;
 
@@ -16,5 +17,6 @@ pub fn command(config: Option<&Path>, args: &RunArgs) -> Result<Status> {
         print(text::bless::event(event))
     })?;
     print(text::bless::tally(&tally))?;
+    // A case is refused a golden if, for example, it fails or its targets disagree.
     Ok(Status::findings_if(tally.refused > 0))
 }

@@ -1,4 +1,5 @@
-//! `samebits clean`: empties parts of the cache.
+//! `samebits clean`: frees disk space in the per-user cache. Builds always go. Recorded runs and
+//! histories (`Area::Projects`) go only with `--all`, as they cannot be made again.
 
 use anyhow::Result;
 use indicatif::HumanBytes;

@@ -13,6 +13,7 @@ use crate::present::progress::announce;
 use crate::present::{json, text};
 
 pub fn command(config: Option<&Path>, args: &CompareArgs) -> Result<Status> {
+    // Each names a run: by its folder or id, or by a branch or commit, as in `main~2`.
     let references = [args.before.as_str(), args.after.as_str()];
     let mut timeline = timeline_for(args.place.which(config), references)?;
     for problem in &timeline.problems {
@@ -27,6 +28,8 @@ pub fn command(config: Option<&Path>, args: &CompareArgs) -> Result<Status> {
     } else {
         print(text::history::comparison(&comparison))?;
     }
+    // "No regression" cannot be trusted if the later run left something untested, or if an
+    // unreadable run may be the one that was meant (`is_in_doubt`).
     if comparison.after.head.verdict == Verdict::Incomplete || comparison.is_in_doubt {
         return Ok(Status::Undecided);
     }

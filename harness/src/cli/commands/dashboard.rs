@@ -1,4 +1,5 @@
-//! `samebits dashboard`: serves the history's pages, or writes them as files.
+//! `samebits dashboard`: shows a project's stored runs (its history) as web pages, served on
+//! loopback or, with `--export`, written as files.
 
 use std::path::Path;
 

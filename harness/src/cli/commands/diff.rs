@@ -1,4 +1,5 @@
-//! `samebits diff`: classifies the differences between two files.
+//! `samebits diff`: says what kinds of difference two compiler outputs have, such as reordered ops
+//! or a changed constant, as a run would for two targets' outputs.
 
 use std::path::Path;
 
@@ -35,7 +36,7 @@ pub fn command(config: Option<&Path>, args: &DiffArgs) -> Result<Status> {
 }
 
 /// The ops that `--pure` and `--commutative` declare, and those of the configuration if `-c` names
-/// one.
+/// one. A pure op has no side effects, so moving it leaves the program equivalent.
 fn declared_ops(config: Option<&Path>, args: &DiffArgs) -> Result<Declared> {
     let mut declared = match config {
         Some(_) => Config::load(config)?.policy.ops,
@@ -54,6 +55,7 @@ fn declared_ops(config: Option<&Path>, args: &DiffArgs) -> Result<Declared> {
 
 fn load(path: &Path) -> Result<Vec<u8>> {
     if is_standard_input(path) {
+        // The 0 is the expected length, which is not known.
         read_all(std::io::stdin(), 0).context("cannot read standard input")
     } else {
         read(path)

@@ -17,6 +17,7 @@ pub fn command(config: Option<&Path>, args: &DoctorArgs) -> Result<Status> {
     let diagnosis =
         match Config::load(config).and_then(|config| diagnose(&config, &args.build.options())) {
             Ok(diagnosis) => diagnosis,
+            // A script that asked for JSON gets it even now, with the error as its one finding.
             Err(error) if args.json => {
                 let findings = vec![shown_as_problem(error).into()];
                 print_json(&json::commands::doctor(&Diagnosis {

@@ -1,4 +1,7 @@
-//! `samebits explain`: the findings in a log from any machine.
+//! `samebits explain`: reads a build or test log from any machine, and says what went wrong in it,
+//! such as a missing dependency or a crash.
+//!
+//! `Audience::Anyone` asks for advice that does not assume that samebits made the build.
 
 use std::fs::File;
 use std::io::{IsTerminal, stdin};

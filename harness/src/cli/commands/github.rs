@@ -1,4 +1,5 @@
-//! `samebits github publish` and `samebits github matrix`.
+//! `samebits github publish`, which shows a recorded run on GitHub as checks, and
+//! `samebits github matrix`, which helps a workflow to split a run over jobs.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -15,6 +16,7 @@ use crate::project::config::Config;
 /// GitHub's limit on a matrix.
 const MOST_JOBS: usize = 256;
 
+/// The exit status says whether the run was published, and not whether it passed.
 pub fn publish(args: &PublishArgs) -> Result<Status> {
     Ok(match github::publish(args.options())? {
         Delivery::Done => Status::Success,
@@ -22,7 +24,8 @@ pub fn publish(args: &PublishArgs) -> Result<Status> {
     })
 }
 
-/// Prints the targets and the shard numbers as JSON lists, for a workflow's job matrix.
+/// Prints the targets and the shard numbers as JSON lists, for a workflow's job matrix. A shard is
+/// one of N parts of the test cases. The `NAME=VALUE` lines are in the form of `$GITHUB_OUTPUT`.
 pub fn matrix(config: Option<&Path>, shards: NonZeroUsize) -> Result<Status> {
     ensure!(
         shards.get() <= MOST_JOBS,

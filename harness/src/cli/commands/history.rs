@@ -1,4 +1,5 @@
-//! `samebits history`: imports, lists, shares and prunes the runs that a history keeps.
+//! `samebits history`: imports, lists, shares and prunes the runs in a history, the folder of past
+//! runs that the dashboard and `samebits compare` read.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -21,6 +22,7 @@ pub fn command(
     place: &HistoryPlace,
     command: HistoryCommand,
 ) -> Result<Status> {
+    // Only the commands that add runs may start a history in the folder that the user names.
     let which = match (&place.history, &command) {
         (Some(folder), HistoryCommand::Import { .. } | HistoryCommand::Pull(_)) => {
             WhichHistory::ExistingOrNew(folder)
@@ -31,6 +33,7 @@ pub fn command(
         history,
         keep: configured_keep,
     } = history::open(which)?;
+    // The timeline is the history's runs in memory. Its `problems` are the unreadable ones.
     let mut timeline = match command {
         HistoryCommand::Reindex => history.rebuild_index()?,
         _ => history.timeline()?,
@@ -55,6 +58,8 @@ pub fn command(
         HistoryCommand::List { json: true } => print_json(&json::history::runs(&timeline))?,
         HistoryCommand::List { json: false } => print(text::history::runs(&timeline))?,
         HistoryCommand::Path { runs, base_for } => {
+            // A base is an earlier run, against which the findings of the run in `folder` are
+            // marked as new, existing or fixed.
             if let Some(folder) = base_for {
                 history::keep_possible_bases(&mut timeline, &folder)?;
             }

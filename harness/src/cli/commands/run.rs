@@ -1,4 +1,5 @@
-//! The commands that end in a run's report: `run`, `report` and `merge`.
+//! The commands that end in a run's report: `samebits run` tests the cases, `report` shows a
+//! recorded run again, and `merge` joins the partial runs of several CI jobs into one.
 
 use std::path::Path;
 
@@ -15,6 +16,7 @@ use crate::project::config::Config;
 
 pub fn run(config: Option<&Path>, args: &RunCommandArgs) -> Result<Status> {
     emit_report(&args.output, || {
+        // `news` is how this run differs from earlier ones, if it was added to the history.
         let (report, news) = engine::run::run(&Config::load(config)?, &args.options())?;
         if let Some(news) = news {
             announce_news(&news);

@@ -1,4 +1,5 @@
-//! `samebits why`: traces one case's finding to its cause, and writes a bug report.
+//! `samebits why`: traces what is wrong with one test case to a compiler pass and a source line,
+//! and writes a bug report.
 
 use std::path::Path;
 
@@ -16,6 +17,7 @@ use crate::project::config::Config;
 pub fn command(config: Option<&Path>, args: &WhyArgs) -> Result<Status> {
     let answer = match ask(config, args) {
         Ok(answer) => answer,
+        // A script that asked for JSON gets it even now, with the error in the report.
         Err(error) if args.json => Answer {
             case: args.case.clone(),
             report: Report::of_error(shown_as_problem(error)),
@@ -38,6 +40,7 @@ fn ask(config: Option<&Path>, args: &WhyArgs) -> Result<Answer> {
     if let Some(news) = &answer.news {
         text::history::announce_news(news);
     }
+    // The engine has started the report's folder, but only `present` can word the explanation.
     answer.complete_bug_report(&text::why::for_bug_report(&answer))?;
     Ok(answer)
 }

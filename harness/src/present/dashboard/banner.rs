@@ -1,4 +1,7 @@
-//! The top of the overview and of a run's page: the verdict, and how each target did.
+//! The top of the dashboard's overview and of a run's page: the verdict, and how each target did.
+//!
+//! An `Entry` is one stored run, and its `head` has the run's totals. Its cells form a grid, with a
+//! row for each test case and a column for each target.
 
 use maud::{Markup, html};
 
@@ -11,9 +14,13 @@ use crate::store::history::timeline::Entry;
 /// How many cases one target has in each state.
 #[derive(Clone, Default)]
 struct Tally {
+    /// It has a finding that fails the run.
     failing: usize,
+    /// It could not be tested, as when a dependency is missing.
     untested: usize,
+    /// It passed, but a difference could not have shown, as when another target did not run.
     uncompared: usize,
+    /// It has no finding, or only accepted ones.
     passing: usize,
 }
 
@@ -63,7 +70,11 @@ fn headline(run: &Entry) -> String {
     }
 }
 
-/// An XFAIL is accepted too, but it is no difference, and `is_sound` leaves it out.
+/// Whether the run has a finding that passes only because the user's configuration accepts it,
+/// under `allow:` or `known:`.
+///
+/// An XFAIL's state is "accepted" too, but it is no difference. It is the one accepted state for
+/// which `is_sound` (nothing is wrong) is true, so `!is_sound()` excludes it.
 fn has_accepted_differences(run: &Entry) -> bool {
     let is_accepted_difference = |state: State| state.is_accepted() && !state.is_sound();
     !run.cells_where(is_accepted_difference).is_empty()

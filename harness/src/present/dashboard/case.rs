@@ -1,4 +1,8 @@
-//! The page of one case: its history on a branch, and what one run found of it.
+//! The dashboard's page of one test case: its history on a branch, and what one run found of it.
+//!
+//! A `case: usize` is an index into the history's list of case ids. An `Entry` is one stored run.
+//! Its `evidence` has a hash of each case's findings, so that runs which found the same share a
+//! page.
 
 use maud::{Markup, html};
 
@@ -10,7 +14,8 @@ use crate::store::history::changes::{self, Change};
 use crate::store::history::state::State;
 use crate::store::history::timeline::Entry;
 
-/// The case as it is now, with its newest findings if it has ever had any on that branch.
+/// The case as it is now, with its newest findings if it has ever had any on the branch shown.
+/// `None` if no run has the case.
 pub fn newest_page(site: &Site, case: usize) -> Option<String> {
     let newest = newest_run(site, |run| run.has_case(case))?;
     let with_findings =

@@ -1,5 +1,5 @@
-//! A bar chart of findings over time. Each kind has a labelled row of its own, so no colour has to
-//! be told from another.
+//! The dashboard's bar chart of findings over time, with a column for each stored run (`Entry`).
+//! Each kind of finding has a labelled row of its own, so no colour has to be told from another.
 
 use std::collections::BTreeSet;
 
@@ -22,6 +22,7 @@ const LOWEST_BAR: usize = 6;
 const COLUMN_WIDTH: usize = 10;
 const BAR_MARGIN: usize = 1;
 
+/// `runs` has the oldest first. Only the findings that failed a run or left it incomplete count.
 pub fn findings_by_kind(runs: &[&Entry]) -> Markup {
     let runs = &runs[runs.len().saturating_sub(MOST_RUNS)..];
     let kinds: BTreeSet<Kind> = runs

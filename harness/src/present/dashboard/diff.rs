@@ -14,8 +14,8 @@ const GUTTER: usize = 48;
 /// How many rows are shown before and after one that differs.
 const CONTEXT: usize = 3;
 const MOST_ROWS: usize = 300;
-/// In bytes. A longer line keeps `MOST_PIECES` of its marked pieces, each cut to `LONGEST_PIECE`
-/// characters.
+/// In bytes. A piece is a stretch of a line with one `Mark`: same, changed or renumbered. A longer
+/// line keeps `MOST_PIECES` of its pieces, each cut to `LONGEST_PIECE` characters.
 const LONGEST_LINE: usize = 400;
 const MOST_PIECES: usize = 100;
 const LONGEST_PIECE: usize = 100;
@@ -25,7 +25,7 @@ const LARGEST_OUTPUT: usize = 2 * 1024 * 1024;
 /// One side of a diff.
 #[derive(PartialEq)]
 pub struct Output {
-    /// Whose it is.
+    /// The heading of this side: the targets that gave the output, or an expected output's path.
     pub label: String,
     pub bytes: Vec<u8>,
 }
@@ -52,7 +52,8 @@ struct Diff<'a> {
     number: usize,
 }
 
-/// `None` for outputs that are binary or large, or whose difference no row would show.
+/// `number` must differ for each diff on a page. Returns `None` for outputs that are binary or
+/// large, or whose difference no row would show.
 pub fn draw([left, right]: &[Output; 2], number: usize) -> Option<Markup> {
     let rows = side_by_side::rows(as_text(left)?, as_text(right)?);
     let slots = fold(&rows);
@@ -104,6 +105,7 @@ fn differs(row: &Row<'_>) -> bool {
     })
 }
 
+/// Whether a name in the row differs only by renumbering, such as `%3` against `%4`.
 fn is_renumbered(row: &Row<'_>) -> bool {
     let mut lines = row.iter().flatten();
     lines.any(|line| has_mark(line, Mark::Renumbered))
@@ -256,7 +258,7 @@ fn printable_pieces(line: &Line<'_>) -> Vec<(String, Mark)> {
     pieces
 }
 
-/// A finding's own excerpt, for when its outputs cannot be drawn.
+/// The few differing lines that a finding carries, for when its whole outputs are not drawn.
 pub fn excerpt_table(excerpt: &Excerpt) -> Markup {
     let rows = html! {
         @for row in &excerpt.rows {

@@ -1,5 +1,5 @@
-//! A card for each finding of one case in one run: the diff, the failed CHECK, what `why` found,
-//! and the commands.
+//! The dashboard's card for each finding of one test case in one run: the diff, the failed CHECK,
+//! what `samebits why` traced it to, and the commands that reproduce it.
 
 use anyhow::{Context, Result};
 use maud::{Markup, html};
@@ -16,6 +16,8 @@ use crate::present::wording::finding::FindingText;
 
 const MOST_LINES: usize = 60;
 
+/// `blobs` gives the run's outputs by their hashes. A stored run has a case's outputs and not its
+/// findings, so the case is judged again here.
 pub fn of_case(run: &Run, id: &str, blobs: &dyn Blobs) -> Result<Markup> {
     let case = run
         .cases

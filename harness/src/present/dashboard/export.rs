@@ -1,5 +1,6 @@
-//! Writes the pages as files. To stay within a limit on their size, it leaves out the oldest
-//! findings.
+//! Writes the dashboard as static files, for `samebits dashboard --export`. To stay within a limit
+//! on their size, it leaves out the oldest `Evidence` pages, each of which shows one set of
+//! findings of one test case.
 
 use std::collections::BTreeSet;
 use std::fs;

@@ -1,4 +1,5 @@
-//! The tab that lists the cases which have flaked in a branch's recent runs.
+//! The dashboard's tab that lists the test cases which have flaked in a branch's recent runs: their
+//! output varied within a run, or they both passed and failed with nothing changed.
 
 use std::cmp::Reverse;
 
@@ -13,6 +14,7 @@ use crate::store::history::timeline::Entry;
 const RECENT_RUNS: usize = 100;
 const HEADINGS: [&str; 4] = ["Case", "Targets", "Flaked in", "Last seen"];
 
+/// `runs` are the branch's, the oldest first.
 pub fn content(site: &Site, runs: &[&Entry]) -> Markup {
     let recent = &runs[runs.len().saturating_sub(RECENT_RUNS)..];
     let mut cases = Vec::from_iter(flakes::find(recent));
@@ -40,6 +42,7 @@ pub fn content(site: &Site, runs: &[&Entry]) -> Markup {
     }
 }
 
+/// `case` indexes the history's list of case ids, and `flakes.runs` index `runs`.
 fn row(site: &Site, runs: &[&Entry], case: usize, flakes: &Flakes<'_>) -> Markup {
     let Some(&last_index) = flakes.runs.last() else {
         return html! {};

@@ -21,11 +21,12 @@ use crate::store::history::state::State;
 use crate::store::history::summary::{CaseSummary, CellSummary, Summary};
 use crate::store::history::timeline::Entry;
 
-/// How a case did in this run, whatever it did before. The gravest is the least.
+/// How a case did in this run, whatever it did before. The gravest sorts first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Standing {
     Failing,
     Untested,
+    /// The configuration accepts its finding, or it is an XFAIL.
     Known,
     Passing,
     Skipped,
@@ -35,14 +36,17 @@ enum Standing {
 #[derive(PartialEq, Eq, Hash)]
 struct Shape {
     standing: Standing,
+    /// How its failure has developed since earlier runs, such as new or fixed.
     trend: Option<Trend>,
     cells: Vec<Cell>,
 }
 
+/// One case on one target.
 #[derive(PartialEq, Eq, Hash)]
 struct Cell {
     result: TestResult,
-    /// Targets with the same output have the same number, which the page shows as a letter.
+    /// Targets with the same output have the same number, which the page shows as a letter. It is 0
+    /// if there is no output.
     group: u8,
     state: State,
 }
@@ -52,7 +56,8 @@ struct Row {
     shape: usize,
 }
 
-/// The script that all runs share: each case's id and key, by its number.
+/// The script that all runs share. At each case's number it has the case's id and its key, the hash
+/// that names the case's page.
 pub fn case_list(site: &Site) -> Result<String> {
     let ids = site.timeline.cases.iter().map(|id| printable(id));
     let cases: Vec<_> = ids.zip(&site.case_keys).collect();

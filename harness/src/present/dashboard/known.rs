@@ -1,4 +1,7 @@
-//! The tab that lists the findings which the configuration accepts, the oldest first.
+//! The dashboard's tab that lists the findings which the configuration accepts under `known:` or
+//! `allow:`. The oldest come first, so that an excuse is not forgotten.
+//!
+//! An `Entry` is one stored run, and a cell is one test case on one target in it.
 
 use std::collections::HashMap;
 
@@ -20,6 +23,7 @@ const HEADINGS: [&str; 5] = ["Case", "Kind", "Targets", "Reason", "Age"];
 
 /// One accepted finding.
 struct Row<'t> {
+    /// An index into the history's list of case ids.
     case: usize,
     kind: Kind,
     targets: Vec<&'t str>,
@@ -93,6 +97,8 @@ fn accepted_findings(run: &Entry) -> IndexMap<(usize, Kind), Vec<&str>> {
     accepted
 }
 
+/// Walks back to the start of the unbroken series of runs that show `kind`. `newest_first` has the
+/// runs that show whether the case has a finding, each with the case's state on one target.
 fn find_onset<'t>(
     latest: &'t Entry,
     newest_first: impl Iterator<Item = (&'t Entry, State)>,

@@ -1,5 +1,5 @@
-//! What every page has around its content: the head, the navigation, and warnings about the
-//! history.
+//! What every page of the dashboard has around its content: the HTML head, the navigation, and
+//! warnings about stored runs that cannot be read.
 
 use anyhow::Error;
 use maud::{DOCTYPE, Markup, html};

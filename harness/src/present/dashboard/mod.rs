@@ -1,4 +1,5 @@
-//! The dashboard: a history as web pages, served on loopback or exported as files.
+//! The dashboard: a project's stored runs (its history) as web pages, served on loopback or
+//! exported as files.
 //!
 //! A page depends only on the history and on which `Page` it is, so both ways give the same bytes.
 //! Start at `page`, which lists them all. A case is referred to by its number, an index into

@@ -1,4 +1,6 @@
-//! Picks from a stored case the pairs of outputs whose diffs show one finding.
+//! Picks from a stored test case the pairs of outputs that the dashboard draws as diffs for one
+//! finding: of two groups of targets that disagree, of two runs on one target, or of a golden (the
+//! expected output) and a target.
 
 use anyhow::Result;
 
@@ -19,6 +21,7 @@ pub fn pairs_for(case: &CaseRecord, finding: &Finding, blobs: &dyn Blobs) -> Res
         finding,
         blobs,
     };
+    // Each group is compared with the first, which has the run's first target.
     if let Some((reference, others)) = finding.groups().split_first() {
         let mut pairs = Vec::new();
         for group in others {
@@ -39,6 +42,7 @@ pub fn pairs_for(case: &CaseRecord, finding: &Finding, blobs: &dyn Blobs) -> Res
 struct Picker<'a> {
     case: &'a CaseRecord,
     finding: &'a Finding,
+    /// Gives an output's bytes by the hash that the case holds.
     blobs: &'a dyn Blobs,
 }
 
@@ -73,6 +77,7 @@ impl Picker<'_> {
         Ok(None)
     }
 
+    /// A golden is a saved transcript: all that is compared of a case, as one text.
     fn against_golden(&self, target: &String) -> Result<Option<Pair>> {
         let (Some(golden), Some(observed)) =
             (self.case.golden_for(target), self.observed_on(target))

@@ -1,5 +1,8 @@
-//! A branch's first page: whether the compiler is deterministic, what broke, at which commit, and
-//! where.
+//! A branch's first page in the dashboard: whether the compiler is deterministic, what broke, at
+//! which commit, and where.
+//!
+//! An `Entry` is one stored run. A `Change` is one test case's failure, and its `Trend` says how
+//! that has developed since earlier runs, such as new or fixed.
 
 use maud::{Markup, html};
 
@@ -34,6 +37,7 @@ pub fn without_runs(site: &Site) -> String {
 pub fn content(site: &Site, runs: &[&Entry], latest: &Entry, summary: &Summary) -> Markup {
     let compared = site.timeline.comparable_runs(latest);
     let changes = changes::of_last(&compared);
+    // `latest` is the newest run that left no case or target out, so any newer one is partial.
     let newer = runs.last().filter(|last| last.head.id != latest.head.id);
     let errors = summary.findings.iter().filter(|problem| problem.is_error());
     let is_unchanged = changes.is_empty() && latest.head.verdict != Verdict::Incomplete;

@@ -1,4 +1,5 @@
-//! Every file of the site: its name, and the function that makes it.
+//! Every file of the dashboard: its name, and the function that makes it. The server and the export
+//! both go through `Page`, so they give the same site.
 
 use anyhow::{Context, Result};
 
@@ -21,13 +22,14 @@ const SCRIPT_TEXT: &str = include_str!("dashboard.js");
 pub enum Page<'s> {
     StyleSheet,
     Script,
+    /// A script with the ids of all test cases, which the pages of all runs share.
     CaseList,
     /// The overview of the first branch, or what to do if there is no run yet.
     First,
-    /// With the name of its branch.
+    /// One tab of the branch with this name.
     Tab(Tab, &'s str),
     Run(&'s Entry),
-    /// A case, by its number, with its newest findings.
+    /// A case, by its index in the history's list of cases, with its newest findings.
     Case(usize),
     /// A case with one particular set of findings.
     Evidence(Evidence),
@@ -55,7 +57,7 @@ impl<'s> Page<'s> {
         }
     }
 
-    /// `name` is `KEY` or `KEY-HASH`.
+    /// `name` is `KEY` or `KEY-HASH`. KEY is a hash of the case's id, and HASH one of its findings.
     fn of_case(site: &Site, name: &str) -> Option<Self> {
         let Some((key, hash)) = name.split_once('-') else {
             return site.case_with_key(name).map(Self::Case);

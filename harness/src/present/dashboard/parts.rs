@@ -1,4 +1,7 @@
-//! Small pieces of markup that several pages use.
+//! Small pieces of markup that several of the dashboard's pages use.
+//!
+//! An `Entry` is one stored run, and its `head` has the run's commit and verdict. `printable`
+//! spells out control characters; `html!` does the HTML escaping.
 
 use jiff::Timestamp;
 use maud::{Markup, html};
@@ -32,6 +35,7 @@ impl Look {
         Self { class, sign, word }
     }
 
+    /// `state` is how one test case did on one target.
     pub fn of_state(state: State) -> Self {
         match state {
             State::Good => Self::new("good", "✓", "passes"),

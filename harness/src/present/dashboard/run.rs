@@ -1,4 +1,5 @@
-//! The page of one run: its verdict, its problems, its cases, its dependencies and its versions.
+//! The dashboard's page of one stored run (an `Entry`): its verdict, its test cases, its problems
+//! outside any one case, its dependencies and its versions.
 
 use anyhow::Result;
 use maud::{Markup, html};
@@ -51,7 +52,8 @@ fn neighbours<'s>(site: &'s Site, run: &Entry) -> (Option<&'s Entry>, Option<&'s
     (runs[..index].last().copied(), runs.get(index + 1).copied())
 }
 
-/// `None` if it is damaged, which is no reason for this run's page to fail.
+/// The previous run's summary, to show which versions have changed. `None` if that summary is
+/// damaged, which is no reason for this run's page to fail.
 fn read_previous<'s>(site: &Site, run: &'s Entry) -> Option<Previous<'s>> {
     let summary = site.history.summary(&run.head.id).ok()?;
     Some(Previous { run, summary })

@@ -1,4 +1,4 @@
-//! The tab that lists a branch's runs, the newest first.
+//! The dashboard's tab that lists a branch's runs, the newest first.
 
 use maud::{Markup, html};
 
@@ -7,6 +7,7 @@ use crate::store::history::timeline::Entry;
 
 const HEADINGS: [&str; 5] = ["Commit", "Verdict", "Failing", "Kinds", "Started"];
 
+/// `runs` has the oldest first. Each one's `head` holds its totals, counted in test cases.
 pub fn content(runs: &[&Entry]) -> Markup {
     let rows = html! {
         @for run in runs.iter().rev() {

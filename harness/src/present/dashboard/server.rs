@@ -82,8 +82,8 @@ fn is_addressed_to_loopback(headers: &HeaderMap) -> bool {
 }
 
 fn render(site: &mut Site, name: &str) -> Result<Option<String>> {
-    // Only a page reloads the history. That may renumber the cases, and `cases.js` has to number
-    // them as the page that asks for it did.
+    // Only an HTML page reloads the history. Pages refer to test cases by their index in
+    // `cases.js`. A reload may change those, so none must come between a page and its script.
     if content_type(name) == HTML {
         site.refresh()?;
     }

@@ -1,4 +1,5 @@
-//! The history that the dashboard's pages are made from, and the links between them.
+//! The history (a project's stored runs) that the dashboard's pages are made from, and the links
+//! between the pages. A `case: usize` is a test case's number: its index in `timeline.cases`.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -17,11 +18,12 @@ pub const CASE_LIST: &str = "cases.js";
 
 pub struct Site {
     pub(super) history: History,
+    /// The history in memory, with an `Entry` for each run.
     pub(super) timeline: Timeline,
     /// The dashboard opens on the first of these.
     pub(super) branches: Vec<String>,
-    /// What links call each case, by its number. Unlike the number, it stays the same when the
-    /// index is rebuilt.
+    /// For each case's number, the hash of its id that names its page. Unlike the number, the hash
+    /// stays the same when the history's index is rebuilt.
     pub(super) case_keys: Vec<String>,
     /// The findings that an export has no room for.
     pub(super) left_out: HashSet<Evidence>,
@@ -36,6 +38,7 @@ pub struct Site {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Evidence {
     pub case: usize,
+    /// The hash of the findings.
     pub hash: u64,
 }
 

@@ -1,4 +1,4 @@
-//! The tab that lists the cases which took longest in a branch's latest run.
+//! The dashboard's tab that lists the test cases which took longest in a branch's latest run.
 
 use std::cmp::Reverse;
 
@@ -22,6 +22,8 @@ pub fn content(site: &Site, latest: &Entry, summary: &Summary) -> Markup {
     cases.truncate(MOST_CASES);
     html! {
         h1 { "Slowest cases" }
+        // Under QEMU, most cases reuse a process. A case with a finding, or one picked to check
+        // that shortcut (audited), runs again in a fresh process (cold), which is slower.
         p.muted {
             "In " (parts::commit(latest))
             ". An emulated case with a finding, or one that was audited, \
@@ -35,7 +37,7 @@ pub fn content(site: &Site, latest: &Entry, summary: &Summary) -> Markup {
     }
 }
 
-/// Over all targets.
+/// The case's time on all targets together. It has a cell for each target.
 fn total_milliseconds(case: &CaseSummary) -> u64 {
     let times = case.cells.iter().map(|cell| cell.milliseconds);
     times.fold(0, u64::saturating_add)

@@ -1,4 +1,5 @@
-//! The strip on a case's page: a column for each run, with the case's state on each target.
+//! The strip on a test case's page in the dashboard, which shows when the case broke: a column for
+//! each stored run (`Entry`), with the case's state on each target.
 
 use indexmap::IndexSet;
 use maud::{Markup, html};

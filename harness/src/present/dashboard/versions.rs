@@ -1,5 +1,5 @@
-//! Two tables on a run's page: the dependencies that each target found, and the versions that it
-//! used.
+//! Two tables on a run's page in the dashboard: the dependencies that each target found, and the
+//! versions that it used. They show whether a new failure came with a change of toolchain.
 
 use indexmap::{IndexMap, IndexSet};
 use maud::{Markup, html};
@@ -16,7 +16,7 @@ pub struct Previous<'t> {
     pub summary: Summary,
 }
 
-/// By the name of the tool, package or dependency.
+/// One target's versions, by the name of the tool, package or dependency.
 type Versions<'a> = IndexMap<&'a str, Version<'a>>;
 
 struct Version<'a> {
@@ -32,7 +32,8 @@ struct Column<'a> {
 }
 
 pub fn dependencies_section(summary: &Summary) -> Markup {
-    // LLVM's own files look for much that no target has and the project never asks for.
+    // LLVM's own CMake files look for much that no target has. So a missing dependency is listed
+    // only if it has a `location`: the line at which the project itself asks for it.
     let names: IndexSet<&str> = summary
         .targets
         .iter()

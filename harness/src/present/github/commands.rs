@@ -1,5 +1,6 @@
-//! Prints annotations as workflow commands, which need no token. It is the fallback when no check
-//! can be made.
+//! Prints annotations as workflow commands (`::error file=…::…`), which the GitHub Actions runner
+//! reads from standard output. They need no token, so they are the fallback when no check run can
+//! be made.
 
 use super::annotations::{Annotation, Level};
 use crate::base::text::count;

@@ -23,7 +23,8 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// The arguments override the environment. Nothing comes from the run, which may be a fork's.
+    /// The arguments override the environment. Nothing comes from the recorded test run, which a
+    /// fork may have written so as to put a check on another commit.
     pub fn new(repository: Option<String>, sha: Option<String>) -> Result<Self> {
         let repository = repository
             .or_else(|| variable("GITHUB_REPOSITORY"))

@@ -19,6 +19,7 @@ use crate::present::progress::announce;
 
 const DEFAULT_API_URL: &str = "https://api.github.com";
 
+/// Whether the checks are really sent.
 pub enum Route {
     /// Print the requests, and send none.
     DryRun,
@@ -26,9 +27,9 @@ pub enum Route {
 }
 
 pub struct Patience {
-    /// For one request.
+    /// The time limit of one request.
     pub timeout: Duration,
-    /// In all, for rate limits and failures to pass.
+    /// The most time to spend, over all requests, in waiting for rate limits and failures to pass.
     pub longest_wait: Duration,
 }
 
@@ -87,6 +88,7 @@ fn print_requests(checks: &[Check], destination: Result<Destination>) -> Result<
 struct Progress {
     /// GitHub has accepted a request that writes.
     has_written: bool,
+    /// The first check, which has the annotations, is on GitHub.
     has_overall_check: bool,
 }
 

@@ -1,4 +1,5 @@
-//! A report's findings as GitHub lists them: one entry for each cause, the most important first.
+//! A report's findings as GitHub's summaries and annotations list them: one entry for each cause,
+//! so that a bug which breaks many test cases shows once. The most important come first.
 
 use std::cmp::Reverse;
 
@@ -10,14 +11,17 @@ use crate::model::report::Report;
 
 pub struct Entry<'a> {
     pub subject: Subject<'a>,
-    /// `None` without a base run.
+    /// New, existing or fixed, against the base: an earlier run to compare with. `None` without
+    /// one.
     pub age: Option<Age>,
 }
 
 pub enum Subject<'a> {
     /// Something about the run as a whole.
     Run(Box<Problem>),
-    /// One cause, as it showed in one or more cases. They have one kind, status and set of targets.
+    /// One cause, as it showed in one or more cases. Each occurrence is a case and its finding.
+    /// There is at least one, and all have the same kind, status and targets, so the first stands
+    /// for all.
     Cases(Vec<Occurrence<'a>>),
 }
 
@@ -30,7 +34,7 @@ pub enum Tier {
     NewFailure,
     ExistingFailure,
     Warning,
-    /// Allowed or known.
+    /// The configuration accepts it, under `allow:` or `known:`.
     Accepted,
     /// Only the base run has it.
     Fixed,

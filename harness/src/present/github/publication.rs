@@ -51,12 +51,13 @@ pub struct Publication<'a> {
     pub report: &'a Report,
     /// The run that tells new findings from existing ones.
     pub baseline: Option<&'a Baseline<'a>>,
+    /// A failure that `baseline` has too does not turn a check red.
     pub fails_only_on_new: bool,
     /// The overall check's name.
     pub name: &'a str,
     /// The configuration's path from the repository's root.
     pub config: &'a str,
-    /// Targets that the configuration has, whether or not the run does.
+    /// The names of the configuration's targets, even those that the run lacks.
     pub targets: Vec<&'a str>,
     pub most_annotations: usize,
     /// Plain sentences for under the verdict.
@@ -118,7 +119,7 @@ impl Publication<'_> {
         }
     }
 
-    /// Of one target, or for `None` of the whole run.
+    /// The summary of one target, or for `None` of the whole run.
     fn summary<'s>(&'s self, target: Option<&'s str>) -> Summary<'s> {
         let entries = entries::collect(self.report, self.baseline, target);
         let is_incomplete = match target {
@@ -141,6 +142,7 @@ impl Publication<'_> {
         }
     }
 
+    /// Whether there are test cases, and each of them reached a result on `target`.
     fn is_fully_tested(&self, target: &str) -> bool {
         let is_decided = |case: &CaseReport| {
             let on_target = case.targets.get(target);

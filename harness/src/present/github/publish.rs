@@ -1,5 +1,5 @@
-//! `github publish` from start to end: the checks for a run, the job's summary and outputs, and
-//! delivery.
+//! `samebits github publish` from start to end: reads a recorded run, turns it into GitHub checks,
+//! writes the job's summary and outputs, and sends the checks.
 
 use std::path::Path;
 
@@ -28,12 +28,15 @@ pub struct PublishOptions<'a> {
     pub run: &'a Path,
     /// The folder of the run against which findings are new, existing or fixed.
     pub base: Option<&'a Path>,
+    /// A failure that `base` has too does not turn a check red.
     pub fails_only_on_new: bool,
     /// The overall check's name.
     pub name: &'a str,
+    /// `OWNER/NAME`. This and `commit` come from the job's environment if they are `None`.
     pub repository: Option<String>,
     pub commit: Option<String>,
     pub most_annotations: usize,
+    /// Whether the requests are sent, or only printed.
     pub route: Route,
 }
 
@@ -46,6 +49,8 @@ pub fn publish(options: PublishOptions<'_>) -> Result<Delivery> {
         "--name must be one line of 1 to {LONGEST_NAME} bytes"
     );
     let (run, mut report) = load_or_report_why_not(options.run);
+    // A run that left out cases or targets counts as incomplete, so that it cannot turn a check
+    // green.
     report.require_whole();
     let mut remarks = Vec::new();
     let base = options
@@ -119,7 +124,7 @@ fn remark_on_other_commit(run: &Run, destination: &Destination) -> Option<String
     Some(format!("this run was recorded at another commit, {commit}"))
 }
 
-/// From the repository's root, where that is known.
+/// The configuration file's path: from the repository's root, where that is known.
 fn config_path(run: Option<&Run>) -> &str {
     match run {
         Some(run) => run.config_in_repository.as_ref().unwrap_or(&run.config),

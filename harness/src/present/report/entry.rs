@@ -10,7 +10,8 @@ use crate::present::wording::finding::FindingText;
 
 const MOST_IDS: usize = 5;
 
-/// `ids` are the cases that have the finding; `text` is from the first.
+/// `ids` are the test cases that have the finding, and `text` is from the first. `ids` is empty for
+/// `samebits diff`, which compares two files.
 pub fn of_finding(text: &FindingText<'_>, ids: &[&str]) -> String {
     let finding = text.finding;
     let (style, status) = match finding.status() {
@@ -48,7 +49,8 @@ pub fn of_finding(text: &FindingText<'_>, ids: &[&str]) -> String {
     out + &labelled("also in", first_few(other_ids, "other case").as_deref())
 }
 
-/// The excerpts and the program's output, between blank lines.
+/// The excerpts (the lines that differ between two outputs) and the program's output, between blank
+/// lines.
 fn evidence(text: &FindingText<'_>) -> String {
     let mut blocks: Vec<String> = text.excerpts.iter().map(excerpt::draw).collect();
     if !text.output().is_empty() {
@@ -60,6 +62,8 @@ fn evidence(text: &FindingText<'_>) -> String {
     format!("\n{}\n", blocks.join("\n"))
 }
 
+/// A problem is a finding outside any one case, such as a missing dependency. Its "cost" is the
+/// cases that it kept from being tested.
 pub fn of_problem(problem: &Problem) -> String {
     let (style, severity) = match problem.severity {
         Severity::Error => (BAD, ""),

@@ -1,4 +1,6 @@
-//! Draws an excerpt: side by side where it fits, and one side above the other where it does not.
+//! Draws for a terminal an excerpt of two outputs that differ, such as those of two targets: just
+//! the rows that differ. The sides are next to each other where that fits, and otherwise one is
+//! above the other.
 
 use anstyle::{AnsiColor, Style};
 
@@ -41,6 +43,9 @@ impl Side {
         self.cells.iter().flatten().map(width).max().unwrap_or(0)
     }
 
+    /// Draws `AT │ TEXT`. `at` is the line's number, or the offset of a row of bytes, and is
+    /// right-aligned in `gutter` columns. The text is padded to `width`, which is 0 where nothing
+    /// follows it on the line.
     fn draw_cell(&self, line: Option<&Line>, gutter: usize, width: usize) -> String {
         let (at, text) = line.map_or(("", ""), |line| (&line.at, &line.text));
         let style = self.style;

@@ -1,4 +1,4 @@
-//! The `--json` report.
+//! The `--json` report of a run, for scripts. `ReportJson` defines its fields.
 
 use std::io::Write;
 

@@ -68,6 +68,7 @@ fn target_suite(target: &String, cases: &[CaseReport], warnings: &[Problem]) -> 
     suite
 }
 
+/// A finding that the configuration accepts does not fail the test, and goes to its `system-out`.
 fn test_case(case: &CaseReport, target: &String, on_target: &TargetReport) -> TestCase {
     let findings = case
         .findings
@@ -104,6 +105,8 @@ fn test_case(case: &CaseReport, target: &String, on_target: &TargetReport) -> Te
     test
 }
 
+/// `missing` names the dependency for lack of which the case was not tested, and `skipped_by` is
+/// its REQUIRES or UNSUPPORTED line.
 fn why_not_passed(on_target: &TargetReport) -> String {
     match (&on_target.missing, &on_target.skipped_by) {
         (Some(name), _) => format!("{}: see the run's finding `{name}`", on_target.result),

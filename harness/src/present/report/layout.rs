@@ -1,5 +1,6 @@
-//! The pieces that text for a terminal is made of. Control characters in the text are spelled
-//! out, so that a tool's output cannot command the terminal. Labels are our own, and are not.
+//! The building blocks of text for a terminal. Control characters in the text are spelled out, so
+//! that a tool's output cannot command the terminal. Labels are our own words, and need no
+//! escaping.
 
 use anstyle::{AnsiColor, Style};
 

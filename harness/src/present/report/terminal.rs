@@ -27,7 +27,8 @@ impl Format for Terminal {
     }
 }
 
-/// The findings of cases that are `wanted`, one entry for each cause, and then those of the run.
+/// The test cases' findings that are `wanted`, one entry for each cause, and then the findings
+/// about the whole run.
 pub fn findings(report: &Report, wanted: impl Fn(&Finding) -> bool) -> String {
     let mut out = String::new();
     for (text, ids) in by_cause(report, wanted) {
@@ -101,6 +102,8 @@ fn cases_with(report: &Report, target: &str, result: TestResult) -> usize {
         .count()
 }
 
+/// The last line. `known:` in the configuration accepts one kind of finding in one case, and
+/// `allow:` one kind in every case. A case is undecided if it could not be tested.
 fn verdict(report: &Report) -> String {
     let (style, word) = match report.verdict {
         Verdict::Pass => (GOOD, "PASS"),

@@ -1,4 +1,5 @@
-//! Snapshots of the terminal report. After a deliberate change, `INSTA_UPDATE=always cargo test --lib` renews them.
+//! Snapshots of the terminal report. After a deliberate change,
+//! `INSTA_UPDATE=always cargo test --lib` renews them.
 
 use anstream::adapter::strip_str;
 use insta::assert_snapshot;

@@ -1,4 +1,5 @@
-//! What `why` found, as text for a terminal.
+//! What `samebits why` found, as text for a terminal: the compiler pass in which a difference or
+//! failure starts, a reduced input that shows it, and the source line at fault.
 
 use super::excerpt;
 use super::layout::{BOLD, indented, labelled, program_output};
@@ -73,7 +74,7 @@ fn heading(id: &str, explanation: &Explanation) -> String {
     format!("{}\n", heading.trim_end())
 }
 
-/// The step and the pass in which it starts, and how it shows there.
+/// The step (one start of a tool) and the pass in which the finding starts, and its first symptom.
 fn start(explanation: &Explanation) -> String {
     let mut out = labelled("step", explanation.step.as_deref()) + &course(explanation);
     if let Some(sign) = &explanation.first {
@@ -127,6 +128,7 @@ fn source_line(source: &SourceLine) -> String {
     labelled("source", Some(&place)) + &indented(listing(source))
 }
 
+/// Where in the passes the finding starts, and what later passes make of it.
 fn course(explanation: &Explanation) -> String {
     labelled("pass", Some(&explanation.course.join("\n")))
 }

@@ -1,4 +1,5 @@
-//! What `bless` prints.
+//! What `samebits bless` prints as it saves the cases' outputs as goldens, the expected outputs of
+//! later runs.
 
 use crate::base::text::printable;
 use crate::engine::bless::{Event, Objection, Tally, prevents_blessing};
@@ -6,6 +7,7 @@ use crate::present::report::{excerpt, terminal};
 
 pub fn event(event: Event<'_>) -> String {
     match event {
+        // Only the failures that a new golden would not cure are shown.
         Event::Judged(report) => terminal::findings(report, prevents_blessing),
         Event::Refused { id, objection } => {
             format!("refused  {}: {}\n", printable(id), reason(objection))
@@ -23,6 +25,7 @@ pub fn event(event: Event<'_>) -> String {
     }
 }
 
+/// Why a case was refused a golden, and what to do about that.
 fn reason(objection: Objection) -> String {
     const WAY_OUT: &str = "fix that, or list it under `known:` or `allow:`";
     match objection {

@@ -1,4 +1,5 @@
-//! What `diff` prints.
+//! What `samebits diff` prints: each difference between two compiler outputs, and whether they are
+//! still proved to be the same program (equivalent).
 
 use crate::model::finding::Finding;
 use crate::present::report::entry;

@@ -1,4 +1,4 @@
-//! What `doctor` prints: a table of dependency by target, the findings, and a verdict.
+//! What `samebits doctor` prints: a table of dependency by target, the findings, and a verdict.
 
 use crate::base::text::{count, printable};
 use crate::engine::doctor::{Cell, Diagnosis, Row, State};
@@ -53,6 +53,7 @@ fn column_width(rows: &[Vec<&str>], column: usize) -> usize {
     cells.map(|text| text.chars().count()).max().unwrap_or(0)
 }
 
+/// Capitals mark a fault. `Missing` is needed and not there, while `Absent` can be done without.
 fn cell_text(cell: &Cell) -> &str {
     match cell.state {
         State::Found => cell.version.as_deref().unwrap_or("found"),

@@ -1,4 +1,5 @@
-//! What `explain` prints: a log's findings, and how many there are.
+//! What `samebits explain` prints: the problems that it recognised in a build or test log (a
+//! `Reading`), and how many there are.
 
 use crate::analysis::diagnose::log::Reading;
 use crate::base::text::{count, list};

@@ -1,4 +1,8 @@
-//! What `history list` and `compare` print, and the line after a run that says what has changed.
+//! What `samebits history list` and `samebits compare` print, and the line after a run that says
+//! what has changed.
+//!
+//! A `Head` is a stored run's commit, verdict and totals. A `Trend` is how a test case's failure
+//! has developed, such as new or fixed.
 
 use crate::base::text::{command_line, list, printable};
 use crate::engine::compare::Comparison;
@@ -23,7 +27,7 @@ pub fn announce_news(news: &News) {
     announce("History", &line);
 }
 
-/// The newest first.
+/// A line for each run, the newest first.
 pub fn runs(timeline: &Timeline) -> String {
     let mut out = String::new();
     for head in timeline.entries.iter().rev().map(|entry| &entry.head) {

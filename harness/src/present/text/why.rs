@@ -1,4 +1,5 @@
-//! What `why` prints: the case's other findings, the explanation, and where the bug report is.
+//! What `samebits why` prints after it has traced a test case's finding to its cause: the case's
+//! other findings, the explanation, and where the bug report is.
 
 use crate::base::text::printable;
 use crate::engine::why::Answer;
@@ -6,6 +7,7 @@ use crate::model::finding::Finding;
 use crate::present::report::{entry, layout, terminal, why};
 
 pub fn render(answer: &Answer) -> String {
+    // An explanation with a `first` symptom shows the finding itself, so it is not listed twice.
     let is_explained_below = |finding: &Finding| {
         answer.explanation.as_ref().is_some_and(|explanation| {
             explanation.kind == Some(finding.kind()) && explanation.first.is_some()

@@ -1,5 +1,8 @@
 //! The words for the likely cause of a difference or an instability. Lines are broken for a
 //! terminal.
+//!
+//! An instability is output that varies between runs on one target. `--shake` looks for its cause
+//! by running the case again while varying one thing at a time, such as the heap's layout.
 
 use crate::model::finding::{
     CppCause, Instability, LikelyCause, RustCause, SourceLanguage, VersionSkew,
@@ -16,6 +19,7 @@ pub fn of_difference(cause: &LikelyCause) -> String {
     }
 }
 
+/// Adds that the two sides have different releases of a runtime library, if they do.
 fn with_skew(cause: &str, skew: Option<&VersionSkew>) -> String {
     let Some(VersionSkew {
         package,

@@ -1,4 +1,4 @@
-//! The sentences that say how two outputs differ.
+//! The sentences that say how two compiler outputs differ, for the types of `model::difference`.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -20,6 +20,7 @@ impl Display for Description {
     }
 }
 
+/// A signature is a short form of a difference, by which test cases with one cause are grouped.
 impl Display for Signature {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {
@@ -104,6 +105,7 @@ impl Display for ReversedFields {
     }
 }
 
+/// How two differing constants are related, which hints at the cause.
 impl Display for Relation {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self {

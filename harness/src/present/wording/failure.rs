@@ -73,6 +73,7 @@ impl fmt::Display for Crash {
     }
 }
 
+/// A signature is the part of a failure by which test cases with one cause are grouped.
 impl fmt::Display for FailureSignature {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -1,4 +1,5 @@
-//! A case's finding in words: what it is, its likely cause, and what to do next.
+//! A finding (one thing that is wrong with a test case) in words: what it is, its likely cause, and
+//! what to do next. Every report format takes these texts from here.
 
 use super::{cause, failure, message};
 use crate::base::text::{command_line, list, quote};
@@ -8,23 +9,27 @@ use crate::model::kind::Kind;
 use crate::model::record::{DEFAULT_NAMES, Explanation};
 use crate::model::report::CaseReport;
 
+/// Goldens are the expected outputs, which `samebits bless` saves. This stops git from changing
+/// their line endings.
 const KEEP_GOLDENS_AS_THEY_ARE: &str = "add `*.golden -text` to .gitattributes";
 
 /// The texts that a report shows of `finding`. None of them is escaped.
 pub struct FindingText<'a> {
     pub finding: &'a Finding,
     pub message: String,
-    /// The step or file in which it showed.
+    /// The tool's command, or the written file, in which the finding showed.
     pub step: Option<String>,
+    /// The lines that differ.
     pub excerpts: Vec<Excerpt>,
     pub cause: Option<String>,
     pub fix: Option<String>,
-    /// Why it is accepted.
+    /// Why the finding is accepted, and so does not fail the run.
     pub reason: Option<String>,
     /// The command that shows it again.
     pub reproduce: Option<String>,
     /// The command that would investigate it.
     pub next: Option<String>,
+    /// What `samebits why` traced it to.
     pub explanation: Option<&'a Explanation>,
 }
 
@@ -51,6 +56,8 @@ impl<'a> FindingText<'a> {
     /// For `samebits diff`, which has no configuration to advise on.
     pub fn between_files(finding: &'a Finding) -> Self {
         let mut text = Self::without_case(finding);
+        // "If so" follows the message, which says that the programs are equivalent if these ops are
+        // pure: without side effects.
         if !finding.needs_pure().is_empty() {
             let flags = finding.needs_pure().iter().flat_map(|op| ["--pure", op]);
             text.fix = Some(format!("if so, pass: {}", command_line(flags)));
@@ -154,6 +161,7 @@ fn fix(case: &CaseReport, finding: &Finding) -> Option<String> {
     }
 }
 
+/// `…SavedAs` means that the two differ only in how a file was saved, as with CRLF line endings.
 fn golden_fix(case: &CaseReport, mismatch: &GoldenMismatch) -> String {
     let bless = format!("samebits bless {}", quote(&case.id));
     for deviation in mismatch.deviations.iter().rev() {

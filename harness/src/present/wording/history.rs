@@ -1,4 +1,5 @@
-//! The words for a history's runs and trends.
+//! The words for stored runs, and for how a test case's failure has developed over them (its
+//! trend). The terminal and the dashboard share them.
 
 use jiff::Timestamp;
 

@@ -1,4 +1,5 @@
-//! The sentence that says what a case's finding is, with its caveats.
+//! The sentence that says what is wrong with a test case (a finding), with its caveats: remarks
+//! that qualify it, such as that it could not be run again.
 
 use std::fmt;
 
@@ -23,6 +24,8 @@ pub fn message(finding: &Finding) -> String {
     message
 }
 
+/// How the targets differ. `needs_pure` lists the unknown ops that would have to be free of side
+/// effects for the two outputs to be the same program.
 pub fn of_disagreement(disagreement: &Disagreement) -> String {
     let mut message = of_discrepancy(&disagreement.discrepancy);
     let undeclared = disagreement.discrepancy.needs_pure();
@@ -77,6 +80,7 @@ fn instability_headline(varies_with: &[Variation]) -> String {
     format!("the output changes with {}", list(variations))
 }
 
+/// How the output deviates from its golden, the saved expected output.
 fn of_golden(deviation: Option<&Deviation>) -> String {
     match deviation {
         None => "there is no golden".to_owned(),
@@ -96,7 +100,7 @@ fn of_golden(deviation: Option<&Deviation>) -> String {
     }
 }
 
-/// With the punctuation that joins it to the message.
+/// The caveat's words, with the punctuation that joins them to the message.
 fn of_caveat(caveat: &Caveat) -> String {
     match caveat {
         Caveat::FalseSpace(space) => format!("; the command has {space}"),
@@ -119,6 +123,7 @@ fn of_caveat(caveat: &Caveat) -> String {
     }
 }
 
+/// A signature is what findings with one cause have in common, and is used to group them.
 pub fn of_signature(signature: CauseSignature<'_>) -> String {
     match signature {
         CauseSignature::Failure(signature) => signature.to_string(),
@@ -132,6 +137,7 @@ pub fn of_signature(signature: CauseSignature<'_>) -> String {
     }
 }
 
+/// A `Course` is a difference in how the case's script went, and not in an output's contents.
 impl fmt::Display for Course {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

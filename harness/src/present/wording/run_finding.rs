@@ -1,5 +1,9 @@
 //! Puts a finding about the whole run into words, as the `Problem` that reports show and histories
 //! keep.
+//!
+//! A *pipeline* is a command of the configuration that runs over each of a set of input files, the
+//! corpus, and may be tried with each of the compiler's passes. *Products* are the programs and
+//! libraries that a target's build makes.
 
 use crate::base::text::{count, list};
 use crate::model::problem::Problem;

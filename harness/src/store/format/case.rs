@@ -1,7 +1,6 @@
-//! The stored form of one test case in a run: what it did on each target, its reruns, and its
-//! goldens (expected outputs).
-//!
-//! The fields are documented on `CaseRecord`, `Rerun` and `Golden` in `model::record`.
+//! One test case as `run.json` stores it: what it did on each target, its reruns, and its goldens
+//! (expected outputs). These types copy those of `model::record`, so that the model can change
+//! without changing the files that users keep.
 
 use std::collections::BTreeMap;
 
@@ -18,21 +17,30 @@ use crate::model::record::{self, Variation};
 #[derive(Serialize, Deserialize)]
 pub struct CaseRecord {
     id: String,
+    /// The input or the test, relative to the configuration.
     file: String,
+    /// The case is a configured command (a pipeline) run over `file`, and not a lit test.
     is_pipeline: bool,
+    /// For a pipeline that tries each compiler pass: this case's. Empty for the case without a
+    /// pass.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pass: Option<String>,
     timeout_seconds: f64,
+    /// Each target's first run, by the target's name.
     outcomes: IndexMap<String, Outcome>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     reruns: BTreeMap<String, Vec<Rerun>>,
     /// Left out for a case that takes no goldens, which is not the same as an empty list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     goldens: Option<Vec<Golden>>,
+    /// Its targets ran in separate jobs and first disagreed in `samebits merge`, so it was not
+    /// rerun.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     differs_only_when_merged: bool,
+    /// What `samebits why` found.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     explanations: Vec<Explanation>,
+    /// What is unusual about how `file` was saved, such as CRLF line endings, if the case failed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     saved_as: Option<Form>,
 }
@@ -114,6 +122,7 @@ impl From<CaseRecord> for record::CaseRecord {
 #[derive(Serialize, Deserialize)]
 struct Golden {
     path: String,
+    /// Empty if the golden is for every target.
     targets: Vec<String>,
     sha256: Digest,
 }
@@ -150,10 +159,13 @@ impl From<Golden> for record::Golden {
 
 #[derive(Serialize, Deserialize)]
 struct Rerun {
+    /// The one thing that was changed on purpose, such as the heap's layout.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     variation: Option<Variation>,
+    /// `--shake` ran it, and so held everything but `variation` still.
     #[serde(default)]
     is_shaken: bool,
+    /// The rerun's outcome, or `None` if it equals that of the first run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     differently: Option<Box<Outcome>>,
 }

@@ -1,6 +1,5 @@
-//! The stored form of a few lines of two outputs, side by side.
-//!
-//! The fields are documented on `Excerpt`, `Row` and `Line` in `model::excerpt`.
+//! A few differing lines of two outputs, side by side, as `run.json` stores them. The types repeat
+//! those of `model::excerpt` to hold the file's format still when the model changes.
 
 use serde::{Deserialize, Serialize};
 
@@ -9,9 +8,11 @@ use crate::model::excerpt;
 
 #[derive(Serialize, Deserialize)]
 pub struct Excerpt {
+    /// The names of the two sides, such as the targets that gave the outputs.
     left: String,
     right: String,
     rows: Vec<Row>,
+    /// How many more rows differ.
     omitted: usize,
 }
 
@@ -49,6 +50,7 @@ impl From<Excerpt> for excerpt::Excerpt {
     }
 }
 
+/// A side is `None` where only the other has a line.
 #[derive(Serialize, Deserialize)]
 struct Row {
     left: Option<Line>,
@@ -77,6 +79,7 @@ impl From<Row> for excerpt::Row {
 
 #[derive(Serialize, Deserialize)]
 struct Line {
+    /// The line's number, or the offset of a row of bytes.
     at: String,
     text: String,
 }

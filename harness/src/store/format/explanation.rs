@@ -1,8 +1,7 @@
-//! The stored form of what `samebits why` found when it traced a case's difference or failure to a
-//! compiler pass, a reduced input and a line of the compiler's source.
-//!
-//! The fields are documented on `Explanation`, `Sign` (the first symptom), `Reduction` and
-//! `SourceLine` in `model::record`.
+//! What `samebits why` found when it traced a case's difference or failure to a compiler pass, a
+//! reduced input and a line of the compiler's source. These are the types that `run.json` is
+//! written from. They mirror `model::record`, so that a change there cannot alter the format
+//! unnoticed.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,21 +9,30 @@ use super::excerpt::Excerpt;
 use crate::model::kind::Kind;
 use crate::model::record::{self, Mistake};
 
-/// A question without an answer is written as null or as an empty list, and not left out.
+/// What was not found out is written as null or as an empty list, and not left out.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Explanation {
+    /// The kind of the finding. `None` for a difference that a later pass hides.
     kind: Option<Kind>,
+    /// The two runs that were compared, usually by their targets, or the target that fails.
     sides: Vec<String>,
+    /// The command in which the finding shows.
     step: Option<String>,
     pass: Option<String>,
+    /// In words: where in that command it starts, and what later passes make of it.
     course: Vec<String>,
+    /// The symptom at the point where it starts.
     first: Option<Sign>,
+    /// The text of the smallest input that still shows it.
     reduced: Option<String>,
     reduction: Option<Reduction>,
+    /// The command that shows it on that input.
     command: Option<String>,
     source: Option<SourceLine>,
+    /// Whether the stock `mlir-opt` shows it too.
     upstream: Option<bool>,
+    /// A unified diff that lets the test's CHECK lines match in either order.
     patch: Option<String>,
     notes: Vec<String>,
 }
@@ -99,6 +107,7 @@ impl From<Explanation> for record::Explanation {
     }
 }
 
+/// A symptom: a difference, with its `excerpt` of differing lines, or a failure, with its `output`.
 #[derive(Serialize, Deserialize)]
 struct Sign {
     kind: Kind,
@@ -141,11 +150,13 @@ impl From<Sign> for record::Sign {
     }
 }
 
+/// The input's size before and after it was reduced, in `unit`s: `op` or `line`.
 #[derive(Serialize, Deserialize)]
 struct Reduction {
     from: usize,
     to: usize,
     unit: String,
+    /// Nothing more could be taken away; otherwise time ran out.
     finished: bool,
 }
 
@@ -188,11 +199,14 @@ struct SourceLine {
     file: String,
     line: u32,
     function: String,
+    /// What the blamed line does, such as creating ops in a loop whose order varies.
     mistake: Mistake,
+    /// The first line of that loop.
     #[serde(rename = "loop")]
     loop_line: Option<u32>,
     cause: String,
     fix: Option<String>,
+    /// The lines around it, with their numbers.
     lines: Vec<(u32, String)>,
 }
 

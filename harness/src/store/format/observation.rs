@@ -1,7 +1,8 @@
-//! The stored form of what a test case's shell script left behind, and each of its steps (one start
-//! of a tool under test). Outputs are stored apart, and only their hashes are here.
+//! What a test case's shell script left behind, and each of its steps (one start of a tool under
+//! test), as `run.json` stores them. Outputs are stored apart, and only their hashes are here.
 //!
-//! The fields are documented on `Observation`, `Step` and `Frame` in `model::record`.
+//! The types are twins of those in `model::record`, which can thus change while old runs stay
+//! readable.
 
 use std::collections::BTreeMap;
 
@@ -13,12 +14,15 @@ use crate::model::record::{self, Exit, Expects};
 
 #[derive(Serialize, Deserialize)]
 pub struct Observation {
+    /// `None` if the script reached its time limit.
     exit: Option<Exit>,
+    /// The RUN line on which the script ended. `command` is that line's.
     line: u32,
     command: String,
     stdout: Digest,
     stderr: Digest,
     steps: Vec<Step>,
+    /// The written files that are compared, by name.
     files: BTreeMap<String, Digest>,
 }
 
@@ -70,14 +74,18 @@ impl From<Observation> for record::Observation {
 
 #[derive(Serialize, Deserialize)]
 struct Step {
+    /// The line of its RUN command in the test; 0 if the command is from the configuration.
     line: u32,
     tool: String,
     args: Vec<String>,
+    /// How the script wants it to end: `not` expects a failure, and `not --crash` a crash.
     expects: Expects,
+    /// `None` if it was still running when the case ended.
     exit: Option<Exit>,
     stdin: Digest,
     stdout: Digest,
     stderr: Digest,
+    /// The stack that it printed if it crashed, innermost first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     frames: Vec<Frame>,
 }
@@ -141,6 +149,7 @@ struct Frame {
     function: String,
     file: Option<String>,
     line: Option<u32>,
+    /// The frame is in the compiler's own code, not in LLVM's or the C++ library's.
     is_own: bool,
 }
 

@@ -1,6 +1,7 @@
-//! The stored form of the git branch and commit that a run came from.
+//! Where in git a run came from, as `run.json` stores it, which places the run in a history. The
+//! commit's hash is not here, but in the run's own `commit` field.
 //!
-//! The fields are documented on `model::record::Origin`.
+//! This is a twin of `model::record::Origin`, so that the model can change while the files do not.
 
 use serde::{Deserialize, Serialize};
 
@@ -10,9 +11,13 @@ use crate::model::record;
 #[serde(default)]
 pub struct Origin {
     branch: Option<String>,
+    /// The first line of the commit's message.
     subject: Option<String>,
+    /// The commit's time, in seconds since 1970.
     committed: Option<i64>,
+    /// Tracked files had uncommitted changes.
     is_dirty: bool,
+    /// The run was made in GitHub Actions.
     is_from_ci: bool,
 }
 

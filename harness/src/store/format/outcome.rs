@@ -1,7 +1,5 @@
-//! The stored form of what one test case did on one target, or of the obstacle that kept it from
-//! being tested.
-//!
-//! The fields are documented on `Outcome` and `Obstacle` in `model::record`.
+//! What one test case did on one target, as `run.json` stores it. The types repeat those of
+//! `model::record`, so that the model can change without breaking the runs that users have kept.
 
 use serde::{Deserialize, Serialize};
 
@@ -14,22 +12,33 @@ use crate::model::record::{self, Skip, TestResult};
 #[derive(Serialize, Deserialize)]
 pub struct Outcome {
     result: TestResult,
+    /// The hash of everything that is compared between targets. `None` if there is nothing to
+    /// compare.
     sha256: Option<Digest>,
     milliseconds: u64,
+    /// The exit status and outputs of the case's script, if that was started.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     observation: Option<Observation>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     obstacle: Option<Obstacle>,
+    /// The REQUIRES or UNSUPPORTED directive that made the case unsupported.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     skipped_by: Option<String>,
+    /// Why it is unsupported: by such a directive, because only other targets have the test or the
+    /// pass, or because it is no shell test. With any other result this means nothing.
     #[serde(default, skip_serializing_if = "is_directive")]
     skip: Skip,
+    /// For a case that tries one compiler pass on an input: the diagnostic that turned the input
+    /// down.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     rejection: Option<String>,
+    /// The missing lit features that make it unsupported, apart from those that name a machine.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     lacks: Vec<String>,
+    /// The missing helper, such as FileCheck, that would have decided the result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     unchecked: Option<String>,
+    /// The names of the tools that ran in a reused process, to save QEMU's start-up time.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     warm: Vec<String>,
 }
@@ -101,12 +110,15 @@ impl From<Outcome> for record::Outcome {
     }
 }
 
+/// Why a case could not be tested.
 #[derive(Serialize, Deserialize)]
 struct Obstacle {
     kind: Kind,
     message: String,
+    /// The thing that was missing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     name: Option<String>,
+    /// What sort of thing that is, such as a program or a library.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     sought: Option<DependencyKind>,
     #[serde(default, skip_serializing_if = "Option::is_none")]

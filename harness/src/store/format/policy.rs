@@ -1,7 +1,6 @@
-//! The stored form of what a project accepts without failing a run: its configuration's `allow:`
-//! and `known:`, and the ops that it declares pure or commutative.
-//!
-//! The fields are documented on `Policy`, `Known` and `Declared` in `model::policy`.
+//! What a project accepts without failing a run. `run.json` stores it, so that the run can be
+//! judged again without the configuration. The types mirror `model::policy`, to keep changes there
+//! out of the file's format.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,6 +11,7 @@ use crate::model::policy;
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Policy {
+    /// The kinds of finding that are accepted in every test case.
     allow: Vec<Kind>,
     known: Vec<Known>,
     ops: Declared,
@@ -39,6 +39,7 @@ impl From<Policy> for policy::Policy {
     }
 }
 
+/// An entry under `known:`, which accepts one kind of finding in the case with the id `case`.
 #[derive(Serialize, Deserialize)]
 struct Known {
     case: String,
@@ -64,6 +65,8 @@ impl From<Known> for policy::Known {
     }
 }
 
+/// Ops, as `dialect.op` or `dialect.*`, that the user declares free of side effects (pure) or
+/// commutative. Moving the former, or swapping the latter's operands, leaves a program equivalent.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Declared {

@@ -1,7 +1,5 @@
-//! The stored form of a whole run of the test cases on the targets, which is `run.json`.
-//!
-//! The fields are documented on `Run` and `Selection` in `model::record`, and on
-//! `model::shard::Shard`.
+//! The top level of `run.json`, which records one run of the test cases on the targets. Users keep
+//! these files, so the format has types of its own, and those in `model` are free to change.
 
 use serde::{Deserialize, Serialize, Serializer};
 
@@ -18,24 +16,34 @@ use crate::model::shard;
 /// `Cases` is a `Vec` for reading, and `CasesToWrite` for writing.
 #[derive(Serialize, Deserialize)]
 pub struct Run<Cases = Vec<CaseRecord>> {
+    /// The version of the file's format.
     format: u32,
+    /// The version of samebits that recorded the run.
     samebits: String,
+    /// In RFC 3339 form.
     started: String,
     milliseconds: u64,
+    /// The configuration's path as the user gave it.
     config: String,
+    /// The same from the repository's root.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     config_in_repository: Option<String>,
     config_sha256: Digest,
     commit: Option<String>,
+    /// The git branch, and the commit's subject and time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     origin: Option<Origin>,
+    /// The folder of the run's logs.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     logs: Option<String>,
+    /// A filter, `--target` or `--shard` left something out.
     partial: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     selection: Option<Selection>,
+    /// Which findings the configuration accepted.
     policy: Policy,
     targets: Vec<TargetRecord>,
+    /// Problems outside any one case.
     findings: Vec<Problem>,
     cases: Cases,
 }
@@ -131,13 +139,18 @@ impl From<Run> for record::Run {
     }
 }
 
+/// What the run's cases and targets were chosen from, so that `samebits merge`, which joins partial
+/// runs, knows what is missing.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Selection {
+    /// Every case's id; empty if the run has them all.
     cases: Vec<String>,
     targets: Vec<String>,
     shard: Option<Shard>,
+    /// A hash of the tests, the inputs, the expected outputs and any uncommitted changes.
     sources: Option<Digest>,
+    /// The groups of cases that are listed by the built tools, and so may differ between targets.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     discovered: Vec<String>,
 }
@@ -180,6 +193,7 @@ impl From<Selection> for record::Selection {
     }
 }
 
+/// Part `number` of the `of` parts into which the cases were split, counted from 1.
 #[derive(Serialize, Deserialize)]
 struct Shard {
     number: u64,

@@ -1,7 +1,6 @@
-//! The stored form of what a run used for one target (a build of the compiler under test), and of
-//! the dependencies that its build looked for.
-//!
-//! The fields are documented on `TargetRecord` and `Dependency` in `model::record`.
+//! What a run used for one target (a build of the compiler under test), and the dependencies that
+//! the build looked for, as runs and histories store them. The types copy those of `model::record`,
+//! so that changing the model does not change the files.
 
 use std::collections::BTreeMap;
 
@@ -17,15 +16,20 @@ pub struct TargetRecord {
     processor: String,
     big_endian: bool,
     emulated: bool,
+    /// The version line of the C++ or Rust compiler that built it. `llvm` and `qemu` are versions
+    /// too.
     compiler: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     llvm: Option<String>,
     qemu: Option<String>,
+    /// The version of each package in its sysroot, by name.
     packages: BTreeMap<String, String>,
+    /// Those of `packages` that the configuration names.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     named_packages: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     dependencies: Vec<Dependency>,
+    /// The programs and libraries that a CMake project builds for it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     products: Vec<String>,
 }
@@ -99,10 +103,13 @@ pub struct Dependency {
     found: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     version: Option<String>,
+    /// With `{sysroot}` in place of the sysroot's folder.
     #[serde(skip_serializing_if = "Option::is_none")]
     path: Option<String>,
+    /// Where the project asks for it; `None` if only LLVM's own CMake files do.
     #[serde(skip_serializing_if = "Option::is_none")]
     location: Option<Location>,
+    /// How to get it, if it was not found.
     #[serde(skip_serializing_if = "Option::is_none")]
     fix: Option<String>,
 }

@@ -1,4 +1,4 @@
-//! What is read and written again has the bytes that it had.
+//! Tests that stored JSON, when it is read into the model and written again, keeps its bytes.
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

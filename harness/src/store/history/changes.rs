@@ -2,6 +2,8 @@
 //!
 //! `runs` always has the oldest first, and the changes are those of its last run. A run *decides* a
 //! case if it shows whether the case has a finding; one that skipped the case does not.
+//!
+//! An `Entry` is one stored run, and its `head` has what is known of the run as a whole.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -48,7 +50,7 @@ impl fmt::Display for Trend {
 
 /// One failure of one case, with the targets on which it developed alike.
 pub struct Change<'t> {
-    /// The case's number in the timeline.
+    /// The case's index in `Timeline::cases`, which is the same for every run.
     pub case: usize,
     pub targets: Vec<&'t str>,
     pub trend: Trend,
@@ -126,7 +128,8 @@ struct Comparison<'a, 't> {
     current: &'t Entry,
     /// The runs that `current` is compared with.
     earlier: &'a [&'t Entry],
-    /// The last of `earlier`. `None` if `current` is partial, as what it leaves out is not dropped.
+    /// The last of `earlier`, which shows what has been dropped. `None` if `current` is partial
+    /// (narrowed, as by a filter), since a case that it leaves out has not been dropped.
     previous: Option<&'t Entry>,
     /// The other runs of the same files with the same versions.
     same_inputs: Vec<&'t Entry>,
@@ -233,7 +236,8 @@ impl<'a, 't> Comparison<'a, 't> {
             .skip_while(|(_, state)| *state != State::Bad(kind))
             .peekable();
         let mut first_bad = self.current;
-        // A difference was there even while it was accepted.
+        // A difference was there even while the configuration accepted it, so those runs belong to
+        // the series. A sound state, which is a pass or an XFAIL, ends it.
         while let Some((run, _)) =
             older.next_if(|(_, state)| state.shows(kind) && !state.is_sound())
         {

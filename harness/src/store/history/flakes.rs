@@ -1,4 +1,5 @@
-//! Finds the cases that have been flaky over many runs.
+//! Finds the test cases whose results come and go over many stored runs, for the dashboard's list
+//! of flaky cases. An `Entry` is one run, and a cell is one case on one target in it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -11,13 +12,18 @@ use crate::model::kind::Kind;
 #[derive(Default)]
 pub struct Flakes<'t> {
     pub targets: BTreeSet<&'t str>,
-    /// As indexes into the runs that were searched.
+    /// The runs in which it flaked, as indexes into those that `find` was given.
     pub runs: BTreeSet<usize>,
 }
 
-/// By the case's number. A case flakes in a run if it is unstable there, or if it fails there and
-/// passes in another run with the same inputs.
+/// The flaky cases, by their index in `Timeline::cases`, which is the same for every run.
+///
+/// A case flakes on a target in either of two ways. It is *unstable*: within one run, running it
+/// again gave another output. Or it fails in one run, and passes on that same target in another run
+/// with the same inputs.
 pub fn find<'t>(runs: &[&'t Entry]) -> BTreeMap<usize, Flakes<'t>> {
+    // `inputs` is a hash of the commit, the test files, the configuration and the versions of all
+    // tools and packages. It is `None` if the commit or the files' hash was not recorded.
     let mut runs_by_inputs: HashMap<Digest, Vec<&Entry>> = HashMap::new();
     for run in runs {
         if let Some(inputs) = run.head.inputs {
@@ -30,6 +36,8 @@ pub fn find<'t>(runs: &[&'t Entry]) -> BTreeMap<usize, Flakes<'t>> {
             Some(inputs) => runs_by_inputs[&inputs].as_slice(),
             None => &[],
         };
+        // `is_bad` is only for findings that fail the run. `shows` also holds for those that the
+        // configuration accepts, as an accepted instability is still a flake.
         for cell in run.cells_where(|state| state.is_bad() || state.shows(Kind::Unstable)) {
             let target = run.head.targets[cell.column].as_str();
             let passes = |other: &&Entry| other.state(cell.case, target) == State::Good;

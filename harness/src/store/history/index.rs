@@ -1,5 +1,9 @@
-//! A cache of the timeline in SQLite. It only saves reading every run, so on any error it is thrown
-//! away and made again.
+//! A cache in SQLite of the timeline: the state of every test case on every target, in each of a
+//! history's runs. It only saves reading every run, so on an error it is thrown away and made
+//! again.
+//!
+//! `cases` numbers the cases' ids from 0. `runs` has each run's `Entry` as JSON, and its `cells`: a
+//! byte for each case's number and target.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -48,6 +52,7 @@ pub fn discard(history: &History) {
     let _ = fs::remove_file(history.folder.join(format!("{FILE}-journal")));
 }
 
+/// A new index would not help with a run that a later samebits wrote.
 fn is_worth_retrying(result: &Result<Timeline>) -> bool {
     matches!(result, Err(error) if !error.is::<NewerFormat>())
 }

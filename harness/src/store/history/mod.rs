@@ -1,5 +1,5 @@
-//! Runs over time: a folder with one immutable folder for each run, and the outputs that they
-//! share.
+//! A history: a project's runs over time, which the dashboard and `samebits compare` read. It is a
+//! folder with one immutable folder for each run, and the outputs that they share.
 //!
 //! ```text
 //! samebits-history.json   marks the folder as a history, and gives its format
@@ -45,6 +45,7 @@ use version::{FORMAT, NewerFormat};
 
 const MARKER: &str = "samebits-history.json";
 const RUNS: &str = "runs";
+/// The run's verdict, and each test case's state on each target.
 const SUMMARY: &str = "summary.json.gz";
 /// The run with only the cases that have findings, as reading the whole is too slow for a page.
 const FINDINGS: &str = "findings.json.gz";
@@ -55,6 +56,7 @@ const RUN_FILES: [&str; 4] = [KEPT_MANIFEST, SUMMARY, FINDINGS, OUTPUTS];
 
 pub struct History {
     pub folder: PathBuf,
+    /// The outputs of all runs, by their hashes.
     pub store: Store,
 }
 
@@ -166,8 +168,8 @@ impl History {
             if self.path_of(id).exists() {
                 continue;
             }
-            // A file that cannot be read is copied as an empty one. Readers cope with that, as with
-            // any damage.
+            // A file that cannot be read is copied as an empty one. `summary` and `findings` cope
+            // with that, as with any damage.
             let files = RUN_FILES.map(|name| {
                 let contents = read_untrusted(&other.path_of(id).join(name));
                 (name, contents.unwrap_or_default())

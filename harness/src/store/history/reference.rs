@@ -23,6 +23,7 @@ pub fn resolve<'t>(timeline: &'t Timeline, reference: &str) -> Result<&'t Entry>
                  `samebits history list` shows them"
             )
         })?;
+    // The runs of `named`'s branch, the oldest first, ending with `named` itself.
     let mut runs = timeline.comparable_runs(named);
     runs.retain(|run| !run.head.partial || run.head.id == named.head.id);
     ensure!(

@@ -1,4 +1,5 @@
-//! Shares a history through a git branch.
+//! Shares a history (a folder of stored runs) through a git branch, so that CI jobs and developers
+//! see the same runs without a server.
 //!
 //! The branch has a single commit. A push replaces it, unless someone else has pushed since it was
 //! fetched; then it starts over from their commit.
@@ -86,7 +87,8 @@ impl Remote {
         into.absorb(&checkout.history)
     }
 
-    /// Adds the runs of `from` to the branch, and then leaves only `keep` there.
+    /// Adds the runs of `from` to the branch. With `keep`, it then prunes old runs there, as
+    /// `History::prune` does.
     pub fn push(&self, from: &History, keep: Option<NonZeroUsize>) -> Result<Pushed> {
         for attempt in 1..=MOST_ATTEMPTS {
             let Checkout { history, commit } = self.check_out()?;
@@ -207,8 +209,8 @@ impl Remote {
     }
 }
 
-/// It grows with each attempt, and varies with the process so that two pushes which collided once
-/// do not collide again.
+/// The pause before a push is tried again. It grows with each attempt, and varies with the process
+/// so that two pushes which collided once do not collide again.
 fn pause_after(attempt: u32) -> Duration {
     let jitter = process::id() % 400;
     Duration::from_millis((attempt * 100 + jitter).into())

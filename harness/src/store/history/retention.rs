@@ -1,4 +1,5 @@
-//! Removes the oldest runs, and the outputs that only they had.
+//! Bounds the size of a history (a folder of stored runs): removes the oldest runs, and the outputs
+//! that only they had. A *partial* run left out cases or targets, and a *whole* one did not.
 
 use std::collections::HashMap;
 use std::fs;
@@ -71,7 +72,8 @@ fn remove_unused_outputs(history: &History) -> Result<()> {
     Ok(())
 }
 
-/// The first eight bytes of the hash of each output that some run refers to.
+/// The first eight bytes of the hash of each output that some run refers to. A collision only keeps
+/// an output that could have gone. `None` if a run's list cannot be read.
 fn used_outputs(history: &History) -> Option<HashSet<u64>> {
     let mut used = HashSet::default();
     for id in history.ids() {

@@ -17,13 +17,16 @@ pub enum State {
     Absent,
     /// Unsupported, or not applicable.
     Skipped,
+    /// It could not be tested, as when a dependency is missing.
     Untested,
-    /// It passed, but a difference could not have shown: another target did not run, or is
-    /// unstable.
+    /// It passed, but a difference could not have shown: another target did not run, or is unstable
+    /// (its output varies from run to run).
     Uncompared,
     Good,
-    /// Known or allowed. An XFAIL counts as an accepted `Check`.
+    /// It has a finding that the configuration accepts, under `known:` or `allow:`. An XFAIL counts
+    /// as an accepted `Check`, the kind of a failed FileCheck directive.
     Accepted(Kind),
+    /// It has findings that fail the run. This is the kind of the gravest.
     Bad(Kind),
 }
 
@@ -86,6 +89,7 @@ impl State {
         }
     }
 
+    /// Whether its finding has this kind, accepted or not.
     pub fn shows(self, kind: Kind) -> bool {
         self.kind() == Some(kind)
     }

@@ -1,5 +1,5 @@
-//! A judged run, cut down to what is followed from run to run. These types are `summary.json.gz` as
-//! it is stored.
+//! A judged run, cut down to what a history follows from run to run, so that the dashboard need not
+//! read whole runs. These types are `summary.json.gz` as it is stored.
 
 use std::collections::BTreeMap;
 
@@ -23,10 +23,12 @@ use crate::store::run::RunFolder;
 pub struct Summary {
     pub format: u32,
     pub head: Head,
+    /// The version of samebits that recorded the run.
     pub samebits: String,
     #[serde(serialize_with = "format::write_list::<format::TargetRecord, _, _>")]
     #[serde(deserialize_with = "format::read_list::<format::TargetRecord, _, _>")]
     pub targets: Vec<TargetRecord>,
+    /// Problems outside any one test case.
     #[serde(serialize_with = "format::write_list::<format::Problem, _, _>")]
     #[serde(deserialize_with = "format::read_list::<format::Problem, _, _>")]
     pub findings: Vec<Problem>,
@@ -47,12 +49,17 @@ pub struct Head {
     pub milliseconds: u64,
     pub branch: String,
     pub commit: Option<String>,
+    /// The first line of the commit's message.
     pub subject: Option<String>,
+    /// Tracked files had uncommitted changes.
     pub is_dirty: bool,
     pub is_from_ci: bool,
-    /// Equal for runs of the same files with the same versions of everything, where that is known.
+    /// Equal for runs of the same files with the same versions of everything, so a case whose
+    /// result differs between such runs is flaky. `None` if the commit or the files' hash is
+    /// unknown.
     pub inputs: Option<Digest>,
     pub verdict: Verdict,
+    /// A filter, `--target` or `--shard` left something out.
     pub partial: bool,
     pub targets: Vec<String>,
     pub cases: usize,
@@ -71,7 +78,7 @@ pub struct CaseSummary {
     /// same findings can share a page.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub evidence: Option<u64>,
-    /// Why a known finding of it is accepted.
+    /// Why one of the case's findings is accepted: the reason under `known:`, or an XFAIL.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
 }
@@ -181,8 +188,8 @@ impl Head {
     }
 }
 
-/// It is compared with the hashes in stored summaries, so the bytes that go into it must not
-/// change.
+/// `Head::inputs`. It is compared with the hashes in stored summaries, so the bytes that go into it
+/// must not change.
 fn hash_of_inputs(run: &Run) -> Option<Digest> {
     let commit = run.commit.as_ref()?;
     let sources = run.selection.as_ref()?.sources?;

@@ -1,4 +1,5 @@
-//! The whole history in memory: the state of every case on every target, in every run.
+//! A whole history (a project's stored runs) in memory: the state of every test case on every
+//! target, in every run. It is compact, so that trends can be worked out without reading any run.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -21,6 +22,7 @@ pub struct Timeline {
 /// One run of the timeline. The index stores it as JSON, with `cells` beside it.
 #[derive(Serialize, Deserialize)]
 pub struct Entry {
+    /// What is known of the run as a whole: its id, commit, verdict and targets.
     pub head: Head,
     /// The states that occur in the run. The first is `Absent`.
     palette: Vec<State>,
@@ -136,8 +138,8 @@ pub fn latest<'t>(runs: &[&'t Entry]) -> Option<&'t Entry> {
 }
 
 impl Timeline {
-    /// Orders the runs. Where a branch has runs from CI, the local ones move to a branch of their
-    /// own.
+    /// Orders the runs. Where a branch has runs from CI, the local ones move to `BRANCH (local)`,
+    /// so that a developer's experiments do not show as changes between CI's runs.
     pub fn sort(&mut self) {
         let branches_in_ci: HashSet<String> = self
             .entries
@@ -178,9 +180,9 @@ impl Timeline {
 
     /// The runs that `last` is compared with, and then `last` itself.
     ///
-    /// A whole run is not compared with partial ones, nor a run of a commit with runs of
-    /// uncommitted changes. So a failure that those showed first is still new in a whole run of a
-    /// commit.
+    /// A whole run is not compared with partial ones (narrowed, as by a filter), nor a run of a
+    /// commit with runs of uncommitted changes. So a failure that those showed first is still new
+    /// in a whole run of a commit.
     pub fn comparable_runs(&self, last: &Entry) -> Vec<&Entry> {
         let mut runs = self.runs_up_to(last);
         if !last.head.partial {

@@ -1,4 +1,5 @@
-//! The version of a history's files, and the refusal to read those of a later samebits.
+//! The version of the files in a history (a folder of stored runs), and the refusal to read those
+//! of a later samebits. Machines with different releases may share one history.
 
 use std::error::Error;
 use std::fmt;

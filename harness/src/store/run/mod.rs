@@ -31,6 +31,7 @@ const LOGS: &str = "logs";
 
 pub struct RunFolder {
     pub path: PathBuf,
+    /// The outputs, by their hashes.
     pub store: Store,
     _write_lock: Option<Lock>,
 }
@@ -141,7 +142,8 @@ impl RunFolder {
         self.path.join(LOGS)
     }
 
-    /// Copies the objects `digests` from `other`, and its logs into a folder called `label`.
+    /// For `samebits merge`: copies the outputs with the hashes `digests` from `other`, and its
+    /// logs into a folder called `label`.
     pub fn take_from(&self, other: &Self, digests: &BTreeSet<Digest>, label: &str) -> Result<()> {
         for digest in digests {
             self.store.put(&other.store.get(*digest)?)?;
@@ -168,6 +170,7 @@ impl RunFolder {
         for digest in run.digests() {
             self.store.get(digest)?;
         }
+        // Without a checksum, an edited result can only be noticed by hashing the outputs again.
         if header.checksum.is_none() {
             seal::check_outcomes(&run, &self.store).with_context(|| self.damaged())?;
         }

@@ -1,4 +1,5 @@
-//! Detects a `run.json` that has been changed since it was written.
+//! Detects a `run.json` (the record of a test run) that has been damaged or edited since it was
+//! written, so that no verdict rests on it.
 //!
 //! The checksum uses no secret, so it is no defence against someone who forges a whole run.
 
@@ -44,6 +45,8 @@ pub fn check_outcomes(run: &Run, blobs: &dyn Blobs) -> Result<()> {
     Ok(())
 }
 
+/// `Ok(false)` if the recorded result does not fit the outputs, and `Err` if those cannot be read.
+/// An undecided result is that of a case which could not be tested.
 fn result_matches_outputs(outcome: &Outcome, blobs: &dyn Blobs) -> Result<bool> {
     let result = outcome.result;
     let Some(observed) = &outcome.observation else {
@@ -52,7 +55,8 @@ fn result_matches_outputs(outcome: &Outcome, blobs: &dyn Blobs) -> Result<bool> 
     let Some(hash) = outcome.sha256 else {
         return Ok(result.is_undecided());
     };
-    // The hash would stay the same if a timeout or an unchecked case were edited into a pass.
+    // The hash would stay the same if a timeout were edited into a pass, or an `unchecked` case:
+    // one whose tools ran while a helper such as FileCheck was missing.
     let has_timed_out = observed.exit.is_none();
     if has_timed_out != (result == TestResult::Timeout) {
         return Ok(false);

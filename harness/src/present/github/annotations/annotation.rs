@@ -77,7 +77,8 @@ impl Position {
         })
     }
 
-    /// The top of the configuration, for what has no better place.
+    /// The first line of the configuration file (`samebits.yaml`), for what has no better place.
+    /// `config` is its path from the repository's root.
     pub fn of_config(config: &str) -> Self {
         let file_name = config.rsplit('/').next().unwrap_or(config);
         Self::new(config, file_name, 1).unwrap_or_else(|| Self {

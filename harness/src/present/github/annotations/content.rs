@@ -1,4 +1,5 @@
-//! Words each annotation, and puts it on the line where its reader can act.
+//! Words each GitHub annotation, and puts it on the line where a developer can act. A `Finding` is
+//! about one test case, and a `Problem` is about the whole run, such as a missing dependency.
 
 use super::annotation::{Annotation, Level, Position};
 use crate::base::text::{count, list};
@@ -10,7 +11,7 @@ use crate::model::report::CaseReport;
 use crate::present::github::excerpt::diff_lines;
 use crate::present::wording::finding::FindingText;
 
-/// Of the things that were found in place of a missing dependency.
+/// How many of the things that were found in place of a missing dependency are listed.
 const MOST_ALTERNATIVES: usize = 4;
 const MOST_CASES: usize = 5;
 const MOST_LINES_OF_A_PROBLEM: usize = 12;
@@ -20,7 +21,7 @@ pub struct Annotator<'a> {
     /// The configuration's path from the repository's root.
     pub config: &'a str,
     pub level: Level,
-    /// `new` or `existing`, if there is a base run.
+    /// `new` or `existing`, if there is an earlier run (the base) to compare with.
     pub age: Option<&'a str>,
 }
 
@@ -44,8 +45,8 @@ impl Annotator<'_> {
         )
     }
 
-    /// An annotation on the test or the input. If `why` found the compiler's own line, a copy on
-    /// that line comes first.
+    /// An annotation on the test or the input. If `samebits why` found the line of the compiler
+    /// that is at fault, a copy on that line comes first.
     pub fn of_finding(&self, case: &CaseReport, finding: &Finding) -> Vec<Annotation> {
         let text = FindingText::new(case, finding);
         let position = self
@@ -73,7 +74,8 @@ impl Annotator<'_> {
 
     fn position_of_failure(&self, case: &CaseReport, finding: &Finding) -> Option<Position> {
         let Location { file, line } = finding.location()?;
-        // In a tool's output, the folder of a lit suite is masked.
+        // In a tool's recorded output, the folder of a lit suite has been replaced by `<suite>`.
+        // Only the test's own file can be found from that.
         if let Some(in_suite) = file.strip_prefix("<suite>/") {
             if !case.file.ends_with(in_suite) {
                 return None;

@@ -1,4 +1,7 @@
-//! Chooses the findings that get an annotation, and the level of each.
+//! Chooses the findings that get an annotation on GitHub, and the level of each.
+//!
+//! An `Entry` is one cause, with a finding for each test case in which it showed. A failure is
+//! existing if the base (an earlier run to compare with) has it too, and otherwise new.
 
 mod annotation;
 mod content;

@@ -20,7 +20,8 @@ const UNPROCESSABLE: u16 = 422;
 /// Sends those of `annotations` that the check run at `route` lacks, and returns how many GitHub
 /// refused.
 ///
-/// It has `stored` annotations already. Each request has to repeat `output`, its title and summary.
+/// `stored` is how many annotations the check run has already. `output` is its title and summary,
+/// which each request has to repeat.
 pub fn add_missing_annotations(
     api: &mut dyn Api,
     route: &str,

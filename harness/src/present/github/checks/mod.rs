@@ -19,8 +19,8 @@ use crate::base::text::count;
 use annotate::add_missing_annotations;
 use requests::{annotation_count, get_all_pages, without_token};
 
-/// How many pages of check runs are read. GitHub keeps no more of one name in a suite than fit on
-/// these.
+/// How many pages of check runs are read. GitHub keeps at most 1000 of one name in a check suite,
+/// and a page has 100.
 const MOST_PAGES: usize = 10;
 
 pub enum Outcome {

@@ -1,4 +1,4 @@
-//! What the requests about a check run and those about its annotations have in common.
+//! Helpers for the requests to GitHub about a check run and about its annotations.
 
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -30,7 +30,8 @@ pub fn get_all_pages(
     Ok(all)
 }
 
-/// Everything that is sent goes through this, as a tool under test may have printed the token.
+/// `value` with the GitHub token blanked out. Everything that is sent goes through this, as a tool
+/// under test may have printed the token.
 pub fn without_token(value: &Value) -> Result<Value> {
     Ok(serde_json::from_str(&redact(&value.to_string()))?)
 }

@@ -69,7 +69,8 @@ pub trait Api {
     }
 }
 
-/// Collects the writes, and answers as a repository without checks would.
+/// Collects the writes, and answers as a repository without checks would. Its one reply serves both
+/// for a list of check runs and for a check run that was just created.
 #[derive(Default)]
 pub struct DryRun(pub Vec<Value>);
 

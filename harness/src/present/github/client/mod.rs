@@ -30,10 +30,10 @@ pub struct Client {
     octocrab: Octocrab,
     runtime: Runtime,
     request_timeout: Duration,
-    /// How much longer it may wait between attempts, over all requests.
+    /// How much longer the client may wait between attempts, over all requests.
     wait_budget: Duration,
     last_write: Option<Instant>,
-    /// Whether any write has succeeded.
+    /// Whether any write has succeeded. A 403 before that is taken for a read-only token.
     pub has_written: bool,
 }
 

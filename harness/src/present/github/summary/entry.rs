@@ -1,4 +1,5 @@
-//! One entry of a summary in Markdown, in full or as a single line.
+//! One entry of a GitHub check's summary in Markdown, in full or as a single line. An entry is a
+//! problem of the whole run, or one cause with all the test cases in which it showed.
 
 use crate::analysis::causes::Occurrence;
 use crate::base::text::{count, list};
@@ -118,6 +119,8 @@ impl Section {
         self.0 += &block("sh", commands, LONGEST_COMMAND);
     }
 
+    /// What `samebits why` traced the finding to. `course` says in which pass it starts, and
+    /// `patch` loosens the test's CHECK lines, which is second best to mending the compiler.
     fn add_explanation(&mut self, explanation: &Explanation) {
         self.paragraph("Pass", &explanation.course.join("; "));
         if let Some(source) = &explanation.source {

@@ -1,4 +1,5 @@
-//! A check's title, and its summary in Markdown: a table of targets, then as many findings as fit.
+//! A GitHub check's title, and its summary in Markdown: a table of targets, then as many findings
+//! as fit.
 
 mod entry;
 
@@ -27,13 +28,16 @@ pub struct Summary<'a> {
     /// `None` for the whole run.
     pub target: Option<&'a str>,
     pub verdict: Verdict,
+    /// The findings, with one entry for each cause, the most important first.
     pub entries: Vec<Entry<'a>>,
     /// How many findings were beyond the limit on annotations.
     pub unannotated: usize,
 }
 
 impl Summary<'_> {
-    /// It needs no escaping, as it has only our own words and numbers.
+    /// Such as `Failed: 2 crash, 1 float`. New, existing and fixed are counted against the
+    /// baseline, an earlier run. The title needs no escaping, as it has only our own words and
+    /// numbers.
     pub fn title(&self) -> String {
         let kinds = self.failing_kinds();
         let mut title = match self.verdict {

@@ -1,5 +1,5 @@
-//! `bless`: runs the pipelines, and saves what they printed as goldens, the expected outputs that
-//! later runs are compared with.
+//! `samebits bless`: runs the pipelines (the configuration's shell commands over corpus files), and
+//! saves what they printed as goldens, the expected outputs that later runs are compared with.
 
 use anyhow::{Result, bail, ensure};
 
@@ -26,7 +26,8 @@ pub enum Event<'a> {
         id: &'a str,
         objection: Objection,
     },
-    /// The case is accepted as unstable, so no golden can pin it.
+    /// The case's output varies from run to run and the configuration accepts that, so no golden
+    /// can pin it.
     Skipped {
         id: &'a str,
     },
@@ -46,10 +47,12 @@ pub enum Event<'a> {
 pub enum Objection {
     Fails(Kind),
     TargetsDisagree(Kind),
-    /// It has a golden for each group of targets, and not every target ran.
+    /// The case's output differs between targets, so it has a golden for each group of targets that
+    /// agree, and not every target ran.
     NeedsEveryTarget,
 }
 
+/// `refused` counts cases, and the others count golden files.
 #[derive(Default)]
 pub struct Tally {
     pub added: usize,

@@ -1,4 +1,8 @@
 //! Works out what is new, still failing, flaky and fixed between two runs.
+//!
+//! This serves `samebits compare`. A reference is the user's name for a run: its folder, or
+//! something that picks it from the history of stored runs, such as a branch. A `Timeline` is that
+//! history in order, with an `Entry` for each run.
 
 use std::path::Path;
 

@@ -1,4 +1,7 @@
 //! Finds a project's history, which is the record of its past runs, and adds runs to it.
+//!
+//! The history is what tells a new failure from an old or flaky one. A `Timeline` is its runs in
+//! order, with an `Entry` for each, whose `head` says when and at which commit it ran.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -26,7 +29,7 @@ pub enum WhichHistory<'a> {
     Existing(&'a Path),
     /// This folder, which the first run that is added creates.
     ExistingOrNew(&'a Path),
-    /// The history of this configuration file, or without one, of the nearest.
+    /// The history of this configuration file, or with `None`, of the nearest samebits.yaml.
     Configuration(Option<&'a Path>),
 }
 
@@ -72,7 +75,7 @@ pub struct News {
     /// How many cases are new, fixed and so on, without the counts of 0. Empty for a branch's first
     /// run.
     pub trends: Vec<(Trend, usize)>,
-    /// The configuration's path, if `dashboard` would not find it without `-c`.
+    /// The configuration's path, if `samebits dashboard` would not find it without `-c`.
     pub config: Option<String>,
 }
 
@@ -151,7 +154,8 @@ pub fn keep_possible_bases(timeline: &mut Timeline, path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The first of `references` that names a run, or else the last one's error.
+/// The run named by the first of `references` (such as ids or branches) that names one, or else the
+/// last one's error.
 pub fn first_found<'t>(timeline: &'t Timeline, references: &[String]) -> Result<&'t Entry> {
     let found = references
         .iter()

@@ -1,4 +1,5 @@
-//! Plans the files that `init` writes: a first configuration, and a workflow when asked.
+//! Plans the files that `samebits init` writes: a first configuration, and a GitHub Actions
+//! workflow when asked.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -23,6 +24,7 @@ pub struct InitOptions<'a> {
 
 #[derive(Default)]
 pub struct Plan {
+    /// Each file's path and contents.
     pub files: Vec<(PathBuf, String)>,
     pub warnings: Vec<String>,
 }

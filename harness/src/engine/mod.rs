@@ -1,4 +1,5 @@
-//! What the commands do: the run and its stages, `why`, `doctor`, and the work on recorded runs.
+//! What samebits's commands do, apart from parsing arguments and wording results: `run` and its
+//! stages, `why`, `doctor`, and the work on recorded runs.
 
 pub mod bless;
 pub mod cases;

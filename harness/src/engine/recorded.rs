@@ -1,4 +1,7 @@
 //! Works on runs that are already recorded: judges one again, or merges several.
+//!
+//! To judge a run is to derive its findings and verdict from its stored outputs. A piece is a
+//! partial run, of one shard or of some targets, as from one CI job.
 
 use std::path::{Path, PathBuf};
 
@@ -21,8 +24,8 @@ pub fn load(path: &Path) -> Result<(Run, Report)> {
     Ok((run, report))
 }
 
-/// Joins the pieces in `paths`, such as shards, into one run that is recorded in `out`.
-/// A piece that cannot be used makes it incomplete.
+/// Joins the pieces in `paths` into one run that is recorded in `out`. A piece that is unreadable,
+/// or belongs to another run, makes the merged run incomplete.
 pub fn merge(paths: &[PathBuf], out: &Path) -> Result<Report> {
     RunFolder::check_is_free(out)?;
     let mut pieces = Vec::new();

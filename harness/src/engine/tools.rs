@@ -1,4 +1,5 @@
-//! The commands that prepare targets as a run would, and run no case: `build`, `exec` and `list`.
+//! The commands that build the tools under test as a run would, and run no case: `samebits build`,
+//! `samebits exec` and `samebits list`.
 
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -144,7 +145,7 @@ fn with_prepared<T>(
         prepared.write_archives(&request, sources, folder)?;
     }
     if prepared.findings.iter().any(Problem::is_error) {
-        // The findings point at them.
+        // The logs are kept, because the findings point at them.
         logs.disable_cleanup(true);
     } else {
         logs.close()?;

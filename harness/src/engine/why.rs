@@ -1,4 +1,5 @@
-//! The `why` command: runs one case, and investigates what fails or differs in it.
+//! `samebits why`: runs one case, investigates what fails or differs in it, and writes a bug
+//! report.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -24,13 +25,17 @@ pub struct Question {
     /// A case's id, or a part of it that no other has.
     pub case: String,
     pub build: BuildOptions,
+    /// A folder that `samebits build --archive` wrote, to use in place of building.
     pub archive: Option<PathBuf>,
+    /// The time that the investigation may take.
     pub budget: Duration,
     /// Follow the difference that this pass starts, in place of the first.
     pub pass: Option<String>,
     /// Where to write the bug report; without it, in the cache.
     pub out: Option<PathBuf>,
+    /// Also vary the clock, the heap and so on, one at a time, to see what the output depends on.
     pub shake: bool,
+    /// The investigation starts a new process for every run of a tool, and reuses none.
     pub is_cold: bool,
 }
 
@@ -40,6 +45,7 @@ pub struct Answer {
     pub explanation: Option<Explanation>,
     /// The folder of the bug report, if there was enough to make one.
     pub bug_report: Option<PathBuf>,
+    /// How the run differs from earlier ones, if it was added to the history.
     pub news: Option<News>,
 }
 
@@ -79,7 +85,8 @@ pub fn ask(config: &Config, question: Question) -> Result<Answer> {
 }
 
 impl Answer {
-    /// Adds `text`, which is the explanation in words, and the test's patch to the bug report.
+    /// Adds `text`, which is the explanation in words, to the bug report, and any patch that turns
+    /// the test's CHECK lines into CHECK-DAG.
     pub fn complete_bug_report(&self, text: &str) -> Result<()> {
         let (Some(folder), Some(explanation)) = (&self.bug_report, &self.explanation) else {
             return Ok(());
@@ -113,7 +120,8 @@ fn run_options(question: Question, bug_report: PathBuf) -> RunOptions {
         build: question.build,
         archive: question.archive,
         out: None,
-        // One case would not repay a warm server. The investigation's many runs do.
+        // One case is too little to repay setting up a reused process. The investigation's many
+        // runs do repay it.
         repeats: Repeats {
             count: None,
             shake: question.shake,

@@ -1,4 +1,6 @@
-//! Adds the cases that are known only after the build: registered passes, and lit's tests.
+//! Adds the cases that are known only after the build: one for each pass that a built tool
+//! registers and each corpus file, and the tests of lit suites, whose configuration the build
+//! writes.
 
 use anyhow::Result;
 
@@ -31,7 +33,8 @@ pub fn add_built<'a>(
         })?;
         cases.extend(lit::cases(suite, tests));
     }
-    // Pipelines go in the configuration's order. The suites stay as they are, after them.
+    // The cases of `pipelines:` go in the configuration's order. The suites' tests stay as they
+    // are, after them.
     cases.sort_by_cached_key(|case| {
         let mut pipelines = config.pipelines.iter();
         pipelines

@@ -1,4 +1,7 @@
 //! A case, and the three places that one can come from: a pipeline, a plain suite or a lit suite.
+//!
+//! A pipeline is a shell command from the configuration that runs once for each file of a corpus. A
+//! plain suite is a folder of files with RUN lines that has no need of lit.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -14,6 +17,7 @@ use crate::toolchain::shell::Places;
 
 /// One pipeline over one corpus file, or one test.
 pub struct Case<'a> {
+    /// `NAME::PATH`, where the name is its pipeline's or suite's.
     pub id: String,
     /// The corpus file or the test, relative to the configuration.
     pub file: String,
@@ -40,7 +44,8 @@ pub(super) enum Origin<'a> {
     },
     /// A test that the project's lit has read.
     LitTest {
-        /// By the target's name. A target that is missing does not have the test.
+        /// The test's plan on each target, by the target's name. A target that is missing does not
+        /// have the test.
         plans: HashMap<String, Plan>,
     },
 }
@@ -50,8 +55,8 @@ impl Case<'_> {
         matches!(self.origin, Origin::Pipeline { .. })
     }
 
-    /// The pass that fills `{pass}` in its command. The name is empty for the case that leaves the
-    /// pass out.
+    /// The pass that fills `{pass}` in the case's command. The name is empty for the baseline case
+    /// that leaves the pass out. `None` if the command is not run pass by pass.
     pub fn pass(&self) -> Option<&str> {
         let Origin::Pipeline { pass, .. } = &self.origin else {
             return None;
@@ -71,7 +76,8 @@ impl Case<'_> {
         files.map(String::as_str).collect()
     }
 
-    /// `optional_features` are the optional requirements that `target` meets.
+    /// What the case does on `target`. `optional_features` are the optional entries of `requires:`
+    /// that the target meets, and `places` fills placeholders such as `{build}`.
     pub fn plan(&self, target: &Target, optional_features: &[String], places: &Places) -> Plan {
         match &self.origin {
             Origin::Pipeline { command, pass, .. } => {

@@ -1,4 +1,7 @@
 //! Guesses which programs a shell command starts, without parsing it.
+//!
+//! This tells, before anything runs, which of lit's helper programs the host must have, and which
+//! tools are used often enough to keep a process of them running.
 
 use std::collections::BTreeSet;
 

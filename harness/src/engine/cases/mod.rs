@@ -1,6 +1,7 @@
 //! Finds the cases of a configuration, and the shell script that each one runs on a target.
 //!
-//! A case is one pipeline over one corpus file, or one test of a suite.
+//! A case is one test of a suite, or one pipeline over one corpus file. A pipeline is a named shell
+//! command in the configuration, such as `my-opt {input}`.
 
 mod after_build;
 mod case;

@@ -1,4 +1,6 @@
 //! Finds the files that a command names by relative paths, as in `--library=lib/ops.mlir`.
+//!
+//! Each case runs in a private folder, so these files have to be copied there.
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path};

@@ -1,4 +1,8 @@
 //! Asks a tool for its registered passes and pass pipelines, and makes cases of the selected ones.
+//!
+//! This serves `passes:` on an entry of `pipelines:`, which is a shell command and no pass
+//! pipeline. The command runs over each corpus file once for each pass, with the pass's name for
+//! `{pass}`.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,4 +1,7 @@
 //! Makes a case of a pipeline and each file of its corpus, and a script of its command.
+//!
+//! A pipeline is a named shell command in the configuration, such as `my-opt --{pass} {input}`. It
+//! runs once for each file of its corpus, and with `passes:` also for each of the tool's passes.
 
 use std::sync::Arc;
 
@@ -25,6 +28,7 @@ pub enum PassChoice {
 pub struct Inputs<'a> {
     pipeline: &'a Pipeline,
     pub corpus: Vec<String>,
+    /// What the command reads besides the corpus file.
     other_files: Arc<[String]>,
 }
 
@@ -82,7 +86,7 @@ pub fn script(command: &str, input: &str, pass: Option<&PassChoice>, places: &Pl
         // A pass's name has no character that means anything to the shell.
         Some(PassChoice::Registered { name, .. }) => command.replace("{pass}", name),
     };
-    // A leading dash would make an option of it.
+    // A tool would take a file name with a leading dash for an option.
     let input = if input.starts_with('-') {
         format!("./{input}")
     } else {

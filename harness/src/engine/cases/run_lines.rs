@@ -16,7 +16,7 @@ use crate::project::config::target::Endian;
 use crate::project::config::{Suite, Target};
 use crate::toolchain::shell::Places;
 
-/// What conditions can ask for on `target`, apart from optional requirements.
+/// The lit features that `target` has, apart from those that optional entries of `requires:` add.
 pub fn features(suite: &Suite, target: &Target) -> Vec<String> {
     let byte_order = if target.elf.endian == Endian::Big {
         "big"
@@ -140,7 +140,8 @@ fn script(
     Ok(script)
 }
 
-/// For the fuzzers: the script of a test with these `contents`, whose name is not safe in a shell.
+/// For the fuzzers: the script of a test with these `contents`, under a file name that a shell
+/// would misread unless it is quoted.
 #[cfg(feature = "internals")]
 pub fn script_of_test(contents: &[u8]) -> Option<Script> {
     match plan_of_sample(contents, "/it's/$(hostile).mlir") {

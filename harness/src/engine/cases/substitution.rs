@@ -1,6 +1,8 @@
 //! Expands lit's substitutions in a RUN line: definitions, `%if`, and paths such as `%s`.
 //!
 //! Every error here says what is wrong with the test.
+//!
+//! This is for the suites that samebits reads without lit.
 
 use std::path::Path;
 
@@ -22,6 +24,7 @@ pub struct Substitutions<'a> {
     /// The test's absolute path.
     file: &'a Path,
     features: &'a [String],
+    /// The target's values for `%{build}`, `%{sysroot}` and the like.
     places: &'a Places,
 }
 

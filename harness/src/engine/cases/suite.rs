@@ -1,4 +1,5 @@
-//! Finds the tests in a plain folder of RUN-line files.
+//! Finds the tests of a plain suite: a folder of files with RUN lines, which samebits reads without
+//! lit.
 
 use std::collections::HashSet;
 use std::ffi::OsString;
@@ -105,8 +106,8 @@ fn has_test_suffix(name: &str, suite: &Suite) -> bool {
     }
 }
 
-/// A file without a RUN line stays if it has the extension of a test. As in lit, it is then a
-/// broken test.
+/// For a suite that lists no suffixes: drops the files without a RUN line, except those with the
+/// same extension as a file that has one. As in lit, those are broken tests.
 fn drop_other_kinds_of_file(candidates: &mut Vec<Candidate>) {
     let test_extensions: HashSet<OsString> = candidates
         .iter()

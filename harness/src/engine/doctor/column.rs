@@ -1,4 +1,5 @@
-//! One target's column in the table of `doctor`: what its checks have found so far.
+//! One target's column in the table of dependencies that `samebits doctor` prints. The checks fill
+//! it in, and later ones read what earlier ones found.
 
 use indexmap::IndexMap;
 
@@ -55,7 +56,7 @@ impl<'a> Column<'a> {
         self.problems.push(problem.on(&self.target.name));
     }
 
-    /// `row` must have been set. It keeps its path and version.
+    /// `row` must have been set. Its cell keeps its path and version.
     pub fn mark_unusable(&mut self, row: &str, problem: Problem) {
         self.cells[row].state = State::Unusable;
         self.report(problem);

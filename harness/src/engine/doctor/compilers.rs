@@ -1,4 +1,6 @@
-//! Builds a small program with each of a target's compilers, and runs it as a tool would be run.
+//! For `samebits doctor`: builds a small program with each of a target's compilers, and runs it as
+//! a tool under test would be run. That shows a broken compiler, sysroot or QEMU without building
+//! the project.
 
 use std::path::Path;
 
@@ -39,7 +41,9 @@ const CXX: Language = Language {
     source: "#include <iostream>\nint main() { std::cout << \"started\\n\"; }\n",
 };
 
-/// Says whether the compilers work. A program that builds and does not run is not their fault.
+/// `Ok(false)` if a compiler does not work, which is then reported in `column`. A program that
+/// builds and does not run is not the compilers' fault. `Err` means that the check itself could not
+/// be made.
 pub fn check(column: &mut Column<'_>, toolchain: &Toolchain<'_>) -> Result<bool> {
     let target = column.target;
     let folder = Temporary::new()?;
@@ -61,7 +65,8 @@ pub fn check(column: &mut Column<'_>, toolchain: &Toolchain<'_>) -> Result<bool>
     Ok(all_work)
 }
 
-/// The program, or else the problem of the compiler `name`, which `wrapper` starts.
+/// The program, or else the problem of the compiler `name`. `wrapper` starts that compiler with the
+/// target's flags and sysroot. The outer error means that compiling could not be tried.
 fn compile(
     language: &Language,
     name: &str,

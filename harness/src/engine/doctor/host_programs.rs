@@ -1,6 +1,8 @@
-//! Fills in `doctor`'s rows for the host's compilers, CMake, Ninja and QEMU.
+//! Fills in the rows for the host's compilers, CMake, Ninja and QEMU in the table of dependencies
+//! that `samebits doctor` prints.
 //!
-//! Provisioning has reported those that are missing. The problems here are about versions.
+//! An earlier step, `prepare::provision`, has reported those that are missing. The problems here
+//! are about versions.
 
 use std::fs;
 

@@ -1,4 +1,4 @@
-//! Checks every dependency on every target, without building the project.
+//! `samebits doctor`: checks every dependency on every target, without building the project.
 //!
 //! The result is a table with a row for each dependency and a column for each target.
 
@@ -46,7 +46,7 @@ pub fn diagnose(config: &Config, options: &BuildOptions) -> Result<Diagnosis> {
         ..Request::new(config, &cache, &targets, options, logs.path())
     };
     let diagnosis = examine(&request)?;
-    // A finding that blocks a target points at its log.
+    // The logs are kept if a finding blocks a target, because its message points at them.
     if diagnosis
         .findings
         .iter()

@@ -1,4 +1,5 @@
-//! Fills in `doctor`'s rows for the `cargo` and `cross` builders.
+//! Fills in the rows that a Rust project adds to the table of dependencies that `samebits doctor`
+//! prints. The project is built by Cargo, or in a container by the `cross` tool.
 
 use anyhow::Error;
 use indexmap::IndexMap;

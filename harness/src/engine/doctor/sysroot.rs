@@ -1,5 +1,5 @@
-//! Fills in `doctor`'s rows that need a target's sysroot: the sysroot itself, requirements, and
-//! ready-made tools.
+//! Fills in the rows of `samebits doctor`'s table that need a target's sysroot: the sysroot itself,
+//! the entries of `requires:`, and the tools under test that exist without a build.
 
 use std::path::PathBuf;
 
@@ -112,7 +112,7 @@ fn check_requirement(
         path: dependency.path.clone(),
     };
     column.set(row, cell);
-    // Provisioning has reported the missing helpers.
+    // A missing lit helper, such as FileCheck, has been reported by `prepare::provision` already.
     if is_configured && !is_needed_helper {
         column.problems.extend(problem);
     }
@@ -137,7 +137,8 @@ fn check_tools(column: &mut Column<'_>, sysroot: &Sysroot) {
     let target = column.target;
     let places = Places::new(&target.name, sysroot, None);
     let env = fixed_environment(config, &places);
-    // That is no fault, because `doctor` does not run an `llvm:` script.
+    // The project's own LLVM may be unbuilt with nothing wrong, because `samebits doctor` does not
+    // run the `llvm:` script that builds it.
     let llvm_is_unbuilt = target.llvm.is_some() && places.llvm.is_none();
 
     for (name, path) in ready_made_tools(config) {

@@ -1,4 +1,4 @@
-//! The table that `doctor` shows: the state of each dependency on each target.
+//! The table that `samebits doctor` shows: the state of each dependency on each target.
 
 use std::path::Path;
 

@@ -1,6 +1,8 @@
-//! Recovers what one step of a case was really given, so that `why` can run it alone.
+//! Recovers what one step of a case was really given, so that `samebits why` can run it alone.
 //!
-//! A step is one start of a tool under test. A run's record has it only in masked form.
+//! A step is one start of a tool under test. A run's record has it only in masked form, with
+//! placeholders for paths and other text that varies. So the executor runs the case again, and this
+//! reads the step from that run's folder.
 
 use std::fs;
 use std::path::Path;

@@ -1,7 +1,9 @@
-//! The `Executor`, which runs whole suites for `run` and single scripts for `why`.
+//! The `Executor`, which runs whole suites for `samebits run` and single scripts for
+//! `samebits why`.
 //!
-//! Cases and targets are known by their indices. A warm start reuses a process that has run the
-//! tool before, and a cold one starts a new process.
+//! Cases and targets are known by their indices. A warm start reuses a server, a process that has
+//! run the tool before, and a cold one starts a new process. To shake is to vary one thing at a
+//! time, such as the clock, to see what an output depends on.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
@@ -40,7 +42,7 @@ pub enum Event {
         outcome: Box<Outcome>,
         role: Role,
     },
-    /// Something about the run as a whole.
+    /// A problem of the run as a whole, and not of one case.
     Found(Box<Problem>),
 }
 
@@ -180,7 +182,8 @@ impl<'a> Executor<'a> {
         self.run_script(Job::new(case, target, trial), script, limit)
     }
 
-    /// Runs the case again to see what `step` was given, before any masking.
+    /// Runs the case again to see what `step`, one start of a tool, was really given. The record
+    /// has placeholders for its paths.
     pub fn capture(
         &self,
         case: usize,

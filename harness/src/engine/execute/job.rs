@@ -1,4 +1,6 @@
 //! The unit of work, one run of one case on one target, and the ways in which runs can vary.
+//!
+//! The variations tell a tool that is flaky on one target from a real difference between targets.
 
 use std::time::Duration;
 
@@ -35,7 +37,8 @@ impl Job {
 pub enum Trial {
     /// The only one that may start warm, that is, in a process that has run the tool before.
     First,
-    /// In a new process, to replace a first run that was warm. For `is_traced`, see `Traced`.
+    /// In a new process, to replace a first run that was warm. With `is_traced`, QEMU logs system
+    /// calls as for `Traced`.
     Cold { is_traced: bool },
     /// A plain repeat.
     Again,
@@ -52,7 +55,7 @@ pub enum Trial {
     Layout(u8),
 }
 
-/// What an outcome is to its case's record.
+/// How a job's outcome is used in its case's record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// The outcome that is reported. It replaces any earlier one.
@@ -66,6 +69,7 @@ pub enum Role {
 pub struct Repeats {
     /// How often each case runs on every target. Without it, twice natively and once emulated.
     pub count: Option<usize>,
+    /// Also run every `Trial::Shaken`.
     pub shake: bool,
     /// No run starts warm.
     pub is_cold: bool,

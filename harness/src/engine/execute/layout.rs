@@ -11,7 +11,7 @@ pub const HELPER_STUBS: &str = "stand-ins";
 pub const SYMBOLIZER_FOLDER: &str = "stack";
 /// A link to the trampoline, which LLVM calls for the names in its stack dump.
 pub const SYMBOLIZER: &str = "stack/llvm-symbolizer";
-/// Each tool's launcher, as JSON.
+/// How to start each tool (natively, under QEMU or in a reused process), as JSON.
 pub const MANIFEST: &str = "samebits-tools.json";
 
 /// The folder in or below which the script starts. Whatever is written there is compared.
@@ -24,7 +24,7 @@ pub const TEMPORARY: &str = "tmp";
 pub const SCRIPT: &str = "script";
 pub const STDOUT: &str = "stdout";
 pub const STDERR: &str = "stderr";
-/// The number of each line that the script has reached.
+/// A file to which the script appends each RUN line's number before it runs that line.
 pub const LINES_REACHED: &str = "lines";
 /// The name of each command that the script could not find.
 pub const MISSING_COMMANDS: &str = "missing";

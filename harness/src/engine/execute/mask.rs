@@ -1,5 +1,9 @@
 //! Masks what is bound to differ in a case's outputs: samebits's own paths, crash reports, and the
 //! patterns that the configuration lists.
+//!
+//! To mask is to replace by a fixed placeholder, as in `<scratch>/work/a.mlir`, or to remove.
+//! Outputs are compared byte for byte across targets, so otherwise those would count as
+//! differences.
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
@@ -31,8 +35,8 @@ pub struct Masker<'a> {
     target_names: Vec<&'a str>,
     configured: &'a [Mask],
     is_built_by_cargo: bool,
-    /// Cargo may build the project in a tree of links. This matches what comes before the
-    /// project's own path there.
+    /// samebits may have Cargo build the project in a mirror, a tree of links in the cache. This
+    /// matches what comes before the project's own path there.
     mirror_prefix: Option<Regex>,
 }
 
@@ -109,7 +113,7 @@ impl<'a> Masker<'a> {
     /// Masks an argument or a file's name. Steps and files are paired across targets by those, so
     /// they must read the same on every target.
     pub fn name(&self, name: &str) -> String {
-        // A target without a sysroot has nothing where the others have this.
+        // `<sysroot>` is dropped, because a target without a sysroot has no such prefix.
         let mut name = self.text(name).replace("<sysroot>", "");
         for target in &self.target_names {
             name = name.replace(target, "<target>");

@@ -1,4 +1,5 @@
-//! The order in which workers take a round's jobs.
+//! The order in which worker threads take a round's jobs. A job is one run of one case on one
+//! target, and a round is a batch of jobs that all end before the next batch is chosen.
 //!
 //! The longest go first, so that none is left to run alone at the end. A worker keeps to one target
 //! while it can, because each further worker on a target needs another warm server (a reused
@@ -41,6 +42,7 @@ struct Lane {
     jobs: Vec<Job>,
     /// How many workers have joined it.
     workers: usize,
+    /// A free worker joins such a lane before any other.
     has_priority: bool,
 }
 

@@ -105,8 +105,8 @@ pub fn render(
     Ok(text)
 }
 
-/// The words of a script that needs nothing of the shell but to split them. Starting bash would be
-/// a third of such a case's overhead.
+/// The words of a script that needs nothing of the shell but to split them, or `None` if it needs
+/// bash. Starting bash would be a third of such a case's overhead.
 pub fn plain_words(script: &Script, env: &[(String, String)]) -> Option<Vec<String>> {
     let [line] = script.lines.as_slice() else {
         return None;

@@ -31,7 +31,8 @@ pub const HEAP_VARIABLES: [(&str, &str); 2] = [
     ("MALLOC_MMAP_THRESHOLD_", "4096"),
 ];
 
-/// Shakes the tools of one target.
+/// Changes how one target's tools are started, so that they load the library (shake.c) and the
+/// locale.
 pub struct Shaker {
     /// Holds the library and the locale.
     folder: PathBuf,

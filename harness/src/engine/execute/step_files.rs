@@ -1,4 +1,5 @@
-//! What the executor gives a trampoline in the case's folder, and what it gets back of each step.
+//! The files through which the executor, which runs a case's script, tells each trampoline how to
+//! start its tool, and gets back the record of each step.
 //!
 //! A step is one start of a tool, and its trampoline is the samebits process that starts and
 //! records it.
@@ -25,12 +26,13 @@ const NOTE_EXTENSION: &str = "step";
 /// disk.
 const FAILED_MODE: u32 = 0o500;
 
-/// Each tool's launcher, by the tool's name.
+/// How to start each tool (natively, under QEMU or in a reused process), by the tool's name.
 pub type Manifest = IndexMap<String, AnyLauncher>;
 
 /// Written when a step starts, and again when it ends.
 #[derive(Default, Serialize, Deserialize)]
 pub struct StepNote {
+    /// The number of the RUN line that started the step; 0 if the script has no RUN lines.
     pub line: u32,
     pub tool: String,
     pub args: Vec<String>,
@@ -39,7 +41,9 @@ pub struct StepNote {
     pub writes_pipe: Option<u64>,
     /// Standard output and error go to one place, and are recorded together as the output.
     pub is_merged: bool,
+    /// Whether the tool ran in a new process or a reused one.
     pub mode: StartMode,
+    /// `None` until the tool ends, and if `error` is set.
     pub exit: Option<Exit>,
     pub error: Option<StepError>,
 }
@@ -121,7 +125,7 @@ impl StepFiles {
         })
     }
 
-    /// It exists only if the step was traced.
+    /// The file exists only if the step ran with QEMU logging its system calls.
     pub fn system_call_log(&self) -> PathBuf {
         self.note.with_extension("system-calls")
     }

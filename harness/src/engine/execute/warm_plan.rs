@@ -1,7 +1,8 @@
 //! Decides which tools start warm on which targets, and reports once why any other starts cold.
 //!
 //! A warm start runs in a server: a process of the tool that is reused, by means of a preloaded
-//! library called the shim. A cold start is a new process.
+//! library called the shim. That saves QEMU translating the tool's code again. A cold start is a
+//! new process.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
@@ -33,13 +34,15 @@ pub type Uses<'a> = IndexMap<&'a str, usize>;
 /// By default every tool starts cold.
 #[derive(Default)]
 pub struct WarmPlan {
+    /// The process that owns the servers. Without it, every tool starts cold.
     pool: Option<Pool>,
-    /// The shim for each target and tool that starts warm.
+    /// The shim's path, by the target's index and the name of each tool that starts warm.
     shims: HashMap<(usize, String), PathBuf>,
     reported: Mutex<HashSet<Fallback>>,
 }
 
-/// A reason why steps fell back to a cold start, as far as a report tells them apart.
+/// A reason why steps fell back to a cold start, as far as a report tells them apart. A step
+/// is one start of a tool, and its own settings are such things as a resource limit.
 #[derive(PartialEq, Eq, Hash)]
 enum Fallback {
     Tool { tool: String, reason: String },
@@ -181,6 +184,7 @@ impl WarmPlanner<'_> {
         attempts
     }
 
+    /// The shim's path, once the tool has been seen to load it.
     fn proved_shim(&self, tool: &str, ready: &Ready<'_>) -> Result<PathBuf> {
         let invocation = &ready.tools[tool];
         shim::check_program(invocation)?;

@@ -1,4 +1,4 @@
-//! The threads that run a round's jobs.
+//! The threads that run a batch of jobs, each of which is one run of one case on one target.
 
 use std::sync::mpsc;
 use std::time::Instant;

@@ -1,4 +1,5 @@
-//! Writes what preparation made of a target into an archive, and opens that on another machine.
+//! Packs a target's build into an archive for `samebits build --archive`, and opens that on another
+//! machine, so that CI can build once and run the cases in several jobs.
 
 use std::path::Path;
 
@@ -19,6 +20,7 @@ use crate::toolchain::launch::warm::shim;
 pub struct Archived {
     target: String,
     pub manifest: Manifest,
+    /// The unpacked build folder.
     pub built: Built,
 }
 
@@ -29,6 +31,7 @@ impl Archived {
 }
 
 /// A target that is not ready gets an archive too, which carries its problems and no tools.
+/// `sources` is the hash of the sources that were built.
 pub fn write(
     request: &Request<'_>,
     prepared: &Prepared<'_>,
@@ -53,7 +56,8 @@ pub fn write(
     {
         manifest.places = Some(BuildTimePaths::of(request.config, &ready.places));
         if target.qemu.is_some() {
-            // A failure is no error: a run then compiles its own, or says why it starts cold.
+            // The shim is the library that lets a tool's process be reused. Failing to build it is
+            // no error: a run then compiles its own, or says why it starts new processes.
             warm_shim = shim::provide(request.cache, target).ok();
         }
     }

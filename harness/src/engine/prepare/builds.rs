@@ -12,7 +12,7 @@ use crate::toolchain::build::archive::{self, BuildTimePaths};
 use crate::toolchain::build::{self, Attempt, Built};
 use crate::toolchain::compilers::Toolchain;
 
-/// A target whose build is over, and has not been looked at yet.
+/// A target whose build is over, and whose requirements and tools are still to be checked.
 pub struct Candidate<'p, 'a> {
     pub provisioned: &'p Provisioned<'a>,
     /// `None` if nothing was built here.
@@ -23,7 +23,10 @@ pub struct Candidate<'p, 'a> {
 pub enum Outcome {
     /// The configuration has no build: its tools exist already.
     NothingToBuild,
+    /// The outer error means that the build could not be tried. An `Attempt` is the build, or the
+    /// problems that made it fail.
     Attempted(Box<Result<Attempt>>),
+    /// The build came from another machine, by way of `samebits build --archive`.
     Unpacked(Box<Archived>),
 }
 
@@ -34,7 +37,7 @@ pub struct Products {
     pub built: Option<Built>,
     /// For an archive: where things were when they were built.
     pub build_time_paths: Option<BuildTimePaths>,
-    /// The warm launcher's library, if an archive brought it.
+    /// The preloaded library that lets a tool's process be reused, if an archive brought it.
     pub archived_shim: Option<PathBuf>,
 }
 

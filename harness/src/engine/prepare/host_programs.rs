@@ -70,7 +70,7 @@ pub fn required_packages(
         let name = &requirement.name;
         let is_required_program =
             requirement.sought == Some(DependencyKind::Program) && !requirement.is_optional;
-        // `find_helpers` sees to these.
+        // `find_helpers` installs FileCheck and lit's other helpers.
         let is_lit_helper = lit_helpers::helper_names().any(|helper| helper == name);
         if !is_required_program
             || is_lit_helper

@@ -1,4 +1,5 @@
-//! Takes each target from the configuration to tools that are proved to start.
+//! Gets each target ready for cases to run: fetches its sysroot, builds the project or unpacks an
+//! archived build, checks `requires:`, and sees that each tool under test starts.
 //!
 //! A target that fails on the way becomes a problem in the result, and the others go on.
 

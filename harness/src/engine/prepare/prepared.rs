@@ -1,5 +1,5 @@
-//! The result of preparation: the targets that are ready, a record of each target, and the
-//! problems.
+//! The result of getting targets ready (fetching sysroots, building, checking that tools start):
+//! the targets on which cases can run, a record of each target, and the problems.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -31,15 +31,18 @@ pub struct Ready<'a> {
     pub sysroot: Sysroot,
     /// What placeholders such as `{build}` and `{sysroot}` stand for.
     pub places: Places,
+    /// The environment variables of every tool.
     pub env: Vec<(String, String)>,
+    /// How to start each tool under test, by its name.
     pub tools: IndexMap<String, Invocation>,
-    /// The names of the optional requirements that it meets.
+    /// The optional entries of `requires:` that the target meets, which tests can ask for as lit
+    /// features.
     pub features: Vec<String>,
     /// Decides which package is advised for a missing dependency.
     pub audience: Audience,
     /// For tools from an archive: where things were when they were built.
     pub build_time_paths: Option<BuildTimePaths>,
-    /// The warm launcher's library, if an archive brought it.
+    /// The preloaded library that lets a tool's process be reused, if an archive brought it.
     pub archived_shim: Option<PathBuf>,
     /// The folder of its LLVM's programs for the host.
     pub host_llvm: Option<PathBuf>,
@@ -51,6 +54,7 @@ pub struct Ready<'a> {
 
 pub struct Prepared<'a> {
     pub ready: Vec<Ready<'a>>,
+    /// Which of FileCheck and lit's other helper programs were found on the host.
     pub helpers: Helpers,
     /// One for each requested target, ready or not.
     pub records: Vec<TargetRecord>,

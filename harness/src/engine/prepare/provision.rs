@@ -24,8 +24,9 @@ pub struct Provisioned<'a> {
 /// Which missing host programs keep a target from being provisioned.
 #[derive(Clone, Copy)]
 pub enum Blocking {
+    /// Any that the target needs.
     AnyProgram,
-    /// Only its compilers, which decide what packages its sysroot gets.
+    /// Only the target's compilers, which decide what packages its sysroot gets.
     Compilers,
 }
 
@@ -71,7 +72,8 @@ pub fn provision<'a>(
         }
     }
 
-    // Helpers may be in a sysroot. With none to look in, their absence would be a false alarm.
+    // lit's helpers, such as FileCheck, may come from a sysroot. With no sysroot to look in, their
+    // absence would be a false alarm.
     if let Some(first) = provisioned.first() {
         let host_llvm = host_llvm_folders(&provisioned);
         let to_install = host_programs::required_packages(request, &host_llvm, &first.sysroot);

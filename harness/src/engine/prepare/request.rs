@@ -1,4 +1,5 @@
-//! The request to prepare targets: which ones, for what purpose, and what may be installed.
+//! The request to prepare targets, that is, to fetch their sysroots and build their tools: which
+//! ones, for what purpose, and what may be installed.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -22,7 +23,8 @@ pub struct BuildOptions {
 pub enum Purpose {
     /// Their tools are to be run or archived. Problems are reported as they arise.
     Use,
-    /// They are only checked. No `llvm:` script runs, and problems wait for the report.
+    /// They are only checked, by `samebits doctor`. No `llvm:` script runs to build an LLVM, and
+    /// problems wait for the report.
     Examine,
 }
 
@@ -34,9 +36,11 @@ pub struct Request<'a> {
     pub helpers: BTreeSet<&'static str>,
     /// Missing host programs may be installed.
     pub install: bool,
-    /// `--shake` compiles a library, so it needs C compilers even where nothing is built.
+    /// `--shake` was given. It preloads a library that varies the clock, the heap and so on, so it
+    /// needs C compilers even where nothing is built.
     pub shake: bool,
-    /// Warm starts compile one too. Without a compiler, steps start cold and nothing fails.
+    /// Tools' processes may be reused, which also takes a preloaded library and so a C compiler.
+    /// Without one, each start is a new process and nothing fails.
     pub may_start_warm: bool,
     pub jobs: usize,
     /// The folder for the logs of downloads and builds.

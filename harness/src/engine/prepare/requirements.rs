@@ -1,5 +1,5 @@
-//! Checks `requires:` for one target. This comes after the build, so that what the build itself
-//! found can be used.
+//! Checks the configuration's `requires:`, its list of programs, libraries and the like, for one
+//! target. This comes after the build, so that what the build itself found can be used.
 
 use anyhow::Result;
 
@@ -8,7 +8,8 @@ use crate::model::problem::DependencyKind;
 use crate::project::config::Requirement;
 use crate::toolchain::require::{self, SearchScope};
 
-/// Returns the names of the optional requirements that are met, which become the target's features.
+/// Returns the names of the optional requirements that are met, which become the target's lit
+/// features. An unmet requirement is no `Err`: any problem with it goes into `prepared`.
 pub fn check(
     request: &Request<'_>,
     scope: &SearchScope<'_>,
@@ -27,7 +28,8 @@ pub fn check(
         }
     }
 
-    // These have been looked for already, once for all targets.
+    // The needed lit helpers, such as FileCheck, have been looked for already, once for all
+    // targets.
     let helpers = request.needed_helpers();
     for requirement in requirements {
         if helpers.contains(&requirement.name.as_str()) {
@@ -65,7 +67,8 @@ fn was_met_when_archived(
         .is_some_and(|dependency| dependency.found)
 }
 
-/// Says whether `requirement` is met. The result replaces what the build recorded under its name.
+/// Says whether `requirement` is met, or `Err` if that could not be checked. The result replaces
+/// what the build recorded under its name.
 fn check_and_record(
     requirement: &Requirement,
     scope: &SearchScope<'_>,

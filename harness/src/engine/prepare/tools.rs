@@ -1,4 +1,5 @@
-//! Finds a target's tools, and proves that each starts.
+//! Finds a target's tools under test, and proves that each starts, so that a missing library or a
+//! wrong architecture is reported once and not as a failure of every case.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -33,6 +34,7 @@ pub fn prove_all<'a>(
     let mut sysroot = provisioned.sysroot.clone();
     let build_folder = products.built.as_ref().map(|built| built.folder.as_path());
     let places = Places::new(&target.name, &sysroot, build_folder);
+    // Tools from an archive look for their libraries in the folders of the machine that built them.
     if let Some(build_time_paths) = &products.build_time_paths
         && let Some(folders) = build_time_paths.moved_libraries(&places)
     {

@@ -1,4 +1,7 @@
 //! The stage that runs the cases, and turns the executor's events into the run's records.
+//!
+//! A warm outcome comes from a reused process of a tool. If there is anything to report, the
+//! executor replaces it with a cold one, from a new process.
 
 use std::collections::HashSet;
 
@@ -18,7 +21,8 @@ use crate::project::config::Config;
 use crate::store::golden::Goldens;
 use crate::store::run::RunFolder;
 
-/// Records without outcomes. Each pipeline's goldens are copied into the run as they are now.
+/// Records without outcomes. A case from `pipelines:` has goldens (expected outputs), which are
+/// copied into the run as they are now.
 pub fn new_records(
     cases: &[Case<'_>],
     goldens: Option<&Goldens>,
@@ -180,8 +184,8 @@ impl Recorder<'_, '_> {
     }
 }
 
-/// The failure to show at once, if it is final. One in a warm (reused) process is yet to be
-/// confirmed, and a rejected input may turn out to be `not-applicable`.
+/// The failure to show at once, if it is final. A warm one is yet to be confirmed. And if a pass
+/// rejects an input, that is no failure when every target does so alike.
 fn failure_to_announce(outcome: &Outcome, role: Role) -> Option<String> {
     let is_final = role == Role::First && outcome.warm.is_empty() && outcome.rejection.is_none();
     let has_failed = outcome.result.is_failure() || outcome.result == TestResult::Error;

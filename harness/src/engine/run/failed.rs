@@ -1,4 +1,5 @@
-//! Remembers which cases did not pass, for `--failed`.
+//! Remembers which cases did not pass, and on which targets, so that `samebits run --failed` can
+//! run just those cases.
 
 use anyhow::Result;
 

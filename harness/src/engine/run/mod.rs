@@ -1,4 +1,6 @@
-//! A run, stage by stage: select, prepare, execute, investigate, save, judge, remember.
+//! `samebits run`, stage by stage: select the cases, prepare (build) the targets, execute,
+//! investigate the causes of findings if asked, save the run, judge it to get the report, and
+//! remember it for `--failed` and the history.
 
 mod execution;
 mod failed;
@@ -48,7 +50,8 @@ pub fn run(config: &Config, options: &RunOptions) -> Result<(Report, Option<News
         OptionalStep::RememberFailures,
         failed::remember(config, &cache, &report),
     );
-    // A shard is no run of its own, and an interrupted run says nothing about its commit.
+    // A shard is only one part of a run, and an interrupted run says nothing about its commit. So
+    // neither goes into the history.
     if run.is_a_shard() || interrupted() || !folder.is_finished() {
         return Ok((report, None));
     }
@@ -106,7 +109,7 @@ pub fn record(
     Ok(Recorded { run, folder })
 }
 
-/// With what is known before anything runs.
+/// A run's record, with only what is known before anything runs.
 fn new_run(config: &Config) -> Run {
     Run {
         format: FORMAT,
@@ -142,7 +145,8 @@ fn create_folder(project: &Project, options: &RunOptions) -> Result<RunFolder> {
     }
 }
 
-/// The results stand, however this goes.
+/// With `options.why`, looks for the cause of each finding and adds it to `run`. The run's results
+/// stand even if this fails.
 fn investigate<'a>(
     options: &RunOptions,
     request: &Request<'a>,

@@ -1,4 +1,5 @@
-//! What a caller can choose about a run.
+//! What a caller can choose about a run of the cases. `samebits run`, `samebits bless` and
+//! `samebits why` each fill this in.
 
 use std::path::PathBuf;
 
@@ -14,8 +15,9 @@ pub struct RunOptions {
     pub archive: Option<PathBuf>,
     /// Where to record the run; without it, in the cache.
     pub out: Option<PathBuf>,
+    /// How often each case runs, and whether tools' processes may be reused.
     pub repeats: Repeats,
-    /// Whether to investigate the findings, and how.
+    /// How to look for the cause of each finding, as `samebits why` does. `None` not to.
     pub why: Option<WhyOptions>,
 }
 
@@ -23,6 +25,7 @@ pub struct CaseChoice {
     pub filter: Filter,
     /// Only the cases that did not pass when they last ran.
     pub only_failed: bool,
+    /// Only this one of N parts of the cases.
     pub shard: Option<Shard>,
 }
 

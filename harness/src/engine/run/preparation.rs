@@ -1,4 +1,5 @@
-//! The stage that gets a run's targets ready. Whatever fails in it becomes a problem of the run.
+//! The stage that gets a run's targets ready, by fetching their sysroots and building their tools.
+//! Whatever fails in it becomes a problem in the run's report, so that a run is still recorded.
 
 use anyhow::Result;
 
@@ -27,7 +28,8 @@ pub fn request<'a>(
     let why_may_start_warm = options.why.as_ref().is_some_and(|why| !why.is_cold);
     Request {
         helpers: selected.helpers.clone(),
-        // An archive brings the warm launcher's library with it.
+        // A warm start reuses a tool's process by means of a library, which has to be compiled
+        // unless an archived build brings it.
         may_start_warm: options.archive.is_none() && (run_may_start_warm || why_may_start_warm),
         archive: options.archive.as_deref(),
         shake: options.repeats.shake,

@@ -1,4 +1,7 @@
 //! Chooses which of a configuration's cases a run takes.
+//!
+//! The user narrows them by id, `--failed` or `--shard`. The choice is recorded, so that
+//! `samebits merge` can tell whether partial runs add up to a whole one.
 
 use std::collections::BTreeSet;
 
@@ -17,8 +20,8 @@ pub struct Selected<'a> {
     /// `Some` while the selection has to wait for the built tools to list their passes and lit
     /// tests. It holds the configuration's own cases, and `cases` is empty until then.
     pub pending: Option<Vec<Case<'a>>>,
-    /// The lit helpers that the cases name before sharding, so that every shard says the same of a
-    /// missing one.
+    /// The lit helpers, such as FileCheck, that the cases name before sharding, so that every shard
+    /// reports the same missing ones.
     pub helpers: BTreeSet<&'static str>,
     /// What the run records of the choice.
     pub record: Selection,

@@ -1,4 +1,7 @@
 //! Asks a project's own lit what it would run on one target, by way of `extract.py`.
+//!
+//! lit's configuration is Python, so only lit can say what a test's commands are. samebits then
+//! runs those commands itself, in order to record and compare the tools' outputs.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -61,6 +64,7 @@ pub enum Action {
         expects_failure: bool,
     },
     Unsupported {
+        /// The directive that rules the target out.
         directive: String,
         /// The expressions under REQUIRES that do not hold.
         requires: Vec<String>,
@@ -203,8 +207,8 @@ fn request(
     })
 }
 
-/// An archive's site configuration names the folders of the machine that built it. This gives a
-/// regular expression for each of them, and the folder that takes its place here.
+/// A build may come as an archive from another machine, whose folders its lit.site.cfg.py names.
+/// This gives a regular expression for each of them, and the folder that takes its place here.
 fn moved_folders(config: &Config, ready: &Ready<'_>) -> Vec<(String, String)> {
     let Some(built_at) = &ready.build_time_paths else {
         return Vec::new();

@@ -1,4 +1,6 @@
-//! Makes cases of a real lit suite. Its own lit reads it once for each target, and runs nothing.
+//! Makes cases of the tests in a suite that has a lit configuration. The project's own lit reads
+//! the suite once for each target and runs nothing, because samebits has to run the commands itself
+//! to record the tools' outputs.
 
 mod extract;
 mod locate;

@@ -1,4 +1,5 @@
-//! Turns what lit would do with a test into a plan that samebits can run.
+//! Turns what lit would do with a test on one target into a plan that samebits can run: a bash
+//! script in which the tools under test are redirected to be recorded, or a reason to run none.
 
 use std::path::{Path, PathBuf};
 
@@ -72,7 +73,7 @@ fn script(
     })
 }
 
-/// Assignments for the variables that lit's configuration adds or changes.
+/// `NAME=VALUE`, quoted for the shell, for each variable that lit's configuration adds or changes.
 fn exports(settings: &Settings, ready: &Ready<'_>, redirector: &mut Redirector<'_>) -> Vec<String> {
     let mut exports = Vec::new();
     for (name, value) in &settings.environment {

@@ -19,7 +19,7 @@ use crate::toolchain::shell::{self, CASE_VARIABLE};
 /// Any program that has the host's architecture.
 const HOST_PROGRAM: &str = "/bin/sh";
 
-/// What a path is to samebits.
+/// What kind of program a path names, which decides how it is redirected.
 #[derive(Clone, Copy)]
 enum Role<'a> {
     /// The tool with this name under `tools:`.
@@ -162,7 +162,8 @@ fn absolute_paths(command: &str) -> Vec<Match<'_>> {
         .collect()
 }
 
-/// After such a command, a tool's bare name may no longer lead to its trampoline.
+/// Whether `command` sets or clears PATH. After that, a tool's bare name may no longer lead to its
+/// trampoline.
 fn changes_search_path(command: &str) -> bool {
     pattern!(r"\bPATH=|\benv\s+-i\b").is_match(command)
 }

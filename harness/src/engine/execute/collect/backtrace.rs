@@ -1,4 +1,7 @@
 //! Symbolizes a crashed tool's stack dump on the host, whatever the tool's architecture.
+//!
+//! The tool's own LLVM prints only modules and offsets, because samebits gives it a stub for a
+//! symbolizer. The frames let a report point at the project's code that crashed.
 
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
@@ -137,7 +140,7 @@ pub struct CrashedTool<'a> {
     invocation: &'a Invocation,
     sysroot: &'a str,
     build_folder: Option<&'a str>,
-    /// See `source_folders`.
+    /// Each folder of sources: its path during the build, and its path from the configuration.
     sources: Vec<(PathBuf, PathBuf)>,
 }
 

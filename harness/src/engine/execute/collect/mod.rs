@@ -1,6 +1,10 @@
-//! Turns what a finished script left in its folder into an outcome.
+//! Turns what a case's finished script left in its folder into an outcome: the result, and the
+//! outputs that are compared across targets. Those are masked first: paths and other text that is
+//! bound to vary become placeholders.
 //!
-//! A step is one start of a tool under test by the script. Each has left a note and its streams.
+//! A step is one start of a tool under test by the script. Each has left its streams and a note of
+//! its arguments and exit. An obstacle is something that kept the case from being tested, such as a
+//! full disk.
 
 mod backtrace;
 mod obstacles;
@@ -51,6 +55,7 @@ pub struct Collector<'a> {
     pub masker: Masker<'a>,
     pub store: &'a Store,
     pub symbolizer: &'a Symbolizer,
+    /// Is told of each step that was meant to reuse a process (start warm) and could not.
     pub warm_plan: &'a WarmPlan,
 }
 
@@ -84,6 +89,8 @@ impl Collector<'_> {
             outcome.sha256 = Some(transcript::hash(outcome.result, &observed, self.store)?);
         }
         self.report_fallbacks(&recorded);
+        // The pass may just not apply to this input. Its diagnostic is kept, to see whether every
+        // target rejects the input alike.
         if outcome.result == TestResult::Fail
             && let Some(pass) = self.case.pass()
         {
@@ -106,7 +113,7 @@ impl Collector<'_> {
                 limits::number(MOST_STEPS)
             );
         } else if steps.len() > MOST_STEPS_OF_A_TIMEOUT {
-            // Those that were still running are kept.
+            // The steps that were still running sort first, so they are kept.
             steps.sort_by_key(|step| step.note.exit.is_some());
             steps.truncate(MOST_STEPS_OF_A_TIMEOUT);
         }
@@ -258,6 +265,7 @@ fn was_signalled(note: &StepNote) -> bool {
     matches!(note.exit, Some(Exit::Signal(_)))
 }
 
+/// The tools of which some step ran in a reused process.
 fn warm_tools(recorded: &[RecordedStep]) -> Vec<String> {
     let tools: BTreeSet<&String> = recorded
         .iter()

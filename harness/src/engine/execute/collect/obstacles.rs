@@ -116,7 +116,7 @@ fn missing_command(collector: &Collector<'_>) -> Option<Obstacle> {
     })
 }
 
-/// A step that its trampoline could not start or record.
+/// A step (one start of a tool under test) that samebits could not start or record.
 fn step_error(recorded: &[RecordedStep]) -> Option<Obstacle> {
     let mut found = Vec::new();
     for RecordedStep { note, .. } in recorded {
@@ -138,7 +138,8 @@ fn step_error(recorded: &[RecordedStep]) -> Option<Obstacle> {
         .min_by_key(|obstacle| obstacle.message.clone())
 }
 
-/// A traced tool that tried to start another program of its target, which QEMU cannot do.
+/// A tool that tried to start another program of its target, which QEMU cannot do. This shows only
+/// in a run in which QEMU logged system calls.
 fn refused_exec(collector: &Collector<'_>, step: &RecordedStep) -> Option<Obstacle> {
     let log = fs::read(step.files.system_call_log()).ok()?;
     // The kernel also refuses a script without `#!`, but its caller then hands it to a shell.
@@ -207,6 +208,7 @@ fn diagnose_errors(collector: &Collector<'_>, observed: &Observation) -> Result<
     }
 }
 
+/// A command from `pipelines:` that passes without starting any tool under test has tested nothing.
 fn no_tool_ran(collector: &Collector<'_>, observed: &Observation) -> Option<Obstacle> {
     let has_passed = observed.exit == Some(Exit::SUCCESS);
     if collector.case.is_pipeline() && has_passed && observed.steps.is_empty() {

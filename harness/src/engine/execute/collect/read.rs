@@ -1,4 +1,5 @@
-//! Reads what a case wrote, within the limits on size.
+//! Reads the outputs and files that a case wrote, within limits on size, so that a runaway tool
+//! cannot exhaust samebits's memory.
 
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;

@@ -1,5 +1,5 @@
-//! Finds where a script names each of its steps, which gives their order and what is expected of
-//! them.
+//! Finds where a script names each of its steps. That gives an order that is the same on every
+//! target, so that steps can be compared, and tells whether `not` expects a step to fail.
 //!
 //! A step is one start of a tool under test. The commands of a pipe start together, so the order in
 //! which steps started means nothing.

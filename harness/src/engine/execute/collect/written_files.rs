@@ -1,5 +1,6 @@
 //! Finds the files that a case wrote, and stores each under a name that is the same on every
-//! target.
+//! target, so that they can be compared. Names and contents are masked: paths and other text that
+//! is bound to vary become placeholders.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs;
@@ -22,6 +23,7 @@ use crate::engine::execute::step_files::{RecordedStep, StepNote};
 /// Each further file with the same name gets one more `'`. From this many on, it gets a number.
 const MOST_PRIMES: usize = 1000;
 
+/// Returns each file's name with the digest under which its contents were stored.
 pub fn store_all(
     collector: &Collector<'_>,
     steps: &[RecordedStep],

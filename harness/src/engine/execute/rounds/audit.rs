@@ -1,6 +1,7 @@
 //! Chooses the audits: warm runs with nothing to report that are run again cold, as a check.
 //!
 //! A warm run reuses a process of the tool, and could differ from a cold one in a new process.
+//! Checking every case would cost all the time that was saved, so a sample is checked.
 //!
 //! The choice depends only on ids and outputs. So equal runs audit the same cases, and a changed
 //! compiler has others audited.
@@ -18,11 +19,13 @@ const ONE_AUDIT_IN: usize = 50;
 pub struct Candidate<'a> {
     pub cell: Cell,
     pub id: &'a str,
+    /// The hash of the case's output on that target.
     pub hash: Digest,
     /// The tools that started warm.
     pub tools: &'a [String],
 }
 
+/// Returns the cells, each one case on one target, to run again cold.
 pub fn choose(mut candidates: Vec<Candidate<'_>>) -> HashSet<Cell> {
     // A shuffle that is the same for the same outputs.
     candidates.sort_by_cached_key(|candidate| {
@@ -41,7 +44,8 @@ pub fn choose(mut candidates: Vec<Candidate<'_>>) -> HashSet<Cell> {
         .collect()
 }
 
-/// Pipelines and suites take turns, so that a small one is not left out.
+/// The configuration's pipelines and suites, which are its groups of cases, take turns, so that a
+/// small one is not left out.
 fn sample(shuffled: &[&Candidate<'_>]) -> Vec<Cell> {
     let mut seen_of_group: HashMap<Option<&str>, usize> = HashMap::new();
     let mut turns = Vec::new();

@@ -1,4 +1,8 @@
 //! Compares a case's runs across its targets, to tell whether it needs more of them.
+//!
+//! A difference or failure is run again before it is reported, to tell a flaky tool from a real
+//! difference between targets. A trial is one way to run it again, such as with QEMU logging system
+//! calls (`Traced`) or with other heap addresses (`MovedHeap`).
 
 use super::target_runs::{ADDRESS_PROBES, Finished, TargetRuns};
 use crate::base::digest::Digest;
@@ -10,7 +14,8 @@ pub struct Expected {
     pub id: String,
     /// The hashes of its expected outputs, if it has any.
     pub goldens: Vec<Digest>,
-    /// It is listed under `known:`, so even agreement is reported.
+    /// The configuration accepts a finding of this case under `known:`. A report then mentions the
+    /// case even if its targets agree, since the entry may be out of date.
     pub is_known: bool,
 }
 
@@ -63,8 +68,8 @@ impl CaseRuns {
         }
     }
 
-    /// The next trials that tell whether the case itself is why it ran differently warm and cold
-    /// on `target`. They come after any confirming trials.
+    /// The next trials that tell whether the case itself is why it ran differently in a reused
+    /// process (warm) and a new one (cold) on `target`. They come after any confirming trials.
     pub fn probing_trials(&self, target: usize) -> Vec<Trial> {
         let runs = &self.targets[target];
         // A plain repeat comes first, or a dependence on the clock would be put down to addresses.

@@ -1,5 +1,5 @@
-//! Decides from the outcomes so far which jobs to run next. It starts no process and reads no
-//! clock.
+//! Decides from the outcomes so far which jobs to run next. A job is one run of one case on one
+//! target, and a round is a batch of them. It starts no process and reads no clock.
 //!
 //! A case runs more than once for two reasons. QEMU fixes a guest's addresses, so a flaky compiler
 //! looks like an architecture difference until a target is compared with itself. And a first run
@@ -47,6 +47,7 @@ enum Stage {
     FollowUp {
         round: u32,
     },
+    /// For `--shake`: runs that each vary one thing, such as the clock, with the rest held still.
     Shake,
 }
 
@@ -174,7 +175,7 @@ impl Rounds {
         let runs = self.runs(cell);
         let untraced = Trial::Cold { is_traced: false };
         if warm.tools.iter().any(|tool| self.is_launcher_faulty(tool)) {
-            // The servers ended with the first round, so this one is cold.
+            // The reused processes ended with the first round, so even `Trial::First` is cold now.
             Some(self.job(cell, Trial::First))
         } else if case.needs_confirming() {
             let is_traced = runs.is_emulated && runs.finished.is_some();
@@ -205,7 +206,8 @@ impl Rounds {
 
     fn job(&self, cell: Cell, trial: Trial) -> Job {
         let mut job = Job::new(cell.case, cell.target, trial);
-        // An untraced cold run only replaces the first run. A traced one counts as a repeat too.
+        // An untraced cold run only replaces the first run, so it need not wait. A traced one, in
+        // which QEMU logs system calls, counts as a repeat too.
         if trial != (Trial::Cold { is_traced: false }) {
             job.not_before = self.runs(cell).last_ended.map(|time| time + REPEAT_DELAY);
         }

@@ -1,6 +1,8 @@
-//! What the runs of one case on one target have shown so far.
+//! What the runs of one case on one target have shown so far, from which the next runs are chosen.
 //!
-//! A warm run reuses a process of the tool. A cold run, in a new process, may replace it.
+//! A warm run reuses a process of the tool. A cold run, in a new process, may replace it. A trial
+//! is one way to run the case, and in a traced one QEMU logs system calls. An obstacle is something
+//! that kept the case from being tested, such as a full disk.
 
 use std::time::Duration;
 
@@ -16,6 +18,7 @@ pub const ADDRESS_PROBES: [Trial; 3] = [Trial::MovedHeap, Trial::Shifted(1), Tri
 #[derive(Clone, Copy, PartialEq)]
 pub struct Finished {
     pub result: TestResult,
+    /// The hash of all the run's compared outputs.
     pub hash: Digest,
 }
 
@@ -86,6 +89,8 @@ impl TargetRuns {
         self.set_reported(cold);
     }
 
+    /// Compares a repeat with the reported run. `Role::First` means that it must replace that run
+    /// in the record.
     pub fn add_rerun(&mut self, trial: Trial, outcome: &Outcome) -> Role {
         // An obstacle on any run means that the first cannot be trusted either.
         if outcome.obstacle.is_some() {
@@ -93,7 +98,8 @@ impl TargetRuns {
             self.mismatch = None;
             return Role::First;
         }
-        // A shaken run has another clock and so on, and is compared only with other shaken runs.
+        // A run for `--shake` has a fixed clock and so on, and is compared only with others of its
+        // kind.
         let is_comparable = !matches!(trial, Trial::Shaken(_));
         if is_comparable && self.finished.map(|run| run.hash) != outcome.sha256 {
             self.is_unstable = true;

@@ -1,5 +1,5 @@
 //! Compares a warm run with the cold one that replaces it, and reports a fault of the warm
-//! launcher.
+//! launcher, the part of samebits that reuses processes.
 //!
 //! A warm run reuses a process of the tool, and a cold one starts a new process. They should agree.
 
@@ -19,10 +19,12 @@ pub struct WarmRun {
     /// The tools that started warm. There is at least one.
     pub tools: Vec<String>,
     milliseconds: u64,
+    /// What kept the case from being tested, if anything did.
     obstacle: Option<String>,
     steps: Vec<StepSummary>,
 }
 
+/// One start of a tool within the case.
 #[derive(PartialEq)]
 struct StepSummary {
     tool: String,
@@ -120,7 +122,7 @@ pub struct LauncherFault {
 }
 
 impl LauncherFault {
-    /// `id` and `target` are the names of its case and target.
+    /// `id` and `target` are the names of the fault's case and target.
     pub fn problem(&self, id: &str, target: &str) -> Problem {
         let tools = list(
             self.mismatch

@@ -1,4 +1,6 @@
-//! The private folder of one job, with its copies of the inputs, and the command that runs in it.
+//! The private folder in which one case runs once on one target, with its copies of the inputs, and
+//! the command that runs in it. Being private, it lets cases run in parallel, and shows which files
+//! each one wrote.
 
 use std::collections::HashSet;
 use std::ffi::OsString;
@@ -130,7 +132,8 @@ impl<'a> CaseFolder<'a> {
         Ok(command)
     }
 
-    /// A command with the effect of `shell_command` and no shell, if the script only calls a tool.
+    /// A command with the effect of `shell_command` and no shell, which is faster. `None` unless
+    /// the script only calls one tool.
     pub fn direct_command(&self, script: &Script, ready: &Ready<'_>) -> Result<Option<Command>> {
         let words = script::plain_words(script, &ready.env).unwrap_or_default();
         let (tool, args) = match words.split_first() {

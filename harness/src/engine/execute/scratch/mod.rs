@@ -100,14 +100,15 @@ impl Scratch {
         Ok(tools)
     }
 
-    /// Starts the process that owns the servers for warm starts.
+    /// Starts the process that owns the servers: processes of the tools that are reused to save
+    /// QEMU's start-up (warm starts).
     pub fn start_pool(&self, jobs: usize) -> Result<Pool> {
         let limits = script::limit_commands();
         Pool::start(&self.bash, &limits, self.path("warm"), jobs)
     }
 
-    /// The names all have one length, so that a path can be masked even where binary output has it
-    /// with a length prefix.
+    /// The names of case folders all have one length. Binary output may hold such a path after a
+    /// length prefix, which must not differ between targets when the path itself is blanked out.
     fn next_case_path(&self) -> PathBuf {
         let number = self.cases_made.fetch_add(1, Ordering::Relaxed);
         self.root.join(format!("{number:08}"))

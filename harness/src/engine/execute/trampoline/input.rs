@@ -1,4 +1,6 @@
-//! Records what a tool reads from its standard input, and takes no more than that from it.
+//! Records what a tool under test reads from its standard input, as part of the record that is
+//! compared across targets. samebits stands between the script and the tool for this, and takes no
+//! more from the stream than the tool reads.
 //!
 //! The rest may belong to the script, as in `while read name; do tool "$name"; done`.
 

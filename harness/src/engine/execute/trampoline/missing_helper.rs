@@ -1,7 +1,8 @@
 //! A stub for a helper that the host lacks, such as FileCheck, `not` or `count`.
 //!
-//! It lets a test's tools run, so that their outputs can still be compared. It checks nothing, and
-//! leaves a file that says so.
+//! samebits runs as this stub under the helper's name. That lets a test's tools run, so that their
+//! outputs can still be compared. The stub checks nothing, and leaves a file that says so, which
+//! keeps the test from counting as passed.
 
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -13,7 +14,8 @@ use crate::engine::execute::layout::{MISSING_COMMANDS, UNCHECKED};
 const NOT_FOUND: u8 = 127;
 
 pub fn run(case_folder: &Path, helper: &str) -> ExitCode {
-    // The rest of the test needs the files that this one would have written.
+    // No stub can do for `split-file`: the rest of the test needs the files that it would have
+    // written.
     if helper == "split-file" {
         let _ = fs::write(case_folder.join(MISSING_COMMANDS), helper);
         return ExitCode::from(NOT_FOUND);

@@ -1,7 +1,8 @@
 //! The trampoline: samebits itself, when a case's script starts it by the name of a tool.
 //!
-//! It starts the real tool through its launcher, records the step, and ends the way the tool did.
-//! It runs for every step, so it has to start quickly.
+//! It starts the real tool for the target, natively or under QEMU, records its streams and exit for
+//! comparison, and ends the way the tool did. It runs for every such start (a step), so it has to
+//! start quickly.
 
 mod input;
 mod missing_helper;

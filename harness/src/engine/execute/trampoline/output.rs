@@ -1,4 +1,5 @@
-//! Records what a tool writes, and passes it on to where the script sent it.
+//! Records what a tool under test writes, and passes it on to where the script sent it. That way
+//! the output can be compared across targets even if the script pipes it into FileCheck.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};

@@ -1,4 +1,5 @@
-//! `poll`, for a process whose signal handlers may interrupt it.
+//! `poll`, retried when a signal interrupts it. The code that records a tool's streams waits with
+//! it for data or for the tool's exit.
 
 use anyhow::Result;
 use nix::errno::Errno;

@@ -1,4 +1,9 @@
-//! Runs one step: starts the tool through its launcher, and records its streams and its end.
+//! Runs one step, which is one start of a tool under test, and records its streams and its end for
+//! comparison across targets.
+//!
+//! A case's script has started this process, samebits, under the tool's name. The manifest in the
+//! case's folder gives the launcher, which starts the real tool natively, under QEMU or in a reused
+//! process (warm). The step's note is a file with its arguments and exit.
 
 use std::fs::{File, Metadata};
 use std::io;
@@ -118,6 +123,8 @@ fn run_tool(
 ) -> Result<Exit> {
     launcher.invocation().check_files_exist()?;
     let input = Input::new(streams.stdin)?;
+    // In `tool | tool`, a warm launcher waits for the first step, so that one process can serve
+    // both.
     if let Some(pipe) = input.pipe() {
         launcher.wait_for_writer(pipe, &|| is_fed_by_same_tool(case_folder, note));
     }

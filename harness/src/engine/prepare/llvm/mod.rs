@@ -1,4 +1,8 @@
 //! Gives a target its LLVM, and the host the programs of the same LLVM, such as tablegen.
+//!
+//! A cross build and its tests have to run such programs on the host, in the version that the
+//! target links against. The LLVM is the project's own, under `llvm:`, or else the one in the
+//! sysroot.
 
 mod own;
 
@@ -47,6 +51,8 @@ fn uses_llvm_programs(request: &Request<'_>) -> bool {
         || matches!(request.build_to_run(), Some(Build::Cmake { .. }))
 }
 
+/// A folder of wrappers that run LLVM's programs out of a sysroot of the host's architecture.
+/// `None` if there is no such LLVM, or the host's own will do.
 fn host_programs_from_sysroot(
     request: &Request<'_>,
     target: &Target,

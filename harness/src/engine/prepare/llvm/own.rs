@@ -1,4 +1,8 @@
-//! A project's own LLVM, under `llvm:`: the installation for a target, and the one for the host.
+//! Provides the LLVM that the project under test names under `llvm:`, as an installed prefix or a
+//! script that builds one.
+//!
+//! An emulated target also needs that LLVM's programs, such as tablegen, in a form that the host
+//! can run. `wrap_programs` makes a folder of wrappers for them.
 
 use std::path::{Path, PathBuf};
 
@@ -74,7 +78,8 @@ fn is_native(target: &Target) -> bool {
     target.qemu.is_none()
 }
 
-/// From a native target's installation of the same version as `prefix`, or else from the host's.
+/// The host's programs from a native target's installation of the same version as `prefix`, or else
+/// from the host's own.
 fn host_programs_of_same_version(request: &Request<'_>, prefix: &Path) -> Result<Option<PathBuf>> {
     let version = version_in(prefix);
     let native = find_native(request, |llvm| match llvm {
@@ -93,8 +98,8 @@ fn host_programs_of_same_version(request: &Request<'_>, prefix: &Path) -> Result
     }
 }
 
-/// From what `script` builds for the host. That is a configured target's LLVM where there is one,
-/// so that it is built only once.
+/// The host's programs from what `script` builds for the host. That is a configured target's LLVM
+/// where there is one, so that it is built only once.
 fn host_programs_of_same_script(
     request: &Request<'_>,
     target: &Target,

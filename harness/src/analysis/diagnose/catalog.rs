@@ -1,4 +1,5 @@
-//! What samebits knows of common dependencies, and what to tell someone who lacks one.
+//! What samebits knows of common dependencies, and what to tell someone who lacks one: which Debian
+//! package has it, and whether that belongs on the host or in the target's sysroot.
 
 use std::sync::LazyLock;
 
@@ -17,6 +18,7 @@ pub struct WellKnown {
     pub name: String,
     /// What kind of dependency it is.
     pub is: DependencyKind,
+    /// The Debian package that has it.
     package: String,
     /// The package of the Python module of the same name, for an entry of another kind.
     python_package: Option<String>,
@@ -78,12 +80,13 @@ pub fn identity(name: &str) -> String {
     }
 }
 
-/// Who will read a piece of advice.
+/// Whom advice is for, which decides the remedies that it can offer.
 #[derive(Clone, Copy)]
 pub enum Audience {
     /// Someone with a log that may have come from anywhere.
     Anyone,
-    /// Someone whose build samebits made, with a sysroot that has this major version of LLVM.
+    /// Someone whose build samebits made, and who can add to its sysroot by `packages:` in
+    /// `samebits.yaml`. `llvm` is the major version in that sysroot; `None` means the default.
     Run { llvm: Option<u32> },
     /// The same, with a sysroot of the user's own, to which `packages:` adds nothing.
     OwnSysroot,

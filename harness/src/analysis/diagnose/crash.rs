@@ -1,4 +1,7 @@
 //! Finds where a tool crashed: the first frame in the compiler's own code, or the place of a panic.
+//!
+//! That place is the failure's signature, by which crashes in different cases and on different
+//! targets are recognised as one bug. So it must not hold addresses or a machine's own paths.
 
 use nix::libc::SIGABRT;
 
@@ -12,11 +15,11 @@ const FRAMES_SHOWN: usize = 6;
 /// How many of the frames shown may be callees of the frame that is blamed.
 const INNER_FRAMES_SHOWN: usize = 2;
 const RUST_PANIC_STATUS: i32 = 101;
-/// Of a panic's text, or the reason for a crash.
+/// The length to which a panic's text, or the reason for a crash, is cut.
 const LONGEST_TEXT: usize = 200;
 const LONGEST_FUNCTION_NAME: usize = 120;
 
-/// Describes a step that panicked or was ended by a signal.
+/// Describes a step (one start of a tool under test) that panicked or was ended by a signal.
 pub fn of_step(step: &Step, stderr: &str) -> Failure {
     of_panic(step, stderr)
         .unwrap_or_else(|| describe(Some(&step.tool), step.exit, &step.frames, stderr))

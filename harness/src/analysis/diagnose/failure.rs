@@ -1,7 +1,8 @@
 //! Names the first thing that failed in a case, which is seldom the last thing that complained.
 //!
 //! A case runs a script. A step is one run of a tool under test in it; the script's other commands
-//! are host commands.
+//! are host commands. The script is a test's RUN lines or, for a pipeline, a command from the
+//! configuration that is run on one input file.
 
 use std::time::Duration;
 
@@ -16,7 +17,8 @@ use crate::model::record::{Blobs, CaseRecord, Exit, Expects, Observation, Step, 
 
 const LONGEST_COMMAND: usize = 200;
 
-/// How an outcome failed, and in which step, if it was in one.
+/// How the case failed on one target, and in which step, if it was in one. `blobs` gives the
+/// recorded outputs by their hashes.
 pub fn explain<'a>(
     case: &CaseRecord,
     result: TestResult,
@@ -80,10 +82,11 @@ fn ended_wrongly(step: &Step) -> bool {
 }
 
 /// The diagnostic with which a tool turned its input down in an orderly way, if that is what
-/// happened.
+/// happened. An input that every target turns down alike does not suit the pass, and shows no bug.
 ///
-/// `pass` is the registered pass that the case runs, or empty. If a step after that pass fails, it
-/// is the pass's output that was turned down, which is a failure.
+/// `pass` names the one of the tool's registered passes that the case tries, or is empty if it
+/// names none. If a step after that pass fails, it is the pass's output that was turned down, which
+/// is a failure.
 pub fn rejection(observed: &Observation, pass: &str, blobs: &dyn Blobs) -> Result<Option<String>> {
     let Some(step) = culprit(observed) else {
         return Ok(None);

@@ -1,4 +1,6 @@
 //! Reads what programs printed, and says what went wrong. It does no I/O of its own.
+//!
+//! This file picks the lines of a program's output that a finding quotes.
 
 pub mod catalog;
 pub mod crash;

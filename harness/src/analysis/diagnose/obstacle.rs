@@ -1,7 +1,10 @@
-//! Recognises obstacles: failures of the emulator, the loader, the shell or a dependency.
+//! Recognises obstacles, which keep a case from being tested: failures of the emulator, the loader,
+//! the shell or a dependency.
 //!
 //! They are not the compiler's, and a test that expects a failure, by `not` or XFAIL, would
-//! otherwise pass on them. In a script's errors, its temporary folder is masked as `<scratch>`.
+//! otherwise pass on them. They are found in the standard error of the case's shell script and of
+//! its steps, the starts of a tool under test. There, the script's temporary folder has been
+//! replaced by `<scratch>`.
 
 use anyhow::Result;
 

@@ -1,4 +1,7 @@
 //! Finds `FILE:LINE:COLUMN: error: …`, as compilers and FileCheck print it.
+//!
+//! The error becomes a `Failure` with a signature, by which the same error is recognised in other
+//! cases and on smaller inputs.
 
 use crate::base::text::shorten;
 use crate::model::failure::{Clipped, Diagnostic, Failure, FailureMode, FailureSignature};

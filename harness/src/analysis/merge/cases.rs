@@ -4,6 +4,8 @@ use indexmap::IndexMap;
 
 use crate::model::record::{CaseRecord, Outcome, Rerun};
 
+/// Adds one piece's record of a case to `cases`, which is keyed by id. A record has an outcome for
+/// each target, and its groups are the sets of targets that gave the same output.
 pub fn add(cases: &mut IndexMap<String, CaseRecord>, mut case: CaseRecord) {
     let Some(joined) = cases
         .get_mut(&case.id)
@@ -53,8 +55,8 @@ fn add_target(case: &mut CaseRecord, target: String, mut runs: TargetRuns) {
     case.outcomes.insert(target, runs.first);
 }
 
-/// Where two pieces ran the same, one becomes a rerun of the other, so that a disagreement is not
-/// lost.
+/// Where two pieces ran one case on the same target, one outcome becomes a rerun of the other, so
+/// that a disagreement is not lost.
 fn overlap(earlier: TargetRuns, later: TargetRuns) -> TargetRuns {
     let (mut kept, other) = if precedence(&later.first) < precedence(&earlier.first) {
         (later, earlier)

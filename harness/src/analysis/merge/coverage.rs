@@ -1,5 +1,8 @@
 //! Works out which cases and targets the pieces of a split run should cover together, and which
 //! none of them does.
+//!
+//! A piece is what one CI job recorded: a shard of the cases, or some of the targets. Without this
+//! check, a merge that lacks a job's piece could pass.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -18,7 +21,7 @@ pub struct Coverage {
     pub targets: IndexSet<String>,
     /// Into how many shards the run was split, if the pieces agree on that.
     shards: Option<u64>,
-    /// For each target that some piece has.
+    /// Keyed by name, with an entry for each target that some piece has.
     by_target: IndexMap<String, TargetCoverage>,
 }
 

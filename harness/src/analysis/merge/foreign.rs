@@ -1,5 +1,8 @@
 //! Finds the pieces of a merge that do not belong to the same run as the rest, such as a shard of
 //! another commit.
+//!
+//! A piece is what one CI job recorded: a shard of the cases, or some of the targets. Merging a
+//! foreign one would show its other sources as a difference between targets.
 
 use super::Piece;
 use crate::model::piece::PieceProblem;
@@ -68,7 +71,8 @@ fn read_other_files(a: &Run, b: &Run) -> bool {
     matches!((sources(a), sources(b)), (Some(a), Some(b)) if a != b)
 }
 
-/// The cases that do not depend on the built tools, and so are the same for every target.
+/// The cases that are the same for every target. Others are discovered by asking the built tools,
+/// as for their passes, and so may rightly differ between pieces.
 fn configured_cases(run: &Run) -> Vec<&str> {
     let mut ids = run.all_cases();
     ids.retain(|id| !run.is_discovered(id));

@@ -1,4 +1,7 @@
 //! Joins runs that were split by shard or by target into the run that they are pieces of.
+//!
+//! This is `samebits merge`. CI spreads a run over several jobs, and only the joined run can
+//! compare all targets and tell whether every case was run.
 
 mod cases;
 mod coverage;
@@ -25,7 +28,8 @@ pub struct Piece {
     pub run: Run,
 }
 
-/// `None` without a piece. `problems` are about the pieces that could not be used.
+/// The whole run, or `None` if `pieces` is empty. `problems` are the caller's, about pieces that it
+/// could not use, and become findings of the run.
 pub fn join(pieces: Vec<Piece>, problems: Vec<Problem>) -> Option<Run> {
     let runs: Vec<Run> = pieces.into_iter().map(|piece| piece.run).collect();
     let coverage = Coverage::of(&runs);
@@ -92,7 +96,7 @@ fn is_placeholder(target: &TargetRecord) -> bool {
     target.processor.is_empty()
 }
 
-/// Whether a merge reported it: a piece was missing, foreign or unreadable.
+/// Whether a merge reported `problem`: a piece was missing, foreign or unreadable.
 fn is_about_a_piece(problem: &Problem) -> bool {
     PieceProblem::from_stored_name(&problem.name).is_some()
 }

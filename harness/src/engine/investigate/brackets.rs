@@ -1,4 +1,5 @@
-//! Splits MLIR's types, attributes and pipelines at the separators outside brackets and quotes.
+//! Splits MLIR's types, attributes and pass pipelines at the separators outside brackets and
+//! quotes, which needs no dialect's grammar: `i32, tuple<f32, f64>` has two items.
 
 /// Each offset in `text` that is outside quotes, with the number of brackets that are open before
 /// it. An opening quote counts as outside.

@@ -1,4 +1,5 @@
-//! Asks a tool which passes it has, and whether it is built like `mlir-opt`.
+//! Asks a tool which passes it has, and whether it is built like `mlir-opt`. `samebits why` needs
+//! this to tell passes from other arguments, and to know whether it may add MLIR's flags.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -39,7 +40,7 @@ impl<'a> CapabilityCache<'a> {
         Ok(&self.by_tool[tool])
     }
 
-    /// Any of the target's tools that is built like `mlir-opt`, and has a name like it.
+    /// Any of the target's tools that is built like `mlir-opt`, and whose name ends in `opt`.
     pub fn find_mlir_opt(&mut self, ready: &Ready<'_>) -> Result<Option<String>> {
         for tool in ready.tools.keys() {
             if tool.ends_with("opt") && self.get(tool, ready)?.is_mlir_opt {
@@ -57,7 +58,7 @@ fn ask_tool(config: &Config, tool: &str, ready: &Ready<'_>) -> Result<Capabiliti
     let help = ask(command.arg("--help").current_dir(folder.path()))?.text;
     let mut passes = passes::in_help(&help);
     let is_mlir_opt = !passes.is_empty() && help.contains("--mlir-print-debuginfo");
-    // A pipeline's `passes-listed-by:` may give another way to ask.
+    // In `samebits.yaml`, `passes-listed-by:` under `pipelines:` may give another way to ask.
     for pipeline in &config.pipelines {
         if let Some(selection) = &pipeline.passes
             && selection.tool == tool

@@ -1,7 +1,8 @@
-//! Explains one subject of `why`, which is a case and usually one of its findings.
+//! Explains one subject of `samebits why`, which is a case and usually one of its findings.
 //!
 //! Each start of a tool that may be at fault (a suspect step) is made into a command that stands
-//! alone (a replay) and investigated. Then a patch to the test is looked for.
+//! alone (a replay) and investigated, if it shows the symptom: the difference or failure. Then a
+//! patch to the test is looked for.
 
 use std::time::{Duration, Instant};
 
@@ -123,7 +124,8 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    /// Says whether the step showed its symptom.
+    /// `Ok(false)` if the step did not show its symptom, so that the next suspect is tried. An
+    /// error ends the search.
     fn investigate(
         &mut self,
         job: &Job<'_>,
@@ -164,7 +166,8 @@ impl<'a> Driver<'a> {
         investigation.run(replay)
     }
 
-    /// Runs the case again, to get the step's arguments and input without any masking.
+    /// Runs the case again, to get the step's arguments and input as they really were. The record
+    /// has placeholders for paths and other text that varies.
     fn capture(&mut self, job: &Job<'_>, suspect: &Suspect<'_>) -> Result<Replay> {
         let target = suspect.symptom.first_side().target;
         let ready = &self.targets[target];
@@ -182,7 +185,9 @@ impl<'a> Driver<'a> {
         Ok(replay)
     }
 
-    /// For an unstable step: finds two ways to run it on `target` whose outputs differ.
+    /// For an unstable step: finds two ways to run it on `target` whose outputs differ. Shaking,
+    /// which fixes the clock, addresses and so on and varies one of them, is tried before plain
+    /// repeats.
     fn make_repeatable(
         &mut self,
         job: &Job<'_>,

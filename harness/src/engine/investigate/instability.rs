@@ -1,4 +1,7 @@
 //! Turns a difference that comes by chance into two runs that can be relied on to differ.
+//! `samebits why` needs that to test each pass and each smaller input.
+//!
+//! The replay is the tool's command, and the `Symptom` that results says how to make the two runs.
 
 use anyhow::{Result, bail};
 
@@ -9,13 +12,13 @@ use super::symptom::Symptom;
 use crate::engine::execute::Trial;
 use crate::model::record::Variation;
 
-/// How often a run is repeated in the hope that it differs, if `--shake` cannot make it differ.
+/// How often a run is repeated in the hope that it differs, if `by_shaking` cannot make it differ.
 const TRIES_BY_CHANCE: u8 = 4;
 /// How many layouts of the heap are tried. Two given pointers change places in only half of them.
 const HEAP_LAYOUTS: u8 = 6;
 
-/// Two runs as under `--shake`: one with everything held still, and one with a single thing varied.
-/// `None` if no such pair shows it.
+/// Two runs as under `--shake`: a steady one, in which the clock, addresses, random bytes and so on
+/// are fixed, and one with a single one of them varied. `None` if no such pair differs.
 pub fn by_shaking(runner: &Runner<'_>, target: usize, replay: &Replay) -> Result<Option<Symptom>> {
     let steady_against = |variation| {
         let tries = if variation == Variation::HeapLayout {
@@ -39,7 +42,8 @@ pub fn by_shaking(runner: &Runner<'_>, target: usize, replay: &Replay) -> Result
     Ok(None)
 }
 
-/// Ordinary runs that are tried several times: first as they are, then with a moved heap.
+/// Ordinary runs that are tried several times: first as they are, then with the allocator tuned to
+/// give other addresses. Fails if none differs.
 pub fn by_repeating(runner: &Runner<'_>, target: usize, replay: &Replay) -> Result<Symptom> {
     for second in [Trial::Again, Trial::MovedHeap] {
         let symptom = Symptom::between_runs(target, [Trial::Again, second], TRIES_BY_CHANCE);

@@ -1,5 +1,6 @@
-//! Answers the questions of `why` for one command of a tool (a replay): which pass, which smallest
-//! input, whose bug and which line.
+//! Answers the questions of `samebits why` for one command of a tool (a replay): which pass, which
+//! smallest input, whose bug (the project's or LLVM's) and which line. The symptom is the
+//! difference or failure to explain.
 //!
 //! Each answer goes into the explanation at once, so it stands even if a later one fails.
 
@@ -29,6 +30,7 @@ const SHORTEST_TIMEOUT: Duration = Duration::from_secs(10);
 pub struct Investigation<'a> {
     pub replayer: Replayer<'a>,
     pub run: &'a Run,
+    /// Which difference to follow, if the passes start several.
     pub wanted: Divergence<'a>,
     /// `None` if no bug report is wanted.
     pub report_folder: Option<&'a Path>,
@@ -38,7 +40,8 @@ pub struct Investigation<'a> {
 }
 
 impl Investigation<'_> {
-    /// Says whether `step` showed the symptom at all.
+    /// `Ok(false)` if the wanted difference or failure shows after no pass. An error says why the
+    /// investigation stopped; the answers so far stay in the explanation.
     pub fn run(mut self, step: Replay) -> Result<bool> {
         self.explanation.sides = self.replayer.side_labels();
         let step = if self.explanation.kind.is_some() {
@@ -73,8 +76,8 @@ impl Investigation<'_> {
         Ok(true)
     }
 
-    /// Checks that the step shows the symptom on its own, and sets how later runs are made: cold if
-    /// it shows only then, and with a timeout that fits.
+    /// Checks that the step shows the symptom on its own, and sets how later runs are made: cold
+    /// (each in a new process) if it shows only then, and with a timeout that fits.
     fn confirm_symptom(&mut self, step: &Replay) -> Result<()> {
         let started = Instant::now();
         if !self.replayer.shows_symptom(step)? {

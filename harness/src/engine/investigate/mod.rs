@@ -1,7 +1,7 @@
-//! `why`: from a finding to the pass, the smallest input and the line of the compiler.
+//! `samebits why`: from a finding to the pass, the smallest input and the line of the compiler.
 //!
-//! It runs single steps of a case again, and changes no verdict. For each finding that `subjects`
-//! chooses:
+//! It runs single steps of a case (starts of a tool under test) again, and changes no verdict. For
+//! each finding that `subjects` chooses:
 //!
 //! 1. `suspect` picks the recorded step in which it starts, and `replay` makes that step a command
 //!    that stands alone. `driver` does this part.
@@ -58,8 +58,9 @@ const SMALLEST_SHARE: Duration = Duration::from_secs(30);
 const LONGEST_BUDGET: Duration = Duration::from_secs(1 << 30);
 
 pub struct WhyOptions {
+    /// The time for all findings together.
     pub budget: Duration,
-    /// Never start a tool warm.
+    /// Start a new process for every run of a tool, and never reuse a warm one.
     pub is_cold: bool,
     pub scope: Scope,
 }
@@ -69,14 +70,14 @@ pub enum Scope {
     EachCause,
     /// For `why`: the run's only case.
     OnlyCase {
-        /// For the bug report.
+        /// Where the bug report is written.
         folder: PathBuf,
-        /// The value of `--pass`.
+        /// The value of `--pass`: follow the difference that shows after this pass.
         pass: Option<String>,
     },
 }
 
-/// Adds what it finds to the records of `run`, which are those of `cases`.
+/// Adds explanations to the case records of `run`. `cases` are the same cases, in the same order.
 pub fn explain<'a>(
     options: &WhyOptions,
     request: &Request<'a>,

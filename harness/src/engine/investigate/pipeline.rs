@@ -1,4 +1,5 @@
-//! Finds the passes in a tool's arguments, and gives the arguments that run only some of them.
+//! Finds the passes in a tool's arguments, and gives the arguments that run only some of them, so
+//! that `samebits why` can find the pass at fault. A pipeline here is always a pass pipeline.
 
 use std::collections::BTreeSet;
 
@@ -16,7 +17,7 @@ pub struct Pass {
     pub text: String,
     /// The ops that it is nested on, such as `func.func`, from the outside in.
     pub anchors: Vec<String>,
-    /// The registered pipeline that it was expanded from.
+    /// The registered pipeline (one flag that stands for many passes) that it was expanded from.
     pub within: Option<String>,
 }
 

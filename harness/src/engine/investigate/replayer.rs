@@ -1,7 +1,7 @@
 //! Runs a replay on each side of a symptom, and says whether it shows that symptom.
 //!
-//! A replay is a tool's command with its input. The symptom is the difference or failure that `why`
-//! is explaining. Its sides are the two runs that differ, or the one that fails.
+//! A replay is a tool's command with its input. The symptom is the difference or failure that
+//! `samebits why` is explaining. Its sides are the two runs that differ, or the one that fails.
 
 use anyhow::Result;
 
@@ -45,7 +45,7 @@ impl<'a> Replayer<'a> {
         labels
     }
 
-    /// `None` if it did not end, or could not be tested.
+    /// `None` if the run reached its time limit, or could not be tested.
     pub fn run_first_side(&self, replay: &Replay) -> Result<Option<Observation>> {
         self.runner.run(replay, self.symptom.first_side())
     }
@@ -59,7 +59,8 @@ impl<'a> Replayer<'a> {
             return Ok(None);
         }
         let printed = self.runner.store.get(run.stdout)?;
-        // A first chunk that was rejected leaves a marker at the top, which MLIR cannot read again.
+        // With `--split-input-file`, a first chunk that was rejected leaves a marker at the top,
+        // which MLIR cannot read again.
         let leading_markers = pattern!(regex::bytes::Regex, r"\A(\s*// -----\n)+");
         Ok(Some(leading_markers.replace(&printed, b"").into_owned()))
     }

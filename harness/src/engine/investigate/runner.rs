@@ -1,5 +1,5 @@
-//! Runs the scripts and single commands (replays) that `why` tries, in the surroundings of one
-//! case, until a deadline.
+//! Runs the scripts and single commands (replays) that `samebits why` tries, in the surroundings of
+//! one case, until a deadline.
 
 use std::fmt;
 use std::time::{Duration, Instant};
@@ -39,9 +39,9 @@ pub struct Runner<'a> {
     /// The case's index in the run.
     pub case: usize,
     pub deadline: Instant,
-    /// For a single run. A smaller input can make a pass loop.
+    /// The limit for a single run. A smaller input can make a pass loop.
     pub timeout: Duration,
-    /// Never start a tool warm.
+    /// Start a new process for every run of a tool, and never reuse a warm one.
     pub is_cold: bool,
 }
 
@@ -74,8 +74,9 @@ impl Runner<'_> {
         self.executor.script_of(self.case, target)
     }
 
+    /// `side` is the target, and the trial: how to run there, such as with another heap layout.
     pub fn run_script(&self, script: &Script, side: Side) -> Result<Outcome> {
-        // Only a first trial may start warm.
+        // Only `Trial::First` may reuse a process, so `Again` is the same run in a new one.
         let trial = if side.trial == Trial::First && self.is_cold {
             Trial::Again
         } else {
@@ -89,7 +90,8 @@ impl Runner<'_> {
         Ok(outcome)
     }
 
-    /// `None` if it did not end, or could not be tested.
+    /// `None` if the run reached its own `timeout`, or could not be tested. The deadline is an
+    /// error.
     pub fn run(&self, replay: &Replay, side: Side) -> Result<Option<Observation>> {
         let temporary = Temporary::new()?;
         let folder = replay.stage(temporary.path())?;

@@ -1,4 +1,5 @@
-//! Chooses which findings of a report to explain, and in which order.
+//! Chooses which findings of a report `samebits why` explains, and in which order. An explanation
+//! takes many runs, so of the findings that share a cause only one is chosen.
 
 use std::collections::HashSet;
 

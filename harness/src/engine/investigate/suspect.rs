@@ -1,4 +1,4 @@
-//! Picks where an investigation starts: a recorded step, and the symptom to look for in it.
+//! Picks where `samebits why` starts: a recorded step, and the symptom to look for in it.
 //!
 //! A step is one start of a tool in a case. The symptom is a difference between two runs, or a
 //! failure of one.
@@ -34,7 +34,7 @@ pub fn find<'r>(
     }
 }
 
-/// A target is known by its index in `targets`.
+/// What one case did on each target. A target is known by its index in `targets`.
 struct RecordedRuns<'r, 't> {
     case: &'r CaseRecord,
     targets: &'t [Ready<'t>],
@@ -81,7 +81,8 @@ impl<'r> RecordedRuns<'r, '_> {
             .and_then(|failure| failure.signature.clone());
         if signature.is_none() {
             // With only a status to go by, any broken input would fail alike. A target that does
-            // not fail tells which inputs are sound.
+            // not fail tells which inputs are valid, so the failure is followed as a difference
+            // from that target.
             if let Some(unaffected) = unaffected {
                 return self.of_difference([unaffected, target]);
             }

@@ -1,5 +1,5 @@
-//! The symptom that `why` looks for each time it runs a tool's command again (a replay), and the
-//! evidence that it has when a replay shows it.
+//! The symptom, a difference or a failure, that `samebits why` looks for each time it runs a tool's
+//! command again (a replay), and the evidence that it has when a replay shows it.
 
 use super::replay::Replay;
 use crate::engine::execute::Trial;
@@ -12,11 +12,12 @@ use crate::model::record::{Observation, Sign, Variation};
 pub struct Side {
     /// An index into the targets that are ready.
     pub target: usize,
+    /// Whether it is a first run, a plain repeat, or has something varied, such as the heap.
     pub trial: Trial,
 }
 
 impl Side {
-    /// An ordinary run, which is warm where it can be.
+    /// An ordinary run, which may be warm: it may reuse a process that has run the tool before.
     pub fn ordinary(target: usize) -> Self {
         Self {
             target,
@@ -38,7 +39,8 @@ pub enum Symptom {
     Fails {
         side: Side,
         kind: Kind,
-        /// Without one, any failure of that kind will do.
+        /// What identifies this failure, such as the function that crashed. Without one, any
+        /// failure of that kind will do.
         signature: Option<FailureSignature>,
         /// Every target fails in this way, which a wrong input or argument would explain.
         is_everywhere: bool,

@@ -1,4 +1,5 @@
-//! The way that samebits starts a tool, spelled out for gdb or a script to repeat.
+//! The way that samebits starts a tool, spelled out so that gdb or a bug report's script can start
+//! it in the same way.
 
 use crate::engine::prepare::Ready;
 

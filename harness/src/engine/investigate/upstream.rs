@@ -1,4 +1,8 @@
 //! Asks whether the bug is upstream's: whether the `mlir-opt` of each target's LLVM shows it too.
+//! `samebits why` then says whether to look in the project or in LLVM.
+//!
+//! The symptom is the difference or failure, and its sides are the runs that show it. A reproducer
+//! is the tool's reduced command (a replay), with the evidence of what that did.
 
 use std::path::Path;
 
@@ -38,7 +42,8 @@ fn stock_tool(ready: &Ready<'_>) -> Option<Invocation> {
     .ok()
 }
 
-/// `None` if the symptom is no bug, or there is no stock tool to ask.
+/// Whether LLVM's own code has the bug. `None` if the symptom is no bug, or there is no stock tool
+/// to ask.
 pub fn has_the_bug(replayer: &Replayer<'_>, reproducer: &Reproducer) -> Result<Option<bool>> {
     let replay = &reproducer.replay;
     if is_ordinary_diagnostic(&replayer.symptom, reproducer) {

@@ -1,4 +1,5 @@
-//! Gathers the lines of one CMake error or warning, and undoes CMake's wrapping of its text.
+//! Gathers the lines of one CMake error or warning in a log, and undoes CMake's wrapping of its
+//! text, so that a rule (a pattern for a known message) matches wherever the lines were broken.
 //!
 //! The body reads the same for an error and a warning; only the heading tells them apart.
 
@@ -15,7 +16,7 @@ pub struct Message {
     pub is_error: bool,
     pub log_line: u64,
     pub heading: String,
-    /// In the project's own files, if the call stack reaches them.
+    /// Where it was raised: in the project's own files, if the call stack reaches them.
     pub location: Option<Location>,
     /// Whole paragraphs, and preformatted lines.
     parts: Vec<String>,

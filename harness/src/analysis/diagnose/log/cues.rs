@@ -1,8 +1,10 @@
 //! Picks the few patterns that could match a line, by their cues: the literal texts of which every
-//! match must contain one.
+//! match must contain one. Trying the regular expression of every known message on every line of a
+//! large log would be too slow.
 //!
-//! An Aho-Corasick automaton must wait for each byte's state before it takes the next. Here every
-//! four bytes of the line are looked up independently, which the processor can overlap.
+//! The usual tool, an Aho-Corasick automaton, must wait for each byte's state before it takes the
+//! next. Here every four bytes of the line are looked up independently, which the processor can
+//! overlap.
 
 use foldhash::HashMap;
 use regex_syntax::hir::{Hir, HirKind};

@@ -1,5 +1,5 @@
-//! Reads a stack dump from a log. The binary is not at hand, so only names and paths can tell which
-//! frames are the project's own code.
+//! Reads a stack dump from a log, so that a crash can be blamed on a function. The binary is not at
+//! hand, so only names and paths can tell which frames are the project's own code.
 
 use nix::libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
 
@@ -27,7 +27,7 @@ pub fn is_part(line: &str) -> bool {
     report_line.is_match(line)
 }
 
-/// The crash that `text` reports, if any.
+/// The crash that `text` reports, if any. `exit_code` is the one that lit printed for the test.
 pub fn crash_in(text: &str, exit_code: Option<i32>) -> Option<Problem> {
     let frames = frames(text);
     let signal = signal_named_in(text)

@@ -1,4 +1,5 @@
-//! Finds a missing dependency in the output of one failed command.
+//! Finds a missing dependency in the output of one failed command, so that the failure is blamed on
+//! the environment and not on the compiler under test.
 
 use super::rules;
 use crate::analysis::diagnose::catalog::Audience;
@@ -9,11 +10,12 @@ use crate::model::problem::Problem;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Needed {
     AtAnyTime,
-    /// Only one that kept a program from starting. A compiler under test may well complain of a missing header.
+    /// Only one that kept a program from starting. This is for the output of a compiler under test,
+    /// where a missing header may be just what the test is about.
     AtRunTime,
 }
 
-/// The first missing dependency in `output`.
+/// The first missing dependency in `output`, with advice that suits `audience`.
 pub fn missing_in(output: &str, needed: Needed, audience: Audience) -> Option<Problem> {
     let mut previous_line = "";
     for line in output.lines() {

@@ -1,5 +1,6 @@
-//! Finds the real cause of one failed lit test. FileCheck's complaint of empty input is only a
-//! symptom.
+//! Finds the real cause of one failed lit test, from its output in a log. FileCheck's complaint of
+//! empty input is only a symptom, so a crash, a missing dependency and a tool's own error are
+//! looked for first, in that order.
 
 use super::ledger::Subject;
 use super::lit::TestResult;
@@ -18,6 +19,7 @@ const ECHO_PREFIXES: [&str; 5] = ["+ ", "$ ", "# executed", "# .---", "# `---"];
 
 /// Why a test failed. Tests whose causes have one kind and subject share a finding.
 pub struct Cause {
+    /// What the finding is about, such as one dependency or one crashing function.
     pub subject: Subject,
     pub finding: Problem,
 }
@@ -74,7 +76,8 @@ fn after_last_run_mark(output: &str) -> &str {
     }
 }
 
-/// Like [`missing_in`] at run time, for the input that FileCheck quotes in `output`.
+/// A missing dependency that kept a program from starting, if the input that FileCheck quotes in
+/// `output` tells of one.
 pub fn missing_in_checked_input(output: &str, audience: Audience) -> Option<Problem> {
     missing_in(
         &LastCommand::of(output).checked_input,

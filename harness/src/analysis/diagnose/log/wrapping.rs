@@ -1,4 +1,5 @@
-//! Joins the lines that a terminal, PowerShell or a mail program broke at a fixed width.
+//! Joins the lines that a terminal, PowerShell or a mail program broke at a fixed width, since a
+//! pattern cannot recognise half a message. The width is guessed from the log's first lines.
 
 use std::ops::RangeInclusive;
 
@@ -11,8 +12,10 @@ const LONGEST_JOINED: usize = 16 << 10;
 
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
-    /// What was wrapped, and so what the width applies to.
+    /// The line with any prefix, such as a timestamp. That is what was wrapped, and so what the
+    /// width applies to.
     pub with_prefix: &'a str,
+    /// The line without that prefix.
     pub text: &'a str,
 }
 

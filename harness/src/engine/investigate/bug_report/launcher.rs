@@ -1,4 +1,7 @@
 //! Writes the part of `reproduce.sh` that starts the tool on one target.
+//!
+//! That script goes into the bug report of `samebits why`, and must work on another machine without
+//! samebits. So the paths of the program and the sysroot become variables.
 
 use crate::base::system::files::text_of;
 use crate::base::text::quote;
@@ -13,8 +16,9 @@ struct Variable {
     default: String,
 }
 
-/// The target's variables, and a shell function `target_INDEX` that runs `replay` there. That
-/// function's arguments are further assignments for the tool's environment.
+/// The target's variables, and a shell function `target_INDEX` that runs `replay` (the tool's
+/// command, with its reduced input) there. That function's arguments are further assignments for
+/// the tool's environment.
 pub fn text(ready: &Ready<'_>, index: usize, replay: &Replay) -> String {
     let invocation = &ready.tools[&replay.tool];
     let target = &ready.target.name;

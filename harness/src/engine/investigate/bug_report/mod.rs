@@ -1,4 +1,7 @@
-//! Writes the folder for a bug report: the input, the outputs, the versions, and a script.
+//! Writes the bug report of `samebits why`: a folder with the reduced input, the outputs, the
+//! versions, and a script that shows the problem to someone without samebits.
+//!
+//! A replay is the tool's command with its input, and the symptom is the difference or failure.
 
 mod launcher;
 mod script;
@@ -65,7 +68,7 @@ pub fn write(
     write_executable(&folder.join(SCRIPT), script.as_bytes())
 }
 
-/// Fails unless the script in `folder` shows the problem.
+/// Fails unless the script in `folder` shows the problem, which it says by exit status 1.
 pub fn try_script(folder: &Path, runner: &Runner<'_>) -> Result<()> {
     let mut command = Command::new(folder.join(SCRIPT));
     command.stdout(Stdio::null()).stderr(Stdio::null());

@@ -1,4 +1,9 @@
-//! Writes `reproduce.sh`, which shows the problem with nothing but the tool and QEMU.
+//! Writes `reproduce.sh` for the bug report of `samebits why`. It shows the problem with nothing
+//! but the tool and QEMU.
+//!
+//! The script has a function `target_N` that starts the tool on each target, a function `run`, and
+//! one test: that the tool fails, that two targets differ, or that one target differs between runs
+//! (an instability). The evidence is what samebits saw when it ran the same command.
 
 use std::path::Path;
 
@@ -127,8 +132,8 @@ fn difference_test([first, second]: [&str; 2], evidence: &Evidence) -> String {
     )
 }
 
-/// Runs the tool again with several allocator settings. `AGAIN` means nothing to the tool, and
-/// gives a plain repeat.
+/// Runs the tool again with several allocator settings. The variable `AGAIN` means nothing to the
+/// tool, and gives a plain repeat.
 fn instability_test() -> String {
     let heap_changes: Vec<String> = HEAP_VARIABLES
         .iter()
@@ -147,6 +152,7 @@ done
     )
 }
 
+/// What `$?` would be after `run`; -1 if it reached its time limit.
 fn shell_status(run: &Observation) -> i32 {
     match run.exit {
         Some(Exit::Code(code)) => code,

@@ -1,4 +1,7 @@
 //! Makes a patch that turns CHECK lines into CHECK-DAG, and proves it with the real FileCheck.
+//!
+//! `samebits why` offers it for a test that fails only because some targets print an equivalent
+//! program in another order.
 
 mod search;
 
@@ -96,6 +99,7 @@ fn failed_directive(failure: &Failure) -> Option<FailedDirective> {
 /// changed copy.
 struct PatchedTest<'a> {
     runner: &'a Runner<'a>,
+    /// Indices into the runner's targets, in the order in which they are tried.
     targets: Vec<usize>,
     copy: PathBuf,
     /// A script that runs its arguments, with `copy` in place of the original file.

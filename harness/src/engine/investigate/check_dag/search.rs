@@ -1,6 +1,8 @@
 //! Finds the fewest neighbouring CHECK lines that, as CHECK-DAG, let a test pass.
 //!
-//! Lines count from 0 here.
+//! The test pins an order that differs between targets, and should lose as little strictness as it
+//! can. So ever longer windows of directives around the failed one are tried, each by running the
+//! test. Lines count from 0 here.
 
 use std::ops::Range;
 
@@ -57,6 +59,7 @@ pub fn relax(
 /// Consecutive directives of one prefix that can all become CHECK-DAG. Any other directive of that
 /// prefix, such as a LABEL or a NOT, ends the group.
 struct Group {
+    /// The line of each directive.
     lines: Vec<usize>,
     /// The index in `lines` of the directive that failed.
     failed: usize,

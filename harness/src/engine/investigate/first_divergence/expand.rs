@@ -1,4 +1,5 @@
-//! Replaces each registered pipeline in a replay by its passes, so that they can be run one by one.
+//! Replaces each registered pipeline in a replay by its passes, so that they can be run one by one
+//! and `samebits why` can blame a single pass.
 //!
 //! A registered pipeline is one flag of `mlir-opt` that stands for many passes. A replay is a
 //! tool's command that can be run again with other passes.
@@ -13,8 +14,8 @@ use crate::model::record::Blobs;
 pub enum Expansion {
     NotNeeded,
     Done(Box<Replay>),
-    /// No list of passes behaves like the pipeline. Its passes need not be registered, and need not
-    /// print all their options.
+    /// No list of passes behaves like the pipeline. That happens if one of its passes is not
+    /// registered, or does not print all its options.
     Failed,
 }
 

@@ -1,5 +1,6 @@
 //! Tells from the kinds of difference or failure that were seen after each pass where the problem
-//! starts, and what later passes make of it.
+//! starts, and what later passes make of it. `samebits why` prints this account, and calls the
+//! difference or failure its symptom.
 //!
 //! A position here is a number of passes that have run. So 0 is before the first pass, and any
 //! other position is also the number of the pass that ran last.
@@ -12,7 +13,8 @@ use crate::model::kind::Kind;
 
 pub struct History<'a> {
     passes: &'a [Pass],
-    /// The kinds that show at each position; `None` where the symptom does not. It may end early.
+    /// The kinds that show at each position; `None` where the symptom does not. The list stops
+    /// short of the last pass after a failure, or if the time ran out.
     kinds: Vec<Option<Vec<Kind>>>,
 }
 
@@ -25,7 +27,8 @@ impl<'a> History<'a> {
         Self { passes, kinds }
     }
 
-    /// The position at which to look at the `wanted` divergence. The symptom shows there.
+    /// The position at which to look at the `wanted` divergence. The symptom shows there. `None` if
+    /// there is no such position.
     pub fn start_of(&self, wanted: Divergence<'_>) -> Option<usize> {
         let mut showing = (0..self.kinds.len()).filter(|position| self.kinds[*position].is_some());
         let mut starts = showing

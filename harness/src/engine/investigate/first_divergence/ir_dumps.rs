@@ -1,4 +1,9 @@
-//! Names the pass inside a pipeline that cannot be expanded, from MLIR's IR dumps.
+//! Names the pass at fault inside a registered pipeline (one flag that stands for many passes),
+//! from MLIR's IR dumps. `samebits why` falls back on this if it cannot run those passes one by
+//! one.
+//!
+//! The replay is the tool's command. The symptom is a failure of one run, or a difference between
+//! two, and those runs are its sides.
 
 use anyhow::Result;
 
@@ -9,6 +14,7 @@ use crate::model::record::{Blobs, Exit};
 
 const DUMP_MARKER: &str = "// -----// IR Dump ";
 
+/// `None` if the dumps point at no pass.
 pub fn find_pass(replayer: &Replayer<'_>, replay: &Replay) -> Result<Option<String>> {
     let dump = if replayer.symptom.is_failure() {
         // The pass that fails is the last one to begin.

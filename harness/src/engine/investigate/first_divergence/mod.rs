@@ -1,7 +1,7 @@
 //! Finds the pass after which the symptom starts to show, and a replay that runs that pass alone.
 //!
-//! The symptom is the difference or failure that `why` is explaining. A replay is the tool's
-//! command, which can be run again with other passes and another input.
+//! The symptom is the difference or failure that `samebits why` is explaining. A replay is the
+//! tool's command, which can be run again with other passes and another input.
 
 mod expand;
 mod history;
@@ -17,13 +17,14 @@ use crate::model::record::Explanation;
 use expand::Expansion;
 use history::History;
 
-/// Which one to follow: a difference can start, be hidden by a later pass, and start again.
+/// Which divergence to follow: a difference can start, be hidden by a later pass, and start again.
 #[derive(Clone, Copy)]
 pub enum Divergence<'a> {
     First,
     /// The last to start, which is the one that reaches the output.
     Last,
-    /// What shows after the pass `NAME`, or `NAME:NUMBER`.
+    /// What shows after the pass `NAME`, or `NAME:NUMBER`, where the number is its position among
+    /// all the passes, from 1.
     AfterPass(&'a str),
 }
 
@@ -113,7 +114,8 @@ fn observe_prefixes(replayer: &Replayer<'_>, step: &Replay) -> Result<Vec<Option
     Ok(observed)
 }
 
-/// Runs the pass at `index` alone, on the IR that the passes before it print.
+/// Runs the pass at `index` alone, on the IR that the passes before it print. `None` if the symptom
+/// does not show then.
 fn isolate_pass(
     replayer: &Replayer<'_>,
     step: &Replay,

@@ -1,4 +1,5 @@
-//! MLIR's generic form as a tree that can be edited and printed again.
+//! MLIR's generic form as a tree that can be edited and printed again. `samebits why` uses it to
+//! reduce an input, and to pair the ops of two outputs.
 //!
 //! That form has one grammar for every dialect, and gives every value's type.
 
@@ -21,7 +22,7 @@ pub struct Module {
 
 #[derive(Clone, Default)]
 pub struct Op {
-    /// Stays the same through edits.
+    /// A number that the parser gives each op. Unlike a position, it stays the same through edits.
     pub id: usize,
     pub name: String,
     pub results: Vec<Value>,
@@ -32,6 +33,7 @@ pub struct Op {
     pub regions: Vec<Vec<Block>>,
     /// The text between the regions and the type: the attributes.
     pub tail: String,
+    /// The trailing ` loc(…)`, with its space, or empty.
     pub location: String,
 }
 

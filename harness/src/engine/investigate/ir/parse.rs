@@ -1,4 +1,6 @@
 //! Parses MLIR's generic form as MLIR prints it, with each op and each label on a line of its own.
+//! Only the structure and the uses of values are parsed, which is what reducing an input needs.
+//! Types and attributes stay text.
 //!
 //! Every function here returns `None` for text of any other shape.
 
@@ -45,6 +47,7 @@ struct Parser<'t> {
     scopes: Vec<HashMap<String, Value>>,
     /// The values that have been used and are not defined yet.
     forward_references: HashMap<String, Value>,
+    /// The type of each value. A `Value` is an index into this.
     types: Vec<String>,
     last_id: usize,
 }

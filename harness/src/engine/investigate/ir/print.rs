@@ -1,4 +1,5 @@
-//! Prints a module in generic form, with each value named by its number.
+//! Prints a module in generic form, with each value named by its number, so that a tool can read an
+//! input that the reducer has edited.
 
 use super::{Block, Module, Op, Value};
 

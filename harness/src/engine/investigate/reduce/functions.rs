@@ -1,4 +1,8 @@
-//! Edits the bodies of functions, of any dialect, and keeps their `function_type` in step.
+//! Edits the bodies of functions, of any dialect, and keeps their `function_type` in step. The
+//! verifier would otherwise reject each input in which the reducer changed a function's arguments
+//! or results.
+//!
+//! An op's `head` and `tail` are its generic-form text before and after its regions.
 
 use std::ops::Range;
 

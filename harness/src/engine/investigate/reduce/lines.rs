@@ -1,4 +1,7 @@
 //! Reduces any text: by chunks, then by lines and the bracketed blocks that they open.
+//!
+//! `samebits why` shrinks an input this way where it cannot edit it as MLIR. The oracle runs the
+//! tool on each candidate, says whether the problem still shows, and keeps the best one itself.
 
 use std::ops::Range;
 

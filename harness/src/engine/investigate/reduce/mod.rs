@@ -1,7 +1,9 @@
 //! Makes a tool's input smaller for as long as the tool accepts it and the symptom, the difference
-//! or failure that `why` is explaining, stays.
+//! or failure that `samebits why` is explaining, stays.
 //!
-//! `lines` and `ops` propose candidates. This file tests them, and keeps the best.
+//! `lines` and `ops` propose candidates. This file tests them, and keeps the best. A replay is a
+//! tool's command with its input, and a `Reproducer` is a replay with the evidence that it shows
+//! the symptom.
 
 mod edits;
 mod functions;
@@ -61,7 +63,9 @@ pub struct Reducer<'a> {
     pub best: Reproducer,
     /// `None` while the input is neither text nor MLIR.
     size: Option<Size>,
+    /// The search came to its end, and was not cut short by the deadline or an error.
     is_finished: bool,
+    /// The hashes of the candidates that failed, so that none is run twice.
     rejected: HashSet<Digest>,
     attempts: usize,
     last_report: Instant,
@@ -181,7 +185,8 @@ impl<'a> Reducer<'a> {
         Ok(text.filter(|text| count_ops(text) >= fewest_ops))
     }
 
-    /// The oracle: makes `text` the best input if it still shows the symptom.
+    /// The oracle: makes `text` the best input if it still shows the symptom, and says whether it
+    /// did. An error, such as the deadline, ends the reduction.
     fn offer(&mut self, text: &str, size: usize) -> Result<bool> {
         let digest = Digest::of(text.as_bytes());
         if self.rejected.contains(&digest) {

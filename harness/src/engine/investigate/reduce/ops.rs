@@ -1,4 +1,7 @@
 //! Reduces MLIR by trying edits on its ops, the largest first, until none helps.
+//!
+//! This is how `samebits why` shrinks an input. The oracle runs the tool on each candidate, says
+//! whether the problem still shows, and keeps the best one itself. An edit names ops by their ids.
 
 use std::collections::HashSet;
 
@@ -48,6 +51,7 @@ pub fn reduce(module: Module, oracle: &mut Oracle<'_>) -> Result<()> {
 #[derive(Default, PartialEq, PartialOrd)]
 struct Cost {
     real_ops: usize,
+    /// Placeholder ops, which an edit leaves where a removed op's results are still used.
     stubs: usize,
     /// Operands, blocks and block arguments.
     parts: usize,

@@ -1,10 +1,11 @@
-//! The search that the reducers of lines and of ops share: remove groups of items, in groups that
-//! halve in size.
+//! The search by which `samebits why` shrinks an input, whether by lines or by ops: remove groups
+//! of items, in groups that halve in size.
 
 use anyhow::Result;
 
-/// Is given a candidate's text and size, and says whether it still shows the symptom. If so, that
-/// candidate is the new best. An error ends the search.
+/// A function that is given a candidate's text and its size in lines or ops, and says whether it
+/// still shows the difference or failure. If so, that candidate is the new best. An error ends the
+/// search.
 pub type Oracle<'o> = dyn FnMut(&str, usize) -> Result<bool> + 'o;
 
 /// Calls `try_remove` on ever smaller groups of the items that are left, and says whether any were

@@ -1,6 +1,8 @@
 //! Makes a replay of a captured step: finds its input, and gathers the other files that it names.
 //!
-//! A step is one start of a tool in a case. Its replay is the same command, made to stand alone.
+//! A step is one start of a tool in a case. Its replay is the same command, made to stand alone, so
+//! that `samebits why` can run it with other passes and smaller inputs. The step was captured by
+//! running the case again and keeping its real arguments, input and files.
 
 use std::path::Path;
 
@@ -16,8 +18,8 @@ type Files = Vec<(String, Vec<u8>)>;
 const MLIR_INPUT: &str = "input.mlir";
 const OTHER_INPUT: &str = "input.txt";
 
-/// `places` are those of the target on which it was captured. `case_file` is the corpus file or
-/// the test.
+/// `places` are the folders (build, LLVM, sysroot) of the target on which `step` was captured.
+/// `case_file` is the case's input file or test.
 pub fn from_step(
     tool: &str,
     step: Captured,

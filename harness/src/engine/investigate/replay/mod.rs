@@ -1,5 +1,6 @@
 //! A replay: one start of a tool in a case (a step), as a command that stands alone and whose
-//! passes and input can be exchanged.
+//! passes and input can be exchanged. `samebits why` runs many such variants to find the pass and
+//! the smallest input.
 
 mod from_step;
 
@@ -20,6 +21,7 @@ pub struct Replay {
     pub tool: String,
     /// The tool is built like `mlir-opt`, and takes its flags.
     pub is_mlir_opt: bool,
+    /// Its arguments, with the passes set apart.
     pub pipeline: Pipeline,
     /// The folders of the target on which the step was recorded. The arguments may name them.
     pub places: Places,
@@ -63,17 +65,19 @@ impl Replay {
         ))
     }
 
-    /// Its arguments on the target that has `places`.
+    /// Its arguments on the target that has `places`, with that target's folders for the recorded
+    /// ones.
     pub fn args_for(&self, places: &Places) -> Vec<String> {
         self.map_args(|text| places.fill(&self.places.abbreviate(text)))
     }
 
-    /// For a shell, on the target that has `places`.
+    /// Its command line for a shell, on the target that has `places`.
     pub fn command_for(&self, places: &Places) -> String {
         self.shell_command(self.args_for(places))
     }
 
-    /// For people, with placeholders such as `{build}` for the folders of a target.
+    /// Its command line for people, with placeholders such as `{build}` for the folders of a
+    /// target.
     pub fn display_command(&self) -> String {
         self.shell_command(self.map_args(|text| self.places.abbreviate(text)))
     }

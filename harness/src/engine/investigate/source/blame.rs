@@ -1,8 +1,8 @@
-//! Finds the line of C++ that made two ops change places between two outputs.
+//! Finds the line of C++ that made two ops change places between two outputs, for `samebits why`.
 //!
-//! It compares the call stacks at which each op was placed, that is, inserted into a block or
-//! moved. The usual causes are two ops created in the arguments of one call, and a loop over an
-//! unordered container.
+//! It compares the call stacks, recorded by gdb in the run of one output, at which each op was
+//! placed, that is, inserted into a block or moved. The usual causes are two ops created in the
+//! arguments of one call, and a loop over an unordered container.
 
 use super::cpp_file::{CppFile, Loop};
 use super::op_matching::Matching;
@@ -32,6 +32,7 @@ pub struct Blame<'a> {
 
 /// An op, and the last time that the project's own code placed it.
 struct PlacedOp<'t> {
+    /// Its index in printed order.
     position: usize,
     placement: &'t Placement,
 }

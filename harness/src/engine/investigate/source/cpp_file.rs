@@ -1,4 +1,7 @@
 //! Reads a C++ file by its layout: where a statement starts, and which loops lie around a line.
+//!
+//! A stack gives only a line. From that, `samebits why` wants to quote the statement, and to spot a
+//! loop over an unordered container. These are guesses from the text, without a C++ parser.
 
 use std::ops::RangeInclusive;
 use std::path::Path;

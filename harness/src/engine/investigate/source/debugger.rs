@@ -1,5 +1,8 @@
 //! Runs a tool's command (a replay) under gdb with the script `trace.py`: directly if its target is
 //! native, and through QEMU's stub if not.
+//!
+//! The script records the call stack at a crash, or wherever an op is put into a block. From these,
+//! `samebits why` finds the line of the compiler that is at fault.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -24,11 +27,12 @@ use crate::project::config::Target;
 use crate::toolchain::provision::host::architecture_of;
 
 const SCRIPT: &str = include_str!("trace.py");
-/// For QEMU's stub. It is relative, as a socket's path may not be long.
+/// The socket of QEMU's gdb stub. It is relative, as a socket's path may not be long.
 const SOCKET: &str = "samebits-gdb";
 /// Stops the tool once its libraries are loaded, so that `trace.py` can find their symbols.
 const BREAK_AT_START: &str = "tbreak __libc_start_main";
 
+/// Which call stacks are recorded.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Watch {
     /// Only where a signal stops the tool.
@@ -48,8 +52,8 @@ fn program_for(target: &Target) -> &'static str {
     packages::debugger(architecture_of(target))
 }
 
-/// Installs the gdb for a native target, or else for the first. A failure is only reported, as the
-/// other answers do not need it.
+/// Installs the gdb for a native target, or else for the first. A failure is only reported, as
+/// `samebits why` needs gdb only for the source line.
 pub fn install(targets: &[Ready<'_>]) {
     let Some(cheapest) = targets
         .iter()
@@ -81,7 +85,7 @@ pub fn find(target: &Target) -> Result<PathBuf> {
     })
 }
 
-/// Runs `replay` on the symptom's first side.
+/// Runs `replay` on the first of the targets that differ, or the one that fails.
 pub fn trace(gdb: &Path, replayer: &Replayer<'_>, replay: &Replay, watch: Watch) -> Result<Traced> {
     let temporary = Temporary::new()?;
     let [work, script, printed, result, log] =
@@ -130,7 +134,7 @@ pub fn trace(gdb: &Path, replayer: &Replayer<'_>, replay: &Replay, watch: Watch)
 /// How gdb and the tool are started.
 struct Launch {
     shell: Command,
-    /// They bring the tool to `BREAK_AT_START`.
+    /// The commands that bring the tool to `BREAK_AT_START`.
     gdb_commands: Vec<String>,
     /// A program that is started by way of its loader, where gdb does not see it.
     hidden_program: Option<PathBuf>,

@@ -1,4 +1,5 @@
-//! Finds the line of the compiler that is at fault, for a crash or a difference in the output.
+//! Finds for `samebits why` the line of the compiler that is at fault, for a crash or a difference
+//! in the output.
 //!
 //! It starts from the tool's command with its reduced input (a replay), and runs that under gdb
 //! where it has to.
@@ -33,8 +34,8 @@ use trace::Placement;
 const ADD_DEBUG_INFORMATION: &str =
     "build with -g1 or more, and do not strip; for CMake, add -DCMAKE_CXX_FLAGS=-g1 to `args`";
 
-/// `None` if the symptom is of a sort that has no line. An error says why none was found, and what
-/// to add.
+/// `None` unless the problem is a crash, or a difference in the passes of a tool like `mlir-opt`.
+/// An error says why no line was found, and what the build needs for one.
 pub fn find(replayer: &Replayer<'_>, reproducer: &Reproducer) -> Result<Option<SourceLine>> {
     let replay = &reproducer.replay;
     match &reproducer.evidence.failure {
@@ -87,8 +88,8 @@ fn crash_site_by_debugger(replayer: &Replayer<'_>, replay: &Replay) -> Result<(L
     Ok((location, bare_name(&own.frame.function)))
 }
 
-/// Records under gdb where each op of one output was created, and blames those that the other
-/// side's output has elsewhere.
+/// Records under gdb where each op of one output was created, and blames those that the differing
+/// output has elsewhere.
 fn of_difference(replayer: &Replayer<'_>, replay: &Replay) -> Result<SourceLine> {
     let replay = replay
         .clone()
@@ -128,8 +129,9 @@ fn of_difference(replayer: &Replayer<'_>, replay: &Replay) -> Result<SourceLine>
     )
 }
 
-/// An output of `replay` that is not `ours`. The first side is tried too, as under the debugger an
-/// unstable tool may print what either side printed.
+/// An output of `replay` that is not `ours`. Of the two runs that differ (the sides), `ours`
+/// repeats the first. That one is tried too, as under the debugger an unstable tool may print what
+/// either side printed.
 fn differing_output(
     replayer: &Replayer<'_>,
     replay: &Replay,

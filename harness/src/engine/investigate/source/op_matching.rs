@@ -1,4 +1,5 @@
-//! Pairs the ops of two outputs by what they compute, whatever their values are called.
+//! Pairs the ops of two outputs by what they compute, whatever their values are called. This tells
+//! `samebits why` which ops changed places, so that it can blame the code that created them.
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -7,7 +8,7 @@ use crate::engine::investigate::ir::{Module, Value};
 
 /// Where the ops of one output are in another. An op is known by its position in printed order.
 pub struct Matching {
-    /// `None` for an op that the other output does not have.
+    /// For each op of `ours`, its position in `theirs`. `None` if that does not have it.
     counterparts: Vec<Option<usize>>,
 }
 

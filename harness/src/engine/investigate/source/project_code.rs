@@ -1,4 +1,5 @@
-//! Tells which frames of a stack are in the project's own code, and in which of its files.
+//! Tells which frames of a stack are in the project's own code, and in which of its files, so that
+//! `samebits why` blames a line that the user can change, and not one of MLIR or the C++ library.
 
 use std::path::{Path, PathBuf};
 
@@ -13,14 +14,15 @@ pub struct ProjectCode<'a> {
     root: &'a Path,
     /// Each source folder as the build called it, and as seen from `root`.
     source_folders: Vec<(PathBuf, PathBuf)>,
-    /// The target's build, LLVM and sysroot. They are in the cache, which may be in the project.
+    /// The target's build, LLVM and sysroot. They are in samebits' cache, which may lie within a
+    /// source folder, so they are ruled out first.
     foreign_folders: Vec<&'a str>,
 }
 
 /// A frame in the project's code.
 pub struct OwnFrame<'f> {
     pub frame: &'f Frame,
-    /// Relative to the configuration.
+    /// Its source file, relative to the folder of `samebits.yaml`.
     pub file: String,
 }
 

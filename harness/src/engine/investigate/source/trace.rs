@@ -1,4 +1,7 @@
 //! What `trace.py` records inside gdb: stacks, and the addresses of the ops that they belong to.
+//!
+//! `samebits why` wants the code that put each printed op in its place. gdb knows an op only by its
+//! address, so addresses are tied to the output by the order in which the printer visited them.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -57,8 +60,9 @@ impl Trace {
     }
 }
 
-/// Pairs `ops` with the last of `calls`: other code calls the same functions, but the printer runs
-/// last. `None` if there are too few calls.
+/// Gives each op's address, keyed by its id. `ops` are paired with the addresses at the end of
+/// `calls`: other code calls the same functions, but the printer runs last. `None` if there are too
+/// few calls.
 fn addresses_by_id(ops: &[&Op], calls: &[u64]) -> Option<HashMap<usize, u64>> {
     let by_printer = &calls[calls.len().checked_sub(ops.len())?..];
     let ids = ops.iter().map(|op| op.id);

@@ -1,7 +1,9 @@
 //! At the end of a log, links missing dependencies to the errors and the lost features that they
-//! caused.
+//! caused. A "not found" is often harmless, and so is recorded as a note. Here it is raised to an
+//! error if it stopped the build, and to a warning if it switched a feature off.
 //!
-//! An error "blames its neighbour" if it says only that the dependency next to it was required.
+//! An error "blames its neighbour" if it says only that the dependency next to it in the log was
+//! required.
 
 use super::{NEARBY_LINES, UnexplainedError};
 use crate::model::kind::Kind;
@@ -62,7 +64,8 @@ fn likeliest_cause<'a>(findings: &'a [Problem], error: &UnexplainedError) -> Opt
     nearest.filter(|nearest| distance(nearest) < NEARBY_LINES)
 }
 
-/// One `pkg_check_modules` can miss several modules, and lists them on consecutive lines.
+/// One `pkg_check_modules` can miss several modules, and lists them on consecutive lines. Returns
+/// the first log line of the list that ends at `last_line`.
 fn start_of_module_list(findings: &[Problem], last_line: u64) -> u64 {
     let has_module_at = |line: u64| {
         findings.iter().any(|finding| {

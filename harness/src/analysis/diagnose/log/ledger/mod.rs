@@ -1,7 +1,9 @@
 //! Decides which of a log's complaints mattered, by what the job does after each.
 //!
-//! The reader reports each complaint, and each sign that the job went on or failed. A complaint
-//! that may be harmless stays pending until such a sign. It is then settled, as a note or an error.
+//! A missing header, say, is harmless in a configure check and fatal in the build. `Reader`, which
+//! goes through the log line by line, reports each complaint, and each sign that the job went on or
+//! failed. A complaint that may be harmless stays pending until such a sign. It is then settled, as
+//! a note or an error.
 
 mod causes;
 mod settled;
@@ -33,7 +35,7 @@ pub enum Command {
     Other,
 }
 
-/// An error that no rule explains.
+/// An error that no rule (a pattern for a known message) explains.
 pub struct UnexplainedError {
     pub log_line: u64,
     /// What to show of it.
@@ -58,8 +60,8 @@ impl UnexplainedError {
 /// An error that becomes a note if the job turns out to go on.
 struct Pending {
     finding: Problem,
-    /// Such a message always stops its command. It is pending because that may be a configure
-    /// check.
+    /// Whether the message is one that always stops its command. It is still pending because that
+    /// command may be a configure check, which is allowed to fail.
     stopped_its_command: bool,
 }
 
@@ -87,6 +89,7 @@ impl Ledger {
         self.settle_as(Subject::of(&finding), finding);
     }
 
+    /// The same, with the `subject` by which repeats of the finding are recognised.
     pub fn settle_as(&mut self, subject: Subject, finding: Problem) {
         self.settled.add(subject, finding);
     }

@@ -1,4 +1,5 @@
-//! Holds the findings whose severity is certain. Each thing is reported once, at its worst.
+//! Holds those findings of a log whose severity is certain. A log repeats itself, so each thing,
+//! such as a missing header, is reported once, at its worst.
 
 use indexmap::IndexMap;
 
@@ -14,7 +15,7 @@ const MOST_CASES: usize = 10_000;
 pub enum Subject {
     /// A dependency, a function, an op, a place, or the start of an error that a program printed.
     Named(String),
-    /// With the start of the reason that lit gave.
+    /// lit could not run a test. This holds the start of its reason, if it gave one.
     TestNotRun(Option<String>),
     EmptyFileCheckInput,
     SilentFailure {
@@ -42,6 +43,7 @@ pub struct Settled {
     findings: IndexMap<(Kind, Subject), Problem>,
     /// Each severity has a limit of its own, so that notes cannot crowd out an error.
     count_by_severity: [usize; 3],
+    /// How many findings were dropped for being beyond that limit.
     pub left_out: usize,
 }
 
@@ -66,7 +68,7 @@ impl Settled {
     }
 }
 
-/// Keeps the more telling of the two, with the cases of both.
+/// Keeps the more telling of the two, with the cases (the failed tests) of both.
 fn merge(kept: &mut Problem, mut other: Problem) {
     let is_graver = other.severity < kept.severity;
     let is_first_with_cases = kept.cases.is_empty() && !other.cases.is_empty();

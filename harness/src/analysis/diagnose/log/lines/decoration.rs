@@ -1,4 +1,5 @@
-//! Removes what terminals and CI systems add to a line: escape sequences and prefixes.
+//! Removes what terminals and CI systems add to a line: escape sequences and prefixes. The patterns
+//! for known messages expect a line as its program printed it.
 //!
 //! Every line of a log passes through here, so a cheap test comes before each regular expression.
 
@@ -9,7 +10,7 @@ use memchr::{memchr, memchr_iter, memchr2};
 use crate::base::text::BYTE_ORDER_MARK;
 
 const ESCAPE: u8 = 0x1b;
-/// Of `2026-03-02T09:15:16.1234567Z `.
+/// The length of `2026-03-02T09:15:16.1234567Z `.
 const GITHUB_TIMESTAMP_LENGTH: usize = 29;
 /// Nix's prefix is a package's name of up to 40 bytes, and `>`.
 const LONGEST_NIX_PREFIX: usize = 41;

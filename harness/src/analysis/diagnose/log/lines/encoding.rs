@@ -27,7 +27,8 @@ pub fn decode(mut input: impl Read) -> Result<impl Read> {
         .build(Cursor::new(sample).chain(input)))
 }
 
-/// Such input would otherwise pass for a log in which nothing went wrong.
+/// Refuses an archive, a program, or UTF-16 without a byte-order mark. No pattern matches such
+/// input, so it would otherwise pass for a log in which nothing went wrong.
 fn refuse_unreadable(sample: &[u8]) -> Result<()> {
     if let Some((_, unpack)) = ARCHIVES.iter().find(|(magic, _)| sample.starts_with(magic)) {
         bail!("it is compressed; run `{unpack} FILE | samebits explain -`");
@@ -43,6 +44,8 @@ fn refuse_unreadable(sample: &[u8]) -> Result<()> {
     Ok(())
 }
 
+/// The name of the encoding, if `sample` looks like UTF-16 without a byte-order mark.
+///
 /// In UTF-16, every other byte of ASCII text is NUL. Stray NULs in UTF-8 are too few to look like
 /// that, and a run of them fills the even and the odd places alike.
 fn unmarked_utf16(sample: &[u8]) -> Option<&'static str> {

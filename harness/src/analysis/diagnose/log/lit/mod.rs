@@ -1,4 +1,5 @@
-//! Follows lit's output: each test's result, the output of those that failed, and the counts.
+//! Follows lit's output within a log: each test's result, the output of those that failed, and the
+//! counts. From these, `samebits explain` says why each test failed.
 
 mod result;
 mod tally;
@@ -16,10 +17,12 @@ const SEPARATOR: &str = "********************";
 const SUMMARY_START: &str = "Testing Time: ";
 
 pub(super) struct Lit {
+    /// Whom the advice on a missing dependency is for.
     audience: Audience,
     current_test: Option<TestRun>,
     /// The result under whose heading lit is listing tests.
     current_list: Option<TestResult>,
+    /// lit is printing its closing counts, such as `Passed: 56`.
     is_in_counts: bool,
     tally: Tally,
 }
@@ -35,7 +38,7 @@ impl Lit {
         }
     }
 
-    /// Takes `line` if it is lit's, or a test's.
+    /// Takes `line` if it is lit's, or a test's, and says whether it did.
     pub fn accept(&mut self, log_line: u64, line: &str) -> bool {
         let text = line.trim();
         if let Some((result, test)) = result::parse_result_line(text) {
@@ -48,7 +51,8 @@ impl Lit {
             || self.accept_summary(log_line, text)
     }
 
-    /// A cause that has become known. Any line can add some, and so can `finish`.
+    /// The next cause of a failure that has been found. Call it after `accept` and after `finish`,
+    /// as either can find some.
     pub fn pop_cause(&mut self) -> Option<Cause> {
         self.tally.new_causes.pop()
     }
@@ -101,7 +105,8 @@ impl Lit {
         false
     }
 
-    /// Takes a line of a list of tests. The counts are read too, but are left for the rules to see.
+    /// Takes a line of a list of tests. The counts are read too, but their lines are not taken, so
+    /// that the caller still matches them against the known messages.
     fn accept_summary(&mut self, log_line: u64, text: &str) -> bool {
         if let Some(result) = self.current_list
             && result::is_test_name(text)

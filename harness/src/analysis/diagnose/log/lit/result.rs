@@ -44,7 +44,7 @@ impl TestResult {
         }
     }
 
-    /// Its key among the counts that `explain` prints.
+    /// Its key among the counts that `samebits explain` prints.
     pub fn count_name(self) -> &'static str {
         match self {
             Self::Pass => "passed",

@@ -1,16 +1,19 @@
-//! Collects the result and the output of one test while lit is printing them, in bounded memory.
+//! Collects the result and the output of one test while lit is printing them, in bounded memory. If
+//! the test failed, its output is then searched for the cause.
 
 use super::result::TestResult;
 use crate::base::text::shorten;
 
-/// Of a long output, at least this much is kept of the start and of the end.
+/// Of a long output, at least this many bytes are kept of the start and of the end.
 const KEPT_AT_EACH_END: usize = 512 << 10;
 const LONGEST_NAME: usize = 500;
 
 pub struct TestRun {
-    /// Empty unless it failed, which spares a copy for each of the tests that pass.
+    /// The test's name, `suite :: path`. It is empty unless the test failed, which spares a copy
+    /// for each of the tests that pass.
     pub test: String,
     pub result: TestResult,
+    /// The line of the log that first names this run of the test.
     pub log_line: u64,
     /// Whether lit has begun to print the test's output.
     pub has_output: bool,

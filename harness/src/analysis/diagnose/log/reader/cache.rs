@@ -1,5 +1,5 @@
-//! Remembers what recent messages meant. One missing header is reported by every file that includes
-//! it.
+//! Remembers what a log's recent messages meant, so that a repeated one is not interpreted again.
+//! One missing header is reported by every file that includes it.
 
 use foldhash::HashMap;
 
@@ -12,7 +12,8 @@ const LONGEST_MESSAGE: usize = 4096;
 
 #[derive(Clone, Default)]
 pub struct Interpretation {
-    /// `None` if no rule matches.
+    /// What the message says of the job, such as that it stopped. `None` if no rule (a pattern for
+    /// a known message) matches.
     pub meaning: Option<Meaning>,
     pub findings: Vec<Problem>,
 }

@@ -1,4 +1,5 @@
-//! Keeps the last few lines of a log, and the lines around its first failure.
+//! Keeps the last few lines of a log, and the lines around its first failure. The former give a
+//! stack dump the assertion before it, and the latter are quoted if no cause is found.
 
 use std::collections::VecDeque;
 

@@ -1,5 +1,8 @@
-//! Takes a log line by line, works out what each line is, and tells the ledger, which decides what
-//! mattered.
+//! Takes a log line by line, works out what each line is, and tells the `Ledger`, which decides by
+//! what the job did next whether a complaint mattered.
+//!
+//! A line is part of a CMake message, of lit's output or of a stack dump, or else is matched
+//! against the rules, which are patterns for known messages.
 //!
 //! A probe is a configure check: a small build that is allowed to fail.
 
@@ -27,6 +30,7 @@ const EXPLAINED_BODY_LENGTH: usize = 160;
 const UNEXPLAINED_BODY_LENGTH: usize = 500;
 
 pub struct Reader {
+    /// Whom the advice on a missing dependency is for.
     audience: Audience,
     ledger: Ledger,
     lit: Lit,

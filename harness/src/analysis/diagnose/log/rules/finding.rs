@@ -1,5 +1,9 @@
 //! Makes the finding for one match of a log rule, from the rule's templates and the groups that its
 //! pattern captured.
+//!
+//! A rule is a regular expression for a known message, such as a linker's "cannot find -lz". Its
+//! optional templates word the finding: `name` is the thing, `says` the message, `instead` what was
+//! there and would not do, and `fix` the advice. `sought` is the sort of dependency.
 
 use regex::Captures;
 
@@ -62,7 +66,8 @@ fn message(rule: &Rule, groups: &Groups<'_>, name: &str) -> String {
     }
 }
 
-/// The rule's own advice, or that for a wrong version. `None` leaves it to the catalog.
+/// The rule's own advice, or that for a wrong version. `None` leaves it to the catalog of
+/// well-known dependencies.
 fn specific_fix(rule: &Rule, groups: &Groups<'_>, name: &str) -> Option<String> {
     if let Some(template) = &rule.fix {
         return Some(groups.fill(template));

@@ -1,5 +1,6 @@
-//! The messages that samebits recognises. They are data, in the YAML files of this folder, and its
-//! `README.md` describes each field and each meaning.
+//! The messages that samebits recognises in a build or test log. A rule has a regular expression
+//! for one message, what that says about the job, and how to word a finding. The rules are data, in
+//! the YAML files of this folder, and its `README.md` describes each field and each meaning.
 
 mod finding;
 mod template;
@@ -40,6 +41,7 @@ pub static RULES: LazyLock<Rules> = LazyLock::new(|| {
 
 pub struct Rules {
     pub all: Vec<Rule>,
+    /// An index of the patterns' literal texts, so that few are tried on any line.
     cues: Cues,
 }
 
@@ -105,9 +107,12 @@ pub struct Rule {
     /// Each match in the message is a finding.
     #[serde(default)]
     repeats: bool,
+    /// The kind of its finding. `None` means `Dependency`.
     kind: Option<Kind>,
+    /// What sort of dependency is missing, such as a header or a program.
     sought: Option<DependencyKind>,
-    // These four are templates for the fields of the finding.
+    // These four are templates for the finding: the thing's name, the message, what was there and
+    // would not do, and the advice.
     name: Option<String>,
     says: Option<String>,
     instead: Option<String>,
@@ -126,6 +131,7 @@ impl Rule {
     }
 }
 
+/// An example of the message, and what the tests expect to be found in it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 #[cfg_attr(not(test), expect(dead_code, reason = "only the tests read them"))]

@@ -1,4 +1,7 @@
 //! Fills a rule's templates from the groups that its pattern captured.
+//!
+//! A rule recognises one message in a log, and its templates word the finding. For example,
+//! `{name}[ {wanted}] was not found` leaves out the version if the message has none.
 
 use regex::{Captures, Regex};
 

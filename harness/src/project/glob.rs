@@ -1,4 +1,6 @@
-//! Expands the configuration's file patterns.
+//! Expands the configuration's file patterns, such as `test/**/*.mlir`, which name the inputs of
+//! test cases and builds. The folder of accepted outputs (`golden:`) is never entered, and hidden
+//! files match only a pattern that asks for them.
 
 use std::collections::BTreeSet;
 use std::fs;

@@ -1,4 +1,7 @@
 //! Which commit and which files a run tests, as git or GitHub's variables tell it.
+//!
+//! Runs and archived builds record this, so that those made on different machines can be checked to
+//! come from the same sources.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -17,9 +20,10 @@ use crate::model::record::Origin;
 use crate::project::config::{Build, Config};
 use crate::project::glob;
 
-/// In characters.
+/// How many characters of a commit's subject line are kept.
 const LONGEST_SUBJECT: usize = 200;
 
+/// The branch, and the commit's subject and time. The commit's hash comes from [`commit`].
 pub fn origin(config: &Config) -> Origin {
     let last_commit = git_line(
         config,
@@ -71,7 +75,8 @@ pub fn build_sources(config: &Config) -> Result<Digest> {
     hash_text_and_files(config, changes, &inputs)
 }
 
-/// One hash of [`build_sources`], the cases' `files` and the goldens.
+/// One hash of [`build_sources`], the `files` that the test cases read, and the goldens, which are
+/// the accepted outputs.
 pub fn sources<'a>(config: &Config, files: impl Iterator<Item = &'a str>) -> Result<Digest> {
     let build_sources = build_sources(config)?;
     let mut paths: BTreeSet<PathBuf> = files.map(|file| config.root.join(file)).collect();

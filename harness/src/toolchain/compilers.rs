@@ -1,4 +1,7 @@
 //! A target's compilers, made to use its sysroot and flags whatever the project does.
+//!
+//! A build is given wrapper scripts as its C and C++ compilers. They add `--sysroot` and the flags,
+//! so these apply even if the project ignores `CFLAGS`.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -54,7 +57,7 @@ impl<'a> Toolchain<'a> {
         let version = first_line(Command::new(&cxx).arg("--version").env("LC_ALL", "C"));
         let emulator = match launch::command_prefix(target, sysroot) {
             Ok(prefix) => prefix,
-            // A missing QEMU has its own finding, and `doctor` goes on without it.
+            // A missing QEMU is reported elsewhere, and `samebits doctor` goes on without it.
             Err(_) => Vec::from_iter(target.qemu.clone()),
         };
         Self {

@@ -1,4 +1,5 @@
-//! The environment in which every tool runs.
+//! The environment variables that every program under test gets, so that its output does not depend
+//! on who runs it.
 
 use crate::project::config::Config;
 use crate::toolchain::shell::Places;
@@ -12,7 +13,8 @@ const DEFAULTS: [(&str, &str); 5] = [
     ("LLVM_DISABLE_CRASH_REPORT", "1"),
 ];
 
-/// The variables of every tool: the defaults, and the configuration's `env:`, which overrides them.
+/// The defaults, and the configuration's `env:`, which overrides them. `places` has the target's
+/// values for placeholders such as `{build}` in `env:`.
 pub fn fixed_environment(config: &Config, places: &Places) -> Vec<(String, String)> {
     let mut variables = Vec::new();
     for (name, value) in DEFAULTS {

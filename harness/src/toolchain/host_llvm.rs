@@ -1,4 +1,7 @@
 //! Makes an LLVM installation's programs, such as tablegen and FileCheck, runnable on the host.
+//!
+//! A cross build and the tests need these programs on the host. An LLVM that was unpacked into a
+//! sysroot is not installed there, and would not find its libraries if it were started directly.
 
 use std::fs;
 use std::path::{Path, PathBuf};

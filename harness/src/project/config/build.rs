@@ -1,4 +1,5 @@
-//! `build:`, which chooses one builder and gives its settings.
+//! Reads the configuration's `build:`, which says how the compiler under test is built: with CMake,
+//! a shell script, Cargo or cross.
 
 use std::path::{Path, PathBuf};
 
@@ -13,13 +14,15 @@ pub enum Build {
     Cmake {
         /// The folder of the top CMakeLists.txt.
         source: PathBuf,
+        /// Further arguments for CMake's configure command.
         args: Vec<String>,
         /// CMake's targets, not samebits's.
         targets: Vec<String>,
     },
     Script {
         script: String,
-        /// File patterns. Without them the script runs every time.
+        /// Patterns for the files whose change calls for a new build. With `None`, the script runs
+        /// every time.
         inputs: Option<Vec<Text>>,
     },
     Cargo(Cargo),

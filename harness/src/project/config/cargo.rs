@@ -1,4 +1,5 @@
-//! The settings of the `cargo` and `cross` builders.
+//! Reads `build: { cargo: … }` and `build: { cross: … }` of the configuration, which build a Rust
+//! project. cross is a wrapper of Cargo that cross-compiles in a container.
 
 use std::path::{Path, PathBuf};
 
@@ -41,6 +42,7 @@ pub enum RustChoice {
     Default,
     Rustup(String),
     Folder(PathBuf),
+    /// Assembled by samebits from Debian's packages.
     Debian,
 }
 
@@ -51,6 +53,8 @@ pub enum Driver {
     Cross,
 }
 
+/// `source` is the configuration file, and `root` its folder. `default_folder` stands in for a
+/// missing `source:` key.
 pub fn read(
     source: &ConfigFile,
     root: &Path,

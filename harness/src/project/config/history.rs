@@ -1,4 +1,4 @@
-//! `history:`: where runs are kept for the dashboard, and how many.
+//! Reads the configuration's `history:`: where past runs are kept for the dashboard, and how many.
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -10,8 +10,9 @@ pub const DEFAULT_KEEP: NonZeroUsize = NonZeroUsize::new(200).expect("not zero")
 pub struct HistorySettings {
     /// `None` for the default folder, in the cache.
     pub folder: Option<PathBuf>,
+    /// How many runs are kept.
     pub keep: NonZeroUsize,
-    /// Whether `run` and `why` add to the history.
+    /// Whether `samebits run` and `samebits why` add to the history.
     pub records: bool,
 }
 

@@ -1,4 +1,5 @@
-//! `llvm:`, for a project that pins an LLVM of its own.
+//! Reads the configuration's `llvm:`, with which a project names an LLVM of its own, to be used in
+//! place of one from Debian's packages.
 
 use std::path::{Path, PathBuf};
 
@@ -7,6 +8,7 @@ use anyhow::Result;
 use super::document::{self, ShortOr, Spanned, Text};
 use super::source::ConfigFile;
 
+/// The value as written: a bare path, which is short for `{ prefix: PATH }`, or a mapping.
 pub type Entry = Spanned<ShortOr<document::Llvm>>;
 
 #[derive(Clone, Debug)]
@@ -14,13 +16,15 @@ pub enum OwnLlvm {
     /// An installation that the user has made.
     Prefix {
         prefix: PathBuf,
-        /// An installation of the same version that runs on the host.
+        /// An installation of the same version that runs on the host, for programs such as tablegen
+        /// and FileCheck.
         host: Option<PathBuf>,
     },
-    /// A script that makes an installation.
+    /// A shell script that makes an installation. `inputs` are patterns for what it reads.
     Script { script: String, inputs: Vec<Text> },
 }
 
+/// `target` is the name that replaces `{target}` in the paths, which are relative to `root`.
 pub fn read(source: &ConfigFile, root: &Path, entry: &Entry, target: &str) -> Result<OwnLlvm> {
     // The paths need not exist: a machine that tests one target has only that target's LLVM.
     let resolve = |path: &str| root.join(path.replace("{target}", target));

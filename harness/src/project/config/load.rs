@@ -13,12 +13,15 @@ use super::{build, history, pipeline, policy, requirement, suite, target, tools,
 use crate::base::system::files::require_utf8;
 use crate::model::record::DEFAULT_NAMES;
 
-/// What pipelines and suites need from the rest of the file.
+/// What the two sources of test cases need from the rest of the file. A pipeline is a shell command
+/// that runs on each file of a corpus, and a suite is a folder of tests with RUN lines.
 pub struct CaseContext<'a> {
     pub source: &'a ConfigFile,
     pub root: &'a Path,
+    /// The name and path of each program under test.
     pub tools: &'a IndexMap<String, String>,
     pub has_build: bool,
+    /// The top-level `corpus:`, for pipelines that have none of their own.
     pub default_corpus: &'a [Text],
     pub default_timeout: Duration,
 }

@@ -55,15 +55,19 @@ pub struct Config {
     pub root: PathBuf,
     pub targets: Vec<Target>,
     pub build: Option<Build>,
-    /// Each tool's name and its path, which still has its placeholders.
+    /// The name of each program under test, and its path with placeholders such as `{build}`.
     pub tools: IndexMap<String, String>,
     pub requires: Vec<Requirement>,
+    /// Named shell commands, each of which runs once for every file of its corpus of inputs.
     pub pipelines: Vec<Pipeline>,
+    /// Folders of tests whose RUN lines samebits reads itself. `lit_suites` are read by lit.
     pub suites: Vec<Suite>,
     pub lit_suites: Vec<LitSuite>,
     /// The folder of accepted outputs.
     pub golden: Option<PathBuf>,
+    /// Which differences are accepted, and so do not fail a run.
     pub policy: Policy,
+    /// Replacements for text that is expected to vary, made before outputs are compared.
     pub masks: Vec<Mask>,
     pub env: IndexMap<String, String>,
     pub history: HistorySettings,
@@ -78,7 +82,8 @@ impl Config {
         }
     }
 
-    /// The pipelines and suites whose cases are known only once the tools are built.
+    /// The names of the pipelines and suites whose cases are known only once the tools are built,
+    /// because a tool has to list its passes, or lit its tests.
     pub fn discovered_groups(&self) -> impl Iterator<Item = &str> {
         let pipelines = self
             .pipelines
@@ -113,8 +118,9 @@ impl Config {
         builds_project || builds_llvm
     }
 
-    /// Whether the configuration uses `{llvm}` or `llvm:`. Only then is LLVM's prefix masked as
-    /// `<llvm>` in outputs, because the goldens of other projects hold its path in the sysroot.
+    /// Whether the configuration uses `{llvm}` or `llvm:`. Only then is LLVM's prefix replaced by
+    /// `<llvm>` in outputs. The accepted outputs of other projects spell it as a path in the
+    /// sysroot, and would no longer match.
     pub fn names_llvm(&self) -> bool {
         self.source.text.contains("{llvm}")
             || self.targets.iter().any(|target| target.llvm.is_some())

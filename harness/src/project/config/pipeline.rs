@@ -1,4 +1,6 @@
-//! `pipelines:`, the commands that run on every file of a corpus.
+//! Reads the configuration's `pipelines:`. A pipeline is a named shell command, such as
+//! `my-opt {input}`, that makes one test case of each file in its corpus of inputs. With `passes:`,
+//! it makes one for each file and each matching pass that the tool lists.
 
 use std::time::Duration;
 
@@ -18,6 +20,7 @@ pub struct Pipeline {
     pub name: Text,
     /// A shell command, with its placeholders.
     pub run: String,
+    /// Patterns for the input files, each of which is `{input}` in turn.
     pub corpus: Vec<Text>,
     /// Patterns for further files that the command reads.
     pub files: Option<Vec<Text>>,
@@ -31,6 +34,7 @@ pub struct Passes {
     pub tool: String,
     /// Which passes to take. A pattern that starts with `!` leaves passes out.
     pub patterns: Vec<Text>,
+    /// `passes-listed-by:`, the tool's arguments for listing its passes. `None` means `--help`.
     pub listed_by: Option<Vec<String>>,
 }
 

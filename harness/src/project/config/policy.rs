@@ -1,4 +1,7 @@
-//! `allow:`, `known:`, `pure:` and `commutative:`, which say what does not fail a run.
+//! Reads the configuration's keys that say which differences between outputs do not fail a run.
+//!
+//! `allow:` accepts one kind of finding, such as `op-order`, in every test case. `known:` accepts
+//! one kind in one case, with a reason. `pure:` and `commutative:` describe ops.
 
 use anyhow::Result;
 

@@ -1,4 +1,5 @@
-//! `requires:`, the things that must be found before a run counts.
+//! Reads the configuration's `requires:`: programs, libraries and packages that samebits looks for,
+//! so that a missing one is reported and does not silently leave something untested.
 
 use anyhow::Result;
 
@@ -17,13 +18,14 @@ pub struct Requirement {
     /// What sort of thing it is. `None` if anything of that name will do.
     pub sought: Option<DependencyKind>,
     pub version: Option<VersionRange>,
-    /// The Debian package to advise.
+    /// The Debian package that the user is told to install if the requirement is not met.
     pub package: Option<String>,
     /// The components of a CMake package.
     pub components: Vec<String>,
     /// If it is missing, the run goes on, and tests that need a feature of its name are off.
     pub is_optional: bool,
-    /// A Python module for the host's interpreter, although `tools:` has the target's.
+    /// Look for this Python module with the host's interpreter, even if `tools:` lists a `python3`
+    /// for the target.
     pub is_for_host: bool,
 }
 

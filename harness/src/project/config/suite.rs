@@ -1,4 +1,5 @@
-//! `suites:`, each of which is a folder of files with RUN lines or a lit suite.
+//! Reads the configuration's `suites:`. Each is a folder of tests with RUN lines, which either
+//! samebits (`path:`) or the project's own lit (`lit:`) reads.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -13,11 +14,13 @@ use super::validate;
 /// A folder of files whose RUN lines samebits reads itself.
 pub struct Suite {
     pub name: String,
-    /// `folder` as it is written.
+    /// The folder as the user wrote it, with its position for error messages.
     pub path: Text,
     pub folder: PathBuf,
+    /// The endings of the tests' file names, if the user gave any.
     pub suffixes: Option<Vec<String>>,
     pub exclude: Vec<Text>,
+    /// Features for REQUIRES, UNSUPPORTED and XFAIL.
     pub features: Vec<String>,
     pub substitutions: IndexMap<String, String>,
     pub timeout: Duration,
@@ -27,8 +30,9 @@ pub struct Suite {
 pub struct LitSuite {
     pub name: String,
     pub folder: Text,
-    /// The lit script.
+    /// The script that starts lit. With `None`, samebits looks for one.
     pub with: Option<String>,
+    /// lit's `-D` parameters.
     pub params: IndexMap<String, String>,
     pub exclude: Vec<Text>,
     pub features: Vec<String>,

@@ -1,5 +1,5 @@
-//! `tools:`, `env:` and `mask:`: the programs under test, their variables, and the volatile text in
-//! their outputs.
+//! Reads the configuration's `tools:`, `env:` and `mask:`: the programs under test, their
+//! environment variables, and the text in their outputs that is expected to vary, such as a time.
 
 use anyhow::Result;
 use indexmap::IndexMap;

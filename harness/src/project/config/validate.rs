@@ -1,4 +1,7 @@
 //! Checks and conversions of single values that several sections of the configuration share.
+//!
+//! `source` is the configuration file, into which errors point, and `root` is its folder. A `Text`
+//! is a string with its position in that file.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,5 @@
-//! Asks Cargo what a project builds.
+//! Asks Cargo which programs a Rust project builds, so that `samebits init` can propose them as the
+//! programs to test.
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;

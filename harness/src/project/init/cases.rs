@@ -1,4 +1,5 @@
-//! Finds what a project can be tested with: its suites, its passes and its input files.
+//! Finds what a project can be tested with, for the configuration that `samebits init` proposes:
+//! its folders of tests, its passes and its input files.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,6 +19,7 @@ pub enum SuiteKind {
     RunLines,
 }
 
+/// A shell command to propose, which runs a program under test once for each input file.
 pub enum Pipeline {
     /// Each pass of `tool` that matches the glob `passes`, on each file that matches `corpus`.
     EveryPass {
@@ -96,8 +98,8 @@ pub fn every_pass(files: &Files, tools: &Tools) -> Option<Pipeline> {
     })
 }
 
-/// Their names, sorted. For the driver `acme-opt`, those that start with `acme-` become `acme-*`,
-/// which also covers passes that are added later.
+/// The names of the passes that the project's sources declare, sorted. For the driver `acme-opt`,
+/// those that start with `acme-` become `acme-*`, which also covers passes that are added later.
 fn declared_passes(files: &Files, driver: &str) -> Vec<String> {
     // The quoted name after TableGen's `Pass<`, in a C++ `getArgument()`, or in a
     // `PassPipelineRegistration`.

@@ -1,4 +1,4 @@
-//! Lists and reads the files of a project that has no configuration yet.
+//! Lists and reads a project's files, from which `samebits init` guesses a first configuration.
 
 use std::fs::File;
 use std::io::Read;
@@ -15,7 +15,8 @@ const LONGEST_TEXT: u64 = 1 << 20;
 
 pub struct Files {
     root: PathBuf,
-    /// Relative to the project, and sorted. A CMake build folder contributes only its cache.
+    /// Relative to the project, and sorted. Of a CMake build folder only `CMakeCache.txt` is
+    /// listed, which tells what LLVM the project was configured with.
     names: Vec<String>,
 }
 

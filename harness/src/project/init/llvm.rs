@@ -1,4 +1,5 @@
-//! Works out which LLVM a project wants, and whether it pins one of its own.
+//! Guesses from a project's files which LLVM it needs, so that `samebits init` can propose Debian's
+//! packages of that version, or warn that the project pins a commit of its own.
 
 use super::files::{CMAKE_CACHE, Files};
 use super::outline::Outline;
@@ -7,11 +8,11 @@ use crate::base::debian::llvm::{DEFAULT_VERSION, Libraries};
 
 struct WantedVersion<'a> {
     major: u32,
-    /// A file, or `find_package`.
+    /// Where the version was found, for a warning: a file's name, or `find_package`.
     named_by: &'a str,
 }
 
-/// The file that shows it, if the project builds against one commit of LLVM.
+/// The name of a file which shows that the project builds against one commit of LLVM, if any does.
 pub fn pinned_by(files: &Files) -> Option<String> {
     let hash_file = pattern!(r"(?i)(^|/)llvm[-_.]?(hash|commit|revision|sha)(\.txt)?$");
     if let Some(file) = files.names_matching(hash_file).next() {

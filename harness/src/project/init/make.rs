@@ -1,4 +1,5 @@
-//! Finds the programs that a Makefile links.
+//! Guesses from a Makefile's text which programs it links, so that `samebits init` can propose them
+//! as the programs to test.
 
 use super::files::Files;
 use super::outline::{Outline, Program};

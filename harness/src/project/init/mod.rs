@@ -25,11 +25,15 @@ const CMAKE_FOLDERS: [&str; 4] = ["", "mlir", "compiler", "src"];
 
 pub struct Proposal {
     build_system: BuildSystem,
+    /// The Debian packages that give the project its LLVM.
     packages: Vec<String>,
     /// The file that shows that the project builds against one commit of LLVM.
     llvm_pinned_by: Option<String>,
+    /// The programs to test.
     tools: Tools,
+    /// A shell command to run on each of the project's input files.
     pipeline: Option<Pipeline>,
+    /// Folders of tests with RUN lines.
     suites: Vec<Suite>,
     /// What the user should check in the configuration.
     pub warnings: Vec<String>,

@@ -1,4 +1,5 @@
-//! What a project's build files say about it, whichever build system they are for.
+//! What a project's build files say about it, whichever build system they are for. `samebits init`
+//! proposes a configuration from this.
 
 pub enum BuildSystem {
     Cmake {
@@ -8,6 +9,7 @@ pub enum BuildSystem {
         test_options: Vec<String>,
     },
     Cargo {
+        /// The project is set up for cross, the wrapper of Cargo that builds in a container.
         uses_cross: bool,
         /// The packages to build; empty if there is only one.
         packages: Vec<String>,
@@ -25,7 +27,8 @@ impl BuildSystem {
 pub struct Outline {
     pub dependencies: Vec<Dependency>,
     pub programs: Vec<Program>,
-    /// The folders below `{build}` that get a lit site configuration.
+    /// The folders that get a lit site configuration, such as `{build}/test`. `{build}` stands for
+    /// the top build folder.
     pub lit_suites: Vec<String>,
 }
 

@@ -1,4 +1,5 @@
-//! Turns a proposal into the text of the files that `init` writes.
+//! Writes out what `samebits init` proposes for a project: its `samebits.yaml`, and a GitHub
+//! workflow. The YAML is put together as text, because it has comments for the user.
 
 use std::collections::HashSet;
 
@@ -27,7 +28,8 @@ const GOLDEN: &str = "
 # To pin the pipelines' outputs, add this and run `samebits bless`:
 # golden: golden
 ";
-/// The name of the pipeline that runs every pass. No suite may have it too.
+/// The name of the pipeline (a command that runs on each input file) that tries every pass.
+/// Pipelines and suites share one set of names, so no suite may have this one.
 const PASS_PIPELINE: &str = "pass";
 
 pub fn configuration(proposal: &Proposal) -> String {

@@ -1,4 +1,5 @@
-//! Chooses the programs that a proposal lists under `tools:`.
+//! Chooses the programs to test, which `samebits init` lists under `tools:` in the configuration
+//! that it proposes.
 
 use indexmap::IndexMap;
 
@@ -8,7 +9,7 @@ use crate::base::text::{is_name, list};
 
 const PLACEHOLDER: &str = "my-compiler";
 
-/// By name.
+/// The proposed tools, by their executable's name.
 pub type Tools = IndexMap<String, Tool>;
 
 pub struct Tool {

@@ -1,4 +1,9 @@
-//! The `Builder` trait, which each way of building a project implements, and its build folder.
+//! The `Builder` trait, which each way of building the compiler under test implements.
+//!
+//! Each target is built in a folder of its own in samebits's cache, a `BuildDir`. Its subfolder
+//! `build` is the project's build folder, where the products go. Beside that are samebits's own
+//! files, such as the wrapper scripts that give the C and C++ compilers the target's sysroot and
+//! flags.
 
 use std::path::{Path, PathBuf};
 
@@ -11,20 +16,24 @@ use crate::toolchain::compilers::Toolchain;
 
 /// One way to build a project, such as CMake or a script. One value serves every target.
 pub(super) trait Builder: Sync {
-    /// Everything about the project that calls for a new build folder when it changes. It is part
-    /// of the folder's key in the cache.
+    /// Everything about the project that calls for a new `BuildDir` when it changes. It is part of
+    /// that folder's key in the cache.
     fn identity(&self) -> serde_json::Value;
 
-    /// Whether building again would change nothing. It may only read the folder.
+    /// Whether building again would change nothing. This must not write to `dir`, which other
+    /// processes may be using.
     fn is_fresh(&self, dir: &BuildDir<'_>) -> Result<bool>;
 
-    /// Builds with up to `jobs` processes, and returns whether the build succeeded.
+    /// Builds with up to `jobs` processes. `Ok(false)` means that the project's build failed, and
+    /// `dir.log` says why. `Err` means that samebits could not carry out the build.
     fn build(&self, dir: &BuildDir<'_>, jobs: usize) -> Result<bool>;
 
-    /// What the build that has just succeeded found, and what it did without.
+    /// After a successful build, lists the dependencies that it found, and those that it looked for
+    /// and went on without. A missing optional library may silently turn features or tests off.
     fn survey(&self, dir: &BuildDir<'_>) -> Result<Survey>;
 
-    /// What is unusual about this build, and so may be why it fails.
+    /// A note to add if the build fails, on something unusual that may be the cause. For example, a
+    /// Rust project has no Cargo.lock.
     fn caveat(&self) -> Option<Problem> {
         None
     }
@@ -38,6 +47,7 @@ pub(super) trait Builder: Sync {
 
 /// The entry in the cache where one target is built.
 pub(super) struct BuildDir<'a> {
+    /// The target, with its compilers and sysroot.
     pub toolchain: &'a Toolchain<'a>,
     pub entry: Entry,
     /// This run's log of the build, which is outside the entry.
@@ -56,7 +66,7 @@ impl BuildDir<'_> {
     }
 }
 
-/// The project's own build folder, inside the `folder` that also has the compiler wrappers.
+/// The project's own build folder, inside the `folder` of a `BuildDir`.
 pub(super) fn products_in(folder: &Path) -> PathBuf {
     folder.join("build")
 }

@@ -1,4 +1,8 @@
-//! A cold start: the tool, or its emulator, runs as a child of this process.
+//! Starts a program under test, or its emulator, as a child of this process. That is a cold start,
+//! as opposed to a warm one, which reuses a process.
+//!
+//! This process is the stand-in that a test's script started in the tool's place, so it passes its
+//! own arguments and signals on to the tool.
 
 use std::os::fd::OwnedFd;
 use std::os::unix::process::CommandExt;
@@ -38,8 +42,9 @@ fn spawn(invocation: &Invocation, [stdin, stdout, stderr]: [OwnedFd; 3]) -> Resu
         .stdout(stdout)
         .stderr(stderr);
     if invocation.has_fixed_addresses {
-        // The child inherits this setting. Some sandboxes refuse it: addresses then still vary,
-        // which `--shake` detects.
+        // Turns address randomisation off, which the child inherits. Some sandboxes refuse that.
+        // `--shake`, which reruns tests to find what their outputs depend on, then detects that
+        // addresses still vary.
         let _ = personality::get()
             .and_then(|current| personality::set(current | Persona::ADDR_NO_RANDOMIZE));
     }

@@ -1,4 +1,5 @@
-//! Reads from an executable's ELF headers how it has to be run.
+//! Reads from an executable's ELF headers what samebits needs to run it in a sysroot or under QEMU:
+//! its architecture, its loader, and where it looks for libraries.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -15,7 +16,7 @@ type Header64 = elf::FileHeader64<Endianness>;
 
 pub struct Program {
     pub path: PathBuf,
-    /// `None` for a file that is not ELF, such as a script.
+    /// Its machine, word size and byte order. `None` for a file that is not ELF, such as a script.
     pub kind: Option<ElfKind>,
     /// The dynamic loader that it names. `None` for a static program.
     pub loader: Option<String>,

@@ -1,4 +1,5 @@
-//! The command line that starts one tool on one target.
+//! The command line that starts one program under test (a tool) on one target: under QEMU, through
+//! the dynamic loader of the target's sysroot, or directly.
 
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -17,7 +18,8 @@ const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
 pub struct Invocation {
     /// The file that the host executes: QEMU, the sysroot's loader, or `program` itself.
     pub executable: PathBuf,
-    /// A link to `executable` with `program`'s file name, since a process is named after its file.
+    /// A link to `executable` with `program`'s file name, which is executed in its place. A process
+    /// is named after its file, and should have the tool's name and not that of QEMU or the loader.
     pub alias: Option<PathBuf>,
     /// The `argv[0]`, arguments and extra variables of `executable`.
     pub argv0: String,
@@ -25,8 +27,8 @@ pub struct Invocation {
     pub env: Vec<(String, String)>,
     /// If `executable` is a loader: folders to search after the caller's `LD_LIBRARY_PATH`.
     pub library_path: Option<String>,
-    /// Folders of libraries that the program's RUNPATH does not lead to, separated by colons. See
-    /// `Sysroot::moved_libraries`.
+    /// Folders of libraries that the program's RUNPATH does not lead to, as when it was built on
+    /// another machine. They are separated by colons.
     pub moved_libraries: Option<String>,
     /// The tool's own file.
     pub program: PathBuf,
@@ -87,7 +89,7 @@ impl Invocation {
     }
 
     /// Moves the tool's stack by `pages`, and with it all that is mapped later: its libraries and
-    /// its threads' heaps.
+    /// its threads' heaps. A rerun with this shows whether an output depends on addresses.
     pub fn shifted_by(mut self, pages: usize) -> Self {
         const USUAL_STACK: usize = 8 << 20;
         const PAGE: usize = 4096;

@@ -1,4 +1,5 @@
-//! The `Launcher` trait: how a step's tool is started, and what comes back.
+//! The `Launcher` trait: how a program under test (a tool) is started, natively, under QEMU or in a
+//! reused process, and what comes back.
 
 use std::fmt;
 use std::fs::File;
@@ -26,8 +27,8 @@ pub trait Launcher {
         StartMode::Cold
     }
 
-    /// Called before `start` if the step reads `pipe`. A launcher may hold the step back for a
-    /// moment while another step of the same tool writes to it.
+    /// Called before `start` if the step reads `pipe`. In `tool | tool`, a launcher may hold the
+    /// second step back for a moment, so that it can reuse the first one's process.
     fn wait_for_writer(&self, _pipe: &File, _is_written_by_same_tool: &dyn Fn() -> bool) {}
 
     fn start(&self, step: Step<'_>) -> Result<Box<dyn RunningTool>>;
@@ -35,6 +36,7 @@ pub trait Launcher {
 
 /// What a launcher needs to know of the step that it starts.
 pub struct Step<'a> {
+    /// The temporary folder of the test case that the step belongs to.
     pub case_folder: &'a Path,
     /// The tool's standard input, output and error.
     pub streams: [OwnedFd; 3],
@@ -54,7 +56,8 @@ pub enum StartMode {
     /// In a new process.
     #[default]
     Cold,
-    /// In a server that has run the tool before, or will again.
+    /// In a server: a process that is reused for many steps of one tool, which saves loading and
+    /// translating its code again.
     Warm,
     /// Cold, although it was meant to be warm.
     FellBack(Declined),

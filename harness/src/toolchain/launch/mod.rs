@@ -1,8 +1,9 @@
 //! Starts a target's programs on this host: natively, under QEMU, or in a warm server, which is a
 //! process that is reused for many starts of one tool.
 //!
-//! While a target is prepared, `inspect` and `prove` turn each tool into an `Invocation`, a command
-//! line that is known to work. While a case runs, a `Launcher` starts each step from that.
+//! While a target is prepared, `inspect` and `prove` turn each tool (a program under test) into an
+//! `Invocation`, a command line that is known to work. While a test case runs, a `Launcher` uses
+//! that for each step, which is one start of a tool.
 
 mod child;
 pub mod elf;

@@ -59,7 +59,8 @@ pub(super) fn invocation(name: &str, program: &Program, sysroot: &Sysroot) -> In
     }
 }
 
-/// Words that run any program with the libraries of `sysroot` when put before it.
+/// Words that run any program with the libraries of `sysroot` when put before it. Empty if the
+/// sysroot is the host's own root.
 pub(super) fn command_prefix(sysroot: &Sysroot) -> Vec<String> {
     // The shell is a program of this architecture, so its loader has the usual name.
     let shell = Program::read(Path::new("/bin/sh"));

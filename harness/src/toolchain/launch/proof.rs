@@ -1,6 +1,8 @@
-//! Proves, before any case runs, that a tool is a program for its target and that it starts.
+//! Proves, before any test runs, that a program under test (a tool) is built for its target and
+//! that it starts.
 //!
-//! A launcher that fails exits like a tool that fails, which would satisfy `not` and XFAIL.
+//! If QEMU or the dynamic loader fails to start a tool, the exit status looks like the tool's own
+//! failure, which would satisfy lit's `not` and XFAIL.
 
 use std::path::Path;
 

@@ -1,4 +1,5 @@
-//! The QEMU launcher, which runs a foreign program in a new user-mode emulator for each step.
+//! Runs a program of another architecture under QEMU's user mode, with a new emulator for each
+//! step, which is one start of the program by a test.
 
 use std::fs::File;
 use std::path::PathBuf;
@@ -109,7 +110,8 @@ impl<'a> Emulator<'a> {
     }
 }
 
-/// Proves that a statically linked program reaches its first system call under QEMU.
+/// Proves that a statically linked program reaches its first system call under QEMU. Otherwise a
+/// failure of QEMU could later pass for the program's own, and satisfy `not` or XFAIL.
 pub fn prove_static(invocation: &Invocation) -> Result<()> {
     let folder = Temporary::new()?;
     let log = folder.path().join("log");

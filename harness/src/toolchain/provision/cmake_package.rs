@@ -1,4 +1,5 @@
-//! Reads the files of an installed CMake package, without running CMake.
+//! Finds an installed CMake package and its version by reading its files. This lets samebits check
+//! and report a project's dependencies quickly, and where there is no CMake to run.
 
 use std::fs;
 use std::path::{Path, PathBuf};

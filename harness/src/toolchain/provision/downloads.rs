@@ -1,4 +1,5 @@
-//! Downloads an architecture's packages into the cache, one process at a time.
+//! Downloads an architecture's Debian packages into the cache, one process at a time. They are
+//! unpacked into sysroots and Rust toolchains, and never installed on the host.
 
 use std::path::Path;
 

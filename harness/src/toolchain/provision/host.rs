@@ -1,4 +1,5 @@
-//! Works out which programs the targets need on the host, and which of those are missing.
+//! Works out which programs, such as cross compilers and QEMU, the host needs to build and run the
+//! tests for each target, and which of those are missing.
 
 use anyhow::Result;
 use indexmap::IndexMap;
@@ -15,7 +16,8 @@ use crate::project::config::{Build, Config, OwnLlvm, Target};
 pub struct Work {
     /// Whatever the configuration builds is built here, and does not come from an archive.
     pub builds: bool,
-    /// samebits compiles a C library to preload into the tools, for `--shake` or for warm starts.
+    /// samebits compiles a C library to preload into the programs under test: to vary their heap,
+    /// clock and so on (`--shake`), or to reuse their processes (warm starts).
     pub compiles_own_library: bool,
 }
 

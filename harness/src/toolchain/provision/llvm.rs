@@ -1,4 +1,8 @@
-//! Reads an LLVM installation, whether it comes from packages or is the project's own.
+//! Finds lit and the version number in an LLVM installation, to read lit suites with the one and to
+//! tell by the other which LLVM a target uses.
+//!
+//! `prefix` is the installation's top folder. It comes from Debian's packages, as
+//! `SYSROOT/usr/lib/llvm-19` does, or the user names it under `llvm:` in the configuration.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -13,7 +17,8 @@ pub fn lit_in(prefix: &Path) -> Option<PathBuf> {
         .find(|path| path.is_file())
 }
 
-/// The full version from its CMake package, or else the major version from the folder's name.
+/// The installation's full version from its CMake package, such as `19.1.7`, or else the major
+/// version from the folder's name: `19` for `llvm-19`.
 pub fn version_in(prefix: &Path) -> Option<String> {
     let package =
         fs::read_to_string(prefix.join("lib/cmake/llvm/LLVMConfig.cmake")).unwrap_or_default();

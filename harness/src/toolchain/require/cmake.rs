@@ -1,4 +1,5 @@
-//! Looks for a CMake package: by its files, or with CMake and the build's own toolchain file.
+//! Looks for a CMake package that the configuration's `requires:` names: by its files, or with
+//! CMake and the build's own toolchain file.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -24,6 +25,8 @@ use crate::toolchain::provision::sysroot::Sysroot;
 const PROBE: &str = include_str!("probe.cmake");
 const MOST_COMPLAINTS: usize = 3;
 
+/// Records in `search` the package, or else the candidates that were rejected and why. Not finding
+/// it is no `Err`. A copy on the host is noted only to explain the miss to the user.
 pub fn look(search: &mut Search<'_>, scope: &SearchScope<'_>) -> Result<()> {
     match scope.toolchain {
         Some(toolchain) if can_run_cmake() => look_with_cmake(search, scope, toolchain)?,
@@ -87,7 +90,8 @@ fn look_without_cmake(search: &mut Search<'_>, scope: &SearchScope<'_>) -> Resul
     ));
     look_at_files(search, scope);
     // Some packages have no files of their own, and CMake's module for one mostly looks for a
-    // library of the same name. A requirement without a kind has been tried as a library already.
+    // library of the same name. A requirement that does not say what kind of thing it is (`sought`)
+    // has been tried as a library already.
     if search.is_empty_handed() && search.requirement.sought.is_some() {
         library::look(search, scope)?;
     }

@@ -17,7 +17,8 @@ use crate::toolchain::provision::host;
 #[derive(Default)]
 pub struct Helpers {
     pub found: BTreeMap<&'static str, PathBuf>,
-    /// Those that are needed and absent. Cases get a stand-in for each, so their tools still run.
+    /// Those that are needed and absent. Tests get a stand-in for each, so that the programs under
+    /// test still run and their outputs can be compared.
     pub missing: Vec<&'static str>,
 }
 

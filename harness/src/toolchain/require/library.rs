@@ -1,4 +1,5 @@
-//! Looks for a library that the target's linker accepts.
+//! Looks for a library that the configuration's `requires:` names, in a form that the target's
+//! linker accepts.
 
 use std::env;
 use std::fs;
@@ -20,6 +21,8 @@ use crate::toolchain::compilers::Toolchain;
 use crate::toolchain::launch::elf::Program;
 use crate::toolchain::provision::sysroot::Sysroot;
 
+/// Records in `search` the first usable file, and why each earlier one was rejected. Finding none
+/// is no `Err`. A copy on the host is noted only to explain the miss to the user.
 pub fn look(search: &mut Search<'_>, scope: &SearchScope<'_>) -> Result<()> {
     let stem = stem_of(search.name());
     let mut stems = vec![stem];

@@ -1,4 +1,6 @@
-//! Checks an entry of `requires:` for one target, by looking for it the way that the build will.
+//! Checks an entry of the configuration's `requires:` for one target, by looking for it the way
+//! that the build will. A missing dependency is then reported with advice, and does not silently
+//! leave something untested.
 
 mod cmake;
 pub mod helpers;
@@ -45,12 +47,15 @@ pub enum Depth {
 }
 
 pub struct Checked {
+    /// What the run's record says of it, whether or not it was found.
     pub dependency: Dependency,
     /// Set if the requirement is not met, even if it is optional.
     pub problem: Option<Problem>,
 }
 
-/// `from_build` is what the target's build recorded under the same name. No search overrules it.
+/// `from_build` is what the target's build recorded of a dependency with the same name. Where that
+/// settles the matter, no search overrules it. An unmet requirement is in `Checked::problem`, and
+/// is no `Err`.
 pub fn check(
     requirement: &Requirement,
     scope: &SearchScope<'_>,

@@ -1,4 +1,5 @@
-//! Looks for a pkg-config module, with the environment that the build gets.
+//! Looks for a pkg-config module that the configuration's `requires:` names, with the environment
+//! that the build gets.
 
 use std::env;
 use std::fs;
@@ -14,6 +15,8 @@ use crate::base::system::process::{Answer, ask};
 use crate::base::system::programs;
 use crate::toolchain::provision::sysroot::Sysroot;
 
+/// Records in `search` the module, or why it will not do. Not finding it is no `Err`. A copy on the
+/// host is noted only to explain the miss to the user.
 pub fn look(search: &mut Search<'_>, scope: &SearchScope<'_>) -> Result<()> {
     let name = search.name();
     search.note_place(format!(
@@ -75,7 +78,8 @@ fn look_with_pkg_config(
 }
 
 fn look_without_pkg_config(search: &mut Search<'_>, file: &Path) {
-    // A project that asks for a pkg-config module as such is going to run pkg-config.
+    // `sought` is set if the entry says `pkg-config: NAME`, and is not a bare name. Such a project
+    // is going to run pkg-config.
     if search.requirement.sought.is_some() {
         search.reject(file, Flaw::NoPkgConfig);
         return;

@@ -1,4 +1,5 @@
-//! Looks for a program on the host, and reads its version.
+//! Looks on the host for a program that the configuration's `requires:` names or that the tests
+//! need, and reads its version.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
@@ -28,6 +29,7 @@ pub fn is_absent(requirement: &Requirement, host_llvm: &[PathBuf], sysroot: &Sys
     search.is_empty_handed()
 }
 
+/// Records in `search` the first usable candidate, and why each earlier one was rejected.
 /// `host_llvm` holds folders of LLVM's programs. `sysroot` is searched only for lit.
 pub(super) fn look(
     search: &mut Search<'_>,

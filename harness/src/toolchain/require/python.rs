@@ -1,4 +1,6 @@
-//! Looks for a Python module, by importing it with the interpreter that cases call as `python3`.
+//! Looks for a Python module that the configuration's `requires:` names, by importing it with the
+//! interpreter that tests call as `python3`. That is the host's, unless `tools:` lists one for the
+//! target among the programs under test.
 
 use std::path::Path;
 use std::process::Command;
@@ -22,6 +24,7 @@ use crate::toolchain::shell::Places;
 const PROBE: &str = "import sys, importlib; module = importlib.import_module(sys.argv[1]); \
     print('samebits', getattr(module, '__version__', ''), getattr(module, '__file__', None) or sys.argv[1], sep='\\t')";
 
+/// Records in `search` the module, or why it cannot be imported. Not finding it is no `Err`.
 pub fn look(search: &mut Search<'_>, scope: &SearchScope<'_>) -> Result<()> {
     match interpreter(search, scope) {
         Some(command) => import(search, command),

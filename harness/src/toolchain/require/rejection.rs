@@ -1,6 +1,8 @@
-//! Why something that a search came across does not meet the requirement.
+//! Why a file that samebits came across, while looking for a dependency under `requires:`, will not
+//! do.
 //!
-//! A rejection is displayed as one line of `Problem::instead`, which lists what was found instead.
+//! When the dependency is reported as missing, each rejection is one line of what was found
+//! instead, such as `/usr/lib/libz.so.1, which can be run against but not linked`.
 
 use std::fmt;
 use std::path::PathBuf;

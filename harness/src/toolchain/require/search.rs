@@ -1,4 +1,5 @@
-//! The state of a search for one entry of `requires:`, and the problem to report if it fails.
+//! The state of a search for one dependency under the configuration's `requires:`, and the problem
+//! to report if it fails.
 
 use std::path::{Path, PathBuf};
 
@@ -16,6 +17,7 @@ pub struct Search<'a> {
     pub requirement: &'a Requirement,
     /// The first candidate that meets the requirement.
     pub found: Option<Found>,
+    /// What turned up and will not do, each with its reason, to show the user if nothing is found.
     pub rejections: Vec<Rejection>,
     /// Where and how it has been looked for, in words for the user.
     places: Vec<String>,

@@ -1,4 +1,8 @@
 //! Puts paths into the user's shell commands, so that a file name never becomes shell code.
+//!
+//! A path with special characters goes into a shell variable, and the command gets a reference to
+//! that: `cat a;b.mlir` is written as `cat "${samebits_path_0}"`. The script around the command
+//! sets the variables.
 
 mod places;
 

@@ -1,4 +1,6 @@
-//! The values of `{target}`, `{sysroot}`, `{llvm}` and `{build}` for one target.
+//! The values of `{target}`, `{sysroot}`, `{llvm}` and `{build}` for one target. The user writes
+//! these placeholders in the configuration's paths and commands, so that one text serves every
+//! target.
 
 use std::path::Path;
 
@@ -9,10 +11,13 @@ use crate::toolchain::provision::sysroot::Sysroot;
 
 #[derive(Clone)]
 pub struct Places {
+    /// The target's name.
     pub target: String,
     /// Empty for the host's own root, so that `{sysroot}/usr` reads `/usr`.
     pub sysroot: String,
+    /// The prefix of the target's LLVM, if it has one.
     pub llvm: Option<String>,
+    /// The project's build folder, if there is one.
     pub build: Option<String>,
 }
 

@@ -1,4 +1,7 @@
 //! A target with all its settings, and the targets that ship with samebits in `targets/`.
+//!
+//! A target is one way to build and run the compiler under test: an architecture with a C++
+//! compiler, flags and libraries. It is where that compiler runs, not what it generates code for.
 
 mod resolve;
 
@@ -38,7 +41,9 @@ pub struct Target {
     pub cpu: Option<String>,
     /// The user's own sysroot, in place of one made of `packages`.
     pub sysroot: Option<PathBuf>,
+    /// The Debian packages that are unpacked to make its sysroot, as `name` or `name=version`.
     pub packages: Vec<String>,
+    /// The user's own LLVM, in place of one from `packages`.
     pub llvm: Option<OwnLlvm>,
     /// Features for REQUIRES, UNSUPPORTED and XFAIL.
     pub features: Vec<String>,

@@ -1,4 +1,9 @@
-//! Makes a `Target` of an item of `targets:`, by laying it over the shipped target that it names.
+//! Makes a `Target`, an architecture with its compilers and libraries, of an item of the
+//! configuration's `targets:`.
+//!
+//! samebits ships the settings of common targets, so an item gives only what differs. In
+//! `{ name: old-arm, from: aarch64, cpu: cortex-a53 }`, the item is `own` and the shipped `aarch64`
+//! is its `base`.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,7 @@
-//! Interprets a CMake project's listfiles just far enough to see its programs and suites.
+//! Interprets a CMake project's listfiles just far enough to see its programs and lit suites.
+//!
+//! `samebits init` proposes a configuration from them. It runs none of the project's code, so it
+//! cannot ask CMake. The result is a guess, which the user reviews.
 
 mod syntax;
 mod variables;
@@ -44,6 +47,7 @@ struct Interpreter {
     /// For each open `if`, whether its current branch is taken; `None` if that is unknown.
     /// Every branch is interpreted: this only decides whether a program is optional.
     branches: Vec<Option<bool>>,
+    /// Options that are off by default and seem to enable tests, such as `FOO_BUILD_TESTS`.
     test_options: Vec<String>,
     outline: Outline,
 }

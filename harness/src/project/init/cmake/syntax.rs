@@ -1,4 +1,5 @@
-//! Splits a CMake listfile into its commands.
+//! Splits a CMake listfile into its commands, for `samebits init`, which reads a project without
+//! running CMake. Malformed text is never an error.
 
 pub struct Command {
     /// In lower case, as CMake ignores the case of a command.

@@ -1,4 +1,5 @@
-//! CMake's variables, as far as they can be known without configuring.
+//! CMake's variables, as far as they can be known without configuring. `samebits init` tracks them
+//! to read a project's program names and test folders without running CMake.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};

@@ -1,8 +1,9 @@
 //! The inherited attributes of a process, such as its limits and priority, read from /proc.
 //!
-//! A warm server, which runs many steps in one process, can neither take these over from a step nor
-//! put them back after one. So a step starts warm only if its attributes are those that servers
-//! inherit from the pool, and a server is used again only if its own are unchanged.
+//! A step is one start of a tool by a test. To save time, a warm server runs many steps in one
+//! process, but it can neither take these attributes over from a step nor put them back after one.
+//! So a step runs in a server only if its attributes are those that servers inherit from the pool,
+//! their parent process. A server is used again only if its own are unchanged.
 
 use std::fs;
 use std::path::PathBuf;
@@ -48,7 +49,7 @@ struct Settings {
     niceness: i64,
     scheduling_policy: Option<u32>,
     root_and_namespaces: [Option<PathBuf>; 3],
-    /// Only ever compared, so they are not parsed.
+    /// The text of these three files in /proc. It is only ever compared, so it is not parsed.
     limits_personality_and_timers: [Option<String>; 3],
 }
 
@@ -88,7 +89,8 @@ impl Attributes {
         self.signals == other.signals && self.settings == other.settings
     }
 
-    /// Whether a server is as it was `before`. Signals do not count, as the shim puts them back.
+    /// Whether a server is as it was `before`. Signals do not count, because the library that is
+    /// preloaded into a server puts them back.
     pub fn are_unchanged(&self, before: &Self) -> bool {
         self.name == before.name && self.settings == before.settings
     }

@@ -1,7 +1,8 @@
-//! Starts, signals and reaps the pool's child processes.
+//! Starts, signals and reaps the children of the pool, the process that owns a run's servers. A
+//! server is a process of a program under test, kept to run one command line after another.
 //!
-//! The pool adopts orphans, so it has to reap with `waitpid(-1)`. That takes the status of any
-//! child, so all statuses are kept in one table.
+//! The pool adopts orphans, such as the copies that servers fork, so it has to reap with
+//! `waitpid(-1)`. That takes the status of any child, so all statuses are kept in one table.
 
 use std::collections::HashMap;
 use std::process::Command;
@@ -46,7 +47,8 @@ fn lock_and_reap() -> MutexGuard<'static, HashMap<Pid, State>> {
 pub fn kill_all_and_exit() -> ! {
     // The lock is held to the end, so that no server starts meanwhile.
     let states = lock_and_reap();
-    // One by one, because a busy server is in its step's process group or in one of its own making.
+    // One by one, because a busy server has left the pool's process group, for that of the test
+    // that it serves or for one of its own making.
     for (id, state) in states.iter() {
         if *state == State::Running {
             let _ = kill(*id, Signal::SIGKILL);

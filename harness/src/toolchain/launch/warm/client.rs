@@ -1,4 +1,9 @@
 //! Asks the pool to run this process's command line in a server, and waits for the result.
+//!
+//! This process stands in for a tool that a test's script has started; one such start is a step. A
+//! server is a process of that tool which is reused, to save loading and translating its code
+//! again, and the pool is the process that owns the servers. A step that they decline starts cold,
+//! in a new process.
 
 use std::fs::File;
 use std::io::{self, ErrorKind};
@@ -25,7 +30,8 @@ use crate::toolchain::launch::launcher::{Declined, RunningTool, Step, forward_si
 
 /// A step that is running in a server.
 pub struct WarmStep {
-    /// A byte written here is sent to the tool as a signal. It is readable once the tool has ended.
+    /// The connection to the pool. A byte written here is sent to the tool as a signal. The socket
+    /// becomes readable once the tool has ended.
     pool: UnixStream,
 }
 
@@ -34,8 +40,9 @@ enum Reply {
     Declined(Declined),
 }
 
-/// Starts `step` in a server of the pool in `pool_folder`. After an error, none of the tool's code
-/// has run, so it is safe to start it cold.
+/// Starts `step` in a server of the pool in `pool_folder`. `shim` is the library that is preloaded
+/// into a tool to make it a server. After an error, none of the tool's code has run, so it is safe
+/// to start it cold.
 pub fn start(
     invocation: &Invocation,
     pool_folder: &Path,
@@ -99,7 +106,8 @@ fn build_request(invocation: &Invocation, shim: &Path, case_folder: &Path) -> Op
     fits_in_a_server(&request).then_some(request)
 }
 
-/// Whether a variable tells QEMU or the loader something that holds for this step alone.
+/// Whether a variable tells QEMU or the loader something that holds for this step alone. They read
+/// it only as a process starts, which a server has done already.
 fn needs_cold_start(name: &str, value: &str, case_folder: &Path) -> bool {
     if name != "LD_LIBRARY_PATH" {
         return name.starts_with("LD_") || name.starts_with("QEMU_");

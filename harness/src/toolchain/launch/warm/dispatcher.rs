@@ -1,5 +1,10 @@
-//! The pool's side of a warm step: takes a client's request, finds or starts a server for it, and
-//! reports how the step ended. The parent module describes the three kinds of process.
+//! Takes a client's request to run a tool, finds or starts a server for it, and reports how it
+//! ended.
+//!
+//! A step is one start of a tool by a test, and the client is the process that stands in for the
+//! tool there. A server is a process of the tool that is reused for many steps, to save loading and
+//! translating its code again. This code runs in the pool, the process that owns the servers. The
+//! client of a declined step starts the tool itself.
 
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
@@ -23,7 +28,7 @@ const SET_BY_THE_SHELL: [&str; 4] = ["_", "PWD", "OLDPWD", "SHLVL"];
 pub struct Dispatcher<'a> {
     /// The pool's folder.
     folder: &'a Path,
-    /// The pool's own, which its servers inherit.
+    /// The pool's limits, priority, signal masks and so on, which its servers inherit.
     attributes: Attributes,
     cache: Mutex<ServerCache>,
 }
@@ -87,7 +92,8 @@ impl<'a> Dispatcher<'a> {
             self.cache().record_loss(key, id);
             bail!("the client has gone");
         };
-        // Before the client hears, so that the script's next step finds this server idle.
+        // The server is put back before the client hears, so that the test's next step finds it
+        // idle.
         match ended.survivor {
             Some(server) => self.cache().put_back(key, server),
             None => self.cache().record_loss(key, id),

@@ -1,4 +1,5 @@
-//! The warm launcher, which runs a step in a process that has run the same tool before.
+//! The warm launcher, which saves time by running a step (one start of a tool by a test) in a
+//! process that has run the same tool before.
 //!
 //! Under QEMU that process has the tool's code translated already; natively it has its libraries
 //! loaded. Three kinds of process take part, and `protocol` has their messages:
@@ -43,11 +44,12 @@ const PIPE_NEARLY_FULL: libc::c_int = 48 << 10;
 
 #[derive(Serialize, Deserialize)]
 pub struct Warm {
-    /// Starts the step if the pool declines it.
+    /// Starts the step in a new process if the pool declines it.
     cold: Box<AnyLauncher>,
     /// The pool's folder.
     pool: PathBuf,
     shim: PathBuf,
+    /// Why the step did not start warm. Set by `start`.
     #[serde(skip)]
     declined: OnceCell<Declined>,
 }

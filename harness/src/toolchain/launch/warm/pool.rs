@@ -1,4 +1,6 @@
-//! Starts and ends the pool: the process that owns a run's warm servers.
+//! Starts and ends the pool: the process that owns a run's warm servers. A server is a process of a
+//! tool that is reused whenever a test starts that tool, to save loading and translating its code
+//! again. The pool is samebits itself, started anew, and takes requests on a Unix socket.
 //!
 //! An idle server is in the pool's process group, and a busy one is in its case's, so whatever ends
 //! a group ends its servers. The pool ends them all when its standard input closes, which happens
@@ -34,7 +36,9 @@ pub struct Pool {
 }
 
 impl Pool {
-    /// Starts it from a shell that first runs `preamble`, so that servers have a case's limits.
+    /// Starts the pool from a shell that first runs `preamble`, the commands that set a test case's
+    /// resource limits, so that servers inherit the same. `jobs`, the number of cases that run at
+    /// once, scales the memory for idle servers.
     pub fn start(bash: &Path, preamble: &str, folder: PathBuf, jobs: usize) -> Result<Self> {
         // Whoever reaches the socket can run programs as this user.
         DirBuilder::new().mode(0o700).create(&folder)?;
@@ -103,7 +107,7 @@ fn serve(folder: &Path, jobs: u64) -> Result<()> {
             children::kill_all_and_exit()
         });
         for client in listener.incoming().flatten() {
-            // If no thread can be had, the client gets no answer and starts its step cold.
+            // If no thread can be had, the client gets no answer and starts the tool itself.
             let _ = std::thread::Builder::new()
                 .spawn_scoped(scope, move || dispatcher.serve_client(&client));
         }

@@ -1,7 +1,9 @@
-//! The messages between a client and the pool, and between the pool and a server.
+//! The messages of a warm start, in which a step (one start of a tool by a test) runs in a reused
+//! process of that tool, a server. The client, which stands in for the tool in the test, talks to
+//! the pool, the process that owns the servers. The pool talks to a server.
 //!
-//! Each has a header of a one-byte tag and a big-endian number, and may carry descriptors. If it
-//! has a body, the number is the body's length.
+//! Each message has a header of a one-byte tag and a big-endian number, and may carry descriptors.
+//! If it has a body, the number is the body's length. A step goes `RUN`, `STARTED`, `ENDED`.
 
 use std::fs::File;
 use std::io::{self, IoSlice, IoSliceMut, Read, Write};
@@ -35,9 +37,10 @@ pub const DECLINED: u8 = b'D';
 
 /// A server's descriptor for its socket to the pool. A step's descriptors are all below it.
 pub const CHANNEL: RawFd = 900;
-/// A server's descriptor for the saved copy of its memory.
+/// A server's descriptor for the saved copy of its memory, which it restores after each step.
 pub const MEMORY_COPY: RawFd = 901;
-/// The descriptor through which a server loads the shim.
+/// The descriptor through which a server loads the shim, the preloaded C library that makes a tool
+/// a server.
 pub const LIBRARY: RawFd = 902;
 
 // The sizes of a server's buffers for one step. The words are its arguments and its variables.

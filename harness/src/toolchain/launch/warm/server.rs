@@ -1,5 +1,9 @@
-//! The pool's handle on one server: a tool that is parked, waiting before `main` for a step to run.
-//! shim/server.c is the other side.
+//! A handle on one server: a process of a tool that is reused for many steps, which are starts of
+//! that tool by tests. This saves loading its code, and translating it under QEMU, each time.
+//!
+//! The shim, a preloaded C library (shim/server.c), parks the tool: it makes it wait before `main`.
+//! After a step it rewinds the tool, by restoring its memory. This side runs in the pool, the
+//! process that owns the servers. A client is the process that asks the pool to run a step.
 
 use std::fs::File;
 use std::io::{PipeReader, Read};
@@ -34,8 +38,10 @@ const ORDER_MARKERS: [(&str, &str); 2] = [("SAMEBITS_ORDER_1", ""), ("SAMEBITS_O
 pub struct Server {
     process: Child,
     channel: UnixStream,
-    /// As they were when it was first parked.
+    /// Its limits, priority and so on, as they were when it was first parked.
     attributes: Attributes,
+    /// QEMU hands the guest its variables in reverse order. A step's are then reversed too, so that
+    /// the tool sees what it would in a new process.
     reverses_environment: bool,
     /// A spare starts with its parent's count, as it inherits the code that QEMU has translated.
     pub steps_run: u32,
@@ -109,7 +115,8 @@ impl Server {
         self.process.id()
     }
 
-    /// Asks it for a spare: a copy of itself with the same translations.
+    /// Asks the server for a spare: a forked copy, which has the code that QEMU has translated so
+    /// far.
     pub fn fork(&self) -> Fork {
         let Ok((channel, spares_end)) = UnixStream::pair() else {
             return Fork::NoSpare;
@@ -138,7 +145,8 @@ impl Server {
         })
     }
 
-    /// Hands it a step. After `false`, none of the tool's code has run.
+    /// Hands the server a step, and returns whether it started. After `false`, none of the tool's
+    /// code has run.
     pub fn start_step(&self, request: &Request, descriptors: &[OwnedFd]) -> bool {
         let numbers: Vec<_> = descriptors.iter().map(AsRawFd::as_raw_fd).collect();
         protocol::send_body(&self.channel, RUN, &self.encode(request), &numbers).is_ok()

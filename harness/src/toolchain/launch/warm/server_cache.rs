@@ -1,6 +1,8 @@
-//! The pool's idle servers: which one a step gets, when to keep a spare, and which to evict.
+//! Keeps idle servers within a memory budget: which one a step gets, when to keep a spare, and
+//! which to evict.
 //!
-//! A server is a process that runs one tool again and again, and a spare is a forked copy of one.
+//! A step is one start of a tool by a test. A server is a process that runs one tool's steps again
+//! and again, so that QEMU need not translate its code each time. A spare is a forked copy of one.
 
 use std::collections::HashMap;
 use std::fs;
@@ -15,9 +17,11 @@ use super::protocol::MEMORY_COPY;
 use super::server::Server;
 use crate::base::digest::Digest;
 
-/// For idle servers. The rest of a job's 500 MB is for what its step uses while it runs.
+/// Bytes for idle servers, for each test that may run at once (a job). The rest of a job's 500 MB
+/// is for what its step uses while it runs.
 const MEMORY_PER_JOB: u64 = 350 << 20;
-/// Each holds one of the pool's descriptors, and a small tool never reaches the limit on memory.
+/// Each idle server takes a file descriptor, and those of a small tool never reach the limit on
+/// memory.
 const MOST_IDLE: usize = 256;
 const MEASURE_EVERY: Duration = Duration::from_millis(500);
 /// A spare is evicted once the best server has run this many times as many steps.
@@ -26,7 +30,8 @@ const STALE_RATIO: u32 = 4;
 const MOST_LOSSES: u32 = 5;
 const ALWAYS_LOST: &str = "it cannot be rewound: it crashes, calls `exec`, leaves threads or children running, or changes its limits";
 
-/// Servers with the same key are interchangeable.
+/// A hash of the tool's command line and environment. Servers with the same key are
+/// interchangeable.
 pub type Key = Digest;
 
 pub struct ServerCache {
@@ -54,6 +59,7 @@ struct Measurement {
 struct History {
     /// Why no more of them are started.
     refusal: Option<String>,
+    /// How many of them did not survive a step.
     losses: u32,
     has_survived_a_step: bool,
 }
@@ -75,7 +81,7 @@ impl ServerCache {
         }
     }
 
-    /// Why steps with this key have to start cold, if they do.
+    /// Why steps with this key get no server and have to start a new process, if they do.
     pub fn refusal(&self, key: Key) -> Option<String> {
         self.histories.get(&key)?.refusal.clone()
     }

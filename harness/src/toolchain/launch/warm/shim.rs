@@ -1,4 +1,8 @@
 //! Compiles and preloads the shim, the C library in shim/ that turns a tool into a server.
+//!
+//! A server is a process that waits before `main`, runs one command line, and restores its memory
+//! for the next. Tests then do not pay for loading the tool, or for QEMU's translation, at each
+//! start.
 
 use std::fs::File;
 use std::os::fd::{AsRawFd, RawFd};
@@ -24,7 +28,8 @@ use crate::toolchain::launch::{Invocation, elf};
 /// What the shim writes before its reason for not serving, to tell that from a library's output.
 pub(super) const REFUSAL_MARKER: &str = "samebits: ";
 
-/// A server keeps its own descriptors at high numbers, out of a step's way.
+/// The lowest limit on open files that will do. A server keeps its own descriptors at high numbers,
+/// out of the tool's way.
 const FEWEST_FILES: u64 = 1024;
 
 const SOURCES: [(&str, &str); 7] = [
@@ -41,7 +46,7 @@ const FLAGS: [&str; 7] = [
     "-shared",
     "-fPIC",
     "-fvisibility=hidden",
-    // Lazy binding would write to memory between a rewind and the next step.
+    // Lazy binding would write to memory after it has been restored for the next command line.
     "-Wl,-z,now",
     "-pthread",
     "-ldl",

@@ -1,4 +1,7 @@
 //! Finds the folder of the configured Rust toolchain, by asking its rustc for its sysroot.
+//!
+//! That is rustc's own term for the folder with its `bin` and `lib/rustlib`. samebits builds with
+//! the programs in there, because rustup's proxies may choose another toolchain in every folder.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;

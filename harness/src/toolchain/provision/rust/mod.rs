@@ -1,4 +1,5 @@
-//! The Rust toolchain that a configuration chooses, and its standard libraries.
+//! Finds the Rust toolchain with which a Rust project under test is built, and checks that it has a
+//! standard library for each target.
 
 mod locate;
 mod packaged;
@@ -24,6 +25,7 @@ use locate::Locator;
 pub struct Rust {
     pub rustc: PathBuf,
     pub cargo: PathBuf,
+    /// The toolchain's top folder, as `rustc --print sysroot` gives it.
     pub sysroot: PathBuf,
     /// As `rustc --version` prints it.
     pub version: String,

@@ -1,5 +1,7 @@
 //! `toolchain: debian`: assembles a Rust toolchain in the cache, from Debian's packages of rustc,
 //! Cargo and every target's standard library.
+//!
+//! This serves machines without rustup, and installs nothing on the host.
 
 use std::collections::BTreeSet;
 use std::env;

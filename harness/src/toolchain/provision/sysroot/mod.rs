@@ -100,7 +100,8 @@ impl Sysroot {
         self.own_llvm = Some(prefix);
     }
 
-    /// The prefix of its LLVM, if that has `file`.
+    /// The prefix of this sysroot's LLVM, if that has `file`. Of several from packages, it is the
+    /// newest that has it.
     pub fn llvm_with(&self, file: &str) -> Option<PathBuf> {
         match &self.own_llvm {
             Some(prefix) if prefix.join(file).exists() => Some(prefix.clone()),
@@ -126,7 +127,9 @@ impl Sysroot {
         }
     }
 
-    /// Decides how advice on adding a dependency to this sysroot is worded.
+    /// Which advice suits a user who has to add a dependency to this sysroot. `packages:` adds
+    /// nothing to a sysroot of the user's own, and elsewhere a package should match the LLVM's
+    /// major version.
     pub fn audience(&self) -> Audience {
         match self.origin {
             Origin::User => Audience::OwnSysroot,

@@ -1,4 +1,5 @@
-//! Finds a target's sysroot, or makes it in the cache from packages.
+//! Finds a target's sysroot, the tree of headers and libraries that its programs are built and run
+//! against, or makes one in the cache by unpacking Debian's packages.
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -1,4 +1,4 @@
-//! SHA-256, of bytes and of streams.
+//! SHA-256, of bytes and of streams. Outputs are compared and stored by this hash.
 
 use std::fmt;
 use std::fs::File;
@@ -28,7 +28,7 @@ impl Digest {
         FromHex::from_hex(text).ok().map(Self)
     }
 
-    /// Its first eight bytes, as a number.
+    /// Its first eight bytes as a big-endian number, for where a short hash is enough.
     pub fn first_word(self) -> u64 {
         u64::from_be_bytes(std::array::from_fn(|index| self.0[index]))
     }

@@ -1,4 +1,6 @@
 //! The sizes past which samebits refuses, or does less. `docs/reliability.md` states each.
+//!
+//! Sizes and lengths are in bytes. A case is one test, or one command over one input file.
 
 /// One stream or file of a case, and any file that is read whole.
 pub const LARGEST_FILE: u64 = 1 << 30;
@@ -21,6 +23,7 @@ pub const DEEPEST_CLASSIFIED: usize = 100;
 pub const LARGEST_CONFIGURATION: u64 = 4 << 20;
 /// With many more, `run.json` would pass `LARGEST_FILE`.
 pub const MOST_CASES: usize = 250_000;
+/// The cap on `--jobs`.
 pub const MOST_JOBS: usize = 1024;
 /// All the files in one archive of a build.
 pub const LARGEST_UNPACKED: u64 = 64 << 30;

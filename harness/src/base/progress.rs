@@ -1,4 +1,9 @@
-//! What samebits is doing, as events. They go to the sink that the command line installs.
+//! What samebits is doing, as events, so that the code that does the work neither words nor prints
+//! progress. They go to the sink that the command line installs.
+//!
+//! A target is one way to build and run the tools under test, such as for s390x under QEMU. A case
+//! is one test, or one command over one input. A warm start reuses a process (a server) in which
+//! QEMU has already translated the tool; a cold start makes a new one.
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -16,9 +21,11 @@ pub enum Event<'a> {
     Prepare(Prepare<'a>),
     Run(Run<'a>),
     Why(Why<'a>),
+    /// The git branch that stores past runs does not exist, so there was nothing to pull.
     HistoryBranchAbsent {
         branch: &'a str,
     },
+    /// A push to that branch failed, and is tried again.
     HistoryPushRetried,
 }
 
@@ -26,7 +33,9 @@ pub enum Event<'a> {
 pub enum OptionalStep {
     InstallCompilersForWarmStarts,
     InstallDebugger,
+    /// Looking for the causes of differences, as `samebits why` does.
     Investigate,
+    /// Saving which cases failed, for a later `--failed`.
     RememberFailures,
     AddToHistory,
 }
@@ -36,6 +45,7 @@ pub enum Prepare<'a> {
     InstallingPackages {
         packages: &'a [&'a str],
     },
+    /// Pulling a container image.
     InstallingImage {
         image: &'a str,
     },
@@ -63,13 +73,15 @@ pub enum Prepare<'a> {
         target: &'a str,
         took: Duration,
     },
+    /// The cached build is up to date, so nothing is built.
     BuildIsFresh {
         target: &'a str,
     },
     Archived {
         file: &'a Path,
     },
-    /// Reported at once, because the other targets may take minutes yet.
+    /// An error was found in preparing `targets`. It is reported at once, because the other
+    /// targets may take minutes yet.
     Problem {
         message: &'a str,
         targets: &'a [String],
@@ -86,7 +98,8 @@ pub enum Run<'a> {
     JobsPlanned {
         jobs: usize,
     },
-    /// `failure` is the name of the result, for a failure that has not been reported before.
+    /// `failure` is the name of the result, such as `fail`, for a failure that has not been
+    /// reported before.
     JobFinished {
         case: &'a str,
         target: &'a str,
@@ -103,6 +116,7 @@ pub enum Run<'a> {
         folder: &'a Path,
         took: Duration,
     },
+    /// `merged` of the `given` partial runs were joined into one run in `folder`.
     Merged {
         merged: usize,
         given: usize,
@@ -110,24 +124,23 @@ pub enum Run<'a> {
     },
 }
 
-/// Why tools start in a new process each time, and not in a reused one (a warm server).
+/// Why tools start cold.
 pub enum ColdStart<'a> {
-    /// `--repeat` and `--shake` ask what new processes do.
+    /// `--repeat` and `--shake` (which varies the heap's layout, the clock and so on) test whether
+    /// new processes agree, so they cannot reuse one.
     RepeatOrShake,
     /// The process that owns the warm servers did not start.
-    NoPool {
-        error: &'a anyhow::Error,
-    },
+    NoPool { error: &'a anyhow::Error },
+    /// Known before any case runs: these tools cannot start warm on these targets.
     Tools {
         tools: &'a [&'a str],
         targets: &'a [&'a str],
         reason: &'a str,
     },
-    Tool {
-        tool: &'a str,
-        reason: &'a str,
-    },
-    /// Some steps have limits, signals or loader variables that a server cannot take on.
+    /// Found while cases ran: this tool could not start warm.
+    Tool { tool: &'a str, reason: &'a str },
+    /// Some steps (single starts of a tool) have limits, signals or loader variables that a server
+    /// cannot take on.
     StepsWithOwnSettings,
 }
 
@@ -136,12 +149,15 @@ pub enum Why<'a> {
     Started {
         case: &'a str,
     },
+    /// Running ever longer prefixes of the tool's passes, to find where the outputs diverge.
+    /// `sides` labels the two targets or runs that differ.
     Tracing {
         passes: usize,
         tool: &'a str,
         sides: &'a [String],
     },
-    /// `unit` is what `size` counts: `op` or `line`.
+    /// Shrinking the input while the difference stays. `unit` is what `size` counts: `op` or
+    /// `line`.
     Reducing {
         size: usize,
         unit: &'a str,
@@ -155,6 +171,7 @@ pub enum Why<'a> {
         tool: &'a str,
         target: &'a str,
     },
+    /// Trying on every target a patch that turns the failed CHECK at this line into CHECK-DAG.
     CheckingPatch {
         file: &'a str,
         line: u32,

@@ -1,4 +1,6 @@
 //! Keeps GitHub's tokens from everything but the one command that needs one.
+//!
+//! samebits runs a project's build scripts and tests, which could print a token or misuse it.
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -27,8 +29,9 @@ pub fn redact(text: &str) -> String {
     }
 }
 
-/// Starts this command again without the tokens, if it has any. Removing them for each child would
-/// not be enough: a child can read its parent's original environment in `/proc`.
+/// Replaces this process with the same command without the tokens, if its environment has any.
+/// Removing them for each child would not be enough: a child can read its parent's original
+/// environment in `/proc`.
 pub fn restart_without_tokens() -> Result<()> {
     let environment: Vec<_> = std::env::vars_os().collect();
     let secret_names = secret_variables(&environment);

@@ -9,7 +9,8 @@ use similar::{Algorithm, DiffTag};
 /// are paired by position.
 const MOST_ALIGNED_LINES: usize = 20_000;
 
-/// The line, from 0, on which something stands in each output that has it.
+/// Two corresponding lines, numbered from 0, of the two outputs that are compared. A side is `None`
+/// if only the other has the line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LinePair {
     pub left: Option<u32>,

@@ -1,4 +1,5 @@
-//! Compares bytes, and recognises fields whose byte order is reversed.
+//! Compares binary outputs, and recognises fields whose byte order is reversed, as when a tool
+//! writes integers in its host's endianness.
 
 use super::alignment::common_prefix_len;
 use crate::model::difference::{BinaryChange, Change, ReversedFields};
@@ -34,7 +35,7 @@ pub fn reversed_fields(left: &[u8], right: &[u8]) -> Option<ReversedFields> {
     while let Some(at) = (explained..left.len()).find(|at| left[*at] != right[*at]) {
         let field_of_width = |width: usize| {
             // The field's alignment is unknown, and it may begin with bytes that its reversal
-            // leaves equal. But its first difference lies in its first half.
+            // leaves equal, as `00 01 02 00` does. But its first difference is in its first half.
             let earliest = at.saturating_sub(width / 2 - 1).max(explained);
             let start = (earliest..=at).find(|start| is_reversed(left, right, *start, width))?;
             Some((start, width))

@@ -49,8 +49,8 @@ pub(super) fn of_lines(left: &[&[u8]], right: &[&[u8]], pairs: &[LinePair]) -> E
     of_rows(rows, pairs.len())
 }
 
-/// The same ops in each side's order. Both sides use the left's text, so that values which were
-/// only renumbered read the same.
+/// The same ops in each side's order. Each pair has one op's line on the left and on the right.
+/// Both sides show the left's text, so that values which were only renumbered read the same.
 pub(super) fn of_reorder(left: &[&[u8]], in_left_order: &[LinePair]) -> Excerpt {
     let mut in_right_order = in_left_order.to_vec();
     in_right_order.sort_by_key(|pair| pair.right);
@@ -76,7 +76,7 @@ pub(super) fn of_reorder(left: &[&[u8]], in_left_order: &[LinePair]) -> Excerpt 
     of_rows(rows, in_left_order.len())
 }
 
-/// Unlike an alignment, this needs no memory for the other lines.
+/// For outputs too large to diff: it needs no memory for the other lines.
 fn of_first_differing_line(left: &[u8], right: &[u8]) -> Excerpt {
     let (mut left_lines, mut right_lines) = (split_lines(left), split_lines(right));
     let mut index = 0;

@@ -1,4 +1,5 @@
-//! Splits text into tokens, by the rules of a [`Lexicon`]. It accepts everything; parsers refuse.
+//! Splits a compiler's output into tokens, by the rules of a [`Lexicon`], so that two outputs can
+//! be parsed or compared token by token. It accepts any text; refusing is left to the parsers.
 
 /// What sets one language's tokens apart. Numbers, strings, words and punctuation are common to
 /// all.
@@ -52,6 +53,7 @@ pub struct Token<'a> {
 }
 
 impl Token<'_> {
+    /// Whether white space or the start of a line comes right before the token.
     pub fn is_spaced(&self) -> bool {
         self.gap > 0 || self.starts_line
     }
@@ -189,7 +191,7 @@ pub fn end_of_run(text: &str, start: usize, accepts: impl Fn(u8) -> bool) -> usi
     start + run.count()
 }
 
-/// Every byte outside ASCII counts, so that no character is cut in two.
+/// Every byte outside ASCII counts as part of an identifier, so that no character is cut in two.
 pub fn is_identifier_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
 }

@@ -1,4 +1,5 @@
-//! Compares any text line by line. It names changed literals, and never finds anything equivalent.
+//! Compares two outputs line by line: the fallback for text that cannot be parsed as a program. It
+//! names changed literals, and never finds anything equivalent.
 
 use super::alignment::{LinePair, differing_lines, split_lines};
 use super::lexer::{self, Class, Lexeme, Lexicon, is_special_float, tokenize};
@@ -10,6 +11,7 @@ use crate::model::kind::Kind;
 /// Up to this many lines may differ in more than literals before the pairing of lines is doubted.
 const MOST_UNRELATED_LINES: usize = 8;
 
+/// Adds to `notes` each change that it finds, with the pair of lines that shows it.
 pub fn compare(left: &[u8], right: &[u8], notes: &mut Notes) {
     let left_lines: Vec<&[u8]> = split_lines(left).collect();
     let right_lines: Vec<&[u8]> = split_lines(right).collect();

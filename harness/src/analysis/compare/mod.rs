@@ -27,7 +27,8 @@ use crate::model::kind::Kind;
 use crate::model::policy::Declared;
 use notes::Notes;
 
-/// Taking some ops as pure can uncover conflicts between further ones, so it is done in rounds.
+/// A conflict is two ops that changed places although their effects may forbid it. Taking some ops
+/// as pure can uncover conflicts between further ones, so it is done in rounds.
 const MOST_PURITY_ROUNDS: usize = 8;
 
 /// One difference for each kind by which two outputs differ, in the order of `Kind`; none if they

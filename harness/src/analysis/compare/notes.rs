@@ -1,4 +1,5 @@
-//! Gathers single changes into one difference for each kind, with the lines that show it.
+//! Gathers the single changes (notes) that are found between two outputs into one difference for
+//! each kind, such as `op-order`, so that a report has one example of each and a count of the rest.
 
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,8 +16,8 @@ pub struct Note {
     pub symbol: Option<String>,
     /// Counted from the start of the parts that are being compared.
     pub lines: Vec<LinePair>,
-    /// It is a call's arguments in another order, which permuted parameters elsewhere would
-    /// explain.
+    /// The change is only a call's arguments in another order. The note is dropped if permuted
+    /// parameters, or another change of structure, are found too.
     pub may_follow_parameters: bool,
 }
 
@@ -61,6 +62,7 @@ struct GroupKey {
 struct Group {
     /// With the lines of the later notes added to its own.
     first: Note,
+    /// How many notes came after the first.
     more_places: usize,
 }
 
@@ -98,7 +100,8 @@ impl Notes {
         }
     }
 
-    /// The ops that took part in a conflict, and whose effects were only assumed.
+    /// The ops whose effects were only assumed, and that took part in a conflict: two ops that
+    /// changed places although their effects may forbid it. The user might declare them pure.
     pub fn undeclared_in_conflicts(&self) -> &BTreeSet<String> {
         &self.undeclared_in_conflicts
     }
@@ -148,8 +151,9 @@ impl Group {
             excerpt::of_lines(left, right, &self.first.lines)
         };
         let Note { change, symbol, .. } = self.first;
-        // Findings are grouped by signature. A change of structure says too little to tell one
-        // cause from another, so its signature includes the gist of the excerpt.
+        // Differences with equal signatures are reported as one cause. A change of structure says
+        // too little to tell causes apart, so its signature includes the gist of the excerpt: the
+        // first differing row, without its numbers.
         let signature = if change.kind() == Kind::Structure && change != Change::LinesReordered {
             Signature::WithGist {
                 change: change.clone(),

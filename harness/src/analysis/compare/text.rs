@@ -1,5 +1,6 @@
-//! Compares two texts as programs if a language can read them, whole or in parts, and else by
-//! lines.
+//! Compares two outputs of a compiler as programs if a language (MLIR or C++) can parse them, whole
+//! or in parts, and else by lines. Only as programs, that is, as dataflow graphs, can they be
+//! proved equivalent.
 //!
 //! The parts are chunks, as `--split-input-file` prints them, and within a chunk the programs
 //! between a tool's messages.
@@ -30,7 +31,8 @@ pub fn compare(left: &[u8], right: &[u8], declared: &Declared) -> Notes {
     comparer.notes
 }
 
-/// Each `try_` method either compares its two parts and returns true, or notes nothing.
+/// Each `try_` method either compares its two parts and returns true, or notes nothing and returns
+/// false, so that the caller can try another way.
 struct Comparer<'d> {
     declared: &'d Declared,
     notes: Notes,

@@ -1,4 +1,5 @@
-//! The commands and phrases with which advice refers to the package manager.
+//! The commands and phrases about apt that error messages use when they tell the user how to fix
+//! something. They are here so that no other module has to name the package manager.
 
 use super::host;
 use crate::base::text::{command_line, quote};

@@ -66,7 +66,8 @@ fn as_root<'a>(words: &[&'a str]) -> Vec<&'a str> {
     command
 }
 
-/// Says whether the command succeeded. Its output goes to standard error.
+/// `Ok(false)` if the command failed, and `Err` if it could not be started. Its output goes to
+/// standard error.
 ///
 /// It runs in the foreground so that sudo can ask for a password. A signal to samebits alone lets
 /// it finish, because half an installation would leave the host broken.

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::base::system::files::text_of;
 
-/// The folders of libraries under `root`: `processor`'s multiarch folders, then the plain ones.
+/// The folders of libraries under `root`, such as a sysroot: the multiarch folders of `processor`
+/// (such as `s390x`), then the plain ones.
 pub fn library_folders(root: &Path, processor: &str) -> Vec<PathBuf> {
     let mut folders = Vec::new();
     for parent in ["lib", "usr/lib"] {

@@ -1,4 +1,6 @@
 //! Debian's LLVM: its versions, the packages that it is split into, and where they install.
+//!
+//! samebits uses it to find LLVM and lit on the host or in a sysroot, and to choose what to fetch.
 
 use std::fs;
 use std::ops::Range;
@@ -27,7 +29,7 @@ pub enum Libraries {
 }
 
 impl Libraries {
-    /// Their package is called `FAMILY-VERSION-dev`.
+    /// The `FAMILY` in their package's name, `FAMILY-VERSION-dev`.
     fn family(self) -> &'static str {
         match self {
             Self::Llvm => "llvm",

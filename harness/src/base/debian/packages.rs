@@ -1,4 +1,6 @@
 //! The names of the packages that have compilers, emulators, debuggers and the C and C++ libraries.
+//!
+//! samebits uses them to install what the host lacks, or to advise it, and to fill sysroots.
 
 pub const C_LIBRARY: &str = "libc6";
 pub const PODMAN: &str = "podman";
@@ -56,7 +58,7 @@ pub fn for_compiling(gcc_major_version: Option<&str>) -> Vec<String> {
     packages
 }
 
-/// The gdb that can debug such code. The program and its package have the same name.
+/// The gdb that can debug code of `architecture`. The program and its package have the same name.
 pub fn debugger(architecture: Architecture) -> &'static str {
     match architecture {
         Architecture::Host => "gdb",

@@ -1,4 +1,5 @@
-//! Downloads one architecture's packages from the host's apt sources.
+//! Downloads one architecture's packages from the host's apt sources, to be unpacked into a sysroot
+//! or a toolchain.
 //!
 //! apt runs with a state folder of its own, so it needs no root and leaves the host's state alone.
 
@@ -74,7 +75,9 @@ pub fn require_tools() -> Result<()> {
 
 /// The packages on offer for one architecture.
 pub struct Repository<'a> {
+    /// Debian's name for it, such as `arm64`.
     pub architecture: &'a str,
+    /// The file to which apt's output is appended.
     pub log: &'a Path,
     state: PathBuf,
 }
@@ -95,7 +98,8 @@ impl<'a> Repository<'a> {
         })
     }
 
-    /// Downloads `packages` and all that they depend on.
+    /// Downloads `packages`, each `name` or (pinned) `name=version`, and all that they depend on.
+    /// If apt cannot get them, that is `Download::Failed` and not an `Err`.
     pub fn download(&self, packages: &[String]) -> Result<Download> {
         self.update_lists()?;
         self.pin_siblings(packages)?;

@@ -1,4 +1,7 @@
 //! Debian's Rust: which releases are on offer, and the packages that make up one.
+//!
+//! A Rust project needs a compiler for the host and a standard library for each target, all of one
+//! release. This finds such a release, to be downloaded and unpacked.
 
 use std::collections::BTreeMap;
 
@@ -19,6 +22,7 @@ const FLAVOURS: [&str; 2] = ["", "-web"];
 pub struct Release {
     /// Such as `1.63.0`.
     pub number: String,
+    /// One of `FLAVOURS`.
     flavour: &'static str,
     /// The packages' version for each architecture. A rebuild can change it for one alone.
     package_versions: BTreeMap<String, String>,
@@ -60,6 +64,7 @@ pub struct Releases {
 }
 
 impl Releases {
+    /// Adds the releases that `repository` offers for its architecture.
     pub fn add_from(&mut self, repository: &Repository<'_>) -> Result<()> {
         repository.update_lists()?;
         for flavour in FLAVOURS {

@@ -1,4 +1,5 @@
-//! Unpacks downloaded packages into a folder, without installing them.
+//! Unpacks downloaded Debian packages into a folder, without installing them. That is how a sysroot
+//! or a Rust toolchain is made without root, for any architecture.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -54,7 +55,8 @@ fn make_links_relative(root: &Path) -> Result<()> {
     Ok(())
 }
 
-/// In a release with a merged /usr, these links belong to a package that nothing depends on.
+/// Links `lib` to `usr/lib`, and `lib64` likewise. In a release with a merged /usr, these links
+/// belong to a package that nothing depends on, so it is never downloaded.
 fn add_merged_usr_links(root: &Path) -> Result<()> {
     for name in ["lib", "lib64"] {
         let in_usr = Path::new("usr").join(name);

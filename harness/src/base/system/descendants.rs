@@ -13,7 +13,8 @@ use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
 use procfs::process::{FDTarget, Process, all_processes};
 
-/// Every case's script holds its scratch folder open on this descriptor, which children inherit.
+/// The shell script of every test holds its scratch folder open on this descriptor. Children
+/// inherit it, so a stray is recognised even if it has cleared its environment.
 pub const WORK_DESCRIPTOR: u32 = 200;
 /// How long a program has to clean up. Make needs it to remove a file that it was writing.
 pub(super) const GRACE: Duration = Duration::from_secs(1);
@@ -26,7 +27,7 @@ struct Snapshot {
     id: Pid,
     parent: Pid,
     group: Pid,
-    /// Ids are reused, but never together with a start time.
+    /// In clock ticks since boot. Ids are reused, but never together with a start time.
     start_time: u64,
 }
 
@@ -70,7 +71,8 @@ impl Snapshot {
     }
 }
 
-/// Every process that can be read. Each holds a descriptor, so collecting them could use up all.
+/// Every process that can be read. Each item holds a file descriptor, so collecting them could
+/// exhaust this process's descriptors.
 fn processes() -> impl Iterator<Item = Process> {
     all_processes().into_iter().flatten().flatten()
 }
@@ -97,11 +99,12 @@ fn process_tree(groups: &[Pid], known: &[Snapshot]) -> Vec<Snapshot> {
     tree
 }
 
-/// Ends `groups` with their descendants. Unless `grace` is zero, they first get SIGTERM and that
-/// long to clean up.
+/// Ends the process `groups` with their descendants. Unless `grace` is zero, they first get SIGTERM
+/// and that long to clean up.
 ///
-/// A member of `groups` is signalled only through its group and never by its id, because a warm
-/// server may have moved to another case's group since it was listed.
+/// A member of `groups` is signalled only through its group and never by its id. It may be a warm
+/// server (an emulated tool's process that tests reuse), which can have moved to another test's
+/// group since it was listed.
 pub(super) fn end_groups(groups: &[Pid], grace: Duration) {
     let mut tree = process_tree(groups, &[]);
     if !grace.is_zero() {

@@ -1,4 +1,5 @@
-//! Packs and reads whole files in gzip, whose checksum also detects damage.
+//! Packs and reads whole files in gzip, as the history of runs stores them. Its checksum also
+//! detects damage.
 
 use std::io::Write;
 use std::path::Path;

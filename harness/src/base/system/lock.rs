@@ -1,4 +1,5 @@
-//! Advisory locks that the kernel drops when their holder dies.
+//! Advisory file locks, with which several samebits processes share one cache. The kernel drops a
+//! lock when its holder dies.
 //!
 //! These are open-file-description locks: unlike `flock`, they go from exclusive to shared with no
 //! gap in which another process could get in.

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-/// Makes the loader list a program's libraries in place of running it.
+/// The environment variable that makes the dynamic loader list a program's libraries in place of
+/// running it.
 pub const TRACE_LIBRARIES: &str = "LD_TRACE_LOADED_OBJECTS";
 
 pub fn find(program: &str) -> Option<PathBuf> {

@@ -1,4 +1,7 @@
 //! Prints text so that neither a closed pipe nor a CI runner reacts to it.
+//!
+//! GitHub Actions obeys lines such as `::error::…` in a job's log, and samebits prints text that
+//! comes from the tools under test.
 
 use std::borrow::Cow;
 use std::io::Write;

@@ -9,7 +9,7 @@ use super::reaper::{Resource, Watch};
 
 pub struct Temporary {
     path: PathBuf,
-    /// The reaper removes the folder if samebits is killed before `drop` can.
+    /// The reaper, a second process, removes the folder if samebits is killed before `drop` can.
     _watch: Watch,
 }
 

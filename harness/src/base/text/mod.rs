@@ -37,7 +37,8 @@ pub fn suggest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str> + C
     }
 }
 
-/// Whether it can name a target, a tool or a pipeline, and so be part of ids and paths.
+/// Whether `text` can be a name in the configuration, such as a target's or a tool's, and so be
+/// part of ids and paths.
 pub fn is_name(text: &str) -> bool {
     // With `{1,100}` in it, compiling the pattern would be the slowest part of starting up.
     pattern!(r"^\w[\w.+-]*$").is_match(text) && text.chars().count() <= 100

@@ -1,4 +1,7 @@
 //! Recognises and undoes the invisible changes that editors and checkouts make to a text file.
+//!
+//! They make a test or an expected output fail for no reason that the user can see, so reports name
+//! them.
 
 use std::borrow::Cow;
 

@@ -1,4 +1,5 @@
-//! The languages whose programs are compared as graphs.
+//! The languages whose programs are compared as dataflow graphs, which can prove that two outputs
+//! differ only in names or in a harmless order.
 //!
 //! To add one, implement [`Language`] in a folder beside this file, and list it in [`LANGUAGES`].
 

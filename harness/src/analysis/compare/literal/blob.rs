@@ -1,4 +1,5 @@
-//! Reads literals that encode a string of bytes, and relates two of them.
+//! Reads literals that encode a string of bytes (blobs), such as the data of an MLIR `dense`
+//! attribute, and tells whether byte order or float rounding explains why two of them differ.
 
 use regex::bytes::Captures;
 
@@ -10,10 +11,11 @@ use crate::model::difference::Relation;
 
 /// Up to this many hexadecimal digits are one number.
 const MOST_DIGITS_OF_A_NUMBER: usize = 16;
-/// Shorter words are hexadecimal by chance too often.
+/// For hexadecimal without `0x`. Shorter words, such as `face`, are hexadecimal by chance too
+/// often.
 const FEWEST_BARE_BYTES: usize = 4;
 
-/// The bytes of `"0x0100"`, of `"\01\00"`, or of a hexadecimal number too long to be one.
+/// The bytes of `"0x0100"`, of `"\01\00"`, or of a hexadecimal literal too long for 64 bits.
 pub fn parse(word: &str) -> Option<Vec<u8>> {
     let string = word
         .strip_prefix('"')
@@ -40,7 +42,8 @@ fn unescape(string: &[u8]) -> Option<Vec<u8>> {
     Some(escape.replace_all(string, decode).into_owned())
 }
 
-/// How two blobs relate: by reversed fields or, if `element` is a float type, as two floats can.
+/// How two blobs relate: by fields whose bytes are reversed or, if their `element` type is a float,
+/// as two floats can. `None` if neither explains the difference.
 pub fn relate(left: &[u8], right: &[u8], element: Option<Type>) -> Option<Relation> {
     if let Some(fields) = reversed_fields(left, right) {
         return Some(Relation::FieldsReversed(fields));

@@ -1,4 +1,5 @@
-//! Recognises two floats that differ by rounding, by a sign that has no value, or by byte order.
+//! Recognises two floats that differ by rounding, by the sign of a zero or a NaN, or by byte order.
+//! Such a relation points to the cause when two architectures print different constants.
 
 use super::format::{F32, F64, Format};
 use super::integer::swap_bytes;
@@ -14,6 +15,7 @@ const MOST_DIGITS_OF_F32: usize = 9;
 /// With fewer digits than this, a change in the last one is another value.
 const FEWEST_DIGITS_OF_A_ROUNDING: usize = 6;
 
+/// `None` if the two are equal, or are simply different values.
 pub fn relate(left: Float, right: Float) -> Option<Relation> {
     let (x, y) = (left.value, right.value);
     let signs_differ = x.is_sign_negative() != y.is_sign_negative();

@@ -1,4 +1,7 @@
 //! The binary formats of floating-point numbers, and conversion between their bits and `f64`.
+//!
+//! It lets two literals be compared in their own format, including the 16-bit ones for which stable
+//! Rust has no type.
 
 /// A sign bit, an exponent and a mantissa, as in IEEE 754.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,6 +90,7 @@ impl Format {
         u64::try_from(rank(a).abs_diff(rank(b))).unwrap_or(u64::MAX)
     }
 
+    /// The distance from 1 to the next larger value.
     pub fn epsilon(self) -> f64 {
         2f64.powi(-(self.mantissa_bits as i32))
     }

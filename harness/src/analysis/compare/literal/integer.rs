@@ -2,7 +2,8 @@
 
 use crate::model::difference::Relation;
 
-/// `declared_width` is in bits.
+/// `None` if the two are simply different values. `declared_width` is that of their type, in bits,
+/// if the text names one.
 pub fn relate(left: i128, right: i128, declared_width: Option<u32>) -> Option<Relation> {
     let (least, greatest) = (left.min(right), left.max(right));
     // One byte, read as a signed and as an unsigned `char`.

@@ -13,12 +13,13 @@ use crate::model::difference::{Change, Relation};
 use crate::model::kind::Kind;
 use number::{Number, Type};
 
-/// In characters.
+/// How many characters of a literal a report quotes.
 const LONGEST_SHOWN: usize = 40;
 /// How many words may lie from a `:` to the type that it announces, as in `: tensor<4xf32>`.
 const COLON_REACH: usize = 4;
 
-/// The first change of each kind between two lists of words. Empty if more than literals differs.
+/// The first change of each kind between the words (tokens) of two lines. Empty if they differ in
+/// more than literals.
 pub fn compare(left: &[&str], right: &[&str]) -> Vec<Change> {
     if left.len() != right.len() {
         if is_resized_list(left, right) {

@@ -1,4 +1,5 @@
-//! Reads a numeric literal of MLIR, LLVM IR, C or Verilog, with the type that its line gives it.
+//! Reads a numeric literal of MLIR, LLVM IR, C or Verilog, with the type that its line gives it, so
+//! that two literals that differ can be tested for a byte swap or a rounding error.
 
 use regex::Captures;
 
@@ -20,21 +21,24 @@ pub enum Number {
 #[derive(Clone, Copy)]
 pub struct Integer {
     pub value: i128,
-    /// In bits, where the literal itself has one.
+    /// In bits, if the literal itself states it, as Verilog's `32'hFF` does.
     pub width: Option<u32>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Float {
     pub value: f64,
+    /// `None` if neither the literal nor its line names a float type.
     pub format: Option<Format>,
-    /// The number of significant digits, if it was written in decimal.
+    /// The number of significant decimal digits printed, which shows how much printing may have
+    /// rounded: 2 for `0.015`. `None` for an exact spelling, such as hexadecimal or `inf`.
     pub digits: Option<usize>,
 }
 
 impl Type {
     /// The type that a word names, such as `i32`, `uint16_t`, `float` or the shape `3x4xf32`.
     pub fn named(word: &str) -> Option<Self> {
+        // The lexer cuts the dynamic shape `?x4xf32` after the `?`, which leaves `x4xf32`.
         let is_shape = word.starts_with(|c: char| c.is_ascii_digit() || c == 'x');
         let element = if is_shape {
             word.rsplit('x').next()?
@@ -75,6 +79,8 @@ impl Type {
 }
 
 impl Number {
+    /// For comparing with a float, as in `1` against `1.0000001`. An integer gets 0 digits: the
+    /// larger count of the two is used, so the float's decides.
     pub fn to_float(self) -> Float {
         match self {
             Self::Integer(integer) => Float {
@@ -111,7 +117,7 @@ fn parse_unsigned(text: &str, format: Option<Format>) -> Option<Number> {
     if is_special_float(text) {
         return Some(exact_float(text.parse().ok()?, format));
     }
-    // The function that each pattern leads to has an example of it.
+    // The three patterns match, in turn, `32'hFF`, `0x1.8p+1f` and `0x7FC00000`.
     if let Some(parts) = pattern!(r"^(\d{1,5})'[sS]?([hHdDbBoO])(\w+)$").captures(text) {
         return sized_integer(&parts);
     }
@@ -136,6 +142,7 @@ fn parse_unsigned(text: &str, format: Option<Format>) -> Option<Number> {
 fn integer(digits: &str, radix: u32, width: Option<u32>) -> Option<Number> {
     let bits = u128::from_str_radix(&digits.replace(['_', '\''], ""), radix).ok()?;
     Some(Number::Integer(Integer {
+        // From 2^127 up this wraps to a negative value. The bits stay, so byte swaps still show.
         value: bits.cast_signed(),
         width,
     }))
@@ -170,8 +177,8 @@ fn hex_float(parts: &Captures<'_>, format: Option<Format>) -> Option<Number> {
     Some(exact_float(value, format))
 }
 
-/// `0x7FC00000`: the bits of a float if the line's type or LLVM's `0xH` says so, and else an
-/// integer.
+/// `0x7FC00000`: the bits of a float if the line's type says so, or LLVM's prefix `0xH` (half) or
+/// `0xR` (bfloat) does. Otherwise it is an integer.
 fn hex_bits(parts: &Captures<'_>, format: Option<Format>) -> Option<Number> {
     let (_, [prefix, digits]) = parts.extract();
     let written_as = match (prefix, format) {

@@ -1,4 +1,5 @@
-//! Decides which lines of two outputs share a row, and which lines moved.
+//! Decides which lines of two outputs share a row in the dashboard's side-by-side diff, and which
+//! lines moved.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::ops::Range;
@@ -14,7 +15,7 @@ const MOVED_FROM_LEFT: u64 = 0;
 const MOVED_TO_RIGHT: u64 = 1;
 
 pub struct Layout {
-    /// Each row's left line and right line.
+    /// The indexes of each row's left line and right line. `None` leaves that side blank.
     pub rows: Vec<[Option<usize>; 2]>,
     /// Each line of the left that moved, with its line on the right.
     pub moves: Vec<(usize, usize)>,

@@ -1,5 +1,5 @@
-//! Lays out two whole outputs in rows, pairing the lines that moved and marking the words that
-//! differ.
+//! Lays out two whole outputs in rows for the dashboard's side-by-side diff, pairing the lines that
+//! moved and marking the words that differ.
 //!
 //! It is for the eye, and proves nothing: `classify` says what the difference is.
 
@@ -13,7 +13,7 @@ use scan::{Definition, ScannedLine};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mark {
     Same,
-    /// Another name for the same value.
+    /// Another name for the same value, as `%3` here and `%5` on the other side.
     Renumbered,
     Changed,
 }
@@ -21,12 +21,13 @@ pub enum Mark {
 pub struct Line<'a> {
     /// From 1.
     pub number: usize,
+    /// The line's whole text, cut into words, white space and punctuation.
     pub pieces: Vec<(&'a str, Mark)>,
     /// If the line moved, the row in which the other side has it.
     pub moved_to: Option<usize>,
 }
 
-/// The left side's line and the right side's.
+/// The left side's line and the right side's. `None` leaves that side blank.
 pub type Row<'a> = [Option<Line<'a>>; 2];
 
 pub fn rows<'a>(left: &'a str, right: &'a str) -> Vec<Row<'a>> {

@@ -1,4 +1,5 @@
-//! Cuts lines into words, and guesses which words are names and where each was defined.
+//! Cuts lines into words, and guesses which words are names and where each was defined, so that a
+//! side-by-side diff can pair lines whose values were renumbered.
 //!
 //! It has to work on text that no language can parse, so it goes by how generated code looks.
 
@@ -19,8 +20,9 @@ pub struct ScannedLine<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Definition {
+    /// The index of the line that defines the name.
     pub line: usize,
-    /// Among the names that the line defines.
+    /// The name's position, from 0, among those that the line defines.
     pub position: usize,
 }
 

@@ -1,4 +1,7 @@
 //! Examples of MLIR, each with the kinds of difference that it must get.
+//!
+//! An example holds both outputs. `«a|b»` reads `a` on the left and `b` on the right, and `‹a¦b›`
+//! is two lines that the right has in the other order.
 
 use super::{Declared, check, classify, sides};
 use crate::model::excerpt::Line;

@@ -1,4 +1,5 @@
-//! A toy language, its printers, and a brute-force judge of equivalence.
+//! A toy language, its printers, and a brute-force judge of equivalence (the oracle). Property
+//! tests print a toy program as MLIR and C++, and check the real classifier against this judge.
 
 use proptest::prelude::*;
 
@@ -21,6 +22,7 @@ pub enum Code {
 pub struct Op {
     pub id: usize,
     pub code: Code,
+    /// The `id`s of the ops whose results it uses.
     pub operands: Vec<usize>,
 }
 

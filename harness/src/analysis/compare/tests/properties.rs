@@ -1,4 +1,5 @@
-//! Generated programs, whose verdict is known by construction or from the oracle.
+//! Tests the classifier of differences on generated pairs of programs. Whether a pair is equivalent
+//! is known by construction, or from the oracle, a brute-force search.
 
 use proptest::prelude::*;
 

@@ -1,4 +1,7 @@
 //! Examples of outputs that are not parsed: other text, and binary data.
+//!
+//! An example holds both outputs. `«a|b»` reads `a` on the left and `b` on the right, and `‹a¦b›`
+//! is two lines that the right has in the other order.
 
 use super::{Declared, check, classify, kinds};
 

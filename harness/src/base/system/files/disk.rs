@@ -1,4 +1,5 @@
-//! Tells whether a disk is full.
+//! Tells whether a disk is full, so that a failed build or test is blamed on that and not on the
+//! project.
 
 use std::path::Path;
 

@@ -1,4 +1,4 @@
-//! Reads whole files, up to a limit on their size.
+//! Reads whole files, up to a limit on their size, so that a runaway output cannot exhaust memory.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -16,7 +16,8 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     read_all(file, length).with_context(|| cannot_read(path))
 }
 
-/// For a file from elsewhere, which may be a link to anything, or a pipe that never ends.
+/// Like [`read`], but refuses all except a plain file. It is for a file from elsewhere, such as a
+/// CI artifact, which may be a link to anything, or a pipe that never ends.
 pub fn read_untrusted(path: &Path) -> Result<Vec<u8>> {
     let metadata = fs::symlink_metadata(path).with_context(|| cannot_read(path))?;
     ensure!(metadata.is_file(), "{} is not a plain file", path.display());

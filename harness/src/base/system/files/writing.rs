@@ -31,7 +31,8 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, PLAIN, Durability::Synced, fill_with(bytes))
 }
 
-/// Like [`write_atomically`] without waiting for the disk, for files whose readers check them.
+/// Like [`write_atomically`] without waiting for the disk, so a power cut can damage the file. It
+/// is for files that are written afresh each time, or whose contents are verified when read.
 pub fn write_unsynced(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, PLAIN, Durability::Unsynced, fill_with(bytes))
 }

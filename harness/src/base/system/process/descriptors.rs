@@ -1,4 +1,7 @@
 //! Lists the descriptors that a child of this process would inherit.
+//!
+//! A warm start needs them: it runs a tool in an emulator process that already exists, in place of
+//! a child, so the descriptors have to be handed over explicitly.
 
 use std::os::fd::RawFd;
 use std::{fs, io};
@@ -7,8 +10,8 @@ use nix::libc;
 
 /// The open descriptors that survive `exec`, apart from standard input, output and error.
 ///
-/// This runs for every warm step, so it reads only their numbers. `procfs` would look at each one's
-/// file as well, which costs about a hundred more system calls.
+/// This runs for every warm start, so it reads only their numbers. `procfs` would look at each
+/// one's file as well, which costs about a hundred more system calls.
 pub fn inheritable_descriptors() -> io::Result<Vec<RawFd>> {
     let mut numbers = Vec::new();
     for entry in fs::read_dir("/proc/self/fd")?.flatten() {

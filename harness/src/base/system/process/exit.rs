@@ -1,4 +1,5 @@
-//! Waits for a child to end without reaping it, so that its id stays its own.
+//! Waits, with a time limit, for a child to end without reaping it. Its id cannot be reused until
+//! it is reaped, so the caller can still kill its process group without hitting a stranger.
 
 use std::io;
 use std::os::fd::{AsFd, FromRawFd, OwnedFd, RawFd};

@@ -44,6 +44,7 @@ pub fn supervise(command: &mut Command, limit: Option<Duration>) -> Result<Optio
     let mut child =
         spawned.with_context(|| format!("cannot start {}", command.get_program().display()))?;
     let group = Pid::from_raw(child.id().cast_signed());
+    // If samebits is killed meanwhile, its reaper process ends the group.
     let watch = Watch::new(Resource::ProcessGroup(group.as_raw()));
 
     let ending = wait_or_stop(group, limit);
@@ -77,7 +78,8 @@ fn wait_or_stop(group: Pid, limit: Option<Duration>) -> std::io::Result<Ending> 
     Ok(Ending::Exited)
 }
 
-/// Runs `command` with its output appended to `log`, and says whether it succeeded.
+/// Runs `command` with its output appended to `log`. `Ok(false)` means that it ran and failed;
+/// `Err`, that it could not be started or logged, or that samebits was interrupted.
 pub fn run_logged(command: &mut Command, log: &Path) -> Result<bool> {
     let log = start_log_entry(command, log)?;
     succeeds(command.stdout(log.try_clone()?).stderr(log), None)
@@ -109,7 +111,8 @@ pub struct Answer {
     pub text: String,
 }
 
-/// Runs a program that should end promptly, and captures its output. A timeout counts as a failure.
+/// Runs a program that should end promptly, and captures its output. A timeout gives an answer
+/// without `success`; `Err` is for a program that cannot be run, and for an interrupt.
 pub fn ask(command: &mut Command) -> Result<Answer> {
     let mut file = tempfile::tempfile().context("cannot create a temporary file; check TMPDIR")?;
     command.stdout(file.try_clone()?).stderr(file.try_clone()?);

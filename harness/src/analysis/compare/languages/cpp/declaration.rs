@@ -1,11 +1,12 @@
-//! Recognises declarations and their parameters. Positions are indexes into the given tokens.
+//! Recognises C++ declarations and their parameters, so that the comparison of two outputs knows
+//! which names are variables and what they can alias. Positions are indexes into the given tokens.
 
 use std::ops::Range;
 
 use super::library::is_value_type;
 use crate::analysis::compare::lexer::{Class, Token, group_end, text_at};
 
-/// `return x;` looks like `TYPE name;`, and so do statements that start with the others.
+/// Keywords whose statements look like `TYPE name;`, as `return x;` does.
 const NOT_TYPES: &[&str] = &[
     "return",
     "goto",

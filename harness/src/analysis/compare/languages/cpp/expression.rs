@@ -1,4 +1,6 @@
-//! What a C++ expression reads, writes and calls.
+//! Works out what a C++ expression reads, writes and calls, which decides whether two statements
+//! may change places. In doubt it assumes more effects, so that no reorder is wrongly called
+//! harmless.
 
 use super::globals::Globals;
 use super::library;
@@ -22,11 +24,12 @@ pub struct Environment<'e> {
 /// What the expressions of one statement do.
 #[derive(Default)]
 pub struct Uses {
+    /// The strongest constraint on moving the statement, apart from its `accesses`.
     pub effect: Effect,
     pub accesses: Vec<VariableAccess>,
     /// Variables whose address may be taken here, so that they can be reached without their name.
     pub escaped: Vec<Value>,
-    /// The first function that it calls without knowing its effects.
+    /// The first function called whose effects are not known.
     pub unknown_callee: Option<String>,
 }
 
@@ -41,7 +44,7 @@ impl Uses {
         self.effect = self.effect.max(effect);
     }
 
-    /// Lets the variables of all accesses from the one at `first` on escape.
+    /// Marks as escaped the local variables in `accesses[first..]`.
     pub fn escape_from(&mut self, first: usize) {
         let locals = self.accesses[first..]
             .iter()
@@ -127,7 +130,7 @@ struct Reader<'r> {
     environment: Environment<'r>,
     written: Written,
     uses: &'r mut Uses,
-    /// If so, every variable in the expression escapes.
+    /// Whether the expression may take an address. If so, every variable in it escapes.
     may_take_addresses: bool,
 }
 

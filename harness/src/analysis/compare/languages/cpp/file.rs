@@ -94,6 +94,7 @@ impl<'a> FileLowerer<'a, '_> {
         Some(())
     }
 
+    /// The statement's tokens as interned words, names included, so that any edit is a change.
     fn spell(&mut self, statement: &Statement) -> Vec<Word> {
         let tokens = self.tokens[statement.span.clone()].iter().enumerate();
         tokens
@@ -101,7 +102,8 @@ impl<'a> FileLowerer<'a, '_> {
             .collect()
     }
 
-    /// A function may move, and so may one variable whose initialiser runs no code.
+    /// Whether the declaration's place among the others can be left free: true of a function, and
+    /// of a single variable whose initialiser runs no code. Anything else is pinned to its place.
     fn is_movable(&self, head: &[Token<'a>], declaration: &Declaration) -> bool {
         let globals = self.environment.globals;
         let name = head[declaration.name].text;
@@ -119,6 +121,7 @@ impl<'a> FileLowerer<'a, '_> {
                 && head[declaration.rest..].iter().all(is_constant))
     }
 
+    /// Models "declared before use" as reads and writes, so that the comparison keeps that order.
     /// The statement that declares `name` reads every global name in it, and may write its own.
     fn accesses_to_names(&mut self, statement: &Statement, name: &'a str) -> Vec<Access> {
         let globals = self.environment.globals;

@@ -18,7 +18,8 @@ use crate::analysis::compare::graph::{
 };
 use crate::analysis::compare::lexer::{Token, text_at};
 
-/// `None` if the function could have scopes or declarations that are not seen.
+/// `None` if the function could have scopes or declarations that this code would miss, as under an
+/// `#if`. The file is then compared as text.
 pub fn lower<'a>(
     tokens: &[Token<'a>],
     function: &Statement,
@@ -48,8 +49,10 @@ struct FunctionLowerer<'a, 'c> {
     words: &'c mut Words<'a>,
     unit: Unit<'a>,
     locals: Locals<'a>,
-    /// For each op. Their places are known only at the end, when every escape is.
+    /// The reads and writes of each op. What memory they reach is known only at the end, since a
+    /// later statement may take a variable's address.
     accesses: Vec<Vec<VariableAccess>>,
+    /// The variables whose address may have been taken.
     escaped: HashSet<Value>,
 }
 
@@ -106,7 +109,8 @@ impl<'a> FunctionLowerer<'a, '_> {
         Some(())
     }
 
-    /// An HLS pragma applies to its whole scope; any other may apply to the next statement.
+    /// A pragma for high-level synthesis (HLS) applies to its whole scope; any other may apply to
+    /// the next statement.
     fn applies_to_next(&self, statement: &Statement) -> bool {
         match statement.form {
             Form::Label => true,

@@ -1,4 +1,7 @@
 //! Collects the macros, variables and functions that a C++ file's top level declares.
+//!
+//! The comparison of two outputs needs them to tell what a name that is not local can read or
+//! write.
 
 use foldhash::{HashMap, HashSet};
 
@@ -15,7 +18,7 @@ const SYNTAX: &[&str] = &[
 
 #[derive(Default)]
 pub struct Globals<'a> {
-    /// Variables of plain types.
+    /// Variables that are numbers or arrays of numbers.
     pub variables: HashSet<&'a str>,
     pub functions: HashMap<&'a str, Overloads<'a>>,
     /// Macros that are one number.
@@ -29,6 +32,8 @@ pub struct Globals<'a> {
 pub struct Overloads<'a> {
     /// Each one's parameter list, without the names.
     signatures: HashSet<Vec<&'a str>>,
+    /// Whether any overload may have a reference parameter, through which a call could change or
+    /// keep its argument.
     pub may_take_references: bool,
 }
 

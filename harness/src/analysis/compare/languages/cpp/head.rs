@@ -1,4 +1,5 @@
-//! Reads what the head of a C++ statement declares, names and does.
+//! Reads what the head of a C++ statement declares, names and does. That becomes the results,
+//! operands and effects of its op in the dataflow graph by which two outputs are compared.
 //!
 //! The head is the statement's code without its bodies: `for (…)`, a function's signature, or all
 //! of a simple statement.
@@ -20,6 +21,7 @@ pub struct Head<'a, 'h> {
     pub variables: Vec<Option<Variable>>,
     /// The positions of the names that it declares, in ascending order.
     pub declared: Vec<usize>,
+    /// Its reads, writes and other effects.
     pub uses: Uses,
 }
 
@@ -70,8 +72,9 @@ impl<'a, 'h> Head<'a, 'h> {
             .map(|variable| variable.value)
     }
 
-    /// If it ends as `… = a + b;` does, with an operator that commutes and two plain numbers: how
-    /// many operands come before those two.
+    /// If the head ends as `… = a + b;` does, with an operator that commutes and two scalar
+    /// variables: how many operands come before those two. It is 1 for `x = a + b;`, and 0 for `int
+    /// x = a + b;`.
     pub fn commutes_from(&self) -> Option<u32> {
         let [.., equals, _, operator, _, semicolon] = self.code else {
             return None;
@@ -105,8 +108,8 @@ impl HeadReader<'_, '_, '_> {
         self.resolve(1..code.len());
         let is_hls = text_at(code, 1).eq_ignore_ascii_case("HLS");
         for at in 1..code.len() {
-            // An HLS pragma names variables only as values, as in `variable=a`; the rest are
-            // keywords.
+            // A pragma for high-level synthesis (HLS) names variables only after `=`, as in
+            // `variable=a`; the rest are keywords.
             if is_hls && code[at - 1].text != "=" {
                 self.head.variables[at] = None;
             } else if self.head.variables[at].is_none() {
@@ -162,7 +165,8 @@ impl HeadReader<'_, '_, '_> {
             return;
         }
         self.read_expression(part);
-        // It may declare something after all, as `int (x);` does, and then nothing may pass it.
+        // It may declare something after all, as `int (x);` does. Then no statement may move across
+        // it, which is what `Effect::Jump` says.
         let first = text_at(tokens, 0);
         let may_declare =
             is_value_type(first) || matches!(first, "using" | "typedef" | "auto" | "const");

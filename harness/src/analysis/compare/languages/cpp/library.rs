@@ -1,5 +1,8 @@
 //! What is known of the names that the C++ standard library and the headers for high-level
 //! synthesis (HLS) declare.
+//!
+//! Headers are not read. So when two C++ outputs are compared, a library name that is not listed
+//! here is taken to have any effect, and a reorder around it is not called equivalent.
 
 /// They only compute a value from their arguments.
 const PURE_FUNCTIONS: &[&str] = &[

@@ -1,4 +1,5 @@
-//! A function's local variables, and the scopes in which their names are looked up.
+//! A C++ function's local variables, and the scopes in which their names are looked up. What memory
+//! each variable reaches decides whether two statements may change places.
 
 use foldhash::{HashMap, HashSet};
 
@@ -19,6 +20,7 @@ pub enum Storage {
 
 #[derive(Clone, Copy)]
 pub struct Variable {
+    /// The variable's identity in the dataflow graph, which does not depend on its name.
     pub value: Value,
     pub storage: Storage,
 }

@@ -1,4 +1,5 @@
-//! C++ as compilers emit it: declarations, functions, loops and simple statements.
+//! Turns C++ as compilers emit it (declarations, functions, loops and simple statements) into a
+//! dataflow graph, so that two outputs can be proved equivalent.
 //!
 //! It is no C++ parser. A statement that it does not wholly understand has unknown effects, and a
 //! file that it cannot divide into statements is compared as text.
@@ -50,6 +51,7 @@ fn may_be_split_wrongly(tokens: &[Token<'_>]) -> bool {
         || tokens.windows(2).any(is_raw_string)
 }
 
+/// Such a string can name a variable unseen, so a rename or a reorder could not be proved harmless.
 fn has_code_in_strings(tokens: &[Token<'_>]) -> bool {
     tokens
         .iter()

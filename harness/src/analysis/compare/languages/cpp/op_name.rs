@@ -1,7 +1,7 @@
 //! Gives a C++ statement the name that an op has in an IR, such as `for` or `operator +`.
 //!
-//! Only statements of one name are paired, and reports call them by it. It does not depend on the
-//! names of variables.
+//! When two outputs are compared, only statements of the same name are paired, and reports call
+//! them by it. The name does not depend on the names of variables.
 
 use super::head::Head;
 use super::syntax::Form;
@@ -11,6 +11,7 @@ use crate::base::text::shorten;
 
 const LONGEST_PRAGMA_NAME: usize = 40;
 
+/// `head` is the statement's code without its bodies.
 pub fn of(form: Form, head: &Head<'_, '_>) -> String {
     match form {
         Form::Function => "function".into(),

@@ -1,4 +1,5 @@
-//! Divides C++ into statements. All positions are indexes of tokens.
+//! Divides generated C++ into statements, which become the ops of the graph by which two outputs
+//! are compared. All positions are indexes of tokens.
 
 use std::ops::Range;
 
@@ -10,6 +11,7 @@ use crate::base::limits::DEEPEST_CLASSIFIED;
 pub enum Form {
     /// A declaration or an expression, up to its `;`.
     Simple,
+    /// A preprocessor line.
     Directive,
     Label,
     /// A comment that no statement follows.

@@ -17,6 +17,7 @@ pub struct Aliases<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Alias {
     pub word: Word,
+    /// The line of its definition, from 0.
     pub line: u32,
 }
 

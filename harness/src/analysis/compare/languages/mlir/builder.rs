@@ -1,6 +1,7 @@
 //! An MLIR unit while it is being built: its names in scope, and at the end its memory accesses.
 //!
-//! A unit is the dataflow graph of one file or function.
+//! A unit is the dataflow graph of one file or function, by which two outputs are compared. The
+//! accesses decide which loads and stores may change places.
 
 use std::borrow::Cow;
 
@@ -30,7 +31,7 @@ pub struct Builder<'a> {
     pub unit: Unit<'a>,
     /// The innermost is last.
     pub scopes: Vec<Scope<'a>>,
-    /// For each of the unit's op names.
+    /// What each kind of op does, indexed like `unit.names`.
     semantics: Vec<Semantics>,
 }
 

@@ -1,5 +1,7 @@
 //! Says what each MLIR op does to memory and control flow, from `effects.yaml` and from the ops
 //! that the user has declared pure or commutative.
+//!
+//! That decides whether two outputs with their ops in different orders are equivalent.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::LazyLock;
@@ -8,21 +10,26 @@ use serde::Deserialize;
 
 use crate::model::policy::Declared;
 
-/// The section of `effects.yaml` that lists an op. That file says what each means.
+/// The section of `effects.yaml` that lists an op.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Role {
-    /// Not in the table.
+    /// Neither in the table nor declared pure by the user, so it may do anything.
     #[default]
     Undeclared,
     Pure,
+    /// Pure if it returns tensors and takes no buffer.
     PureOnTensors,
+    /// It can trap, as a division can, so it must not pass an op that may not return.
     Traps,
     Allocates,
     /// It reads or writes one of its operands.
     Memory,
+    /// Known to have any effect, so that the user is not advised to declare it pure.
     Effects,
     Terminator,
+    /// It defines a name, as a function does.
     Symbol,
+    /// Its body is a list of symbols.
     Module,
 }
 
@@ -31,6 +38,7 @@ pub struct Semantics {
     pub role: Role,
     /// The position of the operand that is the memory which it reads.
     pub reads: Option<usize>,
+    /// Likewise, of the memory which it writes.
     pub writes: Option<usize>,
     pub is_commutative: bool,
 }

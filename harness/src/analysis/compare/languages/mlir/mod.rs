@@ -1,4 +1,5 @@
-//! MLIR in generic or custom form, in any dialect.
+//! Turns MLIR, in generic or custom form and in any dialect, into a dataflow graph, so that two
+//! outputs can be proved equivalent.
 //!
 //! No dialect's grammar is known. What the printer guarantees is enough: an op starts a line, a
 //! region's `{` ends one, and values, blocks and aliases carry their sigils.

@@ -1,4 +1,5 @@
-//! Cuts the output of an MLIR tool into the parts that are programs of their own.
+//! Cuts the output of an MLIR tool into the parts that are programs of their own, so that each can
+//! be parsed and compared even if the output as a whole is not valid MLIR.
 
 use foldhash::HashSet;
 use memchr::memmem;
@@ -12,7 +13,8 @@ pub fn chunks(output: Part<'_>) -> Vec<Part<'_>> {
 }
 
 /// Separates printed IR from the remarks and logs around it. The two alternate, and the first part
-/// is IR, even if it is empty.
+/// is IR, even if it is empty. `None` if there are no messages, or if some IR uses an alias that
+/// another part defines.
 pub fn split_at_messages(chunk: Part<'_>) -> Option<Vec<Part<'_>>> {
     let boundaries = boundaries_of_messages(chunk.text);
     if boundaries.is_empty() {

@@ -1,4 +1,8 @@
-//! What one op's tokens say about it: its name, its results, whether it is a symbol, its effects.
+//! Reads from an MLIR op's tokens its name, its results, whether it is a symbol, and its effects.
+//!
+//! The answers go into units: the dataflow graphs, one for the file and one for each symbol, by
+//! which two outputs are compared. A `Role` is an op's class in the table of effects, such as pure
+//! or terminator.
 
 use std::borrow::Cow;
 
@@ -15,6 +19,7 @@ pub const MODULE: &str = "builtin.module";
 #[derive(Clone, Copy)]
 pub struct Reader<'a, 'c> {
     pub tokens: &'c [Token<'a>],
+    /// The ops that the user says are pure or commutative.
     pub declared: &'c Declared,
 }
 
@@ -125,7 +130,7 @@ impl<'a> Reader<'a, '_> {
             Role::Terminator => return Effect::Pinned,
             // An opaque constant is C++ text, such as `errno`.
             Role::Pure => !texts.any(|text| text == "#emitc.opaque"),
-            // An alias may stand for a buffer's type.
+            // A `!name` may be an alias of a memref type, so it counts as one.
             Role::PureOnTensors => {
                 results > 0 && !texts.any(|text| text == "memref" || text.starts_with('!'))
             }

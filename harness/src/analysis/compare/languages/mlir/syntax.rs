@@ -1,4 +1,5 @@
-//! Finds where MLIR's ops, regions and blocks begin and end. All positions are indexes of tokens.
+//! Finds where MLIR's ops, regions and blocks begin and end, from the printer's layout alone, so
+//! that the outputs of any dialect can be compared as graphs. All positions are indexes of tokens.
 
 use std::iter;
 use std::ops::Range;
@@ -206,7 +207,8 @@ impl Parser<'_> {
         }
     }
 
-    /// `{a.b = 1}` and `{a.b}` are attributes; any other dotted word may be an op.
+    /// Whether another op may start here, in the middle of this one's text. `{a.b = 1}` and `{a.b}`
+    /// are attributes; any other dotted word may be an op.
     fn may_be_at_hidden_op(&self) -> bool {
         let is_attribute = || {
             self.tokens[self.at].class == Class::Word

@@ -1,7 +1,8 @@
 //! Turns the header of one MLIR op into words, operands and effects. The header is all of the op's
 //! text but the ops inside its regions.
 //!
-//! A step returns `None` for text whose names it cannot resolve with certainty.
+//! A function returns `None` for text whose names it cannot resolve with certainty. That text is
+//! then compared by lines.
 //!
 //! Words are interned tokens, with markers in place of the names of values. A unit is the dataflow
 //! graph of one file or symbol.
@@ -23,6 +24,7 @@ pub(super) struct Parameters<'a> {
     pub of_op: Scope<'a>,
     /// For each region, its block labels and their arguments.
     pub of_regions: Vec<Scope<'a>>,
+    /// How many values all these scopes define.
     count: u32,
 }
 
@@ -62,7 +64,8 @@ struct Header<'a, 'c, 'h> {
     statement: &'h Statement,
     op: OpIndex,
     parameters: Parameters<'a>,
-    /// It may hide another op, or has a name that is defined nowhere.
+    /// The op's text may hide another op, or uses a name that is defined nowhere. Its effects then
+    /// count as unknown, unless it is a terminator.
     is_doubtful: bool,
 }
 
@@ -215,7 +218,7 @@ impl<'a> Header<'a, '_, '_> {
         let is_terminator = semantics.role == Role::Terminator;
         let name = self.builder.unit.name_of(self.op);
         let forwards_operands = is_terminator || name.contains("call") || name.ends_with("yield");
-        // Comments and resources have no dialect, and cannot be declared.
+        // Comments and resources have no dialect, so the user cannot declare them pure.
         let is_undeclared = semantics.role == Role::Undeclared && name.contains('.');
 
         let op = &mut self.builder.unit.ops[self.op as usize];

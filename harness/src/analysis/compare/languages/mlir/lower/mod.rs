@@ -1,7 +1,8 @@
 //! Turns MLIR's statements into dataflow graphs, called units: one for the file, and one for each
-//! symbol.
+//! symbol. Two outputs are compared by their units, in which the names of values play no part.
 //!
-//! A step returns `None` for text whose names it cannot resolve with certainty.
+//! A function returns `None` for text whose names it cannot resolve with certainty. That text is
+//! then compared by lines.
 
 mod header;
 

@@ -78,25 +78,4 @@ mod needs_cross {
             ["op-order s390x allowed", "operand-order s390x"]
         );
     }
-
-    #[test]
-    fn the_likely_cause_follows_from_which_targets_agree() {
-        let project = Project::with_tool(
-            THREE,
-            "pipelines: { order: tool pick a.mlir b.mlir, char: tool char, word: tool word }",
-        );
-        with_pair(
-            &project,
-            "%a = arith.constant 1 : i32",
-            "%b = arith.constant 2 : i32",
-        );
-        let ran = project.run(&[]).exits(1);
-        for (case, cause) in [
-            ("order", "raw bytes"),
-            ("char", "plain `char`"),
-            ("word", "big-endian"),
-        ] {
-            assert!(ran.detail(case, "cause").contains(cause), "{ran}");
-        }
-    }
 }

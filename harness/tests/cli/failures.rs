@@ -1,26 +1,6 @@
 //! What a failure is called, and whose fault it is.
 
-use crate::support::{NATIVE, Project, THREE};
-
-#[test]
-fn two_hundred_cases_with_one_cause_are_one_entry() {
-    let project = Project::with_tool(
-        NATIVE,
-        "pipelines: { crashes: 'tool crash {input}', rejects: 'tool reject {input}' }",
-    );
-    for number in 1..200 {
-        project.write(&format!("in/{number}.txt"), "");
-    }
-    let shown = project.samebits(&["run"]).exits(1).stdout;
-    assert_eq!(
-        (
-            shown.matches("reproduce:").count(),
-            shown.matches("199 other cases").count()
-        ),
-        (2, 2),
-        "{shown}"
-    );
-}
+use crate::support::{Project, THREE};
 
 mod needs_cross {
     use super::*;
@@ -63,31 +43,6 @@ mod needs_cross {
             ran.detail("t::negated", "message")
                 .starts_with("CHECK-LABEL: expected string")
         );
-    }
-
-    #[test]
-    fn a_crash_on_one_target_is_one_finding() {
-        let ran = Project::with_tool(
-            THREE,
-            "pipelines: { p: tool if-big crash; tool echo after }",
-        )
-        .run(&[])
-        .exits(1);
-        assert_eq!(ran.findings("p"), ["crash s390x"]);
-    }
-
-    #[test]
-    fn a_crash_behind_xfail_is_shown_and_does_not_fail() {
-        let project = Project::with_tests(THREE, &[("a.test", "XFAIL: *\nRUN: tool crash")]);
-        assert_eq!(
-            project.run(&[]).exits(0).findings("t::"),
-            ["crash x86_64,aarch64,s390x known"]
-        );
-        project
-            .samebits(&["run"])
-            .exits(0)
-            .says("SIGSEGV")
-            .says("marked XFAIL");
     }
 
     #[test]

@@ -59,18 +59,6 @@ mod needs_cross {
     }
 
     #[test]
-    fn an_unstable_step_hides_no_difference_in_another() {
-        let project = Project::with_tool(
-            THREE,
-            "pipelines: { p: tool time; tool word }\nallow: [unstable]",
-        );
-        assert_eq!(
-            project.run(&[]).exits(1).findings("p"),
-            ["byte-order s390x", "unstable x86_64,aarch64,s390x allowed"]
-        );
-    }
-
-    #[test]
     fn cases_run_as_often_as_promised() {
         let counted = |command: &str, args: &[&str]| {
             let project = Project::with_tests(

@@ -1,5 +1,5 @@
 //! Unpacks downloaded Debian packages into a folder, without installing them. That is how a sysroot
-//! or a Rust toolchain is made without root, for any architecture.
+//! or a Rust toolchain is made without privileges, for any architecture.
 
 use std::fs;
 use std::os::unix::fs::symlink;

@@ -131,7 +131,7 @@ fn explanation_facts(explanation: &Explanation) -> Markup {
         @if explanation.upstream == Some(true) { (parts::fact("Upstream", Some(why::UPSTREAM))) }
         @if let Some(patch) = &explanation.patch {
             dt { "Second choice" }
-            dd { (why::SECOND_CHOICE) (parts::code_block(patch.lines().take(MOST_LINES))) }
+            dd { (why::PATCH_IS_SECOND_BEST) (parts::code_block(patch.lines().take(MOST_LINES))) }
         }
         (parts::fact("Note", Some(&explanation.notes.join("; "))))
     }

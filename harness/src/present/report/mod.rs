@@ -1,4 +1,7 @@
-//! Renders a judged run for people and for programs, with a file for each format.
+//! Renders a judged run for people and for programs.
+//!
+//! `terminal`, `json` and `junit` are the formats. `entry`, `excerpt`, `layout` and `why` draw the
+//! parts of a text report.
 
 pub mod entry;
 pub mod excerpt;

@@ -1,5 +1,9 @@
 //! What `samebits why` found, as text for a terminal: the compiler pass in which a difference or
 //! failure starts, a reduced input that shows it, and the source line at fault.
+//!
+//! The *sides* are the two targets that differ, or for an unstable case two runs on one target. If
+//! only the order of equivalent ops breaks a test, there is also a patch that makes its CHECK lines
+//! CHECK-DAG. A part without text prints nothing, not even its label.
 
 use super::excerpt;
 use super::layout::{BOLD, indented, labelled, program_output};
@@ -11,10 +15,11 @@ use crate::model::record::{Explanation, SourceLine};
 const LONGEST_INPUT_SHOWN: usize = 200;
 pub const UPSTREAM: &str = "LLVM's own stock tool shows the same, so the bug is upstream's";
 /// Introduces the patch to the test, which is second best to mending the compiler.
-pub const SECOND_CHOICE: &str =
+pub const PATCH_IS_SECOND_BEST: &str =
     "this lets the test accept either order, and passes on every target. The cause stays";
 
-/// The lines around a source line, with their numbers and a mark on those that matter.
+/// The lines around a source line, with their numbers and a mark on those that matter: that
+/// line, and the head of the loop around it if that loop's varying order is the cause.
 pub fn listing(source: &SourceLine) -> Vec<String> {
     let mut listing = Vec::new();
     for (number, text) in &source.lines {
@@ -36,7 +41,7 @@ pub fn in_brief(explanation: &Explanation) -> String {
         .map(source_line)
         .unwrap_or_default();
     [
-        course(explanation),
+        passes(explanation),
         source,
         upstream(explanation),
         patch(explanation),
@@ -76,7 +81,7 @@ fn heading(id: &str, explanation: &Explanation) -> String {
 
 /// The step (one start of a tool) and the pass in which the finding starts, and its first symptom.
 fn start(explanation: &Explanation) -> String {
-    let mut out = labelled("step", explanation.step.as_deref()) + &course(explanation);
+    let mut out = labelled("step", explanation.step.as_deref()) + &passes(explanation);
     if let Some(sign) = &explanation.first {
         out += &labelled("there", Some(&format!("{}: {}", sign.kind, sign.message)));
         if let Some(excerpt) = &sign.excerpt
@@ -121,7 +126,7 @@ fn cause(explanation: &Explanation) -> String {
 
 fn source_line(source: &SourceLine) -> String {
     let mut place = source.place();
-    // A panic has no function's name, only its place.
+    // For a tool in Rust that panicked, `function` only repeats the place.
     if !source.function.is_empty() && source.function != place {
         place += &format!(", in {}", source.function);
     }
@@ -129,13 +134,13 @@ fn source_line(source: &SourceLine) -> String {
 }
 
 /// Where in the passes the finding starts, and what later passes make of it.
-fn course(explanation: &Explanation) -> String {
+fn passes(explanation: &Explanation) -> String {
     labelled("pass", Some(&explanation.course.join("\n")))
 }
 
 fn patch(explanation: &Explanation) -> String {
     match &explanation.patch {
-        Some(patch) => labelled("or else", Some(SECOND_CHOICE)) + &indented(patch.lines()),
+        Some(patch) => labelled("or else", Some(PATCH_IS_SECOND_BEST)) + &indented(patch.lines()),
         None => String::new(),
     }
 }

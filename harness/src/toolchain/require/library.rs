@@ -26,7 +26,8 @@ use crate::toolchain::provision::sysroot::Sysroot;
 pub fn look(search: &mut Search<'_>, scope: &SearchScope<'_>) -> Result<()> {
     let stem = stem_of(search.name());
     let mut stems = vec![stem];
-    // A package's library may have another name, as ZLIB's is libz.
+    // The catalog lists well-known dependencies. A CMake package's other names may be those of its
+    // library, as ZLIB's is libz. A library's are other libraries, which would not do in its place.
     if let Some(entry) = catalog::exactly(search.name())
         && entry.is != DependencyKind::Library
     {
@@ -38,6 +39,7 @@ pub fn look(search: &mut Search<'_>, scope: &SearchScope<'_>) -> Result<()> {
     ));
 
     let mut candidates = Vec::new();
+    // There is a toolchain only if something will be built.
     if scope.toolchain.is_some() {
         candidates.extend(in_compilers_folder(scope.target, stem));
     }
@@ -47,6 +49,7 @@ pub fn look(search: &mut Search<'_>, scope: &SearchScope<'_>) -> Result<()> {
             Some(flaw) => search.reject(&file, flaw),
             None => search.consider(&file, version_in_file_name(&file)),
         }
+        // `consider` refuses a file whose version is not the required one.
         if search.found.is_some() {
             return Ok(());
         }

@@ -1,5 +1,9 @@
 //! Tests the classifier of differences on generated pairs of programs. Whether a pair is equivalent
 //! is known by construction, or from the oracle, a brute-force search.
+//!
+//! Two programs are equivalent if their ops can be paired so that operands correspond, and ops that
+//! conflict keep their order. Two ops conflict if both touch memory and one writes it.
+//! `programs(N)` has up to N ops; the oracle is exponential, so it gets short ones.
 
 use proptest::prelude::*;
 
@@ -25,6 +29,7 @@ fn shuffle(program: &mut [Op], picks: &[usize], swaps: Swaps) {
     }
 }
 
+/// Checks the pair in each syntax: custom MLIR, generic MLIR and C++. No op is declared pure.
 #[track_caller]
 fn assert_verdict(left: &[Op], right: &[Op], expected: bool) {
     for (left, right) in print(left).into_iter().zip(print(right)) {
@@ -69,6 +74,7 @@ proptest! {
     fn a_legal_reorder_is_always_equivalent(left in programs(60), picks in picks(), commuted: u64) {
         let mut right = left.clone();
         shuffle(&mut right, &picks, Swaps::WithoutConflicts);
+        // Random bits choose about one addition in four.
         for op in &mut right {
             if op.code == Code::Add && (commuted >> op.id) & 3 == 0 {
                 op.operands.reverse();
@@ -82,7 +88,7 @@ proptest! {
         let mut right = left.clone();
         for op in &mut right[from % left.len()..] {
             if let Code::Constant(n) = &mut op.code {
-                *n = 3 - *n;
+                *n = if *n == 1 { 2 } else { 1 };
                 break;
             }
         }
@@ -94,10 +100,12 @@ proptest! {
     /// Rewiring to a duplicate can leave the same program, so the oracle decides.
     #[test]
     fn a_changed_operand_is_judged_as_the_oracle_does(left in programs(11), picks in picks(), choice: [usize; 3]) {
-        let (mut right, at) = (left.clone(), choice[0] % left.len());
+        let [which_op, which_operand, which_value] = choice;
+        let mut right = left.clone();
+        let at = which_op % left.len();
         prop_assume!(!left[at].operands.is_empty());
-        let candidates = visible(&left[..at]);
-        right[at].operands[choice[1] % left[at].operands.len()] = candidates[choice[2] % candidates.len()];
+        let in_scope = visible(&left[..at]);
+        right[at].operands[which_operand % left[at].operands.len()] = in_scope[which_value % in_scope.len()];
         shuffle(&mut right, &picks, Swaps::WithoutConflicts);
         assert_verdict(&left, &right, are_equivalent(&left, &right));
     }
@@ -117,6 +125,8 @@ proptest! {
                 let start = at % damaged.len();
                 damaged.splice(start..damaged.len().min(start + length), insert.bytes());
             }
+            // A second damaged text, so that both sides are malformed. `m` is in many names and
+            // keywords, and the space makes sure that the two differ.
             let renamed = String::from_utf8_lossy(&damaged).replace('m', "w") + " ";
             let differences = classify(text.as_bytes(), &damaged, &Declared::default());
             prop_assert_eq!(differences.is_empty(), damaged == text.as_bytes());
@@ -125,7 +135,8 @@ proptest! {
     }
 }
 
-/// Refinement alone cannot tell a ring of six from two rings of three.
+/// A ring is equal constants, of which each is added to the next. Colouring each op by its neighbours
+/// cannot tell a ring of six from two rings of three, so the matcher has to search.
 #[test]
 fn look_alike_rings_are_told_apart_and_matched() {
     let rings = |sizes: &[usize]| {

@@ -21,9 +21,13 @@ use crate::engine::execute::scratch::CaseFolder;
 use crate::engine::execute::step_files::{RecordedStep, StepNote};
 
 /// Each further file with the same name gets one more `'`. From this many on, it gets a number.
-const MOST_PRIMES: usize = 1000;
+const MOST_APOSTROPHES: usize = 1000;
 
 /// Returns each file's name with the digest under which its contents were stored.
+///
+/// `folder.path` is the case's own folder. It holds `HOME`, `TMPDIR` and `folder.work()`, and the
+/// script starts in `folder.start()`, which is in the last. `crash_reports` says whether a crash's
+/// stack dump is cut out of the contents.
 pub fn store_all(
     collector: &Collector<'_>,
     steps: &[RecordedStep],
@@ -105,7 +109,7 @@ fn unique_name(
     files: &BTreeMap<String, Digest>,
 ) -> String {
     let earlier = times_used.entry(name.clone()).or_default();
-    if *earlier < MOST_PRIMES {
+    if *earlier < MOST_APOSTROPHES {
         name += &"'".repeat(*earlier);
     } else {
         name += &format!("'{earlier}");
@@ -125,7 +129,7 @@ mod tests {
     #[test]
     fn files_with_the_same_name_are_kept_apart() {
         let mut files = BTreeMap::new();
-        let mut times_used = HashMap::from([("many".to_owned(), MOST_PRIMES)]);
+        let mut times_used = HashMap::from([("many".to_owned(), MOST_APOSTROPHES)]);
         for (name, expected) in [
             ("a", "a"),
             ("b'", "b'"),

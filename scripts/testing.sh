@@ -24,5 +24,5 @@ set_up_cross_tests() {
 
 # Much of a test is waiting, for a time limit or for the second before a rerun, so several share a core.
 cargo_test() {
-  RUST_TEST_THREADS=${RUST_TEST_THREADS:-$((3 * $(nproc)))} cargo test --locked --all-features "$@"
+  RUST_TEST_THREADS=${RUST_TEST_THREADS:-$((4 * $(nproc)))} cargo test --locked --all-features "$@"
 }

@@ -76,7 +76,9 @@ mod needs_cross {
         project.samebits(&["build"]).exits(0).never_says("Building");
     }
 
+    /// `flakiness.rs` has the short version, with a tool in C.
     #[test]
+    #[ignore = "starts MLIR under QEMU some twenty times"]
     fn shake_names_heap_layout_and_clock() {
         let ran = repository()
             .run(&[
@@ -159,7 +161,7 @@ pipelines: { p: { corpus: [a.mlir], run: 'opt {input} --test-pass-crash' } }";
 
     #[test]
     fn the_reference_suite_has_the_results_of_real_lit_behind_wrapper_scripts() {
-        assert_results_of_real_lit(&["s390x"]);
+        assert_results_of_real_lit(&["x86_64"]);
     }
 
     #[test]

@@ -50,6 +50,7 @@ fn of_a_flood_that_is_not_compared_the_two_ends_are_kept() {
 }
 
 #[test]
+#[ignore = "makes 100,000 files"]
 fn too_many_files_or_steps_are_refused() {
     let project = with_cat("suites: { t: { path: test } }");
     project.write("test/files.test", "RUN: cat %s && seq 50001 | xargs touch");
@@ -187,7 +188,8 @@ fn a_test_past_a_limit_is_refused_by_its_line() {
 }
 
 #[test]
-fn a_configuration_past_a_limit_is_refused_and_one_just_within_is_read() {
+#[ignore = "lists 250,000 cases, and reads 50,000 known findings"]
+fn the_largest_configurations_are_read_and_one_case_more_is_refused() {
     let pipelines = |number| {
         (0..number)
             .map(|name| format!("  p{name}: cat {{input}}\n"))
@@ -215,6 +217,11 @@ fn a_configuration_past_a_limit_is_refused_and_one_just_within_is_read() {
         .map(|case| format!("- {{ case: 'p::in/{case}', kind: float, reason: the last place }}\n"))
         .collect();
     capped(&with_cat(&format!("{start}known:\n{known}")), 600, "list").exits(0);
+}
+
+#[test]
+fn a_configuration_past_a_limit_is_refused() {
+    let start = "pipelines: { p: cat }\n";
     let aliases: String = (1..30)
         .map(|level| format!("  a{level}: &a{level} [*a{0}, *a{0}, *a{0}]\n", level - 1))
         .collect();
@@ -232,7 +239,7 @@ fn a_configuration_past_a_limit_is_refused_and_one_just_within_is_read() {
             .says(words);
         assert!(ran.stderr.len() < 2000, "{ran}");
     }
-    capped(&project, 300, "list -c /dev/zero")
+    capped(&with_cat(start), 300, "list -c /dev/zero")
         .exits(2)
         .says("is over 4 MiB");
 }

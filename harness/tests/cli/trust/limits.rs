@@ -50,7 +50,6 @@ fn of_a_flood_that_is_not_compared_the_two_ends_are_kept() {
 }
 
 #[test]
-#[ignore = "makes 100,000 files"]
 fn too_many_files_or_steps_are_refused() {
     let project = with_cat("suites: { t: { path: test } }");
     project.write("test/files.test", "RUN: cat %s && seq 50001 | xargs touch");

@@ -26,8 +26,8 @@ use crate::toolchain::provision::sysroot::Sysroot;
 pub fn look(search: &mut Search<'_>, scope: &SearchScope<'_>) -> Result<()> {
     let stem = stem_of(search.name());
     let mut stems = vec![stem];
-    // The catalog lists well-known dependencies. A CMake package's other names may be those of its
-    // library, as ZLIB's is libz. A library's are other libraries, which would not do in its place.
+    // A dependency may be required by its package's name, as ZLIB is for libz, so the catalog's
+    // other names for it are tried too. If it is itself a library, only its own name will do.
     if let Some(entry) = catalog::exactly(search.name())
         && entry.is != DependencyKind::Library
     {

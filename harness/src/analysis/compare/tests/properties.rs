@@ -135,8 +135,8 @@ proptest! {
     }
 }
 
-/// A ring is equal constants, of which each is added to the next. Colouring each op by its neighbours
-/// cannot tell a ring of six from two rings of three, so the matcher has to search.
+/// A ring of three is `a + b`, `b + c` and `c + a`, on equal constants. Every op of a ring of six
+/// has the same neighbourhood as in two rings of three, so only a search tells them apart.
 #[test]
 fn look_alike_rings_are_told_apart_and_matched() {
     let rings = |sizes: &[usize]| {

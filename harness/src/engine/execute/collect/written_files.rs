@@ -25,9 +25,8 @@ const MOST_APOSTROPHES: usize = 1000;
 
 /// Returns each file's name with the digest under which its contents were stored.
 ///
-/// `folder.path` is the case's own folder. It holds `HOME`, `TMPDIR` and `folder.work()`, and the
-/// script starts in `folder.start()`, which is in the last. `crash_reports` says whether a crash's
-/// stack dump is cut out of the contents.
+/// It looks in the case's work folder (where the script starts), its `HOME` and its `TMPDIR`.
+/// `crash_reports` says whether a crash's stack dump is cut out of the contents.
 pub fn store_all(
     collector: &Collector<'_>,
     steps: &[RecordedStep],

@@ -56,6 +56,7 @@ pub fn step(stdout: &str, stderr: &str, exit: Option<Exit>) -> Step {
         stdout: stored(stdout),
         stderr: stored(stderr),
         frames: Vec::new(),
+        activity: None,
     }
 }
 

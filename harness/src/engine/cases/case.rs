@@ -12,7 +12,7 @@ use super::directives::Directive;
 use super::pipeline::{self, PassChoice};
 use super::{Plan, command_words, run_lines};
 use crate::model::record::Skip;
-use crate::project::config::{Suite, Target};
+use crate::project::config::{Comparing, IgnoredFiles, Stderr, Suite, Target};
 use crate::toolchain::shell::Places;
 
 /// One pipeline over one corpus file, or one test.
@@ -24,6 +24,7 @@ pub struct Case<'a> {
     pub timeout: Duration,
     /// The name of its pipeline or suite.
     pub(super) group: &'a str,
+    pub(super) comparing: &'a Comparing,
     pub(super) origin: Origin<'a>,
 }
 
@@ -53,6 +54,14 @@ pub(super) enum Origin<'a> {
 impl Case<'_> {
     pub fn is_pipeline(&self) -> bool {
         matches!(self.origin, Origin::Pipeline { .. })
+    }
+
+    pub fn ignored_files(&self) -> &IgnoredFiles {
+        &self.comparing.ignored_files
+    }
+
+    pub fn compares_stderr(&self) -> bool {
+        self.comparing.stderr == Stderr::Compare
     }
 
     /// The pass that fills `{pass}` in the case's command. The name is empty for the baseline case

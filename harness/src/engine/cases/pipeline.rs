@@ -58,6 +58,7 @@ impl<'a> Inputs<'a> {
             file: file.clone(),
             timeout: self.pipeline.timeout,
             group,
+            comparing: &self.pipeline.comparing,
             origin: Origin::Pipeline {
                 command: &self.pipeline.run,
                 other_files: Arc::clone(&self.other_files),

@@ -53,6 +53,7 @@ impl Candidate {
             file: file.trim_start_matches("./").to_owned(),
             timeout: suite.timeout,
             group: &suite.name,
+            comparing: &suite.comparing,
             origin: Origin::PlainTest {
                 suite,
                 path: suite.folder.join(&self.name),

@@ -1,5 +1,6 @@
 //! What a run records: its targets, its cases, and what each case did on each target.
 
+mod activity;
 mod blobs;
 mod case;
 mod explanation;
@@ -11,6 +12,7 @@ mod step;
 mod target;
 pub mod transcript;
 
+pub use activity::{Activity, Refusal, Side, StartedProgram, Unseen, WrittenFile};
 pub use blobs::Blobs;
 pub use case::{CaseRecord, Golden, Group, group_of, is_one_rejection};
 pub use explanation::{Explanation, Mistake, Reduction, Sign, SourceLine};

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Exit, Step};
+use super::{Exit, Step, Unseen};
 use crate::base::digest::Digest;
 use crate::model::kind::Kind;
 use crate::model::problem::DependencyKind;
@@ -128,6 +128,8 @@ pub struct Outcome {
     pub unchecked: Option<String>,
     /// The tools that ran in a warm server: a process that is reused, to save starting a fresh one.
     pub warm: Vec<String>,
+    /// Sorted, and usually empty.
+    pub unseen: Vec<Unseen>,
 }
 
 impl Outcome {
@@ -144,6 +146,7 @@ impl Outcome {
             lacks: Vec::new(),
             unchecked: None,
             warm: Vec::new(),
+            unseen: Vec::new(),
         }
     }
 

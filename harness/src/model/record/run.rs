@@ -109,6 +109,10 @@ impl Run {
                 digests.extend(observed.files.values());
                 for step in &observed.steps {
                     digests.extend([step.stdin, step.stdout, step.stderr]);
+                    if let Some(activity) = &step.activity {
+                        digests.extend(activity.written.iter().map(|file| file.contents));
+                        digests.insert(activity.read);
+                    }
                 }
             }
             digests.extend(case.goldens.iter().flatten().map(|golden| golden.sha256));

@@ -7,6 +7,7 @@ use std::process::ExitStatus;
 use nix::sys::signal::Signal;
 use serde::{Deserialize, Serialize};
 
+use super::Activity;
 use crate::base::digest::Digest;
 use crate::base::text::command_line;
 
@@ -72,6 +73,8 @@ pub struct Step {
     pub stderr: Digest,
     /// If it crashed and printed its stack: the frames, innermost first.
     pub frames: Vec<Frame>,
+    /// `None` if it was not observed, as in a run of an older samebits.
+    pub activity: Option<Activity>,
 }
 
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use super::document::{self, Text};
 use super::source::ConfigFile;
-use super::{Config, DEFAULT_TIMEOUT, VERSION};
+use super::{Comparing, Config, DEFAULT_TIMEOUT, VERSION};
 use super::{build, history, pipeline, policy, requirement, suite, target, tools, validate};
 use crate::base::system::files::require_utf8;
 use crate::model::record::DEFAULT_NAMES;
@@ -24,6 +24,8 @@ pub struct CaseContext<'a> {
     /// The top-level `corpus:`, for pipelines that have none of their own.
     pub default_corpus: &'a [Text],
     pub default_timeout: Duration,
+    /// The top-level `ignore:` and `stderr:`.
+    pub comparing: Comparing,
 }
 
 /// The nearest configuration at or above the current folder, as a relative path.
@@ -98,6 +100,7 @@ fn read_sections(source: ConfigFile, root: PathBuf, file: document::File) -> Res
         has_build,
         default_corpus: &file.corpus,
         default_timeout,
+        comparing: Comparing::by_default()?.with(&source, &file.ignore, file.stderr)?,
     };
     let pipelines = pipeline::read_all(&context, file.pipelines)?;
     let (suites, lit_suites) = suite::read_all(&context, file.suites)?;

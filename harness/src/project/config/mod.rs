@@ -5,6 +5,7 @@
 
 mod build;
 mod cargo;
+mod comparing;
 mod document;
 mod history;
 mod json_schema;
@@ -34,7 +35,8 @@ use crate::model::policy::Policy;
 
 pub use self::build::Build;
 pub use self::cargo::{Cargo, RustChoice};
-pub use self::document::Text;
+pub use self::comparing::{Comparing, IgnoredFiles};
+pub use self::document::{Stderr, Text};
 pub use self::history::DEFAULT_KEEP;
 pub use self::json_schema::json_schema;
 pub use self::llvm::OwnLlvm;

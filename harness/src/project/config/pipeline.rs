@@ -11,7 +11,7 @@ use serde_saphyr::Location;
 use super::document::{self, ShortOr, Spanned, Text};
 use super::load::CaseContext;
 use super::source::ConfigFile;
-use super::validate;
+use super::{Comparing, validate};
 use crate::base::text::closest;
 
 type Entry = Spanned<ShortOr<document::Pipeline>>;
@@ -25,6 +25,7 @@ pub struct Pipeline {
     /// Patterns for further files that the command reads.
     pub files: Option<Vec<Text>>,
     pub timeout: Duration,
+    pub comparing: Comparing,
     pub passes: Option<Passes>,
 }
 
@@ -87,6 +88,9 @@ fn read(context: &CaseContext<'_>, name: Text, entry: Entry) -> Result<Pipeline>
         corpus,
         files: entry.files,
         timeout: validate::timeout(source, entry.timeout.as_ref(), context.default_timeout)?,
+        comparing: context
+            .comparing
+            .with(source, &entry.ignore, entry.stderr)?,
         passes,
     })
 }

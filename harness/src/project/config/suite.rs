@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 
 use super::document::{self, Text};
 use super::load::CaseContext;
-use super::validate;
+use super::{Comparing, validate};
 
 /// A folder of files whose RUN lines samebits reads itself.
 pub struct Suite {
@@ -24,6 +24,7 @@ pub struct Suite {
     pub features: Vec<String>,
     pub substitutions: IndexMap<String, String>,
     pub timeout: Duration,
+    pub comparing: Comparing,
 }
 
 /// A suite that the project's own lit reads. Its paths and parameters have placeholders.
@@ -37,6 +38,7 @@ pub struct LitSuite {
     pub exclude: Vec<Text>,
     pub features: Vec<String>,
     pub timeout: Duration,
+    pub comparing: Comparing,
 }
 
 pub fn read_all(
@@ -80,6 +82,9 @@ fn read_suite(context: &CaseContext<'_>, name: Text, entry: document::Suite) -> 
         features: entry.features,
         substitutions: entry.substitutions,
         timeout: validate::timeout(source, entry.timeout.as_ref(), context.default_timeout)?,
+        comparing: context
+            .comparing
+            .with(source, &entry.ignore, entry.stderr)?,
     })
 }
 
@@ -113,5 +118,8 @@ fn read_lit_suite(
         exclude: entry.exclude,
         features: entry.features,
         timeout: validate::timeout(source, entry.timeout.as_ref(), context.default_timeout)?,
+        comparing: context
+            .comparing
+            .with(source, &entry.ignore, entry.stderr)?,
     })
 }

@@ -8,6 +8,7 @@
 //! Users keep these files, and a run's id and checksum are hashes of their bytes. So a field is
 //! never renamed, moved or removed, and a new one needs `#[serde(default)]`.
 
+mod activity;
 mod case;
 mod excerpt;
 mod explanation;

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::activity::Activity;
 use super::convert_all;
 use crate::base::digest::Digest;
 use crate::model::record::{self, Exit, Expects};
@@ -88,6 +89,9 @@ struct Step {
     /// The stack that it printed if it crashed, innermost first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     frames: Vec<Frame>,
+    /// `None` if it was not observed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    activity: Option<Activity>,
 }
 
 impl From<&record::Step> for Step {
@@ -102,6 +106,7 @@ impl From<&record::Step> for Step {
             stdout,
             stderr,
             frames,
+            activity,
         } = step;
         Self {
             line: *line,
@@ -113,6 +118,7 @@ impl From<&record::Step> for Step {
             stdout: *stdout,
             stderr: *stderr,
             frames: convert_all(frames),
+            activity: activity.as_ref().map(Into::into),
         }
     }
 }
@@ -129,6 +135,7 @@ impl From<Step> for record::Step {
             stdout,
             stderr,
             frames,
+            activity,
         } = stored;
         Self {
             line,
@@ -140,6 +147,7 @@ impl From<Step> for record::Step {
             stdout,
             stderr,
             frames: convert_all(frames),
+            activity: activity.map(Into::into),
         }
     }
 }

@@ -3,6 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::activity::Unseen;
+use super::convert_all;
 use super::observation::Observation;
 use crate::base::digest::Digest;
 use crate::model::kind::Kind;
@@ -41,6 +43,9 @@ pub struct Outcome {
     /// The names of the tools that ran in a reused process, to save QEMU's start-up time.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     warm: Vec<String>,
+    /// What could not be observed of its steps.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unseen: Vec<Unseen>,
 }
 
 /// `Directive` is the default, which even a case that was not skipped has, so it is not written.
@@ -62,6 +67,7 @@ impl From<&record::Outcome> for Outcome {
             lacks,
             unchecked,
             warm,
+            unseen,
         } = outcome;
         Self {
             result: *result,
@@ -75,6 +81,7 @@ impl From<&record::Outcome> for Outcome {
             lacks: lacks.clone(),
             unchecked: unchecked.clone(),
             warm: warm.clone(),
+            unseen: convert_all(unseen),
         }
     }
 }
@@ -93,6 +100,7 @@ impl From<Outcome> for record::Outcome {
             lacks,
             unchecked,
             warm,
+            unseen,
         } = stored;
         Self {
             result,
@@ -106,6 +114,7 @@ impl From<Outcome> for record::Outcome {
             lacks,
             unchecked,
             warm,
+            unseen: convert_all(unseen),
         }
     }
 }

@@ -88,6 +88,7 @@ pub fn cases(suite: &LitSuite, by_target: Vec<(String, Vec<TargetTest>)>) -> Vec
         file,
         timeout: suite.timeout,
         group: &suite.name,
+        comparing: &suite.comparing,
         origin: Origin::LitTest { plans },
     };
     by_name.into_iter().map(case).collect()

@@ -100,6 +100,7 @@ impl Collector<'_> {
             observation: Some(observed),
             obstacle,
             warm: warm_tools(&recorded),
+            unseen: Vec::new(),
             ..outcome
         })
     }
@@ -209,6 +210,7 @@ impl Collector<'_> {
             expects,
             exit: note.exit,
             frames,
+            activity: None,
             stdin: self.store_stream(&files.stream(Stream::Stdin), rules)?,
             stdout: self.store_stream(&files.stream(Stream::Stdout), rules)?,
             stderr: self.store.put(&errors)?,

@@ -70,6 +70,7 @@ fn outcome(result: TestResult, output: &str, exit: Option<Exit>) -> Outcome {
         stdout,
         stderr: nothing,
         frames: Vec::new(),
+        activity: None,
     };
     let observation = Observation {
         exit,

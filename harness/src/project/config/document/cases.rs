@@ -25,6 +25,11 @@ pub struct Pipeline {
     /// Seconds for one case on one target.
     #[schemars(extend("exclusiveMinimum" = 0))]
     pub timeout: Option<Spanned<f64>>,
+    /// Patterns for written files that are not compared, besides the configuration's.
+    #[serde(default)]
+    pub ignore: Vec<Text>,
+    /// Whether the tools' standard error is compared, in place of the configuration's choice.
+    pub stderr: Option<Stderr>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -56,4 +61,17 @@ pub struct Suite {
     /// Seconds for one case on one target.
     #[schemars(extend("exclusiveMinimum" = 0))]
     pub timeout: Option<Spanned<f64>>,
+    /// Patterns for written files that are not compared, besides the configuration's.
+    #[serde(default)]
+    pub ignore: Vec<Text>,
+    /// Whether the tools' standard error is compared, in place of the configuration's choice.
+    pub stderr: Option<Stderr>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(rename = "stderr")]
+pub enum Stderr {
+    Compare,
+    Ignore,
 }

@@ -19,7 +19,7 @@ use super::{DEFAULT_KEEP, DEFAULT_TIMEOUT, VERSION};
 use crate::model::kind::Kind;
 
 pub use self::build::{Build, Cargo, Cmake};
-pub use self::cases::{Pipeline, Suite};
+pub use self::cases::{Pipeline, Stderr, Suite};
 pub use self::target::{ElfKind, Endian, Llvm, TargetEntry};
 pub use self::values::{ShortOr, Spanned, Text};
 
@@ -74,6 +74,11 @@ pub struct File {
     /// Volatile text.
     #[serde(default)]
     pub mask: Vec<Mask>,
+    /// Patterns for written files that are not compared.
+    #[serde(default)]
+    pub ignore: Vec<Text>,
+    /// Whether the tools' standard error is compared.
+    pub stderr: Option<Stderr>,
     /// Variables for every case and tool.
     #[serde(default)]
     #[schemars(with = "IndexMap<String, Scalar>")]

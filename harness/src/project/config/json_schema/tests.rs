@@ -44,6 +44,10 @@ known: [{ case: "a::b", kind: float, reason: c }]
 mask: [{ pattern: a, with: b }, { pattern: a, with: 0 }]
 env: { A: b, C: 1, D: false }
 timeout: 0.1
+ignore: ["*.log"]
+stderr: ignore
+pipelines: { a: { run: b, ignore: [c], stderr: compare } }
+suites: { a: { path: b, ignore: [c], stderr: ignore } }
 pure: [a.b]
 commutative: [a.b]
 history: { path: a, keep: 1, record: false }
@@ -53,6 +57,7 @@ const REFUSED: &str = r#"
 version: 2
 version: "1"
 pipeline: {}
+stderr: false
 targets: []
 targets: x86_64
 targets: [s390]

@@ -41,8 +41,45 @@ fn shake_refuses_a_tool_that_it_cannot_reach() {
         .says("dynamically linked");
 }
 
+#[test]
+fn shake_reaches_the_program_behind_a_wrapper_script() {
+    let project = Project::with_tool(NATIVE, "pipelines: { pair: tool pair }");
+    project.write("tool.c", include_str!("fixtures/heap.c"));
+    project.write("wrapper", "#!/bin/sh\n\"$0.real\" \"$@\"\n");
+    project.edit(
+        "samebits.yaml",
+        r#"/tool"', inputs: [tool.c"#,
+        r#"/tool.real" && install wrapper "$BUILD_DIR/tool"', inputs: [wrapper, tool.c"#,
+    );
+    let ran = project.run(&["--shake"]).exits(1);
+    assert_eq!(ran.detail("pair", "varies_with"), r#"["heap-layout"]"#);
+}
+
 mod needs_cross {
     use super::*;
+
+    #[test]
+    fn shake_reverses_every_two_blocks_and_leaves_a_correct_program_alone() {
+        let project = Project::with_tool(THREE, "");
+        let log = project.outside("orders").display().to_string();
+        let order = format!("tool order | tee -a {log}-{{target}}");
+        project.configure(
+            THREE,
+            &format!("pipelines: {{ correct: tool correct, order: '{order}' }}"),
+        );
+        project.write("tool.c", include_str!("fixtures/heap.c"));
+        let ran = project.run(&["--shake"]).exits(1);
+        assert!(ran.findings("correct").is_empty());
+        assert_eq!(ran.results("correct"), "pass pass pass");
+        assert_eq!(ran.findings("order"), ["unstable x86_64,aarch64,s390x"]);
+        assert_eq!(ran.detail("order", "varies_with"), r#"["heap-layout"]"#);
+        for target in ["x86_64", "aarch64", "s390x"] {
+            let orders = std::fs::read_to_string(format!("{log}-{target}")).unwrap();
+            let is_mirror = |a: &str, b: &str| a.bytes().zip(b.bytes()).all(|(a, b)| a != b);
+            let has_mirror = |a| orders.lines().any(|b| is_mirror(a, b));
+            assert!(orders.lines().any(has_mirror), "{target}: {orders}");
+        }
+    }
 
     #[test]
     fn a_clock_seed_is_unstable_on_every_target_and_no_difference_between_them() {

@@ -14,7 +14,8 @@ use crate::model::record::Variation;
 
 /// How often a run is repeated in the hope that it differs, if `by_shaking` cannot make it differ.
 const TRIES_BY_CHANCE: u8 = 4;
-/// How many layouts of the heap are tried. Two given pointers change places in only half of them.
+/// How many layouts of the heap are tried. The first reverses the order of any two pointers, but
+/// their hashes change places in only half of the layouts.
 const HEAP_LAYOUTS: u8 = 6;
 
 /// Two runs as under `--shake`: a steady one, in which the clock, addresses, random bytes and so on

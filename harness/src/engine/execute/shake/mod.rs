@@ -3,12 +3,14 @@
 //! `--shake` finds what an output depends on. It fixes the clock, addresses, random bytes and so
 //! on, and then varies one of them at a time.
 
-use std::fmt::Write;
+mod locale;
+mod preload;
+
 use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 use crate::base::system::files::{create_folder, text_of, write_atomically};
 use crate::base::system::lock::Mode;
@@ -17,13 +19,20 @@ use crate::base::system::programs::{self, TRACE_LIBRARIES};
 use crate::engine::prepare::Ready;
 use crate::model::record::Variation;
 use crate::project::config::Target;
-use crate::project::config::target::Endian;
 use crate::store::cache::{Area, Cache};
-use crate::toolchain::launch::Invocation;
+use crate::toolchain::launch::elf::Program;
+use crate::toolchain::launch::{self, Invocation};
 
-const SOURCE: &str = include_str!("shake.c");
+const HEADER: (&str, &str) = ("shake.h", include_str!("library/shake.h"));
+const SOURCES: [(&str, &str); 4] = [
+    ("clock.c", include_str!("library/clock.c")),
+    ("heap.c", include_str!("library/heap.c")),
+    ("malloc.c", include_str!("library/malloc.c")),
+    ("system.c", include_str!("library/system.c")),
+];
 const LIBRARY: &str = "shake.so";
-const LOCALE: &str = "shaken";
+/// An empty program. It stands for the programs that a wrapper script will start.
+const PROBE: &str = "probe";
 
 /// These change the addresses that glibc's allocator gives, with no library of ours.
 pub const HEAP_VARIABLES: [(&str, &str); 2] = [
@@ -31,39 +40,61 @@ pub const HEAP_VARIABLES: [(&str, &str); 2] = [
     ("MALLOC_MMAP_THRESHOLD_", "4096"),
 ];
 
-/// Changes how one target's tools are started, so that they load the library (shake.c) and the
-/// locale.
+/// Changes how one target's tools are started, so that they and the programs that they start load
+/// the library and the locale.
 pub struct Shaker {
-    /// Holds the library and the locale.
-    folder: PathBuf,
+    /// The value of `LD_PRELOAD`.
+    preload: String,
+    /// The value of `LOCPATH`.
+    locale_path: String,
 }
 
 impl Shaker {
     /// Builds the library and the locale, unless the cache has them. They are then reached through
-    /// `link`, because the cache's path may have a space, which the loader cannot take.
-    pub fn provide(cache: &Cache, ready: &Ready<'_>, link: &Path) -> Result<Self> {
+    /// links in the new folder `links`, because the cache's path may have a space, which the loader
+    /// cannot take.
+    pub fn provide(cache: &Cache, ready: &Ready<'_>, links: &Path) -> Result<Self> {
         let target = ready.target;
-        let key = (SOURCE, locale_definition(), &target.cc, target.elf);
+        let key = (
+            HEADER,
+            SOURCES,
+            locale::definition(),
+            &target.cc,
+            target.elf,
+        );
         let entry = cache.entry(Area::Builds, "shake", &key)?;
         let _lock = entry.lock(Mode::Exclusive, "the library for --shake")?;
         let done = entry.folder.join("done");
         if !done.exists() {
             create_folder(&entry.folder)?;
-            compile_library(&entry.folder, target)?;
-            compile_locale(&entry.folder, target.elf.endian)?;
+            compile_library_and_probe(&entry.folder, target)?;
+            locale::compile(&entry.folder)?;
             write_atomically(&done, b"")?;
         }
 
         ensure!(
-            !text_of(link).contains([' ', ',']),
-            "--shake needs a TMPDIR without spaces or commas"
+            !text_of(links).contains([' ', ',', ':']),
+            "--shake needs a TMPDIR without spaces, commas or colons"
         );
-        symlink(&entry.folder, link)?;
+        create_folder(links)?;
+        let built = links.join("built");
+        symlink(&entry.folder, &built)?;
+        let probe = Program::read(&built.join(PROBE))?;
+        let probe = launch::prove(
+            "the probe of --shake",
+            &probe,
+            target,
+            &ready.sysroot,
+            &ready.env,
+        )?;
         let shaker = Self {
-            folder: link.to_owned(),
+            preload: preload::path(links, LIBRARY, &built.join(LIBRARY), &probe)?,
+            locale_path: locale::search_path(&built),
         };
-        for (name, invocation) in &ready.tools {
-            shaker.prove_library_loads(name, invocation, &ready.env)?;
+        for (name, tool) in &ready.tools {
+            let is_script = Program::read(&tool.program)?.kind.is_none();
+            let program = if is_script { &probe } else { tool };
+            shaker.prove_library_loads(name, program, &ready.env)?;
         }
         Ok(shaker)
     }
@@ -77,7 +108,7 @@ impl Shaker {
     ) -> Result<()> {
         ensure!(
             invocation.loader.is_some(),
-            "--shake needs dynamically linked tools, and `{name}` is static or a script"
+            "--shake needs dynamically linked tools, and `{name}` is static"
         );
         let tracing = self
             .shaken(invocation.clone(), Variation::Steady)
@@ -97,18 +128,16 @@ impl Shaker {
 
     /// `invocation` with everything held still, except for what `variation` names.
     pub fn shaken(&self, mut invocation: Invocation, variation: Variation) -> Invocation {
-        let folder = text_of(&self.folder);
         invocation.has_fixed_addresses = true;
         let invocation = invocation
-            .with_variable("LD_PRELOAD", &format!("{folder}/{LIBRARY}"))
+            .with_variable("LD_PRELOAD", &self.preload)
             .with_variable("SAMEBITS_SHAKE", library_setting(variation));
         match variation {
-            Variation::HeapLayout => invocation.with_variables(&HEAP_VARIABLES),
             Variation::Locale => invocation.with_variables(&[
-                ("LOCPATH", &folder),
+                ("LOCPATH", &self.locale_path),
                 ("LC_ALL", ""),
-                ("LC_NUMERIC", LOCALE),
-                ("LC_COLLATE", LOCALE),
+                ("LC_NUMERIC", locale::NAME),
+                ("LC_COLLATE", locale::NAME),
                 // A made-up time zone, 13 hours ahead of UTC.
                 ("TZ", "XYZ-13"),
             ]),
@@ -123,7 +152,7 @@ impl Shaker {
     }
 }
 
-/// The letter that tells shake.c what to vary.
+/// The letter that tells the library what to vary.
 fn library_setting(variation: Variation) -> &'static str {
     match variation {
         Variation::HeapLayout => "h",
@@ -135,67 +164,30 @@ fn library_setting(variation: Variation) -> &'static str {
     }
 }
 
-fn compile_library(folder: &Path, target: &Target) -> Result<()> {
-    write_atomically(&folder.join("shake.c"), SOURCE.as_bytes())?;
+fn compile_library_and_probe(folder: &Path, target: &Target) -> Result<()> {
+    let probe = ("probe.c", "int main(void) { return 0; }\n");
+    for (name, text) in SOURCES.into_iter().chain([HEADER, probe]) {
+        write_atomically(&folder.join(name), text.as_bytes())?;
+    }
+    // With builtins, the compiler drops the `memset` before `free`, and turns `malloc` into
+    // `calloc`.
+    let mut library = vec!["-O2", "-fno-builtin", "-shared", "-fPIC"];
+    library.extend(SOURCES.map(|(name, _)| name));
+    library.extend(["-o", LIBRARY, "-ldl"]);
+    compile(folder, target, &library)?;
+    compile(folder, target, &[probe.0, "-o", PROBE])
+}
+
+fn compile(folder: &Path, target: &Target, args: &[&str]) -> Result<()> {
     let mut command = Command::new(programs::require(&target.cc)?);
     command
         .args(target.target_flag(&target.cc))
-        // With builtins, the compiler drops the `memset` before `free`, and turns `malloc` into
-        // `calloc`.
-        .args(["-O1", "-fno-builtin", "-shared", "-fPIC"])
-        .args(["shake.c", "-o", LIBRARY, "-ldl"])
+        .args(args)
         .current_dir(folder);
     let answer = ask(&mut command)?;
     ensure!(
         answer.success,
         "cannot compile the library for --shake: {}",
-        answer.text.trim()
-    );
-    Ok(())
-}
-
-/// A decimal comma, grouped thousands, and an alphabet that runs backwards.
-fn locale_definition() -> String {
-    let order: String = (1..128)
-        .rev()
-        .map(|code| format!("<U{code:04X}>\n"))
-        .collect();
-    format!(
-        "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \".\"\ngrouping 3;3\nEND LC_NUMERIC\n\
-         LC_COLLATE\norder_start forward\n{order}UNDEFINED\norder_end\nEND LC_COLLATE\n"
-    )
-}
-
-fn ascii_character_map() -> Result<String> {
-    let mut map = String::from("<code_set_name> ANSI_X3.4-1968\n<escape_char> /\nCHARMAP\n");
-    for code in 0..128 {
-        writeln!(map, "<U{code:04X}> /x{code:02x}")?;
-    }
-    Ok(map + "END CHARMAP\n")
-}
-
-/// It uses no installed definition, because the host and the sysroot may have no locale but C.
-fn compile_locale(folder: &Path, endian: Endian) -> Result<()> {
-    write_atomically(
-        &folder.join("characters"),
-        ascii_character_map()?.as_bytes(),
-    )?;
-    write_atomically(&folder.join("definition"), locale_definition().as_bytes())?;
-    let localedef = programs::require("localedef").context("--shake needs glibc's `localedef`")?;
-    let mut command = Command::new(localedef);
-    command
-        .arg(match endian {
-            Endian::Big => "--big-endian",
-            Endian::Little => "--little-endian",
-        })
-        .args(["-c", "--quiet", "-f", "./characters", "-i", "./definition"])
-        .arg(format!("./{LOCALE}"))
-        .current_dir(folder);
-    let answer = ask(&mut command)?;
-    // Its status is 1 whenever a category is left undefined, so its files tell whether it worked.
-    ensure!(
-        folder.join(LOCALE).join("LC_NUMERIC").exists(),
-        "cannot make a locale for --shake: {}",
         answer.text.trim()
     );
     Ok(())

@@ -64,3 +64,27 @@ fn check_count(config: &Config, cases: usize) -> Result<()> {
     );
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_most_cases_are_accepted_and_one_more_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("samebits.yaml");
+        std::fs::write(
+            &path,
+            "version: 1\ntargets: [x86_64]\ntools: { cat: /bin/cat }\n",
+        )
+        .unwrap();
+        let config = Config::load(Some(&path)).unwrap();
+
+        check_count(&config, 250_000).unwrap();
+        let error = check_count(&config, 250_001).unwrap_err().to_string();
+        assert!(
+            error.contains("samebits.yaml has more than 250,000 cases"),
+            "{error}"
+        );
+    }
+}

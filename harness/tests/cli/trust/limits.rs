@@ -186,6 +186,7 @@ fn a_test_past_a_limit_is_refused_by_its_line() {
     }
 }
 
+/// `engine/cases/mod.rs` has the short version.
 #[test]
 #[ignore = "lists 250,000 cases, and reads 50,000 known findings"]
 fn the_largest_configurations_are_read_and_one_case_more_is_refused() {

@@ -27,7 +27,7 @@ pub fn matcher(config: &Config, written: &Text, pattern: &str) -> Result<GlobMat
 }
 
 /// A predicate for the paths that a suite's `exclude:` leaves out. A pattern may match a whole path
-/// in the suite, or only its last component.
+/// in the suite, or only its last component. It also matches a name that is spelt like itself.
 pub fn exclusion(config: &Config, patterns: &[Text]) -> Result<impl Fn(&Path) -> bool + use<>> {
     let mut globs = Vec::new();
     for pattern in patterns {
@@ -41,9 +41,12 @@ pub fn exclusion(config: &Config, patterns: &[Text]) -> Result<impl Fn(&Path) ->
         let Some(name) = path.file_name() else {
             return false;
         };
+        let matches = |glob: &GlobMatcher, path: &Path| {
+            glob.is_match(path) || path == Path::new(glob.glob().glob())
+        };
         globs
             .iter()
-            .any(|glob| glob.is_match(path) || glob.is_match(name))
+            .any(|glob| matches(glob, path) || matches(glob, Path::new(name)))
     })
 }
 
@@ -76,20 +79,39 @@ fn expand_one(config: &Config, pattern: &Text) -> Result<Vec<String>> {
         .split('/')
         .filter(|part| !matches!(*part, "" | "."))
         .collect();
-    // A file's own name may have characters that are wildcards in a pattern.
+    // The name of a file or folder may have characters that are wildcards in a pattern. So each
+    // leading part is also taken literally, for as long as there is such a folder.
+    let mut files = Vec::new();
+    let mut first_error = None;
+    for (index, part) in parts.iter().enumerate() {
+        if !part.contains(['*', '?', '[', '{']) {
+            continue;
+        }
+        let (folder_parts, glob_parts) = parts.split_at(index);
+        match matcher(config, pattern, &glob_parts.join("/")) {
+            Ok(glob) => files.extend(matches_in(config, folder_parts, glob_parts, &glob)?),
+            Err(error) => first_error = first_error.or(Some(error)),
+        }
+    }
     let literal = parts.join("/");
     if config.root.join(&literal).is_file() {
-        return Ok(vec![literal]);
+        files.push(literal);
     }
-    let has_wildcard = |part: &&str| part.contains(['*', '?', '[', '{']);
-    let Some(first_wildcard) = parts.iter().position(has_wildcard) else {
-        return Ok(Vec::new());
-    };
+    match first_error {
+        Some(error) if files.is_empty() => Err(error),
+        _ => Ok(files),
+    }
+}
 
+/// The files below the folder `folder_parts` that match `glob`, which is `glob_parts` compiled.
+fn matches_in(
+    config: &Config,
+    folder_parts: &[&str],
+    glob_parts: &[&str],
+    glob: &GlobMatcher,
+) -> Result<Vec<String>> {
     // Only the folder that the pattern starts with is searched, and no deeper than it can match.
-    let (folder_parts, glob_parts) = parts.split_at(first_wildcard);
     let folder = folder_parts.join("/");
-    let glob = matcher(config, pattern, &glob_parts.join("/"))?;
     let depth = if glob_parts.iter().any(|part| part.contains("**")) {
         usize::MAX
     } else {

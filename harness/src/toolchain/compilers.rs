@@ -1,7 +1,8 @@
 //! A target's compilers, made to use its sysroot and flags whatever the project does.
 //!
 //! A build is given wrapper scripts as its C and C++ compilers. They add `--sysroot` and the flags,
-//! so these apply even if the project ignores `CFLAGS`.
+//! so these apply even if the project ignores `CFLAGS`. During a build they start the compiler
+//! through the recorder, which notes what it made.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -10,10 +11,11 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
+use crate::base::digest::Digest;
 use crate::base::system::files::{text_of, write_script};
 use crate::base::system::process::first_line;
 use crate::base::system::programs;
-use crate::base::text::command_line;
+use crate::base::text::{command_line, quote};
 use crate::project::config::Target;
 use crate::toolchain::launch;
 use crate::toolchain::provision::sysroot::Sysroot;
@@ -21,6 +23,12 @@ use crate::toolchain::provision::sysroot::Sysroot;
 /// The variable that gives the wrappers ccache's path, or nothing. The path is not written into
 /// them, because ccache may come and go between builds.
 const CCACHE: &str = "SAMEBITS_CCACHE";
+
+/// The recorder's path in a folder of wrappers. It is there only while that folder's build runs.
+pub const RECORDER: &str = "recorder/samebits-record";
+/// The variable with the running build's recorder. It takes precedence over the wrapper's own,
+/// because a project that was configured in its source tree calls another target's wrapper.
+pub const RECORDER_VARIABLE: &str = "SAMEBITS_RECORDER";
 
 /// Variables through which the host's flags and search paths would reach a build.
 const HOST_VARIABLES: [&str; 8] = [
@@ -41,8 +49,8 @@ pub struct Toolchain<'a> {
     pub host_llvm: Option<PathBuf>,
     /// The first line of the C++ compiler's `--version`, or empty.
     pub version: String,
-    cc: PathBuf,
-    cxx: PathBuf,
+    pub cc: PathBuf,
+    pub cxx: PathBuf,
     /// The words that go before a program that the build has just made, in order to run it.
     pub emulator: Vec<String>,
 }
@@ -76,6 +84,7 @@ impl<'a> Toolchain<'a> {
     pub fn identity(&self) -> Value {
         let mut parts = vec![
             json!(self.target.processor),
+            json!(self.target.triple),
             json!(self.target.flags),
             json!(self.sysroot.root),
             json!(self.sysroot.packages),
@@ -90,17 +99,33 @@ impl<'a> Toolchain<'a> {
         Value::Array(parts)
     }
 
+    /// A word that is equal for two toolchains only if they compile alike.
+    pub fn fingerprint(&self) -> String {
+        let settings = json!([
+            self.cc,
+            self.cxx,
+            self.version,
+            self.target.flags,
+            self.sysroot.root
+        ]);
+        format!(
+            "{:016x}",
+            Digest::of(settings.to_string().as_bytes()).first_word()
+        )
+    }
+
     /// Writes wrappers for the C and the C++ compiler into `folder`, and returns their paths.
     pub fn write_compilers(&self, folder: &Path) -> Result<[PathBuf; 2]> {
         Ok([
-            self.write_wrapper(&self.cc, &folder.join("c"))?,
-            self.write_wrapper(&self.cxx, &folder.join("c++"))?,
+            self.write_wrapper(&self.cc, folder, "c")?,
+            self.write_wrapper(&self.cxx, folder, "c++")?,
         ])
     }
 
-    fn write_wrapper(&self, compiler: &Path, folder: &Path) -> Result<PathBuf> {
+    fn write_wrapper(&self, compiler: &Path, folder: &Path, language: &str) -> Result<PathBuf> {
         // The wrapper keeps the compiler's name, from which CMake finds `ar` and similar tools.
-        let wrapper = folder.join(compiler.file_name().context("a compiler has no name")?);
+        let name = compiler.file_name().context("a compiler has no name")?;
+        let wrapper = folder.join(language).join(name);
         let mut words = vec![text_of(compiler)];
         words.extend(self.target.target_flag(&text_of(compiler)));
         if let Some(root) = self.sysroot.for_compiler() {
@@ -112,10 +137,9 @@ impl<'a> Toolchain<'a> {
         let compiler = command_line(words);
         // The target's flags come last, so that they win over the project's.
         let flags = command_line(&self.target.flags);
-        write_script(
-            &wrapper,
-            &format!(r#"exec {ccache} {compiler} "$@" {flags}"#),
-        )?;
+        let command = format!(r#"{ccache} {compiler} "$@" {flags}"#);
+        let role = ["wrapper", &self.target.name, &self.fingerprint()];
+        write_script(&wrapper, &recorded_call(folder, &role, &command))?;
         Ok(wrapper)
     }
 
@@ -131,4 +155,19 @@ impl<'a> Toolchain<'a> {
             .confine_pkg_config(&mut command, &self.target.processor);
         command
     }
+}
+
+/// A script that runs the shell words `command`, through the recorder if a build is running. `role`
+/// tells the recorder what the command is.
+pub fn recorded_call(folder: &Path, role: &[&str], command: &str) -> String {
+    let own_recorder = text_of(&folder.join(RECORDER));
+    let own_recorder = quote(&own_recorder);
+    let role = command_line(role);
+    format!(
+        r#"set -- {command}
+for recorder in "${RECORDER_VARIABLE}" {own_recorder}; do
+  if [ -x "$recorder" ]; then exec "$recorder" {role} "$@"; fi
+done
+exec "$@""#
+    )
 }

@@ -30,6 +30,20 @@ fn a_panic_is_a_crash_at_its_line_whatever_the_threads_id() {
     assert_eq!(ran.findings("wrong"), ["crash x86_64"]);
 }
 
+#[test]
+fn a_damaged_program_is_linked_again_and_one_that_is_no_longer_made_is_gone() {
+    let project = Project::with_crate(NATIVE, "cargo: {}", &["sorted"]);
+    project.samebits(&["build"]).exits(0);
+    let tool = project.cached("builds", "x86_64").join("build/bin/tool");
+    std::fs::write(tool, "damaged").unwrap();
+    project.run(&[]).exits(0);
+    project.write(
+        "Cargo.toml",
+        format!("{MANIFEST}[[bin]]\nname = 'renamed'\npath = 'src/main.rs'"),
+    );
+    project.run(&[]).exits(2).says("does not exist");
+}
+
 /// rustup is real, with a home of the test's own. Its toolchain `plain` has only the host's library.
 fn with_rustup(builder: &str) -> Project {
     let mut project = Project::with_crate("[x86_64, s390x]", builder, &["sorted"]);

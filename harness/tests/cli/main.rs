@@ -27,6 +27,7 @@ mod lit;
 mod never_green;
 mod passes;
 mod processes;
+mod provenance;
 mod reference;
 mod reports;
 mod runlines;

@@ -37,6 +37,7 @@ pub fn read(source: &ConfigFile, root: &Path, entry: Spanned<document::Build>) -
         cross,
         script,
         inputs,
+        timeout: _,
     } = entry.value;
     match (cmake, cargo, cross, script, inputs) {
         (Some(cmake), None, None, None, None) => read_cmake(source, root, default_folder, cmake),

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use super::document::{self, Text};
 use super::source::ConfigFile;
-use super::{Comparing, Config, DEFAULT_TIMEOUT, VERSION};
+use super::{Comparing, Config, DEFAULT_BUILD_TIMEOUT, DEFAULT_TIMEOUT, VERSION};
 use super::{build, history, pipeline, policy, requirement, suite, target, tools, validate};
 use crate::base::system::files::require_utf8;
 use crate::model::record::DEFAULT_NAMES;
@@ -104,6 +104,11 @@ fn read_sections(source: ConfigFile, root: PathBuf, file: document::File) -> Res
     };
     let pipelines = pipeline::read_all(&context, file.pipelines)?;
     let (suites, lit_suites) = suite::read_all(&context, file.suites)?;
+    let seconds = file
+        .build
+        .as_ref()
+        .and_then(|build| build.value.timeout.as_ref());
+    let build_timeout = validate::timeout(&source, seconds, DEFAULT_BUILD_TIMEOUT)?;
     let build = match file.build {
         Some(entry) => Some(build::read(&source, &root, entry)?),
         None => None,
@@ -114,6 +119,7 @@ fn read_sections(source: ConfigFile, root: PathBuf, file: document::File) -> Res
         targets,
         tools,
         build,
+        build_timeout,
         requires,
         pipelines,
         suites,

@@ -50,6 +50,8 @@ pub use self::version::VersionRange;
 /// The one value of `version:` that this samebits reads.
 const VERSION: u32 = 1;
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(300);
+const DEFAULT_BUILD_TIMEOUT: Duration = Duration::from_hours(6);
+const DEFAULT_LLVM_TIMEOUT: Duration = Duration::from_hours(24);
 
 pub struct Config {
     pub source: ConfigFile,
@@ -57,6 +59,8 @@ pub struct Config {
     pub root: PathBuf,
     pub targets: Vec<Target>,
     pub build: Option<Build>,
+    /// The time limit for one target's build.
+    pub build_timeout: Duration,
     /// The name of each program under test, and its path with placeholders such as `{build}`.
     pub tools: IndexMap<String, String>,
     pub requires: Vec<Requirement>,

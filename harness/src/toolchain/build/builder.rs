@@ -5,14 +5,21 @@
 //! files, such as the wrapper scripts that give the C and C++ compilers the target's sysroot and
 //! flags.
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::Survey;
+use super::products::ToolPath;
+use crate::base::system::files::{create_folder, remove_tree, text_of};
+use crate::base::system::process::run_logged_within;
 use crate::model::problem::Problem;
 use crate::store::cache::Entry;
-use crate::toolchain::compilers::Toolchain;
+use crate::toolchain::compilers::{RECORDER, RECORDER_VARIABLE, Toolchain};
 
 /// One way to build a project, such as CMake or a script. One value serves every target.
 pub(super) trait Builder: Sync {
@@ -38,6 +45,16 @@ pub(super) trait Builder: Sync {
         None
     }
 
+    /// Files that the build is told to use, and so may copy from outside the project.
+    fn named_files(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// The command that starts make as the build would.
+    fn make(&self, dir: &BuildDir<'_>) -> Result<Command> {
+        Ok(dir.toolchain.command("make"))
+    }
+
     /// The folder to which the paths in the build's messages are relative.
     fn source(&self) -> &Path;
 
@@ -52,9 +69,35 @@ pub(super) struct BuildDir<'a> {
     pub entry: Entry,
     /// This run's log of the build, which is outside the entry.
     pub log: PathBuf,
+    /// Where the tools under test are expected.
+    pub tools: Vec<ToolPath>,
+    /// The time limit for all of the build's commands together.
+    pub timeout: Duration,
+    /// When the first of those commands started.
+    pub started: OnceLock<Instant>,
 }
 
 impl BuildDir<'_> {
+    /// Runs one of the build's commands, and returns whether it succeeded. It is an error if the
+    /// build's time runs out.
+    pub fn run(&self, command: &mut Command) -> Result<bool> {
+        self.run_into(command, None)
+    }
+
+    /// Like [`Self::run`], but standard output goes to `stdout` if that is given.
+    pub fn run_into(&self, command: &mut Command, stdout: Option<File>) -> Result<bool> {
+        let elapsed = self.started.get_or_init(Instant::now).elapsed();
+        command.env(RECORDER_VARIABLE, self.state(RECORDER));
+        let left = self.timeout.saturating_sub(elapsed);
+        run_logged_within(command, stdout, &self.log, left)?
+            .ok_or_else(|| out_of_time("build", self.timeout, &self.log).into())
+    }
+
+    pub fn empty_products(&self) -> Result<()> {
+        remove_tree(&self.products())?;
+        create_folder(&self.products())
+    }
+
     /// The project's own build folder, which the configuration calls `{build}`.
     pub fn products(&self) -> PathBuf {
         products_in(&self.entry.folder)
@@ -69,4 +112,15 @@ impl BuildDir<'_> {
 /// The project's own build folder, inside the `folder` of a `BuildDir`.
 pub(super) fn products_in(folder: &Path) -> PathBuf {
     folder.join("build")
+}
+
+/// The problem of a build that reached its `timeout`, which is set in the configuration's `section`.
+pub(super) fn out_of_time(section: &str, timeout: Duration, log: &Path) -> Problem {
+    let seconds = timeout.as_secs_f64();
+    let message = format!("the build was stopped at its time limit of {seconds} s");
+    let fix = format!("see in the log whether it hangs, or raise `timeout:` under `{section}:`");
+    Problem {
+        logs: vec![text_of(log)],
+        ..Problem::of_whole_build(message).with_fix(fix)
+    }
 }

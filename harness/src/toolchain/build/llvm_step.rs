@@ -4,18 +4,19 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::slice;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::builder::products_in;
+use super::builder::{out_of_time, products_in};
 use super::cmake::write_plain_toolchain_file;
-use super::script;
+use super::script::{self, named_files};
 use super::survey::first_errors_in;
 use crate::base::digest::Digest;
 use crate::base::progress;
 use crate::base::system::files::{create_folder, remove_tree, text_of, write_atomically};
 use crate::base::system::lock::Mode;
-use crate::base::system::process::{first_line, run_logged};
+use crate::base::system::process::{first_line, run_logged_within};
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::project::config::{Config, Target, Text};
@@ -29,6 +30,7 @@ pub struct LlvmStep<'a> {
     pub script: &'a str,
     /// LLVM's sources, relative to the configuration. Each is a git checkout, a file or a glob.
     pub inputs: &'a [Text],
+    pub timeout: Duration,
     pub target: &'a Target,
     pub sysroot: &'a Sysroot,
 }
@@ -89,7 +91,10 @@ impl LlvmStep<'_> {
             )
             .env("HOST_LLVM_BIN", toolchain.host_llvm.unwrap_or_default())
             .current_dir(&self.config.root);
-        let message = if !run_logged(&mut command, log)? {
+        let Some(succeeded) = run_logged_within(&mut command, None, log, self.timeout)? else {
+            return Err(out_of_time("llvm", self.timeout, log).into());
+        };
+        let message = if !succeeded {
             "the `llvm:` script failed"
         } else if !prefix.is_dir() {
             "the `llvm:` script installed nothing in $PREFIX"
@@ -110,6 +115,7 @@ impl LlvmStep<'_> {
             self.script,
             self.digests_of_named_files(),
             self.input_identities()?,
+            &target.triple,
             &target.cc,
             &target.cxx,
             &target.flags,
@@ -122,14 +128,23 @@ impl LlvmStep<'_> {
         )
     }
 
-    /// Hashes the project's files that the script names, such as another script that it calls. A
-    /// script that shlex cannot split into words gives no hashes, so edits to its files go unseen.
+    /// Hashes the project's files that the script names, and the scripts that it calls in turn.
+    /// What is in an input's checkout counts by its commit, unless the script itself names it.
     fn digests_of_named_files(&self) -> Vec<Digest> {
-        let words = shlex::split(self.script).unwrap_or_default();
-        words
+        let root = &self.config.root;
+        let is_in_checkout = |file: &Path| {
+            let mut inputs = self.inputs.iter().map(|input| root.join(&input.value));
+            inputs.any(|input| file.starts_with(&input) && input.join(".git").exists())
+        };
+        let mut files = named_files::arguments(root, self.script);
+        for script in named_files::find(root, self.script).scripts {
+            if script.starts_with(root) && !is_in_checkout(&script) {
+                files.insert(script);
+            }
+        }
+        files
             .iter()
-            .filter(|word| !word.starts_with('/'))
-            .filter_map(|word| Digest::of_file(&self.config.root.join(word)).ok())
+            .filter_map(|file| Digest::of_file(file).ok())
             .collect()
     }
 

@@ -3,30 +3,40 @@
 pub mod archive;
 mod builder;
 mod cmake;
+mod compiled;
 mod llvm_step;
+mod products;
+mod provenance;
+mod receipt;
 pub mod rust;
 mod script;
 mod survey;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::time::Instant;
 
 use anyhow::Result;
 
 use self::builder::{BuildDir, Builder};
+use self::products::ToolPath;
+use self::provenance::{Provenance, Recording};
+use self::receipt::Receipt;
 use crate::base::progress;
 use crate::base::system::files::create_folder;
 use crate::base::system::lock::{Lock, Mode};
-use crate::base::system::process::in_parallel;
+use crate::base::system::process::{in_parallel, interrupted};
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::project::config::{Build, Config};
 use crate::store::cache::{Area, Cache};
 use crate::toolchain::compilers::Toolchain;
+use crate::toolchain::shell::Places;
 
 pub use self::cmake::configure_command;
 pub use self::llvm_step::LlvmStep;
+pub use self::provenance::run_if_invoked as record_if_invoked;
 pub use self::survey::Survey;
 
 /// A finished build. No other samebits changes it while this value lives.
@@ -90,14 +100,60 @@ pub fn build_all(
     for toolchain in toolchains {
         let name = &toolchain.target.name;
         let identity = (builder.identity(), toolchain.identity());
+        let entry = cache.entry(Area::Builds, name, &identity)?;
+        let products = builder::products_in(&entry.folder);
+        let places = Places::new(name, toolchain.sysroot, Some(&products));
         dirs.push(BuildDir {
             toolchain,
-            entry: cache.entry(Area::Builds, name, &identity)?,
+            entry,
             log: logs.join(format!("build-{name}.log")),
+            tools: ToolPath::all(config, &places),
+            timeout: config.build_timeout,
+            started: OnceLock::new(),
         });
     }
     let claims = claim_all(builder.as_ref(), &dirs)?;
-    Ok(update_all(builder.as_ref(), claims, &config.root, jobs))
+    let mut results = update_all(builder.as_ref(), &claims, &config.root, jobs);
+    let provenance = Provenance::open(config, cache)?;
+    let rebuilt = claims.iter().filter(|claim| claim.fresh.is_none());
+    if !interrupted() {
+        provenance.settle(
+            builder.as_ref(),
+            &Vec::from_iter(rebuilt.map(|claim| claim.dir)),
+        )?;
+        add_verdicts(&provenance, &dirs, &mut results);
+    }
+
+    let mut builds = Vec::new();
+    for (claim, result) in claims.into_iter().zip(results) {
+        claim.lock.share()?;
+        let to_built = |survey| Built {
+            folder: claim.dir.products(),
+            survey,
+            _in_use: Some(claim.lock),
+        };
+        builds.push(result.map(|attempt| attempt.map(to_built)));
+    }
+    Ok(builds)
+}
+
+/// Fails each successful build whose code was not compiled for its target.
+fn add_verdicts(
+    provenance: &Provenance<'_>,
+    dirs: &[BuildDir<'_>],
+    results: &mut [Result<Attempt<Survey>>],
+) {
+    let pairs = dirs.iter().zip(results);
+    let (dirs, results): (Vec<_>, Vec<_>) = pairs
+        .filter(|(_, result)| matches!(result, Ok(Ok(_))))
+        .unzip();
+    for (result, problem) in results.into_iter().zip(provenance.judge(&dirs)) {
+        match (problem, &mut *result) {
+            (Some(error), _) if error.is_error() => *result = Ok(Err(vec![error])),
+            (Some(warning), Ok(Ok(survey))) => survey.findings.push(warning),
+            _ => {}
+        }
+    }
 }
 
 /// A locked build folder. The lock is shared if the build is up to date, and else exclusive.
@@ -123,7 +179,9 @@ fn claim_all<'a>(builder: &dyn Builder, dirs: &'a [BuildDir<'a>]) -> Result<Vec<
 fn claim<'a>(builder: &dyn Builder, dir: &'a BuildDir<'a>) -> Result<Claim<'a>> {
     let description = format!("the {} build", dir.toolchain.target.name);
     let shared = dir.entry.lock(Mode::Shared, &description)?;
-    if builder.is_fresh(dir)?
+    if !provenance::is_pending(dir)
+        && Receipt::load(dir).is_some_and(|receipt| receipt.is_current(dir))
+        && builder.is_fresh(dir)?
         && let Some(survey) = Survey::load(dir)
     {
         return Ok(Claim {
@@ -144,29 +202,19 @@ fn claim<'a>(builder: &dyn Builder, dir: &'a BuildDir<'a>) -> Result<Claim<'a>> 
 /// them.
 fn update_all(
     builder: &dyn Builder,
-    claims: Vec<Claim<'_>>,
+    claims: &[Claim<'_>],
     root: &Path,
     jobs: usize,
-) -> Vec<Result<Attempt>> {
+) -> Vec<Result<Attempt<Survey>>> {
     let stale = claims.iter().filter(|claim| claim.fresh.is_none()).count();
     let at_once = if builder.stays_in_its_folder() && jobs > 1 {
         stale.clamp(1, jobs + 1)
     } else {
         1
     };
-    let results = in_parallel(&claims, at_once, |claim| {
+    in_parallel(claims, at_once, |claim| {
         update(builder, claim, root, jobs.div_ceil(at_once))
-    });
-    let mut builds = Vec::new();
-    for (claim, result) in claims.into_iter().zip(results) {
-        let to_built = |survey| Built {
-            folder: claim.dir.products(),
-            survey,
-            _in_use: Some(claim.lock),
-        };
-        builds.push(result.map(|attempt| attempt.map(to_built)));
-    }
-    builds
+    })
 }
 
 fn update(
@@ -180,9 +228,7 @@ fn update(
         progress::report(progress::Prepare::BuildIsFresh { target });
         return Ok(Ok(survey.clone()));
     }
-    let attempt = rebuild(builder, claim.dir, root, jobs)?;
-    claim.lock.share()?;
-    Ok(attempt)
+    rebuild(builder, claim.dir, root, jobs)
 }
 
 fn rebuild(
@@ -195,7 +241,7 @@ fn rebuild(
     let started = Instant::now();
     progress::report(progress::Prepare::Building { target });
     create_folder(&dir.products())?;
-    if !builder.build(dir, jobs)? {
+    if !build_and_repair(builder, dir, jobs)? {
         let mut problems = survey::explain_failure(dir, root, builder.source())?;
         problems.extend(builder.caveat());
         return Ok(Err(problems));
@@ -205,4 +251,41 @@ fn rebuild(
     let took = started.elapsed();
     progress::report(progress::Prepare::Built { target, took });
     Ok(Ok(survey))
+}
+
+/// Builds, and makes again whatever of the last build is gone or damaged.
+fn build_and_repair(builder: &dyn Builder, dir: &BuildDir<'_>, jobs: usize) -> Result<bool> {
+    let was_interrupted = provenance::is_pending(dir);
+    let _recording = Recording::start(dir)?;
+    let started = receipt::now(dir)?;
+    let receipt = Receipt::load(dir).unwrap_or_default();
+    let damaged = receipt.damaged();
+    receipt::remove(dir, &damaged)?;
+    let mut succeeded = builder.build(dir, jobs)?;
+    // A build that goes by stamp files does not notice that a product is missing. After an
+    // interrupt, though, a product that differs from the receipt was most likely just made.
+    let mut expected = if was_interrupted { Vec::new() } else { damaged };
+    if succeeded {
+        let is_tool = |path: &&Path| {
+            dir.tools
+                .iter()
+                .any(|tool| tool.matches(path) && !tool.exists())
+        };
+        expected.extend(
+            receipt
+                .products
+                .keys()
+                .map(PathBuf::as_path)
+                .filter(is_tool),
+        );
+    }
+    if expected
+        .iter()
+        .any(|path| path.starts_with(dir.products()) && !path.exists())
+    {
+        dir.empty_products()?;
+        succeeded = builder.build(dir, jobs)?;
+    }
+    receipt.renew(dir, started)?;
+    Ok(succeeded)
 }

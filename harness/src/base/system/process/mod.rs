@@ -85,10 +85,21 @@ pub fn run_logged(command: &mut Command, log: &Path) -> Result<bool> {
     succeeds(command.stdout(log.try_clone()?).stderr(log), None)
 }
 
-/// Like [`run_logged`], but standard output goes to `stdout`.
-pub fn run_logged_into(command: &mut Command, stdout: File, log: &Path) -> Result<bool> {
+/// Like [`run_logged`], but `None` if it reaches `limit`. Standard output goes to `stdout`, if that
+/// is given.
+pub fn run_logged_within(
+    command: &mut Command,
+    stdout: Option<File>,
+    log: &Path,
+    limit: Duration,
+) -> Result<Option<bool>> {
     let log = start_log_entry(command, log)?;
-    succeeds(command.stdout(stdout).stderr(log), None)
+    let stdout = match stdout {
+        Some(file) => file,
+        None => log.try_clone()?,
+    };
+    let status = supervise(command.stdout(stdout).stderr(log), Some(limit))?;
+    Ok(status.map(|status| status.success()))
 }
 
 /// Opens `log` for appending, and writes the command line to it.

@@ -40,7 +40,11 @@ pub fn provide(
             };
             (prefix, host_programs)
         }
-        OwnLlvm::Script { script, inputs } => {
+        OwnLlvm::Script {
+            script,
+            inputs,
+            timeout,
+        } => {
             // A cross build of LLVM runs the host's tablegen, so the host's LLVM comes first.
             let mut host_programs = None;
             if !is_native(target) {
@@ -50,6 +54,7 @@ pub fn provide(
                 config: request.config,
                 script,
                 inputs,
+                timeout: *timeout,
                 target,
                 sysroot,
             };

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Text;
+use super::{Spanned, Text};
+use crate::project::config::DEFAULT_BUILD_TIMEOUT;
 use crate::project::config::cargo::DEFAULT_PROFILE;
 use crate::project::config::json_schema::{StringOrNumber, each_required};
 
@@ -21,8 +22,11 @@ pub struct Build {
     pub cross: Option<Cargo>,
     /// A shell script that builds into $BUILD_DIR with $CC and $CXX.
     pub script: Option<Text>,
-    /// The script runs only when one of these files changes.
+    /// The script runs only when one of these files, or a script that it calls, changes.
     pub inputs: Option<Vec<Text>>,
+    /// Seconds for one target's build.
+    #[schemars(extend("exclusiveMinimum" = 0, "default" = DEFAULT_BUILD_TIMEOUT.as_secs()))]
+    pub timeout: Option<Spanned<f64>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -34,7 +38,7 @@ pub struct Cmake {
     /// Arguments for configuring.
     #[serde(default)]
     pub args: Vec<String>,
-    /// What to build; everything by default.
+    /// What to build besides the tools; `all` by default.
     #[serde(default)]
     pub targets: Vec<String>,
 }

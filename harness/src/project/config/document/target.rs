@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ShortOr, Spanned, Text};
+use crate::project::config::DEFAULT_LLVM_TIMEOUT;
 use crate::project::config::json_schema::{StringOrNumber, TargetName, each_required};
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -83,4 +84,7 @@ pub struct Llvm {
     pub script: Option<String>,
     /// The files on which the script's result depends.
     pub inputs: Option<Vec<Text>>,
+    /// Seconds for the script on one target.
+    #[schemars(extend("exclusiveMinimum" = 0, "default" = DEFAULT_LLVM_TIMEOUT.as_secs()))]
+    pub timeout: Option<Spanned<f64>>,
 }

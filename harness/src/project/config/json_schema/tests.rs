@@ -22,12 +22,12 @@ targets: [{ elf: { machine: 70000, bits: 32, endian: big } }]
 packages: [a, b=1]
 llvm: a
 llvm: { prefix: a, host: b }
-llvm: { script: a, inputs: [b] }
+llvm: { script: a, inputs: [b], timeout: 1 }
 build: { cmake: {} }
 build: { cmake: { source: a, args: [b], targets: [c] } }
 build: { cargo: { source: a, toolchain: 1.85, profile: dev, default-features: false } }
 build: { cross: { toolchain: stable, packages: [a], features: [b], args: [c], engine: d } }
-build: { script: a, inputs: [b] }
+build: { script: a, inputs: [b], timeout: 0.5 }
 requires: [a, {}, { name: a, version: 19 }, { cmake: a, version: ">1", components: [b] }]
 requires: [{ program: a, pkg-config: b, library: c, package: d }]
 requires: [{ python: a, optional: true, host: true }]

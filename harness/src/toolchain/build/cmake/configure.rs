@@ -22,11 +22,11 @@ pub const HOST_TOOLS_SCRIPT: &str = include_str!("host-tools.cmake");
 /// Writes down which packages the project found, and what it builds.
 pub const SURVEY_SCRIPT: &str = include_str!("survey.cmake");
 /// Lets `add_mlir_aggregate` work with an MLIR that was installed without its object files.
-const AGGREGATES_SCRIPT: &str = include_str!("aggregates.cmake");
+pub const AGGREGATES_SCRIPT: &str = include_str!("aggregates.cmake");
 
 /// Lets CMake and the linker find what is installed beside a project's own LLVM: the one that its
 /// configuration names under `llvm:`, in place of the sysroot's.
-const OWN_LLVM_SCRIPT: &str = r#"list(APPEND CMAKE_FIND_ROOT_PATH "${SAMEBITS_OWN_LLVM}")
+pub const OWN_LLVM_SCRIPT: &str = r#"list(APPEND CMAKE_FIND_ROOT_PATH "${SAMEBITS_OWN_LLVM}")
 list(APPEND CMAKE_PREFIX_PATH "${SAMEBITS_OWN_LLVM}")
 foreach(kind EXE SHARED MODULE)
   set(CMAKE_${kind}_LINKER_FLAGS_INIT "\"-Wl,-rpath-link,${SAMEBITS_OWN_LLVM}/lib\"")

@@ -15,8 +15,7 @@ use anyhow::Result;
 use self::workspace::Workspace;
 use super::Survey;
 use super::builder::{BuildDir, Builder};
-use crate::base::system::files::{create_folder, read, remove_tree};
-use crate::base::system::process::run_logged_into;
+use crate::base::system::files::read;
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
 use crate::model::record::Dependency;
@@ -121,10 +120,9 @@ impl<'a> Project<'a> {
         command.args(&self.settings.args);
         // The project's Cargo configuration may send intermediate files into its own tree.
         command.env("CARGO_BUILD_BUILD_DIR", target_folder_as_seen);
-        let succeeded = run_logged_into(command, File::create(dir.state(MESSAGES))?, &dir.log)?;
+        let succeeded = dir.run_into(command, Some(File::create(dir.state(MESSAGES))?))?;
         // A program that the project no longer makes must not be tested as if it did.
-        remove_tree(&dir.products())?;
-        create_folder(&dir.products())?;
+        dir.empty_products()?;
         if succeeded {
             artifacts::collect(&read(&dir.state(MESSAGES))?, dir, target_folder_as_seen)?;
         }

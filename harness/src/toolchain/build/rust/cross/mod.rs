@@ -13,7 +13,7 @@ use self::session::{Mode, Session};
 use super::{Engine, Project, TARGET_FOLDER};
 use crate::base::digest::Digest;
 use crate::base::system::files::{read, remove_tree, text_of, write_atomically};
-use crate::base::system::process::{ask, run_logged};
+use crate::base::system::process::ask;
 use crate::base::system::programs;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
@@ -98,7 +98,7 @@ impl<'a> Cross<'a> {
             command.arg(format!("--target={host}"));
         }
         command.arg(format!("--target={}", dir.toolchain.target.triple));
-        run_logged(&mut command, &dir.log)
+        dir.run(&mut command)
     }
 
     fn build_in_container(&self, dir: &BuildDir<'_>, jobs: usize) -> Result<bool> {

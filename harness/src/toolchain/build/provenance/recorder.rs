@@ -1,0 +1,287 @@
+//! The recorder: samebits itself, started by a wrapper script in place of a compiler or make. It runs
+//! that command, and adds what it did to the build's journal.
+
+use std::env;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::fs::symlink;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::arguments;
+use super::journal::{self, Call, Event, MakeCall, Maker, Piece};
+use crate::base::digest::Digest;
+use crate::base::system::files::{create_folder, read, text_of, write_script, write_unsynced};
+use crate::base::system::programs;
+use crate::base::text::quote;
+use crate::toolchain::build::builder::BuildDir;
+use crate::toolchain::build::compiled::{self, Family, Form};
+use crate::toolchain::build::receipt;
+use crate::toolchain::compilers::{RECORDER, recorded_call};
+
+const SETTINGS: &str = "recorder/settings.json";
+/// The folder of scripts that stand in for the host's compilers and make on a script's PATH.
+const STAND_INS: &str = "stand-ins";
+
+#[derive(Serialize, Deserialize)]
+struct Settings {
+    maker: Maker,
+    /// The target's compilers, with links resolved.
+    compilers: Vec<PathBuf>,
+    flags: Vec<String>,
+    /// The folders whose libraries come with the target, and are not worth reading.
+    installed: Vec<PathBuf>,
+}
+
+/// The folders of what is installed for the target of `dir`, or for the host.
+pub(super) fn installed_folders(dir: &BuildDir<'_>) -> Vec<PathBuf> {
+    let sysroot = dir.toolchain.sysroot;
+    let mut folders = Vec::from(["/usr/lib", "/usr/bin", "/lib", "/bin"].map(PathBuf::from));
+    folders.extend(sysroot.own_llvm.clone());
+    if sysroot.root != Path::new("/") {
+        folders.push(sysroot.root.clone());
+    }
+    folders
+}
+
+/// While this value lives, the wrappers of a build folder go through the recorder. Afterwards they do
+/// not, so that a test which calls the project's compiler leaves no trace.
+pub struct Recording {
+    link: PathBuf,
+}
+
+impl Recording {
+    /// The journal of a build that was killed is continued.
+    pub fn start(dir: &BuildDir<'_>) -> Result<Self> {
+        let toolchain = dir.toolchain;
+        let compilers = [&toolchain.cc, &toolchain.cxx].into_iter();
+        let settings = Settings {
+            maker: Maker::of(toolchain),
+            compilers: compilers.filter_map(|path| real_compiler(path)).collect(),
+            flags: toolchain.target.flags.clone(),
+            installed: installed_folders(dir),
+        };
+        write_unsynced(&dir.state(SETTINGS), &serde_json::to_vec(&settings)?)?;
+        append(&dir.entry.folder, &Event::Started(receipt::now(dir)?))?;
+        let link = dir.state(RECORDER);
+        let _ = fs::remove_file(&link);
+        symlink(env::current_exe()?, &link)
+            .with_context(|| format!("cannot create {}", link.display()))?;
+        Ok(Self { link })
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.link);
+    }
+}
+
+/// The file that `compiler` is, behind links and behind ccache's folder of links.
+fn real_compiler(compiler: &Path) -> Option<PathBuf> {
+    let is_real = |path: &PathBuf| {
+        !path.ends_with("ccache") && !path.parent().is_some_and(|up| up.ends_with(STAND_INS))
+    };
+    let on_path = which::which_all(compiler.file_name()?)
+        .into_iter()
+        .flatten();
+    let candidates = std::iter::once(compiler.to_owned()).chain(on_path);
+    candidates
+        .filter_map(|path| path.canonicalize().ok())
+        .find(is_real)
+}
+
+/// A PATH on which the host's compilers and make are recorded too, for a script that ignores `$CC`.
+pub fn path_with_stand_ins(dir: &BuildDir<'_>) -> Result<OsString> {
+    let folder = dir.state(STAND_INS);
+    create_folder(&folder)?;
+    let path = env::var_os("PATH").unwrap_or_default();
+    let entries = env::split_paths(&path).flat_map(fs::read_dir).flatten();
+    // The folder's own entries are looked at too, as their programs may have gone.
+    for entry in entries.chain(fs::read_dir(&folder)?).flatten() {
+        let name = entry.file_name();
+        let name = name.to_string_lossy();
+        let role = match &*name {
+            "make" | "gmake" => "make",
+            "ninja" => "ninja",
+            _ if is_compiler(&name) => "compiler",
+            _ => continue,
+        };
+        let stand_in = folder.join(&*name);
+        let Some(program) = programs::find(&name) else {
+            let _ = fs::remove_file(stand_in);
+            continue;
+        };
+        let command = format!(r#"{} "$@""#, quote(&text_of(&program)));
+        write_script(
+            &stand_in,
+            &recorded_call(&dir.entry.folder, &[role], &command),
+        )?;
+    }
+    Ok(env::join_paths(
+        std::iter::once(folder).chain(env::split_paths(&path)),
+    )?)
+}
+
+fn is_compiler(name: &str) -> bool {
+    pattern!(r"^(\w+-(\w+-)?linux-\w+-)?(cc|c\+\+|gcc|g\+\+|clang|clang\+\+)(-[\d.]+)?$")
+        .is_match(name)
+}
+
+/// Acts as the recorder if this process was started through a build folder's link.
+pub fn run_if_invoked() -> Option<ExitCode> {
+    let mut words = env::args_os();
+    let link = PathBuf::from(words.next()?);
+    if !link.ends_with(RECORDER) {
+        return None;
+    }
+    match record(link.parent()?.parent()?, &words.collect::<Vec<_>>()) {
+        Ok(status) => Some(status),
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "samebits: error: {error:#}");
+            Some(ExitCode::FAILURE)
+        }
+    }
+}
+
+/// `words` are a role, as `recorded_call` writes it, and then the command.
+fn record(folder: &Path, words: &[OsString]) -> Result<ExitCode> {
+    let texts: Vec<String> = words.iter().map(|word| text_of(Path::new(word))).collect();
+    let (role, maker, start) = match texts.as_slice() {
+        [role, target, fingerprint, _, ..] if role == "wrapper" => {
+            let (target, fingerprint) = (target.clone(), fingerprint.clone());
+            (
+                role.as_str(),
+                Some(Maker {
+                    target,
+                    fingerprint,
+                }),
+                3,
+            )
+        }
+        [role, _, ..] => (role.as_str(), None, 1),
+        _ => bail!("the recorder was given no command"),
+    };
+    let is_make = matches!(role, "make" | "ninja");
+    let mut command = Command::new(&words[start]);
+    command.args(&words[start + 1..]);
+    if !is_make && let Some(path) = env::var_os("PATH") {
+        // ccache looks for the compiler on PATH, and must not come back here.
+        let others = env::split_paths(&path).filter(|folder| !folder.ends_with(STAND_INS));
+        command.env("PATH", env::join_paths(others)?);
+    }
+    let status = command
+        .status()
+        .with_context(|| format!("cannot start {}", texts[start]))?;
+
+    let here = env::current_dir()?;
+    let event = if is_make {
+        Some(Event::Make(MakeCall {
+            folder: here,
+            arguments: (role == "make").then(|| texts[start + 1..].to_vec()),
+            succeeded: status.success(),
+        }))
+    } else {
+        let settings = serde_json::from_slice(&read(&folder.join(SETTINGS))?)?;
+        describe(&settings, maker, &here, &texts[start..], status.success()).map(Event::Compiler)
+    };
+    if let Some(event) = event {
+        append(folder, &event)?;
+    }
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    Ok(ExitCode::from(code.unwrap_or(1) as u8))
+}
+
+/// What the compiler's `command` did in the folder `here`. `wrapped` is whose wrapper started it.
+fn describe(
+    settings: &Settings,
+    wrapped: Option<Maker>,
+    here: &Path,
+    command: &[String],
+    succeeded: bool,
+) -> Option<Call> {
+    let command = match command {
+        [launcher, rest @ ..] if launcher.ends_with("/ccache") => rest,
+        _ => command,
+    };
+    let (program, words) = command.split_first()?;
+    let words = &arguments::expand(words.to_vec());
+    let files = arguments::files(words, Path::is_file);
+    if files.outputs.is_empty() {
+        return None;
+    }
+    let mut call = Call {
+        other_compiler: None,
+        maker: wrapped.clone().unwrap_or_else(|| settings.maker.clone()),
+        command: Digest::of(format!("{here:?} {words:?}").as_bytes()).first_word(),
+        succeeded,
+        sources: files
+            .sources
+            .iter()
+            .filter_map(|file| file.canonicalize().ok())
+            .collect(),
+        inputs: Vec::new(),
+        outputs: Vec::new(),
+    };
+    if wrapped.is_none() && !compiles_like_target(settings, Path::new(program), words, &files) {
+        call.other_compiler = Some(text_of(Path::new(Path::new(program).file_name()?)));
+    }
+    for input in files
+        .inputs
+        .iter()
+        .filter_map(|file| file.canonicalize().ok())
+    {
+        if settings
+            .installed
+            .iter()
+            .any(|folder| input.starts_with(folder))
+        {
+            continue;
+        }
+        // A shared library is judged as the file that the tool loads, and Cargo keeps track of Rust.
+        for unit in compiled::units(&input) {
+            if unit.form == Form::Object && unit.family != Some(Family::Rustc) {
+                call.inputs.extend(Piece::new(&input, unit));
+            }
+        }
+    }
+    if succeeded {
+        for output in &files.outputs {
+            if let Some(unit) = compiled::unit(output) {
+                call.outputs.push((output.canonicalize().ok()?, unit.code));
+            }
+        }
+    }
+    Some(call)
+}
+
+/// Whether a compiler that was called by its own name did what the wrapper would have done. A link
+/// without sources makes no code, so its objects alone decide.
+fn compiles_like_target(
+    settings: &Settings,
+    program: &Path,
+    words: &[String],
+    files: &arguments::Files,
+) -> bool {
+    let only_links = files.sources.is_empty() && !files.inputs.is_empty();
+    let is_targets = real_compiler(program).is_some_and(|real| settings.compilers.contains(&real));
+    let has_flags = settings.flags.iter().all(|flag| words.contains(flag));
+    only_links || (is_targets && has_flags)
+}
+
+/// One write to a file that is open for appending, so that lines of parallel jobs do not mix.
+fn append(folder: &Path, event: &Event) -> Result<()> {
+    // JSON cannot hold a path that is not UTF-8. Such a file then counts as compiled unseen.
+    let Ok(json) = serde_json::to_string(event) else {
+        return Ok(());
+    };
+    let path = folder.join(journal::FILE);
+    let file = File::options().create(true).append(true).open(&path);
+    file.and_then(|mut file| file.write_all(format!("\n{json}\n").as_bytes()))
+        .with_context(|| format!("cannot write {}", path.display()))
+}

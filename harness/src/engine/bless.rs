@@ -85,7 +85,10 @@ pub fn bless(mut config: Config, options: &RunOptions, listener: Listener<'_>) -
     cases.retain(Case::is_pipeline);
 
     let cache = Cache::open()?;
-    let Recorded { run, folder } = run::record(&config, &cache, cases, options)?;
+    let Recorded { mut run, folder } = run::record(&config, &cache, cases, options)?;
+    for case in &mut run.cases {
+        drop_ignored_files(case, &folder.store)?;
+    }
     let report = judge(&run, &folder.store)?;
     listener(Event::Judged(&report))?;
     ensure!(
@@ -119,6 +122,22 @@ pub fn bless(mut config: Config, options: &RunOptions, listener: Listener<'_>) -
     Ok(writer.tally)
 }
 
+/// An old golden may pin files that are now ignored, and a new one does not.
+fn drop_ignored_files(case: &mut CaseRecord, blobs: &dyn Blobs) -> Result<()> {
+    let reruns = case.reruns.values_mut().flatten();
+    let differing = reruns.filter_map(|rerun| rerun.differently.as_deref_mut());
+    for outcome in case.outcomes.values_mut().chain(differing) {
+        if let Some(observed) = &mut outcome.observation
+            && !observed.ignored_files.is_empty()
+            && outcome.sha256.is_some()
+        {
+            observed.ignored_files.clear();
+            outcome.sha256 = Some(transcript::hash(outcome.result, observed, blobs)?);
+        }
+    }
+    Ok(())
+}
+
 struct GoldenWriter<'w> {
     goldens: Goldens,
     blobs: &'w dyn Blobs,
@@ -138,7 +157,7 @@ impl GoldenWriter<'_> {
         } else if judged
             .findings
             .iter()
-            .any(|finding| finding.kind() == Kind::Unstable)
+            .any(|finding| finding.kind() == Kind::Unstable && finding.is_in_transcript())
         {
             (self.listener)(Event::Skipped { id: &case.id })
         } else {

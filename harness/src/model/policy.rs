@@ -11,6 +11,17 @@ pub struct Policy {
     pub ops: Declared,
 }
 
+impl Policy {
+    pub fn accepts(&self, case: &str, kind: Kind) -> bool {
+        self.allow.contains(&kind) || self.known_entry(case, kind).is_some()
+    }
+
+    pub fn known_entry(&self, case: &str, kind: Kind) -> Option<&Known> {
+        let mut entries = self.known.iter();
+        entries.find(|known| known.case == case && known.kind == kind)
+    }
+}
+
 /// An entry under `known:`, which accepts one kind of finding in one case.
 #[derive(Clone)]
 pub struct Known {

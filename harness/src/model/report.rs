@@ -6,11 +6,11 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use crate::base::digest::Digest;
-use crate::model::finding::{Finding, Status};
+use crate::model::finding::{Aspect, Finding, Status};
 use crate::model::piece::PieceProblem;
 use crate::model::problem::{Problem, Severity};
 use crate::model::record::{TargetRecord, TestResult};
-use crate::model::run_finding::{RunDetail, RunFinding};
+use crate::model::run_finding::{NothingToCompare, RunDetail, RunFinding};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -65,8 +65,11 @@ pub struct CaseReport {
     pub file: String,
     /// The configuration's path as the user gave it, for a command that runs the case again.
     pub config: String,
-    /// The case ran, but started no tool under test, so there was nothing to compare.
-    pub not_compared: bool,
+    /// Why there was nothing to compare, although the case ran.
+    pub not_compared: Option<NothingToCompare>,
+    pub has_varying_stderr: bool,
+    /// What its record lacks, so that no difference could have shown there.
+    pub unrecorded: Vec<Aspect>,
     pub targets: IndexMap<String, TargetReport>,
     pub findings: Vec<Finding>,
 }
@@ -76,7 +79,7 @@ pub struct CaseFingerprint(pub u64);
 
 pub struct TargetReport {
     pub result: TestResult,
-    /// The hash of everything that is compared between targets.
+    /// The hash of the transcript.
     pub sha256: Option<Digest>,
     /// The directive that made it unsupported, or the diagnostic that made it not applicable.
     pub skipped_by: Option<String>,

@@ -3,6 +3,7 @@
 use crate::model::kind::Kind;
 use crate::model::location::Location;
 use crate::model::problem::{DependencyKind, Problem, Severity};
+use crate::model::record::Unseen;
 
 #[derive(Clone, Debug)]
 pub struct RunFinding {
@@ -48,8 +49,16 @@ pub enum RunDetail {
     },
     /// No case ran a tool under test.
     NothingTested,
-    /// Some tests ran no tool under test.
-    NothingCompared,
+    NothingCompared(NothingToCompare),
+    /// These tools started a program of the host, which is the same on every target.
+    HostProgramStarted {
+        program: String,
+        tools: Vec<String>,
+    },
+    /// Sorted, and never empty.
+    NotObserved(Vec<Unseen>),
+    /// Some cases print other lines on standard error in each run.
+    StderrVaries,
     /// An entry under `known:`, the accepted findings, whose case no longer has one of that kind.
     KnownFindingGone {
         case: String,
@@ -72,6 +81,14 @@ pub enum RunDetail {
     },
     /// A verdict was asked for the whole configuration, and only a part of it ran.
     PartialRun,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NothingToCompare {
+    /// The case started no tool under test.
+    NoTool,
+    /// Its tools succeeded, and neither printed nor wrote anything that is compared.
+    NoOutput,
 }
 
 /// The parts of a recorded [`Problem`] that judging leaves as they are.
@@ -172,12 +189,14 @@ impl RunFinding {
             RunDetail::BuiltOnlyElsewhere { .. } => Kind::Build,
             RunDetail::Skipped(_)
             | RunDetail::NothingTested
-            | RunDetail::NothingCompared
+            | RunDetail::NothingCompared(_)
+            | RunDetail::HostProgramStarted { .. }
+            | RunDetail::StderrVaries
             | RunDetail::KnownFindingGone { .. }
             | RunDetail::KnownCaseGone { .. }
             | RunDetail::PassesNotExercised { .. }
             | RunDetail::InputsRejected { .. } => Kind::Configuration,
-            RunDetail::PartialRun => Kind::Harness,
+            RunDetail::PartialRun | RunDetail::NotObserved(_) => Kind::Harness,
         }
     }
 
@@ -201,7 +220,10 @@ impl RunFinding {
             },
             RunDetail::SuiteDidNotRun { suite } => suite,
             RunDetail::NothingTested => "untested",
-            RunDetail::NothingCompared => "not-compared",
+            RunDetail::NothingCompared(_) => "not-compared",
+            RunDetail::HostProgramStarted { program, .. } => program,
+            RunDetail::NotObserved(_) => "not-observed",
+            RunDetail::StderrVaries => "varying-stderr",
             RunDetail::KnownFindingGone { case, .. } | RunDetail::KnownCaseGone { case } => case,
             RunDetail::PassesNotExercised { .. } => "unexercised",
             RunDetail::InputsRejected { .. } => "rejected inputs",

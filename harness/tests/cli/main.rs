@@ -22,6 +22,7 @@ mod flakiness;
 mod github;
 mod goldens;
 mod history;
+mod ignoring;
 mod init;
 mod lit;
 mod never_green;

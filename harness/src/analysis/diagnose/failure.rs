@@ -31,7 +31,7 @@ pub fn explain<'a>(
     let (mut failure, step) = if result == TestResult::Timeout {
         let running = observed.steps.iter().find(|step| step.exit.is_none());
         (timeout(case, running), running)
-    } else if let Some(step) = culprit(observed).or(unexpected_crash(observed)) {
+    } else if let Some(step) = culprit(observed).or_else(|| crash_on_last_line(observed)) {
         (failed_step(step, &blobs.text(step.stderr)?), Some(step))
     } else {
         (
@@ -48,17 +48,26 @@ pub fn explain<'a>(
     Ok((failure, step))
 }
 
-/// The first step that crashed where the script did not ask for it. Being killed is no crash.
+/// The first step that crashed where the script did not ask for it.
 pub fn unexpected_crash(observed: &Observation) -> Option<&Step> {
-    observed.steps.iter().find(|step| {
-        let has_faulted = matches!(
-            step.exit,
-            Some(Exit::Signal(
-                SIGABRT | SIGBUS | SIGFPE | SIGILL | SIGSEGV | SIGSYS | SIGTRAP
-            ))
-        );
-        has_faulted && step.expects != Expects::Crash
-    })
+    observed.steps.iter().find(|step| is_unexpected_crash(step))
+}
+
+/// The script did not stop at a crash on an earlier line, so that one is not why it failed.
+fn crash_on_last_line(observed: &Observation) -> Option<&Step> {
+    let mut steps = observed.steps.iter();
+    steps.find(|step| step.line == observed.line && is_unexpected_crash(step))
+}
+
+/// Being killed is no crash.
+pub fn is_unexpected_crash(step: &Step) -> bool {
+    let has_faulted = matches!(
+        step.exit,
+        Some(Exit::Signal(
+            SIGABRT | SIGBUS | SIGFPE | SIGILL | SIGSEGV | SIGSYS | SIGTRAP
+        ))
+    );
+    has_faulted && step.expects != Expects::Crash
 }
 
 /// The first step of the script's last line that did not end as the script wanted.

@@ -8,8 +8,9 @@
 
 use std::collections::HashMap;
 
+use super::mismatch::differing_lines;
 use crate::analysis::causes::Occurrence;
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Place, Site};
 use crate::model::kind::Kind;
 use crate::model::problem::Severity;
 use crate::model::record::TestResult;
@@ -40,15 +41,13 @@ impl<'a> Baseline<'a> {
         let Some(&old_case) = self.cases.get(case.id.as_str()) else {
             return Age::New;
         };
-        if old_case
-            .findings
-            .iter()
-            .any(|old| is_no_worse((case, finding), (old_case, old)))
-        {
-            Age::Existing
+        let existed = if finding.sites.is_empty() {
+            let mut old_findings = old_case.findings.iter();
+            old_findings.any(|old| is_no_worse((case, finding), (old_case, old)))
         } else {
-            Age::New
-        }
+            has_every_site(old_case, finding)
+        };
+        if existed { Age::Existing } else { Age::New }
     }
 
     pub fn age_of_run_finding(&self, finding: &RunFinding) -> Age {
@@ -91,9 +90,13 @@ impl<'a> Baseline<'a> {
         };
         let could_hide_it = |finding: &Finding| {
             finding.kind() == old.kind()
+                || finding.sites.iter().any(|site| site.kind == old.kind())
                 || (finding.is_failing() && self.age(case, finding) == Age::New)
         };
-        old.involved_targets().all(could_have_shown_it) && !case.findings.iter().any(could_hide_it)
+        let mut aspects = old.sites.iter().map(|site| site.aspect);
+        aspects.all(|aspect| !case.unrecorded.contains(&aspect))
+            && old.involved_targets().all(could_have_shown_it)
+            && !case.findings.iter().any(could_hide_it)
     }
 
     pub fn fixed_run_findings(&self, now: &Report) -> Vec<&'a RunFinding> {
@@ -122,16 +125,61 @@ fn cases_by_id(report: &Report) -> HashMap<&str, &CaseReport> {
         .collect()
 }
 
-/// Whether `new` says nothing that `old` did not.
+/// A site on one target.
+#[derive(PartialEq, Eq, Hash)]
+struct SiteKey<'a> {
+    kind: Kind,
+    place: Option<&'a Place>,
+    evidence: u64,
+    /// `None` for an instability, as chance decides on which targets that is caught.
+    target: Option<&'a String>,
+}
+
+fn keys_of(site: &Site) -> Vec<SiteKey<'_>> {
+    let key = |target| SiteKey {
+        kind: site.kind,
+        place: site.lasting_place(),
+        evidence: site.evidence,
+        target,
+    };
+    if site.kind == Kind::Unstable {
+        return vec![key(None)];
+    }
+    site.targets.iter().map(Some).map(key).collect()
+}
+
+/// Whether the base had each site of `new`, or did not record what shows it.
+fn has_every_site(old_case: &CaseReport, new: &Finding) -> bool {
+    // One command may be on several lines, so the sites are counted.
+    let mut unused: HashMap<SiteKey<'_>, usize> = HashMap::new();
+    // Statuses order gravest first.
+    for old in old_case
+        .findings
+        .iter()
+        .filter(|old| old.status() <= new.status())
+    {
+        for key in old.sites.iter().flat_map(keys_of) {
+            *unused.entry(key).or_default() += 1;
+        }
+    }
+    new.sites.iter().all(|site| {
+        old_case.unrecorded.contains(&site.aspect)
+            || keys_of(site).iter().all(|key| match unused.get_mut(key) {
+                Some(count @ 1..) => {
+                    *count -= 1;
+                    true
+                }
+                _ => false,
+            })
+    })
+}
+
+/// Whether `new`, a failure or a mismatch with a golden, says nothing that `old` did not.
 fn is_no_worse((case, new): Occurrence<'_>, (old_case, old): Occurrence<'_>) -> bool {
     // Statuses order gravest first.
     let is_less_accepted = old.status() > new.status();
     if old.kind() != new.kind() || old.place != new.place || is_less_accepted {
         return false;
-    }
-    // Chance decides on which targets an unstable case is caught, and what it shows.
-    if new.kind() == Kind::Unstable {
-        return true;
     }
     if !new
         .targets
@@ -152,7 +200,7 @@ fn is_no_worse((case, new): Occurrence<'_>, (old_case, old): Occurrence<'_>) -> 
             new.involved_targets()
                 .all(|target| hash(old_case, target) == hash(case, target))
         }
-        _ => old.identity() == new.identity() && differing_lines(old) == differing_lines(new),
+        _ => old.identity() == new.identity() && lines_of(old) == lines_of(new),
     }
 }
 
@@ -170,16 +218,10 @@ fn has_moved_up(old: &Finding, new: &Finding) -> bool {
     }
 }
 
-/// The lines that differ, without the names that an unrelated change renumbers.
-fn differing_lines(finding: &Finding) -> Vec<String> {
-    let numbered_name = pattern!(r"[%^][\w$.]+|\bv\d+\b");
-    let rows = finding.excerpts().iter().flat_map(|excerpt| &excerpt.rows);
-    let lines = rows.flat_map(|row| [&row.left, &row.right]).flatten();
-    lines
-        .map(|line| {
-            numbered_name
-                .replace_all(line.text.trim(), "%")
-                .into_owned()
-        })
+fn lines_of(finding: &Finding) -> Vec<String> {
+    finding
+        .excerpts()
+        .iter()
+        .flat_map(differing_lines)
         .collect()
 }

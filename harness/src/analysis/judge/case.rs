@@ -6,15 +6,20 @@
 
 use anyhow::Result;
 
+use super::mismatch::Comparer;
+use super::stderr::Noise;
 use super::{disagreement, failures, golden, stability};
-use crate::model::finding::{Acceptance, Caveat, Excuse, Finding, Status};
+use crate::base::digest::Digest;
+use crate::model::finding::{Acceptance, Aspect, Caveat, Excuse, Finding, Status};
 use crate::model::kind::Kind;
 use crate::model::policy::Policy;
-use crate::model::record::{Blobs, CaseRecord, Outcome, Run, TestResult};
+use crate::model::record::{Blobs, CaseRecord, Exit, Observation, Outcome, Run, Step, TestResult};
 use crate::model::report::{CaseReport, TargetReport};
+use crate::model::run_finding::NothingToCompare;
 
 pub fn judge_case(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseReport> {
-    let mut findings = find(run, case, blobs)?;
+    let noise = Noise::of_case(case, blobs)?;
+    let mut findings = find(run, case, &noise, blobs)?;
     for finding in &mut findings {
         finding
             .targets
@@ -30,40 +35,92 @@ pub fn judge_case(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Cas
         .targets
         .iter()
         .map(|target| (target.name.clone(), target_report(case, &target.name)));
-    let ran_no_tool = case
-        .outcomes
-        .values()
-        .all(|outcome| outcome.steps().is_empty());
     Ok(CaseReport {
         id: case.id.clone(),
         file: case.file.clone(),
         config: run.config.clone(),
-        not_compared: ran_no_tool && !case.groups().is_empty(),
+        not_compared: nothing_to_compare(case),
+        has_varying_stderr: !noise.is_silent(),
+        unrecorded: unrecorded(case),
         targets: targets.collect(),
         findings,
     })
 }
 
-fn find(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
+fn nothing_to_compare(case: &CaseRecord) -> Option<NothingToCompare> {
+    let is_empty = |stream: Option<Digest>| stream.is_none_or(Digest::is_of_nothing);
+    let is_mute = |step: &Step| {
+        step.exit == Some(Exit::SUCCESS)
+            && step.stdout.is_of_nothing()
+            && is_empty(step.compared_stderr)
+            && step
+                .activity
+                .iter()
+                .all(|activity| activity.written.is_empty())
+    };
+    let has_no_output = |observed: &Observation| {
+        observed.exit == Some(Exit::SUCCESS)
+            && observed.stdout.is_of_nothing()
+            && is_empty(observed.compared_stderr)
+            && observed.files.is_empty()
+            && observed.steps.iter().all(is_mute)
+    };
+    let mut started = case
+        .outcomes
+        .values()
+        .flat_map(|outcome| &outcome.observation);
+    if case.groups().is_empty() {
+        None
+    } else if started.clone().all(|observed| observed.steps.is_empty()) {
+        Some(NothingToCompare::NoTool)
+    } else if started.all(has_no_output) {
+        Some(NothingToCompare::NoOutput)
+    } else {
+        None
+    }
+}
+
+fn unrecorded(case: &CaseRecord) -> Vec<Aspect> {
+    let mut finished = case.outcomes.values().filter_map(Outcome::finished);
+    let mut aspects = Vec::new();
+    let mut steps = finished.clone().flat_map(|observed| &observed.steps);
+    if steps.any(|step| step.activity.is_none()) {
+        aspects.push(Aspect::WrittenFiles);
+    }
+    let lacks_stderr = |observed: &Observation| {
+        let mut steps = observed.steps.iter();
+        observed.compared_stderr.is_none() && steps.all(|step| step.compared_stderr.is_none())
+    };
+    if finished.any(lacks_stderr) {
+        aspects.push(Aspect::Stderr);
+    }
+    aspects
+}
+
+fn find(run: &Run, case: &CaseRecord, noise: &Noise, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
     // That is, every target rejected the input in the same way, which is no failure.
     let is_not_applicable = case.is_not_applicable();
     let mut findings = Vec::new();
     if !is_not_applicable {
         findings = failures::findings(case, blobs)?;
     }
-    let unstable = stability::examine(run, case, blobs)?;
-    let is_stable = unstable.is_none();
-    let differences = disagreement::findings(
-        run,
-        case,
-        unstable.as_ref().map(|unstable| &unstable.places),
+    let (unstable, varying) = match stability::examine(run, case, blobs)? {
+        Some(unstable) => (Some(unstable.finding), unstable.channels),
+        None => Default::default(),
+    };
+    let has_stable_transcript = !unstable.as_ref().is_some_and(Finding::is_in_transcript);
+    let comparer = Comparer {
+        varying: &varying,
+        noise,
+        declared: &run.policy.ops,
         blobs,
-    )?;
+    };
+    let differences = disagreement::findings(run, case, &comparer)?;
     for finding in &mut findings {
         failures::blame_order(finding, &differences);
     }
     findings.extend(differences);
-    findings.extend(unstable.map(|unstable| unstable.finding));
+    findings.extend(unstable);
     for finding in &mut findings {
         apply_policy(&run.policy, &case.id, finding);
     }
@@ -74,7 +131,7 @@ fn find(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>>
         .goldens
         .as_ref()
         .is_some_and(|goldens| !goldens.is_empty());
-    if is_stable && (has_golden || !is_not_applicable) {
+    if has_stable_transcript && (has_golden || !is_not_applicable) {
         let mismatch = golden::finding(case, &findings, blobs)?;
         findings.extend(mismatch);
     }
@@ -86,11 +143,7 @@ fn apply_policy(policy: &Policy, id: &str, finding: &mut Finding) {
     if !kind.can_be_accepted() || !finding.is_failing() {
         return;
     }
-    if let Some(known) = policy
-        .known
-        .iter()
-        .find(|known| known.case == id && known.kind == kind)
-    {
+    if let Some(known) = policy.known_entry(id, kind) {
         finding.acceptance = Some(Acceptance::Known(Excuse::Listed(known.reason.clone())));
     } else if policy.allow.contains(&kind) {
         finding.acceptance = Some(Acceptance::Allowed);
@@ -117,7 +170,12 @@ fn add_caveats(case: &CaseRecord, finding: &mut Finding) {
     if kind == Kind::Unstable && !finding.is_failing() {
         finding.caveats.push(Caveat::VaryingOutputNotCompared);
     }
-    if finding.status() == Status::Known && finding.is_difference() && case.goldens.is_none() {
+    let is_pinned = case.goldens.is_some()
+        && finding
+            .sites
+            .iter()
+            .all(|site| site.aspect == Aspect::Transcript);
+    if finding.status() == Status::Known && finding.is_difference() && !is_pinned {
         finding.caveats.push(Caveat::NotPinnedByGolden);
     }
 }

@@ -9,10 +9,9 @@ use std::collections::HashSet;
 use crate::model::problem::{Problem, Severity};
 use crate::model::record::Run;
 use crate::model::report::CaseReport;
-use crate::model::run_finding::{RunDetail, RunFinding};
+use crate::model::run_finding::{NothingToCompare, RunDetail, RunFinding};
 
-/// For a run that would otherwise pass: the targets that ran no tool under test, or else the cases
-/// that had nothing to compare.
+/// For a run that would otherwise pass: the targets that ran no tool under test.
 pub fn untested(run: &Run, cases: &[CaseReport]) -> Option<RunFinding> {
     let could_not_begin = run.cases.is_empty() && run.findings.iter().any(Problem::is_error);
     let cannot_pass = could_not_begin
@@ -26,28 +25,45 @@ pub fn untested(run: &Run, cases: &[CaseReport]) -> Option<RunFinding> {
 
     let names = run.targets.iter().map(|target| target.name.clone());
     let idle: Vec<String> = names.filter(|target| !ran_a_tool(run, target)).collect();
-    if !idle.is_empty() || run.targets.is_empty() {
-        // A narrowed run may well hold only tests that are meant for other targets.
-        let severity = if run.partial && idle.len() < run.targets.len() {
-            Severity::Warning
-        } else {
-            Severity::Error
-        };
-        return Some(RunFinding {
-            targets: idle,
-            ..RunFinding::new(RunDetail::NothingTested, severity)
-        });
-    }
-
-    let not_compared = cases.iter().filter(|case| case.not_compared);
-    let ids: Vec<String> = not_compared.map(|case| case.id.clone()).collect();
-    if ids.is_empty() {
+    if idle.is_empty() && !run.targets.is_empty() {
         return None;
     }
+    // A narrowed run may well hold only tests that are meant for other targets.
+    let severity = if run.partial && idle.len() < run.targets.len() {
+        Severity::Warning
+    } else {
+        Severity::Error
+    };
     Some(RunFinding {
-        output: ids,
-        ..RunFinding::new(RunDetail::NothingCompared, Severity::Note)
+        targets: idle,
+        ..RunFinding::new(RunDetail::NothingTested, severity)
     })
+}
+
+/// The cases that had nothing to compare.
+pub fn not_compared(run: &Run, cases: &[CaseReport]) -> Vec<RunFinding> {
+    let mut findings = Vec::new();
+    // If no tool ran at all, `untested` says so.
+    if !run
+        .targets
+        .iter()
+        .any(|target| ran_a_tool(run, &target.name))
+    {
+        return findings;
+    }
+    for reason in [NothingToCompare::NoTool, NothingToCompare::NoOutput] {
+        let empty = cases
+            .iter()
+            .filter(|case| case.not_compared == Some(reason));
+        let ids: Vec<String> = empty.map(|case| case.id.clone()).collect();
+        if !ids.is_empty() {
+            findings.push(RunFinding {
+                output: ids,
+                ..RunFinding::new(RunDetail::NothingCompared(reason), Severity::Warning)
+            });
+        }
+    }
+    findings
 }
 
 fn ran_a_tool(run: &Run, target: &str) -> bool {

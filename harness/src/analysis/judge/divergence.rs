@@ -1,21 +1,24 @@
-//! Finds the steps and files in which two runs of a case differ. A step is one run of a tool under
-//! test.
+//! Finds every stream, exit status and file in which two runs of a case differ. A step is one run
+//! of a tool under test.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use indexmap::IndexMap;
+use anyhow::Result;
 
+use super::own_output::OwnOutput;
 use crate::base::digest::Digest;
-use crate::model::finding::{Course, Place};
-use crate::model::record::{Exit, Observation, Step};
+use crate::model::finding::{Aspect, Course, Place};
+use crate::model::record::{Blobs, Channel, Observation, Step, StepKey};
 
 pub struct Divergence {
-    pub place: Place,
+    pub channel: Channel,
     pub how: How,
-    /// The step was given different input, so an earlier divergence may be all there is to it.
+    /// It was made from different input, so an earlier divergence may be all there is to it.
     pub has_other_input: bool,
-    /// The step succeeded on both sides, so its output is whole.
-    pub is_complete: bool,
+    /// For a file that a step wrote: its name among the files that the script left, if it is there.
+    left_behind_as: Option<String>,
+    /// For the script's output: the steps' outputs that differ, which it may only pass on.
+    step_outputs: Vec<[Digest; 2]>,
 }
 
 pub enum How {
@@ -26,124 +29,261 @@ pub enum How {
 }
 
 impl Divergence {
-    fn new(place: Place, how: How) -> Self {
+    fn new(channel: Channel, how: How) -> Self {
         Self {
-            place,
+            channel,
             how,
             has_other_input: false,
-            is_complete: false,
+            left_behind_as: None,
+            step_outputs: Vec::new(),
         }
+    }
+
+    pub fn place(&self) -> Place {
+        match self.channel.clone() {
+            Channel::Start(key) | Channel::Stdout(key) | Channel::Exit(key) => Place::Step {
+                command: key.command,
+            },
+            Channel::Stderr(key) => Place::Stderr {
+                command: key.command,
+            },
+            Channel::Written(key, name) => Place::Written {
+                command: key.command,
+                name,
+            },
+            Channel::File(name) => Place::File { name },
+            Channel::ScriptStdout => Place::ScriptStdout,
+            Channel::ScriptStderr => Place::ScriptStderr,
+        }
+    }
+
+    /// Where the transcript has it, if it has.
+    pub fn pinned_at(&self) -> Option<Place> {
+        match &self.channel {
+            Channel::Stderr(_) | Channel::ScriptStderr => None,
+            Channel::Written(..) => self.left_behind_as.clone().map(|name| Place::File { name }),
+            _ => Some(self.place()),
+        }
+    }
+
+    pub fn aspect(&self) -> Aspect {
+        match &self.channel {
+            Channel::Stderr(_) | Channel::ScriptStderr => Aspect::Stderr,
+            Channel::Written(..) if self.left_behind_as.is_none() => Aspect::WrittenFiles,
+            _ => Aspect::Transcript,
+        }
+    }
+
+    /// Reads the two outputs. Of the script's output, that is what the steps do not account for,
+    /// so the two may turn out to be equal.
+    pub fn read(&self, outputs: [Digest; 2], blobs: &dyn Blobs) -> Result<[Vec<u8>; 2]> {
+        let read = |[left, right]: [Digest; 2]| anyhow::Ok([blobs.get(left)?, blobs.get(right)?]);
+        let mut own = OwnOutput::new(read(outputs)?);
+        for step_outputs in &self.step_outputs {
+            own.remove(&read(*step_outputs)?);
+        }
+        Ok(own.into_texts())
     }
 }
 
-/// In the script's order: the steps, then the files, then the script's own output.
+/// All but those in standard error, which mean nothing until its varying lines are known.
 pub fn divergences(left: &Observation, right: &Observation) -> Vec<Divergence> {
+    let mut found = with_stderr(left, right);
+    found.retain(|divergence| !divergence.channel.is_stderr());
+    found
+}
+
+/// In the script's order: the steps, then the files, then the script's own output.
+pub fn with_stderr(left: &Observation, right: &Observation) -> Vec<Divergence> {
     let mut search = Search::default();
     search.compare_steps(left, right);
-    let steps_print_alike = search.reported.is_empty();
     search.compare_files(left, right);
-    if steps_print_alike && search.is_new_difference(left.stdout, right.stdout) {
-        let how = How::Contents(left.stdout, right.stdout);
-        search.found.push(Divergence::new(Place::ScriptStdout, how));
-    }
+    search.compare_script(left, right);
     search.found
 }
 
 #[derive(Default)]
 struct Search {
     found: Vec<Divergence>,
-    /// The same pair of outputs often shows again, as a file or as the output of a later step.
-    reported: BTreeSet<(Digest, Digest)>,
+    /// The standard outputs that differ, and that no later step has read.
+    step_outputs: Vec<[Digest; 2]>,
+    /// The files that steps wrote differently, and their indexes in `found`, the latest last.
+    written: HashMap<[Option<Digest>; 2], Vec<usize>>,
 }
 
 impl Search {
-    fn is_new_difference(&mut self, left: Digest, right: Digest) -> bool {
-        left != right && self.reported.insert((left, right))
-    }
-
     fn compare_steps(&mut self, left: &Observation, right: &Observation) {
-        let left_steps = steps_by_key(left);
-        let right_steps = steps_by_key(right);
+        let left_steps = left.steps_by_key();
+        let right_steps = right.steps_by_key();
         for (key, left_step) in &left_steps {
             if let Some(right_step) = right_steps.get(key) {
-                self.compare_step(left_step, right_step);
+                self.compare_step(key, left_step, right_step);
             }
         }
-        let mut keys = left_steps.keys().chain(right_steps.keys());
-        if let Some(key) =
-            keys.find(|key| !left_steps.contains_key(*key) || !right_steps.contains_key(*key))
-        {
-            let place = Place::Step {
-                command: key.command.clone(),
-            };
-            self.found
-                .push(Divergence::new(place, How::Course(Course::StepOnOneSide)));
+        for key in left_steps.keys().chain(right_steps.keys()) {
+            if !left_steps.contains_key(key) || !right_steps.contains_key(key) {
+                let how = How::Course(Course::StepOnOneSide);
+                self.found
+                    .push(Divergence::new(Channel::Start(key.clone()), how));
+            }
         }
     }
 
-    fn compare_step(&mut self, left: &Step, right: &Step) {
-        let place = || Place::Step {
-            command: left.command(),
+    fn compare_step(&mut self, key: &StepKey, left: &Step, right: &Step) {
+        let has_other_input = left.stdin != right.stdin && !self.found.is_empty();
+        let stream = |channel, left, right| Divergence {
+            has_other_input,
+            ..Divergence::new(channel, How::Contents(left, right))
         };
-        let has_other_input = left.stdin != right.stdin && !self.reported.is_empty();
-        if self.is_new_difference(left.stdout, right.stdout) {
-            self.found.push(Divergence {
-                place: place(),
-                how: How::Contents(left.stdout, right.stdout),
-                has_other_input,
-                is_complete: [left.exit, right.exit] == [Some(Exit::SUCCESS); 2],
-            });
+        if self.step_outputs.last() == Some(&[left.stdin, right.stdin]) {
+            self.step_outputs.pop();
+        }
+        if left.stdout != right.stdout {
+            self.step_outputs.push([left.stdout, right.stdout]);
+            let channel = Channel::Stdout(key.clone());
+            self.found.push(stream(channel, left.stdout, right.stdout));
         }
         if let (Some(left_exit), Some(right_exit)) = (left.exit, right.exit)
             && left_exit != right_exit
         {
-            let course = Course::ExitsDiffer {
+            let how = How::Course(Course::ExitsDiffer {
                 tool: left.tool.clone(),
                 exits: [left_exit, right_exit],
-            };
+            });
             self.found
-                .push(Divergence::new(place(), How::Course(course)));
+                .push(Divergence::new(Channel::Exit(key.clone()), how));
+        }
+        if let (Some(left), Some(right)) = (written_by(left), written_by(right)) {
+            for file in differing_files(&left, &right) {
+                let same_contents = self.written.entry(file.contents).or_default();
+                same_contents.push(self.found.len());
+                let channel = Channel::Written(key.clone(), file.name.clone());
+                self.found.push(Divergence::new(channel, file.how));
+            }
+        }
+        if let (Some(left), Some(right)) = (left.compared_stderr, right.compared_stderr)
+            && left != right
+        {
+            self.found
+                .push(stream(Channel::Stderr(key.clone()), left, right));
         }
     }
 
+    /// A file that is as a step left it counts as that step's.
     fn compare_files(&mut self, left: &Observation, right: &Observation) {
-        let names: BTreeSet<&String> = left.files.keys().chain(right.files.keys()).collect();
-        for name in names {
-            let how = match (left.files.get(name), right.files.get(name)) {
-                (Some(&a), Some(&b)) if self.is_new_difference(a, b) => How::Contents(a, b),
-                (Some(_), Some(_)) => continue,
-                _ => How::Course(Course::FileOnOneSide { name: name.clone() }),
-            };
-            self.found
-                .push(Divergence::new(Place::File { name: name.clone() }, how));
+        for file in differing_files(&left.files, &right.files) {
+            if let Some(index) = self.take_written(&file) {
+                self.found[index].left_behind_as = Some(file.name);
+            } else {
+                self.found
+                    .push(Divergence::new(Channel::File(file.name), file.how));
+            }
+        }
+    }
+
+    fn take_written(&mut self, file: &DifferingFile) -> Option<usize> {
+        let indexes = self.written.get_mut(&file.contents)?;
+        let position = indexes.iter().rposition(|&index| {
+            matches!(&self.found[index].channel, Channel::Written(_, name)
+                if *name == file.name || (is_temporary(name) && is_temporary(&file.name)))
+        })?;
+        Some(indexes.remove(position))
+    }
+
+    fn compare_script(&mut self, left: &Observation, right: &Observation) {
+        let has_other_input = !self.found.is_empty();
+        let mut channels = self.found.iter().map(|divergence| &divergence.channel);
+        let steps_print_differently = channels.any(|channel| matches!(channel, Channel::Stdout(_)));
+        if left.stdout != right.stdout {
+            let how = How::Contents(left.stdout, right.stdout);
+            self.found.push(Divergence {
+                has_other_input: steps_print_differently,
+                step_outputs: std::mem::take(&mut self.step_outputs),
+                ..Divergence::new(Channel::ScriptStdout, how)
+            });
+        }
+        if let (Some(left), Some(right)) = (left.compared_stderr, right.compared_stderr)
+            && left != right
+        {
+            self.found.push(Divergence {
+                has_other_input,
+                ..Divergence::new(Channel::ScriptStderr, How::Contents(left, right))
+            });
         }
     }
 }
 
-/// What pairs a step with the same step of another run.
-#[derive(PartialEq, Eq, Hash)]
-struct StepKey {
-    line: u32,
-    command: String,
-    /// Which of the line's equal commands it is.
-    occurrence: usize,
+/// A step numbers its temporary files, and the transcript does not.
+fn is_temporary(name: &str) -> bool {
+    name.starts_with("<temporary")
 }
 
-fn steps_by_key(observed: &Observation) -> IndexMap<StepKey, &Step> {
-    let mut occurrences: HashMap<(u32, String), usize> = HashMap::new();
-    let mut steps = IndexMap::new();
-    for step in &observed.steps {
-        let command = step.command();
-        let occurrence = occurrences.entry((step.line, command.clone())).or_default();
-        *occurrence += 1;
-        steps.insert(
-            StepKey {
-                line: step.line,
-                command,
-                occurrence: *occurrence,
-            },
-            step,
-        );
+type Files = BTreeMap<String, Digest>;
+
+fn written_by(step: &Step) -> Option<Files> {
+    let written = step.activity.as_ref()?.written.iter();
+    Some(Files::from_iter(
+        written.map(|file| (file.name.clone(), file.contents)),
+    ))
+}
+
+struct DifferingFile {
+    name: String,
+    /// On the left and on the right.
+    contents: [Option<Digest>; 2],
+    how: How,
+}
+
+fn differing_files(left: &Files, right: &Files) -> Vec<DifferingFile> {
+    let mut names: BTreeSet<&String> = left.keys().chain(right.keys()).collect();
+    names.retain(|name| left.get(*name) != right.get(*name));
+    let renamed = renamed_files(&names, left, right);
+    let new_names: HashSet<&String> = renamed.values().copied().collect();
+
+    let mut files = Vec::new();
+    for name in names {
+        let contents = [left.get(name).copied(), right.get(name).copied()];
+        let how = match (contents, renamed.get(name)) {
+            (_, Some(&other)) => How::Course(Course::FileRenamed {
+                names: [name.clone(), other.clone()],
+            }),
+            ([Some(left), Some(right)], None) => How::Contents(left, right),
+            _ if new_names.contains(name) => continue,
+            _ => How::Course(Course::FileOnOneSide { name: name.clone() }),
+        };
+        let name = name.clone();
+        files.push(DifferingFile {
+            name,
+            contents,
+            how,
+        });
     }
-    steps
+    files
+}
+
+/// Of the differing files `names`: those on the left, each with the other name under which the
+/// right has its contents.
+fn renamed_files<'a>(
+    names: &BTreeSet<&'a String>,
+    left: &Files,
+    right: &Files,
+) -> HashMap<&'a String, &'a String> {
+    let contents_in = |files: &Files| -> HashSet<Digest> {
+        let contents = names.iter().filter_map(|name| files.get(*name));
+        contents.copied().collect()
+    };
+    let on_both_sides = &contents_in(left) & &contents_in(right);
+    // A file with contents that one side lacks is compared under its own name.
+    let only_moved = names.iter().filter(|name| {
+        let mut contents = left.get(**name).into_iter().chain(right.get(**name));
+        contents.all(|contents| on_both_sides.contains(contents))
+    });
+    let mut free_names: HashMap<Digest, Vec<&String>> = HashMap::new();
+    for name in only_moved.clone().rev() {
+        if let Some(contents) = right.get(*name) {
+            free_names.entry(*contents).or_default().push(name);
+        }
+    }
+    let pair = |name: &&'a String| Some((*name, free_names.get_mut(left.get(*name)?)?.pop()?));
+    only_moved.filter_map(pair).collect()
 }

@@ -10,65 +10,66 @@ use crate::base::text::saved::false_space;
 use crate::model::failure::FailureMode;
 use crate::model::finding::{Acceptance, Caveat, Detail, Disagreement, Excuse, Finding, Place};
 use crate::model::kind::Kind;
-use crate::model::record::{Blobs, CaseRecord, Observation, Outcome, TestResult};
+use crate::model::record::{Blobs, CaseRecord, Outcome, Step, TestResult};
 
 pub fn findings(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
     let mut findings: Vec<Finding> = Vec::new();
     for (target, outcome) in &case.outcomes {
-        let Some(mut finding) = of_outcome(case, outcome, blobs)? else {
-            continue;
-        };
-        // A character that only looks like a space may be why the command failed.
-        if let Some(observed) = &outcome.observation
-            && let Some(space) = false_space(&observed.command)
-        {
-            finding.caveats.push(Caveat::FalseSpace(space));
-        }
-        if let Some(same) = findings
-            .iter_mut()
-            .find(|other| is_same_failure(other, &finding))
-        {
-            same.targets.push(target.clone());
-        } else {
-            finding.targets.push(target.clone());
-            findings.push(finding);
+        for mut finding in of_outcome(case, outcome, blobs)? {
+            // A character that only looks like a space may be why the command failed.
+            if let Some(observed) = &outcome.observation
+                && let Some(space) = false_space(&observed.command)
+            {
+                finding.caveats.push(Caveat::FalseSpace(space));
+            }
+            match findings
+                .iter_mut()
+                .find(|other| is_same_failure(other, &finding))
+            {
+                Some(same) if same.targets.contains(target) => {}
+                Some(same) => same.targets.push(target.clone()),
+                None => {
+                    finding.targets.push(target.clone());
+                    findings.push(finding);
+                }
+            }
         }
     }
     note_other_targets(case, &mut findings);
     Ok(findings)
 }
 
-/// The finding has no targets yet.
-fn of_outcome(case: &CaseRecord, outcome: &Outcome, blobs: &dyn Blobs) -> Result<Option<Finding>> {
+/// What ended the script, and each further crash. The findings have no targets yet.
+fn of_outcome(case: &CaseRecord, outcome: &Outcome, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
     if let Some(obstacle) = &outcome.obstacle {
-        return Ok(Some(Finding::new(
-            Detail::Untested(obstacle.clone()),
-            Vec::new(),
-        )));
+        let detail = Detail::Untested(obstacle.clone());
+        return Ok(vec![Finding::new(detail, Vec::new())]);
     }
     let Some(observed) = &outcome.observation else {
-        return Ok(None);
+        return Ok(Vec::new());
     };
-    if !outcome.result.is_failure() {
-        return hidden_crash(outcome.result, observed, blobs);
+    let mut findings = Vec::new();
+    let mut crashes: Vec<&Step> = observed.steps.iter().collect();
+    crashes.retain(|step| failure::is_unexpected_crash(step));
+    if outcome.result.is_failure() {
+        let (failure, step) = failure::explain(case, outcome.result, observed, blobs)?;
+        let mut finding = Finding::new(Detail::Failed(failure), Vec::new());
+        if let Some(step) = step {
+            crashes.retain(|crash| !std::ptr::eq(*crash, step));
+            finding.place = Some(Place::Step {
+                command: step.command(),
+            });
+        }
+        findings.push(finding);
     }
-    let (failure, step) = failure::explain(case, outcome.result, observed, blobs)?;
-    let mut finding = Finding::new(Detail::Failed(failure), Vec::new());
-    finding.place = step.map(|step| Place::Step {
-        command: step.command(),
-    });
-    Ok(Some(finding))
+    for step in crashes {
+        findings.push(hidden_crash(outcome.result, step, blobs)?);
+    }
+    Ok(findings)
 }
 
-/// A crash in a case that did not fail: the script swallowed it, or XFAIL excuses it.
-fn hidden_crash(
-    result: TestResult,
-    observed: &Observation,
-    blobs: &dyn Blobs,
-) -> Result<Option<Finding>> {
-    let Some(step) = failure::unexpected_crash(observed) else {
-        return Ok(None);
-    };
+/// A crash that did not end the script as a failure: the script swallowed it, or XFAIL excuses it.
+fn hidden_crash(result: TestResult, step: &Step, blobs: &dyn Blobs) -> Result<Finding> {
     let crash = crash::of_step(step, &blobs.text(step.stderr)?);
     let mut finding = Finding::new(Detail::HiddenCrash(crash), Vec::new());
     finding.place = Some(Place::Step {
@@ -77,7 +78,7 @@ fn hidden_crash(
     if result == TestResult::Xfail {
         finding.acceptance = Some(Acceptance::Known(Excuse::ExpectedFailure));
     }
-    Ok(Some(finding))
+    Ok(finding)
 }
 
 fn is_same_failure(a: &Finding, b: &Finding) -> bool {

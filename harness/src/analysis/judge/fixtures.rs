@@ -12,8 +12,9 @@ use crate::model::kind::Kind;
 use crate::model::policy::{Known, Policy};
 use crate::model::problem::DependencyKind;
 use crate::model::record::{
-    Blobs, CaseRecord, Dependency, Exit, Expects, FORMAT, Frame, Golden, Observation, Obstacle,
-    Outcome, Rerun, Run, Selection, Step, TargetRecord, TestResult, Variation, transcript,
+    Activity, Blobs, CaseRecord, Dependency, Exit, Expects, FORMAT, Frame, Golden, Observation,
+    Obstacle, Outcome, Rerun, Run, Selection, Step, TargetRecord, TestResult, Variation,
+    WrittenFile, transcript,
 };
 use crate::model::report::Report;
 
@@ -57,6 +58,33 @@ pub fn step(stdout: &str, stderr: &str, exit: Option<Exit>) -> Step {
         stderr: stored(stderr),
         frames: Vec::new(),
         activity: None,
+        compared_stderr: None,
+    }
+}
+
+/// `step` with standard error that is compared.
+pub fn complaining(step: Step, stderr: &str) -> Step {
+    Step {
+        stderr: stored(stderr),
+        compared_stderr: Some(stored(stderr)),
+        ..step
+    }
+}
+
+/// `step` as it was seen to write `files`, each a name and its contents.
+pub fn observed(step: Step, files: &[(&str, &str)]) -> Step {
+    let file = |(name, contents): &(&str, &str)| WrittenFile {
+        name: name.to_string(),
+        contents: stored(contents),
+    };
+    let activity = Activity {
+        written: files.iter().map(file).collect(),
+        started: Vec::new(),
+        read: stored(""),
+    };
+    Step {
+        activity: Some(activity),
+        ..step
     }
 }
 
@@ -75,6 +103,8 @@ pub fn script(result: TestResult, steps: Vec<Step>, stderr: &str) -> Outcome {
         stderr: stored(stderr),
         steps,
         files: BTreeMap::new(),
+        ignored_files: BTreeMap::new(),
+        compared_stderr: None,
     };
     rehashed(Outcome {
         observation: Some(observed),
@@ -105,6 +135,55 @@ pub fn writes(file: &str, contents: &str) -> Outcome {
         .files
         .insert(file.into(), stored(contents));
     rehashed(outcome)
+}
+
+/// A step of `tool` that succeeds, was observed, and has an empty standard error.
+pub fn tool(tool: &str, stdout: &str) -> Step {
+    let step = Step {
+        tool: tool.into(),
+        ..step(stdout, "", Some(Exit::SUCCESS))
+    };
+    complaining(observed(step, &[]), "")
+}
+
+pub fn passes(steps: impl IntoIterator<Item = Step>) -> Outcome {
+    script(TestResult::Pass, Vec::from_iter(steps), "")
+}
+
+/// `opt | emit`, which print `first` and `second`.
+pub fn pipe(first: &str, second: &str) -> Outcome {
+    let reader = Step {
+        stdin: stored(first),
+        ..tool("emit", second)
+    };
+    passes([tool("opt", first), reader])
+}
+
+pub fn edited(mut outcome: Outcome, change: impl FnOnce(&mut Observation)) -> Outcome {
+    change(outcome.observation.as_mut().unwrap());
+    rehashed(outcome)
+}
+
+/// `run` as a samebits that did not observe steps would have recorded it.
+pub fn unobserved(mut run: Run) -> Run {
+    for outcome in run
+        .cases
+        .iter_mut()
+        .flat_map(|case| case.outcomes.values_mut())
+    {
+        let observed = outcome.observation.as_mut().unwrap();
+        observed.compared_stderr = None;
+        for step in &mut observed.steps {
+            step.compared_stderr = None;
+            step.activity = None;
+        }
+    }
+    run
+}
+
+/// One case, in which only s390x does something else.
+pub fn apart(usual: Outcome, on_s390x: Outcome) -> Run {
+    run([case("p::a.mlir", [usual.clone(), usual, on_s390x])])
 }
 
 pub fn fails(stderr: &str) -> Outcome {

@@ -14,7 +14,8 @@ use crate::model::finding::{Detail, Deviation, Finding, GoldenMismatch};
 use crate::model::record::{Blobs, CaseRecord, TestResult, transcript};
 
 /// `others` are the case's other findings. If one of them already fails the case, a golden finding
-/// adds something only where there are goldens and no target matches its own.
+/// adds something only if no target matches its golden, or if the goldens pin an accepted
+/// difference, which may have changed.
 pub fn finding(
     case: &CaseRecord,
     others: &[Finding],
@@ -23,13 +24,15 @@ pub fn finding(
     let Some(goldens) = &case.goldens else {
         return Ok(None);
     };
-    let already_fails = others.iter().any(Finding::is_failing);
+    let pinned = || others.iter().filter(|finding| finding.is_in_transcript());
+    let already_fails = pinned().any(Finding::is_failing);
+    let pins_accepted = pinned().any(|finding| !finding.is_failing());
     let mut mismatch = GoldenMismatch::default();
     let mut targets = Vec::new();
     let mut any_target_matches = false;
     for group in case.groups() {
         // An accepted failure is pinned like any other output.
-        if already_fails && group.outcome.result != TestResult::Pass {
+        if already_fails && !pins_accepted && group.outcome.result != TestResult::Pass {
             continue;
         }
         let (matching, differing): (Vec<String>, Vec<String>) =
@@ -48,7 +51,8 @@ pub fn finding(
         }
         targets.extend(differing);
     }
-    let adds_nothing = already_fails && (any_target_matches || goldens.is_empty());
+    let adds_nothing =
+        already_fails && (goldens.is_empty() || (any_target_matches && !pins_accepted));
     if targets.is_empty() || adds_nothing {
         return Ok(None);
     }

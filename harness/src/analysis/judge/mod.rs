@@ -16,9 +16,14 @@ mod failures;
 #[cfg(test)]
 pub mod fixtures;
 mod golden;
+mod mismatch;
 mod missing;
+mod observed;
+mod own_output;
+mod sides;
 mod skipped;
 mod stability;
+pub mod stderr;
 #[cfg(test)]
 mod tests;
 mod unexercised;
@@ -42,6 +47,8 @@ pub fn judge(run: &Run, blobs: &dyn Blobs) -> Result<Report> {
     findings.extend(skipped::tests(run, &cases));
     findings.extend(skipped::suites(run));
     findings.extend(coverage::untested(run, &cases));
+    findings.extend(coverage::not_compared(run, &cases));
+    findings.extend(observed::findings(run, &cases));
     findings.extend(coverage::stale_known_entries(run, &cases));
     findings.extend(unexercised::findings(run));
     Ok(Report::new(

@@ -7,19 +7,24 @@
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
+use indexmap::IndexMap;
 
 use super::divergence::{Divergence, How, divergences};
 use crate::analysis::compare::classify;
 use crate::model::excerpt::Excerpt;
-use crate::model::finding::{Detail, Discrepancy, Finding, Instability, Place, SourceLanguage};
+use crate::model::finding::{
+    Aspect, Detail, Discrepancy, Finding, Instability, Site, SourceLanguage,
+};
+use crate::model::kind::Kind;
 use crate::model::policy::Declared;
-use crate::model::record::{Blobs, CaseRecord, Outcome, Rerun, Run, TargetRecord, Variation};
+use crate::model::record::{
+    Blobs, CaseRecord, Channel, Outcome, Rerun, Run, TargetRecord, Variation,
+};
 
 pub struct UnstableCase {
     pub finding: Finding,
-    /// The steps and files that change between runs. Comparing those between targets proves
-    /// nothing.
-    pub places: HashSet<Place>,
+    /// What changes between runs. Comparing that between targets proves nothing.
+    pub channels: HashSet<Channel>,
 }
 
 /// Two runs on one target that should have agreed, and did not.
@@ -32,11 +37,53 @@ struct RunPair<'a> {
 }
 
 impl RunPair<'_> {
-    fn divergences(&self) -> Vec<Divergence> {
-        match (self.before.finished(), self.after.finished()) {
-            (Some(before), Some(after)) => divergences(before, after),
-            _ => Vec::new(),
+    fn divergences(&self, blobs: &dyn Blobs) -> Result<Vec<Divergence>> {
+        let (Some(before), Some(after)) = (self.before.finished(), self.after.finished()) else {
+            return Ok(Vec::new());
+        };
+        let mut found = divergences(before, after);
+        // The script's own output is stable if it only passes on a step's that is not.
+        if let Some(last) = found.last()
+            && let (Channel::ScriptStdout, How::Contents(left, right)) = (&last.channel, &last.how)
+            && let [left, right] = last.read([*left, *right], blobs)?
+            && left == right
+        {
+            found.pop();
         }
+        Ok(found)
+    }
+
+    /// Where the runs start to differ. What follows from that is caught only by chance.
+    fn origins<'d>(&self, divergences: &'d [Divergence]) -> Vec<Option<&'d Divergence>> {
+        let mut origins = Vec::new();
+        let results_differ = self.before.result != self.after.result;
+        if !results_differ {
+            let own = divergences.iter().filter(|found| !found.has_other_input);
+            origins.extend(own.map(Some));
+        }
+        let is_in_transcript = |found: &Divergence| found.aspect() == Aspect::Transcript;
+        let is_shown = origins
+            .iter()
+            .flatten()
+            .any(|found| is_in_transcript(found));
+        if origins.is_empty() || (self.before.sha256 != self.after.sha256 && !is_shown) {
+            origins.push(None);
+        }
+        origins
+    }
+}
+
+/// `None` stands for the case's result.
+fn site_of(divergence: Option<&Divergence>) -> Site {
+    Site {
+        kind: Kind::Unstable,
+        place: divergence.map(Divergence::place),
+        pinned_at: divergence.and_then(Divergence::pinned_at),
+        aspect: divergence.map_or(Aspect::Transcript, Divergence::aspect),
+        other_name: None,
+        targets: Vec::new(),
+        changes: 1,
+        evidence: 0,
     }
 }
 
@@ -75,23 +122,32 @@ pub fn examine(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Option
         excerpt: None,
     };
     let mut place = None;
-    if let Some(first) = example.divergences().into_iter().next() {
-        place = Some(first.place);
+    if let Some(first) = example.divergences(blobs)?.into_iter().next() {
+        place = Some(first.place());
         (instability.discrepancy, instability.excerpt) =
             gravest_discrepancy(first.how, &run.policy.ops, blobs)?;
     }
     let mut targets: Vec<String> = pairs.iter().map(|pair| pair.target.to_owned()).collect();
     targets.dedup();
+    let mut channels = HashSet::new();
+    let mut sites = IndexMap::new();
+    for pair in &pairs {
+        let divergences = pair.divergences(blobs)?;
+        for origin in pair.origins(&divergences) {
+            let site = sites.entry(origin.map(Divergence::place));
+            site.or_insert_with(|| site_of(origin))
+                .targets
+                .clone_from(&targets);
+        }
+        channels.extend(divergences.into_iter().map(|divergence| divergence.channel));
+    }
     Ok(Some(UnstableCase {
         finding: Finding {
             place,
+            sites: sites.into_values().collect(),
             ..Finding::new(Detail::Unstable(instability), targets)
         },
-        places: pairs
-            .iter()
-            .flat_map(RunPair::divergences)
-            .map(|divergence| divergence.place)
-            .collect(),
+        channels,
     }))
 }
 
@@ -111,9 +167,7 @@ fn differing_pairs<'a>(
         .map(outcome_of)
         .collect();
     // Only then can a change be put down to the one thing that was varied.
-    let steady_runs_agree = steady
-        .windows(2)
-        .all(|pair| pair[0].sha256 == pair[1].sha256);
+    let steady_runs_agree = steady.windows(2).all(|pair| pair[0].agrees_with(pair[1]));
 
     let mut pairs = Vec::new();
     for rerun in reruns {
@@ -125,7 +179,7 @@ fn differing_pairs<'a>(
             (_, None) => continue,
         };
         let after = outcome_of(rerun);
-        if before.sha256 != after.sha256 {
+        if !before.agrees_with(after) {
             pairs.push(RunPair {
                 target,
                 before,

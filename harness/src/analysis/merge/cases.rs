@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use crate::analysis::judge::stderr::is_repeat;
 use crate::model::record::{CaseRecord, Outcome, Rerun};
 
 /// Adds one piece's record of a case to `cases`, which is keyed by id. A record has an outcome for
@@ -14,7 +15,7 @@ pub fn add(cases: &mut IndexMap<String, CaseRecord>, mut case: CaseRecord) {
         cases.insert(case.id.clone(), case);
         return;
     };
-    let most_groups_in_a_piece = joined.groups().len().max(case.groups().len()).max(1);
+    let most_groups_in_a_piece = count_groups(joined).max(count_groups(&case)).max(1);
     for (target, outcome) in case.outcomes {
         let reruns = case.reruns.remove(&target).unwrap_or_default();
         add_target(
@@ -30,9 +31,19 @@ pub fn add(cases: &mut IndexMap<String, CaseRecord>, mut case: CaseRecord) {
     joined.saved_as = joined.saved_as.or(case.saved_as);
     // A piece reruns a case whose targets disagree, to make sure. A disagreement that shows only
     // between pieces has had no such rerun.
-    if case.differs_only_when_merged || joined.groups().len() > most_groups_in_a_piece {
+    if case.differs_only_when_merged || count_groups(joined) > most_groups_in_a_piece {
         joined.differs_only_when_merged = true;
     }
+}
+
+fn count_groups(case: &CaseRecord) -> usize {
+    let mut groups: Vec<&Outcome> = Vec::new();
+    for outcome in case.outcomes.values() {
+        if outcome.finished().is_some() && !groups.iter().any(|other| is_repeat(other, outcome)) {
+            groups.push(outcome);
+        }
+    }
+    groups.len()
 }
 
 /// What one piece recorded of a case on one target.
@@ -63,8 +74,10 @@ fn overlap(earlier: TargetRuns, later: TargetRuns) -> TargetRuns {
     } else {
         (earlier, later)
     };
-    let differently = if other.first.sha256 == kept.first.sha256 {
+    if other.first.agrees_with(&kept.first) {
         kept.reruns.extend(other.reruns);
+    }
+    let differently = if is_repeat(&kept.first, &other.first) {
         None
     } else {
         Some(Box::new(other.first))
@@ -78,7 +91,12 @@ fn overlap(earlier: TargetRuns, later: TargetRuns) -> TargetRuns {
 }
 
 /// Of two outcomes, the one with the lesser key is reported, in whatever order the pieces came.
-/// First is what could not be tested, and then what ran to its end.
+/// First is what could not be tested, then what ran to its end, and then what was observed.
 fn precedence(outcome: &Outcome) -> impl Ord + use<> {
-    (!outcome.result.is_undecided(), outcome.finished().is_none())
+    let is_unobserved = outcome.steps().iter().any(|step| step.activity.is_none());
+    (
+        !outcome.result.is_undecided(),
+        outcome.finished().is_none(),
+        is_unobserved,
+    )
 }

@@ -22,6 +22,7 @@ use super::shake::{HEAP_VARIABLES, Shaker};
 use super::step_files::Manifest;
 use super::warm_plan::{self, WarmPlan, WarmPlanner};
 use super::{Job, Repeats, Role, Trial, workers};
+use crate::base::digest::Digest;
 use crate::base::system::process::{interrupted, supervise};
 use crate::engine::cases::{Case, Plan, Script};
 use crate::engine::prepare::Ready;
@@ -62,6 +63,8 @@ pub struct Executor<'a> {
     shakers: HashMap<usize, Shaker>,
     /// How long each case takes, so that the longest can start first.
     estimates: Mutex<Vec<Estimate>>,
+    /// The hashes of each case's goldens. Empty outside `run_all`.
+    goldens: Vec<Vec<Digest>>,
 }
 
 impl<'a> Executor<'a> {
@@ -98,6 +101,7 @@ impl<'a> Executor<'a> {
             symbolizer: Symbolizer::default(),
             shakers: HashMap::new(),
             estimates: Mutex::new(estimates),
+            goldens: Vec::new(),
         })
     }
 
@@ -121,7 +125,8 @@ impl<'a> Executor<'a> {
         }
 
         let emulated: Vec<bool> = self.targets.iter().map(warm_plan::is_emulated).collect();
-        let mut rounds = Rounds::new(repeats, &emulated, expected);
+        self.goldens = expected.iter().map(|case| case.goldens.clone()).collect();
+        let mut rounds = Rounds::new(repeats, &emulated, expected, self.store);
         let started = Instant::now();
         while let Some(jobs) = rounds.next_round()
             && !interrupted()
@@ -275,6 +280,7 @@ impl<'a> Executor<'a> {
             script,
             folder: &folder,
             has_shell,
+            goldens: self.goldens.get(job.case).map_or(&[], Vec::as_slice),
             masker: Masker::new(self.config, ready, &folder.path, script),
             store: self.store,
             symbolizer: &self.symbolizer,
@@ -305,8 +311,7 @@ impl<'a> Executor<'a> {
         let shaker = || &self.shakers[&job.target];
         match job.trial {
             Trial::First => self.warm_plan.launcher(job.target, name, tool),
-            Trial::Again | Trial::Cold { is_traced: false } => AnyLauncher::cold(tool),
-            Trial::Traced | Trial::Cold { is_traced: true } => AnyLauncher::traced(tool),
+            Trial::Again | Trial::Cold { .. } => AnyLauncher::cold(tool),
             Trial::Shifted(pages) => AnyLauncher::cold(tool.shifted_by(pages.into())),
             Trial::MovedHeap => AnyLauncher::cold(tool.with_variables(&HEAP_VARIABLES)),
             Trial::Shaken(variation) => AnyLauncher::cold(shaker().shaken(tool, variation)),

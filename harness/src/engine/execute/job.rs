@@ -37,13 +37,11 @@ impl Job {
 pub enum Trial {
     /// The only one that may start warm, that is, in a process that has run the tool before.
     First,
-    /// In a new process, to replace a first run that was warm. With `is_traced`, QEMU logs system
-    /// calls as for `Traced`.
-    Cold { is_traced: bool },
+    /// In a new process, to replace a first run that was warm. With `is_repeat`, it also serves as
+    /// the repeat that confirms a finding.
+    Cold { is_repeat: bool },
     /// A plain repeat.
     Again,
-    /// A repeat with QEMU logging system calls, which is the only way to see that an `exec` failed.
-    Traced,
     /// A repeat with the allocator tuned to give other addresses.
     MovedHeap,
     /// A repeat with the stack and the libraries moved by this many pages.

@@ -11,11 +11,12 @@ use std::path::Path;
 
 use regex::bytes::{NoExpand, Regex};
 
+use super::volatile;
 use crate::base::system::files::text_of;
 use crate::base::text::is_binary;
 use crate::engine::cases::Script;
 use crate::engine::prepare::Ready;
-use crate::project::config::{Config, Mask};
+use crate::project::config::Config;
 use crate::toolchain::build::rust::MIRROR;
 
 const LONGEST_FILE_NAME: usize = 255;
@@ -33,7 +34,9 @@ pub struct Masker<'a> {
     case_folder: String,
     /// If the script's commands hold their target's name: every target's name, the longest first.
     target_names: Vec<&'a str>,
-    configured: &'a [Mask],
+    config: &'a Config,
+    /// The name of a tool's file, with the tool's own name, where the file's has the target's in it.
+    tool_files: Vec<(String, String)>,
     is_built_by_cargo: bool,
     /// samebits may have Cargo build the project in a mirror, a tree of links in the cache. This
     /// matches what comes before the project's own path there.
@@ -52,7 +55,8 @@ impl<'a> Masker<'a> {
             folders: folder_placeholders(config, ready, case_folder),
             case_folder: text_of(case_folder),
             target_names,
-            configured: &config.masks,
+            config,
+            tool_files: files_named_by_target(ready),
             is_built_by_cargo,
             mirror_prefix: match &ready.places.build {
                 Some(build) if is_built_by_cargo => mirror_prefix(Path::new(build)),
@@ -72,10 +76,49 @@ impl<'a> Masker<'a> {
         if crash_reports == CrashReports::Remove {
             text = replace(text, crash_report(), "");
         }
-        for mask in self.configured {
+        for mask in &self.config.masks {
             text = replace(text, &mask.pattern, &mask.with);
         }
         text
+    }
+
+    /// Masks standard error. No golden has it, so more can be masked than in other output.
+    pub fn stderr(&self, mut bytes: Vec<u8>) -> Vec<u8> {
+        if bytes.is_empty() {
+            return bytes;
+        }
+        // Its paths and durations are masked even if a tool has put a stray NUL among them.
+        if is_binary(&bytes) {
+            bytes = replace(bytes, pattern!(Regex, r"\x00"), r"\0");
+        }
+        let bytes = self.compared(bytes, CrashReports::Remove);
+        let mut text = String::new();
+        for chunk in bytes.utf8_chunks() {
+            text += chunk.valid();
+            text += &chunk.invalid().escape_ascii().to_string();
+        }
+        // A target without a sysroot has no such prefix.
+        text = text.replace("<sysroot>", "");
+        for (file, tool) in &self.tool_files {
+            text = text.replace(file, tool);
+        }
+        for target in &self.target_names {
+            text = text.replace(target, "<target>");
+        }
+        let path = pattern!(r#"[^\s"'`:,()]*/[^\s"'`:,()]*"#);
+        let text = path.replace_all(&text, |path: &regex::Captures<'_>| self.path(&path[0]));
+        volatile::mask(&text).into_bytes()
+    }
+
+    /// A path without the names of architectures and targets, as in `/usr/lib/s390x-linux-gnu`.
+    fn path(&self, path: &str) -> String {
+        let triple = pattern!(r"(?-u)\w+-((unknown|pc|ibm)-)?linux-(gnu|musl)\w*");
+        let path = triple.replace_all(path, "<triple>");
+        let is_target = |name| self.config.targets.iter().any(|target| target.name == name);
+        let names = path
+            .split('/')
+            .map(|name| if is_target(name) { "<target>" } else { name });
+        names.collect::<Vec<_>>().join("/")
     }
 
     /// Masks output that is only shown: just its paths and thread ids.
@@ -124,6 +167,22 @@ impl<'a> Masker<'a> {
     pub fn names(&self, names: &[String]) -> Vec<String> {
         names.iter().map(|name| self.name(name)).collect()
     }
+}
+
+/// A process is named after its file.
+fn files_named_by_target(ready: &Ready<'_>) -> Vec<(String, String)> {
+    let mut files = Vec::new();
+    for (tool, invocation) in &ready.tools {
+        let file = invocation
+            .program
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        if file.contains(&ready.target.name) && file != ready.target.name {
+            files.push((file.into_owned(), tool.clone()));
+        }
+    }
+    files
 }
 
 /// The longest folder comes first, so that it is masked before any that contains it.

@@ -21,6 +21,7 @@ mod script;
 mod shake;
 mod step_files;
 pub mod trampoline;
+mod volatile;
 mod warm_plan;
 mod workers;
 

@@ -22,7 +22,7 @@ use super::{Scope, check_dag, instability};
 use crate::base::system::process::interrupted;
 use crate::engine::execute::Executor;
 use crate::engine::prepare::{Ready, Request};
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Place};
 use crate::model::kind::Kind;
 use crate::model::record::{CaseRecord, Explanation, Run, TestResult};
 use crate::store::objects::Store;
@@ -246,6 +246,9 @@ fn nothing_found_note(
         }
     }
     if suspects.is_empty() {
+        if let Some(Place::Stderr { .. }) = finding.and_then(|finding| finding.place.as_ref()) {
+            return "standard error that has timings, addresses or varying lines is not traced";
+        }
         return match finding.map(Finding::kind) {
             None => {
                 "no two targets ran a step, so nothing can differ; --shake looks for instability"

@@ -9,7 +9,7 @@ use super::symptom::{Side, Symptom};
 use crate::analysis::diagnose::failure::{culprit, unexpected_crash};
 use crate::engine::execute::Trial;
 use crate::engine::prepare::Ready;
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Place};
 use crate::model::kind::Kind;
 use crate::model::record::{CaseRecord, Observation, Step};
 
@@ -17,7 +17,7 @@ pub struct Suspect<'r> {
     /// As it was recorded on the symptom's first side.
     pub step: &'r Step,
     pub symptom: Symptom,
-    /// What differs is its standard error, which the script sent to a file.
+    /// What differs is its standard error.
     pub differs_in_stderr: bool,
 }
 
@@ -44,7 +44,12 @@ impl<'r> RecordedRuns<'r, '_> {
     fn suspect_of(&self, finding: &Finding) -> Option<Suspect<'r>> {
         // A difference has groups of targets that agree among themselves.
         if let [first, second, ..] = finding.groups() {
-            return self.of_difference([self.cheapest(first)?, self.cheapest(second)?]);
+            let pair = [self.cheapest(first)?, self.cheapest(second)?];
+            return match &finding.place {
+                Some(Place::Stderr { command }) => self.of_stderr(command, pair),
+                Some(Place::ScriptStderr) => None,
+                _ => self.of_difference(pair),
+            };
         }
         let target = self.cheapest(&finding.targets)?;
         if finding.kind() == Kind::Unstable {
@@ -58,6 +63,29 @@ impl<'r> RecordedRuns<'r, '_> {
         pair.sort_by_key(|target| self.is_emulated(*target));
         let symptom = Symptom::between_targets(pair);
         first_differing_step(self.run_on(pair[0])?, self.run_on(pair[1])?, symptom)
+    }
+
+    /// A replay sends standard error to the standard output, where less is masked. So it is traced
+    /// only if it has no duration, address or varying line that could be taken for the difference.
+    fn of_stderr(&self, command: &str, mut pair: [usize; 2]) -> Option<Suspect<'r>> {
+        pair.sort_by_key(|target| self.is_emulated(*target));
+        let mut steps = self
+            .run_on(pair[0])?
+            .steps
+            .iter()
+            .zip(&self.run_on(pair[1])?.steps);
+        let (step, other) = steps.find(|(step, other)| {
+            step.command() == command && step.compared_stderr != other.compared_stderr
+        })?;
+        let is_plain = |step: &Step| step.compared_stderr == Some(step.stderr);
+        if !is_plain(step) || !is_plain(other) || self.case.differing_reruns().next().is_some() {
+            return None;
+        }
+        Some(Suspect {
+            step,
+            symptom: Symptom::between_targets(pair),
+            differs_in_stderr: true,
+        })
     }
 
     /// The earliest step that differs in any rerun.
@@ -165,10 +193,15 @@ fn first_differing_step<'r>(
         .collect();
     let is_differing_file = |arg: &String| differing_files.iter().any(|file| arg.ends_with(file));
     for (step, other) in left.steps.iter().zip(&right.steps) {
+        let differs_in_written = matches!(
+            (step.hash_of_written(), other.hash_of_written()),
+            (Some(own), Some(other)) if own != other
+        );
         let differs_in_output = step.stdout != other.stdout
+            || differs_in_written
             || step.exit != other.exit
             || step.args.iter().any(is_differing_file);
-        // Standard error is compared only as a file that the script has sent it to.
+        // The script may have sent it to the file that differs.
         let differs_in_stderr =
             !differs_in_output && step.stderr != other.stderr && !differing_files.is_empty();
         if differs_in_output || differs_in_stderr {

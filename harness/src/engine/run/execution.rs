@@ -7,6 +7,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
+use crate::analysis::judge::stderr::is_repeat;
 use crate::base::progress;
 use crate::base::system::files::read_start;
 use crate::base::system::process::interrupted;
@@ -196,15 +197,20 @@ fn add_rerun(case: &mut CaseRecord, target: &str, trial: Trial, outcome: Outcome
     let variation = match trial {
         Trial::Shaken(variation) => Some(variation),
         Trial::MovedHeap | Trial::Shifted(_) | Trial::Layout(_) => Some(Variation::HeapLayout),
-        Trial::First | Trial::Cold { .. } | Trial::Again | Trial::Traced => None,
+        Trial::First | Trial::Cold { .. } | Trial::Again => None,
     };
-    let differs = case
-        .outcomes
-        .get(target)
-        .is_some_and(|first| first.sha256 != outcome.sha256);
+    let is_shaken = matches!(trial, Trial::Shaken(_));
+    let differs = case.outcomes.get(target).is_some_and(|first| {
+        // The standard error of a shaken run is not looked at.
+        if is_shaken {
+            !first.agrees_with(&outcome)
+        } else {
+            !is_repeat(first, &outcome)
+        }
+    });
     let rerun = Rerun {
         variation,
-        is_shaken: matches!(trial, Trial::Shaken(_)),
+        is_shaken,
         differently: differs.then(|| Box::new(outcome)),
     };
     case.reruns

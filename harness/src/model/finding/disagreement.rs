@@ -36,18 +36,50 @@ pub enum Discrepancy {
 /// A difference in the course that the case's script took, as opposed to the contents of an output.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Course {
-    ExitsDiffer { tool: String, exits: [Exit; 2] },
+    ExitsDiffer {
+        tool: String,
+        exits: [Exit; 2],
+    },
     StepOnOneSide,
-    FileOnOneSide { name: String },
+    FileOnOneSide {
+        name: String,
+    },
+    /// The two sides have the same contents under these names.
+    FileRenamed {
+        names: [String; 2],
+    },
     ResultsDiffer([TestResult; 2]),
 }
 
 /// Where in a case something showed.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
-    Step { command: String },
-    File { name: String },
+    Step {
+        command: String,
+    },
+    Stderr {
+        command: String,
+    },
+    /// A file as a step left it.
+    Written {
+        command: String,
+        name: String,
+    },
+    /// A file as the script left it.
+    File {
+        name: String,
+    },
     ScriptStdout,
+    ScriptStderr,
+}
+
+impl Place {
+    pub fn file(&self) -> Option<&str> {
+        match self {
+            Self::Written { name, .. } | Self::File { name } => Some(name),
+            _ => None,
+        }
+    }
 }
 
 impl Discrepancy {

@@ -5,7 +5,9 @@ mod disagreement;
 mod golden;
 mod identity;
 mod instability;
+mod site;
 
+use indexmap::IndexSet;
 use serde::Serialize;
 
 use crate::base::text::saved::Form;
@@ -19,6 +21,7 @@ pub use disagreement::{Course, Disagreement, Discrepancy, Place};
 pub use golden::{Deviation, GoldenMismatch};
 pub use identity::{CauseSignature, Identity};
 pub use instability::Instability;
+pub use site::{Aspect, Site};
 
 #[derive(Clone, Debug)]
 pub struct Finding {
@@ -27,6 +30,8 @@ pub struct Finding {
     pub targets: Vec<String>,
     /// The command or the written file in which it showed.
     pub place: Option<Place>,
+    /// For a difference or an instability: every place at which it showed.
+    pub sites: Vec<Site>,
     pub caveats: Vec<Caveat>,
     /// `None` if it fails the run.
     pub acceptance: Option<Acceptance>,
@@ -78,6 +83,8 @@ pub enum Caveat {
     VaryingOutputNotCompared,
     /// The difference is known and has no golden, so another of its kind would pass too.
     NotPinnedByGolden,
+    /// Later output, which was made from the output that differs, has differences of these kinds.
+    FollowedBy(Vec<Kind>),
 }
 
 /// Why a finding does not fail the run.
@@ -112,6 +119,7 @@ impl Finding {
             detail,
             targets,
             place: None,
+            sites: Vec::new(),
             caveats: Vec::new(),
             acceptance: None,
             missing_dependency: None,
@@ -151,6 +159,25 @@ impl Finding {
 
     pub fn is_difference(&self) -> bool {
         matches!(self.detail, Detail::TargetsDiffer(_))
+    }
+
+    /// Whether it shows in what a golden pins.
+    pub fn is_in_transcript(&self) -> bool {
+        self.sites.is_empty()
+            || self
+                .sites
+                .iter()
+                .any(|site| site.aspect == Aspect::Transcript)
+    }
+
+    /// Every file in which it showed.
+    pub fn files(&self) -> Vec<&str> {
+        let mut names = IndexSet::new();
+        for site in &self.sites {
+            names.extend(site.place.as_ref().and_then(Place::file));
+            names.extend(site.other_name.as_deref());
+        }
+        Vec::from_iter(names)
     }
 
     pub fn failure(&self) -> Option<&Failure> {

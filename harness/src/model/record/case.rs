@@ -48,7 +48,7 @@ pub struct Golden {
     pub sha256: Digest,
 }
 
-/// Targets on which a case did exactly the same.
+/// Targets on which a case has the same transcript.
 pub struct Group<'a> {
     pub targets: Vec<String>,
     pub outcome: &'a Outcome,
@@ -63,7 +63,18 @@ impl CaseRecord {
             .values()
             .filter(|outcome| outcome.result != TestResult::Unsupported);
         let rejections = ran.map(|outcome| (outcome.rejection.as_deref(), outcome.sha256));
-        is_one_rejection(rejections) && self.differing_reruns().next().is_none()
+        is_one_rejection(rejections)
+            && self
+                .outcomes
+                .keys()
+                .all(|target| self.is_repeatable_on(target))
+    }
+
+    /// Whether every rerun on `target` agrees with the first run, apart from standard error.
+    fn is_repeatable_on(&self, target: &String) -> bool {
+        let reruns = self.reruns.get(target).into_iter().flatten();
+        let mut outcomes = reruns.filter_map(|rerun| rerun.differently.as_deref());
+        outcomes.all(|rerun| rerun.agrees_with(&self.outcomes[target]))
     }
 
     /// The outcomes of those reruns, on any target, that did not repeat the first.
@@ -88,7 +99,7 @@ impl CaseRecord {
         own.or_else(|| goldens.iter().find(|golden| golden.targets.is_empty()))
     }
 
-    /// The targets that have something to compare, grouped by agreement, in the run's order.
+    /// The targets that have something to compare, grouped by transcript, in the run's order.
     pub fn groups(&self) -> Vec<Group<'_>> {
         let mut groups: IndexMap<Option<Digest>, Group<'_>> = IndexMap::new();
         for (target, outcome) in &self.outcomes {

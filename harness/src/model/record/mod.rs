@@ -3,6 +3,7 @@
 mod activity;
 mod blobs;
 mod case;
+mod channel;
 mod explanation;
 mod origin;
 mod outcome;
@@ -14,7 +15,8 @@ pub mod transcript;
 
 pub use activity::{Activity, Refusal, Side, StartedProgram, Unseen, WrittenFile};
 pub use blobs::Blobs;
-pub use case::{CaseRecord, Golden, Group, group_of, is_one_rejection};
+pub use case::{CaseRecord, Golden, group_of, is_one_rejection};
+pub use channel::{Channel, Fingerprint, StepKey};
 pub use explanation::{Explanation, Mistake, Reduction, Sign, SourceLine};
 pub use origin::Origin;
 pub use outcome::{Observation, Obstacle, ObstacleIdentity, Outcome, Skip, TestResult};

@@ -100,17 +100,22 @@ pub struct Observation {
     pub command: String,
     pub stdout: Digest,
     pub stderr: Digest,
+    /// The lines of `stderr` that no step printed, sorted and masked as a step's are. `None` if
+    /// they are not compared.
+    pub compared_stderr: Option<Digest>,
     /// Each start of a tool under test, in the order in which the script names them, never the
     /// order in which they started.
     pub steps: Vec<Step>,
     /// The written files that are compared, by name.
     pub files: BTreeMap<String, Digest>,
+    /// Files that are not compared, but are in the transcript because the case's golden has them.
+    pub ignored_files: BTreeMap<String, Digest>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub result: TestResult,
-    /// The hash of the transcript: everything that is compared.
+    /// The hash of the transcript, which is what a golden pins.
     pub sha256: Option<Digest>,
     pub milliseconds: u64,
     pub observation: Option<Observation>,

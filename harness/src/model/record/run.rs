@@ -106,9 +106,12 @@ impl Run {
                     continue;
                 };
                 digests.extend([observed.stdout, observed.stderr]);
+                digests.extend(observed.compared_stderr);
                 digests.extend(observed.files.values());
+                digests.extend(observed.ignored_files.values());
                 for step in &observed.steps {
                     digests.extend([step.stdin, step.stdout, step.stderr]);
+                    digests.extend(step.compared_stderr);
                     if let Some(activity) = &step.activity {
                         digests.extend(activity.written.iter().map(|file| file.contents));
                         digests.insert(activity.read);

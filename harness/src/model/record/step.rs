@@ -71,6 +71,9 @@ pub struct Step {
     /// Kept to explain failures, and not compared. If the script sent both streams to one place,
     /// this and `stdout` are both the two together.
     pub stderr: Digest,
+    /// The whole of its standard error, with durations, addresses and the like masked too. `None`
+    /// if that is not compared.
+    pub compared_stderr: Option<Digest>,
     /// If it crashed and printed its stack: the frames, innermost first.
     pub frames: Vec<Frame>,
     /// `None` if it was not observed, as in a run of an older samebits.
@@ -89,6 +92,15 @@ pub struct Frame {
 impl Step {
     pub fn command(&self) -> String {
         command_line(std::iter::once(&self.tool).chain(&self.args))
+    }
+
+    /// `None` if it was not observed.
+    pub fn hash_of_written(&self) -> Option<Digest> {
+        let files = self.activity.as_ref()?.written.iter();
+        let lines: Vec<String> = files
+            .map(|file| format!("{} {}\0", file.contents, file.name))
+            .collect();
+        Some(Digest::of(lines.concat().as_bytes()))
     }
 
     /// Whether any signal ended it, as `not --crash` means the word.

@@ -1,9 +1,10 @@
-//! Everything that is compared about what one case did on one target, as one document. Its SHA-256
-//! is the outcome's hash, and its bytes are the golden (the saved expected output), so a golden can
-//! never pin less than is compared.
+//! What one case printed and left behind on one target, as one document. Its SHA-256 is the
+//! outcome's hash, and its bytes are the golden (the saved expected output). Standard error, and the
+//! files as each step left them, are compared besides.
 //!
 //! Goldens in users' repositories depend on every byte of this format.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use anyhow::Result;
@@ -55,7 +56,8 @@ fn sole_output(result: TestResult, observed: &Observation) -> Option<Digest> {
     let script_adds_nothing = step.stdout == observed.stdout || observed.stdout.is_of_nothing();
     let has_succeeded =
         has_passed(result) && observed.exit.is_some() && step.exit == Some(Exit::SUCCESS);
-    if has_succeeded && script_adds_nothing && observed.files.is_empty() {
+    let has_no_files = observed.files.is_empty() && observed.ignored_files.is_empty();
+    if has_succeeded && script_adds_nothing && has_no_files {
         Some(step.stdout)
     } else {
         None
@@ -87,7 +89,9 @@ fn write_sections(
             writeln!(document, "{HEADING}{exit}")?;
         }
     }
-    for (name, contents) in &observed.files {
+    for (name, contents) in
+        BTreeMap::from_iter(observed.files.iter().chain(&observed.ignored_files))
+    {
         section(document, &format!("file {name}"), &blobs.get(*contents)?)?;
     }
     let last_step = observed.steps.last();

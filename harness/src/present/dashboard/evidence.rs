@@ -15,6 +15,7 @@ use crate::present::report::why;
 use crate::present::wording::finding::FindingText;
 
 const MOST_LINES: usize = 60;
+const MOST_FILES: usize = 1000;
 
 /// `blobs` gives the run's outputs by their hashes. A stored run has a case's outputs and not its
 /// findings, so the case is judged again here.
@@ -89,10 +90,15 @@ fn card(text: &FindingText<'_>, comparison: &Markup) -> Markup {
 }
 
 fn facts(text: &FindingText<'_>) -> Markup {
+    let files = text.files(MOST_FILES);
     html! {
         @if let Some(step) = &text.step {
             dt { "Step" }
             dd { code { (printable(step)) } }
+        }
+        @if !files.is_empty() {
+            dt { "Files" }
+            dd { (parts::code_block(files.iter())) }
         }
         @if let Some(explanation) = text.explanation { (explanation_facts(explanation)) }
         (parts::fact("Likely cause", text.cause.as_deref()))

@@ -5,7 +5,7 @@
 use anyhow::Result;
 
 use super::diff::Output;
-use crate::analysis::judge::divergence::{How, divergences};
+use crate::analysis::judge::divergence::{How, with_stderr};
 use crate::base::digest::Digest;
 use crate::base::text::list;
 use crate::model::finding::Finding;
@@ -100,10 +100,13 @@ impl Picker<'_> {
         left: &Observation,
         right: &Observation,
     ) -> Result<Option<Pair>> {
-        let mut divergences = divergences(left, right);
+        let mut divergences = with_stderr(left, right);
+        // Standard error may only vary, so it is drawn only for a finding that is about it.
+        divergences.retain(|divergence| {
+            !divergence.channel.is_stderr() || Some(divergence.place()) == self.finding.place
+        });
         // `false` sorts first, so the finding's own place comes before the others.
-        divergences
-            .sort_by_key(|divergence| Some(&divergence.place) != self.finding.place.as_ref());
+        divergences.sort_by_key(|divergence| Some(divergence.place()) != self.finding.place);
         for divergence in divergences {
             if let How::Contents(left, right) = divergence.how {
                 let pair = [self.read(left_label, left)?, self.read(right_label, right)?];

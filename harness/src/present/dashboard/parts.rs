@@ -68,7 +68,7 @@ pub fn verdict(run: &Entry) -> Markup {
 
 pub fn trend_class(trend: Trend) -> &'static str {
     match trend {
-        Trend::New | Trend::StillFailing => "bad",
+        Trend::New | Trend::StillFailing | Trend::NewlySeen => "bad",
         Trend::Flaky => "wary",
         Trend::Fixed => "good",
         Trend::Accepted | Trend::Dropped => "known",

@@ -40,6 +40,9 @@ pub struct FindingJson<'a> {
     /// The command or the written file in which it showed.
     #[serde(skip_serializing_if = "Option::is_none")]
     step: Option<String>,
+    /// Every file that differs in this way.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    files: Vec<&'a str>,
     /// The line of the input, the test or the compiler at which a failure happened.
     #[serde(skip_serializing_if = "Option::is_none")]
     location: Option<LocationJson>,
@@ -87,6 +90,7 @@ impl<'a> From<FindingText<'a>> for FindingJson<'a> {
             output: text.output(),
             message: text.message,
             step: text.step,
+            files: finding.files(),
             excerpts: convert_all(text.excerpts),
             cause: text.cause,
             fix: text.fix,

@@ -116,7 +116,7 @@ impl<'a> From<&'a CaseReport> for CaseJson<'a> {
         Self {
             id: &case.id,
             file: &case.file,
-            not_compared: case.not_compared,
+            not_compared: case.not_compared.is_some(),
             targets: results.collect(),
             findings: convert_all(findings),
         }

@@ -9,6 +9,7 @@ use crate::model::problem::{Problem, Severity};
 use crate::present::wording::finding::FindingText;
 
 const MOST_IDS: usize = 5;
+const MOST_FILES: usize = 200;
 
 /// `ids` are the test cases that have the finding, and `text` is from the first. `ids` is empty for
 /// `samebits diff`, which compares two files.
@@ -35,6 +36,7 @@ pub fn of_finding(text: &FindingText<'_>, ids: &[&str]) -> String {
 
     let on_one_line = |text: &Option<String>| text.as_deref().map(printable);
     out += &labelled("in", on_one_line(&text.step).as_deref());
+    out += &labelled("files", Some(&text.files(MOST_FILES).join("\n")));
     if let Some(explanation) = text.explanation {
         out += &why::in_brief(explanation);
     }

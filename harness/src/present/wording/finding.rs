@@ -2,9 +2,9 @@
 //! what to do next. Every report format takes these texts from here.
 
 use super::{cause, failure, message};
-use crate::base::text::{command_line, list, quote};
+use crate::base::text::{command_line, list, printable, quote};
 use crate::model::excerpt::Excerpt;
-use crate::model::finding::{Detail, Deviation, Excuse, Finding, GoldenMismatch};
+use crate::model::finding::{Detail, Deviation, Excuse, Finding, GoldenMismatch, Place};
 use crate::model::kind::Kind;
 use crate::model::record::{DEFAULT_NAMES, Explanation};
 use crate::model::report::CaseReport;
@@ -87,6 +87,29 @@ impl<'a> FindingText<'a> {
             .map_or(&[], |failure| &failure.output)
     }
 
+    /// The files that differ, if they are more than the one that `step` names. After `most` of them
+    /// comes a count of the rest.
+    pub fn files(&self, most: usize) -> Vec<String> {
+        let files = self.finding.files();
+        if files == Vec::from_iter(self.finding.place.as_ref().and_then(Place::file)) {
+            return Vec::new();
+        }
+        first_of(&files, most)
+    }
+
+    /// For a report that names no step: the files that differ, or else the standard error that
+    /// does.
+    pub fn place_besides_stdout(&self, most_files: usize) -> Option<String> {
+        let files = self.finding.files();
+        if !files.is_empty() {
+            return Some(list(first_of(&files, most_files)));
+        }
+        match self.finding.place {
+            Some(Place::Stderr { .. } | Place::ScriptStderr) => self.step.clone(),
+            _ => None,
+        }
+    }
+
     /// The missing thing, a crash's signature, or a diagnostic's op.
     pub fn name(&self) -> Option<String> {
         match &self.finding.detail {
@@ -106,6 +129,21 @@ impl<'a> FindingText<'a> {
             groups => groups.iter().map(list).collect::<Vec<_>>().join(" ≠ "),
         }
     }
+}
+
+fn first_of(files: &[&str], most: usize) -> Vec<String> {
+    let mut lines: Vec<String> = files
+        .iter()
+        .take(most)
+        .map(|name| printable(name))
+        .collect();
+    if files.len() > most {
+        lines.push(format!(
+            "and {} more, which --json lists",
+            files.len() - most
+        ));
+    }
+    lines
 }
 
 /// Sides that are not simply targets get their names here.
@@ -156,8 +194,22 @@ fn fix(case: &CaseReport, finding: &Finding) -> Option<String> {
             "if so, add to the configuration: pure: [{}]",
             list(finding.needs_pure())
         )),
+        Detail::TargetsDiffer(_) | Detail::Unstable(_) if finding.is_failing() => {
+            way_to_ignore(finding).map(str::to_owned)
+        }
         Detail::Golden(mismatch) => Some(golden_fix(case, mismatch)),
         _ => None,
+    }
+}
+
+/// For a finding that shows only in what a project may not count as output.
+fn way_to_ignore(finding: &Finding) -> Option<&'static str> {
+    if finding.is_in_transcript() {
+        None
+    } else if finding.files().is_empty() {
+        Some("if it is harmless, add a `mask:` for it, or `stderr: ignore`")
+    } else {
+        Some("if the file is no output, add a pattern for it under `ignore:`")
     }
 }
 

@@ -10,6 +10,7 @@ pub fn trend_word(trend: Trend) -> &'static str {
     match trend {
         Trend::New => "new",
         Trend::StillFailing => "still failing",
+        Trend::NewlySeen => "newly seen",
         Trend::Flaky => "flaky",
         Trend::Fixed => "fixed",
         Trend::Accepted => "accepted",

@@ -117,6 +117,10 @@ fn of_caveat(caveat: &Caveat) -> String {
         Caveat::VaryingOutputNotCompared => {
             "; what varies is compared neither between targets nor with a golden".into()
         }
+        Caveat::FollowedBy(kinds) => {
+            let kinds = list(kinds.iter().map(|kind| format!("`{kind}`")));
+            format!("; what is made from this output differs too, by {kinds}")
+        }
         Caveat::NotPinnedByGolden => {
             "; no golden pins it, so another difference of this kind would pass too".into()
         }
@@ -147,6 +151,12 @@ impl fmt::Display for Course {
             } => write!(out, "`{tool}` ends differently: {left} against {right}"),
             Self::StepOnOneSide => write!(out, "this step runs on only one side"),
             Self::FileOnOneSide { name } => write!(out, "{name} is written on only one side"),
+            Self::FileRenamed {
+                names: [left, right],
+            } => write!(
+                out,
+                "equal contents are written under other names: {left} against {right}"
+            ),
             Self::ResultsDiffer([left, right]) => {
                 write!(out, "the case ends differently: {left} against {right}")
             }
@@ -157,6 +167,9 @@ impl fmt::Display for Course {
 pub fn of_place(place: &Place) -> String {
     match place {
         Place::Step { command } => command.clone(),
+        Place::Stderr { command } => format!("the stderr of {command}"),
+        Place::Written { command, name } => format!("file {name}, written by {command}"),
+        Place::ScriptStderr => "the script's stderr".to_owned(),
         Place::File { name } => format!("file {name}"),
         Place::ScriptStdout => "the script's stdout".to_owned(),
     }

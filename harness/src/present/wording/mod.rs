@@ -10,3 +10,4 @@ pub mod finding;
 pub mod history;
 mod message;
 mod run_finding;
+mod unseen;

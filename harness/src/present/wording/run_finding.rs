@@ -5,9 +5,12 @@
 //! corpus, and may be tried with each of the compiler's passes. *Products* are the programs and
 //! libraries that a target's build makes.
 
+use super::unseen;
 use crate::base::text::{count, list};
 use crate::model::problem::Problem;
-use crate::model::run_finding::{FoundElsewhere, RunDetail, RunFinding, SkipReason, VersionInUse};
+use crate::model::run_finding::{
+    FoundElsewhere, NothingToCompare, RunDetail, RunFinding, SkipReason, VersionInUse,
+};
 
 const PASSES_ON_A_LINE: usize = 4;
 const MOST_PRODUCTS: usize = 10;
@@ -64,7 +67,20 @@ fn message(finding: &RunFinding) -> String {
             format!("nothing in the suite `{suite}` ran: every test is unsupported")
         }
         RunDetail::NothingTested => "no case ran a tool under test".to_owned(),
-        RunDetail::NothingCompared => format!(
+        RunDetail::HostProgramStarted { program, tools } => format!(
+            "{} started the host's `{program}`, which is the same program on every target",
+            list(tools.iter().map(|tool| format!("`{tool}`")))
+        ),
+        RunDetail::NotObserved(gaps) => unseen::message(gaps),
+        RunDetail::StderrVaries => format!(
+            "the standard error of {} varies from run to run, so the lines that vary are not compared",
+            count(finding.output.len(), "case")
+        ),
+        RunDetail::NothingCompared(NothingToCompare::NoOutput) => format!(
+            "{} printed nothing and wrote no file, and so compared nothing",
+            count(finding.output.len(), "case")
+        ),
+        RunDetail::NothingCompared(NothingToCompare::NoTool) => format!(
             "{} ran no tool under test, and so compared nothing",
             count(finding.output.len(), "test")
         ),
@@ -118,11 +134,17 @@ fn fix(detail: &RunDetail) -> Option<&str> {
         RunDetail::InputsRejected { .. } => {
             "correct them or the command, or take them out of the corpus"
         }
+        RunDetail::NothingCompared(NothingToCompare::NoOutput) => {
+            "have the tool print or write its result, and check that `ignore:` does not match that"
+        }
+        RunDetail::NotObserved(gaps) => unseen::fix(gaps.first()?),
+        RunDetail::StderrVaries => "add a `mask:` for what varies, or `stderr: ignore`",
         RunDetail::PartialRun => "run the rest, and join the pieces with `samebits merge`",
         RunDetail::BuiltOnlyElsewhere { .. }
         | RunDetail::Skipped(_)
         | RunDetail::SuiteDidNotRun { .. }
-        | RunDetail::NothingCompared => return None,
+        | RunDetail::HostProgramStarted { .. }
+        | RunDetail::NothingCompared(NothingToCompare::NoTool) => return None,
     })
 }
 

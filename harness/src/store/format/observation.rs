@@ -22,9 +22,15 @@ pub struct Observation {
     command: String,
     stdout: Digest,
     stderr: Digest,
+    /// `None` if it is not compared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    compared_stderr: Option<Digest>,
     steps: Vec<Step>,
     /// The written files that are compared, by name.
     files: BTreeMap<String, Digest>,
+    /// Those that are hashed only because the golden has them.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    ignored_files: BTreeMap<String, Digest>,
 }
 
 impl From<&record::Observation> for Observation {
@@ -35,8 +41,10 @@ impl From<&record::Observation> for Observation {
             command,
             stdout,
             stderr,
+            compared_stderr,
             steps,
             files,
+            ignored_files,
         } = observation;
         Self {
             exit: *exit,
@@ -44,8 +52,10 @@ impl From<&record::Observation> for Observation {
             command: command.clone(),
             stdout: *stdout,
             stderr: *stderr,
+            compared_stderr: *compared_stderr,
             steps: convert_all(steps),
             files: files.clone(),
+            ignored_files: ignored_files.clone(),
         }
     }
 }
@@ -58,8 +68,10 @@ impl From<Observation> for record::Observation {
             command,
             stdout,
             stderr,
+            compared_stderr,
             steps,
             files,
+            ignored_files,
         } = stored;
         Self {
             exit,
@@ -67,8 +79,10 @@ impl From<Observation> for record::Observation {
             command,
             stdout,
             stderr,
+            compared_stderr,
             steps: convert_all(steps),
             files,
+            ignored_files,
         }
     }
 }
@@ -86,6 +100,9 @@ struct Step {
     stdin: Digest,
     stdout: Digest,
     stderr: Digest,
+    /// `None` if it is not compared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    compared_stderr: Option<Digest>,
     /// The stack that it printed if it crashed, innermost first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     frames: Vec<Frame>,
@@ -105,6 +122,7 @@ impl From<&record::Step> for Step {
             stdin,
             stdout,
             stderr,
+            compared_stderr,
             frames,
             activity,
         } = step;
@@ -117,6 +135,7 @@ impl From<&record::Step> for Step {
             stdin: *stdin,
             stdout: *stdout,
             stderr: *stderr,
+            compared_stderr: *compared_stderr,
             frames: convert_all(frames),
             activity: activity.as_ref().map(Into::into),
         }
@@ -134,6 +153,7 @@ impl From<Step> for record::Step {
             stdin,
             stdout,
             stderr,
+            compared_stderr,
             frames,
             activity,
         } = stored;
@@ -146,6 +166,7 @@ impl From<Step> for record::Step {
             stdin,
             stdout,
             stderr,
+            compared_stderr,
             frames: convert_all(frames),
             activity: activity.map(Into::into),
         }

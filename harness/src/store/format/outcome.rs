@@ -14,8 +14,7 @@ use crate::model::record::{self, Skip, TestResult};
 #[derive(Serialize, Deserialize)]
 pub struct Outcome {
     result: TestResult,
-    /// The hash of everything that is compared between targets. `None` if there is nothing to
-    /// compare.
+    /// The hash of the transcript. `None` if there is nothing to compare.
     sha256: Option<Digest>,
     milliseconds: u64,
     /// The exit status and outputs of the case's script, if that was started.

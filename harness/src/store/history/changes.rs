@@ -10,6 +10,8 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::marks::Mark;
+use super::novelty::{Cell, Novelty};
 use super::state::State;
 use super::timeline::Entry;
 use crate::model::kind::Kind;
@@ -21,6 +23,8 @@ use crate::model::report::Verdict;
 pub enum Trend {
     New,
     StillFailing,
+    /// It fails in files or standard error that the earlier run did not record.
+    NewlySeen,
     /// It is unstable within the run, or has both passed and failed on the same inputs.
     Flaky,
     Fixed,
@@ -31,9 +35,10 @@ pub enum Trend {
 }
 
 impl Trend {
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::New,
         Self::StillFailing,
+        Self::NewlySeen,
         Self::Flaky,
         Self::Fixed,
         Self::Accepted,
@@ -191,77 +196,104 @@ impl<'a, 't> Comparison<'a, 't> {
         let now = self.current.state(case, target);
         // A decided state is compared with the last decided one, however old. Any other is compared
         // only with the previous run, so that a case is reported as dropped just once.
-        let before = if now.is_decided() {
+        let earlier = if now.is_decided() {
             let last = deciding_runs(self.earlier, case, target).next();
-            last.map(|(_, state)| state)
+            last.map(|(run, _)| run)
         } else {
-            self.previous.map(|run| run.state(case, target))
+            self.previous
         };
-        let (trend, kind) = match self.flaky_kind(case, target, now) {
-            Some(kind) => (Trend::Flaky, kind),
-            None => steady_trend(before, now, self.current.head.verdict)?,
+        let cell = Cell { case, target };
+        let novelty = match (now, earlier) {
+            (State::Bad(kind), Some(earlier)) => cell.novelty(earlier, self.current, kind),
+            _ => Novelty::New,
         };
-        let (first_bad, last_good) = self.first_bad_and_last_good(case, target, kind);
+        let (trend, kind) = match (self.flaky_kind(cell, now), now, &novelty) {
+            (Some(kind), ..) => (Trend::Flaky, kind),
+            (None, State::Bad(kind), Novelty::New) => (Trend::New, kind),
+            (None, State::Bad(_), Novelty::Spread(mark)) => (Trend::New, mark.kind),
+            (None, State::Bad(kind), Novelty::NewlySeen) => (Trend::NewlySeen, kind),
+            (None, State::Bad(kind), Novelty::Same) => (Trend::StillFailing, kind),
+            (None, ..) => self.end_of_failure(cell, earlier?, now)?,
+        };
+        let first_bad = match (trend, &novelty) {
+            (Trend::New, Novelty::Spread(mark)) => self.first_with_mark(cell, mark),
+            _ => self.first_bad(cell, kind),
+        };
         Some(Change {
             case,
             targets: vec![target],
             trend,
             kind,
-            is_regression: now.is_bad() && before != Some(now),
+            is_regression: now.is_bad() && matches!(novelty, Novelty::New | Novelty::Spread(_)),
             first_bad,
-            last_good,
+            last_good: self.last_good(cell, first_bad),
         })
     }
 
     /// The kind of the failure, if it comes and goes with no change to the inputs.
-    fn flaky_kind(&self, case: usize, target: &str, now: State) -> Option<Kind> {
-        let opposite = deciding_runs(&self.same_inputs, case, target)
-            .map(|(_, state)| state)
-            .find(|state| state.is_bad() != now.is_bad());
-        match (now, opposite) {
-            (State::Bad(Kind::Unstable), _) => Some(Kind::Unstable),
-            (State::Bad(kind), Some(_)) | (State::Good, Some(State::Bad(kind))) => Some(kind),
-            _ => None,
+    fn flaky_kind(&self, cell: Cell<'t>, now: State) -> Option<Kind> {
+        if now == State::Bad(Kind::Unstable) {
+            return Some(Kind::Unstable);
         }
+        deciding_runs(&self.same_inputs, cell.case, cell.target).find_map(|(other, state)| {
+            match (now, state) {
+                (State::Bad(kind), _)
+                    if !state.is_bad() && cell.could_show(other, self.current) =>
+                {
+                    Some(kind)
+                }
+                (State::Good, State::Bad(kind)) if cell.could_show(self.current, other) => {
+                    Some(kind)
+                }
+                _ => None,
+            }
+        })
     }
 
-    /// The start of the latest unbroken series of failures of `kind`, and the last pass before it.
-    fn first_bad_and_last_good(
+    /// The trend of a case that does not fail now. `None` if there is no failure to speak of.
+    fn end_of_failure(
         &self,
-        case: usize,
-        target: &str,
-        kind: Kind,
-    ) -> (&'t Entry, Option<&'t Entry>) {
-        let mut older = deciding_runs(self.runs, case, target)
-            .skip_while(|(_, state)| *state != State::Bad(kind))
-            .peekable();
-        let mut first_bad = self.current;
+        cell: Cell<'t>,
+        earlier: &'t Entry,
+        now: State,
+    ) -> Option<(Trend, Kind)> {
+        let State::Bad(kind) = earlier.state(cell.case, cell.target) else {
+            return None;
+        };
+        // An incomplete run drops nothing: after a failed build, a suite's cases are not even known.
+        let is_complete = self.current.head.verdict != Verdict::Incomplete;
+        let trend = match now {
+            State::Good if cell.could_show(self.current, earlier) => Trend::Fixed,
+            State::Good => Trend::Dropped,
+            State::Accepted(_) => Trend::Accepted,
+            State::Absent | State::Skipped if is_complete => Trend::Dropped,
+            _ => return None,
+        };
+        Some((trend, kind))
+    }
+
+    /// The start of the latest unbroken series of failures of `kind`.
+    fn first_bad(&self, cell: Cell<'t>, kind: Kind) -> &'t Entry {
         // A difference was there even while the configuration accepted it, so those runs belong to
         // the series. A sound state, which is a pass or an XFAIL, ends it.
-        while let Some((run, _)) =
-            older.next_if(|(_, state)| state.shows(kind) && !state.is_sound())
-        {
-            first_bad = run;
-        }
-        let last_good = older.find(|(_, state)| state.is_sound());
-        (first_bad, last_good.map(|(run, _)| run))
+        let series = deciding_runs(self.runs, cell.case, cell.target)
+            .skip_while(|(_, state)| *state != State::Bad(kind))
+            .take_while(|(_, state)| state.shows(kind) && !state.is_sound());
+        series.last().map_or(self.current, |(run, _)| run)
     }
-}
 
-/// The trend of a case that is not flaky. `None` if there is no failure to speak of.
-fn steady_trend(before: Option<State>, now: State, verdict: Verdict) -> Option<(Trend, Kind)> {
-    match (before, now) {
-        (_, State::Bad(kind)) if before == Some(now) => Some((Trend::StillFailing, kind)),
-        (_, State::Bad(kind)) => Some((Trend::New, kind)),
-        (Some(State::Bad(kind)), State::Good) => Some((Trend::Fixed, kind)),
-        (Some(State::Bad(kind)), State::Accepted(_)) => Some((Trend::Accepted, kind)),
-        // An incomplete run drops nothing: after a failed build, a suite's cases are not even
-        // known.
-        (Some(State::Bad(kind)), State::Absent | State::Skipped)
-            if verdict != Verdict::Incomplete =>
-        {
-            Some((Trend::Dropped, kind))
-        }
-        _ => None,
+    /// The start of the unbroken series of runs that have `mark`, of which the current is the last.
+    fn first_with_mark(&self, cell: Cell<'t>, mark: &Mark) -> &'t Entry {
+        let series = deciding_runs(self.runs, cell.case, cell.target)
+            .take_while(|(run, _)| run.marks(cell.case).is_some_and(|marks| marks.cover(mark)));
+        series.last().map_or(self.current, |(run, _)| run)
+    }
+
+    /// The last pass before `first_bad`, of those runs in which its failure could have shown.
+    fn last_good(&self, cell: Cell<'t>, first_bad: &'t Entry) -> Option<&'t Entry> {
+        let mut older = deciding_runs(self.runs, cell.case, cell.target)
+            .skip_while(|(run, _)| run.head.id != first_bad.head.id);
+        let good = older.find(|(run, state)| state.is_sound() && cell.could_show(run, first_bad));
+        good.map(|(run, _)| run)
     }
 }

@@ -11,6 +11,8 @@
 pub mod changes;
 pub mod flakes;
 mod index;
+mod marks;
+mod novelty;
 pub mod reference;
 pub mod remote;
 mod retention;

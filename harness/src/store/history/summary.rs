@@ -8,6 +8,7 @@ use indexmap::IndexSet;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::marks::Marks;
 use super::state::{State, TargetCoverage};
 use super::version::FORMAT;
 use crate::analysis::judge::judge;
@@ -33,6 +34,9 @@ pub struct Summary {
     #[serde(deserialize_with = "format::read_list::<format::Problem, _, _>")]
     pub findings: Vec<Problem>,
     pub cases: Vec<CaseSummary>,
+    /// False for a run from before steps were observed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_marks: bool,
 }
 
 /// What is known of a run without looking at its cases.
@@ -81,6 +85,8 @@ pub struct CaseSummary {
     /// Why one of the case's findings is accepted: the reason under `known:`, or an XFAIL.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "Marks::is_empty")]
+    pub marks: Marks,
 }
 
 /// One case on one target.
@@ -128,6 +134,7 @@ impl Summary {
             targets: run.targets.clone(),
             findings: report.findings.iter().map(Problem::from).collect(),
             cases: cases.map(|case| CaseSummary::of(case, coverage)).collect(),
+            has_marks: true,
         }
     }
 
@@ -220,7 +227,7 @@ impl CaseSummary {
         for (target, on_target) in &case.targets {
             let group = match on_target.sha256 {
                 Some(hash) => {
-                    let (index, _) = distinct_outputs.insert_full(hash);
+                    let (index, _) = distinct_outputs.insert_full((hash, sides_of(case, target)));
                     u8::try_from(index + 1).unwrap_or(u8::MAX)
                 }
                 None => 0,
@@ -238,8 +245,23 @@ impl CaseSummary {
             cells,
             evidence: hash_of_evidence(case),
             reason: excuse.map(ToString::to_string),
+            marks: Marks::of(case),
         }
     }
+}
+
+/// The side of `target` in each difference that leaves the transcripts equal.
+fn sides_of(case: &CaseReport, target: &String) -> Vec<usize> {
+    let differences = case
+        .findings
+        .iter()
+        .filter(|finding| !finding.is_in_transcript());
+    differences
+        .map(|finding| {
+            let mut groups = finding.groups().iter();
+            groups.position(|group| group.contains(target)).unwrap_or(0)
+        })
+        .collect()
 }
 
 fn hash_of_evidence(case: &CaseReport) -> Option<u64> {

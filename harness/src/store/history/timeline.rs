@@ -6,8 +6,10 @@ use std::collections::{BTreeMap, HashSet};
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
+use super::marks::Marks;
 use super::state::State;
 use super::summary::{Head, Summary};
+use crate::model::finding::Aspect;
 
 #[derive(Default)]
 pub struct Timeline {
@@ -28,6 +30,11 @@ pub struct Entry {
     palette: Vec<State>,
     /// The hash of each case's findings, by the case's number, for the cases that have some.
     pub evidence: BTreeMap<usize, u64>,
+    /// By the case's number, for the cases that have some.
+    marks: BTreeMap<usize, Marks>,
+    /// As in `Summary`. It has no default, so that an index which an older samebits has added to is
+    /// made again.
+    has_marks: bool,
     /// A table with a row for each case's number and a column for each target, row after row.
     /// Each byte is an index into `palette`.
     #[serde(skip)]
@@ -48,6 +55,7 @@ impl Entry {
         let width = summary.head.targets.len();
         let mut palette = IndexSet::from([State::Absent]);
         let mut evidence = BTreeMap::new();
+        let mut marks = BTreeMap::new();
         let mut cells = Vec::new();
         for case in summary.cases {
             let (number, _) = cases.insert_full(case.id);
@@ -63,11 +71,16 @@ impl Entry {
             if let Some(hash) = case.evidence {
                 evidence.insert(number, hash);
             }
+            if !case.marks.is_empty() {
+                marks.insert(number, case.marks);
+            }
         }
         Self {
             head: summary.head,
             palette: palette.into_iter().collect(),
             evidence,
+            marks,
+            has_marks: summary.has_marks,
             cells,
         }
     }
@@ -91,6 +104,15 @@ impl Entry {
         let byte = self.cells.get(case * self.head.targets.len() + column);
         let state = byte.and_then(|byte| self.palette.get(usize::from(*byte)));
         state.copied().unwrap_or(State::Absent)
+    }
+
+    pub(super) fn marks(&self, case: usize) -> Option<&Marks> {
+        self.marks.get(&case)
+    }
+
+    pub(super) fn records(&self, case: usize, aspect: Aspect) -> bool {
+        let is_recorded = self.marks(case).is_none_or(|marks| marks.records(aspect));
+        aspect == Aspect::Transcript || (self.has_marks && is_recorded)
     }
 
     pub fn has_case(&self, case: usize) -> bool {

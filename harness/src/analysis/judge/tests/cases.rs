@@ -197,37 +197,6 @@ fn each_kind_of_difference_is_one_finding() {
     ]);
 }
 
-#[test]
-fn a_later_step_is_compared_only_if_the_earlier_difference_is_allowed() {
-    let pipe = |first: &str, second: &str| {
-        let reader = Step {
-            tool: "emit".into(),
-            stdin: stored(first),
-            ..step(second, "", Some(Exit::SUCCESS))
-        };
-        script(
-            TestResult::Pass,
-            vec![step(first, "", Some(Exit::SUCCESS)), reader],
-            "",
-        )
-    };
-    let piped = || {
-        one([
-            pipe(IN_ORDER, "x 1"),
-            pipe(IN_ORDER, "x 1"),
-            pipe(REORDERED, "x 2"),
-        ])
-    };
-    check(vec![
-        ("failing", piped(), &["fail", "op-order Failing s390x"]),
-        (
-            "allowed",
-            changed(piped(), |run| run.policy.allow = vec![Kind::OpOrder]),
-            &["fail", "op-order Allowed s390x", "value Failing s390x"],
-        ),
-    ]);
-}
-
 /// `first` from one tool, and then `second` from another that does not read it.
 fn two_steps(first: Step, second: &str) -> Outcome {
     let second = Step {

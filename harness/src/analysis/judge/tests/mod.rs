@@ -2,6 +2,9 @@
 
 mod baseline;
 mod cases;
+mod excuses;
+mod observed;
+mod planted;
 mod runs;
 
 use crate::analysis::judge::fixtures::{judged, outline};

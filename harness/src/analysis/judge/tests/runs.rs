@@ -71,7 +71,7 @@ fn a_run_that_tested_nothing_on_a_target_is_not_green() {
         (
             "one test without a tool",
             run([everywhere("test::a.mlir", no_tool()), passing()]),
-            &["pass", "not-compared Note"],
+            &["pass", "not-compared Warning"],
         ),
     ]);
 }

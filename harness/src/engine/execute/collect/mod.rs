@@ -9,10 +9,11 @@
 mod backtrace;
 mod obstacles;
 mod read;
+mod stderr;
 mod step_order;
 mod written_files;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -38,6 +39,7 @@ use crate::toolchain::launch::StartMode;
 use backtrace::CrashedTool;
 pub use backtrace::{Symbolizer, source_folders};
 use read::{read_abridged, read_whole};
+use written_files::LeftFiles;
 
 /// Only this many steps are kept after a timeout. None is compared, and a loop may have started any
 /// number.
@@ -52,6 +54,8 @@ pub struct Collector<'a> {
     pub folder: &'a CaseFolder<'a>,
     /// It ran in bash, and not as one plain command.
     pub has_shell: bool,
+    /// The hashes of the case's expected outputs.
+    pub goldens: &'a [Digest],
     pub masker: Masker<'a>,
     pub store: &'a Store,
     pub symbolizer: &'a Symbolizer,
@@ -72,7 +76,7 @@ impl Collector<'_> {
     pub fn outcome(&self, exit: Option<Exit>) -> Result<Outcome> {
         let recorded = self.recorded_steps(exit)?;
         let last_line = self.last_line_reached()?;
-        let observed = self.observe(exit, last_line, &recorded)?;
+        let mut observed = self.observe(exit, last_line, &recorded)?;
         let obstacle = if last_line.is_none() && exit.is_some() {
             Some(obstacles::shell_failed(self, &observed)?)
         } else {
@@ -86,7 +90,7 @@ impl Collector<'_> {
                 Some(_) => TestResult::NotRun,
                 None => result_of(exit, self.script),
             };
-            outcome.sha256 = Some(transcript::hash(outcome.result, &observed, self.store)?);
+            outcome.sha256 = Some(self.hash(outcome.result, &mut observed)?);
         }
         self.report_fallbacks(&recorded);
         // The pass may just not apply to this input. Its diagnostic is kept, to see whether every
@@ -103,6 +107,18 @@ impl Collector<'_> {
             unseen: Vec::new(),
             ..outcome
         })
+    }
+
+    /// A golden that has ignored files still pins them. Otherwise they are dropped.
+    fn hash(&self, result: TestResult, observed: &mut Observation) -> Result<Digest> {
+        if !observed.ignored_files.is_empty() {
+            let hash = transcript::hash(result, observed, self.store)?;
+            if self.goldens.contains(&hash) {
+                return Ok(hash);
+            }
+            observed.ignored_files.clear();
+        }
+        transcript::hash(result, observed, self.store)
     }
 
     fn recorded_steps(&self, exit: Option<Exit>) -> Result<Vec<RecordedStep>> {
@@ -153,6 +169,10 @@ impl Collector<'_> {
         let last = lines.iter().find(|line| Some(line.number) == last_line);
         let stdout = self.store_stream(&self.folder.path.join(STDOUT), rules)?;
         let errors = read_abridged(&self.folder.path.join(STDERR))?;
+        let files = match exit {
+            Some(_) => written_files::store_all(self, recorded, rules.crash_reports)?,
+            None => LeftFiles::default(),
+        };
         Ok(Observation {
             exit,
             line: last_line.unwrap_or(0),
@@ -160,10 +180,13 @@ impl Collector<'_> {
             stdout,
             stderr: self.store.put(&self.masker.shown(errors))?,
             steps: self.ordered_steps(recorded, rules)?,
-            files: match exit {
-                Some(_) => written_files::store_all(self, recorded, rules.crash_reports)?,
-                None => BTreeMap::new(),
+            compared_stderr: if rules.is_compared {
+                stderr::of_script(self, recorded)?
+            } else {
+                None
             },
+            files: files.compared,
+            ignored_files: files.ignored,
         })
     }
 
@@ -186,7 +209,14 @@ impl Collector<'_> {
         }
         // Steps of one rank, as from a loop, are ordered by their contents and never by timing.
         steps.sort_by_cached_key(|(rank, step)| {
-            (*rank, step.command(), step.stdin, step.stdout, step.exit)
+            let streams = (step.stdin, step.stdout, step.exit);
+            (
+                *rank,
+                step.command(),
+                streams,
+                step.hash_of_written(),
+                step.compared_stderr,
+            )
         });
         Ok(steps.into_iter().map(|(_, step)| step).collect())
     }
@@ -214,6 +244,11 @@ impl Collector<'_> {
             stdin: self.store_stream(&files.stream(Stream::Stdin), rules)?,
             stdout: self.store_stream(&files.stream(Stream::Stdout), rules)?,
             stderr: self.store.put(&errors)?,
+            compared_stderr: if note.exit.is_some() {
+                stderr::of_step(self, recorded)?
+            } else {
+                None
+            },
         })
     }
 

@@ -2,7 +2,7 @@
 //! target, so that they can be compared. Names and contents are masked: paths and other text that
 //! is bound to vary become placeholders.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -23,31 +23,45 @@ use crate::engine::execute::step_files::{RecordedStep, StepNote};
 /// Each further file with the same name gets one more `'`. From this many on, it gets a number.
 const MOST_APOSTROPHES: usize = 1000;
 
-/// Returns each file's name with the digest under which its contents were stored.
-///
+/// Each file's name, with the digest under which its contents were stored.
+#[derive(Default)]
+pub struct LeftFiles {
+    pub compared: BTreeMap<String, Digest>,
+    /// Empty unless the case has a golden, which may pin them.
+    pub ignored: BTreeMap<String, Digest>,
+}
+
 /// It looks in the case's work folder (where the script starts), its `HOME` and its `TMPDIR`.
 /// `crash_reports` says whether a crash's stack dump is cut out of the contents.
 pub fn store_all(
     collector: &Collector<'_>,
     steps: &[RecordedStep],
     crash_reports: CrashReports,
-) -> Result<BTreeMap<String, Digest>> {
+) -> Result<LeftFiles> {
     let folder = collector.folder;
     let mut roots = vec![folder.work(), folder.path.join(HOME)];
     roots.extend(named_temporaries(collector, steps));
 
     let mut files = BTreeMap::new();
+    let mut ignored_names = HashSet::new();
     let mut times_used = HashMap::new();
     for root in roots {
         for entry in WalkDir::new(root).sort_by_file_name() {
             let entry = entry.context("cannot list the files that the case wrote")?;
+            let name = masked_name(collector, entry.path())?;
+            let is_ignored = is_ignored(collector, &name, entry.path());
+            if is_ignored && (collector.goldens.is_empty() || files.len() >= MOST_WRITTEN_FILES) {
+                continue;
+            }
             let Some(contents) = written_contents(&entry, folder)? else {
                 continue;
             };
-            let name = masked_name(collector, entry.path())?;
             let name = unique_name(name, &mut times_used, &files);
+            if is_ignored {
+                ignored_names.insert(name.clone());
+            }
             ensure!(
-                files.len() < MOST_WRITTEN_FILES,
+                files.len() < MOST_WRITTEN_FILES + ignored_names.len(),
                 "it left more than {} files; remove those that need no comparing",
                 limits::number(MOST_WRITTEN_FILES)
             );
@@ -55,7 +69,18 @@ pub fn store_all(
             files.insert(name, collector.store.put(&masked)?);
         }
     }
-    Ok(files)
+    let files = files.into_iter();
+    let (ignored, compared) = files.partition(|(name, _)| ignored_names.contains(name));
+    Ok(LeftFiles { compared, ignored })
+}
+
+fn is_ignored(collector: &Collector<'_>, name: &str, path: &Path) -> bool {
+    let ignored = collector.case.ignored_files();
+    // A temporary file's masked name lacks the ending that a pattern may ask for.
+    match path.strip_prefix(collector.folder.path.join(TEMPORARY)) {
+        Ok(below) => ignored.matches(&format!("{name}/{}", below.display())),
+        Err(_) => ignored.matches(name),
+    }
 }
 
 /// The paths in `TMPDIR` that a tool's arguments name. Only those count, because host programs

@@ -1,13 +1,16 @@
 //! Compares a case's runs across its targets, to tell whether it needs more of them.
 //!
 //! A difference or failure is run again before it is reported, to tell a flaky tool from a real
-//! difference between targets. A trial is one way to run it again, such as with QEMU logging system
-//! calls (`Traced`) or with other heap addresses (`MovedHeap`).
+//! difference between targets. A trial is one way to run it again, such as unchanged (`Again`) or
+//! with other heap addresses (`MovedHeap`).
+
+use anyhow::Result;
 
 use super::target_runs::{ADDRESS_PROBES, Finished, TargetRuns};
+use crate::analysis::judge::stderr::Noise;
 use crate::base::digest::Digest;
 use crate::engine::execute::Trial;
-use crate::model::record::is_one_rejection;
+use crate::model::record::{Blobs, is_one_rejection};
 
 /// What is known of a case before it runs.
 pub struct Expected {
@@ -22,6 +25,9 @@ pub struct Expected {
 pub struct CaseRuns {
     pub expected: Expected,
     pub targets: Vec<TargetRuns>,
+    /// Whether the targets differ in the lines of standard error that have not varied so far. `None`
+    /// if a run has ended since that was worked out.
+    stderr_differs: Option<bool>,
 }
 
 impl CaseRuns {
@@ -30,7 +36,33 @@ impl CaseRuns {
         Self {
             expected,
             targets: emulated.iter().copied().map(TargetRuns::new).collect(),
+            stderr_differs: None,
         }
+    }
+
+    pub fn runs_to_change(&mut self, target: usize) -> &mut TargetRuns {
+        self.stderr_differs = None;
+        &mut self.targets[target]
+    }
+
+    /// Call this before asking what the case needs. Standard error that only varies needs no
+    /// further run, which would be a slow one for every case of a tool that prints timings.
+    pub fn compare_stderr(&mut self, blobs: &dyn Blobs) {
+        if self.stderr_differs.is_none() {
+            // If an output cannot be read, judging the run will say so.
+            self.stderr_differs = Some(self.differs_in_steady_stderr(blobs).unwrap_or(true));
+        }
+    }
+
+    fn differs_in_steady_stderr(&self, blobs: &dyn Blobs) -> Result<bool> {
+        let finished = self.targets.iter().filter(|runs| runs.finished.is_some());
+        let noise = Noise::learn(finished.clone().map(|runs| runs.stderr.as_slice()), blobs)?;
+        let mut steady = Vec::new();
+        for reported in finished.filter_map(|runs| runs.stderr.first()) {
+            steady.push(noise.steady_streams(reported, blobs)?);
+        }
+        let mut streams = steady.iter();
+        Ok(streams.any(|own| steady.iter().any(|other| !own.agrees_with(other))))
     }
 
     /// Whether some target disagreed with itself.
@@ -62,9 +94,9 @@ impl CaseRuns {
         // Only native runs get new addresses by themselves. If there was none, an emulated run with
         // a moved heap has to show whether addresses matter.
         if self.has_finished_natively() || self.has_failed() {
-            runs.next_untried(&[&[Trial::Traced]])
+            runs.next_untried(&[&[Trial::Again]])
         } else {
-            runs.next_untried(&[&[Trial::Traced], &[Trial::MovedHeap]])
+            runs.next_untried(&[&[Trial::Again], &[Trial::MovedHeap]])
         }
     }
 
@@ -81,8 +113,10 @@ impl CaseRuns {
         }
     }
 
-    fn finished(&self) -> impl Iterator<Item = Finished> {
-        self.targets.iter().filter_map(|runs| runs.finished)
+    fn finished(&self) -> impl Iterator<Item = &Finished> {
+        self.targets
+            .iter()
+            .filter_map(|runs| runs.finished.as_ref())
     }
 
     fn has_finished_natively(&self) -> bool {
@@ -91,9 +125,11 @@ impl CaseRuns {
     }
 
     fn targets_differ(&self) -> bool {
-        let mut hashes = self.finished().map(|run| run.hash);
-        let first = hashes.next();
-        hashes.any(|hash| Some(hash) != first)
+        let differs = |run: &Finished| {
+            let mut others = self.finished();
+            others.any(|other| !run.outputs.agrees_with(&other.outputs))
+        };
+        self.stderr_differs == Some(true) || self.finished().any(differs)
     }
 
     fn misses_goldens(&self) -> bool {
@@ -103,10 +139,12 @@ impl CaseRuns {
 
     /// A pass that every target rejects alike does not apply to the input, which is no failure.
     fn has_failed(&self) -> bool {
-        let rejections = self
-            .targets
-            .iter()
-            .filter_map(|runs| Some((runs.rejection.as_deref(), Some(runs.finished?.hash))));
+        let rejections = self.targets.iter().filter_map(|runs| {
+            Some((
+                runs.rejection.as_deref(),
+                Some(runs.finished.as_ref()?.hash),
+            ))
+        });
         self.finished().any(|run| run.result.is_failure()) && !is_one_rejection(rejections)
     }
 }

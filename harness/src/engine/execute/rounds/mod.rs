@@ -17,7 +17,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use super::{Job, Repeats, Role, Trial};
-use crate::model::record::{Outcome, Variation};
+use crate::model::record::{Blobs, Outcome, Variation};
 use audit::Candidate;
 use case_runs::CaseRuns;
 pub use case_runs::Expected;
@@ -51,7 +51,8 @@ enum Stage {
     Shake,
 }
 
-pub struct Rounds {
+pub struct Rounds<'a> {
+    blobs: &'a dyn Blobs,
     repeats: Repeats,
     cases: Vec<CaseRuns>,
     /// The stage of the latest round.
@@ -62,13 +63,19 @@ pub struct Rounds {
     launcher_faults: Vec<LauncherFault>,
 }
 
-impl Rounds {
+impl<'a> Rounds<'a> {
     /// `emulated` has an item for each target, and `expected` for each case.
-    pub fn new(repeats: Repeats, emulated: &[bool], expected: Vec<Expected>) -> Self {
+    pub fn new(
+        repeats: Repeats,
+        emulated: &[bool],
+        expected: Vec<Expected>,
+        blobs: &'a dyn Blobs,
+    ) -> Self {
         let cases = expected
             .into_iter()
             .map(|expected| CaseRuns::new(expected, emulated));
         Self {
+            blobs,
             repeats,
             cases: cases.collect(),
             stage: None,
@@ -103,7 +110,7 @@ impl Rounds {
 
     /// Takes note of a job's outcome. `now` is counted from the start of the run.
     pub fn observe(&mut self, job: &Job, outcome: &Outcome, now: Duration) -> Role {
-        let runs = &mut self.cases[job.case].targets[job.target];
+        let runs = self.cases[job.case].runs_to_change(job.target);
         runs.last_ended = Some(now);
         match job.trial {
             Trial::First => runs.set_reported(outcome),
@@ -134,6 +141,9 @@ impl Rounds {
                 .map(|cell| self.job(cell, Trial::Again))
                 .collect(),
             Stage::FollowUp { round } => {
+                for case in &mut self.cases {
+                    case.compare_stderr(self.blobs);
+                }
                 if round == 0 {
                     self.audits = self.choose_audits();
                 }
@@ -173,19 +183,19 @@ impl Rounds {
     fn cold_replacement(&self, cell: Cell, warm: &WarmRun) -> Option<Job> {
         let case = &self.cases[cell.case];
         let runs = self.runs(cell);
-        let untraced = Trial::Cold { is_traced: false };
+        let replacement = Trial::Cold { is_repeat: false };
         if warm.tools.iter().any(|tool| self.is_launcher_faulty(tool)) {
             // The reused processes ended with the first round, so even `Trial::First` is cold now.
             Some(self.job(cell, Trial::First))
         } else if case.needs_confirming() {
-            let is_traced = runs.is_emulated && runs.finished.is_some();
-            Some(self.job(cell, Trial::Cold { is_traced }))
+            let is_repeat = runs.is_emulated && runs.finished.is_some();
+            Some(self.job(cell, Trial::Cold { is_repeat }))
         } else if case.is_notable_on(cell.target) {
-            Some(self.job(cell, untraced))
+            Some(self.job(cell, replacement))
         } else if self.audits.contains(&cell) {
             Some(Job {
                 audit_limit: Some(warm.audit_limit()),
-                ..self.job(cell, untraced)
+                ..self.job(cell, replacement)
             })
         } else {
             None
@@ -206,9 +216,8 @@ impl Rounds {
 
     fn job(&self, cell: Cell, trial: Trial) -> Job {
         let mut job = Job::new(cell.case, cell.target, trial);
-        // An untraced cold run only replaces the first run, so it need not wait. A traced one, in
-        // which QEMU logs system calls, counts as a repeat too.
-        if trial != (Trial::Cold { is_traced: false }) {
+        // A cold run that only replaces the first run need not wait.
+        if trial != (Trial::Cold { is_repeat: false }) {
             job.not_before = self.runs(cell).last_ended.map(|time| time + REPEAT_DELAY);
         }
         job
@@ -219,7 +228,7 @@ impl Rounds {
         for cell in self.cells() {
             let case = &self.cases[cell.case];
             let runs = self.runs(cell);
-            if let (Some(warm), Some(finished)) = (&runs.warm, runs.finished)
+            if let (Some(warm), Some(finished)) = (&runs.warm, &runs.finished)
                 && !case.needs_confirming()
                 && !case.is_notable_on(cell.target)
             {

@@ -1,25 +1,26 @@
 //! What the runs of one case on one target have shown so far, from which the next runs are chosen.
 //!
 //! A warm run reuses a process of the tool. A cold run, in a new process, may replace it. A trial
-//! is one way to run the case, and in a traced one QEMU logs system calls. An obstacle is something
-//! that kept the case from being tested, such as a full disk.
+//! is one way to run the case. An obstacle is something that kept the case from being tested, such
+//! as a full disk.
 
 use std::time::Duration;
 
 use super::warm_run::{Mismatch, WarmRun};
+use crate::analysis::judge::stderr::Streams;
 use crate::base::digest::Digest;
 use crate::engine::execute::{Job, Role, Trial};
-use crate::model::record::{Expects, Outcome, TestResult};
+use crate::model::record::{Expects, Fingerprint, Outcome, TestResult};
 
 /// These show whether a case depends on the addresses that a warm start changes.
 pub const ADDRESS_PROBES: [Trial; 3] = [Trial::MovedHeap, Trial::Shifted(1), Trial::Shifted(43)];
 
 /// A run that reached its end, and so has something to compare.
-#[derive(Clone, Copy, PartialEq)]
 pub struct Finished {
     pub result: TestResult,
-    /// The hash of all the run's compared outputs.
+    /// The hash of its transcript.
     pub hash: Digest,
+    pub outputs: Fingerprint,
 }
 
 impl Finished {
@@ -28,7 +29,12 @@ impl Finished {
         Some(Self {
             result: outcome.result,
             hash: outcome.sha256?,
+            outputs: Fingerprint::of(outcome),
         })
+    }
+
+    fn is_repeated_by(&self, outcome: &Outcome) -> bool {
+        self.outputs.agrees_with(&Fingerprint::of(outcome))
     }
 }
 
@@ -40,6 +46,8 @@ pub struct TargetRuns {
     /// The reported run, unless it was skipped, met an obstacle or timed out. Those are not
     /// repeated: waiting out a time limit again would only double the wait.
     pub finished: Option<Finished>,
+    /// The standard error of the reported run, and then of each repeat that printed something else.
+    pub stderr: Vec<Streams>,
     /// The diagnostic with which the reported run's tool turned its input down.
     pub rejection: Option<String>,
     /// A step of the reported run crashed, and was not meant to.
@@ -66,6 +74,7 @@ impl TargetRuns {
 
     pub fn set_reported(&mut self, outcome: &Outcome) {
         self.finished = Finished::of(outcome);
+        self.stderr = Vec::from_iter(outcome.finished().map(Streams::of));
         self.rejection = outcome.rejection.clone();
         self.warm = WarmRun::of(outcome);
         self.has_crashed = outcome
@@ -76,12 +85,16 @@ impl TargetRuns {
 
     /// Makes the `cold` outcome of `job` the reported one, and compares the warm run with it.
     pub fn replace_warm_run(&mut self, job: &Job, cold: &Outcome) {
-        let is_traced = job.trial == Trial::Cold { is_traced: true };
-        let agrees = self.finished == Finished::of(cold) && self.rejection == cold.rejection;
-        if agrees {
-            if is_traced {
-                // It has confirmed the warm run, so no traced repeat is needed.
-                self.follow_ups.push(Trial::Traced);
+        let outputs_agree = match &self.finished {
+            Some(warm) => warm.result == cold.result && warm.is_repeated_by(cold),
+            None => cold.finished().is_none(),
+        };
+        if outputs_agree && self.rejection == cold.rejection {
+            // Standard error may vary, so the launcher is not blamed for it. But then only another
+            // cold run can tell whether it does.
+            let has_same_stderr = self.stderr.first() == cold.finished().map(Streams::of).as_ref();
+            if job.trial == (Trial::Cold { is_repeat: true }) && has_same_stderr {
+                self.follow_ups.push(Trial::Again);
             }
         } else if contradicts_warm_run(job, cold) {
             self.mismatch = self.warm.take().map(|warm| warm.mismatch_with(cold));
@@ -100,9 +113,20 @@ impl TargetRuns {
         }
         // A run for `--shake` has a fixed clock and so on, and is compared only with others of its
         // kind.
-        let is_comparable = !matches!(trial, Trial::Shaken(_));
-        if is_comparable && self.finished.map(|run| run.hash) != outcome.sha256 {
+        if matches!(trial, Trial::Shaken(_)) {
+            return Role::Rerun;
+        }
+        if self
+            .finished
+            .as_ref()
+            .is_some_and(|run| !run.is_repeated_by(outcome))
+        {
             self.is_unstable = true;
+        }
+        if let Some(stderr) = outcome.finished().map(Streams::of)
+            && !self.stderr.contains(&stderr)
+        {
+            self.stderr.push(stderr);
         }
         Role::Rerun
     }
@@ -132,10 +156,5 @@ impl TargetRuns {
 /// Whether a `cold` outcome that differs from the warm one shows that the warm one was wrong.
 fn contradicts_warm_run(job: &Job, cold: &Outcome) -> bool {
     // A cold run may time out just for being slower, but an audit has been given time enough.
-    if cold.finished().is_some() || job.audit_limit.is_some() {
-        return true;
-    }
-    // A traced run can see an obstacle that the warm run had too, but could not see: a refused
-    // `exec`.
-    cold.obstacle.is_some() && job.trial != Trial::Cold { is_traced: true }
+    cold.finished().is_some() || job.audit_limit.is_some() || cold.obstacle.is_some()
 }

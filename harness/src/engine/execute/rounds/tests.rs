@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::*;
+use crate::analysis::judge::fixtures::{Outputs, complaining, observed};
 use crate::base::digest::Digest;
 use crate::model::kind::Kind;
 use crate::model::record::{Exit, Expects, Observation, Step, TestResult};
@@ -71,6 +72,7 @@ fn outcome(result: TestResult, output: &str, exit: Option<Exit>) -> Outcome {
         stderr: nothing,
         frames: Vec::new(),
         activity: None,
+        compared_stderr: None,
     };
     let observation = Observation {
         exit,
@@ -80,6 +82,8 @@ fn outcome(result: TestResult, output: &str, exit: Option<Exit>) -> Outcome {
         stderr: nothing,
         steps: vec![step],
         files: BTreeMap::new(),
+        ignored_files: BTreeMap::new(),
+        compared_stderr: None,
     };
     Outcome {
         sha256: Some(stdout),
@@ -91,6 +95,13 @@ fn outcome(result: TestResult, output: &str, exit: Option<Exit>) -> Outcome {
 
 fn prints(output: impl ToString) -> Outcome {
     outcome(TestResult::Pass, &output.to_string(), Some(Exit::SUCCESS))
+}
+
+fn changing_step(change: impl Fn(Step) -> Step) -> Outcome {
+    let mut outcome = prints("same");
+    let steps = &mut outcome.observation.as_mut().unwrap().steps;
+    steps[0] = change(steps[0].clone());
+    outcome
 }
 
 fn fails() -> Outcome {
@@ -122,7 +133,7 @@ struct Observed {
 }
 
 /// Plays the executor's part. Round `n` ends at `n` minutes.
-fn simulate(setup: Setup, behaviour: Behaviour) -> (Vec<Vec<Observed>>, Rounds) {
+fn simulate(setup: Setup, behaviour: Behaviour) -> (Vec<Vec<Observed>>, Rounds<'static>) {
     let targets: Vec<char> = setup.targets.chars().collect();
     let emulated: Vec<bool> = targets.iter().map(|target| *target != 'n').collect();
     let expected = (0..setup.cases).map(|case| Expected {
@@ -130,7 +141,7 @@ fn simulate(setup: Setup, behaviour: Behaviour) -> (Vec<Vec<Observed>>, Rounds) 
         goldens: Vec::from_iter(setup.golden.map(|golden| Digest::of(golden.as_bytes()))),
         is_known: setup.is_known,
     });
-    let mut rounds = Rounds::new(setup.repeats, &emulated, expected.collect());
+    let mut rounds = Rounds::new(setup.repeats, &emulated, expected.collect(), &Outputs);
     let mut history = Vec::new();
     while let Some(jobs) = rounds.next_round() {
         let round = history.len();
@@ -160,8 +171,8 @@ fn simulate(setup: Setup, behaviour: Behaviour) -> (Vec<Vec<Observed>>, Rounds) 
 fn describe(job: &Job, setup: Setup) -> String {
     let trial = match job.trial {
         _ if job.audit_limit.is_some() => "Audit".to_owned(),
-        Trial::Cold { is_traced: false } => "Cold".to_owned(),
-        Trial::Cold { is_traced: true } => "ColdTraced".to_owned(),
+        Trial::Cold { is_repeat: false } => "Cold".to_owned(),
+        Trial::Cold { is_repeat: true } => "ColdRepeat".to_owned(),
         Trial::Shaken(variation) => format!("{variation:?}"),
         other => format!("{other:?}"),
     };
@@ -248,13 +259,13 @@ fn a_finding_is_confirmed_by_cold_runs() {
             name: "a warm difference",
             setup: WARM,
             behaviour: |run| prints(run.target),
-            rounds: &["n Again", "n Again, q ColdTraced"],
+            rounds: &["n Again", "n Again, q ColdRepeat"],
         },
         Row {
             name: "a cold difference",
             setup: COLD,
             behaviour: |run| prints(run.target),
-            rounds: &["n Again", "n Again, q Traced"],
+            rounds: &["n Again", "n Again, q Again"],
         },
         Row {
             name: "without a native target, the heap is moved",
@@ -263,7 +274,7 @@ fn a_finding_is_confirmed_by_cold_runs() {
                 ..WARM
             },
             behaviour: |run| prints(run.target),
-            rounds: &["q ColdTraced, r ColdTraced", "q MovedHeap, r MovedHeap"],
+            rounds: &["q ColdRepeat, r ColdRepeat", "q MovedHeap, r MovedHeap"],
         },
         Row {
             name: "but not for a failure",
@@ -272,7 +283,7 @@ fn a_finding_is_confirmed_by_cold_runs() {
                 ..WARM
             },
             behaviour: |_| fails(),
-            rounds: &["q ColdTraced"],
+            rounds: &["q ColdRepeat"],
         },
         Row {
             name: "all agree, and miss the golden",
@@ -281,7 +292,7 @@ fn a_finding_is_confirmed_by_cold_runs() {
                 ..WARM
             },
             behaviour: |_| prints("new"),
-            rounds: &["n Again", "n Again, q ColdTraced"],
+            rounds: &["n Again", "n Again, q ColdRepeat"],
         },
         Row {
             name: "a known case that agrees",
@@ -308,7 +319,7 @@ fn a_target_that_is_flaky_does_not_run_again() {
             name: "natively",
             setup: WARM,
             behaviour: |run| either(run.target == 'n', prints(run.round), prints(0)),
-            rounds: &["n Again", "q ColdTraced"],
+            rounds: &["n Again", "q ColdRepeat"],
         },
         Row {
             name: "under QEMU",
@@ -317,7 +328,78 @@ fn a_target_that_is_flaky_does_not_run_again() {
                 ..COLD
             },
             behaviour: |run| either(run.target == 'q', prints(run.round), prints("steady")),
-            rounds: &["q Traced, r Traced", "r MovedHeap"],
+            rounds: &["q Again, r Again", "r MovedHeap"],
+        },
+    ]);
+}
+
+#[test]
+fn only_standard_error_that_has_not_varied_is_confirmed() {
+    fn saying(text: String) -> Outcome {
+        changing_step(|step| complaining(step, &text))
+    }
+    check(&[
+        Row {
+            name: "a steady difference",
+            setup: WARM,
+            behaviour: |run| saying(format!("on {}\n", run.target)),
+            rounds: &["n Again", "n Again, q ColdRepeat"],
+        },
+        Row {
+            name: "it varies natively, so there is only the audit",
+            setup: WARM,
+            behaviour: |run| saying(format!("{} ticks\n", run.round * 10 + run.target as usize)),
+            rounds: &["n Again", "q Audit"],
+        },
+        Row {
+            name: "a steady difference beside a varying line",
+            setup: WARM,
+            behaviour: |run| saying(format!("{} ticks\non {}\n", run.round, run.target)),
+            rounds: &["n Again", "n Again, q ColdRepeat", "q Again"],
+        },
+        Row {
+            name: "it varies only under QEMU",
+            setup: WARM,
+            behaviour: |run| {
+                let ticks = if run.target == 'n' { 0 } else { run.round + 1 };
+                saying(format!("{ticks} ticks\n"))
+            },
+            rounds: &["n Again", "n Again, q ColdRepeat", "q Again"],
+        },
+    ]);
+}
+
+#[test]
+fn the_files_that_a_step_wrote_count_like_its_output() {
+    fn writing(contents: impl ToString) -> Outcome {
+        changing_step(|step| observed(step, &[("<temporary 1>", &contents.to_string())]))
+    }
+    check(&[
+        Row {
+            name: "a difference",
+            setup: WARM,
+            behaviour: |run| writing(run.target),
+            rounds: &["n Again", "n Again, q ColdRepeat"],
+        },
+        Row {
+            name: "one side was not observed",
+            setup: COLD,
+            behaviour: |run| either(run.target == 'n', writing("a"), prints("same")),
+            rounds: &["n Again"],
+        },
+        Row {
+            name: "the launcher changes a file",
+            setup: Setup {
+                targets: "q",
+                ..WARM
+            },
+            behaviour: |run| writing(run.is_warm),
+            rounds: &[
+                "q Audit",
+                "q Again",
+                "q MovedHeap, q Shifted(1), q Shifted(43)",
+                "fault: `opt` writes something else",
+            ],
         },
     ]);
 }
@@ -344,13 +426,13 @@ fn one_rejection_on_every_target_is_no_failure() {
             name: "each target has its own diagnostic",
             setup: WARM,
             behaviour: |run| rejects(run.target),
-            rounds: &["n Again", "n Again, q ColdTraced"],
+            rounds: &["n Again", "n Again, q ColdRepeat"],
         },
         Row {
             name: "one target fails in another way",
             setup: WARM,
             behaviour: |run| either(run.target == 'n', rejects("no such op"), fails()),
-            rounds: &["n Again", "n Again, q ColdTraced"],
+            rounds: &["n Again", "n Again, q ColdRepeat"],
         },
     ]);
 }
@@ -391,7 +473,7 @@ fn a_warm_run_that_differs_is_put_down_to_the_case_or_the_launcher() {
             setup: one_target,
             behaviour: |run| either(run.is_warm, fails(), prints("same")),
             rounds: &[
-                "q ColdTraced",
+                "q ColdRepeat",
                 "q Again",
                 PROBES,
                 "fault: `opt` has exit status 1 warm and exit status 0 cold",
@@ -403,7 +485,7 @@ fn a_warm_run_that_differs_is_put_down_to_the_case_or_the_launcher() {
             behaviour: |run| either(run.is_warm, prints("same"), fails()),
             rounds: &[
                 "q Audit",
-                "q Traced",
+                "q Again",
                 PROBES,
                 "fault: `opt` has exit status 0 warm and exit status 1 cold",
             ],
@@ -416,7 +498,7 @@ fn a_warm_run_that_differs_is_put_down_to_the_case_or_the_launcher() {
             },
             behaviour: |run| either(run.is_warm && run.case == 4, fails(), prints("same")),
             rounds: &[
-                "0q Audit, 1q Audit, 2q Audit, 4q ColdTraced",
+                "0q Audit, 1q Audit, 2q Audit, 4q ColdRepeat",
                 "4q Again",
                 "4q MovedHeap, 4q Shifted(1), 4q Shifted(43)",
                 "3q First",
@@ -469,7 +551,7 @@ fn a_run_that_does_not_finish_is_not_repeated() {
             name: "a cold run may be too slow for the case's limit",
             setup: one_target,
             behaviour: |run| either(run.is_warm, fails(), times_out()),
-            rounds: &["q ColdTraced"],
+            rounds: &["q ColdRepeat"],
         },
         Row {
             name: "an audit may not",
@@ -481,13 +563,7 @@ fn a_run_that_does_not_finish_is_not_repeated() {
             ],
         },
         Row {
-            name: "tracing may reveal an obstacle",
-            setup: one_target,
-            behaviour: |run| either(run.is_warm, fails(), is_obstructed()),
-            rounds: &["q ColdTraced"],
-        },
-        Row {
-            name: "the warm run hid an obstacle that needs no tracing",
+            name: "the warm run hid an obstacle",
             setup: Setup {
                 is_known: true,
                 ..one_target
@@ -502,7 +578,7 @@ fn a_run_that_does_not_finish_is_not_repeated() {
             name: "an obstacle in a repeat ends the confirming there",
             setup: COLD,
             behaviour: |run| either(run.round == 1, is_obstructed(), fails()),
-            rounds: &["n Again", "q Traced"],
+            rounds: &["n Again", "q Again"],
         },
     ]);
 }
@@ -545,7 +621,7 @@ fn each_job_has_its_role_and_its_earliest_start() {
         (WARM, agrees, 1, "n Again", Role::Rerun, Some(1)),
         (WARM, agrees, 2, "q Audit", Role::First, None),
         (WARM, differs, 2, "n Again", Role::Rerun, Some(61)),
-        (WARM, differs, 2, "q ColdTraced", Role::First, Some(1)),
+        (WARM, differs, 2, "q ColdRepeat", Role::First, Some(1)),
         (WARM, breaks, 1, "n Again", Role::First, Some(1)),
         (shaking, agrees, 2, "q Clock", Role::Rerun, None),
     ] {

@@ -30,6 +30,8 @@ struct StepSummary {
     tool: String,
     stdout: Digest,
     exit: Option<Exit>,
+    /// The hash of the files that it wrote, if it was observed.
+    written: Option<Digest>,
 }
 
 /// A difference between a warm run and a cold one.
@@ -90,6 +92,7 @@ fn summarize_steps(outcome: &Outcome) -> Vec<StepSummary> {
         tool: step.tool.clone(),
         stdout: step.stdout,
         exit: step.exit,
+        written: step.hash_of_written(),
     });
     summaries.collect()
 }
@@ -100,7 +103,12 @@ fn describe(warm: Option<&StepSummary>, cold: Option<&StepSummary>) -> String {
         return "its steps agree as far as they go, and the rest does not".into();
     };
     if warm.exit == cold.exit {
-        return format!("`{}` prints something else", warm.tool);
+        let verb = if warm.stdout == cold.stdout && warm.written != cold.written {
+            "writes"
+        } else {
+            "prints"
+        };
+        return format!("`{}` {verb} something else", warm.tool);
     }
     let ending = |step: &StepSummary| match step.exit {
         Some(exit) => exit.to_string(),

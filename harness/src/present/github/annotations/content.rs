@@ -13,6 +13,7 @@ use crate::present::wording::finding::FindingText;
 
 /// How many of the things that were found in place of a missing dependency are listed.
 const MOST_ALTERNATIVES: usize = 4;
+const MOST_FILES: usize = 50;
 const MOST_CASES: usize = 5;
 const MOST_LINES_OF_A_PROBLEM: usize = 12;
 const MOST_LINES_OF_A_FINDING: usize = 8;
@@ -123,6 +124,7 @@ fn finding_message(case: &CaseReport, text: &FindingText<'_>) -> Vec<String> {
         }
     }
     for (label, sentence) in [
+        ("In", &text.place_besides_stdout(MOST_FILES)),
         ("Likely cause", &text.cause),
         ("Accepted", &text.reason),
         ("Fix", &text.fix),

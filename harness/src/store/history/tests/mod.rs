@@ -13,6 +13,7 @@
 //! Options follow, each after a colon: `partial`, `dirty`, `ci`, `incomplete`, `same` for runs with
 //! the same inputs, `@BRANCH` and `#COMMIT`. Expected results name a run by its index.
 
+mod marks;
 mod on_disk;
 mod references;
 mod states;
@@ -95,7 +96,9 @@ fn summary(index: usize, run: &str) -> Summary {
             cells: words[0].chars().map(cell).collect(),
             evidence: None,
             reason: None,
+            marks: Default::default(),
         }],
+        has_marks: false,
     }
 }
 

@@ -32,7 +32,9 @@ fn states(
         id: String::new(),
         file: String::new(),
         config: String::new(),
-        not_compared: false,
+        not_compared: None,
+        has_varying_stderr: false,
+        unrecorded: Vec::new(),
         targets: Default::default(),
         findings,
     };

@@ -1,0 +1,294 @@
+//! Tells the lines of a case's standard error that vary from run to run from those that can be
+//! compared between targets.
+//!
+//! A line that varies on one target proves nothing on any. An emulated target has the same
+//! addresses in every run, and a coarse timing can agree twice by luck. So every line of the same
+//! shape is left out on every target, where a shape is a line without its numbers.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use anyhow::Result;
+
+use crate::base::digest::Digest;
+use crate::model::record::{Blobs, CaseRecord, Channel, Observation, Outcome};
+
+/// Each is tried on every line, so a stream that needs more is not compared.
+const MOST_FRAMES: usize = 100;
+
+/// The standard error of one run's steps and script. A stream that is empty has no entry, and one
+/// that is not compared has `None`.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Streams(BTreeMap<Channel, Option<Digest>>);
+
+impl Streams {
+    pub fn of(observed: &Observation) -> Self {
+        let steps = observed.steps_by_key().into_iter();
+        let streams = steps
+            .map(|(key, step)| (Channel::Stderr(key), step.compared_stderr))
+            .chain([(Channel::ScriptStderr, observed.compared_stderr)]);
+        let not_empty = streams.filter(|(_, stream)| !stream.is_some_and(Digest::is_of_nothing));
+        Self(not_empty.collect())
+    }
+
+    /// Whether they are equal wherever both are compared.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let mut channels = self.0.keys().chain(other.0.keys());
+        channels.all(|channel| match (self.get(channel), other.get(channel)) {
+            (Some(own), Some(other)) => own == other,
+            _ => true,
+        })
+    }
+
+    fn get(&self, channel: &Channel) -> Option<Digest> {
+        match self.0.get(channel) {
+            Some(stream) => *stream,
+            None => Some(Digest::of(b"")),
+        }
+    }
+}
+
+/// Whether `rerun` did all that `first` did, down to its standard error.
+pub fn is_repeat(first: &Outcome, rerun: &Outcome) -> bool {
+    let streams = |outcome: &Outcome| outcome.finished().map(Streams::of).unwrap_or_default();
+    first.agrees_with(rerun) && streams(first).agrees_with(&streams(rerun))
+}
+
+/// What varies in the standard error of one case.
+#[derive(Default)]
+pub struct Noise(HashMap<Channel, Filter>);
+
+impl Noise {
+    pub fn of_case(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Self> {
+        let mut targets = Vec::new();
+        for (target, first) in &case.outcomes {
+            // `--shake` changes the locale and more on purpose, which must not hide a difference.
+            let reruns = case.reruns.get(target).into_iter().flatten();
+            let repeats = reruns
+                .filter(|rerun| !rerun.is_shaken)
+                .filter_map(|rerun| rerun.differently.as_deref());
+            let runs = [first].into_iter().chain(repeats);
+            let finished = runs.filter_map(|outcome| outcome.finished());
+            targets.push(finished.map(Streams::of).collect::<Vec<_>>());
+        }
+        Self::learn(targets.iter().map(Vec::as_slice), blobs)
+    }
+
+    /// Each item has all the runs on one target.
+    pub fn learn<'s>(
+        targets: impl IntoIterator<Item = &'s [Streams]>,
+        blobs: &dyn Blobs,
+    ) -> Result<Self> {
+        let mut pairs: HashMap<&Channel, BTreeSet<[Digest; 2]>> = HashMap::new();
+        for runs in targets {
+            let channels: HashSet<&Channel> = runs.iter().flat_map(|run| run.0.keys()).collect();
+            for channel in channels {
+                let mut streams = runs.iter().filter_map(|run| run.get(channel));
+                let Some(first) = streams.next() else {
+                    continue;
+                };
+                for other in streams.filter(|other| *other != first) {
+                    pairs.entry(channel).or_default().insert([first, other]);
+                }
+            }
+        }
+        let mut filters = HashMap::new();
+        for (channel, pairs) in pairs {
+            filters.insert(channel.clone(), Filter::learn(&pairs, blobs)?);
+        }
+        Ok(Self(filters))
+    }
+
+    pub fn is_silent(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// What is left of `text` to compare.
+    pub fn steady_lines(&self, channel: &Channel, text: Vec<u8>) -> Vec<u8> {
+        match self.0.get(channel) {
+            Some(filter) => filter.apply(&text),
+            None => text,
+        }
+    }
+
+    /// `streams` without their varying lines. The hashes are only for comparing.
+    pub fn steady_streams(&self, streams: &Streams, blobs: &dyn Blobs) -> Result<Streams> {
+        let mut steady = streams.clone();
+        for (channel, filter) in &self.0 {
+            if let Some(Some(stream)) = streams.0.get(channel) {
+                let text = filter.apply(&blobs.get(*stream)?);
+                if text.is_empty() {
+                    steady.0.remove(channel);
+                } else {
+                    steady.0.insert(channel.clone(), Some(Digest::of(&text)));
+                }
+            }
+        }
+        Ok(steady)
+    }
+}
+
+/// A line's words, with `#` for each that has a digit.
+type Shape = Vec<String>;
+
+fn shape_of(line: &[u8]) -> Shape {
+    let line = String::from_utf8_lossy(line);
+    let words = pattern!(r"-?[\w.,]*\d(?:[eE][-+]\d|[\w.,])*|\w+|\S").find_iter(&line);
+    let word_or_number = |word: &str| {
+        if word.bytes().any(|byte| byte.is_ascii_digit()) {
+            "#".to_owned()
+        } else {
+            word.to_owned()
+        }
+    };
+    words.map(|word| word_or_number(word.as_str())).collect()
+}
+
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split_inclusive(|byte| *byte == b'\n')
+}
+
+/// The words around something that varies and is no number, such as a random name.
+#[derive(PartialEq, Eq, Hash)]
+struct Frame {
+    start: Shape,
+    end: Shape,
+}
+
+impl Frame {
+    fn around(first: &[String], second: &[String]) -> Self {
+        let is_same = |(a, b): &(&String, &String)| a == b;
+        let start = first.iter().zip(second).take_while(is_same).count();
+        let [first_rest, second_rest] = [first, second].map(|shape| shape[start..].iter().rev());
+        let end = first_rest.zip(second_rest).take_while(is_same).count();
+        Self {
+            start: first[..start].to_vec(),
+            end: first[first.len() - end..].to_vec(),
+        }
+    }
+
+    fn fits(&self, shape: &[String]) -> bool {
+        shape.starts_with(&self.start) && shape.ends_with(&self.end)
+    }
+}
+
+/// What varies in one stream.
+#[derive(Default)]
+struct Filter {
+    shapes: HashSet<Shape>,
+    frames: HashSet<Frame>,
+    has_any_order: bool,
+    /// Lines come and go, so nothing says what another target may print.
+    drops_everything: bool,
+}
+
+impl Filter {
+    /// Each pair is the stream in two runs on one target.
+    fn learn(pairs: &BTreeSet<[Digest; 2]>, blobs: &dyn Blobs) -> Result<Self> {
+        let mut filter = Self::default();
+        for [first, second] in pairs {
+            filter.add(&blobs.get(*first)?, &blobs.get(*second)?);
+        }
+        Ok(filter)
+    }
+
+    fn add(&mut self, first: &[u8], second: &[u8]) {
+        let only_first = self.add_shapes(first, second);
+        let only_second = self.add_shapes(second, first);
+        if only_first.len() == only_second.len() {
+            let pairs = only_first.iter().zip(&only_second);
+            self.frames.extend(pairs.map(|(a, b)| Frame::around(a, b)));
+        }
+        if only_first.len() != only_second.len() || self.frames.len() > MOST_FRAMES {
+            self.drops_everything = true;
+        }
+        if self.apply(first) != self.apply(second) {
+            self.has_any_order = true;
+        }
+    }
+
+    /// Takes the shapes of the lines that `text` has more often than `other`. Returns those that
+    /// `other` does not have at all.
+    fn add_shapes(&mut self, text: &[u8], other: &[u8]) -> Vec<Shape> {
+        let mut unmatched: HashMap<&[u8], usize> = HashMap::new();
+        for line in lines(other) {
+            *unmatched.entry(line).or_default() += 1;
+        }
+        let other_shapes: HashSet<Shape> = unmatched.keys().map(|line| shape_of(line)).collect();
+        let mut unknown = Vec::new();
+        for line in lines(text) {
+            if let Some(count @ 1..) = unmatched.get_mut(line) {
+                *count -= 1;
+                continue;
+            }
+            let shape = shape_of(line);
+            if !other_shapes.contains(&shape) {
+                unknown.push(shape.clone());
+            }
+            self.shapes.insert(shape);
+        }
+        unknown
+    }
+
+    fn apply(&self, text: &[u8]) -> Vec<u8> {
+        if self.drops_everything {
+            return Vec::new();
+        }
+        let is_steady = |line: &&[u8]| {
+            let shape = shape_of(line);
+            !self.shapes.contains(&shape) && !self.frames.iter().any(|frame| frame.fits(&shape))
+        };
+        let mut steady: Vec<&[u8]> = lines(text).filter(is_steady).collect();
+        if self.has_any_order {
+            steady.sort_unstable();
+        }
+        steady.concat()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A row is two runs on one target, the run on another, and whether that differs from them.
+    #[test]
+    fn only_a_steady_line_shows_a_difference() {
+        for (first, second, elsewhere, differs) in [
+            ("t 1\nv 1\n", "t 2\nv 1\n", "t   3.5e-3\nv 1\n", false),
+            ("t 1\nv 1\n", "t 2\nv 1\n", "t 3\nv 2\n", true),
+            ("t 1\n", "t 2\n", "t 3\nwarning\n", true),
+            // The second timing agreed by luck.
+            ("p1 5\np2 0\n", "p1 6\np2 0\n", "p1 70\np2 9\n", false),
+            (
+                "in xkq now\nv 1\n",
+                "in bzr now\nv 1\n",
+                "in w4 now\nv 1\n",
+                false,
+            ),
+            (
+                "in xkq now\nv 1\n",
+                "in bzr now\nv 1\n",
+                "in wap now\nv 2\n",
+                true,
+            ),
+            ("a\nb\nc\n", "b\na\nc\n", "c\nb\na\n", false),
+            ("a\nb\nc\n", "b\na\nc\n", "a\nb\nd\n", true),
+            ("t 1\na\nb\n", "t 2\na\nb\n", "t 3\nb\na\n", true),
+            (
+                "at 1\nv 1\n",
+                "at 1\nat 2\nv 1\n",
+                "at 7\nat 8\nat 9\nv 1\n",
+                false,
+            ),
+            ("at 1\nv 1\n", "at 1\nat 2\nv 1\n", "at 7\nv 2\n", true),
+            ("a\n", "a\nretrying\n", "a\nwaiting\n", false),
+            ("", "slow\n", "very slow\n", false),
+        ] {
+            let mut filter = Filter::default();
+            filter.add(first.as_bytes(), second.as_bytes());
+            let [first, second, other] =
+                [first, second, elsewhere].map(|text| filter.apply(text.as_bytes()));
+            assert_eq!(first, second, "{elsewhere}");
+            assert_eq!(first != other, differs, "{elsewhere}");
+        }
+    }
+}

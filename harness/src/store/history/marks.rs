@@ -1,0 +1,102 @@
+//! Where a case fails, in enough detail to tell that it now fails somewhere else too. A `State`
+//! has only the gravest kind, behind which another difference could come unnoticed.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::digest::Digest;
+use crate::model::finding::{Aspect, Place};
+use crate::model::kind::Kind;
+use crate::model::report::CaseReport;
+
+/// What a summary and the index store of one case besides its states.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Marks {
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    failing: Vec<Mark>,
+    /// What the run did not record of the case.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    unrecorded: Vec<Aspect>,
+}
+
+/// One kind of failing finding, at one place on one target.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Mark {
+    target: String,
+    pub kind: Kind,
+    pub aspect: Aspect,
+    /// A hash of the step or file; 0 for the case as a whole.
+    place: u64,
+    /// How many changes or failures it has.
+    count: usize,
+}
+
+impl Marks {
+    pub fn of(case: &CaseReport) -> Self {
+        let mut counts: BTreeMap<(&String, Kind, Aspect, u64), usize> = BTreeMap::new();
+        for finding in case.findings.iter().filter(|finding| finding.is_failing()) {
+            if finding.sites.is_empty() {
+                for target in &finding.targets {
+                    let key = (target, finding.kind(), Aspect::Transcript, 0);
+                    *counts.entry(key).or_default() += 1;
+                }
+            }
+            for site in &finding.sites {
+                let place = site.lasting_place().map_or(0, hash_of_place);
+                for target in &site.targets {
+                    let key = (target, site.kind, site.aspect, place);
+                    *counts.entry(key).or_default() += site.changes;
+                }
+            }
+        }
+        let mut failing = Vec::new();
+        for ((target, kind, aspect, place), count) in counts {
+            failing.push(Mark {
+                target: target.clone(),
+                kind,
+                aspect,
+                place,
+                count,
+            });
+        }
+        Self {
+            failing,
+            unrecorded: case.unrecorded.clone(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.failing.is_empty() && self.unrecorded.is_empty()
+    }
+
+    pub fn on<'m>(&'m self, target: &'m str) -> impl Iterator<Item = &'m Mark> {
+        self.failing
+            .iter()
+            .filter(move |mark| mark.target == target)
+    }
+
+    pub fn records(&self, aspect: Aspect) -> bool {
+        !self.unrecorded.contains(&aspect)
+    }
+
+    /// Whether these have `mark`, with at least as many changes.
+    pub fn cover(&self, mark: &Mark) -> bool {
+        self.on(&mark.target)
+            .any(|own| (own.kind, own.place) == (mark.kind, mark.place) && own.count >= mark.count)
+    }
+}
+
+/// It is compared with the hashes in stored summaries, so the text that goes into it must not
+/// change.
+fn hash_of_place(place: &Place) -> u64 {
+    let text = match place {
+        Place::Step { command } => format!("step\0{command}"),
+        Place::Stderr { command } => format!("stderr\0{command}"),
+        Place::Written { command, name } => format!("written\0{command}\0{name}"),
+        Place::File { name } => format!("file\0{name}"),
+        Place::ScriptStdout => "script-stdout".to_owned(),
+        Place::ScriptStderr => "script-stderr".to_owned(),
+    };
+    Digest::of(text.as_bytes()).first_word()
+}

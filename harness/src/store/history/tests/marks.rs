@@ -1,0 +1,89 @@
+//! What becomes of a case whose gravest kind of finding does not tell the whole story.
+
+use crate::analysis::judge::fixtures::*;
+use crate::model::record::Run;
+use crate::store::history::changes;
+use crate::store::history::summary::Summary;
+use crate::store::history::timeline::{Entry, Timeline};
+
+fn summary(run: &Run, index: usize) -> Summary {
+    Summary::of(&[index as u8], run, &judged(run), None)
+}
+
+/// Each change as `TREND KIND`, with `!` for a regression and `?` if no run is the last good one.
+fn changes_between(before: Summary, now: &Run) -> Vec<String> {
+    let mut timeline = Timeline::default();
+    let entries = [before, summary(now, 1)].map(|summary| Entry::of(summary, &mut timeline.cases));
+    let describe = |change: &changes::Change<'_>| {
+        let regression = if change.is_regression { "!" } else { "" };
+        let unknown = if change.last_good.is_none() { "?" } else { "" };
+        format!("{} {}{regression}{unknown}", change.trend, change.kind)
+    };
+    let found = changes::of_last(&[&entries[0], &entries[1]]);
+    found.iter().map(describe).collect()
+}
+
+fn warning(value: &str) -> Run {
+    let warns = |text| passes([complaining(tool("opt", "a"), text)]);
+    apart(warns("x 1"), warns(value))
+}
+
+fn two_steps(first: &str, second: &str) -> Run {
+    let both = |first, second| passes([tool("opt", first), tool("emit", second)]);
+    apart(both("x 1\ny 1\n", "x 1"), both(first, second))
+}
+
+#[test]
+fn an_old_failure_hides_no_new_one() {
+    let piped = |second| apart(pipe(IN_ORDER, "x 1"), pipe(REORDERED, second));
+    let in_first = || two_steps("x 2\ny 1\n", "x 1");
+    for (before, now, expected) in [
+        (piped("x 1"), piped("x 2"), "new value!?"),
+        (piped("x 2"), piped("x 2"), "still-failing op-order?"),
+        (in_first(), two_steps("x 2\ny 1\n", "x 2"), "new value!?"),
+        (in_first(), two_steps("x 2\ny 2\n", "x 1"), "new value!?"),
+        (
+            in_first(),
+            two_steps("x 3\ny 1\n", "x 1"),
+            "still-failing value?",
+        ),
+        (
+            two_steps("x 2\ny 1\n", "x 2"),
+            in_first(),
+            "still-failing value?",
+        ),
+    ] {
+        assert_eq!(changes_between(summary(&before, 0), &now), [expected]);
+    }
+}
+
+#[test]
+fn what_a_run_did_not_record_is_neither_new_nor_fixed() {
+    for (before, now, expected) in [
+        (warning("x 1"), warning("x 2"), "new value!"),
+        (
+            unobserved(warning("x 2")),
+            warning("x 2"),
+            "newly-seen value?",
+        ),
+        (warning("x 2"), warning("x 1"), "fixed value?"),
+        (warning("x 2"), unobserved(warning("x 2")), "dropped value?"),
+    ] {
+        assert_eq!(changes_between(summary(&before, 0), &now), [expected]);
+    }
+}
+
+#[test]
+fn a_summary_without_marks_recorded_only_transcripts() {
+    let differs = || two_steps("x 2\ny 1\n", "x 1");
+    for (before, now, expected) in [
+        (warning("x 1"), warning("x 2"), "newly-seen value?"),
+        (warning("x 1"), differs(), "new value!"),
+        (differs(), differs(), "still-failing value?"),
+    ] {
+        let mut before = summary(&before, 0);
+        before.has_marks = false;
+        before.cases[0].marks = Default::default();
+        assert_eq!(changes_between(before, &now), [expected]);
+    }
+}

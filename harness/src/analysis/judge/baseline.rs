@@ -41,12 +41,10 @@ impl<'a> Baseline<'a> {
         let Some(&old_case) = self.cases.get(case.id.as_str()) else {
             return Age::New;
         };
-        let existed = if finding.sites.is_empty() {
-            let mut old_findings = old_case.findings.iter();
-            old_findings.any(|old| is_no_worse((case, finding), (old_case, old)))
-        } else {
-            has_every_site(old_case, finding)
-        };
+        let mut old_findings = old_case.findings.iter();
+        let existed = has_every_site(old_case, finding)
+            && (finding.consists_of_sites()
+                || old_findings.any(|old| is_no_worse((case, finding), (old_case, old))));
         if existed { Age::Existing } else { Age::New }
     }
 
@@ -94,7 +92,7 @@ impl<'a> Baseline<'a> {
                 || (finding.is_failing() && self.age(case, finding) == Age::New)
         };
         let mut aspects = old.sites.iter().map(|site| site.aspect);
-        aspects.all(|aspect| !case.unrecorded.contains(&aspect))
+        !aspects.any(|aspect| old.consists_of_sites() && case.unrecorded.contains(&aspect))
             && old.involved_targets().all(could_have_shown_it)
             && !case.findings.iter().any(could_hide_it)
     }

@@ -104,7 +104,7 @@ fn find(run: &Run, case: &CaseRecord, noise: &Noise, blobs: &dyn Blobs) -> Resul
     if !is_not_applicable {
         findings = failures::findings(case, blobs)?;
     }
-    let (unstable, varying) = match stability::examine(run, case, blobs)? {
+    let (mut unstable, varying) = match stability::examine(run, case, blobs)? {
         Some(unstable) => (Some(unstable.finding), unstable.channels),
         None => Default::default(),
     };
@@ -115,15 +115,20 @@ fn find(run: &Run, case: &CaseRecord, noise: &Noise, blobs: &dyn Blobs) -> Resul
         declared: &run.policy.ops,
         blobs,
     };
-    let differences = disagreement::findings(run, case, &comparer)?;
+    let mut differences = disagreement::findings(run, case, &comparer)?;
+    for finding in findings
+        .iter_mut()
+        .chain(&mut differences)
+        .chain(&mut unstable)
+    {
+        apply_policy(&run.policy, &case.id, finding);
+    }
+    failures::absorb_own_words(&mut findings, &mut differences);
     for finding in &mut findings {
         failures::blame_order(finding, &differences);
     }
     findings.extend(differences);
     findings.extend(unstable);
-    for finding in &mut findings {
-        apply_policy(&run.policy, &case.id, finding);
-    }
 
     // No golden can pin an output that varies. A rejected input needs no golden, but one that it
     // has shows that the input used to be accepted.

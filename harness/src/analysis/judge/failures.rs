@@ -3,6 +3,8 @@
 //! A case is one test, or one command on one input. It runs on each target, a build of the compiler
 //! under test.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use crate::analysis::diagnose::{crash, failure};
@@ -141,6 +143,40 @@ pub fn blame_order(finding: &mut Finding, differences: &[Finding]) {
             order: Box::new(order.clone()),
         };
     }
+}
+
+/// Where a step fails in another way on each side, its standard error differs as a matter of
+/// course. While those `failures` fail the run, such a difference becomes part of them.
+pub fn absorb_own_words(failures: &mut [Finding], differences: &mut Vec<Finding>) {
+    differences.retain(|difference| {
+        let Some(Place::Stderr { command }) = &difference.place else {
+            return true;
+        };
+        let step = Some(Place::Step {
+            command: command.clone(),
+        });
+        let failure_of = |group: &Vec<String>| {
+            failures.iter().position(|failure| {
+                failure.is_failing() && failure.place == step && failure.targets.contains(&group[0])
+            })
+        };
+        let owners: Option<BTreeSet<usize>> = difference.groups().iter().map(failure_of).collect();
+        let is_only_there = difference
+            .sites
+            .iter()
+            .all(|site| site.place == difference.place);
+        if let Some(owners) = owners
+            && let [_, .., last] = Vec::from_iter(owners)[..]
+            && is_only_there
+            && difference.is_failing()
+        {
+            failures[last]
+                .sites
+                .extend(difference.sites.iter().cloned());
+            return false;
+        }
+        true
+    });
 }
 
 /// Whether some of the groups fail and others do not.

@@ -30,7 +30,8 @@ pub struct Finding {
     pub targets: Vec<String>,
     /// The command or the written file in which it showed.
     pub place: Option<Place>,
-    /// For a difference or an instability: every place at which it showed.
+    /// Every place at which a difference or an instability showed. A failure has only those of the
+    /// differences that follow from it.
     pub sites: Vec<Site>,
     pub caveats: Vec<Caveat>,
     /// `None` if it fails the run.
@@ -161,9 +162,14 @@ impl Finding {
         matches!(self.detail, Detail::TargetsDiffer(_))
     }
 
+    /// Whether its sites say all that there is to it.
+    pub fn consists_of_sites(&self) -> bool {
+        matches!(self.detail, Detail::TargetsDiffer(_) | Detail::Unstable(_))
+    }
+
     /// Whether it shows in what a golden pins.
     pub fn is_in_transcript(&self) -> bool {
-        self.sites.is_empty()
+        !self.consists_of_sites()
             || self
                 .sites
                 .iter()

@@ -12,7 +12,7 @@ use crate::model::kind::Kind;
 use crate::model::location::Location;
 use crate::model::problem::Problem;
 use crate::model::record::{
-    CaseRecord, Exit, Explanation, Mistake, Run, SourceLine, TestResult, Variation,
+    CaseRecord, Exit, Explanation, Mistake, Outcome, Run, SourceLine, TestResult, Variation,
 };
 
 fn terminal(run: &Run) -> String {
@@ -22,6 +22,32 @@ fn terminal(run: &Run) -> String {
 
 fn reordered(id: &str) -> CaseRecord {
     case(id, [prints(IN_ORDER), prints(REORDERED), prints(REORDERED)])
+}
+
+#[test]
+fn written_files_and_standard_error() {
+    let writing = |files| passes([observed(tool("opt", "a"), files)]);
+    let warning = |text| passes([complaining(tool("opt", "a"), text)]);
+    let differing = |id, usual: Outcome, other| case(id, [usual.clone(), usual, other]);
+    let run = run([
+        differing(
+            "p::files",
+            writing(&[("a.v", "x 1"), ("b.v", "x 1")]),
+            writing(&[("a.v", "x 2"), ("b.v", "x 2")]),
+        ),
+        differing(
+            "p::names",
+            writing(&[("top_1.v", "x")]),
+            writing(&[("top_2.v", "x")]),
+        ),
+        differing(
+            "p::stderr",
+            warning("warning: 3 unused"),
+            warning("warning: 4 unused"),
+        ),
+        differing("p::pipe", pipe(IN_ORDER, "x 1"), pipe(REORDERED, "x 2")),
+    ]);
+    assert_snapshot!(terminal(&run));
 }
 
 #[test]

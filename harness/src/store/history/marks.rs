@@ -36,7 +36,7 @@ impl Marks {
     pub fn of(case: &CaseReport) -> Self {
         let mut counts: BTreeMap<(&String, Kind, Aspect, u64), usize> = BTreeMap::new();
         for finding in case.findings.iter().filter(|finding| finding.is_failing()) {
-            if finding.sites.is_empty() {
+            if !finding.consists_of_sites() {
                 for target in &finding.targets {
                     let key = (target, finding.kind(), Aspect::Transcript, 0);
                     *counts.entry(key).or_default() += 1;

@@ -192,6 +192,42 @@ fn an_accepted_failure_hides_only_what_it_cut_short() {
 }
 
 #[test]
+fn two_diagnostics_differ_in_their_words_only_once_they_are_accepted() {
+    let rejecting = |text| {
+        edited(fails(text), |observed| {
+            observed.steps[0].compared_stderr = Some(stored(text))
+        })
+    };
+    let two = || {
+        apart(
+            rejecting("a:1:1: error: x 1"),
+            rejecting("a:1:1: error: x 2"),
+        )
+    };
+    check(vec![
+        (
+            "failing",
+            two(),
+            &[
+                "fail",
+                "diagnostic Failing x86_64,aarch64",
+                "diagnostic Failing s390x",
+            ],
+        ),
+        (
+            "known",
+            knowing(Kind::Diagnostic, two()),
+            &[
+                "fail",
+                "diagnostic Known x86_64,aarch64",
+                "diagnostic Known s390x",
+                "value Failing s390x",
+            ],
+        ),
+    ]);
+}
+
+#[test]
 fn an_accepted_instability_hides_only_what_varies() {
     let flaky = |outcome: &dyn Fn(&str, bool) -> Outcome| {
         let outcomes = [outcome("1", false), outcome("2", false), outcome("3", true)];

@@ -4,11 +4,10 @@
 use super::check;
 use crate::analysis::judge::baseline::{Age, Baseline};
 use crate::analysis::judge::fixtures::*;
-use crate::model::finding::Place;
+use crate::model::finding::{Course, Detail, Discrepancy, Place};
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::model::record::{Outcome, Refusal, Run, Side, StartedProgram, Unseen};
-use crate::present::wording::finding::FindingText;
 
 fn warns(text: &str) -> Outcome {
     passes([complaining(tool("opt", "a"), text)])
@@ -129,39 +128,45 @@ fn written_files_are_compared_where_both_sides_were_observed() {
 
 #[test]
 fn a_finding_names_the_step_and_every_file() {
-    let table: [(&[_], &[_], &str, &[&str]); 4] = [
+    let renamed = || {
+        Some(Course::FileRenamed {
+            names: ["a".into(), "b".into()],
+        })
+    };
+    let table: [(&[_], &[_], _, &[&str]); 4] = [
         (
             &[("a", "x 1"), ("b", "x 1"), ("c", "x 1")],
             &[("a", "x 2"), ("b", "x 1"), ("c", "x 2")],
-            "1 became 2",
+            None,
             &["a", "c"],
         ),
-        (
-            &[("a", "x")],
-            &[("b", "x")],
-            "under other names: a against b",
-            &["a", "b"],
-        ),
+        (&[("a", "x")], &[("b", "x")], renamed(), &["a", "b"]),
         (
             &[("a", "x"), ("b", "y")],
             &[("a", "y"), ("b", "x")],
-            "under other names: a against b",
+            renamed(),
             &["a", "b"],
         ),
         (
             &[("a", "x")],
             &[("b", "y")],
-            "a is written on only one side",
+            Some(Course::FileOnOneSide { name: "a".into() }),
             &["a", "b"],
         ),
     ];
-    for (left, right, message, files) in table {
+    for (left, right, expected, files) in table {
         let report = judged(&apart(leaving(left), leaving(right)));
         let [finding] = report.cases[0].findings.as_slice() else {
             panic!("{:?}", outline(&report));
         };
-        let text = FindingText::new(&report.cases[0], finding);
-        assert!(text.message.contains(message), "{}", text.message);
+        let Detail::TargetsDiffer(disagreement) = &finding.detail else {
+            panic!("{finding:?}");
+        };
+        let course = match &disagreement.discrepancy {
+            Discrepancy::Course(course) => Some(course),
+            Discrepancy::Output { .. } => None,
+        };
+        assert_eq!(course, expected.as_ref());
         assert_eq!(finding.files(), files);
         assert!(finding.is_in_transcript());
         assert!(matches!(finding.place, Some(Place::Written { .. })));

@@ -68,6 +68,10 @@ fn code_that_was_not_compiled_for_a_target_is_refused() {
             "was compiled by `gcc`",
         ),
         (
+            "$CC main.c value.c -o real; printf '#!/bin/sh\\n%s/real' $PWD | install /dev/stdin $BUILD_DIR/t",
+            "real belongs to the build for unsigned",
+        ),
+        (
             "/usr/bin/gcc -c value.c; $CC main.c value.o -o $BUILD_DIR/t",
             "was not compiled with the compiler and flags of unsigned",
         ),
@@ -184,6 +188,32 @@ target_compile_options(v PRIVATE $<$<BOOL:${UNSIGNED}>:-funsigned-char>)";
     fs::write(folder.join("t"), "damaged").unwrap();
     assert_prints(&project, "244");
     assert_eq!(compiled_at(), before);
+}
+
+#[test]
+fn cmake_follows_edited_scripts_and_drops_a_program_that_it_no_longer_builds() {
+    let project = project(NATIVE, "{ cmake: {} }");
+    let targets = "execute_process(COMMAND sh ${CMAKE_SOURCE_DIR}/base.sh OUTPUT_VARIABLE base)
+add_custom_command(OUTPUT made.c COMMAND sh ${CMAKE_SOURCE_DIR}/gen.sh ${base} >made.c)
+add_executable(t main.c made.c)
+add_executable(helper main.c value.c)";
+    project
+        .write("CMakeLists.txt", [LISTS, targets].concat())
+        .write("base.sh", "printf 10")
+        .write("gen.sh", "echo \"int value(void) { return $1 + 1; }\"");
+    assert_prints(&project, "11");
+    project.edit("gen.sh", "+ 1", "+ 2");
+    assert_prints(&project, "12");
+    project.write("base.sh", "printf 20");
+    assert_prints(&project, "22");
+
+    let helper = project.cached("builds", "x86_64").join("build/helper");
+    assert!(helper.exists());
+    project.edit("CMakeLists.txt", "helper", "helper EXCLUDE_FROM_ALL");
+    project.edit("value.c", "F4", "F5");
+    build(&project).exits(0);
+    assert!(!helper.exists());
+    build(&project).exits(0).never_says("Building");
 }
 
 #[test]

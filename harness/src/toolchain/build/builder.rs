@@ -93,6 +93,12 @@ impl BuildDir<'_> {
             .ok_or_else(|| out_of_time("build", self.timeout, &self.log).into())
     }
 
+    /// The whole cache, which may lie inside the project.
+    pub fn cache(&self) -> &Path {
+        let folder = &self.entry.folder;
+        folder.ancestors().nth(2).unwrap_or(folder)
+    }
+
     pub fn empty_products(&self) -> Result<()> {
         remove_tree(&self.products())?;
         create_folder(&self.products())

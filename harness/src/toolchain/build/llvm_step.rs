@@ -10,8 +10,8 @@ use anyhow::{Context, Result};
 
 use super::builder::{out_of_time, products_in};
 use super::cmake::write_plain_toolchain_file;
-use super::script::{self, named_files};
 use super::survey::first_errors_in;
+use super::{named_files, script};
 use crate::base::digest::Digest;
 use crate::base::progress;
 use crate::base::system::files::{create_folder, remove_tree, text_of, write_atomically};

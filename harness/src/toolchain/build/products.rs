@@ -44,6 +44,12 @@ impl ToolPath {
         }
     }
 
+    pub fn is_below(&self, folder: &Path) -> bool {
+        match self {
+            Self::Exact(path) | Self::Below { folder: path, .. } => path.starts_with(folder),
+        }
+    }
+
     /// The tool's path or, if that is not known, the end of it.
     pub fn known_part(&self) -> &Path {
         match self {

@@ -8,7 +8,7 @@ use crate::toolchain::build::products::ToolPath;
 /// A file that Ninja can make.
 pub struct Output {
     /// As Ninja knows it, which is mostly relative to the build folder.
-    name: String,
+    pub name: String,
     pub path: PathBuf,
     is_program: bool,
 }
@@ -34,13 +34,18 @@ pub enum Stage {
     After,
 }
 
-/// The goals that make `tool`.
-pub fn for_tool<'a>(tool: &ToolPath, outputs: &'a [Output], stage: Stage) -> Vec<&'a str> {
+/// The goals that make `tool` in the build folder `products`.
+pub fn for_tool<'a>(
+    tool: &ToolPath,
+    products: &Path,
+    outputs: &'a [Output],
+    stage: Stage,
+) -> Vec<&'a str> {
     let mut candidates: Vec<&Output> = outputs
         .iter()
         .filter(|each| tool.matches(&each.path))
         .collect();
-    if candidates.is_empty() {
+    if candidates.is_empty() && tool.is_below(products) {
         // The tool may be a copy that is made after a program of its name is linked.
         let name = tool.known_part().file_name();
         candidates.extend(
@@ -77,13 +82,17 @@ mod tests {
             (exact("/b/bin/opt"), Stage::Before, "bin/opt"),
             (below("opt"), Stage::Before, "bin/opt"),
             (exact("/b/copies/opt"), Stage::Before, "bin/opt"),
+            (exact("/usr/bin/opt"), Stage::Before, ""),
             (exact("/b/run.sh"), Stage::Before, "run.sh"),
             (exact("/src/out/t"), Stage::Before, "/src/out/t"),
             (below("two"), Stage::Before, ""),
             (below("two"), Stage::After, "x/two y/two"),
             (below("all"), Stage::After, ""),
         ] {
-            assert_eq!(for_tool(&tool, &outputs, stage).join(" "), expected);
+            assert_eq!(
+                for_tool(&tool, Path::new("/b"), &outputs, stage).join(" "),
+                expected
+            );
         }
     }
 }

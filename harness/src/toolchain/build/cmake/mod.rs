@@ -4,21 +4,21 @@ mod configure;
 mod find_calls;
 mod goals;
 mod inventory;
+mod leftovers;
+mod watched;
 
-use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use memchr::memmem;
 
 use self::configure::{AGGREGATES_SCRIPT, HOST_TOOLS_SCRIPT, OWN_LLVM_SCRIPT, SURVEY_SCRIPT};
 use self::goals::{Output, Stage};
+use self::leftovers::{earlier_products, remove_file, remove_unbuilt, remove_untracked_tools};
+use self::watched::Watched;
 use super::Survey;
 use super::builder::{BuildDir, Builder};
-use super::products::ToolPath;
-use crate::base::digest::Digest;
 use crate::base::system::files::{read, write_atomically};
 use crate::base::system::process::ask;
 use crate::base::system::programs;
@@ -29,8 +29,6 @@ pub use self::configure::{configure_command, write_plain_toolchain_file};
 
 /// The output of CMake's last successful run.
 const CONFIGURE_LOG: &str = "configure.log";
-/// The hashes of the project's files that CMake read in that run.
-const CONFIGURED_FROM: &str = "configured-from.json";
 
 pub struct Cmake<'a> {
     /// The configuration's folder.
@@ -61,13 +59,22 @@ impl Builder for Cmake<'_> {
     }
 
     fn is_fresh(&self, dir: &BuildDir<'_>) -> Result<bool> {
-        if !is_configured(dir) || has_edited_script(dir) || self.should_search_again(dir) {
+        let is_unedited =
+            |watched: Watched| !watched.has_edited_configuration() && watched.outdated().is_empty();
+        if !is_configured(dir)
+            || !Watched::load(dir).is_some_and(is_unedited)
+            || self.should_search_again(dir)
+        {
             return Ok(false);
         }
         let outputs = outputs(dir)?;
-        let goals = self.goals(dir, &outputs, Stage::After);
-        let dry_run = ask(ninja(dir).args(["-n", "--"]).args(goals))?;
-        Ok(dry_run.success && dry_run.text.contains("ninja: no work to do."))
+        let mut goals = self.goals(dir, &outputs, Stage::After);
+        goals.extend(
+            earlier_products(dir, &outputs)
+                .iter()
+                .map(|output| &*output.name),
+        );
+        has_no_work(dir, &goals)
     }
 
     fn build(&self, dir: &BuildDir<'_>, jobs: usize) -> Result<bool> {
@@ -87,7 +94,11 @@ impl Builder for Cmake<'_> {
         }
         let mut rest = self.goals(dir, &outputs, Stage::After);
         rest.retain(|goal| !first.contains(goal));
-        Ok(rest.is_empty() || build(&rest)?)
+        if !rest.is_empty() && !build(&rest)? {
+            return Ok(false);
+        }
+        remove_unbuilt(dir, &outputs, &[first, rest].concat())?;
+        Ok(true)
     }
 
     fn survey(&self, dir: &BuildDir<'_>) -> Result<Survey> {
@@ -118,24 +129,32 @@ impl Cmake<'_> {
             goals.push("all");
         }
         for tool in &dir.tools {
-            goals.extend(goals::for_tool(tool, outputs, stage));
+            goals.extend(goals::for_tool(tool, &dir.products(), outputs, stage));
         }
         goals
     }
 
     /// Brings `build.ninja` up to date, and keeps CMake's output if CMake ran.
     fn update_ninja_file(&self, dir: &BuildDir<'_>) -> Result<bool> {
+        let watched = Watched::load(dir);
+        let outdated = watched.as_ref().map(Watched::outdated).unwrap_or_default();
+        for output in &outdated {
+            remove_file(dir, output)?;
+        }
         let succeeded = if !is_configured(dir) {
             // A failed attempt leaves what it did not find in CMake's cache.
-            remove_file(&dir.state(CONFIGURE_LOG))?;
+            remove_file(dir, &dir.state(CONFIGURE_LOG))?;
             dir.empty_products()?;
             self.configure(dir)?
-        } else if has_edited_script(dir) {
+        } else if watched
+            .as_ref()
+            .is_none_or(Watched::has_edited_configuration)
+        {
             // CMake's cache would keep the old default of an `option()`. The objects stay, and
             // Ninja compiles again only those whose command changes.
-            remove_file(&dir.state(CONFIGURED_FROM))?;
-            remove_file(&dir.products().join("CMakeCache.txt"))?;
-            remove_untracked_tools(dir)?;
+            remove_file(dir, &dir.state(watched::FILE))?;
+            remove_file(dir, &dir.products().join("CMakeCache.txt"))?;
+            remove_untracked_tools(dir, &outputs(dir)?)?;
             self.configure(dir)?
         } else if self.should_search_again(dir) {
             dir.run(dir.toolchain.command("cmake").arg(dir.products()))?
@@ -143,10 +162,13 @@ impl Cmake<'_> {
             dir.run(ninja(dir).arg("build.ninja"))?
         };
         let log = read(&dir.log)?;
-        if succeeded && memmem::find(&log, b"-- Configuring done").is_some() {
+        let has_configured = memmem::find(&log, b"-- Configuring done").is_some();
+        if succeeded && has_configured {
             Survey::discard(dir);
             write_atomically(&dir.state(CONFIGURE_LOG), &log)?;
-            self.note_scripts(dir)?;
+        }
+        if succeeded && (has_configured || !outdated.is_empty()) {
+            self.watch(dir)?;
         }
         Ok(succeeded)
     }
@@ -157,17 +179,18 @@ impl Cmake<'_> {
         dir.run(command.current_dir(self.root))
     }
 
-    /// Notes the project's files that CMake has just read, including an initial cache from `-C`.
-    fn note_scripts(&self, dir: &BuildDir<'_>) -> Result<()> {
-        let mut scripts = self.own_scripts(dir)?;
+    fn watch(&self, dir: &BuildDir<'_>) -> Result<()> {
+        let mut lists = self.own_scripts(dir)?;
+        // CMake does not count an initial cache, from `-C`, among its inputs.
         for arg in self.args {
-            scripts.push(self.root.join(arg.strip_prefix("-C").unwrap_or(arg)));
+            lists.push(self.root.join(arg.strip_prefix("-C").unwrap_or(arg)));
         }
-        let mut digests = BTreeMap::new();
-        for script in scripts {
-            digests.extend(Digest::of_file(&script).map(|digest| (script, digest)));
-        }
-        write_atomically(&dir.state(CONFIGURED_FROM), &serde_json::to_vec(&digests)?)
+        Watched::save(dir, self.source, &lists, |file| self.is_own(dir, file))
+    }
+
+    fn is_own(&self, dir: &BuildDir<'_>, file: &Path) -> bool {
+        let is_in_project = file.starts_with(self.source) || file.starts_with(self.root);
+        is_in_project && !file.starts_with(dir.cache())
     }
 
     /// Whether something that CMake missed last time, by its `Survey` of dependencies, may be there
@@ -191,16 +214,12 @@ impl Cmake<'_> {
     /// The project's own files among those that CMake read.
     fn own_scripts(&self, dir: &BuildDir<'_>) -> Result<Vec<PathBuf>> {
         let inputs = ask(ninja(dir).args(["-t", "query", "build.ninja"]))?.text;
-        // The cache, two folders above its entry, may lie inside the project.
-        let cache = dir.entry.folder.ancestors().nth(2);
-        let is_in_cache = |script: &Path| cache.is_some_and(|cache| script.starts_with(cache));
         // Ninja lists them as the implicit inputs of `build.ninja`, each after `| `.
         let scripts = inputs
             .lines()
             .filter_map(|line| line.trim_start().strip_prefix("| "))
             .map(PathBuf::from)
-            .filter(|script| script.starts_with(self.source) || script.starts_with(self.root))
-            .filter(|script| !is_in_cache(script));
+            .filter(|script| self.is_own(dir, script));
         Ok(scripts.collect())
     }
 }
@@ -209,45 +228,14 @@ fn is_configured(dir: &BuildDir<'_>) -> bool {
     dir.state(CONFIGURE_LOG).exists() && dir.products().join("build.ninja").exists()
 }
 
-fn has_edited_script(dir: &BuildDir<'_>) -> bool {
-    let stored = fs::read(dir.state(CONFIGURED_FROM)).unwrap_or_default();
-    let Ok(digests) = serde_json::from_slice::<BTreeMap<PathBuf, Digest>>(&stored) else {
-        return true;
-    };
-    digests
-        .iter()
-        .any(|(script, digest)| Digest::of_file(script).ok() != Some(*digest))
+fn has_no_work(dir: &BuildDir<'_>, goals: &[&str]) -> Result<bool> {
+    let dry_run = ask(ninja(dir).args(["-n", "--"]).args(goals))?;
+    Ok(dry_run.success && dry_run.text.contains("ninja: no work to do."))
 }
 
 fn outputs(dir: &BuildDir<'_>) -> Result<Vec<Output>> {
     let listing = ask(ninja(dir).args(["-t", "targets", "all"]))?.text;
     Ok(goals::outputs(&listing, &dir.products()))
-}
-
-/// Removes the tools that Ninja knows nothing of, such as copies and configured scripts, because the
-/// project may no longer make them. A copy's original goes too, so that linking it copies it again.
-fn remove_untracked_tools(dir: &BuildDir<'_>) -> Result<()> {
-    let outputs = outputs(dir)?;
-    for tool in dir.tools.iter().flat_map(ToolPath::files) {
-        if !tool.starts_with(dir.products()) || outputs.iter().any(|output| output.path == tool) {
-            continue;
-        }
-        let size = |path: &Path| Some(path.metadata().ok()?.len());
-        for output in &outputs {
-            if output.path.starts_with(dir.products()) && size(&output.path) == size(&tool) {
-                remove_file(&output.path)?;
-            }
-        }
-        remove_file(&tool)?;
-    }
-    Ok(())
-}
-
-fn remove_file(path: &Path) -> Result<()> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(()),
-        result => result.with_context(|| format!("cannot remove {}", path.display())),
-    }
 }
 
 fn ninja(dir: &BuildDir<'_>) -> Command {

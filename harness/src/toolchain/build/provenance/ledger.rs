@@ -2,7 +2,7 @@
 //! outlives builds and build folders, as object files in a source tree do.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -136,6 +136,16 @@ impl Ledger {
             by_code.entry(record.code).or_default().push(record);
         }
         Index { by_code }
+    }
+
+    /// Where programs and libraries were written, by `maker` first and the latest first.
+    pub fn linked_files(&self, maker: &Maker) -> Vec<&Path> {
+        let is_linked = |record: &&Record| {
+            record.command.is_some() && record.path.extension().is_none_or(|end| end != "o")
+        };
+        let mut records: Vec<&Record> = self.records.iter().rev().filter(is_linked).collect();
+        records.sort_by_key(|record| record.maker != *maker);
+        records.iter().map(|record| record.path.as_path()).collect()
     }
 
     /// The file names of all that `maker`'s own compiler has compiled.

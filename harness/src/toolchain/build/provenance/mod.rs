@@ -124,7 +124,7 @@ impl<'a> Provenance<'a> {
         let index = ledger.index();
         let builds: Vec<_> = dirs
             .iter()
-            .map(|dir| Finished::new(self.config, dir))
+            .map(|dir| Finished::new(self.config, dir, &ledger))
             .collect();
         let mut sound = Vec::new();
         let mut problems = Vec::new();

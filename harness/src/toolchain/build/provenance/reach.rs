@@ -26,6 +26,8 @@ pub struct Reach<'a> {
     installed: Vec<PathBuf>,
     /// The programs and shared libraries in the receipt.
     pub built: Units,
+    /// The programs and shared libraries that builds have linked outside the cache.
+    pub outside: Vec<PathBuf>,
     /// The tools, including those that are scripts, by their real paths.
     tools: BTreeSet<PathBuf>,
 }
@@ -52,7 +54,19 @@ impl<'a> Reach<'a> {
             ),
             installed: installed_folders(dir),
             built,
+            outside: Vec::new(),
             tools: tools.filter_map(|path| path.canonicalize().ok()).collect(),
+        }
+    }
+
+    /// Adds those of `linked` that are outside `cache`. Of several files with one name, a tool is
+    /// taken to mean the one in the build folder, or else the first.
+    pub fn add_outside(&mut self, linked: &[&Path], cache: &Path) {
+        let mut names: BTreeSet<String> = self.built.keys().map(|path| file_name(path)).collect();
+        for path in linked {
+            if !path.starts_with(cache) && path.exists() && names.insert(file_name(path)) {
+                self.outside.push(path.to_path_buf());
+            }
         }
     }
 
@@ -110,8 +124,12 @@ impl<'a> Reach<'a> {
     /// Whether the cases may use the built file at `path`, which is no tool. A library that nothing
     /// links to is a plugin. A program counts if the configuration or one of `users` names it.
     pub fn may_use(&self, path: &Path, users: &Units) -> bool {
-        let name = text_of(Path::new(path.file_name().unwrap_or_default()));
-        if self.built[path].form == Form::SharedLibrary {
+        let name = file_name(path);
+        if self
+            .built
+            .get(path)
+            .is_some_and(|unit| unit.form == Form::SharedLibrary)
+        {
             let mut needed = self.built.values().flat_map(|unit| &unit.needed);
             return !needed.any(|library| name.starts_with(library));
         }
@@ -123,6 +141,10 @@ impl<'a> Reach<'a> {
         let names_it = |user: &PathBuf| mentions(&fs::read(user).unwrap_or_default(), &ending);
         self.tools.iter().chain(users.keys()).any(names_it)
     }
+}
+
+pub fn file_name(path: &Path) -> String {
+    text_of(Path::new(path.file_name().unwrap_or_default()))
 }
 
 /// Whether `bytes` has a path that ends in `ending`.

@@ -4,6 +4,7 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
@@ -37,6 +38,7 @@ struct Evidence {
 struct Original {
     path: PathBuf,
     size: u64,
+    is_executable: bool,
     modified: Time,
     codes: OnceCell<HashSet<Code>>,
 }
@@ -165,25 +167,33 @@ impl Inquiry<'_> {
         })
     }
 
-    /// A copy has the original's size, or after stripping at least its name.
+    /// A copy has the original's size or name, unless it was stripped or taken out of an archive.
+    /// Those are slow to look for, which pays only for a file that seems newly compiled.
     fn copies_outside_cache<'e>(&self, piece: &Piece, evidence: &'e Evidence) -> Vec<&'e Original> {
-        let is_copy = |file: &&Original| {
+        let seems_compiled = piece.modified >= self.started
+            && matches!(piece.unit.family, Some(Family::Gcc | Family::Clang));
+        let may_be_original = |file: &Original| match piece.unit.form {
+            _ if file.size == piece.size || file.path.file_name() == piece.path.file_name() => true,
+            Form::Object => seems_compiled && file.path.extension().is_some_and(|end| end == "a"),
+            _ => seems_compiled && piece.unit.sources.is_empty() && file.is_executable,
+        };
+        let has_code = |file: &Original| {
             let codes = || {
                 compiled::units(&file.path)
                     .iter()
                     .map(|unit| unit.code)
                     .collect()
             };
-            (file.size == piece.size || file.path.file_name() == piece.path.file_name())
-                && file.codes.get_or_init(codes).contains(&piece.unit.code)
+            file.codes.get_or_init(codes).contains(&piece.unit.code)
         };
-        self.originals(evidence).iter().filter(is_copy).collect()
+        let files = self.originals(evidence).iter();
+        files
+            .filter(|file| may_be_original(file) && has_code(file))
+            .collect()
     }
 
     fn originals<'e>(&self, evidence: &'e Evidence) -> &'e [Original] {
         evidence.originals.get_or_init(|| {
-            // The cache, two folders above its entry, may lie inside the project.
-            let cache = self.dir.entry.folder.ancestors().nth(2);
             let mut starts = vec![self.root.to_owned(), self.builder.source().to_owned()];
             starts.dedup_by(|source, root| source.starts_with(root));
             starts.extend(self.builder.named_files());
@@ -191,7 +201,7 @@ impl Inquiry<'_> {
             let entries = starts.iter().flat_map(|start| {
                 let walk = WalkDir::new(start).into_iter();
                 walk.filter_entry(|entry| {
-                    entry.file_name() != ".git" && Some(entry.path()) != cache
+                    entry.file_name() != ".git" && entry.path() != self.dir.cache()
                 })
             });
             let original = |entry: walkdir::DirEntry| {
@@ -204,6 +214,7 @@ impl Inquiry<'_> {
                 Some(Original {
                     path: entry.into_path(),
                     size: file.len(),
+                    is_executable: file.mode() & 0o111 != 0,
                     modified: Time::modified(&file),
                     codes: OnceCell::new(),
                 })

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::journal::Maker;
-use super::ledger::{Fault, Index, Origin};
-use super::reach::{Reach, Units};
+use super::ledger::{Fault, Index, Ledger, Origin};
+use super::reach::{Reach, Units, file_name};
 use crate::base::digest::Digest;
 use crate::base::system::files::text_of;
 use crate::model::kind::Kind;
@@ -12,7 +12,7 @@ use crate::model::problem::{Problem, Severity};
 use crate::project::config::Config;
 use crate::toolchain::build::builder::BuildDir;
 use crate::toolchain::build::compiled::Code;
-use crate::toolchain::build::receipt::Receipt;
+use crate::toolchain::build::receipt::{Receipt, Time};
 use crate::toolchain::launch::elf::Program;
 
 const KEEP_APART: &str = "build everything in $BUILD_DIR and name it through `{build}`, as with \
@@ -31,8 +31,9 @@ pub struct Finished<'a> {
 }
 
 impl<'a> Finished<'a> {
-    pub fn new(config: &'a Config, dir: &'a BuildDir<'a>) -> Self {
-        let reach = Reach::new(config, dir);
+    pub fn new(config: &'a Config, dir: &'a BuildDir<'a>, ledger: &Ledger) -> Self {
+        let mut reach = Reach::new(config, dir);
+        reach.add_outside(&ledger.linked_files(&Maker::of(dir.toolchain)), dir.cache());
         let tools = reach.tools();
         Self {
             config,
@@ -46,11 +47,15 @@ impl<'a> Finished<'a> {
         &self.dir.toolchain.target.name
     }
 
-    fn has_built(&self, code: Code, index: &Index<'_>) -> bool {
-        let mut own = index
-            .records(code)
-            .filter(|record| record.maker.target == self.target());
-        own.any(|record| record.origin != Origin::Prebuilt)
+    /// Whether this target's build wrote the file at `path`, which has `code`. A prebuilt file may
+    /// have the same code as a product, but is older.
+    fn has_built(&self, path: &Path, code: Code, index: &Index<'_>) -> bool {
+        let modified = path.metadata().map(|file| Time::modified(&file));
+        index.records(code).any(|record| {
+            record.maker.target == self.target()
+                && record.origin != Origin::Prebuilt
+                && modified.as_ref().is_ok_and(|time| *time >= record.since)
+        })
     }
 
     /// The first reason not to test this build, which is one of `all`.
@@ -69,7 +74,7 @@ impl<'a> Finished<'a> {
         {
             return Some(problem);
         }
-        for path in self.reach.built.keys() {
+        for path in self.reach.built.keys().chain(&self.reach.outside) {
             if !self.tools.contains_key(path)
                 && let Some(problem) = self.fault_in(&self.reach.loaded_by(path), index)
                 && !self.is_for_other_machine(path)
@@ -93,7 +98,9 @@ impl<'a> Finished<'a> {
                 .iter()
                 .find(|other| other.target() != self.target() && other.tools.contains_key(path));
             if let Some(other) = sharer
-                && (other.has_built(unit.code, index) || self.has_built(unit.code, index))
+                && [self, other]
+                    .iter()
+                    .any(|build| build.has_built(path, unit.code, index))
             {
                 let mut targets = [self.target(), other.target()];
                 targets.sort_unstable();
@@ -192,8 +199,8 @@ impl<'a> Finished<'a> {
     fn digests(&self, index: &Index<'_>) -> Vec<Digest> {
         if !self
             .tools
-            .values()
-            .any(|unit| self.has_built(unit.code, index))
+            .iter()
+            .any(|(path, unit)| self.has_built(path, unit.code, index))
         {
             return Vec::new();
         }
@@ -206,17 +213,18 @@ impl<'a> Finished<'a> {
     }
 
     fn problem(&self, path: &Path, message: String) -> Problem {
-        let name = text_of(Path::new(path.file_name().unwrap_or_default()));
         Problem {
             blocks_target: true,
             logs: Vec::from_iter(self.dir.log.exists().then(|| text_of(&self.dir.log))),
-            ..Problem::error(Kind::Build, name, message)
+            ..Problem::error(Kind::Build, file_name(path), message)
         }
     }
 
     fn show(&self, path: &Path) -> String {
         match path.strip_prefix(self.dir.products()) {
             Ok(inside) => format!("{{build}}/{}", inside.display()),
+            // Another target's folder, whose long name says nothing.
+            Err(_) if path.starts_with(self.dir.cache()) => file_name(path),
             Err(_) => text_of(path.strip_prefix(&self.config.root).unwrap_or(path)),
         }
     }

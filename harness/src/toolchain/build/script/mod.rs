@@ -1,6 +1,5 @@
 //! The `script` builder: any shell command, run in the configuration's folder.
 
-pub mod named_files;
 mod stamp;
 
 use std::path::{Path, PathBuf};
@@ -8,9 +7,11 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use self::stamp::{Stamp, digests};
+use self::stamp::{Changes, Stamp, surroundings};
 use super::Survey;
 use super::builder::{BuildDir, Builder, products_in};
+use super::digests::digests;
+use super::named_files;
 use super::products::ToolPath;
 use super::provenance::{self, Activity, Journal, is_source};
 use super::receipt::{self, Receipt};
@@ -58,9 +59,8 @@ impl<'a> Script<'a> {
         dir: &BuildDir<'_>,
         jobs: usize,
         stamp: &mut Stamp,
+        changes: &Changes,
     ) -> Result<Option<Activity>> {
-        let mut changes = stamp.changes();
-        changes.inputs = stamp.inputs != self.inputs_hash;
         let started = receipt::now(dir)?;
         let Some(activity) = self.run(dir, jobs)? else {
             return Ok(None);
@@ -99,24 +99,24 @@ impl Builder for Script<'_> {
         let named = named_files::find(self.root, self.script);
         let mut stamp = earlier.unwrap_or_default();
         stamp.scripts = digests(&named.scripts);
-        // Without the inputs, so that a build that fails or is killed does not look fresh.
-        let earlier_inputs = stamp.inputs.take();
+        let changes = stamp.changes(&named, self.inputs_hash.as_deref());
+        // So that a build that fails or is killed does not look fresh.
+        stamp.inputs = None;
         stamp.save(dir)?;
-        stamp.inputs = earlier_inputs;
         let is_data = |file: &&PathBuf| file.starts_with(self.root) && !is_source(file);
         let data = digests(named.others.iter().filter(is_data));
 
         let activity = if is_incremental {
-            self.run_again(dir, jobs, &mut stamp)?
+            self.run_again(dir, jobs, &mut stamp, &changes)?
         } else {
             self.run(dir, jobs)?
         };
-        stamp.inputs = None;
         let mut succeeded = false;
         if let Some(activity) = activity {
             // If it went on after a failure, the errors say more than a missing file would.
             succeeded = activity.failures.is_empty() || dir.tools.iter().all(ToolPath::exists);
             stamp.named = data;
+            stamp.surroundings = Some(surroundings(&named_files::find(self.root, self.script)));
             stamp.compiled = digests(stamp.compiled.keys().chain(&activity.compiled));
             stamp.failures = activity.failures;
         }

@@ -1,7 +1,7 @@
 //! What a script's last build in a folder depended on, and whether a later one may have left some of
 //! that build's products in place although they are out of date.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
@@ -11,12 +11,11 @@ use serde::{Deserialize, Serialize};
 use crate::base::digest::Digest;
 use crate::base::system::files::write_atomically;
 use crate::toolchain::build::builder::BuildDir;
+use crate::toolchain::build::digests::{Digests, any_changed, changed};
+use crate::toolchain::build::named_files::NamedFiles;
 use crate::toolchain::build::provenance::Activity;
 
 const FILE: &str = "script.json";
-
-/// Files with their contents.
-pub type Digests = BTreeMap<PathBuf, Digest>;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Stamp {
@@ -26,6 +25,8 @@ pub struct Stamp {
     pub scripts: Digests,
     /// The other files that they name, except for C and C++.
     pub named: Digests,
+    /// See [`surroundings`].
+    pub surroundings: Option<Digest>,
     /// The project's files that builds in this folder have compiled.
     pub compiled: Digests,
     /// What failed in the last build, although the script went on.
@@ -42,24 +43,31 @@ impl Stamp {
     }
 
     pub fn has_edited_script(&self) -> bool {
-        changed(&self.scripts).next().is_some()
+        any_changed(&self.scripts)
     }
 
-    /// The files that have changed since this stamp was made.
-    pub fn changes(&self) -> Changes {
+    /// What has changed since this stamp was made. `named` and `inputs` are as they are now.
+    pub fn changes(&self, named: &NamedFiles, inputs: Option<&str>) -> Changes {
         Changes {
-            named: changed(&self.named).cloned().collect(),
+            named: any_changed(&self.named) || self.surroundings != Some(surroundings(named)),
             compiled: changed(&self.compiled).cloned().collect(),
-            inputs: false,
+            inputs: self.inputs.as_deref() != inputs,
         }
     }
 }
 
-#[derive(Default)]
+/// A hash of what else a script may branch on: which of the files that it names exist, and the
+/// values of the variables that it reads.
+pub fn surroundings(named: &NamedFiles) -> Digest {
+    let values: Vec<_> = named.variables.iter().map(std::env::var_os).collect();
+    Digest::of(format!("{:?} {:?} {values:?}", named.scripts, named.others).as_bytes())
+}
+
 pub struct Changes {
-    named: Vec<PathBuf>,
+    /// A file or variable that the script names.
+    named: bool,
     compiled: Vec<PathBuf>,
-    pub inputs: bool,
+    inputs: bool,
 }
 
 impl Changes {
@@ -71,24 +79,8 @@ impl Changes {
             return true;
         }
         let ignored_inputs = self.inputs && activity.compiled.is_empty();
-        !activity.ran_make && (ignored_inputs || !self.named.is_empty())
+        !activity.ran_make && (ignored_inputs || self.named)
     }
-}
-
-fn changed(files: &Digests) -> impl Iterator<Item = &PathBuf> {
-    files
-        .iter()
-        .filter(|(file, digest)| Digest::of_file(file).ok() != Some(**digest))
-        .map(|(file, _)| file)
-}
-
-/// Hashes those of `files` that can be read, and whose paths can be stored.
-pub fn digests<'a>(files: impl IntoIterator<Item = &'a PathBuf>) -> Digests {
-    let entry = |file: &PathBuf| {
-        file.to_str()?;
-        Some((file.clone(), Digest::of_file(file).ok()?))
-    };
-    files.into_iter().filter_map(entry).collect()
 }
 
 #[cfg(test)]
@@ -113,7 +105,7 @@ mod tests {
             ("", "", true, "", false, true),
         ] {
             let changes = Changes {
-                named: paths(named),
+                named: !named.is_empty(),
                 compiled: paths(sources),
                 inputs,
             };

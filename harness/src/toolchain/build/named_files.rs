@@ -29,6 +29,8 @@ pub struct NamedFiles {
     /// Shell scripts, Makefiles and the like, which say how to build.
     pub scripts: BTreeSet<PathBuf>,
     pub others: BTreeSet<PathBuf>,
+    /// The names of the variables that the scripts expand.
+    pub variables: BTreeSet<String>,
 }
 
 /// The files that `script`, which runs in `root`, names by itself or through other scripts.
@@ -36,6 +38,9 @@ pub fn find(root: &Path, script: &str) -> NamedFiles {
     let mut found = NamedFiles::default();
     let mut unread = vec![(root.to_owned(), script.to_owned())];
     while let Some((own_folder, text)) = unread.pop() {
+        for variable in pattern!(r"\$\{?([A-Za-z]\w*)").captures_iter(&text) {
+            found.variables.insert(variable[1].to_owned());
+        }
         let words = words(&text);
         let folders = folders(root, &own_folder, &words);
         for (name, usage) in names(&words) {
@@ -80,9 +85,13 @@ fn words(text: &str) -> Vec<&str> {
 /// The folders from which a script in `own_folder` may mean its relative paths.
 fn folders(root: &Path, own_folder: &Path, words: &[&str]) -> BTreeSet<PathBuf> {
     let mut folders = BTreeSet::from([root.to_owned(), own_folder.to_owned()]);
-    for word in words {
-        for start in [root, own_folder] {
-            let folder = start.join(word.trim_start_matches('/'));
+    for word in BTreeSet::from_iter(words) {
+        let relative = word.trim_start_matches('/');
+        for folder in [
+            root.join(relative),
+            own_folder.join(relative),
+            root.join(word),
+        ] {
             if folders.len() < MOST_FOLDERS && folder.is_dir() {
                 folders.extend(folder.canonicalize());
             }
@@ -126,14 +135,16 @@ fn names(words: &[&str]) -> BTreeSet<(String, Use)> {
 
 /// The host's own programs and its pseudo-files are no part of a project.
 fn file_in(folder: &Path, name: &str) -> Option<PathBuf> {
-    if pattern!(r"^/(usr|s?bin|lib|etc|dev|proc|sys)/").is_match(name) {
-        return None;
-    }
     let path = folder.join(name);
     if !path.is_file() {
         return None;
     }
-    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    let path = path.parent()?.canonicalize().ok()?.join(path.file_name()?);
+    let of_host = pattern!(r"^/(usr/(s?bin|lib|include|share)|s?bin|lib|etc|dev|proc|sys)/");
+    if of_host.is_match(path.to_str()?) {
+        return None;
+    }
+    Some(path)
 }
 
 fn is_script(file: &Path, usage: Use) -> bool {

@@ -162,6 +162,24 @@ $CC -shared $OLDPWD/value.c -o v.so; $CC $OLDPWD/main.c $PWD/v.so -o t; touch do
 }
 
 #[test]
+fn another_triple_or_an_edit_behind_a_here_document_calls_for_a_new_build() {
+    let project = Project::with_tool(
+        "[{ name: x86_64, triple: x86_64-a-linux }]",
+        "llvm:\n  script: |\n    cat <<END\n    it's\n    END\n    install -D pin $PREFIX/bin/pin",
+    );
+    project.write("pin", "1");
+    build(&project).exits(0);
+    project.write("pin", "2");
+    build(&project).exits(0).says("Building LLVM");
+    project.edit("samebits.yaml", "-a-", "-b-");
+    build(&project).exits(0).says("Building LLVM");
+    project.configure("[{ name: x86_64, triple: x86_64-a-linux }]", "");
+    build(&project).exits(0);
+    project.edit("samebits.yaml", "-a-", "-b-");
+    build(&project).exits(0).says("Building for");
+}
+
+#[test]
 fn a_build_that_hangs_is_stopped() {
     let project = project(NATIVE, "{ script: sleep 600, timeout: 0.2 }");
     build(&project).exits(2).says("time limit of 0.2 s");

@@ -20,7 +20,9 @@ const IMPLIED_FILES: [(&[&str], &[&str]); 3] = [
     (&["meson", "subdir"], &["meson.build"]),
 ];
 /// The commands whose next word is a script, whatever its name.
-const INTERPRETERS: [&str; 5] = [".", "source", "sh", "bash", "include"];
+const INTERPRETERS: [&str; 8] = [
+    ".", "source", "include", "sh", "bash", "perl", "python", "python3",
+];
 /// The folders that one script names are searched for its files, up to this many.
 const MOST_FOLDERS: usize = 64;
 
@@ -74,8 +76,11 @@ fn words(text: &str) -> Vec<&str> {
     let mut words = Vec::new();
     let is_code = |line: &&str| !line.trim_start().starts_with('#');
     for line in text.lines().filter(is_code) {
-        // A variable before a slash is left out, so that `$here/a.sh` gives `/a.sh`.
-        let bare = pattern!(r"\$\w+(/[\w./+@-]*)|([\w./+@-]+)").captures_iter(line);
+        // An expansion before a slash is left out, so that `$here/a.sh` gives `/a.sh`.
+        let bare = pattern!(
+            r#"\$(?:\w+|\{[^}]*\}|\((?:dirname [^)]*|\w+)\))"?(/[\w./+@-]*)|([\w./+@-]+)"#
+        );
+        let bare = bare.captures_iter(line);
         let quoted = pattern!(r#""([^"$]* [^"$]*)"|'([^']* [^']*)'"#).captures_iter(line);
         words.extend(bare.chain(quoted).map(|word| word.extract::<1>().1[0]));
     }
@@ -128,7 +133,10 @@ fn names(words: &[&str]) -> BTreeSet<(String, Use)> {
                 names.extend(files.iter().map(|file| ((*file).to_owned(), Use::Called)));
             }
         }
-        previous = word;
+        // A shell's options come before its script.
+        if !(word.starts_with('-') && matches!(previous, "sh" | "bash")) {
+            previous = word;
+        }
     }
     names
 }
@@ -154,7 +162,7 @@ fn is_script(file: &Path, usage: Use) -> bool {
     }
     let start = read_start(file);
     let has_scripts_name =
-        pattern!(r"(\.(sh|bash|py|pl|rb|mk|mak|cmake)|/(GNUm|M|m)akefile(\.\w+)?)$")
+        pattern!(r"(\.(sh|bash|py|pl|rb|awk|sed|mk|mak|cmake)|/(GNUm|M|m)akefile(\.\w+)?)$")
             .is_match(&file.to_string_lossy());
     !is_binary(&start) && (usage == Use::Called || has_scripts_name || start.starts_with(b"#!"))
 }
@@ -194,6 +202,7 @@ mod tests {
             ("./ci/build", "ci/build ci/flags", ""),
             ("cd ci&&./build;", "ci/build ci/flags", ""),
             ("\"$PWD/ci/build\"", "ci/build ci/flags", ""),
+            ("bash -e ${HERE}/ci/flags", "ci/flags", ""),
             ("make -C src", "src/Makefile src/rules.mk", "src/t.c"),
             ("python3 gen.py # it's", "gen.py tables.py", ""),
             ("bash 'a b.sh'", "a b.sh", ""),

@@ -159,6 +159,11 @@ fn the_schema_states_its_draft_descriptions_and_defaults() {
         ("/title", json!("samebits.yaml")),
         ("/properties/mask/description", json!("Volatile text.")),
         ("/properties/timeout/default", json!(300)),
+        (
+            "/definitions/build/properties/timeout/default",
+            json!(21600),
+        ),
+        ("/definitions/llvm/properties/timeout/default", json!(86400)),
         ("/definitions/history/properties/keep/default", json!(200)),
         (
             "/definitions/cargo/properties/profile/default",
@@ -167,7 +172,7 @@ fn the_schema_states_its_draft_descriptions_and_defaults() {
     ] {
         assert_eq!(schema.pointer(pointer), Some(&expected), "{pointer}");
     }
-    assert_eq!(json_schema().matches("\"default\":").count(), 3);
+    assert_eq!(json_schema().matches("\"default\":").count(), 5);
 }
 
 /// serde lists the keys or values that it takes when it meets an `unknown` one.

@@ -1,10 +1,11 @@
 //! Finds every stream, exit status and file in which two runs of a case differ. A step is one run
 //! of a tool under test.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::HashMap;
 
 use anyhow::Result;
 
+use super::files::{DifferingFile, FileKey, differing_files, written_by};
 use super::own_output::OwnOutput;
 use crate::base::digest::Digest;
 use crate::model::finding::{Aspect, Course, Place};
@@ -26,6 +27,18 @@ pub enum How {
     Contents(Digest, Digest),
     /// The runs took different courses: an exit status differs, or only one has a step or a file.
     Course(Course),
+}
+
+impl From<DifferingFile> for How {
+    fn from(file: DifferingFile) -> Self {
+        match (file.contents, file.other_name) {
+            (_, Some(other)) => Self::Course(Course::FileRenamed {
+                names: [file.name, other],
+            }),
+            ([Some(left), Some(right)], None) => Self::Contents(left, right),
+            _ => Self::Course(Course::FileOnOneSide { name: file.name }),
+        }
+    }
 }
 
 impl Divergence {
@@ -108,7 +121,7 @@ struct Search {
     /// The standard outputs that differ, and that no later step has read.
     step_outputs: Vec<[Digest; 2]>,
     /// The files that steps wrote differently, and their indexes in `found`, the latest last.
-    written: HashMap<[Option<Digest>; 2], Vec<usize>>,
+    written: HashMap<FileKey, Vec<usize>>,
 }
 
 impl Search {
@@ -155,10 +168,10 @@ impl Search {
         }
         if let (Some(left), Some(right)) = (written_by(left), written_by(right)) {
             for file in differing_files(&left, &right) {
-                let same_contents = self.written.entry(file.contents).or_default();
-                same_contents.push(self.found.len());
+                let indexes = self.written.entry(file.key()).or_default();
+                indexes.push(self.found.len());
                 let channel = Channel::Written(key.clone(), file.name.clone());
-                self.found.push(Divergence::new(channel, file.how));
+                self.found.push(Divergence::new(channel, How::from(file)));
             }
         }
         if let (Some(left), Some(right)) = (left.compared_stderr, right.compared_stderr)
@@ -172,22 +185,15 @@ impl Search {
     /// A file that is as a step left it counts as that step's.
     fn compare_files(&mut self, left: &Observation, right: &Observation) {
         for file in differing_files(&left.files, &right.files) {
-            if let Some(index) = self.take_written(&file) {
+            if let Some(index) = self.written.get_mut(&file.key()).and_then(Vec::pop) {
                 self.found[index].left_behind_as = Some(file.name);
             } else {
-                self.found
-                    .push(Divergence::new(Channel::File(file.name), file.how));
+                self.found.push(Divergence::new(
+                    Channel::File(file.name.clone()),
+                    How::from(file),
+                ));
             }
         }
-    }
-
-    fn take_written(&mut self, file: &DifferingFile) -> Option<usize> {
-        let indexes = self.written.get_mut(&file.contents)?;
-        let position = indexes.iter().rposition(|&index| {
-            matches!(&self.found[index].channel, Channel::Written(_, name)
-                if *name == file.name || (is_temporary(name) && is_temporary(&file.name)))
-        })?;
-        Some(indexes.remove(position))
     }
 
     fn compare_script(&mut self, left: &Observation, right: &Observation) {
@@ -211,79 +217,4 @@ impl Search {
             });
         }
     }
-}
-
-/// A step numbers its temporary files, and the transcript does not.
-fn is_temporary(name: &str) -> bool {
-    name.starts_with("<temporary")
-}
-
-type Files = BTreeMap<String, Digest>;
-
-fn written_by(step: &Step) -> Option<Files> {
-    let written = step.activity.as_ref()?.written.iter();
-    Some(Files::from_iter(
-        written.map(|file| (file.name.clone(), file.contents)),
-    ))
-}
-
-struct DifferingFile {
-    name: String,
-    /// On the left and on the right.
-    contents: [Option<Digest>; 2],
-    how: How,
-}
-
-fn differing_files(left: &Files, right: &Files) -> Vec<DifferingFile> {
-    let mut names: BTreeSet<&String> = left.keys().chain(right.keys()).collect();
-    names.retain(|name| left.get(*name) != right.get(*name));
-    let renamed = renamed_files(&names, left, right);
-    let new_names: HashSet<&String> = renamed.values().copied().collect();
-
-    let mut files = Vec::new();
-    for name in names {
-        let contents = [left.get(name).copied(), right.get(name).copied()];
-        let how = match (contents, renamed.get(name)) {
-            (_, Some(&other)) => How::Course(Course::FileRenamed {
-                names: [name.clone(), other.clone()],
-            }),
-            ([Some(left), Some(right)], None) => How::Contents(left, right),
-            _ if new_names.contains(name) => continue,
-            _ => How::Course(Course::FileOnOneSide { name: name.clone() }),
-        };
-        let name = name.clone();
-        files.push(DifferingFile {
-            name,
-            contents,
-            how,
-        });
-    }
-    files
-}
-
-/// Of the differing files `names`: those on the left, each with the other name under which the
-/// right has its contents.
-fn renamed_files<'a>(
-    names: &BTreeSet<&'a String>,
-    left: &Files,
-    right: &Files,
-) -> HashMap<&'a String, &'a String> {
-    let contents_in = |files: &Files| -> HashSet<Digest> {
-        let contents = names.iter().filter_map(|name| files.get(*name));
-        contents.copied().collect()
-    };
-    let on_both_sides = &contents_in(left) & &contents_in(right);
-    // A file with contents that one side lacks is compared under its own name.
-    let only_moved = names.iter().filter(|name| {
-        let mut contents = left.get(**name).into_iter().chain(right.get(**name));
-        contents.all(|contents| on_both_sides.contains(contents))
-    });
-    let mut free_names: HashMap<Digest, Vec<&String>> = HashMap::new();
-    for name in only_moved.clone().rev() {
-        if let Some(contents) = right.get(*name) {
-            free_names.entry(*contents).or_default().push(name);
-        }
-    }
-    let pair = |name: &&'a String| Some((*name, free_names.get_mut(left.get(*name)?)?.pop()?));
-    only_moved.filter_map(pair).collect()
 }

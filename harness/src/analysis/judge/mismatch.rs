@@ -1,7 +1,7 @@
 //! Finds and classifies every difference between the sides of one case. A side is the targets on
 //! which the case did the same.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use anyhow::Result;
@@ -20,6 +20,7 @@ use crate::model::policy::Declared;
 use crate::model::record::{Blobs, Channel, TestResult, transcript};
 
 /// One difference between two sides.
+#[derive(Clone)]
 pub struct Mismatch {
     pub site: Site,
     /// The targets of the side that the site's targets were compared with.
@@ -99,6 +100,9 @@ pub fn differing_lines(excerpt: &Excerpt) -> Vec<String> {
         .collect()
 }
 
+/// By the hashes of two texts. One pair often shows again, as a file or in a later step.
+type Classified = HashMap<[Digest; 2], Vec<Mismatch>>;
+
 pub struct Comparer<'c> {
     /// What changes from run to run, and so proves nothing.
     pub varying: &'c HashSet<Channel>,
@@ -112,6 +116,7 @@ impl Comparer<'_> {
     /// compared with the next side that has it.
     pub fn mismatches(&self, side: &Side<'_>, earlier: &[Side<'_>]) -> Result<Vec<Mismatch>> {
         let mut all = Vec::new();
+        let mut classified = Classified::new();
         for (index, partner) in earlier.iter().enumerate() {
             let pair = Pair::new(partner, side);
             let mut divergences = with_stderr(partner.observed, side.observed);
@@ -125,7 +130,7 @@ impl Comparer<'_> {
                     && !pair.explains(divergence)
             });
             for divergence in &divergences {
-                found.extend(self.classify(divergence, &pair)?);
+                found.extend(self.classify(divergence, &pair, &mut classified)?);
             }
             for mismatch in &mut found {
                 mismatch.site.targets.clone_from(&side.targets);
@@ -136,11 +141,18 @@ impl Comparer<'_> {
         Ok(all)
     }
 
-    fn classify(&self, divergence: &Divergence, pair: &Pair<'_, '_>) -> Result<Vec<Mismatch>> {
+    fn classify(
+        &self,
+        divergence: &Divergence,
+        pair: &Pair<'_, '_>,
+        classified: &mut Classified,
+    ) -> Result<Vec<Mismatch>> {
         let mut found = match &divergence.how {
             How::Course(course) => vec![Mismatch::of_course(course.clone(), Excerpt::default())],
             How::Contents(left, right) => {
-                self.classify_outputs(divergence, [*left, *right], pair)?
+                let texts = self.texts(divergence, [*left, *right], pair)?;
+                let entry = classified.entry(texts.each_ref().map(|text| Digest::of(text)));
+                entry.or_insert_with(|| self.classify_texts(&texts)).clone()
             }
         };
         for mismatch in &mut found {
@@ -152,30 +164,35 @@ impl Comparer<'_> {
         Ok(found)
     }
 
-    fn classify_outputs(
+    /// What there is to compare of two outputs.
+    fn texts(
         &self,
         divergence: &Divergence,
         outputs: [Digest; 2],
         pair: &Pair<'_, '_>,
-    ) -> Result<Vec<Mismatch>> {
+    ) -> Result<[Vec<u8>; 2]> {
         let channel = &divergence.channel;
         let texts = divergence
             .read(outputs, self.blobs)?
             .map(|text| self.noise.steady_lines(channel, text));
         if *channel == Channel::ScriptStdout && pair.explains_script_output(&texts, self.blobs)? {
-            return Ok(Vec::new());
+            return Ok(Default::default());
         }
+        Ok(texts)
+    }
+
+    fn classify_texts(&self, texts: &[Vec<u8>; 2]) -> Vec<Mismatch> {
         let mut found = Vec::new();
         for difference in classify(&texts[0], &texts[1], self.declared) {
             let mut mismatch = Mismatch::of_output(difference);
             // The excerpt does not show all that differs, so only equal outputs prove that another
             // run has the same difference.
             if mismatch.excerpt.omitted > 0 {
-                mismatch.site.evidence = hash(&texts);
+                mismatch.site.evidence = hash(texts);
             }
             found.push(mismatch);
         }
-        Ok(found)
+        found
     }
 
     /// Scripts that end differently, where no failure, step or file accounts for that.

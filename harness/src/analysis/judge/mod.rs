@@ -13,6 +13,7 @@ mod dependency_gaps;
 mod disagreement;
 pub mod divergence;
 mod failures;
+mod files;
 #[cfg(test)]
 pub mod fixtures;
 mod golden;

@@ -118,14 +118,6 @@ impl<'a> Side<'a> {
         }
     }
 
-    /// Whether a failure kept this side from a step that `other` ran.
-    fn stopped_before(&self, key: &StepKey, other: &Self) -> bool {
-        let start = other.steps.get_index_of(key).unwrap_or_default();
-        let mut later = other.steps.keys().skip(start);
-        let went_on = later.any(|later| self.steps.contains_key(later));
-        self.outcome.result.is_failure() && key.line >= self.observed.line && !went_on
-    }
-
     /// Whether the step is sure to be whole, and to be the one that another side has by this key.
     fn has_completed(&self, key: &StepKey) -> bool {
         let second = StepKey {
@@ -143,6 +135,8 @@ pub struct Pair<'s, 'a> {
     pub right: &'s Side<'a>,
     /// The steps that failed on just one side.
     lone_failures: Vec<&'s StepKey>,
+    /// On the left and on the right, the index of the last step that both ran.
+    last_shared: [Option<usize>; 2],
     /// A failure made the scripts take different courses.
     has_parted: bool,
 }
@@ -156,7 +150,12 @@ impl<'s, 'a> Pair<'s, 'a> {
         }
         let end = |side: &Side<'_>| (side.observed.exit, side.observed.line, side.steps.len());
         let either_failed = left.has_failed() || right.has_failed();
+        let last_shared = [(left, right), (right, left)].map(|(side, other)| {
+            let mut keys = side.steps.keys();
+            keys.rposition(|key| other.steps.contains_key(key))
+        });
         Self {
+            last_shared,
             has_parted: !lone_failures.is_empty() || (either_failed && end(left) != end(right)),
             left,
             right,
@@ -174,14 +173,7 @@ impl<'s, 'a> Pair<'s, 'a> {
             return !self.was_complete_in_time(&divergence.channel);
         }
         match (&divergence.channel, &divergence.how) {
-            (Channel::Start(key), _) => {
-                let (lacking, having) = if self.left.steps.contains_key(key) {
-                    (self.right, self.left)
-                } else {
-                    (self.left, self.right)
-                };
-                self.follows_lone_failure(key, having) || lacking.stopped_before(key, having)
-            }
+            (Channel::Start(key), _) => self.was_not_reached(key),
             (Channel::Exit(key), _) => self.is_cut_short(key) || self.both_died_in(key),
             (Channel::Stdout(key) | Channel::Stderr(key) | Channel::Written(key, _), _) => {
                 self.is_cut_short(key)
@@ -222,6 +214,19 @@ impl<'s, 'a> Pair<'s, 'a> {
             }
         }
         Ok(false)
+    }
+
+    /// Whether a failure kept one side from a step that the other ran.
+    fn was_not_reached(&self, key: &StepKey) -> bool {
+        let (lacking, having, last_shared) = if self.left.steps.contains_key(key) {
+            (self.right, self.left, self.last_shared[0])
+        } else {
+            (self.left, self.right, self.last_shared[1])
+        };
+        let had_stopped = lacking.outcome.result.is_failure()
+            && key.line >= lacking.observed.line
+            && having.steps.get_index_of(key) > last_shared;
+        had_stopped || self.follows_lone_failure(key, having)
     }
 
     /// Whether the step comes after a lone failure on its line, and so may depend on it.

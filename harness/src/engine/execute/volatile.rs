@@ -47,7 +47,7 @@ fn is_left_out(line: &str) -> bool {
 
 fn duration() -> &'static Regex {
     pattern!(concat!(
-        r"(?<before>^|[^\w.%$@#<-])(\d+ ?(h|m|min) ?)*\d[\d,]*(\.\d+)?(e[-+]?\d+)?",
+        r"(?<before>^|[^\w.%$@#-])[<~]?(\d+ ?(h|m|min) ?)*\d[\d,]*(\.\d+)?(e[-+]?\d+)?",
         r" ?([nuµμm]?s|[num]?secs?|(nano|micro|milli)?seconds?|mins?|minutes?)(?-u:\b)",
     ))
 }
@@ -67,7 +67,7 @@ fn mask_line(line: &str) -> Cow<'_, str> {
     ));
     // A number without a unit, after a word that makes it a time.
     let labelled_time = pattern!(concat!(
-        r"(?i-u)(?<before>\b(elapsed|took|duration)( time)?[ :=]+",
+        r"(?i-u)(?<before>\b(elapsed|took|duration)( time)?[ :=]+|\b(done|finished) in ",
         r"|\b(time|runtime|cpu|wall|(time|elapsed|duration)_[num]?s)( \(\w+\))? *[:=] *",
         r"|^(real|user|sys)\s+)\d+(\.\d+)?(e[-+]?\d+)?\b",
     ));
@@ -98,12 +98,16 @@ fn mask_line(line: &str) -> Cow<'_, str> {
     ] {
         masked = replace(masked, pattern, placeholder);
     }
-    if pattern!(r"(?i-u)\b(mem|memory|heap|peak|allocated)\b|rss|resident").is_match(line) {
+    if pattern!(r"(?i-u)\b(mem|memory|heap|peak|alloc(at)?ed)\b|rss|resident").is_match(line) {
         let size = pattern!(concat!(
             r"(?i-u)\b\d[\d,.]* ?([kmg]i?b|[kmg]bytes)\b",
             r"|(?<before>(rss|resident set size[ (a-z)]*)[ :=]+)\d+\w*",
         ));
         masked = replace(masked, size, "<size>");
+    }
+    // The parts of a total may have no unit of their own.
+    if masked.contains(TIME) && pattern!(r"(?i-u)\b(wall|cpu|elapsed)").is_match(line) {
+        masked = replace(masked, pattern!(r"(?-u)\b\d+\.\d+\b"), TIME);
     }
     if masked == line {
         return line.into();
@@ -141,6 +145,12 @@ mod tests {
             ("took 980µs", "took 1.5e+03 ms"),
             ("[0:00:01] linking", "[0:01:17.5] linking"),
             ("[  0.004s] pass", "[ 12.250s] pass"),
+            ("took <1ms", "took 12ms"),
+            ("finished in 0.00", "finished in 0.25"),
+            (
+                "Walltime 0.013 s (elab=0.000); alloced 8.9 MB",
+                "Walltime 1.2 s (elab=0.4); alloced 31 MB",
+            ),
             ("elapsed: 0", "elapsed: 3.25"),
             ("Time (s): 0.01", "Time (s): 2"),
             ("real\t0m0.004s", "real\t0m1.250s"),

@@ -13,6 +13,7 @@ use crate::model::report::CaseReport;
 /// What a summary and the index store of one case besides its states.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Marks {
+    /// Sorted by `Mark::key`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     failing: Vec<Mark>,
     /// What the run did not record of the case.
@@ -32,26 +33,32 @@ pub struct Mark {
     count: usize,
 }
 
+impl Mark {
+    fn key(&self) -> (&str, Kind, u64) {
+        (&self.target, self.kind, self.place)
+    }
+}
+
 impl Marks {
     pub fn of(case: &CaseReport) -> Self {
-        let mut counts: BTreeMap<(&String, Kind, Aspect, u64), usize> = BTreeMap::new();
+        let mut counts: BTreeMap<(&String, Kind, u64, Aspect), usize> = BTreeMap::new();
         for finding in case.findings.iter().filter(|finding| finding.is_failing()) {
             if !finding.consists_of_sites() {
                 for target in &finding.targets {
-                    let key = (target, finding.kind(), Aspect::Transcript, 0);
+                    let key = (target, finding.kind(), 0, Aspect::Transcript);
                     *counts.entry(key).or_default() += 1;
                 }
             }
             for site in &finding.sites {
                 let place = site.lasting_place().map_or(0, hash_of_place);
                 for target in &site.targets {
-                    let key = (target, site.kind, site.aspect, place);
+                    let key = (target, site.kind, place, site.aspect);
                     *counts.entry(key).or_default() += site.changes;
                 }
             }
         }
         let mut failing = Vec::new();
-        for ((target, kind, aspect, place), count) in counts {
+        for ((target, kind, place, aspect), count) in counts {
             failing.push(Mark {
                 target: target.clone(),
                 kind,
@@ -82,8 +89,8 @@ impl Marks {
 
     /// Whether these have `mark`, with at least as many changes.
     pub fn cover(&self, mark: &Mark) -> bool {
-        self.on(&mark.target)
-            .any(|own| (own.kind, own.place) == (mark.kind, mark.place) && own.count >= mark.count)
+        let found = self.failing.binary_search_by_key(&mark.key(), Mark::key);
+        found.is_ok_and(|index| self.failing[index].count >= mark.count)
     }
 }
 

@@ -54,7 +54,7 @@ pub fn not_compared(run: &Run, cases: &[CaseReport]) -> Vec<RunFinding> {
     for reason in [NothingToCompare::NoTool, NothingToCompare::NoOutput] {
         let empty = cases
             .iter()
-            .filter(|case| case.not_compared == Some(reason));
+            .filter(|case| case.not_compared == Some(reason) && !case.is_undecided());
         let ids: Vec<String> = empty.map(|case| case.id.clone()).collect();
         if !ids.is_empty() {
             findings.push(RunFinding {

@@ -27,10 +27,24 @@ pub struct Mark {
     target: String,
     pub kind: Kind,
     pub aspect: Aspect,
-    /// A hash of the step or file; 0 for the case as a whole.
+    /// A hash of the tool and its stream or file; 0 for the case as a whole.
     place: u64,
-    /// How many changes or failures it has.
-    count: usize,
+    count: Count,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Count {
+    /// The steps, files or failures.
+    sites: usize,
+    /// The changes in all of them.
+    changes: usize,
+}
+
+impl Count {
+    fn add_site(&mut self, changes: usize) {
+        self.sites += 1;
+        self.changes += changes;
+    }
 }
 
 impl Mark {
@@ -41,19 +55,19 @@ impl Mark {
 
 impl Marks {
     pub fn of(case: &CaseReport) -> Self {
-        let mut counts: BTreeMap<(&String, Kind, u64, Aspect), usize> = BTreeMap::new();
+        let mut counts: BTreeMap<(&String, Kind, u64, Aspect), Count> = BTreeMap::new();
         for finding in case.findings.iter().filter(|finding| finding.is_failing()) {
             if !finding.consists_of_sites() {
                 for target in &finding.targets {
                     let key = (target, finding.kind(), 0, Aspect::Transcript);
-                    *counts.entry(key).or_default() += 1;
+                    counts.entry(key).or_default().add_site(1);
                 }
             }
             for site in &finding.sites {
                 let place = site.lasting_place().map_or(0, hash_of_place);
                 for target in &site.targets {
                     let key = (target, site.kind, place, site.aspect);
-                    *counts.entry(key).or_default() += site.changes;
+                    counts.entry(key).or_default().add_site(site.changes);
                 }
             }
         }
@@ -87,20 +101,26 @@ impl Marks {
         !self.unrecorded.contains(&aspect)
     }
 
-    /// Whether these have `mark`, with at least as many changes.
+    /// Whether these have `mark`, with at least as many sites and changes.
     pub fn cover(&self, mark: &Mark) -> bool {
         let found = self.failing.binary_search_by_key(&mark.key(), Mark::key);
-        found.is_ok_and(|index| self.failing[index].count >= mark.count)
+        found.is_ok_and(|index| {
+            let own = self.failing[index].count;
+            own.sites >= mark.count.sites && own.changes >= mark.count.changes
+        })
     }
 }
 
-/// It is compared with the hashes in stored summaries, so the text that goes into it must not
+/// A step is known by its tool alone, so that a failure outlasts an edit of the arguments.
+///
+/// The hash is compared with the hashes in stored summaries, so the text that goes into it must not
 /// change.
 fn hash_of_place(place: &Place) -> u64 {
+    let tool = |command: &str| command.split(' ').next().unwrap_or_default().to_owned();
     let text = match place {
-        Place::Step { command } => format!("step\0{command}"),
-        Place::Stderr { command } => format!("stderr\0{command}"),
-        Place::Written { command, name } => format!("written\0{command}\0{name}"),
+        Place::Step { command } => format!("step\0{}", tool(command)),
+        Place::Stderr { command } => format!("stderr\0{}", tool(command)),
+        Place::Written { command, name } => format!("written\0{}\0{name}", tool(command)),
         Place::File { name } => format!("file\0{name}"),
         Place::ScriptStdout => "script-stdout".to_owned(),
         Place::ScriptStderr => "script-stderr".to_owned(),

@@ -35,9 +35,11 @@ fn against_a_base_findings_are_new_existing_or_fixed() {
     let (project, server) = (Project::with_tests(NATIVE, &tests), Server::start());
     project.run(&["--out", "../base"]).exits(1);
     std::fs::remove_file(project.root.join("test/removed.test")).unwrap();
-    project
-        .write("test/mended.test", "RUN: tool echo")
-        .edit("test/moved.test", "CHECK", "\nCHECK");
+    project.write("test/mended.test", "RUN: tool echo a").edit(
+        "test/moved.test",
+        "CHECK",
+        "\nCHECK",
+    );
     project.run(&["--out", "../run"]).exits(1);
     let title = |args: &[&str]| {
         publish(&project, &server, args).exits(0);

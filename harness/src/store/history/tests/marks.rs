@@ -37,7 +37,15 @@ fn two_steps(first: &str, second: &str) -> Run {
 fn an_old_failure_hides_no_new_one() {
     let piped = |second| apart(pipe(IN_ORDER, "x 1"), pipe(REORDERED, second));
     let in_first = || two_steps("x 2\ny 1\n", "x 1");
+    let edited_command = changed(in_first(), |run| {
+        for outcome in run.cases[0].outcomes.values_mut() {
+            outcome.observation.as_mut().unwrap().steps[0]
+                .args
+                .push("--cse".into());
+        }
+    });
     for (before, now, expected) in [
+        (in_first(), edited_command, "still-failing value?"),
         (piped("x 1"), piped("x 2"), "new value!?"),
         (piped("x 2"), piped("x 2"), "still-failing op-order?"),
         (in_first(), two_steps("x 2\ny 1\n", "x 2"), "new value!?"),

@@ -129,7 +129,11 @@ fn add_and_prune(
 }
 
 pub fn count_trends(changes: &[Change<'_>]) -> Vec<(Trend, usize)> {
-    Vec::from(Trend::ALL.map(|trend| (trend, changes::cases_with(changes, trend))))
+    let mut counts =
+        Vec::from(Trend::ALL.map(|trend| (trend, changes::cases_with(changes, trend))));
+    // It comes about only once, after an upgrade or a change of settings.
+    counts.retain(|count| *count != (Trend::NewlySeen, 0));
+    counts
 }
 
 /// Adds the recorded run in `path`.

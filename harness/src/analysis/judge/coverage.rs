@@ -43,11 +43,10 @@ pub fn untested(run: &Run, cases: &[CaseReport]) -> Option<RunFinding> {
 /// The cases that had nothing to compare.
 pub fn not_compared(run: &Run, cases: &[CaseReport]) -> Vec<RunFinding> {
     let mut findings = Vec::new();
-    // If no tool ran at all, `untested` says so.
-    if !run
-        .targets
-        .iter()
-        .any(|target| ran_a_tool(run, &target.name))
+    // An incomplete run has graver things to say, and so has one in which no tool ran at all.
+    let mut targets = run.targets.iter();
+    if run.findings.iter().any(Problem::is_error)
+        || !targets.any(|target| ran_a_tool(run, &target.name))
     {
         return findings;
     }

@@ -6,7 +6,7 @@ use crate::support::{NATIVE, Project, THREE};
 
 fn cmake_project(targets: &str, lists: &str, rest: &str) -> Project {
     let project = Project::with_tool(targets, "");
-    let tools = "build: { cmake: { source: src } }\ntools: { tool: '{build}/tool' }\ncorpus: [in/*]\npipelines: { p: tool echo }";
+    let tools = "build: { cmake: { source: src } }\ntools: { tool: '{build}/tool' }\ncorpus: [in/*]\npipelines: { p: tool echo a }";
     project.write(
         "samebits.yaml",
         format!("version: 1\ntargets: {targets}\n{tools}\n{rest}\n"),
@@ -58,11 +58,11 @@ fn a_failing_tests_output_is_read_but_an_expected_complaint_is_not_blamed() {
         ),
         (
             "header.test",
-            "RUN: tool echo '#include <ap_int.h>' | gcc -fsyntax-only -xc -",
+            "RUN: tool echo a '#include <ap_int.h>' | gcc -fsyntax-only -xc -",
         ),
         (
             "quoted.test",
-            &format!("RUN: tool echo '{complaint}' | FileCheck %s\nCHECK: other"),
+            &format!("RUN: tool echo a '{complaint}' | FileCheck %s\nCHECK: other"),
         ),
         (
             "piped.test",
@@ -218,7 +218,7 @@ endif()";
             ),
             ("fails.test", "RUN: tool exit 3 | FileCheck %s\nCHECK: a"),
             ("negated.test", "RUN: not tool exit 1"),
-            ("unchecked.test", "RUN: tool echo"),
+            ("unchecked.test", "RUN: tool echo a"),
         ];
         for (hidden, negated) in [
             (&["FileCheck"][..], "pass pass pass"),
@@ -285,7 +285,7 @@ message(STATUS \"Failed to find LLVM FileCheck\")";
             .says("acme-sim");
 
         std::os::unix::fs::symlink("/bin/true", path.join("acme-old")).unwrap();
-        project.edit("samebits.yaml", "tool echo", "tool char");
+        project.edit("samebits.yaml", "tool echo a", "tool char");
         let ran = project
             .run(&["--junit", "../junit.xml"])
             .exits(1)
@@ -312,7 +312,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL s390x)\n  add_executable(mainframe ../tool.c)
         );
         project
             .write("test/packs.test", "RUN: tool echo && %{build}/packer echo")
-            .write("test/vitis.test", "REQUIRES: vitis\nRUN: tool echo")
+            .write("test/vitis.test", "REQUIRES: vitis\nRUN: tool echo a")
             .write(
                 "test/checks.test",
                 "REQUIRES: FileCheck\nRUN: tool echo a | FileCheck %s\nCHECK: a",
@@ -371,7 +371,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL s390x)\n  add_executable(mainframe ../tool.c)
     fn a_failed_build_names_what_it_lacked_and_its_log() {
         let project = Project::with_tool(
             "[{ name: x86_64, packages: [zlib1g-dev] }, { name: s390x, packages: [libc6] }]",
-            "pipelines: { p: tool echo }",
+            "pipelines: { p: tool echo a }",
         );
         project.edit(
             "tool.c",
@@ -397,13 +397,16 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL s390x)\n  add_executable(mainframe ../tool.c)
             "suites: { t: { path: test }, sim: { path: sim } }",
         );
         project
-            .write("test/runs.test", "RUN: tool echo")
-            .write("test/typo.test", "REQUIRES: asserst, shell\nRUN: tool echo")
+            .write("test/runs.test", "RUN: tool echo a")
+            .write(
+                "test/typo.test",
+                "REQUIRES: asserst, shell\nRUN: tool echo a",
+            )
             .write(
                 "test/chosen.test",
-                "UNSUPPORTED: target={{s390x.*}}\nRUN: tool echo",
+                "UNSUPPORTED: target={{s390x.*}}\nRUN: tool echo a",
             )
-            .write("sim/a.test", "REQUIRES: vitis\nRUN: tool echo");
+            .write("sim/a.test", "REQUIRES: vitis\nRUN: tool echo a");
         let ran = project.run(&[]).exits(0);
         assert_eq!(
             ran.by_name(),

@@ -247,6 +247,18 @@ fn a_cmake_project_that_chooses_its_own_compiler_is_refused_for_a_variant() {
 }
 
 #[test]
+fn a_cmake_library_in_the_source_tree_is_refused_even_if_the_builds_take_turns() {
+    let project = project(TWO, "{ cmake: {} }");
+    let targets = "set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR})
+add_library(v value.c)\nadd_executable(t main.c)\ntarget_link_libraries(t v)";
+    project.write("CMakeLists.txt", [LISTS, targets].concat());
+    project
+        .samebits(&["build", "-j1"])
+        .exits(2)
+        .says("share libv.a");
+}
+
+#[test]
 fn a_pattern_selects_its_matches_and_the_file_of_its_own_name() {
     let project = Project::with_tool(
         NATIVE,

@@ -120,7 +120,8 @@ pub(super) fn products_in(folder: &Path) -> PathBuf {
     folder.join("build")
 }
 
-/// The problem of a build that reached its `timeout`, which is set in the configuration's `section`.
+/// The problem of a build that reached its `timeout`, which is set in the configuration's
+/// `section`.
 pub(super) fn out_of_time(section: &str, timeout: Duration, log: &Path) -> Problem {
     let seconds = timeout.as_secs_f64();
     let message = format!("the build was stopped at its time limit of {seconds} s");

@@ -115,7 +115,8 @@ impl Receipt {
         write_atomically(&dir.state(FILE), &serde_json::to_vec(&Self { products })?)
     }
 
-    /// Whether every product is whole. A compiled tool that the receipt lacks is new under `tools:`.
+    /// Whether every product is whole. A compiled tool that the receipt lacks is new under
+    /// `tools:`.
     pub fn is_current(&self, dir: &BuildDir<'_>) -> bool {
         let is_noted = |tool: &ToolPath| {
             self.products.keys().any(|path| tool.matches(path))

@@ -44,8 +44,9 @@ pub fn remove_unbuilt(dir: &BuildDir<'_>, outputs: &[Output], goals: &[&str]) ->
     Ok(())
 }
 
-/// Removes the tools that Ninja knows nothing of, such as copies and configured scripts, because the
-/// project may no longer make them. A copy's original goes too, so that linking it copies it again.
+/// Removes the tools that Ninja knows nothing of, such as copies and configured scripts, because
+/// the project may no longer make them. A copy's original goes too, so that linking it copies it
+/// again.
 pub fn remove_untracked_tools(dir: &BuildDir<'_>, outputs: &[Output]) -> Result<()> {
     let size = |path: &Path| Some(path.metadata().ok()?.len());
     for tool in dir.tools.iter().flat_map(ToolPath::files) {

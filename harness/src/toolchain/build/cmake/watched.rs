@@ -27,8 +27,8 @@ impl Watched {
         serde_json::from_slice(&fs::read(dir.state(FILE)).ok()?).ok()
     }
 
-    /// `lists` are the project's CMake files, the top one in `source`. `is_own` says whether a file is
-    /// the project's.
+    /// `lists` are the project's CMake files, the top one in `source`. `is_own` says whether a file
+    /// is the project's.
     pub fn save(
         dir: &BuildDir<'_>,
         source: &Path,

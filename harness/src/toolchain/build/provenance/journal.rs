@@ -1,6 +1,6 @@
 //! The journal of one build, to which the recorder adds a line for each compiler or make that ends.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -49,6 +49,19 @@ pub struct Call {
     /// The objects that it linked.
     pub inputs: Vec<Piece>,
     pub outputs: Vec<(PathBuf, Code)>,
+}
+
+impl Call {
+    /// The static libraries that it linked, each with the code of one member.
+    pub fn archives(&self) -> BTreeMap<PathBuf, Code> {
+        let members = self
+            .inputs
+            .iter()
+            .filter(|input| input.path.extension().is_some_and(|end| end == "a"));
+        members
+            .map(|member| (member.path.clone(), member.unit.code))
+            .collect()
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! The ledger of a project: which target's build made each piece of machine code, and from what. It
 //! outlives builds and build folders, as object files in a source tree do.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,9 @@ pub struct Record {
     /// The file names of its sources.
     pub sources: Vec<String>,
     pub inputs: Vec<Code>,
+    /// The static libraries among its inputs, each with the code of one member.
+    #[serde(default)]
+    pub archives: BTreeMap<PathBuf, Code>,
 }
 
 /// Why some code must not be tested for a target.
@@ -95,6 +98,7 @@ impl Ledger {
                     is_outdated: false,
                     sources: names.map(str::to_owned).collect(),
                     inputs: call.inputs.iter().map(|input| input.unit.code).collect(),
+                    archives: call.archives(),
                 });
             }
         }
@@ -254,6 +258,7 @@ mod tests {
             is_outdated: false,
             sources: Vec::new(),
             inputs: inputs.iter().copied().map(Code).collect(),
+            archives: BTreeMap::new(),
         }
     }
 

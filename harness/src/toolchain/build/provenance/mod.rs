@@ -1,8 +1,8 @@
 //! Establishes that the code which a target would test was compiled for that target.
 //!
-//! During a build, the `recorder` writes each compile and link into a `journal`. Afterwards that goes
-//! into the project's `ledger`, along with the origin of any `strangers`. The `verdict` then looks
-//! up every file within the cases' `reach`.
+//! During a build, the `recorder` writes each compile and link into a `journal`. Afterwards that
+//! goes into the project's `ledger`, along with the origin of any `strangers`. The `verdict` then
+//! looks up every file within the cases' `reach`.
 
 mod arguments;
 mod journal;

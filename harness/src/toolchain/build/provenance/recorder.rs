@@ -1,5 +1,5 @@
-//! The recorder: samebits itself, started by a wrapper script in place of a compiler or make. It runs
-//! that command, and adds what it did to the build's journal.
+//! The recorder: samebits itself, started by a wrapper script in place of a compiler or make. It
+//! runs that command, and adds what it did to the build's journal.
 
 use std::env;
 use std::ffi::OsString;
@@ -49,8 +49,8 @@ pub(super) fn installed_folders(dir: &BuildDir<'_>) -> Vec<PathBuf> {
     folders
 }
 
-/// While this value lives, the wrappers of a build folder go through the recorder. Afterwards they do
-/// not, so that a test which calls the project's compiler leaves no trace.
+/// While this value lives, the wrappers of a build folder go through the recorder. Afterwards they
+/// do not, so that a test which calls the project's compiler leaves no trace.
 pub struct Recording {
     link: PathBuf,
 }
@@ -243,7 +243,8 @@ fn describe(
         {
             continue;
         }
-        // A shared library is judged as the file that the tool loads, and Cargo keeps track of Rust.
+        // A shared library is judged as the file that the tool loads, and Cargo keeps track of
+        // Rust.
         for unit in compiled::units(&input) {
             if unit.form == Form::Object && unit.family != Some(Family::Rustc) {
                 call.inputs.extend(Piece::new(&input, unit));

@@ -1,8 +1,9 @@
 //! Works out where code came from that a build used, and that the target's compiler was not seen to
-//! make. It may be prebuilt, left by an earlier make, or made by a compiler that was called by path.
+//! make. It may be prebuilt, left by an earlier make, or made by a compiler that was called by
+//! path.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -71,6 +72,7 @@ impl Inquiry<'_> {
                 is_outdated: false,
                 sources: Vec::new(),
                 inputs: Vec::new(),
+                archives: BTreeMap::new(),
             };
             records.insert(code, record);
         }
@@ -139,8 +141,8 @@ impl Inquiry<'_> {
         }
     }
 
-    /// Whether `unit` is C or C++ of this project. A download has sources that are not here, and what
-    /// `ld -r` makes has only sources that the target's compiler was seen to compile.
+    /// Whether `unit` is C or C++ of this project. A download has sources that are not here, and
+    /// what `ld -r` makes has only sources that the target's compiler was seen to compile.
     fn was_compiled_unseen(
         &self,
         unit: &Unit,
@@ -223,7 +225,8 @@ impl Inquiry<'_> {
         })
     }
 
-    /// Repeats the build's calls of make as dry runs, to learn which files they are responsible for.
+    /// Repeats the build's calls of make as dry runs, to learn which files they are responsible
+    /// for.
     fn ask_make(&self) -> HashSet<PathBuf> {
         let mut files = HashSet::new();
         for call in &self.make_calls {

@@ -1,5 +1,6 @@
 //! Decides from the ledger whether each target's build may be tested, and says why not.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::journal::Maker;
@@ -9,7 +10,7 @@ use crate::base::digest::Digest;
 use crate::base::system::files::text_of;
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
-use crate::project::config::Config;
+use crate::project::config::{Build, Config};
 use crate::toolchain::build::builder::BuildDir;
 use crate::toolchain::build::compiled::Code;
 use crate::toolchain::build::receipt::{Receipt, Time};
@@ -91,16 +92,41 @@ impl<'a> Finished<'a> {
         kind.is_some_and(|kind| kind != self.dir.toolchain.target.elf)
     }
 
+    /// The files that no other target's build may write. Scripts take turns, so each can link a
+    /// static library at the same path. CMake's builds run at once, and would get either's by
+    /// chance.
+    fn exclusive_files<'s>(&'s self, index: &Index<'s>) -> BTreeMap<&'s Path, Code> {
+        let mut files = BTreeMap::new();
+        let maker = Maker::of(self.dir.toolchain);
+        for (path, unit) in &self.tools {
+            files.insert(path.as_path(), unit.code);
+            if matches!(self.config.build, Some(Build::Cmake { .. }))
+                && let Some(link) = index
+                    .records(unit.code)
+                    .filter(|record| record.maker == maker)
+                    .last()
+            {
+                files.extend(
+                    link.archives
+                        .iter()
+                        .map(|(path, code)| (path.as_path(), *code)),
+                );
+            }
+        }
+        files
+    }
+
     /// One file cannot be the product of two builds, even if each would write the same bytes.
     fn shared_file(&self, all: &[Finished<'_>], index: &Index<'_>) -> Option<Problem> {
-        for (path, unit) in &self.tools {
-            let sharer = all
-                .iter()
-                .find(|other| other.target() != self.target() && other.tools.contains_key(path));
-            if let Some(other) = sharer
+        for (path, code) in self.exclusive_files(index) {
+            let shares = |other: &&Finished<'_>| {
+                other.target() != self.target() && other.exclusive_files(index).contains_key(path)
+            };
+            if !path.starts_with(self.dir.cache())
+                && let Some(other) = all.iter().find(shares)
                 && [self, other]
                     .iter()
-                    .any(|build| build.has_built(path, unit.code, index))
+                    .any(|build| build.has_built(path, code, index))
             {
                 let mut targets = [self.target(), other.target()];
                 targets.sort_unstable();

@@ -1,5 +1,5 @@
-//! What a script's last build in a folder depended on, and whether a later one may have left some of
-//! that build's products in place although they are out of date.
+//! What a script's last build in a folder depended on, and whether a later one may have left some
+//! of that build's products in place although they are out of date.
 
 use std::collections::BTreeSet;
 use std::fs;

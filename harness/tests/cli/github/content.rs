@@ -26,6 +26,27 @@ fn a_run_that_cannot_be_trusted_is_refused_by_name_and_published_as_a_failure() 
 }
 
 #[test]
+fn every_report_lists_each_file_that_differs() {
+    let targets = "[x86_64, { name: unsigned, from: x86_64, flags: [-funsigned-char] }]";
+    let pipelines = "pipelines: { p: 'tool char >one.txt; cp one.txt two.txt' }";
+    let (project, server) = (Project::with_tool(targets, pipelines), Server::start());
+    let ran = project.run(&["--out", "../run", "--junit", "../junit.xml"]);
+    assert_eq!(
+        ran.exits(1).detail("p::", "files"),
+        r#"["one.txt","two.txt"]"#
+    );
+    assert!(project.read("../junit.xml").contains("two.txt"));
+    publish(&project, &server, &[]).exits(0);
+    assert!(server.summary("samebits").contains("one.txt\ntwo.txt"));
+    project
+        .samebits(&["dashboard", "--export", "../site"])
+        .exits(0);
+    let pages = project.files("../site");
+    let mut cases = pages.iter().filter(|page| page.starts_with("case-"));
+    assert!(cases.any(|page| project.read(&format!("../site/{page}")).contains("two.txt")));
+}
+
+#[test]
 fn against_a_base_findings_are_new_existing_or_fixed() {
     let tests = [
         ("moved.test", "RUN: tool echo a | FileCheck %s\nCHECK: b"),

@@ -104,7 +104,11 @@ impl Section {
         let text = FindingText::new(case, finding);
         self.paragraph("What", &text.message);
         self.location(finding.location());
-        self.optional_paragraph("In", text.place_besides_stdout(MOST_FILES).as_deref());
+        let files = text.files(MOST_FILES);
+        if files.is_empty() {
+            self.optional_paragraph("In", text.place_besides_stdout(1).as_deref());
+        }
+        self.folded_lines("Files", "text", files);
         if let Some(explanation) = text.explanation {
             self.add_explanation(explanation);
         }

@@ -61,7 +61,7 @@ fn in_step(step: &Step, errors: &str, circumstances: Circumstances) -> Option<Ob
         return Some(Obstacle::new(Kind::Emulator, message));
     }
     if circumstances.is_emulated && errors.contains("Exec format error") {
-        return Some(cannot_exec(tool, "a program"));
+        return Some(cannot_exec(tool));
     }
     let from_loader =
         pattern!(r"(?m): (error while loading shared libraries|symbol lookup error): .*$");
@@ -141,27 +141,12 @@ fn dependency_obstacle(missing: Option<Problem>, message: String) -> Obstacle {
     }
 }
 
-/// The programs that an emulated process could not start, from QEMU's log of its system calls: each
-/// `execve` that failed with errno 8, `ENOEXEC`.
-pub fn refused_execs(log: &str) -> Vec<String> {
-    // Processes share the log, so another's line can come between a call and its result.
-    let call_or_enoexec = pattern!(r#"execve(?:at)?\([^"]*"([^"]*)"| = -1 errno=8 "#);
-    let mut last_program = None;
-    let mut refused = Vec::new();
-    for found in call_or_enoexec.captures_iter(log) {
-        if let Some(program) = found.get(1) {
-            last_program = Some(program.as_str());
-        } else if let Some(program) = last_program.take() {
-            refused.push(program.to_owned());
-        }
-    }
-    refused
-}
-
-pub fn cannot_exec(tool: &str, program: &str) -> Obstacle {
+/// The observer sees to it that a target's program can start another, so this needs a host that
+/// allows no observing.
+fn cannot_exec(tool: &str) -> Obstacle {
     let message = format!(
-        "`{tool}` tried to start {program}, and under QEMU user mode one target program cannot start another. \
-         This is the emulator's limit, not the compiler's fault: list that program under `tools:` and let the driver find it on PATH"
+        "`{tool}` tried to start a program, and under QEMU user mode one target program cannot start another \
+         unless samebits can observe it: list that program under `tools:` and let the driver find it on PATH"
     );
     Obstacle::new(Kind::Emulator, message)
 }
@@ -234,30 +219,5 @@ fn to_obstacle(missing: Problem) -> Obstacle {
         name: Some(missing.name),
         sought: missing.sought,
         fix: missing.fix,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_exec_is_refused_only_if_its_format_was() {
-        for (log, expected) in [
-            (
-                "1 execve(\"/a\",{\"a\"}) = -1 errno=8 (Exec format error)\n",
-                &["/a"][..],
-            ),
-            (
-                "1 execve(\"/a\",{})2 brk(0) = 0\n = -1 errno=8 (Exec format error)\n",
-                &["/a"],
-            ),
-            (
-                "1 execve(\"/a\",{}) = -1 errno=2 (No such file)\n1 execve(\"/b\",{})",
-                &[],
-            ),
-        ] {
-            assert_eq!(refused_execs(log), expected, "{log}");
-        }
     }
 }

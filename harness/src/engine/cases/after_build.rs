@@ -21,7 +21,7 @@ pub fn add_built<'a>(
     for pipeline in &config.pipelines {
         if let Some(selection) = &pipeline.passes {
             let registered = ask_targets(prepared, jobs, &selection.tool, |ready| {
-                passes::registered(selection, ready)
+                passes::registered(config, selection, ready)
             })?;
             cases.extend(passes::cases(config, pipeline, selection, registered)?);
             check_count(config, cases.len())?;

@@ -11,10 +11,8 @@ use anyhow::Result;
 use super::pipeline::{Inputs, PassChoice};
 use super::{Case, check_count};
 use crate::analysis::diagnose::first_errors;
-use crate::base::system::process::ask;
-use crate::base::system::temporary::Temporary;
 use crate::base::text::{closest, command_line};
-use crate::engine::prepare::Ready;
+use crate::engine::prepare::{Ready, ask_tool};
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::project::config::{Config, Passes, Pipeline, Text};
@@ -24,10 +22,8 @@ use crate::project::glob;
 type Registry = BTreeMap<String, Vec<String>>;
 
 /// Every pass that the tool has on this target.
-pub fn registered(passes: &Passes, ready: &Ready<'_>) -> Result<BTreeSet<String>> {
-    let mut command = ready.tools[&passes.tool].command_in(&ready.env);
-    let folder = Temporary::new()?;
-    let answer = ask(command.args(passes.arguments()).current_dir(folder.path()))?;
+pub fn registered(config: &Config, passes: &Passes, ready: &Ready<'_>) -> Result<BTreeSet<String>> {
+    let answer = ask_tool(config, ready, &passes.tool, passes.arguments())?;
     let mut names = in_help(&answer.text);
     if names.is_empty() && passes.listed_by.is_some() {
         names = in_plain_list(&answer.text);

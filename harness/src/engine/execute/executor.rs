@@ -6,7 +6,8 @@
 //! time, such as the clock, to see what an output depends on.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::process::{Command, ExitStatus};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -14,6 +15,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::capture::{self, Captured};
 use super::collect::{Collector, Symbolizer};
+use super::layout::TOOLS;
 use super::mask::Masker;
 use super::queue::{Estimate, Queue};
 use super::rounds::{Expected, Rounds};
@@ -23,9 +25,9 @@ use super::step_files::Manifest;
 use super::warm_plan::{self, WarmPlan, WarmPlanner};
 use super::{Job, Repeats, Role, Trial, workers};
 use crate::base::digest::Digest;
-use crate::base::system::process::{interrupted, supervise};
+use crate::base::system::process::interrupted;
 use crate::engine::cases::{Case, Plan, Script};
-use crate::engine::prepare::Ready;
+use crate::engine::prepare::{Ready, world_of};
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::model::record::{Exit, Outcome, Step, TestResult, Variation};
@@ -33,6 +35,7 @@ use crate::project::config::Config;
 use crate::store::cache::Cache;
 use crate::store::objects::Store;
 use crate::toolchain::launch::{AnyLauncher, Invocation};
+use crate::toolchain::observe::{Facts, Observer, World};
 use crate::toolchain::require::helpers::Helpers;
 
 pub enum Event {
@@ -57,6 +60,9 @@ pub struct Executor<'a> {
     scratch: Scratch,
     /// Each target's tools, by name.
     tools: Vec<IndexMap<String, Invocation>>,
+    observer: Observer,
+    /// What the observer knows of each target.
+    worlds: Vec<Arc<World>>,
     threads: usize,
     symbolizer: Symbolizer,
     /// What `--shake` needs, for each target that `prepare_to_shake` was called for.
@@ -85,6 +91,11 @@ impl<'a> Executor<'a> {
             .iter()
             .map(|ready| scratch.with_aliases(ready))
             .collect::<Result<_>>()?;
+        let worlds = targets
+            .iter()
+            .map(|ready| world_of(config, ready, scratch.path(TOOLS)))
+            .collect::<Result<_>>()?;
+        let observer = Observer::new(&scratch.bash)?;
         let estimates = cases
             .iter()
             .map(|case| Estimate::of_file(&config.root.join(&case.file)))
@@ -97,6 +108,8 @@ impl<'a> Executor<'a> {
             warm_plan: WarmPlan::default(),
             scratch,
             tools,
+            observer,
+            worlds,
             threads,
             symbolizer: Symbolizer::default(),
             shakers: HashMap::new(),
@@ -201,8 +214,10 @@ impl<'a> Executor<'a> {
             .context("the case does not run on this target")?;
         capture::stop_after(&mut script, step);
         let ready = &self.targets[target];
-        let folder = self.case_folder(Job::new(case, target, Trial::Again), &script)?;
-        supervise(&mut folder.shell_command(&script, ready)?, Some(limit))?;
+        let job = Job::new(case, target, Trial::Again);
+        let folder = self.case_folder(job, &script)?;
+        let command = folder.shell_command(&script, ready)?;
+        self.observe(job, &script, &folder, command, limit)?;
         let masker = Masker::new(self.config, ready, &folder.path, &script);
         capture::read_step(&folder, &masker, step)
     }
@@ -211,6 +226,7 @@ impl<'a> Executor<'a> {
         WarmPlanner {
             targets: self.targets,
             scratch: &self.scratch,
+            observer: &self.observer,
             cache,
             threads: self.threads,
         }
@@ -256,7 +272,7 @@ impl<'a> Executor<'a> {
     fn run_script(&self, job: Job, script: &Script, limit: Duration) -> Result<Outcome> {
         let case = &self.cases[job.case];
         let ready = &self.targets[job.target];
-        let folder = self.case_folder(job, script)?;
+        let mut folder = self.case_folder(job, script)?;
 
         let started = Instant::now();
         let direct = if case.is_pipeline() {
@@ -265,12 +281,12 @@ impl<'a> Executor<'a> {
             None
         };
         let has_shell = direct.is_none();
-        let mut command = match direct {
+        let command = match direct {
             Some(command) => command,
             None => folder.shell_command(script, ready)?,
         };
-        let status = supervise(&mut command, Some(limit))?;
-        drop(command);
+        let (status, facts) = self.observe(job, script, &folder, command, limit)?;
+        folder.add_inputs(&facts.fetched);
         let milliseconds = started.elapsed().as_millis() as u64;
 
         let collector = Collector {
@@ -280,6 +296,8 @@ impl<'a> Executor<'a> {
             script,
             folder: &folder,
             has_shell,
+            world: &self.worlds[job.target],
+            facts: &facts,
             goldens: self.goldens.get(job.case).map_or(&[], Vec::as_slice),
             masker: Masker::new(self.config, ready, &folder.path, script),
             store: self.store,
@@ -290,6 +308,20 @@ impl<'a> Executor<'a> {
             milliseconds,
             ..collector.outcome(status.map(Exit::from))?
         })
+    }
+
+    /// Runs `command`, which starts `script` in `folder`. There is no status if it reaches `limit`.
+    fn observe(
+        &self,
+        job: Job,
+        script: &Script,
+        folder: &CaseFolder<'_>,
+        mut command: Command,
+        limit: Duration,
+    ) -> Result<(Option<ExitStatus>, Facts)> {
+        let world = &self.worlds[job.target];
+        let scene = folder.scene(self.config, world, &self.cases[job.case], script);
+        self.observer.run_case(scene, &mut command, limit)
     }
 
     fn case_folder(&self, job: Job, script: &Script) -> Result<CaseFolder<'_>> {

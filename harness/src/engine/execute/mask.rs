@@ -18,6 +18,7 @@ use crate::engine::cases::Script;
 use crate::engine::prepare::Ready;
 use crate::project::config::Config;
 use crate::toolchain::build::rust::MIRROR;
+use crate::toolchain::observe::Scene;
 
 const LONGEST_FILE_NAME: usize = 255;
 
@@ -32,6 +33,8 @@ pub struct Masker<'a> {
     /// Each folder with the placeholder for it, the longest first.
     folders: Vec<(String, &'static str)>,
     case_folder: String,
+    /// A private copy has this before its original's path.
+    private_folder: String,
     /// If the script's commands hold their target's name: every target's name, the longest first.
     target_names: Vec<&'a str>,
     config: &'a Config,
@@ -54,6 +57,7 @@ impl<'a> Masker<'a> {
         Self {
             folders: folder_placeholders(config, ready, case_folder),
             case_folder: text_of(case_folder),
+            private_folder: text_of(&Scene::private_folder(case_folder)),
             target_names,
             config,
             tool_files: files_named_by_target(ready),
@@ -123,6 +127,7 @@ impl<'a> Masker<'a> {
 
     /// Masks output that is only shown: just its paths and thread ids.
     pub fn shown(&self, mut text: Vec<u8>) -> Vec<u8> {
+        text = replace_folder(text, &self.private_folder, "", Match::Anywhere);
         if let Some(prefix) = &self.mirror_prefix {
             text = replace(text, prefix, "");
         }

@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use super::layout::{MANIFEST, TRAMPOLINE_ERROR};
 use crate::model::record::Exit;
+use crate::toolchain::launch::request::StepId;
 use crate::toolchain::launch::{AnyLauncher, LaunchFailure, StartMode};
 
 const NOTE_EXTENSION: &str = "step";
@@ -83,6 +84,8 @@ pub enum Stream {
 
 /// One step's files. They differ only in their extension.
 pub struct StepFiles {
+    /// Their name without the extension.
+    pub id: StepId,
     /// Has a line of JSON for each time that the note was written.
     note: PathBuf,
 }
@@ -94,7 +97,7 @@ impl StepFiles {
         loop {
             let note = case_folder.join(format!("{number}.{NOTE_EXTENSION}"));
             match File::create_new(&note) {
-                Ok(_) => return Ok(Self { note }),
+                Ok(_) => return Ok(Self { id: number, note }),
                 // A process id can come round again within one case.
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
                 Err(error) => return Err(error.into()),
@@ -123,11 +126,6 @@ impl StepFiles {
             Stream::Stdout => "stdout",
             Stream::Stderr => "stderr",
         })
-    }
-
-    /// The file exists only if the step ran with QEMU logging its system calls.
-    pub fn system_call_log(&self) -> PathBuf {
-        self.note.with_extension("system-calls")
     }
 
     pub fn recorder(&self, stream: Stream) -> Recorder {
@@ -167,8 +165,12 @@ pub fn read_steps(case_folder: &Path) -> Result<Vec<RecordedStep>> {
     let mut steps = Vec::new();
     for entry in fs::read_dir(case_folder)? {
         let path = entry?.path();
-        if path.extension() == Some(NOTE_EXTENSION.as_ref()) {
-            let files = StepFiles { note: path };
+        if path.extension() == Some(NOTE_EXTENSION.as_ref())
+            && let Some(id) = path
+                .file_stem()
+                .and_then(|stem| stem.to_str()?.parse().ok())
+        {
+            let files = StepFiles { id, note: path };
             let note = files.read_note()?;
             steps.push(RecordedStep { files, note });
         }

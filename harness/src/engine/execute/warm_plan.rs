@@ -23,6 +23,7 @@ use crate::store::cache::Cache;
 use crate::toolchain::launch::warm::pool::Pool;
 use crate::toolchain::launch::warm::shim;
 use crate::toolchain::launch::{AnyLauncher, Declined, Invocation};
+use crate::toolchain::observe::{Observer, Service};
 
 /// A tool that fewer cases use starts cold. A server's first step, and the three cold runs that
 /// check its results, already cost as much as four cold starts.
@@ -36,6 +37,8 @@ pub type Uses<'a> = IndexMap<&'a str, usize>;
 pub struct WarmPlan {
     /// The process that owns the servers. Without it, every tool starts cold.
     pool: Option<Pool>,
+    /// Observes the servers. Declared after `pool`, which needs it until it has ended.
+    service: Option<Service>,
     /// The shim's path, by the target's index and the name of each tool that starts warm.
     shims: HashMap<(usize, String), PathBuf>,
     reported: Mutex<HashSet<Fallback>>,
@@ -63,6 +66,7 @@ impl WarmPlan {
     /// From here on, every tool starts cold.
     pub fn end_servers(&mut self) {
         self.pool = None;
+        self.service = None;
     }
 
     /// Reports that a step of `tool` started cold after all, unless that has been reported.
@@ -94,6 +98,7 @@ impl WarmPlan {
 pub struct WarmPlanner<'a> {
     pub targets: &'a [Ready<'a>],
     pub scratch: &'a Scratch,
+    pub observer: &'a Observer,
     pub cache: &'a Cache,
     pub threads: usize,
 }
@@ -118,8 +123,14 @@ impl WarmPlanner<'_> {
             ..WarmPlan::default()
         };
         if !plan.shims.is_empty() {
-            match self.scratch.start_pool(self.threads) {
-                Ok(pool) => plan.pool = Some(pool),
+            match self
+                .observer
+                .start_pool(|| self.scratch.start_pool(self.threads))
+            {
+                Ok((pool, service)) => {
+                    plan.pool = Some(pool);
+                    plan.service = service;
+                }
                 Err(error) => report_cold(ColdStart::NoPool { error: &error }),
             }
         }

@@ -3,12 +3,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::base::system::process::ask;
-use crate::base::system::temporary::Temporary;
 use crate::engine::cases::passes;
-use crate::engine::prepare::Ready;
+use crate::engine::prepare::{Ready, ask_tool};
 use crate::project::config::Config;
 
 #[derive(Clone, Default)]
@@ -34,7 +32,7 @@ impl<'a> CapabilityCache<'a> {
 
     pub fn get(&mut self, tool: &str, ready: &Ready<'_>) -> Result<&Capabilities> {
         if !self.by_tool.contains_key(tool) {
-            let capabilities = ask_tool(self.config, tool, ready)?;
+            let capabilities = read_capabilities(self.config, tool, ready)?;
             self.by_tool.insert(tool.to_owned(), capabilities);
         }
         Ok(&self.by_tool[tool])
@@ -51,11 +49,8 @@ impl<'a> CapabilityCache<'a> {
     }
 }
 
-fn ask_tool(config: &Config, tool: &str, ready: &Ready<'_>) -> Result<Capabilities> {
-    let folder = Temporary::new()?;
-    let invocation = ready.tools.get(tool).context("the tool is not ready")?;
-    let mut command = invocation.command_in(&ready.env);
-    let help = ask(command.arg("--help").current_dir(folder.path()))?.text;
+fn read_capabilities(config: &Config, tool: &str, ready: &Ready<'_>) -> Result<Capabilities> {
+    let help = ask_tool(config, ready, tool, ["--help"])?.text;
     let mut passes = passes::in_help(&help);
     let is_mlir_opt = !passes.is_empty() && help.contains("--mlir-print-debuginfo");
     // In `samebits.yaml`, `passes-listed-by:` under `pipelines:` may give another way to ask.
@@ -64,7 +59,7 @@ fn ask_tool(config: &Config, tool: &str, ready: &Ready<'_>) -> Result<Capabiliti
             && selection.tool == tool
             && selection.listed_by.is_some()
         {
-            passes.extend(passes::registered(selection, ready).unwrap_or_default());
+            passes.extend(passes::registered(config, selection, ready).unwrap_or_default());
         }
     }
     Ok(Capabilities {

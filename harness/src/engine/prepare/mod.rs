@@ -4,6 +4,7 @@
 //! A target that fails on the way becomes a problem in the result, and the others go on.
 
 mod archives;
+mod asking;
 mod builds;
 mod host_programs;
 mod llvm;
@@ -21,6 +22,7 @@ use crate::base::system::files::is_disk_full;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::toolchain::require::{Depth, SearchScope};
+pub use asking::{ask_tool, world_of};
 use builds::Candidate;
 pub use prepared::{Prepared, Ready};
 pub use provision::{Blocking, Provisioned, host_llvm_folders, provision};

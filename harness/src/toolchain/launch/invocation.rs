@@ -2,7 +2,7 @@
 //! the dynamic loader of the target's sysroot, or directly.
 
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
@@ -53,6 +53,26 @@ impl Invocation {
             loader: program.loader.as_ref().map(|loader| sysroot.inside(loader)),
             ..Self::default()
         }
+    }
+
+    /// `program`, started directly and with the host's libraries.
+    pub fn on_host(name: &str, program: &Program) -> Self {
+        Self::direct(name, program, &Sysroot::of_host())
+    }
+
+    /// Whether executing the program's file would do just the same.
+    pub fn is_direct(&self) -> bool {
+        self.executable == self.program && self.moved_libraries.is_none()
+    }
+
+    /// The path that `alias` would have in `folder`, if one is needed. A launcher that is a script
+    /// gets none, because it may look for files beside itself.
+    pub fn alias_in(&self, folder: &Path) -> Option<PathBuf> {
+        if self.executable == self.program {
+            return None;
+        }
+        Program::read(&self.executable).ok()?.kind?;
+        Some(folder.join(self.program.file_name()?))
     }
 
     /// The `argv[0]` that the tool gets.

@@ -40,8 +40,6 @@ pub struct Step<'a> {
     pub case_folder: &'a Path,
     /// The tool's standard input, output and error.
     pub streams: [OwnedFd; 3],
-    /// Where a launcher that logs system calls writes them.
-    pub system_call_log: &'a Path,
 }
 
 pub trait RunningTool {

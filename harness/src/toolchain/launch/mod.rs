@@ -10,8 +10,11 @@ pub mod elf;
 mod invocation;
 mod launcher;
 pub mod native;
+pub mod process_tag;
 mod proof;
 mod qemu;
+pub mod request;
+mod starter;
 pub mod warm;
 
 use std::path::PathBuf;
@@ -25,7 +28,8 @@ pub use invocation::Invocation;
 pub use launcher::{Declined, LaunchFailure, Launcher, StartMode, Step};
 use native::Native;
 pub use proof::{inspect, prove};
-use qemu::{Emulator, Qemu};
+use qemu::Qemu;
+pub use starter::Starter;
 use warm::Warm;
 
 /// A launcher as data, because the process that chooses it is not the one that starts the step.
@@ -46,14 +50,6 @@ impl AnyLauncher {
         }
     }
 
-    /// As `cold`, and QEMU logs the tool's system calls. A native tool has no log.
-    pub fn traced(invocation: Invocation) -> Self {
-        match Self::cold(invocation) {
-            Self::Qemu(qemu) => Self::Qemu(qemu.traced()),
-            other => other,
-        }
-    }
-
     /// Starts each step in a server of the pool in the folder `pool`, or else as `cold` does.
     pub fn warm(invocation: Invocation, pool: PathBuf, shim: PathBuf) -> Self {
         Self::Warm(Warm::new(Self::cold(invocation), pool, shim))
@@ -70,8 +66,5 @@ impl AnyLauncher {
 
 /// Words that run any program of `target` when put before it, such as a generator in its build.
 pub fn command_prefix(target: &Target, sysroot: &Sysroot) -> Result<Vec<String>> {
-    Ok(match Emulator::find(target, sysroot)? {
-        Some(emulator) => emulator.command_prefix(),
-        None => native::command_prefix(sysroot),
-    })
+    Ok(Starter::new(target, sysroot)?.command_prefix())
 }

@@ -59,6 +59,25 @@ pub(super) fn invocation(name: &str, program: &Program, sysroot: &Sysroot) -> In
     }
 }
 
+/// The command line that a program was given, from that of a process which `invocation` started
+/// through a loader. Both have a null byte after each word. `None` if there was no loader.
+pub fn without_loader(command_line: &[u8]) -> Option<Vec<u8>> {
+    let words: Vec<&[u8]> = command_line.split_inclusive(|byte| *byte == 0).collect();
+    match words.as_slice() {
+        [
+            _,
+            b"--library-path\0",
+            _,
+            b"--inhibit-cache\0",
+            b"--argv0\0",
+            name,
+            _,
+            args @ ..,
+        ] => Some([name, args.concat().as_slice()].concat()),
+        _ => None,
+    }
+}
+
 /// Words that run any program with the libraries of `sysroot` when put before it. Empty if the
 /// sysroot is the host's own root.
 pub(super) fn command_prefix(sysroot: &Sysroot) -> Vec<String> {

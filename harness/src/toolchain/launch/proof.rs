@@ -9,8 +9,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::elf::Program;
-use super::qemu::{self, Emulator};
-use super::{Invocation, native};
+use super::{Invocation, Starter, qemu};
 use crate::analysis::diagnose::first_errors;
 use crate::base::debian::packages::C_LIBRARY;
 use crate::base::system::files::read_start;
@@ -47,10 +46,6 @@ pub fn inspect(name: &str, path: &Path, target: &Target) -> Result<Program> {
             ),
             "build it with the compilers that samebits supplies ($CC and $CXX in a script)",
         ),
-        None if target.qemu.is_some() => refuse(
-            "is not an ELF program, so it would not run on the target",
-            "for a script, list the target's interpreter under `tools:` and call the script through it",
-        ),
         None if first_line_ends_in_crlf(path) => refuse(
             "is a script with CRLF line endings, and cannot start",
             "save it with LF, and give it `eol=lf` in .gitattributes",
@@ -77,10 +72,7 @@ pub fn prove(
     sysroot: &Sysroot,
     env: &[(String, String)],
 ) -> Result<Invocation> {
-    let invocation = match Emulator::find(target, sysroot)? {
-        Some(emulator) => emulator.invocation(name, program),
-        None => native::invocation(name, program, sysroot),
-    };
+    let invocation = Starter::new(target, sysroot)?.invocation(name, program);
     match &program.loader {
         Some(loader) => {
             check_loader_exists(&invocation, loader, sysroot)?;

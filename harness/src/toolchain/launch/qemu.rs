@@ -28,21 +28,11 @@ const STATIC_PROOF_LIMIT: Duration = Duration::from_secs(5);
 #[derive(Serialize, Deserialize)]
 pub struct Qemu {
     invocation: Invocation,
-    /// QEMU logs the tool's system calls.
-    is_traced: bool,
 }
 
 impl Qemu {
     pub(super) fn new(invocation: Invocation) -> Self {
-        Self {
-            invocation,
-            is_traced: false,
-        }
-    }
-
-    pub(super) fn traced(mut self) -> Self {
-        self.is_traced = true;
-        self
+        Self { invocation }
     }
 }
 
@@ -52,61 +42,50 @@ impl Launcher for Qemu {
     }
 
     fn start(&self, step: Step<'_>) -> Result<Box<dyn RunningTool>> {
-        if !self.is_traced {
-            return child::start(&self.invocation, step.streams);
-        }
-        let mut traced = self.invocation.clone();
-        traced.prepend_args(&["-strace", "-D", &text_of(step.system_call_log)]);
-        child::start(&traced, step.streams)
+        child::start(&self.invocation, step.streams)
     }
 }
 
 /// A target's QEMU on this host, with the options that all of its programs need.
-pub struct Emulator<'a> {
+pub struct Emulator {
     path: PathBuf,
-    cpu: Option<&'a str>,
-    sysroot: &'a Sysroot,
+    options: Vec<String>,
 }
 
-impl<'a> Emulator<'a> {
+impl Emulator {
     /// `None` for a native target.
-    pub fn find(target: &'a Target, sysroot: &'a Sysroot) -> Result<Option<Self>> {
+    pub fn find(target: &Target, sysroot: &Sysroot) -> Result<Option<Self>> {
         let Some(qemu) = &target.qemu else {
             return Ok(None);
         };
+        // With `-L`, QEMU looks for an absolute path in the sysroot first, and then on the host.
+        let mut options = vec!["-L".into(), text_of(&sysroot.root)];
+        if let Some(cpu) = &target.cpu {
+            options.extend(["-cpu".into(), cpu.clone()]);
+        }
         Ok(Some(Self {
             path: programs::require(qemu)?,
-            cpu: target.cpu.as_deref(),
-            sysroot,
+            options,
         }))
     }
 
     pub fn command_prefix(&self) -> Vec<String> {
         let mut words = vec![text_of(&self.path)];
-        words.extend(self.options());
+        words.extend(self.options.clone());
         words
     }
 
     /// The command line that starts `program` with `name` as its `argv[0]`.
-    pub fn invocation(&self, name: &str, program: &Program) -> Invocation {
-        let mut args = self.options();
+    pub fn invocation(&self, name: &str, program: &Program, sysroot: &Sysroot) -> Invocation {
+        let mut args = self.options.clone();
         args.extend(["-0".into(), name.into(), text_of(&program.path)]);
         Invocation {
             executable: self.path.clone(),
             argv0: text_of(&self.path),
             args,
             is_emulated: true,
-            ..Invocation::direct(name, program, self.sysroot)
+            ..Invocation::direct(name, program, sysroot)
         }
-    }
-
-    fn options(&self) -> Vec<String> {
-        // With `-L`, QEMU looks for an absolute path in the sysroot first, and then on the host.
-        let mut options = vec!["-L".into(), text_of(&self.sysroot.root)];
-        if let Some(cpu) = self.cpu {
-            options.extend(["-cpu".into(), cpu.into()]);
-        }
-        options
     }
 }
 

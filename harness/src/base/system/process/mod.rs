@@ -39,6 +39,16 @@ enum Ending {
 /// Runs `command` with empty input. `None` means that it reached `limit`; an interrupt is an error.
 /// Whatever it leaves running in its group is killed.
 pub fn supervise(command: &mut Command, limit: Option<Duration>) -> Result<Option<ExitStatus>> {
+    supervise_until(command, &|elapsed| {
+        limit.is_some_and(|limit| elapsed > limit)
+    })
+}
+
+/// As [`supervise`], with a limit that may move. `is_late` is given the time since the start.
+pub fn supervise_until(
+    command: &mut Command,
+    is_late: &dyn Fn(Duration) -> bool,
+) -> Result<Option<ExitStatus>> {
     stop_if_interrupted()?;
     let spawned = command.stdin(Stdio::null()).process_group(0).spawn();
     let mut child =
@@ -47,7 +57,7 @@ pub fn supervise(command: &mut Command, limit: Option<Duration>) -> Result<Optio
     // If samebits is killed meanwhile, its reaper process ends the group.
     let watch = Watch::new(Resource::ProcessGroup(group.as_raw()));
 
-    let ending = wait_or_stop(group, limit);
+    let ending = wait_or_stop(group, is_late);
     // The child is still unreaped, so its id cannot have passed to another group.
     let _ = killpg(group, Signal::SIGKILL);
     drop(watch);
@@ -62,7 +72,7 @@ pub fn supervise(command: &mut Command, limit: Option<Duration>) -> Result<Optio
 }
 
 /// Waits for the leader of `group` to end, and does not reap it.
-fn wait_or_stop(group: Pid, limit: Option<Duration>) -> std::io::Result<Ending> {
+fn wait_or_stop(group: Pid, is_late: &dyn Fn(Duration) -> bool) -> std::io::Result<Ending> {
     let started = Instant::now();
     let notice = exit_notice(group)?;
     while !exit::becomes_readable(&notice, POLL_INTERVAL) {
@@ -70,7 +80,7 @@ fn wait_or_stop(group: Pid, limit: Option<Duration>) -> std::io::Result<Ending> 
             end_groups(&[group], GRACE);
             return Ok(Ending::Stopped);
         }
-        if limit.is_some_and(|limit| started.elapsed() > limit) {
+        if is_late(started.elapsed()) {
             end_groups(&[group], Duration::ZERO);
             return Ok(Ending::Stopped);
         }

@@ -6,7 +6,9 @@
 //! its arguments and exit. An obstacle is something that kept the case from being tested, such as a
 //! full disk.
 
+mod activity;
 mod backtrace;
+mod faults;
 mod obstacles;
 mod read;
 mod stderr;
@@ -31,11 +33,12 @@ use crate::base::text::is_binary;
 use crate::engine::cases::{Case, Script};
 use crate::engine::prepare::Ready;
 use crate::model::record::{
-    Exit, Expects, Frame, Observation, Outcome, Step, TestResult, transcript,
+    Exit, Expects, Frame, Observation, Outcome, Step, TestResult, Unseen, transcript,
 };
 use crate::project::config::Config;
 use crate::store::objects::Store;
 use crate::toolchain::launch::StartMode;
+use crate::toolchain::observe::{Facts, World};
 use backtrace::CrashedTool;
 pub use backtrace::{Symbolizer, source_folders};
 use read::{read_abridged, read_whole};
@@ -54,6 +57,9 @@ pub struct Collector<'a> {
     pub folder: &'a CaseFolder<'a>,
     /// It ran in bash, and not as one plain command.
     pub has_shell: bool,
+    pub world: &'a World,
+    /// What the observer saw.
+    pub facts: &'a Facts,
     /// The hashes of the case's expected outputs.
     pub goldens: &'a [Digest],
     pub masker: Masker<'a>,
@@ -104,7 +110,7 @@ impl Collector<'_> {
             observation: Some(observed),
             obstacle,
             warm: warm_tools(&recorded),
-            unseen: Vec::new(),
+            unseen: self.unseen(&recorded),
             ..outcome
         })
     }
@@ -240,7 +246,12 @@ impl Collector<'_> {
             expects,
             exit: note.exit,
             frames,
-            activity: None,
+            activity: match self.facts.steps.get(&files.id) {
+                Some(facts) if rules.is_compared => {
+                    Some(activity::record(self, facts, rules.crash_reports)?)
+                }
+                _ => None,
+            },
             stdin: self.store_stream(&files.stream(Stream::Stdin), rules)?,
             stdout: self.store_stream(&files.stream(Stream::Stdout), rules)?,
             stderr: self.store.put(&errors)?,
@@ -277,6 +288,20 @@ impl Collector<'_> {
             return None;
         }
         fs::read_to_string(self.folder.path.join(UNCHECKED)).ok()
+    }
+
+    fn unseen(&self, recorded: &[RecordedStep]) -> Vec<Unseen> {
+        let mut unseen = self.facts.unseen.clone();
+        if !matches!(unseen.first(), Some(Unseen::Everything(_))) {
+            // Under Yama, the observer cannot hear a step whose parent has left the script.
+            for RecordedStep { files, note } in recorded {
+                if note.exit.is_some() && !self.facts.steps.contains_key(&files.id) {
+                    let name = note.tool.clone();
+                    unseen.insert(Unseen::Process { name });
+                }
+            }
+        }
+        unseen.into_iter().collect()
     }
 
     fn report_fallbacks(&self, recorded: &[RecordedStep]) {

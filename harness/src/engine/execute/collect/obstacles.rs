@@ -9,7 +9,7 @@ use anyhow::Result;
 use nix::libc::{SIGKILL, SIGTERM, SIGXFSZ};
 use regex::bytes::Regex;
 
-use super::Collector;
+use super::{Collector, faults};
 use crate::analysis::diagnose::obstacle;
 use crate::base::limits::{self, LARGEST_FILE};
 use crate::base::system::files::{is_disk_full, read};
@@ -18,7 +18,6 @@ use crate::engine::execute::layout::MISSING_COMMANDS;
 use crate::engine::execute::step_files::{RecordedStep, read_trampoline_error};
 use crate::model::kind::Kind;
 use crate::model::record::{Blobs, Exit, Expects, Observation, Obstacle, Step};
-use crate::toolchain::launch::elf::Program;
 
 /// With fewer bytes than this free, a write may have failed unnoticed.
 const LEAST_FREE_SPACE: u64 = 64 << 10;
@@ -34,11 +33,7 @@ pub fn find(
         .or_else(|| read_trampoline_error(&collector.folder.path).map(harness_obstacle))
         .or_else(|| missing_command(collector))
         .or_else(|| step_error(recorded))
-        .or_else(|| {
-            recorded
-                .iter()
-                .find_map(|step| refused_exec(collector, step))
-        });
+        .or_else(|| faults::first(collector, recorded));
     // After a timeout, samebits itself has killed the steps.
     if found.is_some() || observed.exit.is_none() {
         return Ok(found);
@@ -49,7 +44,7 @@ pub fn find(
     if let Some(found) = diagnose_errors(collector, observed)? {
         return Ok(Some(found));
     }
-    Ok(no_tool_ran(collector, observed))
+    Ok(faults::ran_only_on_host(collector, recorded).or_else(|| no_tool_ran(collector, observed)))
 }
 
 /// For a script that ended before its first line.
@@ -136,22 +131,6 @@ fn step_error(recorded: &[RecordedStep]) -> Option<Obstacle> {
     found
         .into_iter()
         .min_by_key(|obstacle| obstacle.message.clone())
-}
-
-/// A tool that tried to start another program of its target, which QEMU cannot do. This shows only
-/// in a run in which QEMU logged system calls.
-fn refused_exec(collector: &Collector<'_>, step: &RecordedStep) -> Option<Obstacle> {
-    let log = fs::read(step.files.system_call_log()).ok()?;
-    // The kernel also refuses a script without `#!`, but its caller then hands it to a shell.
-    let is_script = |path: &str| {
-        let program = Program::read(&collector.folder.start().join(path));
-        program.is_ok_and(|program| program.kind.is_none())
-    };
-    let program = obstacle::refused_execs(&String::from_utf8_lossy(&log))
-        .into_iter()
-        .find(|path| !is_script(path))?;
-    let program = collector.masker.text(&program);
-    Some(obstacle::cannot_exec(&step.note.tool, &program))
 }
 
 fn unfinished_step(observed: &Observation) -> Option<Obstacle> {

@@ -19,6 +19,7 @@ use crate::engine::execute::layout::{HOME, TEMPORARY};
 use crate::engine::execute::mask::CrashReports;
 use crate::engine::execute::scratch::CaseFolder;
 use crate::engine::execute::step_files::{RecordedStep, StepNote};
+use crate::toolchain::observe::describe_link;
 
 /// Each further file with the same name gets one more `'`. From this many on, it gets a number.
 const MOST_APOSTROPHES: usize = 1000;
@@ -62,8 +63,7 @@ pub fn store_all(
             }
             ensure!(
                 files.len() < MOST_WRITTEN_FILES + ignored_names.len(),
-                "it left more than {} files; remove those that need no comparing",
-                limits::number(MOST_WRITTEN_FILES)
+                too_many_files()
             );
             let masked = collector.masker.compared(contents, crash_reports);
             files.insert(name, collector.store.put(&masked)?);
@@ -72,6 +72,13 @@ pub fn store_all(
     let files = files.into_iter();
     let (ignored, compared) = files.partition(|(name, _)| ignored_names.contains(name));
     Ok(LeftFiles { compared, ignored })
+}
+
+pub fn too_many_files() -> String {
+    format!(
+        "it left more than {} files; remove those that need no comparing",
+        limits::number(MOST_WRITTEN_FILES)
+    )
 }
 
 fn is_ignored(collector: &Collector<'_>, name: &str, path: &Path) -> bool {
@@ -105,8 +112,7 @@ fn named_temporaries(collector: &Collector<'_>, steps: &[RecordedStep]) -> Index
 fn written_contents(entry: &DirEntry, folder: &CaseFolder<'_>) -> Result<Option<Vec<u8>>> {
     let path = entry.path();
     if entry.path_is_symlink() {
-        let description = format!("a link to {}\n", fs::read_link(path)?.display());
-        Ok(Some(description.into_bytes()))
+        Ok(Some(describe_link(&fs::read_link(path)?).into_bytes()))
     } else if entry.file_type().is_file() && !folder.is_untouched_input(path) {
         Ok(Some(read_whole(path)?))
     } else {

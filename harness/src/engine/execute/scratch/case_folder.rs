@@ -4,19 +4,18 @@
 
 use std::collections::HashSet;
 use std::ffi::OsString;
-use std::fs::{self, File, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::{self, File};
 use std::os::unix::process::CommandExt;
 use std::path::{Component, Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, SystemTime};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use nix::fcntl::{FallocateFlags, fallocate};
 use nix::libc::off_t;
 
 use super::Scratch;
-use crate::base::system::files::create_folder;
+use crate::base::system::files::{create_folder, text_of};
 use crate::engine::cases::{Case, Script};
 use crate::engine::execute::layout::{
     HOME, MANIFEST, SCRIPT, STDERR, STDOUT, SYMBOLIZER, TEMPORARY, TOOLS, WORK,
@@ -24,10 +23,17 @@ use crate::engine::execute::layout::{
 use crate::engine::execute::script;
 use crate::engine::execute::step_files::Manifest;
 use crate::engine::prepare::Ready;
+use crate::project::config::Config;
+use crate::toolchain::observe::{Originals, Scene, World, copy_input, input_time};
 
 /// Reserved for a script's standard error, so that a host program can still say that the disk is
 /// full.
 const RESERVED_ERROR_BYTES: off_t = 4096;
+
+/// `%t` is in this folder of a test's work folder, as with lit.
+const OUTPUT: &str = "Output";
+/// Folders of the project that are no input of any case.
+const BOOKKEEPING: [&str; 2] = [".git", ".samebits"];
 
 /// Where below the work folder a script starts.
 #[derive(Clone, Copy)]
@@ -37,12 +43,23 @@ pub enum Nesting {
     Deeper,
 }
 
+impl Nesting {
+    /// Empty, or ends in `/`.
+    fn prefix(self) -> &'static str {
+        match self {
+            Self::Usual => "",
+            Self::Deeper => "some/where-else/",
+        }
+    }
+}
+
 /// Dropping this has the folder removed.
 pub struct CaseFolder<'a> {
     scratch: &'a Scratch,
     pub path: PathBuf,
     /// From the work folder to the one in which the script starts. Empty, or ends in `/`.
     subfolder: String,
+    nesting: Nesting,
     /// The copies of the case's inputs.
     inputs: HashSet<PathBuf>,
 }
@@ -64,14 +81,14 @@ impl<'a> CaseFolder<'a> {
             scratch,
             path: scratch.next_case_path(),
             subfolder: subfolder_for(&inputs, nesting),
+            nesting,
             inputs: HashSet::new(),
         };
         create_folder(&folder.start())?;
         create_folder(&folder.path.join(TEMPORARY))?;
         create_folder(&folder.path.join(HOME))?;
         if !case.is_pipeline() {
-            // `%t` is in here, as with lit.
-            create_folder(&folder.work().join("Output"))?;
+            create_folder(&folder.work().join(OUTPUT))?;
         }
         scratch.link_shared_folders(&folder.path)?;
         fs::write(folder.path.join(MANIFEST), serde_json::to_vec(launchers)?)?;
@@ -96,13 +113,51 @@ impl<'a> CaseFolder<'a> {
     fn copy_input(&mut self, source_folder: &Path, file: &str) -> Result<()> {
         let copy = self.start().join(file);
         create_folder(copy.parent().context("it has no folder")?)?;
-        fs::copy(source_folder.join(file), &copy)?;
-        let is_executable = fs::metadata(&copy)?.permissions().mode() & 0o100 != 0;
-        let mode = if is_executable { 0o755 } else { 0o644 };
-        fs::set_permissions(&copy, Permissions::from_mode(mode))?;
-        File::open(&copy)?.set_modified(input_time())?;
+        copy_input(&source_folder.join(file), &copy)?;
         self.inputs.insert(copy.canonicalize()?);
         Ok(())
+    }
+
+    /// For copies that were made while the case ran.
+    pub fn add_inputs(&mut self, copies: &[PathBuf]) {
+        self.inputs.extend(copies.iter().cloned());
+    }
+
+    /// What the observer needs to know in order to watch `script` run here.
+    pub fn scene(
+        &self,
+        config: &Config,
+        world: &Arc<World>,
+        case: &Case<'_>,
+        script: &Script,
+    ) -> Scene {
+        let source = match &script.copies {
+            Some((folder, _)) => Some(folder.clone()),
+            None if case.is_pipeline() => Some(world.project.clone()),
+            None => None,
+        };
+        let ignored = case.ignored_files().clone();
+        Scene {
+            world: Arc::clone(world),
+            folder: self.path.clone(),
+            temporary: self.path.join(TEMPORARY),
+            originals: source.map(|source| self.originals(source, config, case)),
+            is_ignored: Box::new(move |path| ignored.matches(&text_of(path))),
+        }
+    }
+
+    fn originals(&self, source: PathBuf, config: &Config, case: &Case<'_>) -> Originals {
+        let mut withheld = BOOKKEEPING.map(|name| source.join(name)).to_vec();
+        withheld.extend(config.golden.iter().map(|golden| config.root.join(golden)));
+        if !case.is_pipeline() {
+            withheld.push(source.join(OUTPUT));
+        }
+        Originals {
+            start: self.start(),
+            top: self.work().join(self.nesting.prefix()),
+            source,
+            withheld,
+        }
     }
 
     pub fn is_untouched_input(&self, path: &Path) -> bool {
@@ -191,20 +246,11 @@ impl Drop for CaseFolder<'_> {
 fn subfolder_for(inputs: &[&str], nesting: Nesting) -> String {
     // Each level is a folder called `_`.
     let depth = inputs.iter().map(|file| parent_steps(file)).max();
-    let prefix = match nesting {
-        Nesting::Usual => "",
-        Nesting::Deeper => "some/where-else/",
-    };
+    let prefix = nesting.prefix();
     format!("{prefix}{}", "_/".repeat(depth.unwrap_or(0)))
 }
 
 fn parent_steps(path: &str) -> usize {
     let parts = Path::new(path).components();
     parts.filter(|part| *part == Component::ParentDir).count()
-}
-
-/// Every copied input gets this time, so that any write to one shows, and the checkout's age does
-/// not.
-fn input_time() -> SystemTime {
-    SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000)
 }

@@ -20,7 +20,6 @@ use crate::base::system::files::{create_folder, require_utf8};
 use crate::base::system::programs;
 use crate::engine::prepare::Ready;
 use crate::toolchain::launch::Invocation;
-use crate::toolchain::launch::elf::Program;
 use crate::toolchain::launch::warm::pool::Pool;
 use crate::toolchain::require::helpers::Helpers;
 pub use case_folder::{CaseFolder, Nesting};
@@ -33,7 +32,7 @@ const LINK_TEMPLATES: &str = "links";
 
 pub struct Scratch {
     root: PathBuf,
-    bash: PathBuf,
+    pub bash: PathBuf,
     /// The folders of links to the trampoline. They are made once, and every case links to them.
     shared_folders: Vec<&'static str>,
     cases_made: AtomicUsize,
@@ -88,11 +87,8 @@ impl Scratch {
         let aliases = self.root.join("launchers").join(&ready.target.name);
         let mut tools = ready.tools.clone();
         for (name, tool) in &mut tools {
-            if needs_alias(tool)?
-                && let Some(file_name) = tool.program.file_name()
-            {
+            if let Some(alias) = tool.alias_in(&aliases.join(name)) {
                 create_folder(&aliases.join(name))?;
-                let alias = aliases.join(name).join(file_name);
                 symlink(&tool.executable, &alias)?;
                 tool.alias = Some(alias);
             }
@@ -141,9 +137,4 @@ fn link_to_trampoline(link: &Path) -> Result<()> {
         create_folder(folder)?;
     }
     Ok(symlink(std::env::current_exe()?, link)?)
-}
-
-/// A launcher that is a script gets no alias, because it may look for files beside itself.
-fn needs_alias(tool: &Invocation) -> Result<bool> {
-    Ok(tool.executable != tool.program && Program::read(&tool.executable)?.kind.is_some())
 }

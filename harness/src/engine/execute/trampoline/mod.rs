@@ -24,6 +24,7 @@ use super::step_files::write_trampoline_error;
 use crate::base::system::streams::write_error_line;
 use crate::engine::cases::WORK_FOLDER;
 use crate::model::record::Exit;
+use crate::toolchain::observe::relay;
 
 /// The exit status when the trampoline fails, and not the tool.
 const TRAMPOLINE_FAILED: u8 = 125;
@@ -32,6 +33,9 @@ const TRAMPOLINE_FAILED: u8 = 125;
 /// `bin/TOOL`. That needs no variable, so a script may clear its environment.
 pub fn run_if_invoked() -> Option<ExitCode> {
     let link = executed_path()?;
+    if let Some(status) = relay::run_if_invoked(&link) {
+        return Some(status);
+    }
     let Some(case_folder) = case_folder_of(&link) else {
         return refuse_copied_tool(&link);
     };

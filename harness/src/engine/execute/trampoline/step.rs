@@ -23,6 +23,7 @@ use crate::engine::execute::layout::{MANIFEST, WORK};
 use crate::engine::execute::script::{Caller, LINE_VARIABLE};
 use crate::engine::execute::step_files::{Manifest, StepFiles, StepNote, Stream, read_steps};
 use crate::model::record::Exit;
+use crate::toolchain::launch::request::Request;
 use crate::toolchain::launch::{Launcher, Step};
 
 /// The streams that the script gave this process.
@@ -61,9 +62,21 @@ pub fn run(case_folder: &Path, tool: &str, caller: Caller) -> Result<Option<Exit
     let streams = take_streams(&mut note)?;
     files.write_note(&note)?;
 
+    let begin = Request::BeginStep {
+        folder: case_folder.canonicalize()?,
+        step: files.id,
+        tool: launcher.invocation().program.clone(),
+    };
+    let is_observed = begin.send::<()>().is_some();
     match run_tool(launcher, case_folder, &files, &note, streams) {
         Ok(exit) => note.exit = Some(exit),
         Err(error) => note.error = Some(error.into()),
+    }
+    // The script is still waiting for this process, so the files are as the tool left them.
+    if is_observed {
+        Request::EndStep
+            .send::<()>()
+            .context("its files could not be recorded")?;
     }
     // A warm launcher may have fallen back to a cold start.
     note.mode = launcher.mode();
@@ -146,7 +159,6 @@ fn run_tool(
             stdout_writer.into(),
             stderr_writer.into(),
         ],
-        system_call_log: &files.system_call_log(),
     })?;
 
     let exited = tool.exit_notice()?;

@@ -13,6 +13,8 @@ use nix::unistd::Pid;
 use procfs::process::{Stat, Status};
 use procfs::{FromBufRead, FromRead};
 
+use crate::toolchain::launch::process_tag;
+
 const fn signal_bit(number: i32) -> u64 {
     1 << (number - 1)
 }
@@ -49,8 +51,9 @@ struct Settings {
     niceness: i64,
     scheduling_policy: Option<u32>,
     root_and_namespaces: [Option<PathBuf>; 3],
-    /// The text of these three files in /proc. It is only ever compared, so it is not parsed.
-    limits_personality_and_timers: [Option<String>; 3],
+    // The text of files in /proc. It is only ever compared, so it is not parsed.
+    limits: Option<String>,
+    personality_and_timers: [Option<String>; 2],
 }
 
 impl Attributes {
@@ -78,7 +81,8 @@ impl Attributes {
                 scheduling_policy: stat.policy,
                 root_and_namespaces: ["root", "ns/mnt", "ns/net"]
                     .map(|link| fs::read_link(format!("/proc/{process}/{link}")).ok()),
-                limits_personality_and_timers: ["limits", "personality", "timers"]
+                limits: read_proc(process, "limits").map(|text| without_tag(&text)),
+                personality_and_timers: ["personality", "timers"]
                     .map(|file| read_proc(process, file)),
             },
         })
@@ -94,6 +98,14 @@ impl Attributes {
     pub fn are_unchanged(&self, before: &Self) -> bool {
         self.name == before.name && self.settings == before.settings
     }
+}
+
+/// One of the limits is the observer's tag, which is another in each step.
+fn without_tag(limits: &str) -> String {
+    let lines = limits.lines();
+    lines
+        .filter(|line| !line.starts_with(process_tag::LIMIT_NAME))
+        .collect()
 }
 
 /// A file of `process` in /proc. `procfs` would refuse one that is not UTF-8, and the kernel cuts

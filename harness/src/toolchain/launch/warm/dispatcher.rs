@@ -8,7 +8,7 @@
 
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail};
@@ -21,7 +21,8 @@ use super::server::{Fork, Server};
 use super::server_cache::{Key, ServerCache};
 use crate::base::digest::Digest;
 use crate::base::system::files::text_of;
-use crate::toolchain::launch::Declined;
+use crate::toolchain::launch::process_tag::Tag;
+use crate::toolchain::launch::{Declined, request};
 
 const SET_BY_THE_SHELL: [&str; 4] = ["_", "PWD", "OLDPWD", "SHLVL"];
 
@@ -64,7 +65,8 @@ impl<'a> Dispatcher<'a> {
         request: &Request,
         descriptors: &[OwnedFd],
     ) -> Result<(Key, Server), Declined> {
-        if !self.has_same_attributes(client) {
+        let client_id = process_of(client).ok_or(Declined::Step)?;
+        if !self.has_same_attributes(client_id) {
             return Err(Declined::Step);
         }
         let env = self.server_environment(request);
@@ -74,10 +76,23 @@ impl<'a> Dispatcher<'a> {
         }
         let server = match self.take_idle_server(key) {
             Some(server) => server,
-            None => Server::start(request, &env, self.folder, client)
-                .inspect_err(|error| self.cache().refuse(key, format!("{error:#}")))?
-                .ok_or(Declined::Step)?,
+            None => Server::start(
+                request,
+                &env,
+                self.folder,
+                client,
+                self.tag_for_server(client_id),
+            )
+            .inspect_err(|error| self.cache().refuse(key, format!("{error:#}")))?
+            .ok_or(Declined::Step)?,
         };
+        if let Err(declined) = join_step(&server, client_id) {
+            if let Declined::Tool(reason) = &declined {
+                self.cache().refuse(key, reason.clone());
+            }
+            self.cache().forget(server.id());
+            return Err(declined);
+        }
         if !server.start_step(request, descriptors) {
             self.cache().forget(server.id());
             return Err(Declined::Step);
@@ -103,12 +118,17 @@ impl<'a> Dispatcher<'a> {
     }
 
     /// Whether a server has the limits, signals and so on that a child of the client would have.
-    fn has_same_attributes(&self, client: &UnixStream) -> bool {
-        let Ok(peer) = getsockopt(client, PeerCredentials) else {
-            return false;
-        };
-        Attributes::of(Pid::from_raw(peer.pid()))
+    fn has_same_attributes(&self, client: Pid) -> bool {
+        Attributes::of(client)
             .is_some_and(|attributes| attributes.children_would_match(&self.attributes))
+    }
+
+    fn tag_for_server(&self, client: Pid) -> Option<Tag> {
+        let request = request::Request::LoadServer {
+            client: client.as_raw(),
+            folder: self.folder.to_owned(),
+        };
+        request.send()
     }
 
     fn take_idle_server(&self, key: Key) -> Option<Server> {
@@ -147,6 +167,31 @@ impl<'a> Dispatcher<'a> {
 
     fn cache(&self) -> MutexGuard<'_, ServerCache> {
         self.cache.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn process_of(client: &UnixStream) -> Option<Pid> {
+    Some(Pid::from_raw(
+        getsockopt(client, PeerCredentials).ok()?.pid(),
+    ))
+}
+
+/// Has the observer count what `server` does next as part of `client`'s step.
+fn join_step(server: &Server, client: Pid) -> Result<(), Declined> {
+    let Some(loaded_as) = server.loaded_as else {
+        return Ok(());
+    };
+    let request = request::Request::ServeStep {
+        client: client.as_raw(),
+        server: server.id().as_raw(),
+        loaded_as,
+    };
+    match request.send::<Option<PathBuf>>().ok_or(Declined::Step)? {
+        None => Ok(()),
+        Some(file) => Err(Declined::Tool(format!(
+            "a library uses `{}` as it loads, and each case may have its own",
+            file.display()
+        ))),
     }
 }
 

@@ -9,6 +9,7 @@ use std::fs::File;
 use std::io::{PipeReader, Read};
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
@@ -24,6 +25,7 @@ use super::attributes::Attributes;
 use super::children::Child;
 use super::protocol::{self, CHANNEL, ENDED, FORK, HELLO, PARKED, RUN, Request, STARTED, expect};
 use super::shim;
+use crate::toolchain::launch::process_tag::Tag;
 
 /// For replies that take milliseconds, so that a stuck server is lost and does not hang the run.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -45,6 +47,8 @@ pub struct Server {
     reverses_environment: bool,
     /// A spare starts with its parent's count, as it inherits the code that QEMU has translated.
     pub steps_run: u32,
+    /// The tag by which the observer knows what it did as it loaded. `None` if it is not observed.
+    pub loaded_as: Option<Tag>,
 }
 
 pub enum Fork {
@@ -68,6 +72,7 @@ impl Server {
         env: &[(String, String)],
         folder: &Path,
         client: &UnixStream,
+        tag: Option<Tag>,
     ) -> Result<Option<Self>> {
         let library = File::open(&request.shim)?;
         let (channel, servers_end) = UnixStream::pair()?;
@@ -81,6 +86,10 @@ impl Server {
             .stdout(output_writer.try_clone()?)
             .stderr(output_writer);
         shim::pass_descriptor(&mut command, servers_end, CHANNEL);
+        if let Some(tag) = tag {
+            // SAFETY: it makes a plain system call, which is safe between `fork` and `exec`.
+            unsafe { command.pre_exec(move || Ok(tag.put_on_self()?)) };
+        }
         let process = Child::spawn(&mut command).context("a server cannot be started")?;
         // This closes the pool's copies of the server's descriptors.
         drop(command);
@@ -95,11 +104,11 @@ impl Server {
             bail!("it prints as it loads: {line}");
         }
         channel.set_read_timeout(Some(REPLY_TIMEOUT))?;
-        let server = Self::handshake(process, channel).context("it ends as it loads")?;
+        let server = Self::handshake(process, channel, tag).context("it ends as it loads")?;
         Ok(Some(server))
     }
 
-    fn handshake(process: Child, channel: UnixStream) -> Option<Self> {
+    fn handshake(process: Child, channel: UnixStream, loaded_as: Option<Tag>) -> Option<Self> {
         let reverses_environment = expect(&channel, HELLO)? != 0;
         expect(&channel, PARKED)?;
         Some(Self {
@@ -108,6 +117,7 @@ impl Server {
             channel,
             reverses_environment,
             steps_run: 0,
+            loaded_as,
         })
     }
 
@@ -142,6 +152,7 @@ impl Server {
             channel,
             reverses_environment: self.reverses_environment,
             steps_run: self.steps_run,
+            loaded_as: self.loaded_as,
         })
     }
 

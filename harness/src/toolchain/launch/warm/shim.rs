@@ -100,6 +100,8 @@ fn compile(target: &Target, folder: &Path) -> Result<Vec<u8>> {
 /// Checks that the shim can stop this tool before `main`, which it does by replacing
 /// `__libc_start_main`. A tool that it failed to stop would run, with no arguments.
 pub fn check_program(invocation: &Invocation) -> Result<()> {
+    let is_elf = elf::Program::read(&invocation.program)?.kind.is_some();
+    ensure!(is_elf, "it is a script");
     ensure!(invocation.loader.is_some(), "it is linked statically");
     ensure!(
         elf::imports(&invocation.program, "__libc_start_main")?,

@@ -1,0 +1,88 @@
+//! The project's files behind the copies among which a case runs.
+//!
+//! Only the files that a command names are copied beforehand. Any other is copied when a step
+//! looks for it, so that a tool which would find an optional file at the user's desk finds it here.
+
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Component, Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use crate::base::system::files::relative;
+
+pub struct Originals {
+    /// The copy of `source`, in which the script starts.
+    pub start: PathBuf,
+    pub source: PathBuf,
+    /// The highest folder of copies. It is above `start` if an input's path has `..`.
+    pub top: PathBuf,
+    /// Originals that a case never gets, because they change without the project changing.
+    pub withheld: Vec<PathBuf>,
+}
+
+impl Originals {
+    pub fn has_room_for(&self, copy: &Path) -> bool {
+        copy.starts_with(&self.top)
+    }
+
+    /// The path in the project of which `copy` would be the copy.
+    pub fn original_of(&self, copy: &Path) -> Option<PathBuf> {
+        if !self.has_room_for(copy) {
+            return None;
+        }
+        let mut original = self.source.clone();
+        for part in relative(copy, &self.start).components() {
+            if part == Component::ParentDir {
+                original.pop();
+            } else {
+                original.push(part);
+            }
+        }
+        let is_withheld = self.withheld.iter().any(|path| original.starts_with(path));
+        if is_withheld { None } else { Some(original) }
+    }
+}
+
+/// Copies a file of the project for a case, in a form that is the same in every checkout.
+pub fn copy_input(original: &Path, copy: &Path) -> io::Result<()> {
+    fs::copy(original, copy)?;
+    let is_executable = fs::metadata(copy)?.permissions().mode() & 0o100 != 0;
+    let mode = if is_executable { 0o755 } else { 0o644 };
+    fs::set_permissions(copy, Permissions::from_mode(mode))?;
+    File::open(copy)?.set_modified(input_time())
+}
+
+/// Every copied input gets this time, so that any write to one shows, and the checkout's age does
+/// not.
+pub fn input_time() -> SystemTime {
+    SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000_000)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_stands_for_the_same_relative_path_in_the_project() {
+        let originals = Originals {
+            start: "/case/work/_".into(),
+            source: "/repository/project".into(),
+            top: "/case/work".into(),
+            withheld: vec!["/repository/project/golden".into()],
+        };
+        for (copy, expected) in [
+            ("/case/work/_", Some("/repository/project")),
+            (
+                "/case/work/_/in/a.opts",
+                Some("/repository/project/in/a.opts"),
+            ),
+            ("/case/work/corpus/b", Some("/repository/corpus/b")),
+            ("/case/work/_/golden/p", None),
+            ("/case/home/x", None),
+        ] {
+            let found = originals.original_of(Path::new(copy));
+            assert_eq!(found.as_deref(), expected.map(Path::new), "{copy}");
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Answers the system calls that only read: opening for reading, `stat`, `readlink`, `chdir` and
+//! listing a folder.
+
+use std::fs::{self, File};
+use std::os::unix::ffi::OsStrExt;
+
+use nix::errno::Errno;
+use nix::fcntl::OFlag;
+use nix::sys::stat::Mode;
+
+use super::listing::{self, Reader};
+use super::resolve::{Asked, Intent, Place, resolve, true_target};
+use crate::toolchain::launch::native;
+use crate::toolchain::observe::answer::{Answer, errno_of};
+use crate::toolchain::observe::context::Context;
+use crate::toolchain::observe::roles::Role;
+
+/// Resolves `asked`, and notes that the step looked for it. `None` if the kernel can be left to it.
+fn find(context: &mut Context<'_>, asked: &Asked) -> Result<Option<Place>, Errno> {
+    // Most of a step's calls are the loader's, which looks for each library in many folders.
+    let sysroot = context.scene.world.sysroot.as_ref();
+    let is_in_sysroot = sysroot.is_some_and(|sysroot| asked.path.starts_with(sysroot));
+    if is_in_sysroot && !context.state.private.is_used() {
+        return Ok(None);
+    }
+    let place = resolve(context, asked, Intent::Find)?;
+    context.note_read(&place);
+    Ok(Some(place))
+}
+
+pub fn look(context: &mut Context<'_>) -> Result<Answer, Errno> {
+    match find(context, &context.asked(0)?)? {
+        Some(place) => context.perform_if_diverted(&[&place]),
+        None => Ok(Answer::Proceed),
+    }
+}
+
+pub fn read_link(context: &mut Context<'_>) -> Result<Answer, Errno> {
+    let Some(place) = find(context, &context.asked(0)?)? else {
+        return Ok(Answer::Proceed);
+    };
+    let Some(target) = true_target(context, &place.path, Intent::Find) else {
+        return context.perform_if_diverted(&[&place]);
+    };
+    let [buffer, room] = context.after_path();
+    let text = target.as_os_str().as_bytes();
+    let text = &text[..text.len().min(room as usize)];
+    context.caller.write(buffer, text)?;
+    Ok(Answer::Return(text.len() as i64))
+}
+
+pub fn open(context: &mut Context<'_>, flags: OFlag) -> Result<Answer, Errno> {
+    let mut asked = context.asked(0)?;
+    asked.follows_last_link = !flags.contains(OFlag::O_NOFOLLOW);
+    let Some(place) = find(context, &asked)? else {
+        return Ok(Answer::Proceed);
+    };
+    if place.is_folder() {
+        let thread = context.caller.thread;
+        context.state.listings.abandon(thread, &place.path);
+    }
+    if let Some(command_line) = own_command_line(context, &place) {
+        return Answer::with_bytes(&command_line, flags);
+    }
+    Ok(Answer::open_if_diverted(place, flags, Mode::empty()))
+}
+
+/// A native program's own `/proc/self/cmdline`, without the words that started its loader.
+fn own_command_line(context: &Context<'_>, place: &Place) -> Option<Vec<u8>> {
+    let is_native = matches!(context.actor.role, Role::Native { .. });
+    if !is_native || place.path != context.caller.in_proc("cmdline") {
+        return None;
+    }
+    native::without_loader(&fs::read(&place.path).ok()?)
+}
+
+pub fn enter_folder(context: &mut Context<'_>) -> Result<Answer, Errno> {
+    match find(context, &context.asked(0)?)? {
+        Some(place) if place.is_diverted => {
+            if place.kind.is_some() && !place.is_folder() {
+                return Err(Errno::ENOTDIR);
+            }
+            let folder = File::open(&place.real).map_err(errno_of)?;
+            Ok(Answer::EnterFolder(folder))
+        }
+        _ => Ok(Answer::Proceed),
+    }
+}
+
+pub fn list(context: &mut Context<'_>) -> Result<Answer, Errno> {
+    let descriptor = context.call.int(0);
+    let real = context.caller.path_of(descriptor)?;
+    let folder = context.state.private.public_path(&real);
+    let reader = || Reader {
+        thread: context.caller.thread,
+        descriptor,
+        folder: folder.clone(),
+    };
+    if !context.state.listings.has_begun(&reader()) {
+        let is_joined =
+            context.state.private.covers(&folder) || context.listed_original(&folder).is_some();
+        if !is_joined || !real.is_dir() {
+            return Ok(Answer::Proceed);
+        }
+        let entries = listing::entries(context, &folder);
+        context.state.listings.begin(reader(), entries);
+    }
+    let room = context.call.int(2).cast_unsigned() as usize;
+    let records = context.state.listings.next(&reader(), room)?;
+    context.caller.write(context.call.args[1], &records)?;
+    Ok(Answer::Return(records.len() as i64))
+}

@@ -1,0 +1,305 @@
+//! Answers `execve`: notes which program a step starts, and sees that a target's program runs on
+//! its target.
+//!
+//! The kernel cannot start a foreign program, and would give a native one the host's libraries. So
+//! samebits itself is executed in its place, as a `relay` that puts QEMU or the loader before it.
+
+mod basics;
+mod hosts_copy;
+pub mod relay;
+mod shebang;
+
+use std::ffi::OsString;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use nix::errno::Errno;
+use nix::unistd::{AccessFlags, access};
+
+use super::Shared;
+use super::answer::Answer;
+use super::context::Context;
+use super::facts::{Fault, Started};
+use super::files::resolve::{Asked, Intent, Place, resolve, walk};
+use super::roles::{Actor, Role};
+use super::scene::Ground;
+use super::session::Session;
+use super::world::World;
+use crate::model::record::Side;
+use crate::project::config::target::{ElfKind, describe_elf};
+use crate::toolchain::launch::Invocation;
+use crate::toolchain::launch::elf::Program;
+use crate::toolchain::launch::process_tag::Tag;
+use crate::toolchain::launch::request::StepId;
+use shebang::Shebang;
+
+/// The kernel's limit on scripts that name other scripts as their interpreters.
+const MOST_INTERPRETERS: usize = 4;
+
+/// A file that is being executed, or that a script names as its interpreter.
+struct Executed {
+    /// As it was named.
+    asked: PathBuf,
+    place: Place,
+    program: Program,
+    side: Side,
+}
+
+/// Returns the tag for a process of samebits whose next `exec` starts `tool` as `step`.
+pub fn launcher_of(shared: &Shared, session: &Arc<Session>, step: StepId, tool: &Path) -> Tag {
+    let in_role = |role| Actor {
+        session: Arc::clone(session),
+        step: Some(step),
+        role,
+    };
+    let mut next = None;
+    if Program::read(tool).is_ok_and(|program| program.kind.is_some()) {
+        let program = tool.canonicalize().unwrap_or_else(|_| tool.to_owned());
+        next = Some(
+            shared
+                .actors
+                .add(in_role(target_role(&session.scene.world, program))),
+        );
+    }
+    shared.actors.add(in_role(Role::Launcher { next }))
+}
+
+fn target_role(world: &World, program: PathBuf) -> Role {
+    if world.starter.is_emulated() {
+        Role::Emulated { program }
+    } else {
+        Role::Native { program }
+    }
+}
+
+pub fn execute(context: &mut Context<'_>) -> Result<Answer, Errno> {
+    if let Role::Launcher { next: Some(tool) } = context.actor.role {
+        tool.put_on(context.caller.thread)?;
+        return Ok(Answer::Proceed);
+    }
+    let asked = context.asked(0)?;
+    let place = resolve(context, &asked, Intent::Execute)?;
+    context.note_read(&place);
+    if !place.is_file() || access(&place.real, AccessFlags::X_OK).is_err() {
+        return refuse(&place);
+    }
+    if is_samebits(context, &place) {
+        return become_samebits(context, &asked.path);
+    }
+    let Some(first) = examine(context, asked.path, place) else {
+        return Ok(Answer::Proceed);
+    };
+    hosts_copy::check(context, &first);
+    // A launcher is executing the tool itself, which is a script.
+    if !matches!(context.actor.role, Role::Launcher { .. }) {
+        note_started(context, &first);
+    }
+    follow_interpreters(context, first)
+}
+
+/// For a path that is no program. Most come from a search along PATH.
+fn refuse(place: &Place) -> Result<Answer, Errno> {
+    if !place.is_diverted {
+        Ok(Answer::Proceed)
+    } else if place.kind.is_some() {
+        Err(Errno::EACCES)
+    } else {
+        Err(Errno::ENOENT)
+    }
+}
+
+fn is_samebits(context: &Context<'_>, place: &Place) -> bool {
+    match (place.real.metadata(), context.shared.samebits.metadata()) {
+        (Ok(file), Ok(own)) => (file.dev(), file.ino()) == (own.dev(), own.ino()),
+        _ => false,
+    }
+}
+
+/// A tool that is started by its name under `tools:` is a step of its own, even within another.
+fn become_samebits(context: &mut Context<'_>, link: &Path) -> Result<Answer, Errno> {
+    let name = link.file_name().unwrap_or_default();
+    let tool = context.scene.world.tools.get(name);
+    let Some(step) = context.step_facts() else {
+        return Ok(Answer::Proceed);
+    };
+    if let Some(path) = tool {
+        step.started.insert(Started {
+            name: name.to_string_lossy().into_owned(),
+            path: path.clone(),
+            side: Side::Target,
+        });
+    }
+    let script = Actor::script(&context.actor.session);
+    context
+        .shared
+        .actors
+        .add(script)
+        .put_on(context.caller.thread)?;
+    Ok(Answer::Proceed)
+}
+
+/// `None` for a file that cannot be read, or a damaged one.
+fn examine(context: &Context<'_>, asked: PathBuf, place: Place) -> Option<Executed> {
+    let program = Program::read(&place.real).ok()?;
+    let world = &context.scene.world;
+    let is_in_targets_reach = world.is_tool(&place.path)
+        || matches!(
+            context.scene.ground_of(&place.path),
+            Ground::Case | Ground::Protected
+        );
+    let is_targets = match program.kind {
+        None => is_in_targets_reach,
+        Some(kind) => {
+            kind == world.elf && (is_in_targets_reach || Some(kind) != context.shared.host_elf)
+        }
+    };
+    let side = if is_targets {
+        Side::Target
+    } else if basics::contains(asked.file_name()?) {
+        Side::HostBasics
+    } else {
+        Side::Host
+    };
+    Some(Executed {
+        asked,
+        place,
+        program,
+        side,
+    })
+}
+
+fn note_started(context: &mut Context<'_>, executed: &Executed) {
+    // A target's script is not worth a note, since it is its interpreter that runs somewhere.
+    if executed.side == Side::Target && executed.program.kind.is_none() {
+        return;
+    }
+    let name = executed.asked.file_name().unwrap_or_default();
+    if let Some(step) = context.step_facts() {
+        step.started.insert(Started {
+            name: name.to_string_lossy().into_owned(),
+            path: executed.place.path.clone(),
+            side: executed.side,
+        });
+    }
+}
+
+/// Does what the kernel does with `#!`, but with the interpreters that the caller should see.
+fn follow_interpreters(context: &mut Context<'_>, mut current: Executed) -> Result<Answer, Errno> {
+    let mut is_diverted = current.place.is_diverted;
+    let mut leading_args: Vec<OsString> = Vec::new();
+    for _ in 0..=MOST_INTERPRETERS {
+        if current.program.kind.is_some() {
+            return start(context, &current, leading_args, is_diverted);
+        }
+        let Some(shebang) = Shebang::of(&current.place.real) else {
+            return if is_diverted {
+                Err(Errno::ENOEXEC)
+            } else {
+                Ok(Answer::Proceed)
+            };
+        };
+        leading_args.insert(0, script_path(context, &current).into());
+        leading_args.splice(0..0, shebang.argument);
+
+        let asked = Asked {
+            folder: context.caller.path_of(nix::libc::AT_FDCWD)?,
+            path: shebang.interpreter,
+            follows_last_link: true,
+        };
+        // A script of the host needs the host's interpreter, which has its modules.
+        let is_targets = current.side == Side::Target;
+        let place = if is_targets {
+            resolve(context, &asked, Intent::Execute)?
+        } else {
+            walk(context, &asked, Intent::Execute)?
+        };
+        is_diverted |= place.is_diverted;
+        if !place.is_file() {
+            return Err(Errno::ENOENT);
+        }
+        let mut interpreter = examine(context, asked.path, place).ok_or(Errno::EACCES)?;
+        if is_targets {
+            hosts_copy::check(context, &interpreter);
+            note_started(context, &interpreter);
+        } else {
+            interpreter.side = current.side;
+        }
+        current = interpreter;
+    }
+    Err(Errno::ELOOP)
+}
+
+/// The path by which an interpreter is told of its script. A host's interpreter would not find a
+/// sysroot's script by the path that was asked for.
+fn script_path(context: &Context<'_>, script: &Executed) -> PathBuf {
+    let sysroot = context.scene.world.sysroot.as_ref();
+    if let Some(sysroot) = sysroot.filter(|sysroot| !script.asked.starts_with(sysroot))
+        && script.place.path.starts_with(sysroot)
+        && let Ok(below_root) = script.asked.strip_prefix("/")
+        && sysroot.join(below_root).exists()
+    {
+        return sysroot.join(below_root);
+    }
+    script.asked.clone()
+}
+
+/// Starts the ELF program `executed`. With `is_diverted`, the kernel would not come to it.
+fn start(
+    context: &mut Context<'_>,
+    executed: &Executed,
+    leading_args: Vec<OsString>,
+    is_diverted: bool,
+) -> Result<Answer, Errno> {
+    let world = &context.scene.world;
+    let name = relay::own_name(context, executed, &leading_args)?;
+    let on_host = || Invocation::on_host(&name, &executed.program);
+    let (role, invocation) = match (context.actor.step, executed.side) {
+        (None, _) => (Role::Script, on_host()),
+        (Some(_), Side::Target) => (
+            target_role(world, executed.place.real.clone()),
+            world.starter.invocation(&name, &executed.program),
+        ),
+        (Some(_), Side::HostBasics) => (Role::HostBasics, on_host()),
+        (Some(_), Side::Host) => (Role::Host, on_host()),
+    };
+    if let Some(reason) = obstacle_to(context, executed, &invocation) {
+        context.state.facts.faults.insert(Fault::CannotStart {
+            step: context.actor.step,
+            program: executed.place.path.clone(),
+            reason,
+        });
+        return Err(Errno::ENOEXEC);
+    }
+    let needs_relay = is_diverted || !invocation.is_direct();
+    if !needs_relay && context.actor.step.is_none() {
+        return Ok(Answer::Proceed);
+    }
+    let next = context.shared.actors.add(context.actor.in_role(role));
+    if needs_relay {
+        return relay::put_in_place(context, invocation, leading_args, next);
+    }
+    next.put_on(context.caller.thread)?;
+    Ok(Answer::Proceed)
+}
+
+/// Why a step cannot start the program. It might carry on without, and so test something else.
+fn obstacle_to(
+    context: &Context<'_>,
+    executed: &Executed,
+    invocation: &Invocation,
+) -> Option<String> {
+    context.actor.step?;
+    // A 64-bit host may well run 32-bit programs.
+    let is_foreign = |kind: &ElfKind| Some(*kind) != context.shared.host_elf && kind.bits == 64;
+    if executed.side == Side::Target {
+        let loader = invocation
+            .loader
+            .as_ref()
+            .filter(|loader| !loader.exists())?;
+        Some(format!("its loader {} is missing", loader.display()))
+    } else {
+        let kind = executed.program.kind.filter(is_foreign)?;
+        Some(format!("it is a program for {}", describe_elf(kind)))
+    }
+}

@@ -27,6 +27,7 @@ mod init;
 mod lit;
 mod never_green;
 mod passes;
+mod planted;
 mod processes;
 mod provenance;
 mod reference;

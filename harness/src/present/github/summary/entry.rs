@@ -14,7 +14,6 @@ use crate::present::report::why;
 use crate::present::wording::finding::FindingText;
 
 const MOST_FOLDED_LINES: usize = 30;
-const MOST_FILES: usize = 50;
 const MOST_EXCERPTS: usize = 3;
 /// Far more than for other lines, as a command that has been cut cannot be run.
 const LONGEST_COMMAND: usize = 2000;
@@ -104,7 +103,7 @@ impl Section {
         let text = FindingText::new(case, finding);
         self.paragraph("What", &text.message);
         self.location(finding.location());
-        let files = text.files(MOST_FILES);
+        let files = text.files(usize::MAX);
         if files.is_empty() {
             self.optional_paragraph("In", text.place_besides_stdout(1).as_deref());
         }

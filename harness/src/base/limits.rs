@@ -10,6 +10,8 @@ pub const LARGEST_SHOWN: usize = 16 << 20;
 pub const MOST_STEPS: usize = 50_000;
 /// Files that one case writes.
 pub const MOST_WRITTEN_FILES: usize = 50_000;
+/// The paths that are noted of one case: what its steps read, and what it writes or removes.
+pub const MOST_NOTED_PATHS: usize = 500_000;
 
 // To classify a difference between two outputs, they are parsed. The memory for that grows with
 // bytes, lines and tokens, so each has a limit. A larger output is still hashed and compared.
@@ -73,6 +75,7 @@ mod tests {
                 "Steps, and files written",
                 &[number(MOST_STEPS), number(MOST_WRITTEN_FILES)],
             ),
+            ("Paths that a case uses", &[number(MOST_NOTED_PATHS)]),
             ("An output that is classified", &classified),
             ("Nesting in an output", &[number(DEEPEST_CLASSIFIED)]),
             ("The configuration", &[size(LARGEST_CONFIGURATION)]),

@@ -46,24 +46,17 @@ mod needs_cross {
     }
 
     #[test]
-    fn a_driver_that_cannot_start_its_own_kind_is_the_emulators_fault() {
+    fn a_driver_starts_its_own_kind_by_path_or_by_name() {
         let project = Project::with_tool(
             "[x86_64, s390x]",
-            "pipelines: { silent: 'tool spawn {build}/tool', by-name: 'tool spawn $(command -v tool)' }",
+            "pipelines: { by-path: 'tool spawn {build}/tool', by-name: 'tool spawn $(command -v tool)' }",
         );
-        let ran = project.run(&[]).exits(2);
+        let ran = project.run(&[]).exits(0);
         assert_eq!(
-            (ran.results("silent"), ran.findings("silent")),
-            ("pass error".into(), vec!["emulator s390x".to_owned()])
+            ran.hash("by-path", "s390x"),
+            crate::support::sha256("child\n")
         );
-        assert!(
-            ran.detail("silent", "message")
-                .contains("not the compiler's fault")
-        );
-        assert_eq!(
-            (ran.results("by-name"), ran.findings("by-name")),
-            ("pass pass".into(), vec![])
-        );
+        assert_eq!(ran.results("by-name"), "pass pass");
     }
 
     #[test]

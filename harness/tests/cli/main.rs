@@ -26,6 +26,7 @@ mod ignoring;
 mod init;
 mod lit;
 mod never_green;
+mod observing;
 mod passes;
 mod planted;
 mod processes;

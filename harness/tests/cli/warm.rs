@@ -365,6 +365,10 @@ mod needs_cross {
                 "setenv(\"NOTE\", \"early\", 1)",
                 "a library sets a variable as it loads",
             ),
+            (
+                "access(\"settings.cfg\", R_OK)",
+                "a library uses `settings.cfg` as it loads",
+            ),
         ] {
             let project = project(ONE, 8, "pipelines: { p: tool show }");
             link_library(&project, action);

@@ -119,8 +119,11 @@ impl<'a> Context<'a> {
             Ground::Kernel => depends_on_command(place),
             _ => !is_in_sysroot,
         };
-        if is_of_interest && let Some(step) = self.step_facts() {
-            step.read.insert(place.path.clone());
+        if is_of_interest
+            && let Some(step) = self.step_facts()
+            && step.read.insert(place.path.clone())
+        {
+            self.state.paths_read += 1;
         }
     }
 

@@ -61,4 +61,6 @@ pub enum Fault {
     CannotCopy { path: PathBuf, reason: String },
     /// This case and another each waited for a shared file that the other had written.
     Deadlock { path: PathBuf },
+    /// It used more than `MOST_NOTED_PATHS`.
+    TooManyPaths,
 }

@@ -58,6 +58,8 @@ pub fn answer(shared: &Shared, actor: Option<&Actor>, call: &Call) -> Result<Ans
                 return Err(Errno::EINVAL);
             };
             let launcher = actor.in_role(Role::Launcher { next: Some(*next) });
+            // It holds a whole environment, and a case may start many programs.
+            shared.actors.remove(Tag::of(call.thread)?);
             shared.actors.add(launcher).put_on(call.thread)?;
             reply(start)
         }

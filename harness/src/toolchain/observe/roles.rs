@@ -85,6 +85,10 @@ impl Actors {
         Ok(self.get(Tag::of(process)?))
     }
 
+    pub fn remove(&self, tag: Tag) {
+        self.table().by_tag.remove(&tag);
+    }
+
     pub fn remove_all_of(&self, session: &Session) {
         self.table()
             .by_tag

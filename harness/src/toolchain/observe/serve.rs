@@ -82,6 +82,10 @@ impl Server {
         if needs_no_look || has_no_path {
             return Ok(Answer::Proceed);
         }
+        if state.is_full() {
+            state.facts.faults.insert(Fault::TooManyPaths);
+            return Err(Errno::ENOMEM);
+        }
         let caller = match Caller::open(call.thread) {
             Ok(caller) => caller,
             // It has been killed.

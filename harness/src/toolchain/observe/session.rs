@@ -12,6 +12,7 @@ use super::files::private::PrivateFiles;
 use super::files::turns::Owner;
 use super::files::written::Candidates;
 use super::scene::Scene;
+use crate::base::limits::MOST_NOTED_PATHS;
 use crate::toolchain::launch::request::StepId;
 
 static SESSIONS_MADE: AtomicU64 = AtomicU64::new(0);
@@ -37,6 +38,8 @@ pub struct State {
     pub removed: HashSet<PathBuf>,
     /// The files and folders that were made with random names.
     pub random: HashSet<PathBuf>,
+    /// How many paths the steps have read, in all.
+    pub paths_read: usize,
     copies_kept: usize,
 }
 
@@ -51,6 +54,7 @@ impl Session {
             changed: HashSet::new(),
             removed: HashSet::new(),
             random: HashSet::new(),
+            paths_read: 0,
             copies_kept: 0,
         };
         Self {
@@ -101,6 +105,11 @@ impl Session {
 }
 
 impl State {
+    /// Whether noting more would take memory without bound.
+    pub fn is_full(&self) -> bool {
+        self.paths_read + self.changed.len().max(self.removed.len()) > MOST_NOTED_PATHS
+    }
+
     /// Copies the files that `step` has written since this was last called, as they are now.
     fn keep_outputs(&mut self, step: StepId, scene: &Scene) {
         let Some(candidates) = self.candidates.remove(&step) else {

@@ -129,7 +129,10 @@ impl World {
 
     /// This target's program called `name`: a tool, one that is built, or one in the sysroot.
     pub(super) fn own_program(&self, name: &OsStr) -> Option<PathBuf> {
-        if let Some(tool) = self.tools.get(name) {
+        // A wrapper script may well have the name of the program that it starts.
+        if let Some(tool) = self.tools.get(name)
+            && Program::read(tool).is_ok_and(|program| program.kind.is_some())
+        {
             return Some(tool.clone());
         }
         let mut installed = self.program_folders.iter().map(|folder| folder.join(name));

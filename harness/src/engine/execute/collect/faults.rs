@@ -3,6 +3,7 @@
 
 use super::Collector;
 use super::activity::name_of;
+use crate::base::limits::{self, MOST_NOTED_PATHS};
 use crate::base::system::files::text_of;
 use crate::engine::execute::step_files::RecordedStep;
 use crate::model::kind::Kind;
@@ -46,6 +47,11 @@ fn describe(collector: &Collector<'_>, steps: &[RecordedStep], fault: &Fault) ->
         }
         Fault::CannotCopy { path, reason } => {
             let message = format!("cannot copy {}: {reason}", name_of(collector, path));
+            (Kind::Harness, message, None)
+        }
+        Fault::TooManyPaths => {
+            let most = limits::number(MOST_NOTED_PATHS);
+            let message = format!("it used more than {most} paths; split it, or stop its loop");
             (Kind::Harness, message, None)
         }
         Fault::Deadlock { path } => {

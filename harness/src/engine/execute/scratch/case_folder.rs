@@ -148,7 +148,6 @@ impl<'a> CaseFolder<'a> {
 
     fn originals(&self, source: PathBuf, config: &Config, case: &Case<'_>) -> Originals {
         let mut withheld = BOOKKEEPING.map(|name| source.join(name)).to_vec();
-        withheld.extend(config.golden.iter().map(|golden| config.root.join(golden)));
         if !case.is_pipeline() {
             withheld.push(source.join(OUTPUT));
         }
@@ -157,6 +156,10 @@ impl<'a> CaseFolder<'a> {
             top: self.work().join(self.nesting.prefix()),
             source,
             withheld,
+            unlisted: config
+                .golden
+                .as_ref()
+                .map(|golden| config.root.join(golden)),
         }
     }
 

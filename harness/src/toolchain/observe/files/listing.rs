@@ -30,7 +30,13 @@ pub fn entries(context: &Context<'_>, folder: &Path) -> Entries {
     let mut entries = Entries::new();
     if let Some(original) = context.listed_original(folder) {
         entries = read(&original);
-        entries.retain(|name, _| context.original_to_fetch(&folder.join(name)).is_some());
+        let unlisted = context
+            .originals()
+            .and_then(|originals| originals.unlisted.as_ref());
+        entries.retain(|name, _| {
+            let original = context.original_to_fetch(&folder.join(name));
+            original.is_some() && original.as_ref() != unlisted
+        });
         // The copy of a link is a file or a folder.
         for entry in entries
             .values_mut()

@@ -19,6 +19,8 @@ pub struct Originals {
     pub top: PathBuf,
     /// Originals that a case never gets, because they change without the project changing.
     pub withheld: Vec<PathBuf>,
+    /// The folder of goldens. No listing shows it, or blessing would change what it pins.
+    pub unlisted: Option<PathBuf>,
 }
 
 impl Originals {
@@ -69,7 +71,8 @@ mod tests {
             start: "/case/work/_".into(),
             source: "/repository/project".into(),
             top: "/case/work".into(),
-            withheld: vec!["/repository/project/golden".into()],
+            withheld: vec!["/repository/project/.git".into()],
+            unlisted: None,
         };
         for (copy, expected) in [
             ("/case/work/_", Some("/repository/project")),
@@ -78,7 +81,7 @@ mod tests {
                 Some("/repository/project/in/a.opts"),
             ),
             ("/case/work/corpus/b", Some("/repository/corpus/b")),
-            ("/case/work/_/golden/p", None),
+            ("/case/work/_/.git/HEAD", None),
             ("/case/home/x", None),
         ] {
             let found = originals.original_of(Path::new(copy));

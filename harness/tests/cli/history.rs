@@ -228,7 +228,8 @@ fn importing_twice_changes_nothing_and_outputs_are_stored_once_until_no_run_need
             project.files("../history"),
             project.files("../history/objects").len()
         ),
-        (files, 4)
+        // Three outputs, the empty one, and the list of what the step read.
+        (files, 5)
     );
 
     let newest = project.kept("../history").remove(0);
@@ -241,7 +242,7 @@ fn importing_twice_changes_nothing_and_outputs_are_stored_once_until_no_run_need
             project.kept("../history"),
             project.files("../history/objects").len()
         ),
-        (vec![newest.clone()], 2)
+        (vec![newest.clone()], 3)
     );
     let whole = format!("../history/runs/{newest}");
     project

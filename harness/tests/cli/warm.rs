@@ -22,7 +22,7 @@ fn project(targets: &str, files: usize, rest: &str) -> Project {
         r#"{ script: '"$CC" -Wall -Werror tool.c -lm -o "$BUILD_DIR/tool"', inputs: [tool.c] }"#;
     let (tools, log) = ("{ tool: '{build}/tool' }", project.outside("log"));
     let start = format!(
-        "version: 1\ntargets: {targets}\nbuild: {build}\ntools: {tools}\nenv: {{ LOG: {log:?} }}"
+        "version: 1\ntargets: {targets}\nbuild: {build}\ntools: {tools}\nenv: {{ LOG: {log:?} }}\nignore: [log]"
     );
     project.write(
         "samebits.yaml",
@@ -399,9 +399,10 @@ mod needs_cross {
 
     #[test]
     fn a_tool_that_hangs_only_when_cold_does_not_pass() {
-        let project = suite(ONE, &["touch stop; tool show"; 8]);
+        let project = suite(ONE, &["tool show"; 8]);
         project.edit("samebits.yaml", "timeout: 5", "timeout: 2");
-        link_library(&project, "while (!access(\"stop\", F_OK)) pause()");
+        // Only a server has that variable as it loads.
+        link_library(&project, "while (!getenv(\"SAMEBITS_ORDER_1\")) pause()");
         let ran = project
             .run(&["-j8"])
             .exits(1)

@@ -68,14 +68,14 @@ fn where_steps_cannot_be_observed_the_run_says_what_it_did_not_see() {
     let inner = project("[x86_64]", "pipelines: { p: driver same }");
     let report = inner.outside("report");
     let command = format!(
-        "driver same; cd {}; SAMEBITS_CACHE={} {} run >{}",
+        "tool echo a; cd {}; SAMEBITS_CACHE={} {} run >{}",
         inner.root.display(),
         inner.outside("cache").display(),
         env!("CARGO_BIN_EXE_samebits"),
         report.display(),
     );
     // The outer samebits has the only listener that a process can be under.
-    let outer = project("[x86_64]", &format!("pipelines: {{ p: '{command}' }}"));
+    let outer = Project::with_tool("[x86_64]", &format!("pipelines: {{ p: '{command}' }}"));
     outer.run(&["--repeat", "1"]).exits(0);
     let report = std::fs::read_to_string(report).unwrap();
     assert!(report.contains("PASS"), "{report}");

@@ -34,7 +34,7 @@ pub fn read_abridged(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// A stream to which nothing was written has no file, and its length is 0.
-fn checked_length(path: &Path) -> Result<u64> {
+pub fn checked_length(path: &Path) -> Result<u64> {
     let length = match fs::metadata(path) {
         Ok(file) if file.is_file() => file.len(),
         _ => 0,

@@ -9,7 +9,7 @@ use nix::sys::stat::Mode;
 
 use super::listing;
 use super::resolve::{Intent, Place, resolve};
-use super::sharing::{Sharing, begin_change, goes_private, has_turn, make_private};
+use super::sharing::{Sharing, begin_change, goes_private, has_turn, is_anothers, make_private};
 use super::written::Before;
 use crate::toolchain::observe::answer::Answer;
 use crate::toolchain::observe::context::Context;
@@ -45,6 +45,9 @@ pub fn open(context: &mut Context<'_>, flags: OFlag, mode: Mode) -> Result<Answe
         }
         return Ok(Answer::open_if_diverted(place, flags, mode));
     }
+    if is_exclusive && is_anothers(context, &place) {
+        return Ok(Answer::AwaitTurn(place.path));
+    }
     let can_succeed = match place.kind {
         None => creates && place.has_folder,
         Some(kind) => kind.is_file() && !is_exclusive,
@@ -76,6 +79,9 @@ pub fn open(context: &mut Context<'_>, flags: OFlag, mode: Mode) -> Result<Answe
 /// Makes a folder, a symbolic link or a special file.
 pub fn make(context: &mut Context<'_>) -> Result<Answer, Errno> {
     let mut place = resolve(context, &context.asked(0)?, Intent::Create)?;
+    if is_anothers(context, &place) {
+        return Ok(Answer::AwaitTurn(place.path));
+    }
     if place.kind.is_none() && place.has_folder {
         if !has_turn(context, &place) {
             return Ok(Answer::AwaitTurn(place.path));

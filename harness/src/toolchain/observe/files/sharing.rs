@@ -54,6 +54,13 @@ pub fn make_private(context: &mut Context<'_>, place: &mut Place) -> Result<(), 
     Ok(())
 }
 
+/// Whether `place` exists because another case, which is still running, has written it. That may
+/// yet remove it, so it is too early to fail for its being there.
+pub fn is_anothers(context: &Context<'_>, place: &Place) -> bool {
+    let own_id = context.actor.session.id;
+    place.kind.is_some() && context.shared.turns.is_taken(&place.real, own_id)
+}
+
 /// Whether the case may change `place` now. If so, no other may until this one has ended.
 pub fn has_turn(context: &Context<'_>, place: &Place) -> bool {
     let needs_turn = match context.scene.ground_of(&place.path) {

@@ -36,6 +36,10 @@ impl Turns {
         *self.table().owners.entry(path.to_owned()).or_insert(asker) == asker
     }
 
+    pub fn is_taken(&self, path: &Path, asker: Owner) -> bool {
+        self.table().is_taken(path, asker)
+    }
+
     /// Waits until `path` is free, or for `longest`.
     pub fn wait(&self, path: &Path, asker: Owner, longest: Duration) -> Wait {
         let mut table = self.table();
@@ -44,7 +48,7 @@ impl Turns {
         }
         let request = (asker, path.to_owned());
         table.waiting.push(request.clone());
-        let is_taken = |table: &mut Table| table.owners.get(path).is_some_and(|id| *id != asker);
+        let is_taken = |table: &mut Table| table.is_taken(path, asker);
         let (mut table, waited) = self
             .released
             .wait_timeout_while(table, longest, is_taken)
@@ -68,6 +72,10 @@ impl Turns {
 }
 
 impl Table {
+    fn is_taken(&self, path: &Path, asker: Owner) -> bool {
+        self.owners.get(path).is_some_and(|owner| *owner != asker)
+    }
+
     /// Whether the owner of `path` waits, directly or through others, for a file of `asker`.
     fn leads_back_to(&self, asker: Owner, path: &Path) -> bool {
         let mut reached: Vec<Owner> = self.owners.get(path).copied().into_iter().collect();

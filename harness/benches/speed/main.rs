@@ -3,6 +3,7 @@
 
 mod lit;
 mod measure;
+mod observing;
 mod overhead;
 mod plot;
 mod run;
@@ -21,7 +22,7 @@ use crate::statistics::median;
 use crate::workload::{NATIVE_TARGET, TARGETS, Workload};
 
 const ROUNDS: usize = 3;
-const PARTS: [&str; 4] = ["pipelines", "upstream", "faults", "overhead"];
+const PARTS: [&str; 5] = ["pipelines", "upstream", "observing", "faults", "overhead"];
 
 fn main() -> Result<()> {
     let parts = requested_parts()?;
@@ -42,6 +43,11 @@ fn main() -> Result<()> {
         let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join("speed.svg");
         std::fs::write(&file, plot::draw(&bars)?)?;
         println!("\nThe plot is {}", file.display());
+    }
+    if parts.contains(&"observing") {
+        let folder = folder.path().join("observing");
+        observing::measure(&Workload::pipelines(&folder.join("pipelines"))?, jobs)?;
+        observing::measure(&Workload::upstream(&folder.join("upstream"))?, jobs)?;
     }
     if parts.contains(&"faults") {
         check_planted_faults(jobs)?;

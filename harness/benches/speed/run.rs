@@ -21,14 +21,21 @@ pub struct Run {
 impl Run {
     /// Runs the project of `config`, with `args` added. Fails if the run is incomplete.
     pub fn measure(config: &Path, jobs: usize, args: &[&str]) -> Result<Self> {
+        Self::measure_with(config, jobs, |command| {
+            command.args(args);
+        })
+    }
+
+    /// As `measure`, with a command that `adjust` has changed.
+    pub fn measure_with(config: &Path, jobs: usize, adjust: impl Fn(&mut Command)) -> Result<Self> {
         let out = tempfile::tempdir()?;
         let mut command = Command::new(env!("CARGO_BIN_EXE_samebits"));
         command
             .args(["run", "--json", "-j", &jobs.to_string(), "-c"])
             .arg(config)
             .arg("--out")
-            .arg(out.path())
-            .args(args);
+            .arg(out.path());
+        adjust(&mut command);
         let measured = timed(&mut command, Memory::Sampled)?;
         let report: Value =
             serde_json::from_slice(&measured.stdout).with_context(|| measured.stderr.clone())?;
@@ -45,6 +52,13 @@ impl Run {
             report,
             progress: measured.stderr,
         })
+    }
+
+    pub fn was_observed(&self) -> bool {
+        let findings = items(&self.report["findings"]);
+        !findings
+            .iter()
+            .any(|finding| finding["name"] == "not-observed")
     }
 
     fn cases(&self) -> &[Value] {

@@ -38,6 +38,9 @@ use crate::toolchain::launch::{AnyLauncher, Invocation};
 use crate::toolchain::observe::{Facts, Observer, World};
 use crate::toolchain::require::helpers::Helpers;
 
+/// How often a case is started anew after it and another each waited for the other's file.
+const MOST_RESTARTS: u8 = 20;
+
 pub enum Event {
     /// A round of this many jobs begins.
     Planned { jobs: usize },
@@ -286,6 +289,11 @@ impl<'a> Executor<'a> {
             None => folder.shell_command(script, ready)?,
         };
         let (status, facts) = self.observe(job, script, &folder, command, limit)?;
+        // Ending has freed its files, so the other case gets on, and this one then waits its turn.
+        if facts.met_deadlock() && job.restarts < MOST_RESTARTS {
+            let restarts = job.restarts + 1;
+            return self.run_script(Job { restarts, ..job }, script, limit);
+        }
         folder.add_inputs(&facts.fetched);
         let milliseconds = started.elapsed().as_millis() as u64;
 

@@ -18,6 +18,8 @@ pub struct Job {
     /// For an audit, which checks a warm run with a cold one: the time that it gets, even if the
     /// case's limit is shorter.
     pub(super) audit_limit: Option<Duration>,
+    /// How often it has had to give way to another case, over files that both write.
+    pub(super) restarts: u8,
 }
 
 impl Job {
@@ -28,6 +30,7 @@ impl Job {
             trial,
             not_before: None,
             audit_limit: None,
+            restarts: 0,
         }
     }
 }

@@ -1,6 +1,5 @@
 //! One stopped system call with all that is known of its caller, and the notes that it can add to.
 
-use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
@@ -12,7 +11,6 @@ use nix::sys::stat::Mode;
 use super::Shared;
 use super::answer::{Answer, errno_of};
 use super::facts::{Fault, StepFacts};
-use super::files::originals::{Originals, copy_input};
 use super::files::resolve::{Asked, Place};
 use super::files::written::Before;
 use super::kernel::caller::Caller;
@@ -32,7 +30,7 @@ pub struct Context<'a> {
     pub shape: &'a Shape,
 }
 
-impl<'a> Context<'a> {
+impl Context<'_> {
     /// The call's first or second path. An empty or null one means the descriptor before it.
     pub fn asked(&self, index: usize) -> Result<Asked, Errno> {
         let argument = self.shape.paths[index];
@@ -159,47 +157,6 @@ impl<'a> Context<'a> {
             let candidates = self.state.candidates.entry(step).or_default();
             candidates.add_replaced(&place.path);
         }
-    }
-
-    /// Only a step gets the project's other files. A script has named those that it needs.
-    pub fn originals(&self) -> Option<&'a Originals> {
-        self.actor.step?;
-        self.scene.originals.as_ref()
-    }
-
-    /// The project's file that would be copied to `path`, unless the case has removed that.
-    pub fn original_to_fetch(&self, path: &Path) -> Option<PathBuf> {
-        let original = self.originals()?.original_of(path)?;
-        let was_removed = path
-            .ancestors()
-            .any(|part| self.state.removed.contains(part));
-        if was_removed || !(original.is_file() || original.is_dir()) {
-            return None;
-        }
-        Some(original)
-    }
-
-    /// The project's folder whose files are listed in `folder`. One that the case made has none.
-    pub fn listed_original(&self, folder: &Path) -> Option<PathBuf> {
-        if self.state.changed.contains(folder) {
-            return None;
-        }
-        self.original_to_fetch(folder)
-    }
-
-    /// Copies the project's file to `path`, which does not exist. Returns whether there is one.
-    pub fn fetch_original(&mut self, path: &Path) -> Result<bool, Errno> {
-        let Some(original) = self.original_to_fetch(path) else {
-            return Ok(false);
-        };
-        let copied = if original.is_dir() {
-            fs::create_dir(path)
-        } else {
-            self.state.facts.fetched.push(path.to_owned());
-            copy_input(&original, path)
-        };
-        self.or_fault(&original, copied)?;
-        Ok(true)
     }
 }
 

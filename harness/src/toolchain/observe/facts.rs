@@ -15,6 +15,14 @@ pub struct Facts {
     pub unseen: BTreeSet<Unseen>,
 }
 
+impl Facts {
+    pub fn met_deadlock(&self) -> bool {
+        self.faults
+            .iter()
+            .any(|fault| matches!(fault, Fault::Deadlock { .. }))
+    }
+}
+
 #[derive(Default)]
 pub struct StepFacts {
     /// In the order in which the step first came to them.

@@ -38,6 +38,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use nix::sys::prctl::set_child_subreaper;
 use nix::unistd::gettid;
 
 use crate::base::system::process::{supervise, supervise_until};
@@ -45,7 +46,7 @@ use crate::model::record::{Refusal, Unseen};
 use crate::project::config::target::ElfKind;
 use crate::toolchain::launch::elf::Program;
 pub use facts::{Facts, Fault, StepFacts};
-pub use files::originals::{Originals, copy_input, input_time};
+pub use files::originals::{Originals, copy_input, is_as_copied};
 use files::turns::Turns;
 pub use files::written::describe_link;
 use kernel::listener::Listener;
@@ -69,6 +70,9 @@ struct Shared {
     /// This program's file, which is also the trampoline and the relay.
     samebits: File,
     host_elf: Option<ElfKind>,
+    /// A case's shell then has to adopt the processes whose parents exit. That is not done
+    /// elsewhere, because it takes a `fork` of this large process.
+    sees_only_descendants: bool,
 }
 
 /// Keeps answering the calls of the processes under one filter. Once it is dropped, those fail.
@@ -90,6 +94,7 @@ impl Observer {
             changed: Mutex::default(),
             samebits: File::open(own_file).context("samebits cannot read its own file")?,
             host_elf: Program::read(own_file)?.kind,
+            sees_only_descendants: kernel::probe::is_yama_on(),
         }))))
     }
 
@@ -109,6 +114,10 @@ impl Observer {
                 return Ok((supervise(command, Some(limit))?, facts));
             }
         };
+        if shared.sees_only_descendants {
+            // SAFETY: it makes a plain system call, which is safe between `fork` and `exec`.
+            unsafe { command.pre_exec(|| Ok(set_child_subreaper(true)?)) };
+        }
         let session = Arc::new(Session::new(scene));
         let is_late = |elapsed: Duration| elapsed.saturating_sub(session.waited()) > limit;
         let (status, facts) = shared.observe(&session, || supervise_until(command, &is_late))?;

@@ -50,7 +50,11 @@ impl Scene {
     }
 
     pub(super) fn ground_of(&self, path: &Path) -> Ground {
-        let is_device = path.starts_with("/dev") && !path.starts_with("/dev/shm");
+        let is_device = match path.strip_prefix("/dev/shm") {
+            // The C library keeps named semaphores there.
+            Ok(name) => name.to_string_lossy().starts_with("sem."),
+            Err(_) => path.starts_with("/dev"),
+        };
         if path.starts_with(&self.folder) {
             Ground::Case
         } else if is_device || path.starts_with("/proc") || path.starts_with("/sys") {

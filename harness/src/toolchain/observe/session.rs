@@ -10,7 +10,7 @@ use super::facts::{Facts, Fault, Written};
 use super::files::listing::Listings;
 use super::files::private::PrivateFiles;
 use super::files::turns::Owner;
-use super::files::written::Candidates;
+use super::files::written::{Candidates, may_be_random};
 use super::scene::Scene;
 use crate::base::limits::MOST_NOTED_PATHS;
 use crate::toolchain::launch::request::StepId;
@@ -139,13 +139,18 @@ impl State {
         }
     }
 
-    /// Below a folder that is known to have a random name, names are taken to be fixed. Anywhere
-    /// else among temporary files, a name may hold a process id or a time.
+    /// Below a folder that is known to have a random name, names are taken to be fixed. Any other
+    /// temporary file counts as random if its name could be.
     fn random_part(&self, path: &Path, scene: &Scene) -> Option<PathBuf> {
-        match path.ancestors().find(|part| self.random.contains(*part)) {
-            Some(part) => Some(part.to_owned()),
-            None if scene.is_temporary(path) => Some(path.to_owned()),
-            None => None,
+        if let Some(part) = path.ancestors().find(|part| self.random.contains(*part)) {
+            return Some(part.to_owned());
         }
+        let mut made_by_case = path
+            .ancestors()
+            .take_while(|part| self.changed.contains(*part));
+        if scene.is_temporary(path) && (may_be_random(path) || made_by_case.any(may_be_random)) {
+            return Some(path.to_owned());
+        }
+        None
     }
 }

@@ -43,6 +43,16 @@ fn each_file_that_a_step_leaves_is_compared_wherever_it_is() {
             "b/x",
         ),
         ("elsewhere", &elsewhere, "<temporary 1>"),
+        (
+            "fixed",
+            "driver shell '%{build}/libexec/helper save-value $TMPDIR/a.v'",
+            "<scratch>/tmp/a.v",
+        ),
+        (
+            "installed",
+            "driver shell '%{build}/libexec/helper save-value x; install x %S/program; rm x'",
+            "<root>/test/program",
+        ),
     ];
     for (name, command, _) in table {
         project.write(&format!("test/{name}.test"), format!("RUN: {command}\n"));
@@ -95,6 +105,21 @@ fn what_is_no_output_fails_no_case() {
     assert_eq!(std::fs::read_to_string(log).unwrap(), "a line\n".repeat(4));
 }
 
+#[test]
+fn cases_that_write_two_shared_files_in_opposite_orders_both_finish() {
+    let project = suite("[x86_64]", &[]);
+    let path = |name: &str| project.outside(name).display().to_string();
+    for (own, other) in [("a", "b"), ("b", "a")] {
+        let (own_file, other_file) = (path(own), path(other));
+        let wait = format!("until test -e {other_file}; do sleep 0.05; done");
+        project.write(
+            &format!("test/{own}.test"),
+            format!("RUN: driver save-same {own_file}; {wait}; driver save-same {other_file}\n"),
+        );
+    }
+    project.run(&["-j2", "--repeat", "1"]).exits(0);
+}
+
 /// Every kind of change to a tree, with what can be seen after each.
 const CHANGES: &str = r#"set -e; cd "$1"
 echo more >>kept/a; cat kept/a
@@ -104,6 +129,7 @@ mv kept/b new; chmod 600 kept/a; touch -d @86400 kept/a; stat -c '%a %Y %s' kept
 rmdir gone || echo not empty
 cp -r gone copied; mv gone moved; rm -r copied/sub; mkdir gone; ls gone
 truncate -s 2 moved/sub/c; cat moved/sub/c
+tar cf new.tar new; mkdir again; tar xf new.tar -C again; rm new.tar
 mkfifo pipe; echo piped >pipe & cat pipe; wait; rm pipe
 cat kept/b || echo no b
 find . -printf '%y %p\n' | sort
@@ -151,18 +177,33 @@ fn a_step_gets_the_files_of_the_project_that_were_not_copied() {
   deep: { run: "driver if-there lib/deep/x", files: [] }
   above: { run: "driver if-there ../above", files: [] }
   listed: { run: "driver shell 'cat in/*.opts'", files: [] }
+  made: { run: "driver shell 'mkdir -p lib/deep; mv lib moved; cat moved/*/*; rm -r moved'", files: [] }
+  linked: { run: "driver shell 'find links -type l; cat links/here/here/out'", files: [] }
+  stale: { run: "driver shell 'test {input} -nt in/*.opts && echo fold'", files: [] }
+  rewound: { run: "driver relist lib", files: [] }
   absent: { run: "driver if-there nothing", files: [] }
   removed: { run: "rm -f lib/deep/x; driver shell 'rm -r lib'; driver if-there lib/deep/x", files: [] }"#;
     let project = project(TWO, pipelines);
     for file in ["in/a.txt.opts", "lib/deep/x", "../above"] {
         project.write(file, "fold\n");
     }
+    std::fs::create_dir(project.root.join("links")).unwrap();
+    for (link, target) in [("links/here", "."), ("links/out", "../../above")] {
+        std::os::unix::fs::symlink(target, project.root.join(link)).unwrap();
+    }
     let ran = project.run(&[]).exits(1);
     for name in ["beside", "deep", "above"] {
         assert_eq!(ran.findings(name), ["value other"], "{name}: {ran}");
     }
     // A fetched file is an input, so the output is all that a golden has.
-    assert_eq!(ran.hash("listed", "other"), sha256("fold\n"));
+    for name in ["listed", "made", "stale"] {
+        assert_eq!(ran.hash(name, "other"), sha256("fold\n"), "{name}");
+    }
+    assert_eq!(
+        ran.hash("linked", "other"),
+        sha256("links/here\nlinks/out\nfold\n")
+    );
+    assert_eq!(ran.hash("rewound", "other"), sha256("3 entries\n"));
     assert_eq!(ran.hash("absent", "other"), sha256("value 0\n"));
     assert!(ran.findings("removed").is_empty(), "{ran}");
     assert_eq!(project.read("lib/deep/x"), "fold\n");

@@ -35,17 +35,23 @@ fn the_hosts_copy_of_a_targets_program_tests_nothing() {
         &[
             ("tool", "driver shell 'helper value'"),
             ("script", "driver same | helper"),
+            ("coreutils", "driver same | fmt"),
             ("negated", "driver same; ! helper | false"),
         ],
     );
     install_on_host(&mut project, "helper");
+    project.edit(
+        "samebits.yaml",
+        "libexec/helper;",
+        "libexec/helper bin/fmt;",
+    );
     let ran = project
         .run(&[])
         .exits(2)
         .says("`driver` ran the host's `helper`")
         .says("the script ran the host's `helper`")
         .says("{build}/libexec/helper");
-    for name in ["tool", "script", "negated"] {
+    for name in ["tool", "script", "coreutils", "negated"] {
         assert_eq!(ran.results(&format!("t::{name}")), "error error");
     }
 }
@@ -56,7 +62,7 @@ mod needs_cross {
 
     #[test]
     fn a_helper_runs_on_its_tools_target_however_it_is_started() {
-        let ways = ["exec", "spawn", "system", "popen", "self"];
+        let ways = ["exec", "spawn", "system", "popen", "self", "memory"];
         let pipelines = ways.map(|way| format!("  {way}: driver helper {way} value\n"));
         let project = project(
             THREE,

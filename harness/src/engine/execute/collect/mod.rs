@@ -293,7 +293,7 @@ impl Collector<'_> {
     fn unseen(&self, recorded: &[RecordedStep]) -> Vec<Unseen> {
         let mut unseen = self.facts.unseen.clone();
         if !matches!(unseen.first(), Some(Unseen::Everything(_))) {
-            // Under Yama, the observer cannot hear a step whose parent has left the script.
+            // The observer could not read this step's first request.
             for RecordedStep { files, note } in recorded {
                 if note.exit.is_some() && !self.facts.steps.contains_key(&files.id) {
                     let name = note.tool.clone();

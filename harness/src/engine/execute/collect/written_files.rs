@@ -111,9 +111,11 @@ fn named_temporaries(collector: &Collector<'_>, steps: &[RecordedStep]) -> Index
 /// `None` for what is no output: a folder, a special file, or an input that was left alone.
 fn written_contents(entry: &DirEntry, folder: &CaseFolder<'_>) -> Result<Option<Vec<u8>>> {
     let path = entry.path();
-    if entry.path_is_symlink() {
+    if folder.is_untouched_input(path) {
+        Ok(None)
+    } else if entry.path_is_symlink() {
         Ok(Some(describe_link(&fs::read_link(path)?).into_bytes()))
-    } else if entry.file_type().is_file() && !folder.is_untouched_input(path) {
+    } else if entry.file_type().is_file() {
         Ok(Some(read_whole(path)?))
     } else {
         Ok(None)

@@ -24,7 +24,7 @@ use crate::engine::execute::script;
 use crate::engine::execute::step_files::Manifest;
 use crate::engine::prepare::Ready;
 use crate::project::config::Config;
-use crate::toolchain::observe::{Originals, Scene, World, copy_input, input_time};
+use crate::toolchain::observe::{Originals, Scene, World, copy_input, is_as_copied};
 
 /// Reserved for a script's standard error, so that a host program can still say that the disk is
 /// full.
@@ -164,10 +164,7 @@ impl<'a> CaseFolder<'a> {
     }
 
     pub fn is_untouched_input(&self, path: &Path) -> bool {
-        self.inputs.contains(path)
-            && fs::metadata(path)
-                .and_then(|file| file.modified())
-                .is_ok_and(|time| time == input_time())
+        self.inputs.contains(path) && is_as_copied(path)
     }
 
     /// Writes the script, and returns the command that runs it in bash.

@@ -8,6 +8,7 @@
 use std::fs;
 use std::path::PathBuf;
 
+use nix::sys::personality;
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 use procfs::process::{Stat, Status};
@@ -29,6 +30,8 @@ pub struct Attributes {
     name: String,
     signals: SignalMasks,
     settings: Settings,
+    /// Under Yama this can be read only of a descendant, so a client tells the pool its own.
+    personality: Option<String>,
 }
 
 #[derive(PartialEq)]
@@ -53,7 +56,7 @@ struct Settings {
     root_and_namespaces: [Option<PathBuf>; 3],
     // The text of files in /proc. It is only ever compared, so it is not parsed.
     limits: Option<String>,
-    personality_and_timers: [Option<String>; 2],
+    timers: Option<String>,
 }
 
 impl Attributes {
@@ -63,6 +66,7 @@ impl Attributes {
         let stat = Stat::from_read(read_proc(process, "stat")?.as_bytes()).ok()?;
         Some(Self {
             name: stat.comm,
+            personality: read_proc(process, "personality"),
             signals: SignalMasks {
                 ignored: status.sigign & !INCIDENTAL_SIGNALS,
                 blocked: status.sigblk & !INCIDENTAL_SIGNALS,
@@ -82,8 +86,7 @@ impl Attributes {
                 root_and_namespaces: ["root", "ns/mnt", "ns/net"]
                     .map(|link| fs::read_link(format!("/proc/{process}/{link}")).ok()),
                 limits: read_proc(process, "limits").map(|text| without_tag(&text)),
-                personality_and_timers: ["personality", "timers"]
-                    .map(|file| read_proc(process, file)),
+                timers: read_proc(process, "timers"),
             },
         })
     }
@@ -96,8 +99,15 @@ impl Attributes {
     /// Whether a server is as it was `before`. Signals do not count, because the library that is
     /// preloaded into a server puts them back.
     pub fn are_unchanged(&self, before: &Self) -> bool {
-        self.name == before.name && self.settings == before.settings
+        self.name == before.name
+            && self.settings == before.settings
+            && self.personality == before.personality
     }
+}
+
+/// This process's personality, which says for one whether its addresses are randomised.
+pub fn own_personality() -> Option<i32> {
+    personality::get().ok().map(|persona| persona.bits())
 }
 
 /// One of the limits is the observer's tag, which is another in each step.

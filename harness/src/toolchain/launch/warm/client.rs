@@ -19,6 +19,7 @@ use nix::libc;
 use nix::sys::stat::{Mode, umask};
 use nix::unistd::getpgrp;
 
+use super::attributes::own_personality;
 use super::protocol::{
     self, CHANNEL, DECLINED, ENDED, LONGEST_BODY, MOST_DESCRIPTORS, MOST_WORDS, RUN, Request,
     STARTED,
@@ -101,6 +102,7 @@ fn build_request(invocation: &Invocation, shim: &Path, case_folder: &Path) -> Op
         env,
         descriptors: inherited_descriptors().ok()?,
         umask: current_umask().bits(),
+        personality: own_personality(),
         group: getpgrp().as_raw(),
     };
     fits_in_a_server(&request).then_some(request)

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, bail};
 use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
 use nix::unistd::Pid;
 
-use super::attributes::Attributes;
+use super::attributes::{Attributes, own_personality};
 use super::protocol::{self, DECLINED, ENDED, Request, STARTED};
 use super::server::{Fork, Server};
 use super::server_cache::{Key, ServerCache};
@@ -66,7 +66,7 @@ impl<'a> Dispatcher<'a> {
         descriptors: &[OwnedFd],
     ) -> Result<(Key, Server), Declined> {
         let client_id = process_of(client).ok_or(Declined::Step)?;
-        if !self.has_same_attributes(client_id) {
+        if !self.has_same_attributes(client_id) || request.personality != own_personality() {
             return Err(Declined::Step);
         }
         let env = self.server_environment(request);

@@ -64,6 +64,7 @@ pub struct Request {
     /// The process group of the step's case.
     pub group: i32,
     pub umask: u32,
+    pub personality: Option<i32>,
 }
 
 pub struct Header {

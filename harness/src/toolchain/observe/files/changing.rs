@@ -7,10 +7,10 @@ use nix::fcntl::OFlag;
 use nix::libc;
 use nix::sys::stat::Mode;
 
-use super::listing;
 use super::resolve::{Intent, Place, resolve};
 use super::sharing::{Sharing, begin_change, goes_private, has_turn, is_anothers, make_private};
-use super::written::Before;
+use super::written::{Before, may_be_random};
+use super::{fetching, listing};
 use crate::toolchain::observe::answer::Answer;
 use crate::toolchain::observe::context::Context;
 use crate::toolchain::observe::kernel::calls::Effect;
@@ -63,7 +63,10 @@ pub fn open(context: &mut Context<'_>, flags: OFlag, mode: Mode) -> Result<Answe
         return Ok(Answer::AwaitTurn(place.path));
     }
     let is_shared = begin_change(context, &mut place)? == Sharing::Shared;
-    if is_exclusive && (mode == RANDOM_FILE_MODE || context.scene.is_temporary(&place.path)) {
+    // `cp -p` and `install` make their files in nearly the same way, but only for writing.
+    let is_like_mkstemp = mode == RANDOM_FILE_MODE && flags.contains(OFlag::O_RDWR);
+    let is_temporary = is_like_mkstemp || context.scene.is_temporary(&place.path);
+    if is_exclusive && is_temporary && may_be_random(&place.path) {
         context.state.random.insert(place.path.clone());
     }
     if place.kind.is_none() || flags.contains(OFlag::O_TRUNC) {
@@ -90,7 +93,7 @@ pub fn make(context: &mut Context<'_>) -> Result<Answer, Errno> {
         let [mode] = context.after_path();
         if context.shape.effect == Effect::MakeNode {
             context.note_replaced(&place);
-        } else if mode as u32 == RANDOM_FOLDER_MODE {
+        } else if mode as u32 == RANDOM_FOLDER_MODE && may_be_random(&place.path) {
             context.state.random.insert(place.path.clone());
         }
     }
@@ -137,7 +140,7 @@ pub fn remove(context: &mut Context<'_>) -> Result<Answer, Errno> {
 /// Whether the caller sees something in the folder, where the kernel might not.
 fn is_filled(context: &Context<'_>, folder: &Place) -> bool {
     let is_joined =
-        goes_private(context, folder) || context.listed_original(&folder.path).is_some();
+        goes_private(context, folder) || fetching::original_for(context, &folder.path).is_some();
     is_joined && !listing::entries(context, &folder.path).is_empty()
 }
 
@@ -168,6 +171,9 @@ pub fn rename(context: &mut Context<'_>) -> Result<Answer, Errno> {
     // The host's folder cannot move. On this error, programs copy it file by file.
     if old.is_folder() && old.real == old.path && goes_private(context, &old) {
         return Err(Errno::EXDEV);
+    }
+    if old.is_folder() {
+        fetching::fetch_all_below(context, &old.path)?;
     }
     let sharings = [
         begin_change(context, &mut old)?,

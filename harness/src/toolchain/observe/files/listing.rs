@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use nix::errno::Errno;
 use nix::libc;
 
+use super::fetching;
 use crate::toolchain::observe::context::Context;
 
 /// In a `dirent64`: the inode, the offset, the record's length and the type.
@@ -28,22 +29,14 @@ pub type Entries = BTreeMap<OsString, Entry>;
 pub fn entries(context: &Context<'_>, folder: &Path) -> Entries {
     let private = &context.state.private;
     let mut entries = Entries::new();
-    if let Some(original) = context.listed_original(folder) {
+    if let Some(original) = fetching::original_for(context, folder) {
+        let originals = fetching::originals(context);
+        let unlisted = originals.and_then(|originals| originals.unlisted.as_ref());
         entries = read(&original);
-        let unlisted = context
-            .originals()
-            .and_then(|originals| originals.unlisted.as_ref());
         entries.retain(|name, _| {
-            let original = context.original_to_fetch(&folder.join(name));
+            let original = fetching::original_for(context, &folder.join(name));
             original.is_some() && original.as_ref() != unlisted
         });
-        // The copy of a link is a file or a folder.
-        for entry in entries
-            .values_mut()
-            .filter(|entry| entry.kind == libc::DT_LNK)
-        {
-            entry.kind = libc::DT_UNKNOWN;
-        }
     }
     let mut on_host = read(folder);
     on_host.retain(|name, _| !private.is_hidden(&folder.join(name)));
@@ -104,6 +97,11 @@ impl Listings {
     pub fn abandon(&mut self, thread: i32, folder: &Path) {
         self.0
             .retain(|reader, _| reader.thread != thread || reader.folder != folder);
+    }
+
+    pub fn rewind(&mut self, thread: i32, descriptor: i32) {
+        self.0
+            .retain(|reader, _| reader.thread != thread || reader.descriptor != descriptor);
     }
 
     /// The next records, as `getdents64` gives them. After an empty answer the listing is over.

@@ -6,6 +6,7 @@
 //! project that was not copied into the case's folder is fetched from its `originals`.
 
 mod changing;
+mod fetching;
 pub mod listing;
 pub mod originals;
 pub mod private;
@@ -30,6 +31,11 @@ pub fn answer(context: &mut Context<'_>) -> Result<Answer, Errno> {
         Effect::ReadLink => reading::read_link(context),
         Effect::EnterFolder => reading::enter_folder(context),
         Effect::List => reading::list(context),
+        Effect::Rewind => {
+            let (thread, descriptor) = (context.call.thread, context.call.int(0));
+            context.state.listings.rewind(thread, descriptor);
+            Ok(Answer::Proceed)
+        }
         Effect::Open | Effect::Create => {
             let (flags, mode) = context.open_flags();
             if changing::is_for_writing(flags) {
@@ -54,7 +60,9 @@ pub fn answer(context: &mut Context<'_>) -> Result<Answer, Errno> {
 /// Whether the call changes no file and starts no program. This reads none of the caller's memory.
 pub fn only_reads(call: &Call, shape: &Shape) -> bool {
     match shape.effect {
-        Effect::Look | Effect::ReadLink | Effect::EnterFolder | Effect::List => true,
+        Effect::Look | Effect::ReadLink | Effect::EnterFolder | Effect::List | Effect::Rewind => {
+            true
+        }
         Effect::Open => {
             let flags = OFlag::from_bits_retain(call.int(shape.paths[0].name + 1));
             !changing::is_for_writing(flags)

@@ -8,6 +8,7 @@ use nix::errno::Errno;
 use nix::fcntl::OFlag;
 use nix::sys::stat::Mode;
 
+use super::fetching;
 use super::listing::{self, Reader};
 use super::resolve::{Asked, Intent, Place, resolve, true_target};
 use crate::toolchain::launch::native;
@@ -59,6 +60,12 @@ pub fn open(context: &mut Context<'_>, flags: OFlag) -> Result<Answer, Errno> {
         let thread = context.caller.thread;
         context.state.listings.abandon(thread, &place.path);
     }
+    // Only `O_PATH` opens a link itself, and such a descriptor cannot be handed over. This is how
+    // the C library's `lchmod` would have ended anyway.
+    let is_link = place.kind.is_some_and(|kind| kind.is_symlink());
+    if is_link && place.is_diverted && flags.contains(OFlag::O_PATH) {
+        return Err(Errno::EOPNOTSUPP);
+    }
     if let Some(command_line) = own_command_line(context, &place) {
         return Answer::with_bytes(&command_line, flags);
     }
@@ -97,8 +104,8 @@ pub fn list(context: &mut Context<'_>) -> Result<Answer, Errno> {
         folder: folder.clone(),
     };
     if !context.state.listings.has_begun(&reader()) {
-        let is_joined =
-            context.state.private.covers(&folder) || context.listed_original(&folder).is_some();
+        let is_joined = context.state.private.covers(&folder)
+            || fetching::original_for(context, &folder).is_some();
         if !is_joined || !real.is_dir() {
             return Ok(Answer::Proceed);
         }

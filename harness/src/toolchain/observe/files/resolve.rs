@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 
 use nix::errno::Errno;
 
-use super::sysroot;
+use super::{fetching, sysroot};
 use crate::toolchain::observe::context::Context;
 use crate::toolchain::observe::roles::Role;
 
@@ -73,7 +73,7 @@ pub fn resolve(context: &mut Context<'_>, asked: &Asked, intent: Intent) -> Resu
     // `../include/a.h` leads out of the copies, where nothing can be fetched. It is used in place.
     if place.kind.is_none()
         && intent != Intent::Create
-        && let Some(originals) = context.originals()
+        && let Some(originals) = fetching::originals(context)
         && !originals.has_room_for(&place.path)
         && asked.path.is_relative()
         && let Some(folder) = originals.original_of(&asked.folder)
@@ -183,7 +183,7 @@ impl Walk {
     /// With `is_needed`, a file that only the project has is fetched.
     fn place(&mut self, context: &mut Context<'_>, is_needed: bool) -> Result<Place, Errno> {
         let (mut real, mut kind) = context.state.private.locate(&self.current);
-        if kind.is_none() && is_needed && context.fetch_original(&self.current)? {
+        if kind.is_none() && is_needed && fetching::fetch(context, &self.current)? {
             (real, kind) = context.state.private.locate(&self.current);
         }
         self.is_diverted |= real != self.current;

@@ -95,6 +95,13 @@ impl Output {
     }
 }
 
+/// Whether the last name in `path` could hold a process id, a time, or the six random characters of
+/// `mkstemp`. If not, it is the same in each run, and tells more than the file's place in an order.
+pub fn may_be_random(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    pattern!("[0-9]|[A-Za-z_]{6}").is_match(&name)
+}
+
 /// What is compared of a symbolic link.
 pub fn describe_link(target: &Path) -> String {
     format!("a link to {}\n", target.display())

@@ -44,6 +44,8 @@ pub enum Effect {
     Execute,
     /// `getdents64`, which takes a descriptor and no path.
     List,
+    /// `lseek` to the start, which is how `rewinddir` begins a listing again.
+    Rewind,
     /// `rt_sigaction`.
     HandleSignal,
 }

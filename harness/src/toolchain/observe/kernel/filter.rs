@@ -47,6 +47,15 @@ fn verdict_on(shape: &Shape) -> Vec<sock_filter> {
             block.push(answer(ALLOW));
             block
         }
+        (Effect::Rewind, _) => {
+            let mut if_from_start = vec![load_argument(1)];
+            if_from_start.extend(if_equal(0, vec![answer(STOP)]));
+            if_from_start.push(answer(ALLOW));
+            let mut block = vec![load_argument(2)];
+            block.extend(if_equal(libc::SEEK_SET.cast_unsigned(), if_from_start));
+            block.push(answer(ALLOW));
+            block
+        }
         // With this flag it is `fstat`, which has no path and is very common.
         (Effect::Look, Some(LinkRule::FollowsUnlessFlag(flags))) => vec![
             load_argument(flags),

@@ -1,5 +1,6 @@
 //! Finds out whether this host lets samebits observe its children, by trying each thing once.
 
+use std::fs;
 use std::os::fd::AsFd;
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -34,6 +35,11 @@ pub fn refusal(bash: &Path) -> Result<Option<Refusal>> {
     child.kill()?;
     child.wait()?;
     Ok(tried.ok().context("the trial of observing failed")?.err())
+}
+
+/// Under Yama, a process may read the memory of its descendants only.
+pub fn is_yama_on() -> bool {
+    fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").is_ok_and(|scope| scope.trim() != "0")
 }
 
 fn try_to_trace(child: i32) -> Result<(), Refusal> {

@@ -87,6 +87,7 @@ pub fn shapes() -> Vec<Shape> {
         call(libc::SYS_execve, Execute, &[path(0, Follows)], &[]),
         call(libc::SYS_execveat, Execute, &[at(0, FollowsUnlessFlag(4))], &[]),
         call(libc::SYS_getdents64, List, &[], &[]),
+        call(libc::SYS_lseek, Rewind, &[], &[]),
         call(libc::SYS_rt_sigaction, HandleSignal, &[], &[]),
     ];
     shapes.extend(older_shapes());

@@ -23,7 +23,7 @@ pub fn check(context: &mut Context<'_>, executed: &Executed) {
         return;
     }
     let used = &executed.place;
-    if let Some(own) = own_program(context, name)
+    if let Some(own) = own_program(context, name, executed.side)
         && !is_same_program(context, &own, &used.path)
     {
         context.state.facts.faults.insert(Fault::HostsCopy {
@@ -42,8 +42,7 @@ fn is_meant_for_host(name: &OsStr) -> bool {
 fn may_be_hosts_copy(context: &Context<'_>, executed: &Executed) -> bool {
     let (world, path) = (&context.scene.world, &executed.place.path);
     match executed.side {
-        Side::HostBasics => false,
-        Side::Host => !world.is_tool(path),
+        Side::Host | Side::HostBasics => !world.is_tool(path),
         // The user's own build for this machine may lie in the project, or have been copied from it.
         Side::Target => {
             executed.program.kind == context.shared.host_elf
@@ -54,12 +53,14 @@ fn may_be_hosts_copy(context: &Context<'_>, executed: &Executed) -> bool {
     }
 }
 
-/// A script's commands are the host's, so for those only what the project builds counts.
-fn own_program(context: &Context<'_>, name: &OsStr) -> Option<PathBuf> {
+/// A script's commands, a shell and coreutils are meant to be the host's, even if the sysroot has
+/// them too. For those, only what the project builds counts.
+fn own_program(context: &Context<'_>, name: &OsStr, side: Side) -> Option<PathBuf> {
     let world = &context.scene.world;
-    match context.actor.step {
-        Some(_) => world.own_program(name),
-        None => world.built_program(name),
+    if context.actor.step.is_none() || side == Side::HostBasics {
+        world.built_program(name)
+    } else {
+        world.own_program(name)
     }
 }
 

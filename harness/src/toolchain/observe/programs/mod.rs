@@ -8,6 +8,7 @@ mod basics;
 mod hosts_copy;
 pub mod relay;
 mod shebang;
+mod starting;
 
 use std::ffi::OsString;
 use std::os::unix::fs::MetadataExt;
@@ -20,15 +21,13 @@ use nix::unistd::{AccessFlags, access};
 use super::Shared;
 use super::answer::Answer;
 use super::context::Context;
-use super::facts::{Fault, Started};
+use super::facts::Started;
 use super::files::resolve::{Asked, Intent, Place, resolve, walk};
 use super::roles::{Actor, Role};
 use super::scene::Ground;
 use super::session::Session;
 use super::world::World;
 use crate::model::record::Side;
-use crate::project::config::target::{ElfKind, describe_elf};
-use crate::toolchain::launch::Invocation;
 use crate::toolchain::launch::elf::Program;
 use crate::toolchain::launch::process_tag::Tag;
 use crate::toolchain::launch::request::StepId;
@@ -81,7 +80,7 @@ pub fn execute(context: &mut Context<'_>) -> Result<Answer, Errno> {
     let asked = context.asked(0)?;
     let place = resolve(context, &asked, Intent::Execute)?;
     context.note_read(&place);
-    if !place.is_file() || access(&place.real, AccessFlags::X_OK).is_err() {
+    if !place.real.is_file() || access(&place.real, AccessFlags::X_OK).is_err() {
         return refuse(&place);
     }
     if is_samebits(context, &place) {
@@ -143,11 +142,9 @@ fn become_samebits(context: &mut Context<'_>, link: &Path) -> Result<Answer, Err
 fn examine(context: &Context<'_>, asked: PathBuf, place: Place) -> Option<Executed> {
     let program = Program::read(&place.real).ok()?;
     let world = &context.scene.world;
-    let is_in_targets_reach = world.is_tool(&place.path)
-        || matches!(
-            context.scene.ground_of(&place.path),
-            Ground::Case | Ground::Protected
-        );
+    // That includes a file in memory, which the step has made.
+    let is_in_targets_reach =
+        world.is_tool(&place.path) || context.scene.ground_of(&place.path) != Ground::Elsewhere;
     let is_targets = match program.kind {
         None => is_in_targets_reach,
         Some(kind) => {
@@ -190,7 +187,8 @@ fn follow_interpreters(context: &mut Context<'_>, mut current: Executed) -> Resu
     let mut leading_args: Vec<OsString> = Vec::new();
     for _ in 0..=MOST_INTERPRETERS {
         if current.program.kind.is_some() {
-            return start(context, &current, leading_args, is_diverted);
+            starting::give_path(context, &mut current)?;
+            return starting::start(context, &current, leading_args, is_diverted);
         }
         let Some(shebang) = Shebang::of(&current.place.real) else {
             return if is_diverted {
@@ -242,64 +240,4 @@ fn script_path(context: &Context<'_>, script: &Executed) -> PathBuf {
         return sysroot.join(below_root);
     }
     script.asked.clone()
-}
-
-/// Starts the ELF program `executed`. With `is_diverted`, the kernel would not come to it.
-fn start(
-    context: &mut Context<'_>,
-    executed: &Executed,
-    leading_args: Vec<OsString>,
-    is_diverted: bool,
-) -> Result<Answer, Errno> {
-    let world = &context.scene.world;
-    let name = relay::own_name(context, executed, &leading_args)?;
-    let on_host = || Invocation::on_host(&name, &executed.program);
-    let (role, invocation) = match (context.actor.step, executed.side) {
-        (None, _) => (Role::Script, on_host()),
-        (Some(_), Side::Target) => (
-            target_role(world, executed.place.real.clone()),
-            world.starter.invocation(&name, &executed.program),
-        ),
-        (Some(_), Side::HostBasics) => (Role::HostBasics, on_host()),
-        (Some(_), Side::Host) => (Role::Host, on_host()),
-    };
-    if let Some(reason) = obstacle_to(context, executed, &invocation) {
-        context.state.facts.faults.insert(Fault::CannotStart {
-            step: context.actor.step,
-            program: executed.place.path.clone(),
-            reason,
-        });
-        return Err(Errno::ENOEXEC);
-    }
-    let needs_relay = is_diverted || !invocation.is_direct();
-    if !needs_relay && context.actor.step.is_none() {
-        return Ok(Answer::Proceed);
-    }
-    let next = context.shared.actors.add(context.actor.in_role(role));
-    if needs_relay {
-        return relay::put_in_place(context, invocation, leading_args, next);
-    }
-    next.put_on(context.caller.thread)?;
-    Ok(Answer::Proceed)
-}
-
-/// Why a step cannot start the program. It might carry on without, and so test something else.
-fn obstacle_to(
-    context: &Context<'_>,
-    executed: &Executed,
-    invocation: &Invocation,
-) -> Option<String> {
-    context.actor.step?;
-    // A 64-bit host may well run 32-bit programs.
-    let is_foreign = |kind: &ElfKind| Some(*kind) != context.shared.host_elf && kind.bits == 64;
-    if executed.side == Side::Target {
-        let loader = invocation
-            .loader
-            .as_ref()
-            .filter(|loader| !loader.exists())?;
-        Some(format!("its loader {} is missing", loader.display()))
-    } else {
-        let kind = executed.program.kind.filter(is_foreign)?;
-        Some(format!("it is a program for {}", describe_elf(kind)))
-    }
 }

@@ -5,24 +5,23 @@
 //! run the tool before, and a cold one starts a new process. To shake is to vary one thing at a
 //! time, such as the clock, to see what an output depends on.
 
-use std::collections::HashMap;
 use std::process::{Command, ExitStatus};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 
 use super::capture::{self, Captured};
 use super::collect::{Collector, Symbolizer};
+use super::launchers::Launchers;
 use super::layout::TOOLS;
 use super::mask::Masker;
 use super::queue::{Estimate, Queue};
 use super::rounds::{Expected, Rounds};
 use super::scratch::{CaseFolder, Nesting, Scratch};
-use super::shake::{HEAP_VARIABLES, Shaker};
-use super::step_files::Manifest;
-use super::warm_plan::{self, WarmPlan, WarmPlanner};
+use super::shake::Shaker;
+use super::warm_plan::{self, WarmPlanner};
 use super::{Job, Repeats, Role, Trial, workers};
 use crate::base::digest::Digest;
 use crate::base::system::process::interrupted;
@@ -34,7 +33,6 @@ use crate::model::record::{Exit, Outcome, Step, TestResult, Variation};
 use crate::project::config::Config;
 use crate::store::cache::Cache;
 use crate::store::objects::Store;
-use crate::toolchain::launch::{AnyLauncher, Invocation};
 use crate::toolchain::observe::{Facts, Observer, World};
 use crate::toolchain::require::helpers::Helpers;
 
@@ -59,17 +57,13 @@ pub struct Executor<'a> {
     targets: &'a [Ready<'a>],
     store: &'a Store,
     /// Declared before `scratch`, so that its servers end before their folder is removed.
-    warm_plan: WarmPlan,
+    launchers: Launchers,
     scratch: Scratch,
-    /// Each target's tools, by name.
-    tools: Vec<IndexMap<String, Invocation>>,
     observer: Observer,
     /// What the observer knows of each target.
     worlds: Vec<Arc<World>>,
     threads: usize,
     symbolizer: Symbolizer,
-    /// What `--shake` needs, for each target that `prepare_to_shake` was called for.
-    shakers: HashMap<usize, Shaker>,
     /// How long each case takes, so that the longest can start first.
     estimates: Mutex<Vec<Estimate>>,
     /// The hashes of each case's goldens. Empty outside `run_all`.
@@ -90,10 +84,7 @@ impl<'a> Executor<'a> {
             .flat_map(|ready| ready.tools.keys())
             .collect();
         let scratch = Scratch::new(names.into_iter(), helpers)?;
-        let tools = targets
-            .iter()
-            .map(|ready| scratch.with_aliases(ready))
-            .collect::<Result<_>>()?;
+        let launchers = Launchers::new(&scratch, targets)?;
         let worlds = targets
             .iter()
             .map(|ready| world_of(config, ready, scratch.path(TOOLS)))
@@ -108,14 +99,12 @@ impl<'a> Executor<'a> {
             cases,
             targets,
             store,
-            warm_plan: WarmPlan::default(),
+            launchers,
             scratch,
-            tools,
             observer,
             worlds,
             threads,
             symbolizer: Symbolizer::default(),
-            shakers: HashMap::new(),
             estimates: Mutex::new(estimates),
             goldens: Vec::new(),
         })
@@ -137,7 +126,7 @@ impl<'a> Executor<'a> {
         }
         if !repeats.is_cold {
             let uses = warm_plan::count_uses(self.config, self.cases);
-            self.warm_plan = self.warm_planner(cache).plan(repeats, &uses);
+            self.launchers.warm_plan = self.warm_planner(cache).plan(repeats, &uses);
         }
 
         let emulated: Vec<bool> = self.targets.iter().map(warm_plan::is_emulated).collect();
@@ -156,7 +145,7 @@ impl<'a> Executor<'a> {
                 on_event(Event::Finished { job, outcome, role });
             });
             // Only the first round is warm, so the servers' memory can be freed.
-            self.warm_plan.end_servers();
+            self.launchers.warm_plan.end_servers();
         }
 
         for fault in rounds.launcher_faults() {
@@ -170,15 +159,15 @@ impl<'a> Executor<'a> {
     /// Lets `Trial::First` start `tools` warm, however few cases there are.
     pub fn warm_up<'t>(&mut self, cache: &Cache, tools: impl Iterator<Item = &'t str>) {
         let uses = tools.map(|tool| (tool, usize::MAX)).collect();
-        self.warm_plan = self.warm_planner(cache).plan(Repeats::default(), &uses);
+        self.launchers.warm_plan = self.warm_planner(cache).plan(Repeats::default(), &uses);
     }
 
     /// Makes `Trial::Shaken` and `Trial::Layout` possible on `target`.
     pub fn prepare_to_shake(&mut self, cache: &Cache, target: usize) -> Result<()> {
-        if !self.shakers.contains_key(&target) {
+        if !self.launchers.shakers.contains_key(&target) {
             let link = self.scratch.path(&format!("shake-{target}"));
             let shaker = Shaker::provide(cache, &self.targets[target], &link)?;
-            self.shakers.insert(target, shaker);
+            self.launchers.shakers.insert(target, shaker);
         }
         Ok(())
     }
@@ -310,7 +299,7 @@ impl<'a> Executor<'a> {
             masker: Masker::new(self.config, ready, &folder.path, script),
             store: self.store,
             symbolizer: &self.symbolizer,
-            warm_plan: &self.warm_plan,
+            warm_plan: &self.launchers.warm_plan,
         };
         Ok(Outcome {
             milliseconds,
@@ -333,10 +322,7 @@ impl<'a> Executor<'a> {
     }
 
     fn case_folder(&self, job: Job, script: &Script) -> Result<CaseFolder<'_>> {
-        let launchers: Manifest = self.tools[job.target]
-            .iter()
-            .map(|(name, invocation)| (name.clone(), self.launcher(job, name, invocation.clone())))
-            .collect();
+        let launchers = self.launchers.manifest(job);
         let nesting = match job.trial {
             Trial::Shaken(Variation::WorkingFolder) => Nesting::Deeper,
             _ => Nesting::Usual,
@@ -344,18 +330,5 @@ impl<'a> Executor<'a> {
         let case = &self.cases[job.case];
         let project = &self.config.root;
         CaseFolder::create(&self.scratch, project, case, script, &launchers, nesting)
-    }
-
-    /// How `job` starts the tool called `name`.
-    fn launcher(&self, job: Job, name: &str, tool: Invocation) -> AnyLauncher {
-        let shaker = || &self.shakers[&job.target];
-        match job.trial {
-            Trial::First => self.warm_plan.launcher(job.target, name, tool),
-            Trial::Again | Trial::Cold { .. } => AnyLauncher::cold(tool),
-            Trial::Shifted(pages) => AnyLauncher::cold(tool.shifted_by(pages.into())),
-            Trial::MovedHeap => AnyLauncher::cold(tool.with_variables(&HEAP_VARIABLES)),
-            Trial::Shaken(variation) => AnyLauncher::cold(shaker().shaken(tool, variation)),
-            Trial::Layout(number) => AnyLauncher::cold(shaker().with_heap_layout(tool, number)),
-        }
     }
 }

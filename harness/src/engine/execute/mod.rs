@@ -2,8 +2,8 @@
 //!
 //! The `executor` asks `rounds` for jobs, and `workers` take them from a `queue`. Each job gets a
 //! `scratch` folder, in which its `script` runs. There a tool's name leads to the `trampoline`,
-//! which starts the tool and leaves `step_files`. Afterwards, `collect` turns the folder into an
-//! outcome.
+//! which starts the tool and leaves `step_files`. Afterwards, `collect` turns the folder, and
+//! what the observer saw meanwhile, into an outcome.
 //!
 //! A step is one such start of a tool. It is warm if it reuses a server, a process that has run the
 //! tool before, which saves QEMU translating its code again. Otherwise it is cold.
@@ -12,6 +12,7 @@ mod capture;
 mod collect;
 mod executor;
 mod job;
+mod launchers;
 mod layout;
 mod mask;
 mod queue;

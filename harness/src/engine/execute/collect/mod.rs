@@ -13,6 +13,7 @@ mod obstacles;
 mod read;
 mod stderr;
 mod step_order;
+mod steps;
 mod written_files;
 
 use std::collections::BTreeSet;
@@ -24,22 +25,18 @@ use anyhow::{Result, ensure};
 use super::layout::{LINES_REACHED, STDERR, STDOUT, UNCHECKED};
 use super::mask::{CrashReports, Masker};
 use super::scratch::CaseFolder;
-use super::step_files::{RecordedStep, StepNote, Stream, read_steps};
+use super::step_files::{RecordedStep, StepNote, read_steps};
 use super::warm_plan::WarmPlan;
-use crate::analysis::diagnose::{crash, failure};
+use crate::analysis::diagnose::failure;
 use crate::base::digest::Digest;
 use crate::base::limits::{self, MOST_STEPS};
-use crate::base::text::is_binary;
 use crate::engine::cases::{Case, Script};
 use crate::engine::prepare::Ready;
-use crate::model::record::{
-    Exit, Expects, Frame, Observation, Outcome, Step, TestResult, Unseen, transcript,
-};
+use crate::model::record::{Exit, Observation, Outcome, TestResult, Unseen, transcript};
 use crate::project::config::Config;
 use crate::store::objects::Store;
 use crate::toolchain::launch::StartMode;
 use crate::toolchain::observe::{Facts, World};
-use backtrace::CrashedTool;
 pub use backtrace::{Symbolizer, source_folders};
 use read::{read_abridged, read_whole};
 use written_files::LeftFiles;
@@ -185,7 +182,7 @@ impl Collector<'_> {
             command: self.masker.text(last.map_or("", |line| &line.command)),
             stdout,
             stderr: self.store.put(&self.masker.shown(errors))?,
-            steps: self.ordered_steps(recorded, rules)?,
+            steps: steps::in_order(self, recorded, rules)?,
             compared_stderr: if rules.is_compared {
                 stderr::of_script(self, recorded)?
             } else {
@@ -204,81 +201,6 @@ impl Collector<'_> {
         };
         self.store
             .put(&self.masker.compared(bytes, rules.crash_reports))
-    }
-
-    fn ordered_steps(&self, recorded: &[RecordedStep], rules: StreamRules) -> Result<Vec<Step>> {
-        let notes: Vec<&StepNote> = recorded.iter().map(|step| &step.note).collect();
-        let placements = step_order::place(&notes, self.script);
-        let mut steps = Vec::new();
-        for (step, placement) in recorded.iter().zip(placements) {
-            steps.push((placement.rank, self.step(step, placement.expects, rules)?));
-        }
-        // Steps of one rank, as from a loop, are ordered by their contents and never by timing.
-        steps.sort_by_cached_key(|(rank, step)| {
-            let streams = (step.stdin, step.stdout, step.exit);
-            (
-                *rank,
-                step.command(),
-                streams,
-                step.hash_of_written(),
-                step.compared_stderr,
-            )
-        });
-        Ok(steps.into_iter().map(|(_, step)| step).collect())
-    }
-
-    fn step(&self, recorded: &RecordedStep, expects: Expects, rules: StreamRules) -> Result<Step> {
-        let RecordedStep { files, note } = recorded;
-        let error_stream = if note.is_merged {
-            Stream::Stdout
-        } else {
-            Stream::Stderr
-        };
-        let mut errors = read_abridged(&files.stream(error_stream))?;
-        let frames = self.crash_frames(note, &errors);
-        if !is_binary(&errors) {
-            errors = self.masker.shown(errors);
-        }
-        Ok(Step {
-            line: note.line,
-            tool: note.tool.clone(),
-            args: self.masker.names(&note.args),
-            expects,
-            exit: note.exit,
-            frames,
-            activity: match self.facts.steps.get(&files.id) {
-                Some(facts) if rules.is_compared => {
-                    Some(activity::record(self, facts, rules.crash_reports)?)
-                }
-                _ => None,
-            },
-            stdin: self.store_stream(&files.stream(Stream::Stdin), rules)?,
-            stdout: self.store_stream(&files.stream(Stream::Stdout), rules)?,
-            stderr: self.store.put(&errors)?,
-            compared_stderr: if note.exit.is_some() {
-                stderr::of_step(self, recorded)?
-            } else {
-                None
-            },
-        })
-    }
-
-    /// Where a step panicked or crashed, if its unmasked `errors` say so.
-    fn crash_frames(&self, note: &StepNote, errors: &[u8]) -> Vec<Frame> {
-        if note.exit == Some(Exit::SUCCESS) {
-            return Vec::new();
-        }
-        let errors = String::from_utf8_lossy(errors);
-        if let Some((location, _)) = crash::panic_in(note.exit, &errors) {
-            return vec![backtrace::panic_frame(self.config, location)];
-        }
-        match self.ready.tools.get(&note.tool) {
-            Some(invocation) if was_signalled(note) => {
-                let tool = CrashedTool::new(&note.tool, invocation, self.config, self.ready);
-                self.symbolizer.frames(&errors, &tool)
-            }
-            _ => Vec::new(),
-        }
     }
 
     /// The missing helper, such as FileCheck, that would have decided the result.

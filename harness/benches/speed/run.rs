@@ -137,7 +137,7 @@ impl Run {
         let line = self
             .progress
             .lines()
-            .find(|line| line.contains("by running them cold"))
+            .find(|line| line.contains(" by running "))
             .with_context(|| format!("nothing ran warm:\n{}", self.progress))?;
         Ok(line.trim())
     }

@@ -84,9 +84,10 @@ impl StandardError {
             Run::Cold(reason) => announce("Cold", &why_cold(reason)),
             Run::WarmResultsChecked { checked, warm } => {
                 let warm = count(warm, "warm result");
+                let them = if checked == 1 { "it" } else { "them" };
                 announce(
                     "Checked",
-                    &format!("{checked} of {warm} by running them cold"),
+                    &format!("{checked} of {warm} by running {them} cold"),
                 );
             }
             Run::Recorded { folder, took } => {

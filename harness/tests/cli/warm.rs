@@ -82,7 +82,7 @@ fn same_as_cold(project: &Project) -> Ran {
     std::fs::remove_file(project.outside("log")).unwrap();
     let warm = project
         .run(&["-j1", "--repeat", "1"])
-        .says("by running them cold")
+        .says(" by running ")
         .never_says("warm launcher");
     assert_eq!(warm.json(), cold.json());
     warm
@@ -268,10 +268,7 @@ mod needs_cross {
     fn where_it_cannot_work_or_would_not_pay_it_says_so_once() {
         let starts_cold = |project: &Project, args: &[&str], reason: &str| {
             let _ = std::fs::remove_file(project.outside("log"));
-            let ran = project
-                .run(args)
-                .exits(0)
-                .never_says("by running them cold");
+            let ran = project.run(args).exits(0).never_says(" by running ");
             assert_eq!(
                 (
                     ran.stderr.matches("Cold").count(),
@@ -302,7 +299,7 @@ mod needs_cross {
             "#include <stdio.h>\nint main(void) { return puts(\"static\") < 0; }",
         );
         project.edit("samebits.yaml", "-lm", "-static");
-        let ran = project.run(&[]).exits(0).never_says("by running them cold");
+        let ran = project.run(&[]).exits(0).never_says(" by running ");
         assert_eq!(
             ran.stderr.matches("it is linked statically").count(),
             1,
@@ -343,7 +340,7 @@ mod needs_cross {
             .run(&[])
             .exits(0)
             .says("there is no s390x-linux-gnu-gcc")
-            .never_says("by running them cold");
+            .never_says(" by running ");
     }
 
     #[test]

@@ -8,7 +8,8 @@ use anyhow::Result;
 
 use super::mismatch::Comparer;
 use super::stderr::Noise;
-use super::{disagreement, failures, golden, stability};
+use super::varying::Varying;
+use super::{disagreement, failures, golden, stability, varying_arguments};
 use crate::base::digest::Digest;
 use crate::model::finding::{Acceptance, Aspect, Caveat, Excuse, Finding, Status};
 use crate::model::kind::Kind;
@@ -18,8 +19,19 @@ use crate::model::report::{CaseReport, TargetReport};
 use crate::model::run_finding::NothingToCompare;
 
 pub fn judge_case(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<CaseReport> {
-    let noise = Noise::of_case(case, blobs)?;
-    let mut findings = find(run, case, &noise, blobs)?;
+    let with_placeholders = varying_arguments::with_placeholders(case);
+    let compared = with_placeholders.as_ref().unwrap_or(case);
+    let noise = Noise::of_case(compared, blobs)?;
+    let varying = Varying::of_case(compared, blobs)?;
+    let comparer = Comparer {
+        varying: &varying,
+        has_varying_arguments: with_placeholders.is_some(),
+        noise: &noise,
+        declared: &run.policy.ops,
+        blobs,
+    };
+    let differences = disagreement::findings(run, compared, &comparer)?;
+    let mut findings = find(run, case, differences, blobs)?;
     for finding in &mut findings {
         finding
             .targets
@@ -29,7 +41,7 @@ pub fn judge_case(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Cas
             .iter()
             .find(|explanation| explanation.kind == Some(finding.kind()));
         finding.explanation = explanation.cloned().map(Box::new);
-        add_caveats(case, finding);
+        add_caveats(case, &varying, finding);
     }
     let targets = run
         .targets
@@ -97,25 +109,21 @@ fn unrecorded(case: &CaseRecord) -> Vec<Aspect> {
     aspects
 }
 
-fn find(run: &Run, case: &CaseRecord, noise: &Noise, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
+/// Adds the other findings to the `differences` between targets, and applies the policy to all.
+fn find(
+    run: &Run,
+    case: &CaseRecord,
+    mut differences: Vec<Finding>,
+    blobs: &dyn Blobs,
+) -> Result<Vec<Finding>> {
     // That is, every target rejected the input in the same way, which is no failure.
     let is_not_applicable = case.is_not_applicable();
     let mut findings = Vec::new();
     if !is_not_applicable {
         findings = failures::findings(case, blobs)?;
     }
-    let (mut unstable, varying) = match stability::examine(run, case, blobs)? {
-        Some(unstable) => (Some(unstable.finding), unstable.channels),
-        None => Default::default(),
-    };
+    let mut unstable = stability::examine(run, case, blobs)?;
     let has_stable_transcript = !unstable.as_ref().is_some_and(Finding::is_in_transcript);
-    let comparer = Comparer {
-        varying: &varying,
-        noise,
-        declared: &run.policy.ops,
-        blobs,
-    };
-    let mut differences = disagreement::findings(run, case, &comparer)?;
     for finding in findings
         .iter_mut()
         .chain(&mut differences)
@@ -155,7 +163,7 @@ fn apply_policy(policy: &Policy, id: &str, finding: &mut Finding) {
     }
 }
 
-fn add_caveats(case: &CaseRecord, finding: &mut Finding) {
+fn add_caveats(case: &CaseRecord, varying: &Varying, finding: &mut Finding) {
     let kind = finding.kind();
     if let Some(form) = case.saved_as
         && matches!(kind, Kind::Diagnostic | Kind::Check | Kind::Golden)
@@ -173,7 +181,10 @@ fn add_caveats(case: &CaseRecord, finding: &mut Finding) {
         finding.caveats.push(Caveat::NotConfirmedCold);
     }
     if kind == Kind::Unstable && !finding.is_failing() {
-        finding.caveats.push(Caveat::VaryingOutputNotCompared);
+        finding.caveats.push(match varying {
+            Varying::Lines(_) => Caveat::VaryingLinesNotCompared,
+            Varying::Whole(_) => Caveat::VaryingOutputNotCompared,
+        });
     }
     let is_pinned = case.goldens.is_some()
         && finding

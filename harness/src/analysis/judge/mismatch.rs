@@ -1,7 +1,7 @@
 //! Finds and classifies every difference between the sides of one case. A side is the targets on
 //! which the case did the same.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use anyhow::Result;
@@ -9,6 +9,7 @@ use anyhow::Result;
 use super::divergence::{Divergence, How, with_stderr};
 use super::sides::{Pair, Side};
 use super::stderr::Noise;
+use super::varying::Varying;
 use crate::analysis::compare::classify;
 use crate::analysis::compare::excerpt::first_differences;
 use crate::base::digest::Digest;
@@ -105,7 +106,9 @@ type Classified = HashMap<[Digest; 2], Vec<Mismatch>>;
 
 pub struct Comparer<'c> {
     /// What changes from run to run, and so proves nothing.
-    pub varying: &'c HashSet<Channel>,
+    pub varying: &'c Varying,
+    /// The sides' transcripts differ in arguments for which their steps have a placeholder.
+    pub has_varying_arguments: bool,
     pub noise: &'c Noise,
     pub declared: &'c Declared,
     pub blobs: &'c dyn Blobs,
@@ -125,7 +128,7 @@ impl Comparer<'_> {
                 found.extend(self.difference_in_result(&pair, &divergences)?);
             }
             divergences.retain(|divergence| {
-                !self.varying.contains(&divergence.channel)
+                !self.varying.leaves_out(divergence)
                     && !earlier[..index].iter().any(|side| side.settles(divergence))
                     && !pair.explains(divergence)
             });
@@ -178,7 +181,7 @@ impl Comparer<'_> {
         if *channel == Channel::ScriptStdout && pair.explains_script_output(&texts, self.blobs)? {
             return Ok(Default::default());
         }
-        Ok(texts)
+        Ok(self.varying.steady_lines(channel, texts))
     }
 
     fn classify_texts(&self, texts: &[Vec<u8>; 2]) -> Vec<Mismatch> {
@@ -212,7 +215,8 @@ impl Comparer<'_> {
         let has_ignored_files = [left, right]
             .iter()
             .any(|side| !side.observed.ignored_files.is_empty());
-        let is_accounted_for = (has_ignored_files && end(left) == end(right))
+        let is_accounted_for = ((has_ignored_files || self.has_varying_arguments)
+            && end(left) == end(right))
             || divergences
                 .iter()
                 .any(|divergence| divergence.aspect() == Aspect::Transcript);

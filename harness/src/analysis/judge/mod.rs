@@ -28,6 +28,8 @@ pub mod stderr;
 #[cfg(test)]
 mod tests;
 mod unexercised;
+mod varying;
+mod varying_arguments;
 pub mod versions;
 
 use anyhow::Result;

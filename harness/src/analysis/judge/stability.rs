@@ -4,7 +4,7 @@
 //! under test. It is unstable if a rerun on one target gives another output. A variation is the one
 //! thing that a rerun changes on purpose.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use indexmap::IndexMap;
@@ -21,23 +21,17 @@ use crate::model::record::{
     Blobs, CaseRecord, Channel, Outcome, Rerun, Run, TargetRecord, Variation,
 };
 
-pub struct UnstableCase {
-    pub finding: Finding,
-    /// What changes between runs. Comparing that between targets proves nothing.
-    pub channels: HashSet<Channel>,
-}
-
 /// Two runs on one target that should have agreed, and did not.
-struct RunPair<'a> {
+pub struct RunPair<'a> {
     target: &'a str,
-    before: &'a Outcome,
-    after: &'a Outcome,
+    pub before: &'a Outcome,
+    pub after: &'a Outcome,
     /// The one thing that was different the second time, if that is known.
     varied: Option<Variation>,
 }
 
 impl RunPair<'_> {
-    fn divergences(&self, blobs: &dyn Blobs) -> Result<Vec<Divergence>> {
+    pub fn divergences(&self, blobs: &dyn Blobs) -> Result<Vec<Divergence>> {
         let (Some(before), Some(after)) = (self.before.finished(), self.after.finished()) else {
             return Ok(Vec::new());
         };
@@ -87,8 +81,7 @@ fn site_of(divergence: Option<&Divergence>) -> Site {
     }
 }
 
-/// `None` if the case is stable.
-pub fn examine(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Option<UnstableCase>> {
+pub fn differing_runs(case: &CaseRecord) -> Vec<RunPair<'_>> {
     let mut pairs = Vec::new();
     for (target, first) in &case.outcomes {
         if first.finished().is_some()
@@ -97,6 +90,12 @@ pub fn examine(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Option
             pairs.extend(differing_pairs(target, first, reruns));
         }
     }
+    pairs
+}
+
+/// `None` if the case is stable.
+pub fn examine(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Option<Finding>> {
+    let pairs = differing_runs(case);
     let varies_with = causes(&pairs);
     let with_known_cause = pairs.iter().find(|pair| {
         pair.varied
@@ -129,7 +128,6 @@ pub fn examine(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Option
     }
     let mut targets: Vec<String> = pairs.iter().map(|pair| pair.target.to_owned()).collect();
     targets.dedup();
-    let mut channels = HashSet::new();
     let mut sites = IndexMap::new();
     for pair in &pairs {
         let divergences = pair.divergences(blobs)?;
@@ -139,15 +137,11 @@ pub fn examine(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Option
                 .targets
                 .clone_from(&targets);
         }
-        channels.extend(divergences.into_iter().map(|divergence| divergence.channel));
     }
-    Ok(Some(UnstableCase {
-        finding: Finding {
-            place,
-            sites: sites.into_values().collect(),
-            ..Finding::new(Detail::Unstable(instability), targets)
-        },
-        channels,
+    Ok(Some(Finding {
+        place,
+        sites: sites.into_values().collect(),
+        ..Finding::new(Detail::Unstable(instability), targets)
     }))
 }
 

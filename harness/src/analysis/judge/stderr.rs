@@ -14,6 +14,8 @@ use crate::model::record::{Blobs, CaseRecord, Channel, Observation, Outcome};
 
 /// Each is tried on every line, so a stream that needs more is not compared.
 const MOST_FRAMES: usize = 100;
+/// A longer line that varies throughout is a message, and the next one may have any length.
+const MOST_WORDS_OF_NAME: usize = 2;
 
 /// The standard error of one run's steps and script. A stream that is empty has no entry, and one
 /// that is not compared has `None`.
@@ -132,6 +134,9 @@ type Shape = Vec<String>;
 
 fn shape_of(line: &[u8]) -> Shape {
     let line = String::from_utf8_lossy(line);
+    // Nanoseconds are not always masked, and a tool may choose its unit by the time that it took.
+    let line =
+        pattern!(r"<time>|\d[\d,.]* ?(ns|nsecs?|nanoseconds?)(?-u:\b)").replace_all(&line, " 0 ");
     let words = pattern!(r"-?[\w.,]*\d(?:[eE][-+]\d|[\w.,])*|\w+|\S").find_iter(&line);
     let word_or_number = |word: &str| {
         if word.bytes().any(|byte| byte.is_ascii_digit()) {
@@ -143,8 +148,13 @@ fn shape_of(line: &[u8]) -> Shape {
     words.map(|word| word_or_number(word.as_str())).collect()
 }
 
-fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split_inclusive(|byte| *byte == b'\n')
+}
+
+fn word_count(line: &[u8]) -> usize {
+    let words = line.split(u8::is_ascii_whitespace);
+    words.filter(|word| !word.is_empty()).count()
 }
 
 /// The words around something that varies and is no number, such as a random name.
@@ -152,28 +162,43 @@ fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 struct Frame {
     start: Shape,
     end: Shape,
+    /// For a frame without a word of its own, which would otherwise fit any line.
+    word_count: Option<usize>,
 }
 
 impl Frame {
-    fn around(first: &[String], second: &[String]) -> Self {
+    fn around(lines: [&[u8]; 2]) -> Self {
+        let [first, second] = &lines.map(shape_of);
         let is_same = |(a, b): &(&String, &String)| a == b;
         let start = first.iter().zip(second).take_while(is_same).count();
         let [first_rest, second_rest] = [first, second].map(|shape| shape[start..].iter().rev());
         let end = first_rest.zip(second_rest).take_while(is_same).count();
+        let (start, end) = (&first[..start], &first[first.len() - end..]);
+        let has_label = start
+            .iter()
+            .chain(end)
+            .any(|word| word.starts_with(char::is_alphabetic));
+        let [count, other_count] = lines.map(word_count);
+        let is_name = !has_label && count == other_count && count <= MOST_WORDS_OF_NAME;
         Self {
-            start: first[..start].to_vec(),
-            end: first[first.len() - end..].to_vec(),
+            start: start.to_vec(),
+            end: end.to_vec(),
+            word_count: is_name.then_some(count),
         }
     }
 
-    fn fits(&self, shape: &[String]) -> bool {
-        shape.starts_with(&self.start) && shape.ends_with(&self.end)
+    fn fits(&self, line: &[u8], shape: &[String]) -> bool {
+        shape.starts_with(&self.start)
+            && shape.ends_with(&self.end)
+            && self
+                .word_count
+                .is_none_or(|count| count == word_count(line))
     }
 }
 
 /// What varies in one stream.
 #[derive(Default)]
-struct Filter {
+pub(super) struct Filter {
     shapes: HashSet<Shape>,
     frames: HashSet<Frame>,
     has_any_order: bool,
@@ -191,12 +216,13 @@ impl Filter {
         Ok(filter)
     }
 
-    fn add(&mut self, first: &[u8], second: &[u8]) {
+    pub fn add(&mut self, first: &[u8], second: &[u8]) {
         let only_first = self.add_shapes(first, second);
         let only_second = self.add_shapes(second, first);
         if only_first.len() == only_second.len() {
             let pairs = only_first.iter().zip(&only_second);
-            self.frames.extend(pairs.map(|(a, b)| Frame::around(a, b)));
+            self.frames
+                .extend(pairs.map(|(a, b)| Frame::around([a, b])));
         }
         if only_first.len() != only_second.len() || self.frames.len() > MOST_FRAMES {
             self.drops_everything = true;
@@ -206,9 +232,9 @@ impl Filter {
         }
     }
 
-    /// Takes the shapes of the lines that `text` has more often than `other`. Returns those that
-    /// `other` does not have at all.
-    fn add_shapes(&mut self, text: &[u8], other: &[u8]) -> Vec<Shape> {
+    /// Takes the shapes of the lines that `text` has more often than `other`. Returns the lines
+    /// whose shape `other` does not have at all.
+    fn add_shapes<'t>(&mut self, text: &'t [u8], other: &[u8]) -> Vec<&'t [u8]> {
         let mut unmatched: HashMap<&[u8], usize> = HashMap::new();
         for line in lines(other) {
             *unmatched.entry(line).or_default() += 1;
@@ -222,22 +248,27 @@ impl Filter {
             }
             let shape = shape_of(line);
             if !other_shapes.contains(&shape) {
-                unknown.push(shape.clone());
+                unknown.push(line);
             }
             self.shapes.insert(shape);
         }
         unknown
     }
 
+    pub fn drops_everything(&self) -> bool {
+        self.drops_everything
+    }
+
+    pub fn drops(&self, line: &[u8]) -> bool {
+        let shape = shape_of(line);
+        self.shapes.contains(&shape) || self.frames.iter().any(|frame| frame.fits(line, &shape))
+    }
+
     fn apply(&self, text: &[u8]) -> Vec<u8> {
         if self.drops_everything {
             return Vec::new();
         }
-        let is_steady = |line: &&[u8]| {
-            let shape = shape_of(line);
-            !self.shapes.contains(&shape) && !self.frames.iter().any(|frame| frame.fits(&shape))
-        };
-        let mut steady: Vec<&[u8]> = lines(text).filter(is_steady).collect();
+        let mut steady: Vec<&[u8]> = lines(text).filter(|line| !self.drops(line)).collect();
         if self.has_any_order {
             steady.sort_unstable();
         }
@@ -270,6 +301,23 @@ mod tests {
                 "in wap now\nv 2\n",
                 true,
             ),
+            // A random name with nothing around it.
+            ("xkq\nis alpha\n", "bzr\nis alpha\n", "wap\nis beta\n", true),
+            (
+                "xkq\nis alpha\n",
+                "bzr\nis alpha\n",
+                "w-4/p\nis alpha\n",
+                false,
+            ),
+            (
+                "[xk]\n[v is 1]\n",
+                "[bz]\n[v is 1]\n",
+                "[wa]\n[v is 2]\n",
+                true,
+            ),
+            ("xk 1\nv is 1\n", "bz 2\nv is 1\n", "wa 3\nv is 2\n", true),
+            ("have a rest\n", "try it again\n", "go\n", false),
+            ("parse: 800ns\n", "parse: 912ns\n", "parse: <time>\n", false),
             ("a\nb\nc\n", "b\na\nc\n", "c\nb\na\n", false),
             ("a\nb\nc\n", "b\na\nc\n", "a\nb\nd\n", true),
             ("t 1\na\nb\n", "t 2\na\nb\n", "t 3\nb\na\n", true),

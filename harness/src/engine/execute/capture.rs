@@ -10,6 +10,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
+use super::layout::TEMPORARY;
 use super::mask::{CrashReports, Masker};
 use super::scratch::CaseFolder;
 use super::step_files::{RecordedStep, Stream, read_steps};
@@ -17,6 +18,9 @@ use crate::base::digest::Digest;
 use crate::base::system::files::{relative, text_of};
 use crate::engine::cases::{Script, WORK_FOLDER};
 use crate::model::record::Step;
+
+/// The files of `$TMPDIR` are put where the script starts, with this before their names.
+const TEMPORARY_PREFIX: &str = "temporary-";
 
 /// A step without any masking.
 pub struct Captured {
@@ -27,6 +31,8 @@ pub struct Captured {
     pub is_merged: bool,
     /// The files that were in the case's folder, with paths from where the script starts.
     pub files: Vec<(String, Vec<u8>)>,
+    /// An argument names a temporary file that the script removed, or a pipe.
+    pub has_lost_file: bool,
 }
 
 /// Drops the lines after `step`'s, which could change the files that it read.
@@ -55,7 +61,27 @@ pub fn read_step(folder: &CaseFolder<'_>, masker: &Masker<'_>, step: &Step) -> R
         stdin: stdin_of(found),
         is_merged: found.note.is_merged,
         files: files_in(folder),
+        has_lost_file: found
+            .note
+            .args
+            .iter()
+            .any(|arg| names_lost_file(arg, &temporary_folder(folder))),
     })
+}
+
+/// It ends in a slash.
+fn temporary_folder(folder: &CaseFolder<'_>) -> String {
+    text_of(&folder.path.join(TEMPORARY).join(""))
+}
+
+fn names_lost_file(arg: &str, temporary_folder: &str) -> bool {
+    let is_gone = |rest: &str| {
+        let name = pattern!(r"^[\w./+-]*")
+            .find(rest)
+            .map_or("", |name| name.as_str());
+        !Path::new(temporary_folder).join(name).exists()
+    };
+    arg.contains("/dev/fd/") || arg.split(temporary_folder).skip(1).any(is_gone)
 }
 
 fn stdin_of(step: &RecordedStep) -> Vec<u8> {
@@ -67,18 +93,29 @@ fn with_relative_paths(args: &[String], folder: &CaseFolder<'_>) -> Vec<String> 
     let absolute = text_of(&folder.work());
     let from_start = text_of(&Path::new(".").join(relative(&folder.work(), &folder.start())));
     let from_start = from_start.trim_end_matches('/');
+    let temporary = temporary_folder(folder);
     args.iter()
         .map(|arg| {
-            arg.replace(&absolute, WORK_FOLDER)
+            arg.replace(&temporary, TEMPORARY_PREFIX)
+                .replace(&absolute, WORK_FOLDER)
                 .replace(WORK_FOLDER, from_start)
         })
         .collect()
 }
 
 fn files_in(folder: &CaseFolder<'_>) -> Vec<(String, Vec<u8>)> {
-    let start = folder.start();
+    let mut files = files_below(&folder.work(), &folder.start());
+    let temporary = folder.path.join(TEMPORARY);
+    for (name, contents) in files_below(&temporary, &temporary) {
+        files.push((format!("{TEMPORARY_PREFIX}{name}"), contents));
+    }
+    files
+}
+
+/// With their paths from `start`.
+fn files_below(folder: &Path, start: &Path) -> Vec<(String, Vec<u8>)> {
     let mut files = Vec::new();
-    for entry in WalkDir::new(folder.work())
+    for entry in WalkDir::new(folder)
         .sort_by_file_name()
         .into_iter()
         .flatten()
@@ -86,8 +123,31 @@ fn files_in(folder: &CaseFolder<'_>) -> Vec<(String, Vec<u8>)> {
         if entry.file_type().is_file()
             && let Ok(contents) = fs::read(entry.path())
         {
-            files.push((text_of(&relative(entry.path(), &start)), contents));
+            files.push((text_of(&relative(entry.path(), start)), contents));
         }
     }
     files
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_removed_temporary_file_and_a_pipe_are_lost() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("kept"), "").unwrap();
+        let temporary = text_of(&folder.path().join(""));
+        for (arg, is_lost) in [
+            ("TMP/kept", false),
+            ("read TMP/kept; run", false),
+            ("removed", false),
+            ("--in=TMP/removed", true),
+            ("TMP/kept,TMP/removed", true),
+            ("/dev/fd/63", true),
+        ] {
+            let arg = arg.replace("TMP/", &temporary);
+            assert_eq!(names_lost_file(&arg, &temporary), is_lost, "{arg}");
+        }
+    }
 }

@@ -69,14 +69,18 @@ impl<'a> Masker<'a> {
         }
     }
 
-    /// Masks output that is compared.
+    /// Masks output that is compared, and that a golden may hold.
     pub fn compared(&self, bytes: Vec<u8>, crash_reports: CrashReports) -> Vec<u8> {
+        self.masked(bytes, crash_reports, Match::PathOrStem)
+    }
+
+    fn masked(&self, bytes: Vec<u8>, crash_reports: CrashReports, project: Match) -> Vec<u8> {
         if is_binary(&bytes) {
             // Binary formats have lengths and offsets, so the replacement is just as long.
             let slashes = "/".repeat(self.case_folder.len());
             return replace_folder(bytes, &self.case_folder, &slashes, Match::Anywhere);
         }
-        let mut text = self.shown(bytes);
+        let mut text = self.paths_and_threads(bytes, project);
         if crash_reports == CrashReports::Remove {
             text = replace(text, crash_report(), "");
         }
@@ -95,7 +99,7 @@ impl<'a> Masker<'a> {
         if is_binary(&bytes) {
             bytes = replace(bytes, pattern!(Regex, r"\x00"), r"\0");
         }
-        let bytes = self.compared(bytes, CrashReports::Remove);
+        let bytes = self.masked(bytes, CrashReports::Remove, Match::WholePath);
         let mut text = String::new();
         for chunk in bytes.utf8_chunks() {
             text += chunk.valid();
@@ -126,13 +130,23 @@ impl<'a> Masker<'a> {
     }
 
     /// Masks output that is only shown: just its paths and thread ids.
-    pub fn shown(&self, mut text: Vec<u8>) -> Vec<u8> {
+    pub fn shown(&self, text: Vec<u8>) -> Vec<u8> {
+        self.paths_and_threads(text, Match::WholePath)
+    }
+
+    /// `project` is the rule for the project's folders. Any other has a path that depends on the
+    /// target, so a file that is named after it must be masked too.
+    fn paths_and_threads(&self, mut text: Vec<u8>, project: Match) -> Vec<u8> {
         text = replace_folder(text, &self.private_folder, "", Match::Anywhere);
         if let Some(prefix) = &self.mirror_prefix {
             text = replace(text, prefix, "");
         }
         for (folder, placeholder) in &self.folders {
-            text = replace_folder(text, folder, placeholder, Match::WholePath);
+            let rule = match *placeholder {
+                "<root>" | "<suite>" => project,
+                _ => Match::PathOrStem,
+            };
+            text = replace_folder(text, folder, placeholder, rule);
         }
         // Rust's runtime names a thread by its id.
         let panic = pattern!(Regex, r"(?m-u)' \(\d+\) panicked at ");
@@ -161,8 +175,22 @@ impl<'a> Masker<'a> {
     /// Masks an argument or a file's name. Steps and files are paired across targets by those, so
     /// they must read the same on every target.
     pub fn name(&self, name: &str) -> String {
+        self.without_target(&self.text(name))
+    }
+
+    /// Like `name`, for a file outside the case's folder, which no golden holds.
+    pub fn outside_name(&self, path: &Path) -> String {
+        let masked = self.masked(
+            text_of(path).into_bytes(),
+            CrashReports::Keep,
+            Match::WholePath,
+        );
+        self.without_target(&String::from_utf8_lossy(&masked))
+    }
+
+    fn without_target(&self, name: &str) -> String {
         // `<sysroot>` is dropped, because a target without a sysroot has no such prefix.
-        let mut name = self.text(name).replace("<sysroot>", "");
+        let mut name = name.replace("<sysroot>", "");
         for target in &self.target_names {
             name = name.replace(target, "<target>");
         }
@@ -268,8 +296,10 @@ fn replace(text: Vec<u8>, pattern: &Regex, with: &str) -> Vec<u8> {
 #[derive(Clone, Copy, PartialEq)]
 enum Match {
     Anywhere,
-    /// `/src` does not match in `/srcs` or `/usr/src`.
+    /// `/src` does not match in `/srcs`, `/usr/src` or `/src.log`.
     WholePath,
+    /// Like `WholePath`, but it matches in `/src.log`. Goldens hold such text as `<root>.log`.
+    PathOrStem,
 }
 
 fn replace_folder(text: Vec<u8>, folder: &str, with: &str, rule: Match) -> Vec<u8> {
@@ -277,7 +307,13 @@ fn replace_folder(text: Vec<u8>, folder: &str, with: &str, rule: Match) -> Vec<u
     let mut copied = 0;
     for start in memchr::memmem::find_iter(&text, folder) {
         let end = start + folder.len();
-        if rule == Match::Anywhere || is_whole_path(&text[..start], &text[end..]) {
+        let (before, after) = (&text[..start], &text[end..]);
+        let is_match = match rule {
+            Match::Anywhere => true,
+            Match::WholePath => is_whole_path(before, after) && !starts_with_suffix(after),
+            Match::PathOrStem => is_whole_path(before, after),
+        };
+        if is_match {
             masked.extend(&text[copied..start]);
             masked.extend(with.as_bytes());
             copied = end;
@@ -288,6 +324,11 @@ fn replace_folder(text: Vec<u8>, folder: &str, with: &str, rule: Match) -> Vec<u
     }
     masked.extend(&text[copied..]);
     masked
+}
+
+/// A full stop that ends a sentence is no suffix.
+fn starts_with_suffix(text: &[u8]) -> bool {
+    matches!(text, [b'.' | b'+' | b'@' | b'~', next, ..] if next.is_ascii_alphanumeric())
 }
 
 /// Whether a folder that is found between these texts is that folder, and not part of another path.
@@ -315,6 +356,21 @@ mod tests {
             String::from_utf8_lossy(&masked),
             "<root>/a -I<root> file://<root>/b /srcs /usr/src/c \"<root>\""
         );
+    }
+
+    #[test]
+    fn a_sibling_of_the_folder_is_masked_only_where_goldens_need_it() {
+        for (rule, expected) in [
+            (Match::WholePath, "/src.log /src@2/a in <root>. <root>:1"),
+            (
+                Match::PathOrStem,
+                "<root>.log <root>@2/a in <root>. <root>:1",
+            ),
+        ] {
+            let text = b"/src.log /src@2/a in /src. /src:1".to_vec();
+            let masked = replace_folder(text, "/src", "<root>", rule);
+            assert_eq!(String::from_utf8_lossy(&masked), expected);
+        }
     }
 
     #[test]

@@ -52,6 +52,33 @@ fn duration() -> &'static Regex {
     ))
 }
 
+/// Whether a duration is what a compiler worked out for a circuit. If nanoseconds are a measurement
+/// of the run instead, they vary, unless the clock is coarse: then they are none or millions.
+fn is_result(duration: &str, line: &str) -> bool {
+    let of_run = pattern!(
+        r"(?i-u)\b(took|elapsed|spent|wall|cpu|runtime|duration|(done|finished|completed) in)|^ *time *[:=]"
+    );
+    let of_circuit = pattern!(r"(?i-u)\b(critical path|slack|clock period)\b");
+    let nanoseconds = pattern!(r"^([\d,.]+) ?n").captures(duration);
+    let is_fine = nanoseconds.is_some_and(|found| {
+        let number = found[1].replace(',', "").parse::<f64>();
+        number.is_ok_and(|number| number > 0.0 && number < 1e6)
+    });
+    (is_fine || of_circuit.is_match(line)) && !of_run.is_match(line)
+}
+
+fn mask_durations(line: &str) -> String {
+    let masked = duration().replace_all(line, |found: &Captures<'_>| {
+        let before = &found["before"];
+        if is_result(&found[0][before.len()..], line) {
+            found[0].to_owned()
+        } else {
+            format!("{before}{TIME}")
+        }
+    });
+    masked.into_owned()
+}
+
 /// A time of day, or hours, minutes and seconds. `FILE:1:10:12` is neither.
 fn clock() -> &'static Regex {
     pattern!(r"(?<before>^|[\s\[(=])(\d+:\d\d:\d\d([.,]\d+)?|\d+:\d\d\.\d+|\d\d:\d\d\])")
@@ -71,6 +98,13 @@ fn mask_line(line: &str) -> Cow<'_, str> {
         r"|\b(time|runtime|cpu|wall|(time|elapsed|duration)_[num]?s)( \(\w+\))? *[:=] *",
         r"|^(real|user|sys)\s+)\d+(\.\d+)?(e[-+]?\d+)?\b",
     ));
+    // Any other word, or anything more on the line, could make these a result.
+    let time_of_phase = pattern!(concat!(
+        r"(?i-u)^(?<before> *(lex(ing)?|(pars|compil|optimi[sz])(e|ing|ation)|link(ing)?|codegen)",
+        r"[ \t:=]+)\d+\.\d{2,3}(?<after>\s*)$",
+    ));
+    let memory_used =
+        pattern!(r"(?i-u)^(?<before> *(used|using)[ :=]+)\d[\d,.]* ?[mg]i?b(?<after>\s*)$");
     let rate = pattern!(r"(?-u)\b\d[\d,.]* ?\w* ?/ ?s(ec)?\b");
     // Where Linux and QEMU put a 64-bit program, its heap, its libraries and its stack.
     let address = pattern!(concat!(
@@ -85,12 +119,12 @@ fn mask_line(line: &str) -> Cow<'_, str> {
         r"\d+",
     ));
 
-    let mut masked = line.to_owned();
+    let mut masked = replace(line.to_owned(), date, "<date>");
+    masked = mask_durations(&replace(masked, clock(), TIME));
     for (pattern, placeholder) in [
-        (date, "<date>"),
-        (clock(), TIME),
-        (duration(), TIME),
         (labelled_time, TIME),
+        (time_of_phase, TIME),
+        (memory_used, "<size>"),
         (rate, "<rate>"),
         (address, "<address>"),
         (labelled_address, "<address>"),
@@ -121,11 +155,12 @@ fn mask_line(line: &str) -> Cow<'_, str> {
     masked.trim_start_matches(' ').to_owned().into()
 }
 
-/// The group `before`, if the pattern has one, is kept.
+/// The groups `before` and `after`, if the pattern has them, are kept.
 fn replace(text: String, pattern: &Regex, placeholder: &str) -> String {
     let with_label = |found: &Captures<'_>| {
-        let before = found.name("before").map_or("", |before| before.as_str());
-        format!("{before}{placeholder}")
+        let [before, after] =
+            ["before", "after"].map(|name| found.name(name).map_or("", |group| group.as_str()));
+        format!("{before}{placeholder}{after}")
     };
     match pattern.replace_all(&text, with_label) {
         Cow::Owned(changed) => changed,
@@ -145,6 +180,16 @@ mod tests {
             ("took 980µs", "took 1.5e+03 ms"),
             ("[0:00:01] linking", "[0:01:17.5] linking"),
             ("[  0.004s] pass", "[ 12.250s] pass"),
+            ("took 980 ns", "took 12 us"),
+            ("parse: 0 ns", "parse: 4,000,012 ns"),
+            ("time: 980 ns", "time: 1.2 ms"),
+            (
+                "critical path search took 1 ms",
+                "critical path search took 2 s",
+            ),
+            ("parse 0.00\n", "parse 0.03\n"),
+            ("Linking:   0.004\n", "Linking:  12.250\n"),
+            ("used 0 MB\n", "used 10 MB\n"),
             ("took <1ms", "took 12ms"),
             ("finished in 0.00", "finished in 0.25"),
             (
@@ -202,6 +247,17 @@ mod tests {
         ] {
             let line = format!("error: {text}\n");
             assert_eq!(mask(&line), line);
+        }
+        for line in [
+            "critical path delay 12 ns\n",
+            "critical path delay 0 ns, slack 1.5 us\n",
+            "latency: 2.50ns\n",
+            "area 0.03\n",
+            "parse 0.03 as f32\n",
+            "used 10 MB of BRAM\n",
+            "used 12 KB\n",
+        ] {
+            assert_eq!(mask(line), line);
         }
     }
 }

@@ -52,6 +52,7 @@ pub fn by_repeating(runner: &Runner<'_>, target: usize, replay: &Replay) -> Resu
             return Ok(symptom);
         }
     }
+    replay.ensure_no_file_is_lost()?;
     bail!(
         "`{}` is stable when it runs alone",
         replay.display_command()

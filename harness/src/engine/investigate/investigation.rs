@@ -83,6 +83,7 @@ impl Investigation<'_> {
         if !self.replayer.shows_symptom(step)? {
             self.replayer.runner.is_cold = true;
             if !self.replayer.shows_symptom(step)? {
+                step.ensure_no_file_is_lost()?;
                 bail!(
                     "`{}` does not show it when it runs alone. It may depend on a variable, on a \
                      file beside its input, or on chance",

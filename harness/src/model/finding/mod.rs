@@ -80,8 +80,10 @@ pub enum Caveat {
     /// The result came from a warm server, which reuses a started tool, and the run ended before a
     /// fresh process could confirm it.
     NotConfirmedCold,
-    /// The instability is accepted, and what varies is compared with nothing.
+    /// The instability is accepted, and each output or step that varies is compared with nothing.
     VaryingOutputNotCompared,
+    /// The instability is accepted, and the steady lines of an output that varies are compared.
+    VaryingLinesNotCompared,
     /// The difference is known and has no golden, so another of its kind would pass too.
     NotPinnedByGolden,
     /// Later output, which was made from the output that differs, has differences of these kinds.

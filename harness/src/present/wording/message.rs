@@ -115,7 +115,12 @@ fn of_caveat(caveat: &Caveat) -> String {
         }
         Caveat::NotConfirmedCold => "; the run ended before a cold start could confirm it".into(),
         Caveat::VaryingOutputNotCompared => {
-            "; what varies is compared neither between targets nor with a golden".into()
+            "; each output or step that varies is left out whole, so a difference between targets in \
+             it would pass too".into()
+        }
+        Caveat::VaryingLinesNotCompared => {
+            "; the lines and arguments that vary are not compared, nor are lines like them or the \
+             order of that output, and no golden pins it".into()
         }
         Caveat::FollowedBy(kinds) => {
             let kinds = list(kinds.iter().map(|kind| format!("`{kind}`")));

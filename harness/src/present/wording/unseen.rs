@@ -15,7 +15,8 @@ fn sentence(gap: &Unseen) -> String {
             "the steps could not be observed, because {}. Not seen were files written outside a \
              case's folder or removed again, the programs that tools started, and the files that \
              they looked for. A native tool had the host's view of its own path and of its \
-             sysroot's files",
+             sysroot's files. On an emulated target, a tool could not start any of the target's \
+             programs that is not listed under `tools:`",
             reason(*refusal)
         ),
         Unseen::Process { name } => {

@@ -249,3 +249,17 @@ fn a_native_tool_has_its_own_path_and_reads_its_sysroots_files() {
         );
     }
 }
+
+#[test]
+fn why_replays_a_step_with_its_temporary_file_or_says_that_it_is_gone() {
+    let script = "f=$(mktemp); echo a >$f; driver if-there $f";
+    let project = project(
+        TWO,
+        &format!("pipelines: {{ kept: '{script}', removed: '{script}; rm $f' }}"),
+    );
+    let why = |case| project.samebits(&["why", case]);
+    why("kept::in/a.txt")
+        .says("driver if-there temporary-")
+        .never_says("alone");
+    why("removed::in/a.txt").says("cannot run alone");
+}

@@ -95,7 +95,7 @@ mod needs_cross {
             project.write(&format!("in/k{number}.txt"), "");
             project.write(&format!("in/k{number}.txt.opts"), "fold\n");
         }
-        let warm = project.run(&[]).exits(0).says("by running them cold");
+        let warm = project.run(&[]).exits(0).says(" by running ");
         assert_eq!(warm.hash("p::in/k7", "s390x"), sha256("fold\nvalue 244\n"));
         assert_eq!(warm.json(), project.run(&["--cold"]).json());
         warm.says("`sed`").never_says("warm launcher");

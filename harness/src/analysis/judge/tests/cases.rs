@@ -556,6 +556,16 @@ fn a_finding_has_the_caveats_that_apply() {
         ),
         (
             changed(flaky(), |run| run.policy.allow = vec![Kind::Unstable]),
+            vec![Caveat::VaryingLinesNotCompared],
+        ),
+        (
+            changed(
+                run([with_reruns(
+                    everywhere("p::a.mlir", prints(IN_ORDER)),
+                    vec![(None, Some(prints(REORDERED)))],
+                )]),
+                |run| run.policy.allow = vec![Kind::Unstable],
+            ),
             vec![Caveat::VaryingOutputNotCompared],
         ),
     ] {

@@ -239,7 +239,38 @@ fn an_accepted_instability_hides_only_what_varies() {
     };
     let value = |differs| if differs { "x 2" } else { "x 1" };
     let expected = &["fail", "value Failing s390x", "unstable Known x86_64"];
+    let only_unstable = &["pass", "unstable Known x86_64"];
+    let given = |argument: &str, output| Step {
+        args: vec![format!("--seed={argument}")],
+        ..tool("emit", output)
+    };
     check(vec![
+        (
+            "another line of the output",
+            flaky(&|noise, differs| prints(&format!("9{noise}\n{}\n", value(differs)))),
+            expected,
+        ),
+        (
+            "a step that is given what varies",
+            flaky(&|noise, differs| passes([tool("opt", noise), given(noise, value(differs))])),
+            expected,
+        ),
+        (
+            "only an argument varies",
+            flaky(&|noise, _| passes([tool("opt", "a"), given(noise, "x 1")])),
+            only_unstable,
+        ),
+        (
+            "an order that varies",
+            flaky(&|noise, _| {
+                prints(match noise {
+                    "1" => "a\nb\nc\nd\n",
+                    "4" => "b\na\nc\nd\n",
+                    _ => "a\nb\nd\nc\n",
+                })
+            }),
+            only_unstable,
+        ),
         (
             "the next step",
             flaky(&|noise, differs| pipe(noise, value(differs))),

@@ -264,6 +264,7 @@ fn the_run_says_once_what_was_started_unseen_or_not_compared() {
             .message
             .starts_with("`yosys` started the host's `perl`")
     );
+    assert!(problems[2].message.contains("not listed under `tools:`"));
     assert_eq!(
         problems[2].fix.as_deref(),
         Some("run on Linux 5.14 or later")

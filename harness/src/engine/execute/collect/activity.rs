@@ -110,5 +110,5 @@ pub fn name_of(collector: &Collector<'_>, path: &Path) -> String {
             return format!("{placeholder}/{}", collector.masker.name(&text_of(below)));
         }
     }
-    collector.masker.name(&text_of(path))
+    collector.masker.outside_name(path)
 }

@@ -65,6 +65,7 @@ pub fn from_step(
         reads_stdin,
         merges_stderr: step.is_merged,
         files: files.into(),
+        has_lost_file: step.has_lost_file,
     }
 }
 
@@ -151,6 +152,7 @@ mod tests {
             args: shlex::split(args).unwrap(),
             stdin: stdin.into(),
             is_merged: false,
+            has_lost_file: false,
             files: vec![
                 ("lib.mlir".into(), "L".into()),
                 ("case.mlir".into(), "C".into()),

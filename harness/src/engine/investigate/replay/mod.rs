@@ -7,7 +7,7 @@ mod from_step;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use regex::Regex;
 
 use super::pipeline::{Pass, Pipeline};
@@ -33,6 +33,8 @@ pub struct Replay {
     pub merges_stderr: bool,
     /// The other files that it may read, by their relative names.
     pub files: Arc<[(String, Vec<u8>)]>,
+    /// An argument names a temporary file that the script removed, or a pipe.
+    pub has_lost_file: bool,
 }
 
 impl Replay {
@@ -107,6 +109,18 @@ impl Replay {
             text += " 2>&1";
         }
         text
+    }
+
+    /// For when it does not show what the step showed. A lost file alone is no obstacle, as it may
+    /// be an output.
+    pub fn ensure_no_file_is_lost(&self) -> Result<()> {
+        ensure!(
+            !self.has_lost_file,
+            "`{}` cannot run alone, because it is given a pipe, or a temporary file that the \
+             script removes. Give it a file that the script keeps",
+            self.display_command()
+        );
+        Ok(())
     }
 
     pub fn file_names(&self) -> impl Iterator<Item = &String> {

@@ -1,5 +1,10 @@
 //! The programs that lit tests take for granted: FileCheck and its companions.
 
+use std::ffi::OsStr;
+
+/// Only makes a crash's stack readable, for any architecture.
+const SYMBOLIZER: &str = "llvm-symbolizer";
+
 /// Each one's name, and arguments on which it succeeds, to prove that it starts.
 const HELPERS: [(&str, &[&str]); 4] = [
     ("FileCheck", &["--version"]),
@@ -10,6 +15,11 @@ const HELPERS: [(&str, &[&str]); 4] = [
 
 pub fn helper_names() -> impl Iterator<Item = &'static str> {
     HELPERS.iter().map(|(name, _)| *name)
+}
+
+/// Whether the program `name` may be the host's on any target.
+pub fn is_meant_for_host(name: &OsStr) -> bool {
+    name == SYMBOLIZER || helper_names().any(|helper| name == helper)
 }
 
 /// Arguments on which the helper `name` must succeed.

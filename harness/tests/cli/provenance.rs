@@ -72,12 +72,133 @@ fn code_that_was_not_compiled_for_a_target_is_refused() {
             "real belongs to the build for unsigned",
         ),
         (
+            "[ -e v.s ] || $CC -S value.c -o v.s; $CC main.c v.s -o $BUILD_DIR/t",
+            "{build}/t is linked from v.s, which belongs to the build for x86_64",
+        ),
+        (
             "/usr/bin/gcc -c value.c; $CC main.c value.o -o $BUILD_DIR/t",
             "was not compiled with the compiler and flags of unsigned",
         ),
     ] {
         build(&scripted(TWO, script)).exits(2).says(complaint);
     }
+}
+
+/// Its tool starts or loads the file that its input names, so no text of the build has that path.
+fn with_driver(script: &str, used: &str) -> Project {
+    let driver = r#"#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+int main(void) {
+    char line[4096] = {0};
+    scanf("%4000[^\n]", line);
+    if (!strstr(line, ".so")) return system(line) != 0;
+    int (*value)(void) = dlsym(dlopen(line, RTLD_NOW), "value");
+    printf("%d", value());
+}"#;
+    let project = scripted(TWO, &format!("{script}\n$CC driver.c -o $BUILD_DIR/t"));
+    project
+        .write("driver.c", driver)
+        .write("used.txt", used)
+        .edit(
+            "samebits.yaml",
+            "run: t, corpus: [main.c]",
+            "run: 'B={build} t <{input}', corpus: [used.txt]",
+        );
+    project
+}
+
+#[test]
+fn a_step_may_not_start_or_load_code_that_was_not_compiled_for_its_target() {
+    for (preparation, script, used, complaint) in [
+        (
+            "true",
+            "[ -e v.so ] || $CC -shared value.c -o v.so",
+            "./v.so",
+            "`t` used v.so, which belongs to the build for x86_64",
+        ),
+        (
+            "make back",
+            "make back",
+            "./back",
+            "`t` used back, which belongs to the build for",
+        ),
+        (
+            "true",
+            "/usr/bin/gcc main.c value.c -o back",
+            "./back",
+            "`t` used back, which was not compiled with the compiler and flags of unsigned",
+        ),
+    ] {
+        let project = with_driver(script, used);
+        project.write("Makefile", "back:\n\t$(CC) main.c value.c -o $@");
+        by_hand(&project, preparation);
+        project.run(&[]).exits(2).says(complaint);
+    }
+}
+
+#[test]
+fn an_archive_knows_the_code_that_its_steps_may_not_use_and_is_unpacked_again_after_damage() {
+    let project = with_driver("gcc main.c value.c -o $BUILD_DIR/back", "$B/back");
+    let archive = ["--target", "unsigned", "--archive", "../archives"];
+    project
+        .samebits(&[&["build"], &archive[..]].concat())
+        .exits(0);
+    for _ in 0..2 {
+        let ran = project.run(&archive).exits(2);
+        ran.says("back, which was compiled by `gcc`");
+        fs::write(
+            project.cached("builds", "archive").join("build/t"),
+            "damaged",
+        )
+        .unwrap();
+    }
+}
+
+#[test]
+fn a_step_may_start_a_prebuilt_program_and_read_another_targets_as_data() {
+    let script = "$CC main.c value.c -o shared";
+    let project = with_driver(script, "./prebuilt && head -c 1 shared");
+    by_hand(&project, "gcc main.c value.c -o prebuilt");
+    project.run(&[]).exits(0);
+}
+
+#[test]
+fn a_generator_that_fails_unnoticed_leaves_nothing_to_test() {
+    let script = "cat table >$BUILD_DIR/new && mv $BUILD_DIR/{new,made.c}
+$CC main.c $BUILD_DIR/made.c -o $BUILD_DIR/t";
+    let project = scripted(NATIVE, script);
+    build(project.write("table", VALUE)).exits(0);
+    fs::remove_file(project.root.join("table")).unwrap();
+    build(&project).exits(2);
+}
+
+#[test]
+fn a_makefile_that_a_wildcard_includes_is_followed() {
+    let project = scripted(NATIVE, "make");
+    project.edit("samebits.yaml", "build.sh", "build.sh, inputs: ['*.c']");
+    let rules = "include $(wildcard *.mk)\n$(BUILD_DIR)/t:\n\t$(CC) $(F) main.c value.c -o $@";
+    build(project.write("Makefile", rules)).exits(0);
+    assert_prints(project.write("f.mk", "F = -funsigned-char"), "244");
+    build(&project).exits(0).never_says("Building");
+    assert_prints(project.write("f.mk", "F ="), "-12");
+}
+
+#[test]
+fn cmake_follows_a_file_that_it_read_and_a_new_match_of_a_glob() {
+    let project = project(NATIVE, "{ cmake: {} }");
+    let targets = "file(STRINGS default.txt default)
+option(UNSIGNED \"\" ${default})
+file(GLOB_RECURSE sources *.c)
+add_executable(t ${sources})
+target_compile_options(t PRIVATE $<$<BOOL:${UNSIGNED}>:-funsigned-char>)";
+    project.write("CMakeLists.txt", [LISTS, targets].concat());
+    build(project.write("default.txt", "OFF")).exits(0);
+    assert_prints(project.write("default.txt", "ON"), "244");
+    build(&project).exits(0).never_says("Building");
+    project.write("more/new.c", "#error seen");
+    build(&project).exits(2).says("seen");
 }
 
 #[test]

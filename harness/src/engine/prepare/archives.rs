@@ -49,19 +49,21 @@ pub fn write(
         record.products.clone(),
     );
     let mut warm_shim = None;
+    let mut unfit = None;
     if let Some(ready) = prepared
         .ready
         .iter()
         .find(|ready| ready.target.name == target.name)
     {
         manifest.places = Some(BuildTimePaths::of(request.config, &ready.places));
+        unfit = ready.built.as_ref().map(|built| &built.unfit);
         if target.qemu.is_some() {
             // The shim is the library that lets a tool's process be reused. Failing to build it is
             // no error: a run then compiles its own, or says why it starts new processes.
             warm_shim = shim::provide(request.cache, target).ok();
         }
     }
-    let file = archive::write(folder, &manifest, warm_shim.as_deref())?;
+    let file = archive::write(folder, &manifest, warm_shim.as_deref(), unfit)?;
     progress::report(progress::Prepare::Archived { file: &file });
     Ok(())
 }

@@ -49,7 +49,7 @@ pub struct Ready<'a> {
     /// The words to put before any program of this target in order to run it.
     pub launcher: Vec<String>,
     /// Keeps other processes from changing the build while its tools are in use.
-    pub(super) _built: Option<Built>,
+    pub built: Option<Built>,
 }
 
 pub struct Prepared<'a> {

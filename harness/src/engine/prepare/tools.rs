@@ -62,7 +62,7 @@ pub fn prove_all<'a>(
         archived_shim: products.archived_shim,
         host_llvm: provisioned.host_llvm.clone(),
         launcher,
-        _built: products.built,
+        built: products.built,
     })
 }
 

@@ -81,6 +81,15 @@ pub fn unit(path: &Path) -> Option<Unit> {
     parse(&ReadCache::new(File::open(path).ok()?))
 }
 
+/// The code of the assembly text in `path`. `None` if it is something else, or empty.
+pub fn assembly(path: &Path) -> Option<Code> {
+    if !path.extension()?.eq_ignore_ascii_case("s") {
+        return None;
+    }
+    magic(path)?;
+    Some(Code(Digest::of_file(path).ok()?.first_word()))
+}
+
 /// The unit that `path` is, or the members of that archive.
 pub fn units(path: &Path) -> Vec<Unit> {
     if is_archive(path) {

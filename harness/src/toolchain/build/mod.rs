@@ -13,6 +13,7 @@ mod receipt;
 pub mod rust;
 mod script;
 mod survey;
+mod wildcard;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -39,6 +40,7 @@ use crate::toolchain::shell::Places;
 pub use self::cmake::configure_command;
 pub use self::llvm_step::LlvmStep;
 pub use self::provenance::run_if_invoked as record_if_invoked;
+pub use self::provenance::{UnfitCode, Usage};
 pub use self::survey::Survey;
 
 /// A finished build. No other samebits changes it while this value lives.
@@ -46,6 +48,8 @@ pub struct Built {
     pub folder: PathBuf,
     /// The dependencies that the build found, and those that it did without.
     pub survey: Survey,
+    /// What its steps must not start or load.
+    pub unfit: UnfitCode,
     /// `None` for a build from an archive, which never changes.
     _in_use: Option<Lock>,
 }
@@ -118,12 +122,13 @@ pub fn build_all(
     let mut results = update_all(builder.as_ref(), &claims, &config.root, jobs);
     let provenance = Provenance::open(config, cache)?;
     let rebuilt = claims.iter().filter(|claim| claim.fresh.is_none());
+    let mut unfit = BTreeMap::new();
     if !interrupted() {
         provenance.settle(
             builder.as_ref(),
             &Vec::from_iter(rebuilt.map(|claim| claim.dir)),
         )?;
-        add_verdicts(&provenance, &dirs, &mut results);
+        unfit = add_verdicts(&provenance, &dirs, &mut results);
     }
 
     let mut builds = Vec::new();
@@ -132,6 +137,7 @@ pub fn build_all(
         let to_built = |survey| Built {
             folder: claim.dir.products(),
             survey,
+            unfit: unfit.remove(&claim.dir.entry.folder).unwrap_or_default(),
             _in_use: Some(claim.lock),
         };
         builds.push(result.map(|attempt| attempt.map(to_built)));
@@ -139,23 +145,27 @@ pub fn build_all(
     Ok(builds)
 }
 
-/// Fails each successful build whose code was not compiled for its target.
+/// Fails each successful build whose code was not compiled for its target. Returns, by each
+/// one's entry in the cache, the code that its steps must not use.
 fn add_verdicts(
     provenance: &Provenance<'_>,
     dirs: &[BuildDir<'_>],
     results: &mut [Result<Attempt<Survey>>],
-) {
+) -> BTreeMap<PathBuf, UnfitCode> {
     let pairs = dirs.iter().zip(results);
     let (dirs, results): (Vec<_>, Vec<_>) = pairs
         .filter(|(_, result)| matches!(result, Ok(Ok(_))))
         .unzip();
-    for (result, problem) in results.into_iter().zip(provenance.judge(&dirs)) {
-        match (problem, &mut *result) {
+    let mut unfit = BTreeMap::new();
+    for ((dir, result), verdict) in dirs.iter().zip(results).zip(provenance.judge(&dirs)) {
+        unfit.insert(dir.entry.folder.clone(), verdict.unfit);
+        match (verdict.problem, &mut *result) {
             (Some(error), _) if error.is_error() => *result = Ok(Err(vec![error])),
             (Some(warning), Ok(Ok(survey))) => survey.findings.push(warning),
             _ => {}
         }
     }
+    unfit
 }
 
 /// A locked build folder. The lock is shared if the build is up to date, and else exclusive.

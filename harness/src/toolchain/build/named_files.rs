@@ -6,9 +6,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::base::system::files::read_start;
+use crate::base::system::files::{read_start, text_of};
 use crate::base::text::is_binary;
+use crate::project::glob::is_hidden;
 use crate::toolchain::build::provenance::is_source;
+use crate::toolchain::build::wildcard;
 
 /// The commands that run a file which they are not given by name.
 const IMPLIED_FILES: [(&[&str], &[&str]); 3] = [
@@ -45,7 +47,9 @@ pub fn find(root: &Path, script: &str) -> NamedFiles {
         }
         let words = words(&text);
         let folders = folders(root, &own_folder, &words);
-        for (name, usage) in names(&words) {
+        let mut names = names(&words);
+        names.extend(scripts_by_wildcard(&text, &folders));
+        for (name, usage) in names {
             for file in folders.iter().filter_map(|folder| file_in(folder, &name)) {
                 if !is_script(&file, usage) {
                     found.others.insert(file);
@@ -72,9 +76,34 @@ pub fn arguments(root: &Path, script: &str) -> BTreeSet<PathBuf> {
     relative.filter_map(|word| file_in(root, word)).collect()
 }
 
+fn is_code(line: &&str) -> bool {
+    !line.trim_start().starts_with('#')
+}
+
+/// The scripts that a wildcard in `text` matches, as in `include $(wildcard *.mk)`.
+fn scripts_by_wildcard(text: &str, folders: &BTreeSet<PathBuf>) -> BTreeSet<(String, Use)> {
+    let lines = text.lines().filter(is_code);
+    // A `*` by itself is more often a product, a comment or the default of a `case`.
+    let patterns: BTreeSet<&str> = lines
+        .flat_map(|line| pattern!(r"[\w./+@-]*\*[\w./+@*-]*").find_iter(line))
+        .map(|word| word.as_str().trim_start_matches('/'))
+        .filter(|word| pattern!(r"\w/|\.\w").is_match(word) && !word.contains("**"))
+        .collect();
+    let mut scripts = BTreeSet::new();
+    for folder in folders.iter().filter(|folder| folder.parent().is_some()) {
+        for pattern in &patterns {
+            for file in wildcard::matches(&folder.join(pattern), is_hidden) {
+                if file.is_file() && is_script(&file, Use::Mentioned) {
+                    scripts.insert((text_of(&file), Use::Mentioned));
+                }
+            }
+        }
+    }
+    scripts
+}
+
 fn words(text: &str) -> Vec<&str> {
     let mut words = Vec::new();
-    let is_code = |line: &&str| !line.trim_start().starts_with('#');
     for line in text.lines().filter(is_code) {
         // An expansion before a slash is left out, so that `$here/a.sh` gives `/a.sh`.
         let bare = pattern!(
@@ -170,7 +199,7 @@ fn is_script(file: &Path, usage: Use) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::base::system::files::{text_of, write_unsynced};
+    use crate::base::system::files::write_unsynced;
 
     fn project() -> (tempfile::TempDir, PathBuf) {
         let folder = tempfile::tempdir().unwrap();
@@ -204,6 +233,8 @@ mod tests {
             ("\"$PWD/ci/build\"", "ci/build ci/flags", ""),
             ("bash -e ${HERE}/ci/flags", "ci/flags", ""),
             ("make -C src", "src/Makefile src/rules.mk", "src/t.c"),
+            ("include $(wildcard $(TOP)/src/*.mk)", "src/rules.mk", ""),
+            ("case $1 in *) rm src/*.c", "", ""),
             ("python3 gen.py # it's", "gen.py tables.py", ""),
             ("bash 'a b.sh'", "a b.sh", ""),
             ("$CC src/t.c </dev/null", "", "src/t.c"),

@@ -14,11 +14,13 @@ mod read;
 mod stderr;
 mod step_order;
 mod steps;
+mod unfit_code;
 mod written_files;
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
@@ -54,7 +56,7 @@ pub struct Collector<'a> {
     pub folder: &'a CaseFolder<'a>,
     /// It ran in bash, and not as one plain command.
     pub has_shell: bool,
-    pub world: &'a World,
+    pub world: &'a Arc<World>,
     /// What the observer saw.
     pub facts: &'a Facts,
     /// The hashes of the case's expected outputs.

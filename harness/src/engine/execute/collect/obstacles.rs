@@ -9,7 +9,7 @@ use anyhow::Result;
 use nix::libc::{SIGKILL, SIGTERM, SIGXFSZ};
 use regex::bytes::Regex;
 
-use super::{Collector, faults};
+use super::{Collector, faults, unfit_code};
 use crate::analysis::diagnose::obstacle;
 use crate::base::limits::{self, LARGEST_FILE};
 use crate::base::system::files::{is_disk_full, read};
@@ -33,7 +33,8 @@ pub fn find(
         .or_else(|| read_trampoline_error(&collector.folder.path).map(harness_obstacle))
         .or_else(|| missing_command(collector))
         .or_else(|| step_error(recorded))
-        .or_else(|| faults::first(collector, recorded));
+        .or_else(|| faults::first(collector, recorded))
+        .or_else(|| unfit_code::find(collector, recorded));
     // After a timeout, samebits itself has killed the steps.
     if found.is_some() || observed.exit.is_none() {
         return Ok(found);

@@ -4,6 +4,7 @@
 mod format;
 mod manifest;
 mod tarball;
+mod unpacked;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,19 +12,27 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use self::tarball::{Checksum, MANIFEST, PRODUCTS};
-use super::{Built, Survey};
+use super::{Built, Survey, UnfitCode};
 use crate::base::digest::Digest;
-use crate::base::system::files::read;
+use crate::base::system::files::{read, read_untrusted};
 use crate::project::config::{Config, Target};
 use crate::store::cache::{Area, Cache};
 use crate::toolchain::launch::warm::shim;
 
 pub use self::manifest::{BuildTimePaths, Manifest};
 
+/// The name in an archive of the code that its steps must not use.
+const UNFIT: &str = "unfit-code.json";
+
 /// Writes the archive that `manifest` describes into `folder`, and returns its path. `shim` is the
 /// library that is preloaded into a tool so that one process can serve many runs. It goes with the
 /// build, as the machines that run it may have no cross compiler.
-pub fn write(folder: &Path, manifest: &Manifest, shim: Option<&Path>) -> Result<PathBuf> {
+pub fn write(
+    folder: &Path,
+    manifest: &Manifest,
+    shim: Option<&Path>,
+    unfit: Option<&UnfitCode>,
+) -> Result<PathBuf> {
     let mut attachments = Vec::new();
     for name in manifest.log_names() {
         let log = Path::new(&manifest.logs).join(&name);
@@ -33,6 +42,11 @@ pub fn write(folder: &Path, manifest: &Manifest, shim: Option<&Path>) -> Result<
     }
     if let Some(shim) = shim {
         attachments.push((shim.to_owned(), shim::file_name()));
+    }
+    let unfit_file = tempfile::NamedTempFile::new()?;
+    if let Some(unfit) = unfit {
+        std::fs::write(&unfit_file, serde_json::to_vec(unfit)?)?;
+        attachments.push((unfit_file.path().to_owned(), UNFIT.to_owned()));
     }
     let build = manifest
         .places
@@ -66,7 +80,7 @@ fn archive_path(folder: &Path, target: &str) -> PathBuf {
     folder.join(format!("{target}.tar.gz"))
 }
 
-/// An archive is unpacked into the cache once, under its hash.
+/// An archive is unpacked into the cache under its hash, and again only if that is damaged.
 fn open_file(
     path: &Path,
     config: &Config,
@@ -74,12 +88,18 @@ fn open_file(
     cache: &Cache,
 ) -> Result<(Manifest, Built)> {
     let entry = cache.entry(Area::Builds, "archive", &Digest::of_file(path)?)?;
-    entry.make_once("an archive", |folder| unpack_and_verify(path, folder))?;
+    unpacked::provide(&entry, |folder| unpack_and_verify(path, folder))?;
     let manifest = Manifest::from(read_manifest(&entry.folder)?);
     manifest.check_matches(config, target)?;
+    let unfit_file = entry.folder.join(UNFIT);
+    let mut unfit = UnfitCode::default();
+    if unfit_file.exists() {
+        unfit = serde_json::from_slice(&read_untrusted(&unfit_file)?).context("it is damaged")?;
+    }
     let built = Built {
         folder: entry.folder.join(PRODUCTS),
         survey: Survey::default(),
+        unfit,
         _in_use: None,
     };
     Ok((manifest, built))

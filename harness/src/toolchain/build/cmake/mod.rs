@@ -5,6 +5,7 @@ mod find_calls;
 mod goals;
 mod inventory;
 mod leftovers;
+mod trace;
 mod watched;
 
 use std::path::{Path, PathBuf};
@@ -59,8 +60,9 @@ impl Builder for Cmake<'_> {
     }
 
     fn is_fresh(&self, dir: &BuildDir<'_>) -> Result<bool> {
-        let is_unedited =
-            |watched: Watched| !watched.has_edited_configuration() && watched.outdated().is_empty();
+        let is_unedited = |watched: Watched| {
+            !watched.has_edited_configuration(dir) && watched.outdated().is_empty()
+        };
         if !is_configured(dir)
             || !Watched::load(dir).is_some_and(is_unedited)
             || self.should_search_again(dir)
@@ -148,7 +150,7 @@ impl Cmake<'_> {
             self.configure(dir)?
         } else if watched
             .as_ref()
-            .is_none_or(Watched::has_edited_configuration)
+            .is_none_or(|watched| watched.has_edited_configuration(dir))
         {
             // CMake's cache would keep the old default of an `option()`. The objects stay, and
             // Ninja compiles again only those whose command changes.
@@ -157,7 +159,9 @@ impl Cmake<'_> {
             remove_untracked_tools(dir, &outputs(dir)?)?;
             self.configure(dir)?
         } else if self.should_search_again(dir) {
-            dir.run(dir.toolchain.command("cmake").arg(dir.products()))?
+            let mut command = dir.toolchain.command("cmake");
+            command.args(trace::arguments(&dir.state(trace::FILE)));
+            dir.run(command.arg(dir.products()))?
         } else {
             dir.run(ninja(dir).arg("build.ninja"))?
         };
@@ -176,6 +180,7 @@ impl Cmake<'_> {
     fn configure(&self, dir: &BuildDir<'_>) -> Result<bool> {
         let mut command =
             configure_command(dir.toolchain, self.source, &dir.entry.folder, self.args)?;
+        command.args(trace::arguments(&dir.state(trace::FILE)));
         dir.run(command.current_dir(self.root))
     }
 

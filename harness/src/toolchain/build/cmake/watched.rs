@@ -1,16 +1,19 @@
 //! The project's files whose edits CMake and Ninja would not follow by themselves: CMake keeps old
 //! defaults in its cache, and neither knows which scripts a command calls unless it is told.
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::trace;
+use crate::base::digest::Digest;
 use crate::base::system::files::write_atomically;
 use crate::toolchain::build::builder::BuildDir;
 use crate::toolchain::build::digests::{Digests, any_changed, digests};
-use crate::toolchain::build::named_files;
+use crate::toolchain::build::{named_files, wildcard};
 
 pub const FILE: &str = "watched.json";
 
@@ -18,6 +21,8 @@ pub const FILE: &str = "watched.json";
 pub struct Watched {
     /// What CMake read or ran while it configured.
     configuration: Digests,
+    /// The paths and wildcards that it looked for, each with a hash of the names that matched.
+    searched: Digests,
     /// The outputs of custom commands, each with the scripts that its command calls.
     generated: Vec<(PathBuf, Digests)>,
 }
@@ -47,6 +52,13 @@ impl Watched {
                 configuration.extend(called(file.parent().unwrap_or(source), call.as_str()));
             }
         }
+        let trace = File::open(dir.state(trace::FILE)).map(BufReader::new);
+        let consulted = trace.map(trace::consulted).unwrap_or_default();
+        configuration.extend(digests(consulted.read.iter().filter(|file| is_own(file))));
+        let mut searched = Digests::new();
+        for pattern in consulted.searched.iter().filter(|path| is_own(path)) {
+            searched.insert(pattern.clone(), hash_matches(dir, pattern));
+        }
         let ninja_file = fs::read(dir.products().join("build.ninja")).unwrap_or_default();
         let mut generated = Vec::new();
         for (output, command) in custom_commands(&String::from_utf8_lossy(&ninja_file)) {
@@ -57,13 +69,16 @@ impl Watched {
         }
         let watched = Self {
             configuration,
+            searched,
             generated,
         };
         write_atomically(&dir.state(FILE), &serde_json::to_vec(&watched)?)
     }
 
-    pub fn has_edited_configuration(&self) -> bool {
-        any_changed(&self.configuration)
+    pub fn has_edited_configuration(&self, dir: &BuildDir<'_>) -> bool {
+        let has_other_matches =
+            |(pattern, hash): (&PathBuf, &Digest)| hash_matches(dir, pattern) != *hash;
+        any_changed(&self.configuration) || self.searched.iter().any(has_other_matches)
     }
 
     /// The outputs whose scripts have been edited.
@@ -74,6 +89,14 @@ impl Watched {
             .filter(|(_, scripts)| any_changed(scripts));
         edited.map(|(output, _)| output.as_path()).collect()
     }
+}
+
+fn hash_matches(dir: &BuildDir<'_>, pattern: &Path) -> Digest {
+    // These change although the project does not.
+    let is_skipped =
+        |path: &Path| path == dir.cache() || path.ends_with(".git") || path.ends_with(".samebits");
+    let matches = wildcard::matches(pattern, is_skipped);
+    Digest::of(format!("{matches:?}").as_bytes())
 }
 
 /// The project's own commands in `build.ninja`, each after the first output of its statement.

@@ -14,7 +14,7 @@ const OPTIONS_WITH_FILES: [&str; 7] = [
     "-include-pch",
 ];
 /// With one of these the compiler makes no machine code.
-const WITHOUT_CODE: [&str; 5] = ["-E", "-S", "-M", "-MM", "-fsyntax-only"];
+const WITHOUT_CODE: [&str; 4] = ["-E", "-M", "-MM", "-fsyntax-only"];
 /// A response file may name another, and even itself.
 const DEEPEST_RESPONSE_FILE: usize = 8;
 
@@ -98,8 +98,9 @@ pub fn files(arguments: &[String], exists: impl Fn(&Path) -> bool) -> Files {
             .flat_map(|folder| names.iter().map(|name| folder.join(name)));
         files.inputs.extend(paths.find(|path| exists(path)));
     }
-    if files.outputs.is_empty() && has("-c") {
-        let object = |source: &PathBuf| Some(Path::new(source.file_name()?).with_extension("o"));
+    if files.outputs.is_empty() && (has("-c") || has("-S")) {
+        let ending = if has("-S") { "s" } else { "o" };
+        let object = |source: &PathBuf| Some(Path::new(source.file_name()?).with_extension(ending));
         files.outputs = files.sources.iter().filter_map(object).collect();
     } else if files.outputs.is_empty() && !(files.sources.is_empty() && files.inputs.is_empty()) {
         files.outputs.push("a.out".into());
@@ -134,6 +135,7 @@ mod tests {
             ("-static -Lx -ld -o t", "", "x/libd.a", "t"),
             ("-Lx -l:libd.a -o t", "", "x/libd.a", "t"),
             ("-Wl,--whole-archive,x/libs.a -o t", "", "x/libs.a", "t"),
+            ("-S s/a.c", "s/a.c", "", "a.s"),
             ("-E a.c -o a.i", "", "", ""),
             ("--version", "", "", ""),
         ] {

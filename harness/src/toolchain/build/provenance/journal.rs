@@ -48,10 +48,18 @@ pub struct Call {
     pub sources: Vec<PathBuf>,
     /// The objects that it linked.
     pub inputs: Vec<Piece>,
+    /// Those of its sources that are assembly, which another call may have written.
+    #[serde(default)]
+    pub assembly: Vec<Code>,
     pub outputs: Vec<(PathBuf, Code)>,
 }
 
 impl Call {
+    pub fn input_code(&self) -> Vec<Code> {
+        let objects = self.inputs.iter().map(|input| input.unit.code);
+        objects.chain(self.assembly.iter().copied()).collect()
+    }
+
     /// The static libraries that it linked, each with the code of one member.
     pub fn archives(&self) -> BTreeMap<PathBuf, Code> {
         let members = self

@@ -47,6 +47,14 @@ pub struct Record {
     pub archives: BTreeMap<PathBuf, Code>,
 }
 
+impl Record {
+    fn is_linked(&self) -> bool {
+        self.path
+            .extension()
+            .is_none_or(|end| end != "o" && end != "s")
+    }
+}
+
 /// Why some code must not be tested for a target.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -97,7 +105,7 @@ impl Ledger {
                     command: Some(call.command),
                     is_outdated: false,
                     sources: names.map(str::to_owned).collect(),
-                    inputs: call.inputs.iter().map(|input| input.unit.code).collect(),
+                    inputs: call.input_code(),
                     archives: call.archives(),
                 });
             }
@@ -144,9 +152,7 @@ impl Ledger {
 
     /// Where programs and libraries were written, by `maker` first and the latest first.
     pub fn linked_files(&self, maker: &Maker) -> Vec<&Path> {
-        let is_linked = |record: &&Record| {
-            record.command.is_some() && record.path.extension().is_none_or(|end| end != "o")
-        };
+        let is_linked = |record: &&Record| record.command.is_some() && record.is_linked();
         let mut records: Vec<&Record> = self.records.iter().rev().filter(is_linked).collect();
         records.sort_by_key(|record| record.maker != *maker);
         records.iter().map(|record| record.path.as_path()).collect()
@@ -170,6 +176,23 @@ pub struct Index<'a> {
 impl<'a> Index<'a> {
     pub fn records(&self, code: Code) -> impl Iterator<Item = &'a Record> {
         self.by_code.get(&code).into_iter().flatten().copied()
+    }
+
+    /// The code of all programs and libraries.
+    pub fn linked_code(&self) -> impl Iterator<Item = Code> {
+        let codes = self.by_code.keys().copied();
+        codes.filter(|code| self.records(*code).any(Record::is_linked))
+    }
+
+    /// The start of the first build that made `code`. `None` if make had it before any known build.
+    pub fn made_since(&self, code: Code) -> Option<Time> {
+        if self
+            .records(code)
+            .any(|record| matches!(record.origin, Origin::Leftover { .. }))
+        {
+            return None;
+        }
+        self.records(code).map(|record| record.since).min()
     }
 
     /// What is wrong with `code` for `maker`, with the record of the part that is at fault. Nothing
@@ -313,6 +336,7 @@ mod tests {
                 succeeded: !outputs.is_empty(),
                 sources: Vec::new(),
                 inputs: Vec::new(),
+                assembly: Vec::new(),
                 outputs,
             };
             ledger.add_calls(&[&call], Time::default());

@@ -2,7 +2,8 @@
 //!
 //! During a build, the `recorder` writes each compile and link into a `journal`. Afterwards that
 //! goes into the project's `ledger`, along with the origin of any `strangers`. The `verdict` then
-//! looks up every file within the cases' `reach`.
+//! looks up every file within the cases' `reach`, and lists the `unfit` code that a step may
+//! still come to by a path that is computed.
 
 mod arguments;
 mod journal;
@@ -10,6 +11,7 @@ mod ledger;
 mod reach;
 mod recorder;
 mod strangers;
+mod unfit;
 mod verdict;
 
 use std::fs;
@@ -31,12 +33,19 @@ use crate::store::cache::{Area, Cache, Entry};
 pub use self::arguments::is_source;
 pub use self::journal::{Activity, Journal};
 pub use self::recorder::{Recording, path_with_stand_ins, run_if_invoked};
+pub use self::unfit::{UnfitCode, Usage};
 
 const LEDGER: &str = "ledger.json";
 
 /// Whether a build in `dir` has left a journal that is not yet in the ledger.
 pub fn is_pending(dir: &BuildDir<'_>) -> bool {
     dir.state(journal::FILE).exists()
+}
+
+pub struct Verdict {
+    /// Why the build must not be tested, or else a warning.
+    pub problem: Option<Problem>,
+    pub unfit: UnfitCode,
 }
 
 pub struct Provenance<'a> {
@@ -118,8 +127,8 @@ impl<'a> Provenance<'a> {
             .collect()
     }
 
-    /// For each of `dirs`, whose builds succeeded: why it must not be tested, or else a warning.
-    pub fn judge(&self, dirs: &[&BuildDir<'_>]) -> Vec<Option<Problem>> {
+    /// A verdict for each of `dirs`, whose builds succeeded.
+    pub fn judge(&self, dirs: &[&BuildDir<'_>]) -> Vec<Verdict> {
         let ledger = self.load();
         let index = ledger.index();
         let builds: Vec<_> = dirs
@@ -127,15 +136,18 @@ impl<'a> Provenance<'a> {
             .map(|dir| Finished::new(self.config, dir, &ledger))
             .collect();
         let mut sound = Vec::new();
-        let mut problems = Vec::new();
+        let mut verdicts = Vec::new();
         for build in &builds {
             let mut problem = build.error(&builds, &index);
             if problem.is_none() {
                 problem = build.warning(&sound, &index);
                 sound.push(build);
             }
-            problems.push(problem);
+            verdicts.push(Verdict {
+                problem,
+                unfit: build.unfit(&index),
+            });
         }
-        problems
+        verdicts
     }
 }

@@ -226,6 +226,11 @@ fn describe(
             .filter_map(|file| file.canonicalize().ok())
             .collect(),
         inputs: Vec::new(),
+        assembly: files
+            .sources
+            .iter()
+            .filter_map(|file| compiled::assembly(file))
+            .collect(),
         outputs: Vec::new(),
     };
     if wrapped.is_none() && !compiles_like_target(settings, Path::new(program), words, &files) {
@@ -253,8 +258,9 @@ fn describe(
     }
     if succeeded {
         for output in &files.outputs {
-            if let Some(unit) = compiled::unit(output) {
-                call.outputs.push((output.canonicalize().ok()?, unit.code));
+            let code = compiled::unit(output).map(|unit| unit.code);
+            if let Some(code) = code.or_else(|| compiled::assembly(output)) {
+                call.outputs.push((output.canonicalize().ok()?, code));
             }
         }
     }

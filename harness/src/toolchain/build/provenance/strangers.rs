@@ -53,7 +53,8 @@ impl Inquiry<'_> {
         let own_sources = ledger.sources_of(&maker);
         let evidence = Evidence::default();
         let mut records = HashMap::new();
-        for piece in pieces {
+        let in_tree = self.products_in_tree(&evidence);
+        for piece in pieces.iter().chain(&in_tree) {
             let code = piece.unit.code;
             if records.contains_key(&code) || index.records(code).any(|known| known.maker == maker)
             {
@@ -77,6 +78,24 @@ impl Inquiry<'_> {
             records.insert(code, record);
         }
         records.into_values().collect()
+    }
+
+    /// The programs and libraries in the source tree that a script has just written, or that its
+    /// make is responsible for. A step may use them, although nothing names them.
+    fn products_in_tree(&self, evidence: &Evidence) -> Vec<Piece> {
+        if self.builder.stays_in_its_folder() {
+            return Vec::new();
+        }
+        let is_made = |file: &Original| {
+            let by_make = || evidence.made_by_make.get_or_init(|| self.ask_make());
+            file.modified >= self.started || by_make().contains(&file.path)
+        };
+        let files = self.originals(evidence).iter();
+        files
+            .filter(|file| file.is_executable && file.path.starts_with(self.root))
+            .filter(|file| compiled::is_elf(&file.path) && is_made(file))
+            .filter_map(|file| Piece::new(&file.path, compiled::unit(&file.path)?))
+            .collect()
     }
 
     fn origin(

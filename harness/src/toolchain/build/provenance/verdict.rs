@@ -1,11 +1,13 @@
 //! Decides from the ledger whether each target's build may be tested, and says why not.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use super::journal::Maker;
 use super::ledger::{Fault, Index, Ledger, Origin};
 use super::reach::{Reach, Units, file_name};
+use super::recorder::installed_folders;
+use super::unfit::{Flaw, UnfitCode};
 use crate::base::digest::Digest;
 use crate::base::system::files::text_of;
 use crate::model::kind::Kind;
@@ -156,36 +158,38 @@ impl<'a> Finished<'a> {
             } else {
                 file
             };
-            let (complaint, fix) = match fault {
-                Fault::SharedWith(other) => (
-                    format!("belongs to the build for {other}, and was not compiled for {target}"),
-                    KEEP_APART,
-                ),
-                Fault::EarlierSettings => (
-                    format!("was compiled when {target} had other compilers, flags or packages"),
-                    "remove it, as with `make clean`, or build in $BUILD_DIR",
-                ),
-                Fault::OtherCompiler(name) => (
-                    format!(
-                        "was compiled by `{name}`, not with the compiler and flags of {target}"
-                    ),
-                    USE_SUPPLIED_COMPILERS,
-                ),
-                Fault::UnseenCompiler => (
-                    format!("was not compiled with the compiler and flags of {target}"),
-                    USE_SUPPLIED_COMPILERS,
-                ),
-                Fault::Outdated => (
-                    "is left from an earlier build, as the command that makes it now fails".into(),
-                    "mend the error in the log; a script goes on after a failure inside `a && b`",
-                ),
-            };
+            let (complaint, fix) = describe(fault, target);
             return Some(
                 self.problem(path, format!("{subject} {complaint}"))
                     .with_fix(fix),
             );
         }
         None
+    }
+
+    /// Every program and library in the ledger that is not fit for this target.
+    pub fn unfit(&self, index: &Index<'_>) -> UnfitCode {
+        let maker = Maker::of(self.dir.toolchain);
+        let mut flaws = HashMap::new();
+        for code in index.linked_code() {
+            let Some((fault, record)) = index.fault(code, &maker) else {
+                continue;
+            };
+            let (mut complaint, fix) = describe(fault, self.target());
+            if record.code != code {
+                complaint = format!(
+                    "is linked from {}, which {complaint}",
+                    self.show(&record.path)
+                );
+            }
+            let flaw = Flaw {
+                complaint,
+                fix: fix.to_owned(),
+                made_since: index.made_since(code),
+            };
+            flaws.insert(code, flaw);
+        }
+        UnfitCode::new(flaws, installed_folders(self.dir), &self.reach.built)
     }
 
     /// A warning if this build's tools are byte for byte those of one of the `earlier` targets,
@@ -253,5 +257,31 @@ impl<'a> Finished<'a> {
             Err(_) if path.starts_with(self.dir.cache()) => file_name(path),
             Err(_) => text_of(path.strip_prefix(&self.config.root).unwrap_or(path)),
         }
+    }
+}
+
+/// The complaint about a file that has `fault` for `target`, and the fix.
+fn describe(fault: Fault, target: &str) -> (String, &'static str) {
+    match fault {
+        Fault::SharedWith(other) => (
+            format!("belongs to the build for {other}, and was not compiled for {target}"),
+            KEEP_APART,
+        ),
+        Fault::EarlierSettings => (
+            format!("was compiled when {target} had other compilers, flags or packages"),
+            "remove it, as with `make clean`, or build in $BUILD_DIR",
+        ),
+        Fault::OtherCompiler(name) => (
+            format!("was compiled by `{name}`, not with the compiler and flags of {target}"),
+            USE_SUPPLIED_COMPILERS,
+        ),
+        Fault::UnseenCompiler => (
+            format!("was not compiled with the compiler and flags of {target}"),
+            USE_SUPPLIED_COMPILERS,
+        ),
+        Fault::Outdated => (
+            "is left from an earlier build, as the command that makes it now fails".into(),
+            "mend the error in the log; a script goes on after a failure inside `a && b`",
+        ),
     }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Result;
+use walkdir::WalkDir;
 
 use self::stamp::{Changes, Stamp, surroundings};
 use super::Survey;
@@ -14,7 +15,7 @@ use super::digests::digests;
 use super::named_files;
 use super::products::ToolPath;
 use super::provenance::{self, Activity, Journal, is_source};
-use super::receipt::{self, Receipt};
+use super::receipt::{self, Receipt, Time};
 use crate::base::digest::Digest;
 use crate::base::system::files::read;
 use crate::project::config::{Config, Text};
@@ -26,6 +27,7 @@ pub struct Script<'a> {
     script: &'a str,
     /// `None` if no `inputs:` are declared. Then only the script can know what is out of date.
     inputs_hash: Option<String>,
+    inputs: Vec<PathBuf>,
 }
 
 impl<'a> Script<'a> {
@@ -34,10 +36,12 @@ impl<'a> Script<'a> {
             Some(patterns) => Some(hash_files(config, patterns)?),
             None => None,
         };
+        let inputs = glob::expand(config, inputs.unwrap_or_default())?;
         Ok(Self {
             root: &config.root,
             script,
             inputs_hash,
+            inputs: inputs.iter().map(|file| config.root.join(file)).collect(),
         })
     }
 
@@ -66,9 +70,12 @@ impl<'a> Script<'a> {
             return Ok(None);
         };
         let has_new_failure = !activity.failures.is_subset(&stamp.failures);
-        if has_new_failure
-            || (changes.were_ignored_by(&activity) && Receipt::has_untouched(dir, started))
-        {
+        // Without make, a generated source that was left alone may be that of a failed generator.
+        let left_something = || {
+            Receipt::has_untouched(dir, started)
+                || (!activity.ran_make && has_untouched_file(&dir.products(), started))
+        };
+        if has_new_failure || (changes.were_ignored_by(&activity) && left_something()) {
             dir.empty_products()?;
             stamp.compiled.clear();
             return self.run(dir, jobs);
@@ -83,43 +90,51 @@ impl Builder for Script<'_> {
     }
 
     fn is_fresh(&self, dir: &BuildDir<'_>) -> Result<bool> {
-        let is_current =
-            |stamp: Stamp| stamp.inputs == self.inputs_hash && !stamp.has_edited_script();
+        let is_current = |stamp: Stamp| {
+            stamp.inputs == self.inputs_hash
+                && !stamp.has_edited_script(&named_files::find(self.root, self.script))
+        };
         Ok(self.inputs_hash.is_some() && Stamp::load(dir).is_some_and(is_current))
     }
 
     fn build(&self, dir: &BuildDir<'_>, jobs: usize) -> Result<bool> {
+        let named = named_files::find(self.root, self.script);
         // An edited script is another build, just as if the edit were in the configuration.
-        let earlier = Stamp::load(dir).filter(|stamp| !stamp.has_edited_script());
+        let earlier = Stamp::load(dir).filter(|stamp| !stamp.has_edited_script(&named));
         let is_incremental = earlier.is_some();
         if !is_incremental {
             dir.empty_products()?;
         }
         let started = receipt::now(dir)?;
-        let named = named_files::find(self.root, self.script);
         let mut stamp = earlier.unwrap_or_default();
         stamp.scripts = digests(&named.scripts);
         let changes = stamp.changes(&named, self.inputs_hash.as_deref());
         // So that a build that fails or is killed does not look fresh.
         stamp.inputs = None;
+        stamp.script_paths = Some(named.scripts.clone());
         stamp.save(dir)?;
         let is_data = |file: &&PathBuf| file.starts_with(self.root) && !is_source(file);
-        let data = digests(named.others.iter().filter(is_data));
+        let data = digests(named.others.iter().chain(&self.inputs).filter(is_data));
 
         let activity = if is_incremental {
             self.run_again(dir, jobs, &mut stamp, &changes)?
         } else {
             self.run(dir, jobs)?
         };
+        let named = named_files::find(self.root, self.script);
         let mut succeeded = false;
         if let Some(activity) = activity {
             // If it went on after a failure, the errors say more than a missing file would.
             succeeded = activity.failures.is_empty() || dir.tools.iter().all(ToolPath::exists);
             stamp.named = data;
-            stamp.surroundings = Some(surroundings(&named_files::find(self.root, self.script)));
+            stamp.surroundings = Some(surroundings(&named));
             stamp.compiled = digests(stamp.compiled.keys().chain(&activity.compiled));
             stamp.failures = activity.failures;
         }
+        stamp
+            .script_paths
+            .get_or_insert_default()
+            .extend(named.scripts);
         if succeeded {
             stamp.inputs.clone_from(&self.inputs_hash);
         }
@@ -151,6 +166,13 @@ impl Builder for Script<'_> {
     fn stays_in_its_folder(&self) -> bool {
         false
     }
+}
+
+fn has_untouched_file(folder: &Path, since: Time) -> bool {
+    let mut entries = WalkDir::new(folder).into_iter().flatten();
+    entries.any(|entry| {
+        entry.file_type().is_file() && !receipt::has_changed_since(entry.path(), since)
+    })
 }
 
 /// One hash of the names and contents of the files that `patterns` match.

@@ -23,7 +23,10 @@ pub struct Stamp {
     pub inputs: Option<String>,
     /// The scripts that the script calls.
     pub scripts: Digests,
-    /// The other files that they name, except for C and C++.
+    /// The paths of those, and of the scripts that the build itself writes.
+    #[serde(default)]
+    pub script_paths: Option<BTreeSet<PathBuf>>,
+    /// The other files that they name or that `inputs:` lists, except for C and C++.
     pub named: Digests,
     /// See [`surroundings`].
     pub surroundings: Option<Digest>,
@@ -42,8 +45,10 @@ impl Stamp {
         write_atomically(&dir.state(FILE), &serde_json::to_vec(self)?)
     }
 
-    pub fn has_edited_script(&self) -> bool {
-        any_changed(&self.scripts)
+    /// A new script counts too, such as one more match of `include *.mk`.
+    pub fn has_edited_script(&self, named: &NamedFiles) -> bool {
+        let lacks_one = |known: &BTreeSet<PathBuf>| !named.scripts.is_subset(known);
+        any_changed(&self.scripts) || self.script_paths.as_ref().is_some_and(lacks_one)
     }
 
     /// What has changed since this stamp was made. `named` and `inputs` are as they are now.

@@ -6,14 +6,11 @@ use std::path::{Path, PathBuf};
 
 use super::Executed;
 use crate::base::digest::Digest;
-use crate::model::lit_helpers::helper_names;
+use crate::model::lit_helpers::is_meant_for_host;
 use crate::model::record::Side;
 use crate::toolchain::observe::context::Context;
 use crate::toolchain::observe::facts::Fault;
 use crate::toolchain::observe::scene::Ground;
-
-/// Only makes a crash's stack readable, for any architecture.
-const SYMBOLIZER: &str = "llvm-symbolizer";
 
 pub fn check(context: &mut Context<'_>, executed: &Executed) {
     let Some(name) = executed.asked.file_name() else {
@@ -33,10 +30,6 @@ pub fn check(context: &mut Context<'_>, executed: &Executed) {
             own,
         });
     }
-}
-
-fn is_meant_for_host(name: &OsStr) -> bool {
-    name == SYMBOLIZER || helper_names().any(|helper| name == helper)
 }
 
 fn may_be_hosts_copy(context: &Context<'_>, executed: &Executed) -> bool {

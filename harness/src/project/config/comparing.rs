@@ -11,13 +11,15 @@ use super::document::{Stderr, Text};
 use super::source::ConfigFile;
 
 /// Caches, coverage counters and command histories, which say nothing about a tool's output.
-const IGNORED_BY_DEFAULT: [&str; 15] = [
+const IGNORED_BY_DEFAULT: [&str; 17] = [
     "*.pyc",
     "__pycache__",
     ".mypy_cache",
     ".pytest_cache",
     "*.gcda",
     "*.profraw",
+    "jit-*.dump",
+    "perf-*.map",
     "*.sancov",
     "gmon.out",
     ".coverage",

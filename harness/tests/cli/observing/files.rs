@@ -82,6 +82,16 @@ fn what_is_no_output_fails_no_case() {
             ("random", "driver leak $TMPDIR; driver leak %S"),
             ("folder", "d=$(mktemp -d); driver save-same $d/x; rm -r $d"),
             ("unwritten", "driver update %{build}/libexec/helper"),
+            (
+                "redirected",
+                "driver shell 'echo same; echo took $$ ms >&2' 2>err; rm err",
+            ),
+            // Only one target's build folder has that word in it.
+            (
+                "order",
+                "driver same z-z %{build}; driver same other %{build}",
+            ),
+            ("jit", "driver save-value $HOME/jit-1.dump; driver same"),
             ("cache", "driver save-value a.pyc; driver same"),
             (
                 "private",

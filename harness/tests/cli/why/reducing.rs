@@ -174,7 +174,8 @@ func.func @outer(%n: index, %x: f32, %flag: i1, %out: memref<f32>) -> i32 {
         let answer = project.why(&["p"]).exits(1).json();
         assert_eq!(
             (&answer["command"], &answer["reduction"]["to"]),
-            (&"tool in/a.txt 2>&1".into(), &3.into())
+            (&"tool in/a.txt 2>&1".into(), &3.into()),
+            "{answer}"
         );
     }
 

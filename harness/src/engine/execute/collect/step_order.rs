@@ -26,11 +26,18 @@ pub struct Placement {
     pub expects: Expects,
 }
 
-/// One placement for each of `notes`.
-pub fn place(notes: &[&StepNote], script: &Script) -> Vec<Placement> {
-    let mut commands: HashMap<u32, &str> = HashMap::new();
+/// One placement for each of `notes`. `mask` takes samebits's own paths out of a text, since an
+/// argument such as `1` may be found in one target's build folder and not in another's.
+pub fn place(
+    notes: &[&StepNote],
+    script: &Script,
+    mask: &dyn Fn(&str) -> String,
+) -> Vec<Placement> {
+    let mut commands: HashMap<u32, String> = HashMap::new();
     for line in &script.lines {
-        commands.entry(line.number).or_insert(&line.command);
+        commands
+            .entry(line.number)
+            .or_insert_with(|| mask(&line.command));
     }
     let mut writer_of_pipe = HashMap::new();
     for (index, note) in notes.iter().enumerate() {
@@ -38,11 +45,11 @@ pub fn place(notes: &[&StepNote], script: &Script) -> Vec<Placement> {
             writer_of_pipe.entry(pipe).or_insert(index);
         }
     }
-    let command_of = |note: &StepNote| commands.get(&note.line).copied().unwrap_or("");
+    let command_of = |note: &StepNote| commands.get(&note.line).map_or("", String::as_str);
     let feeder_of = |index: &usize| writer_of_pipe.get(&notes[*index].reads_pipe?).copied();
     let columns: Vec<usize> = notes
         .iter()
-        .map(|note| column_of(note, command_of(note)))
+        .map(|note| column_of(note, command_of(note), mask))
         .collect();
 
     let mut placements = Vec::new();
@@ -65,7 +72,8 @@ pub fn place(notes: &[&StepNote], script: &Script) -> Vec<Placement> {
 }
 
 /// The offset of the mention of the step's tool in `command` whose words fit its arguments best.
-fn column_of(note: &StepNote, command: &str) -> usize {
+fn column_of(note: &StepNote, command: &str, mask: &dyn Fn(&str) -> String) -> usize {
+    let args: Vec<String> = note.args.iter().map(|arg| mask(arg)).collect();
     let is_in_name = |c: char| c.is_alphanumeric() || "_-./".contains(c);
     let text_after = |start: usize| &command[start + note.tool.len()..];
     command
@@ -73,7 +81,7 @@ fn column_of(note: &StepNote, command: &str) -> usize {
         .map(|(start, _)| start)
         .filter(|&start| !command[..start].ends_with(is_in_name))
         .filter(|&start| !text_after(start).starts_with(is_in_name))
-        .min_by_key(|&start| mismatch(&note.args, text_after(start)))
+        .min_by_key(|&start| mismatch(&args, text_after(start)))
         .unwrap_or(0)
 }
 
@@ -135,7 +143,7 @@ mod tests {
                 }],
                 ..Script::default()
             };
-            let placements = place(&notes.each_ref(), &script);
+            let placements = place(&notes.each_ref(), &script, &str::to_owned);
             let mut order = [0, 1];
             order.sort_by_key(|&index| placements[index].rank);
             assert_eq!(

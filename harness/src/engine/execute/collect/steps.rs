@@ -17,7 +17,11 @@ pub fn in_order(
     rules: StreamRules,
 ) -> Result<Vec<Step>> {
     let notes: Vec<&StepNote> = recorded.iter().map(|step| &step.note).collect();
-    let placements = step_order::place(&notes, collector.script);
+    let mask = |text: &str| {
+        let masked = collector.masker.shown(text.into());
+        String::from_utf8_lossy(&masked).into_owned()
+    };
+    let placements = step_order::place(&notes, collector.script, &mask);
     let mut steps = Vec::new();
     for (step, placement) in recorded.iter().zip(placements) {
         steps.push((

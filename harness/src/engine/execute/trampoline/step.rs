@@ -59,15 +59,16 @@ pub fn run(case_folder: &Path, tool: &str, caller: Caller) -> Result<Option<Exit
         mode: launcher.mode(),
         ..StepNote::default()
     };
-    let streams = take_streams(&mut note)?;
-    files.write_note(&note)?;
-
+    // Before the streams are duplicated, or their files would pass for the step's own.
     let begin = Request::BeginStep {
         folder: case_folder.canonicalize()?,
         step: files.id,
         tool: launcher.invocation().program.clone(),
     };
     let is_observed = begin.send::<()>().is_some();
+    let streams = take_streams(&mut note)?;
+    files.write_note(&note)?;
+
     match run_tool(launcher, case_folder, &files, &note, streams) {
         Ok(exit) => note.exit = Some(exit),
         Err(error) => note.error = Some(error.into()),

@@ -3,7 +3,7 @@
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use nix::errno::Errno;
 use nix::libc;
 use nix::sys::prctl::set_no_new_privs;
@@ -13,12 +13,18 @@ use crate::run::Run;
 use crate::statistics::median;
 use crate::workload::Workload;
 
+/// The two run side by side, with half of the jobs each. A shared machine's speed drifts by more
+/// than their difference.
 pub fn measure(workload: &Workload, jobs: usize) -> Result<()> {
     println!("\n{} on three targets, observed and not", workload.title);
+    let jobs = (jobs / 2).max(1);
     let mut ratios = Vec::new();
     for round in 1..=ROUNDS {
-        let observed = Run::measure(&workload.config, jobs, &[])?;
-        let blind = Run::measure_with(&workload.config, jobs, withhold_seccomp)?;
+        let (observed, blind) = std::thread::scope(|scope| {
+            let blind = scope.spawn(|| Run::measure_with(&workload.config, jobs, withhold_seccomp));
+            (Run::measure(&workload.config, jobs, &[]), blind.join())
+        });
+        let (observed, blind) = (observed?, blind.ok().context("a run panicked")??);
         ensure!(
             observed.was_observed() && !blind.was_observed(),
             "just one of the two runs should have been observed"

@@ -148,6 +148,13 @@ fn shape_of(line: &[u8]) -> Shape {
     words.map(|word| word_or_number(word.as_str())).collect()
 }
 
+/// A line that lists a hash table has its words in one order for each run, and in yet another on
+/// another target.
+fn in_any_order(mut shape: Shape) -> Shape {
+    shape.sort_unstable();
+    shape
+}
+
 pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split_inclusive(|byte| *byte == b'\n')
 }
@@ -250,7 +257,7 @@ impl Filter {
             if !other_shapes.contains(&shape) {
                 unknown.push(line);
             }
-            self.shapes.insert(shape);
+            self.shapes.insert(in_any_order(shape));
         }
         unknown
     }
@@ -261,7 +268,8 @@ impl Filter {
 
     pub fn drops(&self, line: &[u8]) -> bool {
         let shape = shape_of(line);
-        self.shapes.contains(&shape) || self.frames.iter().any(|frame| frame.fits(line, &shape))
+        self.frames.iter().any(|frame| frame.fits(line, &shape))
+            || self.shapes.contains(&in_any_order(shape))
     }
 
     fn apply(&self, text: &[u8]) -> Vec<u8> {
@@ -279,6 +287,14 @@ impl Filter {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_whose_words_change_places_is_left_out_in_any_order() {
+        let mut filter = Filter::default();
+        filter.add(b"missing: a b c\n", b"missing: a c b\n");
+        assert!(filter.drops(b"missing: c b a\n"));
+        assert!(!filter.drops(b"missing: d b a\n"));
+    }
 
     /// A row is two runs on one target, the run on another, and whether that differs from them.
     #[test]

@@ -151,6 +151,8 @@ fn shape_of(line: &[u8]) -> Shape {
 /// A line that lists a hash table has its words in one order for each run, and in yet another on
 /// another target.
 fn in_any_order(mut shape: Shape) -> Shape {
+    // A word with a digit has taken the comma after it along, so their number depends on the order.
+    shape.retain(|word| word != ",");
     shape.sort_unstable();
     shape
 }
@@ -294,6 +296,8 @@ mod tests {
         filter.add(b"missing: a b c\n", b"missing: a c b\n");
         assert!(filter.drops(b"missing: c b a\n"));
         assert!(!filter.drops(b"missing: d b a\n"));
+        filter.add(b"{ a, b, f32 }\n", b"{ b, a, f32 }\n");
+        assert!(filter.drops(b"{ a, f32, b }\n"));
     }
 
     /// A row is two runs on one target, the run on another, and whether that differs from them.

@@ -116,6 +116,14 @@ impl Cache {
         })
     }
 
+    /// The entry of which a cache has only one, whatever the project.
+    pub fn sole_entry(&self, area: Area, label: &str) -> Entry {
+        let name = format!("{label}-{:016x}", 0);
+        Entry {
+            folder: self.root.join(area.name()).join(name),
+        }
+    }
+
     /// Empties `area` and returns the bytes freed. It removes only what is named like an entry,
     /// because `SAMEBITS_CACHE` may point at a folder that holds other things.
     pub fn empty(&self, area: Area) -> Result<u64> {

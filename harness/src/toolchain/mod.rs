@@ -2,6 +2,7 @@
 //! requirements, and starts and observes its programs.
 
 pub mod build;
+pub mod ccache;
 pub mod compilers;
 pub mod environment;
 pub mod host_llvm;

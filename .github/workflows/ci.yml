@@ -43,8 +43,6 @@ jobs:
       contents: read
       checks: write
     with:
-      repository: ${{ github.repository }}
-      ref: ${{ github.sha }}
       from-source: true
       container: rust:1-bookworm
       shards: 3

@@ -5,13 +5,13 @@ on:
   workflow_call:
     inputs:
       repository:
-        description: The public repository that samebits is in, as in the `uses:` line.
+        description: The public repository to take samebits from. By default, the one in the `uses:` line.
         type: string
-        required: true
+        default: ""
       ref:
-        description: Its tag or commit; the one in the `uses:` line.
+        description: Its tag or commit. By default, the one in the `uses:` line.
         type: string
-        required: true
+        default: ""
       config:
         description: The configuration, from the repository's root.
         type: string
@@ -86,15 +86,16 @@ jobs:
           persist-credentials: false
       - uses: actions/checkout@v7
         with:
-          repository: ${{ inputs.repository }}
-          ref: ${{ inputs.ref }}
+          repository: ${{ inputs.repository || job.workflow_repository }}
+          ref: ${{ inputs.ref || job.workflow_sha }}
           path: .samebits
           persist-credentials: false
       - uses: ./.samebits/.github/actions/samebits
         with:
           install-only: true
           from-source: ${{ inputs.from-source }}
-          releases: ${{ inputs.releases || format('{0}/{1}/releases/download', github.server_url, inputs.repository) }}
+          repository: ${{ inputs.repository || job.workflow_repository }}
+          releases: ${{ inputs.releases }}
       - name: Keep samebits for the other jobs
         run: install -D "$RUNNER_TEMP/samebits-bin/samebits" .samebits-work/bin/samebits
       - uses: actions/upload-artifact@v7

@@ -27,8 +27,11 @@ inputs:
   from-source:
     description: With `true`, compile this copy of samebits with the job's Cargo, in place of fetching its release.
     default: "false"
+  repository:
+    description: The repository that this copy of samebits came from. By default, the one in the `uses:` line, or else the job's own.
+    default: ""
   releases:
-    description: Where to fetch the release from. By default, the releases of the repository that this action came from.
+    description: Where to fetch the release from. By default, the releases of `repository`.
     default: ""
 
 outputs:
@@ -47,7 +50,7 @@ runs:
       env:
         FROM_SOURCE: ${{ inputs.from-source }}
         RELEASES: ${{ inputs.releases }}
-        ACTION_REPOSITORY: ${{ github.action_repository }}
+        SAMEBITS_REPOSITORY: ${{ inputs.repository || github.action_repository || github.repository }}
       run: '"$GITHUB_ACTION_PATH/install.sh"'
 
     - if: inputs.install-only != 'true'

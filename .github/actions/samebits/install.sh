@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the version of samebits that this copy of the action belongs to, into $RUNNER_TEMP/samebits-bin and on PATH.
-# It fetches that version's release, or with FROM_SOURCE=true compiles it.
+# It fetches that version's release, or with FROM_SOURCE=true compiles it. SAMEBITS_REPOSITORY names the repository that
+# has the release, and is compiled into the binary.
 set -euo pipefail
 
 source=$(cd "$(dirname "$0")/../../.." && pwd)
@@ -16,7 +17,7 @@ if [[ ${FROM_SOURCE:-} == true ]]; then
 else
   version=$(sed -n '0,/^version = /s/^version = "\(.*\)"$/\1/p' "$source/Cargo.toml")
   file=samebits-$(uname -m)-linux.tar.gz
-  url=${RELEASES:-$GITHUB_SERVER_URL/${ACTION_REPOSITORY:-$GITHUB_REPOSITORY}/releases/download}/v$version/$file
+  url=${RELEASES:-$GITHUB_SERVER_URL/$SAMEBITS_REPOSITORY/releases/download}/v$version/$file
   cd "$folder"
   if ! curl --fail --silent --show-error --location --retry 4 --max-time 300 --remote-name-all "$url" "$url.sha256" ||
     [[ ! -f $file ]]; then

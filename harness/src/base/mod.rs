@@ -4,6 +4,7 @@ pub mod debian;
 pub mod digest;
 pub mod limits;
 pub mod progress;
+pub mod release;
 pub mod secrets;
 #[cfg(test)]
 pub mod seeded;

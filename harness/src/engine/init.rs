@@ -6,6 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::base::release;
 use crate::base::system::files::{relative, text_of};
 use crate::base::system::process::first_line;
 use crate::model::record::DEFAULT_NAMES;
@@ -16,8 +17,8 @@ const WORKFLOW: &str = ".github/workflows/samebits.yml";
 pub struct InitOptions<'a> {
     /// Where the configuration goes; without it, in the current folder.
     pub config: Option<&'a Path>,
-    /// The repository, as OWNER/NAME, from which a workflow takes samebits.
-    pub workflow: Option<&'a str>,
+    /// Asks for a workflow, and may name the repository from which that takes samebits.
+    pub workflow: Option<Option<&'a str>>,
     /// Files that are there already may be replaced.
     pub force: bool,
 }
@@ -52,17 +53,9 @@ pub fn plan(options: &InitOptions<'_>) -> Result<Plan> {
             .push((config.to_owned(), init::configuration(&proposal)));
         plan.warnings = proposal.warnings;
     }
-    if let Some(repository) = options.workflow {
-        ensure!(
-            pattern!(r"^[\w.-]+/[\w.-]+$").is_match(repository),
-            "--workflow takes a repository, as OWNER/NAME"
-        );
+    if let Some(named) = options.workflow {
+        let repository = samebits_repository(named, release::REPOSITORY)?;
         plan.files.push(workflow(repository, &root, config)?);
-        if repository.starts_with("OWNER/") {
-            plan.warnings.push(format!(
-                "in {WORKFLOW}, replace OWNER with whoever hosts samebits"
-            ));
-        }
     }
     for (file, _) in &plan.files {
         let is_there = file.symlink_metadata().is_ok();
@@ -73,6 +66,18 @@ pub fn plan(options: &InitOptions<'_>) -> Result<Plan> {
         );
     }
     Ok(plan)
+}
+
+fn samebits_repository<'a>(named: Option<&'a str>, built_in: Option<&'a str>) -> Result<&'a str> {
+    let repository = named.or(built_in).context(
+        "this samebits was not built as a release, so it does not know the repository from which a workflow can \
+         fetch it. Name that repository: --workflow OWNER/NAME",
+    )?;
+    ensure!(
+        pattern!(r"^[\w.-]+/[\w.-]+$").is_match(repository),
+        "`{repository}` is not a repository; write --workflow OWNER/NAME"
+    );
+    Ok(repository)
 }
 
 /// The workflow's path and text. It belongs at the top of the git repository, even if the project
@@ -92,4 +97,26 @@ fn workflow(repository: &str, root: &Path, config: &Path) -> Result<(PathBuf, St
         file,
         init::workflow(repository, &text_of(&config), default_branch),
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_named_repository_comes_before_the_releases_own() {
+        for (named, built_in, expected) in [
+            (None, Some("tools/samebits"), Ok("tools/samebits")),
+            (Some("acme/fork"), Some("tools/samebits"), Ok("acme/fork")),
+            (Some("acme/fork"), None, Ok("acme/fork")),
+            (None, None, Err("not built as a release")),
+            (Some("a: b"), Some("tools/samebits"), Err("`a: b` is not")),
+        ] {
+            match (samebits_repository(named, built_in), expected) {
+                (Ok(found), Ok(expected)) => assert_eq!(found, expected),
+                (Err(error), Err(words)) => assert!(error.to_string().contains(words), "{error}"),
+                (found, _) => panic!("{found:?} for {named:?} and {built_in:?}"),
+            }
+        }
+    }
 }

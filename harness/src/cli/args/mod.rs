@@ -85,10 +85,9 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct InitArgs {
-    /// Also write a GitHub workflow, which takes samebits from this repository
+    /// Also write a GitHub workflow. It takes samebits from the repository that released this binary, or from the one named
     #[arg(long, value_name = "OWNER/NAME")]
-    #[arg(num_args = 0..=1, default_missing_value = "OWNER/samebits")]
-    pub workflow: Option<String>,
+    pub workflow: Option<Option<String>>,
     /// Replace files that are there already
     #[arg(long)]
     pub force: bool,

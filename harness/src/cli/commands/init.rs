@@ -14,7 +14,7 @@ use crate::present::progress::announce;
 pub fn command(config: Option<&Path>, args: &InitArgs) -> Result<Status> {
     let plan = plan(&InitOptions {
         config,
-        workflow: args.workflow.as_deref(),
+        workflow: args.workflow.as_ref().map(Option::as_deref),
         force: args.force,
     })?;
     for (file, text) in &plan.files {

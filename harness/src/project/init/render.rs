@@ -172,7 +172,7 @@ fn suite_name(folder: &str, taken: &HashSet<String>) -> String {
 /// A GitHub workflow that runs samebits. `samebits` is the `OWNER/NAME` of the repository that has
 /// samebits, and `config` is the configuration's path in the user's repository.
 pub fn workflow(samebits: &str, config: &str, branch: &str) -> String {
-    let version = concat!("v", env!("CARGO_PKG_VERSION"));
+    let version = crate::base::release::TAG;
     format!(
         "name: Determinism
 on:
@@ -183,7 +183,7 @@ jobs:
   determinism:
     uses: {samebits}/.github/workflows/samebits.yml@{version}
     permissions: {{ contents: read, checks: write }}
-    with: {{ repository: {samebits}, ref: {version}, config: {}, shards: 2 }}
+    with: {{ config: {}, shards: 2 }}
 ",
         scalar(branch),
         scalar(config)

@@ -208,6 +208,8 @@ impl Runner<'_> {
             ("github.token", TOKEN),
             ("github.server_url", &self.server.address),
             ("github.action_repository", "tools/samebits"),
+            ("job.workflow_repository", "tools/samebits"),
+            ("job.workflow_sha", "v1"),
             ("github.run_attempt", "1"),
             ("github.ref_name", "main"),
             ("github.base_ref", ""),

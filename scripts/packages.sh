@@ -13,3 +13,15 @@ need_packages() {
   "${as_root[@]}" apt-get update -qq >&2 || true
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}" >&2
 }
+
+# Unpacks the given Debian packages, without their dependencies, into the new folder $1.
+unpack_packages() {
+  local folder=$1 downloads file
+  shift
+  mkdir -p "$(dirname "$folder")"
+  downloads=$(mktemp -d "$folder.XXXXXX")
+  (cd "$downloads" && apt-get download -qq -o APT::Sandbox::User=root "$@")
+  for file in "$downloads"/*.deb; do dpkg-deb --extract "$file" "$downloads/tree"; done
+  mv "$downloads/tree" "$folder"
+  rm -r "$downloads"
+}

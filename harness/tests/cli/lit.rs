@@ -7,9 +7,14 @@ use std::process::Command;
 use crate::support::{NATIVE, Project, Ran, THREE, sha256};
 
 pub const LIT_19: &str = "/usr/lib/llvm-19/build/utils/lit/lit.py";
-const LITS: [&str; 3] = [
+const LLVM_22: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/llvm-22/usr/lib/llvm-22");
+const LITS: [&str; 4] = [
     "/usr/lib/llvm-16/build/utils/lit/lit.py",
     LIT_19,
+    concat!(
+        env!("CARGO_TARGET_TMPDIR"),
+        "/llvm-22/usr/lib/llvm-22/bin/lit"
+    ),
     concat!(env!("CARGO_TARGET_TMPDIR"), "/newest-lit/bin/lit"),
 ];
 
@@ -60,6 +65,9 @@ pub fn results_of(lit: &str, suite: &Path, args: &[String]) -> BTreeMap<String, 
     if lit.ends_with(".py") {
         command = Command::new("/usr/bin/python3");
         command.arg(lit);
+    }
+    if lit.starts_with(LLVM_22) {
+        command.env("PYTHONPATH", format!("{LLVM_22}/utils/lit"));
     }
     command.arg(suite).args(args).arg("-o").arg(results.path());
     let ran = Ran::from(
@@ -115,7 +123,7 @@ pub fn results_on(ran: &Ran, target: &str) -> BTreeMap<String, String> {
 }
 
 #[test]
-fn three_versions_of_lit_and_their_internal_shells_are_matched_test_for_test() {
+fn four_versions_of_lit_and_their_internal_shells_are_matched_test_for_test() {
     let tests = [
         (
             "define.test",
@@ -221,6 +229,33 @@ fn three_versions_of_lit_and_their_internal_shells_are_matched_test_for_test() {
             .iter()
             .all(|file| !file.contains("Output") && !file.ends_with(".pyc"))
     );
+}
+
+#[test]
+fn debians_lit_22_is_found_and_works_for_cmake_where_it_was_unpacked() {
+    let project = Project::with_tool(NATIVE, "");
+    let config = format!(
+        "version: 1
+targets: {NATIVE}
+llvm: {{ prefix: '{LLVM_22}' }}
+build: {{ cmake: {{ source: . }} }}
+tools: {{ tool: '{{build}}/tool' }}
+requires: [{{ program: lit, version: '>=22, <23' }}]
+suites: {{ t: {{ lit: test }} }}"
+    );
+    let cmake = "cmake_minimum_required(VERSION 3.20)
+project(t C)
+add_executable(tool tool.c)
+execute_process(COMMAND ${LLVM_EXTERNAL_LIT} --version COMMAND_ERROR_IS_FATAL ANY)";
+    let suite = "import lit.formats
+config.suffixes, config.test_format = ['.test'], lit.formats.ShTest()
+config.substitutions.append(('%lit', lit.__version__.split('.')[0]))";
+    project
+        .write("samebits.yaml", config)
+        .write("CMakeLists.txt", cmake)
+        .write("test/lit.cfg.py", suite)
+        .write("test/a.test", "RUN: tool echo %lit | grep -x 22\n");
+    assert_eq!(project.run(&[]).exits(0).results("t::a"), "pass");
 }
 
 mod needs_cross {

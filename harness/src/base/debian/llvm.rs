@@ -2,6 +2,7 @@
 //!
 //! samebits uses it to find LLVM and lit on the host or in a sysroot, and to choose what to fetch.
 
+use std::cmp::Reverse;
 use std::fs;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -12,8 +13,8 @@ use crate::base::system::programs;
 /// The major version to use where nothing names one. Debian 12 has it for every architecture.
 pub const DEFAULT_VERSION: u32 = 19;
 
-/// Where lit is, below an installation's prefix.
-pub const LIT_SCRIPT: &str = "build/utils/lit/lit.py";
+/// The script that starts lit, below an installation's prefix: up to LLVM 19, and in LLVM 22.
+pub const LIT_SCRIPTS: [&str; 2] = ["build/utils/lit/lit.py", "bin/lit"];
 
 /// LLVM's static libraries are linked against these, and its packages do not depend on them.
 const LINKED_LIBRARIES: [&str; 2] = ["zlib1g-dev", "libzstd-dev"];
@@ -91,8 +92,11 @@ pub fn host_prefix(major_version: &str) -> Option<PathBuf> {
 
 /// The newest lit under `root`. It is written in Python, so any architecture's copy will do.
 pub fn lit(root: &Path) -> Option<PathBuf> {
-    let installation = newest_with(root, LIT_SCRIPT)?;
-    Some(installation.prefix.join(LIT_SCRIPT))
+    let (script, installation) = LIT_SCRIPTS
+        .into_iter()
+        .filter_map(|script| Some((script, newest_with(root, script)?)))
+        .min_by_key(|(_, installation)| Reverse(installation.version))?;
+    Some(installation.prefix.join(script))
 }
 
 /// The programs on PATH that are called `NAME-19` and the like, the newest first.
@@ -179,6 +183,17 @@ mod tests {
             ("llvm-19-dev", &[]),
         ] {
             assert_eq!(undeclared_dependencies(&[package.to_owned()]), expected);
+        }
+    }
+
+    #[test]
+    fn the_newest_lit_is_found_in_either_layout() {
+        let root = tempfile::tempdir().unwrap();
+        for script in ["llvm-14/build/utils/lit/lit.py", "llvm-22/bin/lit"] {
+            let script = root.path().join("usr/lib").join(script);
+            fs::create_dir_all(script.parent().unwrap()).unwrap();
+            fs::write(&script, "").unwrap();
+            assert_eq!(lit(root.path()), Some(script));
         }
     }
 

@@ -17,6 +17,7 @@ use crate::model::lit_helpers;
 use crate::project::config::Requirement;
 use crate::project::config::target::ElfKind;
 use crate::toolchain::launch::elf::Program;
+use crate::toolchain::provision::llvm;
 use crate::toolchain::provision::sysroot::Sysroot;
 
 /// The kernel reads no more of a `#!` line.
@@ -67,8 +68,9 @@ fn candidates(
     let name = search.name();
     let mut paths = Vec::new();
     if name == "lit" {
-        search.note_place("lit.py in the sysroot's LLVM; lit and llvm-lit on PATH");
+        search.note_place("lit in the sysroot's LLVM; lit and llvm-lit on PATH");
         if let Some(sysroot) = sysroot {
+            paths.extend(sysroot.own_llvm.as_deref().and_then(llvm::lit_in));
             paths.extend(debian::llvm::lit(&sysroot.root));
         }
         paths.extend(programs::find("lit"));
@@ -134,6 +136,9 @@ pub fn version_of(program: &Path) -> Option<String> {
         .arg("--version")
         .env("LC_ALL", "C")
         .env("PYTHONDONTWRITEBYTECODE", "1");
+    if let Some(folder) = llvm::lit_search_path(program) {
+        command.env("PYTHONPATH", folder);
+    }
     let answer = ask(&mut command).ok()?;
     if !answer.success {
         return None;

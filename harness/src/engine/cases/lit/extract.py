@@ -194,7 +194,7 @@ def main() -> None:
                 patch_lit(request, answer)
 
     sys.meta_path.insert(0, OnImport())
-    sys.path[0] = os.path.dirname(os.path.realpath(request["lit"]))
+    sys.path[0] = request["search_path"] or os.path.dirname(os.path.realpath(request["lit"]))
     sys.argv = [request["lit"], *(f"-D{name}={value}" for name, value in request["params"]), request["folder"]]
     runpy.run_path(request["lit"], run_name="__main__")
 

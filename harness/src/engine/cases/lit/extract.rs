@@ -20,6 +20,7 @@ use crate::engine::cases::WORK_FOLDER;
 use crate::engine::prepare::Ready;
 use crate::model::problem::Problem;
 use crate::project::config::{Config, LitSuite};
+use crate::toolchain::provision::llvm;
 
 const SCRIPTS: [(&str, &str); 2] = [
     ("extract.py", include_str!("extract.py")),
@@ -193,6 +194,7 @@ fn request(
         .collect();
     json!({
         "lit": lit,
+        "search_path": llvm::lit_search_path(lit),
         "folder": folder,
         "params": params,
         "output": format!("{WORK_FOLDER}/Output"),

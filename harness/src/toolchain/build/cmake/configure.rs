@@ -62,6 +62,7 @@ pub fn configure_command(
         }
     }
     if let Some(lit) = find_lit(sysroot) {
+        let lit = llvm::standalone_lit(lit, folder)?;
         command.arg(define("LLVM_EXTERNAL_LIT", &lit));
     }
     // `Places` fills in `{target}`, `{sysroot}`, `{llvm}` and `{build}` in the user's arguments.

@@ -32,6 +32,7 @@ pub enum Event<'a> {
 #[derive(Clone, Copy)]
 pub enum OptionalStep {
     InstallCompilersForWarmStarts,
+    InstallCcache,
     InstallDebugger,
     /// Looking for the causes of differences, as `samebits why` does.
     Investigate,

@@ -117,6 +117,7 @@ fn consequence_of_skipping(step: OptionalStep) -> &'static str {
         OptionalStep::InstallCompilersForWarmStarts => {
             "going on without the compilers for warm starts"
         }
+        OptionalStep::InstallCcache => "going on without ccache",
         OptionalStep::InstallDebugger => "going on without a debugger",
         OptionalStep::Investigate => "nothing was investigated",
         OptionalStep::RememberFailures => "--failed will not know of this run",

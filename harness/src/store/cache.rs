@@ -57,6 +57,11 @@ impl Entry {
         Lock::acquire(&self.folder.with_added_extension("lock"), mode, what)
     }
 
+    /// `None` if another holder is in the way.
+    pub fn try_lock(&self, mode: Mode) -> Result<Option<Lock>> {
+        Lock::try_acquire(&self.folder.with_added_extension("lock"), mode)
+    }
+
     /// Has `fill` make the folder, unless it is there. It appears by one rename and never changes
     /// after that, so its readers need no lock.
     pub fn make_once(&self, what: &str, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {

@@ -17,12 +17,12 @@ use crate::base::system::process::first_line;
 use crate::base::system::programs;
 use crate::base::text::{command_line, quote};
 use crate::project::config::Target;
-use crate::toolchain::launch;
 use crate::toolchain::provision::sysroot::Sysroot;
+use crate::toolchain::{ccache, launch};
 
 /// The variable that gives the wrappers ccache's path, or nothing. The path is not written into
 /// them, because ccache may come and go between builds.
-const CCACHE: &str = "SAMEBITS_CCACHE";
+pub const CCACHE: &str = "SAMEBITS_CCACHE";
 
 /// The recorder's path in a folder of wrappers. It is there only while that folder's build runs.
 pub const RECORDER: &str = "recorder/samebits-record";
@@ -132,8 +132,8 @@ impl<'a> Toolchain<'a> {
             words.push(format!("--sysroot={}", root.display()));
         }
         // ccache runs inside the wrapper, where it sees the real compiler and every flag. In the
-        // script this reads `${VARIABLE:+"$VARIABLE"}`, which is no word at all without ccache.
-        let ccache = format!(r#"${{{CCACHE}:+"${CCACHE}"}}"#);
+        // script this is no word at all, unless there is a ccache and a folder for it.
+        let ccache = format!(r#"${{CCACHE_DIR:+${{{CCACHE}:+"${CCACHE}"}}}}"#);
         let compiler = command_line(words);
         // The target's flags come last, so that they win over the project's.
         let flags = command_line(&self.target.flags);
@@ -143,14 +143,16 @@ impl<'a> Toolchain<'a> {
         Ok(wrapper)
     }
 
-    /// A build command that the host's search paths and flags do not leak into.
+    /// A build command that the host's search paths and flags do not leak into. Its wrappers use
+    /// ccache if the caller sets `CCACHE_DIR`.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         for name in HOST_VARIABLES {
             command.env_remove(name);
         }
         command.env("LC_ALL", "C");
-        command.env(CCACHE, programs::find("ccache").unwrap_or_default());
+        ccache::isolate(&mut command, &self.version);
+        command.env(CCACHE, ccache::find().unwrap_or_default());
         self.sysroot
             .confine_pkg_config(&mut command, &self.target.processor);
         command

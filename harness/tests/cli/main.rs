@@ -8,6 +8,7 @@
 
 mod building;
 mod cargo;
+mod checkouts;
 mod comparing;
 mod configuration;
 mod cross;

@@ -1,32 +1,6 @@
 //! Targets that differ in more than architecture: another compiler, another LLVM, a project's own LLVM.
 
-use crate::support::{NATIVE, Project, REPOSITORY, Ran, sha256};
-
-#[test]
-fn ccache_is_used_while_it_is_there() {
-    let mut project = Project::with_tool(NATIVE, "pipelines: { p: tool echo }");
-    project.edit(
-        "samebits.yaml",
-        r#"tool.c -o"#,
-        r#"-c tool.c -o "$BUILD_DIR/a.o" && "$CC" "$BUILD_DIR/a.o" -o"#,
-    );
-    let folder = project.outside("ccache");
-    project.set_env("CCACHE_DIR", &folder);
-    for _ in 0..2 {
-        project.samebits(&["clean", "--builds"]).exits(0);
-        project.run(&[]).exits(0).says("Building");
-    }
-    let statistics = std::process::Command::new("ccache")
-        .arg("--print-stats")
-        .env("CCACHE_DIR", folder)
-        .output();
-    Ran::from(statistics.unwrap())
-        .says("cache_miss\t1\n")
-        .says("_cache_hit\t1\n");
-    project.hide(&["ccache"]);
-    project.edit("tool.c", "tiny", "small");
-    project.run(&[]).exits(0).says("Building");
-}
+use crate::support::{NATIVE, Project, REPOSITORY, sha256};
 
 /// Installs what a project needs of an LLVM: a CMake package, a library, and a generator that the build runs.
 const INSTALL: &str = r##"mkdir -p "$PREFIX"/{bin,lib/cmake/llvm}

@@ -3,6 +3,7 @@
 //! samebits uses them to install what the host lacks, or to advise it, and to fill sysroots.
 
 pub const C_LIBRARY: &str = "libc6";
+pub const CCACHE: &str = "ccache";
 pub const PODMAN: &str = "podman";
 pub const PKG_CONFIG: &str = "pkgconf";
 

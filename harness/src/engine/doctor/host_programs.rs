@@ -1,5 +1,5 @@
-//! Fills in the rows for the host's compilers, CMake, Ninja and QEMU in the table of dependencies
-//! that `samebits doctor` prints.
+//! Fills in the rows for the host's compilers, CMake, Ninja, ccache and QEMU in the table of
+//! dependencies that `samebits doctor` prints.
 //!
 //! An earlier step, `prepare::provision`, has reported those that are missing. The problems here
 //! are about versions.
@@ -12,6 +12,7 @@ use crate::base::system::programs;
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
 use crate::project::config::{Build, Config, VersionRange};
+use crate::toolchain::provision::host;
 
 const CMAKE: &str = "CMake";
 const NINJA: &str = "Ninja";
@@ -27,6 +28,9 @@ pub fn check(column: &mut Column<'_>) {
     column.set(CXX_COMPILER, program_cell(&target.cxx, needs_cxx));
     column.set(CMAKE, program_cell("cmake", needs_cmake));
     column.set(NINJA, program_cell("ninja", needs_cmake));
+    if host::would_use_ccache(config, &[target]) {
+        column.set("ccache", program_cell("ccache", false));
+    }
     let qemu = match &target.qemu {
         Some(qemu) => program_cell(qemu, true),
         None => Cell::new(State::NotNeeded),

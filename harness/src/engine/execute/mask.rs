@@ -17,6 +17,7 @@ use crate::base::text::is_binary;
 use crate::engine::cases::Script;
 use crate::engine::prepare::Ready;
 use crate::project::config::Config;
+use crate::toolchain::build::Alias;
 use crate::toolchain::build::rust::MIRROR;
 use crate::toolchain::observe::Scene;
 
@@ -32,6 +33,8 @@ pub enum CrashReports {
 pub struct Masker<'a> {
     /// Each folder with the placeholder for it, the longest first.
     folders: Vec<(String, &'static str)>,
+    /// The paths by which compiled code knows the checkout.
+    checkouts: Vec<Alias>,
     case_folder: String,
     /// A private copy has this before its original's path.
     private_folder: String,
@@ -56,6 +59,7 @@ impl<'a> Masker<'a> {
         let is_built_by_cargo = config.cargo().is_some();
         Self {
             folders: folder_placeholders(config, ready, case_folder),
+            checkouts: ready.checkouts().cloned().collect(),
             case_folder: text_of(case_folder),
             private_folder: text_of(&Scene::private_folder(case_folder)),
             target_names,
@@ -140,6 +144,9 @@ impl<'a> Masker<'a> {
         text = replace_folder(text, &self.private_folder, "", Match::Anywhere);
         if let Some(prefix) = &self.mirror_prefix {
             text = replace(text, prefix, "");
+        }
+        for checkout in &self.checkouts {
+            text = replace_folder(text, &checkout.link, &checkout.folder, Match::Anywhere);
         }
         for (folder, placeholder) in &self.folders {
             let rule = match *placeholder {

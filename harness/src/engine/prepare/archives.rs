@@ -55,7 +55,11 @@ pub fn write(
         .iter()
         .find(|ready| ready.target.name == target.name)
     {
-        manifest.places = Some(BuildTimePaths::of(request.config, &ready.places));
+        manifest.places = Some(BuildTimePaths::of(
+            request.config,
+            &ready.places,
+            ready.built.as_ref(),
+        ));
         unfit = ready.built.as_ref().map(|built| &built.unfit);
         if target.qemu.is_some() {
             // The shim is the library that lets a tool's process be reused. Failing to build it is

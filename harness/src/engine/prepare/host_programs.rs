@@ -8,6 +8,7 @@ use super::{Prepared, Request};
 use crate::analysis::diagnose::catalog;
 use crate::base::debian;
 use crate::base::progress;
+use crate::base::system::programs;
 use crate::model::lit_helpers;
 use crate::model::problem::DependencyKind;
 use crate::project::config::Target;
@@ -27,6 +28,9 @@ pub fn check(
     };
     if request.install {
         host::install(&host::missing(request.config, targets, work))?;
+        if work.builds {
+            install_ccache(request, targets);
+        }
         if request.may_start_warm {
             install_compilers_for_warm_starts(request, targets);
         }
@@ -36,6 +40,19 @@ pub fn check(
         prepared.add(problem);
     }
     Ok(missing)
+}
+
+/// A failure is no error, as ccache only saves time.
+fn install_ccache(request: &Request<'_>, targets: &[&Target]) {
+    if !host::would_use_ccache(request.config, targets) || programs::find("ccache").is_some() {
+        return;
+    }
+    if let Err(error) = debian::host::install(&[debian::packages::CCACHE]) {
+        progress::report(progress::Event::Skipped {
+            step: progress::OptionalStep::InstallCcache,
+            error: &error,
+        });
+    }
 }
 
 /// An emulated target needs a C compiler for the library that lets it reuse a tool's process (a

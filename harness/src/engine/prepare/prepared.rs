@@ -19,7 +19,7 @@ use crate::model::record::TargetRecord;
 use crate::project::config::Target;
 use crate::project::config::target::Endian;
 use crate::toolchain::build::archive::BuildTimePaths;
-use crate::toolchain::build::{Built, Survey};
+use crate::toolchain::build::{Alias, Built, Survey};
 use crate::toolchain::launch::Invocation;
 use crate::toolchain::provision::sysroot::Sysroot;
 use crate::toolchain::require::helpers::Helpers;
@@ -50,6 +50,14 @@ pub struct Ready<'a> {
     pub launcher: Vec<String>,
     /// Keeps other processes from changing the build while its tools are in use.
     pub built: Option<Built>,
+}
+
+impl Ready<'_> {
+    /// The paths of this checkout, and of the one that built the archive.
+    pub fn checkouts(&self) -> impl Iterator<Item = &Alias> {
+        let of_archive = self.build_time_paths.iter().flat_map(|then| &then.checkout);
+        self.built.iter().map(Built::checkout).chain(of_archive)
+    }
 }
 
 pub struct Prepared<'a> {

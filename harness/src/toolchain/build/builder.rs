@@ -13,18 +13,20 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::Survey;
 use super::products::ToolPath;
+use super::reuse::Reuse;
+use super::{Alias, Survey};
 use crate::base::system::files::{create_folder, remove_tree, text_of};
 use crate::base::system::process::run_logged_within;
 use crate::model::problem::Problem;
 use crate::store::cache::Entry;
-use crate::toolchain::compilers::{RECORDER, RECORDER_VARIABLE, Toolchain};
+use crate::toolchain::ccache;
+use crate::toolchain::compilers::{CCACHE, RECORDER, RECORDER_VARIABLE, Toolchain};
 
 /// One way to build a project, such as CMake or a script. One value serves every target.
 pub(super) trait Builder: Sync {
     /// Everything about the project that calls for a new `BuildDir` when it changes. It is part of
-    /// that folder's key in the cache.
+    /// that folder's key in the cache, from which the checkout's path is left out.
     fn identity(&self) -> serde_json::Value;
 
     /// Whether building again would change nothing. This must not write to `dir`, which other
@@ -71,6 +73,9 @@ pub(super) struct BuildDir<'a> {
     pub log: PathBuf,
     /// Where the tools under test are expected.
     pub tools: Vec<ToolPath>,
+    pub checkout: &'a Alias,
+    /// `None` without ccache.
+    pub reuse: Option<Reuse>,
     /// The time limit for all of the build's commands together.
     pub timeout: Duration,
     /// When the first of those commands started.
@@ -88,6 +93,9 @@ impl BuildDir<'_> {
     pub fn run_into(&self, command: &mut Command, stdout: Option<File>) -> Result<bool> {
         let elapsed = self.started.get_or_init(Instant::now).elapsed();
         command.env(RECORDER_VARIABLE, self.state(RECORDER));
+        // Only the recorder uses ccache. One that the project puts in front of a wrapper would hide
+        // its hits from the recorder.
+        command.env_remove(CCACHE).env(ccache::DISABLE, "1");
         let left = self.timeout.saturating_sub(elapsed);
         run_logged_within(command, stdout, &self.log, left)?
             .ok_or_else(|| out_of_time("build", self.timeout, &self.log).into())

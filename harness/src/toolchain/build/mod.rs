@@ -2,6 +2,7 @@
 
 pub mod archive;
 mod builder;
+mod checkout;
 mod cmake;
 mod compiled;
 mod digests;
@@ -10,6 +11,7 @@ mod named_files;
 mod products;
 mod provenance;
 mod receipt;
+mod reuse;
 pub mod rust;
 mod script;
 mod survey;
@@ -17,15 +19,17 @@ mod wildcard;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use anyhow::Result;
 
 use self::builder::{BuildDir, Builder};
+use self::checkout::Checkout;
 use self::products::ToolPath;
 use self::provenance::{Provenance, Recording};
 use self::receipt::Receipt;
+use self::reuse::Reuse;
 use crate::base::progress;
 use crate::base::system::files::create_folder;
 use crate::base::system::lock::{Lock, Mode};
@@ -33,10 +37,11 @@ use crate::base::system::process::{in_parallel, interrupted};
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::project::config::{Build, Config};
-use crate::store::cache::{Area, Cache};
+use crate::store::cache::Cache;
 use crate::toolchain::compilers::Toolchain;
 use crate::toolchain::shell::Places;
 
+pub use self::checkout::Alias;
 pub use self::cmake::configure_command;
 pub use self::llvm_step::LlvmStep;
 pub use self::provenance::run_if_invoked as record_if_invoked;
@@ -52,6 +57,14 @@ pub struct Built {
     pub unfit: UnfitCode,
     /// `None` for a build from an archive, which never changes.
     _in_use: Option<Lock>,
+    /// Keeps the paths in the compiled code leading to this checkout.
+    checkout: Arc<Checkout>,
+}
+
+impl Built {
+    pub fn checkout(&self) -> &Alias {
+        &self.checkout.alias
+    }
 }
 
 /// A build, or the problems that say why there is none.
@@ -102,11 +115,12 @@ pub fn build_all(
             }
         }
     };
+    let checkout = Arc::new(Checkout::take_turn(config, cache)?);
     let mut dirs = Vec::new();
     for toolchain in toolchains {
         let name = &toolchain.target.name;
         let identity = (builder.identity(), toolchain.identity());
-        let entry = cache.entry(Area::Builds, name, &identity)?;
+        let entry = checkout.build_folder(cache, name, &identity)?;
         let products = builder::products_in(&entry.folder);
         let places = Places::new(name, toolchain.sysroot, Some(&products));
         dirs.push(BuildDir {
@@ -114,6 +128,8 @@ pub fn build_all(
             entry,
             log: logs.join(format!("build-{name}.log")),
             tools: ToolPath::all(config, &places),
+            checkout: &checkout.alias,
+            reuse: Reuse::new(cache, toolchain, &checkout.alias),
             timeout: config.build_timeout,
             started: OnceLock::new(),
         });
@@ -139,6 +155,7 @@ pub fn build_all(
             survey,
             unfit: unfit.remove(&claim.dir.entry.folder).unwrap_or_default(),
             _in_use: Some(claim.lock),
+            checkout: Arc::clone(&checkout),
         };
         builds.push(result.map(|attempt| attempt.map(to_built)));
     }

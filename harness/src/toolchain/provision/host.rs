@@ -82,6 +82,12 @@ fn needed_programs<'a>(config: &Config, target: &'a Target, work: Work) -> Vec<&
     programs
 }
 
+/// Whether C or C++ is compiled on the host. A Rust project has little of either.
+pub fn would_use_ccache(config: &Config, targets: &[&Target]) -> bool {
+    let builds_llvm = |target: &&Target| target.llvm.is_some() && config.compiles_for(target);
+    (config.build.is_some() && config.cargo().is_none()) || targets.iter().any(builds_llvm)
+}
+
 pub fn architecture_of(target: &Target) -> Architecture {
     if target.is_host_architecture() {
         Architecture::Host

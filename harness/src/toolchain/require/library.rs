@@ -72,7 +72,9 @@ fn stem_of(name: &str) -> &str {
 
 /// GCC keeps libstdc++, libgomp and their like in a folder of its own.
 fn in_compilers_folder(target: &Target, stem: &str) -> Option<PathBuf> {
-    let file = first_line(Command::new(&target.cxx).arg(format!("-print-file-name=lib{stem}.so")))?;
+    let mut compiler = Command::new(&target.cxx);
+    compiler.args(target.target_flag(&target.cxx));
+    let file = first_line(compiler.arg(format!("-print-file-name=lib{stem}.so")))?;
     // A path that climbs out of that folder is an ordinary library of the compiler's own sysroot.
     let is_in_own_folder = file.contains("/gcc") && !file.contains("/../");
     is_in_own_folder.then(|| file.into())

@@ -240,7 +240,16 @@ pub fn source_folders(config: &Config, ready: &Ready<'_>) -> Vec<(PathBuf, PathB
             }
         }
     }
-    sources
+    // These come first, because the cache may be inside the project.
+    let mut through_links = Vec::new();
+    for checkout in ready.checkouts() {
+        for (as_built, from_config) in &sources {
+            if let Ok(below) = as_built.strip_prefix(&checkout.folder) {
+                through_links.push((Path::new(&checkout.link).join(below), from_config.clone()));
+            }
+        }
+    }
+    [through_links, sources].concat()
 }
 
 /// Resolves the `..` at the start of `path` without the file system, on which `root` need not

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::manifest;
 use crate::base::digest::Digest;
+use crate::toolchain::build::Alias;
 use crate::toolchain::build::survey::format::Survey;
 
 const FORMAT: u32 = 1;
@@ -39,6 +40,8 @@ struct BuildTimePaths {
     sysroot: String,
     build: Option<String>,
     library_folders: BTreeSet<String>,
+    #[serde(default)]
+    checkout: Option<Alias>,
 }
 
 pub fn parse(json: &[u8]) -> Result<Manifest> {
@@ -92,6 +95,7 @@ impl From<&manifest::BuildTimePaths> for BuildTimePaths {
             sysroot: places.sysroot.clone(),
             build: places.build.clone(),
             library_folders: places.library_folders.clone(),
+            checkout: places.checkout.clone(),
         }
     }
 }
@@ -103,6 +107,7 @@ impl From<BuildTimePaths> for manifest::BuildTimePaths {
             sysroot: stored.sysroot,
             build: stored.build,
             library_folders: stored.library_folders,
+            checkout: stored.checkout,
         }
     }
 }
@@ -124,7 +129,10 @@ mod tests {
             "dependencies": [{ "name": "Z", "found": false }],
             "products": ["opt"], "compiler": "rustc", "awaited": ["dot"]
         },
-        "places": { "root": "/r", "sysroot": "/s", "build": "/b", "library_folders": ["/b/lib"] }
+        "places": {
+            "root": "/r", "sysroot": "/s", "build": "/b", "library_folders": ["/b/lib"],
+            "checkout": { "link": "/l", "folder": "/r" }
+        }
     }"#;
 
     #[test]

@@ -11,7 +11,7 @@ use crate::base::digest::Digest;
 use crate::base::system::files::{read_untrusted, text_of, write_unsynced};
 use crate::project::config::{Config, Target};
 use crate::project::repository;
-use crate::toolchain::build::{Built, Survey};
+use crate::toolchain::build::{Alias, Built, Survey};
 use crate::toolchain::launch::elf::Program;
 use crate::toolchain::provision::sysroot;
 use crate::toolchain::shell::Places;
@@ -101,12 +101,13 @@ pub struct BuildTimePaths {
     pub root: String,
     pub sysroot: String,
     pub build: Option<String>,
+    pub checkout: Option<Alias>,
     /// The folders in the RUNPATHs of the built programs and libraries.
     pub(super) library_folders: BTreeSet<String>,
 }
 
 impl BuildTimePaths {
-    pub fn of(config: &Config, places: &Places) -> Self {
+    pub fn of(config: &Config, places: &Places, built: Option<&Built>) -> Self {
         let mut library_folders = BTreeSet::new();
         if let Some(build) = &places.build {
             for entry in tarball::products(Path::new(build)) {
@@ -121,6 +122,7 @@ impl BuildTimePaths {
             root: text_of(&config.root),
             sysroot: places.sysroot.clone(),
             build: places.build.clone(),
+            checkout: built.map(|built| built.checkout().clone()),
             library_folders,
         }
     }
@@ -163,6 +165,7 @@ mod tests {
             ("", "/t", "/b", None),
         ] {
             let build_time_paths = BuildTimePaths {
+                checkout: None,
                 root: "/project".into(),
                 sysroot: old_sysroot.into(),
                 build: Some("/b".into()),

@@ -8,10 +8,12 @@ mod unpacked;
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 
 use self::tarball::{Checksum, MANIFEST, PRODUCTS};
+use super::checkout::Checkout;
 use super::{Built, Survey, UnfitCode};
 use crate::base::digest::Digest;
 use crate::base::system::files::{read, read_untrusted};
@@ -101,6 +103,7 @@ fn open_file(
         survey: Survey::default(),
         unfit,
         _in_use: None,
+        checkout: Arc::new(Checkout::take_turn(config, cache)?),
     };
     Ok((manifest, built))
 }

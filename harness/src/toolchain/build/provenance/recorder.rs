@@ -8,7 +8,7 @@ use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
@@ -22,6 +22,7 @@ use crate::base::text::quote;
 use crate::toolchain::build::builder::BuildDir;
 use crate::toolchain::build::compiled::{self, Family, Form};
 use crate::toolchain::build::receipt;
+use crate::toolchain::build::reuse::Reuse;
 use crate::toolchain::compilers::{RECORDER, recorded_call};
 
 const SETTINGS: &str = "recorder/settings.json";
@@ -36,6 +37,7 @@ struct Settings {
     flags: Vec<String>,
     /// The folders whose libraries come with the target, and are not worth reading.
     installed: Vec<PathBuf>,
+    reuse: Option<Reuse>,
 }
 
 /// The folders of what is installed for the target of `dir`, or for the host.
@@ -65,6 +67,7 @@ impl Recording {
             compilers: compilers.filter_map(|path| real_compiler(path)).collect(),
             flags: toolchain.target.flags.clone(),
             installed: installed_folders(dir),
+            reuse: dir.reuse.clone(),
         };
         write_unsynced(&dir.state(SETTINGS), &serde_json::to_vec(&settings)?)?;
         append(&dir.entry.folder, &Event::Started(receipt::now(dir)?))?;
@@ -167,34 +170,58 @@ fn record(folder: &Path, words: &[OsString]) -> Result<ExitCode> {
         [role, _, ..] => (role.as_str(), None, 1),
         _ => bail!("the recorder was given no command"),
     };
-    let is_make = matches!(role, "make" | "ninja");
-    let mut command = Command::new(&words[start]);
-    command.args(&words[start + 1..]);
-    if !is_make && let Some(path) = env::var_os("PATH") {
-        // ccache looks for the compiler on PATH, and must not come back here.
-        let others = env::split_paths(&path).filter(|folder| !folder.ends_with(STAND_INS));
-        command.env("PATH", env::join_paths(others)?);
-    }
-    let status = command
-        .status()
-        .with_context(|| format!("cannot start {}", texts[start]))?;
-
+    let cannot_start = || format!("cannot start {}", texts[start]);
+    let (program, arguments) = (Path::new(&words[start]), &words[start + 1..]);
     let here = env::current_dir()?;
-    let event = if is_make {
-        Some(Event::Make(MakeCall {
+    let (status, event) = if matches!(role, "make" | "ninja") {
+        let status = Command::new(program).args(arguments).status();
+        let status = status.with_context(cannot_start)?;
+        let call = MakeCall {
             folder: here,
             arguments: (role == "make").then(|| texts[start + 1..].to_vec()),
             succeeded: status.success(),
-        }))
+        };
+        (status, Some(Event::Make(call)))
     } else {
         let settings = serde_json::from_slice(&read(&folder.join(SETTINGS))?)?;
-        describe(&settings, maker, &here, &texts[start..], status.success()).map(Event::Compiler)
+        let status = compile(&settings, folder, program, arguments).with_context(cannot_start)?;
+        let call = describe(&settings, maker, &here, &texts[start..], status.success());
+        (status, call.map(Event::Compiler))
     };
     if let Some(event) = event {
         append(folder, &event)?;
     }
     let code = status.code().or(status.signal().map(|signal| 128 + signal));
     Ok(ExitCode::from(code.unwrap_or(1) as u8))
+}
+
+fn compile(
+    settings: &Settings,
+    folder: &Path,
+    compiler: &Path,
+    arguments: &[OsString],
+) -> Result<ExitStatus> {
+    // ccache looks for the compiler on PATH, and must not come back here.
+    let path = env::var_os("PATH").unwrap_or_default();
+    let others = env::split_paths(&path).filter(|folder| !folder.ends_with(STAND_INS));
+    let others = env::join_paths(others)?;
+    let start = |program: &Path| {
+        let mut command = Command::new(program);
+        if !path.is_empty() {
+            command.env("PATH", &others);
+        }
+        command
+    };
+    let texts = arguments
+        .iter()
+        .map(|word| word.to_str().map(str::to_owned));
+    if let Some(reuse) = &settings.reuse
+        && let Some(texts) = texts.collect::<Option<Vec<_>>>()
+        && reuse.run(compiler, &texts, folder, start).is_some()
+    {
+        return Ok(ExitStatus::default());
+    }
+    Ok(start(compiler).args(arguments).status()?)
 }
 
 /// What the compiler's `command` did in the folder `here`. `wrapped` is whose wrapper started it.
@@ -205,10 +232,6 @@ fn describe(
     command: &[String],
     succeeded: bool,
 ) -> Option<Call> {
-    let command = match command {
-        [launcher, rest @ ..] if launcher.ends_with("/ccache") => rest,
-        _ => command,
-    };
     let (program, words) = command.split_first()?;
     let words = &arguments::expand(words.to_vec());
     let files = arguments::files(words, Path::is_file);

@@ -15,6 +15,7 @@ use anyhow::Result;
 use self::workspace::Workspace;
 use super::Survey;
 use super::builder::{BuildDir, Builder};
+use super::checkout::project_name;
 use crate::base::system::files::read;
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
@@ -58,7 +59,8 @@ impl<'a> Project<'a> {
         if may_install {
             rust.install_standard_libraries(targets, &log)?;
         }
-        let workspace = Workspace::open(&rust, &settings.source, cache, &log)?;
+        let workspace =
+            Workspace::open(&rust, &project_name(config), &settings.source, cache, &log)?;
         Ok(Self {
             root: &config.root,
             settings,

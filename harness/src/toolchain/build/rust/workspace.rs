@@ -32,12 +32,19 @@ pub struct Workspace {
 
 impl Workspace {
     /// Opens the workspace of the package in the folder `source`.
-    pub fn open(rust: &Rust, source: &Path, cache: &Cache, log: &Path) -> Result<Self> {
+    pub fn open(
+        rust: &Rust,
+        project_name: &str,
+        source: &Path,
+        cache: &Cache,
+        log: &Path,
+    ) -> Result<Self> {
         let root = locate_root(rust, source)?;
         if root.join("Cargo.lock").exists() {
             return Ok(Self { root, mirror: None });
         }
-        let entry = cache.entry(Area::Builds, MIRROR, &(source, &rust.version))?;
+        // Each checkout has its own place in the mirror.
+        let entry = cache.entry(Area::Builds, MIRROR, &(project_name, &rust.version))?;
         let _lock = entry.lock(Mode::Exclusive, "the project's Cargo.lock")?;
         update_mirror(source, &root, &entry.folder)
             .context("cannot mirror the project in the cache")?;

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use super::Alias;
 use super::builder::BuildDir;
 use crate::analysis::diagnose::{catalog, first_errors, log};
 use crate::base::system::files::{read, relative, text_of, write_atomically};
@@ -175,7 +176,9 @@ fn problems_in_log(
             *candidate = sysroot.abbreviate(candidate);
         }
         if let Some(location) = &mut problem.location {
-            let path = source.join(&location.file);
+            // The linker takes its paths from the debug information.
+            let Alias { link, folder } = dir.checkout;
+            let path = source.join(location.file.replace(link, folder));
             location.file = if path.starts_with(source) || path.starts_with(root) {
                 text_of(&relative(&path, root))
             } else {

@@ -11,7 +11,7 @@ use crate::cli::args::PublishArgs;
 use crate::cli::status::Status;
 use crate::present::github::{self, Delivery};
 use crate::present::output::print;
-use crate::project::config::Config;
+use crate::project::config::{Config, Container};
 
 /// GitHub's limit on a matrix.
 const MOST_JOBS: usize = 256;
@@ -24,8 +24,9 @@ pub fn publish(args: &PublishArgs) -> Result<Status> {
     })
 }
 
-/// Prints the targets and the shard numbers as JSON lists, for a workflow's job matrix. A shard is
-/// one of N parts of the test cases. The `NAME=VALUE` lines are in the form of `$GITHUB_OUTPUT`.
+/// Prints the targets and the shard numbers as JSON lists, for a workflow's job matrix, and the
+/// configuration's image. A shard is one of N parts of the test cases. The `NAME=VALUE` lines
+/// are in the form of `$GITHUB_OUTPUT`.
 pub fn matrix(config: Option<&Path>, shards: NonZeroUsize) -> Result<Status> {
     ensure!(
         shards.get() <= MOST_JOBS,
@@ -34,8 +35,12 @@ pub fn matrix(config: Option<&Path>, shards: NonZeroUsize) -> Result<Status> {
     let config = Config::load(config)?;
     let targets: Vec<&String> = config.targets.iter().map(|target| &target.name).collect();
     let shards: Vec<usize> = (1..=shards.get()).collect();
+    let image = match &config.container {
+        Some(Container::Image(image)) => image,
+        Some(Container::Never) | None => "",
+    };
     print(format!(
-        "targets={}\nshards={}\n",
+        "targets={}\nshards={}\ncontainer={image}\n",
         json!(targets),
         json!(shards)
     ))?;

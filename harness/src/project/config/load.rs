@@ -9,7 +9,9 @@ use indexmap::IndexMap;
 use super::document::{self, Text};
 use super::source::ConfigFile;
 use super::{Comparing, Config, DEFAULT_BUILD_TIMEOUT, DEFAULT_TIMEOUT, VERSION};
-use super::{build, history, pipeline, policy, requirement, suite, target, tools, validate};
+use super::{
+    build, container, history, pipeline, policy, requirement, suite, target, tools, validate,
+};
 use crate::base::system::files::require_utf8;
 use crate::model::record::DEFAULT_NAMES;
 
@@ -116,6 +118,7 @@ fn read_sections(source: ConfigFile, root: PathBuf, file: document::File) -> Res
     let requires = requirement::read_all(&source, file.requires)?;
     let ops = policy::read_declared_ops(&source, file.pure, file.commutative)?;
     Ok(Config {
+        container: container::read(&source, file.container.as_ref())?,
         targets,
         tools,
         build,

@@ -6,6 +6,7 @@
 mod build;
 mod cargo;
 mod comparing;
+mod container;
 mod document;
 mod history;
 mod json_schema;
@@ -36,6 +37,7 @@ use crate::model::policy::Policy;
 pub use self::build::Build;
 pub use self::cargo::{Cargo, RustChoice};
 pub use self::comparing::{Comparing, IgnoredFiles};
+pub use self::container::Container;
 pub use self::document::{Stderr, Text};
 pub use self::history::DEFAULT_KEEP;
 pub use self::json_schema::json_schema;
@@ -57,6 +59,8 @@ pub struct Config {
     pub source: ConfigFile,
     /// The folder to which every path is relative.
     pub root: PathBuf,
+    /// `None` leaves the choice to samebits.
+    pub container: Option<Container>,
     pub targets: Vec<Target>,
     pub build: Option<Build>,
     /// The time limit for one target's build.

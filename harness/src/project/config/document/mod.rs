@@ -14,7 +14,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::json_schema::{AcceptableKind, Scalar, StringOrNumber, TargetItem};
+use super::json_schema::{AcceptableKind, ImageOrFalse, Scalar, StringOrNumber, TargetItem};
 use super::{DEFAULT_KEEP, DEFAULT_TIMEOUT, VERSION};
 use crate::model::kind::Kind;
 
@@ -95,6 +95,9 @@ pub struct File {
     /// The runs that the dashboard shows.
     #[serde(default)]
     pub history: History,
+    /// The Debian image in which samebits runs, or false for none.
+    #[schemars(with = "Option<ImageOrFalse>")]
+    pub container: Option<Text>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]

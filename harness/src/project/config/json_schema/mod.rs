@@ -69,6 +69,11 @@ pub(super) struct StringOrNumber;
 #[schemars(inline, description = "", extend("type" = ["string", "number", "boolean"]))]
 pub(super) struct Scalar;
 
+/// The value of `container:`.
+#[derive(JsonSchema)]
+#[schemars(inline, description = "", extend("type" = ["string", "boolean"], "not" = { "const": true }))]
+pub(super) struct ImageOrFalse;
+
 /// The name or an alias of a shipped target.
 pub(super) struct TargetName;
 

@@ -51,6 +51,8 @@ suites: { a: { path: b, ignore: [c], stderr: ignore } }
 pure: [a.b]
 commutative: [a.b]
 history: { path: a, keep: 1, record: false }
+container: debian:13
+container: false
 "#;
 
 const REFUSED: &str = r#"
@@ -119,6 +121,8 @@ history: { keep: 0 }
 history: { keep: 1.5 }
 history: { record: null }
 history: { folder: a }
+container: true
+container: 13
 "#;
 
 fn schema() -> Value {

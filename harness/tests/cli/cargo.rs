@@ -44,6 +44,21 @@ fn a_damaged_program_is_linked_again_and_one_that_is_no_longer_made_is_gone() {
     project.run(&[]).exits(2).says("does not exist");
 }
 
+#[test]
+fn an_older_checkout_gets_its_own_code_in_the_same_build_folder() {
+    let project = Project::with_crate(NATIVE, "cargo: {}", &["sorted"]);
+    for file in project.files(".") {
+        project.write(&format!("../other/{file}"), project.read(&file));
+    }
+    project.write("../other/src/main.rs", r#"fn main() { println!("other") }"#);
+    let own = project.run(&[]).exits(0).hash("sorted", "x86_64");
+    let other = project.run(&["--config", "../other/samebits.yaml"]);
+    assert_eq!(other.exits(0).hash("sorted", "x86_64"), sha256("other\n"));
+    assert_eq!(project.run(&[]).exits(0).hash("sorted", "x86_64"), own);
+    // It asserts that there is only one.
+    project.cached("builds", "x86_64");
+}
+
 /// rustup is real, with a home of the test's own. Its toolchain `plain` has only the host's library.
 fn with_rustup(builder: &str) -> Project {
     let mut project = Project::with_crate("[x86_64, s390x]", builder, &["sorted"]);

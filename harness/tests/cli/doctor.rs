@@ -166,6 +166,13 @@ requires:
     }
 
     #[test]
+    fn clang_finds_a_library_in_the_folder_of_the_targets_gcc() {
+        let target = "[{ name: s390x, cc: clang, cxx: clang++ }]";
+        let project = Project::with_tool(target, "requires: [{ library: gcc_s }]");
+        doctor(&project).exits(0).says("gcc-cross/s390x-linux-gnu");
+    }
+
+    #[test]
     fn one_missing_program_hides_no_other() {
         let mut project =
             Project::with_tests(THREE, &[("a.test", "RUN: tool echo | FileCheck %s")]);

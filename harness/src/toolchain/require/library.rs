@@ -76,7 +76,9 @@ fn in_compilers_folder(target: &Target, stem: &str) -> Option<PathBuf> {
     compiler.args(target.target_flag(&target.cxx));
     let file = first_line(compiler.arg(format!("-print-file-name=lib{stem}.so")))?;
     // A path that climbs out of that folder is an ordinary library of the compiler's own sysroot.
-    let is_in_own_folder = file.contains("/gcc") && !file.contains("/../");
+    // clang also climbs on its way there, from its own program.
+    let (_, below) = file.rsplit_once("/gcc")?;
+    let is_in_own_folder = !below.contains("/../");
     is_in_own_folder.then(|| file.into())
 }
 

@@ -10,6 +10,7 @@ mod journal;
 mod ledger;
 mod reach;
 mod recorder;
+mod stand_ins;
 mod strangers;
 mod unfit;
 mod verdict;
@@ -32,7 +33,8 @@ use crate::store::cache::{Area, Cache, Entry};
 
 pub use self::arguments::is_source;
 pub use self::journal::{Activity, Journal};
-pub use self::recorder::{Recording, path_with_stand_ins, run_if_invoked};
+pub use self::recorder::{Recording, run_if_invoked};
+pub use self::stand_ins::path_with_stand_ins;
 pub use self::unfit::{UnfitCode, Usage};
 
 const LEDGER: &str = "ledger.json";

@@ -65,7 +65,11 @@ pub enum Prepare<'a> {
         architectures: &'a [String],
     },
     BuildingLlvm {
-        target: &'a str,
+        name: &'a str,
+    },
+    BuiltLlvm {
+        name: &'a str,
+        took: Duration,
     },
     Building {
         target: &'a str,

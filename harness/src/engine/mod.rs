@@ -2,6 +2,7 @@
 //! stages, `why`, `doctor`, and the work on recorded runs.
 
 pub mod bless;
+pub mod caches;
 pub mod cases;
 pub mod compare;
 pub mod doctor;

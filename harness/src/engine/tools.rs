@@ -11,7 +11,7 @@ use crate::analysis::judge::consolidate;
 use crate::base::system::process::stop_if_interrupted;
 use crate::base::text::suggest;
 use crate::engine::cases::{self, Case};
-use crate::engine::prepare::{BuildOptions, Prepared, Request, prepare};
+use crate::engine::prepare::{BuildOptions, Prepared, Request, prepare, provision_host_llvm};
 use crate::engine::run::matching;
 use crate::model::problem::Problem;
 use crate::model::run_finding::RunFinding;
@@ -51,6 +51,22 @@ pub fn build(config: &Config, options: &BuildOptions, archive: Option<&Path>) ->
             tools,
             findings: consolidate(prepared.findings),
         })
+    })
+}
+
+/// Builds only LLVM's programs for the host.
+pub fn build_host_llvm(config: &Config, options: &BuildOptions) -> Result<Build> {
+    let targets = config.select_targets(&options.targets)?;
+    let cache = Cache::open()?;
+    let mut logs = Project::of(&cache, config)?.fresh_logs()?;
+    let request = Request::new(config, &cache, &targets, options, logs.path());
+    let prepared = provision_host_llvm(&request)?;
+    stop_if_interrupted()?;
+    // The logs are kept if a finding points at them.
+    logs.disable_cleanup(!prepared.findings.is_empty());
+    Ok(Build {
+        tools: Vec::new(),
+        findings: consolidate(prepared.findings),
     })
 }
 

@@ -151,7 +151,10 @@ fn show_preparation(event: Prepare<'_>) {
             "Fetching",
             format!("Debian's Rust {version} for {}", list(architectures)),
         ),
-        Prepare::BuildingLlvm { target } => ("Building", format!("LLVM for {target}")),
+        Prepare::BuildingLlvm { name } => ("Building", name.to_string()),
+        Prepare::BuiltLlvm { name, took } => {
+            ("Built", format!("{name} in {:.0} s", took.as_secs_f64()))
+        }
         Prepare::Building { target } => ("Building", format!("for {target}")),
         Prepare::Built { target, took } => (
             "Built",

@@ -13,6 +13,7 @@ use walkdir::WalkDir;
 use crate::base::system::files::require_utf8;
 use crate::base::text::closest;
 use crate::project::config::{Config, Text};
+use crate::project::submodules;
 
 /// Compiles `pattern`, which is all or part of `written`. An error points at `written`.
 pub fn matcher(config: &Config, written: &Text, pattern: &str) -> Result<GlobMatcher> {
@@ -133,6 +134,9 @@ fn matches_in(
 }
 
 fn help_for_no_match(root: &Path, pattern: &str) -> String {
+    if let Some(submodule) = submodules::empty_one_at(&root.join(pattern)) {
+        return format!("{}; {}", submodule.complaint(), submodule.advice());
+    }
     if root.join(pattern).is_dir() {
         let folder = pattern.trim_end_matches('/');
         return format!("that is a folder; write `{folder}/*` for its files");

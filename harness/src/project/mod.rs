@@ -4,3 +4,4 @@ pub mod config;
 pub mod glob;
 pub mod init;
 pub mod repository;
+pub mod submodules;

@@ -22,6 +22,8 @@ const UNUSABLE: &str =
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Area {
     Sysroots,
+    /// The LLVMs that samebits has built, or has begun to build.
+    Llvm,
     Downloads,
     Builds,
     /// Each configuration's recent runs.
@@ -32,6 +34,7 @@ impl Area {
     pub fn name(self) -> &'static str {
         match self {
             Area::Sysroots => "sysroots",
+            Area::Llvm => "llvm",
             Area::Downloads => "downloads",
             Area::Builds => "builds",
             Area::Projects => "projects",

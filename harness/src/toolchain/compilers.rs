@@ -96,6 +96,9 @@ impl<'a> Toolchain<'a> {
         if let Some(prefix) = &self.sysroot.own_llvm {
             parts.push(json!(text_of(prefix)));
         }
+        if let Some(source) = self.target.llvm_tree() {
+            parts.push(json!(source.args));
+        }
         Value::Array(parts)
     }
 

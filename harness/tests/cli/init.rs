@@ -63,6 +63,38 @@ fn a_suite_is_looked_for_where_cmake_puts_it() {
 }
 
 #[test]
+fn a_pinned_llvm_is_built_as_the_projects_own_instructions_say() {
+    let project = Project::with_pinned_llvm("[x86_64]", "");
+    let init = |expected: &[&str]| {
+        project.samebits(&["init", "--force"]).exits(0);
+        let written = project.read("samebits.yaml");
+        for line in expected {
+            assert!(written.contains(line), "{line}\n{written}");
+        }
+        assert!(!written.contains("packages:"), "{written}");
+    };
+    init(&["  source: llvm-project\n  args: [\"-DLLVM_ENABLE_PROJECTS=\"]\n"]);
+    let ran = project.run(&["--target", "x86_64"]).exits(0);
+    assert_eq!(ran.results("test"), "pass");
+
+    project.edit("CMakeLists.txt", "find_package(LLVM REQUIRED CONFIG)", "");
+    project.edit("CMakeLists.txt", "LLVMCore", "MLIRExecutionEngine");
+    let flags =
+        "-DLLVM_ENABLE_RTTI=OFF -DLLVM_ENABLE_ASSERTIONS:BOOL=On -DLLVM_EXTERNAL_PROJECTS='my-hls'";
+    project.write("build.sh", format!("cmake llvm-project/llvm {flags}"));
+    project.write(
+        "test/b.test",
+        "RUN: pinned-opt | mlir-translate --mlir-to-llvmir\nCHECK: a | opt b",
+    );
+    init(&[
+        r#"args: ["-DLLVM_ENABLE_ASSERTIONS=ON", "-DLLVM_TARGETS_TO_BUILD=host", "#,
+        r#""-DLLVM_EXTERNAL_PROJECTS=my-hls", "-DLLVM_EXTERNAL_MY_HLS_SOURCE_DIR=."]"#,
+        "programs: [mlir-translate]",
+        "{build}/tools/my-hls/test",
+    ]);
+}
+
+#[test]
 fn the_llvm_version_and_a_pin_are_noticed() {
     let submodule = "[submodule \"llvm\"]\n\tpath = llvm\n\turl = https://example.invalid/llvm/llvm-project.git\n";
     let fetch =
@@ -101,8 +133,8 @@ fn the_llvm_version_and_a_pin_are_noticed() {
         (
             ".gitmodules",
             submodule,
-            "llvm: /opt",
-            ".gitmodules pins an LLVM",
+            "llvm:\n  source: llvm\n",
+            "the submodule llvm is empty",
         ),
         (
             "cmake/llvm.cmake",

@@ -29,6 +29,7 @@ mod lit;
 mod never_green;
 mod observing;
 mod passes;
+mod pinned_llvm;
 mod planted;
 mod processes;
 mod provenance;

@@ -76,9 +76,7 @@ int main(void) { return add(constant(0), constant(1)) < 0; }"#;
         assert_eq!(project.read("../built"), "x86_64\ns390x after the host\n");
 
         for target in ["x86_64", "s390x"] {
-            let prefix = project
-                .cached("sysroots", &format!("llvm-{target}"))
-                .join("prefix");
+            let prefix = project.cached("llvm", target).join("prefix");
             std::os::unix::fs::symlink(prefix, project.outside(target)).unwrap();
         }
         project.write("pin", "2");

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use clap::Args;
 
@@ -20,6 +21,9 @@ pub struct BuildArgs {
     /// Install missing host programs with apt, through sudo when not root; also Rust targets and images
     #[arg(long)]
     pub install: bool,
+    /// Stop building after this long, and keep the progress for the next time
+    #[arg(long, value_name = "SECONDS")]
+    stop_after: Option<u32>,
 }
 
 impl BuildArgs {
@@ -28,6 +32,9 @@ impl BuildArgs {
             targets: self.targets.clone(),
             jobs: jobs(self.jobs),
             install: self.install,
+            deadline: self
+                .stop_after
+                .map(|seconds| Instant::now() + Duration::from_secs(seconds.into())),
         }
     }
 }
@@ -44,6 +51,9 @@ pub struct BuildCommandArgs {
     /// Also write each target's build, or why there is none, to DIR/TARGET.tar.gz
     #[arg(long, value_name = "DIR")]
     pub archive: Option<PathBuf>,
+    /// Build only the programs of your LLVM that run on the host, which all targets share
+    #[arg(long, conflicts_with = "archive")]
+    pub host_llvm_only: bool,
 }
 
 #[derive(Args)]
@@ -86,6 +96,7 @@ impl ExecArgs {
             targets: vec![self.target.clone()],
             jobs: jobs(None),
             install: self.install,
+            deadline: None,
         }
     }
 }

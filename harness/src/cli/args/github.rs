@@ -20,6 +20,12 @@ pub enum Github {
         #[arg(long, value_name = "N", default_value = "1")]
         shards: NonZeroUsize,
     },
+    /// Print what to cache, and under which keys, as lines for GITHUB_OUTPUT
+    Caches {
+        /// Only for this target; repeat it for more
+        #[arg(short, long = "target", value_name = "TARGET", value_delimiter = ',')]
+        targets: Vec<String>,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

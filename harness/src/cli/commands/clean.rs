@@ -12,7 +12,7 @@ use crate::store::cache::{Area, Cache};
 pub fn command(args: &CleanArgs) -> Result<Status> {
     let mut areas = vec![Area::Builds];
     if !args.builds {
-        areas.extend([Area::Sysroots, Area::Downloads]);
+        areas.extend([Area::Sysroots, Area::Llvm, Area::Downloads]);
     }
     if args.all {
         areas.push(Area::Projects);

@@ -1,5 +1,5 @@
 //! `samebits github publish`, which shows a recorded run on GitHub as checks, and
-//! `samebits github matrix`, which helps a workflow to split a run over jobs.
+//! `samebits github matrix` and `caches`, which help a workflow to split a run over jobs.
 
 use std::num::NonZeroUsize;
 use std::path::Path;
@@ -9,6 +9,7 @@ use serde_json::json;
 
 use crate::cli::args::PublishArgs;
 use crate::cli::status::Status;
+use crate::engine::caches;
 use crate::present::github::{self, Delivery};
 use crate::present::output::print;
 use crate::project::config::{Config, Container};
@@ -39,10 +40,20 @@ pub fn matrix(config: Option<&Path>, shards: NonZeroUsize) -> Result<Status> {
         Some(Container::Image(image)) => image,
         Some(Container::Never) | None => "",
     };
+    let llvm = caches::one_target_per_host_llvm(&config)?;
+    let llvm: Vec<&String> = llvm.iter().map(|target| &target.name).collect();
     print(format!(
-        "targets={}\nshards={}\ncontainer={image}\n",
+        "targets={}\nshards={}\ncontainer={image}\nllvm={}\n",
         json!(targets),
-        json!(shards)
+        json!(shards),
+        json!(llvm)
     ))?;
+    Ok(Status::Success)
+}
+
+/// Prints the keys and paths for a workflow's cache steps, in the form of `$GITHUB_OUTPUT`.
+pub fn caches(config: Option<&Path>, targets: &[String]) -> Result<Status> {
+    let caches = caches::of(&Config::load(config)?, targets)?;
+    print(github::cache_outputs(&caches)?)?;
     Ok(Status::Success)
 }

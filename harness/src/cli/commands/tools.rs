@@ -19,11 +19,13 @@ use crate::present::report::entry;
 use crate::project::config::Config;
 
 pub fn build(config: Option<&Path>, args: &BuildCommandArgs) -> Result<Status> {
-    let build = tools::build(
-        &Config::load(config)?,
-        &args.build.options(),
-        args.archive.as_deref(),
-    )?;
+    let config = Config::load(config)?;
+    let options = args.build.options();
+    let build = if args.host_llvm_only {
+        tools::build_host_llvm(&config, &options)?
+    } else {
+        tools::build(&config, &options, args.archive.as_deref())?
+    };
     for finding in &build.findings {
         show_finding(finding);
     }

@@ -22,7 +22,8 @@ pub fn check(column: &mut Column<'_>) {
     let target = column.target;
     let needs_c = column.is_compiled_on_host();
     let needs_cxx = needs_c && config.cargo().is_none();
-    let needs_cmake = matches!(config.build, Some(Build::Cmake { .. }));
+    let needs_cmake =
+        matches!(config.build, Some(Build::Cmake { .. })) || target.llvm_source().is_some();
 
     column.set(C_COMPILER, program_cell(&target.cc, needs_c));
     column.set(CXX_COMPILER, program_cell(&target.cxx, needs_cxx));

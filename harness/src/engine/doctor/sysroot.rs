@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 
 use super::column::{Column, QEMU, SYSROOT};
 use super::{Cell, State, compilers};
+use crate::analysis::diagnose::catalog;
 use crate::engine::prepare::{Provisioned, Request};
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
@@ -15,7 +16,6 @@ use crate::project::config::{Config, Requirement};
 use crate::toolchain::compilers::Toolchain;
 use crate::toolchain::environment::fixed_environment;
 use crate::toolchain::launch;
-use crate::toolchain::provision::sysroot::Sysroot;
 use crate::toolchain::require::{self, Checked, Depth, SearchScope, helpers};
 use crate::toolchain::shell::Places;
 
@@ -50,12 +50,18 @@ pub fn check(
         depth: Depth::Thorough,
     };
     for (row, requirement) in &requirements {
-        check_requirement(column, row, requirement, &scope)?;
+        if !(provisioned.awaits_llvm() && comes_with_llvm(&requirement.name)) {
+            check_requirement(column, row, requirement, &scope)?;
+        }
     }
     if column.state(QEMU) != State::Missing {
-        check_tools(column, sysroot);
+        check_tools(column, provisioned);
     }
     Ok(())
+}
+
+fn comes_with_llvm(name: &str) -> bool {
+    catalog::is_llvm_program(name) || ["lit", "LLVM", "MLIR", "Clang"].contains(&name)
 }
 
 /// FileCheck and lit always have a row, unless they are tools under test.
@@ -132,18 +138,16 @@ fn tool_row(name: &str) -> String {
     format!("tool {name}")
 }
 
-fn check_tools(column: &mut Column<'_>, sysroot: &Sysroot) {
+fn check_tools(column: &mut Column<'_>, provisioned: &Provisioned<'_>) {
+    let sysroot = &provisioned.sysroot;
     let config = column.request.config;
     let target = column.target;
     let places = Places::new(&target.name, sysroot, None);
     let env = fixed_environment(config, &places);
-    // The project's own LLVM may be unbuilt with nothing wrong, because `samebits doctor` does not
-    // run the `llvm:` script that builds it.
-    let llvm_is_unbuilt = target.llvm.is_some() && places.llvm.is_none();
 
     for (name, path) in ready_made_tools(config) {
         let is_pattern = path.contains("/**/");
-        if is_pattern || (llvm_is_unbuilt && path.contains("{llvm}")) {
+        if is_pattern || (provisioned.awaits_llvm() && path.contains("{llvm}")) {
             continue;
         }
         let row = tool_row(name);

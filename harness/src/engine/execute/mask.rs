@@ -260,6 +260,9 @@ fn folder_placeholders(
         if let Some(build) = &builder.build {
             folders.push((build.clone(), "<build>"));
         }
+        if let Some(llvm) = &builder.llvm {
+            folders.push((llvm.clone(), "<llvm>"));
+        }
     }
     // A sysroot may be "" or "/", which would match everywhere.
     folders.retain(|(folder, _)| folder.len() > 1);

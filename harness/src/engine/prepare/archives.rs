@@ -50,16 +50,16 @@ pub fn write(
     );
     let mut warm_shim = None;
     let mut unfit = None;
+    let mut llvm = None;
     if let Some(ready) = prepared
         .ready
         .iter()
         .find(|ready| ready.target.name == target.name)
     {
-        manifest.places = Some(BuildTimePaths::of(
-            request.config,
-            &ready.places,
-            ready.built.as_ref(),
-        ));
+        let built = ready.built.as_ref();
+        let paths = BuildTimePaths::of(request.config, &ready.places, &ready.sysroot, built);
+        manifest.places = Some(paths);
+        llvm = ready.built_llvm.as_ref();
         unfit = ready.built.as_ref().map(|built| &built.unfit);
         if target.qemu.is_some() {
             // The shim is the library that lets a tool's process be reused. Failing to build it is
@@ -67,7 +67,7 @@ pub fn write(
             warm_shim = shim::provide(request.cache, target).ok();
         }
     }
-    let file = archive::write(folder, &manifest, warm_shim.as_deref(), unfit)?;
+    let file = archive::write(folder, &manifest, warm_shim.as_deref(), unfit, llvm)?;
     progress::report(progress::Prepare::Archived { file: &file });
     Ok(())
 }

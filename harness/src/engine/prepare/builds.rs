@@ -59,9 +59,7 @@ pub fn build_or_unpack<'p, 'a>(
         build,
         request.cache,
         &toolchains,
-        &request.logs,
-        request.jobs,
-        request.install,
+        &request.build_settings(),
     )?;
     let mut candidates = Vec::new();
     for ((provisioned, toolchain), attempt) in provisioned.iter().zip(toolchains).zip(attempts) {

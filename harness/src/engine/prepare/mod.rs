@@ -25,7 +25,7 @@ use crate::toolchain::require::{Depth, SearchScope};
 pub use asking::{ask_tool, world_of};
 use builds::Candidate;
 pub use prepared::{Prepared, Ready};
-pub use provision::{Blocking, Provisioned, host_llvm_folders, provision};
+pub use provision::{Blocking, Provisioned, host_llvm_folders, provision, provision_host_llvm};
 pub use request::{BuildOptions, Purpose, Request};
 
 /// With fewer bytes free than this, a disk counts as full.

@@ -18,7 +18,7 @@ use crate::model::problem::Problem;
 use crate::model::record::TargetRecord;
 use crate::project::config::Target;
 use crate::project::config::target::Endian;
-use crate::toolchain::build::archive::BuildTimePaths;
+use crate::toolchain::build::archive::{BuildTimePaths, LlvmFolders};
 use crate::toolchain::build::{Alias, Built, Survey};
 use crate::toolchain::launch::Invocation;
 use crate::toolchain::provision::sysroot::Sysroot;
@@ -46,6 +46,8 @@ pub struct Ready<'a> {
     pub archived_shim: Option<PathBuf>,
     /// The folder of its LLVM's programs for the host.
     pub host_llvm: Option<PathBuf>,
+    /// Its LLVM, if samebits built that.
+    pub built_llvm: Option<LlvmFolders>,
     /// The words to put before any program of this target in order to run it.
     pub launcher: Vec<String>,
     /// Keeps other processes from changing the build while its tools are in use.

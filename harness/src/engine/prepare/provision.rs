@@ -9,6 +9,8 @@ use super::{Prepared, Request, host_programs, llvm};
 use crate::base::system::process::in_parallel;
 use crate::model::kind::Kind;
 use crate::project::config::Target;
+use crate::toolchain::build::archive::LlvmFolders;
+use crate::toolchain::build::llvm::LlvmBuild;
 use crate::toolchain::provision::host::Missing;
 use crate::toolchain::provision::llvm::version_in;
 use crate::toolchain::provision::sysroot::{self, Sysroot};
@@ -19,6 +21,15 @@ pub struct Provisioned<'a> {
     pub sysroot: Sysroot,
     /// The folder of its LLVM's programs for the host.
     pub host_llvm: Option<PathBuf>,
+    /// Its LLVM, if samebits built that.
+    pub built_llvm: Option<LlvmFolders>,
+}
+
+impl Provisioned<'_> {
+    /// Whether its LLVM is still to be built, which `samebits doctor` does not do.
+    pub fn awaits_llvm(&self) -> bool {
+        self.target.llvm.is_some() && self.sysroot.own_llvm.is_none()
+    }
 }
 
 /// Which missing host programs keep a target from being provisioned.
@@ -72,14 +83,34 @@ pub fn provision<'a>(
         }
     }
 
-    // lit's helpers, such as FileCheck, may come from a sysroot. With no sysroot to look in, their
-    // absence would be a false alarm.
-    if let Some(first) = provisioned.first() {
+    // lit's helpers, such as FileCheck, may come from a sysroot or an LLVM. With none to look in,
+    // their absence would be a false alarm.
+    if let Some(first) = provisioned.iter().find(|target| !target.awaits_llvm()) {
         let host_llvm = host_llvm_folders(&provisioned);
         let to_install = host_programs::required_packages(request, &host_llvm, &first.sysroot);
         host_programs::find_helpers(request, &host_llvm, to_install, prepared)?;
     }
     Ok(provisioned)
+}
+
+/// Builds only LLVM's programs for the host, which CI does once, ahead of the targets' jobs.
+pub fn provision_host_llvm<'a>(request: &Request<'a>) -> Result<Prepared<'a>> {
+    let mut prepared = Prepared::new(request);
+    for target in request.targets {
+        let Some(build) = LlvmBuild::for_host(request.config, target)? else {
+            continue;
+        };
+        let host = Target {
+            name: target.name.clone(),
+            llvm: target.llvm.clone(),
+            ..build.target
+        };
+        if host_programs::check(request, &[&host], &mut prepared)?.is_empty() {
+            let result = llvm::build_for_host(request, target);
+            prepared.keep(result, target, Kind::Dependency, "LLVM");
+        }
+    }
+    Ok(prepared)
 }
 
 /// Every target's folder of LLVM's programs for the host.

@@ -3,10 +3,12 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use crate::model::lit_helpers;
 use crate::project::config::{Build, Config, Target};
 use crate::store::cache::Cache;
+use crate::toolchain::build::Settings;
 
 /// What the user chose about building.
 #[derive(Clone)]
@@ -16,6 +18,8 @@ pub struct BuildOptions {
     pub jobs: usize,
     /// Missing host programs may be installed.
     pub install: bool,
+    /// When a build that is still going on is stopped.
+    pub deadline: Option<Instant>,
 }
 
 /// What the targets are prepared for.
@@ -23,8 +27,8 @@ pub struct BuildOptions {
 pub enum Purpose {
     /// Their tools are to be run or archived. Problems are reported as they arise.
     Use,
-    /// They are only checked, by `samebits doctor`. No `llvm:` script runs to build an LLVM, and
-    /// problems wait for the report.
+    /// They are only checked, by `samebits doctor`. No LLVM is built, and problems
+    /// wait for the report.
     Examine,
 }
 
@@ -43,6 +47,8 @@ pub struct Request<'a> {
     /// Without one, each start is a new process and nothing fails.
     pub may_start_warm: bool,
     pub jobs: usize,
+    /// When a build that is still going on is stopped.
+    pub deadline: Option<Instant>,
     /// The folder for the logs of downloads and builds.
     pub logs: PathBuf,
     /// The folder of archived builds to use in place of building.
@@ -67,6 +73,7 @@ impl<'a> Request<'a> {
             shake: false,
             may_start_warm: false,
             jobs: options.jobs,
+            deadline: options.deadline,
             logs: logs.to_owned(),
             archive: None,
             purpose: Purpose::Use,
@@ -91,6 +98,15 @@ impl<'a> Request<'a> {
         match self.archive {
             Some(_) => None,
             None => self.config.build.as_ref(),
+        }
+    }
+
+    pub(super) fn build_settings(&self) -> Settings<'_> {
+        Settings {
+            logs: &self.logs,
+            jobs: self.jobs,
+            install: self.install,
+            deadline: self.deadline,
         }
     }
 

@@ -61,6 +61,7 @@ pub fn prove_all<'a>(
         build_time_paths: products.build_time_paths,
         archived_shim: products.archived_shim,
         host_llvm: provisioned.host_llvm.clone(),
+        built_llvm: provisioned.built_llvm.clone(),
         launcher,
         built: products.built,
     })

@@ -4,6 +4,7 @@
 //! and all of its text is escaped, by `markdown` or by `commands`.
 
 mod annotations;
+mod caches;
 mod checks;
 mod client;
 mod commands;
@@ -17,6 +18,7 @@ mod publish;
 mod summary;
 
 use annotations::Annotation;
+pub use caches::cache_outputs;
 pub use delivery::{Delivery, Patience, Route};
 use publication::{Check, Publication};
 pub use publish::{PublishOptions, publish};

@@ -10,7 +10,7 @@ use super::document::{self, Text};
 use super::source::ConfigFile;
 use super::{Comparing, Config, DEFAULT_BUILD_TIMEOUT, DEFAULT_TIMEOUT, VERSION};
 use super::{
-    build, container, history, pipeline, policy, requirement, suite, target, tools, validate,
+    build, container, history, llvm, pipeline, policy, requirement, suite, target, tools, validate,
 };
 use crate::base::system::files::require_utf8;
 use crate::model::record::DEFAULT_NAMES;
@@ -92,8 +92,18 @@ fn read_sections(source: ConfigFile, root: PathBuf, file: document::File) -> Res
         shared_packages: &file.packages,
         shared_llvm: file.llvm.as_ref(),
     };
-    let targets = resolver.resolve_all(file.targets)?;
-    let has_build = file.build.is_some();
+    let mut targets = resolver.resolve_all(file.targets)?;
+    let seconds = file
+        .build
+        .as_ref()
+        .and_then(|build| build.value.timeout.as_ref());
+    let build_timeout = validate::timeout(&source, seconds, DEFAULT_BUILD_TIMEOUT)?;
+    let mut build = match file.build {
+        Some(entry) => Some(build::read(&source, &root, entry)?),
+        None => None,
+    };
+    llvm::place_project(&root, &mut targets, &mut build);
+    let has_build = build.is_some();
     let tools = tools::read_paths(&source, file.tools, has_build)?;
     let context = CaseContext {
         source: &source,
@@ -106,15 +116,6 @@ fn read_sections(source: ConfigFile, root: PathBuf, file: document::File) -> Res
     };
     let pipelines = pipeline::read_all(&context, file.pipelines)?;
     let (suites, lit_suites) = suite::read_all(&context, file.suites)?;
-    let seconds = file
-        .build
-        .as_ref()
-        .and_then(|build| build.value.timeout.as_ref());
-    let build_timeout = validate::timeout(&source, seconds, DEFAULT_BUILD_TIMEOUT)?;
-    let build = match file.build {
-        Some(entry) => Some(build::read(&source, &root, entry)?),
-        None => None,
-    };
     let requires = requirement::read_all(&source, file.requires)?;
     let ops = policy::read_declared_ops(&source, file.pure, file.commutative)?;
     Ok(Config {

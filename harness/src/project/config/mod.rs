@@ -41,7 +41,7 @@ pub use self::container::Container;
 pub use self::document::{Stderr, Text};
 pub use self::history::DEFAULT_KEEP;
 pub use self::json_schema::json_schema;
-pub use self::llvm::OwnLlvm;
+pub use self::llvm::{LlvmScript, LlvmSource, OwnLlvm, Placement, external_projects};
 pub use self::pipeline::{Passes, Pipeline};
 pub use self::requirement::Requirement;
 pub use self::suite::{LitSuite, Suite};
@@ -124,7 +124,7 @@ impl Config {
     pub fn compiles_for(&self, target: &Target) -> bool {
         let builds_in_container = self.cargo().is_some_and(|settings| settings.uses_cross);
         let builds_project = self.build.is_some() && !builds_in_container;
-        let builds_llvm = matches!(target.llvm, Some(OwnLlvm::Script { .. }));
+        let builds_llvm = matches!(target.llvm, Some(OwnLlvm::Script(_) | OwnLlvm::Source(_)));
         builds_project || builds_llvm
     }
 

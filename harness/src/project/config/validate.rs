@@ -14,6 +14,7 @@ use super::source::ConfigFile;
 use crate::base::debian;
 use crate::base::system::files::text_of;
 use crate::base::text::{closest, is_name, suggest};
+use crate::project::submodules;
 
 const PATH_PLACEHOLDERS: [&str; 4] = ["{build}", "{sysroot}", "{llvm}", "{target}"];
 
@@ -49,6 +50,9 @@ pub fn program(root: &Path, name: String) -> String {
 
 /// The canonical path of a folder that must exist.
 pub fn folder(source: &ConfigFile, root: &Path, path: &Text) -> Result<PathBuf> {
+    if let Some(submodule) = submodules::empty_one_at(&root.join(&path.value)) {
+        return Err(source.error(path, submodule.complaint(), submodule.advice()));
+    }
     if let Ok(folder) = root.join(&path.value).canonicalize()
         && folder.is_dir()
     {

@@ -86,6 +86,7 @@ fn is_ignored(folder: &DirEntry) -> bool {
     let name = folder.file_name().to_string_lossy();
     (name.starts_with('.') && name != ".github")
         || name == "llvm-project"
+        || folder.path().join("llvm/utils/TableGen").is_dir()
         || folder.path().join("CACHEDIR.TAG").exists()
         || folder.path().join(".git").exists()
 }

@@ -18,11 +18,11 @@ pub fn pinned_by(files: &Files) -> Option<String> {
     if let Some(file) = files.names_matching(hash_file).next() {
         return Some(file.to_owned());
     }
-    let script = pattern!(r"(^\.gitmodules|CMakeLists\.txt|\.cmake|\.sh|Dockerfile|\.ya?ml)$");
-    // Outside a comment: a submodule's `url =`, a CMake download or a shell command, followed by
-    // the address of LLVM's repository.
+    let script = pattern!(r"(CMakeLists\.txt|\.cmake|\.sh|Dockerfile|\.ya?ml)$");
+    // Outside a comment: a CMake download or a shell command, followed by the address of
+    // LLVM's repository.
     let fetches_llvm = pattern!(
-        r"(?m)^[^#\n]*\b(url *=|GIT_REPOSITORY|URL|clone|fetch|wget|curl)\s.*/llvm(-project\b|(\.git)?\s*$)"
+        r"(?m)^[^#\n]*\b(GIT_REPOSITORY|URL|clone|fetch|wget|curl)\s.*/llvm(-project\b|(\.git)?\s*$)"
     );
     let (file, _) = files
         .texts(script)

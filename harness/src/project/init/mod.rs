@@ -7,6 +7,7 @@ mod files;
 mod llvm;
 mod make;
 mod outline;
+mod pinned;
 mod render;
 mod tools;
 
@@ -17,6 +18,7 @@ use anyhow::{Result, bail};
 use cases::{Pipeline, Suite};
 use files::Files;
 use outline::{BuildSystem, Outline};
+use pinned::PinnedLlvm;
 pub use render::{configuration, workflow};
 use tools::Tools;
 
@@ -27,7 +29,9 @@ pub struct Proposal {
     build_system: BuildSystem,
     /// The Debian packages that give the project its LLVM.
     packages: Vec<String>,
-    /// The file that shows that the project builds against one commit of LLVM.
+    /// The LLVM sources that the project holds.
+    llvm_sources: Option<PinnedLlvm>,
+    /// Without those: the file that shows that the project builds against one commit of LLVM.
     llvm_pinned_by: Option<String>,
     /// The programs to test.
     tools: Tools,
@@ -44,21 +48,40 @@ pub fn propose(root: &Path) -> Result<Proposal> {
     let (build_system, outline) = read_build_files(root, &files)?;
     let mut warnings = Vec::new();
 
-    let llvm_pinned_by = llvm::pinned_by(&files);
-    if let Some(file) = &llvm_pinned_by {
-        warnings.push(format!(
-            "{file} pins an LLVM, and Debian's may not build the project. The configuration shows how to name yours"
-        ));
+    let llvm_folder = pinned::folder(root, &mut warnings);
+    let mut llvm_pinned_by = None;
+    let mut packages = Vec::new();
+    if llvm_folder.is_none() {
+        llvm_pinned_by = llvm::pinned_by(&files);
+        if let Some(file) = &llvm_pinned_by {
+            warnings.push(format!(
+                "{file} pins an LLVM, and Debian's may not build the project. \
+                 The configuration shows how to name yours"
+            ));
+        }
+        packages = llvm::packages(&files, &outline, &mut warnings);
     }
-    let packages = llvm::packages(&files, &outline, &mut warnings);
 
     let mut tools = tools::built_by_project(&outline, &build_system);
-    if !packages.is_empty() {
+    if !packages.is_empty() || llvm_folder.is_some() {
         tools::add_plugin_hosts(&mut tools, &files);
     }
     tools::review(&mut tools, &mut warnings);
 
-    let suites = cases::suites(&files, &outline);
+    let cmake_folder = build_system.cmake_folder();
+    let llvm_sources =
+        llvm_folder.map(|folder| pinned::settings(folder, &files, &outline, &tools, cmake_folder));
+    let mut suites = cases::suites(&files, &outline);
+    if let Some(name) = llvm_sources
+        .as_ref()
+        .and_then(|llvm| llvm.external_name.as_ref())
+    {
+        for suite in &mut suites {
+            suite.folder = suite
+                .folder
+                .replace("{build}", &format!("{{build}}/tools/{name}"));
+        }
+    }
     let mut pipeline = cases::every_pass(&files, &tools);
     if suites.is_empty() && pipeline.is_none() {
         pipeline = guess_pipeline(&files, &build_system, &mut warnings);
@@ -66,6 +89,7 @@ pub fn propose(root: &Path) -> Result<Proposal> {
     Ok(Proposal {
         build_system,
         packages,
+        llvm_sources,
         llvm_pinned_by,
         tools,
         pipeline,

@@ -18,6 +18,13 @@ pub enum BuildSystem {
 }
 
 impl BuildSystem {
+    pub fn cmake_folder(&self) -> Option<&str> {
+        match self {
+            Self::Cmake { source, .. } => Some(source),
+            Self::Cargo { .. } | Self::Make => None,
+        }
+    }
+
     pub fn is_cargo(&self) -> bool {
         matches!(self, Self::Cargo { .. })
     }

@@ -6,14 +6,16 @@ use std::collections::HashSet;
 use super::Proposal;
 use super::cases::{Pipeline, Suite, SuiteKind};
 use super::outline::BuildSystem;
+use super::pinned::PinnedLlvm;
 use super::tools::{Folder, Tools};
 use crate::base::text::{list, printable};
 
-const OWN_LLVM: &str = r#"# Name an installation for each target, and take Debian's LLVM out of `packages`:
+const OWN_LLVM: &str =
+    "# Check out that commit, take Debian's LLVM out of `packages`, and have it built once:
+#   llvm: { source: llvm-project }
+# Or name an installation for each target:
 #   llvm: /opt/llvm/{target}
-# Or have it built once, and cached:
-#   llvm: { script: scripts/build-llvm.sh, inputs: [llvm-project] }
-"#;
+";
 const RUST_TOOLCHAIN: &str =
     "    # A name of rustup's, a folder, or Debian's own Rust, which needs no rustup:
     # toolchain: debian
@@ -42,6 +44,9 @@ pub fn configuration(proposal: &Proposal) -> String {
     if let Some(file) = &proposal.llvm_pinned_by {
         text += &format!("\n# {} pins an LLVM.\n{OWN_LLVM}", printable(file));
     }
+    if let Some(llvm) = &proposal.llvm_sources {
+        text += &llvm_sources(llvm);
+    }
     text += &build(&proposal.build_system);
     text += &tools(&proposal.tools);
     if let Some(pipeline) = &proposal.pipeline {
@@ -59,6 +64,27 @@ fn targets(build_system: &BuildSystem) -> String {
         text += " x86_64-clang finds order bugs without an emulator.";
     }
     text + "\ntargets: [x86_64, aarch64, s390x]\n"
+}
+
+fn llvm_sources(llvm: &PinnedLlvm) -> String {
+    let mut text = format!(
+        "\n# It is built once for each commit and target, with no code generator unless `args` asks.
+llvm:
+  source: {}
+  args: {}
+",
+        scalar(&llvm.folder),
+        sequence(&llvm.args)
+    );
+    if !llvm.programs.is_empty() {
+        text += "  # The tests start these, besides FileCheck and its companions.\n";
+        text += &format!("  programs: {}\n", sequence(&llvm.programs));
+    }
+    if llvm.external_name.is_none() {
+        text += "  # Naming the libraries that you link makes the build several times shorter:\n";
+        text += "  # libraries: [MLIROptLib, MLIRFuncDialect]\n";
+    }
+    text
 }
 
 fn build(build_system: &BuildSystem) -> String {

@@ -8,16 +8,14 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::OnceLock;
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::products::ToolPath;
 use super::reuse::Reuse;
+use super::time_limits::TimeLimits;
 use super::{Alias, Survey};
-use crate::base::system::files::{create_folder, remove_tree, text_of};
-use crate::base::system::process::run_logged_within;
+use crate::base::system::files::{create_folder, remove_tree};
 use crate::model::problem::Problem;
 use crate::store::cache::Entry;
 use crate::toolchain::ccache;
@@ -76,10 +74,7 @@ pub(super) struct BuildDir<'a> {
     pub checkout: &'a Alias,
     /// `None` without ccache.
     pub reuse: Option<Reuse>,
-    /// The time limit for all of the build's commands together.
-    pub timeout: Duration,
-    /// When the first of those commands started.
-    pub started: OnceLock<Instant>,
+    pub limits: TimeLimits,
 }
 
 impl BuildDir<'_> {
@@ -91,14 +86,11 @@ impl BuildDir<'_> {
 
     /// Like [`Self::run`], but standard output goes to `stdout` if that is given.
     pub fn run_into(&self, command: &mut Command, stdout: Option<File>) -> Result<bool> {
-        let elapsed = self.started.get_or_init(Instant::now).elapsed();
         command.env(RECORDER_VARIABLE, self.state(RECORDER));
         // Only the recorder uses ccache. One that the project puts in front of a wrapper would hide
         // its hits from the recorder.
         command.env_remove(CCACHE).env(ccache::DISABLE, "1");
-        let left = self.timeout.saturating_sub(elapsed);
-        run_logged_within(command, stdout, &self.log, left)?
-            .ok_or_else(|| out_of_time("build", self.timeout, &self.log).into())
+        self.limits.run(command, stdout, &self.log)
     }
 
     /// The whole cache, which may lie inside the project.
@@ -126,16 +118,4 @@ impl BuildDir<'_> {
 /// The project's own build folder, inside the `folder` of a `BuildDir`.
 pub(super) fn products_in(folder: &Path) -> PathBuf {
     folder.join("build")
-}
-
-/// The problem of a build that reached its `timeout`, which is set in the configuration's
-/// `section`.
-pub(super) fn out_of_time(section: &str, timeout: Duration, log: &Path) -> Problem {
-    let seconds = timeout.as_secs_f64();
-    let message = format!("the build was stopped at its time limit of {seconds} s");
-    let fix = format!("see in the log whether it hangs, or raise `timeout:` under `{section}:`");
-    Problem {
-        logs: vec![text_of(log)],
-        ..Problem::of_whole_build(message).with_fix(fix)
-    }
 }

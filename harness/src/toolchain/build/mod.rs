@@ -6,7 +6,7 @@ mod checkout;
 mod cmake;
 mod compiled;
 mod digests;
-mod llvm_step;
+pub mod llvm;
 mod named_files;
 mod products;
 mod provenance;
@@ -15,11 +15,12 @@ mod reuse;
 pub mod rust;
 mod script;
 mod survey;
+mod time_limits;
 mod wildcard;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -30,6 +31,7 @@ use self::products::ToolPath;
 use self::provenance::{Provenance, Recording};
 use self::receipt::Receipt;
 use self::reuse::Reuse;
+use self::time_limits::TimeLimits;
 use crate::base::progress;
 use crate::base::system::files::create_folder;
 use crate::base::system::lock::{Lock, Mode};
@@ -43,7 +45,6 @@ use crate::toolchain::shell::Places;
 
 pub use self::checkout::Alias;
 pub use self::cmake::configure_command;
-pub use self::llvm_step::LlvmStep;
 pub use self::provenance::run_if_invoked as record_if_invoked;
 pub use self::provenance::{UnfitCode, Usage};
 pub use self::survey::Survey;
@@ -70,18 +71,32 @@ impl Built {
 /// A build, or the problems that say why there is none.
 pub type Attempt<T = Built> = Result<T, Vec<Problem>>;
 
+/// What the command line says about building.
+pub struct Settings<'a> {
+    /// The folder for the builds' logs.
+    pub logs: &'a Path,
+    pub jobs: usize,
+    /// A Rust build may install what it lacks.
+    pub install: bool,
+    /// When a build that is still going on is stopped.
+    pub deadline: Option<Instant>,
+}
+
 /// Builds the project with each of `toolchains`, and returns a result for each, in their order. An
-/// outer error concerns every target, and an inner one only its own. `install` is `--install`,
-/// which lets a Rust build install what it lacks.
+/// outer error concerns every target, and an inner one only its own.
 pub fn build_all(
     config: &Config,
     build: &Build,
     cache: &Cache,
     toolchains: &[Toolchain<'_>],
-    logs: &Path,
-    jobs: usize,
-    install: bool,
+    settings: &Settings<'_>,
 ) -> Result<Vec<Result<Attempt>>> {
+    let Settings {
+        logs,
+        jobs,
+        install,
+        deadline,
+    } = *settings;
     let builder: Box<dyn Builder> = match build {
         Build::Cmake {
             source,
@@ -130,8 +145,7 @@ pub fn build_all(
             tools: ToolPath::all(config, &places),
             checkout: &checkout.alias,
             reuse: Reuse::new(cache, toolchain, &checkout.alias),
-            timeout: config.build_timeout,
-            started: OnceLock::new(),
+            limits: TimeLimits::of_project(config.build_timeout, deadline),
         });
     }
     let claims = claim_all(builder.as_ref(), &dirs)?;

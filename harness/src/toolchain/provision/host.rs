@@ -9,7 +9,7 @@ use crate::base::debian::{self, advice};
 use crate::base::system::programs;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
-use crate::project::config::{Build, Config, OwnLlvm, Target};
+use crate::project::config::{Build, Config, OwnLlvm, Target, target};
 
 /// What the host is to do besides running cases.
 #[derive(Clone, Copy)]
@@ -33,17 +33,29 @@ pub struct Missing {
 /// The programs that `work` on `targets` needs and the host lacks.
 pub fn missing(config: &Config, targets: &[&Target], work: Work) -> Vec<Missing> {
     let mut missing: IndexMap<&str, Missing> = IndexMap::new();
+    let host = target::host().ok();
     for target in targets {
-        for program in needed_programs(config, target, work) {
+        let needed = needed_programs(config, target, work).into_iter();
+        let mut needed = Vec::from_iter(needed.map(|program| (program, architecture_of(target))));
+        // LLVM's generators are compiled for the host, whatever the target is.
+        if let Some(host) = &host
+            && work.builds
+            && target.llvm_source().is_some()
+        {
+            needed.extend([&host.cc, &host.cxx].map(|program| (&**program, Architecture::Host)));
+        }
+        for (program, architecture) in needed {
             if programs::find(program).is_some() {
                 continue;
             }
             let entry = missing.entry(program).or_insert_with(|| Missing {
                 program: program.to_owned(),
-                package: packages::for_program(program, architecture_of(target)),
+                package: packages::for_program(program, architecture),
                 targets: Vec::new(),
             });
-            entry.targets.push(target.name.clone());
+            if !entry.targets.contains(&target.name) {
+                entry.targets.push(target.name.clone());
+            }
         }
     }
     missing.into_values().collect()
@@ -52,19 +64,21 @@ pub fn missing(config: &Config, targets: &[&Target], work: Work) -> Vec<Missing>
 fn needed_programs<'a>(config: &Config, target: &'a Target, work: Work) -> Vec<&'a str> {
     let compiles = work.builds && config.compiles_for(target);
     let llvm_script = match &target.llvm {
-        Some(OwnLlvm::Script { script, .. }) => script.as_str(),
+        Some(OwnLlvm::Script(own)) => own.script.as_str(),
         _ => "",
     };
+    let has_llvm_source = target.llvm_source().is_some();
     // Without a sysroot, a foreign program runs against the libraries that come with its compiler.
     let runs_on_compilers_libraries = config.build.is_some()
         && !target.is_host_architecture()
         && target.packages.is_empty()
         && target.sysroot.is_none();
-    let uses_cmake =
-        matches!(config.build, Some(Build::Cmake { .. })) || llvm_script.contains("cmake");
+    let uses_cmake = matches!(config.build, Some(Build::Cmake { .. }))
+        || llvm_script.contains("cmake")
+        || has_llvm_source;
 
     let mut programs = vec!["bash"];
-    if !config.lit_suites.is_empty() {
+    if !config.lit_suites.is_empty() || (compiles && has_llvm_source) {
         programs.push("python3");
     }
     if let Some(qemu) = &target.qemu {
@@ -73,7 +87,7 @@ fn needed_programs<'a>(config: &Config, target: &'a Target, work: Work) -> Vec<&
     if compiles || runs_on_compilers_libraries || work.compiles_own_library {
         programs.push(&target.cc);
     }
-    if compiles && (config.cargo().is_none() || !llvm_script.is_empty()) {
+    if compiles && (config.cargo().is_none() || !llvm_script.is_empty() || has_llvm_source) {
         programs.push(&target.cxx);
     }
     if compiles && uses_cmake {

@@ -1,6 +1,7 @@
 //! Temporary projects, and what samebits says about them.
 
 pub mod apt;
+mod pinned;
 mod ran;
 pub mod rust;
 pub mod sabotage;

@@ -230,6 +230,9 @@ fn moved_folders(config: &Config, ready: &Ready<'_>) -> Vec<(String, String)> {
     if let (Some(old), Some(new)) = (&built_at.build, &ready.places.build) {
         add(old, new);
     }
+    if let (Some(old), Some(new)) = (&built_at.llvm, &ready.places.llvm) {
+        add(old, new);
+    }
     add(&built_at.sysroot, &ready.places.sysroot);
     add(&built_at.root, &text_of(&config.root));
     moves

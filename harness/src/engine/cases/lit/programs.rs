@@ -178,11 +178,18 @@ fn role_of<'a>(path: &Path, ready: &'a Ready<'a>) -> Role<'a> {
     let Some(name) = path.file_name().and_then(|name| name.to_str()) else {
         return Role::Other;
     };
-    if !path.is_absolute() || which::which(path).is_err() {
+    if !path.is_absolute() {
         return Role::Other;
     }
-    if let Some(tool) = tool_at(path, name, ready) {
+    // lit guesses the path of a program that the host's LLVM lacks, and each target's may have it.
+    let is_program = which::which(path).is_ok();
+    if (is_program || path.parent() == ready.host_llvm.as_deref())
+        && let Some(tool) = tool_at(path, name, ready)
+    {
         return Role::Tool(tool);
+    }
+    if !is_program {
+        return Role::Other;
     }
     if let Some(helper) = helper_names().find(|helper| *helper == name) {
         return Role::Helper(helper);
@@ -209,8 +216,8 @@ fn tool_at<'a>(path: &Path, name: &str, ready: &'a Ready<'a>) -> Option<&'a str>
     // A cross build is told that LLVM's programs are the host's. One of them may stand for a tool
     // under test in the target's LLVM.
     let is_in_host_llvm = ready.host_llvm.as_deref().is_some_and(|folder| {
-        path.canonicalize()
-            .is_ok_and(|path| path.starts_with(folder))
+        let real_path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        real_path.starts_with(folder)
     });
     let meant = match &ready.places.llvm {
         Some(llvm) if is_in_host_llvm => Path::new(llvm).join("bin").join(name),

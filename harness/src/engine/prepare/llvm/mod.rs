@@ -21,23 +21,25 @@ use crate::project::config::{Build, Target};
 use crate::toolchain::host_llvm::wrap_programs;
 use crate::toolchain::provision::sysroot::{self, Origin, Sysroot};
 
+pub use own::build_for_host;
+
 pub fn provide<'a>(
     request: &Request<'_>,
     target: &'a Target,
     mut sysroot: Sysroot,
     archives: &[Archived],
 ) -> Result<Provisioned<'a>> {
-    let host_llvm = if let Some(own_llvm) = &target.llvm {
-        own::provide(request, target, own_llvm, &mut sysroot)?
+    let mut provided = own::Provided::default();
+    if target.llvm.is_some() {
+        provided = own::provide(request, target, &mut sysroot, archives)?;
     } else if uses_llvm_programs(request) {
-        host_programs_from_sysroot(request, target, archives)?
-    } else {
-        None
-    };
+        provided.host_programs = host_programs_from_sysroot(request, target, archives)?;
+    }
     Ok(Provisioned {
         target,
         sysroot,
-        host_llvm,
+        host_llvm: provided.host_programs,
+        built_llvm: provided.built,
     })
 }
 

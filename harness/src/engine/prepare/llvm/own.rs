@@ -1,82 +1,119 @@
-//! Provides the LLVM that the project under test names under `llvm:`, as an installed prefix or a
-//! script that builds one.
+//! Provides the LLVM that the project names under `llvm:`: an installation of the user's, one that
+//! samebits builds, or the one that came in an archive.
 //!
-//! An emulated target also needs that LLVM's programs, such as tablegen, in a form that the host
-//! can run. `wrap_programs` makes a folder of wrappers for them.
+//! Every target also needs that LLVM's programs, such as tablegen, in a form that the host can run.
+//! `wrap_programs` makes a folder of wrappers for them.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use crate::base::debian;
+use crate::engine::prepare::archives::Archived;
 use crate::engine::prepare::provision::provide_sysroot;
 use crate::engine::prepare::{Purpose, Request};
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
-use crate::project::config::{OwnLlvm, Target, target};
-use crate::toolchain::build::LlvmStep;
+use crate::project::config::{OwnLlvm, Target};
+use crate::project::submodules;
+use crate::toolchain::build::archive::LlvmFolders;
+use crate::toolchain::build::llvm::LlvmBuild;
 use crate::toolchain::host_llvm::wrap_programs;
 use crate::toolchain::provision::llvm::version_in;
 use crate::toolchain::provision::sysroot::Sysroot;
 
-/// Gives `sysroot` the target's own LLVM. Returns the folder of that LLVM's programs for the host.
+#[derive(Default)]
+pub struct Provided {
+    /// The folder of its programs for the host.
+    pub host_programs: Option<PathBuf>,
+    /// What samebits built, and an archive has to carry.
+    pub built: Option<LlvmFolders>,
+}
+
+/// Gives `sysroot` the target's own LLVM.
 pub fn provide(
     request: &Request<'_>,
     target: &Target,
-    own_llvm: &OwnLlvm,
     sysroot: &mut Sysroot,
-) -> Result<Option<PathBuf>> {
-    let cache = request.cache;
-    let (prefix, host_programs) = match own_llvm {
-        OwnLlvm::Prefix { prefix, host } => {
-            let prefix = existing_installation(prefix)?;
-            let host_programs = if let Some(host) = host {
-                let host = existing_installation(host)?;
-                Some(wrap_programs(cache, &Sysroot::of_host(), &host)?)
-            } else if is_native(target) {
-                Some(wrap_programs(cache, sysroot, &prefix)?)
-            } else {
-                host_programs_of_same_version(request, &prefix)?
+    archives: &[Archived],
+) -> Result<Provided> {
+    if let Some(OwnLlvm::Prefix { prefix, host }) = &target.llvm {
+        let prefix = existing_installation(prefix)?;
+        let host_programs = if let Some(host) = host {
+            let host = existing_installation(host)?;
+            Some(wrap_programs(request.cache, &Sysroot::of_host(), &host)?)
+        } else if is_native(target) {
+            Some(wrap_programs(request.cache, sysroot, &prefix)?)
+        } else {
+            host_programs_of_same_version(request, &prefix)?
+        };
+        sysroot.use_llvm(prefix);
+        return Ok(Provided {
+            host_programs,
+            built: None,
+        });
+    }
+    provide_built(request, target, sysroot, archives)
+}
+
+fn provide_built(
+    request: &Request<'_>,
+    target: &Target,
+    sysroot: &mut Sysroot,
+    archives: &[Archived],
+) -> Result<Provided> {
+    let for_host = LlvmBuild::for_host(request.config, target)?;
+    let Some((for_host, own)) = for_host.zip(LlvmBuild::for_target(request.config, target)) else {
+        return Ok(Provided::default());
+    };
+    let host_sysroot = provide_sysroot(request, &for_host.target, archives)?;
+    let wrap = |prefix: &Path| wrap_programs(request.cache, &host_sysroot, prefix);
+
+    let archived = archives.iter().find(|archived| archived.is_for(target));
+    let folders = match archived.and_then(|archived| LlvmFolders::with(&archived.built)) {
+        Some(folders) => folders,
+        None => {
+            let Some(host) = finished(request, &for_host, &host_sysroot, None)? else {
+                return Ok(Provided::default());
             };
-            (prefix, host_programs)
-        }
-        OwnLlvm::Script {
-            script,
-            inputs,
-            timeout,
-        } => {
-            // A cross build of LLVM runs the host's tablegen, so the host's LLVM comes first.
-            let mut host_programs = None;
-            if !is_native(target) {
-                host_programs = host_programs_of_same_script(request, target, script)?;
-            }
-            let step = LlvmStep {
-                config: request.config,
-                script,
-                inputs,
-                timeout: *timeout,
-                target,
-                sysroot,
+            let Some(target) = finished(request, &own, sysroot, Some(wrap(&host)?))? else {
+                return Ok(Provided::default());
             };
-            let built = step.provide(
-                cache,
-                host_programs.clone(),
-                &request.logs,
-                request.jobs,
-                request.purpose == Purpose::Use,
-            )?;
-            // It has not been built yet, and this request may not build it.
-            let Some(prefix) = built else {
-                return Ok(None);
-            };
-            if is_native(target) {
-                host_programs = Some(wrap_programs(cache, sysroot, &prefix)?);
-            }
-            (prefix, host_programs)
+            LlvmFolders { target, host }
         }
     };
-    sysroot.use_llvm(prefix);
-    Ok(host_programs)
+    sysroot.use_llvm(folders.target.clone());
+    Ok(Provided {
+        host_programs: Some(wrap(&folders.host)?),
+        built: Some(folders),
+    })
+}
+
+/// Builds only what gives the host the programs of `target`'s LLVM.
+pub fn build_for_host(request: &Request<'_>, target: &Target) -> Result<()> {
+    if let Some(build) = LlvmBuild::for_host(request.config, target)? {
+        let sysroot = provide_sysroot(request, &build.target, &[])?;
+        finished(request, &build, &sysroot, None)?;
+    }
+    Ok(())
+}
+
+/// The prefix of `build`. `None` if it has not been built, and this request may not build it.
+fn finished(
+    request: &Request<'_>,
+    build: &LlvmBuild<'_>,
+    sysroot: &Sysroot,
+    host_programs: Option<PathBuf>,
+) -> Result<Option<PathBuf>> {
+    let kept = build.kept(request.cache)?;
+    if !kept.is_finished() {
+        if request.purpose == Purpose::Examine {
+            return Ok(None);
+        }
+        let settings = request.build_settings();
+        build.finish(request.cache, sysroot, host_programs, &settings)?;
+    }
+    Ok(Some(kept.prefix()))
 }
 
 fn is_native(target: &Target) -> bool {
@@ -87,54 +124,21 @@ fn is_native(target: &Target) -> bool {
 /// from the host's own.
 fn host_programs_of_same_version(request: &Request<'_>, prefix: &Path) -> Result<Option<PathBuf>> {
     let version = version_in(prefix);
-    let native = find_native(request, |llvm| match llvm {
-        OwnLlvm::Prefix { prefix, .. } => prefix.exists() && version_in(prefix) == version,
-        OwnLlvm::Script { .. } => false,
-    });
-    if let Some(native) = native {
-        return host_programs_of(request, native);
+    let fits = |target: &&Target| match &target.llvm {
+        Some(OwnLlvm::Prefix { prefix, .. }) => {
+            is_native(target) && prefix.exists() && version_in(prefix) == version
+        }
+        _ => false,
+    };
+    if let Some(native) = request.config.targets.iter().find(fits) {
+        let mut sysroot = provide_sysroot(request, native, &[])?;
+        return Ok(provide(request, native, &mut sysroot, &[])?.host_programs);
     }
     let major = version
         .as_deref()
         .and_then(|version| version.split('.').next());
     match major.and_then(debian::llvm::host_prefix) {
         Some(prefix) => wrap_programs(request.cache, &Sysroot::of_host(), &prefix).map(Some),
-        None => Ok(None),
-    }
-}
-
-/// The host's programs from what `script` builds for the host. That is a configured target's LLVM
-/// where there is one, so that it is built only once.
-fn host_programs_of_same_script(
-    request: &Request<'_>,
-    target: &Target,
-    script: &str,
-) -> Result<Option<PathBuf>> {
-    let native = find_native(request, |llvm| match llvm {
-        OwnLlvm::Script { script: other, .. } => other == script,
-        OwnLlvm::Prefix { .. } => false,
-    });
-    if let Some(native) = native {
-        return host_programs_of(request, native);
-    }
-    let host = Target {
-        llvm: target.llvm.clone(),
-        packages: target.packages.clone(),
-        ..target::host()?
-    };
-    host_programs_of(request, &host)
-}
-
-/// The first configured target, selected or not, that the host runs itself and whose LLVM `fits`.
-fn find_native<'a>(request: &Request<'a>, fits: impl Fn(&OwnLlvm) -> bool) -> Option<&'a Target> {
-    let mut targets = request.config.targets.iter();
-    targets.find(|target| is_native(target) && target.llvm.as_ref().is_some_and(&fits))
-}
-
-fn host_programs_of(request: &Request<'_>, native: &Target) -> Result<Option<PathBuf>> {
-    let mut sysroot = provide_sysroot(request, native, &[])?;
-    match &native.llvm {
-        Some(own_llvm) => provide(request, native, own_llvm, &mut sysroot),
         None => Ok(None),
     }
 }
@@ -146,8 +150,12 @@ fn existing_installation(prefix: &Path) -> Result<PathBuf> {
     {
         return Ok(canonical);
     }
+    let mut fix = "under `llvm:`, name the folder that holds its bin/ and lib/cmake/";
+    if prefix.join("llvm/CMakeLists.txt").exists() || submodules::empty_one_at(prefix).is_some() {
+        fix = "to have samebits build LLVM from its sources, write `llvm: { source: FOLDER }`";
+    }
     let message = format!("there is no LLVM installation in {}", prefix.display());
-    let problem = Problem::error(Kind::Dependency, "LLVM", message)
-        .with_fix("under `llvm:`, name the folder that holds its bin/ and lib/cmake/");
-    Err(problem.into())
+    Err(Problem::error(Kind::Dependency, "LLVM", message)
+        .with_fix(fix)
+        .into())
 }

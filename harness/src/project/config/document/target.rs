@@ -74,8 +74,16 @@ pub enum Endian {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[schemars(rename = "llvm", extend("oneOf" = each_required(&["prefix", "script"])))]
+#[schemars(rename = "llvm", extend("oneOf" = each_required(&["source", "prefix", "script"])))]
 pub struct Llvm {
+    /// The top of llvm-project, which samebits builds for each target.
+    pub source: Option<String>,
+    /// Arguments for configuring it.
+    pub args: Option<Vec<String>>,
+    /// Build only these libraries, and those that they link.
+    pub libraries: Option<Vec<Text>>,
+    /// Its programs to build for the host, besides the generators and FileCheck's companions.
+    pub programs: Option<Vec<Text>>,
     /// An installation; `{target}` is filled in.
     pub prefix: Option<String>,
     /// An installation of the same version that runs on the host.
@@ -84,7 +92,7 @@ pub struct Llvm {
     pub script: Option<String>,
     /// The files on which the script's result depends.
     pub inputs: Option<Vec<Text>>,
-    /// Seconds for the script on one target.
+    /// Seconds for one build of LLVM.
     #[schemars(extend("exclusiveMinimum" = 0, "default" = DEFAULT_LLVM_TIMEOUT.as_secs()))]
     pub timeout: Option<Spanned<f64>>,
 }

@@ -39,6 +39,8 @@ struct BuildTimePaths {
     root: String,
     sysroot: String,
     build: Option<String>,
+    #[serde(default)]
+    llvm: Option<String>,
     library_folders: BTreeSet<String>,
     #[serde(default)]
     checkout: Option<Alias>,
@@ -94,6 +96,7 @@ impl From<&manifest::BuildTimePaths> for BuildTimePaths {
             root: places.root.clone(),
             sysroot: places.sysroot.clone(),
             build: places.build.clone(),
+            llvm: places.llvm.clone(),
             library_folders: places.library_folders.clone(),
             checkout: places.checkout.clone(),
         }
@@ -106,6 +109,7 @@ impl From<BuildTimePaths> for manifest::BuildTimePaths {
             root: stored.root,
             sysroot: stored.sysroot,
             build: stored.build,
+            llvm: stored.llvm,
             library_folders: stored.library_folders,
             checkout: stored.checkout,
         }

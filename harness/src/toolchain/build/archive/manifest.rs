@@ -11,9 +11,10 @@ use crate::base::digest::Digest;
 use crate::base::system::files::{read_untrusted, text_of, write_unsynced};
 use crate::project::config::{Config, Target};
 use crate::project::repository;
+use crate::toolchain::build::llvm::HOST_LOG;
 use crate::toolchain::build::{Alias, Built, Survey};
 use crate::toolchain::launch::elf::Program;
-use crate::toolchain::provision::sysroot;
+use crate::toolchain::provision::sysroot::{self, Sysroot};
 use crate::toolchain::shell::Places;
 
 pub struct Manifest {
@@ -72,8 +73,9 @@ impl Manifest {
     }
 
     /// The logs that go into the archive.
-    pub(super) fn log_names(&self) -> [String; 2] {
-        ["sysroot", "build"].map(|stage| format!("{stage}-{}.log", self.target))
+    pub(super) fn log_names(&self) -> Vec<String> {
+        let own = ["sysroot", "llvm", "build"].map(|stage| format!("{stage}-{}.log", self.target));
+        [&own[..], &[HOST_LOG.to_owned()]].concat()
     }
 
     /// Copies the logs that came with `built` into `logs`, and points the findings there.
@@ -102,12 +104,14 @@ pub struct BuildTimePaths {
     pub sysroot: String,
     pub build: Option<String>,
     pub checkout: Option<Alias>,
+    /// The prefix of the project's own LLVM.
+    pub llvm: Option<String>,
     /// The folders in the RUNPATHs of the built programs and libraries.
     pub(super) library_folders: BTreeSet<String>,
 }
 
 impl BuildTimePaths {
-    pub fn of(config: &Config, places: &Places, built: Option<&Built>) -> Self {
+    pub fn of(config: &Config, places: &Places, sysroot: &Sysroot, built: Option<&Built>) -> Self {
         let mut library_folders = BTreeSet::new();
         if let Some(build) = &places.build {
             for entry in tarball::products(Path::new(build)) {
@@ -123,6 +127,7 @@ impl BuildTimePaths {
             sysroot: places.sysroot.clone(),
             build: places.build.clone(),
             checkout: built.map(|built| built.checkout().clone()),
+            llvm: sysroot.own_llvm.as_deref().map(text_of),
             library_folders,
         }
     }
@@ -147,6 +152,7 @@ impl BuildTimePaths {
         self.library_folders
             .iter()
             .filter_map(|folder| folder.strip_prefix(old))
+            .filter(|rest| rest.is_empty() || rest.starts_with('/'))
             .map(|rest| format!("{new}{rest}"))
             .collect()
     }
@@ -166,6 +172,7 @@ mod tests {
         ] {
             let build_time_paths = BuildTimePaths {
                 checkout: None,
+                llvm: None,
                 root: "/project".into(),
                 sysroot: old_sysroot.into(),
                 build: Some("/b".into()),

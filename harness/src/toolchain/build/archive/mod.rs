@@ -2,6 +2,7 @@
 //! failed is archived too, as its findings, because the run that gets it has to say why.
 
 mod format;
+mod llvm;
 mod manifest;
 mod tarball;
 mod unpacked;
@@ -21,6 +22,7 @@ use crate::project::config::{Config, Target};
 use crate::store::cache::{Area, Cache};
 use crate::toolchain::launch::warm::shim;
 
+pub use self::llvm::LlvmFolders;
 pub use self::manifest::{BuildTimePaths, Manifest};
 
 /// The name in an archive of the code that its steps must not use.
@@ -34,6 +36,7 @@ pub fn write(
     manifest: &Manifest,
     shim: Option<&Path>,
     unfit: Option<&UnfitCode>,
+    llvm: Option<&LlvmFolders>,
 ) -> Result<PathBuf> {
     let mut attachments = Vec::new();
     for name in manifest.log_names() {
@@ -56,7 +59,7 @@ pub fn write(
         .and_then(|places| places.build.as_deref());
     let json = serde_json::to_vec(&format::Manifest::from(manifest))?;
     let path = archive_path(folder, &manifest.target);
-    tarball::pack(&path, &json, &attachments, build.map(Path::new))?;
+    tarball::pack(&path, &json, &attachments, build.map(Path::new), llvm)?;
     Ok(path)
 }
 

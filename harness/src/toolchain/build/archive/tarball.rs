@@ -12,6 +12,7 @@ use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
 use walkdir::{DirEntry, WalkDir};
 
+use super::llvm::{self, LlvmFolders};
 use crate::base::digest::Hashing;
 use crate::base::limits::{self, LARGEST_UNPACKED};
 use crate::base::system::files::{create_folder, write_streamed};
@@ -50,6 +51,7 @@ pub fn pack(
     manifest: &[u8],
     attachments: &[(PathBuf, String)],
     build: Option<&Path>,
+    llvm: Option<&LlvmFolders>,
 ) -> Result<()> {
     write_streamed(path, |file| {
         let gzip = GzEncoder::new(file, Compression::fast());
@@ -64,7 +66,12 @@ pub fn pack(
         }
         if let Some(build) = build {
             for entry in products(build) {
-                append_product(&mut archive, build, &entry)?;
+                append(&mut archive, PRODUCTS, build, &entry)?;
+            }
+        }
+        for (name, prefix) in llvm.map(LlvmFolders::by_name).unwrap_or_default() {
+            for entry in llvm::files_for_running(prefix) {
+                append(&mut archive, name, prefix, &entry)?;
             }
         }
         let mut stream = archive.into_inner()?;
@@ -74,21 +81,23 @@ pub fn pack(
     })
 }
 
-/// Absolute links would dangle on another machine, so they become relative links or copies.
-fn append_product(
+/// Appends an entry of `folder`, which is called `folder_name` in the archive. Absolute links would
+/// dangle on another machine, so they become relative links or copies.
+fn append(
     archive: &mut tar::Builder<impl Write>,
-    build: &Path,
+    folder_name: &str,
+    folder: &Path,
     entry: &DirEntry,
 ) -> Result<()> {
     let path = entry.path();
-    let name = Path::new(PRODUCTS).join(path.strip_prefix(build)?);
+    let name = Path::new(folder_name).join(path.strip_prefix(folder)?);
     if !entry.path_is_symlink() {
         return Ok(archive.append_path_with_name(path, name)?);
     }
     let destination = fs::read_link(path)?;
-    if let Ok(inside_build) = destination.strip_prefix(build) {
-        let up_to_build: PathBuf = iter::repeat_n("..", entry.depth() - 1).collect();
-        let relative = Path::new(".").join(up_to_build).join(inside_build);
+    if let Ok(inside) = destination.strip_prefix(folder) {
+        let up_to_folder: PathBuf = iter::repeat_n("..", entry.depth() - 1).collect();
+        let relative = Path::new(".").join(up_to_folder).join(inside);
         let mut header = tar::Header::new_gnu();
         header.set_entry_type(tar::EntryType::Symlink);
         header.set_size(0);
@@ -118,7 +127,8 @@ pub fn unpack(path: &Path, folder: &Path) -> Result<Checksum> {
         let name = entry.path()?.into_owned();
         let is_top_level_file =
             name.components().count() == 1 && entry.header().entry_type().is_file();
-        let is_expected = name.starts_with(PRODUCTS) || is_top_level_file;
+        let folders = [PRODUCTS, llvm::TARGET, llvm::HOST];
+        let is_expected = is_top_level_file || folders.iter().any(|known| name.starts_with(known));
         ensure!(
             is_expected && entry.unpack_in(folder)?,
             "it holds {}, which is outside the build",

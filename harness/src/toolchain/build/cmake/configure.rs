@@ -9,6 +9,7 @@ use crate::base::debian;
 use crate::base::system::files::{text_of, write_atomically};
 use crate::base::system::programs;
 use crate::toolchain::build::builder::products_in;
+use crate::toolchain::build::llvm::in_tree_arguments;
 use crate::toolchain::compilers::Toolchain;
 use crate::toolchain::provision::llvm;
 use crate::toolchain::provision::sysroot::Sysroot;
@@ -67,7 +68,8 @@ pub fn configure_command(
     }
     // `Places` fills in `{target}`, `{sysroot}`, `{llvm}` and `{build}` in the user's arguments.
     let places = Places::new(&toolchain.target.name, sysroot, Some(&products));
-    command.args(args.iter().map(|arg| places.fill(arg)));
+    let of_llvm = in_tree_arguments(toolchain);
+    command.args(of_llvm.iter().chain(args).map(|arg| places.fill(arg)));
     Ok(command)
 }
 
@@ -93,7 +95,13 @@ fn project_settings(toolchain: &Toolchain<'_>, folder: &Path) -> Result<String> 
         file += &set("SAMEBITS_OWN_LLVM", &text_of(prefix));
         file += OWN_LLVM_SCRIPT;
     }
-    if let Some(programs) = host_llvm(toolchain) {
+    // Inside LLVM's build nothing is imported, and the host's programs are named by arguments.
+    if let Some(programs) = host_llvm(toolchain)
+        && toolchain.target.llvm_tree().is_none()
+    {
+        if toolchain.target.llvm_source().is_some() {
+            file += &set("SAMEBITS_LLVM_HAS_NO_PROGRAMS", "ON");
+        }
         file += &set("SAMEBITS_HOST_LLVM", &text_of(&programs));
         file += "list(APPEND CMAKE_PROGRAM_PATH \"${SAMEBITS_HOST_LLVM}\")\n\n";
         file += HOST_TOOLS_SCRIPT;

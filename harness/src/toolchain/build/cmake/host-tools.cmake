@@ -20,11 +20,26 @@ function(samebits_retarget_tools)
   endforeach()
 endfunction()
 
+# An LLVM that samebits built has these programs only for the host, so its package does not import them.
+# This runs last, as a project may define a target of the same name.
+function(samebits_import_tools)
+  file(GLOB tools RELATIVE "${SAMEBITS_HOST_LLVM}" "${SAMEBITS_HOST_LLVM}/*")
+  foreach(tool IN LISTS tools)
+    if(NOT TARGET ${tool})
+      add_executable(${tool} IMPORTED GLOBAL)
+      set_property(TARGET ${tool} PROPERTY IMPORTED_LOCATION "${SAMEBITS_HOST_LLVM}/${tool}")
+    endif()
+  endforeach()
+endfunction()
+
 # Projects also build paths from this variable, and their lit configurations look for FileCheck there.
 function(samebits_llvm_found variable access)
   if(access STREQUAL "MODIFIED_ACCESS")
     set(LLVM_TOOLS_BINARY_DIR "${SAMEBITS_HOST_LLVM}" PARENT_SCOPE)
     cmake_language(DEFER CALL samebits_retarget_tools)
+    if(SAMEBITS_LLVM_HAS_NO_PROGRAMS)
+      cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL samebits_import_tools)
+    endif()
   endif()
 endfunction()
 

@@ -20,6 +20,7 @@ use self::leftovers::{earlier_products, remove_file, remove_unbuilt, remove_untr
 use self::watched::Watched;
 use super::Survey;
 use super::builder::{BuildDir, Builder};
+use super::llvm::HELPERS_IN_TREE;
 use crate::base::system::files::{read, write_atomically};
 use crate::base::system::process::ask;
 use crate::base::system::programs;
@@ -127,7 +128,10 @@ impl Cmake<'_> {
         stage: Stage,
     ) -> Vec<&'a str> {
         let mut goals: Vec<&str> = self.targets.iter().map(String::as_str).collect();
-        if goals.is_empty() {
+        // Inside LLVM's build, `all` would be all of LLVM.
+        if dir.toolchain.target.llvm_tree().is_some() {
+            goals.extend(HELPERS_IN_TREE);
+        } else if goals.is_empty() {
             goals.push("all");
         }
         for tool in &dir.tools {

@@ -7,6 +7,7 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use memchr::memmem;
 
 use super::Alias;
 use super::builder::BuildDir;
@@ -15,6 +16,7 @@ use crate::base::system::files::{read, relative, text_of, write_atomically};
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
 use crate::model::record::Dependency;
+use crate::project::submodules;
 
 const FILE: &str = "survey.json";
 
@@ -152,7 +154,25 @@ pub(super) fn explain_failure(
             problem.kind = Kind::Build;
         }
     }
+    problems.extend(empty_submodules(&dir.log, root, &problems)?);
     Ok(problems)
+}
+
+/// The empty submodules that may be why a build failed. They are warnings, as a project may have
+/// some that it does not need.
+fn empty_submodules(log: &Path, root: &Path, problems: &[Problem]) -> Result<Vec<Problem>> {
+    let log = read(log)?;
+    let lacks_something = problems
+        .iter()
+        .any(|problem| problem.is_error() && problem.kind == Kind::Dependency);
+    let mut warnings = Vec::new();
+    for submodule in submodules::around(root) {
+        let is_in_log = memmem::find(&log, submodule.path.as_bytes()).is_some();
+        if submodule.is_empty() && (is_in_log || lacks_something) {
+            warnings.push(submodule.problem().with_severity(Severity::Warning));
+        }
+    }
+    Ok(warnings)
 }
 
 pub(super) fn first_errors_in(log: &Path) -> Result<Vec<String>> {

@@ -1,0 +1,208 @@
+//! Builds a project's own LLVM. That takes hours, so each result is kept under a key that holds no
+//! checkout's path, and a build that is stopped keeps its progress.
+
+mod arguments;
+mod checkout;
+mod recipe;
+mod script;
+mod workshop;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use self::workshop::Workshop;
+use super::Settings;
+use crate::base::system::files::{create_folder, relative, remove_tree, write_atomically};
+use crate::base::system::lock::Mode;
+use crate::base::{debian, progress};
+use crate::project::config::{Config, LlvmScript, LlvmSource, OwnLlvm, Target, target};
+use crate::store::cache::{Area, Cache, Entry};
+use crate::toolchain::compilers::Toolchain;
+use crate::toolchain::provision::sysroot::Sysroot;
+
+pub(super) use self::recipe::{HELPERS_IN_TREE, in_tree_arguments};
+
+/// Part of every key. Raise it when the recipe or the entry's layout changes.
+const RECIPE_VERSION: u32 = 1;
+/// The name of the log of a build for the host, among a run's logs.
+pub(super) const HOST_LOG: &str = "host-llvm.log";
+const PREFIX: &str = "prefix";
+const DONE: &str = "done";
+
+/// One build of LLVM, whether or not it has been carried out.
+pub struct LlvmBuild<'a> {
+    config: &'a Config,
+    /// What it is compiled for.
+    pub target: Target,
+    pub kind: Kind<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind<'a> {
+    /// The user's script. Its result for a native target also gives the host its programs.
+    Script(&'a LlvmScript),
+    /// The generators and lit's helpers, which run on the host and serve every target.
+    HostPrograms(&'a LlvmSource),
+    /// The libraries and headers for one target.
+    Libraries(&'a LlvmSource),
+}
+
+/// Where a build is kept.
+pub struct Kept {
+    /// The result. Its name is different for every build that would give another.
+    pub result: Entry,
+    /// ccache's folder, with which an unfinished build goes on in a new checkout.
+    pub objects: PathBuf,
+}
+
+impl Kept {
+    pub fn prefix(&self) -> PathBuf {
+        self.result.folder.join(PREFIX)
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.result.folder.join(DONE).exists() && self.prefix().is_dir()
+    }
+}
+
+impl<'a> LlvmBuild<'a> {
+    /// The build of `target`'s LLVM, if samebits builds it.
+    pub fn for_target(config: &'a Config, target: &'a Target) -> Option<Self> {
+        let kind = match target.llvm.as_ref()? {
+            OwnLlvm::Prefix { .. } => return None,
+            OwnLlvm::Script(script) => Kind::Script(script),
+            OwnLlvm::Source(source) => Kind::Libraries(source),
+        };
+        Some(Self {
+            config,
+            target: target.clone(),
+            kind,
+        })
+    }
+
+    /// The build from which the host gets the programs of `target`'s LLVM, if samebits builds it.
+    pub fn for_host(config: &'a Config, target: &'a Target) -> Result<Option<Self>> {
+        let (target, kind) = match &target.llvm {
+            None | Some(OwnLlvm::Prefix { .. }) => return Ok(None),
+            Some(OwnLlvm::Source(source)) => (target::host()?, Kind::HostPrograms(source)),
+            Some(OwnLlvm::Script(own)) => {
+                let (native, same) = script::native_target(config, target, own)?;
+                (native, Kind::Script(same))
+            }
+        };
+        Ok(Some(Self {
+            config,
+            target,
+            kind,
+        }))
+    }
+
+    /// All that decides the result, except the sources. The target's `packages` are left out, so
+    /// that a new library for the project does not cost a new LLVM.
+    pub fn settings(&self) -> Value {
+        let target = &self.target;
+        let root = &self.config.root;
+        let from_root = |program: &str| Path::new(program).strip_prefix(root).map(Path::to_owned);
+        let compilers = [&target.cc, &target.cxx]
+            .map(|compiler| from_root(compiler).unwrap_or_else(|_| compiler.into()));
+        let own_sysroot = target.sysroot.as_ref().map(|sysroot| {
+            let inside = sysroot.strip_prefix(root);
+            inside.unwrap_or(sysroot).to_owned()
+        });
+        let recipe = match self.kind {
+            Kind::Script(own) => json!(["script", own.script, target.packages]),
+            Kind::HostPrograms(source) => recipe::host_settings(source),
+            Kind::Libraries(source) => recipe::target_settings(self.config, target, source),
+        };
+        json!([
+            RECIPE_VERSION,
+            debian::host::release(),
+            target.triple,
+            compilers,
+            target.flags,
+            own_sysroot,
+            recipe
+        ])
+    }
+
+    /// The folder of its sources, from the configuration's. It tells apart two builds whose
+    /// settings are equal, without reading those sources.
+    pub fn source_name(&self) -> Option<PathBuf> {
+        match self.kind {
+            Kind::Script(_) => None,
+            Kind::HostPrograms(source) | Kind::Libraries(source) => {
+                Some(relative(&source.folder, &self.config.root))
+            }
+        }
+    }
+
+    /// This reads the sources, but needs no compiler and no sysroot.
+    pub fn kept(&self, cache: &Cache) -> Result<Kept> {
+        let sources = match self.kind {
+            Kind::Script(own) => script::sources(self.config, own)?,
+            Kind::HostPrograms(source) => json!(checkout::of_llvm(self.config, source)?),
+            Kind::Libraries(source) => json!([
+                checkout::of_llvm(self.config, source)?,
+                recipe::other_sources(self.config, source)?
+            ]),
+        };
+        Ok(Kept {
+            result: cache.entry(Area::Llvm, self.label(), &(self.settings(), sources))?,
+            objects: Workshop::objects_in(&self.workshop(cache)?),
+        })
+    }
+
+    /// Builds it unless it is finished. `host_programs` is the folder of the same LLVM's programs
+    /// for the host; the build that makes those has none.
+    pub fn finish(
+        &self,
+        cache: &Cache,
+        sysroot: &Sysroot,
+        host_programs: Option<PathBuf>,
+        settings: &Settings<'_>,
+    ) -> Result<()> {
+        let kept = self.kept(cache)?;
+        let name = self.name();
+        let _lock = kept.result.lock(Mode::Exclusive, &name)?;
+        if kept.is_finished() {
+            return Ok(());
+        }
+        let toolchain = Toolchain::new(&self.target, sysroot, host_programs);
+        let workshop = Workshop::open(self, self.workshop(cache)?, &kept, &toolchain, settings)?;
+        let prefix = kept.prefix();
+        remove_tree(&kept.result.folder)?;
+        create_folder(&kept.result.folder)?;
+        progress::report(progress::Prepare::BuildingLlvm { name: &name });
+        match self.kind {
+            Kind::Script(own) => script::run(&workshop, own, &prefix)?,
+            Kind::HostPrograms(source) => recipe::build_for_host(&workshop, source, &prefix)?,
+            Kind::Libraries(source) => recipe::build_for_target(&workshop, source, &prefix)?,
+        }
+        write_atomically(&kept.result.folder.join(DONE), b"")?;
+        let took = workshop.close()?;
+        progress::report(progress::Prepare::BuiltLlvm { name: &name, took });
+        Ok(())
+    }
+
+    /// It does not depend on the sources, so that after an edit of LLVM the objects still fit.
+    fn workshop(&self, cache: &Cache) -> Result<Entry> {
+        let label = format!("unfinished-{}", self.label());
+        cache.entry(Area::Llvm, &label, &self.settings())
+    }
+
+    fn label(&self) -> &str {
+        match self.kind {
+            Kind::HostPrograms(_) => "host",
+            Kind::Script(_) | Kind::Libraries(_) => &self.target.processor,
+        }
+    }
+
+    fn name(&self) -> String {
+        match self.kind {
+            Kind::HostPrograms(_) => "LLVM's programs for the host".to_owned(),
+            Kind::Script(_) | Kind::Libraries(_) => format!("LLVM for {}", self.target.name),
+        }
+    }
+}

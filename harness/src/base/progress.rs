@@ -112,6 +112,10 @@ pub enum Run<'a> {
     },
     JobsEnded,
     Cold(ColdStart<'a>),
+    /// `--shake` cannot hold the addresses outside the heap still on `target`.
+    AddressesMove {
+        target: &'a str,
+    },
     /// `checked` of the `warm` results were run again in new processes, to confirm them.
     WarmResultsChecked {
         checked: usize,
@@ -144,9 +148,8 @@ pub enum ColdStart<'a> {
     },
     /// Found while cases ran: this tool could not start warm.
     Tool { tool: &'a str, reason: &'a str },
-    /// Some steps (single starts of a tool) have limits, signals or loader variables that a server
-    /// cannot take on.
-    StepsWithOwnSettings,
+    /// Found while cases ran: some steps (single starts of a tool) could not start warm.
+    Steps { reason: &'a str },
 }
 
 /// While `samebits why` looks for the cause of a difference.

@@ -82,6 +82,13 @@ impl StandardError {
             }
             Run::JobsEnded => *self.bar() = None,
             Run::Cold(reason) => announce("Cold", &why_cold(reason)),
+            Run::AddressesMove { target } => announce(
+                "Note",
+                &format!(
+                    "on {target}, --shake holds the heap still, but this system keeps randomising \
+                     the addresses of programs and stacks"
+                ),
+            ),
             Run::WarmResultsChecked { checked, warm } => {
                 let warm = count(warm, "warm result");
                 let them = if checked == 1 { "it" } else { "them" };
@@ -189,11 +196,7 @@ fn why_cold(reason: ColdStart<'_>) -> String {
             format!("{tools} on {}: {reason}", list(targets))
         }
         ColdStart::Tool { tool, reason } => format!("`{tool}`: {reason}"),
-        ColdStart::StepsWithOwnSettings => {
-            "some steps, which have limits, signals, or variables for the loader or QEMU \
-             of their own"
-                .into()
-        }
+        ColdStart::Steps { reason } => format!("some steps: {reason}"),
     }
 }
 

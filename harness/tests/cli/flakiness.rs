@@ -126,11 +126,15 @@ mod needs_cross {
         ];
         let project = moody(
             THREE,
-            &[&things[..], &["nothing", "random", "process"]].concat(),
+            &[
+                &things[..],
+                &["nothing", "random", "process", "load-addresses"],
+            ]
+            .concat(),
         );
         project.run(&things).exits(0);
         let ran = project.run(&["--shake"]).exits(1);
-        for thing in things {
+        for thing in things.into_iter().chain(["load-addresses"]) {
             assert_eq!(
                 ran.findings(thing),
                 ["unstable x86_64,aarch64,s390x"],

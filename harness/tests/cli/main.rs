@@ -35,6 +35,7 @@ mod processes;
 mod provenance;
 mod reference;
 mod reports;
+mod restricted;
 mod runlines;
 mod sharding;
 mod support;

@@ -292,7 +292,7 @@ mod needs_cross {
             "p: tool show",
             "p: ulimit -n 500; tool show",
         );
-        starts_cold(&project, &[], "limits");
+        starts_cold(&project, &[], "changed a resource limit");
 
         project.write(
             "tool.c",

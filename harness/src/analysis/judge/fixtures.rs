@@ -295,6 +295,7 @@ pub fn with_reruns(
     let rerun = |(variation, outcome): (Option<Variation>, Option<Outcome>)| Rerun {
         variation,
         is_shaken: variation.is_some(),
+        has_moving_addresses: false,
         differently: outcome.map(Box::new),
     };
     case.reruns

@@ -13,7 +13,7 @@ use super::divergence::{Divergence, How, divergences};
 use crate::analysis::compare::classify;
 use crate::model::excerpt::Excerpt;
 use crate::model::finding::{
-    Aspect, Detail, Discrepancy, Finding, Instability, Site, SourceLanguage,
+    Aspect, Detail, Discrepancy, Finding, Instability, Shaking, Site, SourceLanguage,
 };
 use crate::model::kind::Kind;
 use crate::model::policy::Declared;
@@ -107,7 +107,7 @@ pub fn examine(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Option
 
     let mut instability = Instability {
         varies_with,
-        was_shaken: case.reruns.values().flatten().any(|rerun| rerun.is_shaken),
+        shaking: shaking(case),
         language: if run.targets.iter().any(TargetRecord::is_rust) {
             SourceLanguage::Rust
         } else {
@@ -154,25 +154,31 @@ fn differing_pairs<'a>(
     first: &'a Outcome,
     reruns: &'a [Rerun],
 ) -> Vec<RunPair<'a>> {
-    let outcome_of = |rerun: &'a Rerun| rerun.differently.as_deref().unwrap_or(first);
-    let steady: Vec<&Outcome> = reruns
-        .iter()
-        .filter(|rerun| rerun.variation == Some(Variation::Steady))
-        .map(outcome_of)
-        .collect();
+    let steady = outcomes_with(Variation::Steady, first, reruns);
     // Only then can a change be put down to the one thing that was varied.
-    let steady_runs_agree = steady.windows(2).all(|pair| pair[0].agrees_with(pair[1]));
+    let steady_runs_agree = all_agree(&steady);
+    // Where addresses move, a single run may differ by chance.
+    let is_confirmed = |rerun: &Rerun, varied, steady: &Outcome| {
+        !rerun.has_moving_addresses
+            || outcomes_with(varied, first, reruns)
+                .iter()
+                .all(|outcome| !steady.agrees_with(outcome))
+    };
 
     let mut pairs = Vec::new();
     for rerun in reruns {
         let (before, varied) = match (rerun.variation, steady.first()) {
             (None | Some(Variation::Steady), _) => (first, None),
             (varied, _) if !rerun.is_shaken => (first, varied),
-            (varied, Some(&steady)) if steady_runs_agree => (steady, varied),
+            (Some(varied), Some(&steady))
+                if steady_runs_agree && is_confirmed(rerun, varied, steady) =>
+            {
+                (steady, Some(varied))
+            }
             (_, Some(&steady)) => (steady, None),
             (_, None) => continue,
         };
-        let after = outcome_of(rerun);
+        let after = outcome_of(rerun, first);
         if !before.agrees_with(after) {
             pairs.push(RunPair {
                 target,
@@ -185,10 +191,59 @@ fn differing_pairs<'a>(
     pairs
 }
 
+fn outcome_of<'a>(rerun: &'a Rerun, first: &'a Outcome) -> &'a Outcome {
+    rerun.differently.as_deref().unwrap_or(first)
+}
+
+/// The outcomes of the runs in which `--shake` varied `variation`.
+fn outcomes_with<'a>(
+    variation: Variation,
+    first: &'a Outcome,
+    reruns: &'a [Rerun],
+) -> Vec<&'a Outcome> {
+    reruns
+        .iter()
+        .filter(|rerun| rerun.is_shaken && rerun.variation == Some(variation))
+        .map(|rerun| outcome_of(rerun, first))
+        .collect()
+}
+
+fn all_agree(outcomes: &[&Outcome]) -> bool {
+    outcomes.windows(2).all(|pair| pair[0].agrees_with(pair[1]))
+}
+
+fn shaking(case: &CaseRecord) -> Shaking {
+    let mut found = Shaking::NotTried;
+    let mut moved = Vec::new();
+    for (target, first) in &case.outcomes {
+        let reruns = case.reruns.get(target).map_or(&[][..], Vec::as_slice);
+        let shaken: Vec<&Outcome> = reruns
+            .iter()
+            .filter(|rerun| rerun.is_shaken)
+            .map(|rerun| outcome_of(rerun, first))
+            .collect();
+        if reruns.iter().any(|rerun| rerun.has_moving_addresses) {
+            if !all_agree(&shaken) {
+                moved.push(target.clone());
+            }
+        } else if !all_agree(&outcomes_with(Variation::Steady, first, reruns)) {
+            return Shaking::DiffersWhenHeld;
+        }
+        if !shaken.is_empty() {
+            found = Shaking::SteadyWhenHeld;
+        }
+    }
+    if moved.is_empty() {
+        found
+    } else {
+        Shaking::AddressesMoved { targets: moved }
+    }
+}
+
 fn causes(pairs: &[RunPair<'_>]) -> Vec<Variation> {
     let mut causes: BTreeSet<Variation> = pairs.iter().filter_map(|pair| pair.varied).collect();
-    // Threads, a locale and a longer path all allocate, and so move the heap as well.
-    if causes.contains(&Variation::HeapLayout) {
+    // Threads, a locale and a longer path all take memory, and so move other things as well.
+    if causes.contains(&Variation::HeapLayout) || causes.contains(&Variation::LoadAddresses) {
         for variation in [
             Variation::ThreadCount,
             Variation::Locale,

@@ -85,6 +85,7 @@ fn overlap(earlier: TargetRuns, later: TargetRuns) -> TargetRuns {
     kept.reruns.push(Rerun {
         variation: None,
         is_shaken: false,
+        has_moving_addresses: false,
         differently,
     });
     kept

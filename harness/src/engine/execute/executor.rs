@@ -47,6 +47,9 @@ pub enum Event {
         outcome: Box<Outcome>,
         role: Role,
     },
+    /// `--shake` cannot hold the addresses outside the heap still on this target. It comes before
+    /// any job.
+    AddressesMove { target: usize },
     /// A problem of the run as a whole, and not of one case.
     Found(Box<Problem>),
 }
@@ -132,6 +135,12 @@ impl<'a> Executor<'a> {
         let emulated: Vec<bool> = self.targets.iter().map(warm_plan::is_emulated).collect();
         self.goldens = expected.iter().map(|case| case.goldens.clone()).collect();
         let mut rounds = Rounds::new(repeats, &emulated, expected, self.store);
+        for target in 0..self.targets.len() {
+            if self.addresses_move_when_shaken(target) {
+                rounds.expect_moving_addresses(target);
+                on_event(Event::AddressesMove { target });
+            }
+        }
         let started = Instant::now();
         while let Some(jobs) = rounds.next_round()
             && !interrupted()
@@ -170,6 +179,12 @@ impl<'a> Executor<'a> {
             self.launchers.shakers.insert(target, shaker);
         }
         Ok(())
+    }
+
+    /// Whether `target` has been prepared for shaking, and its addresses could not be held still.
+    pub fn addresses_move_when_shaken(&self, target: usize) -> bool {
+        let shaker = self.launchers.shakers.get(&target);
+        shaker.is_some_and(|shaker| !shaker.holds_addresses())
     }
 
     /// `None` if the case does not run on that target.

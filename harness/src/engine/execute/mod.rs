@@ -32,4 +32,5 @@ pub use executor::{Event, Executor};
 pub use job::{Job, Repeats, Role, Trial};
 pub use rounds::Expected;
 pub use shake::HEAP_VARIABLES;
+pub use shake::{CONFIRMING_RUNS, CONFIRMING_STEADY_RUNS};
 pub use warm_plan::FEWEST_WARM_CASES;

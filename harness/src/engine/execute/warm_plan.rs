@@ -45,11 +45,11 @@ pub struct WarmPlan {
 }
 
 /// A reason why steps fell back to a cold start, as far as a report tells them apart. A step
-/// is one start of a tool, and its own settings are such things as a resource limit.
+/// is one start of a tool.
 #[derive(PartialEq, Eq, Hash)]
 enum Fallback {
     Tool { tool: String, reason: String },
-    StepsWithOwnSettings,
+    Steps { reason: String },
 }
 
 impl WarmPlan {
@@ -79,9 +79,11 @@ impl WarmPlan {
                 },
                 ColdStart::Tool { tool, reason },
             ),
-            Declined::Step => (
-                Fallback::StepsWithOwnSettings,
-                ColdStart::StepsWithOwnSettings,
+            Declined::Step(reason) => (
+                Fallback::Steps {
+                    reason: reason.clone(),
+                },
+                ColdStart::Steps { reason },
             ),
         };
         let is_new = self

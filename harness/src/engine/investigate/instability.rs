@@ -9,10 +9,10 @@ use super::replay::Replay;
 use super::replayer::Replayer;
 use super::runner::Runner;
 use super::symptom::Symptom;
-use crate::engine::execute::Trial;
+use crate::engine::execute::{CONFIRMING_RUNS, CONFIRMING_STEADY_RUNS, Trial};
 use crate::model::record::Variation;
 
-/// How often a run is repeated in the hope that it differs, if `by_shaking` cannot make it differ.
+/// How often a run is repeated in the hope that it differs, where that is left to chance.
 const TRIES_BY_CHANCE: u8 = 4;
 /// How many layouts of the heap are tried. The first reverses the order of any two pointers, but
 /// their hashes change places in only half of the layouts.
@@ -21,22 +21,32 @@ const HEAP_LAYOUTS: u8 = 6;
 /// Two runs as under `--shake`: a steady one, in which the clock, addresses, random bytes and so on
 /// are fixed, and one with a single one of them varied. `None` if no such pair differs.
 pub fn by_shaking(runner: &Runner<'_>, target: usize, replay: &Replay) -> Result<Option<Symptom>> {
-    let steady_against = |variation| {
-        let tries = if variation == Variation::HeapLayout {
-            HEAP_LAYOUTS
-        } else {
-            1
-        };
+    let steady_against = |variation, tries| {
         let trials = [Variation::Steady, variation].map(Trial::Shaken);
         Symptom::between_runs(target, trials, tries)
     };
-    // If two steady runs differ, no variation can be blamed.
-    if shows(runner, &steady_against(Variation::Steady), replay)? {
+    let (steady_runs, varied_runs) = if runner.executor.addresses_move_when_shaken(target) {
+        (CONFIRMING_STEADY_RUNS, CONFIRMING_RUNS)
+    } else {
+        (2, 1)
+    };
+    // If steady runs differ, no variation can be blamed.
+    if shows(
+        runner,
+        &steady_against(Variation::Steady, steady_runs - 1),
+        replay,
+    )? {
         return Ok(None);
     }
     for variation in Variation::ALL {
-        let symptom = steady_against(variation);
-        if variation != Variation::Steady && shows(runner, &symptom, replay)? {
+        let tries = match variation {
+            Variation::Steady => continue,
+            Variation::HeapLayout => HEAP_LAYOUTS,
+            Variation::LoadAddresses => TRIES_BY_CHANCE,
+            _ => 1,
+        };
+        let symptom = steady_against(variation, tries);
+        if always_shows(runner, &symptom, replay, varied_runs)? {
             return Ok(Some(symptom));
         }
     }
@@ -57,6 +67,20 @@ pub fn by_repeating(runner: &Runner<'_>, target: usize, replay: &Replay) -> Resu
         "`{}` is stable when it runs alone",
         replay.display_command()
     )
+}
+
+fn always_shows(
+    runner: &Runner<'_>,
+    symptom: &Symptom,
+    replay: &Replay,
+    times: u8,
+) -> Result<bool> {
+    for _ in 0..times {
+        if !shows(runner, symptom, replay)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }
 
 fn shows(runner: &Runner<'_>, symptom: &Symptom, replay: &Replay) -> Result<bool> {

@@ -79,6 +79,7 @@ pub fn execute(
             run,
             targets: &prepared.ready,
             warm_results: 0,
+            moving_addresses: HashSet::new(),
         };
         let ended = executor.run_all(request.cache, repeats, expected, &mut |event| {
             recorder.receive(event)
@@ -124,12 +125,19 @@ struct Recorder<'r, 'a> {
     /// How many outcomes came from a warm start, including those that a cold one has since
     /// replaced.
     warm_results: usize,
+    /// The targets on which `--shake` cannot hold the addresses still.
+    moving_addresses: HashSet<usize>,
 }
 
 impl Recorder<'_, '_> {
     fn receive(&mut self, event: Event) {
         match event {
             Event::Planned { jobs } => progress::report(progress::Run::JobsPlanned { jobs }),
+            Event::AddressesMove { target } => {
+                self.moving_addresses.insert(target);
+                let target = &self.targets[target].target.name;
+                progress::report(progress::Run::AddressesMove { target });
+            }
             Event::Found(problem) => self.run.findings.push(*problem),
             Event::Finished { job, outcome, role } => self.add_outcome(job, *outcome, role),
         }
@@ -151,7 +159,12 @@ impl Recorder<'_, '_> {
             Role::First => {
                 case.outcomes.insert(target.clone(), outcome);
             }
-            Role::Rerun => add_rerun(case, target, job.trial, outcome),
+            Role::Rerun => {
+                let mut rerun = rerun_of(case.outcomes.get(target), job.trial, outcome);
+                rerun.has_moving_addresses =
+                    rerun.is_shaken && self.moving_addresses.contains(&job.target);
+                case.reruns.entry(target.clone()).or_default().push(rerun);
+            }
         }
     }
 
@@ -193,14 +206,14 @@ fn failure_to_announce(outcome: &Outcome, role: Role) -> Option<String> {
     (is_final && has_failed).then(|| outcome.result.to_string())
 }
 
-fn add_rerun(case: &mut CaseRecord, target: &str, trial: Trial, outcome: Outcome) {
+fn rerun_of(first: Option<&Outcome>, trial: Trial, outcome: Outcome) -> Rerun {
     let variation = match trial {
         Trial::Shaken(variation) => Some(variation),
         Trial::MovedHeap | Trial::Shifted(_) | Trial::Layout(_) => Some(Variation::HeapLayout),
         Trial::First | Trial::Cold { .. } | Trial::Again => None,
     };
     let is_shaken = matches!(trial, Trial::Shaken(_));
-    let differs = case.outcomes.get(target).is_some_and(|first| {
+    let differs = first.is_some_and(|first| {
         // The standard error of a shaken run is not looked at.
         if is_shaken {
             !first.agrees_with(&outcome)
@@ -208,15 +221,12 @@ fn add_rerun(case: &mut CaseRecord, target: &str, trial: Trial, outcome: Outcome
             !is_repeat(first, &outcome)
         }
     });
-    let rerun = Rerun {
+    Rerun {
         variation,
         is_shaken,
+        has_moving_addresses: false,
         differently: differs.then(|| Box::new(outcome)),
-    };
-    case.reruns
-        .entry(target.to_owned())
-        .or_default()
-        .push(rerun);
+    }
 }
 
 fn has_failed_or_missed_its_golden(case: &CaseRecord) -> bool {

@@ -8,8 +8,8 @@ use crate::model::record::{TestResult, Variation};
 pub struct Instability {
     /// What the output was found to depend on.
     pub varies_with: Vec<Variation>,
-    /// It ran under `--shake`, which changes one condition at a time and holds the others still.
-    pub was_shaken: bool,
+    /// What is known of the cause if `varies_with` is empty.
+    pub shaking: Shaking,
     pub language: SourceLanguage,
     /// The part of the case's id before its file: its pipeline, pass or suite.
     pub pipeline: String,
@@ -22,4 +22,18 @@ pub struct Instability {
     /// `None` if only the results differ.
     pub discrepancy: Option<Discrepancy>,
     pub excerpt: Option<Excerpt>,
+}
+
+/// What `--shake`, which changes one condition at a time and holds the others still, has shown.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shaking {
+    NotTried,
+    /// The output differed although every condition was held still.
+    DiffersWhenHeld,
+    /// It differed on these targets, where the addresses outside the heap could not be held still.
+    AddressesMoved {
+        targets: Vec<String>,
+    },
+    /// It did not differ while every condition was held still.
+    SteadyWhenHeld,
 }

@@ -20,7 +20,7 @@ pub use cause::{CppCause, LikelyCause, RustCause, SourceLanguage, VersionSkew};
 pub use disagreement::{Course, Disagreement, Discrepancy, Place};
 pub use golden::{Deviation, GoldenMismatch};
 pub use identity::{CauseSignature, Identity};
-pub use instability::Instability;
+pub use instability::{Instability, Shaking};
 pub use site::{Aspect, Site};
 
 #[derive(Clone, Debug)]

@@ -18,12 +18,15 @@ pub enum Variation {
     Locale,
     WorkingFolder,
     RandomBytes,
+    /// Where the program, its libraries and its stack are in memory.
+    LoadAddresses,
 }
 
 impl Variation {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Steady,
         Self::HeapLayout,
+        Self::LoadAddresses,
         Self::MemoryContents,
         Self::Clock,
         Self::ThreadCount,
@@ -36,6 +39,7 @@ impl Variation {
         match self {
             Self::Steady => "nothing",
             Self::HeapLayout => "the heap layout",
+            Self::LoadAddresses => "the addresses of the program and its stack",
             Self::MemoryContents => "the contents of freed and fresh memory",
             Self::Clock => "the clock",
             Self::ThreadCount => "the thread count",
@@ -50,6 +54,8 @@ pub struct Rerun {
     pub variation: Option<Variation>,
     /// `--shake` ran it, and so held everything but `variation` still.
     pub is_shaken: bool,
+    /// `--shake` could not hold the addresses outside the heap still on this target.
+    pub has_moving_addresses: bool,
     /// The rerun's outcome, or `None` if it equals that of the first run.
     pub differently: Option<Box<Outcome>>,
 }

@@ -4,8 +4,9 @@
 //! An instability is output that varies between runs on one target. `--shake` looks for its cause
 //! by running the case again while varying one thing at a time, such as the heap's layout.
 
+use crate::base::text::list;
 use crate::model::finding::{
-    CppCause, Instability, LikelyCause, RustCause, SourceLanguage, VersionSkew,
+    CppCause, Instability, LikelyCause, RustCause, Shaking, SourceLanguage, VersionSkew,
 };
 use crate::model::record::Variation;
 
@@ -144,19 +145,29 @@ pub fn of_instability(instability: &Instability) -> String {
             .collect();
         return causes.join("\n");
     }
-    let guess = match language {
-        _ if instability.was_shaken => {
+    match (&instability.shaking, language) {
+        (Shaking::DiffersWhenHeld, _) => {
             "something that --shake cannot hold still: /dev/urandom, a process id, or a race."
+                .into()
         }
-        SourceLanguage::Cpp => {
-            "addresses, the clock or threads, not the architecture. --shake tells which."
+        (Shaking::AddressesMoved { targets }, _) => format!(
+            "not known. The addresses of the program and its stack could not be held still on {}.\n\
+             Try --shake on an emulated target, or outside a container.",
+            list(targets)
+        ),
+        (Shaking::SteadyWhenHeld, _) => {
+            "not known. The output was steady under --shake, and no one variation changed it."
+                .into()
         }
-        SourceLanguage::Rust => {
+        (Shaking::NotTried, SourceLanguage::Cpp) => {
+            "addresses, the clock or threads, not the architecture. --shake tells which.".into()
+        }
+        (Shaking::NotTried, SourceLanguage::Rust) => {
             "a loop over a HashMap or HashSet, or else addresses, the clock or threads;\n\
              not the architecture. --shake tells which."
+                .into()
         }
-    };
-    guess.to_owned()
+    }
 }
 
 fn of_variation(variation: Variation, language: SourceLanguage) -> &'static str {
@@ -168,6 +179,13 @@ fn of_variation(variation: Variation, language: SourceLanguage) -> &'static str 
         }
         (Variation::HeapLayout, SourceLanguage::Rust) => {
             "an address is hashed, sorted or printed, as by Rc::as_ptr."
+        }
+        (Variation::LoadAddresses, SourceLanguage::Cpp) => {
+            "the address of a function, a global or a local variable is hashed, sorted or printed.\n\
+             A TypeID is such an address."
+        }
+        (Variation::LoadAddresses, SourceLanguage::Rust) => {
+            "the address of a function, a static or a local variable is hashed, sorted or printed."
         }
         (Variation::RandomBytes, SourceLanguage::Cpp) => {
             "a hash table or a random generator is seeded by the system. \

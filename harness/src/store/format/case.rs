@@ -165,6 +165,9 @@ struct Rerun {
     /// `--shake` ran it, and so held everything but `variation` still.
     #[serde(default)]
     is_shaken: bool,
+    /// `--shake` could not hold the addresses outside the heap still on this target.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    has_moving_addresses: bool,
     /// The rerun's outcome, or `None` if it equals that of the first run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     differently: Option<Box<Outcome>>,
@@ -175,11 +178,13 @@ impl From<&record::Rerun> for Rerun {
         let record::Rerun {
             variation,
             is_shaken,
+            has_moving_addresses,
             differently,
         } = rerun;
         Self {
             variation: *variation,
             is_shaken: *is_shaken,
+            has_moving_addresses: *has_moving_addresses,
             differently: differently
                 .as_deref()
                 .map(|outcome| Box::new(outcome.into())),
@@ -192,11 +197,13 @@ impl From<Rerun> for record::Rerun {
         let Rerun {
             variation,
             is_shaken,
+            has_moving_addresses,
             differently,
         } = stored;
         Self {
             variation,
             is_shaken,
+            has_moving_addresses,
             differently: differently.map(|outcome| Box::new((*outcome).into())),
         }
     }

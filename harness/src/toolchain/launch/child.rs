@@ -10,7 +10,6 @@ use std::process::{Child, ExitStatus};
 
 use anyhow::{Context, Result};
 use nix::libc;
-use nix::sys::personality::{self, Persona};
 use nix::sys::prctl::set_pdeathsig;
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
@@ -41,13 +40,6 @@ fn spawn(invocation: &Invocation, [stdin, stdout, stderr]: [OwnedFd; 3]) -> Resu
         .stdin(stdin)
         .stdout(stdout)
         .stderr(stderr);
-    if invocation.has_fixed_addresses {
-        // Turns address randomisation off, which the child inherits. Some sandboxes refuse that.
-        // `--shake`, which reruns tests to find what their outputs depend on, then detects that
-        // addresses still vary.
-        let _ = personality::get()
-            .and_then(|current| personality::set(current | Persona::ADDR_NO_RANDOMIZE));
-    }
     // SIGKILL cannot be forwarded, so the kernel is asked to end the tool with this process.
     // SAFETY: `prctl` is a plain system call, safe between `fork` and `exec`.
     unsafe { command.pre_exec(|| Ok(set_pdeathsig(Signal::SIGKILL)?)) };

@@ -5,6 +5,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use nix::sys::personality::{self, Persona};
 use serde::{Deserialize, Serialize};
 
 use super::LaunchFailure;
@@ -37,7 +38,7 @@ pub struct Invocation {
     /// Where the program's loader is on the host. `None` for a static program or a script.
     pub loader: Option<PathBuf>,
     pub is_emulated: bool,
-    /// The host should not randomise its addresses.
+    /// The host is asked not to randomise its addresses.
     pub has_fixed_addresses: bool,
 }
 
@@ -155,7 +156,12 @@ impl Invocation {
     }
 
     fn bare_command(&self) -> Command {
-        Command::new(self.alias.as_ref().unwrap_or(&self.executable))
+        let mut command = Command::new(self.alias.as_ref().unwrap_or(&self.executable));
+        if self.has_fixed_addresses {
+            // SAFETY: it makes plain system calls, which are safe between `fork` and `exec`.
+            unsafe { command.pre_exec(turn_off_address_randomisation) };
+        }
+        command
     }
 
     /// Adds the arguments and variables. `callers_path` is the caller's `LD_LIBRARY_PATH`.
@@ -182,6 +188,15 @@ impl Invocation {
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(":")
     }
+}
+
+/// A sandbox such as Docker's refuses, and the program then starts all the same. Whoever needs fixed
+/// addresses has to look at those that a program gets.
+fn turn_off_address_randomisation() -> std::io::Result<()> {
+    if let Ok(current) = personality::get() {
+        let _ = personality::set(current | Persona::ADDR_NO_RANDOMIZE);
+    }
+    Ok(())
 }
 
 fn library_path_in(env: &[(String, String)]) -> Option<&str> {

@@ -64,10 +64,16 @@ pub enum StartMode {
 /// Why a step could not start warm.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Declined {
-    /// Something that this step alone does, such as setting a limit.
-    Step,
+    /// Something about this step alone, such as a limit that it sets, in words for the user.
+    Step(String),
     /// Something about the tool or the machine, in words for the user.
     Tool(String),
+}
+
+impl Declined {
+    pub(super) fn step(reason: impl Into<String>) -> Self {
+        Self::Step(reason.into())
+    }
 }
 
 impl From<anyhow::Error> for Declined {

@@ -435,12 +435,14 @@ fn a_check_is_put_down_to_order_only_if_nothing_else_divides_the_targets() {
 /// row is the variations under which the output differed, and those that are then blamed.
 #[test]
 fn shaking_names_only_what_was_shown_to_matter() {
-    use Variation::{Clock, HeapLayout, Steady, ThreadCount};
+    use Variation::{Clock, HeapLayout, LoadAddresses, Locale, Steady, ThreadCount};
     for (differing, expected) in [
         (&[Clock][..], &[Clock][..]),
         (&[Clock, ThreadCount], &[Clock, ThreadCount]),
         // Threads allocate, so a change with their number may be the heap's doing.
         (&[HeapLayout, ThreadCount], &[HeapLayout]),
+        // A locale takes variables, which move the stack.
+        (&[LoadAddresses, Locale], &[LoadAddresses]),
         // If it varies with everything held still, nothing can be blamed.
         (&[Steady, Clock], &[]),
     ] {
@@ -458,6 +460,46 @@ fn shaking_names_only_what_was_shown_to_matter() {
             panic!("{finding:?}")
         };
         assert_eq!(instability.varies_with, expected);
+    }
+}
+
+/// The first run prints `1`. Each row has what the steady runs print, and what those with another
+/// clock do.
+#[test]
+fn shaking_blames_nothing_that_chance_or_moving_addresses_explain() {
+    use crate::model::finding::Shaking::{AddressesMoved, DiffersWhenHeld, SteadyWhenHeld};
+    use Variation::{Clock, Steady};
+    let moved = || AddressesMoved {
+        targets: vec![TARGETS[0].into()],
+    };
+    for (addresses_move, steady, clock, expected) in [
+        (false, "12", "1", Err(DiffersWhenHeld)),
+        (false, "22", "2", Err(SteadyWhenHeld)),
+        (true, "12", "1", Err(moved())),
+        (true, "111", "212", Err(moved())),
+        (true, "112", "222", Err(moved())),
+        (true, "111", "223", Ok(vec![Clock])),
+        (true, "22", "2", Err(SteadyWhenHeld)),
+    ] {
+        let mut reruns = Vec::new();
+        for (variation, outputs) in [(Steady, steady), (Clock, clock)] {
+            let rerun = |output: char| (Some(variation), Some(prints(&output.to_string())));
+            reruns.extend(outputs.chars().map(rerun));
+        }
+        let mut case = with_reruns(everywhere("p::a.mlir", prints("1")), reruns);
+        for rerun in case.reruns.values_mut().flatten() {
+            rerun.has_moving_addresses = addresses_move;
+        }
+        let finding = first_finding(&run([case]));
+        let Detail::Unstable(instability) = finding.detail else {
+            panic!("{finding:?}")
+        };
+        let found = if instability.varies_with.is_empty() {
+            Err(instability.shaking)
+        } else {
+            Ok(instability.varies_with)
+        };
+        assert_eq!(found, expected, "{steady} {clock}");
     }
 }
 

@@ -175,6 +175,7 @@ impl Plan {
         let again = Rerun {
             variation: None,
             is_shaken: false,
+            has_moving_addresses: false,
             differently: Some(Box::new(self.outcome(0, 1))),
         };
         case.reruns.insert(TARGETS[0].into(), vec![again]);

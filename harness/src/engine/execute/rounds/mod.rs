@@ -1,19 +1,20 @@
 //! Decides from the outcomes so far which jobs to run next. A job is one run of one case on one
 //! target, and a round is a batch of them. It starts no process and reads no clock.
 //!
-//! A case runs more than once for two reasons. QEMU fixes a guest's addresses, so a flaky compiler
+//! A case runs more than once for two reasons. QEMU may fix a guest's addresses, so a flaky compiler
 //! looks like an architecture difference until a target is compared with itself. And a first run
 //! may be warm, in a reused process of the tool, so a cold one in a new process takes its place
 //! wherever there is something to report.
 
 mod audit;
 mod case_runs;
+mod shaken_runs;
 mod target_runs;
 #[cfg(test)]
 mod tests;
 mod warm_run;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use super::{Job, Repeats, Role, Trial};
@@ -21,6 +22,7 @@ use crate::model::record::{Blobs, Outcome, Variation};
 use audit::Candidate;
 use case_runs::CaseRuns;
 pub use case_runs::Expected;
+use shaken_runs::ShakenRuns;
 use target_runs::TargetRuns;
 use warm_run::{LauncherFault, WarmRun};
 
@@ -49,6 +51,8 @@ enum Stage {
     },
     /// For `--shake`: runs that each vary one thing, such as the clock, with the rest held still.
     Shake,
+    /// More of those, to rule out chance where addresses cannot be held still.
+    ConfirmShake,
 }
 
 pub struct Rounds<'a> {
@@ -61,6 +65,8 @@ pub struct Rounds<'a> {
     audits: HashSet<Cell>,
     /// The differences between warm and cold runs for which the warm launcher is to blame.
     launcher_faults: Vec<LauncherFault>,
+    /// The runs of `--shake` on the targets whose addresses it cannot hold still.
+    shaken_by_chance: HashMap<Cell, ShakenRuns>,
 }
 
 impl<'a> Rounds<'a> {
@@ -81,6 +87,16 @@ impl<'a> Rounds<'a> {
             stage: None,
             audits: HashSet::new(),
             launcher_faults: Vec::new(),
+            shaken_by_chance: HashMap::new(),
+        }
+    }
+
+    /// Takes note that `--shake` cannot hold the addresses still on `target`.
+    pub fn expect_moving_addresses(&mut self, target: usize) {
+        for case in 0..self.cases.len() {
+            self.shaken_by_chance
+                .entry(Cell { case, target })
+                .or_default();
         }
     }
 
@@ -92,7 +108,8 @@ impl<'a> Rounds<'a> {
             Some(Stage::First) => Stage::Repeat { time: 2 },
             Some(Stage::Repeat { time }) => Stage::Repeat { time: time + 1 },
             Some(Stage::FollowUp { round }) => Stage::FollowUp { round: round + 1 },
-            Some(Stage::Shake) => return None,
+            Some(Stage::Shake) => Stage::ConfirmShake,
+            Some(Stage::ConfirmShake) => return None,
         };
         loop {
             self.stage = Some(stage);
@@ -110,6 +127,12 @@ impl<'a> Rounds<'a> {
 
     /// Takes note of a job's outcome. `now` is counted from the start of the run.
     pub fn observe(&mut self, job: &Job, outcome: &Outcome, now: Duration) -> Role {
+        let Job { case, target, .. } = *job;
+        if let Trial::Shaken(variation) = job.trial
+            && let Some(shaken) = self.shaken_by_chance.get_mut(&Cell { case, target })
+        {
+            shaken.add(variation, outcome);
+        }
         let runs = self.cases[job.case].runs_to_change(job.target);
         runs.last_ended = Some(now);
         match job.trial {
@@ -151,6 +174,7 @@ impl<'a> Rounds<'a> {
                 self.follow_up_jobs(round)
             }
             Stage::Shake => self.shake_jobs(),
+            Stage::ConfirmShake => self.confirming_shake_jobs(),
         }
     }
 
@@ -209,6 +233,17 @@ impl<'a> Rounds<'a> {
             for variation in [Variation::Steady].into_iter().chain(Variation::ALL) {
                 // With the clock held still, there is no need for `REPEAT_DELAY`.
                 jobs.push(Job::new(case, target, Trial::Shaken(variation)));
+            }
+        }
+        jobs
+    }
+
+    fn confirming_shake_jobs(&self) -> Vec<Job> {
+        let mut jobs = Vec::new();
+        for cell in self.finished_cells() {
+            if let Some(shaken) = self.shaken_by_chance.get(&cell) {
+                let trials = shaken.confirmations().into_iter().map(Trial::Shaken);
+                jobs.extend(trials.map(|trial| Job::new(cell.case, cell.target, trial)));
             }
         }
         jobs

@@ -598,10 +598,27 @@ fn shaking_comes_last_and_only_where_the_case_finished() {
         },
         rounds: &[
             "n Again",
-            "n Steady, n Steady, n HeapLayout, n MemoryContents, n Clock, n ThreadCount, \
-             n Locale, n WorkingFolder, n RandomBytes",
+            "n Steady, n Steady, n HeapLayout, n LoadAddresses, n MemoryContents, n Clock, \
+             n ThreadCount, n Locale, n WorkingFolder, n RandomBytes",
         ],
     }]);
+}
+
+#[test]
+fn where_addresses_move_a_variation_that_seems_to_matter_is_confirmed() {
+    use Variation::{Clock, Locale, Steady};
+    let confirming = [[Clock; 4].as_slice(), &[Steady; 8]].concat();
+    for (outputs, expected) in [
+        (["a", "a", "a", "a"], Vec::new()),
+        (["a", "a", "b", "a"], confirming),
+        (["a", "b", "b", "a"], Vec::new()),
+    ] {
+        let mut runs = ShakenRuns::default();
+        for (variation, output) in [Steady, Steady, Clock, Locale].into_iter().zip(outputs) {
+            runs.add(variation, &prints(output));
+        }
+        assert_eq!(runs.confirmations(), expected, "{outputs:?}");
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 //! `--shake` finds what an output depends on. It fixes the clock, addresses, random bytes and so
 //! on, and then varies one of them at a time.
 
+mod addresses;
 mod locale;
 mod preload;
 
@@ -22,6 +23,7 @@ use crate::project::config::Target;
 use crate::store::cache::{Area, Cache};
 use crate::toolchain::launch::elf::Program;
 use crate::toolchain::launch::{self, Invocation};
+use addresses::Addresses;
 
 const HEADER: (&str, &str) = ("shake.h", include_str!("library/shake.h"));
 const SOURCES: [(&str, &str); 4] = [
@@ -31,8 +33,15 @@ const SOURCES: [(&str, &str); 4] = [
     ("system.c", include_str!("library/system.c")),
 ];
 const LIBRARY: &str = "shake.so";
-/// An empty program. It stands for the programs that a wrapper script will start.
+/// A program that prints its addresses. It also stands for those that a wrapper script will start.
 const PROBE: &str = "probe";
+const PROBE_SOURCE: (&str, &str) = ("probe.c", include_str!("library/probe.c"));
+
+/// Where addresses cannot be held still, an output may differ by chance. A variation is then blamed
+/// only if this many steady runs agree, and [`CONFIRMING_RUNS`] with the variation all differ from
+/// them. Whatever the odds of each output, chance does that in at most one of 1,500 cases.
+pub const CONFIRMING_STEADY_RUNS: u8 = 10;
+pub const CONFIRMING_RUNS: u8 = 5;
 
 /// These change the addresses that glibc's allocator gives, with no library of ours.
 pub const HEAP_VARIABLES: [(&str, &str); 2] = [
@@ -47,6 +56,7 @@ pub struct Shaker {
     preload: String,
     /// The value of `LOCPATH`.
     locale_path: String,
+    addresses: Addresses,
 }
 
 impl Shaker {
@@ -58,6 +68,7 @@ impl Shaker {
         let key = (
             HEADER,
             SOURCES,
+            PROBE_SOURCE,
             locale::definition(),
             &target.cc,
             target.elf,
@@ -90,6 +101,7 @@ impl Shaker {
         let shaker = Self {
             preload: preload::path(links, LIBRARY, &built.join(LIBRARY), &probe)?,
             locale_path: locale::search_path(&built),
+            addresses: Addresses::observe(&probe, &ready.env)?,
         };
         for (name, tool) in &ready.tools {
             let is_script = Program::read(&tool.program)?.kind.is_none();
@@ -97,6 +109,11 @@ impl Shaker {
             shaker.prove_library_loads(name, program, &ready.env)?;
         }
         Ok(shaker)
+    }
+
+    /// Whether the addresses outside the heap stay the same from run to run, unless they are varied.
+    pub fn holds_addresses(&self) -> bool {
+        self.addresses.are_held
     }
 
     /// A tool that did not load the library would seem to depend on nothing.
@@ -127,11 +144,26 @@ impl Shaker {
     }
 
     /// `invocation` with everything held still, except for what `variation` names.
-    pub fn shaken(&self, mut invocation: Invocation, variation: Variation) -> Invocation {
-        invocation.has_fixed_addresses = true;
+    pub fn shaken(&self, invocation: Invocation, variation: Variation) -> Invocation {
+        self.varied(invocation, variation, 0)
+    }
+
+    /// As `shaken` with `Variation::HeapLayout`. Each `number` gives another layout.
+    pub fn with_heap_layout(&self, invocation: Invocation, number: u8) -> Invocation {
+        self.varied(invocation, Variation::HeapLayout, number)
+    }
+
+    fn varied(&self, invocation: Invocation, variation: Variation, layout: u8) -> Invocation {
+        let invocation = if variation == Variation::LoadAddresses {
+            self.addresses.moved(invocation)
+        } else {
+            self.addresses.held(invocation)
+        };
+        // The variables have the same length in every run, or they would move the stack.
         let invocation = invocation
             .with_variable("LD_PRELOAD", &self.preload)
-            .with_variable("SAMEBITS_SHAKE", library_setting(variation));
+            .with_variable("SAMEBITS_SHAKE", library_setting(variation))
+            .with_variable("SAMEBITS_LAYOUT", &format!("{layout:03}"));
         match variation {
             Variation::Locale => invocation.with_variables(&[
                 ("LOCPATH", &self.locale_path),
@@ -144,12 +176,6 @@ impl Shaker {
             _ => invocation,
         }
     }
-
-    /// As `shaken` with `Variation::HeapLayout`. Each `number` gives another layout.
-    pub fn with_heap_layout(&self, invocation: Invocation, number: u8) -> Invocation {
-        self.shaken(invocation, Variation::HeapLayout)
-            .with_variable("SAMEBITS_LAYOUT", &number.to_string())
-    }
 }
 
 /// The letter that tells the library what to vary.
@@ -160,13 +186,15 @@ fn library_setting(variation: Variation) -> &'static str {
         Variation::Clock => "c",
         Variation::ThreadCount => "t",
         Variation::RandomBytes => "r",
-        Variation::Steady | Variation::WorkingFolder | Variation::Locale => "-",
+        Variation::Steady
+        | Variation::LoadAddresses
+        | Variation::WorkingFolder
+        | Variation::Locale => "-",
     }
 }
 
 fn compile_library_and_probe(folder: &Path, target: &Target) -> Result<()> {
-    let probe = ("probe.c", "int main(void) { return 0; }\n");
-    for (name, text) in SOURCES.into_iter().chain([HEADER, probe]) {
+    for (name, text) in SOURCES.into_iter().chain([HEADER, PROBE_SOURCE]) {
         write_atomically(&folder.join(name), text.as_bytes())?;
     }
     // With builtins, the compiler drops the `memset` before `free`, and turns `malloc` into
@@ -175,7 +203,7 @@ fn compile_library_and_probe(folder: &Path, target: &Target) -> Result<()> {
     library.extend(SOURCES.map(|(name, _)| name));
     library.extend(["-o", LIBRARY, "-ldl"]);
     compile(folder, target, &library)?;
-    compile(folder, target, &[probe.0, "-o", PROBE])
+    compile(folder, target, &[PROBE_SOURCE.0, "-o", PROBE])
 }
 
 fn compile(folder: &Path, target: &Target, args: &[&str]) -> Result<()> {

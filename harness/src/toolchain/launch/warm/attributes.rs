@@ -4,15 +4,19 @@
 //! process, but it can neither take these attributes over from a step nor put them back after one.
 //! So a step runs in a server only if its attributes are those that servers inherit from the pool,
 //! their parent process. A server is used again only if its own are unchanged.
+//!
+//! Under Yama a process may read some of them only of itself and its descendants. So a client reads
+//! its own, and sends them to the pool.
 
+use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
 
 use nix::sys::personality;
 use nix::sys::signal::Signal;
 use nix::unistd::Pid;
 use procfs::process::{Stat, Status};
 use procfs::{FromBufRead, FromRead};
+use serde::{Deserialize, Serialize};
 
 use crate::toolchain::launch::process_tag;
 
@@ -26,88 +30,99 @@ const fn signal_bit(number: i32) -> u64 {
 const INCIDENTAL_SIGNALS: u64 =
     signal_bit(Signal::SIGPIPE as i32) | signal_bit(32) | signal_bit(33);
 
-pub struct Attributes {
-    name: String,
-    signals: SignalMasks,
-    settings: Settings,
-    /// Under Yama this can be read only of a descendant, so a client tells the pool its own.
-    personality: Option<String>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Attribute {
+    Name,
+    Signals,
+    Limits,
+    Personality,
+    Credentials,
+    Confinement,
+    Scheduling,
+    Session,
+    HugePages,
+    Timers,
 }
 
-#[derive(PartialEq)]
-struct SignalMasks {
-    ignored: u64,
-    blocked: u64,
+impl Attribute {
+    /// It completes "the script has changed …".
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Name => "the process's name",
+            Self::Signals => "which signals are ignored or blocked",
+            Self::Limits => "a resource limit",
+            Self::Personality => "the personality, as setarch does",
+            Self::Credentials => "the user, the groups or the capabilities",
+            Self::Confinement => "the root folder, a namespace or the seccomp mode",
+            Self::Scheduling => "the priority or the processors",
+            Self::Session => "the session",
+            Self::HugePages => "the use of huge pages",
+            Self::Timers => "the timers",
+        }
+    }
 }
 
-#[derive(PartialEq)]
-struct Settings {
-    users: [u32; 4],
-    groups: [u32; 4],
-    supplementary_groups: Vec<u32>,
-    capabilities: u64,
-    no_new_privileges: Option<u64>,
-    seccomp_mode: Option<u32>,
-    allowed_cpus: Option<Vec<u32>>,
-    has_huge_pages: Option<bool>,
-    session: i32,
-    niceness: i64,
-    scheduling_policy: Option<u32>,
-    root_and_namespaces: [Option<PathBuf>; 3],
-    // The text of files in /proc. It is only ever compared, so it is not parsed.
-    limits: Option<String>,
-    timers: Option<String>,
-}
+/// The values are only ever compared, so each is kept as text.
+#[derive(Serialize, Deserialize)]
+pub struct Attributes(BTreeMap<Attribute, String>);
 
 impl Attributes {
-    /// `None` if the process has gone, or /proc cannot be read.
+    /// `None` if /proc cannot be read.
+    pub fn own() -> Option<Self> {
+        let mut own = Self::of(Pid::this())?;
+        // A process whose file is not readable may not read its own personality in /proc either.
+        let personality = format!("{:?}", personality::get());
+        own.0.insert(Attribute::Personality, personality);
+        Some(own)
+    }
+
+    /// Those of a descendant. `None` if it has gone, or /proc cannot be read.
     pub fn of(process: Pid) -> Option<Self> {
         let status = Status::from_buf_read(read_proc(process, "status")?.as_bytes()).ok()?;
         let stat = Stat::from_read(read_proc(process, "stat")?.as_bytes()).ok()?;
-        Some(Self {
-            name: stat.comm,
-            personality: read_proc(process, "personality"),
-            signals: SignalMasks {
-                ignored: status.sigign & !INCIDENTAL_SIGNALS,
-                blocked: status.sigblk & !INCIDENTAL_SIGNALS,
-            },
-            settings: Settings {
-                users: [status.ruid, status.euid, status.suid, status.fuid],
-                groups: [status.rgid, status.egid, status.sgid, status.fgid],
-                supplementary_groups: status.groups,
-                capabilities: status.capeff,
-                no_new_privileges: status.nonewprivs,
-                seccomp_mode: status.seccomp,
-                allowed_cpus: status.cpus_allowed,
-                has_huge_pages: status.thp_enabled,
-                session: stat.session,
-                niceness: stat.nice,
-                scheduling_policy: stat.policy,
-                root_and_namespaces: ["root", "ns/mnt", "ns/net"]
-                    .map(|link| fs::read_link(format!("/proc/{process}/{link}")).ok()),
-                limits: read_proc(process, "limits").map(|text| without_tag(&text)),
-                timers: read_proc(process, "timers"),
-            },
-        })
+        let text = |file| read_proc(process, file).unwrap_or_default();
+
+        let signals = [status.sigign, status.sigblk].map(|mask| mask & !INCIDENTAL_SIGNALS);
+        let users = [status.ruid, status.euid, status.suid, status.fuid];
+        let groups = [status.rgid, status.egid, status.sgid, status.fgid];
+        let credentials = (users, groups, status.groups, status.capeff);
+        let views = ["root", "ns/mnt", "ns/net"]
+            .map(|link| fs::read_link(format!("/proc/{process}/{link}")).ok());
+        let confinement = (views, status.nonewprivs, status.seccomp);
+        let scheduling = (stat.nice, stat.policy, status.cpus_allowed);
+        Some(Self(BTreeMap::from([
+            (Attribute::Name, stat.comm),
+            (Attribute::Signals, format!("{signals:?}")),
+            (Attribute::Limits, without_tag(&text("limits"))),
+            (Attribute::Personality, text("personality")),
+            (Attribute::Credentials, format!("{credentials:?}")),
+            (Attribute::Confinement, format!("{confinement:?}")),
+            (Attribute::Scheduling, format!("{scheduling:?}")),
+            (Attribute::Session, stat.session.to_string()),
+            (Attribute::HugePages, format!("{:?}", status.thp_enabled)),
+            (Attribute::Timers, text("timers")),
+        ])))
     }
 
-    /// Whether a child of either process would start out the same. A name is not inherited.
-    pub fn children_would_match(&self, other: &Self) -> bool {
-        self.signals == other.signals && self.settings == other.settings
+    /// What would differ between the children of the two processes. A name is not inherited.
+    pub fn inherited_difference(&self, other: &Self) -> Option<Attribute> {
+        self.differences(other)
+            .find(|attribute| *attribute != Attribute::Name)
     }
 
     /// Whether a server is as it was `before`. Signals do not count, because the library that is
     /// preloaded into a server puts them back.
     pub fn are_unchanged(&self, before: &Self) -> bool {
-        self.name == before.name
-            && self.settings == before.settings
-            && self.personality == before.personality
+        self.differences(before)
+            .all(|attribute| attribute == Attribute::Signals)
     }
-}
 
-/// This process's personality, which says for one whether its addresses are randomised.
-pub fn own_personality() -> Option<i32> {
-    personality::get().ok().map(|persona| persona.bits())
+    fn differences(&self, other: &Self) -> impl Iterator<Item = Attribute> {
+        self.0
+            .iter()
+            .filter(|(attribute, value)| other.0.get(attribute) != Some(value))
+            .map(|(attribute, _)| *attribute)
+    }
 }
 
 /// One of the limits is the observer's tag, which is another in each step.
@@ -166,24 +181,20 @@ mod tests {
         let mut forking = Command::new("/bin/sh");
         // SAFETY: that is one system call, safe between `fork` and `exec`.
         unsafe { forking.pre_exec(reset_signal_32) };
-        assert!(spawned.children_would_match(&after("", &mut forking)));
+        assert_eq!(spawned.inherited_difference(&after("", &mut forking)), None);
     }
 
     #[test]
     fn limits_signals_and_names_each_count_where_they_matter() {
         let plain = after("", &mut Command::new("/bin/sh"));
-        for (setup, children_match, is_unchanged) in [
-            ("", true, true),
-            ("ulimit -n 99", false, false),
-            ("trap '' USR1", false, true),
-            (r"printf 'sh:) \303' >/proc/self/comm", true, false),
+        for (setup, inherited, is_unchanged) in [
+            ("", None, true),
+            ("ulimit -n 99", Some(Attribute::Limits), false),
+            ("trap '' USR1", Some(Attribute::Signals), true),
+            (r"printf 'sh:) \303' >/proc/self/comm", None, false),
         ] {
             let changed = after(setup, &mut Command::new("/bin/sh"));
-            assert_eq!(
-                changed.children_would_match(&plain),
-                children_match,
-                "{setup}"
-            );
+            assert_eq!(changed.inherited_difference(&plain), inherited, "{setup}");
             assert_eq!(changed.are_unchanged(&plain), is_unchanged, "{setup}");
         }
     }

@@ -5,6 +5,7 @@
 //! again, and the pool is the process that owns the servers. A step that they decline starts cold,
 //! in a new process.
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
@@ -19,7 +20,7 @@ use nix::libc;
 use nix::sys::stat::{Mode, umask};
 use nix::unistd::getpgrp;
 
-use super::attributes::own_personality;
+use super::attributes::Attributes;
 use super::protocol::{
     self, CHANNEL, DECLINED, ENDED, LONGEST_BODY, MOST_DESCRIPTORS, MOST_WORDS, RUN, Request,
     STARTED,
@@ -50,12 +51,12 @@ pub fn start(
     shim: &Path,
     step: &Step<'_>,
 ) -> Result<WarmStep, Declined> {
-    let request = build_request(invocation, shim, step.case_folder).ok_or(Declined::Step)?;
+    let request = build_request(invocation, shim, step.case_folder)?;
     let working_folder = File::options()
         .read(true)
         .custom_flags(libc::O_PATH)
         .open(".")
-        .map_err(|_| Declined::Step)?;
+        .map_err(|_| Declined::step("the working folder cannot be opened"))?;
     // The working folder goes first. The step's streams replace this process's 0, 1 and 2.
     let mut descriptors = vec![working_folder.as_raw_fd()];
     descriptors.extend(step.streams.iter().map(AsRawFd::as_raw_fd));
@@ -79,18 +80,28 @@ fn send(pool_folder: &Path, request: &Request, descriptors: &[RawFd]) -> io::Res
     }
 }
 
-/// `None` for a step that a server could not start exactly as a cold start would.
-fn build_request(invocation: &Invocation, shim: &Path, case_folder: &Path) -> Option<Request> {
+/// Declines a step that a server could not start exactly as a cold start would.
+fn build_request(
+    invocation: &Invocation,
+    shim: &Path,
+    case_folder: &Path,
+) -> Result<Request, Declined> {
+    let as_text = |word: OsString| {
+        word.into_string()
+            .map_err(|_| Declined::step("an argument or a variable is not UTF-8"))
+    };
     let mut args = vec![invocation.name().to_owned()];
     for arg in std::env::args_os().skip(1) {
-        args.push(arg.into_string().ok()?);
+        args.push(as_text(arg)?);
     }
     let mut env = Vec::new();
     for (name, value) in std::env::vars_os() {
-        let name = name.into_string().ok()?;
-        let value = value.into_string().ok()?;
+        let name = as_text(name)?;
+        let value = as_text(value)?;
         if needs_cold_start(&name, &value, case_folder) {
-            return None;
+            return Err(Declined::step(format!(
+                "{name} is set, which only a new process reads"
+            )));
         }
         env.push((name, value));
     }
@@ -100,12 +111,17 @@ fn build_request(invocation: &Invocation, shim: &Path, case_folder: &Path) -> Op
         case_folder: text_of(case_folder),
         args,
         env,
-        descriptors: inherited_descriptors().ok()?,
+        descriptors: inherited_descriptors().context("/proc cannot be read")?,
         umask: current_umask().bits(),
-        personality: own_personality(),
+        attributes: Attributes::own().context("/proc cannot be read")?,
         group: getpgrp().as_raw(),
     };
-    fits_in_a_server(&request).then_some(request)
+    if !fits_in_a_server(&request) {
+        return Err(Declined::step(
+            "a server has no room for the arguments, variables or file descriptors",
+        ));
+    }
+    Ok(request)
 }
 
 /// Whether a variable tells QEMU or the loader something that holds for this step alone. They read

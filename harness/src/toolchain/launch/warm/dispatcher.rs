@@ -15,7 +15,7 @@ use anyhow::{Context, Result, bail};
 use nix::sys::socket::{getsockopt, sockopt::PeerCredentials};
 use nix::unistd::Pid;
 
-use super::attributes::{Attributes, own_personality};
+use super::attributes::Attributes;
 use super::protocol::{self, DECLINED, ENDED, Request, STARTED};
 use super::server::{Fork, Server};
 use super::server_cache::{Key, ServerCache};
@@ -38,7 +38,7 @@ impl<'a> Dispatcher<'a> {
     pub fn new(folder: &'a Path, jobs: u64) -> Result<Self> {
         Ok(Self {
             folder,
-            attributes: Attributes::of(Pid::this()).context("/proc cannot be read")?,
+            attributes: Attributes::own().context("/proc cannot be read")?,
             cache: Mutex::new(ServerCache::new(jobs)),
         })
     }
@@ -65,10 +65,11 @@ impl<'a> Dispatcher<'a> {
         request: &Request,
         descriptors: &[OwnedFd],
     ) -> Result<(Key, Server), Declined> {
-        let client_id = process_of(client).ok_or(Declined::Step)?;
-        if !self.has_same_attributes(client_id) || request.personality != own_personality() {
-            return Err(Declined::Step);
+        if let Some(attribute) = request.attributes.inherited_difference(&self.attributes) {
+            let changed = attribute.description();
+            return Err(Declined::step(format!("the script has changed {changed}")));
         }
+        let client_id = process_of(client).context("the pool cannot tell which process asks")?;
         let env = self.server_environment(request);
         let key = server_key(request, &env)?;
         if let Some(reason) = self.cache().refusal(key) {
@@ -84,7 +85,7 @@ impl<'a> Dispatcher<'a> {
                 self.tag_for_server(client_id),
             )
             .inspect_err(|error| self.cache().refuse(key, format!("{error:#}")))?
-            .ok_or(Declined::Step)?,
+            .ok_or_else(|| Declined::step("it was ended while its server loaded"))?,
         };
         if let Err(declined) = join_step(&server, client_id) {
             if let Declined::Tool(reason) = &declined {
@@ -95,7 +96,7 @@ impl<'a> Dispatcher<'a> {
         }
         if !server.start_step(request, descriptors) {
             self.cache().forget(server.id());
-            return Err(Declined::Step);
+            return Err(Declined::step("its server stopped answering"));
         }
         Ok((key, server))
     }
@@ -115,12 +116,6 @@ impl<'a> Dispatcher<'a> {
         }
         let status = ended.wait_status.cast_unsigned();
         Ok(protocol::send_number(client, ENDED, status)?)
-    }
-
-    /// Whether a server has the limits, signals and so on that a child of the client would have.
-    fn has_same_attributes(&self, client: Pid) -> bool {
-        Attributes::of(client)
-            .is_some_and(|attributes| attributes.children_would_match(&self.attributes))
     }
 
     fn tag_for_server(&self, client: Pid) -> Option<Tag> {
@@ -186,9 +181,10 @@ fn join_step(server: &Server, client: Pid) -> Result<(), Declined> {
         server: server.id().as_raw(),
         loaded_as,
     };
-    match request.send::<Option<PathBuf>>().ok_or(Declined::Step)? {
-        None => Ok(()),
-        Some(file) => Err(Declined::Tool(format!(
+    match request.send::<Option<PathBuf>>() {
+        None => Err(Declined::step("it could not be observed in a server")),
+        Some(None) => Ok(()),
+        Some(Some(file)) => Err(Declined::Tool(format!(
             "a library uses `{}` as it loads, and each case may have its own",
             file.display()
         ))),

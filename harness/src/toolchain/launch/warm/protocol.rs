@@ -16,6 +16,7 @@ use nix::sys::socket::{ControlMessage, ControlMessageOwned, MsgFlags, recvmsg, s
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::attributes::Attributes;
 use crate::toolchain::launch::Invocation;
 
 // The C code in shim/, a server's side, has the same values for all of these but `DECLINED`.
@@ -64,7 +65,8 @@ pub struct Request {
     /// The process group of the step's case.
     pub group: i32,
     pub umask: u32,
-    pub personality: Option<i32>,
+    /// The client's, which the tool would inherit in a cold start.
+    pub attributes: Attributes,
 }
 
 pub struct Header {

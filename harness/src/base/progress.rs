@@ -60,6 +60,10 @@ pub enum Prepare<'a> {
         architecture: &'a str,
         packages: &'a [String],
     },
+    /// Asking apt's sources which targets have this major version.
+    LookingUpLlvm {
+        version: u32,
+    },
     FetchingRust {
         version: &'a str,
         architectures: &'a [String],

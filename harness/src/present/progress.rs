@@ -151,6 +151,9 @@ fn show_preparation(event: Prepare<'_>) {
             "Fetching",
             format!("the {architecture} sysroot: {}", packages.join(" ")),
         ),
+        Prepare::LookingUpLlvm { version } => {
+            ("Checking", format!("which targets have LLVM {version}"))
+        }
         Prepare::FetchingRust {
             version,
             architectures,

@@ -1,6 +1,6 @@
 //! `samebits init`, from a project to its first run.
 
-use crate::support::{Project, REPOSITORY};
+use crate::support::{Project, REPOSITORY, apt};
 
 const TOOL: &str = include_str!("fixtures/tool.c");
 
@@ -95,6 +95,18 @@ fn a_pinned_llvm_is_built_as_the_projects_own_instructions_say() {
 }
 
 #[test]
+fn without_lists_of_packages_the_llvm_version_is_said_to_be_unchecked() {
+    let mut project = Project::empty();
+    apt::offer(&mut project, &[("other", 1, String::new())]);
+    project.write("CMakeLists.txt", "find_package(MLIR 22 REQUIRED)");
+    project
+        .samebits(&["init"])
+        .exits(0)
+        .says("could not be checked that LLVM 22 exists");
+    assert!(project.read("samebits.yaml").contains("libmlir-22-dev"));
+}
+
+#[test]
 fn the_llvm_version_and_a_pin_are_noticed() {
     let submodule = "[submodule \"llvm\"]\n\tpath = llvm\n\turl = https://example.invalid/llvm/llvm-project.git\n";
     let fetch =
@@ -127,8 +139,14 @@ fn the_llvm_version_and_a_pin_are_noticed() {
         (
             "README.md",
             "Needs LLVM 99.",
-            "libmlir-",
+            "libmlir-19-dev",
             "README.md names LLVM 99",
+        ),
+        (
+            "README.md",
+            "Needs LLVM 22.",
+            "libmlir-19-dev",
+            "LLVM 22 only for x86_64",
         ),
         (
             ".gitmodules",
@@ -149,7 +167,8 @@ fn the_llvm_version_and_a_pin_are_noticed() {
             "llvm-hash.txt pins an LLVM",
         ),
     ] {
-        let project = Project::empty();
+        let mut project = Project::empty();
+        apt::offer_unevenly(&mut project);
         project
             .write("CMakeLists.txt", "find_package(MLIR REQUIRED)")
             .write(file, text);

@@ -63,6 +63,44 @@ mod needs_cross {
     use super::*;
 
     #[test]
+    fn a_missing_package_is_explained_by_what_other_targets_have() {
+        let mut project = stock_project("[x86_64, aarch64, s390x]", "[yosys]");
+        apt::offer_unevenly(&mut project);
+        let run = || project.samebits(&["run", "--target", "s390x"]).exits(2);
+        run()
+            .says("no yosys for s390x, only for x86_64, aarch64")
+            .never_says("sources");
+
+        project.edit("samebits.yaml", "yosys", "libmlir-22-dev");
+        project
+            .samebits(&["doctor"])
+            .exits(1)
+            .says("no libmlir-22-dev for aarch64, s390x, only for x86_64")
+            .says("that every target has: libmlir-19-dev");
+
+        project.edit("samebits.yaml", "libmlir-22-dev", "libzsdt-dev");
+        run()
+            .says("for any target")
+            .says("did you mean `libzstd-dev`?");
+
+        project.edit("../repo/Packages", "Package: libc6\n", "Package: other\n");
+        run().says("its sources have no s390x packages");
+
+        // Nothing listens on this port once the listener has gone.
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        let source = format!(
+            "deb [trusted=yes] http://{}/ ./\n",
+            listener.local_addr().unwrap()
+        );
+        drop(listener);
+        project.write("../sources.list", source);
+        let direct =
+            "Acquire::http::Proxy::127.0.0.1 \"DIRECT\";\nAcquire::Retries::Delay \"false\";\n";
+        project.write("../apt.conf", project.read("../apt.conf") + direct);
+        run().says("sources can be reached").never_says("no s390x");
+    }
+
+    #[test]
     fn a_killed_fetch_and_two_runs_at_once_leave_a_good_cache() {
         let project = stock_project("[s390x]", "[coreutils]");
         let mut first = project

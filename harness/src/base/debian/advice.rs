@@ -22,5 +22,10 @@ pub fn sources_carry(architectures: &str) -> String {
     format!("the host's apt sources can be reached and carry {architectures}")
 }
 
-/// The usual reason why the host's sources lack an architecture, and the way out.
-pub const WHERE_SOURCES_FALL_SHORT: &str = "Ubuntu's do not: use a Debian container";
+/// What to do if the host's sources answer, and have no packages of `architecture`.
+pub fn get_architecture(architecture: &str) -> String {
+    if host::release().iter().any(|line| line == "ID=ubuntu") {
+        return "Ubuntu keeps it on other servers; set `container: debian:13` to take packages from Debian".into();
+    }
+    format!("add a source that carries {architecture}, or give the target a `sysroot:`")
+}

@@ -8,9 +8,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::host;
+use super::offer::Offer;
 use crate::base::system::programs;
 
-/// The major version to use where nothing names one. Debian 12 has it for every architecture.
+/// The major version to use where nothing names one. Debian 12 and 13 have it for every
+/// architecture of a shipped target.
 pub const DEFAULT_VERSION: u32 = 19;
 
 /// The script that starts lit, below an installation's prefix: up to LLVM 19, and in LLVM 22.
@@ -46,6 +48,17 @@ impl Libraries {
             &format!("{family}-"),
             "-dev",
         )
+    }
+
+    /// The major versions in which `offer` has all that `packages` names, and what those demand.
+    pub fn versions_in(self, offer: &Offer, with_clang: bool) -> Vec<u32> {
+        PLAUSIBLE_VERSIONS
+            .filter(|version| {
+                let mut packages = self.packages(*version, with_clang);
+                packages.extend(undeclared_dependencies(&packages));
+                packages.iter().all(|package| offer.has(package))
+            })
+            .collect()
     }
 
     /// The packages that a project needs in order to build against them, and perhaps Clang's too.

@@ -5,9 +5,11 @@
 //! changes only this folder.
 
 pub mod advice;
+pub mod complaints;
 pub mod host;
 pub mod layout;
 pub mod llvm;
+pub mod offer;
 pub mod packages;
 pub mod repository;
 pub mod rust;

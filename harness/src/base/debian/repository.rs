@@ -5,15 +5,18 @@
 
 use std::fmt::Write;
 use std::fs;
+use std::io::{BufRead, BufReader, Seek};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use percent_encoding::percent_decode_str;
 
+use super::complaints::{Failure, failure_in};
 use super::version::split_pin;
 use crate::base::system::files::{create_folder, write_unsynced};
-use crate::base::system::process::{ask, run_logged};
+use crate::base::system::process::{ask, run_logged, run_logged_within};
 use crate::base::system::programs;
 
 /// The state folder's `apt.conf`, where `#clear` is a directive and not a comment. The host's hooks
@@ -48,6 +51,9 @@ const LOCATIONS: [(&str, &str); 7] = [
     ("Etc::Preferences", "preferences"),
 ];
 
+/// Reading the lists takes about a second.
+const LISTING_LIMIT: Duration = Duration::from_secs(120);
+
 /// A downloaded `.deb` file.
 pub struct PackageFile {
     pub package: String,
@@ -58,9 +64,8 @@ pub struct PackageFile {
 pub enum Download {
     Complete(Vec<PackageFile>),
     Failed {
-        /// The package that is not on offer, if that is the reason.
-        unavailable: Option<String>,
-        /// The text of the log so far.
+        reason: Failure,
+        /// What apt printed.
         log: String,
     },
 }
@@ -103,6 +108,7 @@ impl<'a> Repository<'a> {
     pub fn download(&self, packages: &[String]) -> Result<Download> {
         self.update_lists()?;
         self.pin_siblings(packages)?;
+        let earlier_output = self.log_text().len();
         let mut command = self.command("apt-get");
         command
             .args(["install", "-y", "--download-only"])
@@ -110,12 +116,58 @@ impl<'a> Repository<'a> {
         if run_logged(&mut command, self.log)? {
             return Ok(Download::Complete(self.downloaded_files(packages)?));
         }
-        let log = String::from_utf8_lossy(&fs::read(self.log).unwrap_or_default()).into_owned();
-        let unavailable = unavailable_package(&log).map(str::to_owned);
-        Ok(Download::Failed { unavailable, log })
+        let log = self.log_text().split_off(earlier_output);
+        let reason = failure_in(&log);
+        Ok(Download::Failed { reason, log })
     }
 
-    pub(super) fn update_lists(&self) -> Result<()> {
+    /// All that apt has printed so far.
+    pub fn log_text(&self) -> String {
+        String::from_utf8_lossy(&fs::read(self.log).unwrap_or_default()).into_owned()
+    }
+
+    /// Tries each source once. Returns false if the time ran out.
+    pub(super) fn update_lists_within(&self, limit: Duration) -> Result<bool> {
+        let mut command = self.command("apt-get");
+        command.args(["update", "-o", "Acquire::Retries=0"]);
+        Ok(run_logged_within(&mut command, None, self.log, limit)?.is_some())
+    }
+
+    /// The names of this architecture's packages. `apt-cache pkgnames` would add those of others,
+    /// from a source that has one list for all.
+    pub(super) fn names(&self) -> Result<Vec<String>> {
+        let mut records = tempfile::tempfile()?;
+        let mut command = self.command("apt-cache");
+        command.arg("dumpavail");
+        let ended = run_logged_within(
+            &mut command,
+            Some(records.try_clone()?),
+            self.log,
+            LISTING_LIMIT,
+        )?;
+        ensure!(
+            ended == Some(true),
+            "apt cannot read its lists; see {}",
+            self.log.display()
+        );
+        records.rewind()?;
+
+        let mut names = Vec::new();
+        let mut name = String::new();
+        for line in BufReader::new(records).split(b'\n') {
+            let line = line?;
+            if let Some(value) = line.strip_prefix(b"Package: ") {
+                name = String::from_utf8_lossy(value).into_owned();
+            } else if let Some(value) = line.strip_prefix(b"Architecture: ")
+                && (value == b"all" || value == self.architecture.as_bytes())
+            {
+                names.push(name.clone());
+            }
+        }
+        Ok(names)
+    }
+
+    pub fn update_lists(&self) -> Result<()> {
         // The result is ignored: one source that lacks this architecture fails the update, and
         // the others may still have every package.
         run_logged(self.command("apt-get").arg("update"), self.log)?;
@@ -208,14 +260,6 @@ fn percent_decode(text: &str) -> String {
     percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
-fn unavailable_package(log: &str) -> Option<&str> {
-    let complaint = pattern!(
-        r"Unable to locate package (\S+)|Version '.*' for '(.*)' was not found|Package '(.*)' has no installation"
-    );
-    let name = complaint.captures(log)?.iter().skip(1).flatten().next()?;
-    Some(name.as_str())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -237,20 +281,5 @@ mod tests {
                 "acme 2.0 /my repository/acme_2.0_all.deb",
             ]
         );
-    }
-
-    #[test]
-    fn the_package_that_is_not_on_offer_is_named() {
-        for (log, expected) in [
-            ("E: Unable to locate package acme", Some("acme")),
-            ("E: Version '9' for 'libc6' was not found", Some("libc6")),
-            (
-                "E: Package 'yosys' has no installation candidate",
-                Some("yosys"),
-            ),
-            ("E: Failed to fetch http://deb.example/a.deb", None),
-        ] {
-            assert_eq!(unavailable_package(log), expected, "{log}");
-        }
     }
 }

@@ -1,6 +1,9 @@
 //! Debian's syntax for versions, and for a package that is pinned to one: `name=version`.
 
 use std::collections::BTreeSet;
+use std::process::Command;
+
+use crate::base::system::process::ask;
 
 /// `version` without Debian's own revision: `2.36`, for `2.36-9+deb12u4`.
 pub fn upstream(version: &str) -> &str {
@@ -35,6 +38,18 @@ pub(super) fn pin(name: &str, version: &str) -> String {
 /// The name of a package that may be pinned.
 pub fn without_pin(package: &str) -> &str {
     split_pin(package).map_or(package, |(name, _)| name)
+}
+
+/// Of several `name=version`, the one with the newest version, as dpkg orders them.
+pub fn newest_pin<'a>(pins: &[&'a str]) -> Option<&'a str> {
+    let version = |package| split_pin(package).map_or("", |(_, version)| version);
+    pins.iter().copied().reduce(|newest, other| {
+        let arguments = ["--compare-versions", version(other), "gt", version(newest)];
+        match ask(Command::new("dpkg").args(arguments)) {
+            Ok(answer) if answer.success => other,
+            _ => newest,
+        }
+    })
 }
 
 /// `packages` sorted and without repeats. One that is there both plain and pinned stays pinned.

@@ -13,6 +13,7 @@ use crate::toolchain::build::archive::LlvmFolders;
 use crate::toolchain::build::llvm::LlvmBuild;
 use crate::toolchain::provision::host::Missing;
 use crate::toolchain::provision::llvm::version_in;
+use crate::toolchain::provision::shortage::Shortages;
 use crate::toolchain::provision::sysroot::{self, Sysroot};
 
 /// A target that has its sysroot and its LLVM.
@@ -75,8 +76,10 @@ pub fn provision<'a>(
         provide_sysroot(request, target, archives)
     });
     let mut provisioned = Vec::new();
+    let mut shortages = Shortages::new(request.config, request.cache);
     for (target, sysroot) in targets.into_iter().zip(sysroots) {
         let result = sysroot.and_then(|sysroot| llvm::provide(request, target, sysroot, archives));
+        let result = result.map_err(|error| shortages.explain(error, &request.sysroot_log(target)));
         if let Some(done) = prepared.keep(result, target, Kind::Dependency, "sysroot") {
             record_versions(&done, prepared);
             provisioned.push(done);

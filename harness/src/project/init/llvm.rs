@@ -2,6 +2,7 @@
 //! packages of that version, or warn that the project pins a commit of its own.
 
 use super::files::{CMAKE_CACHE, Files};
+use super::llvm_version;
 use super::outline::Outline;
 use crate::base::debian::advice::PACKAGE_MANAGER;
 use crate::base::debian::llvm::{DEFAULT_VERSION, Libraries};
@@ -43,26 +44,18 @@ pub fn packages(files: &Files, outline: &Outline, warnings: &mut Vec<String>) ->
     let aim = wanted
         .as_ref()
         .map_or(DEFAULT_VERSION, |wanted| wanted.major);
-    let version = nearest(aim, libraries.versions_on_offer());
+    let version = llvm_version::choose(aim, libraries, outline.depends_on("Clang"), warnings);
     match wanted {
         None => warnings.push(format!(
             "the project does not say which LLVM it needs, so the configuration has {version}"
         )),
         Some(WantedVersion { major, named_by }) if major != version => warnings.push(format!(
-            "{named_by} names LLVM {major}, and {PACKAGE_MANAGER}'s nearest is {version}. `llvm:` names one of your own"
+            "{named_by} names LLVM {major}, and {PACKAGE_MANAGER}'s nearest for these targets is {version}. `llvm:` names one of your own"
         )),
         Some(_) => {}
     }
 
     libraries.packages(version, outline.depends_on("Clang"))
-}
-
-/// The `offered` version that is nearest to `aim`, the newer in a tie. With none, `aim` itself.
-fn nearest(aim: u32, offered: Vec<u32>) -> u32 {
-    offered
-        .into_iter()
-        .min_by_key(|version| (version.abs_diff(aim), *version < aim))
-        .unwrap_or(aim)
 }
 
 fn version_in_find_package(outline: &Outline) -> Option<WantedVersion<'static>> {
@@ -112,18 +105,6 @@ fn version_in(file: &str, text: &str) -> Option<u32> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn the_nearest_version_is_the_newer_of_two() {
-        for (aim, offered, expected) in [
-            (16, vec![15, 16, 19], 16),
-            (17, vec![15, 19], 19),
-            (17, vec![16, 19], 16),
-            (21, vec![], 21),
-        ] {
-            assert_eq!(nearest(aim, offered), expected);
-        }
-    }
 
     #[test]
     fn a_version_is_read_from_scripts_and_prose_and_from_the_choice_in_a_cache() {

@@ -5,6 +5,7 @@ mod cases;
 mod cmake;
 mod files;
 mod llvm;
+mod llvm_version;
 mod make;
 mod outline;
 mod pinned;
@@ -22,6 +23,8 @@ use pinned::PinnedLlvm;
 pub use render::{configuration, workflow};
 use tools::Tools;
 
+/// The targets of a new configuration.
+const TARGETS: [&str; 3] = ["x86_64", "aarch64", "s390x"];
 /// Where a top `CMakeLists.txt` is looked for, in this order.
 const CMAKE_FOLDERS: [&str; 4] = ["", "mlir", "compiler", "src"];
 

@@ -63,7 +63,7 @@ fn targets(build_system: &BuildSystem) -> String {
     if !build_system.is_cargo() {
         text += " x86_64-clang finds order bugs without an emulator.";
     }
-    text + "\ntargets: [x86_64, aarch64, s390x]\n"
+    format!("{text}\ntargets: [{}]\n", list(super::TARGETS))
 }
 
 fn llvm_sources(llvm: &PinnedLlvm) -> String {

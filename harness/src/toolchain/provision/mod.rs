@@ -5,4 +5,5 @@ mod downloads;
 pub mod host;
 pub mod llvm;
 pub mod rust;
+pub mod shortage;
 pub mod sysroot;

@@ -114,6 +114,11 @@ pub fn host_debian() -> Option<String> {
     Some(host.debian?.value)
 }
 
+/// Debian's name for the architecture of the shipped target called `name`.
+pub fn debian_architecture(name: &str) -> Option<String> {
+    Some(shipped().ok()?.shift_remove(name)?.debian?.value)
+}
+
 /// The name of the shipped target whose programs are of this `kind`, or else the header's numbers.
 pub fn describe_elf(kind: ElfKind) -> String {
     for (name, entry) in shipped().unwrap_or_default() {

@@ -1,6 +1,14 @@
 # shellcheck shell=bash
 # Sourced by the other scripts.
 
+# Goes on in a container, unless this is Debian 12, whose packages the tests and the lints name.
+# usage: need_debian_12 [--privileged] SCRIPT [ARGUMENT...]
+need_debian_12() {
+  if ! grep -qsx 'ID=debian' /etc/os-release || ! grep -qx 'VERSION_ID="12"' /etc/os-release; then
+    exec scripts/in-debian "$@"
+  fi
+}
+
 # Installs those of the given Debian packages that are missing, through sudo when not root.
 need_packages() {
   local package missing=() as_root=()
@@ -8,6 +16,10 @@ need_packages() {
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
+  if ! command -v apt-get >/dev/null; then
+    echo "error: there is no apt here; install what Debian calls: ${missing[*]}" >&2
+    return 2
+  fi
   ((EUID == 0)) || as_root=(sudo)
   # A broken third-party source fails the update without mattering here.
   "${as_root[@]}" apt-get update -qq >&2 || true

@@ -12,18 +12,25 @@ permissions:
 jobs:
   lint:
     runs-on: ubuntu-24.04
+    # Pinned, as each new clippy or mypy has lints of its own.
+    container: rust:1.95.0-bookworm
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      # The runner's conda fetches actionlint.
-      - run: PATH=$PATH:$CONDA/bin scripts/lint
+      # It fetches the linters that Debian lacks.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-version: 2.0.5-0
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
+      - run: scripts/lint
 
   test:
     runs-on: ubuntu-24.04
     container:
       image: rust:1-bookworm
-      # The tests of the cross builder run podman.
+      # The tests of the cross builder and of `container:` run podman.
       options: --privileged --volume /var/lib/containers
     steps:
       - uses: actions/checkout@v7

@@ -37,5 +37,6 @@ pub fn main() -> ExitCode {
         .or_else(base::system::reaper::run_if_invoked)
         .or_else(toolchain::launch::warm::pool::run_if_invoked)
         .or_else(toolchain::build::record_if_invoked)
+        .or_else(toolchain::container::run_if_invoked)
         .unwrap_or_else(cli::main)
 }

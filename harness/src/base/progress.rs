@@ -34,6 +34,8 @@ pub enum OptionalStep {
     InstallCompilersForWarmStarts,
     InstallCcache,
     InstallDebugger,
+    InstallInContainer,
+    RemoveImage,
     /// Looking for the causes of differences, as `samebits why` does.
     Investigate,
     /// Saving which cases failed, for a later `--failed`.
@@ -49,6 +51,21 @@ pub enum Prepare<'a> {
     /// Pulling a container image.
     InstallingImage {
         image: &'a str,
+    },
+    /// Keeping a container's packages for later commands.
+    SavingImage {
+        image: &'a str,
+    },
+    EnteringContainer {
+        image: &'a str,
+        engine: &'a str,
+    },
+    /// No container is started, because this system is the Debian `release` that `image` names, or
+    /// may be that very image.
+    StandingInForImage {
+        image: &'a str,
+        release: u32,
+        is_known_to_match: bool,
     },
     InstallingRustTarget {
         triple: &'a str,

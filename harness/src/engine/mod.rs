@@ -5,6 +5,7 @@ pub mod bless;
 pub mod caches;
 pub mod cases;
 pub mod compare;
+pub mod container;
 pub mod doctor;
 pub mod execute;
 pub mod history;

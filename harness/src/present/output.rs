@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::base::system::streams::{without_runner_commands, write_error_line};
 use crate::base::text::printable;
+use crate::model::problem::Problem;
 use crate::present::json;
 
 /// Writes to standard output, in colour only on a terminal. The text may quote a tool under test,
@@ -35,6 +36,12 @@ pub fn print_verbatim(text: impl AsRef<[u8]>) -> Result<()> {
 }
 
 pub fn show_error(error: &anyhow::Error) {
-    let lines: Vec<String> = format!("error: {error:#}").lines().map(printable).collect();
+    let mut text = format!("error: {error:#}");
+    if let Some(problem) = error.downcast_ref::<Problem>() {
+        for line in problem.output.iter().chain(&problem.fix) {
+            text = format!("{text}\n  {}", line.replace('\n', "\n  "));
+        }
+    }
+    let lines: Vec<String> = text.lines().map(printable).collect();
     write_error_line(&lines.join("\n"));
 }

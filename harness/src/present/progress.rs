@@ -126,6 +126,8 @@ fn consequence_of_skipping(step: OptionalStep) -> &'static str {
         }
         OptionalStep::InstallCcache => "going on without ccache",
         OptionalStep::InstallDebugger => "going on without a debugger",
+        OptionalStep::InstallInContainer => "nothing was installed",
+        OptionalStep::RemoveImage => "an image is left",
         OptionalStep::Investigate => "nothing was investigated",
         OptionalStep::RememberFailures => "--failed will not know of this run",
         OptionalStep::AddToHistory => "the run is not in the history",
@@ -136,6 +138,22 @@ fn show_preparation(event: Prepare<'_>) {
     let (verb, what) = match event {
         Prepare::InstallingPackages { packages } => ("Installing", command_line(packages)),
         Prepare::InstallingImage { image } => ("Installing", format!("the image {image}")),
+        Prepare::SavingImage { image } => ("Saving", format!("the packages as {image}")),
+        Prepare::EnteringContainer { image, engine } => {
+            ("Entering", format!("{image} with {engine}"))
+        }
+        Prepare::StandingInForImage {
+            image,
+            release,
+            is_known_to_match: true,
+        } => (
+            "Note",
+            format!("this is Debian {release} already, so {image} is not started"),
+        ),
+        Prepare::StandingInForImage { image, release, .. } => (
+            "Warning",
+            format!("{image} is not started: this container of Debian {release} is taken to be it"),
+        ),
         Prepare::InstallingRustTarget { triple } => (
             "Installing",
             format!("Rust's standard library for {triple}"),

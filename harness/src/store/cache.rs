@@ -8,7 +8,9 @@ use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use walkdir::WalkDir;
 
+use crate::base::debian::host;
 use crate::base::digest::Digest;
+use crate::base::system::container::current_image;
 use crate::base::system::files::{create_folder, remove_tree, require_utf8};
 use crate::base::system::lock::{Lock, Mode};
 
@@ -28,6 +30,8 @@ pub enum Area {
     Builds,
     /// Each configuration's recent runs.
     Projects,
+    /// The records of images with installed packages, and the files of running containers.
+    Containers,
 }
 
 impl Area {
@@ -38,6 +42,7 @@ impl Area {
             Area::Downloads => "downloads",
             Area::Builds => "builds",
             Area::Projects => "projects",
+            Area::Containers => "containers",
         }
     }
 }
@@ -115,7 +120,23 @@ impl Cache {
     }
 
     /// The entry for `identity`, which holds everything that decides the entry's contents.
+    ///
+    /// The host and each image have entries of their own, as their programs differ under the same
+    /// paths. An image counts by its name and release, so pulling it again costs no build.
     pub fn entry(&self, area: Area, label: &str, identity: &impl Serialize) -> Result<Entry> {
+        match current_image() {
+            Some(image) => self.shared_entry(area, label, &(identity, image, host::release())),
+            None => self.shared_entry(area, label, identity),
+        }
+    }
+
+    /// Like [`Self::entry`], for one that serves the host and every image alike.
+    pub fn shared_entry(
+        &self,
+        area: Area,
+        label: &str,
+        identity: &impl Serialize,
+    ) -> Result<Entry> {
         let folder = self.root.join(area.name());
         create_folder(&folder).context(UNUSABLE)?;
         let digest = Digest::of(&serde_json::to_vec(identity)?).to_string();

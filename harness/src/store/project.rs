@@ -30,7 +30,7 @@ impl Project {
     pub fn of(cache: &Cache, config: &Config) -> Result<Self> {
         let file_name = Path::new(&config.source.name).file_name();
         let config_path = config.root.join(file_name.unwrap_or_default());
-        let entry = cache.entry(Area::Projects, "project", &config_path)?;
+        let entry = cache.shared_entry(Area::Projects, "project", &config_path)?;
         Ok(Self {
             folder: entry.folder,
         })

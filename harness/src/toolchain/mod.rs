@@ -4,6 +4,7 @@
 pub mod build;
 pub mod ccache;
 pub mod compilers;
+pub mod container;
 pub mod environment;
 pub mod host_llvm;
 pub mod launch;

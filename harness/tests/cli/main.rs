@@ -11,6 +11,7 @@ mod cargo;
 mod checkouts;
 mod comparing;
 mod configuration;
+mod container;
 mod cross;
 mod dashboard;
 mod dependencies;

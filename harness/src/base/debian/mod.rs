@@ -7,6 +7,7 @@
 pub mod advice;
 pub mod complaints;
 pub mod host;
+pub mod images;
 pub mod layout;
 pub mod llvm;
 pub mod offer;

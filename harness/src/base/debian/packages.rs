@@ -4,7 +4,8 @@
 
 pub const C_LIBRARY: &str = "libc6";
 pub const CCACHE: &str = "ccache";
-pub const PODMAN: &str = "podman";
+/// podman only recommends what it needs to run without root, and to reach a registry.
+pub const PODMAN: [&str; 3] = ["podman", "uidmap", "ca-certificates"];
 pub const PKG_CONFIG: &str = "pkgconf";
 
 /// The architecture of the code that a host program makes or inspects.
@@ -23,7 +24,7 @@ pub fn for_program(program: &str, architecture: Architecture) -> Option<String> 
         return Some(program.replace("++", ""));
     }
     let package = match program {
-        "bash" | "cmake" | "python3" => program,
+        "bash" | "git" | "cmake" | "python3" => program,
         "ninja" => "ninja-build",
         _ if pattern!(r"^qemu-\w+$").is_match(program) => "qemu-user",
         _ if pattern!(r"^qemu-\w+-static$").is_match(program) => "qemu-user-static",

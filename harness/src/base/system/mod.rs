@@ -1,5 +1,6 @@
 //! Files, locks and processes, with the guarantees that the rest relies on.
 
+pub mod container;
 pub mod descendants;
 pub mod environment;
 pub mod files;

@@ -27,6 +27,8 @@ pub(super) enum Resource {
     ProcessGroup(i32),
     /// The folder, and every process that was started in it.
     ScratchFolder(PathBuf),
+    /// Something that these commands remove.
+    RemovedBy(Vec<Vec<String>>),
 }
 
 /// One line on the pipe.
@@ -49,6 +51,19 @@ impl Watch {
 impl Drop for Watch {
     fn drop(&mut self) {
         send(&Request::Release(self.0.clone()));
+    }
+}
+
+/// Commands that the reaper runs if samebits dies before this is dropped.
+pub struct Errand {
+    _watch: Watch,
+}
+
+impl Errand {
+    pub fn if_killed(commands: Vec<Vec<String>>) -> Self {
+        Self {
+            _watch: Watch::new(Resource::RemovedBy(commands)),
+        }
     }
 }
 
@@ -100,16 +115,21 @@ fn still_watched_at_end(pipe: impl BufRead) -> HashSet<Resource> {
 fn clean_up(resources: HashSet<Resource>) {
     let mut groups = Vec::new();
     let mut folders = Vec::new();
+    let mut commands = Vec::new();
     for resource in resources {
         match resource {
             // To `killpg`, 0 means the caller's own group and 1 means every process.
             Resource::ProcessGroup(..=1) => {}
             Resource::ProcessGroup(group) => groups.push(Pid::from_raw(group)),
             Resource::ScratchFolder(folder) => folders.push(folder),
+            Resource::RemovedBy(more) => commands.extend(more),
         }
     }
     if !groups.is_empty() {
         end_groups(&groups, GRACE);
+    }
+    for (program, args) in commands.iter().filter_map(|words| words.split_first()) {
+        let _ = Command::new(program).args(args).status();
     }
     for folder in folders {
         end_strays(|path| path.starts_with(&folder));

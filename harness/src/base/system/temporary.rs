@@ -1,5 +1,7 @@
 //! A temporary folder that is removed however samebits ends.
 
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -20,10 +22,21 @@ impl Temporary {
             .context("cannot create a scratch folder; check TMPDIR")?
             .keep()
             .canonicalize()?;
-        Ok(Self {
+        Ok(Self::watching(path))
+    }
+
+    /// Creates `path`, for this user alone.
+    pub fn at(path: &Path) -> Result<Self> {
+        let created = DirBuilder::new().mode(0o700).create(path);
+        created.with_context(|| format!("cannot create {}", path.display()))?;
+        Ok(Self::watching(path.to_owned()))
+    }
+
+    fn watching(path: PathBuf) -> Self {
+        Self {
             _watch: Watch::new(Resource::ScratchFolder(path.clone())),
             path,
-        })
+        }
     }
 
     pub fn path(&self) -> &Path {

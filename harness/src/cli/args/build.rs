@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use clap::Args;
 
+use super::container::ContainerArgs;
 use crate::base::limits::MOST_JOBS;
 use crate::engine::prepare::BuildOptions;
 
@@ -24,6 +25,8 @@ pub struct BuildArgs {
     /// Stop building after this long, and keep the progress for the next time
     #[arg(long, value_name = "SECONDS")]
     stop_after: Option<u32>,
+    #[command(flatten)]
+    pub container: ContainerArgs,
 }
 
 impl BuildArgs {
@@ -85,6 +88,8 @@ pub struct ExecArgs {
     /// Install missing host programs with apt
     #[arg(long)]
     pub install: bool,
+    #[command(flatten)]
+    pub container: ContainerArgs,
     /// A name from `tools:`, then its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "TOOL")]
     pub words: Vec<OsString>,

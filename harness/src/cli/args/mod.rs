@@ -1,6 +1,7 @@
 //! The command line, as clap types. Their doc comments are the help text.
 
 mod build;
+mod container;
 mod github;
 mod history;
 mod run;
@@ -69,7 +70,7 @@ pub enum Command {
     /// Work with GitHub Actions
     #[command(subcommand)]
     Github(Github),
-    /// Free the cache: sysroots, downloads and builds
+    /// Free the cache: sysroots, downloads, builds and the packages installed in images
     Clean(CleanArgs),
     /// Print a script that completes samebits's commands and options in a shell
     Completions { shell: clap_complete::Shell },

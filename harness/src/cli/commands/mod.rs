@@ -11,6 +11,7 @@ mod explain;
 mod github;
 mod history;
 mod init;
+mod project;
 mod run;
 mod tools;
 mod why;
@@ -19,6 +20,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use self::project::Project;
 use crate::cli::args::{Command, Github};
 use crate::cli::status::Status;
 use crate::model::kind::Kind;
@@ -26,15 +28,19 @@ use crate::model::problem::Problem;
 use crate::present::output::show_error;
 
 pub fn dispatch(config: Option<&Path>, command: Command) -> Result<Status> {
+    let project = &Project {
+        config,
+        container: command.container_request(),
+    };
     match command {
         Command::Init(args) => init::command(config, &args),
-        Command::Run(args) => run::run(config, &args),
-        Command::Why(args) => why::command(config, &args),
-        Command::Bless(args) => bless::command(config, &args),
-        Command::List(args) => tools::list(config, &args),
-        Command::Build(args) => tools::build(config, &args),
-        Command::Doctor(args) => doctor::command(config, &args),
-        Command::Exec(args) => tools::exec(config, &args),
+        Command::Run(args) => run::run(project, &args),
+        Command::Why(args) => why::command(project, &args),
+        Command::Bless(args) => bless::command(project, &args),
+        Command::List(args) => tools::list(project, &args),
+        Command::Build(args) => tools::build(project, &args),
+        Command::Doctor(args) => doctor::command(project, &args),
+        Command::Exec(args) => tools::exec(project, &args),
         Command::Diff(args) => diff::command(config, &args),
         Command::Explain(args) => explain::command(&args),
         Command::Report(args) => run::report(&args),

@@ -1,23 +1,20 @@
 //! The commands that end in a run's report: `samebits run` tests the cases, `report` shows a
 //! recorded run again, and `merge` joins the partial runs of several CI jobs into one.
 
-use std::path::Path;
-
 use anyhow::Result;
 
-use super::shown_as_problem;
+use super::{Project, shown_as_problem};
 use crate::cli::args::{MergeArgs, OutputArgs, ReportArgs, RunCommandArgs};
 use crate::cli::status::Status;
 use crate::engine;
 use crate::model::report::Report;
 use crate::present::report::{self, Json, Junit, Terminal};
 use crate::present::text::history::announce_news;
-use crate::project::config::Config;
 
-pub fn run(config: Option<&Path>, args: &RunCommandArgs) -> Result<Status> {
+pub fn run(project: &Project<'_>, args: &RunCommandArgs) -> Result<Status> {
     emit_report(&args.output, || {
         // `news` is how this run differs from earlier ones, if it was added to the history.
-        let (report, news) = engine::run::run(&Config::load(config)?, &args.options())?;
+        let (report, news) = engine::run::run(&project.enter()?, &args.options())?;
         if let Some(news) = news {
             announce_news(&news);
         }

@@ -4,10 +4,9 @@
 //! passes or lit tests there are. A failed build leaves everything untested, so it is `Undecided`
 //! (exit status 2); `list` then fails with an error.
 
-use std::path::Path;
-
 use anyhow::{Context, Result};
 
+use super::Project;
 use crate::base::system::streams::write_error_line;
 use crate::cli::args::{BuildCommandArgs, ExecArgs, ListArgs};
 use crate::cli::status::Status;
@@ -16,10 +15,9 @@ use crate::model::run_finding::RunFinding;
 use crate::present::json;
 use crate::present::output::{print_json, print_line};
 use crate::present::report::entry;
-use crate::project::config::Config;
 
-pub fn build(config: Option<&Path>, args: &BuildCommandArgs) -> Result<Status> {
-    let config = Config::load(config)?;
+pub fn build(project: &Project<'_>, args: &BuildCommandArgs) -> Result<Status> {
+    let config = project.enter()?;
     let options = args.build.options();
     let build = if args.host_llvm_only {
         tools::build_host_llvm(&config, &options)?
@@ -44,8 +42,8 @@ pub fn build(config: Option<&Path>, args: &BuildCommandArgs) -> Result<Status> {
     }
 }
 
-pub fn exec(config: Option<&Path>, args: &ExecArgs) -> Result<Status> {
-    let config = Config::load(config)?;
+pub fn exec(project: &Project<'_>, args: &ExecArgs) -> Result<Status> {
+    let config = project.enter()?;
     let (tool, tool_args) = args.words.split_first().context("name a tool")?;
     tools::exec(
         config,
@@ -58,8 +56,8 @@ pub fn exec(config: Option<&Path>, args: &ExecArgs) -> Result<Status> {
     Ok(Status::ToolDidNotStart)
 }
 
-pub fn list(config: Option<&Path>, args: &ListArgs) -> Result<Status> {
-    let config = Config::load(config)?;
+pub fn list(project: &Project<'_>, args: &ListArgs) -> Result<Status> {
+    let config = project.enter_if(|config| config.discovered_groups().next().is_some())?;
     let cases = tools::list(&config, &args.filters, &args.build.options(), show_finding)?;
     if args.json {
         print_json(&json::commands::list(&cases))?;

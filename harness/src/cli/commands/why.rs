@@ -1,21 +1,18 @@
 //! `samebits why`: traces what is wrong with one test case to a compiler pass and a source line,
 //! and writes a bug report.
 
-use std::path::Path;
-
 use anyhow::Result;
 
-use super::shown_as_problem;
+use super::{Project, shown_as_problem};
 use crate::cli::args::WhyArgs;
 use crate::cli::status::Status;
 use crate::engine::why::{self, Answer};
 use crate::model::report::Report;
 use crate::present::output::{print, print_json};
 use crate::present::{json, text};
-use crate::project::config::Config;
 
-pub fn command(config: Option<&Path>, args: &WhyArgs) -> Result<Status> {
-    let answer = match ask(config, args) {
+pub fn command(project: &Project<'_>, args: &WhyArgs) -> Result<Status> {
+    let answer = match ask(project, args) {
         Ok(answer) => answer,
         // A script that asked for JSON gets it even now, with the error in the report.
         Err(error) if args.json => Answer {
@@ -35,8 +32,8 @@ pub fn command(config: Option<&Path>, args: &WhyArgs) -> Result<Status> {
     Ok(answer.report.verdict.into())
 }
 
-fn ask(config: Option<&Path>, args: &WhyArgs) -> Result<Answer> {
-    let answer = why::ask(&Config::load(config)?, args.question())?;
+fn ask(project: &Project<'_>, args: &WhyArgs) -> Result<Answer> {
+    let answer = why::ask(&project.enter()?, args.question())?;
     if let Some(news) = &answer.news {
         text::history::announce_news(news);
     }

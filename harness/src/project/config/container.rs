@@ -4,7 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use anyhow::Result;
+use serde_json::{Map, Value};
 
+use super::Config;
 use super::document::Text;
 use super::source::ConfigFile;
 
@@ -54,6 +56,28 @@ pub fn read(source: &ConfigFile, entry: Option<&Text>) -> Result<Option<Containe
         source.error(entry, message, help.to_string())
     })?;
     Ok(Some(parsed))
+}
+
+/// The keys under which a path is only text to match or to show.
+const KEYS_WITHOUT_FILES: [&str; 3] = ["ignore", "mask", "known"];
+
+impl Config {
+    /// Every text of the file that may name something which a container has to see.
+    pub fn texts_with_paths(&self) -> Result<Vec<String>> {
+        let mut file: Map<String, Value> = self.source.parse()?;
+        file.retain(|key, _| !KEYS_WITHOUT_FILES.contains(&key.as_str()));
+        let mut unread = vec![Value::Object(file)];
+        let mut texts = Vec::new();
+        while let Some(value) = unread.pop() {
+            match value {
+                Value::String(text) => texts.push(text),
+                Value::Array(items) => unread.extend(items),
+                Value::Object(entries) => unread.extend(entries.into_values()),
+                _ => {}
+            }
+        }
+        Ok(texts)
+    }
 }
 
 #[cfg(test)]

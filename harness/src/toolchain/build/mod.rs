@@ -7,7 +7,7 @@ mod cmake;
 mod compiled;
 mod digests;
 pub mod llvm;
-mod named_files;
+pub mod named_files;
 mod products;
 mod provenance;
 mod receipt;

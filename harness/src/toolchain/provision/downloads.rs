@@ -26,7 +26,7 @@ pub struct Downloads<'a> {
 impl<'a> Downloads<'a> {
     pub fn open(cache: &Cache, architecture: &'a str, log: &'a Path) -> Result<Self> {
         repository::require_tools().context(
-            "`packages:` needs Debian's tools; elsewhere, give each target a `sysroot:`",
+            "`packages:` needs Debian's tools; name a Debian image under `container:`, or give each target a `sysroot:`",
         )?;
         let entry = cache.entry(Area::Downloads, architecture, &architecture)?;
         let lock = entry.lock(

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 
 use crate::base::debian::packages::{self, Architecture};
 use crate::base::debian::{self, advice};
+use crate::base::system::container::current_image;
 use crate::base::system::programs;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
@@ -78,6 +79,10 @@ fn needed_programs<'a>(config: &Config, target: &'a Target, work: Work) -> Vec<&
         || has_llvm_source;
 
     let mut programs = vec!["bash"];
+    // Without git, a run in a container would not know its commit, though the host does.
+    if current_image().is_some() && config.root.ancestors().any(|top| top.join(".git").exists()) {
+        programs.push("git");
+    }
     if !config.lit_suites.is_empty() || (compiles && has_llvm_source) {
         programs.push("python3");
     }
@@ -134,6 +139,15 @@ pub fn problems(missing: &[Missing]) -> Vec<Problem> {
 }
 
 pub fn install_advice(packages: &[&str]) -> String {
+    if let Some(image) = current_image() {
+        return format!(
+            "pass --install, which adds {} to {image}",
+            packages.join(" ")
+        );
+    }
+    if !debian::host::has_apt() {
+        return "install it, or pass --install --container debian:12".to_owned();
+    }
     format!(
         "pass --install, or run: {}",
         advice::install_command(packages)

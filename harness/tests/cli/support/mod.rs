@@ -250,6 +250,8 @@ impl Project {
         }
         command
             .env_remove("CLICOLOR_FORCE")
+            // A test that hides apt must not make samebits pull its default image.
+            .env("SAMEBITS_CONTAINER", "false")
             .envs(self.env.iter().cloned());
         command
     }

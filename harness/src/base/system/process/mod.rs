@@ -22,7 +22,7 @@ use super::reaper::{Resource, Watch};
 use crate::base::text::command_line;
 pub use descriptors::inheritable_descriptors;
 pub use exit::exit_notice;
-pub use interrupt::{catch_interrupts, interrupted, stop_if_interrupted};
+pub use interrupt::{catch_interrupts, caught_signal, interrupted, stop_if_interrupted};
 pub use parallel::in_parallel;
 
 /// How often a wait looks at its time limit and for an interrupt.
@@ -135,9 +135,18 @@ pub struct Answer {
 /// Runs a program that should end promptly, and captures its output. A timeout gives an answer
 /// without `success`; `Err` is for a program that cannot be run, and for an interrupt.
 pub fn ask(command: &mut Command) -> Result<Answer> {
+    answer_of(command, Some(ANSWER_TIME_LIMIT))
+}
+
+/// Like [`ask`], with no time limit.
+pub fn ask_patiently(command: &mut Command) -> Result<Answer> {
+    answer_of(command, None)
+}
+
+fn answer_of(command: &mut Command, limit: Option<Duration>) -> Result<Answer> {
     let mut file = tempfile::tempfile().context("cannot create a temporary file; check TMPDIR")?;
     command.stdout(file.try_clone()?).stderr(file.try_clone()?);
-    let success = succeeds(command, Some(ANSWER_TIME_LIMIT))?;
+    let success = succeeds(command, limit)?;
 
     let mut bytes = Vec::new();
     file.rewind()?;

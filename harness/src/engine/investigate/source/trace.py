@@ -9,7 +9,7 @@ import json
 import os
 from typing import Any, Callable
 
-import gdb  # type: ignore[import]
+import gdb
 
 DEEPEST_STACK = 200
 # The registers of a function's first two arguments, by gdb's name for the architecture.

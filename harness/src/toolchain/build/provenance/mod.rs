@@ -58,7 +58,7 @@ pub struct Provenance<'a> {
 impl<'a> Provenance<'a> {
     pub fn open(config: &'a Config, cache: &Cache) -> Result<Self> {
         // This is no build: it is about the files of one checkout, such as objects in its tree.
-        let entry = cache.entry(Area::Builds, "ledger", &config.root)?;
+        let entry = cache.shared_entry(Area::Builds, "ledger", &config.root)?;
         Ok(Self { config, entry })
     }
 

@@ -3,7 +3,6 @@
 mod artifacts;
 mod cargo;
 mod cross;
-mod engine;
 mod workspace;
 
 use std::fs::File;
@@ -22,10 +21,10 @@ use crate::model::problem::{Problem, Severity};
 use crate::model::record::Dependency;
 use crate::project::config::{self, Config, Target};
 use crate::store::cache::Cache;
+use crate::toolchain::container::{Engine, Wanted};
 use crate::toolchain::provision::rust::Rust;
 
 pub use self::cross::Cross;
-pub use self::engine::Engine;
 pub use self::workspace::MIRROR;
 
 /// Cargo's target folder. It lies beside `{build}`, the folder of the finished programs and
@@ -79,7 +78,19 @@ impl<'a> Project<'a> {
     }
 
     pub fn engine(&self) -> Result<Engine> {
-        Engine::find(self.settings.engine.as_deref(), self.may_install)
+        let from_environment = std::env::var("CROSS_CONTAINER_ENGINE").ok();
+        let wanted = Wanted {
+            chosen: self
+                .settings
+                .engine
+                .as_deref()
+                .or(from_environment.as_deref()),
+            defaults: ["docker", "podman"],
+            user: "cross",
+            fix: "start Docker's daemon, or install podman; `engine:` chooses. \
+                  The `cargo` builder needs neither",
+        };
+        Engine::find(&wanted, self.may_install)
     }
 
     /// Features and profiles are left out, because Cargo itself keeps them apart.

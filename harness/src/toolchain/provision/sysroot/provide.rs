@@ -59,7 +59,7 @@ pub fn from_packages(
 ) -> Result<Sysroot> {
     let packages = debian::version::normalize(packages);
     let identity = (LAYOUT, debian::host::release(), &packages);
-    let entry = cache.entry(Area::Sysroots, architecture, &identity)?;
+    let entry = cache.shared_entry(Area::Sysroots, architecture, &identity)?;
     entry.make_once(&format!("the {architecture} sysroot"), |folder| {
         progress::report(progress::Prepare::FetchingSysroot {
             architecture,

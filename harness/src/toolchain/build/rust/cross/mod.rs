@@ -79,7 +79,7 @@ impl<'a> Cross<'a> {
         if !image.is_derived {
             let may_install = self.project.may_install;
             self.engine
-                .require_image(&image.name, &target.triple, may_install, log)?;
+                .require_cross_image(&image.name, &target.triple, may_install, log)?;
         }
         Ok(image)
     }
@@ -127,7 +127,7 @@ impl<'a> Cross<'a> {
     /// Empties the target folder if another image filled it, because the build scripts in it need
     /// that image's C library. Returns whether it did.
     fn clean_if_image_changed(&self, dir: &BuildDir<'_>, image: &Image) -> Result<bool> {
-        let Some(id) = self.engine.image_id(&image.name)? else {
+        let Some(id) = self.engine.image(&image.name)?.map(|found| found.id) else {
             return Ok(false);
         };
         let has_changed = fs::read_to_string(dir.state(IMAGE_ID)).is_ok_and(|old| old != id);

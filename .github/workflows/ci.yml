@@ -51,7 +51,6 @@ jobs:
       checks: write
     with:
       from-source: true
-      container: rust:1-bookworm
       shards: 3
 
   dashboard:

@@ -25,6 +25,14 @@ on:
         description: The runner's label. It needs git.
         type: string
         default: ubuntu-24.04
+      from-source:
+        description: As for samebits.yml. It counts only if this runner cannot start the samebits that tested, and then needs Cargo.
+        type: boolean
+        default: false
+      releases:
+        description: As for samebits.yml. It counts only if this runner cannot start the samebits that tested.
+        type: string
+        default: ""
 
 permissions: {}
 
@@ -43,25 +51,53 @@ jobs:
     permissions:
       contents: write
     steps:
-      - name: Clear what a self-hosted runner has kept
-        run: rm -rf samebits-keep
-      - uses: actions/download-artifact@v8
+      - &clear
+        name: Clear what a self-hosted runner has kept
+        run: rm -rf samebits-dashboard
+      - &download-samebits
+        uses: actions/download-artifact@v8
         with:
           name: ${{ inputs.name }}-bin
-          path: samebits-keep/bin
+          path: samebits-dashboard/bin
+      # The tests may have run on another architecture. This runner then installs a samebits of its own.
+      - &try-samebits
+        id: tested
+        name: Try the samebits that tested
+        working-directory: samebits-dashboard/bin
+        run: |
+          chmod +x samebits
+          if ./samebits --version; then
+            echo "$PWD" >>"$GITHUB_PATH"
+            echo starts=true >>"$GITHUB_OUTPUT"
+          fi
+      - &check-out-samebits
+        if: steps.tested.outputs.starts != 'true'
+        uses: actions/checkout@v7
+        with:
+          repository: ${{ job.workflow_repository }}
+          ref: ${{ job.workflow_sha }}
+          path: samebits-dashboard/source
+          persist-credentials: false
+      - &install-samebits
+        if: steps.tested.outputs.starts != 'true'
+        uses: ./samebits-dashboard/source/.github/actions/samebits
+        with:
+          install-only: true
+          from-source: ${{ inputs.from-source }}
+          repository: ${{ job.workflow_repository }}
+          releases: ${{ inputs.releases }}
       - uses: actions/download-artifact@v8
         with:
           name: ${{ inputs.name }}-run
-          path: samebits-keep/run
+          path: samebits-dashboard/run
       - name: Add the run to the history
-        working-directory: samebits-keep
+        working-directory: samebits-dashboard
         env:
           GITHUB_TOKEN: ${{ github.token }}
           KEEP: ${{ inputs.keep }}
         run: |
-          chmod +x bin/samebits
-          bin/samebits history import run --history history
-          bin/samebits history push "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --branch "$BRANCH" --keep "$KEEP" --history history
+          samebits history import run --history history
+          samebits history push "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --branch "$BRANCH" --keep "$KEEP" --history history
 
   # Here a cancelled job loses nothing: the one that remains pulls the history when it starts, and so has every run.
   pages:
@@ -77,26 +113,24 @@ jobs:
       pages: write
       id-token: write
     steps:
-      - name: Clear what a self-hosted runner has kept
-        run: rm -rf samebits-pages
-      - uses: actions/download-artifact@v8
-        with:
-          name: ${{ inputs.name }}-bin
-          path: samebits-pages/bin
+      - *clear
+      - *download-samebits
+      - *try-samebits
+      - *check-out-samebits
+      - *install-samebits
       - name: Export the dashboard
-        working-directory: samebits-pages
+        working-directory: samebits-dashboard
         env:
           GITHUB_TOKEN: ${{ github.token }}
         run: |
-          chmod +x bin/samebits
-          bin/samebits history pull "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --branch "$BRANCH" --history history
-          bin/samebits dashboard --history history --export site
-      - uses: actions/upload-pages-artifact@v4
+          samebits history pull "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --branch "$BRANCH" --history history
+          samebits dashboard --history history --export site
+      - uses: actions/upload-pages-artifact@v5
         with:
           # The name includes the attempt, because a re-run job is not allowed to reuse an artifact's name.
           name: ${{ inputs.name }}-pages-${{ github.run_attempt }}
-          path: samebits-pages/site
+          path: samebits-dashboard/site
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
         with:
           artifact_name: ${{ inputs.name }}-pages-${{ github.run_attempt }}

@@ -36,4 +36,11 @@ jobs:
       - name: Publish
         env:
           GITHUB_TOKEN: ${{ github.token }}
-        run: samebits github publish "$RUNNER_TEMP/run"
+          # The event of a fork's run does not name the branch that the pull request is for.
+          BRANCH: ${{ github.event.repository.default_branch }}
+        working-directory: ${{ runner.temp }}
+        # Without a base, every finding counts as new. --fail-on must be what ci.yml gives samebits.yml.
+        run: |
+          samebits history pull "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --history history || true
+          base=$(samebits history path --history history --base-for run -- "$BRANCH") || true
+          samebits github publish run --fail-on any ${base:+--base "$base"}

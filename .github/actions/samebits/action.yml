@@ -18,6 +18,9 @@ inputs:
   why:
     description: With `true`, trace each cause to its pass and its source line.
     default: "true"
+  stop-after:
+    description: The seconds that it may build for. The rest of GitHub's six hours is for the cases, and for saving the progress.
+    default: "18000"
   token:
     description: Only the step that publishes gets it.
     default: ${{ github.token }}
@@ -53,11 +56,64 @@ runs:
         SAMEBITS_REPOSITORY: ${{ inputs.repository || github.action_repository || github.repository }}
       run: '"$GITHUB_ACTION_PATH/install.sh"'
 
+    # A configuration that cannot be read is left for the run to report, so that there is a check that says why.
     - if: inputs.install-only != 'true'
+      id: caches
+      name: Name the caches
+      shell: bash
+      env:
+        CONFIG: ${{ inputs.config }}
+      run: samebits github caches --config "$CONFIG" >>"$GITHUB_OUTPUT" || true
+
+    - if: inputs.install-only != 'true'
+      name: Cache the sysroots
       uses: actions/cache@v6
       with:
         path: ~/.cache/samebits/sysroots
         key: samebits-sysroots-${{ runner.arch }}-all-${{ hashFiles(inputs.config) }}
+
+    - if: steps.caches.outputs.host-llvm-key
+      id: host-llvm
+      name: Restore the host's LLVM
+      uses: actions/cache/restore@v6
+      with:
+        key: ${{ steps.caches.outputs.host-llvm-key }}
+        path: ${{ steps.caches.outputs.host-llvm-paths }}
+
+    - if: steps.caches.outputs.host-llvm-key && steps.host-llvm.outputs.cache-hit != 'true'
+      name: Restore the progress of the host's LLVM
+      uses: actions/cache/restore@v6
+      with:
+        key: ${{ steps.caches.outputs.host-llvm-key }}-progress-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: ${{ steps.caches.outputs.host-llvm-key }}-progress-
+        path: ${{ steps.caches.outputs.host-llvm-progress }}
+
+    - if: steps.caches.outputs.llvm-key
+      id: llvm
+      name: Restore the targets' LLVM
+      uses: actions/cache/restore@v6
+      with:
+        key: ${{ steps.caches.outputs.llvm-key }}
+        path: ${{ steps.caches.outputs.llvm-paths }}
+
+    - if: steps.caches.outputs.llvm-key && steps.llvm.outputs.cache-hit != 'true'
+      name: Restore the progress of the targets' LLVM
+      uses: actions/cache/restore@v6
+      with:
+        key: ${{ steps.caches.outputs.llvm-key }}-progress-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: ${{ steps.caches.outputs.llvm-key }}-progress-
+        path: ${{ steps.caches.outputs.llvm-progress }}
+
+    - if: steps.caches.outputs.ccache-paths
+      id: objects
+      name: Restore the project's objects
+      uses: actions/cache/restore@v6
+      with:
+        key: samebits-objects-${{ runner.arch }}-all:${{ hashFiles(inputs.config) }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: |
+          samebits-objects-${{ runner.arch }}-all:${{ hashFiles(inputs.config) }}-
+          samebits-objects-${{ runner.arch }}-all:
+        path: ${{ steps.caches.outputs.ccache-paths }}
 
     - if: inputs.install-only != 'true'
       id: run
@@ -65,14 +121,72 @@ runs:
       shell: bash
       env:
         CONFIG: ${{ inputs.config }}
+        STOP_AFTER: ${{ inputs.stop-after }}
         WHY: ${{ inputs.why == 'true' && '--why' || '' }}
-      # This step ignores the run's exit status, so that the result is published first. The last step fails the job.
+        JOB_CONTAINER: ${{ job.container.id }}
+      # This step passes whatever the run's exit status is, so that the result is published first. The last step fails the job.
       run: |
         folder=$(mktemp -d "$RUNNER_TEMP/samebits-run-XXXXXX")
         echo "folder=$folder" >>"$GITHUB_OUTPUT"
         # A build may ask git for the project's version. In a container, git refuses: another user owns the checkout.
         export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=safe.directory GIT_CONFIG_VALUE_0=$GITHUB_WORKSPACE
-        samebits run --config "$CONFIG" --install ${WHY:+"$WHY"} --out "$folder" || true
+        if [[ $JOB_CONTAINER ]]; then export SAMEBITS_CONTAINER=false; fi
+        touch "$RUNNER_TEMP/samebits-started"
+        if samebits run --config "$CONFIG" --install --stop-after "$STOP_AFTER" ${WHY:+"$WHY"} --out "$folder" || (($? == 1)); then
+          echo complete=true >>"$GITHUB_OUTPUT"
+        fi
+
+    # ccache dates each object that it uses. The others would only fill the repository's cache, once for each run.
+    - if: steps.run.outputs.complete == 'true' && runner.environment == 'github-hosted'
+      name: Drop the objects that were not used
+      shell: bash
+      env:
+        OBJECTS: ${{ steps.caches.outputs.ccache-paths }}
+      run: if [[ -d $OBJECTS ]]; then find "$OBJECTS" -type f ! -newer "$RUNNER_TEMP/samebits-started" -delete; fi
+
+    - if: always() && (steps.caches.outputs.host-llvm-key || steps.caches.outputs.llvm-key)
+      id: built
+      name: See what is finished
+      shell: bash
+      env:
+        CONFIG: ${{ inputs.config }}
+      run: samebits github caches --config "$CONFIG" >>"$GITHUB_OUTPUT" || true
+
+    - if: always() && steps.built.outputs.host-llvm-key && steps.built.outputs.host-llvm-finished == 'true' && steps.host-llvm.outputs.cache-hit != 'true'
+      name: Save the host's LLVM
+      uses: actions/cache/save@v6
+      with:
+        key: ${{ steps.caches.outputs.host-llvm-key }}
+        path: ${{ steps.caches.outputs.host-llvm-paths }}
+
+    - if: ${{ !cancelled() && steps.built.outputs.host-llvm-finished == 'false' }}
+      name: Save the progress of the host's LLVM
+      uses: actions/cache/save@v6
+      with:
+        key: ${{ steps.caches.outputs.host-llvm-key }}-progress-${{ github.run_id }}-${{ github.run_attempt }}
+        path: ${{ steps.caches.outputs.host-llvm-progress }}
+
+    - if: always() && steps.built.outputs.llvm-key && steps.built.outputs.llvm-finished == 'true' && steps.llvm.outputs.cache-hit != 'true'
+      name: Save the targets' LLVM
+      uses: actions/cache/save@v6
+      with:
+        key: ${{ steps.caches.outputs.llvm-key }}
+        path: ${{ steps.caches.outputs.llvm-paths }}
+
+    - if: ${{ !cancelled() && steps.built.outputs.llvm-finished == 'false' }}
+      name: Save the progress of the targets' LLVM
+      uses: actions/cache/save@v6
+      with:
+        key: ${{ steps.caches.outputs.llvm-key }}-progress-${{ github.run_id }}-${{ github.run_attempt }}
+        path: ${{ steps.caches.outputs.llvm-progress }}
+
+    # No later run can see a merge queue's caches.
+    - if: ${{ !cancelled() && steps.caches.outputs.ccache-paths && github.event_name != 'merge_group' }}
+      name: Save the project's objects
+      uses: actions/cache/save@v6
+      with:
+        key: ${{ steps.objects.outputs.cache-primary-key }}
+        path: ${{ steps.caches.outputs.ccache-paths }}
 
     - if: inputs.install-only != 'true'
       id: publish

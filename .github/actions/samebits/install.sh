@@ -12,8 +12,10 @@ if [[ ${FROM_SOURCE:-} == true ]]; then
   # Build a copy elsewhere, so that the caller's Cargo workspace, settings and toolchain file do not apply.
   copy=$(mktemp -d "$RUNNER_TEMP/samebits-source-XXXXXX")
   cp -r "$source"/{Cargo.toml,Cargo.lock,harness,targets} "$copy"
-  (cd "$copy" && cargo build --release --locked --target-dir target)
-  cp "$copy/target/release/samebits" "$folder/samebits"
+  # It is static, like a release, because it also runs in images that have an older C library.
+  triple=$(uname -m)-unknown-linux-gnu
+  (cd "$copy" && RUSTFLAGS='-C target-feature=+crt-static' cargo build --release --locked --target "$triple" --target-dir target)
+  cp "$copy/target/$triple/release/samebits" "$folder/samebits"
 else
   version=$(sed -n '0,/^version = /s/^version = "\(.*\)"$/\1/p' "$source/Cargo.toml")
   file=samebits-$(uname -m)-linux.tar.gz

@@ -10,7 +10,7 @@ use crate::base::release;
 use crate::base::system::files::{relative, text_of};
 use crate::base::system::process::first_line;
 use crate::model::record::DEFAULT_NAMES;
-use crate::project::init;
+use crate::project::{init, submodules};
 
 const WORKFLOW: &str = ".github/workflows/samebits.yml";
 
@@ -93,10 +93,13 @@ fn workflow(repository: &str, root: &Path, config: &Path) -> Result<(PathBuf, St
         &top.join(WORKFLOW),
         &std::env::current_dir()?.canonicalize()?,
     );
-    Ok((
-        file,
-        init::workflow(repository, &text_of(&config), default_branch),
-    ))
+    let workflow = init::Workflow {
+        samebits: repository,
+        config: &text_of(&config),
+        default_branch,
+        has_submodules: !submodules::around(&top).is_empty(),
+    };
+    Ok((file, workflow.text()))
 }
 
 #[cfg(test)]

@@ -4,18 +4,14 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
-use serde_json::json;
+use anyhow::Result;
 
 use crate::cli::args::PublishArgs;
 use crate::cli::status::Status;
 use crate::engine::caches;
 use crate::present::github::{self, Delivery};
 use crate::present::output::print;
-use crate::project::config::{Config, Container};
-
-/// GitHub's limit on a matrix.
-const MOST_JOBS: usize = 256;
+use crate::project::config::Config;
 
 /// The exit status says whether the run was published, and not whether it passed.
 pub fn publish(args: &PublishArgs) -> Result<Status> {
@@ -25,29 +21,9 @@ pub fn publish(args: &PublishArgs) -> Result<Status> {
     })
 }
 
-/// Prints the targets and the shard numbers as JSON lists, for a workflow's job matrix, and the
-/// configuration's image. A shard is one of N parts of the test cases. The `NAME=VALUE` lines
-/// are in the form of `$GITHUB_OUTPUT`.
+/// Prints what a workflow needs to lay out its jobs, in the form of `$GITHUB_OUTPUT`.
 pub fn matrix(config: Option<&Path>, shards: NonZeroUsize) -> Result<Status> {
-    ensure!(
-        shards.get() <= MOST_JOBS,
-        "GitHub runs at most {MOST_JOBS} jobs in a matrix; ask for fewer shards"
-    );
-    let config = Config::load(config)?;
-    let targets: Vec<&String> = config.targets.iter().map(|target| &target.name).collect();
-    let shards: Vec<usize> = (1..=shards.get()).collect();
-    let image = match &config.container {
-        Some(Container::Image(image)) => image,
-        Some(Container::Never) | None => "",
-    };
-    let llvm = caches::one_target_per_host_llvm(&config)?;
-    let llvm: Vec<&String> = llvm.iter().map(|target| &target.name).collect();
-    print(format!(
-        "targets={}\nshards={}\ncontainer={image}\nllvm={}\n",
-        json!(targets),
-        json!(shards),
-        json!(llvm)
-    ))?;
+    print(github::matrix_outputs(&Config::load(config)?, shards)?)?;
     Ok(Status::Success)
 }
 

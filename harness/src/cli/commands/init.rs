@@ -10,6 +10,7 @@ use crate::cli::status::Status;
 use crate::engine::init::{InitOptions, plan};
 use crate::present::output::print_line;
 use crate::present::progress::announce;
+use crate::project::init::REQUIRED_STATUS;
 
 pub fn command(config: Option<&Path>, args: &InitArgs) -> Result<Status> {
     let plan = plan(&InitOptions {
@@ -25,5 +26,10 @@ pub fn command(config: Option<&Path>, args: &InitArgs) -> Result<Status> {
         announce("Warning", warning);
     }
     announce("Next", "samebits run --install");
+    if args.workflow.is_some() {
+        let advice =
+            format!("commit and push, and make `{REQUIRED_STATUS}` a required status check");
+        announce("Then", &advice);
+    }
     Ok(Status::Success)
 }

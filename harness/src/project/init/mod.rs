@@ -11,6 +11,7 @@ mod outline;
 mod pinned;
 mod render;
 mod tools;
+mod workflow;
 
 use std::path::Path;
 
@@ -20,8 +21,9 @@ use cases::{Pipeline, Suite};
 use files::Files;
 use outline::{BuildSystem, Outline};
 use pinned::PinnedLlvm;
-pub use render::{configuration, workflow};
+pub use render::configuration;
 use tools::Tools;
+pub use workflow::{REQUIRED_STATUS, Workflow};
 
 /// The targets of a new configuration.
 const TARGETS: [&str; 3] = ["x86_64", "aarch64", "s390x"];

@@ -195,29 +195,8 @@ fn suite_name(folder: &str, taken: &HashSet<String>) -> String {
     name
 }
 
-/// A GitHub workflow that runs samebits. `samebits` is the `OWNER/NAME` of the repository that has
-/// samebits, and `config` is the configuration's path in the user's repository.
-pub fn workflow(samebits: &str, config: &str, branch: &str) -> String {
-    let version = crate::base::release::TAG;
-    format!(
-        "name: Determinism
-on:
-  push: {{ branches: [{}] }}
-  pull_request:
-  merge_group:
-jobs:
-  determinism:
-    uses: {samebits}/.github/workflows/samebits.yml@{version}
-    permissions: {{ contents: read, checks: write }}
-    with: {{ config: {}, shards: 2 }}
-",
-        scalar(branch),
-        scalar(config)
-    )
-}
-
 /// `text` as a YAML string. Where it needs quotes it is written as JSON, which YAML also reads.
-fn scalar(text: &str) -> String {
+pub(super) fn scalar(text: &str) -> String {
     let is_keyword = pattern!("(?i)^(y|n|yes|no|on|off|true|false|null)$").is_match(text);
     if !is_keyword && pattern!(r"^[A-Za-z][\w.+/-]*$").is_match(text) {
         text.to_owned()

@@ -1,8 +1,11 @@
 //! Everything that talks to GitHub, against a stand-in on loopback.
 
+mod caching;
 mod content;
 mod delivery;
 mod description;
+mod release;
+mod required;
 mod runner;
 mod server;
 mod workflows;

@@ -1,40 +1,89 @@
-//! The reusable workflow and the action, from the release's download to the checks.
+//! The reusable workflows and the action, from the release's download to the checks.
 
-use std::process::Command;
+use super::release::{
+    dashboard_job, generated_workflow, job_with_action, release_path, server_with_release,
+};
+use super::runner::{Event, Mishap, Runner};
+use crate::support::{NATIVE, Project, Ran};
 
-use super::runner::Runner;
-use super::server::Server;
-use crate::support::{Project, Ran, sha256};
+const NO_LLVM: &str = "host-llvm: skipped";
 
-/// Serves this build as the release that the action fetches, and returns its address on the server.
-fn release(project: &Project, server: &Server) -> String {
-    let script = "strip -o samebits \"$0\" && tar -c samebits | gzip -1 >release";
-    let packed = Command::new("sh")
-        .args(["-c", script, env!("CARGO_BIN_EXE_samebits")])
-        .current_dir(project.outside(""))
-        .output();
-    Ran::from(packed.unwrap()).exits(0);
-    let (archive, file) = (
-        std::fs::read(project.outside("release")).unwrap(),
-        format!("samebits-{}-linux.tar.gz", std::env::consts::ARCH),
-    );
-    let path = format!(
-        "/tools/samebits/releases/download/v{}/{file}",
-        env!("CARGO_PKG_VERSION")
-    );
-    let checksum = format!("{}  {file}\n", sha256(&archive)).into_bytes();
-    server.state().files.extend([
-        (format!("{path}.sha256"), checksum),
-        (path.clone(), archive),
-    ]);
-    path
+#[test]
+fn the_jobs_that_build_and_test_get_the_image_that_the_project_needs() {
+    let server = server_with_release();
+    let debian = "buildpack-deps:bookworm";
+    let with_podman = "rust:1-bookworm --privileged --volume /var/lib/containers";
+    let (cross, own) = ("cross: {}", "script: 'true'\ncontainer: debian:13");
+    let released_inputs = "repository: tools/samebits, ref: v1, container: ''";
+    for (build, inputs, expected) in [
+        (cross, "", [with_podman, "rust:1-bookworm", debian]),
+        (
+            "cargo: {}\ncontainer: debian:13",
+            "",
+            ["", "debian:13", debian],
+        ),
+        (own, "", ["debian:13", "debian:13", debian]),
+        (own, "container: mine", ["mine"; 3]),
+        (own, released_inputs, [""; 3]),
+    ] {
+        let project = Project::with_crate(NATIVE, build, &["sorted"]);
+        let workflow = generated_workflow(&project, &format!("shards: 1, {inputs}"));
+        let mut runner = Runner::new(&project, &server);
+        let jobs = ["build (x86_64)", "shard (1)", "report"];
+        runner.mishaps = Vec::from(jobs.map(|job| (job, Mishap::MachineLost)));
+        runner.run(Event::Push, &workflow);
+        assert_eq!(jobs.map(|job| &runner.job(job).container), expected);
+    }
 }
 
-fn inputs(pairs: &[(&str, &str)]) -> Vec<(String, String)> {
-    pairs
-        .iter()
-        .map(|&(name, value)| (name.into(), value.into()))
-        .collect()
+#[test]
+fn the_dashboard_installs_its_own_samebits_if_the_tests_ran_on_another_architecture() {
+    let project = Project::with_tool(NATIVE, "pipelines: { p: tool echo }");
+    let server = server_with_release();
+    // 0xffff in the ELF header's `e_machine` is no processor that anything here could emulate.
+    let other_architecture = r"  foreign:
+    needs: determinism
+    steps:
+      - run: mkdir bin && (head -c 18 /bin/true && printf '\377\377' && tail -c +21 /bin/true) >bin/samebits
+      - { uses: actions/upload-artifact@v7, with: { name: samebits-bin, path: bin } }
+";
+    let workflow =
+        generated_workflow(&project, "shards: 1") + other_architecture + &dashboard_job(&project);
+    let mut runner = Runner::new(&project, &server);
+    runner.run(Event::Push, &workflow).passed_except(&[NO_LLVM]);
+    assert!(runner.job("keep").log.contains("== Install samebits"));
+    assert!(
+        project
+            .read("../pages/index.html")
+            .contains(&runner.sha[..7])
+    );
+}
+
+#[test]
+fn a_project_in_a_subfolder_gets_its_repositorys_submodules_and_theirs() {
+    let project = Project::with_tool(NATIVE, "pipelines: { p: 'tool cat {input}' }");
+    project.write("../inner/b.txt", "beta\n").commit("../inner");
+    project.write("../outer/README", "").commit("../outer");
+    project.git(&["-C", "../outer", "submodule", "add", "../inner"]);
+    project.commit("../outer");
+    project.commit(".");
+    project.git(&["submodule", "add", "../outer"]);
+    project.edit("samebits.yaml", "in/*", "../outer/inner/*.txt");
+    project.write("compiler/README", "");
+    project.git(&["mv", "samebits.yaml", "tool.c", "compiler"]);
+
+    let mut init = project.command(&["init", "--workflow", "tools/samebits"]);
+    Ran::from(
+        init.current_dir(project.root.join("compiler"))
+            .output()
+            .unwrap(),
+    )
+    .exits(0);
+    let server = server_with_release();
+    Runner::new(&project, &server)
+        .run(Event::Push, &project.read(".github/workflows/samebits.yml"))
+        .passed_except(&[NO_LLVM]);
+    assert!(server.summary("samebits").starts_with("## Passed: 1 case"));
 }
 
 mod needs_cross {
@@ -42,52 +91,25 @@ mod needs_cross {
 
     #[test]
     fn the_workflow_builds_once_runs_in_shards_and_publishes_what_one_run_would() {
-        let (project, server) = (
-            Project::with_tool("[x86_64, s390x]", "pipelines: { p: 'tool cat {input}' }"),
-            Server::start(),
-        );
+        // The jobs are in this image already, so samebits must not start it again.
+        let rest = "container: localhost/absent\npipelines: { p: 'tool cat {input}' }";
+        let project = Project::with_tool("[x86_64, s390x]", rest);
         for number in 0..8 {
             project.write(&format!("in/{number}.txt"), "text\n");
         }
-        release(&project, &server);
-        let given = inputs(&[
-            ("repository", "tools/samebits"),
-            ("ref", "v1"),
-            ("shards", "2"),
-        ]);
-        let call = |lost, expected: [&str; 6]| {
-            let mut runner = Runner {
-                project: &project,
-                server: &server,
-                sha: project.commit("."),
-                lost,
-                log: Vec::new(),
-            };
-            let jobs = [
-                "plan",
-                "build x86_64",
-                "build s390x",
-                "shard 1",
-                "shard 2",
-                "report",
-            ];
-            let expected: Vec<String> = jobs
-                .iter()
-                .zip(expected)
-                .map(|(job, result)| format!("{job}: {result}"))
-                .collect();
-            assert_eq!(runner.call_workflow(&given), expected, "{:#?}", runner.log);
-            assert!(
-                runner
-                    .log
-                    .iter()
-                    .all(|(job, log)| job.starts_with("build") || !log.contains("Building"))
-            );
-            assert_eq!(server.check("samebits")["head_sha"], runner.sha);
-            server.summary("samebits")
-        };
-        let (good, bad) = ("success", "failure");
-        assert!(call(&[], [good; 6]).starts_with("## Passed: 9 cases on 2 targets"));
+        let server = server_with_release();
+        let workflow = generated_workflow(&project, "shards: 2");
+        let mut runner = Runner::new(&project, &server);
+        runner.run(Event::Push, &workflow).passed_except(&[NO_LLVM]);
+        for job in &runner.statuses {
+            assert_eq!(job.log.contains("Building"), job.name.contains("build"));
+        }
+        assert_eq!(server.check("samebits")["head_sha"], runner.sha);
+        assert!(
+            server
+                .summary("samebits")
+                .starts_with("## Passed: 9 cases on 2 targets")
+        );
         assert_eq!(
             server.checks(),
             [
@@ -97,15 +119,29 @@ mod needs_cross {
             ]
         );
 
-        assert!(call(&["shard 2"], [good, good, good, good, bad, bad]).contains("of shard `2/2`"));
+        runner.mishaps = vec![("shard (2)", Mishap::MachineLost)];
+        runner.run(Event::Push, &workflow).passed_except(&[
+            NO_LLVM,
+            "shard (2): failure",
+            "report: failure",
+        ]);
+        assert!(server.summary("samebits").contains("of shard `2/2`"));
 
         project.edit(
             "tool.c",
             "static int copy",
             "#ifdef __s390x__\n#include <acme.h>\n#endif\nstatic int copy",
         );
+        runner.run(Event::Push, &workflow).passed_except(&[
+            NO_LLVM,
+            "build (s390x): failure",
+            "shard (1): failure",
+            "shard (2): failure",
+            "report: failure",
+        ]);
         assert!(
-            call(&[], [good, good, bad, bad, bad, bad])
+            server
+                .summary("samebits")
                 .contains("### dependency: `acme.h`, `s390x`")
         );
         assert_eq!(
@@ -120,118 +156,67 @@ mod needs_cross {
 
     #[test]
     fn the_workflows_keep_the_history_mark_findings_against_it_and_deploy_the_dashboard() {
-        let (project, server) = (
-            Project::with_tool("[x86_64, s390x]", "pipelines: { p: tool echo }"),
-            Server::start(),
-        );
-        release(&project, &server);
-        Ran::from(
-            Command::new("git")
-                .args(["init", "-q", "--bare"])
-                .arg(project.outside("repository.git"))
-                .output()
-                .unwrap(),
-        )
-        .exits(0);
-        let given = inputs(&[
-            ("repository", "tools/samebits"),
-            ("ref", "v1"),
-            ("shards", "1"),
-            ("fail-on", "new"),
-            ("why", "false"),
-        ]);
-        let push = || {
-            let mut runner = Runner {
-                project: &project,
-                server: &server,
-                sha: project.commit("."),
-                lost: &[],
-                log: Vec::new(),
-            };
-            let report = runner.call_workflow(&given).pop().unwrap();
-            assert_eq!(
-                runner.call("dashboard.yml", &[]),
-                ["keep: success", "pages: success"],
-                "{:#?}",
-                runner.log
-            );
-            (runner.sha, report, server.summary("samebits"))
-        };
-        assert_eq!(push().1, "report: success");
+        let project = Project::with_tool("[x86_64, s390x]", "pipelines: { p: tool echo }");
+        let server = server_with_release();
+        let workflow = generated_workflow(&project, "shards: 1, fail-on: new, why: false")
+            + &dashboard_job(&project);
+        let mut runner = Runner::new(&project, &server);
+        runner.run(Event::Push, &workflow).passed_except(&[NO_LLVM]);
+        assert!(!runner.job("keep").log.contains("== Install samebits"));
+
         project.edit("samebits.yaml", "tool echo", "tool word");
-        let (bad, report, summary) = push();
-        assert!(
-            report == "report: failure" && summary.contains("(new)"),
-            "{summary}"
-        );
-        let (_, report, summary) = push();
-        assert!(
-            report == "report: success" && summary.contains("existing"),
-            "{summary}"
-        );
+        runner
+            .run(Event::Push, &workflow)
+            .passed_except(&[NO_LLVM, "report: failure"]);
+        assert!(server.summary("samebits").contains("(new)"));
+        let bad = runner.sha.clone();
+        runner.run(Event::Push, &workflow).passed_except(&[NO_LLVM]);
+        assert!(server.summary("samebits").contains("existing"));
 
         let overview = project.read("../pages/index.html");
         assert!(
             overview.contains("1 of 1 case fails") && overview.contains("still failing"),
             "{overview}"
         );
-        assert!(
-            overview
-                .split("first-bad")
-                .nth(1)
-                .unwrap()
-                .split("</td>")
-                .next()
-                .unwrap()
-                .contains(&bad[..7])
-        );
+        let first_bad = overview.split("first-bad").nth(1).unwrap();
+        assert!(first_bad.split("</td>").next().unwrap().contains(&bad[..7]));
+        let pages = project.files("../pages");
         assert_eq!(
-            project
-                .files("../pages")
-                .iter()
-                .filter(|name| name.starts_with("run-"))
-                .count(),
+            pages.iter().filter(|name| name.starts_with("run-")).count(),
             3
         );
     }
 
     #[test]
     fn the_action_alone_runs_publishes_and_ends_as_the_check_did() {
-        let (project, server) = (
-            Project::with_tool("[x86_64, s390x]", "pipelines: { p: tool echo }"),
-            Server::start(),
-        );
-        let path = release(&project, &server);
-        let mut runner = Runner {
-            project: &project,
-            server: &server,
-            sha: project.commit("."),
-            lost: &[],
-            log: Vec::new(),
-        };
-        assert!(runner.use_action(&[]), "{:#?}", runner.log);
+        let project = Project::with_tool("[x86_64, s390x]", "pipelines: { p: tool echo }");
+        let server = server_with_release();
+        let (workflow, failed) = (job_with_action(""), ["determinism: failure"]);
+        let mut runner = Runner::new(&project, &server);
+        runner.run(Event::Push, &workflow).passed_except(&[]);
         assert_eq!(server.check("samebits")["conclusion"], "success");
 
         project.edit("samebits.yaml", "tool echo", "tool word");
-        assert!(!runner.use_action(&inputs(&[("name", "a b; $(c)")])));
+        runner
+            .run(Event::Push, &job_with_action("name: 'a b; $(c)'"))
+            .passed_except(&failed);
         assert_eq!(
             server.check("a b; $(c) (s390x)")["output"]["title"],
             "Failed: 1 byte-order"
         );
 
         let published = server.checks().len();
-        server.state().files.get_mut(&path).unwrap().push(0);
-        assert!(
-            !runner.use_action(&[]) && runner.log[0].1.contains("FAILED"),
-            "{:#?}",
-            runner.log
-        );
+        server
+            .state()
+            .files
+            .get_mut(&release_path())
+            .unwrap()
+            .push(0);
+        runner.run(Event::Push, &workflow).passed_except(&failed);
+        assert!(runner.job("determinism").log.contains("FAILED"));
         server.state().files.clear();
-        assert!(
-            !runner.use_action(&[]) && runner.log[0].1.contains("from-source: true"),
-            "{:#?}",
-            runner.log
-        );
+        runner.run(Event::Push, &workflow).passed_except(&failed);
+        assert!(runner.job("determinism").log.contains("from-source: true"));
         assert_eq!(server.checks().len(), published);
     }
 }

@@ -128,6 +128,10 @@ mod needs_cross {
         project.set_env("NAMED", "named");
         project.set_env("GITHUB_TOKEN", "made-up-token");
 
+        project
+            .run(&[])
+            .exits(2)
+            .says(&format!("add acme to {IMAGE}"));
         let installing = project.samebits(&["bless", "--install"]).exits(0);
         let saved = installing.stderr.split_whitespace();
         let mut saved = saved.filter(|word| word.starts_with("localhost/samebits-installed:"));
@@ -173,6 +177,13 @@ mod needs_cross {
             .exits(126)
             .says("apart");
         assert_eq!(ran.stdout, "input\n");
+
+        let mut child = start("yes");
+        drop(child.stdout.take());
+        assert_eq!(
+            child.wait().unwrap().code(),
+            Some(128 + Signal::SIGPIPE as i32)
+        );
 
         for (signal, status) in [(Signal::SIGTERM, Some(9)), (Signal::SIGKILL, None)] {
             let mut child = start(&format!(

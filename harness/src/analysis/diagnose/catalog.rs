@@ -172,7 +172,7 @@ fn advice_with_package(
             format!("install {package} (on Debian), {}", or_point_cmake_at(name))
         }
         (Audience::Anyone, _) => format!("install {package} (on Debian)"),
-        _ if *is_for_host => format!("install {package} on the host"),
+        _ if *is_for_host => debian::advice::install_beside_samebits(package),
         (Audience::Run { .. }, DependencyKind::Python) => format!(
             "add {package} to `packages:` for a `python3` under `tools:`, or install it on the host"
         ),

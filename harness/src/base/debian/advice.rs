@@ -2,6 +2,7 @@
 //! something. They are here so that no other module has to name the package manager.
 
 use super::host;
+use crate::base::system::container::current_image;
 use crate::base::text::{command_line, quote};
 
 /// The package manager's name in messages.
@@ -10,6 +11,17 @@ pub const PACKAGE_MANAGER: &str = "apt";
 /// The command with which the user can install `packages` on the host.
 pub fn install_command(packages: &[&str]) -> String {
     command_line(host::install_command(packages))
+}
+
+/// How to get `package` onto the system on which samebits runs, which may be a container.
+pub fn install_beside_samebits(package: &str) -> String {
+    match current_image() {
+        Some(image) => format!(
+            "add {package} to {image}: --install does that for a program under `requires:`; \
+             otherwise name an image that has it under `container:`"
+        ),
+        None => format!("install {package} on the host"),
+    }
 }
 
 /// The command that names the package that has `file`.

@@ -50,6 +50,8 @@ pub struct Plan {
     pub umask: u32,
     /// Rows and columns. An engine passes them on only if standard input is attached.
     pub terminal_size: Option<(u16, u16)>,
+    /// Both outputs go to one place. An engine would carry them apart, and mix up their order.
+    pub joins_outputs: bool,
 }
 
 /// Takes up one of the two roles, if this process was started for it.
@@ -106,6 +108,9 @@ fn run() -> Result<ExitCode> {
 
     let signals = Signals::new([libc::SIGTERM])?;
     let mut command = command_of(&plan);
+    if plan.joins_outputs {
+        command.stderr(std::io::stdout());
+    }
     user.apply_to(&mut command, &plan.groups);
     let child = command.spawn().context("cannot start samebits")?;
     let child = Pid::from_raw(child.id().cast_signed());

@@ -4,7 +4,7 @@
 //! the project's leftovers, and the links and folders that lead to its mounts.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, bail, ensure};
@@ -39,7 +39,8 @@ pub(super) struct Installed<'a> {
 
 impl<'a> Installed<'a> {
     pub fn on(cache: &Cache, engine: &'a Engine, base: &'a Image) -> Result<Self> {
-        let entry = cache.shared_entry(Area::Containers, "image", &(&engine.path, &base.id))?;
+        let identity = (engine.path.file_name(), &base.id);
+        let entry = cache.shared_entry(Area::Containers, "image", &identity)?;
         let digest = Digest::of(text_of(&entry.folder).as_bytes());
         Ok(Self {
             engine,
@@ -131,14 +132,19 @@ pub fn remove_all(cache: &Cache) -> usize {
 
 /// `Ok(false)` if the image had gone already.
 fn remove(record: &Record) -> Result<bool> {
-    let engine = |words: &[&str]| ask(Command::new(&record.engine).args(words));
+    // An engine that has moved since is looked for on PATH.
+    let program = match record.engine.file_name() {
+        Some(name) if !record.engine.exists() => Path::new(name),
+        _ => &record.engine,
+    };
+    let engine = |words: &[&str]| ask(Command::new(program).args(words));
     if engine(&["rmi", &record.tag])?.success {
         return Ok(true);
     }
     if engine(&["info"])?.success && !engine(&["image", "inspect", &record.tag])?.success {
         return Ok(false);
     }
-    let command = command_line([&text_of(&record.engine), "rmi", &record.tag]);
+    let command = command_line([&text_of(program), "rmi", &record.tag]);
     bail!("`{command}` fails");
 }
 

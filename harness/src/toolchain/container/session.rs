@@ -1,11 +1,13 @@
 //! Runs one command of samebits in a container, and stands in for it on the host until it ends.
 
-use std::io::{IsTerminal, stderr, stdin, stdout};
+use std::fs::File;
+use std::io::{IsTerminal, Read, Write, stderr, stdin, stdout};
+use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use nix::libc;
 use nix::sys::stat::{Mode, umask};
 use nix::unistd::{getgroups, setsid};
@@ -19,6 +21,7 @@ use crate::base::debian;
 use crate::base::progress::{self, OptionalStep};
 use crate::base::system::container::{Mailbox, Message, POLL_INTERVAL};
 use crate::base::system::process::{caught_signal, interrupted, stop_if_interrupted};
+use crate::base::system::streams;
 use crate::base::system::temporary::Temporary;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
@@ -68,12 +71,37 @@ impl Session<'_> {
             .spawn()
             .with_context(|| format!("cannot start {}", self.engine.name))?;
 
-        self.serve(&mut client, &mailbox, |packages| {
-            installed.add(packages, &invocation, &container)
+        let install = |packages: &[String]| installed.add(packages, &invocation, &container);
+        let (output, errors) = (client.stdout.take(), client.stderr.take());
+        std::thread::scope(|scope| {
+            scope.spawn(|| self.copy(output, stdout(), &mailbox));
+            scope.spawn(|| self.copy(errors, stderr(), &mailbox));
+            // The copying ends only with the container.
+            self.serve(&mut client, &mailbox, install)
+                .inspect_err(|_| self.engine.remove_container(&container.name))
         })?;
         match mailbox.take(Message::Status) {
             Some(status) => Ok(status),
             None => Err(self.failure(&mut client).into()),
+        }
+    }
+
+    /// Passes on one of the client's outputs. A closed pipe, as after `| head`, would make the client
+    /// stop the container. On the host it ends only a tool, and not a run.
+    fn copy(&self, from: Option<impl Read>, to: impl AsFd, mailbox: &Mailbox) {
+        let (Some(mut from), Ok(to)) = (from, to.as_fd().try_clone_to_owned()) else {
+            return;
+        };
+        let (mut to, mut buffer) = (Some(File::from(to)), [0; 1 << 16]);
+        while let Ok(length @ 1..) = from.read(&mut buffer) {
+            if let Some(file) = &mut to
+                && file.write_all(&buffer[..length]).is_err()
+            {
+                to = None;
+                if self.input == Input::Read {
+                    let _ = mailbox.send(Message::Signal, &libc::SIGPIPE);
+                }
+            }
         }
     }
 
@@ -86,7 +114,8 @@ impl Session<'_> {
             links: self.mounts.missing_links(),
             groups: getgroups()?.iter().map(|group| group.as_raw()).collect(),
             umask: mask.bits(),
-            terminal_size: self.has_terminal().then(terminal_size).flatten(),
+            terminal_size: self.has_terminal().then(streams::terminal_size).flatten(),
+            joins_outputs: streams::are_outputs_joined(),
             ..plan
         })
     }
@@ -104,6 +133,8 @@ impl Session<'_> {
         };
         if self.has_terminal() {
             command.arg("--tty");
+        } else {
+            command.stdout(Stdio::piped()).stderr(Stdio::piped());
         }
         // In a session of its own, the engine's client can still use the terminal, but gets no
         // Ctrl-C from it. The command would otherwise get that twice, and stop without cleaning up.
@@ -125,18 +156,25 @@ impl Session<'_> {
                 is_signalled = true;
             }
             if let Some(packages) = mailbox.take::<Vec<String>>(Message::Install) {
-                let is_allowed =
-                    self.may_install && !packages.iter().any(|name| name.starts_with('-'));
-                let result = is_allowed.then(|| install(&packages));
+                let result = self
+                    .check_request(&packages)
+                    .and_then(|()| install(&packages));
                 // After an interrupt, the signal ends the wait for an answer.
                 if !interrupted() {
-                    let done = result.and_then(|result| {
-                        progress::carry_on(OptionalStep::InstallInContainer, result)
-                    });
+                    let done = progress::carry_on(OptionalStep::InstallInContainer, result);
                     mailbox.send(Message::Installed, &done.is_some())?;
                 }
             }
             std::thread::sleep(POLL_INTERVAL);
+        }
+        Ok(())
+    }
+
+    /// Any program in the container could have written the request.
+    fn check_request(&self, packages: &[String]) -> Result<()> {
+        ensure!(self.may_install, "only --install installs");
+        for name in packages {
+            ensure!(!name.starts_with('-'), "`{name}` is not a package");
         }
         Ok(())
     }
@@ -153,14 +191,4 @@ impl Session<'_> {
              and --container-engine chooses another",
         )
     }
-}
-
-fn terminal_size() -> Option<(u16, u16)> {
-    // SAFETY: zeros are a valid `winsize`, and the request only fills it in.
-    let (result, size) = unsafe {
-        let mut size: libc::winsize = std::mem::zeroed();
-        let result = libc::ioctl(libc::STDOUT_FILENO, libc::TIOCGWINSZ, &raw mut size);
-        (result, size)
-    };
-    (result == 0).then_some((size.ws_row, size.ws_col))
 }

@@ -11,6 +11,7 @@ use super::SearchScope;
 use super::rejection::{Flaw, Rejection};
 use super::search::Search;
 use crate::analysis::diagnose::catalog;
+use crate::base::debian::advice::install_beside_samebits;
 use crate::base::system::process::ask;
 use crate::base::system::programs;
 use crate::base::system::temporary::Temporary;
@@ -122,6 +123,6 @@ pub fn advice(requirement: &Requirement, scope: &SearchScope<'_>) -> String {
         .map_or("the package that has it", |package| &package.name);
     match target_interpreter(requirement, scope.config) {
         Some(_) => format!("add {package} to `packages:`"),
-        None => format!("install {package} on the host"),
+        None => install_beside_samebits(package),
     }
 }

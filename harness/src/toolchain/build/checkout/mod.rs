@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::digest::Digest;
 use crate::base::progress;
+use crate::base::system::container::current_image;
 use crate::base::system::files::{create_folder, remove_tree, text_of, write_atomically};
 use crate::base::system::lock::{Lock, Mode};
 use crate::base::system::process::stop_if_interrupted;
@@ -54,6 +55,11 @@ impl Owner {
 
     fn owns(&self, folder: &Path) -> bool {
         Self::of(folder).as_ref() == Some(self)
+    }
+
+    /// A container sees only its own checkout, so it cannot tell.
+    fn is_gone(&self) -> bool {
+        current_image().is_none() && !self.root.exists()
     }
 
     fn mark(&self, folder: &Path) -> Result<()> {
@@ -114,7 +120,7 @@ impl Checkout {
 
     fn put_aside(&self, folder: &Path) -> Result<()> {
         if let Some(owner) = Owner::of(folder)
-            && owner.root.exists()
+            && !owner.is_gone()
         {
             let place = self.place_on_shelf(&owner, folder)?;
             remove_tree(&place)?;
@@ -172,7 +178,7 @@ fn has_turn(project: &Path, owner: &Owner) -> bool {
 fn hand_over(project: &Path, owner: &Owner) -> Result<()> {
     for place in fs::read_dir(project.join(SHELF)).into_iter().flatten() {
         let place = place?.path();
-        if Owner::of(&place).is_none_or(|owner| !owner.root.exists()) {
+        if Owner::of(&place).is_none_or(|owner| owner.is_gone()) {
             discard(&place)?;
         }
     }

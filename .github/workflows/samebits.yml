@@ -176,7 +176,7 @@ jobs:
       - &name-caches
         id: caches
         name: Name the caches
-        run: samebits github caches --config "$CONFIG" --target "$TARGET" >>"$GITHUB_OUTPUT"
+        run: samebits github caches --config "$CONFIG" --target "$TARGET" --install >>"$GITHUB_OUTPUT"
       - id: host-llvm
         name: Look for the host's LLVM
         if: steps.caches.outputs.host-llvm-key
@@ -203,7 +203,7 @@ jobs:
         id: built
         name: See what is finished
         if: always() && steps.build.outcome != 'skipped'
-        run: samebits github caches --config "$CONFIG" --target "$TARGET" >>"$GITHUB_OUTPUT"
+        run: samebits github caches --config "$CONFIG" --target "$TARGET" --install >>"$GITHUB_OUTPUT"
       - &save-host-llvm
         name: Save the host's LLVM
         if: always() && steps.built.outputs.host-llvm-key && steps.built.outputs.host-llvm-finished == 'true' && steps.host-llvm.outputs.cache-hit != 'true'

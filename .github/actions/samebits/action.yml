@@ -63,7 +63,8 @@ runs:
       shell: bash
       env:
         CONFIG: ${{ inputs.config }}
-      run: samebits github caches --config "$CONFIG" >>"$GITHUB_OUTPUT" || true
+        SAMEBITS_CONTAINER: ${{ env.SAMEBITS_CONTAINER || job.container.id && 'false' || '' }}
+      run: samebits github caches --config "$CONFIG" --install >>"$GITHUB_OUTPUT" || true
 
     - if: inputs.install-only != 'true'
       name: Cache the sysroots
@@ -121,16 +122,15 @@ runs:
       shell: bash
       env:
         CONFIG: ${{ inputs.config }}
+        SAMEBITS_CONTAINER: ${{ env.SAMEBITS_CONTAINER || job.container.id && 'false' || '' }}
         STOP_AFTER: ${{ inputs.stop-after }}
         WHY: ${{ inputs.why == 'true' && '--why' || '' }}
-        JOB_CONTAINER: ${{ job.container.id }}
       # This step passes whatever the run's exit status is, so that the result is published first. The last step fails the job.
       run: |
         folder=$(mktemp -d "$RUNNER_TEMP/samebits-run-XXXXXX")
         echo "folder=$folder" >>"$GITHUB_OUTPUT"
         # A build may ask git for the project's version. In a container, git refuses: another user owns the checkout.
         export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=safe.directory GIT_CONFIG_VALUE_0=$GITHUB_WORKSPACE
-        if [[ $JOB_CONTAINER ]]; then export SAMEBITS_CONTAINER=false; fi
         touch "$RUNNER_TEMP/samebits-started"
         if samebits run --config "$CONFIG" --install --stop-after "$STOP_AFTER" ${WHY:+"$WHY"} --out "$folder" || (($? == 1)); then
           echo complete=true >>"$GITHUB_OUTPUT"
@@ -150,7 +150,8 @@ runs:
       shell: bash
       env:
         CONFIG: ${{ inputs.config }}
-      run: samebits github caches --config "$CONFIG" >>"$GITHUB_OUTPUT" || true
+        SAMEBITS_CONTAINER: ${{ env.SAMEBITS_CONTAINER || job.container.id && 'false' || '' }}
+      run: samebits github caches --config "$CONFIG" --install >>"$GITHUB_OUTPUT" || true
 
     - if: always() && steps.built.outputs.host-llvm-key && steps.built.outputs.host-llvm-finished == 'true' && steps.host-llvm.outputs.cache-hit != 'true'
       name: Save the host's LLVM

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::Command;
 use super::build::BuildArgs;
+use super::{Command, Github};
 use crate::engine::container::{Input, Request};
 use crate::project::config::Container;
 
@@ -62,6 +62,10 @@ impl Command {
                 request.tool_arguments = paths.map(PathBuf::from).collect();
                 request
             }
+            // Keys and paths depend on the system that builds.
+            Command::Github(Github::Caches {
+                install, container, ..
+            }) => container.request(*install),
             _ => return None,
         })
     }

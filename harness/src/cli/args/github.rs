@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, Subcommand, ValueEnum};
 
+use super::container::ContainerArgs;
 use crate::present::github::{Patience, PublishOptions, Route};
 
 #[derive(Subcommand)]
@@ -25,6 +26,11 @@ pub enum Github {
         /// Only for this target; repeat it for more
         #[arg(short, long = "target", value_name = "TARGET", value_delimiter = ',')]
         targets: Vec<String>,
+        /// Pull the image, if the build will run in a container
+        #[arg(long)]
+        install: bool,
+        #[command(flatten)]
+        container: ContainerArgs,
     },
 }
 

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use super::project::Project;
 use crate::cli::args::PublishArgs;
 use crate::cli::status::Status;
 use crate::engine::caches;
@@ -28,8 +29,8 @@ pub fn matrix(config: Option<&Path>, shards: NonZeroUsize) -> Result<Status> {
 }
 
 /// Prints the keys and paths for a workflow's cache steps, in the form of `$GITHUB_OUTPUT`.
-pub fn caches(config: Option<&Path>, targets: &[String]) -> Result<Status> {
-    let caches = caches::of(&Config::load(config)?, targets)?;
+pub fn caches(project: &Project<'_>, targets: &[String]) -> Result<Status> {
+    let caches = caches::of(&project.enter()?, targets)?;
     print(github::cache_outputs(&caches)?)?;
     Ok(Status::Success)
 }

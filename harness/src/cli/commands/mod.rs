@@ -50,7 +50,7 @@ pub fn dispatch(config: Option<&Path>, command: Command) -> Result<Status> {
         Command::History { place, command } => history::command(config, &place, command),
         Command::Github(Github::Publish(args)) => github::publish(&args),
         Command::Github(Github::Matrix { shards }) => github::matrix(config, shards),
-        Command::Github(Github::Caches { targets }) => github::caches(config, &targets),
+        Command::Github(Github::Caches { targets, .. }) => github::caches(project, &targets),
         Command::Clean(args) => clean::command(&args),
         Command::Completions { shell } => describe::completions(shell),
         Command::Man { out } => describe::man(out.as_deref()),

@@ -134,3 +134,22 @@ fn a_build_that_fails_or_runs_out_of_time_says_so_and_the_next_run_goes_on() {
     runner.run(Event::Push, &workflow).passed_except(&[]);
     assert_compiled(&project, &[(&HOST_LLVM, 1), (&LLVM, 1), (&PROJECT, 1)]);
 }
+
+mod needs_cross {
+    use super::*;
+
+    /// Keys hold the Debian release, so on a bare Ubuntu runner the host's would never be built.
+    #[test]
+    fn the_caches_are_named_in_the_container_that_will_build() {
+        let mut project = Project::with_tool(NATIVE, "pipelines: { p: tool echo }");
+        let image = "localhost/samebits-test-debian";
+        project.set_env("SAMEBITS_CONTAINER", image);
+        project.set_env("SAMEBITS_CONTAINER_ENGINE", "podman");
+        project.set_env("SAMEBITS_CONTAINER_OPTIONS", "--runtime=runc");
+        let ran = project
+            .samebits(&["github", "caches", "--install"])
+            .exits(0);
+        assert!(ran.stdout.starts_with("host-llvm-key=\n"), "{}", ran.stdout);
+        ran.says(&format!("Entering {image}"));
+    }
+}

@@ -149,7 +149,7 @@ impl Parser<'_> {
     }
 
     /// GitHub takes any unknown name for null. That would hide a typing error, so here only an
-    /// output, a secret or a part of the event may be absent.
+    /// output, a secret, a variable or a part of the event may be absent.
     fn look_up(&self, path: &str) -> Value {
         let (mut value, mut may_be_absent) = (self.context, false);
         for name in path.split('.') {
@@ -157,7 +157,7 @@ impl Parser<'_> {
                 may_be_absent || value.get(name).is_some(),
                 "unknown expression {path}"
             );
-            may_be_absent |= ["outputs", "secrets", "event"].contains(&name);
+            may_be_absent |= ["outputs", "secrets", "env", "event"].contains(&name);
             value = &value[name];
         }
         value.clone()

@@ -61,6 +61,7 @@ impl<'a, 'b> Machine<'a, 'b> {
     /// Leaves the steps' outputs and the `job.status` in `context`.
     pub fn run_job(&mut self, steps: &[Step], context: &mut Value) {
         context["github"]["workspace"] = json!(self.path("workspace"));
+        context["env"] = json!(self.env);
         context["runner"] =
             json!({ "arch": "X64", "environment": "github-hosted", "temp": self.path("temp") });
         self.run_steps(steps, context, None);

@@ -18,18 +18,19 @@ enum Modes {
     Lose,
 }
 
+/// Another process does the writing. A child that another test's thread is starting would inherit
+/// this one's open file, and the program in that file could not be started meanwhile.
 fn copy(from: &Path, to: &Path, modes: Modes) {
-    for entry in walkdir::WalkDir::new(from).into_iter().flatten() {
-        if !entry.file_type().is_file() {
-            continue;
-        }
-        let target = to.join(entry.path().strip_prefix(from).unwrap());
-        fs::create_dir_all(target.parent().unwrap()).unwrap();
-        fs::write(&target, fs::read(entry.path()).unwrap()).unwrap();
-        if let Modes::Keep = modes {
-            fs::set_permissions(target, fs::metadata(entry.path()).unwrap().permissions()).unwrap();
-        }
+    if !from.exists() {
+        return;
     }
+    fs::create_dir_all(to).unwrap();
+    let mut cp = Command::new("cp");
+    cp.args(["--recursive", "--no-target-directory"]);
+    if let Modes::Lose = modes {
+        cp.arg("--no-preserve=mode");
+    }
+    Ran::from(cp.args([from, to]).output().unwrap()).exits(0);
 }
 
 impl Machine<'_, '_> {

@@ -106,7 +106,9 @@ impl<'a> Installed<'a> {
             &serde_json::to_vec(&record)?,
         )?;
         progress::report(progress::Prepare::SavingImage { image: &self.tag });
-        let commit = ["commit", &container.name, &self.tag];
+        // It would otherwise start a samebits that it does not have, and be of no use by hand.
+        let (entry_point, shell) = (r#"--change=ENTRYPOINT ["env"]"#, r#"--change=CMD ["bash"]"#);
+        let commit = ["commit", entry_point, shell, &container.name, &self.tag];
         let answer = ask_patiently(self.engine.command().args(commit))?;
         ensure!(answer.success, "cannot save the image: {}", answer.text);
         Ok(())

@@ -66,6 +66,20 @@ fn a_host_without_apt_turns_to_the_default_image_and_says_what_is_missing() {
 }
 
 #[test]
+fn init_on_a_host_without_apt_proposes_an_llvm_of_the_default_image() {
+    let project = project("", &[]);
+    project.write(
+        "CMakeLists.txt",
+        "project(a)\nfind_package(MLIR 18 REQUIRED)\nadd_executable(a-opt a.cpp)\n",
+    );
+    project
+        .samebits(&["init", "--force"])
+        .exits(0)
+        .says("names LLVM 18");
+    assert!(project.read("samebits.yaml").contains("libmlir-19-dev"));
+}
+
+#[test]
 fn an_engines_own_status_is_no_verdict() {
     let project = project("container: acme/ci", &[]);
     for status in [0, 1, 125] {

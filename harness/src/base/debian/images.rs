@@ -11,6 +11,8 @@ use crate::base::system::process::ask;
 
 /// The image for a host that cannot give Debian's packages.
 pub const DEFAULT: &str = "debian:12";
+/// The major versions of LLVM and MLIR that it has for x86_64, aarch64 and s390x alike.
+pub const DEFAULT_LLVM_VERSIONS: [u32; 3] = [15, 16, 19];
 /// Where a container's apt reads the settings that it takes over from the host.
 pub const HOST_SETTINGS_FILE: &str = "/etc/apt/apt.conf.d/90samebits-host";
 

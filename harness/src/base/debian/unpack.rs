@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 
 use super::repository::PackageFile;
-use crate::base::system::files::create_folder;
+use crate::base::system::files::{create_folder, relative};
 use crate::base::system::process::ask;
 
 /// Adds the contents of `files` to the tree at `root`. Absolute links are made to stay inside it.
@@ -60,8 +60,38 @@ fn make_links_relative(root: &Path) -> Result<()> {
 fn add_merged_usr_links(root: &Path) -> Result<()> {
     for name in ["lib", "lib64"] {
         let in_usr = Path::new("usr").join(name);
-        if !root.join(name).exists() && root.join(&in_usr).exists() {
+        if !root.join(&in_usr).exists() {
+            continue;
+        }
+        if !root.join(name).exists() {
             symlink(in_usr, root.join(name))?;
+        } else if has_c_library_in_usr(root) {
+            // One package that still has files in /lib has made a folder of it.
+            link_missing_entries(&root.join(in_usr), &root.join(name))?;
+        }
+    }
+    Ok(())
+}
+
+fn has_c_library_in_usr(root: &Path) -> bool {
+    let mut folders = fs::read_dir(root.join("usr/lib"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    folders.any(|folder| folder.path().join("libc.so.6").exists())
+}
+
+fn link_missing_entries(from: &Path, into: &Path) -> Result<()> {
+    if into.is_symlink() || !into.is_dir() || !from.is_dir() {
+        return Ok(());
+    }
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let place = into.join(entry.file_name());
+        if place.symlink_metadata().is_ok() {
+            link_missing_entries(&entry.path(), &place)?;
+        } else {
+            symlink(relative(&entry.path(), into), place)?;
         }
     }
     Ok(())
@@ -70,6 +100,28 @@ fn add_merged_usr_links(root: &Path) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_merged_usr_is_seen_through_lib_even_if_a_package_has_files_there() {
+        for (files, is_merged) in [
+            ("usr/lib/s390x/libc.so.6", true),
+            ("usr/lib/s390x/libc.so.6 lib/s390x/libz.so.1", true),
+            ("lib/s390x/libc.so.6", false),
+        ] {
+            let root = tempfile::tempdir().unwrap();
+            for file in files.split(' ').chain(["usr/lib/ld64.so.1"]) {
+                create_folder(root.path().join(file).parent().unwrap()).unwrap();
+                fs::write(root.path().join(file), "").unwrap();
+            }
+            add_merged_usr_links(root.path()).unwrap();
+            assert!(root.path().join("lib/s390x/libc.so.6").exists(), "{files}");
+            assert_eq!(
+                root.path().join("lib/ld64.so.1").exists(),
+                is_merged,
+                "{files}"
+            );
+        }
+    }
 
     #[test]
     fn an_absolute_link_comes_to_lead_inside_the_root() {

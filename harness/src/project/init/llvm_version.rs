@@ -3,8 +3,9 @@
 
 use super::TARGETS;
 use crate::base::debian::advice::PACKAGE_MANAGER;
+use crate::base::debian::host::{self, Supply};
 use crate::base::debian::llvm::{DEFAULT_VERSION, Libraries};
-use crate::base::debian::offer;
+use crate::base::debian::{images, offer};
 use crate::base::progress;
 use crate::base::text::list;
 use crate::project::config::target::debian_architecture;
@@ -16,6 +17,10 @@ type Versions<'a> = [(&'a str, Option<Vec<u32>>)];
 pub fn choose(aim: u32, libraries: Libraries, with_clang: bool, warnings: &mut Vec<String>) -> u32 {
     if aim == DEFAULT_VERSION {
         return aim;
+    }
+    // A run will take its packages from the default image, whatever this host's apt has.
+    if host::supply() != Supply::EveryArchitecture {
+        return nearest(aim, images::DEFAULT_LLVM_VERSIONS.into()).unwrap_or(aim);
     }
     progress::report(progress::Prepare::LookingUpLlvm { version: aim });
     let architectures = TARGETS.map(|name| debian_architecture(name).unwrap_or_default());

@@ -146,7 +146,10 @@ pub fn install_advice(packages: &[&str]) -> String {
         );
     }
     if !debian::host::has_apt() {
-        return "install it, or pass --install --container debian:12".to_owned();
+        return format!(
+            "install it, or pass --install --container {}",
+            debian::images::DEFAULT
+        );
     }
     format!(
         "pass --install, or run: {}",

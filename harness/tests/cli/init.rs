@@ -103,7 +103,7 @@ fn without_lists_of_packages_the_llvm_version_is_said_to_be_unchecked() {
         .samebits(&["init"])
         .exits(0)
         .says("could not be checked that LLVM 22 exists");
-    assert!(project.read("samebits.yaml").contains("libmlir-22-dev"));
+    assert!(project.read("samebits.yaml").contains("libmlir-19-dev"));
 }
 
 #[test]

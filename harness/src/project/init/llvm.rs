@@ -4,7 +4,6 @@
 use super::files::{CMAKE_CACHE, Files};
 use super::llvm_version;
 use super::outline::Outline;
-use crate::base::debian::advice::PACKAGE_MANAGER;
 use crate::base::debian::llvm::{DEFAULT_VERSION, Libraries};
 
 struct WantedVersion<'a> {
@@ -50,7 +49,7 @@ pub fn packages(files: &Files, outline: &Outline, warnings: &mut Vec<String>) ->
             "the project does not say which LLVM it needs, so the configuration has {version}"
         )),
         Some(WantedVersion { major, named_by }) if major != version => warnings.push(format!(
-            "{named_by} names LLVM {major}, and {PACKAGE_MANAGER}'s nearest for these targets is {version}. `llvm:` names one of your own"
+            "{named_by} names LLVM {major}, and the nearest that every target is known to have is {version}. `llvm:` names one of your own"
         )),
         Some(_) => {}
     }

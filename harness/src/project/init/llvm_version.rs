@@ -34,11 +34,22 @@ pub fn choose(aim: u32, libraries: Libraries, with_clang: bool, warnings: &mut V
             )
         })
         .collect();
-    let version = nearest_for_all(aim, &versions)
-        .or_else(|| nearest(aim, libraries.versions_on_offer()))
-        .unwrap_or(aim);
+    let safe_aim = safe_aim(aim, &versions);
+    let version = nearest_for_all(safe_aim, &versions)
+        .or_else(|| nearest(safe_aim, libraries.versions_on_offer()))
+        .unwrap_or(safe_aim);
     warnings.extend(caveats(aim, version, &versions));
     version
+}
+
+/// Debian adds newer versions than the default to a release later, and not for every architecture.
+/// So those are proposed only if every target is known to have them.
+fn safe_aim(aim: u32, targets: &Versions<'_>) -> u32 {
+    if targets.iter().all(|(_, versions)| versions.is_some()) {
+        aim
+    } else {
+        aim.min(DEFAULT_VERSION)
+    }
 }
 
 /// Of the versions that all the targets have of which that is known.
@@ -75,7 +86,7 @@ fn caveats(aim: u32, chosen: u32, targets: &Versions<'_>) -> Vec<String> {
         }
     }
     let mut caveats = Vec::new();
-    if chosen != aim && !having_aim.is_empty() {
+    if chosen != aim && !having_aim.is_empty() && unknown.is_empty() {
         let having = list(having_aim);
         caveats.push(format!(
             "{PACKAGE_MANAGER} has LLVM {aim} only for {having}"
@@ -89,8 +100,8 @@ fn caveats(aim: u32, chosen: u32, targets: &Versions<'_>) -> Vec<String> {
     }
     if !unknown.is_empty() {
         caveats.push(format!(
-            "it could not be checked that LLVM {chosen} exists for {}, as {PACKAGE_MANAGER} got no list of packages. \
-             `samebits doctor` checks again",
+            "it could not be checked that LLVM {aim} exists for {}, as {PACKAGE_MANAGER} got no list of packages. \
+             `samebits doctor` checks the version under `packages:`",
             list(unknown)
         ));
     }
@@ -113,11 +124,12 @@ mod tests {
                 Some(19),
                 "apt has LLVM 22 only for a",
             ),
-            (22, None, Some(22), "checked that LLVM 22 exists for b,"),
+            (22, None, Some(19), "checked that LLVM 22 exists for b,"),
+            (16, None, Some(16), "checked that LLVM 16 exists for b,"),
             (22, Some(vec![]), None, "no LLVM 22 for b, and no other"),
         ] {
             let targets = [("a", Some(vec![15, 16, 19, 22])), ("b", other)];
-            assert_eq!(nearest_for_all(aim, &targets), expected);
+            assert_eq!(nearest_for_all(safe_aim(aim, &targets), &targets), expected);
             let told = caveats(aim, expected.unwrap_or(aim), &targets).join("\n");
             assert!(
                 told.contains(caveat) && told.is_empty() == caveat.is_empty(),

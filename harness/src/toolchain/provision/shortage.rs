@@ -11,6 +11,7 @@ use super::downloads::{Downloads, Unavailable};
 use crate::base::debian::advice::PACKAGE_MANAGER;
 use crate::base::debian::offer::{Numbered, Offer};
 use crate::base::debian::version::{newest_pin, without_pin};
+use crate::base::system::process::in_parallel;
 use crate::base::text::{closest, list};
 use crate::model::problem::Problem;
 use crate::project::config::Config;
@@ -54,14 +55,19 @@ impl<'a> Shortages<'a> {
             }
         }
         let host = host_debian();
-        for other in targets.iter().map(|(_, other)| *other).chain(&host) {
-            if !self.offers.contains_key(other) {
-                let offer = fetch_offer(self.cache, other, &named, log).ok();
-                self.offers
-                    .insert(other.clone(), offer.filter(Offer::has_distribution));
+        let mut others: Vec<&String> = targets
+            .iter()
+            .map(|(_, other)| *other)
+            .chain(&host)
+            .collect();
+        others.retain(|other| **other != architecture);
+        self.fetch_offers(others, &named, log);
+        let offer_of = |other: &String| {
+            if *other == architecture {
+                return Some(&offer);
             }
-        }
-        let offer_of = |architecture: &String| self.offers.get(architecture)?.as_ref();
+            self.offers.get(other)?.as_ref()
+        };
         named.retain(|package| packages.contains(package));
         let shortage = Shortage {
             architecture: &architecture,
@@ -79,6 +85,18 @@ impl<'a> Shortages<'a> {
             problem.output.extend(unreachable_source);
         }
         problem.into()
+    }
+
+    fn fetch_offers(&mut self, mut architectures: Vec<&String>, pins: &[String], log: &Path) {
+        architectures.sort();
+        architectures.dedup();
+        architectures.retain(|architecture| !self.offers.contains_key(*architecture));
+        let offers = in_parallel(&architectures, architectures.len(), |architecture| {
+            let offer = fetch_offer(self.cache, architecture, pins, log);
+            offer.ok().filter(Offer::has_distribution)
+        });
+        self.offers
+            .extend(architectures.into_iter().cloned().zip(offers));
     }
 }
 

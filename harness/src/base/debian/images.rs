@@ -96,7 +96,10 @@ pub fn install(packages: &[String], downloads: &Path, proxies: &[(String, String
     }
     let mut command = apt(&["install", "-y", "--no-install-recommends"]);
     // Debian's images trust no server, and a build may well fetch something with git.
-    if packages.iter().any(|package| package == "git") {
+    if packages
+        .iter()
+        .any(|package| package == super::packages::GIT)
+    {
         command.arg("ca-certificates");
     }
     let status = command.args(packages).status().context(no_apt)?;

@@ -6,6 +6,7 @@ pub const C_LIBRARY: &str = "libc6";
 pub const CCACHE: &str = "ccache";
 /// podman only recommends what it needs to run without root, and to reach a registry.
 pub const PODMAN: [&str; 3] = ["podman", "uidmap", "ca-certificates"];
+pub const GIT: &str = "git";
 pub const PKG_CONFIG: &str = "pkgconf";
 
 /// The architecture of the code that a host program makes or inspects.

@@ -24,6 +24,7 @@ use crate::model::problem::Problem;
 use crate::project::config::{Config, Container, target};
 use crate::store::cache::Cache;
 use crate::toolchain::container::{Engine, Image, Session, Wanted};
+use crate::toolchain::provision::host::install_git_if_needed;
 
 pub use crate::toolchain::container::Input;
 
@@ -54,6 +55,9 @@ pub fn run_if_needed(config: &Config, request: &Request) -> Result<Option<u8>> {
                 full_name(name) == current,
                 "this is a container of {current}, in which samebits starts none of {name}"
             );
+        }
+        if request.install {
+            install_git_if_needed(config)?;
         }
         return Ok(None);
     }

@@ -79,8 +79,7 @@ fn needed_programs<'a>(config: &Config, target: &'a Target, work: Work) -> Vec<&
         || has_llvm_source;
 
     let mut programs = vec!["bash"];
-    // Without git, a run in a container would not know its commit, though the host does.
-    if current_image().is_some() && config.root.ancestors().any(|top| top.join(".git").exists()) {
+    if needs_git(config) {
         programs.push("git");
     }
     if !config.lit_suites.is_empty() || (compiles && has_llvm_source) {
@@ -105,6 +104,19 @@ fn needed_programs<'a>(config: &Config, target: &'a Target, work: Work) -> Vec<&
 pub fn would_use_ccache(config: &Config, targets: &[&Target]) -> bool {
     let builds_llvm = |target: &&Target| target.llvm.is_some() && config.compiles_for(target);
     (config.build.is_some() && config.cargo().is_none()) || targets.iter().any(builds_llvm)
+}
+
+/// Without git, a command in a container would not know the commit, though the host does.
+fn needs_git(config: &Config) -> bool {
+    current_image().is_some() && config.root.ancestors().any(|top| top.join(".git").exists())
+}
+
+/// git comes before the other programs, as it is asked before any target is prepared.
+pub fn install_git_if_needed(config: &Config) -> Result<()> {
+    if needs_git(config) && programs::find("git").is_none() {
+        debian::host::install(&[packages::GIT])?;
+    }
+    Ok(())
 }
 
 pub fn architecture_of(target: &Target) -> Architecture {

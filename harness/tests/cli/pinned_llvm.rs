@@ -98,6 +98,10 @@ fn a_mistake_about_the_sources_is_named() {
         .says("names LLVMCor")
         .says("did you mean `LLVMCore`?");
 
+    project.edit("samebits.yaml", "LLVMCor]", "LLVMSupport]");
+    let cut_too_far = project.run(&[]).exits(2);
+    cut_too_far.says("add LLVMCore to `libraries:`");
+
     project.git(&["submodule", "deinit", "--all", "--force"]);
     let names_submodule = |args: &[&str]| {
         let ran = project.samebits(args).exits(2);

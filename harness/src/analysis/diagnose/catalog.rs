@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use serde::Deserialize;
 
+use super::llvm_parts;
 use crate::base::debian;
 use crate::model::problem::DependencyKind;
 
@@ -90,6 +91,8 @@ pub enum Audience {
     Run { llvm: Option<u32> },
     /// The same, with a sysroot of the user's own, to which `packages:` adds nothing.
     OwnSysroot,
+    /// Like `Run`, with an LLVM that samebits built from its sources.
+    PinnedLlvm,
 }
 
 /// The package that has a dependency.
@@ -123,7 +126,8 @@ pub fn package(
     let entry = entry_of_kind(name, kind)?;
     let llvm_version = match audience {
         Audience::Run { llvm } => llvm.unwrap_or(debian::llvm::DEFAULT_VERSION).to_string(),
-        Audience::Anyone | Audience::OwnSysroot => "VERSION".to_owned(),
+        Audience::PinnedLlvm if entry.package.contains(LLVM_VERSION) => return None,
+        Audience::Anyone | Audience::OwnSysroot | Audience::PinnedLlvm => "VERSION".to_owned(),
     };
     Some(Package {
         name: entry.package.replace(LLVM_VERSION, &llvm_version),
@@ -152,6 +156,11 @@ pub fn advice(
     audience: Audience,
     configured: Option<&str>,
 ) -> String {
+    if let (Audience::PinnedLlvm, None) = (audience, configured)
+        && let Some(advice) = llvm_parts::advice(name, kind)
+    {
+        return advice;
+    }
     match package(name, kind, audience, configured) {
         Some(package) => advice_with_package(name, kind, audience, &package),
         None => advice_without_package(name, kind, audience),
@@ -173,10 +182,10 @@ fn advice_with_package(
         }
         (Audience::Anyone, _) => format!("install {package} (on Debian)"),
         _ if *is_for_host => debian::advice::install_beside_samebits(package),
-        (Audience::Run { .. }, DependencyKind::Python) => format!(
+        (Audience::Run { .. } | Audience::PinnedLlvm, DependencyKind::Python) => format!(
             "add {package} to `packages:` for a `python3` under `tools:`, or install it on the host"
         ),
-        (Audience::Run { .. }, _) => format!("add {package} to `packages:`"),
+        (Audience::Run { .. } | Audience::PinnedLlvm, _) => format!("add {package} to `packages:`"),
         (Audience::OwnSysroot, _) => {
             format!("add it to the target's sysroot; Debian has it as {package}")
         }
@@ -192,7 +201,7 @@ fn advice_without_package(name: &str, kind: DependencyKind, audience: Audience) 
         (_, DependencyKind::Python) => "install it for that interpreter; \
             if the build makes it, check that it did, and PYTHONPATH"
             .to_owned(),
-        (Audience::Run { .. }, _) => {
+        (Audience::Run { .. } | Audience::PinnedLlvm, _) => {
             format!("add its Debian package to `packages:`; `{search}` names it")
         }
         (Audience::OwnSysroot, _) => "add it to the target's sysroot".to_owned(),

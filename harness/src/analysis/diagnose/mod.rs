@@ -5,6 +5,7 @@
 pub mod catalog;
 pub mod crash;
 pub mod failure;
+mod llvm_parts;
 pub mod log;
 pub mod obstacle;
 pub mod source_error;

@@ -83,6 +83,7 @@ fn provide_built(
         }
     };
     sysroot.use_llvm(folders.target.clone());
+    sysroot.llvm_is_from_source = target.llvm_source().is_some();
     Ok(Provided {
         host_programs: Some(wrap(&folders.host)?),
         built: Some(folders),

@@ -102,6 +102,17 @@ impl<'a> LlvmBuild<'a> {
     /// All that decides the result, except the sources. The target's `packages` are left out, so
     /// that a new library for the project does not cost a new LLVM.
     pub fn settings(&self) -> Value {
+        let recipe = match self.kind {
+            Kind::Script(own) => json!(["script", own.script, self.target.packages]),
+            Kind::HostPrograms(source) => recipe::host_settings(source),
+            Kind::Libraries(source) => recipe::target_settings(self.config, &self.target, source),
+        };
+        let mut settings = self.compiler_settings();
+        settings.push(recipe);
+        Value::Array(settings)
+    }
+
+    fn compiler_settings(&self) -> Vec<Value> {
         let target = &self.target;
         let root = &self.config.root;
         let from_root = |program: &str| Path::new(program).strip_prefix(root).map(Path::to_owned);
@@ -111,20 +122,14 @@ impl<'a> LlvmBuild<'a> {
             let inside = sysroot.strip_prefix(root);
             inside.unwrap_or(sysroot).to_owned()
         });
-        let recipe = match self.kind {
-            Kind::Script(own) => json!(["script", own.script, target.packages]),
-            Kind::HostPrograms(source) => recipe::host_settings(source),
-            Kind::Libraries(source) => recipe::target_settings(self.config, target, source),
-        };
-        json!([
-            RECIPE_VERSION,
-            debian::host::release(),
-            target.triple,
-            compilers,
-            target.flags,
-            own_sysroot,
-            recipe
-        ])
+        vec![
+            json!(RECIPE_VERSION),
+            json!(debian::host::release()),
+            json!(target.triple),
+            json!(compilers),
+            json!(target.flags),
+            json!(own_sysroot),
+        ]
     }
 
     /// The folder of its sources, from the configuration's. It tells apart two builds whose
@@ -186,10 +191,11 @@ impl<'a> LlvmBuild<'a> {
         Ok(())
     }
 
-    /// It does not depend on the sources, so that after an edit of LLVM the objects still fit.
+    /// It depends on neither the sources nor the recipe. So after an edit of LLVM, or a new name in
+    /// `libraries`, the paths are the same and ccache's objects still fit.
     fn workshop(&self, cache: &Cache) -> Result<Entry> {
         let label = format!("unfinished-{}", self.label());
-        cache.entry(Area::Llvm, &label, &self.settings())
+        cache.entry(Area::Llvm, &label, &self.compiler_settings())
     }
 
     fn label(&self) -> &str {

@@ -23,6 +23,8 @@ pub struct Sysroot {
     pub moved_libraries: Option<String>,
     /// The prefix of the project's own LLVM, which is used in place of any under `root`.
     pub own_llvm: Option<PathBuf>,
+    /// That LLVM was built by samebits's recipe, from `llvm: { source }`.
+    pub llvm_is_from_source: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,6 +45,7 @@ impl Sysroot {
             packages: BTreeMap::new(),
             moved_libraries: None,
             own_llvm: None,
+            llvm_is_from_source: false,
         }
     }
 
@@ -133,6 +136,7 @@ impl Sysroot {
     pub fn audience(&self) -> Audience {
         match self.origin {
             Origin::User => Audience::OwnSysroot,
+            _ if self.llvm_is_from_source => Audience::PinnedLlvm,
             Origin::Toolchain => Audience::Run { llvm: None },
             Origin::Packages => Audience::Run {
                 llvm: debian::llvm::newest_with(&self.root, "").map(|llvm| llvm.version),

@@ -75,6 +75,13 @@ pub enum Endian {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "llvm", extend("oneOf" = each_required(&["source", "prefix", "script"])))]
+#[schemars(extend("dependencies" = {
+    "args": ["source"],
+    "libraries": ["source"],
+    "programs": ["source"],
+    "host": ["prefix"],
+    "inputs": ["script"],
+}))]
 pub struct Llvm {
     /// The top of llvm-project, which samebits builds for each target.
     pub source: Option<String>,

@@ -134,7 +134,8 @@ mod tests {
             "products": ["opt"], "compiler": "rustc", "awaited": ["dot"]
         },
         "places": {
-            "root": "/r", "sysroot": "/s", "build": "/b", "library_folders": ["/b/lib"],
+            "root": "/r", "sysroot": "/s", "build": "/b", "llvm": "/p",
+            "library_folders": ["/b/lib"],
             "checkout": { "link": "/l", "folder": "/r" }
         }
     }"#;

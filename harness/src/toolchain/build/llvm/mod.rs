@@ -17,7 +17,7 @@ use super::Settings;
 use crate::base::system::files::{create_folder, relative, remove_tree, write_atomically};
 use crate::base::system::lock::Mode;
 use crate::base::{debian, progress};
-use crate::project::config::{Config, LlvmScript, LlvmSource, OwnLlvm, Target, target};
+use crate::project::config::{Config, LlvmScript, LlvmSource, OwnLlvm, Placement, Target, target};
 use crate::store::cache::{Area, Cache, Entry};
 use crate::toolchain::compilers::Toolchain;
 use crate::toolchain::provision::sysroot::Sysroot;
@@ -174,18 +174,26 @@ impl<'a> LlvmBuild<'a> {
         if kept.is_finished() {
             return Ok(());
         }
-        let toolchain = Toolchain::new(&self.target, sysroot, host_programs);
-        let workshop = Workshop::open(self, self.workshop(cache)?, &kept, &toolchain, settings)?;
         let prefix = kept.prefix();
+        let done = kept.result.folder.join(DONE);
         remove_tree(&kept.result.folder)?;
         create_folder(&kept.result.folder)?;
+        // The project's own build compiles this LLVM.
+        if let Kind::Libraries(source) = self.kind
+            && source.placement == Placement::InTree
+        {
+            recipe::add_lit(source, &prefix)?;
+            return write_atomically(&done, b"");
+        }
+        let toolchain = Toolchain::new(&self.target, sysroot, host_programs);
+        let workshop = Workshop::open(self, self.workshop(cache)?, &kept, &toolchain, settings)?;
         progress::report(progress::Prepare::BuildingLlvm { name: &name });
         match self.kind {
             Kind::Script(own) => script::run(&workshop, own, &prefix)?,
             Kind::HostPrograms(source) => recipe::build_for_host(&workshop, source, &prefix)?,
             Kind::Libraries(source) => recipe::build_for_target(&workshop, source, &prefix)?,
         }
-        write_atomically(&kept.result.folder.join(DONE), b"")?;
+        write_atomically(&done, b"")?;
         let took = workshop.close()?;
         progress::report(progress::Prepare::BuiltLlvm { name: &name, took });
         Ok(())

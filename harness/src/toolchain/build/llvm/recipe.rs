@@ -28,6 +28,7 @@ use crate::toolchain::shell::Places;
 
 /// Lists the libraries that `libraries:` stands for.
 const LIBRARIES_SCRIPT: &str = include_str!("libraries.cmake");
+const UNINSTALLED_SCRIPT: &str = include_str!("uninstalled.cmake");
 const COMPONENTS: &str = "LLVM_DISTRIBUTION_COMPONENTS";
 /// Where lit is, both below the `llvm` folder of the sources and below the prefix.
 const LIT: &str = "utils/lit";
@@ -108,15 +109,6 @@ pub fn build_for_host(workshop: &Workshop<'_>, source: &LlvmSource, prefix: &Pat
 }
 
 pub fn build_for_target(workshop: &Workshop<'_>, source: &LlvmSource, prefix: &Path) -> Result<()> {
-    if source.placement == Placement::OutOfTree {
-        install_libraries(workshop, source, prefix)?;
-    }
-    // samebits knows an installation by this folder, and LLVM may have put nothing into it.
-    create_folder(&prefix.join("bin"))?;
-    copy_lit(source, prefix)
-}
-
-fn install_libraries(workshop: &Workshop<'_>, source: &LlvmSource, prefix: &Path) -> Result<()> {
     let toolchain = workshop.toolchain;
     let tools = tools_under_test(workshop.config);
     let mut args =
@@ -124,7 +116,9 @@ fn install_libraries(workshop: &Workshop<'_>, source: &LlvmSource, prefix: &Path
     args.push(define(COMPONENTS, ""));
     args.extend_from_slice(&source.args);
     args.push(define("CMAKE_INSTALL_PREFIX", prefix.display()));
-    if !source.libraries.is_empty() {
+    if source.libraries.is_empty() {
+        args.push(including(workshop, UNINSTALLED_SCRIPT)?);
+    } else {
         let components = components_for_libraries(workshop, source, &args, &tools)?;
         args.push(define(COMPONENTS, components));
     }
@@ -140,7 +134,8 @@ fn install_libraries(workshop: &Workshop<'_>, source: &LlvmSource, prefix: &Path
     };
     let tools = Vec::from_iter(tools.iter().map(String::as_str));
     build(workshop, &[&[install], &tools[..]].concat())?;
-    copy_programs(workshop, &tools, prefix)
+    copy_programs(workshop, &tools, prefix)?;
+    add_lit(source, prefix)
 }
 
 /// Configures once only to ask CMake what the wanted libraries and `tools` link.
@@ -150,10 +145,8 @@ fn components_for_libraries(
     args: &[String],
     tools: &[String],
 ) -> Result<String> {
-    let script = workshop.folder.join("libraries.cmake");
-    write_atomically(&script, LIBRARIES_SCRIPT.as_bytes())?;
     let asking = [
-        define("CMAKE_PROJECT_INCLUDE", script.display()),
+        including(workshop, LIBRARIES_SCRIPT)?,
         define(
             "SAMEBITS_WANTED",
             [&source.libraries, tools].concat().join(";"),
@@ -163,6 +156,13 @@ fn components_for_libraries(
     check_names(&source.libraries, &goals_on_offer(workshop)?, "libraries")?;
     let listing = read(&workshop.build_folder().join("samebits-components"))?;
     Ok(String::from_utf8_lossy(&listing).into_owned())
+}
+
+/// The argument that makes LLVM's top CMakeLists.txt run `script`.
+fn including(workshop: &Workshop<'_>, script: &str) -> Result<String> {
+    let file = workshop.folder.join("recipe.cmake");
+    write_atomically(&file, script.as_bytes())?;
+    Ok(define("CMAKE_PROJECT_LLVM_INCLUDE", file.display()))
 }
 
 /// LLVM's own programs among the project's `tools:`, which each target needs a copy of.
@@ -243,7 +243,9 @@ fn copy_programs(workshop: &Workshop<'_>, programs: &[&str], prefix: &Path) -> R
 }
 
 /// LLVM never installs lit. The copy lets a machine without the sources read the tests.
-fn copy_lit(source: &LlvmSource, prefix: &Path) -> Result<()> {
+pub fn add_lit(source: &LlvmSource, prefix: &Path) -> Result<()> {
+    // samebits knows an installation by this folder, even if it is empty.
+    create_folder(&prefix.join("bin"))?;
     let original = source.cmake_source().join(LIT);
     for part in ["lit.py", "lit"] {
         for entry in WalkDir::new(original.join(part)).into_iter().flatten() {

@@ -13,6 +13,8 @@ use crate::model::record::DEFAULT_NAMES;
 use crate::project::{init, submodules};
 
 const WORKFLOW: &str = ".github/workflows/samebits.yml";
+/// Only a release knows the repository that it came from.
+const UNKNOWN_REPOSITORY: &str = "OWNER/samebits";
 
 pub struct InitOptions<'a> {
     /// Where the configuration goes; without it, in the current folder.
@@ -55,6 +57,11 @@ pub fn plan(options: &InitOptions<'_>) -> Result<Plan> {
     }
     if let Some(named) = options.workflow {
         let repository = samebits_repository(named, release::REPOSITORY)?;
+        if repository == UNKNOWN_REPOSITORY {
+            plan.warnings.push(format!(
+                "in {WORKFLOW}, replace OWNER with whoever hosts samebits"
+            ));
+        }
         plan.files.push(workflow(repository, &root, config)?);
     }
     for (file, _) in &plan.files {
@@ -69,10 +76,7 @@ pub fn plan(options: &InitOptions<'_>) -> Result<Plan> {
 }
 
 fn samebits_repository<'a>(named: Option<&'a str>, built_in: Option<&'a str>) -> Result<&'a str> {
-    let repository = named.or(built_in).context(
-        "this samebits was not built as a release, so it does not know the repository from which a workflow can \
-         fetch it. Name that repository: --workflow OWNER/NAME",
-    )?;
+    let repository = named.or(built_in).unwrap_or(UNKNOWN_REPOSITORY);
     ensure!(
         pattern!(r"^[\w.-]+/[\w.-]+$").is_match(repository),
         "`{repository}` is not a repository; write --workflow OWNER/NAME"
@@ -112,7 +116,7 @@ mod tests {
             (None, Some("tools/samebits"), Ok("tools/samebits")),
             (Some("acme/fork"), Some("tools/samebits"), Ok("acme/fork")),
             (Some("acme/fork"), None, Ok("acme/fork")),
-            (None, None, Err("not built as a release")),
+            (None, None, Ok("OWNER/samebits")),
             (Some("a: b"), Some("tools/samebits"), Err("`a: b` is not")),
         ] {
             match (samebits_repository(named, built_in), expected) {

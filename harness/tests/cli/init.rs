@@ -89,7 +89,7 @@ fn a_pinned_llvm_is_built_as_the_projects_own_instructions_say() {
     init(&[
         r#"args: ["-DLLVM_ENABLE_ASSERTIONS=ON", "-DLLVM_TARGETS_TO_BUILD=host", "#,
         r#""-DLLVM_EXTERNAL_PROJECTS=my-hls", "-DLLVM_EXTERNAL_MY_HLS_SOURCE_DIR=."]"#,
-        "programs: [mlir-translate]",
+        r#"mlir-translate: "{build}/bin/mlir-translate""#,
         "{build}/tools/my-hls/test",
     ]);
 }

@@ -46,8 +46,43 @@ fn only_a_change_of_llvms_sources_or_arguments_builds_it_again() {
     assert_ne!(with_other_arguments[1], first[1]);
 
     // The edit is not committed.
+    project
+        .samebits(&["build", "--archive", "../builds"])
+        .exits(0);
     project.edit("llvm-project/llvm/lib/core.c", "10 *", "100 *");
     assert_eq!(output_of_tool(&project), "first 7 703\n");
+    let from_archive = project.run(&["--archive", "../builds"]).exits(2);
+    from_archive.says("it was built from other sources of LLVM");
+}
+
+#[test]
+fn a_key_covers_all_that_its_build_reads() {
+    let project = Project::with_pinned_llvm(NATIVE, "programs: [opt], args: [-Cinitial.cmake]");
+    let keys = || project.samebits(&["github", "caches"]).exits(0).stdout;
+    let host_key = || keys().lines().next().unwrap().to_owned();
+    project.write("initial.cmake", "");
+    let before = host_key();
+    let edit = r#"file(APPEND ${CMAKE_SOURCE_DIR}/lib/unused.c " ")"#;
+    project.write("initial.cmake", edit);
+    assert_ne!(host_key(), before);
+    let ran = project.samebits(&["build", "--host-llvm-only"]).exits(2);
+    ran.says("llvm-project changed while LLVM was being built");
+
+    let source = "source: llvm-project, programs: [opt], args: [-Cinitial.cmake]";
+    project.edit(
+        "samebits.yaml",
+        source,
+        "script: sh build.sh, inputs: [llvm-project]",
+    );
+    project.write("build.sh", "patch <fix.patch >build.log");
+    project
+        .write(".gitignore", "*.log")
+        .write("fix.patch", "one");
+    let before = host_key();
+    project.write("build.log", "patching");
+    assert_eq!(host_key(), before);
+    project.write("fix.patch", "two");
+    assert_ne!(host_key(), before);
 }
 
 #[test]
@@ -144,11 +179,19 @@ mod needs_cross {
 
     #[test]
     fn each_target_gets_what_it_needs_and_an_archive_carries_that() {
-        let mut project = Project::with_pinned_llvm("[x86_64, s390x]", "libraries: [LLVMCore]");
+        let mut project = Project::with_pinned_llvm(
+            "[x86_64, s390x]",
+            "libraries: [LLVMCore], programs: [llvm-config]",
+        );
         project.edit(
             "samebits.yaml",
             "tools: {",
             "tools: { opt: '{llvm}/bin/opt',",
+        );
+        project.edit(
+            "CMakeLists.txt",
+            "check FileCheck",
+            "check llvm-config opt FileCheck",
         );
         project.write("test/opt.test", "RUN: opt").commit(".");
         let built = project
@@ -157,7 +200,7 @@ mod needs_cross {
         assert_eq!(built.stderr.matches("Building LLVM").count(), 3, "{built}");
         let libraries = ["cmake", "libLLVMCore.a", "libLLVMSupport.a"];
         assert_eq!(installed(&project, "s390x", "lib"), libraries);
-        assert_eq!(installed(&project, "s390x", "bin"), ["opt"]);
+        assert_eq!(installed(&project, "s390x", "bin"), ["llvm-config", "opt"]);
 
         // Another machine has another-cache and checkout, no submodule and no CMake.
         project.git(&["clone", ".", "../second"]);

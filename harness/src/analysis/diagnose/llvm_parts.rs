@@ -14,7 +14,9 @@ pub fn advice(name: &str, kind: DependencyKind) -> Option<String> {
     };
     let part = &part.captures(name)?[1];
     Some(match kind {
-        DependencyKind::Program => format!("add {part} to `programs:` under `llvm:`"),
+        DependencyKind::Program => {
+            format!("add {part} to `programs:` under `llvm:`, or inside LLVM's tree to `tools:`")
+        }
         DependencyKind::Library => format!(
             "add {part} to `libraries:` under `llvm:`; without that list, switch it on with `args:`"
         ),

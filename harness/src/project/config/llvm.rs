@@ -11,6 +11,9 @@ use super::source::ConfigFile;
 use super::{Build, DEFAULT_LLVM_TIMEOUT, Target, validate};
 use crate::base::text::is_name;
 
+/// It describes the build that it comes from, so each target needs its own.
+pub const LLVM_CONFIG: &str = "llvm-config";
+
 /// The value as written: a bare path, which is short for `{ prefix: PATH }`, or a mapping.
 pub type Entry = Spanned<ShortOr<document::Llvm>>;
 
@@ -64,6 +67,12 @@ impl LlvmSource {
     /// The folder of LLVM's top CMakeLists.txt.
     pub fn cmake_source(&self) -> PathBuf {
         self.folder.join("llvm")
+    }
+
+    pub fn programs_for_host(&self) -> Vec<String> {
+        let mut programs = self.programs.clone();
+        programs.retain(|program| program != LLVM_CONFIG);
+        programs
     }
 }
 
@@ -181,11 +190,16 @@ pub fn external_projects(root: &Path, args: &[String]) -> Vec<PathBuf> {
 
 /// Marks the targets on which the project is a part of LLVM's build, and makes LLVM's folder the
 /// one that CMake is given. If it were built with the LLVM that is cached, edits would be missed.
-pub fn place_project(root: &Path, targets: &mut [Target], build: &mut Option<Build>) {
+pub fn place_project(
+    file: &ConfigFile,
+    root: &Path,
+    targets: &mut [Target],
+    build: &mut Option<Build>,
+) -> Result<()> {
     let (project, own_args) = match build {
         Some(Build::Cmake { source, args, .. }) => (source.clone(), args.clone()),
         None => (root.to_owned(), Vec::new()),
-        Some(_) => return,
+        Some(_) => return Ok(()),
     };
     for target in targets {
         let Some(OwnLlvm::Source(llvm)) = &mut target.llvm else {
@@ -194,6 +208,12 @@ pub fn place_project(root: &Path, targets: &mut [Target], build: &mut Option<Bui
         let externals = external_projects(root, &[&llvm.args[..], &own_args].concat());
         if project != llvm.cmake_source() && !externals.contains(&project) {
             continue;
+        }
+        if !llvm.programs.is_empty() || !llvm.libraries.is_empty() {
+            let message = "a project inside LLVM's tree takes no `programs:` or `libraries:`";
+            let help = "its build makes what it links; list programs under `tools:`, \
+                        as in `mlir-opt: \"{build}/bin/mlir-opt\"`";
+            return Err(file.render(None, message, help));
         }
         llvm.placement = Placement::InTree;
         let default_build = || Build::Cmake {
@@ -205,4 +225,5 @@ pub fn place_project(root: &Path, targets: &mut [Target], build: &mut Option<Bui
             *source = llvm.cmake_source();
         }
     }
+    Ok(())
 }

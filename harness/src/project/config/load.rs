@@ -102,7 +102,7 @@ fn read_sections(source: ConfigFile, root: PathBuf, file: document::File) -> Res
         Some(entry) => Some(build::read(&source, &root, entry)?),
         None => None,
     };
-    llvm::place_project(&root, &mut targets, &mut build);
+    llvm::place_project(&source, &root, &mut targets, &mut build)?;
     let has_build = build.is_some();
     let tools = tools::read_paths(&source, file.tools, has_build)?;
     let context = CaseContext {

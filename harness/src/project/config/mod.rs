@@ -41,7 +41,7 @@ pub use self::container::Container;
 pub use self::document::{Stderr, Text};
 pub use self::history::DEFAULT_KEEP;
 pub use self::json_schema::json_schema;
-pub use self::llvm::{LlvmScript, LlvmSource, OwnLlvm, Placement, external_projects};
+pub use self::llvm::{LLVM_CONFIG, LlvmScript, LlvmSource, OwnLlvm, Placement, external_projects};
 pub use self::pipeline::{Passes, Pipeline};
 pub use self::requirement::Requirement;
 pub use self::suite::{LitSuite, Suite};

@@ -22,7 +22,7 @@ use files::Files;
 use outline::{BuildSystem, Outline};
 use pinned::PinnedLlvm;
 pub use render::configuration;
-use tools::Tools;
+use tools::{Folder, Tool, Tools};
 pub use workflow::{REQUIRED_STATUS, Workflow};
 
 /// The targets of a new configuration.
@@ -74,13 +74,27 @@ pub fn propose(root: &Path) -> Result<Proposal> {
     tools::review(&mut tools, &mut warnings);
 
     let cmake_folder = build_system.cmake_folder();
-    let llvm_sources =
-        llvm_folder.map(|folder| pinned::settings(folder, &files, &outline, &tools, cmake_folder));
+    let mut llvm_sources = llvm_folder.map(|folder| {
+        pinned::settings(
+            folder,
+            &files,
+            &outline,
+            &tools,
+            cmake_folder,
+            &mut warnings,
+        )
+    });
     let mut suites = cases::suites(&files, &outline);
-    if let Some(name) = llvm_sources
-        .as_ref()
-        .and_then(|llvm| llvm.external_name.as_ref())
+    if let Some(llvm) = &mut llvm_sources
+        && let Some(name) = &llvm.external_name
     {
+        for program in std::mem::take(&mut llvm.programs) {
+            let tool = Tool {
+                folder: Folder::BuildBin,
+                is_optional: false,
+            };
+            tools.insert(program, tool);
+        }
         for suite in &mut suites {
             suite.folder = suite
                 .folder

@@ -21,7 +21,7 @@ pub struct PinnedLlvm {
     /// The top of llvm-project, from the configuration's folder.
     pub folder: String,
     pub args: Vec<String>,
-    /// LLVM's programs that the tests start, and that are not under test.
+    /// LLVM's programs that the tests start or depend on, and that are not under test.
     pub programs: BTreeSet<String>,
     /// The project's name inside LLVM's build, if it cannot be built by itself.
     pub external_name: Option<String>,
@@ -52,6 +52,7 @@ pub fn settings(
     outline: &Outline,
     tools: &Tools,
     source: Option<&str>,
+    warnings: &mut Vec<String>,
 ) -> PinnedLlvm {
     let text_of_all = |names| {
         let texts = files.texts(names).map(|(_, text)| text);
@@ -63,8 +64,13 @@ pub fn settings(
     ));
     let mut programs = programs_in_tests(files);
     programs.retain(|program| !tools.contains_key(program));
-    if files.names().any(|name| name.ends_with(".pdll")) {
-        programs.insert("mlir-pdll".to_owned());
+
+    if pattern!(r"MLIR_ENABLE_BINDINGS_PYTHON|MLIRDetectPythonEnv").is_match(&cmake) {
+        warnings.push(
+            "the project can use MLIR's Python bindings, and this LLVM has none. Switch them off \
+             in the project, or see docs/llvm.md before the first build"
+                .to_owned(),
+        );
     }
 
     let mut args = switches_in(&instructions);
@@ -131,8 +137,19 @@ fn programs_in_tests(files: &Files) -> BTreeSet<String> {
         r"(mlir-(?:opt|translate|cpu-runner|runner)|opt|llc|lli|llvm-(?:as|dis|link))\s"
     ));
     let mut programs = BTreeSet::new();
-    for (_, test) in files.tests() {
-        for line in test.lines().filter(|line| line.contains("RUN:")) {
+    let depended_on =
+        pattern!(r"^(mlir-(opt|translate|(cpu-)?runner)|opt|ll[ci]|llvm-(as|dis|link|config))$");
+    for (name, text) in files.texts(pattern!(r"(?i)(^|/)tests?/")) {
+        if name.ends_with("CMakeLists.txt") {
+            let code = text.lines().filter_map(|line| line.split('#').next());
+            let words = code.flat_map(|line| line.split([' ', '\t', '(', ')']));
+            programs.extend(
+                words
+                    .filter(|word| depended_on.is_match(word))
+                    .map(str::to_owned),
+            );
+        }
+        for line in text.lines().filter(|line| line.contains("RUN:")) {
             programs.extend(started.captures_iter(line).map(|found| found[1].to_owned()));
         }
     }

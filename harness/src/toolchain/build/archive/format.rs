@@ -27,6 +27,8 @@ pub struct Manifest {
     commit: Option<String>,
     config_sha256: Digest,
     sources: Digest,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    llvm_sources: Option<Digest>,
     logs: String,
     compiler: Option<String>,
     packages: Vec<String>,
@@ -65,6 +67,7 @@ impl From<&manifest::Manifest> for Manifest {
             commit: manifest.commit.clone(),
             config_sha256: manifest.config_sha256,
             sources: manifest.sources,
+            llvm_sources: manifest.llvm_sources,
             logs: manifest.logs.clone(),
             compiler: manifest.compiler.clone(),
             packages: manifest.packages.clone(),
@@ -81,6 +84,7 @@ impl From<Manifest> for manifest::Manifest {
             commit: stored.commit,
             config_sha256: stored.config_sha256,
             sources: stored.sources,
+            llvm_sources: stored.llvm_sources,
             logs: stored.logs,
             compiler: stored.compiler,
             packages: stored.packages,
@@ -125,6 +129,7 @@ mod tests {
         "format": 1, "is_sealed": true, "target": "s390x", "commit": "abc",
         "config_sha256": "1111111111111111111111111111111111111111111111111111111111111111",
         "sources": "2222222222222222222222222222222222222222222222222222222222222222",
+        "llvm_sources": "3333333333333333333333333333333333333333333333333333333333333333",
         "logs": "/logs", "compiler": "gcc", "packages": ["libc6"],
         "survey": {
             "findings": [

@@ -11,7 +11,7 @@ use crate::base::digest::Digest;
 use crate::base::system::files::{read_untrusted, text_of, write_unsynced};
 use crate::project::config::{Config, Target};
 use crate::project::repository;
-use crate::toolchain::build::llvm::HOST_LOG;
+use crate::toolchain::build::llvm::{self, HOST_LOG};
 use crate::toolchain::build::{Alias, Built, Survey};
 use crate::toolchain::launch::elf::Program;
 use crate::toolchain::provision::sysroot::{self, Sysroot};
@@ -23,6 +23,8 @@ pub struct Manifest {
     pub(super) config_sha256: Digest,
     /// A hash of what the build depends on beyond its commit. See [`repository::build_sources`].
     pub(super) sources: Digest,
+    /// The same for LLVM's sources, whose edits git does not count among the project's.
+    pub(super) llvm_sources: Option<Digest>,
     /// The folder that the build's logs were in.
     pub(super) logs: String,
     /// The version of the compiler that built it.
@@ -44,6 +46,7 @@ impl Manifest {
             commit: repository::commit(config),
             config_sha256: config_digest(config),
             sources,
+            llvm_sources: llvm::sources_here(config, target),
             logs: text_of(logs),
             packages: sysroot::packages_for(config, target),
             compiler: None,
@@ -69,6 +72,11 @@ impl Manifest {
             self.sources == repository::build_sources(config)?,
             "it was built from other sources: the build's inputs or uncommitted changes differ"
         );
+        if let Some(built) = self.llvm_sources
+            && let Some(here) = llvm::sources_here(config, target)
+        {
+            ensure!(built == here, "it was built from other sources of LLVM");
+        }
         Ok(())
     }
 

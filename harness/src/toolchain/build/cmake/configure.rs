@@ -17,9 +17,11 @@ use crate::toolchain::shell::Places;
 
 const TOOLCHAIN_FILE: &str = "toolchain.cmake";
 
-// These four scripts are parts of the toolchain file.
+// These five scripts are parts of the toolchain file.
 /// Makes the build run the host's tablegen and other LLVM programs, and not the target's.
 pub const HOST_TOOLS_SCRIPT: &str = include_str!("host-tools.cmake");
+/// The same, for a project inside LLVM's tree.
+pub const IN_TREE_SCRIPT: &str = include_str!("in-tree.cmake");
 /// Writes down which packages the project found, and what it builds.
 pub const SURVEY_SCRIPT: &str = include_str!("survey.cmake");
 /// Lets `add_mlir_aggregate` work with an MLIR that was installed without its object files.
@@ -95,16 +97,17 @@ fn project_settings(toolchain: &Toolchain<'_>, folder: &Path) -> Result<String> 
         file += &set("SAMEBITS_OWN_LLVM", &text_of(prefix));
         file += OWN_LLVM_SCRIPT;
     }
-    // Inside LLVM's build nothing is imported, and the host's programs are named by arguments.
-    if let Some(programs) = host_llvm(toolchain)
-        && toolchain.target.llvm_tree().is_none()
-    {
+    if let Some(programs) = host_llvm(toolchain) {
+        file += &set("SAMEBITS_HOST_LLVM", &text_of(&programs));
+        file += "list(APPEND CMAKE_PROGRAM_PATH \"${SAMEBITS_HOST_LLVM}\")\n\n";
         if toolchain.target.llvm_source().is_some() {
             file += &set("SAMEBITS_LLVM_HAS_NO_PROGRAMS", "ON");
         }
-        file += &set("SAMEBITS_HOST_LLVM", &text_of(&programs));
-        file += "list(APPEND CMAKE_PROGRAM_PATH \"${SAMEBITS_HOST_LLVM}\")\n\n";
-        file += HOST_TOOLS_SCRIPT;
+        if toolchain.target.llvm_tree().is_some() {
+            file += IN_TREE_SCRIPT;
+        } else {
+            file += HOST_TOOLS_SCRIPT;
+        }
     }
     Ok([&file, AGGREGATES_SCRIPT, SURVEY_SCRIPT].join("\n"))
 }

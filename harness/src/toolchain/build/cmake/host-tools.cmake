@@ -20,15 +20,17 @@ function(samebits_retarget_tools)
   endforeach()
 endfunction()
 
-# An LLVM that samebits built has these programs only for the host, so its package does not import them.
+# An LLVM that samebits built has installed no programs, so its package does not import those that are there.
 # This runs last, as a project may define a target of the same name.
 function(samebits_import_tools)
-  file(GLOB tools RELATIVE "${SAMEBITS_HOST_LLVM}" "${SAMEBITS_HOST_LLVM}/*")
-  foreach(tool IN LISTS tools)
-    if(NOT TARGET ${tool})
-      add_executable(${tool} IMPORTED GLOBAL)
-      set_property(TARGET ${tool} PROPERTY IMPORTED_LOCATION "${SAMEBITS_HOST_LLVM}/${tool}")
-    endif()
+  foreach(folder "${SAMEBITS_HOST_LLVM}" "${SAMEBITS_OWN_LLVM}/bin")
+    file(GLOB tools RELATIVE "${folder}" "${folder}/*")
+    foreach(tool IN LISTS tools)
+      if(NOT TARGET ${tool})
+        add_executable(${tool} IMPORTED GLOBAL)
+        set_property(TARGET ${tool} PROPERTY IMPORTED_LOCATION "${folder}/${tool}")
+      endif()
+    endforeach()
   endforeach()
 endfunction()
 

@@ -14,16 +14,18 @@ use std::process::Command;
 use anyhow::Result;
 use memchr::memmem;
 
-use self::configure::{AGGREGATES_SCRIPT, HOST_TOOLS_SCRIPT, OWN_LLVM_SCRIPT, SURVEY_SCRIPT};
+use self::configure::{
+    AGGREGATES_SCRIPT, HOST_TOOLS_SCRIPT, IN_TREE_SCRIPT, OWN_LLVM_SCRIPT, SURVEY_SCRIPT,
+};
 use self::goals::{Output, Stage};
 use self::leftovers::{earlier_products, remove_file, remove_unbuilt, remove_untracked_tools};
 use self::watched::Watched;
 use super::Survey;
 use super::builder::{BuildDir, Builder};
-use super::llvm::HELPERS_IN_TREE;
 use crate::base::system::files::{read, write_atomically};
 use crate::base::system::process::ask;
 use crate::base::system::programs;
+use crate::model::lit_helpers::helper_names;
 use crate::model::record::Dependency;
 use crate::project::config::Requirement;
 
@@ -52,6 +54,7 @@ impl Builder for Cmake<'_> {
             env!("CARGO_PKG_VERSION"),
             AGGREGATES_SCRIPT,
             HOST_TOOLS_SCRIPT,
+            IN_TREE_SCRIPT,
             OWN_LLVM_SCRIPT,
             SURVEY_SCRIPT,
             self.root,
@@ -130,7 +133,11 @@ impl Cmake<'_> {
         let mut goals: Vec<&str> = self.targets.iter().map(String::as_str).collect();
         // Inside LLVM's build, `all` would be all of LLVM.
         if dir.toolchain.target.llvm_tree().is_some() {
-            goals.extend(HELPERS_IN_TREE);
+            // lit looks for its helpers in that build.
+            let names = outputs.iter().map(|output| &*output.name);
+            goals.extend(names.filter(|name| {
+                helper_names().any(|helper| name.strip_prefix("bin/") == Some(helper))
+            }));
         } else if goals.is_empty() {
             goals.push("all");
         }

@@ -17,9 +17,8 @@ pub const GENERATORS: [(&str, &str); 6] = [
 
 const PROJECTS: &str = "LLVM_ENABLE_PROJECTS";
 
-/// What is switched off in every build.
-const NEVER_NEEDED: [&str; 12] = [
-    // These would have to be in every sysroot, and are used if they happen to be there.
+/// These would have to be in every sysroot, and most are used if they happen to be there.
+const NEED_PACKAGES: [&str; 7] = [
     "LLVM_ENABLE_ZLIB",
     "LLVM_ENABLE_ZSTD",
     "LLVM_ENABLE_LIBXML2",
@@ -27,6 +26,9 @@ const NEVER_NEEDED: [&str; 12] = [
     "LLVM_ENABLE_LIBPFM",
     "LLVM_ENABLE_TERMINFO",
     "LLVM_ENABLE_BINDINGS",
+];
+
+const NEVER_NEEDED: [&str; 5] = [
     "LLVM_INCLUDE_BENCHMARKS",
     "LLVM_INCLUDE_DOCS",
     "LLVM_INCLUDE_EXAMPLES",
@@ -53,13 +55,16 @@ pub fn for_host(source: &LlvmSource) -> Vec<String> {
     args.extend(NOT_FOR_LIBRARIES.map(switched_off));
     // They run briefly, so more optimisation costs more than it saves.
     args.push(define("CMAKE_CXX_FLAGS_RELEASE", "-O1 -DNDEBUG"));
-    if source.programs.is_empty() {
+    if source.programs_for_host().is_empty() {
         args.extend(value_of(PROJECTS, &source.args).map(|projects| define(PROJECTS, projects)));
         return args;
     }
     args.extend_from_slice(&source.args);
     // Only the programs' own files are kept.
     args.extend(["BUILD_SHARED_LIBS", "LLVM_LINK_LLVM_DYLIB"].map(switched_off));
+    // The targets' `packages` are not on the host.
+    args.extend(NEED_PACKAGES.map(switched_off));
+    args.push(switched_off("MLIR_ENABLE_BINDINGS_PYTHON"));
     args
 }
 
@@ -99,6 +104,7 @@ fn common(source: &LlvmSource) -> Vec<String> {
     if source.folder.join("mlir").is_dir() {
         args.push(define(PROJECTS, "mlir"));
     }
+    args.extend(NEED_PACKAGES.map(switched_off));
     args.extend(NEVER_NEEDED.map(switched_off));
     args
 }

@@ -16,6 +16,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::base::digest::{Digest, Hashing};
 use crate::base::system::files::relative;
+use crate::base::system::programs;
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::project::config::{Config, LlvmSource};
@@ -55,6 +56,20 @@ pub fn of_folder(folder: &Path) -> Result<Digest> {
     Ok(digest)
 }
 
+/// Fails if sources whose hash is in a key have changed since, as in a build of several hours.
+pub fn ensure_unchanged() -> Result<()> {
+    let known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    for (folder, digest) in known.iter() {
+        if hash(folder)? != *digest {
+            let message = format!("{} changed while LLVM was being built", folder.display());
+            return Err(Problem::error(Kind::Build, "LLVM", message)
+                .with_fix("run again; only what changed is compiled")
+                .into());
+        }
+    }
+    Ok(())
+}
+
 fn hash(folder: &Path) -> Result<Digest> {
     let mut listing = Hashing::new(std::io::sink());
     let files = match ask_git(folder, &["rev-parse", "--verify", "HEAD:./"]) {
@@ -64,6 +79,9 @@ fn hash(folder: &Path) -> Result<Digest> {
         }
         // Reading the files would give another key than git gives elsewhere, and a second build.
         Err(error) if folder.join(".git").exists() => return Err(error),
+        Err(error) if programs::find("git").is_none() && is_in_repository(folder) => {
+            return Err(error);
+        }
         Err(_) => files_below(folder),
     };
     for file in files {
@@ -72,6 +90,10 @@ fn hash(folder: &Path) -> Result<Digest> {
         listing.add(format!("\0{:?}\0", contents(&file)?).as_bytes());
     }
     Ok(listing.digest())
+}
+
+fn is_in_repository(folder: &Path) -> bool {
+    folder.ancestors().any(|above| above.join(".git").exists())
 }
 
 /// `None` for a file that was deleted.

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use self::workshop::Workshop;
 use super::Settings;
+use crate::base::digest::Digest;
 use crate::base::system::files::{create_folder, relative, remove_tree, write_atomically};
 use crate::base::system::lock::Mode;
 use crate::base::{debian, progress};
@@ -22,7 +23,7 @@ use crate::store::cache::{Area, Cache, Entry};
 use crate::toolchain::compilers::Toolchain;
 use crate::toolchain::provision::sysroot::Sysroot;
 
-pub(super) use self::recipe::{HELPERS_IN_TREE, in_tree_arguments};
+pub(super) use self::recipe::in_tree_arguments;
 
 /// Part of every key. Raise it when the recipe or the entry's layout changes.
 const RECIPE_VERSION: u32 = 1;
@@ -65,6 +66,11 @@ impl Kept {
     pub fn is_finished(&self) -> bool {
         self.result.folder.join(DONE).exists() && self.prefix().is_dir()
     }
+}
+
+/// A hash of the sources of `target`'s LLVM, if it has any and they are on this machine.
+pub fn sources_here(config: &Config, target: &Target) -> Option<Digest> {
+    checkout::of_llvm(config, target.llvm_source()?).ok()
 }
 
 impl<'a> LlvmBuild<'a> {
@@ -147,8 +153,11 @@ impl<'a> LlvmBuild<'a> {
     pub fn kept(&self, cache: &Cache) -> Result<Kept> {
         let sources = match self.kind {
             Kind::Script(own) => script::sources(self.config, own)?,
-            Kind::HostPrograms(source) => json!(checkout::of_llvm(self.config, source)?),
-            Kind::Libraries(source) => json!([
+            // The generators are built without the user's arguments.
+            Kind::HostPrograms(source) if source.programs_for_host().is_empty() => {
+                json!(checkout::of_llvm(self.config, source)?)
+            }
+            Kind::HostPrograms(source) | Kind::Libraries(source) => json!([
                 checkout::of_llvm(self.config, source)?,
                 recipe::other_sources(self.config, source)?
             ]),
@@ -192,6 +201,10 @@ impl<'a> LlvmBuild<'a> {
             Kind::Script(own) => script::run(&workshop, own, &prefix)?,
             Kind::HostPrograms(source) => recipe::build_for_host(&workshop, source, &prefix)?,
             Kind::Libraries(source) => recipe::build_for_target(&workshop, source, &prefix)?,
+        }
+        // A script may patch its sources.
+        if !matches!(self.kind, Kind::Script(_)) {
+            checkout::ensure_unchanged()?;
         }
         write_atomically(&done, b"")?;
         let took = workshop.close()?;

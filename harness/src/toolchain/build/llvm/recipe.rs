@@ -20,7 +20,9 @@ use crate::base::text::{closest, command_line};
 use crate::model::kind::Kind;
 use crate::model::lit_helpers::helper_names;
 use crate::model::problem::Problem;
-use crate::project::config::{Config, LlvmSource, Placement, Target, external_projects};
+use crate::project::config::{
+    Config, LLVM_CONFIG, LlvmSource, Placement, Target, external_projects,
+};
 use crate::toolchain::build::cmake::write_plain_toolchain_file;
 use crate::toolchain::build::named_files;
 use crate::toolchain::compilers::Toolchain;
@@ -33,11 +35,12 @@ const COMPONENTS: &str = "LLVM_DISTRIBUTION_COMPONENTS";
 /// Where lit is, both below the `llvm` folder of the sources and below the prefix.
 const LIT: &str = "utils/lit";
 
-/// A lit configuration inside LLVM's build refuses to load unless these are in that build.
-pub const HELPERS_IN_TREE: [&str; 3] = ["FileCheck", "not", "count"];
-
 pub fn host_settings(source: &LlvmSource) -> Value {
-    json!(["host", arguments::for_host(source), source.programs])
+    json!([
+        "host",
+        arguments::for_host(source),
+        source.programs_for_host()
+    ])
 }
 
 pub fn target_settings(config: &Config, target: &Target, source: &LlvmSource) -> Value {
@@ -57,7 +60,7 @@ pub fn target_settings(config: &Config, target: &Target, source: &LlvmSource) ->
         source.args,
         named,
         source.libraries,
-        tools_under_test(config)
+        programs_for_target(config, source)
     ])
 }
 
@@ -97,11 +100,12 @@ pub fn build_for_host(workshop: &Workshop<'_>, source: &LlvmSource, prefix: &Pat
     configure(workshop, source, &arguments::for_host(source))?;
     let offered = goals_on_offer(workshop)?;
     check_names(&source.programs, &offered, "programs")?;
+    let named = source.programs_for_host();
     let usual = GENERATORS.iter().map(|(program, _)| *program);
     // Which of these exist depends on LLVM's version and projects.
     let mut programs = Vec::from_iter(usual.chain(helper_names()));
     programs.retain(|program| offered.contains(*program));
-    programs.extend(source.programs.iter().map(String::as_str));
+    programs.extend(named.iter().map(String::as_str));
     if !programs.is_empty() {
         build(workshop, &programs)?;
     }
@@ -110,7 +114,7 @@ pub fn build_for_host(workshop: &Workshop<'_>, source: &LlvmSource, prefix: &Pat
 
 pub fn build_for_target(workshop: &Workshop<'_>, source: &LlvmSource, prefix: &Path) -> Result<()> {
     let toolchain = workshop.toolchain;
-    let tools = tools_under_test(workshop.config);
+    let tools = programs_for_target(workshop.config, source);
     let mut args =
         arguments::for_libraries(source, toolchain.target, toolchain.host_llvm.as_deref());
     args.push(define(COMPONENTS, ""));
@@ -165,11 +169,14 @@ fn including(workshop: &Workshop<'_>, script: &str) -> Result<String> {
     Ok(define("CMAKE_PROJECT_LLVM_INCLUDE", file.display()))
 }
 
-/// LLVM's own programs among the project's `tools:`, which each target needs a copy of.
-fn tools_under_test(config: &Config) -> Vec<String> {
+/// LLVM's programs of which each target needs its own: those under test, and llvm-config.
+fn programs_for_target(config: &Config, source: &LlvmSource) -> Vec<String> {
     let paths = config.tools.values();
-    let names = paths.filter_map(|path| path.strip_prefix("{llvm}/bin/"));
-    Vec::from_iter(BTreeSet::from_iter(names.map(str::to_owned)))
+    let mut names = BTreeSet::from_iter(paths.filter_map(|path| path.strip_prefix("{llvm}/bin/")));
+    if source.programs.iter().any(|program| program == LLVM_CONFIG) {
+        names.insert(LLVM_CONFIG);
+    }
+    names.into_iter().map(str::to_owned).collect()
 }
 
 fn configure(workshop: &Workshop<'_>, source: &LlvmSource, args: &[String]) -> Result<()> {

@@ -10,7 +10,7 @@ use super::checkout;
 use super::workshop::Workshop;
 use crate::base::digest::Digest;
 use crate::base::system::files::text_of;
-use crate::base::system::process::first_line;
+use crate::base::system::process::{ask, first_line};
 use crate::project::config::{Config, LlvmScript, OwnLlvm, Target, Text, target};
 use crate::project::submodules;
 use crate::toolchain::build::cmake::write_plain_toolchain_file;
@@ -69,7 +69,7 @@ pub fn sources(config: &Config, own: &LlvmScript) -> Result<Value> {
     Ok(json!([digests_of_named_files(config, own), inputs]))
 }
 
-/// Hashes the project's files that the script names, and the scripts that it calls in turn.
+/// Hashes the project's files that the script names, itself or in the scripts that it calls.
 /// What is in an input's checkout counts by its commit, unless the script itself names it.
 fn digests_of_named_files(config: &Config, own: &LlvmScript) -> Vec<Digest> {
     let root = &config.root;
@@ -78,15 +78,22 @@ fn digests_of_named_files(config: &Config, own: &LlvmScript) -> Vec<Digest> {
         inputs.any(|input| file.starts_with(&input) && input.join(".git").exists())
     };
     let mut files = named_files::arguments(root, &own.script);
-    for script in named_files::find(root, &own.script).scripts {
-        if script.starts_with(root) && !is_in_checkout(&script) {
-            files.insert(script);
+    let named = named_files::find(root, &own.script);
+    for file in named.scripts.into_iter().chain(named.others) {
+        if file.starts_with(root) && !is_in_checkout(&file) && !is_ignored_by_git(root, &file) {
+            files.insert(file);
         }
     }
     files
         .iter()
         .filter_map(|file| Digest::of_file(file).ok())
         .collect()
+}
+
+/// Such a file is more likely the script's output, such as a log, than its input.
+fn is_ignored_by_git(root: &Path, file: &Path) -> bool {
+    let mut git = checkout::git(root);
+    ask(git.args(["check-ignore", "--quiet", "--"]).arg(file)).is_ok_and(|answer| answer.success)
 }
 
 /// A git checkout counts by its commit alone, because the script may patch it.

@@ -80,7 +80,7 @@ pub fn for_libraries(source: &LlvmSource, target: &Target, host: Option<&Path>) 
 pub fn in_tree(source: &LlvmSource, target: &Target, host: Option<&Path>) -> Vec<String> {
     let mut args = common(source);
     // Its absence would be reported as if the project lacked something.
-    args.push(define("CMAKE_DISABLE_FIND_PACKAGE_OCaml", "ON"));
+    args.push(define("OCaml_FIND_QUIETLY", "ON"));
     args.push(define("LLVM_HOST_TRIPLE", &target.triple));
     let Some(host) = host else {
         return args;

@@ -33,6 +33,7 @@ use std::process::ExitCode;
 /// samebits starts copies of the running program as helper processes, and this function is where a
 /// copy takes up that role. So call it first in `main`.
 pub fn main() -> ExitCode {
+    base::system::reaper::enable();
     engine::execute::trampoline::run_if_invoked()
         .or_else(base::system::reaper::run_if_invoked)
         .or_else(toolchain::launch::warm::pool::run_if_invoked)

@@ -8,6 +8,7 @@ use std::io::{BufRead, Write};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{ChildStdin, Command, ExitCode, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use nix::unistd::Pid;
@@ -18,6 +19,10 @@ use super::files::remove_tree;
 
 /// samebits is the reaper when it is started under this name.
 const NAME: &str = "samebits-reaper";
+
+/// Whether this program would do the reaper's job if it were started again. One that only links
+/// this library, such as its unit tests, would do its own work a second time, without end.
+static CAN_BE_REAPER: AtomicBool = AtomicBool::new(false);
 
 /// `None` if the reaper could not be started; samebits then works without one.
 static PIPE: LazyLock<Option<Mutex<ChildStdin>>> = LazyLock::new(|| start().map(Mutex::new));
@@ -67,7 +72,15 @@ impl Errand {
     }
 }
 
+/// Says that this program calls [`run_if_invoked`] when it starts.
+pub fn enable() {
+    CAN_BE_REAPER.store(true, Ordering::Relaxed);
+}
+
 fn start() -> Option<ChildStdin> {
+    if !CAN_BE_REAPER.load(Ordering::Relaxed) {
+        return None;
+    }
     let reaper = Command::new(std::env::current_exe().ok()?)
         .arg0(NAME)
         .process_group(0)
@@ -134,5 +147,15 @@ fn clean_up(resources: HashSet<Resource>) {
     for folder in folders {
         end_strays(|path| path.starts_with(&folder));
         let _ = remove_tree(&folder);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_that_is_not_samebits_is_not_started_again() {
+        assert!(PIPE.is_none());
     }
 }

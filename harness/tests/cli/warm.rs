@@ -397,7 +397,7 @@ mod needs_cross {
     #[test]
     fn a_tool_that_hangs_only_when_cold_does_not_pass() {
         let project = suite(ONE, &["tool show"; 8]);
-        project.edit("samebits.yaml", "timeout: 5", "timeout: 2");
+        project.edit("samebits.yaml", "timeout: 5", "timeout: 4");
         // Only a server has that variable as it loads.
         link_library(&project, "while (!getenv(\"SAMEBITS_ORDER_1\")) pause()");
         let ran = project

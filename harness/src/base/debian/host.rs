@@ -25,7 +25,7 @@ fn description() -> String {
     fs::read_to_string("/etc/os-release").unwrap_or_default()
 }
 
-pub fn has_apt() -> bool {
+pub fn has_package_manager() -> bool {
     programs::find("apt-get").is_some()
 }
 
@@ -39,7 +39,7 @@ pub enum Supply {
 }
 
 pub fn supply() -> Supply {
-    if has_apt() {
+    if has_package_manager() {
         supply_of(&description())
     } else {
         Supply::Nothing
@@ -65,7 +65,7 @@ fn supply_of(description: &str) -> Supply {
 /// The number of the host's release, if it is one of Debian's and has apt.
 pub fn debian_release() -> Option<u32> {
     let description = description();
-    if field(&description, "ID") != Some("debian") || !has_apt() {
+    if field(&description, "ID") != Some("debian") || !has_package_manager() {
         return None;
     }
     field(&description, "VERSION_ID")?.parse().ok()

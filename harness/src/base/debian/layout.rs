@@ -17,6 +17,12 @@ pub fn library_folders(root: &Path, processor: &str) -> Vec<PathBuf> {
     folders
 }
 
+/// Whether `path` is where apt and dpkg keep what they know of the installed packages.
+pub fn is_record_of_packages(path: &Path) -> bool {
+    let records = pattern!(r"^/var/(lib/(dpkg|apt)|cache/(apt|debconf))(/|$)");
+    records.is_match(&path.to_string_lossy())
+}
+
 /// The multiarch folder in `parent` that names `processor`, or else the first one. Not all name
 /// their processor: ppc64le's is called `powerpc64le-linux-gnu`.
 fn multiarch_folder(parent: &Path, processor: &str) -> Option<PathBuf> {

@@ -32,7 +32,8 @@ impl Need {
         {
             return Self::Debian;
         }
-        if !targets.is_empty() || (!host::has_apt() && wants_programs(config, install)) {
+        if !targets.is_empty() || (!host::has_package_manager() && wants_programs(config, install))
+        {
             return Self::OwnArchitecture;
         }
         Self::Nothing

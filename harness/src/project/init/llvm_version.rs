@@ -118,12 +118,7 @@ mod tests {
             (15, Some(vec![15, 19]), Some(15), ""),
             (17, Some(vec![15, 19]), Some(19), ""),
             (17, Some(vec![16, 19]), Some(16), ""),
-            (
-                22,
-                Some(vec![16, 19]),
-                Some(19),
-                "apt has LLVM 22 only for a",
-            ),
+            (22, Some(vec![16, 19]), Some(19), "has LLVM 22 only for a"),
             (22, None, Some(19), "checked that LLVM 22 exists for b,"),
             (16, None, Some(16), "checked that LLVM 16 exists for b,"),
             (22, Some(vec![]), None, "no LLVM 22 for b, and no other"),

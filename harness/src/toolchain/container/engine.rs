@@ -173,7 +173,7 @@ impl Wanted<'_> {
 fn install_podman_if_needed(candidates: &[&str]) -> Result<()> {
     if candidates.contains(&"podman")
         && candidates.iter().all(|name| programs::find(name).is_none())
-        && debian::host::has_apt()
+        && debian::host::has_package_manager()
     {
         debian::host::install(&debian::packages::PODMAN)?;
     }

@@ -60,7 +60,7 @@ impl<'a> Invocation<'a> {
         options.push(mount(shared, Path::new(SHARED_FOLDER))?);
         let settings = images::host_settings();
         if !settings.is_empty() {
-            let file = shared.join("apt.conf");
+            let file = shared.join("package-settings");
             write_unsynced(&file, settings.as_bytes())?;
             options.push(mount(&file, Path::new(HOST_SETTINGS_FILE))? + ",readonly");
         }

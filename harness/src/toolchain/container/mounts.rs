@@ -7,6 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
+use crate::base::debian;
 use crate::base::system::files::create_folder;
 
 /// As in the kernel.
@@ -166,11 +167,14 @@ fn surroundings(path: &Path) -> Option<&Path> {
 /// Whether a mount at `path` would hide the system that the container is there to provide.
 fn belongs_to_image(path: &Path) -> bool {
     let whole_trees = pattern!(
-        r"(?x)^/(dev|proc|sys|boot|etc|var/(lib/(dpkg|apt)|cache/(apt|debconf))
+        r"(?x)^/(dev|proc|sys|boot|etc
             |(usr/(local/)?)?(s?bin|lib(32|64|exec)?|include)|usr/(local/)?share|usr/\w+-linux-\w+
           )(/|$)"
     );
     let their_parents = pattern!(r"^/(usr(/local)?|var(/lib|/cache)?|run)?/?$");
+    if debian::layout::is_record_of_packages(path) {
+        return true;
+    }
     let path = path.to_string_lossy();
     let is_shared_memory = path.starts_with("/dev/shm");
     !is_shared_memory && (whole_trees.is_match(&path) || their_parents.is_match(&path))

@@ -157,7 +157,7 @@ pub fn install_advice(packages: &[&str]) -> String {
             packages.join(" ")
         );
     }
-    if !debian::host::has_apt() {
+    if !debian::host::has_package_manager() {
         return format!(
             "install it, or pass --install --container {}",
             debian::images::DEFAULT

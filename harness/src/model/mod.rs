@@ -12,9 +12,11 @@
 //! | `run_finding` | What is wrong with the whole run: a stored problem, or what judging shows |
 //! | `report` | All findings of a run, and the verdict |
 //! | `kind`, `policy` | The names of the kinds of finding, and which of them a project accepts |
+//! | `dialect` | What a project's `.td` files say about its ops |
 //! | `shard`, `piece` | The parts of a run that is split over machines |
 //! | `lit_helpers`, `location` | FileCheck and its companions; a line of a file |
 
+pub mod dialect;
 pub mod difference;
 pub mod excerpt;
 pub mod failure;

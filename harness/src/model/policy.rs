@@ -1,5 +1,6 @@
 //! What a project accepts without failing a run.
 
+use crate::model::dialect::OpDefinitions;
 use crate::model::kind::Kind;
 
 /// What does not fail a run. A run keeps a copy, so that it can be judged again alone.
@@ -30,11 +31,14 @@ pub struct Known {
     pub reason: String,
 }
 
-/// Ops that the user declares free of effects, or commutative. `dialect.*` names a whole dialect.
+/// What a project says about its own ops.
 #[derive(Clone, Default)]
 pub struct Declared {
+    /// The ops that the user declares free of effects. `dialect.*` names a whole dialect.
     pub pure: Vec<String>,
     pub commutative: Vec<String>,
+    /// From the project's `.td` files. The two lists override them.
+    pub definitions: OpDefinitions,
 }
 
 impl Declared {

@@ -63,6 +63,7 @@ pub fn read_declared_ops(
     Ok(Declared {
         pure: op_names(source, pure)?,
         commutative: op_names(source, commutative)?,
+        ..Declared::default()
     })
 }
 

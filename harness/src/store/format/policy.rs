@@ -76,7 +76,9 @@ struct Declared {
 
 impl From<&policy::Declared> for Declared {
     fn from(declared: &policy::Declared) -> Self {
-        let policy::Declared { pure, commutative } = declared;
+        let policy::Declared {
+            pure, commutative, ..
+        } = declared;
         Self {
             pure: pure.clone(),
             commutative: commutative.clone(),
@@ -87,6 +89,10 @@ impl From<&policy::Declared> for Declared {
 impl From<Declared> for policy::Declared {
     fn from(stored: Declared) -> Self {
         let Declared { pure, commutative } = stored;
-        Self { pure, commutative }
+        Self {
+            pure,
+            commutative,
+            ..Self::default()
+        }
     }
 }

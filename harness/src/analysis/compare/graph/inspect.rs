@@ -91,9 +91,9 @@ struct Inspector<'u> {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Operand {
     value: Value,
-    /// A use before its definition is legal in some regions, so it must be one on both sides or
-    /// neither.
-    is_defined_earlier: bool,
+    /// It is used before its definition where that order counts. That can be legal, as in a
+    /// region of an unknown op, so it must be so on both sides or neither.
+    is_used_early: bool,
 }
 
 impl Inspector<'_> {
@@ -123,8 +123,7 @@ impl Inspector<'_> {
         if let Some(mismatch) = self.compare_operands(pair) {
             self.found.push(mismatch);
             // The types that a call lists are permuted along with its operands.
-            let is_permuted = !matches!(mismatch, Mismatch::OtherOperands(_));
-            if is_permuted && self.left.op(pair.left).forwards_operands {
+            if matches!(mismatch, Mismatch::OperandsPermuted(_)) {
                 return;
             }
         }
@@ -143,6 +142,7 @@ impl Inspector<'_> {
         self.left.words_of(left) == self.right.words_of(right)
             && a.results == b.results
             && a.parameters == b.parameters
+            && a.body == b.body
             && self.left.name_of(left) == self.right.name_of(right)
     }
 
@@ -151,13 +151,13 @@ impl Inspector<'_> {
             let op = self.pairing.partner_of(value.op)?;
             Some(Operand {
                 value: Value { op, ..*value },
-                is_defined_earlier: value.op < left,
+                is_used_early: is_used_early(self.left, *value, left),
             })
         });
         let actual = self.right.operands_of(right).iter().map(|value| {
             Some(Operand {
                 value: *value,
-                is_defined_earlier: value.op < right,
+                is_used_early: is_used_early(self.right, *value, right),
             })
         });
         if expected.clone().eq(actual.clone()) {
@@ -256,7 +256,7 @@ impl Inspector<'_> {
             let moved_freely = in_conflict.is_empty()
                 || (!in_conflict.contains(&op) && is_effect_free(footprints.of(op)));
             // A use that passed its definition has been reported as having other operands.
-            if moved_freely && !self.uses(op, past) && !self.uses(past, op) {
+            if moved_freely && !self.must_follow(op, past) && !self.must_follow(past, op) {
                 self.found.push(Mismatch::Moved { op, past });
             }
         }
@@ -291,12 +291,14 @@ impl Inspector<'_> {
         in_conflict
     }
 
-    fn uses(&self, user: OpIndex, source: OpIndex) -> bool {
-        self.left
-            .operands_of(user)
-            .iter()
-            .any(|value| value.op == source)
+    fn must_follow(&self, user: OpIndex, source: OpIndex) -> bool {
+        let mut operands = self.left.operands_of(user).iter();
+        operands.any(|value| value.op == source) && self.left.keeps_order_of(source, user)
     }
+}
+
+fn is_used_early(unit: &Unit<'_>, value: Value, user: OpIndex) -> bool {
+    value.op > user && unit.keeps_order_of(value.op, user)
 }
 
 fn is_effect_free(footprint: Footprint<'_>) -> bool {

@@ -19,5 +19,5 @@ mod unit;
 mod words;
 
 pub use explain::compare;
-pub use unit::{Access, Effect, Op, OpIndex, Place, ROOT, Unit, Value, append};
+pub use unit::{Access, Body, Effect, Op, OpIndex, Place, ROOT, Unit, Value, append};
 pub use words::{Marker, Word, Words};

@@ -40,6 +40,17 @@ pub enum Effect {
     Jump,
 }
 
+/// Whether the ops directly inside an op must come before their users. In both, effects and
+/// accesses keep ops in order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Body {
+    /// A use that passes its definition changes the program.
+    #[default]
+    Sequence,
+    /// A use may come before its definition, as in an MLIR graph region or among LLVM's blocks.
+    Graph,
+}
+
 /// What an op reads or writes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Place {
@@ -80,6 +91,7 @@ pub struct Op {
     pub operands: Range<u32>,
     pub accesses: Range<u32>,
     pub effect: Effect,
+    pub body: Body,
     /// Its operands from this position on may swap: 0 for `arith.addi`, and 1 for C++'s `x = a +
     /// b;`, whose first operand is `x`.
     pub commutes_from: Option<u32>,
@@ -165,6 +177,13 @@ impl<'a> Unit<'a> {
 
     pub fn accesses_of(&self, index: OpIndex) -> &[Access] {
         slice(&self.accesses, &self.op(index).accesses)
+    }
+
+    /// Whether it matters which of `definition` and `user` comes first. It does if the user lies in
+    /// the sequence that holds the definition, at any depth.
+    pub fn keeps_order_of(&self, definition: OpIndex, user: OpIndex) -> bool {
+        let parent = self.op(definition).parent;
+        self.op(parent).body == Body::Sequence && (parent..self.op(parent).end).contains(&user)
     }
 
     pub fn has_children(&self, index: OpIndex) -> bool {

@@ -4,6 +4,7 @@
 //! To add one, implement [`Language`] in a folder beside this file, and list it in [`LANGUAGES`].
 
 mod cpp;
+mod grammar;
 mod mlir;
 
 use super::graph::{Unit, Words};

@@ -136,7 +136,7 @@ mod tests {
     fn the_user_can_declare_only_what_the_table_does_not_know() {
         let declared = Declared {
             pure: ["memref.*", "acme.mac"].map(String::from).to_vec(),
-            commutative: Vec::new(),
+            ..Declared::default()
         };
         for (op, expected) in [
             ("memref.store", Role::Memory),

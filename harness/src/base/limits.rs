@@ -19,7 +19,9 @@ pub const LARGEST_CLASSIFIED: usize = 256 << 20;
 pub const MOST_CLASSIFIED_LINES: usize = 8_000_000;
 /// Bytes other than ASCII letters and digits, as a cheap estimate of the tokens.
 pub const MOST_CLASSIFIED_SEPARATORS: usize = 64_000_000;
-/// Levels of nesting in parsed MLIR or C++.
+/// C++ and Verilog. Their grammars take far more memory, so a larger output is compared by lines.
+pub const LARGEST_PARSED_BY_GRAMMAR: usize = 48 << 20;
+/// Levels of nesting in a parsed output.
 pub const DEEPEST_CLASSIFIED: usize = 100;
 
 pub const LARGEST_CONFIGURATION: u64 = 4 << 20;

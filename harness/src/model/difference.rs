@@ -51,9 +51,22 @@ pub enum Change {
         how: BinaryChange,
         first_offset: usize,
     },
+    /// Two ELF files, with what differs in them.
+    Elf {
+        how: BinaryChange,
+        first_offset: usize,
+        sections: FirstNames,
+        symbols: FirstNames,
+    },
+    Encoding {
+        left: Encoding,
+        right: Encoding,
+    },
     TooLarge,
     WhiteSpace,
     LinesReordered,
+    /// Names such as `w1` have other numbers, each the same one throughout.
+    Renumbered,
     LinesDiffer,
 
     // In constants, whether the outputs are parsed or not.
@@ -119,6 +132,16 @@ pub enum Change {
     SymbolDiffers,
 }
 
+/// What the first bytes of a text say about the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Encoding {
+    /// There is no byte-order mark.
+    Unmarked,
+    MarkedUtf8,
+    Utf16LittleEndian,
+    Utf16BigEndian,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum BinaryChange {
     Reversed(ReversedFields),
@@ -155,7 +178,7 @@ pub enum Relation {
     LastPrintedDigit,
 }
 
-/// The first few distinct names of a set of ops.
+/// The first few distinct names of a set of ops, sections or symbols.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FirstNames {
     pub names: Vec<String>,
@@ -165,7 +188,7 @@ pub struct FirstNames {
 /// A detail that narrows down the cause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clue {
-    /// Text that is not parsed has the same lines in another order.
+    /// Text that is not parsed has the same lines in another order, or its names numbered in one.
     Reordered,
     None,
     CharSign,
@@ -176,7 +199,11 @@ pub enum Clue {
 impl Change {
     pub fn kind(&self) -> Kind {
         match self {
-            Self::Binary { how, .. } => how.kind(),
+            Self::Binary { how, .. } | Self::Elf { how, .. } => how.kind(),
+            Self::Encoding {
+                left: Encoding::Utf16LittleEndian | Encoding::Utf16BigEndian,
+                right: Encoding::Utf16LittleEndian | Encoding::Utf16BigEndian,
+            } => Kind::ByteOrder,
             Self::Literal { relation, .. } | Self::Blob(relation) => {
                 relation.map_or(Kind::Value, Relation::kind)
             }
@@ -187,9 +214,11 @@ impl Change {
             Self::Commuted { .. } => Kind::OperandOrder,
             Self::Conflict { .. } => Kind::EffectOrder,
             Self::ParametersPermuted { .. } => Kind::ParameterOrder,
-            Self::TooLarge
+            Self::Encoding { .. }
+            | Self::TooLarge
             | Self::WhiteSpace
             | Self::LinesReordered
+            | Self::Renumbered
             | Self::LinesDiffer
             | Self::PinnedOpMoved { .. }
             | Self::LeftOnly { .. }
@@ -207,8 +236,32 @@ impl Change {
             Self::Literal { relation, .. } | Self::Blob(relation) => {
                 relation.map_or(Clue::None, Relation::clue)
             }
-            Self::LinesReordered => Clue::Reordered,
+            Self::LinesReordered | Self::Renumbered => Clue::Reordered,
             _ => Clue::None,
+        }
+    }
+}
+
+impl FirstNames {
+    const MOST: usize = 4;
+
+    pub fn of<'n>(all: impl IntoIterator<Item = &'n str>) -> Self {
+        let mut names: Vec<String> = Vec::new();
+        for name in all {
+            if names.iter().any(|earlier| earlier == name) {
+                continue;
+            }
+            if names.len() == Self::MOST {
+                return Self {
+                    names,
+                    has_more: true,
+                };
+            }
+            names.push(name.to_owned());
+        }
+        Self {
+            names,
+            has_more: false,
         }
     }
 }

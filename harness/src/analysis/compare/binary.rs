@@ -2,13 +2,18 @@
 //! writes integers in its host's endianness.
 
 use super::alignment::common_prefix_len;
+use super::elf;
 use crate::model::difference::{BinaryChange, Change, ReversedFields};
 
 /// In bytes, and in the order in which they are tried.
 const FIELD_WIDTHS: [usize; 4] = [4, 8, 2, 16];
 
+const MLIR_BYTECODE: &[u8] = b"ML\xefR";
+
 pub fn compare(left: &[u8], right: &[u8]) -> Change {
-    let how = if let Some(fields) = reversed_fields(left, right) {
+    let how = if let Some(fields) = reversed_fields(left, right)
+        && !are_only_indices_changed(left, right)
+    {
         BinaryChange::Reversed(fields)
     } else if left.len() == right.len() {
         let bytes = left.iter().zip(right).filter(|(a, b)| a != b).count();
@@ -19,10 +24,23 @@ pub fn compare(left: &[u8], right: &[u8]) -> Change {
             right: right.len(),
         }
     };
-    Change::Binary {
-        how,
-        first_offset: common_prefix_len(left, right),
+    let first_offset = common_prefix_len(left, right);
+    match elf::compare(left, right) {
+        Some(elf::Differences { sections, symbols }) => Change::Elf {
+            how,
+            first_offset,
+            sections,
+            symbols,
+        },
+        None => Change::Binary { how, first_offset },
     }
+}
+
+/// MLIR's bytecode writes each small index as one odd byte, on any host. So a few that change places
+/// look like a reversed field, and are none.
+fn are_only_indices_changed(left: &[u8], right: &[u8]) -> bool {
+    let mut changed = left.iter().zip(right).filter(|(a, b)| a != b);
+    left.starts_with(MLIR_BYTECODE) && changed.all(|(a, b)| a & b & 1 == 1)
 }
 
 /// The reversed fields that turn `left` into `right`, if those explain every difference.

@@ -37,6 +37,12 @@ pub fn first_differences(left: &[u8], right: &[u8]) -> Excerpt {
     of_lines(&left, &right, &differing_lines(&left, &right))
 }
 
+/// The first row of bytes, where a byte-order mark would be.
+pub(super) fn of_first_bytes(left: &[u8], right: &[u8]) -> Excerpt {
+    let first_row = |bytes| bytes_of_row(bytes, 0).unwrap_or_default();
+    of_bytes(first_row(left), first_row(right))
+}
+
 /// The lines that `pairs` point to, one pair in each row.
 pub(super) fn of_lines(left: &[&[u8]], right: &[&[u8]], pairs: &[LinePair]) -> Excerpt {
     let mut pairs = pairs.to_vec();

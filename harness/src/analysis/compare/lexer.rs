@@ -23,8 +23,6 @@ pub enum Class {
     /// A name that starts with this character, as `%name` and `@name` do.
     Sigil(u8),
     Comment,
-    /// A whole preprocessor line.
-    Directive,
     Punctuation,
 }
 
@@ -103,9 +101,6 @@ pub fn tokenize<L: Lexicon>(source: &str) -> Vec<Token<'_>> {
                     starts_line,
                     class,
                 });
-                if matches!(class, Class::Comment | Class::Directive) {
-                    line += text.matches('\n').count() as u32;
-                }
                 at += length;
                 gap = 0;
                 starts_line = false;

@@ -1,10 +1,11 @@
 //! Compares two outputs line by line: the fallback for text that cannot be parsed as a program. It
-//! names changed literals, and never finds anything equivalent.
+//! says what can be known without a grammar, and never finds anything equivalent.
 
 use super::alignment::{LinePair, differing_lines, split_lines};
 use super::lexer::{self, Class, Lexeme, Lexicon, is_special_float, tokenize};
 use super::literal;
 use super::notes::{Note, Notes};
+use super::numbering::Numbering;
 use crate::model::difference::Change;
 use crate::model::kind::Kind;
 
@@ -25,6 +26,14 @@ pub fn compare(left: &[u8], right: &[u8], notes: &mut Notes) {
     } else if left.len() == right.len() && sorted(&left_lines) == sorted(&right_lines) {
         for pair in pairs {
             note(Change::LinesReordered, pair);
+        }
+    } else if is_renumbered(&left_lines, &right_lines) {
+        // A renumbering moves no line, however much alike some become.
+        for line in 0..left_lines.len() as u32 {
+            if left_lines[line as usize] != right_lines[line as usize] {
+                let (left, right) = (Some(line), Some(line));
+                note(Change::Renumbered, LinePair { left, right });
+            }
         }
     } else {
         let mut literals: Vec<Vec<Change>> = pairs
@@ -51,6 +60,18 @@ fn sorted<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
     let mut sorted = lines.to_vec();
     sorted.sort_unstable();
     sorted
+}
+
+fn is_renumbered(left: &[&[u8]], right: &[&[u8]]) -> bool {
+    let mut numbering = Numbering::default();
+    left.len() == right.len()
+        && left
+            .iter()
+            .zip(right)
+            .all(|(a, b)| match (str::from_utf8(a), str::from_utf8(b)) {
+                (Ok(a), Ok(b)) => numbering.fits(&tokenize::<AnyText>(a), &tokenize::<AnyText>(b)),
+                _ => a == b,
+            })
 }
 
 /// Empty if the two lines differ in more than their literals.

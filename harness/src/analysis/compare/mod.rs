@@ -8,6 +8,8 @@
 
 mod alignment;
 mod binary;
+mod elf;
+mod encoding;
 pub mod excerpt;
 mod graph;
 mod languages;
@@ -15,6 +17,7 @@ mod lexer;
 mod lines;
 mod literal;
 mod notes;
+mod numbering;
 pub mod side_by_side;
 #[cfg(test)]
 mod tests;
@@ -23,6 +26,7 @@ mod text;
 use crate::base::limits::{LARGEST_CLASSIFIED, MOST_CLASSIFIED_LINES, MOST_CLASSIFIED_SEPARATORS};
 use crate::base::text::is_binary;
 use crate::model::difference::{Change, Description, Difference, Signature};
+use crate::model::excerpt::Excerpt;
 use crate::model::kind::Kind;
 use crate::model::policy::Declared;
 use notes::Notes;
@@ -37,11 +41,46 @@ pub fn classify(left: &[u8], right: &[u8], declared: &Declared) -> Vec<Differenc
     if left == right {
         return Vec::new();
     }
+    let (left_text, right_text) = (encoding::decode(left), encoding::decode(right));
+    let mut differences = classify_decoded(&left_text.bytes, &right_text.bytes, declared);
+    if left_text.encoding != right_text.encoding {
+        let change = Change::Encoding {
+            left: left_text.encoding,
+            right: right_text.encoding,
+        };
+        let excerpt = excerpt::of_first_bytes(left, right);
+        add_first_of_its_kind(&mut differences, whole_output(change, excerpt));
+    }
+    differences
+}
+
+/// Another difference of that kind counts as further places of this one.
+fn add_first_of_its_kind(differences: &mut Vec<Difference>, mut first: Difference) {
+    let position = differences.partition_point(|other| other.kind < first.kind);
+    if differences
+        .get(position)
+        .is_some_and(|other| other.kind == first.kind)
+    {
+        first.description.more_places = 1 + differences.remove(position).description.more_places;
+    }
+    differences.insert(position, first);
+}
+
+fn classify_decoded(left: &[u8], right: &[u8], declared: &Declared) -> Vec<Difference> {
+    if left == right {
+        return Vec::new();
+    }
+    let unparsed = |change| {
+        vec![whole_output(
+            change,
+            excerpt::first_differences(left, right),
+        )]
+    };
     if is_binary(left) || is_binary(right) {
-        return vec![whole_output(binary::compare(left, right), left, right)];
+        return unparsed(binary::compare(left, right));
     }
     if is_too_large(left) || is_too_large(right) {
-        return vec![whole_output(Change::TooLarge, left, right)];
+        return unparsed(Change::TooLarge);
     }
     let notes = text::compare(left, right, declared);
     let needs_pure = ops_that_need_purity(left, right, declared, &notes);
@@ -59,8 +98,8 @@ pub fn classify(left: &[u8], right: &[u8], declared: &Declared) -> Vec<Differenc
     differences
 }
 
-/// The only difference between two outputs that are not looked at line by line.
-fn whole_output(change: Change, left: &[u8], right: &[u8]) -> Difference {
+/// A difference that is not found line by line.
+fn whole_output(change: Change, excerpt: Excerpt) -> Difference {
     let signature = if change.kind() == Kind::ByteOrder {
         Signature::BytesReversed
     } else {
@@ -74,7 +113,7 @@ fn whole_output(change: Change, left: &[u8], right: &[u8]) -> Difference {
             symbol: None,
             more_places: 0,
         },
-        excerpt: excerpt::first_differences(left, right),
+        excerpt,
         needs_pure: Vec::new(),
         signature,
     }

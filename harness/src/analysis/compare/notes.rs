@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::alignment::{LinePair, split_lines};
 use super::excerpt;
-use crate::model::difference::{Change, Description, Difference, Signature};
+use crate::model::difference::{Change, Clue, Description, Difference, Signature};
 use crate::model::kind::Kind;
 
 /// One change, and where it is.
@@ -16,8 +16,8 @@ pub struct Note {
     pub symbol: Option<String>,
     /// Counted from the start of the parts that are being compared.
     pub lines: Vec<LinePair>,
-    /// The change is only a call's arguments in another order. The note is dropped if permuted
-    /// parameters, or another change of structure, are found too.
+    /// The change is only a call's arguments or results in another order. The note is dropped if
+    /// permuted parameters are found too, or another change of its own kind.
     pub may_follow_parameters: bool,
 }
 
@@ -119,13 +119,16 @@ impl Notes {
     }
 
     pub fn into_differences(mut self, left: &[u8], right: &[u8]) -> Vec<Difference> {
-        // Permuted arguments add nothing to permuted parameters, or to another change of structure.
-        let has_cause = self.groups.keys().any(|key| {
-            !key.may_follow_parameters && matches!(key.kind, Kind::ParameterOrder | Kind::Structure)
+        let causes: Vec<Kind> = self
+            .groups
+            .keys()
+            .filter(|key| !key.may_follow_parameters)
+            .map(|key| key.kind)
+            .collect();
+        self.groups.retain(|key, _| {
+            let has_cause = causes.contains(&Kind::ParameterOrder) || causes.contains(&key.kind);
+            !(key.may_follow_parameters && has_cause)
         });
-        if has_cause {
-            self.groups.retain(|key, _| !key.may_follow_parameters);
-        }
         let left: Vec<&[u8]> = split_lines(left).collect();
         let right: Vec<&[u8]> = split_lines(right).collect();
         self.groups
@@ -154,7 +157,7 @@ impl Group {
         // Differences with equal signatures are reported as one cause. A change of structure says
         // too little to tell causes apart, so its signature includes the gist of the excerpt: the
         // first differing row, without its numbers.
-        let signature = if change.kind() == Kind::Structure && change != Change::LinesReordered {
+        let signature = if change.kind() == Kind::Structure && change.clue() != Clue::Reordered {
             Signature::WithGist {
                 change: change.clone(),
                 gist: excerpt.gist(),

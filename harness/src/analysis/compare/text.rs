@@ -1,6 +1,6 @@
-//! Compares two outputs of a compiler as programs if a language (MLIR or C++) can parse them, whole
-//! or in parts, and else by lines. Only as programs, that is, as dataflow graphs, can they be
-//! proved equivalent.
+//! Compares two outputs of a compiler as programs if one of the languages can parse them, whole or
+//! in parts, and else by lines. Only as programs, that is, as dataflow graphs, can they be proved
+//! equivalent.
 //!
 //! The parts are chunks, as `--split-input-file` prints them, and within a chunk the programs
 //! between a tool's messages.
@@ -13,7 +13,6 @@ use super::graph::{self, Words};
 use super::languages::{LANGUAGES, Language, Part};
 use super::lines;
 use super::notes::{Note, Notes};
-use crate::base::text::BYTE_ORDER_MARK;
 use crate::model::difference::Change;
 use crate::model::policy::Declared;
 
@@ -105,18 +104,10 @@ impl Comparer<'_> {
             return false;
         }
         let mut words = Words::default();
-        let Some(left_unit) = language.parse(
-            without_byte_order_mark(left.text),
-            self.declared,
-            &mut words,
-        ) else {
+        let Some(left_unit) = language.parse(left.text, self.declared, &mut words) else {
             return false;
         };
-        let Some(right_unit) = language.parse(
-            without_byte_order_mark(right.text),
-            self.declared,
-            &mut words,
-        ) else {
+        let Some(right_unit) = language.parse(right.text, self.declared, &mut words) else {
             return false;
         };
         self.notes.start_parts(left.first_line, right.first_line);
@@ -148,10 +139,6 @@ fn differing<'a>(
 fn differ_only_in_white_space(left: &str, right: &str) -> bool {
     left.split_ascii_whitespace()
         .eq(right.split_ascii_whitespace())
-}
-
-fn without_byte_order_mark(text: &str) -> &str {
-    text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text)
 }
 
 /// A rename moves no line, so lines are paired by position.

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use crate::base::text::{count, list};
 use crate::model::difference::{
-    BinaryChange, Change, Description, FirstNames, Relation, ReversedFields, Signature,
+    BinaryChange, Change, Description, Encoding, FirstNames, Relation, ReversedFields, Signature,
 };
 
 impl Display for Description {
@@ -38,9 +38,30 @@ impl Display for Change {
                 f,
                 "{how}, the first difference at offset {first_offset} ({first_offset:#x})"
             ),
+            Self::Elf {
+                how,
+                first_offset,
+                sections,
+                symbols,
+            } => {
+                if sections.names.is_empty() {
+                    write!(f, "no section's contents differ")?;
+                } else {
+                    write!(f, "sections differ ({sections})")?;
+                }
+                if !symbols.names.is_empty() {
+                    write!(f, ", and symbols do ({symbols})")?;
+                }
+                write!(
+                    f,
+                    ": {how}, the first difference at offset {first_offset} ({first_offset:#x})"
+                )
+            }
+            Self::Encoding { left, right } => write!(f, "the left {left}, and the right {right}"),
             Self::TooLarge => write!(f, "the outputs differ, and are too large to classify"),
             Self::WhiteSpace => write!(f, "only white space or line endings differ"),
             Self::LinesReordered => write!(f, "the same lines are in another order"),
+            Self::Renumbered => write!(f, "only the numbering of names differs"),
             Self::LinesDiffer => write!(f, "the lines differ"),
 
             Self::Literal {
@@ -85,6 +106,17 @@ impl Display for Change {
             Self::OtherText { op } => write!(f, "`{op}` is written differently"),
             Self::SymbolDiffers => write!(f, "a symbol differs"),
         }
+    }
+}
+
+impl Display for Encoding {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Unmarked => "has no byte-order mark",
+            Self::MarkedUtf8 => "is UTF-8 with a byte-order mark",
+            Self::Utf16LittleEndian => "is little-endian UTF-16",
+            Self::Utf16BigEndian => "is big-endian UTF-16",
+        })
     }
 }
 
@@ -175,6 +207,14 @@ mod tests {
                 "the same lines are in another order (and 1 more place)",
             ),
             ("«a|x»\n", "the lines differ"),
+            (
+                "«w1 w2 w1|w2 w7 w2»\n",
+                "only the numbering of names differs",
+            ),
+            (
+                "«\u{feff}|»a\n",
+                "the left is UTF-8 with a byte-order mark, and the right has no byte-order mark",
+            ),
             ("«3|4»", "3 became 4"),
             ("«1|256»", "1 became 256: its 2 bytes are reversed"),
             (

@@ -8,7 +8,8 @@
 
 use foldhash::HashMap;
 
-use super::unit::{Access, Effect, OpIndex, Place, ROOT, Unit};
+use super::op::{Access, Effect, OpIndex, Place, ROOT};
+use super::unit::Unit;
 
 /// The effects of an op together with all that is inside it.
 #[derive(Clone, Copy)]
@@ -20,7 +21,7 @@ pub struct Footprint<'u> {
 /// The footprint of every op of a unit.
 pub struct Footprints<'u> {
     unit: &'u Unit<'u>,
-    /// Only for ops with something inside.
+    /// Only for ops whose contents count.
     of_parents: HashMap<OpIndex, (Effect, Vec<Access>)>,
 }
 
@@ -31,9 +32,11 @@ impl<'u> Footprints<'u> {
             of_parents: HashMap::default(),
         };
         // Backwards, so that children come before their parents. The root is in no block.
-        for parent in unit.parents().rev().filter(|parent| *parent != ROOT) {
-            let combined = footprints.combine(parent);
-            footprints.of_parents.insert(parent, combined);
+        for parent in unit.parents().rev() {
+            if parent != ROOT && !unit.op(parent).is_sealed {
+                let combined = footprints.combine(parent);
+                footprints.of_parents.insert(parent, combined);
+            }
         }
         footprints
     }
@@ -132,7 +135,7 @@ impl<T: Copy + Default, Join: Fn(T, T) -> T> Conflicts<T, Join> {
 
     fn earlier_conflicts(&self, footprint: Footprint<'_>) -> T {
         let mut earlier = match footprint.effect {
-            Effect::Pinned | Effect::Jump => self.all,
+            Effect::Pinned | Effect::Jump | Effect::Pragma => self.all,
             Effect::Unknown => self.exposed,
             _ if is_exposed(footprint) => (self.join)(self.pinned, self.unknown),
             _ => self.pinned,

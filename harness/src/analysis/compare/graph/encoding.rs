@@ -7,8 +7,10 @@
 //! An isomorphism only proposes which op is which, and `inspect` then checks that exactly. So the
 //! encoding may be too coarse, and its hashes may collide, without a false proof of equivalence.
 
+use super::op::{OpIndex, ROOT};
+use super::parameters::Permuted;
 use super::partition::{Edge, GraphPair, Node};
-use super::unit::{OpIndex, ROOT, Unit};
+use super::unit::Unit;
 use super::words::{Words, mix};
 use super::{conflicts, labels};
 
@@ -26,9 +28,7 @@ pub struct Tolerance {
     /// Ops that conflict may change places too.
     pub any_order: bool,
     pub literals: Literals,
-    /// Parameters may change places, as in `f(a, b)` against `f(b, a)`, and so may whatever calls,
-    /// branches and yields pass.
-    pub permuted_parameters: bool,
+    pub permuted: Permuted,
 }
 
 /// The literals that may differ.
@@ -130,34 +130,41 @@ impl Encoder {
         let mut first_parameters = Vec::with_capacity(unit.ops.len());
         for (owner, op) in (first_op..).zip(&unit.ops) {
             first_parameters.push(self.next_node());
+            let port_names = if owner == first_op {
+                &unit.port_names[..]
+            } else {
+                &[]
+            };
             for slot in 0..op.parameters {
-                let position = if self.tolerance.permuted_parameters {
-                    0
-                } else {
+                let position = if self.tolerance.permuted == Permuted::Nothing {
                     slot
+                } else {
+                    0
                 };
                 self.add_edge(
                     self.next_node(),
                     owner,
                     edge_label(EdgeKind::Parameter, position, 0),
                 );
-                self.colours.push(PARAMETER_COLOUR);
+                let port = port_names.get(slot as usize);
+                self.colours
+                    .push(port.map_or(PARAMETER_COLOUR, |name| mix(PARAMETER_COLOUR, name.id())));
             }
         }
         first_parameters
     }
 
     fn add_operands(&mut self, unit: &Unit<'_>, op: OpIndex, nodes: &Nodes) {
-        let unordered_from = if self.ignores_order_in(unit, op) {
-            Some(0)
+        let unordered = if self.ignores_order_in(unit, op) {
+            0..u32::MAX
         } else if self.tolerance.commuted_operands {
-            unit.op(op).commutes_from
+            unit.op(op).commuting.clone()
         } else {
-            None
+            0..0
         };
         for (index, value) in (0..).zip(unit.operands_of(op)) {
             // Operands whose order is free all get position 0.
-            let is_unordered = unordered_from.is_some_and(|from| index >= from);
+            let is_unordered = unordered.contains(&index);
             let position = if is_unordered { 0 } else { index + 1 };
             // The edge runs against the data, from the user to the value's `source`. An op's
             // results share its node, so `slot` says which is meant; a parameter has its own node.
@@ -182,7 +189,7 @@ impl Encoder {
     /// That is for ops that have parameters or pass values to them. If `@f` swaps its two, `call
     /// @f(%a, %b) : (i32, f32)` becomes `call @f(%b, %a) : (f32, i32)`.
     fn ignores_order_in(&self, unit: &Unit<'_>, op: OpIndex) -> bool {
-        self.tolerance.permuted_parameters && unit.op(op).follows_parameter_order()
+        self.tolerance.permuted.reorders(unit.op(op))
     }
 
     fn next_node(&self) -> Node {

@@ -4,12 +4,12 @@
 //! two paired units, in terms of op indexes. A note is one change for the report, with the lines
 //! that show it.
 
-use std::collections::BTreeSet;
-
-use indexmap::IndexSet;
-
-use super::inspect::{self, Mismatch, Pairing};
-use super::unit::{Effect, OpIndex, ROOT, Unit};
+use super::aliases::AliasLines;
+use super::echoes::without_echoes;
+use super::inspect::{Mismatch, Pairing};
+use super::op::{Forwards, OpIndex, ROOT};
+use super::pairing::Inspected;
+use super::unit::Unit;
 use super::words::Words;
 use super::{labels, pairing};
 use crate::analysis::compare::alignment::LinePair;
@@ -17,24 +17,34 @@ use crate::analysis::compare::literal;
 use crate::analysis::compare::notes::{Note, Notes};
 use crate::model::difference::{Change, FirstNames};
 
-/// How many names a note of moved ops lists.
-const MOST_NAMES: usize = 4;
-/// How many of the moved ops are searched for distinct names.
-const MOST_OPS_NAMED: usize = 1000;
-
 /// Adds to `notes` every difference between `left` and `right`, except for names and white space.
 pub fn compare(left: &Unit<'_>, right: &Unit<'_>, words: &Words<'_>, notes: &mut Notes) {
-    let pairing = pairing::propose(left, right, words);
+    let aliases = AliasLines::new([left, right], words);
+    compare_units(left, right, &aliases, words, notes);
+}
+
+fn compare_units(
+    left: &Unit<'_>,
+    right: &Unit<'_>,
+    aliases: &AliasLines<'_>,
+    words: &Words<'_>,
+    notes: &mut Notes,
+) {
+    let Inspected {
+        pairing,
+        mismatches,
+    } = pairing::propose(left, right, words);
     let mut explainer = Explainer {
         left,
         right,
         pairing: &pairing,
+        aliases,
         words,
         notes,
-        moved_ops: BTreeSet::new(),
-        moved_symbols: BTreeSet::new(),
+        moved_ops: Vec::new(),
+        moved_symbols: Vec::new(),
     };
-    for mismatch in inspect::mismatches(left, right, &pairing) {
+    for mismatch in without_echoes(left, right, &pairing, mismatches) {
         explainer.explain(mismatch);
     }
     explainer.note_moves();
@@ -45,11 +55,12 @@ struct Explainer<'e> {
     left: &'e Unit<'e>,
     right: &'e Unit<'e>,
     pairing: &'e Pairing,
+    aliases: &'e AliasLines<'e>,
     words: &'e Words<'e>,
     notes: &'e mut Notes,
     /// Legal moves are gathered, and make one note for ops and one for symbols.
-    moved_ops: BTreeSet<OpIndex>,
-    moved_symbols: BTreeSet<OpIndex>,
+    moved_ops: Vec<OpIndex>,
+    moved_symbols: Vec<OpIndex>,
 }
 
 impl Explainer<'_> {
@@ -61,16 +72,23 @@ impl Explainer<'_> {
             Mismatch::RightOnly(op) => self.note_right_only(op),
             Mismatch::OtherText(op) => self.note_other_text(op),
             Mismatch::OtherBlock(op) => self.add(Change::OtherBlock { op: name(op) }, [op]),
-            Mismatch::OtherOperands(op) => self.add(Change::OtherOperands { op: name(op) }, [op]),
-            Mismatch::OperandsPermuted(op) => {
-                let mut note = self.note(Change::OperandsPermuted { op: name(op) }, [op]);
-                // Of the ops that forward their operands, only a call has unknown effects.
-                note.may_follow_parameters = left.op(op).effect == Effect::Unknown;
+            Mismatch::OtherOperands(op) => {
+                let mut note = self.note(Change::OtherOperands { op: name(op) }, [op]);
+                note.may_follow_parameters = self.takes_permuted_results(op);
                 self.notes.add(note);
             }
-            Mismatch::Commuted(op) => self.add(Change::Commuted { op: name(op) }, [op]),
+            Mismatch::OperandsPermuted(op) => {
+                let mut note = self.note(Change::OperandsPermuted { op: name(op) }, [op]);
+                note.may_follow_parameters = left.op(op).forwards == Forwards::ToCallee;
+                self.notes.add(note);
+            }
+            Mismatch::Commuted(op) => {
+                let mut note = self.note_with_aliases(Change::Commuted { op: name(op) }, op);
+                note.may_follow_parameters = left.op(op).forwards != Forwards::Nowhere;
+                self.notes.add(note);
+            }
             Mismatch::ParametersPermuted(op) => {
-                let owner = (op != ROOT).then(|| name(op));
+                let owner = (!self.is_symbol(op)).then(|| name(op));
                 self.add(Change::ParametersPermuted { owner }, [op]);
             }
             Mismatch::Moved { op, past } => self.gather_move([op, past]),
@@ -98,6 +116,7 @@ impl Explainer<'_> {
             op: display_name(self.right, op).to_owned(),
         };
         let mut note = self.note(change, []);
+        note.symbol = self.right.symbol_around(op).map(str::to_owned);
         note.lines.push(LinePair {
             left: None,
             right: Some(self.right.op(op).line),
@@ -109,25 +128,53 @@ impl Explainer<'_> {
         let Some(partner) = self.pairing.partner_of(op) else {
             return;
         };
-        let literals = self.changed_literals(op, partner);
-        if !literals.is_empty() {
-            for change in literals {
-                self.add(change, [op]);
+        let mut changes = self.changed_literals(op, partner);
+        let mut may_follow_parameters = false;
+        if changes.is_empty() {
+            let name = display_name(self.left, op).to_owned();
+            let is_permuted = self.are_words_permuted(op);
+            // Parameters that nothing uses leave no other trace of their order.
+            if is_permuted && self.is_symbol(op) {
+                changes.push(Change::ParametersPermuted { owner: None });
+            } else {
+                may_follow_parameters =
+                    is_permuted && self.left.op(op).forwards != Forwards::Nowhere;
+                changes.push(Change::OtherText { op: name });
             }
-            return;
         }
-        // Parameters that nothing uses leave no other trace of their order.
-        let is_signature_permuted = op == ROOT
-            && self.left.op(op).parameters > 1
-            && labels::unordered(self.left, op) == labels::unordered(self.right, partner);
-        let change = if is_signature_permuted {
-            Change::ParametersPermuted { owner: None }
-        } else {
-            Change::OtherText {
-                op: display_name(self.left, op).to_owned(),
-            }
+        for change in changes {
+            let mut note = self.note_with_aliases(change, op);
+            note.may_follow_parameters = may_follow_parameters;
+            self.notes.add(note);
+        }
+    }
+
+    /// Whether the op is a function or a module with a signature.
+    fn is_symbol(&self, op: OpIndex) -> bool {
+        op == ROOT || (self.left.op(op).is_symbol && self.left.op(op).parameters > 0)
+    }
+
+    /// Whether the op's partner has the same words in another order.
+    fn are_words_permuted(&self, op: OpIndex) -> bool {
+        self.pairing.partner_of(op).is_some_and(|partner| {
+            self.left.words_of(op) != self.right.words_of(partner)
+                && labels::unordered(self.left, op) == labels::unordered(self.right, partner)
+        })
+    }
+
+    /// Whether the op differs only in which results it takes of calls or instances that list them in
+    /// another order.
+    fn takes_permuted_results(&self, op: OpIndex) -> bool {
+        let Some(partner) = self.pairing.partner_of(op) else {
+            return false;
         };
-        self.add(change, [op]);
+        let (left, right) = (self.left.operands_of(op), self.right.operands_of(partner));
+        left.len() == right.len()
+            && left.iter().zip(right).all(|(a, b)| {
+                let is_call = self.left.op(a.op).forwards == Forwards::ToCallee;
+                self.pairing.partner_of(a.op) == Some(b.op)
+                    && (a.slot == b.slot || (is_call && self.are_words_permuted(a.op)))
+            })
     }
 
     /// Empty if the two ops differ in more than their literals.
@@ -161,6 +208,10 @@ impl Explainer<'_> {
     }
 
     fn note_moves(&mut self) {
+        for moved in [&mut self.moved_ops, &mut self.moved_symbols] {
+            moved.sort_unstable();
+            moved.dedup();
+        }
         let ops = std::mem::take(&mut self.moved_ops);
         if !ops.is_empty() {
             let change = Change::OpsMoved {
@@ -175,20 +226,8 @@ impl Explainer<'_> {
         }
     }
 
-    fn first_names(&self, ops: &BTreeSet<OpIndex>) -> FirstNames {
-        let distinct: IndexSet<&str> = ops
-            .iter()
-            .take(MOST_OPS_NAMED)
-            .map(|op| display_name(self.left, *op))
-            .collect();
-        FirstNames {
-            has_more: distinct.len() > MOST_NAMES,
-            names: distinct
-                .into_iter()
-                .take(MOST_NAMES)
-                .map(str::to_owned)
-                .collect(),
-        }
+    fn first_names(&self, ops: &[OpIndex]) -> FirstNames {
+        FirstNames::of(ops.iter().map(|op| display_name(self.left, *op)))
     }
 
     /// Recurses into the symbols, such as functions, that have units of their own.
@@ -198,7 +237,9 @@ impl Explainer<'_> {
                 continue;
             };
             match self.right.symbol_units.get(&partner) {
-                Some(right_unit) => compare(left_unit, right_unit, self.words, self.notes),
+                Some(right_unit) => {
+                    compare_units(left_unit, right_unit, self.aliases, self.words, self.notes);
+                }
                 None => self.add(Change::SymbolDiffers, [op]),
             }
         }
@@ -218,10 +259,25 @@ impl Explainer<'_> {
                 .partner_of(op)
                 .map(|partner| self.right.op(partner).line),
         };
+        let mut ops = ops.into_iter().peekable();
+        let symbol = match (&change, ops.peek()) {
+            (Change::SymbolsMoved(_), _) | (_, None) => self.left.symbol,
+            (_, Some(first)) => self.left.symbol_around(*first),
+        };
         Note {
-            symbol: self.left.symbol.map(str::to_owned),
-            ..Note::new(change, ops.into_iter().map(lines_of).collect())
+            symbol: symbol.map(str::to_owned),
+            ..Note::new(change, ops.map(lines_of).collect())
         }
+    }
+
+    /// A note that shows, before the op, the definitions of the aliases in which it differs.
+    fn note_with_aliases(&self, change: Change, op: OpIndex) -> Note {
+        let mut note = self.note(change, [op]);
+        if let Some(partner) = self.pairing.partner_of(op) {
+            let (left, right) = (self.left.words_of(op), self.right.words_of(partner));
+            note.lines.splice(..0, self.aliases.differing(left, right));
+        }
+        note
     }
 }
 

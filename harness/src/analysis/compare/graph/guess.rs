@@ -10,7 +10,8 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::labels;
-use super::unit::{OpIndex, ROOT, Unit};
+use super::op::{Body, OpIndex, ROOT};
+use super::unit::Unit;
 use super::words::{Words, mix};
 
 /// An index into the arrays that hold something for each side.
@@ -174,6 +175,40 @@ impl Matcher<'_> {
                     self.pair(a.op, b.op);
                 }
             }
+            self.pair_rest_of_text(left, right);
+            self.pair_parents(left, right);
+        }
+    }
+
+    /// Pairs the parts of two ops' own text, such as the sides of a `+`.
+    fn pair_rest_of_text(&mut self, left: OpIndex, right: OpIndex) {
+        if self.units[LEFT].op(left).body != Body::Operands {
+            return;
+        }
+        let parts = [
+            self.units[LEFT].children_of(left),
+            self.units[RIGHT].children_of(right),
+        ];
+        let groups = self.group_unpaired(&parts, |side, op| self.key_with_operands(side, op));
+        for [left_ops, right_ops] in groups {
+            for (a, b) in left_ops.into_iter().zip(right_ops) {
+                self.pair(a, b);
+            }
+        }
+    }
+
+    /// Basic blocks all look alike, and so do many sums, so they are known by what is in them.
+    fn pair_parents(&mut self, left: OpIndex, right: OpIndex) {
+        let (a, b) = (
+            self.units[LEFT].op(left).parent,
+            self.units[RIGHT].op(right).parent,
+        );
+        let parent = self.units[LEFT].op(a);
+        if (parent.is_sealed || parent.body == Body::Operands)
+            && self.labels_without_unmatched[LEFT][a as usize]
+                == self.labels_without_unmatched[RIGHT][b as usize]
+        {
+            self.pair(a, b);
         }
     }
 

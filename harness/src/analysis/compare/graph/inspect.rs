@@ -7,25 +7,29 @@
 //! names of values. Two ops conflict if their effects forbid swapping them, as with a store and a
 //! load of the same memory.
 
-use std::cmp;
-use std::collections::BTreeSet;
-
 use foldhash::HashSet;
 
-use super::conflicts::{Conflicts, Footprint, Footprints};
+use super::conflicts::{Footprint, Footprints};
 use super::moves::{self, Move, OpPair};
-use super::unit::{Effect, OpIndex, Place, Unit, Value};
+use super::op::{Body, Effect, Forwards, OpIndex, Place, Value};
+use super::parameters::{self, Permuted};
+use super::unit::Unit;
 
 /// A proposal of which op is which. Nothing in it is trusted.
 pub struct Pairing {
     /// For each op on the left, its op on the right.
     pub partners: Vec<Option<OpIndex>>,
-    /// The ops could be paired only by letting parameters change places. The mismatches that this
-    /// causes are then reported as `ParametersPermuted`.
-    pub ignores_parameter_order: bool,
+    pub permuted: Permuted,
 }
 
 impl Pairing {
+    pub fn new(partners: Vec<Option<OpIndex>>) -> Self {
+        Self {
+            partners,
+            permuted: Permuted::Nothing,
+        }
+    }
+
     pub fn partner_of(&self, left: OpIndex) -> Option<OpIndex> {
         self.partners[left as usize]
     }
@@ -66,16 +70,15 @@ pub fn mismatches(left: &Unit<'_>, right: &Unit<'_>, pairing: &Pairing) -> Vec<M
         left,
         right,
         pairing,
+        footprints: [left, right].map(Footprints::new),
         found: Vec::new(),
     };
     inspector.check_ops();
-    if pairing.ignores_parameter_order {
-        inspector.attribute_to_parameters();
+    if pairing.permuted != Permuted::Nothing {
+        parameters::attribute(left, right, pairing, &mut inspector.found);
     }
-    // An op's footprint is its effects together with those of all that is inside it.
-    let footprints = Footprints::new(left);
     for block in left.blocks() {
-        inspector.check_order(&block, &footprints);
+        inspector.check_order(&block);
     }
     inspector.found
 }
@@ -84,6 +87,8 @@ struct Inspector<'u> {
     left: &'u Unit<'u>,
     right: &'u Unit<'u>,
     pairing: &'u Pairing,
+    /// For each side, each op's effects together with those of all that is inside it.
+    footprints: [Footprints<'u>; 2],
     found: Vec<Mismatch>,
 }
 
@@ -120,15 +125,18 @@ impl Inspector<'_> {
         if !self.is_in_same_block(pair) {
             self.found.push(Mismatch::OtherBlock(pair.left));
         }
-        if let Some(mismatch) = self.compare_operands(pair) {
-            self.found.push(mismatch);
-            // The types that a call lists are permuted along with its operands.
-            if matches!(mismatch, Mismatch::OperandsPermuted(_)) {
-                return;
-            }
+        let in_operands = self.compare_operands(pair);
+        self.found.extend(in_operands);
+        // The types that a call lists are permuted along with its operands.
+        if matches!(in_operands, Some(Mismatch::OperandsPermuted(_))) {
+            return;
         }
         if !self.is_written_the_same(pair) {
             self.found.push(Mismatch::OtherText(pair.left));
+        } else if in_operands.is_none()
+            && self.left.op(pair.left).written_order != self.right.op(pair.right).written_order
+        {
+            self.found.push(Mismatch::Commuted(pair.left));
         }
     }
 
@@ -143,6 +151,7 @@ impl Inspector<'_> {
             && a.results == b.results
             && a.parameters == b.parameters
             && a.body == b.body
+            && a.is_sealed == b.is_sealed
             && self.left.name_of(left) == self.right.name_of(right)
     }
 
@@ -166,76 +175,23 @@ impl Inspector<'_> {
         let mut expected: Vec<_> = expected.collect();
         let mut actual: Vec<_> = actual.collect();
         let op = self.left.op(left);
-        let may_commute = op
-            .commutes_from
-            .is_some_and(|from| expected.get(..from as usize) == actual.get(..from as usize));
+        let may_commute = (0..)
+            .zip(expected.iter().zip(&actual))
+            .all(|(position, (a, b))| a == b || op.commuting.contains(&position));
         expected.sort_unstable();
         actual.sort_unstable();
         let is_permuted = expected == actual;
         if is_permuted && may_commute {
             Some(Mismatch::Commuted(left))
-        } else if is_permuted && op.forwards_operands {
+        } else if is_permuted && op.forwards != Forwards::Nowhere {
             Some(Mismatch::OperandsPermuted(left))
         } else {
             Some(Mismatch::OtherOperands(left))
         }
     }
 
-    /// Replaces the mismatches that permuted parameters cause, in operands and signatures, with one
-    /// `ParametersPermuted` for each op that owns such parameters.
-    fn attribute_to_parameters(&mut self) {
-        let mut owners = BTreeSet::new();
-        let mut is_signature_changed = false;
-        let mut changed_users = 0;
-        for mismatch in &self.found {
-            match *mismatch {
-                Mismatch::OtherText(op) if self.left.op(op).parameters > 0 => {
-                    owners.insert(op);
-                    is_signature_changed = true;
-                }
-                Mismatch::OtherOperands(op)
-                | Mismatch::OperandsPermuted(op)
-                | Mismatch::Commuted(op) => {
-                    let of_this_user = self.owners_of_exchanged_parameters(op);
-                    changed_users += usize::from(!of_this_user.is_empty());
-                    owners.extend(of_this_user);
-                }
-                _ => {}
-            }
-        }
-        // One op with other operands under an unchanged signature is better reported as just that.
-        if !is_signature_changed && changed_users <= 1 {
-            return;
-        }
-        self.found.retain(|mismatch| match *mismatch {
-            Mismatch::OtherText(op) => !self.left.op(op).follows_parameter_order(),
-            Mismatch::OtherOperands(_) | Mismatch::OperandsPermuted(_) | Mismatch::Commuted(_) => {
-                false
-            }
-            _ => true,
-        });
-        self.found
-            .extend(owners.into_iter().map(Mismatch::ParametersPermuted));
-    }
-
-    /// The ops of which `user` takes one parameter where its partner takes another.
-    fn owners_of_exchanged_parameters(&self, user: OpIndex) -> Vec<OpIndex> {
-        let Some(partner) = self.pairing.partner_of(user) else {
-            return Vec::new();
-        };
-        let operands = self
-            .left
-            .operands_of(user)
-            .iter()
-            .zip(self.right.operands_of(partner));
-        operands
-            .filter(|(a, b)| a.is_parameter && b.is_parameter && a.slot != b.slot)
-            .map(|(a, _)| a.op)
-            .collect()
-    }
-
     /// Checks the order of those ops of `block` that are in the same block on the right.
-    fn check_order(&mut self, block: &[OpIndex], footprints: &Footprints<'_>) {
+    fn check_order(&mut self, block: &[OpIndex]) {
         let block: Vec<OpPair> = block
             .iter()
             .filter_map(|&left| {
@@ -249,12 +205,24 @@ impl Inspector<'_> {
         if block.is_sorted_by_key(|pair| pair.right) {
             return;
         }
-        let in_conflict = self.check_conflicts(&block, footprints);
-        for Move { op, past } in moves::fewest(&block) {
+        let parent = self.left.op(block[0].left).parent;
+        match self.left.op(parent).body {
+            Body::Sequence | Body::Graph => self.check_moves(&block),
+            Body::Operands => {
+                let whole = self.left.whole_op_of(parent);
+                self.found.push(Mismatch::Commuted(whole));
+            }
+            Body::Table => {}
+        }
+    }
+
+    fn check_moves(&mut self, block: &[OpPair]) {
+        let in_conflict = self.check_conflicts(block);
+        for Move { op, past } in moves::fewest(block) {
             // Only one conflict of each op is listed. So once there is any, only an op without
             // effects is sure to have moved freely.
             let moved_freely = in_conflict.is_empty()
-                || (!in_conflict.contains(&op) && is_effect_free(footprints.of(op)));
+                || (!in_conflict.contains(&op) && is_effect_free(self.footprints[0].of(op)));
             // A use that passed its definition has been reported as having other operands.
             if moved_freely && !self.must_follow(op, past) && !self.must_follow(past, op) {
                 self.found.push(Mismatch::Moved { op, past });
@@ -263,32 +231,22 @@ impl Inspector<'_> {
     }
 
     /// Reports each op that passed one with which it conflicts, and returns all the ops reported.
-    fn check_conflicts(
-        &mut self,
-        block: &[OpPair],
-        footprints: &Footprints<'_>,
-    ) -> HashSet<OpIndex> {
-        let mut in_conflict = HashSet::default();
-        // The block is walked in the left's order. An op has passed an earlier one with which it
-        // conflicts exactly if the last of those on the right comes after it there.
-        let later_on_the_right =
-            |a: OpPair, b: OpPair| cmp::max_by_key(a, b, |pair| (pair.right, pair.left));
-        let mut conflicts = Conflicts::new(later_on_the_right);
-        for pair in block {
-            let latest = conflicts.visit(footprints.of(pair.left), *pair);
-            if latest.right <= pair.right {
-                continue;
-            }
-            let (first, second) = (latest.left, pair.left);
-            let is_pinned = |op| self.left.op(op).effect == Effect::Pinned;
-            if is_pinned(first) || is_pinned(second) {
-                self.found.push(Mismatch::PinnedOpMoved { first, second });
-            } else {
-                self.found.push(Mismatch::Conflict { first, second });
-            }
-            in_conflict.extend([first, second]);
+    fn check_conflicts(&mut self, block: &[OpPair]) -> HashSet<OpIndex> {
+        let [of_left, of_right] = &self.footprints;
+        let mut passed = moves::past_conflicts(block, |pair| of_left.of(pair.left));
+        // An op's effects can depend on its place, as those of a loop after a pragma do.
+        if passed.is_empty() {
+            passed = moves::past_conflicts(block, |pair| of_right.of(pair.right));
         }
-        in_conflict
+        let is_pinned = |op| matches!(self.left.op(op).effect, Effect::Pinned | Effect::Pragma);
+        for &[first, second] in &passed {
+            self.found.push(if is_pinned(first) || is_pinned(second) {
+                Mismatch::PinnedOpMoved { first, second }
+            } else {
+                Mismatch::Conflict { first, second }
+            });
+        }
+        passed.into_iter().flatten().collect()
     }
 
     fn must_follow(&self, user: OpIndex, source: OpIndex) -> bool {

@@ -5,7 +5,8 @@
 
 use foldhash::HashMap;
 
-use super::unit::{OpIndex, Unit};
+use super::op::OpIndex;
+use super::unit::Unit;
 use super::words::{Words, mix};
 
 /// Equal for ops that are written the same, but for the names of values.

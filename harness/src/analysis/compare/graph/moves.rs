@@ -1,6 +1,10 @@
-//! Picks the fewest ops whose moves explain a block's new order, and an op that each one passed.
+//! Finds which ops of a block have moved: the fewest that explain its new order, and those that passed
+//! an op with which they conflict.
 
-use super::unit::OpIndex;
+use std::cmp;
+
+use super::conflicts::{Conflicts, Footprint};
+use super::op::OpIndex;
 
 /// An op on the left, and its partner on the right.
 #[derive(Clone, Copy, Default)]
@@ -35,6 +39,27 @@ pub fn fewest(block: &[OpPair]) -> Vec<Move> {
         });
     }
     moves
+}
+
+/// For each op that passed any with which it conflicts, one of those and then the op itself. `block` is
+/// in the left's order, and so are the results numbered.
+pub fn past_conflicts<'u>(
+    block: &[OpPair],
+    footprint: impl Fn(OpPair) -> Footprint<'u>,
+) -> Vec<[OpIndex; 2]> {
+    // An op has passed an earlier one with which it conflicts exactly if the last of those on the
+    // right comes after it there.
+    let later_on_the_right =
+        |a: OpPair, b: OpPair| cmp::max_by_key(a, b, |pair| (pair.right, pair.left));
+    let mut conflicts = Conflicts::new(later_on_the_right);
+    let mut passed = Vec::new();
+    for &pair in block {
+        let latest = conflicts.visit(footprint(pair), pair);
+        if latest.right > pair.right {
+            passed.push([latest.left, pair.left]);
+        }
+    }
+    passed
 }
 
 /// The most ops that are in order on the right too, found by patience sorting.

@@ -7,108 +7,17 @@ use std::ops::Range;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
+use super::op::{Access, Body, Op, OpIndex, ROOT, Value};
 use super::words::Word;
 
-/// An op's position in its unit.
-pub type OpIndex = u32;
-
-/// The op that holds all the others of its unit. It is its own parent.
-pub const ROOT: OpIndex = 0;
-
-/// A result of an op, or a parameter of one of its regions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Value {
-    pub op: OpIndex,
-    /// Which of the op's results or parameters it is.
-    pub slot: u32,
-    pub is_parameter: bool,
-}
-
-/// What keeps an op in its place, besides its operands and its accesses. From weakest to strongest.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Effect {
-    #[default]
-    None,
-    /// It must not pass an op with unknown effects, which may not return. A division that can trap
-    /// is an example.
-    Guarded,
-    /// It may read or write any memory, or never return.
-    Unknown,
-    /// Nothing passes it in its own block: a terminator or a pragma.
-    Pinned,
-    /// Nothing passes it, or any op that contains it: `return`, `break`, `goto`.
-    Jump,
-}
-
-/// Whether the ops directly inside an op must come before their users. In both, effects and
-/// accesses keep ops in order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Body {
-    /// A use that passes its definition changes the program.
-    #[default]
-    Sequence,
-    /// A use may come before its definition, as in an MLIR graph region or among LLVM's blocks.
-    Graph,
-}
-
-/// What an op reads or writes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Place {
-    /// Memory that anything may point to.
-    Shared,
-    /// Memory allocated here. It is apart from all other memory unless its address escapes.
-    Buffer { value: Value, escapes: bool },
-    /// A variable that only the ops that name it can reach.
-    Variable(Value),
-    /// A name that must be declared, which counts as writing it, before it is used.
-    Name(Word),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Access {
-    pub place: Place,
-    pub writes: bool,
-}
-
-/// An operation of an IR, or a statement of C++. Its ranges index the unit's `words`, `operands`
-/// and `accesses`.
-#[derive(Clone, Debug, Default)]
-pub struct Op {
-    /// An index into the unit's `names`.
-    pub name: u32,
-    /// From 0, in the text that was parsed.
+/// Where an alias is defined, so that a report can show it.
+#[derive(Clone, Copy)]
+pub struct AliasLine {
+    pub word: Word,
+    /// From 0.
     pub line: u32,
-    pub parent: OpIndex,
-    /// Which of its parent's blocks holds it, counting through all regions.
-    pub block: u32,
-    /// One past the last op inside it.
-    pub end: OpIndex,
-    pub results: u32,
-    pub parameters: u32,
-    /// Its tokens, with markers in place of the names of values and of what its regions hold. For
-    /// `%c = arith.addi %a, %b : i32` they are `arith.addi USE , USE : i32`.
-    pub words: Range<u32>,
-    pub operands: Range<u32>,
-    pub accesses: Range<u32>,
-    pub effect: Effect,
-    pub body: Body,
-    /// Its operands from this position on may swap: 0 for `arith.addi`, and 1 for C++'s `x = a +
-    /// b;`, whose first operand is `x`.
-    pub commutes_from: Option<u32>,
-    /// It hands its operands to parameters: a call, a branch or a yield.
-    pub forwards_operands: bool,
-    /// It defines a global name, as a function does.
-    pub is_symbol: bool,
-    /// Its effects are only assumed, and the user could declare it pure.
-    pub is_undeclared: bool,
-}
-
-impl Op {
-    /// Whether permuting parameters would permute this op's words and operands, as it does a
-    /// function's signature and the arguments of a call.
-    pub fn follows_parameter_order(&self) -> bool {
-        self.forwards_operands || self.parameters > 0
-    }
+    /// As for an op.
+    pub written_order: u32,
 }
 
 /// A whole file, or one symbol in it. A symbol that uses no value from outside is a single op in
@@ -125,6 +34,10 @@ pub struct Unit<'a> {
     pub symbol: Option<&'a str>,
     /// The units of its symbols, by the op that stands for each.
     pub symbol_units: BTreeMap<OpIndex, Unit<'a>>,
+    /// The names of the root's first parameters, if they are ports.
+    pub port_names: Vec<Word>,
+    /// Only the unit of a file has any.
+    pub aliases: Vec<AliasLine>,
 }
 
 /// Adds `items` to one of a unit's lists, and returns where they are in it.
@@ -150,6 +63,16 @@ impl<'a> Unit<'a> {
         self.ops.len() as OpIndex
     }
 
+    /// Adds `op` with nothing inside it yet.
+    pub fn push(&mut self, op: Op) -> OpIndex {
+        let index = self.next_index();
+        self.ops.push(Op {
+            end: index + 1,
+            ..op
+        });
+        index
+    }
+
     /// Makes the ops that were added after the one at `index` its contents.
     pub fn close(&mut self, index: OpIndex) {
         self.ops[index as usize].end = self.next_index();
@@ -157,6 +80,10 @@ impl<'a> Unit<'a> {
 
     pub fn op(&self, index: OpIndex) -> &Op {
         &self.ops[index as usize]
+    }
+
+    pub fn op_mut(&mut self, index: OpIndex) -> &mut Op {
+        &mut self.ops[index as usize]
     }
 
     pub fn indexes(&self) -> Range<OpIndex> {
@@ -184,6 +111,33 @@ impl<'a> Unit<'a> {
     pub fn keeps_order_of(&self, definition: OpIndex, user: OpIndex) -> bool {
         let parent = self.op(definition).parent;
         self.op(parent).body == Body::Sequence && (parent..self.op(parent).end).contains(&user)
+    }
+
+    /// The op whose text `index` is part of. That is itself, unless it is among [`Body::Operands`].
+    pub fn whole_op_of(&self, mut index: OpIndex) -> OpIndex {
+        while index != ROOT && self.op(self.op(index).parent).body == Body::Operands {
+            index = self.op(index).parent;
+        }
+        index
+    }
+
+    /// The name of the innermost symbol that is, or holds, the op at `index`.
+    pub fn symbol_around(&self, mut index: OpIndex) -> Option<&str> {
+        while index != ROOT {
+            if self.op(index).is_symbol && self.has_children(index) {
+                return Some(self.name_of(index));
+            }
+            index = self.op(index).parent;
+        }
+        self.symbol
+    }
+
+    /// It goes by parents, so it also works while the unit is being built.
+    pub fn is_inside(&self, mut inner: OpIndex, outer: OpIndex) -> bool {
+        while inner > outer {
+            inner = self.op(inner).parent;
+        }
+        inner == outer
     }
 
     pub fn has_children(&self, index: OpIndex) -> bool {

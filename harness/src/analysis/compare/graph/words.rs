@@ -3,9 +3,9 @@
 //! What may be renamed gets a word that does not depend on its name: a value a marker, a block its
 //! position, and an alias what it stands for.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-use crate::analysis::compare::lexer::{Class, Token, is_special_float};
+use crate::analysis::compare::lexer::{Token, is_special_float};
 
 /// How many steps are spent on spelling out aliases; a chain of them can double at every link.
 const LONGEST_EXPANSION: usize = 1 << 22;
@@ -25,11 +25,22 @@ pub enum Marker {
     Region,
 }
 
+impl Marker {
+    /// What each reads as, in the order of the variants. With the space, no token reads the same.
+    const TEXTS: [&str; 3] = ["% use", "% parameter", "{ region"];
+
+    pub fn word(self) -> Word {
+        Word((self as u32) << 1)
+    }
+}
+
 /// The one table that the two programs of a comparison share.
-#[derive(Default)]
 pub struct Words<'a> {
     entries: Vec<Entry<'a>>,
+    /// By ASCII code.
+    characters: [Option<Word>; 128],
     texts: HashMap<&'a str, Word>,
+    names: HashMap<&'a str, Word>,
     aliases: HashMap<Vec<Word>, Word>,
     blocks: HashMap<usize, Word>,
 }
@@ -73,28 +84,51 @@ impl Word {
     }
 }
 
+impl Default for Words<'_> {
+    fn default() -> Self {
+        Self {
+            entries: Marker::TEXTS.into_iter().map(Entry::Text).collect(),
+            characters: [None; 128],
+            texts: HashMap::default(),
+            names: HashMap::default(),
+            aliases: HashMap::default(),
+            blocks: HashMap::default(),
+        }
+    }
+}
+
 impl<'a> Words<'a> {
     pub fn text(&mut self, text: &'a str) -> Word {
-        self.intern(text, Entry::Text(text))
+        // Most tokens are one character, and this saves hashing them.
+        let short = match text.as_bytes() {
+            [byte] => self.characters.get_mut(usize::from(*byte)),
+            _ => None,
+        };
+        let add = || {
+            let entry = if is_literal(text) {
+                Entry::Literal(text)
+            } else {
+                Entry::Text(text)
+            };
+            push(&mut self.entries, entry)
+        };
+        match short {
+            Some(word) => *word.get_or_insert_with(add),
+            None => *self.texts.entry(text).or_insert_with(add),
+        }
+    }
+
+    /// The word for a symbol's name, which must not pass for a literal whatever it looks like.
+    pub fn name(&mut self, text: &'a str) -> Word {
+        *self
+            .names
+            .entry(text)
+            .or_insert_with(|| push(&mut self.entries, Entry::Text(text)))
     }
 
     /// The token's word, spaced as the token is.
     pub fn token(&mut self, token: &Token<'a>) -> Word {
-        let entry = if is_literal(token) {
-            Entry::Literal(token.text)
-        } else {
-            Entry::Text(token.text)
-        };
-        self.intern(token.text, entry).spaced(token.is_spaced())
-    }
-
-    pub fn marker(&mut self, marker: Marker) -> Word {
-        // With the space in them, no token can read the same.
-        self.text(match marker {
-            Marker::Use => "% use",
-            Marker::Definition => "% parameter",
-            Marker::Region => "{ region",
-        })
+        self.text(token.text).spaced(token.is_spaced())
     }
 
     /// One word for all the aliases that stand for `words`, whatever their names.
@@ -119,15 +153,12 @@ impl<'a> Words<'a> {
             .or_insert_with(|| push(&mut self.entries, Entry::Block))
     }
 
-    /// The words that stand directly in `aliases`, without their spacing.
-    pub fn mentioned_by(&self, aliases: impl Iterator<Item = Word>) -> HashSet<Word> {
-        let mut mentioned = HashSet::default();
-        for alias in aliases {
-            if let Entry::Alias { words, .. } = &self.entries[alias.index()] {
-                mentioned.extend(words.iter().map(|word| word.spaced(false)));
-            }
+    /// The words that an alias stands for; none for any other word.
+    pub fn meaning(&self, word: Word) -> &[Word] {
+        match &self.entries[word.index()] {
+            Entry::Alias { words, .. } => words,
+            _ => &[],
         }
-        mentioned
     }
 
     /// A hash of `words` without their literals, or the commas and brackets between those. So
@@ -158,20 +189,12 @@ impl<'a> Words<'a> {
         }
         spelled
     }
-
-    fn intern(&mut self, text: &'a str, entry: Entry<'a>) -> Word {
-        *self
-            .texts
-            .entry(text)
-            .or_insert_with(|| push(&mut self.entries, entry))
-    }
 }
 
-fn is_literal(token: &Token<'_>) -> bool {
-    match token.class {
-        Class::Number | Class::String => true,
-        Class::Word => matches!(token.text, "true" | "false") || is_special_float(token.text),
-        _ => false,
+fn is_literal(text: &str) -> bool {
+    match text.as_bytes() {
+        [b'0'..=b'9' | b'"', ..] | [b'-' | b'+' | b'.', b'0'..=b'9', ..] | [b'\'', _, ..] => true,
+        _ => matches!(text, "true" | "false") || is_special_float(text),
     }
 }
 

@@ -5,13 +5,15 @@
 
 mod cpp;
 mod grammar;
+mod llvm;
 mod mlir;
+mod verilog;
 
 use super::graph::{Unit, Words};
 use crate::model::policy::Declared;
 
 /// In the order in which they are tried. The first that parses both outputs compares them.
-pub const LANGUAGES: &[&dyn Language] = &[&mlir::Mlir, &cpp::Cpp];
+pub const LANGUAGES: &[&dyn Language] = &[&mlir::Mlir, &llvm::Llvm, &verilog::Verilog, &cpp::Cpp];
 
 pub trait Language {
     /// The graph of `text`, or `None` if it is not a program of this language.

@@ -31,15 +31,24 @@ pub fn parse(word: &str) -> Option<Vec<u8>> {
     unescape(string?.as_bytes())
 }
 
-/// `None` for a string without hexadecimal escapes, which is text.
+/// `None` for a string without numeric escapes, which is text.
 fn unescape(string: &[u8]) -> Option<Vec<u8>> {
-    // MLIR and LLVM write `\01`, and C writes `\x01`.
-    let escape = pattern!(regex::bytes::Regex, r"\\x?([[:xdigit:]]{2})");
-    if !escape.is_match(string) {
-        return None;
-    }
-    let decode = |found: &Captures<'_>| hex::decode(&found[1]).unwrap_or_default();
-    Some(escape.replace_all(string, decode).into_owned())
+    // MLIR and LLVM write `\01`, and C writes `\x01`. All three write a backslash as `\\`.
+    let escape = pattern!(regex::bytes::Regex, r#"\\x?([[:xdigit:]]{2})|\\([\\"ntr])"#);
+    let mut has_numeric_escape = false;
+    let bytes = escape.replace_all(string, |found: &Captures<'_>| {
+        match (found.get(1), &found[0]) {
+            (Some(digits), _) => {
+                has_numeric_escape = true;
+                hex::decode(digits.as_bytes()).unwrap_or_default()
+            }
+            (None, br"\n") => b"\n".to_vec(),
+            (None, br"\t") => b"\t".to_vec(),
+            (None, br"\r") => b"\r".to_vec(),
+            (None, _) => found[2].to_vec(),
+        }
+    });
+    has_numeric_escape.then(|| bytes.into_owned())
 }
 
 /// How two blobs relate: by fields whose bytes are reversed or, if their `element` type is a float,
@@ -52,6 +61,10 @@ pub fn relate(left: &[u8], right: &[u8], element: Option<Type>) -> Option<Relati
         return None;
     }
     relate_floats(left, right, element?.float_format()?)
+}
+
+pub fn is_bare_hex(word: &str) -> bool {
+    word.len() >= FEWEST_BARE_BYTES * 2 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// Relates two words of digits without `0x`, as in a memory image.

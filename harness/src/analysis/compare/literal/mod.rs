@@ -50,6 +50,11 @@ pub fn compare(left: &[&str], right: &[&str]) -> Vec<Change> {
     changes
 }
 
+/// Whether the digits in a word that starts with a letter give a width or a value.
+pub fn is_type_or_value(word: &str) -> bool {
+    Type::named(word).is_some() || blob::is_bare_hex(word)
+}
+
 /// Whether a list of constants became a splat, or the reverse, as `dense<[1, 2]>` and `dense<0>`.
 fn is_resized_list(left: &[&str], right: &[&str]) -> bool {
     let left_rest = left.iter().filter(|word| !is_list_content(word));

@@ -5,7 +5,7 @@
 
 use super::check;
 
-fn in_function(body: &str) -> String {
+pub fn in_function(body: &str) -> String {
     format!(
         "#include <cstdint>\nvoid show(int);\nvoid bump(int &);\nint total;\nvoid f(int x, int y, int in[8], int out[8]) {{\n{body}\n}}\n"
     )
@@ -47,7 +47,7 @@ fn statements_move_only_where_nothing_can_tell() {
             ("effect-order", "‹int a = (int)*(int *)64;¦out[0] = 1;›"),
             (
                 "op-order",
-                "‹ap_int<8> a = std::max(x, y);¦float b = sqrt(x);›",
+                "‹ap_int<8> a = std::max(x, y);¦float b = fabs(x);›",
             ),
             ("effect-order", "‹int a = x / y;¦if (y == 0) {\nreturn;\n}›"),
             (
@@ -62,7 +62,7 @@ fn statements_move_only_where_nothing_can_tell() {
             ("structure", "if (enabled && «x|y») {\n}"),
             ("structure", "while (not «x|y») {\n}"),
             (
-                "effect-order",
+                "differs",
                 "int c = 0;\n{\n‹out[0] = c;¦int a = x < y, c;›\n}",
             ),
             (
@@ -74,6 +74,32 @@ fn statements_move_only_where_nothing_can_tell() {
                 "int p[8];\nint q[8];\n‹l_a: for (int i = 0; i < 8; i++) {\np[i] = 1;\n}¦l_b: for (int j = 0; j < 8; j++) {\nq[j] = 2;\n}›",
             ),
             ("structure", "int a = «x - y|y - x»;"),
+            (
+                "operand-order",
+                "out[«x + 1|1 + x»] = «in[0] * in[1]|in[1] * in[0]» - 3;",
+            ),
+            (
+                "structure",
+                "float a = «x * 0.1f + y * 0.2f|y * 0.2f + x * 0.1f»;",
+            ),
+            ("structure", "int a = «x++ + x|x + x++»;"),
+            ("structure", "int a = «x - y + 1|x - 1 + y»;"),
+            ("differs", "int g(int);\nout[g(«1|2»)] = «x * y|y * x»;"),
+            ("effect-order", "‹float a = sqrt(x);¦int b = errno;›"),
+            ("effect-order", "‹float a = std::log(x);¦int b = total;›"),
+            ("effect-order", "int p[2];\n‹x[p] = 9;¦int a = p[0];›"),
+            ("effect-order", "int z = 0, &r = x;\n‹r = 9;¦int a = x;›"),
+            ("effect-order", "‹(y ? x : y) = 9;¦int a = x;›"),
+            ("effect-order", "‹(int &)x = 9;¦int a = x;›"),
+            ("effect-order", "static int s;\n‹s = 9;¦show(1);›"),
+            ("effect-order", "auto g = [&] { x++; };\n‹g();¦int a = x;›"),
+            ("effect-order", "ap_int<8> v;\n‹v[0] = 1;¦int a = v;›"),
+            (
+                "op-order",
+                "‹int a /* low */ = x; // first¦float b = M_PI * y;›",
+            ),
+            ("op-order", "int a = 1, b = 2;\n‹a += x;¦b += y;›"),
+            ("op-order", "‹printf(\"%d\", x);¦int a = x;›"),
             ("structure", "int a = 1;\n{\nint «a|b» = 2;\nshow(a);\n}"),
             ("structure", "int «total|other» = 1;\nshow(total);"),
         ],
@@ -92,17 +118,37 @@ fn a_moved_pragma_is_never_equivalent() {
                 "int p[2];\nint q[3];\n#pragma HLS array_partition variable=«p|q»",
             ),
             (
-                "rename",
+                "structure",
                 "int «p|q»[2];\n#pragma HLS array_partition variable=«p|q»",
             ),
             ("value", "#pragma HLS pipeline II=«1|2»"),
+            (
+                "effect-order",
+                "‹out[0] = x;¦if (y) {\n#pragma omp barrier\n}›",
+            ),
+            (
+                "effect-order",
+                "‹int a = x;¦for (;y;) {\n{\n#pragma HLS unroll\n}\n}›",
+            ),
+            (
+                "differs",
+                "#pragma HLS loop pipeline\n‹for (;y;) {}¦int a = x;›",
+            ),
+            (
+                "differs",
+                "#pragma HLS stream variable=in\n‹int a = in[0];¦int b = in[1];›",
+            ),
+            (
+                "differs",
+                "#pragma HLS protocol fixed\n‹int a = in[0];¦int b = out[1];›",
+            ),
             (
                 "op-order value",
                 "#pragma HLS bind_storage variable=p\nint «p|q»[4];\nint «q|p»[8];",
             ),
             (
                 "structure",
-                "int «p|q»[4];\nint «q|p»[4];\n_Pragma(\"HLS array_partition variable=p\");",
+                "int «p|q»[4];\n_Pragma(\"HLS array_partition variable=p\");",
             ),
             (
                 "structure",
@@ -126,6 +172,59 @@ fn declarations_move_unless_something_depends_on_their_order() {
                 "‹int f() {\nreturn 1;\n}¦static const float t[2] = {1.0f, 2.0f};›\n",
             ),
             ("symbol-order", "‹int f(int);¦int g(int);›\n"),
+            (
+                "symbol-order",
+                "namespace n {\n‹int f() { return 1; }¦int g() { return 2; }›\n}\n",
+            ),
+            (
+                "symbol-order",
+                "struct S {\n‹int f() { return g(); }¦int g() { return 2; }›\n};\n",
+            ),
+            (
+                "symbol-order",
+                "‹int S::f() { return 1; }¦int S::g() { return 2; }›\n",
+            ),
+            (
+                "structure",
+                "struct S {\n‹virtual int f() { return 1; }¦virtual int g() { return 2; }›\n};\n",
+            ),
+            ("structure", "struct S {\n‹int a;¦int b;›\n};\nint c;\n"),
+            (
+                "op-order",
+                "struct S {\nfloat k;\nvoid f() {\n‹float a = k;¦float b = 1 - this->k;›\n}\n};\n",
+            ),
+            (
+                "effect-order",
+                "struct S {\nfloat k;\nvoid f() {\n‹float a = k;¦k = 1;›\n}\n};\n",
+            ),
+            (
+                "effect-order",
+                "int k;\nvoid S::f() {\n‹int a = k;¦int b = k + 1;›\n}\n",
+            ),
+            (
+                "structure",
+                "void p() __attribute__((constructor));\nvoid q() __attribute__((constructor));\n‹void p() {}¦void q() {}›\n",
+            ),
+            (
+                "structure",
+                "#define EARLY [[gnu::constructor]]\n‹EARLY void p() {}¦EARLY void q() {}›\n",
+            ),
+            (
+                "structure",
+                "‹__attribute__((section(\"s\"))) int p = 1;¦__attribute__((section(\"s\"))) int q = 2;›\n",
+            ),
+            (
+                "structure",
+                "#pragma hls_design top\n‹void p() {}¦void q() {}›\n",
+            ),
+            (
+                "structure",
+                "‹int p() { return __LINE__; }¦int q() { return 1; }›\n",
+            ),
+            (
+                "differs",
+                "int g(int a);\nauto h();\n‹auto h() { return 1; }¦int f() { return h(); }›\n",
+            ),
             (
                 "rename",
                 "#define MAX(a, b) a > b ? a : b\nextern \"C\" {\nint f(int «a|c») {\nreturn «a|c»;\n}\n}\n",
@@ -161,7 +260,7 @@ fn declarations_move_unless_something_depends_on_their_order() {
                 "#define BUMP a++\nint f() {\nint «a|b» = 1;\nBUMP;\nreturn «a|b»;\n}\n",
             ),
             (
-                "structure",
+                "rename",
                 "int f(int x) {\nswitch (x) {\ncase 1: int «a|b»;\n}\n}\n",
             ),
         ],

@@ -3,8 +3,7 @@
 //! An example holds both outputs. `«a|b»` reads `a` on the left and `b` on the right, and `‹a¦b›`
 //! is two lines that the right has in the other order.
 
-use super::{Declared, check, classify, sides};
-use crate::model::excerpt::Line;
+use super::{Declared, check, classify, shown, sides};
 
 fn in_function(body: &str) -> String {
     format!(
@@ -290,26 +289,10 @@ fn a_reorder_is_still_named_beside_a_change_of_structure() {
 #[test]
 fn only_the_moved_ops_are_shown_under_one_sides_names() {
     let body = "«%0 = arith.constant 1 : i32\n%1 = arith.constant 0 : i32|%0 = arith.constant 0 : i32\n%1 = arith.constant 1 : i32»\nacme.use «%0, %1|%1, %0»";
-    let [left, right] = sides(&in_function(body));
-    let found = classify(left.as_bytes(), right.as_bytes(), &Declared::default());
     assert_eq!(
-        found[0].description.to_string(),
-        "in @f, two independent ops changed places (`arith.constant`)"
-    );
-    let shown = |line: &Option<Line>| {
-        line.as_ref()
-            .map(|line| format!("{} {}", line.at, line.text))
-            .unwrap()
-    };
-    let rows: Vec<String> = found[0]
-        .excerpt
-        .rows
-        .iter()
-        .map(|row| format!("{} | {}", shown(&row.left), shown(&row.right)))
-        .collect();
-    assert_eq!(
-        rows,
+        shown(&in_function(body)),
         [
+            "in @f, two independent ops changed places (`arith.constant`)",
             "2 %0 = arith.constant 1 : i32 | 2 %1 = arith.constant 0 : i32",
             "3 %1 = arith.constant 0 : i32 | 3 %0 = arith.constant 1 : i32"
         ]

@@ -3,7 +3,7 @@
 //! An example holds both outputs. `«a|b»` reads `a` on the left and `b` on the right, and `‹a¦b›`
 //! is two lines that the right has in the other order.
 
-use super::{Declared, check, classify, kinds};
+use super::{Declared, check, classify, kinds, shown};
 
 #[test]
 fn literals_are_classified_in_any_text() {
@@ -24,6 +24,7 @@ fn literals_are_classified_in_any_text() {
                 "byte-order",
                 r#"@s = constant [4 x i8] c"«\01\00\00\00|\00\00\00\01»""#,
             ),
+            ("byte-order", r#"@s = c"«\\41\02|\0214\\»""#),
             ("float", "ret float «0x3FB99999A0000000|0x3FB99999C0000000»"),
             ("float", "ret half «0xH7E00|0xHFE00»"),
             ("structure", "%3 = add i32 %«1|2», 7"),
@@ -33,7 +34,7 @@ fn literals_are_classified_in_any_text() {
                 "module m; assign w = 32'h«0000_0140|4001_0000»; endmodule",
             ),
             ("value", "assign w = 8'd«3|4»;"),
-            ("structure", "module m(input a); wire «w1|w2»; endmodule"),
+            ("structure", "signal «w1|w2» : std_logic;"),
             ("byte-order", "«deadbeef|efbeadde»"),
             ("float", "result «nan|-nan»"),
             ("float", "result «0|-0»"),
@@ -134,4 +135,68 @@ fn what_is_too_deep_to_parse_is_never_equivalent() {
         )
     };
     assert_eq!(kinds(braces("a"), braces("b")), "structure");
+}
+
+#[test]
+fn a_renumbering_is_named_only_if_it_is_one_to_one() {
+    let renumbered = "only the numbering of names differs";
+    for (text, expected) in [
+        ("add «r1, r2|r2, r7»\nret «r1|r2»\n", true),
+        ("add «r1, r2|r2, r7»\nret r1\n", false),
+        ("add «r1, r2|r3, r3»\n", false),
+        ("let x: «i32|i64»\n", false),
+        ("«a1b2c3d4|a1b2c3d5»\n", false),
+    ] {
+        assert_eq!(shown(text)[0].starts_with(renumbered), expected, "{text}");
+    }
+}
+
+#[test]
+fn one_inserted_line_is_one_place_however_long_the_output() {
+    let lines: String = (1..30_000).map(|number| format!("{number}\n")).collect();
+    assert_eq!(
+        shown(&format!("«|0\n»{lines}«|end\n»")),
+        [
+            "the lines differ (and 1 more place)",
+            "- | 1 0",
+            "- | 30001 end"
+        ]
+    );
+}
+
+#[test]
+fn an_encoding_is_named_and_the_text_in_it_compared() {
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| -> Vec<u8> {
+        format!("\u{feff}{text}")
+            .encode_utf16()
+            .flat_map(bytes)
+            .collect()
+    };
+    let little = |text| utf16(text, u16::to_le_bytes);
+    assert_eq!(kinds(little("x = 1\n"), "x = 1\n"), "structure");
+    assert_eq!(kinds(little("x = 1\n"), "x = 3\n"), "value structure");
+    assert_eq!(kinds(little("x = 1\n"), little("x = 3\n")), "value");
+    assert_eq!(
+        kinds(little("x\n"), utf16("x\n", u16::to_be_bytes)),
+        "byte-order"
+    );
+    assert_eq!(
+        kinds("\u{feff}%a = acme.op\n", "%a = acme.op\n"),
+        "structure"
+    );
+    assert_eq!(kinds(b"\xff\xfe\0\0\x01", b"\xff\xfe\0\0\x02"), "value");
+    let found = classify(&little("x\n"), b"x\n", &Declared::default());
+    assert_eq!(
+        found[0].description.to_string(),
+        "the left is little-endian UTF-16, and the right has no byte-order mark"
+    );
+}
+
+#[test]
+fn indices_that_change_places_in_bytecode_are_no_byte_order() {
+    assert_eq!(kinds(b"ML\xefR\0\x05\x03", b"ML\xefR\0\x03\x05"), "value");
+    assert_eq!(
+        kinds(b"ML\xefR\0\x05\0\0\0", b"ML\xefR\0\0\0\0\x05"),
+        "byte-order"
+    );
 }

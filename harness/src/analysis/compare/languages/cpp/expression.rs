@@ -1,241 +1,263 @@
-//! Works out what a C++ expression reads, writes and calls, which decides whether two statements
-//! may change places. In doubt it assumes more effects, so that no reorder is wrongly called
-//! harmless.
+//! Works out what a C++ expression reads, writes and calls, which decides whether two statements may
+//! change places. In doubt it assumes more effects, so that no reorder is wrongly called harmless.
 
-use super::globals::Globals;
-use super::library;
-use super::locals::{Storage, Variable};
-use crate::analysis::compare::graph::{Effect, Value};
-use crate::analysis::compare::lexer::{Class, Token, group_end, text_at};
-use crate::model::policy::Declared;
-
-const ASSIGNMENTS: &[&str] = &[
-    "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=", "++", "--",
-];
-
-/// What is known of the names that are not local.
-#[derive(Clone, Copy)]
-pub struct Environment<'e> {
-    pub globals: &'e Globals<'e>,
-    /// The functions that the user says are pure.
-    pub declared: &'e Declared,
-}
+use super::declaration::{Element, name_of_type};
+use super::function::Context;
+use super::globals::Global;
+use super::library::{self, Call};
+use super::locals::VariableId;
+use super::macros::Macro;
+use crate::analysis::compare::graph::{Access, Effect, Place};
+use crate::analysis::compare::languages::grammar::Node;
+use crate::base::limits::DEEPEST_CLASSIFIED;
 
 /// What the expressions of one statement do.
 #[derive(Default)]
-pub struct Uses {
-    /// The strongest constraint on moving the statement, apart from its `accesses`.
+pub struct Uses<'a> {
     pub effect: Effect,
-    pub accesses: Vec<VariableAccess>,
-    /// Variables whose address may be taken here, so that they can be reached without their name.
-    pub escaped: Vec<Value>,
+    /// So far, every local is a `Place::Variable`.
+    pub accesses: Vec<Access>,
+    /// It has an operand whose operators may do anything, even to the variables beside it.
+    pub is_opaque: bool,
     /// The first function called whose effects are not known.
-    pub unknown_callee: Option<String>,
+    pub unknown_callee: Option<&'a str>,
 }
 
-pub struct VariableAccess {
-    /// `None` for a global.
-    pub local: Option<Variable>,
-    pub writes: bool,
-}
-
-impl Uses {
+impl Uses<'_> {
     pub fn raise_effect(&mut self, effect: Effect) {
         self.effect = self.effect.max(effect);
     }
-
-    /// Marks as escaped the local variables in `accesses[first..]`.
-    pub fn escape_from(&mut self, first: usize) {
-        let locals = self.accesses[first..]
-            .iter()
-            .filter_map(|access| access.local);
-        self.escaped.extend(locals.map(|variable| variable.value));
-    }
 }
 
-/// Adds to `uses` what `tokens` do. `locals` has, for each token, the local variable that it names.
-pub fn read(
-    tokens: &[Token<'_>],
-    locals: &[Option<Variable>],
-    environment: Environment<'_>,
-    uses: &mut Uses,
-) {
-    let first_access = uses.accesses.len();
-    let mut reader = Reader {
-        tokens,
-        locals,
-        environment,
-        written: written_names(tokens),
-        uses,
-        may_take_addresses: false,
-    };
-    for (index, token) in tokens.iter().enumerate() {
-        match locals[index] {
-            Some(variable) => reader.read_local(index, variable),
-            None if token.class == Class::Word => reader.read_other_name(index),
-            None => reader.read_operator(index),
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Read,
+    Write,
+}
+
+pub struct Reader<'a, 'c, 'r> {
+    pub context: &'r mut Context<'a, 'c>,
+    pub uses: Uses<'a>,
+    depth: usize,
+}
+
+impl<'a, 'c, 'r> Reader<'a, 'c, 'r> {
+    pub fn new(context: &'r mut Context<'a, 'c>) -> Self {
+        Self {
+            context,
+            uses: Uses::default(),
+            depth: 0,
         }
     }
-    if reader.may_take_addresses {
-        uses.escape_from(first_access);
-    }
-}
 
-/// The names that an expression may write.
-#[derive(Clone, Copy)]
-enum Written {
-    None,
-    First,
-    All,
-}
-
-/// In `name[…] = …` only the name is written. With any other assignment, every name may be.
-fn written_names(tokens: &[Token<'_>]) -> Written {
-    let after_first = subscripts_after(tokens, 0).end;
-    let mut written = Written::None;
-    for (index, token) in tokens.iter().enumerate() {
-        if token.class == Class::Punctuation && ASSIGNMENTS.contains(&token.text) {
-            if index != after_first || tokens[0].class != Class::Word {
-                return Written::All;
+    /// The names in `node` must have been resolved.
+    pub fn read(&mut self, node: Node<'_, 'a>, mode: Mode) {
+        if self.depth == DEEPEST_CLASSIFIED {
+            self.uses.is_opaque = true;
+            return;
+        }
+        self.depth += 1;
+        match node.kind() {
+            "identifier" => self.read_name(node, mode),
+            "subscript_expression" => self.read_subscripts(node, mode),
+            "call_expression" => self.read_call(node, mode),
+            "field_expression" if node.tokens().len() == 3 && node.text() == "this" => {
+                self.read_global(node.tokens()[2].text, mode);
             }
-            written = Written::First;
-        }
-    }
-    written
-}
-
-struct Subscripts {
-    count: usize,
-    /// The index after the last.
-    end: usize,
-}
-
-fn subscripts_after(tokens: &[Token<'_>], name: usize) -> Subscripts {
-    let mut subscripts = Subscripts {
-        count: 0,
-        end: name + 1,
-    };
-    while text_at(tokens, subscripts.end) == "["
-        && let Some(close) = group_end(tokens, subscripts.end)
-    {
-        subscripts.count += 1;
-        subscripts.end = close + 1;
-    }
-    subscripts
-}
-
-struct Reader<'r> {
-    tokens: &'r [Token<'r>],
-    locals: &'r [Option<Variable>],
-    environment: Environment<'r>,
-    written: Written,
-    uses: &'r mut Uses,
-    /// Whether the expression may take an address. If so, every variable in it escapes.
-    may_take_addresses: bool,
-}
-
-impl Reader<'_> {
-    fn read_local(&mut self, index: usize, variable: Variable) {
-        self.add_access(index, Some(variable));
-        match variable.storage {
-            // With too few subscripts, an array decays to a pointer.
-            Storage::Array { dimensions }
-                if subscripts_after(self.tokens, index).count < dimensions =>
-            {
-                self.uses.escaped.push(variable.value);
+            "pointer_expression" => {
+                self.read_children(node, Mode::Read);
+                if node.text() == "&" {
+                    self.escape_all(node);
+                } else {
+                    self.access(Place::Shared, mode);
+                }
             }
-            Storage::Opaque => self.assume_the_worst(),
-            _ => {}
-        }
-    }
-
-    fn read_other_name(&mut self, index: usize) {
-        let name = self.tokens[index].text;
-        let globals = self.environment.globals;
-        if globals.in_macros.contains(name) {
-            self.assume_the_worst();
-        } else if is_inert(name) || globals.constants.contains(name) {
-            // It reads and writes nothing.
-        } else if text_at(self.tokens, index + 1) == "(" {
-            self.read_call(index);
-        } else if globals.variables.contains(name) {
-            self.add_access(index, None);
-        } else {
-            self.assume_the_worst();
-        }
-    }
-
-    fn read_call(&mut self, index: usize) {
-        let name = self.tokens[index].text;
-        let is_method = matches!(self.text_before(index), "." | "->");
-        let is_in_other_namespace = self.text_before(index) == "::"
-            && !library::is_namespace(self.tokens[index.saturating_sub(2)].text);
-
-        let mut is_pure = !is_method && self.environment.declared.is_pure(name);
-        // Only the file's own declarations can show that a function takes its arguments by value.
-        let mut may_take_references = true;
-        if !is_method && !is_in_other_namespace {
-            match self.environment.globals.functions.get(name) {
-                Some(overloads) => may_take_references = overloads.may_take_references,
-                None => is_pure |= library::is_pure_function(name),
+            "assignment_expression" | "binary_expression" => self.read_operation(node),
+            "update_expression" => self.read_children(node, Mode::Write),
+            // Each of these may be assigned to.
+            "parenthesized_expression" | "conditional_expression" | "comma_expression" => {
+                self.read_children(node, mode);
             }
+            "unary_expression"
+            | "cast_expression"
+            | "sizeof_expression"
+            | "initializer_list"
+            | "argument_list"
+            | "subscript_argument_list"
+            | "template_argument_list" => {
+                self.read_children(node, Mode::Read);
+            }
+            "type_descriptor" => self.read_type(node),
+            "number_literal" | "string_literal" | "char_literal" | "true" | "false" | "null" => {}
+            _ => self.uses.is_opaque = true,
         }
-        if !is_pure {
-            self.uses.raise_effect(Effect::Unknown);
-            self.uses
-                .unknown_callee
-                .get_or_insert_with(|| name.to_owned());
-            self.may_take_addresses |= may_take_references;
+        self.depth -= 1;
+    }
+
+    pub fn read_children(&mut self, node: Node<'_, 'a>, mode: Mode) {
+        for child in node.children() {
+            self.read(child, mode);
         }
     }
 
-    fn read_operator(&mut self, index: usize) {
-        let follows_parenthesis = self.text_before(index) == ")";
-        match self.tokens[index].text {
+    pub fn access(&mut self, place: Place, mode: Mode) {
+        self.uses.accesses.push(Access {
+            place,
+            writes: mode == Mode::Write,
+        });
+    }
+
+    /// Marks every local in `node` as one whose address may be taken, and returns them.
+    pub fn escape_all(&mut self, node: Node<'_, 'a>) -> Vec<VariableId> {
+        let locals = &mut self.context.locals;
+        let used: Vec<VariableId> = node.range().filter_map(|at| locals.used_at(at)).collect();
+        used.iter().for_each(|id| locals.escape(*id));
+        used
+    }
+
+    fn read_operation(&mut self, node: Node<'_, 'a>) {
+        for operand in node.children() {
+            let is_left = operand.field() == "left";
             // A division can trap.
-            "/" | "%" | "/=" | "%=" => self.uses.raise_effect(Effect::Guarded),
-            // After a value, the operators below are binary and harmless.
-            _ if self.follows_value(index) => {}
-            "&" => self.may_take_addresses = true,
-            "&&" if !follows_parenthesis => self.may_take_addresses = true,
-            // It follows a pointer that may lead anywhere.
-            "*" if !follows_parenthesis => self.uses.raise_effect(Effect::Unknown),
-            _ => {}
+            if is_left && matches!(operand.code_after(), "/" | "%" | "/=" | "%=") {
+                self.uses.raise_effect(Effect::Guarded);
+            }
+            let is_assigned = is_left && node.kind() == "assignment_expression";
+            self.read(operand, if is_assigned { Mode::Write } else { Mode::Read });
         }
     }
 
-    fn add_access(&mut self, index: usize, local: Option<Variable>) {
-        let writes = match self.written {
-            Written::None => false,
-            Written::First => index == 0,
-            Written::All => true,
+    fn read_name(&mut self, name: Node<'_, 'a>, mode: Mode) {
+        let Some(id) = self.context.locals.used_at(name.start()) else {
+            return self.read_global(name.text(), mode);
         };
-        self.uses.accesses.push(VariableAccess { local, writes });
+        self.read_local(id, mode);
+        // Without its subscripts, an array decays to a pointer.
+        if self.context.locals.variable(id).dimensions > 0 {
+            self.context.locals.escape(id);
+        }
     }
 
-    fn assume_the_worst(&mut self) {
-        self.uses.raise_effect(Effect::Unknown);
-        self.may_take_addresses = true;
+    fn read_local(&mut self, id: VariableId, mode: Mode) {
+        self.access(Place::Variable(id), mode);
+        match self.context.locals.variable(id).element {
+            Element::Value | Element::Pointer => {}
+            Element::Reference => self.access(Place::Shared, mode),
+            Element::Opaque => self.uses.is_opaque = true,
+        }
     }
 
-    /// Empty for the first token.
-    fn text_before(&self, index: usize) -> &str {
-        self.tokens[..index].last().map_or("", |token| token.text)
+    fn read_global(&mut self, name: &str, mode: Mode) {
+        match (
+            self.context.globals.macros.get(name),
+            self.context.global(name),
+        ) {
+            (Some(Macro::Number | Macro::Expression), _) | (None, Some(Global::Constant)) => {}
+            (None, Some(Global::Variable)) => self.access(Place::Shared, mode),
+            (None, None) if library::is_constant(name) => {}
+            (None, None)
+                if library::looks_like_macro(name)
+                    && !matches!(name, "errno" | "stdout" | "stderr") =>
+            {
+                self.uses.is_opaque = true;
+                self.uses.raise_effect(Effect::Jump);
+            }
+            _ => self.uses.is_opaque = true,
+        }
     }
 
-    fn follows_value(&self, index: usize) -> bool {
-        let Some(before) = index.checked_sub(1) else {
-            return false;
+    fn read_subscripts(&mut self, whole: Node<'_, 'a>, mode: Mode) {
+        let mut base = whole;
+        let mut count = 0;
+        while base.kind() == "subscript_expression"
+            && let Some((array, index)) = base.child("argument").zip(base.child("indices"))
+        {
+            self.read(index, Mode::Read);
+            base = array;
+            count += 1;
+        }
+        let local = match base.kind() {
+            "identifier" => self.context.locals.used_at(base.start()),
+            _ => None,
         };
-        let token = &self.tokens[before];
-        self.locals[before].is_some() || token.class == Class::Number || token.text == "]"
+        let Some(id) = local else {
+            // It may be a number whose bit is written, or `i` in `i[array]`.
+            self.read(base, mode);
+            return self.access(Place::Shared, mode);
+        };
+        let variable = self.context.locals.variable(id);
+        let follows_pointer = count > variable.dimensions && variable.element == Element::Pointer;
+        self.read_local(id, if follows_pointer { Mode::Read } else { mode });
+        if count < variable.dimensions {
+            self.context.locals.escape(id);
+        } else if count > variable.dimensions {
+            self.access(Place::Shared, mode);
+        }
     }
-}
 
-/// Whether the name is a type, a constant or a keyword that does nothing in an expression.
-fn is_inert(name: &str) -> bool {
-    library::is_value_type(name)
-        || library::is_constant(name)
-        || library::is_namespace(name)
-        || matches!(name, "const" | "static_cast")
+    /// A cast to a reference or to a volatile could hide an access.
+    fn read_type(&mut self, descriptor: Node<'_, 'a>) {
+        let name = descriptor.child("type").map_or("", name_of_type);
+        let hides_access = |text| matches!(text, "&" | "&&" | "volatile" | "(" | "[");
+        if !self.context.globals.is_value_type(name)
+            || descriptor
+                .tokens()
+                .iter()
+                .any(|token| hides_access(token.text))
+        {
+            self.uses.is_opaque = true;
+        }
+    }
+
+    fn read_call(&mut self, node: Node<'_, 'a>, mode: Mode) {
+        let Some((callee, arguments)) = node.child("function").zip(node.child("arguments")) else {
+            self.uses.is_opaque = true;
+            return;
+        };
+        let (name, call) = self.identify(callee);
+        // A macro such as `MAX(a, b)` can be assigned to, which writes an argument.
+        self.read_children(arguments, mode);
+        if call == Call::WritesGlobals {
+            self.access(Place::Shared, Mode::Write);
+        }
+        if matches!(call, Call::TakesValues | Call::Unknown) {
+            self.uses.raise_effect(Effect::Unknown);
+            self.uses.unknown_callee.get_or_insert(name);
+        }
+        self.uses.is_opaque |= call == Call::Unknown;
+    }
+
+    /// The callee's name, unless that is a local's, and what it does.
+    fn identify(&mut self, callee: Node<'_, 'a>) -> (&'a str, Call) {
+        let mut last = callee;
+        if callee.kind() == "qualified_identifier" && library::is_namespace(callee.text()) {
+            last = callee.child("name").unwrap_or(callee);
+        }
+        let name = last.text();
+        if last.kind() == "field_expression" {
+            return (last.child("field").map_or("", Node::text), Call::Unknown);
+        }
+        if !matches!(
+            last.kind(),
+            "identifier" | "template_function" | "primitive_type" | "template_type"
+        ) || self.context.locals.used_at(last.start()).is_some()
+        {
+            return ("", Call::Unknown);
+        }
+        let call = self.context.globals.call(self.context.class, name);
+        let is_cast = name == "static_cast";
+        if let Some(arguments) = last.child("arguments")
+            && !self.context.globals.is_value_type(name)
+        {
+            self.read(arguments, Mode::Read);
+        }
+        (
+            name,
+            if is_cast {
+                Call::Pure
+            } else {
+                call.unwrap_or(Call::Unknown)
+            },
+        )
+    }
 }

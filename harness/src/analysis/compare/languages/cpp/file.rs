@@ -1,148 +1,237 @@
-//! Turns a C++ file's top level into a unit, in which each function is one op with a unit of
-//! its own.
+//! Turns what a C++ file has outside its functions into a unit, in which each function is one op with a
+//! unit of its own.
 //!
-//! A unit is the dataflow graph that is compared, and its ops are the statements.
+//! Functions and simple variables may move, as long as each is declared before it is used. All else
+//! stays in its place.
 
 use foldhash::HashSet;
 
-use super::declaration::Declaration;
-use super::expression::Environment;
-use super::globals::Globals;
-use super::syntax::{Form, Statement};
-use super::{function, library};
-use crate::analysis::compare::graph::{Access, Effect, Op, Place, ROOT, Unit, Word, Words, append};
-use crate::analysis::compare::lexer::{Class, Token};
-use crate::model::policy::Declared;
+use super::declaration::{Declarator, Element, is_function};
+use super::function::{self, Parameters};
+use super::globals::{Global, Globals, class_around};
+use super::macros::Macro;
+use super::{is_balanced, library};
+use crate::analysis::compare::graph::{Access, Effect, Place, ROOT, Unit, Words};
+use crate::analysis::compare::languages::grammar::{Draft, Item, Layout, Meaning, Node, Syntax};
+use crate::analysis::compare::lexer::Class;
+use crate::base::limits::DEEPEST_CLASSIFIED;
 
-/// `None` if a macro or a function is beyond what is understood.
+/// `None` if it is not sure where the file's declarations end.
 pub fn lower<'a>(
-    tokens: &[Token<'a>],
-    statements: &[Statement],
-    declared: &Declared,
+    syntax: &Syntax<'a>,
+    globals: &Globals<'a, '_>,
     words: &mut Words<'a>,
 ) -> Option<Unit<'a>> {
-    let globals = Globals::collect(tokens, statements)?;
-    let mut file = FileLowerer {
-        tokens,
-        environment: Environment {
-            globals: &globals,
-            declared,
-        },
+    let mut lowerer = FileLowerer {
+        syntax,
+        globals,
         words,
-        unit: Unit::default(),
         declared_so_far: HashSet::default(),
     };
-    let name = file.unit.intern_name("the file");
-    file.unit.ops.push(Op {
-        name,
-        ..Op::default()
+    let root = syntax.root();
+    let mut file = Draft::new("the file", root.range());
+    lowerer.add_items(&mut file, root, Parameters::Free, 0)?;
+    let mut unit = Unit::default();
+    file.add_to(&mut unit, ROOT, &syntax.tokens, words, &mut |_, _, _| {
+        Meaning::Text
     });
-    for statement in statements {
-        file.add_statement(statement)?;
-    }
-    file.unit.close(ROOT);
-    Some(file.unit)
+    Some(unit)
 }
 
 struct FileLowerer<'a, 'c> {
-    tokens: &'c [Token<'a>],
-    environment: Environment<'c>,
+    syntax: &'c Syntax<'a>,
+    globals: &'c Globals<'a, 'c>,
     words: &'c mut Words<'a>,
-    unit: Unit<'a>,
     declared_so_far: HashSet<&'a str>,
 }
 
+/// Whether the node may hold functions.
+fn is_container(node: Node<'_, '_>) -> bool {
+    match node.kind() {
+        "namespace_definition"
+        | "linkage_specification"
+        | "template_declaration"
+        | "declaration_list"
+        | "field_declaration_list"
+        | "preproc_if"
+        | "preproc_ifdef"
+        | "preproc_else"
+        | "preproc_elif" => true,
+        "class_specifier" | "struct_specifier" => node.child("body").is_some(),
+        _ => false,
+    }
+}
+
 impl<'a> FileLowerer<'a, '_> {
-    fn add_statement(&mut self, statement: &Statement) -> Option<()> {
-        let head = &self.tokens[statement.head.clone()];
-        let declaration = if statement.may_declare() {
-            Declaration::parse(head)
-        } else {
-            None
-        };
-        let index = self.unit.next_index();
-        let words = match &declaration {
-            Some(declaration) if statement.form == Form::Function => {
-                let name = head[declaration.name].text;
-                let inner =
-                    function::lower(self.tokens, statement, name, self.environment, self.words)?;
-                self.unit.symbol_units.insert(index, inner);
-                vec![self.words.text(name)]
+    /// `inherited` says whether a pragma before `container` may apply to the functions in it.
+    fn add_items(
+        &mut self,
+        draft: &mut Draft<'a>,
+        container: Node<'_, 'a>,
+        inherited: Parameters,
+        depth: usize,
+    ) -> Option<()> {
+        let mut parameters = inherited;
+        for item in container.items(container.range()) {
+            let tokens = &self.syntax.tokens[item.tokens.clone()];
+            if tokens.iter().all(|token| token.class == Class::Comment) {
+                draft.children.push(Draft::new("comment", item.tokens));
+                continue;
             }
-            _ => self.spell(statement),
-        };
-        let mut op = Op {
-            line: statement.line(self.tokens),
-            end: index + 1,
-            words: append(&mut self.unit.words, words),
-            ..Op::default()
-        };
-        match declaration {
-            Some(declaration) if self.is_movable(head, &declaration) => {
-                let name = head[declaration.name].text;
-                let accesses = self.accesses_to_names(statement, name);
-                op.name = self.unit.intern_name(name);
-                op.accesses = append(&mut self.unit.accesses, accesses);
-                op.is_symbol = true;
+            let mut child = Draft::new("a declaration", item.tokens.clone());
+            child.op.effect = Effect::Pinned;
+            child.layout = Layout::Lines;
+            if let Some(node) = item.node {
+                if !is_balanced(node.tokens()) {
+                    return None;
+                }
+                if is_container(node) && depth < DEEPEST_CLASSIFIED {
+                    self.add_items(&mut child, node, parameters, depth + 1)?;
+                } else {
+                    self.complete(&mut child, &item, node, parameters);
+                }
+                parameters = if applies_to_next(node) {
+                    Parameters::Fixed
+                } else {
+                    inherited
+                };
             }
-            _ => {
-                op.name = self.unit.intern_name("a declaration");
-                op.effect = Effect::Pinned;
-            }
+            draft.children.push(child);
         }
-        self.unit.ops.push(op);
         Some(())
     }
 
-    /// The statement's tokens as interned words, names included, so that any edit is a change.
-    fn spell(&mut self, statement: &Statement) -> Vec<Word> {
-        let tokens = self.tokens[statement.span.clone()].iter().enumerate();
-        tokens
-            .map(|(at, token)| self.words.token(token).spaced(at > 0 && token.is_spaced()))
-            .collect()
-    }
-
-    /// Whether the declaration's place among the others can be left free: true of a function, and
-    /// of a single variable whose initialiser runs no code. Anything else is pinned to its place.
-    fn is_movable(&self, head: &[Token<'a>], declaration: &Declaration) -> bool {
-        let globals = self.environment.globals;
-        let name = head[declaration.name].text;
-        if globals.in_macros.contains(name) {
-            return false;
-        }
-        let is_constant = |token: &Token<'_>| {
-            token.class != Class::Word
-                || library::is_constant(token.text)
-                || library::is_value_type(token.text)
-                || globals.constants.contains(token.text)
+    /// Gives a function its unit, and frees what may move.
+    fn complete(
+        &mut self,
+        draft: &mut Draft<'a>,
+        item: &Item<'_, 'a>,
+        node: Node<'_, 'a>,
+        parameters: Parameters,
+    ) {
+        let [declarator] = self.globals.declarators(node)[..] else {
+            return;
         };
-        globals.functions.contains_key(name)
-            || (globals.variables.contains(name)
-                && head[declaration.rest..].iter().all(is_constant))
-    }
-
-    /// Models "declared before use" as reads and writes, so that the comparison keeps that order.
-    /// The statement that declares `name` reads every global name in it, and may write its own.
-    fn accesses_to_names(&mut self, statement: &Statement, name: &'a str) -> Vec<Access> {
-        let globals = self.environment.globals;
-        let mut accesses = Vec::new();
-        for token in &self.tokens[statement.span.clone()] {
-            if globals.functions.contains_key(token.text) || globals.variables.contains(token.text)
-            {
-                accesses.push(Access {
-                    place: Place::Name(self.words.text(token.text)),
-                    writes: false,
-                });
+        let Some(name) = declarator.name.and_then(|name| name.tokens().last()) else {
+            return;
+        };
+        let mut is_movable =
+            parameters == Parameters::Free && self.is_movable(node, &declarator, name.text);
+        if node.kind() == "function_definition" {
+            let lowered = function::lower(
+                self.syntax,
+                item,
+                &declarator,
+                parameters,
+                self.globals,
+                self.words,
+            );
+            let Some(function) = lowered else { return };
+            is_movable &= !function.has_barrier;
+            draft.symbol_unit = Some(Box::new(function.unit));
+        }
+        draft.name = name.text.into();
+        if is_movable {
+            draft.op.effect = Effect::None;
+            draft.op.is_symbol = true;
+            // A class is complete within its methods, so their order binds nothing.
+            if class_around(node).is_empty() {
+                draft.accesses = self.accesses_to_names(node, name.text);
             }
         }
-        // A name's first declaration stays before its uses; an overload changes what a use means.
-        let is_first = self.declared_so_far.insert(name);
+    }
+
+    /// True of a function whose place decides nothing else, and of a variable whose initialiser runs no
+    /// code. The order of a class's fields and virtual methods is its layout.
+    fn is_movable(&self, node: Node<'_, 'a>, declarator: &Declarator<'_, 'a>, name: &str) -> bool {
+        let globals = self.globals;
+        let is_plain_name = declarator.name.is_some_and(|name| {
+            name.descendants()
+                .all(|part| part.kind().ends_with("identifier"))
+        });
+        if !matches!(
+            node.kind(),
+            "declaration" | "field_declaration" | "function_definition"
+        ) || !is_plain_name
+            || node
+                .child("type")
+                .is_none_or(|written| written.child("body").is_some())
+            || globals.pinned_names.contains(name)
+            || globals.macros.mentioned.contains(name)
+        {
+            return false;
+        }
+        let head_end = node.child("body").map_or(node.range().end, Node::start);
+        let head = &self.syntax.tokens[node.start()..head_end];
+        if is_function(declarator) {
+            // `int x(y);` makes a variable if `y` is one. A deduced type needs the body first.
+            return head.iter().all(|token| {
+                !matches!(
+                    token.text,
+                    "virtual" | "auto" | "decltype" | "constexpr" | "consteval" | "="
+                ) && (node.kind() == "function_definition"
+                    || !matches!(
+                        globals.look_up("", token.text),
+                        Some(Global::Variable | Global::Other)
+                    ))
+            });
+        }
+        let name_at = declarator.name.map(Node::start);
+        node.kind() == "declaration"
+            && declarator.element == Element::Value
+            && node.range().zip(head).all(|(at, token)| {
+                token.class != Class::Word
+                    || Some(at) == name_at
+                    || self.is_constant_word(token.text)
+            })
+    }
+
+    fn is_constant_word(&self, word: &str) -> bool {
+        matches!(
+            word,
+            "static" | "const" | "constexpr" | "extern" | "true" | "false"
+        ) || self.globals.is_value_type(word)
+            || library::is_constant(word)
+            || matches!(
+                self.globals.macros.get(word),
+                Some(Macro::Number | Macro::Expression)
+            )
+    }
+
+    /// Models "declared before use" as reads and writes, so that the comparison keeps that order. The
+    /// item that declares `name` reads every global name in it, and may write its own.
+    fn accesses_to_names(&mut self, node: Node<'_, 'a>, name: &'a str) -> Vec<Access> {
+        let globals = self.globals;
+        let mut accesses = Vec::new();
+        for token in node.tokens() {
+            if token.class == Class::Word && globals.look_up("", token.text).is_some() {
+                accesses.push(Access::read(Place::Name(self.words.text(token.text))));
+            }
+        }
+        // A function's first declaration stays before its uses; an overload changes what a use means.
+        let is_function = matches!(globals.look_up("", name), Some(Global::Function(_)));
         accesses.push(Access {
             place: Place::Name(self.words.text(name)),
-            writes: is_first || globals.is_overloaded(name),
+            writes: self.declared_so_far.insert(name)
+                || globals.is_overloaded(name)
+                || !is_function,
         });
         accesses.sort_unstable();
         accesses.dedup();
         accesses
+    }
+}
+
+/// Whether the item is a pragma, or may be a macro that belongs to the next.
+fn applies_to_next(item: Node<'_, '_>) -> bool {
+    match item.kind() {
+        "preproc_call" => !item
+            .tokens()
+            .iter()
+            .any(|token| matches!(token.text, "once" | "diagnostic")),
+        "preproc_if" | "preproc_ifdef" => item
+            .descendants()
+            .any(|inner| inner.kind() == "preproc_call"),
+        kind => kind == "ERROR" || (item.has_own_error() && kind != "function_definition"),
     }
 }

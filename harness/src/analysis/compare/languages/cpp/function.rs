@@ -1,206 +1,202 @@
 //! Turns one C++ function into a unit: a statement is an op, and a local variable a value.
-//!
-//! A unit is the dataflow graph that is compared. An op's words are its tokens, without the names
-//! of local variables.
 
-use std::ops::Range;
+use foldhash::{HashMap, HashSet};
 
-use foldhash::HashSet;
-
-use super::expression::{Environment, VariableAccess};
-use super::head::Head;
-use super::lexicon::directive_tokens;
-use super::locals::Locals;
-use super::op_name;
-use super::syntax::{Body, Form, Statement};
-use crate::analysis::compare::graph::{
-    Access, Effect, Marker, Op, OpIndex, Place, ROOT, Unit, Value, Words, append,
+use super::body::BodyLowerer;
+use super::declaration::Declarator;
+use super::globals::{Global, Globals, class_around};
+use super::locals::{Locals, Mention, ScopeKind};
+use super::{library, statement};
+use crate::analysis::compare::graph::{Op, OpIndex, Place, ROOT, Unit, Value, Words};
+use crate::analysis::compare::languages::grammar::{
+    Draft, Item, Layout, Meaning, Node, Syntax, names_in,
 };
-use crate::analysis::compare::lexer::{Token, text_at};
+use crate::analysis::compare::lexer::Class;
 
-/// `None` if the function could have scopes or declarations that this code would miss, as under an
-/// `#if`. The file is then compared as text.
+/// Whether a function's parameters may be renamed. With an interface pragma, they are ports.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Parameters {
+    Free,
+    Fixed,
+}
+
+pub struct Function<'a> {
+    pub unit: Unit<'a>,
+    /// It has code that is not understood, which may depend on where the function is.
+    pub has_barrier: bool,
+}
+
+/// What is known at one point of a function.
+pub struct Context<'a, 'c> {
+    pub globals: &'c Globals<'a, 'c>,
+    /// The class of which the function is a member; empty if there is none.
+    pub class: &'a str,
+    pub locals: Locals<'a>,
+    /// The names that a pragma makes into streams, for which even a read has an effect.
+    pub streams: HashSet<&'a str>,
+}
+
+impl Context<'_, '_> {
+    pub fn global(&self, name: &str) -> Option<Global> {
+        self.globals.look_up(self.class, name)
+    }
+}
+
+/// `None` if it is not sure where the function's statements end, or which names they use.
 pub fn lower<'a>(
-    tokens: &[Token<'a>],
-    function: &Statement,
-    name: &'a str,
-    environment: Environment<'_>,
+    syntax: &Syntax<'a>,
+    item: &Item<'_, 'a>,
+    declarator: &Declarator<'_, 'a>,
+    mut parameters: Parameters,
+    globals: &Globals<'a, '_>,
     words: &mut Words<'a>,
-) -> Option<Unit<'a>> {
-    let mut lowerer = FunctionLowerer {
-        tokens,
-        environment,
-        words,
-        unit: Unit {
-            symbol: Some(name),
-            ..Unit::default()
+) -> Option<Function<'a>> {
+    let definition = item.node?;
+    let body = definition
+        .child("body")
+        .filter(|body| body.kind() == "compound_statement")?;
+    let name = declarator.name?.tokens();
+    let mut context = Context {
+        globals,
+        class: match name {
+            [_] => class_around(definition),
+            [class, _, _] => class.text,
+            _ => "a class in another scope",
         },
         locals: Locals::default(),
-        accesses: Vec::new(),
-        escaped: HashSet::default(),
+        streams: HashSet::default(),
     };
-    lowerer.add_statement(function, ROOT, 0)?;
-    Some(lowerer.finish())
-}
-
-struct FunctionLowerer<'a, 'c> {
-    tokens: &'c [Token<'a>],
-    environment: Environment<'c>,
-    words: &'c mut Words<'a>,
-    unit: Unit<'a>,
-    locals: Locals<'a>,
-    /// The reads and writes of each op. What memory they reach is known only at the end, since a
-    /// later statement may take a variable's address.
-    accesses: Vec<Vec<VariableAccess>>,
-    /// The variables whose address may have been taken.
-    escaped: HashSet<Value>,
-}
-
-impl<'a> FunctionLowerer<'a, '_> {
-    fn finish(mut self) -> Unit<'a> {
-        for (op, accesses) in self.unit.ops.iter_mut().zip(self.accesses) {
-            let placed = accesses.into_iter().map(|access| Access {
-                place: match access.local {
-                    Some(variable) => variable.place(&self.escaped),
-                    None => Place::Shared,
-                },
-                writes: access.writes,
-            });
-            op.accesses = append(&mut self.unit.accesses, placed);
+    for pragma in pragmas(body) {
+        let says = |pattern: &regex::Regex| pragma.iter().any(|word| pattern.is_match(word));
+        // In such a region, the order of all statements is the protocol.
+        if says(pattern!(r"(?i)^(protocol|atomic)$")) {
+            return None;
         }
-        self.unit
+        if says(pattern!(r"(?i)interface|^top$")) {
+            parameters = Parameters::Fixed;
+        }
+        if says(pattern!(r"(?i)^(stream|axis|ap_fifo|ap_hs|fifo)$")) {
+            context.streams.extend(pragma);
+        }
+    }
+    if !read_head(&mut context, syntax, definition, declarator.parameters?) {
+        parameters = Parameters::Fixed;
+    }
+    if parameters == Parameters::Fixed {
+        let locals = &mut context.locals;
+        locals
+            .fixed_names
+            .extend(locals.variables.iter().map(|parameter| parameter.name));
     }
 
-    /// Adds the statement's op and those of its bodies, and returns the index of the first.
-    fn add_statement(
-        &mut self,
-        statement: &Statement,
-        parent: OpIndex,
-        block: u32,
-    ) -> Option<OpIndex> {
-        let index = self.unit.next_index();
-        if statement.bodies.is_empty() {
-            self.add_op(statement, parent, block)?;
+    let mut root = Draft::new("function", item.tokens.clone());
+    root.layout = Layout::Spaces;
+    let mut lowerer = BodyLowerer::new(syntax, body, context);
+    lowerer.add_body(&mut root, body)?;
+    let mut unit = Unit {
+        symbol: Some(name.last()?.text),
+        ..Unit::default()
+    };
+    add_ops(root, &lowerer.context, &mut unit, syntax, words);
+    Some(Function {
+        unit,
+        has_barrier: lowerer.has_barrier,
+    })
+}
+
+/// The words of each pragma in `body`.
+fn pragmas<'a>(body: Node<'_, 'a>) -> impl Iterator<Item = Vec<&'a str>> {
+    let is_pragma = |node: Node<'_, '_>| {
+        node.kind() == "preproc_call"
+            || (node.kind() != "compound_statement" && node.text() == "_Pragma")
+    };
+    body.outermost(is_pragma).map(|pragma| {
+        pragma
+            .tokens()
+            .iter()
+            .flat_map(|token| names_in(token.text))
+            .collect()
+    })
+}
+
+/// Declares the parameters. Returns whether the head is free of macros that the file defines, any of
+/// which may hold a pragma.
+fn read_head<'a>(
+    context: &mut Context<'a, '_>,
+    syntax: &Syntax<'a>,
+    definition: Node<'_, 'a>,
+    list: Node<'_, 'a>,
+) -> bool {
+    context.locals.enter_scope(ScopeKind::Block);
+    for parameter in list.children() {
+        if context.is_understood(parameter) {
+            statement::read(context, &[parameter]);
         } else {
-            // What the head declares is seen only in the bodies.
-            self.locals.enter_scope();
-            self.add_op(statement, parent, block)?;
-            for (block, body) in (0..).zip(&statement.bodies) {
-                self.add_body(body, index, block)?;
-            }
-            self.locals.leave_scope();
-        }
-        self.unit.close(index);
-        Some(index)
-    }
-
-    fn add_body(&mut self, body: &Body, parent: OpIndex, block: u32) -> Option<()> {
-        self.locals.enter_scope();
-        let mut is_annotated = false;
-        for statement in &body.statements {
-            let op = self.add_statement(statement, parent, block)?;
-            // A statement must stay next to the label or pragma that applies to it.
-            if is_annotated && statement.form != Form::Directive {
-                self.unit.ops[op as usize].effect = Effect::Jump;
-            }
-            is_annotated = self.applies_to_next(statement);
-        }
-        self.locals.leave_scope();
-        Some(())
-    }
-
-    /// A pragma for high-level synthesis (HLS) applies to its whole scope; any other may apply to
-    /// the next statement.
-    fn applies_to_next(&self, statement: &Statement) -> bool {
-        match statement.form {
-            Form::Label => true,
-            Form::Directive => !pattern!(r"(?i)^#\s*pragma\s+HLS\b")
-                .is_match(self.tokens[statement.head.start].text),
-            _ => false,
+            let names = parameter
+                .tokens()
+                .iter()
+                .filter(|token| token.class == Class::Word);
+            names.for_each(|token| context.locals.shadow(token.text));
         }
     }
+    // A constructor's initialisers, or `noexcept(…)`, may name a parameter.
+    let end_of_head = definition
+        .child("body")
+        .map_or(list.range().end, Node::start);
+    for token in &syntax.tokens[list.range().end..end_of_head] {
+        context.locals.fix(token.text);
+    }
+    let macros = &context.globals.macros;
+    let may_hide_pragma =
+        macros.mentioned.contains("_Pragma") || macros.mentioned.contains("__pragma");
+    !(may_hide_pragma && context.has_opaque_macro(definition))
+}
 
-    fn add_op(&mut self, statement: &Statement, parent: OpIndex, block: u32) -> Option<()> {
-        let directive;
-        let mut code = &self.tokens[statement.head.clone()];
-        if statement.form == Form::Directive {
-            directive = directive_tokens(&code[0]);
-            // Conditional compilation can hide scopes.
-            if text_at(&directive, 0) != "pragma" {
-                return None;
+fn add_ops<'a>(
+    root: Draft<'a>,
+    context: &Context<'a, '_>,
+    unit: &mut Unit<'a>,
+    syntax: &Syntax<'a>,
+    words: &mut Words<'a>,
+) {
+    let (globals, locals) = (context.globals, &context.locals);
+    let is_fixed = |name: &str| {
+        locals.fixed_names.contains(name)
+            || globals.fixed_names.contains(name)
+            || globals.macros.mentioned.contains(name)
+            || library::looks_like_macro(name)
+    };
+    let mut values = HashMap::default();
+    let mut meaning =
+        |position: usize, op: &mut Op, index: OpIndex| match locals.mentions.get(&position) {
+            Some(Mention::Declares(id)) => {
+                let is_parameter = index == ROOT;
+                let count = if is_parameter {
+                    &mut op.parameters
+                } else {
+                    &mut op.results
+                };
+                let value = Value {
+                    op: index,
+                    slot: *count,
+                    is_parameter,
+                };
+                *count += 1;
+                values.insert(*id, value);
+                if is_fixed(locals.variable(*id).name) {
+                    Meaning::Text
+                } else {
+                    Meaning::Definition
+                }
             }
-            code = &directive;
-        }
-        let index = self.unit.next_index();
-        let head = Head::read(
-            code,
-            statement.form,
-            index,
-            &mut self.locals,
-            self.environment,
-        )?;
-
-        let mut op = Op {
-            name: self.unit.intern_name(op_name::of(statement.form, &head)),
-            line: statement.line(self.tokens),
-            parent,
-            block,
-            operands: append(&mut self.unit.operands, head.operands()),
-            words: self.add_words(statement, &head),
-            effect: head.uses.effect,
-            commutes_from: head.commutes_from(),
-            forwards_operands: head.uses.unknown_callee.is_some(),
-            ..Op::default()
+            // A variable that is only supposed has no value, and keeps its name.
+            Some(Mention::Uses(id)) => values.get(id).copied().map_or(Meaning::Text, Meaning::Use),
+            None => Meaning::Text,
         };
-        if statement.bodies.is_empty() {
-            op.results = head.declared.len() as u32;
-        } else {
-            op.parameters = head.declared.len() as u32;
-        }
-        self.unit.ops.push(op);
-        self.escaped.extend(head.uses.escaped);
-        self.accesses.push(head.uses.accesses);
-        Some(())
-    }
-
-    /// The statement's words, with a marker for each variable and each body.
-    fn add_words(&mut self, statement: &Statement, head: &Head<'a, '_>) -> Range<u32> {
-        let first_word = self.unit.words.len() as u32;
-        self.add_verbatim(statement.span.start..statement.head.start);
-        self.add_words_of_head(head);
-        let mut at = statement.head.end;
-        for body in &statement.bodies {
-            self.add_verbatim(at..body.span.start);
-            self.unit.words.push(self.words.marker(Marker::Region));
-            at = body.span.end;
-        }
-        self.add_verbatim(at..statement.span.end);
-        first_word..self.unit.words.len() as u32
-    }
-
-    /// For comments, braces and `else`, whose spacing does not count.
-    fn add_verbatim(&mut self, range: Range<usize>) {
-        for token in &self.tokens[range] {
-            self.unit.words.push(self.words.token(token).spaced(true));
-        }
-    }
-
-    fn add_words_of_head(&mut self, head: &Head<'a, '_>) {
-        for (position, token) in head.code.iter().enumerate() {
-            // A variable's name gives way to a marker, so that a rename changes no word. The
-            // exception is a name that an earlier pragma refers to.
-            let word = if head.variables[position].is_none() {
-                self.words.token(token)
-            } else if !head.is_declared_at(position) {
-                self.words.marker(Marker::Use)
-            } else if self.locals.fixed_names.contains(token.text) {
-                self.words.token(token)
-            } else {
-                self.words.marker(Marker::Definition)
-            };
-            self.unit
-                .words
-                .push(word.spaced(position > 0 && token.is_spaced()));
+    root.add_to(unit, ROOT, &syntax.tokens, words, &mut meaning);
+    for access in &mut unit.accesses {
+        if let Place::Variable(id) = access.place {
+            access.place = locals.place_of(id);
         }
     }
 }

@@ -1,147 +1,273 @@
-//! Collects the macros, variables and functions that a C++ file's top level declares.
-//!
-//! The comparison of two outputs needs them to tell what a name that is not local can read or
-//! write.
+//! Collects what a C++ file declares outside its functions, so that it can be told what a name that is
+//! not local reads or writes.
 
 use foldhash::{HashMap, HashSet};
 
-use super::declaration::{Declaration, TypeKind};
-use super::lexicon::directive_tokens;
-use super::library::is_value_type;
-use super::syntax::{Form, Statement};
-use crate::analysis::compare::lexer::{Class, Token, group_end};
+use super::declaration::{self, Declarator, Element, has_keyword, is_function};
+use super::library::{self, Call};
+use super::macros::{Macro, Macros};
+use crate::analysis::compare::languages::grammar::{Node, Syntax, names_in};
+use crate::model::policy::Declared;
 
-/// A macro with one of these could change how the code around its use divides into statements.
-const SYNTAX: &[&str] = &[
-    "{", "}", "#", "return", "goto", "break", "continue", "if", "for", "while",
-];
-
-#[derive(Default)]
-pub struct Globals<'a> {
-    /// Variables that are numbers or arrays of numbers.
-    pub variables: HashSet<&'a str>,
-    pub functions: HashMap<&'a str, Overloads<'a>>,
-    /// Macros that are one number.
-    pub constants: HashSet<&'a str>,
-    /// Every name in any other `#define`: a macro can reach a variable that no statement names.
-    pub in_macros: HashSet<&'a str>,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Global {
+    /// A number or an array of them that nothing can change.
+    Constant,
+    /// A number, or an array of or a pointer to them.
+    Variable,
+    Function(Call),
+    /// Another name for a type of numbers.
+    ValueType,
+    OtherType,
+    /// An object of another type, or a name with declarations of several kinds.
+    Other,
 }
 
-/// All the declarations of one function's name.
-#[derive(Default)]
-pub struct Overloads<'a> {
-    /// Each one's parameter list, without the names.
-    signatures: HashSet<Vec<&'a str>>,
-    /// Whether any overload may have a reference parameter, through which a call could change or
-    /// keep its argument.
-    pub may_take_references: bool,
+pub struct Globals<'a, 'd> {
+    /// By the class that they are members of, if any, and their name.
+    names: HashMap<(&'a str, &'a str), Global>,
+    /// For each function, the texts of the parameters' types in each of its declarations.
+    signatures: HashMap<&'a str, HashSet<Vec<&'a str>>>,
+    pub macros: Macros<'a>,
+    /// The names in pragmas outside functions, and the parameters of templates. No local that has one
+    /// can be renamed.
+    pub fixed_names: HashSet<&'a str>,
+    /// The names that a pragma mentions or that have attributes, such as `constructor`.
+    pub pinned_names: HashSet<&'a str>,
+    /// It includes a header that may define macros of any name.
+    pub has_unseen_macros: bool,
+    /// The functions that the user says are pure.
+    declared: &'d Declared,
 }
 
-impl<'a> Globals<'a> {
-    /// `None` if a macro could redefine syntax.
-    pub fn collect(tokens: &[Token<'a>], statements: &[Statement]) -> Option<Self> {
-        let mut globals = Self::default();
-        for token in tokens {
-            if token.class == Class::Directive && pattern!(r"^#\s*define\b").is_match(token.text) {
-                globals.add_macro(&directive_tokens(token))?;
-            }
-        }
-        for statement in statements {
-            if statement.may_declare() {
-                globals.add_declaration(
-                    without_linkage(&tokens[statement.head.clone()]),
-                    statement.form,
-                );
+impl<'a, 'd> Globals<'a, 'd> {
+    /// `None` if a macro could change how the text divides into statements.
+    pub fn collect(syntax: &Syntax<'a>, declared: &'d Declared) -> Option<Self> {
+        let mut globals = Self {
+            names: HashMap::default(),
+            signatures: HashMap::default(),
+            macros: Macros::collect(syntax.root())?,
+            fixed_names: HashSet::default(),
+            pinned_names: HashSet::default(),
+            has_unseen_macros: false,
+            declared,
+        };
+        let mut end_of_body = 0;
+        for node in syntax.root().descendants() {
+            if node.kind() == "preproc_include" {
+                let path = node.child("path").map_or("", Node::text);
+                globals.has_unseen_macros |= !library::is_known_header(path);
+            } else if node.kind() == "compound_statement" {
+                end_of_body = end_of_body.max(node.range().end);
+            } else if node.start() >= end_of_body {
+                globals.add(node);
             }
         }
         Some(globals)
     }
 
+    /// `class` is that of the function in which the name is used, or empty.
+    pub fn look_up(&self, class: &str, name: &str) -> Option<Global> {
+        let find = |class: &str| self.names.get(&(class, name)).copied();
+        // A class that the file does not define may have a member of any name.
+        let is_class_seen = class.is_empty() || self.names.contains_key(&("", class));
+        match find(class) {
+            None if !is_class_seen => find("").map(|_| Global::Other),
+            found => found.or_else(|| find("")),
+        }
+    }
+
+    pub fn is_value_type(&self, name: &str) -> bool {
+        match (self.macros.get(name), self.look_up("", name)) {
+            (Some(kind), _) => kind == Macro::ValueType,
+            (None, Some(global)) => global == Global::ValueType,
+            (None, None) => library::is_value_type(name),
+        }
+    }
+
+    /// What calling `name` does, if anything is known of it.
+    pub fn call(&self, class: &str, name: &str) -> Option<Call> {
+        if self.declared.is_pure(name) || self.macros.get(name) == Some(Macro::Expression) {
+            return Some(Call::Pure);
+        }
+        match self.look_up(class, name) {
+            Some(Global::Function(call)) => Some(call),
+            Some(Global::ValueType) => Some(Call::Pure),
+            Some(_) => Some(Call::Unknown),
+            None if self.is_value_type(name) => Some(Call::Pure),
+            None => library::function(name),
+        }
+    }
+
     pub fn is_overloaded(&self, name: &str) -> bool {
-        self.functions
-            .get(name)
-            .is_some_and(|overloads| overloads.signatures.len() > 1)
+        self.signatures.get(name).is_some_and(|all| all.len() > 1)
     }
 
-    /// `directive` starts with `define`. `None` if the macro could redefine syntax.
-    fn add_macro(&mut self, directive: &[Token<'a>]) -> Option<()> {
-        if directive.iter().any(|token| SYNTAX.contains(&token.text)) {
-            return None;
-        }
-        let [_, name, rest @ ..] = directive else {
-            return Some(());
-        };
-        let parameters = match rest {
-            [value] if value.class == Class::Number => {
-                self.constants.insert(name.text);
-                return Some(());
-            }
-            // A macro has parameters only if the `(` touches its name.
-            [open, ..] if open.text == "(" && !open.is_spaced() => &rest[..group_end(rest, 0)?],
-            _ => &[],
-        };
-        if name.class == Class::Word {
-            self.in_macros.insert(name.text);
-        }
-        for token in rest {
-            let is_parameter = parameters
-                .iter()
-                .any(|parameter| parameter.text == token.text);
-            if token.class == Class::Word && !is_parameter && !is_value_type(token.text) {
-                self.in_macros.insert(token.text);
-            }
-        }
-        Some(())
+    pub fn declarators<'s>(&self, declaration: Node<'s, 'a>) -> Vec<Declarator<'s, 'a>> {
+        declaration::declarators(declaration, |name| self.is_value_type(name))
     }
 
-    fn add_declaration(&mut self, head: &[Token<'a>], form: Form) {
-        let Some(declaration) = Declaration::parse(head) else {
-            return;
-        };
-        let name = head[declaration.name].text;
-        let Some(parameters) = declaration.parameters(head) else {
-            if declaration.type_kind == TypeKind::Plain && !declaration.declares_several(head) {
-                self.variables.insert(name);
+    fn add(&mut self, node: Node<'_, 'a>) {
+        match node.kind() {
+            "declaration" | "field_declaration" | "function_definition" => {
+                self.add_declaration(node)
             }
-            return;
-        };
-        // `Widget w(3);` makes an object.
-        if form == Form::Simple && declaration.type_kind == TypeKind::Other {
-            return;
+            "type_definition" => {
+                for declarator in self.declarators(node) {
+                    self.add_type(declarator.name, is_single_value(&declarator));
+                }
+            }
+            "alias_declaration" => {
+                let descriptor = node.child("type");
+                let is_value = descriptor.is_some_and(|descriptor| {
+                    descriptor.children().count() == 1
+                        && descriptor.child("type").is_some_and(|inner| {
+                            self.is_value_type(declaration::name_of_type(inner))
+                        })
+                });
+                self.add_type(node.child("name"), is_value);
+            }
+            "class_specifier" | "struct_specifier" | "union_specifier" | "enum_specifier"
+                if node.child("body").is_some() =>
+            {
+                self.add_type(node.child("name"), false)
+            }
+            "template_parameter_list" => {
+                for parameter in node.children() {
+                    let name = parameter
+                        .tokens()
+                        .iter()
+                        .take_while(|token| token.text != "=")
+                        .last();
+                    if let Some(name) = name {
+                        self.define("", name.text, Global::Other);
+                    }
+                }
+                self.fixed_names
+                    .extend(node.tokens().iter().map(|token| token.text));
+            }
+            "preproc_call" => {
+                for name in node.tokens().iter().flat_map(|token| names_in(token.text)) {
+                    self.fixed_names.insert(name);
+                    self.pinned_names.insert(name);
+                }
+            }
+            _ => {}
         }
-        let overloads = self.functions.entry(name).or_default();
+    }
+
+    fn add_type(&mut self, name: Option<Node<'_, 'a>>, is_value: bool) {
+        if let Some(name) = name {
+            // Types are looked up without their scope, so two of one name must agree.
+            let global = if is_value {
+                Global::ValueType
+            } else {
+                Global::OtherType
+            };
+            self.define("", name.text(), global);
+        }
+    }
+
+    fn add_declaration(&mut self, declaration: Node<'_, 'a>) {
+        let is_plain = self.has_plain_head(declaration);
+        if !is_plain {
+            let names = head_of(declaration)
+                .flat_map(Node::tokens)
+                .map(|token| token.text);
+            self.pinned_names.extend(names);
+        }
+        for declarator in self.declarators(declaration) {
+            let Some(name) = declarator.name.filter(|name| name.tokens().len() == 1) else {
+                continue;
+            };
+            let global = if is_function(&declarator) {
+                Global::Function(self.add_signature(name.text(), &declarator))
+            } else if declarator.element == Element::Opaque || !is_plain {
+                Global::Other
+            } else if declarator.element == Element::Value
+                && (has_keyword(declaration, "const") || has_keyword(declaration, "constexpr"))
+            {
+                Global::Constant
+            } else {
+                Global::Variable
+            };
+            self.define(class_around(declaration), name.text(), global);
+        }
+    }
+
+    /// Whether the declaration has no attribute, and nothing that may expand to one.
+    fn has_plain_head(&self, declaration: Node<'_, 'a>) -> bool {
+        let is_odd = |node: Node<'_, '_>| {
+            node.kind() == "ERROR"
+                || node.kind().contains("attribute")
+                || node.kind().contains("asm")
+                || node.kind().starts_with("ms_")
+                || self.macros.get(node.text()) == Some(Macro::Other)
+        };
+        !declaration.has_own_error()
+            && !head_of(declaration).flat_map(Node::descendants).any(is_odd)
+    }
+
+    /// Returns what a call of that overload does.
+    fn add_signature(&mut self, name: &'a str, function: &Declarator<'_, 'a>) -> Call {
         let mut signature = Vec::new();
-        for range in parameters {
-            overloads.may_take_references |= may_be_reference(&head[range.clone()]);
-            signature.extend(type_of_parameter(&head[range]));
+        let mut call = Call::TakesValues;
+        for parameter in function.parameters.into_iter().flat_map(Node::children) {
+            let declarator = self.declarators(parameter).pop();
+            let takes_value = match declarator {
+                Some(declarator) => matches!(declarator.element, Element::Value | Element::Pointer),
+                None => parameter
+                    .child("type")
+                    .is_some_and(|node| self.is_value_type(declaration::name_of_type(node))),
+            };
+            if !takes_value || parameter.has_error() {
+                call = Call::Unknown;
+            }
+            let own_name = declarator
+                .and_then(|declarator| declarator.name)
+                .map(Node::start);
+            let tokens = parameter.range().zip(parameter.tokens());
+            signature.extend(
+                tokens
+                    .filter(|(at, _)| Some(*at) != own_name)
+                    .map(|(_, token)| token.text),
+            );
             signature.push(",");
         }
-        overloads.signatures.insert(signature);
+        self.signatures.entry(name).or_default().insert(signature);
+        call
+    }
+
+    fn define(&mut self, class: &'a str, name: &'a str, global: Global) {
+        let known = self.names.entry((class, name)).or_insert(global);
+        *known = match (*known, global) {
+            _ if *known == global => global,
+            (Global::Function(_), Global::Function(_)) => Global::Function(Call::Unknown),
+            _ => Global::Other,
+        };
     }
 }
 
-fn without_linkage<'t, 'a>(head: &'t [Token<'a>]) -> &'t [Token<'a>] {
-    let keywords = head
-        .iter()
-        .take_while(|token| matches!(token.text, "static" | "extern" | "inline" | "constexpr"))
-        .count();
-    &head[keywords..]
+fn is_single_value(declarator: &Declarator<'_, '_>) -> bool {
+    declarator.element == Element::Value && declarator.dimensions == 0
 }
 
-/// The name of any type that is not known may stand for a reference.
-fn may_be_reference(parameter: &[Token<'_>]) -> bool {
-    match Declaration::parse(parameter) {
-        Some(declaration) => declaration.type_kind == TypeKind::Other,
-        None => !parameter
-            .iter()
-            .all(|token| is_value_type(token.text) || matches!(token.text, "const" | "*")),
-    }
+/// The parts of a declaration or a definition, without a function's body.
+fn head_of<'s, 'a>(declaration: Node<'s, 'a>) -> impl Iterator<Item = Node<'s, 'a>> {
+    let is_body = |node: &Node<'_, '_>| node.field() == "body" || node.child("body").is_some();
+    declaration.children().filter(move |child| !is_body(child))
 }
 
-fn type_of_parameter<'a>(parameter: &[Token<'a>]) -> Vec<&'a str> {
-    let mut texts: Vec<&str> = parameter.iter().map(|token| token.text).collect();
-    if let Some(declaration) = Declaration::parse(parameter) {
-        texts.remove(declaration.name);
+/// The name of the class that `node` lies in; empty if there is none.
+pub fn class_around<'a>(node: Node<'_, 'a>) -> &'a str {
+    match node
+        .ancestors()
+        .find(|outer| outer.kind() == "field_declaration_list")
+    {
+        Some(body) => body
+            .parent()
+            .child("name")
+            .map_or("a class without a name", Node::text),
+        None => "",
     }
-    texts
 }

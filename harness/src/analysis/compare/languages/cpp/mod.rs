@@ -1,26 +1,29 @@
-//! Turns C++ as compilers emit it (declarations, functions, loops and simple statements) into a
-//! dataflow graph, so that two outputs can be proved equivalent.
+//! Turns C and C++ into a dataflow graph, so that two outputs can be proved equivalent.
 //!
-//! It is no C++ parser. A statement that it does not wholly understand has unknown effects, and a
-//! file that it cannot divide into statements is compared as text.
+//! Each function is a unit, whose ops are its statements. Headers are not read and macros are not
+//! expanded. So a statement that is not wholly understood is a barrier: nothing passes it, and the names
+//! in it cannot change.
 
+mod body;
+mod commuting;
 mod declaration;
 mod expression;
 mod file;
 mod function;
 mod globals;
-mod head;
-mod lexicon;
 mod library;
 mod locals;
+mod macros;
 mod op_name;
-mod syntax;
+mod statement;
+mod understood;
 
 use super::Language;
+use super::grammar::{Errors, Grammar, Node};
 use crate::analysis::compare::graph::{Unit, Words};
-use crate::analysis::compare::lexer::{Class, Token, tokenize};
+use crate::analysis::compare::lexer::{Class, Token};
 use crate::model::policy::Declared;
-use lexicon::CppLexicon;
+use globals::Globals;
 
 pub struct Cpp;
 
@@ -31,29 +34,62 @@ impl Language for Cpp {
         declared: &Declared,
         words: &mut Words<'a>,
     ) -> Option<Unit<'a>> {
-        let tokens = tokenize::<CppLexicon>(text);
-        if may_be_split_wrongly(&tokens) || has_code_in_strings(&tokens) {
+        if !may_be_cpp(text) {
             return None;
         }
-        let statements = syntax::parse(&tokens)?;
-        file::lower(&tokens, &statements, declared, words)
+        let grammar = Grammar {
+            language: tree_sitter_cpp::LANGUAGE.into(),
+            errors: Errors::Recover,
+            comments: &["comment"],
+            whole_tokens: &["string_literal", "char_literal", "raw_string_literal"],
+            free_text: &["preproc_arg"],
+        };
+        let syntax = grammar.parse(text)?;
+        let root = syntax.root();
+        if root.kind() != "translation_unit" || !has_declaration(root) {
+            return None;
+        }
+        let globals = Globals::collect(&syntax, declared)?;
+        file::lower(&syntax, &globals, words)
     }
 }
 
-/// The lexer knows neither raw strings nor lines that are spliced in the middle of code.
-fn may_be_split_wrongly(tokens: &[Token<'_>]) -> bool {
-    let is_raw_string = |pair: &[Token<'_>]| {
-        pair[0].text.ends_with('R') && pair[1].text.starts_with('"') && !pair[1].is_spaced()
-    };
-    tokens
-        .iter()
-        .any(|token| token.class == Class::UnclosedString || token.text == "\\")
-        || tokens.windows(2).any(is_raw_string)
+/// A cheap test, since the grammar is slow on other text. A name that is spliced from two lines would be
+/// read as two names.
+fn may_be_cpp(text: &str) -> bool {
+    let starts_well = pattern!(r"\A\s*([[:alpha:]_#]|/[/*]|\[\[)").is_match(text);
+    let last_line = text.trim_end().lines().next_back().unwrap_or_default();
+    let ends_well = pattern!(r"[;}]$|\*/$|//|^\s*#").is_match(last_line);
+    let has_spliced_name = || pattern!(r"(?-u)\w\\\r?\n\w").is_match(text);
+    starts_well && ends_well && !has_spliced_name()
 }
 
-/// Such a string can name a variable unseen, so a rename or a reorder could not be proved harmless.
-fn has_code_in_strings(tokens: &[Token<'_>]) -> bool {
-    tokens
+/// Other languages have lines such as `wire a = b;`, which would pass for one with an unknown type.
+fn has_declaration(root: Node<'_, '_>) -> bool {
+    root.descendants().any(|node| match node.kind() {
+        "function_definition" => true,
+        "declaration" => node
+            .tokens()
+            .iter()
+            .any(|token| library::is_value_type(token.text)),
+        _ => false,
+    })
+}
+
+/// Whether every bracket is closed, so that the tokens cannot change how the text around them divides.
+fn is_balanced(tokens: &[Token<'_>]) -> bool {
+    let mut expected = Vec::new();
+    let punctuation = tokens
         .iter()
-        .any(|token| matches!(token.text, "_Pragma" | "asm" | "__asm__"))
+        .filter(|token| token.class == Class::Punctuation);
+    for character in punctuation.flat_map(|token| token.text.chars()) {
+        match character {
+            '(' => expected.push(')'),
+            '[' => expected.push(']'),
+            '{' => expected.push('}'),
+            ')' | ']' | '}' if expected.pop() != Some(character) => return false,
+            _ => {}
+        }
+    }
+    expected.is_empty()
 }

@@ -1,54 +1,42 @@
 //! Gives a C++ statement the name that an op has in an IR, such as `for` or `operator +`.
 //!
-//! When two outputs are compared, only statements of the same name are paired, and reports call
-//! them by it. The name does not depend on the names of variables.
+//! Reports call statements by it, and only two of the same name are the same. So it must not depend on
+//! the names of variables, or on the order of operands that commute.
 
-use super::head::Head;
-use super::syntax::Form;
-use crate::analysis::compare::graph::Effect;
-use crate::analysis::compare::lexer::Class;
+use std::borrow::Cow;
+
+use super::expression::Uses;
+use crate::analysis::compare::languages::grammar::Node;
 use crate::base::text::shorten;
 
 const LONGEST_PRAGMA_NAME: usize = 40;
 
-/// `head` is the statement's code without its bodies.
-pub fn of(form: Form, head: &Head<'_, '_>) -> String {
-    match form {
-        Form::Function => "function".into(),
-        Form::Directive => {
-            let words: Vec<&str> = head.code.iter().take(2).map(|token| token.text).collect();
-            shorten(&format!("#{}", words.join(" ")), LONGEST_PRAGMA_NAME)
-        }
-        Form::Compound => head
-            .code
-            .first()
-            .map_or("block", |keyword| keyword.text)
-            .into(),
-        Form::Label => "label".into(),
-        Form::Comment | Form::Boundary => "comment".into(),
-        Form::Simple => of_simple(head),
+pub fn of_simple<'a>(statement: Node<'_, 'a>, uses: &Uses<'a>) -> Cow<'a, str> {
+    match (statement.kind(), uses.unknown_callee) {
+        ("declaration" | "expression_statement", Some("")) => "call".into(),
+        ("declaration" | "expression_statement", Some(function)) => format!("{function}()").into(),
+        ("expression_statement", None) => "assignment".into(),
+        ("declaration", None) => of_declaration(statement),
+        // Such as `return`.
+        _ => statement.text().into(),
     }
 }
 
-fn of_simple(head: &Head<'_, '_>) -> String {
-    if let Some(function) = &head.uses.unknown_callee {
-        return format!("{function}()");
+fn of_declaration<'a>(declaration: Node<'_, 'a>) -> Cow<'a, str> {
+    let value = declaration.outermost(|node| node.field() == "value").next();
+    match value.map(|value| (value.kind(), value.first_child())) {
+        Some(("binary_expression", Some(left))) => format!("operator {}", left.code_after()).into(),
+        Some(("subscript_expression", _)) => "load".into(),
+        _ => "declaration".into(),
     }
-    // Such as `return`.
-    if head.uses.effect == Effect::Jump && head.variables[0].is_none() {
-        return head.code[0].text.into();
-    }
-    if head.declared.is_empty() {
-        return "assignment".into();
-    }
-    let mut initialiser = head
-        .code
+}
+
+pub fn of_directive<'a>(directive: Node<'_, 'a>) -> Cow<'a, str> {
+    let words: Vec<&str> = directive
+        .tokens()
         .iter()
-        .skip_while(|token| token.text != "=")
-        .skip(1);
-    match initialiser.find(|token| token.class == Class::Punctuation && token.text != ";") {
-        None => "declaration".into(),
-        Some(operator) if operator.text == "[" => "load".into(),
-        Some(operator) => format!("operator {}", operator.text),
-    }
+        .take(2)
+        .map(|token| token.text)
+        .collect();
+    shorten(&words.join(" "), LONGEST_PRAGMA_NAME).into()
 }

@@ -5,23 +5,35 @@
 
 use foldhash::HashMap;
 
+use super::affine::{self, Piece};
 use super::syntax::AliasDefinition;
-use crate::analysis::compare::graph::{Word, Words};
-use crate::analysis::compare::lexer::Token;
+use crate::analysis::compare::graph::{AliasLine, Word, Words, mix};
+use crate::analysis::compare::lexer::{Token, text_at};
 
-pub struct Aliases<'a> {
-    pub by_name: HashMap<&'a str, Word>,
-    pub definitions: Vec<Alias>,
-}
+pub type Aliases<'a> = HashMap<&'a str, Alias>;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 pub struct Alias {
-    pub word: Word,
-    /// The line of its definition, from 0.
-    pub line: u32,
+    pub definition: AliasLine,
+    is_location: bool,
 }
 
-/// `None` if a name is defined twice, or in a circle.
+impl Alias {
+    /// `None` if `token` comes too early to use it. Only a location may be defined later.
+    pub fn used_by(&self, token: &Token<'_>) -> Option<AliasLine> {
+        (self.is_location || self.definition.line < token.line).then_some(self.definition)
+    }
+}
+
+/// The word for a piece that is no value.
+pub fn word_of_piece<'a>(piece: Piece<'a>, tokens: &[Token<'a>], words: &mut Words<'a>) -> Word {
+    match piece {
+        Piece::Value(at) => words.text(tokens[at].text),
+        Piece::Number(text) | Piece::Text(text) => words.text(text),
+    }
+}
+
+/// `None` if a name is not valid, or is defined twice, too late or in a circle.
 pub fn resolve<'a>(
     tokens: &[Token<'a>],
     definitions: &[AliasDefinition],
@@ -39,25 +51,16 @@ pub fn resolve<'a>(
     if resolver.definitions.len() != definitions.len() {
         return None;
     }
-    let mut aliases = Vec::with_capacity(definitions.len());
     for definition in definitions {
         resolver.resolve(definition)?;
-        let name = &tokens[definition.name];
-        aliases.push(Alias {
-            word: resolver.resolved[name.text],
-            line: name.line,
-        });
     }
-    Some(Aliases {
-        by_name: resolver.resolved,
-        definitions: aliases,
-    })
+    Some(resolver.resolved)
 }
 
 struct Resolver<'a, 'c> {
     tokens: &'c [Token<'a>],
     definitions: HashMap<&'a str, &'c AliasDefinition>,
-    resolved: HashMap<&'a str, Word>,
+    resolved: Aliases<'a>,
     words: &'c mut Words<'a>,
 }
 
@@ -91,16 +94,44 @@ impl<'c> Resolver<'_, 'c> {
     }
 
     fn define(&mut self, definition: &AliasDefinition) -> Option<()> {
-        let name = self.tokens[definition.name].text;
-        let sigil = &name[..1];
-        let mut value = vec![self.words.text(sigil)];
-        for token in self.tokens.get(definition.value.clone())? {
-            value.push(match self.resolved.get(token.text) {
-                Some(alias) => alias.spaced(token.is_spaced()),
-                None => self.words.token(token),
-            });
+        let name = &self.tokens[definition.name];
+        // A name with a dot belongs to a dialect.
+        if name.text.contains('.') {
+            return None;
         }
-        self.resolved.insert(name, self.words.alias(value));
+        let mut value = vec![self.words.text(&name.text[..1])];
+        let mut written_order = 0;
+        let mut at = definition.value.start;
+        while at < definition.value.end {
+            let token = &self.tokens[at];
+            if affine::opens_results(self.tokens, at)
+                && let Some(sorted) = affine::sort(self.tokens, at)
+            {
+                for piece in sorted.pieces {
+                    value.push(word_of_piece(piece, self.tokens, self.words));
+                }
+                written_order = mix(written_order, sorted.written_order.into());
+                at = sorted.end;
+                continue;
+            }
+            if let Some(alias) = self.resolved.get(token.text) {
+                let inner = alias.used_by(token)?;
+                value.push(inner.word.spaced(token.is_spaced()));
+                written_order = mix(written_order, inner.written_order.into());
+            } else {
+                value.push(self.words.token(token));
+            }
+            at += 1;
+        }
+        let alias = Alias {
+            definition: AliasLine {
+                word: self.words.alias(value),
+                line: name.line,
+                written_order: written_order as u32,
+            },
+            is_location: text_at(self.tokens, definition.value.start) == "loc",
+        };
+        self.resolved.insert(name.text, alias);
         Some(())
     }
 }

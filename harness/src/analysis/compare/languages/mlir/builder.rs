@@ -3,47 +3,45 @@
 //! A unit is the dataflow graph of one file or function, by which two outputs are compared. The
 //! accesses decide which loads and stores may change places.
 
-use std::borrow::Cow;
-
 use foldhash::{HashMap, HashSet};
 
-use super::effects::{self, Role, Semantics};
+use super::effects::{Memory, Role, Semantics};
+use super::scope::{Binding, Scope};
+use super::survey::Survey;
 use crate::analysis::compare::graph::{Access, Effect, OpIndex, Place, Unit, Value, append};
-use crate::model::policy::Declared;
 
-/// The names that one region defines. A region's values can be used before their definition.
-#[derive(Default)]
-pub struct Scope<'a> {
-    pub values: HashMap<&'a str, Binding>,
-    /// Each label's position in the region.
-    pub blocks: HashMap<&'a str, usize>,
-}
-
-/// The values that one name stands for: several, in the case of `%name:2`.
-#[derive(Clone, Copy)]
-pub struct Binding {
-    pub first: Value,
-    pub count: u32,
-}
-
-#[derive(Default)]
-pub struct Builder<'a> {
+pub struct Builder<'a, 'c> {
+    survey: &'c Survey<'a>,
     pub unit: Unit<'a>,
     /// The innermost is last.
     pub scopes: Vec<Scope<'a>>,
+    /// The names of the outputs, if the unit is a `hw.module`.
+    pub output_names: Vec<&'a str>,
+    /// For each of the survey's op types that the unit has, its index in `unit.names`.
+    name_indexes: HashMap<u32, u32>,
     /// What each kind of op does, indexed like `unit.names`.
     semantics: Vec<Semantics>,
 }
 
-impl<'a> Builder<'a> {
-    pub fn intern_name(&mut self, name: Cow<'a, str>, declared: &Declared) -> u32 {
-        let index = self.unit.intern_name(name);
-        let is_new = index as usize == self.semantics.len();
-        if is_new {
-            let name = &self.unit.names[index as usize];
-            self.semantics.push(effects::semantics(name, declared));
+impl<'a, 'c> Builder<'a, 'c> {
+    pub fn new(survey: &'c Survey<'a>) -> Self {
+        Self {
+            survey,
+            unit: Unit::default(),
+            scopes: Vec::new(),
+            output_names: Vec::new(),
+            name_indexes: HashMap::default(),
+            semantics: Vec::new(),
         }
-        index
+    }
+
+    /// The index in `unit.names` of one of the survey's op types.
+    pub fn intern_name(&mut self, op_type: u32) -> u32 {
+        *self.name_indexes.entry(op_type).or_insert_with(|| {
+            let op_type = &self.survey.op_types[op_type as usize];
+            self.semantics.push(op_type.semantics);
+            self.unit.intern_name(op_type.name.clone())
+        })
     }
 
     pub fn semantics_of(&self, op: OpIndex) -> Semantics {
@@ -51,11 +49,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn look_up(&self, name: &str) -> Option<Binding> {
-        self.scopes
-            .iter()
-            .rev()
-            .find_map(|scope| scope.values.get(name))
-            .copied()
+        self.scopes.iter().rev().find_map(|scope| scope.get(name))
     }
 
     /// Works out which memory each load and store reaches, now that every use is known.
@@ -63,16 +57,12 @@ impl<'a> Builder<'a> {
         let escaped = self.escaped_buffers();
         for op in self.unit.indexes() {
             let Semantics { reads, writes, .. } = self.semantics_of(op);
-            let place_of = |position| self.place_of_operand(op, position, &escaped);
-            let read = reads.map(|position| Access {
-                place: place_of(position),
-                writes: false,
-            });
-            let write = writes.map(|position| Access {
-                place: place_of(position),
-                writes: true,
-            });
-            self.unit.ops[op as usize].accesses =
+            if reads.is_none() && writes.is_none() {
+                continue;
+            }
+            let read = reads.map(|memory| Access::read(self.place_of(op, memory, &escaped)));
+            let write = writes.map(|memory| Access::write(self.place_of(op, memory, &escaped)));
+            self.unit.op_mut(op).accesses =
                 append(&mut self.unit.accesses, [read, write].into_iter().flatten());
         }
         self.unit
@@ -82,11 +72,15 @@ impl<'a> Builder<'a> {
     /// plain load or store.
     fn escaped_buffers(&self) -> HashSet<Value> {
         let mut escaped = HashSet::default();
+        if !self.semantics.iter().any(|op| op.role == Role::Allocates) {
+            return escaped;
+        }
         for op in self.unit.indexes() {
             let Semantics { reads, writes, .. } = self.semantics_of(op);
             let is_plain = self.unit.op(op).effect == Effect::None;
             for (position, value) in self.unit.operands_of(op).iter().enumerate() {
-                let is_only_accessed = is_plain && [reads, writes].contains(&Some(position));
+                let is_only_accessed =
+                    is_plain && [reads, writes].contains(&Some(Memory::Operand(position)));
                 if !is_only_accessed && self.is_buffer(*value) {
                     escaped.insert(*value);
                 }
@@ -95,10 +89,13 @@ impl<'a> Builder<'a> {
         escaped
     }
 
-    fn place_of_operand(&self, op: OpIndex, position: usize, escaped: &HashSet<Value>) -> Place {
+    fn place_of(&self, op: OpIndex, memory: Memory, escaped: &HashSet<Value>) -> Place {
+        let Memory::Operand(position) = memory else {
+            return Place::Shared;
+        };
         match self.unit.operands_of(op).get(position) {
             Some(&value) if self.is_buffer(value) => Place::Buffer {
-                value,
+                number: value.op,
                 escapes: escaped.contains(&value),
             },
             _ => Place::Shared,

@@ -1,5 +1,11 @@
 # What upstream's ops do, as far as their order matters. An op that is not here may do anything.
 
+# In these, a value's name is only the printer's choice. In any other dialect it may be that of a port.
+upstream_dialects: [acc, affine, amdgpu, amx, arith, arm_neon, arm_sme, arm_sve, async, bufferization, builtin, cf,
+                    complex, dlti, emitc, func, gpu, index, irdl, linalg, llvm, math, memref, mesh, ml_program, mpi,
+                    nvgpu, nvvm, omp, pdl, pdl_interp, polynomial, ptr, quant, rocdl, scf, shape, shard, sparse_tensor,
+                    spirv, std, tensor, tosa, transform, ub, vector, x86vector, xegpu]
+
 # No effect, whatever its operands. An op with regions also has the effects of what is in them.
 pure:
   affine: [apply, delinearize_index, for, if, max, min, parallel]
@@ -28,6 +34,11 @@ pure:
            get_global, memory_space_cast, rank, reinterpret_cast, subview, transpose, view]
   scf: [for, if, index_switch]
   spirv: [Constant]
+  # Until LLVM 14 these had no prefix.
+  std: [absf, addf, addi, and, ceilf, cmpf, cmpi, constant, copysign, cos, dim, divf, exp, extract_element, floorf,
+        fpext, fptosi, fptoui, fptrunc, get_global_memref, index_cast, log, memref_cast, mulf, muli, negf, or, rank,
+        remf, rsqrt, select, sexti, shift_left, shift_right_signed, shift_right_unsigned, sin, sitofp, splat, sqrt,
+        subf, subi, subview, tanh, tensor_cast, trunci, uitofp, view, xor, zexti]
   tensor: [bitcast, cast, collapse_shape, concat, dim, empty, expand_shape, extract, extract_slice, from_elements,
            generate, insert, insert_slice, pack, pad, rank, reshape, splat, unpack]
   tosa: [abs, add, argmax, avg_pool2d, bitwise_and, bitwise_not, bitwise_or, bitwise_xor, cast, ceil, clamp, concat,
@@ -51,21 +62,25 @@ traps:
   arith: [ceildivsi, ceildivui, divsi, divui, floordivsi, remsi, remui]
   index: [ceildivs, ceildivu, divs, divu, floordivs, rems, remu]
   llvm: [sdiv, srem, udiv, urem]
+  std: [ceildivi_signed, divi_signed, divi_unsigned, floordivi_signed, remi_signed, remi_unsigned]
 
 allocates:
   llvm: [alloca]
   memref: [alloc, alloca]
+  std: [alloc, alloca]
 
 # Each with the position of the operand that is the memory.
 reads:
   affine: { load: 0, vector_load: 0 }
   llvm: { load: 0 }
   memref: { copy: 0, load: 0 }
+  std: { load: 0 }
   vector: { expandload: 0, gather: 0, load: 0, maskedload: 0, transfer_read: 0 }
 writes:
   affine: { store: 1, vector_store: 1 }
   llvm: { store: 1 }
   memref: { copy: 1, dealloc: 0, store: 1 }
+  std: { dealloc: 0, store: 1 }
   vector: { compressstore: 0, maskedstore: 0, scatter: 0, store: 1, transfer_write: 1 }
 
 # Known to have any effect, so that nobody is advised to declare them pure.
@@ -77,6 +92,7 @@ effects:
   llvm: [atomicrmw, call, cmpxchg, fence, inline_asm]
   memref: [atomic_rmw, generic_atomic_rmw]
   scf: [while]
+  std: [assert, call, call_indirect]
   vector: [print]
 
 terminators:
@@ -88,16 +104,19 @@ terminators:
   linalg: [yield]
   llvm: [br, cond_br, return, switch, unreachable]
   scf: [condition, yield]
+  std: [br, cond_br, return, switch]
   tensor: [yield]
 
-# They define a name. So does any op in a module that has a `sym_name`, or a name, a signature and a body.
+# They define a name. symbols.rs recognises others by their looks.
 symbols:
+  builtin: [func]
   emitc: [func, global]
   func: [func]
   llvm: [func, mlir.global]
   memref: [global]
   ml_program: [func, global]
   spirv: [func, GlobalVariable]
+  std: [global_memref]
 
 # Their bodies are lists of symbols.
 modules:
@@ -111,4 +130,5 @@ commutative:
   complex: [eq, neq]
   index: [add, and, maxs, maxu, mins, minu, mul, or, xor]
   llvm: [add, and, fadd, fmul, mul, or, xor]
+  std: [addf, addi, and, mulf, muli, or, xor]
   tosa: [add, bitwise_and, bitwise_or, bitwise_xor, equal, maximum, minimum]

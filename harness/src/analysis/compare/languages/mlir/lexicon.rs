@@ -1,6 +1,6 @@
 //! MLIR's own tokens: comments, names with a sigil, and the brackets of a resource section.
 
-use crate::analysis::compare::lexer::{self, Class, Lexeme, Lexicon};
+use crate::analysis::compare::lexer::{self, Class, Lexeme, Lexicon, Token};
 
 pub const VALUE: Class = Class::Sigil(b'%');
 pub const BLOCK: Class = Class::Sigil(b'^');
@@ -10,6 +10,12 @@ pub const ATTRIBUTE: Class = Class::Sigil(b'#');
 pub const TYPE: Class = Class::Sigil(b'!');
 
 pub const OPEN_RESOURCES: &str = "{-#";
+
+/// The `#1` of `%pair#1`, if the value at `at` has one.
+pub fn picker<'a>(tokens: &[Token<'a>], at: usize) -> Option<&'a str> {
+    let next = tokens.get(at + 1)?;
+    (next.class == ATTRIBUTE && !next.is_spaced()).then_some(next.text)
+}
 
 pub struct MlirLexicon;
 

@@ -4,13 +4,18 @@
 //! No dialect's grammar is known. What the printer guarantees is enough: an op starts a line, a
 //! region's `{` ends one, and values, blocks and aliases carry their sigils.
 
+mod affine;
 mod aliases;
 mod builder;
 mod effects;
 mod lexicon;
 mod lower;
+mod parser;
 mod parts;
-mod reader;
+mod resources;
+mod scope;
+mod survey;
+mod symbols;
 mod syntax;
 
 use super::{Language, Part};
@@ -18,6 +23,7 @@ use crate::analysis::compare::graph::{Unit, Words};
 use crate::analysis::compare::lexer::tokenize;
 use crate::model::policy::Declared;
 use lexicon::MlirLexicon;
+use survey::Survey;
 
 pub struct Mlir;
 
@@ -29,9 +35,10 @@ impl Language for Mlir {
         words: &mut Words<'a>,
     ) -> Option<Unit<'a>> {
         let tokens = tokenize::<MlirLexicon>(text);
-        let file = syntax::parse(&tokens)?;
+        let file = parser::parse(&tokens)?;
         let aliases = aliases::resolve(&tokens, &file.aliases, words)?;
-        lower::file(&tokens, &file.statements, &aliases, declared, words)
+        let survey = Survey::of(&tokens, &file, declared);
+        lower::file(&tokens, &file.statements, &survey, &aliases, words)
     }
 
     fn chunks<'a>(&self, output: Part<'a>) -> Vec<Part<'a>> {

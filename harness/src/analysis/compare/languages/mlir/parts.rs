@@ -56,7 +56,7 @@ fn continues_previous_line(line: &str) -> bool {
 /// module, or the definition of an alias (`#map = `).
 fn starts_ir(line: &str) -> bool {
     pattern!(
-        r#"^((%\S+(, %\S+)* = )?("[\w$]+\.[^"]+"\(|[\w$]+\.[\w$.]+(\s|\(|$))|module\b|[#!]\S+ = )"#
+        r#"^((%\S+(, %\S+)* = )?("[\w$]+\.[^"]+"\(|[\w$]+\.[\w$.]+(\s|\(|$))|module\b|func (private )?@|[#!]\S+ = )"#
     )
     .is_match(line)
 }

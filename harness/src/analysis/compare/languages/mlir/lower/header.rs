@@ -7,15 +7,20 @@
 //! Words are interned tokens, with markers in place of the names of values. A unit is the dataflow
 //! graph of one file or symbol.
 
-use super::Lowerer;
-use crate::analysis::compare::graph::{Effect, Marker, OpIndex, Value, Word};
-use crate::analysis::compare::languages::mlir::builder::{Binding, Builder, Scope};
+use super::semantics::{self, Reading};
+use super::{Lowerer, clashes_with_outer, ports};
+use crate::analysis::compare::graph::{Marker, OpIndex, ROOT, Value, Word, mix};
+use crate::analysis::compare::languages::mlir::affine::{self, Piece, Sorted};
+use crate::analysis::compare::languages::mlir::aliases::word_of_piece;
+use crate::analysis::compare::languages::mlir::builder::Builder;
 use crate::analysis::compare::languages::mlir::effects::Role;
 use crate::analysis::compare::languages::mlir::lexicon::{
-    ATTRIBUTE, BLOCK, OPEN_RESOURCES, TYPE, VALUE,
+    ATTRIBUTE, BLOCK, OPEN_RESOURCES, TYPE, VALUE, picker,
 };
+use crate::analysis::compare::languages::mlir::resources;
+use crate::analysis::compare::languages::mlir::scope::{Binding, Scope};
 use crate::analysis::compare::languages::mlir::syntax::{Region, Statement};
-use crate::analysis::compare::lexer::{Class, Token};
+use crate::analysis::compare::lexer::{Class, Token, text_at};
 
 /// The names that an op introduces for its regions.
 #[derive(Default)]
@@ -29,77 +34,92 @@ pub(super) struct Parameters<'a> {
 }
 
 /// Fills in the op at `op` from `statement`.
-pub(super) fn lower<'a>(
-    lowerer: &mut Lowerer<'a, '_>,
-    builder: &mut Builder<'a>,
+pub(super) fn lower<'a, 'c>(
+    lowerer: &mut Lowerer<'a, 'c>,
+    builder: &mut Builder<'a, 'c>,
     statement: &Statement,
-    op: OpIndex,
+    index: OpIndex,
 ) -> Option<Parameters<'a>> {
     let first_word = builder.unit.words.len() as u32;
     let first_operand = builder.unit.operands.len() as u32;
     let mut header = Header {
-        tokens: lowerer.reader.tokens,
+        tokens: lowerer.tokens,
         lowerer,
         builder,
         statement,
-        op,
+        op: index,
+        first_operand,
         parameters: Parameters::default(),
-        is_doubtful: statement.is_doubtful,
+        reading: if statement.is_doubtful {
+            Reading::Doubtful
+        } else {
+            Reading::Sure
+        },
     };
     header.add_words()?;
-    header.set_semantics();
-    let parameters = header.parameters;
+    header.add_results();
+    let Header {
+        parameters,
+        reading,
+        ..
+    } = header;
 
-    let op = &mut builder.unit.ops[op as usize];
+    let op = &mut builder.unit.ops[index as usize];
     op.words = first_word..builder.unit.words.len() as u32;
     op.operands = first_operand..builder.unit.operands.len() as u32;
     op.parameters = parameters.count;
+    semantics::set(lowerer, builder, statement, index, reading);
     Some(parameters)
 }
 
 struct Header<'a, 'c, 'h> {
     tokens: &'c [Token<'a>],
     lowerer: &'h mut Lowerer<'a, 'c>,
-    builder: &'h mut Builder<'a>,
+    builder: &'h mut Builder<'a, 'c>,
     statement: &'h Statement,
     op: OpIndex,
+    first_operand: u32,
     parameters: Parameters<'a>,
-    /// The op's text may hide another op, or uses a name that is defined nowhere. Its effects then
-    /// count as unknown, unless it is a terminator.
-    is_doubtful: bool,
+    reading: Reading,
 }
 
 impl<'a> Header<'a, '_, '_> {
     fn add_words(&mut self) -> Option<()> {
         let (tokens, statement) = (self.tokens, self.statement);
-        let name = self.lowerer.words.token(&tokens[statement.name]);
-        self.add(name.spaced(false));
-        if tokens[statement.name].text == OPEN_RESOURCES {
-            for token in sorted_resources(&tokens[statement.start..statement.end]) {
+        let name = tokens[statement.name].text;
+        let word = self.lowerer.words.text(name);
+        self.add(word);
+        if name == OPEN_RESOURCES {
+            for token in resources::sorted(&tokens[statement.start..statement.end]) {
                 let word = self.lowerer.words.token(token);
                 self.add(word);
             }
             return Some(());
         }
 
+        let has_affine_subscripts = name.starts_with("affine.") && statement.regions.is_empty();
         let mut regions = statement.regions.iter().peekable();
-        let mut own = statement.own_tokens().peekable();
-        while let Some(at) = own.next() {
+        let mut at = statement.name + 1;
+        while at < statement.end {
             let token = &tokens[at];
-            let word = if let Some(region) = regions.next_if(|region| region.open == at) {
+            let opens_subscripts =
+                has_affine_subscripts && token.text == "[" && tokens[at - 1].class == VALUE;
+            if let Some(region) = regions.next_if(|region| region.open == at) {
                 self.add_labels(region)?;
-                self.lowerer.words.marker(Marker::Region)
-            } else if token.class != VALUE {
-                self.word_for(token)
-            } else if let Some(binding) = self.look_up(token.text) {
-                let picker = own
-                    .next_if(|next| tokens[*next].class == ATTRIBUTE && !tokens[*next].is_spaced());
-                self.add_operand(binding, picker.map(|picker| tokens[picker].text))?;
-                self.lowerer.words.marker(Marker::Use)
+                self.add(Marker::Region.word().spaced(token.is_spaced()));
+                at = region.close + 1;
+            } else if token.class == VALUE {
+                at = self.add_value(at, token.is_spaced())?;
+            } else if (opens_subscripts || affine::opens_results(tokens, at))
+                && let Some(sorted) = affine::sort(tokens, at)
+            {
+                at = sorted.end;
+                self.add_affine(sorted)?;
             } else {
-                self.word_for_unknown_value(at)?
-            };
-            self.add(word.spaced(token.is_spaced()));
+                let word = self.word_for(token)?;
+                self.add(word.spaced(token.is_spaced()));
+                at += 1;
+            }
         }
         Some(())
     }
@@ -108,13 +128,53 @@ impl<'a> Header<'a, '_, '_> {
         self.builder.unit.words.push(word);
     }
 
-    fn look_up(&self, name: &str) -> Option<Binding> {
-        let own = self.parameters.of_op.values.get(name).copied();
-        own.or_else(|| self.builder.look_up(name))
+    /// Counts the results. The name of one is among the op's words if some string mentions it.
+    fn add_results(&mut self) {
+        let mut count = 0;
+        for group in self.statement.results(self.tokens) {
+            if self.lowerer.survey.is_mentioned(group.name.text) {
+                let name = self.lowerer.words.text(group.name.text);
+                let slot = self.lowerer.words.block(count as usize);
+                self.builder.unit.words.extend([name, slot]);
+            }
+            count += group.count.unwrap_or_default();
+        }
+        self.builder.unit.op_mut(self.op).results = count;
     }
 
-    /// `picker` is the `#1` of `%pair#1`.
-    fn add_operand(&mut self, binding: Binding, picker: Option<&str>) -> Option<()> {
+    fn add_affine(&mut self, sorted: Sorted<'a>) -> Option<()> {
+        let earlier = self.builder.unit.operands.len() as u32 - self.first_operand;
+        if !sorted.commuting_values.is_empty() {
+            self.builder.unit.op_mut(self.op).commuting =
+                earlier + sorted.commuting_values.start..earlier + sorted.commuting_values.end;
+        }
+        self.add_written_order(sorted.written_order);
+        for piece in sorted.pieces {
+            if let Piece::Value(at) = piece {
+                self.add_value(at, false)?;
+            } else {
+                let word = word_of_piece(piece, self.tokens, self.lowerer.words);
+                self.add(word);
+            }
+        }
+        Some(())
+    }
+
+    fn add_written_order(&mut self, hash: u32) {
+        let op = self.builder.unit.op_mut(self.op);
+        op.written_order = mix(op.written_order.into(), hash.into()) as u32;
+    }
+
+    /// Adds the `%name` at `at`, and returns the position after it.
+    fn add_value(&mut self, at: usize, is_spaced: bool) -> Option<usize> {
+        let name = self.tokens[at].text;
+        let own = self.parameters.of_op.get(name);
+        let Some(binding) = own.or_else(|| self.builder.look_up(name)) else {
+            let word = self.word_for_unknown_value(at)?;
+            self.add(word.spaced(is_spaced));
+            return Some(at + 1);
+        };
+        let picker = picker(self.tokens, at);
         let offset = match picker {
             Some(picker) => picker[1..].parse().ok()?,
             None => 0,
@@ -126,30 +186,62 @@ impl<'a> Header<'a, '_, '_> {
             slot: binding.first.slot + offset,
             ..binding.first
         });
-        Some(())
+        self.add(Marker::Use.word().spaced(is_spaced));
+        Some(at + 1 + usize::from(picker.is_some()))
     }
 
     /// The word for the `%name` at `at`, which this unit has not defined.
     fn word_for_unknown_value(&mut self, at: usize) -> Option<Word> {
-        let token = &self.tokens[at];
-        let role = self.builder.semantics_of(self.op).role;
-        let defines_it = |scope: &Scope<'_>| scope.values.contains_key(token.text);
-        if role != Role::Symbol && self.lowerer.outer_scopes.iter().any(defines_it) {
+        let name = self.tokens[at].text;
+        let semantics = self.builder.semantics_of(self.op);
+        let defines_it = |scope: &Scope<'_>| scope.get(name).is_some();
+        if semantics.role != Role::Symbol && self.lowerer.outer_scopes.iter().any(defines_it) {
             // A symbol's unit cannot refer to a value outside it, and equal names would not prove
             // that two values are the same.
             return None;
         }
-        if self
-            .lowerer
-            .reader
-            .introduces_parameter(self.statement, role, at)
-        {
-            let parameter = self.new_parameter();
-            self.parameters.of_op.values.insert(token.text, parameter);
-            return Some(self.lowerer.words.marker(Marker::Definition));
+        if !self.introduces_parameter(at, semantics.role) {
+            self.reading = Reading::Doubtful;
+            return Some(self.lowerer.words.text(name));
         }
-        self.is_doubtful = true;
-        Some(self.lowerer.words.token(token))
+        let parameter = self.new_parameter();
+        self.parameters.of_op.define(name, parameter)?;
+        // In the signature of a symbol, even `%arg0` may be the name of a port.
+        if self.op == ROOT && !semantics.is_upstream {
+            let word = self.lowerer.words.text(name);
+            self.builder.unit.port_names.push(word);
+            return Some(word);
+        }
+        Some(self.word_for_parameter(name))
+    }
+
+    /// Whether the unknown name at `at` introduces a parameter of a custom op's regions, as in
+    /// `(%arg0: i32)`, `for %i = 0`, `(%i, %j) in` and `%x -> %y`.
+    fn introduces_parameter(&self, at: usize, role: Role) -> bool {
+        let is_custom_form = self.tokens[self.statement.name].class == Class::Word;
+        let may_have_parameters = match self.statement.regions.last() {
+            Some(region) => at < region.open,
+            // A function's declaration has no body.
+            None => role == Role::Symbol,
+        };
+        let is_placed_as_parameter = match (self.tokens[at - 1].text, text_at(self.tokens, at + 1))
+        {
+            ("=", _) => false,
+            ("->" | "as", _) | (",", "{") => true,
+            (_, after) => matches!(after, "=" | ":" | "," | ")" | "in" | "]" | "loc"),
+        };
+        is_custom_form && may_have_parameters && is_placed_as_parameter
+    }
+
+    /// Outside MLIR's own dialects, a block argument with a name may be a port.
+    fn word_for_parameter(&mut self, name: &'a str) -> Word {
+        let may_be_port =
+            !self.builder.semantics_of(self.op).is_upstream && !ports::is_default_name(name);
+        if may_be_port || self.lowerer.survey.is_mentioned(name) {
+            self.lowerer.words.text(name)
+        } else {
+            Marker::Definition.word()
+        }
     }
 
     fn new_parameter(&mut self) -> Binding {
@@ -169,25 +261,17 @@ impl<'a> Header<'a, '_, '_> {
             let word = self.lowerer.words.block(position);
             self.add(word);
             for token in &self.tokens[block.label.clone()] {
-                let is_redefined = match token.class {
-                    BLOCK => scope.blocks.insert(token.text, position).is_some(),
+                let word = match token.class {
+                    BLOCK if scope.blocks.insert(token.text, position).is_none() => continue,
+                    BLOCK => return None,
+                    VALUE if clashes_with_outer(self.builder, self.op, token.text) => return None,
                     VALUE => {
-                        let word = self.lowerer.words.marker(Marker::Definition);
-                        self.add(word);
-                        scope
-                            .values
-                            .insert(token.text, self.new_parameter())
-                            .is_some()
+                        scope.define(token.text, self.new_parameter())?;
+                        self.word_for_parameter(token.text)
                     }
-                    _ => {
-                        let word = self.word_for(token);
-                        self.add(word.spaced(token.is_spaced()));
-                        false
-                    }
+                    _ => self.word_for(token)?.spaced(token.is_spaced()),
                 };
-                if is_redefined {
-                    return None;
-                }
+                self.add(word);
             }
         }
         self.parameters.of_regions.push(scope);
@@ -196,68 +280,21 @@ impl<'a> Header<'a, '_, '_> {
 
     /// The word for a token that is no value. Blocks and aliases get one that renaming leaves
     /// alone.
-    fn word_for(&mut self, token: &Token<'a>) -> Word {
+    fn word_for(&mut self, token: &Token<'a>) -> Option<Word> {
         if token.class == BLOCK
             && let Some(scope) = self.builder.scopes.last()
             && let Some(&position) = scope.blocks.get(token.text)
         {
-            return self.lowerer.words.block(position);
+            return Some(self.lowerer.words.block(position));
         }
         if matches!(token.class, ATTRIBUTE | TYPE)
-            && let Some(&alias) = self.lowerer.aliases.by_name.get(token.text)
+            && let Some(alias) = self.lowerer.aliases.get(token.text)
         {
-            self.lowerer.used_aliases.insert(alias);
-            return alias;
+            let alias = alias.used_by(token)?;
+            self.lowerer.used_aliases.insert(alias.word);
+            self.add_written_order(alias.written_order);
+            return Some(alias.word);
         }
-        self.lowerer.words.token(token)
-    }
-
-    fn set_semantics(&mut self) {
-        let reader = self.lowerer.reader;
-        let semantics = self.builder.semantics_of(self.op);
-        let is_terminator = semantics.role == Role::Terminator;
-        let name = self.builder.unit.name_of(self.op);
-        let forwards_operands = is_terminator || name.contains("call") || name.ends_with("yield");
-        // Comments and resources have no dialect, so the user cannot declare them pure.
-        let is_undeclared = semantics.role == Role::Undeclared && name.contains('.');
-
-        let op = &mut self.builder.unit.ops[self.op as usize];
-        op.forwards_operands = forwards_operands;
-        op.is_undeclared = is_undeclared;
-        op.results = reader
-            .results(self.statement)
-            .filter_map(|group| group.count)
-            .sum();
-        op.effect = if self.is_doubtful && !is_terminator {
-            Effect::Unknown
-        } else {
-            reader.effect(self.statement, semantics.role, op.results)
-        };
-        if semantics.is_commutative && !self.is_doubtful {
-            op.commutes_from = Some(0);
-        }
-    }
-}
-
-/// A resource section without its commas, and with each group's entries sorted. The printer lists
-/// them in order of use, which a legal reorder can change.
-fn sorted_resources<'t, 'a>(section: &'t [Token<'a>]) -> impl Iterator<Item = &'t Token<'a>> {
-    let mut lines: Vec<&[Token<'a>]> = section.chunk_by(|_, next| !next.starts_line).collect();
-    for entries in lines.chunk_by_mut(|a, b| is_resource_entry(a) && is_resource_entry(b)) {
-        entries.sort_by_key(|entry| entry[0].text);
-    }
-    lines
-        .into_iter()
-        .flatten()
-        .filter(|token| token.text != ",")
-}
-
-/// `name: "0x…"`, perhaps with a comma.
-fn is_resource_entry(line: &[Token<'_>]) -> bool {
-    match line {
-        [_, colon, value] | [_, colon, value, _] => {
-            colon.text == ":" && value.class == Class::String
-        }
-        _ => false,
+        Some(self.lowerer.words.token(token))
     }
 }

@@ -5,55 +5,61 @@
 //! then compared by lines.
 
 mod header;
+mod ports;
+mod semantics;
 
 use foldhash::HashSet;
 
-use super::aliases::{Alias, Aliases};
-use super::builder::{Binding, Builder, Scope};
-use super::reader::{MODULE, Reader};
+use super::aliases::Aliases;
+use super::builder::Builder;
+use super::effects::Role;
+use super::scope::{Binding, Scope};
+use super::survey::Survey;
+use super::symbols;
 use super::syntax::Statement;
 use crate::analysis::compare::graph::{
-    Effect, Op, OpIndex, ROOT, Unit, Value, Word, Words, append,
+    Access, AliasLine, Effect, Op, OpIndex, Place, ROOT, Unit, Value, Word, Words, append,
 };
 use crate::analysis::compare::lexer::Token;
-use crate::model::policy::Declared;
 
 pub fn file<'a>(
     tokens: &[Token<'a>],
     statements: &[Statement],
+    survey: &Survey<'a>,
     aliases: &Aliases<'a>,
-    declared: &Declared,
     words: &mut Words<'a>,
 ) -> Option<Unit<'a>> {
     let mut lowerer = Lowerer {
-        reader: Reader { tokens, declared },
+        tokens,
+        survey,
         aliases,
         words,
         used_aliases: HashSet::default(),
         outer_scopes: Vec::new(),
     };
-    let mut builder = Builder::default();
-    let name = builder.intern_name(MODULE.into(), declared);
-    builder.unit.ops.push(Op {
+    let mut builder = Builder::new(survey);
+    let name = builder.intern_name(0);
+    builder.unit.push(Op {
         name,
         ..Op::default()
     });
 
     let mut scope = Scope::default();
-    scope.values.reserve(statements.len());
     lowerer.define_results(&builder, ROOT, statements.iter(), &mut scope)?;
     builder.scopes.push(scope);
     for statement in statements {
         lowerer.add_statement(&mut builder, statement, ROOT, 0)?;
     }
-    lowerer.add_unused_aliases(&mut builder);
-    builder.unit.close(ROOT);
-    Some(builder.finish())
+    let mut unit = builder.finish();
+    lowerer.add_aliases(&mut unit);
+    unit.close(ROOT);
+    Some(unit)
 }
 
 /// What all the units of one file share.
 struct Lowerer<'a, 'c> {
-    reader: Reader<'a, 'c>,
+    tokens: &'c [Token<'a>],
+    survey: &'c Survey<'a>,
     aliases: &'c Aliases<'a>,
     /// The table of interned tokens, which both sides of the comparison share.
     words: &'c mut Words<'a>,
@@ -62,12 +68,12 @@ struct Lowerer<'a, 'c> {
     outer_scopes: Vec<Scope<'a>>,
 }
 
-impl<'a> Lowerer<'a, '_> {
+impl<'a, 'c> Lowerer<'a, 'c> {
     /// Adds to `scope` the results of `statements`, which are the next to be added to the unit. A
     /// value can be used before its definition, so each op's index is worked out in advance.
     fn define_results<'s>(
         &self,
-        builder: &Builder<'a>,
+        builder: &Builder<'a, 'c>,
         parent: OpIndex,
         statements: impl Iterator<Item = &'s Statement>,
         scope: &mut Scope<'a>,
@@ -75,105 +81,119 @@ impl<'a> Lowerer<'a, '_> {
         let mut op = builder.unit.next_index();
         for statement in statements {
             let mut slot = 0u32;
-            for group in self.reader.results(statement) {
+            for group in statement.results(self.tokens) {
                 let first = Value {
-                    op,
                     slot,
-                    is_parameter: false,
+                    ..Value::result_of(op)
                 };
                 let count = group.count?;
-                let is_redefined = scope
-                    .values
-                    .insert(group.name, Binding { first, count })
-                    .is_some();
-                if is_redefined {
+                if clashes_with_outer(builder, parent, group.name.text) {
                     return None;
                 }
+                scope.define(group.name.text, Binding { first, count })?;
                 slot = slot.checked_add(count)?;
             }
-            op += self
-                .reader
-                .op_count(statement, builder.unit.name_of(parent));
+            op += self.survey.facts(statement).op_count;
         }
         Some(())
     }
 
     fn add_statement(
         &mut self,
-        builder: &mut Builder<'a>,
+        builder: &mut Builder<'a, 'c>,
         statement: &Statement,
         parent: OpIndex,
         block: u32,
     ) -> Option<()> {
-        let parent_name = builder.unit.name_of(parent);
-        let full_name = self.reader.full_name(statement, parent_name);
-        let symbol = self.reader.symbol(statement, parent_name);
-        let index = builder.unit.next_index();
-        let name = builder.intern_name(full_name, self.reader.declared);
-        builder.unit.ops.push(Op {
+        let name = builder.intern_name(self.survey.facts(statement).op_type);
+        let index = builder.unit.push(Op {
             name,
-            line: self.reader.tokens[statement.start].line,
+            line: self.tokens[statement.start].line,
             parent,
             block,
-            end: index + 1,
             ..Op::default()
         });
-        match symbol {
-            Some(symbol) => self.complete_symbol(builder, statement, index, symbol),
-            None => self.complete_op(builder, statement, index),
+        let has_results = statement.start != statement.name;
+        if !has_results && let Some(symbol) = self.survey.symbol(statement) {
+            return self.complete_symbol(builder, statement, index, symbol);
         }
+        self.complete_op(builder, statement, index)
     }
 
     /// Gives the statement a unit of its own. The op at `index` stands for it by its name alone.
     fn complete_symbol(
         &mut self,
-        builder: &mut Builder<'a>,
+        builder: &mut Builder<'a, 'c>,
         statement: &Statement,
         index: OpIndex,
         symbol: &'a str,
     ) -> Option<()> {
-        let Op { name, line, .. } = *builder.unit.op(index);
-        let mut inner = Builder::default();
+        let mut inner = Builder::new(self.survey);
         inner.unit.symbol = Some(symbol);
-        let name = inner.intern_name(
-            builder.unit.names[name as usize].clone(),
-            self.reader.declared,
-        );
-        inner.unit.ops.push(Op {
+        let name = inner.intern_name(self.survey.facts(statement).op_type);
+        inner.unit.push(Op {
             name,
-            line,
+            line: builder.unit.op(index).line,
             ..Op::default()
         });
+        if inner.unit.name_of(ROOT) == "hw.module" {
+            inner.output_names = ports::output_names(self.tokens, statement);
+        }
 
         let depth = self.outer_scopes.len();
         self.outer_scopes.append(&mut builder.scopes);
         self.complete_op(&mut inner, statement, ROOT)?;
         builder.scopes = self.outer_scopes.split_off(depth);
-        builder.unit.symbol_units.insert(index, inner.finish());
 
-        // Without its quotes, the name is no literal, and so cannot pass for a changed value.
+        let unit = &mut builder.unit;
+        unit.symbol_units.insert(index, inner.finish());
         let word = self
             .words
-            .text(symbol.trim_start_matches('@').trim_matches('"'));
-        let op = &mut builder.unit.ops[index as usize];
-        op.words = append(&mut builder.unit.words, [word]);
-        op.effect = Effect::Guarded;
+            .name(symbol.trim_start_matches('@').trim_matches('"'));
+        unit.op_mut(index).words = append(&mut unit.words, [word]);
+        if symbols::has_section(statement.own_tokens().map(|at| self.tokens[at].text)) {
+            let layout = Access::write(Place::Name(self.words.text("section")));
+            unit.op_mut(index).accesses = append(&mut unit.accesses, [layout]);
+        }
+        let op = unit.op_mut(index);
         op.is_symbol = true;
+        op.effect = if self.survey.becomes_cpp {
+            Effect::Unknown
+        } else {
+            Effect::Guarded
+        };
         Some(())
     }
 
     /// Completes the op at `index`, and adds what its regions hold.
     fn complete_op(
         &mut self,
-        builder: &mut Builder<'a>,
+        builder: &mut Builder<'a, 'c>,
         statement: &Statement,
         index: OpIndex,
     ) -> Option<()> {
         let parameters = header::lower(self, builder, statement, index)?;
-        builder.scopes.push(parameters.of_op);
+        if !builder.output_names.is_empty() && builder.unit.name_of(index) == "hw.output" {
+            let names = &builder.output_names;
+            ports::sort_outputs(&mut builder.unit, index, self.tokens, statement, names);
+        }
+        if !statement.regions.is_empty() {
+            builder.scopes.push(parameters.of_op);
+            self.add_regions(builder, statement, index, parameters.of_regions)?;
+            builder.scopes.pop();
+        }
+        Some(())
+    }
+
+    fn add_regions(
+        &mut self,
+        builder: &mut Builder<'a, 'c>,
+        statement: &Statement,
+        index: OpIndex,
+        scopes: Vec<Scope<'a>>,
+    ) -> Option<()> {
         let mut block_number = 0;
-        for (region, mut scope) in statement.regions.iter().zip(parameters.of_regions) {
-            scope.values.reserve(region.statements().count());
+        for (region, mut scope) in statement.regions.iter().zip(scopes) {
             self.define_results(builder, index, region.statements(), &mut scope)?;
             builder.scopes.push(scope);
             for block in &region.blocks {
@@ -184,33 +204,57 @@ impl<'a> Lowerer<'a, '_> {
             }
             builder.scopes.pop();
         }
-        builder.scopes.pop();
         builder.unit.close(index);
         Some(())
     }
 
     /// An alias that nothing uses is still part of the text, so it becomes an op. Their order is
     /// free, so they are sorted, and each gets a block of its own.
-    fn add_unused_aliases(&self, builder: &mut Builder<'a>) {
-        let all = &self.aliases.definitions;
-        let used_by_aliases = self.words.mentioned_by(all.iter().map(|alias| alias.word));
-        let mut unused: Vec<&Alias> = all
-            .iter()
-            .filter(|alias| {
-                !self.used_aliases.contains(&alias.word) && !used_by_aliases.contains(&alias.word)
-            })
+    fn add_aliases(&self, unit: &mut Unit<'a>) {
+        let mut all: Vec<AliasLine> = self
+            .aliases
+            .values()
+            .map(|alias| alias.definition)
             .collect();
-        unused.sort();
+        all.sort_by_key(|alias| (alias.word, alias.line));
+        let used_by_aliases: HashSet<Word> = all
+            .iter()
+            .flat_map(|alias| self.words.meaning(alias.word))
+            .map(|word| word.spaced(false))
+            .collect();
+        let unused = all.iter().filter(|alias| {
+            !self.used_aliases.contains(&alias.word) && !used_by_aliases.contains(&alias.word)
+        });
         for (block, alias) in (1..).zip(unused) {
             let op = Op {
-                name: builder.intern_name("alias".into(), self.reader.declared),
+                name: unit.intern_name("alias"),
                 line: alias.line,
                 block,
-                end: builder.unit.next_index() + 1,
-                words: append(&mut builder.unit.words, [alias.word]),
+                words: append(&mut unit.words, [alias.word]),
+                written_order: alias.written_order,
                 ..Op::default()
             };
-            builder.unit.ops.push(op);
+            unit.push(op);
         }
+        unit.aliases = all;
     }
+}
+
+/// Whether MLIR would refuse `name` in a region of `owner`, because an earlier value outside has it.
+/// An op that is isolated from above may reuse names, and of an unknown op that is not known.
+fn clashes_with_outer(builder: &Builder<'_, '_>, owner: OpIndex, name: &str) -> bool {
+    let Some(outer) = builder.look_up(name) else {
+        return false;
+    };
+    let semantics = builder.semantics_of(owner);
+    let may_be_isolated = !semantics.is_upstream
+        || matches!(
+            semantics.role,
+            Role::Undeclared | Role::Symbol | Role::Module
+        );
+    if outer.first.is_parameter {
+        return outer.first.op == owner || !may_be_isolated;
+    }
+    // An op's results are defined only after its regions.
+    !may_be_isolated && outer.first.op < owner && !builder.unit.is_inside(owner, outer.first.op)
 }

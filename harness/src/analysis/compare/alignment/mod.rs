@@ -1,12 +1,14 @@
 //! Diffs two sequences into hunks, and pairs the lines in which two outputs differ.
 
+mod greedy;
+
 use std::hash::Hash;
 use std::ops::Range;
 
 use similar::{Algorithm, DiffTag};
 
 /// With more lines than this between the first difference and the last, counting both sides, lines
-/// are paired by position.
+/// are aligned by a faster and rougher method.
 const MOST_ALIGNED_LINES: usize = 20_000;
 
 /// Two corresponding lines, numbered from 0, of the two outputs that are compared. A side is `None`
@@ -55,8 +57,8 @@ pub fn differing_middle<T: PartialEq>(left: &[T], right: &[T]) -> (Range<usize>,
 /// Hunks that cover both sides, in order.
 ///
 /// Aligning can take quadratic time, and a time limit would make reports depend on speed. So if
-/// more than `most_aligned` items lie between the first difference and the last, they are one
-/// hunk.
+/// more than `most_aligned` items lie between the first difference and the last, they are aligned
+/// greedily.
 pub fn hunks<T: Ord + Hash>(left: &[T], right: &[T], most_aligned: usize) -> Vec<Hunk> {
     let (left_middle, right_middle) = differing_middle(left, right);
     let prefix = Hunk {
@@ -72,11 +74,7 @@ pub fn hunks<T: Ord + Hash>(left: &[T], right: &[T], most_aligned: usize) -> Vec
 
     let mut hunks = vec![prefix];
     if left_middle.len() + right_middle.len() > most_aligned {
-        hunks.push(Hunk {
-            is_equal: false,
-            left: left_middle,
-            right: right_middle,
-        });
+        hunks.extend(greedy::hunks(left, left_middle, right, right_middle));
     } else {
         for edit in similar::capture_diff(Algorithm::Myers, left, left_middle, right, right_middle)
         {
@@ -116,17 +114,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_long_middle_is_one_hunk() {
-        for (most_aligned, expected) in [
-            (100, &[(1..2, 1..2), (3..4, 3..3)][..]),
-            (4, &[(1..4, 1..3)]),
+    fn a_long_middle_is_aligned_by_its_runs() {
+        for (left, right, most_aligned, expected) in [
+            ("abcde", "axce", 100, &[(1..2, 1..2), (3..4, 3..3)][..]),
+            ("abcde", "axce", 4, &[(1..4, 1..3)]),
+            ("abcdefg", "xabcdefy", 4, &[(0..0, 0..1), (6..7, 7..8)]),
+            // A run that matches by chance, further on, would leave more to differ.
+            ("a000bcdef", "uvwxy000z", 4, &[(0..9, 0..9)]),
         ] {
-            let differing: Vec<_> = hunks(b"abcde", b"axce", most_aligned)
+            let differing: Vec<_> = hunks(left.as_bytes(), right.as_bytes(), most_aligned)
                 .into_iter()
                 .filter(|hunk| !hunk.is_equal)
                 .map(|hunk| (hunk.left, hunk.right))
                 .collect();
-            assert_eq!(differing, expected);
+            assert_eq!(differing, expected, "{left} {right}");
         }
     }
 }

@@ -1,0 +1,216 @@
+//! Works out what keeps the items of a Verilog module in order: a name is declared before it is used,
+//! and two processes that race keep the order that decides the race in a simulator.
+
+use std::ops::RangeInclusive;
+
+use foldhash::HashSet;
+
+use super::items::ItemKind;
+use super::names::{is_identifier, is_in_other_namespace, unescaped};
+use crate::analysis::compare::graph::{Access, Place, Word, Words};
+use crate::analysis::compare::languages::grammar::{Item, Node};
+
+/// Aspects of a name. A port's direction and its net are declared in either order.
+const DIRECTION: u32 = 0;
+const VALUE: u32 = 1;
+const DRIVER: u32 = 2;
+/// The driver of bit 0. Each further bit has the next number.
+const DRIVER_OF_FIRST_BIT: u32 = 3;
+/// A wider part of a variable counts as all of it.
+const MOST_BITS_APART: u32 = 256;
+
+const PURE_SYSTEM_FUNCTIONS: [&str; 5] = ["$signed", "$unsigned", "$clog2", "$bits", "$countones"];
+
+pub struct Effects<'a> {
+    ports: HashSet<&'a str>,
+    /// The names in the header and in the items so far.
+    seen: HashSet<&'a str>,
+    /// The functions that only compute a value from their arguments.
+    pure_functions: HashSet<&'a str>,
+}
+
+impl<'a> Effects<'a> {
+    pub fn new(header: Node<'_, 'a>, contents: &[Item<'_, 'a>]) -> Self {
+        let in_header: HashSet<&str> = identifiers(header).map(name_of).collect();
+        let mut pure_functions = HashSet::default();
+        for node in contents.iter().filter_map(|item| item.node) {
+            if let (ItemKind::Function, function) = ItemKind::of(node)
+                && is_pure(function)
+            {
+                pure_functions.extend(
+                    identifiers(function)
+                        .find(|name| is_declared_by_item(*name))
+                        .map(name_of),
+                );
+            }
+        }
+        Self {
+            ports: in_header.clone(),
+            seen: in_header,
+            pure_functions,
+        }
+    }
+
+    /// Whether the item calls a task or a function with effects, or changes what it does not name plainly.
+    pub fn may_do_anything(&self, item: Node<'_, 'a>) -> bool {
+        item.descendants().any(|node| match node.kind() {
+            "tf_call" => {
+                let is_dotted = node.tokens().get(1).is_none_or(|next| next.text != "(");
+                is_dotted || !self.pure_functions.contains(name_of(node))
+            }
+            "variable_lvalue" => node.tokens().iter().any(|token| token.text == "."),
+            "event_trigger" | "disable_statement" | "procedural_continuous_assignment" => true,
+            kind => kind.contains("assertion") || is_call(node),
+        })
+    }
+
+    pub fn accesses(
+        &mut self,
+        kind: ItemKind,
+        item: Node<'_, 'a>,
+        words: &mut Words<'a>,
+    ) -> Vec<Access> {
+        let mut accesses = Vec::new();
+        for identifier in identifiers(item) {
+            let name = name_of(identifier);
+            let word = words.text(name);
+            // The first mention in an assignment or an instance declares an implicit net.
+            let is_new = self.seen.insert(name);
+            let may_declare_implicitly =
+                is_new && matches!(kind, ItemKind::Assignment | ItemKind::Instance);
+            if kind == ItemKind::Port && identifier.parent().kind().starts_with("list_of") {
+                accesses.push(Access::write(Place::Aspect(word, DIRECTION)));
+            } else if kind != ItemKind::Process
+                && (may_declare_implicitly || is_declared_by_item(identifier))
+            {
+                accesses.push(Access::write(Place::Name(word)));
+            } else {
+                accesses.push(Access::read(Place::Name(word)));
+                if self.ports.contains(name) {
+                    accesses.push(Access::read(Place::Aspect(word, DIRECTION)));
+                }
+            }
+            if kind == ItemKind::Process {
+                accesses.push(Access::read(Place::Aspect(word, VALUE)));
+            }
+        }
+        match kind {
+            ItemKind::Parameter => {
+                accesses.push(Access::write(Place::Name(words.text("parameter"))))
+            }
+            ItemKind::Process => add_targets(item, words, &mut accesses),
+            _ => {}
+        }
+        accesses
+    }
+}
+
+/// Adds what a process assigns to.
+fn add_targets<'a>(process: Node<'_, 'a>, words: &mut Words<'a>, accesses: &mut Vec<Access>) {
+    // This keeps it on its side of any item that may do anything.
+    accesses.push(Access::read(Place::Shared));
+    // Combinational logic settles to the same values in any order, as continuous assignments do.
+    let is_timed = |text| {
+        matches!(
+            text,
+            "initial" | "posedge" | "negedge" | "edge" | "#" | "wait" | "always_ff"
+        )
+    };
+    let can_race = process.tokens().iter().any(|token| is_timed(token.text));
+    for target in process.descendants() {
+        if target.kind() != "variable_lvalue" || matches!(target.text(), "{" | "'{") {
+            continue;
+        }
+        let word = words.text(name_of(target));
+        if can_race && !is_nonblocking(target) {
+            accesses.push(Access::write(Place::Aspect(word, VALUE)));
+        }
+        add_driver(word, constant_bits(target), accesses);
+    }
+}
+
+fn is_nonblocking(target: Node<'_, '_>) -> bool {
+    let assignment = target
+        .ancestors()
+        .find(|node| node.kind() != "variable_lvalue");
+    assignment.is_some_and(|node| node.kind() == "nonblocking_assignment")
+}
+
+/// Of two processes that drive the same bit, the later wins.
+fn add_driver(word: Word, bits: Option<RangeInclusive<u32>>, accesses: &mut Vec<Access>) {
+    let Some(bits) = bits else {
+        accesses.push(Access::write(Place::Aspect(word, DRIVER)));
+        return;
+    };
+    accesses.push(Access::read(Place::Aspect(word, DRIVER)));
+    accesses.extend(bits.map(|bit| Access::write(Place::Aspect(word, DRIVER_OF_FIRST_BIT + bit))));
+}
+
+/// The bits of `q[3]` or `q[7:4]`.
+fn constant_bits(target: Node<'_, '_>) -> Option<RangeInclusive<u32>> {
+    let texts: Vec<&str> = target.tokens().iter().map(|token| token.text).collect();
+    let (first, last) = match texts[..] {
+        [_, "[", bit, "]"] => (bit, bit),
+        [_, "[", first, ":", last, "]"] => (first, last),
+        _ => return None,
+    };
+    let (first, last): (u16, u16) = (first.parse().ok()?, last.parse().ok()?);
+    let bits = u32::from(first.min(last))..=u32::from(first.max(last));
+    (bits.end() - bits.start() < MOST_BITS_APART).then_some(bits)
+}
+
+/// Whether evaluating `expression` may change something.
+pub fn has_call(expression: Node<'_, '_>) -> bool {
+    expression.descendants().any(|node| {
+        is_call(node) || matches!(node.kind(), "inc_or_dec_expression" | "operator_assignment")
+    })
+}
+
+fn is_call(node: Node<'_, '_>) -> bool {
+    match node.kind() {
+        "system_tf_call" => !PURE_SYSTEM_FUNCTIONS.contains(&node.text()),
+        "function_subroutine_call" | "subroutine_call" | "constant_function_call" => false,
+        kind => kind.ends_with("_call"),
+    }
+}
+
+/// Whether the function calls nothing, and mentions only itself, its inputs and its own variables.
+fn is_pure(function: Node<'_, '_>) -> bool {
+    let is_own = |identifier: &Node<'_, '_>| {
+        is_declared_by_item(*identifier)
+            || matches!(
+                identifier.parent().kind(),
+                "list_of_tf_variable_identifiers" | "tf_port_item" | "for_variable_declaration"
+            )
+    };
+    let own: HashSet<&str> = identifiers(function).filter(is_own).map(name_of).collect();
+    let has_outputs =
+        |text: &str| matches!(text, "output" | "inout" | "ref" | "static") || text.starts_with('`');
+    identifiers(function).all(|identifier| own.contains(name_of(identifier)))
+        && !function.descendants().any(is_call)
+        && !function
+            .tokens()
+            .iter()
+            .any(|token| has_outputs(token.text))
+}
+
+fn is_declared_by_item(identifier: Node<'_, '_>) -> bool {
+    let parent = identifier.parent();
+    match parent.kind() {
+        "net_decl_assignment"
+        | "variable_decl_assignment"
+        | "param_assignment"
+        | "name_of_instance" => parent.start() == identifier.start(),
+        "function_body_declaration" => identifier.field() == "name",
+        _ => false,
+    }
+}
+
+fn identifiers<'s, 'a>(node: Node<'s, 'a>) -> impl Iterator<Item = Node<'s, 'a>> {
+    node.descendants()
+        .filter(|inner| is_identifier(*inner) && !is_in_other_namespace(*inner))
+}
+
+fn name_of<'a>(node: Node<'_, 'a>) -> &'a str {
+    unescaped(node.text())
+}

@@ -1,0 +1,112 @@
+//! Finds the names in a Verilog file that something refers to from outside the module that declares
+//! them, or in text that is not parsed. Those cannot change in any module.
+
+use foldhash::HashSet;
+
+use super::names::{is_identifier, unescaped};
+use crate::analysis::compare::languages::grammar::{Node, Syntax, names_in};
+use crate::analysis::compare::lexer::{Class, Token};
+
+#[derive(Default)]
+pub struct Mentions<'a> {
+    names: HashSet<&'a str>,
+    /// `.*` connects by name without saying which, and a macro that pastes tokens can make any name.
+    covers_all: bool,
+}
+
+impl<'a> Mentions<'a> {
+    pub fn of(syntax: &Syntax<'a>) -> Self {
+        let mut mentions = Self::default();
+        for token in &syntax.tokens {
+            mentions.covers_all |= matches!(token.text, ".*" | "``");
+            if is_pragma(token) {
+                mentions.names.extend(names_in(token.text));
+            }
+        }
+        for item in syntax.root().children() {
+            if item.kind() != "module_declaration" {
+                mentions.add_all(item);
+                continue;
+            }
+            for node in item.outermost(refers_to_names_elsewhere) {
+                mentions.add_all(node);
+            }
+        }
+        mentions
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.covers_all || self.names.contains(name)
+    }
+
+    fn add_all(&mut self, node: Node<'_, 'a>) {
+        for token in node.tokens() {
+            match token.class {
+                Class::Word => self.names.extend([unescaped(token.text)]),
+                Class::Punctuation | Class::Number => {}
+                _ => self.names.extend(names_in(token.text)),
+            }
+        }
+    }
+}
+
+fn refers_to_names_elsewhere(node: Node<'_, '_>) -> bool {
+    match node.kind() {
+        "text_macro_definition"
+        | "text_macro_usage"
+        | "bind_directive"
+        | "class_declaration"
+        | "randomize_call"
+        | "pragma" => true,
+        // yosys gives nearly everything a `src`, which is a position in a file.
+        "attr_spec" => node.text() != "src",
+        _ => is_identifier(node) && node.code_before() == "." && !is_formal_name(node),
+    }
+}
+
+/// The `d` of `.d(net)`, which names a port or a parameter of another module.
+fn is_formal_name(identifier: Node<'_, '_>) -> bool {
+    let parent = identifier.parent().kind();
+    matches!(
+        parent,
+        "named_port_connection" | "named_parameter_assignment"
+    ) && identifier.code_after() == "("
+}
+
+/// Whether the token is a comment that tools obey, such as `// synthesis translate_off`.
+pub fn is_pragma(token: &Token<'_>) -> bool {
+    let pragma = pattern!(
+        r"(?i)^/[/*]\s*(synthesis|synopsys|pragma|verilator|cadence|ambit|altera|xilinx|exemplar|spyglass|vcs|coverage|lint\w*|\$s|translate_\w+|psl)\b"
+    );
+    token.class == Class::Comment && pragma.is_match(token.text)
+}
+
+/// Whether the module has a directive or a pragma that may still be in force after its end.
+pub fn reaches_later_text(module: Node<'_, '_>, tokens: &[Token<'_>]) -> bool {
+    let mut open_conditions = 0;
+    for token in tokens {
+        match token.text {
+            "`ifdef" | "`ifndef" => open_conditions += 1,
+            "`endif" | "`else" | "`elsif" if open_conditions == 0 => return true,
+            "`endif" => open_conditions -= 1,
+            _ => {}
+        }
+    }
+    let is_other_directive = |node: Node<'_, '_>| {
+        is_directive(node)
+            && !matches!(
+                node.kind(),
+                "conditional_compilation_directive" | "text_macro_usage"
+            )
+    };
+    open_conditions > 0
+        || tokens.iter().any(is_pragma)
+        || module.descendants().any(is_other_directive)
+}
+
+fn is_directive(node: Node<'_, '_>) -> bool {
+    node.text().starts_with('`')
+        && node
+            .first_child()
+            .is_none_or(|child| child.start() > node.start())
+}

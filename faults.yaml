@@ -10,6 +10,7 @@ tools:
 corpus: [compiler/faults/*.mlir]
 pipelines:
   evaluation-order: "hls-opt {input} --plant-fault=evaluation-order"
+  own-ops: "hls-opt {input} --plant-fault=own-ops"
   pointer-order: "hls-opt {input} --plant-fault=pointer-order"
   clock: "hls-opt {input} --plant-fault=clock"
   byte-order: "hls-opt {input} --plant-fault=byte-order"

@@ -29,3 +29,8 @@ set_up_cross_tests() {
 cargo_test() {
   RUST_TEST_THREADS=${RUST_TEST_THREADS:-$((4 * $(nproc)))} cargo test --locked --all-features "$@"
 }
+
+# The compilers whose outputs are altered, and the programs that judge each altered copy.
+set_up_oracles() {
+  need_packages python3 g++ clang-19 llvm-19 llvm-19-runtime mlir-19-tools csmith libcsmith-dev yosys
+}

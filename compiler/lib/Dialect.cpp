@@ -12,7 +12,7 @@ using namespace mlir;
 #include "HlsOps.cpp.inc"
 
 void hls::HlsDialect::initialize() {
-  addOperations<PipelineOp, PartitionOp, ProbeOp>();
+  addOperations<PipelineOp, PartitionOp, LanesOp, ProbeOp>();
 }
 
 LogicalResult hls::PipelineOp::verify() {

@@ -211,7 +211,7 @@ private:
                 affine::AffineApplyOp, affine::AffineLoadOp,
                 affine::AffineStoreOp, memref::LoadOp, memref::StoreOp,
                 memref::GlobalOp, memref::GetGlobalOp, arith::ConstantOp,
-                hls::PipelineOp, hls::PartitionOp, hls::ProbeOp>(
+                hls::PipelineOp, hls::PartitionOp, hls::LanesOp, hls::ProbeOp>(
               [&](auto known) { emit(known); })
           .Case<memref::AllocOp, memref::AllocaOp>(
               [&](auto alloc) { out << declare(alloc) << ";\n"; })
@@ -364,6 +364,7 @@ private:
         "#pragma HLS array_partition variable={0} cyclic factor={1} dim={2}\n",
         nameOf(op.getArray()), op.getFactor(), op.getDim() + 1);
   }
+  void emit(hls::LanesOp op) { define(op, std::to_string(op.getCount())); }
   void emit(hls::ProbeOp op) {
     out << "static_cast<void>(" << nameOf(op.getValue()) << ");\n";
   }

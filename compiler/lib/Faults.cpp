@@ -30,6 +30,12 @@ void evaluationOrder(ImplicitLocOpBuilder &b) {
   b.create<hls::ProbeOp>(sum);
 }
 
+/// The same mistake, with ops that only HlsOps.td knows to be pure.
+void ownOps(ImplicitLocOpBuilder &b) {
+  auto lanes = [&](int n) { return b.create<hls::LanesOp>(b.getI32Type(), n); };
+  b.create<hls::ProbeOp>(b.create<arith::SubIOp>(lanes(8), lanes(2)));
+}
+
 /// A DenseSet of values is ordered by a hash of their addresses.
 void pointerOrder(ImplicitLocOpBuilder &b) {
   DenseSet<Value> taps;
@@ -86,6 +92,7 @@ struct Fault {
 
 constexpr Fault faults[] = {
     {"evaluation-order", evaluationOrder},
+    {"own-ops", ownOps},
     {"pointer-order", pointerOrder},
     {"clock", clockSeed},
     {"byte-order", byteOrder},

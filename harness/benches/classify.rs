@@ -1,4 +1,6 @@
 //! How `samebits diff` scales: it compares one function with a legal shuffle of it, at two sizes.
+//!
+//! If `SAMEBITS_BASELINE` names another build of samebits, that is timed too.
 
 mod statistics;
 
@@ -142,9 +144,9 @@ fn write_mlir(path: &Path, ops: &[Op], order: &[usize]) -> Result<()> {
 }
 
 /// The seconds that `samebits diff` takes on the two files of this `size`.
-fn time_diff(folder: &Path, size: usize) -> Result<f64> {
+fn time_diff(program: &Path, folder: &Path, size: usize) -> Result<f64> {
     let started = Instant::now();
-    let output = Command::new(env!("CARGO_BIN_EXE_samebits"))
+    let output = Command::new(program)
         .args(["diff", "--json", &format!("{size}.a"), &format!("{size}.b")])
         .current_dir(folder)
         .output()?;
@@ -162,6 +164,7 @@ fn time_diff(folder: &Path, size: usize) -> Result<f64> {
 fn main() -> Result<()> {
     let temporary = tempfile::tempdir()?;
     let folder = temporary.path();
+    let program = Path::new(env!("CARGO_BIN_EXE_samebits"));
     let mut random = Rng::with_seed(1);
 
     let mut peak_megabytes = Vec::new();
@@ -176,14 +179,14 @@ fn main() -> Result<()> {
             &random_topological_order(&ops, &mut random),
         )?;
         // The kernel keeps one peak for all children, so the smaller size has to come first.
-        time_diff(folder, size)?;
+        time_diff(program, folder, size)?;
         peak_megabytes.push(getrusage(UsageWho::RUSAGE_CHILDREN)?.max_rss() / 1024);
     }
 
     let mut times_by_size = [Vec::new(), Vec::new()];
     for _ in 0..ROUNDS {
         for (size, times) in SIZES.into_iter().zip(&mut times_by_size) {
-            times.push(time_diff(folder, size)?);
+            times.push(time_diff(program, folder, size)?);
         }
     }
     let medians = times_by_size.map(median);
@@ -197,5 +200,19 @@ fn main() -> Result<()> {
         "ten times the ops take {:.1} times as long",
         medians[1] / medians[0]
     );
+    if let Some(baseline) = std::env::var_os("SAMEBITS_BASELINE") {
+        let baseline = fs::canonicalize(baseline)?;
+        let mut shares = Vec::new();
+        for _ in 0..ROUNDS * 3 {
+            shares.push(
+                time_diff(program, folder, SIZES[0])? / time_diff(&baseline, folder, SIZES[0])?,
+            );
+        }
+        println!(
+            "{} ops take {:.2} of the baseline's time",
+            SIZES[0],
+            median(shares)
+        );
+    }
     Ok(())
 }

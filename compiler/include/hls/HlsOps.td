@@ -1,6 +1,7 @@
 // Directives that the passes leave in the IR and the emitter turns into pragmas.
 
 include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Hls_Dialect : Dialect {
   let name = "hls";
@@ -8,7 +9,8 @@ def Hls_Dialect : Dialect {
   let summary = "Directives for high-level synthesis";
 }
 
-class Hls_Op<string mnemonic> : Op<Hls_Dialect, mnemonic>;
+class Hls_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Hls_Dialect, mnemonic, traits>;
 
 def Hls_PipelineOp : Hls_Op<"pipeline"> {
   let summary = "Starts an iteration of the enclosing loop every `ii` cycles";
@@ -22,6 +24,13 @@ def Hls_PartitionOp : Hls_Op<"partition"> {
   let arguments = (ins AnyStaticShapeMemRef:$array, I64Attr:$dim, I64Attr:$factor);
   let assemblyFormat = "$array `dim` $dim `factor` $factor attr-dict `:` type($array)";
   let hasVerifier = 1;
+}
+
+def Hls_LanesOp : Hls_Op<"lanes", [Pure]> {
+  let summary = "The number of copies of a datapath that work side by side";
+  let arguments = (ins I32Attr:$count);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$count attr-dict";
 }
 
 def Hls_ProbeOp : Hls_Op<"probe"> {

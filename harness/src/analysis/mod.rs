@@ -6,3 +6,4 @@ pub mod diagnose;
 
 pub mod judge;
 pub mod merge;
+pub mod tablegen;

@@ -79,6 +79,7 @@ mod tests {
             ),
             ("Paths that a case uses", &[number(MOST_NOTED_PATHS)]),
             ("An output that is classified", &classified),
+            ("C++ or Verilog", &[size(LARGEST_PARSED_BY_GRAMMAR)]),
             ("Nesting in an output", &[number(DEEPEST_CLASSIFIED)]),
             ("The configuration", &[size(LARGEST_CONFIGURATION)]),
             ("Cases", &[number(MOST_CASES)]),

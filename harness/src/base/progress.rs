@@ -36,6 +36,8 @@ pub enum OptionalStep {
     InstallDebugger,
     InstallInContainer,
     RemoveImage,
+    /// Learning from the project's `.td` files which of its ops may move.
+    ReadOpDefinitions,
     /// Looking for the causes of differences, as `samebits why` does.
     Investigate,
     /// Saving which cases failed, for a later `--failed`.

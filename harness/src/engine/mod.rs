@@ -6,6 +6,7 @@ pub mod caches;
 pub mod cases;
 pub mod compare;
 pub mod container;
+pub mod diff;
 pub mod doctor;
 pub mod execute;
 pub mod history;

@@ -137,7 +137,7 @@ fn show_errors(problems: &[Problem], show: fn(&RunFinding)) {
 }
 
 /// The cache and the builds stay locked while `then` runs.
-fn with_prepared<T>(
+pub(super) fn with_prepared<T>(
     config: &Config,
     options: &BuildOptions,
     archive: Option<&Path>,

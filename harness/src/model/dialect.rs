@@ -5,6 +5,16 @@ use std::collections::BTreeMap;
 /// By full name, such as `acme.mac`.
 pub type OpDefinitions = BTreeMap<String, OpDefinition>;
 
+/// Adds `more` to `all`. Nothing is known of an op that has two different definitions.
+pub fn add_definitions(all: &mut OpDefinitions, more: OpDefinitions) {
+    for (name, definition) in more {
+        let known = all.entry(name).or_insert(definition);
+        if *known != definition {
+            *known = OpDefinition::default();
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct OpDefinition {
     pub effects: Effects,

@@ -62,6 +62,8 @@ pub enum Change {
         left: Encoding,
         right: Encoding,
     },
+    /// Of two folders, only this one has the file.
+    OnlyOn(Side),
     TooLarge,
     WhiteSpace,
     LinesReordered,
@@ -130,6 +132,12 @@ pub enum Change {
     },
     /// An op is a symbol with contents of its own on one side only.
     SymbolDiffers,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Side {
+    Left,
+    Right,
 }
 
 /// What the first bytes of a text say about the rest.
@@ -215,6 +223,7 @@ impl Change {
             Self::Conflict { .. } => Kind::EffectOrder,
             Self::ParametersPermuted { .. } => Kind::ParameterOrder,
             Self::Encoding { .. }
+            | Self::OnlyOn(_)
             | Self::TooLarge
             | Self::WhiteSpace
             | Self::LinesReordered

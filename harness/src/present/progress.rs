@@ -128,6 +128,7 @@ fn consequence_of_skipping(step: OptionalStep) -> &'static str {
         OptionalStep::InstallDebugger => "going on without a debugger",
         OptionalStep::InstallInContainer => "nothing was installed",
         OptionalStep::RemoveImage => "an image is left",
+        OptionalStep::ReadOpDefinitions => "some of the project's own ops stay unknown",
         OptionalStep::Investigate => "nothing was investigated",
         OptionalStep::RememberFailures => "--failed will not know of this run",
         OptionalStep::AddToHistory => "the run is not in the history",

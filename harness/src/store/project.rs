@@ -41,6 +41,11 @@ impl Project {
         self.folder.join("history")
     }
 
+    /// The file that has what the last build's `.td` files say about its ops.
+    pub fn op_definitions(&self) -> PathBuf {
+        self.folder.join("op-definitions.json")
+    }
+
     /// Starts a run among the project's recent ones, and removes the oldest.
     pub fn new_run(&self) -> Result<RunFolder> {
         let runs = self.folder.join("runs");

@@ -34,6 +34,7 @@ mod needs_cross {
             .exits(1);
         for (fault, expected) in [
             ("evaluation-order", "op-order aarch64,s390x"),
+            ("own-ops", "op-order aarch64,s390x"),
             ("byte-order", "byte-order s390x"),
             ("signed-char", "value aarch64,s390x"),
             ("fma", "float aarch64,s390x"),

@@ -25,7 +25,7 @@ mod text;
 
 use crate::base::limits::{LARGEST_CLASSIFIED, MOST_CLASSIFIED_LINES, MOST_CLASSIFIED_SEPARATORS};
 use crate::base::text::is_binary;
-use crate::model::difference::{Change, Description, Difference, Signature};
+use crate::model::difference::{Change, Description, Difference, Side, Signature};
 use crate::model::excerpt::Excerpt;
 use crate::model::kind::Kind;
 use crate::model::policy::Declared;
@@ -52,6 +52,11 @@ pub fn classify(left: &[u8], right: &[u8], declared: &Declared) -> Vec<Differenc
         add_first_of_its_kind(&mut differences, whole_output(change, excerpt));
     }
     differences
+}
+
+/// The difference between two folders of which only one has a file.
+pub fn only_on_one_side(side: Side) -> Difference {
+    whole_output(Change::OnlyOn(side), Excerpt::default())
 }
 
 /// Another difference of that kind counts as further places of this one.

@@ -12,6 +12,7 @@ mod tests;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::base::text::list;
+use crate::model::dialect::add_definitions;
 use crate::model::kind::Kind;
 use crate::model::piece::PieceProblem;
 use crate::model::problem::{Problem, Severity};
@@ -54,6 +55,10 @@ pub fn join(pieces: Vec<Piece>, problems: Vec<Problem>) -> Option<Run> {
     joined.take_from(&mut whole);
     for mut run in runs {
         joined.take_from(&mut run);
+        add_definitions(
+            &mut whole.policy.ops.definitions,
+            run.policy.ops.definitions,
+        );
         whole.milliseconds = whole.milliseconds.saturating_add(run.milliseconds);
         whole.started = whole.started.min(run.started);
     }

@@ -42,7 +42,7 @@ impl BuildArgs {
     }
 }
 
-fn jobs(asked: Option<NonZeroUsize>) -> usize {
+pub fn jobs(asked: Option<NonZeroUsize>) -> usize {
     let jobs = asked.or_else(|| std::thread::available_parallelism().ok());
     jobs.map_or(1, NonZeroUsize::get).min(MOST_JOBS)
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
 
-pub use build::{BuildCommandArgs, DoctorArgs, ExecArgs, ListArgs};
+pub use build::{BuildCommandArgs, DoctorArgs, ExecArgs, ListArgs, jobs};
 pub use github::{Github, PublishArgs};
 pub use history::{CompareArgs, DashboardArgs, HistoryCommand, HistoryPlace};
 pub use run::{MergeArgs, OutputArgs, ReportArgs, RunArgs, RunCommandArgs, WhyArgs};
@@ -48,7 +48,7 @@ pub enum Command {
     Doctor(DoctorArgs),
     /// Start one tool on one target, as a run would
     Exec(ExecArgs),
-    /// Classify the difference between two files; needs no configuration
+    /// Classify the difference between two files or folders; needs no configuration
     Diff(DiffArgs),
     /// Say what was missing and what failed in a configure, build or lit log from any machine
     Explain(ExplainArgs),
@@ -96,7 +96,7 @@ pub struct InitArgs {
 
 #[derive(Args)]
 pub struct DiffArgs {
-    /// A file, or - for standard input
+    /// A file, a folder, or - for standard input
     #[arg(value_name = "A")]
     pub left: PathBuf,
     #[arg(value_name = "B")]

@@ -215,9 +215,10 @@ impl<'a> Driver<'a> {
         }
     }
 
-    fn runner(&self, job: &Job<'_>) -> Runner<'_> {
+    fn runner<'r>(&'r self, job: &Job<'r>) -> Runner<'r> {
         Runner {
             config: self.request.config,
+            declared: &job.run.policy.ops,
             executor: &self.executor,
             targets: self.targets,
             store: self.store,

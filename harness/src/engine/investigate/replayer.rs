@@ -157,10 +157,12 @@ impl<'a> Replayer<'a> {
                 }]);
             }
         };
-        let Runner { store, config, .. } = self.runner;
+        let Runner {
+            store, declared, ..
+        } = self.runner;
         let labels = self.side_labels();
         let mut signs = Vec::new();
-        for difference in classify(&store.get(left)?, &store.get(right)?, &config.policy.ops) {
+        for difference in classify(&store.get(left)?, &store.get(right)?, declared) {
             signs.push(Sign {
                 kind: difference.kind,
                 message: difference.description.to_string(),

@@ -13,6 +13,7 @@ use crate::base::system::temporary::Temporary;
 use crate::engine::cases::{Script, ScriptLine};
 use crate::engine::execute::{Executor, Trial};
 use crate::engine::prepare::Ready;
+use crate::model::policy::Declared;
 use crate::model::record::{Observation, Outcome};
 use crate::project::config::Config;
 use crate::store::objects::Store;
@@ -32,6 +33,8 @@ impl std::error::Error for OutOfTime {}
 #[derive(Clone)]
 pub struct Runner<'a> {
     pub config: &'a Config,
+    /// What the run knows about the project's own ops.
+    pub declared: &'a Declared,
     pub executor: &'a Executor<'a>,
     pub targets: &'a [Ready<'a>],
     /// Holds the outputs of the runs.

@@ -48,6 +48,10 @@ pub fn write(
         record.dependencies.clone(),
         record.products.clone(),
     );
+    manifest
+        .survey
+        .op_definitions
+        .clone_from(&prepared.op_definitions);
     let mut warm_shim = None;
     let mut unfit = None;
     let mut llvm = None;

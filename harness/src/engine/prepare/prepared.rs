@@ -13,6 +13,7 @@ use crate::base::debian;
 use crate::base::digest::Digest;
 use crate::base::progress;
 use crate::base::system::process::interrupted;
+use crate::model::dialect::{OpDefinitions, add_definitions};
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::model::record::TargetRecord;
@@ -69,6 +70,8 @@ pub struct Prepared<'a> {
     /// One for each requested target, ready or not.
     pub records: Vec<TargetRecord>,
     pub findings: Vec<Problem>,
+    /// What the `.td` files of all the builds say about the project's ops.
+    pub op_definitions: OpDefinitions,
     purpose: Purpose,
 }
 
@@ -79,6 +82,7 @@ impl Prepared<'_> {
             helpers: Helpers::default(),
             records: request.targets.iter().copied().map(blank_record).collect(),
             findings: Vec::new(),
+            op_definitions: OpDefinitions::new(),
             purpose: request.purpose,
         }
     }
@@ -158,6 +162,7 @@ impl Prepared<'_> {
         if survey.compiler.is_some() {
             record.compiler = survey.compiler;
         }
+        add_definitions(&mut self.op_definitions, survey.op_definitions);
         self.add_on(target, survey.findings);
     }
 

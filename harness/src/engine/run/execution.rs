@@ -61,6 +61,7 @@ pub fn execute(
 ) -> Result<()> {
     run.targets = std::mem::take(&mut prepared.records);
     run.findings = std::mem::take(&mut prepared.findings);
+    run.policy.ops.definitions = std::mem::take(&mut prepared.op_definitions);
     if !prepared.ready.is_empty() {
         progress::report(progress::Run::Started {
             cases: cases.len(),

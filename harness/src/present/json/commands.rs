@@ -2,6 +2,7 @@
 //!
 //! docs/commands.md describes the documents under "JSON", and docs/why.md that of `why`.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -13,6 +14,7 @@ use super::finding::FindingJson;
 use super::problem::ProblemJson;
 use super::{SCHEMA, convert_all};
 use crate::analysis::diagnose::log::{LitSummary, Reading};
+use crate::engine::diff::FilePair;
 use crate::engine::doctor::{Diagnosis, State};
 use crate::model::finding::Finding;
 use crate::model::kind::Kind;
@@ -24,12 +26,31 @@ use crate::present::wording::finding::FindingText;
 
 /// How two files differ. They are `equivalent` if identical, or proved to be the same program.
 pub fn diff(findings: &[Finding]) -> Value {
-    let kinds: Vec<Kind> = findings.iter().map(Finding::kind).collect();
-    let described: Vec<FindingJson<'_>> =
-        convert_all(findings.iter().map(FindingText::between_files));
+    let mut document = verdict(findings.iter());
+    document["schema"] = SCHEMA.into();
+    document
+}
+
+/// As for two files, over all the pairs together. `files` has the same for each pair that differs.
+pub fn diff_of_folders(pairs: &[FilePair]) -> Value {
+    let mut files = Vec::new();
+    for pair in pairs.iter().filter(|pair| !pair.findings.is_empty()) {
+        let mut file = verdict(pair.findings.iter());
+        file["path"] = pair.path.as_str().into();
+        files.push(file);
+    }
+    let mut document = verdict(pairs.iter().flat_map(|pair| &pair.findings));
+    document["schema"] = SCHEMA.into();
+    document["compared"] = pairs.len().into();
+    document["files"] = files.into();
+    document
+}
+
+fn verdict<'f>(findings: impl Iterator<Item = &'f Finding> + Clone) -> Value {
+    let kinds: BTreeSet<Kind> = findings.clone().map(Finding::kind).collect();
+    let described: Vec<FindingJson<'_>> = convert_all(findings.map(FindingText::between_files));
     json!({
-        "schema": SCHEMA,
-        "identical": findings.is_empty(),
+        "identical": kinds.is_empty(),
         "equivalent": kinds.iter().all(|kind| kind.is_equivalent()),
         "kinds": kinds,
         "findings": described,

@@ -4,7 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use crate::base::text::{count, list};
 use crate::model::difference::{
-    BinaryChange, Change, Description, Encoding, FirstNames, Relation, ReversedFields, Signature,
+    BinaryChange, Change, Description, Encoding, FirstNames, Relation, ReversedFields, Side,
+    Signature,
 };
 
 impl Display for Description {
@@ -58,6 +59,8 @@ impl Display for Change {
                 )
             }
             Self::Encoding { left, right } => write!(f, "the left {left}, and the right {right}"),
+            Self::OnlyOn(Side::Left) => write!(f, "the file is on the left only"),
+            Self::OnlyOn(Side::Right) => write!(f, "the file is on the right only"),
             Self::TooLarge => write!(f, "the outputs differ, and are too large to classify"),
             Self::WhiteSpace => write!(f, "only white space or line endings differ"),
             Self::LinesReordered => write!(f, "the same lines are in another order"),

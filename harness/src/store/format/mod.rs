@@ -10,6 +10,7 @@
 
 mod activity;
 mod case;
+mod dialect;
 mod excerpt;
 mod explanation;
 mod observation;
@@ -24,6 +25,7 @@ mod tests;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+pub use dialect::OpDefinitions;
 pub use problem::Problem;
 pub use run::Run;
 pub use target::{Dependency, TargetRecord};

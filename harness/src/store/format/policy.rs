@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::convert_all;
+use super::{OpDefinitions, convert_all};
 use crate::model::kind::Kind;
 use crate::model::policy;
 
@@ -72,27 +72,36 @@ impl From<Known> for policy::Known {
 struct Declared {
     pure: Vec<String>,
     commutative: Vec<String>,
+    #[serde(skip_serializing_if = "OpDefinitions::is_empty")]
+    definitions: OpDefinitions,
 }
 
 impl From<&policy::Declared> for Declared {
     fn from(declared: &policy::Declared) -> Self {
         let policy::Declared {
-            pure, commutative, ..
+            pure,
+            commutative,
+            definitions,
         } = declared;
         Self {
             pure: pure.clone(),
             commutative: commutative.clone(),
+            definitions: definitions.into(),
         }
     }
 }
 
 impl From<Declared> for policy::Declared {
     fn from(stored: Declared) -> Self {
-        let Declared { pure, commutative } = stored;
+        let Declared {
+            pure,
+            commutative,
+            definitions,
+        } = stored;
         Self {
             pure,
             commutative,
-            ..Self::default()
+            definitions: definitions.into(),
         }
     }
 }

@@ -15,6 +15,7 @@ mod reuse;
 pub mod rust;
 mod script;
 mod survey;
+pub mod tablegen;
 mod time_limits;
 mod wildcard;
 
@@ -40,6 +41,7 @@ use crate::model::kind::Kind;
 use crate::model::problem::Problem;
 use crate::project::config::{Build, Config};
 use crate::store::cache::Cache;
+use crate::store::project::Project;
 use crate::toolchain::compilers::Toolchain;
 use crate::toolchain::shell::Places;
 
@@ -161,6 +163,14 @@ pub fn build_all(
         unfit = add_verdicts(&provenance, &dirs, &mut results);
     }
 
+    if let Some((dir, _)) = dirs
+        .iter()
+        .zip(&results)
+        .find(|(_, result)| matches!(result, Ok(Ok(_))))
+    {
+        tablegen::remember(dir, &Project::of(cache, config)?)?;
+    }
+
     let mut builds = Vec::new();
     for (claim, result) in claims.into_iter().zip(results) {
         claim.lock.share()?;
@@ -224,6 +234,7 @@ fn claim<'a>(builder: &dyn Builder, dir: &'a BuildDir<'a>) -> Result<Claim<'a>> 
     let shared = dir.entry.lock(Mode::Shared, &description)?;
     if !provenance::is_pending(dir)
         && Receipt::load(dir).is_some_and(|receipt| receipt.is_current(dir))
+        && tablegen::is_read(dir)
         && builder.is_fresh(dir)?
         && let Some(survey) = Survey::load(dir)
     {
@@ -289,7 +300,8 @@ fn rebuild(
         problems.extend(builder.caveat());
         return Ok(Err(problems));
     }
-    let survey = builder.survey(dir)?;
+    let mut survey = builder.survey(dir)?;
+    survey.op_definitions = tablegen::read(dir, root, jobs)?;
     survey.save(dir)?;
     let took = started.elapsed();
     progress::report(progress::Prepare::Built { target, took });

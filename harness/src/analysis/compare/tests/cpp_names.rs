@@ -52,6 +52,9 @@ fn ports_and_what_pragmas_mention_keep_their_names() {
         str::to_owned,
         &[
             ("rename", &top("", "#pragma HLS inline")),
+            ("rename", &top("void top(int «a|c», int b);", "")),
+            ("differs", "void black_box(int «a|c»);\n"),
+            ("differs", &top("", "DIRECTIVE(HLS interface port=return);")),
             (
                 "differs",
                 &top("", "#pragma HLS INTERFACE ap_ctrl_none port=return"),

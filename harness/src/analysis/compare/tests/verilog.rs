@@ -67,6 +67,18 @@ fn items_move_and_statements_do_not() {
             ("op-order", "‹assign y = a; // low¦stage s(.q(z));›"),
             ("op-order", "‹(* ram *) reg u;¦reg [1:0] v;›"),
             ("differs", "(* ram *)\n‹reg u;¦reg [1:0] v;›"),
+            (
+                "op-order",
+                "‹assign y = a;¦function f;\ninput a;\nf = a;\nendfunction›",
+            ),
+            (
+                "op-order",
+                "function f(input a);\nf = a;\nendfunction\n‹assign y = f(a);¦assign z = f(b);›",
+            ),
+            (
+                "effect-order",
+                "reg n;\nfunction f(input a);\nf = n++;\nendfunction\n‹assign y = f(a);¦assign z = f(b);›",
+            ),
             ("op-order", "‹wire u;¦reg [1:0] v;›"),
             ("differs", "‹wire [7:0] u;¦assign u = a;›"),
             ("effect-order", "‹localparam W = 1;¦wire [W:0] u;›"),
@@ -140,7 +152,10 @@ fn modules_move_and_ports_do_not() {
                 "structure",
                 "‹module m;\n`define A\nendmodule¦module n;\nendmodule›\n",
             ),
-            ("op-order", "module m(a);\n‹input a;¦wire a;›\nendmodule\n"),
+            (
+                "effect-order",
+                "module m(a);\n‹input a;¦wire a;›\nendmodule\n",
+            ),
             ("structure", "module m(«a|b»);\ninput «a|b»;\nendmodule\n"),
             (
                 "parameter-order",

@@ -136,7 +136,8 @@ mod tests {
                 { "kind": "dependency", "name": "Z", "severity": "note", "targets": [], "message": "m" }
             ],
             "dependencies": [{ "name": "Z", "found": false }],
-            "products": ["opt"], "compiler": "rustc", "awaited": ["dot"]
+            "products": ["opt"], "compiler": "rustc", "awaited": ["dot"],
+            "op_definitions": { "a.b": ["may-trap"] }
         },
         "places": {
             "root": "/r", "sysroot": "/s", "build": "/b", "llvm": "/p",

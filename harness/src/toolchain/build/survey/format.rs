@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::store::format::{Dependency, Problem, convert_all};
+use crate::store::format::{Dependency, OpDefinitions, Problem, convert_all};
 
 /// The stored form of [`super::Survey`], where the fields are documented.
 #[derive(Serialize, Deserialize)]
@@ -17,6 +17,8 @@ pub struct Survey {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     compiler: Option<String>,
     awaited: Vec<String>,
+    #[serde(default, skip_serializing_if = "OpDefinitions::is_empty")]
+    op_definitions: OpDefinitions,
 }
 
 impl From<&super::Survey> for Survey {
@@ -27,6 +29,7 @@ impl From<&super::Survey> for Survey {
             products: survey.products.clone(),
             compiler: survey.compiler.clone(),
             awaited: survey.awaited.clone(),
+            op_definitions: (&survey.op_definitions).into(),
         }
     }
 }
@@ -39,6 +42,7 @@ impl From<Survey> for super::Survey {
             products: stored.products,
             compiler: stored.compiler,
             awaited: stored.awaited,
+            op_definitions: stored.op_definitions.into(),
         }
     }
 }

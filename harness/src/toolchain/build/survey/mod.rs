@@ -13,6 +13,7 @@ use super::Alias;
 use super::builder::BuildDir;
 use crate::analysis::diagnose::{catalog, first_errors, log};
 use crate::base::system::files::{read, relative, text_of, write_atomically};
+use crate::model::dialect::OpDefinitions;
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
 use crate::model::record::Dependency;
@@ -29,6 +30,8 @@ pub struct Survey {
     pub products: Vec<String>,
     /// The version of the compiler that built it, if that is not the target's C++ compiler.
     pub compiler: Option<String>,
+    /// What its `.td` files say about its ops.
+    pub op_definitions: OpDefinitions,
     /// Programs that the project would use, and that were not on PATH. Once one is, CMake reruns.
     pub(super) awaited: Vec<String>,
 }

@@ -32,8 +32,8 @@ pub struct BodyLowerer<'a, 'c> {
 }
 
 impl<'a, 'c> BodyLowerer<'a, 'c> {
-    pub fn new(syntax: &'c Syntax<'a>, body: Node<'_, 'a>, context: Context<'a, 'c>) -> Self {
-        let has_word = |word| body.tokens().iter().any(|token| token.text == word);
+    pub fn new(syntax: &'c Syntax<'a>, function: Node<'_, 'a>, context: Context<'a, 'c>) -> Self {
+        let has_word = |word| function.tokens().iter().any(|token| token.text == word);
         Self {
             syntax,
             has_barrier: has_word("__LINE__") || has_word("__COUNTER__"),

@@ -117,7 +117,8 @@ impl<'a> FileLowerer<'a, '_> {
         };
         let mut is_movable =
             parameters == Parameters::Free && self.is_movable(node, &declarator, name.text);
-        if node.kind() == "function_definition" {
+        // The parameters of a function that is defined elsewhere may be the ports of a black box.
+        if is_function(&declarator) && self.globals.defined_functions.contains(name.text) {
             let lowered = function::lower(
                 self.syntax,
                 item,

@@ -42,7 +42,7 @@ impl Context<'_, '_> {
     }
 }
 
-/// `None` if it is not sure where the function's statements end, or which names they use.
+/// `item` defines or declares the function. `None` if it is not sure where its statements end, or which names they use.
 pub fn lower<'a>(
     syntax: &Syntax<'a>,
     item: &Item<'_, 'a>,
@@ -52,9 +52,10 @@ pub fn lower<'a>(
     words: &mut Words<'a>,
 ) -> Option<Function<'a>> {
     let definition = item.node?;
-    let body = definition
-        .child("body")
-        .filter(|body| body.kind() == "compound_statement")?;
+    let body = definition.child("body");
+    if body.is_some_and(|body| body.kind() != "compound_statement") {
+        return None;
+    }
     let name = declarator.name?.tokens();
     let mut context = Context {
         globals,
@@ -66,7 +67,7 @@ pub fn lower<'a>(
         locals: Locals::default(),
         streams: HashSet::default(),
     };
-    for pragma in pragmas(body) {
+    for pragma in pragmas(definition) {
         let says = |pattern: &regex::Regex| pragma.iter().any(|word| pattern.is_match(word));
         // In such a region, the order of all statements is the protocol.
         if says(pattern!(r"(?i)^(protocol|atomic)$")) {
@@ -91,8 +92,10 @@ pub fn lower<'a>(
 
     let mut root = Draft::new("function", item.tokens.clone());
     root.layout = Layout::Spaces;
-    let mut lowerer = BodyLowerer::new(syntax, body, context);
-    lowerer.add_body(&mut root, body)?;
+    let mut lowerer = BodyLowerer::new(syntax, definition, context);
+    if let Some(body) = body {
+        lowerer.add_body(&mut root, body)?;
+    }
     let mut unit = Unit {
         symbol: Some(name.last()?.text),
         ..Unit::default()
@@ -104,13 +107,13 @@ pub fn lower<'a>(
     })
 }
 
-/// The words of each pragma in `body`.
-fn pragmas<'a>(body: Node<'_, 'a>) -> impl Iterator<Item = Vec<&'a str>> {
+/// The words of each pragma in `function`, and of each macro that may stand for one.
+fn pragmas<'a>(function: Node<'_, 'a>) -> impl Iterator<Item = Vec<&'a str>> {
     let is_pragma = |node: Node<'_, '_>| {
-        node.kind() == "preproc_call"
-            || (node.kind() != "compound_statement" && node.text() == "_Pragma")
+        let may_be_macro = node.kind().ends_with("statement") || node.kind() == "ERROR";
+        node.kind() == "preproc_call" || (may_be_macro && library::looks_like_macro(node.text()))
     };
-    body.outermost(is_pragma).map(|pragma| {
+    function.outermost(is_pragma).map(|pragma| {
         pragma
             .tokens()
             .iter()

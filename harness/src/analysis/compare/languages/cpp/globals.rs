@@ -28,6 +28,8 @@ pub struct Globals<'a, 'd> {
     names: HashMap<(&'a str, &'a str), Global>,
     /// For each function, the texts of the parameters' types in each of its declarations.
     signatures: HashMap<&'a str, HashSet<Vec<&'a str>>>,
+    /// Those that have a body in the file.
+    pub defined_functions: HashSet<&'a str>,
     pub macros: Macros<'a>,
     /// The names in pragmas outside functions, and the parameters of templates. No local that has one
     /// can be renamed.
@@ -46,6 +48,7 @@ impl<'a, 'd> Globals<'a, 'd> {
         let mut globals = Self {
             names: HashMap::default(),
             signatures: HashMap::default(),
+            defined_functions: HashSet::default(),
             macros: Macros::collect(syntax.root())?,
             fixed_names: HashSet::default(),
             pinned_names: HashSet::default(),
@@ -177,6 +180,10 @@ impl<'a, 'd> Globals<'a, 'd> {
             self.pinned_names.extend(names);
         }
         for declarator in self.declarators(declaration) {
+            if declaration.kind() == "function_definition" {
+                let last = declarator.name.and_then(|name| name.tokens().last());
+                self.defined_functions.extend(last.map(|token| token.text));
+            }
             let Some(name) = declarator.name.filter(|name| name.tokens().len() == 1) else {
                 continue;
             };

@@ -22,7 +22,8 @@ fn is_plain_kind(kind: &str) -> bool {
         // Types and names.
         | "primitive_type" | "sized_type_specifier" | "type_identifier" | "type_descriptor"
         | "template_type" | "template_argument_list" | "placeholder_type_specifier" | "auto"
-        | "struct_specifier" | "identifier" | "qualified_identifier" | "namespace_identifier"
+        | "struct_specifier" | "union_specifier" | "enum_specifier"
+        | "identifier" | "qualified_identifier" | "namespace_identifier"
         | "field_identifier" | "statement_identifier" | "template_function" | "template_method" | "this"
         // Expressions.
         | "assignment_expression" | "binary_expression" | "unary_expression" | "update_expression"

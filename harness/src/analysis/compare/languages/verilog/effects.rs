@@ -10,19 +10,17 @@ use super::names::{is_identifier, is_in_other_namespace, unescaped};
 use crate::analysis::compare::graph::{Access, Place, Word, Words};
 use crate::analysis::compare::languages::grammar::{Item, Node};
 
-/// Aspects of a name. A port's direction and its net are declared in either order.
-const DIRECTION: u32 = 0;
-const VALUE: u32 = 1;
-const DRIVER: u32 = 2;
+/// Aspects of a name.
+const VALUE: u32 = 0;
+const DRIVER: u32 = 1;
 /// The driver of bit 0. Each further bit has the next number.
-const DRIVER_OF_FIRST_BIT: u32 = 3;
+const DRIVER_OF_FIRST_BIT: u32 = 2;
 /// A wider part of a variable counts as all of it.
 const MOST_BITS_APART: u32 = 256;
 
 const PURE_SYSTEM_FUNCTIONS: [&str; 5] = ["$signed", "$unsigned", "$clog2", "$bits", "$countones"];
 
 pub struct Effects<'a> {
-    ports: HashSet<&'a str>,
     /// The names in the header and in the items so far.
     seen: HashSet<&'a str>,
     /// The functions that only compute a value from their arguments.
@@ -37,15 +35,10 @@ impl<'a> Effects<'a> {
             if let (ItemKind::Function, function) = ItemKind::of(node)
                 && is_pure(function)
             {
-                pure_functions.extend(
-                    identifiers(function)
-                        .find(|name| is_declared_by_item(*name))
-                        .map(name_of),
-                );
+                pure_functions.extend(name_of_function(function));
             }
         }
         Self {
-            ports: in_header.clone(),
             seen: in_header,
             pure_functions,
         }
@@ -71,25 +64,26 @@ impl<'a> Effects<'a> {
         words: &mut Words<'a>,
     ) -> Vec<Access> {
         let mut accesses = Vec::new();
+        let shadowed = if kind == ItemKind::Function {
+            locals_of(item)
+        } else {
+            HashSet::default()
+        };
         for identifier in identifiers(item) {
             let name = name_of(identifier);
+            if shadowed.contains(name) {
+                continue;
+            }
             let word = words.text(name);
             // The first mention in an assignment or an instance declares an implicit net.
             let is_new = self.seen.insert(name);
             let may_declare_implicitly =
                 is_new && matches!(kind, ItemKind::Assignment | ItemKind::Instance);
-            if kind == ItemKind::Port && identifier.parent().kind().starts_with("list_of") {
-                accesses.push(Access::write(Place::Aspect(word, DIRECTION)));
-            } else if kind != ItemKind::Process
-                && (may_declare_implicitly || is_declared_by_item(identifier))
-            {
-                accesses.push(Access::write(Place::Name(word)));
-            } else {
-                accesses.push(Access::read(Place::Name(word)));
-                if self.ports.contains(name) {
-                    accesses.push(Access::read(Place::Aspect(word, DIRECTION)));
-                }
-            }
+            let is_declared = kind != ItemKind::Process && is_declared_by_item(identifier);
+            accesses.push(Access {
+                place: Place::Name(word),
+                writes: is_declared || may_declare_implicitly,
+            });
             if kind == ItemKind::Process {
                 accesses.push(Access::read(Place::Aspect(word, VALUE)));
             }
@@ -176,14 +170,8 @@ fn is_call(node: Node<'_, '_>) -> bool {
 
 /// Whether the function calls nothing, and mentions only itself, its inputs and its own variables.
 fn is_pure(function: Node<'_, '_>) -> bool {
-    let is_own = |identifier: &Node<'_, '_>| {
-        is_declared_by_item(*identifier)
-            || matches!(
-                identifier.parent().kind(),
-                "list_of_tf_variable_identifiers" | "tf_port_item" | "for_variable_declaration"
-            )
-    };
-    let own: HashSet<&str> = identifiers(function).filter(is_own).map(name_of).collect();
+    let mut own = locals_of(function);
+    own.extend(name_of_function(function));
     let has_outputs =
         |text: &str| matches!(text, "output" | "inout" | "ref" | "static") || text.starts_with('`');
     identifiers(function).all(|identifier| own.contains(name_of(identifier)))
@@ -194,6 +182,28 @@ fn is_pure(function: Node<'_, '_>) -> bool {
             .any(|token| has_outputs(token.text))
 }
 
+/// The inputs and variables that are in scope in the whole function.
+fn locals_of<'a>(function: Node<'_, 'a>) -> HashSet<&'a str> {
+    let declarations = function.outermost(|node| {
+        matches!(
+            node.kind(),
+            "tf_item_declaration" | "tf_port_list" | "block_item_declaration" | "statement"
+        )
+    });
+    let mut locals: HashSet<&str> = declarations
+        .filter(|node| node.kind() != "statement")
+        .flat_map(identifiers)
+        .filter(|name| is_declared_by_item(*name) || name.parent().kind() == "tf_port_item")
+        .map(name_of)
+        .collect();
+    locals.remove(name_of_function(function).unwrap_or_default());
+    locals
+}
+
+fn name_of_function<'a>(function: Node<'_, 'a>) -> Option<&'a str> {
+    function.children().last()?.child("name").map(name_of)
+}
+
 fn is_declared_by_item(identifier: Node<'_, '_>) -> bool {
     let parent = identifier.parent();
     match parent.kind() {
@@ -202,6 +212,9 @@ fn is_declared_by_item(identifier: Node<'_, '_>) -> bool {
         | "param_assignment"
         | "name_of_instance" => parent.start() == identifier.start(),
         "function_body_declaration" => identifier.field() == "name",
+        kind if kind.starts_with("list_of_") => {
+            kind.ends_with("port_identifiers") || kind.ends_with("variable_identifiers")
+        }
         _ => false,
     }
 }

@@ -10,9 +10,8 @@ use crate::base::limits::DEEPEST_CLASSIFIED;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ItemKind {
-    /// Of nets, variables or constants.
+    /// Of ports, nets, variables or constants.
     Declaration,
-    Port,
     /// One that an instance can override by position.
     Parameter,
     Function,
@@ -34,13 +33,15 @@ impl ItemKind {
             core = inner;
         }
         let kind = match core.kind() {
-            "net_declaration" | "data_declaration" | "local_parameter_declaration"
+            "port_declaration"
+            | "net_declaration"
+            | "data_declaration"
+            | "local_parameter_declaration"
                 if !declares_types(core) =>
             {
                 Self::Declaration
             }
             "parameter_declaration" if !declares_types(core) => Self::Parameter,
-            "port_declaration" if !declares_types(core) => Self::Port,
             "function_declaration" => Self::Function,
             "continuous_assign" => Self::Assignment,
             "module_instantiation" | "gate_instantiation" | "udp_instantiation" => Self::Instance,

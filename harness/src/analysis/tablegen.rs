@@ -55,11 +55,10 @@ fn all_traits<'r>(records: &'r Value, op: &'r Value) -> Vec<&'r Value> {
 
 /// The name of the trait's or the interface's class, without its namespace.
 fn cpp_name(one: &Value) -> &str {
-    let names = ["cppInterfaceName", "cppClassName", "trait"];
-    let name = names
-        .iter()
-        .find_map(|field| one[field].as_str())
-        .unwrap_or_default();
+    let name = one["trait"]
+        .as_str()
+        .unwrap_or_default()
+        .trim_end_matches("::Trait");
     name.rsplit("::").next().unwrap_or(name)
 }
 

@@ -79,6 +79,22 @@ fn items_move_and_statements_do_not() {
                 "effect-order",
                 "reg n;\nfunction f(input a);\nf = n++;\nendfunction\n‹assign y = f(a);¦assign z = f(b);›",
             ),
+            (
+                "op-order",
+                &registers("‹initial p = 0;¦always @(posedge clk) p <= p + 1;›"),
+            ),
+            (
+                "effect-order",
+                &registers("‹initial p = 1;¦always @(posedge p) q <= 1;›"),
+            ),
+            (
+                "effect-order",
+                &registers("‹initial p = 1;¦initial q = p;›"),
+            ),
+            (
+                "effect-order",
+                &(clocked("p = a;", "q <= y;") + "\nassign y = p;"),
+            ),
             ("op-order", "‹wire u;¦reg [1:0] v;›"),
             ("differs", "‹wire [7:0] u;¦assign u = a;›"),
             ("effect-order", "‹localparam W = 1;¦wire [W:0] u;›"),

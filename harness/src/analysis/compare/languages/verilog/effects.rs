@@ -1,22 +1,13 @@
 //! Works out what keeps the items of a Verilog module in order: a name is declared before it is used,
-//! and two processes that race keep the order that decides the race in a simulator.
-
-use std::ops::RangeInclusive;
+//! and a call may do anything.
 
 use foldhash::HashSet;
 
 use super::items::ItemKind;
-use super::names::{is_identifier, is_in_other_namespace, unescaped};
-use crate::analysis::compare::graph::{Access, Place, Word, Words};
+use super::names::{identifiers, name_of};
+use super::races;
+use crate::analysis::compare::graph::{Access, Place, Words};
 use crate::analysis::compare::languages::grammar::{Item, Node};
-
-/// Aspects of a name.
-const VALUE: u32 = 0;
-const DRIVER: u32 = 1;
-/// The driver of bit 0. Each further bit has the next number.
-const DRIVER_OF_FIRST_BIT: u32 = 2;
-/// A wider part of a variable counts as all of it.
-const MOST_BITS_APART: u32 = 256;
 
 const PURE_SYSTEM_FUNCTIONS: [&str; 5] = ["$signed", "$unsigned", "$clog2", "$bits", "$countones"];
 
@@ -84,73 +75,16 @@ impl<'a> Effects<'a> {
                 place: Place::Name(word),
                 writes: is_declared || may_declare_implicitly,
             });
-            if kind == ItemKind::Process {
-                accesses.push(Access::read(Place::Aspect(word, VALUE)));
-            }
         }
         match kind {
             ItemKind::Parameter => {
                 accesses.push(Access::write(Place::Name(words.text("parameter"))))
             }
-            ItemKind::Process => add_targets(item, words, &mut accesses),
+            ItemKind::Process => races::add_accesses(item, words, &mut accesses),
             _ => {}
         }
         accesses
     }
-}
-
-/// Adds what a process assigns to.
-fn add_targets<'a>(process: Node<'_, 'a>, words: &mut Words<'a>, accesses: &mut Vec<Access>) {
-    // This keeps it on its side of any item that may do anything.
-    accesses.push(Access::read(Place::Shared));
-    // Combinational logic settles to the same values in any order, as continuous assignments do.
-    let is_timed = |text| {
-        matches!(
-            text,
-            "initial" | "posedge" | "negedge" | "edge" | "#" | "wait" | "always_ff"
-        )
-    };
-    let can_race = process.tokens().iter().any(|token| is_timed(token.text));
-    for target in process.descendants() {
-        if target.kind() != "variable_lvalue" || matches!(target.text(), "{" | "'{") {
-            continue;
-        }
-        let word = words.text(name_of(target));
-        if can_race && !is_nonblocking(target) {
-            accesses.push(Access::write(Place::Aspect(word, VALUE)));
-        }
-        add_driver(word, constant_bits(target), accesses);
-    }
-}
-
-fn is_nonblocking(target: Node<'_, '_>) -> bool {
-    let assignment = target
-        .ancestors()
-        .find(|node| node.kind() != "variable_lvalue");
-    assignment.is_some_and(|node| node.kind() == "nonblocking_assignment")
-}
-
-/// Of two processes that drive the same bit, the later wins.
-fn add_driver(word: Word, bits: Option<RangeInclusive<u32>>, accesses: &mut Vec<Access>) {
-    let Some(bits) = bits else {
-        accesses.push(Access::write(Place::Aspect(word, DRIVER)));
-        return;
-    };
-    accesses.push(Access::read(Place::Aspect(word, DRIVER)));
-    accesses.extend(bits.map(|bit| Access::write(Place::Aspect(word, DRIVER_OF_FIRST_BIT + bit))));
-}
-
-/// The bits of `q[3]` or `q[7:4]`.
-fn constant_bits(target: Node<'_, '_>) -> Option<RangeInclusive<u32>> {
-    let texts: Vec<&str> = target.tokens().iter().map(|token| token.text).collect();
-    let (first, last) = match texts[..] {
-        [_, "[", bit, "]"] => (bit, bit),
-        [_, "[", first, ":", last, "]"] => (first, last),
-        _ => return None,
-    };
-    let (first, last): (u16, u16) = (first.parse().ok()?, last.parse().ok()?);
-    let bits = u32::from(first.min(last))..=u32::from(first.max(last));
-    (bits.end() - bits.start() < MOST_BITS_APART).then_some(bits)
 }
 
 /// Whether evaluating `expression` may change something.
@@ -217,13 +151,4 @@ fn is_declared_by_item(identifier: Node<'_, '_>) -> bool {
         }
         _ => false,
     }
-}
-
-fn identifiers<'s, 'a>(node: Node<'s, 'a>) -> impl Iterator<Item = Node<'s, 'a>> {
-    node.descendants()
-        .filter(|inner| is_identifier(*inner) && !is_in_other_namespace(*inner))
-}
-
-fn name_of<'a>(node: Node<'_, 'a>) -> &'a str {
-    unescaped(node.text())
 }

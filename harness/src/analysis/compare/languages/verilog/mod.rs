@@ -10,6 +10,7 @@ mod items;
 mod mentions;
 mod module;
 mod names;
+mod races;
 
 use super::Language;
 use super::grammar::{Draft, Errors, Grammar, Meaning};

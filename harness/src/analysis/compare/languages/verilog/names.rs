@@ -88,7 +88,7 @@ pub fn unescaped(text: &str) -> &str {
 }
 
 /// A module's name, an attribute's, or one after a dot. None of them can mean a net of this module.
-pub fn is_in_other_namespace(identifier: Node<'_, '_>) -> bool {
+fn is_in_other_namespace(identifier: Node<'_, '_>) -> bool {
     let is_implicit_connection =
         identifier.field() == "port_name" && identifier.code_after() != "(";
     identifier.field() == "instance_type"
@@ -160,4 +160,14 @@ fn is_plain_use(identifier: Node<'_, '_>) -> bool {
                 .any(|node| node.kind() == "assignment_pattern")
     };
     is_in_expression && identifier.code_before() != "::" && !may_be_member()
+}
+
+/// Those that may mean something in this module.
+pub fn identifiers<'s, 'a>(node: Node<'s, 'a>) -> impl Iterator<Item = Node<'s, 'a>> {
+    node.descendants()
+        .filter(|inner| is_identifier(*inner) && !is_in_other_namespace(*inner))
+}
+
+pub fn name_of<'a>(node: Node<'_, 'a>) -> &'a str {
+    unescaped(node.text())
 }

@@ -59,7 +59,11 @@ pub(super) fn of_lines(left: &[&[u8]], right: &[&[u8]], pairs: &[LinePair]) -> E
 /// Both sides show the left's text, so that values which were only renumbered read the same.
 pub(super) fn of_reorder(left: &[&[u8]], in_left_order: &[LinePair]) -> Excerpt {
     let mut in_right_order = in_left_order.to_vec();
-    in_right_order.sort_by_key(|pair| pair.right);
+    if in_right_order.len() > MOST_ROWS {
+        in_right_order.select_nth_unstable_by_key(MOST_ROWS, |pair| (pair.right, pair.left));
+        in_right_order.truncate(MOST_ROWS);
+    }
+    in_right_order.sort_by_key(|pair| (pair.right, pair.left));
     let shown_at = |index: Option<u32>, pair: &LinePair| {
         let bytes = line_at(left, pair.left)?.bytes;
         Some(

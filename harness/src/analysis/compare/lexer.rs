@@ -168,6 +168,7 @@ pub fn quoted(rest: &str, open: usize) -> Lexeme {
 }
 
 /// `%name`, `^name`, `@name`, `#name` or `!name`, as IRs write them. The first two may hold a `-`.
+#[inline]
 pub fn name_with_sigil(rest: &str) -> Option<Lexeme> {
     let sigil = *rest.as_bytes().first()?;
     let length = match sigil {
@@ -179,6 +180,7 @@ pub fn name_with_sigil(rest: &str) -> Option<Lexeme> {
 }
 
 /// The offset of the first byte from `start` on that is not accepted.
+#[inline]
 pub fn end_of_run(text: &str, start: usize, accepts: impl Fn(u8) -> bool) -> usize {
     let run = text.as_bytes()[start..]
         .iter()
@@ -187,10 +189,12 @@ pub fn end_of_run(text: &str, start: usize, accepts: impl Fn(u8) -> bool) -> usi
 }
 
 /// Every byte outside ASCII counts as part of an identifier, so that no character is cut in two.
+#[inline]
 pub fn is_identifier_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
 }
 
+#[inline]
 pub fn is_dotted_word_byte(byte: u8) -> bool {
     is_identifier_byte(byte) || byte == b'.'
 }

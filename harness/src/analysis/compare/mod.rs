@@ -19,6 +19,7 @@ mod literal;
 mod notes;
 mod numbering;
 pub mod side_by_side;
+mod sides;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::alignment::{LinePair, split_lines};
 use super::excerpt;
+use super::sides::on_both;
 use crate::model::difference::{Change, Clue, Description, Difference, Signature};
 use crate::model::kind::Kind;
 
@@ -129,8 +130,9 @@ impl Notes {
             let has_cause = causes.contains(&Kind::ParameterOrder) || causes.contains(&key.kind);
             !(key.may_follow_parameters && has_cause)
         });
-        let left: Vec<&[u8]> = split_lines(left).collect();
-        let right: Vec<&[u8]> = split_lines(right).collect();
+        let [left, right] = on_both([left, right], left.len(), |text| {
+            Vec::from_iter(split_lines(text))
+        });
         self.groups
             .into_values()
             .map(|group| group.into_difference(&left, &right))

@@ -13,6 +13,7 @@ use super::graph::{self, Words};
 use super::languages::{LANGUAGES, Language, Part};
 use super::lines;
 use super::notes::{Note, Notes};
+use super::sides::on_both;
 use crate::model::difference::Change;
 use crate::model::policy::Declared;
 
@@ -103,13 +104,19 @@ impl Comparer<'_> {
         if differ_only_in_white_space(left.text, right.text) {
             return false;
         }
-        let mut words = Words::default();
-        let Some(left_unit) = language.parse(left.text, self.declared, &mut words) else {
+        let declared = self.declared;
+        let parsed = on_both([left.text, right.text], left.text.len(), |text| {
+            let mut words = Words::default();
+            Some((language.parse(text, declared, &mut words)?, words))
+        });
+        let [
+            Some((left_unit, mut words)),
+            Some((mut right_unit, right_words)),
+        ] = parsed
+        else {
             return false;
         };
-        let Some(right_unit) = language.parse(right.text, self.declared, &mut words) else {
-            return false;
-        };
+        right_unit.translate(&words.absorb(right_words));
         self.notes.start_parts(left.first_line, right.first_line);
         let notes_before = self.notes.len();
         graph::compare(&left_unit, &right_unit, &words, &mut self.notes);

@@ -36,7 +36,11 @@ impl Hunk {
 
 /// Each line keeps its newline, so that a missing one is a difference.
 pub fn split_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split_inclusive(|byte| *byte == b'\n')
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let length = memchr::memchr(b'\n', rest).map_or(rest.len(), |newline| newline + 1);
+        rest.split_off(..length).filter(|line| !line.is_empty())
+    })
 }
 
 pub fn common_prefix_len<T: PartialEq>(left: &[T], right: &[T]) -> usize {

@@ -1,31 +1,33 @@
-//! Pairs the ops of two units in two passes over each, if every value is defined before it is used.
+//! Pairs the ops of two units in a few passes over each, if every value is defined before it is used.
 //!
 //! That is the usual case, and it is many times faster than the search for an isomorphism, which
 //! is still needed for cycles and for some graphs with many look-alike ops. An op's fingerprint is
 //! a hash of it with all that it is computed from and all that is computed from it.
 
-use foldhash::HashMap;
-
 use super::op::{OpIndex, ROOT};
 use super::unit::Unit;
 use super::words::mix;
 use super::{conflicts, labels};
+use crate::analysis::compare::sides::on_both;
 
 /// For each op on the left, its op on the right. The units must have equally many ops.
 pub fn partners(left: &Unit<'_>, right: &Unit<'_>) -> Option<Vec<Option<OpIndex>>> {
-    let (of_left, of_right) = (fingerprints(left)?, fingerprints(right)?);
+    let [of_left, of_right] = on_both([left, right], left.ops.len(), fingerprints);
+    let (of_left, of_right) = (of_left?, of_right?);
     if of_left[ROOT as usize] != of_right[ROOT as usize] {
         return None;
     }
-    let mut unused = unused_ops_by_fingerprint(right, &of_right);
     let mut partners = vec![None; left.ops.len()];
+    let sides = [(left, &of_left), (right, &of_right)];
+    let [left_ends, right_ends] = on_both(sides, left.ops.len(), |(unit, hashes)| {
+        sorted_ends(unit, hashes)
+    });
+    for ((_, op), (_, partner)) in left_ends.into_iter().zip(right_ends) {
+        partners[op as usize] = Some(partner);
+    }
     // Backwards, an op that is used, or that holds others, has got its partner from those.
     for op in left.indexes().rev() {
-        let partner = match partners[op as usize] {
-            Some(partner) => partner,
-            None => unused.get_mut(&of_left[op as usize])?.pop()?,
-        };
-        partners[op as usize] = Some(partner);
+        let partner = partners[op as usize]?;
         partners[left.op(op).parent as usize] = Some(right.op(partner).parent);
         for (a, b) in left.operands_of(op).iter().zip(right.operands_of(partner)) {
             partners[a.op as usize] = Some(b.op);
@@ -61,23 +63,28 @@ fn fingerprints(unit: &Unit<'_>) -> Option<Vec<u64>> {
             *sum = sum.wrapping_add(mix(hash, position));
         }
     }
+    // Two look-alike ops that nothing uses may differ in what else uses their operands.
+    for (index, op) in unit.indexes().zip(&unit.ops).skip(1) {
+        let sources = unit.operands_of(index).iter().map(|value| value.op);
+        hashes[index as usize] = sources
+            .chain([op.parent])
+            .fold(hashes[index as usize], |hash, source| {
+                mix(hash, hashes[source as usize])
+            });
+    }
     Some(hashes)
 }
 
-/// The ops that nothing uses and that hold nothing. Each list is in the unit's order.
-fn unused_ops_by_fingerprint(unit: &Unit<'_>, fingerprints: &[u64]) -> HashMap<u64, Vec<OpIndex>> {
+/// The ops that nothing uses and that hold nothing, after their fingerprints.
+fn sorted_ends(unit: &Unit<'_>, fingerprints: &[u64]) -> Vec<(u64, OpIndex)> {
     let mut is_used = vec![false; unit.ops.len()];
     for value in &unit.operands {
         is_used[value.op as usize] = true;
     }
-    let mut unused: HashMap<u64, Vec<OpIndex>> = HashMap::default();
-    for op in unit.indexes() {
-        if !is_used[op as usize] && !unit.has_children(op) {
-            unused
-                .entry(fingerprints[op as usize])
-                .or_default()
-                .push(op);
-        }
-    }
-    unused
+    let ends = unit
+        .indexes()
+        .filter(|op| !is_used[*op as usize] && !unit.has_children(*op));
+    let mut sorted: Vec<_> = ends.map(|op| (fingerprints[op as usize], op)).collect();
+    sorted.sort_unstable();
+    sorted
 }

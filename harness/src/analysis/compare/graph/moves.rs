@@ -24,12 +24,15 @@ pub struct Move {
 pub fn fewest(block: &[OpPair]) -> Vec<Move> {
     let unmoved = longest_increasing_subsequence(block);
     let mut moves = Vec::new();
+    let mut unmoved_before = 0;
     for pair in block {
-        let (before, after) =
-            unmoved.split_at(unmoved.partition_point(|other| other.left < pair.left));
+        let (before, after) = unmoved.split_at(unmoved_before);
         // A moved op is out of order with one of the two unmoved ops around it.
         let past = match after.first() {
-            Some(next) if next.left == pair.left => continue,
+            Some(next) if next.left == pair.left => {
+                unmoved_before += 1;
+                continue;
+            }
             Some(next) if next.right < pair.right => next,
             _ => before.last().unwrap_or(pair),
         };
@@ -65,23 +68,24 @@ pub fn past_conflicts<'u>(
 /// The most ops that are in order on the right too, found by patience sorting.
 fn longest_increasing_subsequence(block: &[OpPair]) -> Vec<OpPair> {
     // Of the subsequences of n + 1 ops so far, `tails[n]` is the last op of the one that ends
-    // earliest on the right.
-    let mut tails: Vec<usize> = Vec::new();
-    let mut predecessors = vec![None; block.len()];
-    for (index, pair) in block.iter().enumerate() {
-        let length = tails.partition_point(|tail| block[*tail].right < pair.right);
-        predecessors[index] = tails[..length].last().copied();
+    // earliest on the right, and `ends[n]` where that is.
+    let (mut tails, mut ends): (Vec<u32>, Vec<OpIndex>) = (Vec::new(), Vec::new());
+    let mut predecessors = Vec::with_capacity(block.len());
+    for (index, pair) in (0..).zip(block) {
+        let length = ends.partition_point(|end| *end < pair.right);
+        predecessors.push(tails[..length].last().copied());
         if length < tails.len() {
-            tails[length] = index;
+            (tails[length], ends[length]) = (index, pair.right);
         } else {
             tails.push(index);
+            ends.push(pair.right);
         }
     }
     let mut run = Vec::with_capacity(tails.len());
     let mut next = tails.last().copied();
     while let Some(index) = next {
-        run.push(block[index]);
-        next = predecessors[index];
+        run.push(block[index as usize]);
+        next = predecessors[index as usize];
     }
     run.reverse();
     run

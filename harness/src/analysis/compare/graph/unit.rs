@@ -7,7 +7,7 @@ use std::ops::Range;
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 
-use super::op::{Access, Body, Op, OpIndex, ROOT, Value};
+use super::op::{Access, Body, Op, OpIndex, Place, ROOT, Value};
 use super::words::Word;
 
 /// Where an alias is defined, so that a report can show it.
@@ -56,6 +56,30 @@ impl<'a> Unit<'a> {
     pub fn intern_name(&mut self, name: impl Into<Cow<'a, str>>) -> u32 {
         let (index, _) = self.names.insert_full(name.into());
         index as u32
+    }
+
+    /// Replaces every word, as for another table.
+    pub fn translate(&mut self, new_word: &impl Fn(Word) -> Word) {
+        let of_aliases = self.aliases.iter_mut().map(|alias| &mut alias.word);
+        let of_places = self
+            .accesses
+            .iter_mut()
+            .filter_map(|access| match &mut access.place {
+                Place::Name(word) | Place::Aspect(word, _) => Some(word),
+                _ => None,
+            });
+        for word in self
+            .words
+            .iter_mut()
+            .chain(&mut self.port_names)
+            .chain(of_aliases)
+            .chain(of_places)
+        {
+            *word = new_word(*word);
+        }
+        for inner in self.symbol_units.values_mut() {
+            inner.translate(new_word);
+        }
     }
 
     /// The index that the next op to be added will get.

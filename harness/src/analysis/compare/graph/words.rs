@@ -34,7 +34,7 @@ impl Marker {
     }
 }
 
-/// The one table that the two programs of a comparison share.
+/// Each program is parsed with a table of its own, and then the left's absorbs the right's.
 pub struct Words<'a> {
     entries: Vec<Entry<'a>>,
     /// By ASCII code.
@@ -46,7 +46,9 @@ pub struct Words<'a> {
 }
 
 enum Entry<'a> {
+    Marker(&'static str),
     Text(&'a str),
+    Name(&'a str),
     Literal(&'a str),
     /// What an alias such as MLIR's `#map` stands for, with the [`Words::shape`] of that.
     Alias {
@@ -54,7 +56,7 @@ enum Entry<'a> {
         shape: u64,
     },
     /// The n-th block of a region.
-    Block,
+    Block(usize),
 }
 
 /// Mixes `value` into the hash `state`, by a folded multiplication. The constants are the
@@ -87,7 +89,7 @@ impl Word {
 impl Default for Words<'_> {
     fn default() -> Self {
         Self {
-            entries: Marker::TEXTS.into_iter().map(Entry::Text).collect(),
+            entries: Marker::TEXTS.into_iter().map(Entry::Marker).collect(),
             characters: [None; 128],
             texts: HashMap::default(),
             names: HashMap::default(),
@@ -123,7 +125,7 @@ impl<'a> Words<'a> {
         *self
             .names
             .entry(text)
-            .or_insert_with(|| push(&mut self.entries, Entry::Text(text)))
+            .or_insert_with(|| push(&mut self.entries, Entry::Name(text)))
     }
 
     /// The token's word, spaced as the token is.
@@ -150,7 +152,30 @@ impl<'a> Words<'a> {
         *self
             .blocks
             .entry(position)
-            .or_insert_with(|| push(&mut self.entries, Entry::Block))
+            .or_insert_with(|| push(&mut self.entries, Entry::Block(position)))
+    }
+
+    /// Adds the words of `other`, and returns a function from its words to this table's.
+    pub fn absorb(&mut self, other: Self) -> impl Fn(Word) -> Word + use<> {
+        let translate = |own: &[Word], word: Word| own[word.index()].spaced(word.0 & 1 == 1);
+        let mut own = Vec::with_capacity(other.entries.len());
+        for (index, entry) in (0..).zip(other.entries) {
+            let word = match entry {
+                Entry::Marker(_) => Word(index << 1),
+                Entry::Text(text) | Entry::Literal(text) => self.text(text),
+                Entry::Name(text) => self.name(text),
+                // What it stands for was there before it.
+                Entry::Alias { words, .. } => self.alias(
+                    words
+                        .into_iter()
+                        .map(|word| translate(&own, word))
+                        .collect(),
+                ),
+                Entry::Block(position) => self.block(position),
+            };
+            own.push(word);
+        }
+        move |word| translate(&own, word)
     }
 
     /// The words that an alias stands for; none for any other word.
@@ -169,7 +194,7 @@ impl<'a> Words<'a> {
             match &self.entries[word.index()] {
                 Entry::Literal(_) | Entry::Text("," | "[" | "]") => {}
                 Entry::Alias { shape, .. } => hash = mix(hash, *shape),
-                Entry::Text(_) | Entry::Block => hash = mix(hash, word.index() as u64),
+                _ => hash = mix(hash, word.index() as u64),
             }
         }
         hash
@@ -182,9 +207,12 @@ impl<'a> Words<'a> {
         for _ in 0..LONGEST_EXPANSION + words.len() {
             let Some(word) = pending.pop() else { break };
             match &self.entries[word.index()] {
-                Entry::Text(text) | Entry::Literal(text) => spelled.push(*text),
+                Entry::Marker(text)
+                | Entry::Text(text)
+                | Entry::Name(text)
+                | Entry::Literal(text) => spelled.push(*text),
                 Entry::Alias { words, .. } => pending.extend(words.iter().rev()),
-                Entry::Block => spelled.push("^"),
+                Entry::Block(_) => spelled.push("^"),
             }
         }
         spelled

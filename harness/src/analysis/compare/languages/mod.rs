@@ -15,11 +15,11 @@ use crate::model::policy::Declared;
 /// In the order in which they are tried. The first that parses both outputs compares them.
 pub const LANGUAGES: &[&dyn Language] = &[&mlir::Mlir, &llvm::Llvm, &verilog::Verilog, &cpp::Cpp];
 
-pub trait Language {
+pub trait Language: Sync {
     /// The graph of `text`, or `None` if it is not a program of this language.
     ///
-    /// `declared` has the ops that the user says are pure or commutative. `words` interns tokens
-    /// for both sides of a comparison, so that equal text gets equal numbers.
+    /// `declared` has the ops that the user says are pure or commutative. `words` interns its
+    /// tokens. The numbers of words differ between the two sides, so nothing may be sorted by them.
     ///
     /// Equal graphs are called equivalent. So all that can matter must end up in an op's words (its
     /// interned tokens) or operands, and an op that is not understood must have unknown effects.

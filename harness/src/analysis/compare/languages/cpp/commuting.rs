@@ -2,7 +2,7 @@
 
 use super::function::Context;
 use super::macros::Macro;
-use crate::analysis::compare::languages::grammar::{Draft, Node};
+use crate::analysis::compare::languages::grammar::{Draft, LONGEST_COMMUTING, Node};
 use crate::base::limits::DEEPEST_CLASSIFIED;
 
 /// All the operators of `statement` must be those of numbers.
@@ -50,7 +50,7 @@ fn commutes(node: Node<'_, '_>) -> bool {
             "assignment_expression" | "update_expression" | "call_expression"
         )
     };
-    is_symmetric && !node.descendants().any(has_effects)
+    is_symmetric && node.range().len() <= LONGEST_COMMUTING && !node.descendants().any(has_effects)
 }
 
 fn is_product(operand: Node<'_, '_>) -> bool {

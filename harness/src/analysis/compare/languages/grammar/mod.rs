@@ -12,6 +12,9 @@ pub use draft::{Draft, Layout, Meaning};
 pub use parse::{Errors, Grammar};
 pub use syntax::{Item, Node, Syntax};
 
+/// In tokens. Each level of an expression is searched for effects, so a longer one would be slow.
+pub const LONGEST_COMMUTING: usize = 4096;
+
 /// Whatever could be a name in free text, such as a string or a comment.
 pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
     // The first choice skips escapes, so that `\nstall` mentions `stall`.

@@ -22,10 +22,12 @@ pub struct MlirLexicon;
 impl Lexicon for MlirLexicon {
     const LONG_PUNCTUATION: &[&str] = &[OPEN_RESOURCES, "#-}", "->"];
 
+    #[inline]
     fn is_word_byte(byte: u8) -> bool {
         lexer::is_dotted_word_byte(byte)
     }
 
+    #[inline]
     fn special_token(rest: &str, _starts_line: bool) -> Option<Lexeme> {
         match rest.as_bytes() {
             [b'/', b'/', ..] => {

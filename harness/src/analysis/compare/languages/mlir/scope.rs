@@ -4,12 +4,15 @@ use foldhash::HashMap;
 
 use crate::analysis::compare::graph::Value;
 
+/// A number that skips more than this many is kept like a name.
+const WIDEST_GAP: usize = 16;
+
 /// A region's values can be used before their definition.
 #[derive(Default)]
 pub struct Scope<'a> {
     /// Most values are numbered in order, from `first_number` on. A list finds them several times
     /// faster than a map.
-    numbered: Vec<Binding>,
+    numbered: Vec<Option<Binding>>,
     first_number: usize,
     named: HashMap<&'a str, Binding>,
     /// Each label's position in the region.
@@ -33,8 +36,10 @@ impl<'a> Scope<'a> {
             if self.numbered.is_empty() {
                 self.first_number = number;
             }
-            if number.checked_sub(self.first_number) == Some(self.numbered.len()) {
-                self.numbered.push(binding);
+            let next_number = self.first_number + self.numbered.len();
+            if (next_number..next_number + WIDEST_GAP).contains(&number) {
+                self.numbered.resize(number - self.first_number, None);
+                self.numbered.push(Some(binding));
                 return Some(());
             }
         }
@@ -44,16 +49,23 @@ impl<'a> Scope<'a> {
 
     pub fn get(&self, name: &str) -> Option<Binding> {
         number_of(name)
-            .and_then(|number| self.numbered.get(number.checked_sub(self.first_number)?))
-            .or_else(|| self.named.get(name))
-            .copied()
+            .and_then(|number| *self.numbered.get(number.checked_sub(self.first_number)?)?)
+            .or_else(|| self.named.get(name).copied())
     }
 }
 
 /// `%07` is not the value that `%7` is.
 fn number_of(name: &str) -> Option<usize> {
     match name.as_bytes() {
-        [_, b'0'] | [_, b'1'..=b'9', ..] => name[1..].parse().ok(),
+        [_, b'0'] => Some(0),
+        // Nine digits cannot overflow.
+        [_, digits @ ..] if matches!(digits, [b'1'..=b'9', ..]) && digits.len() <= 9 => {
+            digits.iter().try_fold(0, |number, digit| {
+                digit
+                    .is_ascii_digit()
+                    .then(|| number * 10 + usize::from(digit - b'0'))
+            })
+        }
         _ => None,
     }
 }

@@ -2,7 +2,7 @@
 //! by name.
 
 use super::effects::has_call;
-use crate::analysis::compare::languages::grammar::{Draft, Node};
+use crate::analysis::compare::languages::grammar::{Draft, LONGEST_COMMUTING, Node};
 use crate::base::limits::DEEPEST_CLASSIFIED;
 
 /// With reals, `a + b + c` is not `a + c + b`, so only these may have more than two operands.
@@ -63,7 +63,10 @@ fn operands<'s, 'a>(expression: Node<'s, 'a>) -> Option<Vec<Node<'s, 'a>>> {
             expression.code_after(),
             ";" | ")" | "," | "}" | "]" | "?" | ":"
         );
-    if !stands_alone || !(ASSOCIATIVE.contains(&operator) || COMMUTATIVE.contains(&operator)) {
+    if !stands_alone
+        || expression.range().len() > LONGEST_COMMUTING
+        || !(ASSOCIATIVE.contains(&operator) || COMMUTATIVE.contains(&operator))
+    {
         return None;
     }
     let operands: Vec<Node<'s, 'a>> = expression

@@ -18,7 +18,7 @@ use super::survey::Survey;
 use super::symbols;
 use super::syntax::Statement;
 use crate::analysis::compare::graph::{
-    Access, AliasLine, Effect, Op, OpIndex, Place, ROOT, Unit, Value, Word, Words, append,
+    Access, AliasLine, Body, Effect, Op, OpIndex, Place, ROOT, Unit, Value, Word, Words, append,
 };
 use crate::analysis::compare::lexer::Token;
 
@@ -61,7 +61,6 @@ struct Lowerer<'a, 'c> {
     tokens: &'c [Token<'a>],
     survey: &'c Survey<'a>,
     aliases: &'c Aliases<'a>,
-    /// The table of interned tokens, which both sides of the comparison share.
     words: &'c mut Words<'a>,
     used_aliases: HashSet<Word>,
     /// The scopes around the symbol that is being built.
@@ -208,15 +207,14 @@ impl<'a, 'c> Lowerer<'a, 'c> {
         Some(())
     }
 
-    /// An alias that nothing uses is still part of the text, so it becomes an op. Their order is
-    /// free, so they are sorted, and each gets a block of its own.
+    /// An alias that nothing uses is still part of the text, so it becomes an op in a table.
     fn add_aliases(&self, unit: &mut Unit<'a>) {
         let mut all: Vec<AliasLine> = self
             .aliases
             .values()
             .map(|alias| alias.definition)
             .collect();
-        all.sort_by_key(|alias| (alias.word, alias.line));
+        all.sort_by_key(|alias| alias.line);
         let used_by_aliases: HashSet<Word> = all
             .iter()
             .flat_map(|alias| self.words.meaning(alias.word))
@@ -225,17 +223,25 @@ impl<'a, 'c> Lowerer<'a, 'c> {
         let unused = all.iter().filter(|alias| {
             !self.used_aliases.contains(&alias.word) && !used_by_aliases.contains(&alias.word)
         });
-        for (block, alias) in (1..).zip(unused) {
+        let name = unit.intern_name("alias");
+        let table = unit.push(Op {
+            name,
+            block: 1,
+            body: Body::Table,
+            ..Op::default()
+        });
+        for alias in unused {
             let op = Op {
-                name: unit.intern_name("alias"),
+                name,
                 line: alias.line,
-                block,
+                parent: table,
                 words: append(&mut unit.words, [alias.word]),
                 written_order: alias.written_order,
                 ..Op::default()
             };
             unit.push(op);
         }
+        unit.close(table);
         unit.aliases = all;
     }
 }

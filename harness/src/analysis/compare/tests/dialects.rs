@@ -269,6 +269,13 @@ fn a_projects_definitions_decide_and_the_pure_list_overrides_them() {
         ("poke", with_effects(Effects::Writes)),
         ("log", with_effects(Effects::Writes)),
         ("reg", unknown),
+        (
+            "halt",
+            OpDefinition {
+                is_terminator: true,
+                ..unknown
+            },
+        ),
         ("text", unknown),
         (
             "done",
@@ -321,6 +328,7 @@ fn a_projects_definitions_decide_and_the_pure_list_overrides_them() {
             ),
             ("op-order", "‹%a = acme.peek %x¦acme.log %y›"),
             ("structure", "‹%a = acme.mac %x, %y¦acme.done›"),
+            ("effect-order", "‹acme.mac {\nacme.halt\n}¦acme.text›"),
             (
                 "symbol-order",
                 "acme.design {\n‹acme.rom @a¦acme.rom @b›\n}",

@@ -160,6 +160,14 @@ fn modules_move_and_ports_do_not() {
         str::to_owned,
         &[
             (
+                "rename",
+                "module m;\nwire = ;\nendmodule\nmodule n;\nwire «u|v»;\nendmodule\n",
+            ),
+            (
+                "differs",
+                "module m;\nwire = s.u ) ;\nendmodule\nmodule n;\nwire «u|v»;\nendmodule\n",
+            ),
+            (
                 "symbol-order",
                 "‹module m;\nendmodule¦module n;\nendmodule›\n",
             ),

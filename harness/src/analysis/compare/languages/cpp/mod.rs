@@ -19,7 +19,7 @@ mod statement;
 mod understood;
 
 use super::Language;
-use super::grammar::{Errors, Grammar, Node};
+use super::grammar::{Grammar, Node};
 use crate::analysis::compare::graph::{Unit, Words};
 use crate::analysis::compare::lexer::{Class, Token};
 use crate::model::policy::Declared;
@@ -39,7 +39,6 @@ impl Language for Cpp {
         }
         let grammar = Grammar {
             language: tree_sitter_cpp::LANGUAGE.into(),
-            errors: Errors::Recover,
             comments: &["comment"],
             whole_tokens: &["string_literal", "char_literal", "raw_string_literal"],
             free_text: &["preproc_arg"],

@@ -9,7 +9,7 @@ mod parse;
 mod syntax;
 
 pub use draft::{Draft, Layout, Meaning};
-pub use parse::{Errors, Grammar};
+pub use parse::Grammar;
 pub use syntax::{Item, Node, Syntax};
 
 /// In tokens. Each level of an expression is searched for effects, so a longer one would be slow.

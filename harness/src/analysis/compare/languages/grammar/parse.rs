@@ -21,7 +21,6 @@ const REPORTS_OF_ERRORS_FOR_ANY_TEXT: usize = 50;
 
 pub struct Grammar {
     pub language: Language,
-    pub errors: Errors,
     /// The kinds of node that are comments.
     pub comments: &'static [&'static str],
     /// The kinds of node that are one token, although the grammar divides them.
@@ -30,17 +29,9 @@ pub struct Grammar {
     pub free_text: &'static [&'static str],
 }
 
-/// What to do with text that the grammar does not accept.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Errors {
-    /// Give up at the first.
-    Refuse,
-    /// Go on if they are few, and leave error nodes in the tree.
-    Recover,
-}
-
 impl Grammar {
-    /// `None` if the text is too large, the budget ran out, or there are too many errors.
+    /// `None` if the text is too large, the budget ran out, or there are too many errors. A few are
+    /// left in the tree.
     pub fn parse<'a>(&self, text: &'a str) -> Option<Syntax<'a>> {
         if text.len() > LARGEST_PARSED_BY_GRAMMAR {
             return None;
@@ -52,10 +43,7 @@ impl Grammar {
         let mut on_progress = |state: &ParseState| {
             reports += 1;
             reports_of_errors += usize::from(state.has_error());
-            let most_errors = match self.errors {
-                Errors::Refuse => 0,
-                Errors::Recover => REPORTS_OF_ERRORS_FOR_ANY_TEXT + reports / 10,
-            };
+            let most_errors = REPORTS_OF_ERRORS_FOR_ANY_TEXT + reports / 10;
             if reports > most_reports || reports_of_errors > most_errors {
                 ControlFlow::Break(())
             } else {
@@ -67,9 +55,6 @@ impl Grammar {
             None,
             Some(ParseOptions::new().progress_callback(&mut on_progress)),
         )?;
-        if self.errors == Errors::Refuse && tree.root_node().has_error() {
-            return None;
-        }
         flatten::flatten(&tree, text, self)
     }
 }

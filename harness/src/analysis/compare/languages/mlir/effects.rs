@@ -71,10 +71,11 @@ pub fn semantics(op: &str, declared: &Declared) -> Semantics {
             semantics.role,
             Role::Terminator | Role::Symbol | Role::Module
         );
-        if declared.is_pure(op) && !is_structural {
-            semantics.role = Role::Pure;
-            semantics.reads = None;
-            semantics.writes = None;
+        if declared.is_pure(op) {
+            (semantics.reads, semantics.writes) = (None, None);
+            if !is_structural {
+                semantics.role = Role::Pure;
+            }
         }
     }
     semantics.is_commutative |= declared.is_commutative(op);
@@ -108,6 +109,8 @@ fn of_definition(definition: &OpDefinition) -> Semantics {
     match definition.effects {
         Effects::Reads => semantics.reads = Some(Memory::Any),
         Effects::Writes => semantics.writes = Some(Memory::Any),
+        // Its place is fixed anyway, but what holds it must not pass for pure.
+        Effects::Unknown if definition.is_terminator => semantics.writes = Some(Memory::Any),
         _ => {}
     }
     semantics

@@ -23,13 +23,17 @@ impl<'a> Mentions<'a> {
                 mentions.names.extend(names_in(token.text));
             }
         }
-        for item in syntax.root().children() {
-            if item.kind() != "module_declaration" {
-                mentions.add_all(item);
-                continue;
-            }
-            for node in item.outermost(refers_to_names_elsewhere) {
-                mentions.add_all(node);
+        let root = syntax.root();
+        for item in root.items(root.range()) {
+            match item.node {
+                Some(module) if module.kind() == "module_declaration" && !module.has_error() => {
+                    for node in module.outermost(refers_to_names_elsewhere) {
+                        mentions.add_all(node.tokens());
+                    }
+                }
+                Some(other) => mentions.add_all(other.tokens()),
+                None if syntax.tokens[item.tokens.start].class == Class::Comment => {}
+                None => mentions.add_all(&syntax.tokens[item.tokens]),
             }
         }
         mentions
@@ -39,8 +43,8 @@ impl<'a> Mentions<'a> {
         self.covers_all || self.names.contains(name)
     }
 
-    fn add_all(&mut self, node: Node<'_, 'a>) {
-        for token in node.tokens() {
+    fn add_all(&mut self, tokens: &[Token<'a>]) {
+        for token in tokens {
             match token.class {
                 Class::Word => self.names.extend([unescaped(token.text)]),
                 Class::Punctuation | Class::Number => {}

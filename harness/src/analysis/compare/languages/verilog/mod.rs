@@ -13,7 +13,7 @@ mod names;
 mod races;
 
 use super::Language;
-use super::grammar::{Draft, Errors, Grammar, Meaning};
+use super::grammar::{Draft, Grammar, Meaning};
 use crate::analysis::compare::graph::{Access, Effect, Place, ROOT, Unit, Words};
 use crate::model::policy::Declared;
 use mentions::Mentions;
@@ -23,7 +23,6 @@ pub struct Verilog;
 fn grammar() -> Grammar {
     Grammar {
         language: tree_sitter_systemverilog::LANGUAGE.into(),
-        errors: Errors::Refuse,
         comments: &["one_line_comment", "block_comment"],
         whole_tokens: &["escaped_identifier", "primary_literal", "string_literal"],
         free_text: &["macro_text"],
@@ -42,6 +41,9 @@ impl Language for Verilog {
         }
         let syntax = grammar().parse(text)?;
         let root = syntax.root();
+        if !root.children().any(module::is_understood) {
+            return None;
+        }
         let mentions = Mentions::of(&syntax);
 
         let mut file = Draft::new("the file", root.range());

@@ -7,16 +7,19 @@ use super::{grammar, items};
 use crate::analysis::compare::graph::{Body, Op, ROOT, Unit, Value, Words};
 use crate::analysis::compare::languages::grammar::{Draft, Item, Layout, Meaning, Node, Syntax};
 
-/// `None` if `item` is not a module with a header and an end.
+/// Whether the node is a module that the grammar accepts as a whole.
+pub fn is_understood(node: Node<'_, '_>) -> bool {
+    node.kind() == "module_declaration" && !node.has_error()
+}
+
+/// `None` if `item` is not such a module.
 pub fn lower<'a>(
     syntax: &Syntax<'a>,
     item: &Item<'_, 'a>,
     mentions: &Mentions<'a>,
     words: &mut Words<'a>,
 ) -> Option<Unit<'a>> {
-    let module = item
-        .node
-        .filter(|node| node.kind() == "module_declaration")?;
+    let module = item.node.filter(|node| is_understood(*node))?;
     let header = module
         .children()
         .find(|child| child.kind().ends_with("_header"))?;

@@ -48,7 +48,9 @@ class Cpp(RunnableLanguage):
 
     def write_original(self, path: Path, random: Random, number: int) -> None:
         if number % 2 == 1:
-            path.write_text(csmith_program(path.parent, random, "--lang-cpp", "--no-comma-operators", "--no-safe-math", "--no-divs"))
+            path.write_text(
+                csmith_program(path.parent, random, "--lang-cpp", "--no-comma-operators", "--no-safe-math", "--no-divs")
+            )
             return
         source = path.with_suffix(".mlir")
         source.write_text(kernels.program(random, DECLARE_MIX).replace("@main", "@hash"))

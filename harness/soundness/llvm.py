@@ -10,7 +10,12 @@ from execution import CSMITH_HEADERS, RunnableLanguage, csmith_program
 from language import Mutant, output_of
 from mutations import Mutator, Patterns
 
-PIPELINES = ["globaldce", "mem2reg", "function(sroa,early-cse,simplifycfg,loop-rotate)", "function(sroa,gvn,instsimplify)"]
+PIPELINES = [
+    "globaldce",
+    "mem2reg",
+    "function(sroa,early-cse,simplifycfg,loop-rotate)",
+    "function(sroa,gvn,instsimplify)",
+]
 PATTERNS = Patterns(
     name=r"(?<=[%\n])v\d+\b",
     fresh_name="n{}",

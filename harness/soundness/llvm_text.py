@@ -58,7 +58,7 @@ def renumbered(text: str, random: Random) -> str:
 
 
 def permute_numbers(text: str, sigil: str, definition: str, random: Random) -> str:
-    numbers = re.findall(definition, text)
+    numbers: list[str] = re.findall(definition, text)
     new = dict(zip(numbers, random.sample(numbers, len(numbers)), strict=True))
     text = re.sub(rf'"[^"]*"|{sigil}(\d+)', lambda found: sigil + new[found[1]] if found[1] else found[0], text)
     # The printer lists them in order.
@@ -74,7 +74,7 @@ def shuffled(text: str, random: Random) -> str:
     """Pure instructions, phi entries, blocks and declarations change places."""
     text = in_each_function(with_names(text), lambda function: shuffle_function(function, random))
     declaration = r"(?m)^(?:; Function Attrs.*\n)?declare .*\n"
-    declarations = re.findall(declaration, text)
+    declarations: list[str] = re.findall(declaration, text)
     random.shuffle(declarations)
     return with_numbers(re.sub(declaration, lambda _: declarations.pop(), text))
 
@@ -107,7 +107,7 @@ def is_pure(instruction: str) -> bool:
 
 def shuffle_entries(phi: str, random: Random) -> str:
     entry = r"\[ [^\[\]]*, %[-\w.]+ \]"
-    entries = re.findall(entry, phi)
+    entries: list[str] = re.findall(entry, phi)
     random.shuffle(entries)
     return re.sub(entry, lambda _: entries.pop(), phi)
 
@@ -115,7 +115,9 @@ def shuffle_entries(phi: str, random: Random) -> str:
 def rewired(text: str, random: Random) -> str | None:
     """One instruction gets an operand of an earlier one in its block. None if there is no such place."""
     places = list(re.finditer(r"(?m)^  store (\w+) (%[-\w.]+),.*\n(?:  .*\n)*?  store \1 (?!\2,)(%[-\w.]+),", text))
-    places += re.finditer(r"(?m)^  .*\b(ptr|i32|i64) (?:noundef )?(%[-\w.]+)[,)].*\n  .*\b\1 (?:noundef )?(?!\2\b)(%[-\w.]+)", text)
+    places += re.finditer(
+        r"(?m)^  .*\b(ptr|i32|i64) (?:noundef )?(%[-\w.]+)[,)].*\n  .*\b\1 (?:noundef )?(?!\2\b)(%[-\w.]+)", text
+    )
     if not places:
         return None
     place = random.choice(places)

@@ -1,4 +1,4 @@
-"""Tries `samebits diff` on what clang and yosys make of real sources, against renumbered, shuffled and rewired copies."""
+"""Tries `samebits diff` on renumbered, shuffled and rewired copies of what clang and yosys make of real sources."""
 
 from __future__ import annotations
 

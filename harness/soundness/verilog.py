@@ -45,7 +45,9 @@ def design(random: Random) -> str:
             lines.append(f"wire [3:0] {name} = ({x} {random.choice('+-&|^')} {y}) {random.choice('+-^')} {z};")
         values.append(name)
     for register in registers:
-        lines.append(f"always @(posedge clk) if ({random.choice(values)}[0]) {register} <= {random.choice(values[5:])};")
+        lines.append(
+            f"always @(posedge clk) if ({random.choice(values)}[0]) {register} <= {random.choice(values[5:])};"
+        )
     body = "\n".join([*lines, f"assign y = {' ^ '.join(values[-8:])};"])
     return f"{STAGE}module top(input clk, input [3:0] a, b, output [3:0] y);\n{body}\nendmodule\n"
 
@@ -73,7 +75,8 @@ class Verilog(Language):
         """The two start with all registers at zero. A net that is not declared is an error."""
         miter = mutant.with_suffix(".aig").name
         script = [
-            f"read_verilog -sv -noautowire {path.name}; hierarchy -check -top top; proc -norom; flatten; design -stash {side}"
+            f"read_verilog -sv -noautowire {path.name}; hierarchy -check -top top; "
+            f"proc -norom; flatten; design -stash {side}"
             for path, side in [(original, "gold"), (mutant, "gate")]
         ]
         script += [f"design -copy-from {side} -as {side} top" for side in ["gold", "gate"]]

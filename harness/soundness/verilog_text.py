@@ -14,7 +14,7 @@ OTHERS = 3
 
 
 def renumbered(text: str, random: Random) -> str:
-    names = sorted(set(re.findall(MADE_UP_NAME, text)))
+    names: list[str] = sorted(set(re.findall(MADE_UP_NAME, text)))
     new = dict(zip(names, random.sample(names, len(names)), strict=True))
     return re.sub(MADE_UP_NAME, lambda found: new[found[0]], text)
 

@@ -55,8 +55,7 @@ pub enum Change {
     Elf {
         how: BinaryChange,
         first_offset: usize,
-        sections: FirstNames,
-        symbols: FirstNames,
+        parts: Box<ElfParts>,
     },
     Encoding {
         left: Encoding,
@@ -132,6 +131,13 @@ pub enum Change {
     },
     /// An op is a symbol with contents of its own on one side only.
     SymbolDiffers,
+}
+
+/// Those whose contents differ.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ElfParts {
+    pub sections: FirstNames,
+    pub symbols: FirstNames,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Kind {
-    /// Only the names of values, blocks, aliases or C++ locals differ.
+    /// Only names that nothing outside can refer to differ, such as those of values and locals.
     Rename,
     OpOrder,
     SymbolOrder,

@@ -26,11 +26,10 @@ pub fn compare(left: &[u8], right: &[u8]) -> Change {
     };
     let first_offset = common_prefix_len(left, right);
     match elf::compare(left, right) {
-        Some(elf::Differences { sections, symbols }) => Change::Elf {
+        Some(parts) => Change::Elf {
             how,
             first_offset,
-            sections,
-            symbols,
+            parts: Box::new(parts),
         },
         None => Change::Binary { how, first_offset },
     }

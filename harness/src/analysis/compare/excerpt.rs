@@ -7,6 +7,8 @@ use crate::model::excerpt::{Excerpt, Line, Row};
 
 const MOST_ROWS: usize = 12;
 const MOST_ROWS_OF_BYTES: usize = 6;
+/// How far the text of one op is followed.
+const MOST_LINES_OF_AN_OP: usize = 1000;
 const BYTES_PER_ROW: usize = 12;
 /// In characters.
 const LONGEST_LINE: usize = 160;
@@ -53,6 +55,17 @@ pub(super) fn of_lines(left: &[&[u8]], right: &[&[u8]], pairs: &[LinePair]) -> E
         .map(|pair| row(line_at(left, pair.left), line_at(right, pair.right)))
         .collect();
     of_rows(rows, pairs.len())
+}
+
+/// If the two lines of `first` are the same, the op's text goes on, and this is the next pair that is not.
+pub(super) fn next_differing(left: &[&[u8]], right: &[&[u8]], first: LinePair) -> Option<LinePair> {
+    let (a, b) = (first.left?, first.right?);
+    let rest = left.get(a as usize..)?.iter().zip(right.get(b as usize..)?);
+    let offset = rest.take(MOST_LINES_OF_AN_OP).position(|(a, b)| a != b)? as u32;
+    Some(LinePair {
+        left: Some(a + offset),
+        right: Some(b + offset),
+    })
 }
 
 /// The same ops in each side's order. Each pair has one op's line on the left and on the right.

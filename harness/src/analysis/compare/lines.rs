@@ -19,7 +19,7 @@ pub fn compare(left: &[u8], right: &[u8], notes: &mut Notes) {
     let pairs = differing_lines(&left_lines, &right_lines);
     let mut note = |change, pair| notes.add(Note::new(change, vec![pair]));
 
-    if visible_bytes(left).eq(visible_bytes(right)) {
+    if differ_only_in_white_space(left, right) {
         for pair in pairs {
             note(Change::WhiteSpace, pair);
         }
@@ -52,8 +52,11 @@ pub fn compare(left: &[u8], right: &[u8], notes: &mut Notes) {
     }
 }
 
-fn visible_bytes(text: &[u8]) -> impl Iterator<Item = &u8> {
-    text.iter().filter(|byte| !byte.is_ascii_whitespace())
+pub fn differ_only_in_white_space(left: &[u8], right: &[u8]) -> bool {
+    let is_visible = |byte: &&u8| !byte.is_ascii_whitespace();
+    left.iter()
+        .filter(is_visible)
+        .eq(right.iter().filter(is_visible))
 }
 
 fn sorted<'a>(lines: &[&'a [u8]]) -> Vec<&'a [u8]> {
@@ -72,6 +75,7 @@ fn is_renumbered(left: &[&[u8]], right: &[&[u8]]) -> bool {
                 (Ok(a), Ok(b)) => numbering.fits(&tokenize::<AnyText>(a), &tokenize::<AnyText>(b)),
                 _ => a == b,
             })
+        && numbering.has_repeated_change
 }
 
 /// Empty if the two lines differ in more than their literals.

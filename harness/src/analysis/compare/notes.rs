@@ -149,7 +149,15 @@ impl Group {
         }
     }
 
-    fn into_difference(self, left: &[&[u8]], right: &[&[u8]]) -> Difference {
+    fn into_difference(mut self, left: &[&[u8]], right: &[&[u8]]) -> Difference {
+        if matches!(
+            self.first.change,
+            Change::OtherText { .. } | Change::Literal { .. } | Change::Blob(_)
+        ) && let Some(&first) = self.first.lines.first()
+            && let Some(differing) = excerpt::next_differing(left, right, first)
+        {
+            self.first.lines.insert(1, differing);
+        }
         let excerpt = if self.first.is_reorder() {
             excerpt::of_reorder(left, &self.first.lines)
         } else {

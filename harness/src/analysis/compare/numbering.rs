@@ -11,6 +11,8 @@ use super::literal;
 pub struct Numbering<'a> {
     rightwards: HashMap<&'a str, &'a str>,
     leftwards: HashMap<&'a str, &'a str>,
+    /// A word that changes only once may as well be a value, such as `c3` in a memory image.
+    pub has_repeated_change: bool,
 }
 
 impl<'a> Numbering<'a> {
@@ -23,6 +25,8 @@ impl<'a> Numbering<'a> {
         if !is_numbered_name(left) || !is_numbered_name(right) {
             return left.text == right.text;
         }
+        self.has_repeated_change |=
+            left.text != right.text && self.rightwards.contains_key(left.text);
         let without_digits = |name: &'a str| name.chars().filter(|c| !c.is_ascii_digit());
         without_digits(left.text).eq(without_digits(right.text))
             && *self.rightwards.entry(left.text).or_insert(right.text) == right.text

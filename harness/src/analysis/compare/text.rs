@@ -101,7 +101,7 @@ impl Comparer<'_> {
 
     fn try_program(&mut self, language: &dyn Language, left: Part<'_>, right: Part<'_>) -> bool {
         // Graphs do not show white space, so such a difference would pass for a rename.
-        if differ_only_in_white_space(left.text, right.text) {
+        if lines::differ_only_in_white_space(left.text.as_bytes(), right.text.as_bytes()) {
             return false;
         }
         let declared = self.declared;
@@ -141,11 +141,6 @@ fn differing<'a>(
     left.into_iter()
         .zip(right)
         .filter(|(left, right)| left.text != right.text)
-}
-
-fn differ_only_in_white_space(left: &str, right: &str) -> bool {
-    left.split_ascii_whitespace()
-        .eq(right.split_ascii_whitespace())
 }
 
 /// A rename moves no line, so lines are paired by position.

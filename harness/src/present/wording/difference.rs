@@ -4,8 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use crate::base::text::{count, list};
 use crate::model::difference::{
-    BinaryChange, Change, Description, Encoding, FirstNames, Relation, ReversedFields, Side,
-    Signature,
+    BinaryChange, Change, Description, ElfParts, Encoding, FirstNames, Relation, ReversedFields,
+    Side, Signature,
 };
 
 impl Display for Description {
@@ -42,9 +42,9 @@ impl Display for Change {
             Self::Elf {
                 how,
                 first_offset,
-                sections,
-                symbols,
+                parts,
             } => {
+                let ElfParts { sections, symbols } = &**parts;
                 if sections.names.is_empty() {
                     write!(f, "no section's contents differ")?;
                 } else {

@@ -84,7 +84,8 @@ impl Explainer<'_> {
             }
             Mismatch::Commuted(op) => {
                 let mut note = self.note_with_aliases(Change::Commuted { op: name(op) }, op);
-                note.may_follow_parameters = left.op(op).forwards != Forwards::Nowhere;
+                note.may_follow_parameters =
+                    left.op(left.whole_op_of(op)).forwards != Forwards::Nowhere;
                 self.notes.add(note);
             }
             Mismatch::ParametersPermuted(op) => {

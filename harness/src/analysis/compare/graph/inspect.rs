@@ -45,7 +45,7 @@ pub enum Mismatch {
     OtherOperands(OpIndex),
     /// A call, branch or yield has the same operands in another order.
     OperandsPermuted(OpIndex),
-    /// The operands of a commutative op are swapped.
+    /// Its operands, or it and other parts of an op's text, commute and are in another order.
     Commuted(OpIndex),
     /// Its parameters are permuted, and so are their uses.
     ParametersPermuted(OpIndex),
@@ -208,10 +208,7 @@ impl Inspector<'_> {
         let parent = self.left.op(block[0].left).parent;
         match self.left.op(parent).body {
             Body::Sequence | Body::Graph => self.check_moves(&block),
-            Body::Operands => {
-                let whole = self.left.whole_op_of(parent);
-                self.found.push(Mismatch::Commuted(whole));
-            }
+            Body::Operands => self.found.push(Mismatch::Commuted(block[0].left)),
             Body::Table => {}
         }
     }

@@ -15,6 +15,12 @@ use crate::model::policy::Declared;
 /// In the order in which they are tried. The first that parses both outputs compares them.
 pub const LANGUAGES: &[&dyn Language] = &[&mlir::Mlir, &llvm::Llvm, &verilog::Verilog, &cpp::Cpp];
 
+/// Whether the C library's function reads or sets the flags that any floating-point operation may raise.
+fn uses_float_environment(function: &str) -> bool {
+    function.starts_with("fe")
+        && pattern!(r"^fe\w+(except|exceptflag|env|round)$").is_match(function)
+}
+
 pub trait Language: Sync {
     /// The graph of `text`, or `None` if it is not a program of this language.
     ///

@@ -54,6 +54,9 @@ fn unescape(string: &[u8]) -> Option<Vec<u8>> {
 /// How two blobs relate: by fields whose bytes are reversed or, if their `element` type is a float,
 /// as two floats can. `None` if neither explains the difference.
 pub fn relate(left: &[u8], right: &[u8], element: Option<Type>) -> Option<Relation> {
+    if is_c_string(left) && is_c_string(right) {
+        return None;
+    }
     if let Some(fields) = reversed_fields(left, right) {
         return Some(Relation::FieldsReversed(fields));
     }
@@ -63,14 +66,26 @@ pub fn relate(left: &[u8], right: &[u8], element: Option<Type>) -> Option<Relati
     relate_floats(left, right, element?.float_format()?)
 }
 
+/// Text has no byte order.
+fn is_c_string(bytes: &[u8]) -> bool {
+    let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    bytes
+        .strip_suffix(b"\0")
+        .is_some_and(|text| text.iter().all(is_text))
+}
+
 pub fn is_bare_hex(word: &str) -> bool {
     word.len() >= FEWEST_BARE_BYTES * 2 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 /// Relates two words of digits without `0x`, as in a memory image.
 pub fn relate_bare_hex(left: &str, right: &str) -> Option<Relation> {
+    let may_be_decimal = left.bytes().all(|byte| byte.is_ascii_digit());
     let (left, right) = (hex::decode(left).ok()?, hex::decode(right).ok()?);
-    if left.len() < FEWEST_BARE_BYTES {
+    // In a decimal number, two pairs of digits change places by chance.
+    if left.len() < FEWEST_BARE_BYTES
+        || (may_be_decimal && reversed_fields(&left, &right)?.width < FEWEST_BARE_BYTES)
+    {
         return None;
     }
     relate(&left, &right, None)

@@ -130,9 +130,10 @@ fn parse_unsigned(text: &str, format: Option<Format>) -> Option<Number> {
         return hex_bits(&parts, format);
     }
     let digits = text.trim_end_matches(['u', 'U', 'l', 'L']);
-    if digits
-        .bytes()
-        .all(|byte| byte.is_ascii_digit() || byte == b'_')
+    if !digits.starts_with('_')
+        && digits
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b'_')
     {
         return integer(digits, 10, None);
     }

@@ -102,6 +102,11 @@ fn statements_move_only_where_nothing_can_tell() {
             ("op-order", "‹printf(\"%d\", x);¦int a = x;›"),
             ("structure", "int a = 1;\n{\nint «a|b» = 2;\nshow(a);\n}"),
             ("structure", "int «total|other» = 1;\nshow(total);"),
+            ("operand-order", "out[«x * 4 + y * 2|y * 2 + x * 4»] = 0;"),
+            ("operand-order", "if («x == y|y == x») show(1);"),
+            ("differs", "int a = «1+0xe|0xe+1»;"),
+            ("effect-order", "‹exit(3);¦while (1) {}›"),
+            ("effect-order", "‹float a = x * 0.1f;¦feclearexcept(1);›"),
         ],
     );
 }
@@ -157,6 +162,15 @@ fn a_moved_pragma_is_never_equivalent() {
             (
                 "effect-order",
                 &format!("#pragma unroll\n‹{}¦{}›", looping(4), looping(8)),
+            ),
+            (
+                "differs",
+                "for (int «i|k» = 0; ; )\n#pragma unroll\nfor (;;)\nout[i] = 1;",
+            ),
+            ("differs", "if (x)\n#pragma HLS inline\n‹x += 1;¦y += 1;›"),
+            (
+                "differs",
+                "if (x) {} else\n#pragma HLS inline\n‹x += 1;¦y += 1;›",
             ),
         ],
     );
@@ -262,6 +276,27 @@ fn declarations_move_unless_something_depends_on_their_order() {
             (
                 "rename",
                 "int f(int x) {\nswitch (x) {\ncase 1: int «a|b»;\n}\n}\n",
+            ),
+            ("structure", "const int A = 1, B = 2;\n‹R a(A);¦R b(B);›\n"),
+            (
+                "effect-order",
+                "int f() { return 1; }\nnamespace k {\n‹int f() { return 2; }¦int g() { return f(); }›\n}\n",
+            ),
+            (
+                "symbol-order",
+                "‹extern \"C\" int f() { return 1; }¦extern \"C\" int g() { return 2; }›\n",
+            ),
+            (
+                "effect-order",
+                "const int n = 0;\nstruct S : B {\nvoid f() {\n‹n = 1;¦int r = n;›\n}\n};\n",
+            ),
+            (
+                "differs",
+                "typedef int T;\nvoid f(int x) {\ntypedef int &T;\nT r = x;\n‹r = 1;¦int y = x;›\n}\n",
+            ),
+            (
+                "effect-order",
+                "void g(int in[2]) {\n‹int a = in[0];¦int b = in[1];›\n}\nvoid f(int s[2]) {\n#pragma HLS interface ap_fifo port=s\ng(s);\n}\n",
             ),
         ],
     );

@@ -77,6 +77,20 @@ fn ports_and_what_pragmas_mention_keep_their_names() {
                 "differs",
                 "struct S {\nint k;\nS(int «a|b») : k(a) {}\n};\n",
             ),
+            ("differs", &top("component", "")),
+            ("differs", &top("", "PORTS(1);")),
+            (
+                "differs",
+                &top("#pragma hls_design top\nvoid top(int, int);", ""),
+            ),
+            (
+                "differs",
+                &top("#pragma hls_design top\n#pragma GCC diagnostic push", ""),
+            ),
+            (
+                "differs",
+                "auto f(int «a|b») -> decltype(a);\nauto f(int a) -> decltype(a) { return a; }\n",
+            ),
         ],
     );
 }
@@ -144,6 +158,8 @@ fn a_macro_is_a_barrier_unless_it_is_plain_arithmetic() {
                 &with("", "{\nBIND(y, x);\n‹y = 1;¦int v = x;›\n}"),
             ),
             ("differs", &with("", "int «u|v» = 1;\ny = u\\\n1;")),
+            ("differs", &with("", "if (x) { RETURN «x|y»; }")),
+            ("differs", &with("", "if (x) { when_debugging «x|y» = 1; }")),
         ],
     );
 }

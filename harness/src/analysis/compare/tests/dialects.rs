@@ -53,6 +53,12 @@ fn order_in_a_graph_region_means_nothing_but_for_verbatim_text() {
                 "structure",
                 "%«w|x» = sv.wire : !hw.inout<i8>\nsv.verbatim \"//\\0Aw = 1;\"",
             ),
+            (
+                "structure",
+                "%«w|x» = sv.wire : !hw.inout<i8>\nsv.verbatim \"{{0}} = u.q & w;\"(%a) : i8",
+            ),
+            ("operand-order", "%0 = comb.icmp eq «%a, %b|%b, %a» : i8"),
+            ("structure", "%0 = comb.icmp ult «%a, %b|%b, %a» : i8"),
         ],
     );
 }
@@ -99,6 +105,10 @@ fn ports_keep_their_names_in_any_dialect() {
                 "parameter-order",
                 "func.func @f(«%a: i8, %b: f32|%b: f32, %a: i8») {\nreturn %a, %b : i8, f32\n}\n",
             ),
+            (
+                "structure",
+                "acme.circuit {\nacme.module @m(in %«arg0|arg1»: i1) {\n}\n}\n",
+            ),
         ],
     );
 }
@@ -141,6 +151,11 @@ fn symbols_move_unless_they_become_cpp_or_lie_in_a_section() {
                 "effect-order",
                 "‹%a = arith.constant 1 : i8¦%b = arith.constant 2 : i8›\nemitc.verbatim \"v1++;\"",
             ),
+            ("effect-order", "‹acme.launch @a(1)¦acme.launch @b(1)›"),
+            (
+                "effect-order",
+                "%v = \"emitc.variable\"() : () -> i8\n‹%r = arith.addi %v, %v : i8¦emitc.assign %r2 : i8 to %v : i8›",
+            ),
         ],
     );
 }
@@ -165,6 +180,22 @@ fn a_renaming_that_mlir_would_refuse_is_not_equivalent() {
                 "#a = #emitc.opaque<\"errno\">\n‹acme.poke¦%a = \"emitc.constant\"() <{value = #a}> : () -> i32›\n",
             ),
             ("differs", "‹#a = 1¦acme.op @x #a›\n"),
+            (
+                "differs",
+                "func.func @f(%c: i1) {\nscf.execute_region {\n%«b|c» = acme.q\n}\n}\n",
+            ),
+            (
+                "differs",
+                "func.func @f(%m: memref<4xi8, affine_map<(d0) -> («d0 + 1|1 + d0»)>>) {\n}\n",
+            ),
+            (
+                "differs",
+                "func.func @f(%a: !a, %b: !b) {\n%c = tosa.add «%a, %b|%b, %a» : (tensor<1xi8>, tensor<4xi8>) -> tensor<4xi8>\n}\n",
+            ),
+            (
+                "differs",
+                "omp.parallel {\n‹%c = arith.constant 1 : i8¦omp.terminator›\n}\n",
+            ),
         ],
     );
 }

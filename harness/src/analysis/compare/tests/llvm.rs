@@ -42,6 +42,10 @@ fn instructions_move_unless_they_have_effects() {
             ),
             ("structure", "%a = add «nsw |»i32 %x, 1"),
             ("byte-order", "store i32 «1|16777216», ptr %p"),
+            (
+                "structure",
+                "‹%a = fdiv double 1.0, 0.0¦%b = call i32 @fetestexcept(i32 4)›",
+            ),
         ],
     );
 }
@@ -108,6 +112,13 @@ fn names_and_blocks_change_only_as_llvm_allows() {
                     "switch i32 %x, label %end [\ni32 «1|2», label %a\ni32 «2|1», label %b\n]\n{arms}\nend:"
                 ),
             ),
+            ("differs", "call i32 @g()\n%«1|0» = add i32 %x, 1"),
+            (
+                "differs",
+                &format!(
+                    "switch i32 %x, label %end [\n‹i32 1, label %a¦i32 2, label %b›\n], !prof !0\n{arms}\nend:"
+                ),
+            ),
         ],
     );
 }
@@ -139,7 +150,10 @@ fn globals_metadata_and_attributes_are_followed() {
                 "declare void @g() #«0|1»\nattributes #0 = { cold }\nattributes #1 = { hot }\n",
             ),
             ("rename", strings),
-            ("differs", &format!("module asm \"mov .L.str\"\n{strings}")),
+            (
+                "differs",
+                &format!("; ModuleID = 'm'\nmodule asm \"mov .L.str\"\n{strings}"),
+            ),
             ("structure", "@«a|b» = internal global i8 0\n"),
             (
                 "symbol-order",
@@ -180,6 +194,38 @@ fn globals_metadata_and_attributes_are_followed() {
             (
                 "op-order",
                 "define void @f() {\n‹%a = call i8 @llvm.smax.i8(i8 1, i8 2)¦call void @f()›\nret void\n}\ndeclare i8 @llvm.smax.i8(i8, i8) #0\nattributes #0 = { speculatable memory(none) }\n",
+            ),
+            (
+                "effect-order",
+                "‹@a = global i8 0 #0¦@b = global i8 1 #0›\nattributes #0 = { \"data-section\"=\"t\" }\n",
+            ),
+            (
+                "differs",
+                "‹@0 = private global i8 0¦@1 = private global i8 1›\n",
+            ),
+            (
+                "differs",
+                "‹%s = type { i8 }¦@a = global %s zeroinitializer›\n",
+            ),
+            (
+                "rename",
+                &format!("; ModuleID = 'm'\nmodule asm \"nop\"\n{strings}"),
+            ),
+            (
+                "rename",
+                "%struct.anon«|.0» = type { i8 }\n%struct.anon«.0|» = type { i64 }\n@a = global %struct.anon«|.0» zeroinitializer\n",
+            ),
+            (
+                "structure",
+                "%struct.anon = type { i8 }\n%struct.anon.0 = type { i64 }\n@a = global %struct.anon«|.0» zeroinitializer\n",
+            ),
+            (
+                "differs",
+                "define i8 @f(i8) {\n%«2|1» = add i8 %0, 1\nret i8 %«2|1»\n}\n",
+            ),
+            (
+                "rename",
+                "define i8 @f(i8) {\nbr label %«2|3»\n; <label>:«2|3»:   ; preds = %1\nret i8 %0\n}\n",
             ),
         ],
     );

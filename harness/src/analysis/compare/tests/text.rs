@@ -26,6 +26,9 @@ fn literals_are_classified_in_any_text() {
             ),
             ("byte-order", r#"@s = c"«\\41\02|\0214\\»""#),
             ("float", "ret float «0x3FB99999A0000000|0x3FB99999C0000000»"),
+            ("value", r#"c"«abc|acb»\00""#),
+            ("value", "cycles «10203040|10302040»"),
+            ("structure", "«_14_|_15_»"),
             ("float", "ret half «0xH7E00|0xHFE00»"),
             ("structure", "%3 = add i32 %«1|2», 7"),
             ("structure", "‹%1 = add i32 %0, 1¦%2 = add i32 %0, 2›\n"),
@@ -145,6 +148,7 @@ fn a_renumbering_is_named_only_if_it_is_one_to_one() {
         ("add «r1, r2|r2, r7»\nret r1\n", false),
         ("add «r1, r2|r3, r3»\n", false),
         ("let x: «i32|i64»\n", false),
+        ("«c3|c4»\n", false),
         ("«a1b2c3d4|a1b2c3d5»\n", false),
     ] {
         assert_eq!(shown(text)[0].starts_with(renumbered), expected, "{text}");

@@ -49,6 +49,14 @@ fn only_internal_names_may_change() {
             ("differs", &format!("(* keep *) {net}")),
             ("differs", "wire «u|v» /* verilator public */;"),
             ("differs", "struct packed { logic «u|v»; } s;"),
+            ("differs", "wire «u|process»;"),
+            ("differs", "`KEEP\nwire «u|v»;"),
+            ("differs", "stage «_1_|_2_» ();\ninitial $display(\"%m\");"),
+            ("rename", "dff \\q_reg /* «_1_|_2_» */ (.D(clk));"),
+            (
+                "rename",
+                "function «_1_|_2_»;\ninput s;\ncasez (s) // synopsys parallel_case\ndefault: «_1_|_2_» = s;\nendcase\nendfunction",
+            ),
         ],
     );
 }
@@ -110,7 +118,7 @@ fn items_move_and_statements_do_not() {
             ("effect-order", &clocked("bump(p);", "q <= p;")),
             (
                 "op-order",
-                &registers("‹always @* p = a;¦always_comb q = p;›"),
+                &registers("‹always @* p = a;¦always_comb q = b;›"),
             ),
             (
                 "effect-order",
@@ -123,6 +131,32 @@ fn items_move_and_statements_do_not() {
             ("structure", "‹`ifdef A¦assign y = a;›\n`endif"),
             ("structure", "‹// synthesis translate_off¦assign y = a;›"),
             ("structure", "‹defparam s.W = 1;¦defparam s.W = 2;›"),
+            (
+                "effect-order",
+                &registers("‹always @* if (clk) p = q;¦always @* if (clk) q = p;›"),
+            ),
+            (
+                "effect-order",
+                &registers("‹always @(a) p = a;¦always @(a) q = y;›"),
+            ),
+            (
+                "effect-order",
+                &registers("wire w = p;\n‹initial p = 1;¦initial q = w;›"),
+            ),
+            (
+                "effect-order",
+                &registers("wire w = p;\n‹initial p = 1;¦always @(posedge w) q <= 1;›"),
+            ),
+            ("op-order", &registers("‹initial p = 1;¦initial q = 2;›")),
+            (
+                "differs",
+                "`ifndef SIM\n(* keep *)\n`endif\n‹wire u;¦wire v;›",
+            ),
+            ("differs", "`ONLY_IN_TESTS\n‹assign y = 1;¦assign z = 1;›"),
+            (
+                "effect-order",
+                "function f(input x);\nreg s;\nbegin f = s; s = x; end\nendfunction\n‹assign y = f(a);¦assign z = f(b);›",
+            ),
         ],
     );
 }
@@ -149,6 +183,12 @@ fn operands_and_named_connections_commute() {
             ("differs", "assign y = {«a, b|b, a»};"),
             ("differs", "assign y = «a < b|b < a»;"),
             ("differs", "assign y = «f(a) && clk|clk && f(a)»;"),
+            (
+                "operand-order",
+                "assign y = «a|b» &(* src = \"f:1\" *) «b|a»;",
+            ),
+            ("operand-order", "always @* if («a & b|b & a») y = 1;"),
+            ("structure", "assign y = «a * b|a*b»;"),
         ],
     );
 }
@@ -198,6 +238,14 @@ fn modules_move_and_ports_do_not() {
                 "module n;\nwire «u|v»;\nendmodule\nbind n check c(.d(u));\n",
             ),
             ("differs", "module m;\nwire «u|v» = ;\nendmodule\n"),
+            (
+                "structure",
+                "‹// ----- 8< ----- FILE \"n.sv\" ----- 8< -----¦module n;\nendmodule›\n",
+            ),
+            (
+                "rename",
+                "module m;\nn s(.*);\nendmodule\nmodule n;\nwire «u|v»;\nendmodule\n",
+            ),
         ],
     );
 }
@@ -208,5 +256,14 @@ fn one_added_net_is_shown_by_itself_among_renumbered_ones() {
     assert_eq!(
         shown(&in_module(body)),
         ["in m, `wire` is on the right only", "- | 3 wire _1_;"]
+    );
+}
+
+#[test]
+fn the_line_in_which_a_long_item_differs_is_shown() {
+    let rows = shown(&in_module("stage #(\n.W(1))\n«u1|u2» (.d(a));"));
+    assert_eq!(
+        rows[1..],
+        ["2 stage #( | 2 stage #(", "4 u1 (.d(a)); | 4 u2 (.d(a));"]
     );
 }

@@ -3,7 +3,7 @@
 use super::expression::Uses;
 use super::function::Context;
 use super::locals::ScopeKind;
-use super::{commuting, is_balanced, library, op_name, statement};
+use super::{barrier, commuting, op_name, statement};
 use crate::analysis::compare::graph::{Effect, Forwards};
 use crate::analysis::compare::languages::grammar::{Draft, Item, Layout, Node, Syntax, names_in};
 use crate::analysis::compare::lexer::{Class, Token};
@@ -36,7 +36,7 @@ impl<'a, 'c> BodyLowerer<'a, 'c> {
         let has_word = |word| function.tokens().iter().any(|token| token.text == word);
         Self {
             syntax,
-            has_barrier: has_word("__LINE__") || has_word("__COUNTER__"),
+            has_barrier: false,
             may_have_goto: has_word("goto") || context.globals.macros.mentioned.contains("goto"),
             context,
             previous: Previous::Complete,
@@ -108,6 +108,8 @@ impl<'a, 'c> BodyLowerer<'a, 'c> {
             _ if has_bodies(statement) => {
                 context.globals.macros.get(statement.text()).is_none()
                     && statement.children().all(|part| match part.kind() {
+                        // The grammar ends a statement at a pragma before its body.
+                        _ if is_body(part) && is_missing(part) => false,
                         "else_clause" => {
                             !part.has_own_error() && context.globals.macros.get("else").is_none()
                         }
@@ -149,7 +151,22 @@ impl<'a, 'c> BodyLowerer<'a, 'c> {
         self.context.locals.enter_scope(ScopeKind::Block);
         let (bodies, head): (Vec<_>, Vec<_>) = node.children().partition(|part| is_body(*part));
         let uses = statement::read(&mut self.context, &head);
+        if let [condition] = head[..]
+            && condition.kind() == "condition_clause"
+            && condition
+                .descendants()
+                .all(|inner| inner.kind() != "declaration")
+            && !uses.is_opaque
+        {
+            let mut part = draft.part(node.text(), condition.range());
+            commuting::add_operands(&mut part, condition, &self.context);
+            draft.children.push(part);
+        }
         set_effects(draft, uses);
+        // A loop may never end.
+        if matches!(node.text(), "for" | "while" | "do") {
+            draft.op.effect = draft.op.effect.max(Effect::Guarded);
+        }
         for body in bodies {
             let body = if body.kind() == "else_clause" {
                 body.children().last()?
@@ -204,37 +221,7 @@ impl<'a, 'c> BodyLowerer<'a, 'c> {
         item: &Item<'_, 'a>,
         tokens: &[Token<'a>],
     ) -> Option<()> {
-        let macros = &self.context.globals.macros;
-        let has_macro = tokens.iter().any(|token| macros.get(token.text).is_some());
-        if !is_balanced(tokens) || (has_macro && macros.pastes_names) {
-            return None;
-        }
-        let code = tokens
-            .iter()
-            .filter(|token| !matches!(token.class, Class::Comment | Class::Number));
-        let mut names: Vec<&'a str> = code
-            .clone()
-            .flat_map(|token| names_in(token.text))
-            .collect();
-        if has_macro {
-            names.extend(&macros.mentioned);
-        }
-        // What a loop or a block declares is gone at its end.
-        let may_declare = item.node.is_none_or(|node| {
-            node.has_error()
-                || !matches!(
-                    node.kind(),
-                    "for_range_loop" | "try_statement" | "for_statement" | "if_statement"
-                )
-        });
-        for name in names {
-            let is_type = library::is_keyword(name) || self.context.globals.is_value_type(name);
-            if may_declare && !is_type && macros.get(name).is_none() {
-                self.context.locals.shadow(name);
-            } else {
-                self.context.locals.fix(name);
-            }
-        }
+        barrier::fix_names(&mut self.context, item.node, tokens)?;
         let last = tokens.iter().rfind(|token| token.class != Class::Comment)?;
         self.previous =
             if tokens[0].text.starts_with('#') && item.node.is_some_and(|node| !node.has_error()) {
@@ -273,6 +260,13 @@ fn has_bodies(statement: Node<'_, '_>) -> bool {
             | "labeled_statement"
             | "case_statement"
     )
+}
+
+fn is_missing(body: Node<'_, '_>) -> bool {
+    match body.kind() {
+        "else_clause" => body.children().last().is_none_or(is_missing),
+        _ => body.range().is_empty(),
+    }
 }
 
 /// Whether a child of a statement that has bodies is one of those.

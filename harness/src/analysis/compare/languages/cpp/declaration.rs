@@ -1,5 +1,6 @@
 //! Reads what a C++ declaration declares, and what kind of thing each name is.
 
+use super::library::is_integer_type;
 use crate::analysis::compare::languages::grammar::Node;
 
 /// What a variable holds, or each of its elements if it is an array.
@@ -27,6 +28,8 @@ pub struct Declarator<'s, 'a> {
     /// How many subscripts lead to an element.
     pub dimensions: usize,
     pub element: Element,
+    /// Its type's name is that of an integer.
+    pub is_integer: bool,
 }
 
 /// `is_value_type` says whether the name of a type is one of a number.
@@ -41,10 +44,14 @@ pub fn declarators<'s, 'a>(
             .tokens()
             .iter()
             .any(|token| matches!(token.text, "volatile" | "_Atomic"));
+    let type_words = declaration.child("type").map_or(&[][..], Node::tokens);
+    let is_integer = type_words.iter().any(|word| is_integer_type(word.text))
+        && type_words.iter().all(|word| word.text != "double");
     let mut found = Vec::new();
     for child in declaration.children() {
         if child.field() == "declarator" {
             let mut declarator = read(child);
+            declarator.is_integer = is_integer;
             if !has_values {
                 declarator.element = Element::Opaque;
             }
@@ -76,6 +83,7 @@ fn read<'s, 'a>(outermost: Node<'s, 'a>) -> Declarator<'s, 'a> {
         parameters: None,
         dimensions: 0,
         element: Element::Value,
+        is_integer: false,
     };
     // What is nearest to the name says what it is: `*a[4]` is an array of pointers.
     let mut next = Some(outermost);

@@ -9,6 +9,7 @@ use super::locals::VariableId;
 use super::macros::Macro;
 use crate::analysis::compare::graph::{Access, Effect, Place};
 use crate::analysis::compare::languages::grammar::Node;
+use crate::analysis::compare::languages::uses_float_environment;
 use crate::base::limits::DEEPEST_CLASSIFIED;
 
 /// What the expressions of one statement do.
@@ -101,9 +102,11 @@ impl<'a, 'c, 'r> Reader<'a, 'c, 'r> {
     }
 
     pub fn access(&mut self, place: Place, mode: Mode) {
+        // A pointer may lead to a stream, which a read empties.
+        let may_be_stream = place == Place::Shared && !self.context.globals.streams.is_empty();
         self.uses.accesses.push(Access {
             place,
-            writes: mode == Mode::Write,
+            writes: mode == Mode::Write || may_be_stream,
         });
     }
 
@@ -223,6 +226,9 @@ impl<'a, 'c, 'r> Reader<'a, 'c, 'r> {
         if matches!(call, Call::TakesValues | Call::Unknown) {
             self.uses.raise_effect(Effect::Unknown);
             self.uses.unknown_callee.get_or_insert(name);
+        }
+        if uses_float_environment(name) {
+            self.uses.raise_effect(Effect::Jump);
         }
         self.uses.is_opaque |= call == Call::Unknown;
     }

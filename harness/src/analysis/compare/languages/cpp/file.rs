@@ -27,6 +27,7 @@ pub fn lower<'a>(
         globals,
         words,
         declared_so_far: HashSet::default(),
+        annotated: HashSet::default(),
     };
     let root = syntax.root();
     let mut file = Draft::new("the file", root.range());
@@ -42,7 +43,10 @@ struct FileLowerer<'a, 'c> {
     syntax: &'c Syntax<'a>,
     globals: &'c Globals<'a, 'c>,
     words: &'c mut Words<'a>,
+    /// In the namespace or the like that is being read.
     declared_so_far: HashSet<&'a str>,
+    /// The functions of which some declaration had a pragma before it.
+    annotated: HashSet<&'a str>,
 }
 
 /// Whether the node may hold functions.
@@ -62,6 +66,13 @@ fn is_container(node: Node<'_, '_>) -> bool {
     }
 }
 
+/// What follows `extern "C"`, unless that is a list in braces.
+fn without_linkage<'s, 'a>(node: Node<'s, 'a>) -> Option<Node<'s, 'a>> {
+    let inner = node.child("body")?;
+    (node.kind() == "linkage_specification" && !is_container(inner) && !node.has_own_error())
+        .then_some(inner)
+}
+
 impl<'a> FileLowerer<'a, '_> {
     /// `inherited` says whether a pragma before `container` may apply to the functions in it.
     fn add_items(
@@ -71,6 +82,7 @@ impl<'a> FileLowerer<'a, '_> {
         inherited: Parameters,
         depth: usize,
     ) -> Option<()> {
+        let declared_outside = std::mem::take(&mut self.declared_so_far);
         let mut parameters = inherited;
         for item in container.items(container.range()) {
             let tokens = &self.syntax.tokens[item.tokens.clone()];
@@ -85,19 +97,26 @@ impl<'a> FileLowerer<'a, '_> {
                 if !is_balanced(node.tokens()) {
                     return None;
                 }
-                if is_container(node) && depth < DEEPEST_CLASSIFIED {
+                if let Some(inner) = without_linkage(node) {
+                    let item = Item {
+                        node: Some(inner),
+                        tokens: item.tokens,
+                    };
+                    self.complete(&mut child, &item, inner, parameters);
+                } else if is_container(node) && depth < DEEPEST_CLASSIFIED {
                     self.add_items(&mut child, node, parameters, depth + 1)?;
                 } else {
                     self.complete(&mut child, &item, node, parameters);
                 }
-                parameters = if applies_to_next(node) {
-                    Parameters::Fixed
-                } else {
-                    inherited
-                };
+                if applies_to_next(node) {
+                    parameters = Parameters::Fixed;
+                } else if !node.kind().starts_with("preproc_") {
+                    parameters = inherited;
+                }
             }
             draft.children.push(child);
         }
+        self.declared_so_far = declared_outside;
         Some(())
     }
 
@@ -107,7 +126,7 @@ impl<'a> FileLowerer<'a, '_> {
         draft: &mut Draft<'a>,
         item: &Item<'_, 'a>,
         node: Node<'_, 'a>,
-        parameters: Parameters,
+        mut parameters: Parameters,
     ) {
         let [declarator] = self.globals.declarators(node)[..] else {
             return;
@@ -115,6 +134,11 @@ impl<'a> FileLowerer<'a, '_> {
         let Some(name) = declarator.name.and_then(|name| name.tokens().last()) else {
             return;
         };
+        if parameters == Parameters::Fixed {
+            self.annotated.insert(name.text);
+        } else if self.annotated.contains(name.text) {
+            parameters = Parameters::Fixed;
+        }
         let mut is_movable =
             parameters == Parameters::Free && self.is_movable(node, &declarator, name.text);
         // The parameters of a function that is defined elsewhere may be the ports of a black box.
@@ -137,7 +161,7 @@ impl<'a> FileLowerer<'a, '_> {
             draft.op.is_symbol = true;
             // A class is complete within its methods, so their order binds nothing.
             if class_around(node).is_empty() {
-                draft.accesses = self.accesses_to_names(node, name.text);
+                draft.accesses = self.accesses_to_names(node, &declarator, name.text);
             }
         }
     }
@@ -165,17 +189,17 @@ impl<'a> FileLowerer<'a, '_> {
         let head_end = node.child("body").map_or(node.range().end, Node::start);
         let head = &self.syntax.tokens[node.start()..head_end];
         if is_function(declarator) {
-            // `int x(y);` makes a variable if `y` is one. A deduced type needs the body first.
-            return head.iter().all(|token| {
-                !matches!(
-                    token.text,
+            // A deduced type needs the body first.
+            let is_bound = |text| {
+                matches!(
+                    text,
                     "virtual" | "auto" | "decltype" | "constexpr" | "consteval" | "="
-                ) && (node.kind() == "function_definition"
-                    || !matches!(
-                        globals.look_up("", token.text),
-                        Some(Global::Variable | Global::Other)
-                    ))
-            });
+                )
+            };
+            let mut parameters = declarator.parameters.into_iter().flat_map(Node::children);
+            return !head.iter().any(|token| is_bound(token.text))
+                && (node.kind() == "function_definition"
+                    || !parameters.any(|one| self.may_be_argument(one)));
         }
         let name_at = declarator.name.map(Node::start);
         node.kind() == "declaration"
@@ -185,6 +209,17 @@ impl<'a> FileLowerer<'a, '_> {
                     || Some(at) == name_at
                     || self.is_constant_word(token.text)
             })
+    }
+
+    /// `R a(N);` makes an object unless `N` is a type, and so does `R a(N * M);`.
+    fn may_be_argument(&self, parameter: Node<'_, 'a>) -> bool {
+        let written_type = parameter.child("type").map_or("", Node::text);
+        let is_type = self.globals.is_value_type(written_type)
+            || self.globals.look_up("", written_type) == Some(Global::OtherType);
+        let has_name_after_type = parameter
+            .child("declarator")
+            .is_some_and(|name| name.kind() == "identifier");
+        !is_type && !has_name_after_type && parameter.text() != "const"
     }
 
     fn is_constant_word(&self, word: &str) -> bool {
@@ -201,7 +236,12 @@ impl<'a> FileLowerer<'a, '_> {
 
     /// Models "declared before use" as reads and writes, so that the comparison keeps that order. The
     /// item that declares `name` reads every global name in it, and may write its own.
-    fn accesses_to_names(&mut self, node: Node<'_, 'a>, name: &'a str) -> Vec<Access> {
+    fn accesses_to_names(
+        &mut self,
+        node: Node<'_, 'a>,
+        declarator: &Declarator<'_, 'a>,
+        name: &'a str,
+    ) -> Vec<Access> {
         let globals = self.globals;
         let mut accesses = Vec::new();
         for token in node.tokens() {
@@ -209,13 +249,13 @@ impl<'a> FileLowerer<'a, '_> {
                 accesses.push(Access::read(Place::Name(self.words.text(token.text))));
             }
         }
+        let is_qualified = declarator.name.is_some_and(|name| name.tokens().len() > 1);
+        let is_first = !is_qualified && self.declared_so_far.insert(name);
         // A function's first declaration stays before its uses; an overload changes what a use means.
         let is_function = matches!(globals.look_up("", name), Some(Global::Function(_)));
         accesses.push(Access {
             place: Place::Name(self.words.text(name)),
-            writes: self.declared_so_far.insert(name)
-                || globals.is_overloaded(name)
-                || !is_function,
+            writes: is_first || globals.is_overloaded(name) || !is_function,
         });
         accesses.sort_unstable();
         accesses.dedup();

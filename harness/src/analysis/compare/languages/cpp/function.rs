@@ -1,6 +1,6 @@
 //! Turns one C++ function into a unit: a statement is an op, and a local variable a value.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::body::BodyLowerer;
 use super::declaration::Declarator;
@@ -32,8 +32,6 @@ pub struct Context<'a, 'c> {
     /// The class of which the function is a member; empty if there is none.
     pub class: &'a str,
     pub locals: Locals<'a>,
-    /// The names that a pragma makes into streams, for which even a read has an effect.
-    pub streams: HashSet<&'a str>,
 }
 
 impl Context<'_, '_> {
@@ -65,7 +63,6 @@ pub fn lower<'a>(
             _ => "a class in another scope",
         },
         locals: Locals::default(),
-        streams: HashSet::default(),
     };
     for pragma in pragmas(definition) {
         let says = |pattern: &regex::Regex| pragma.iter().any(|word| pattern.is_match(word));
@@ -76,25 +73,26 @@ pub fn lower<'a>(
         if says(pattern!(r"(?i)interface|^top$")) {
             parameters = Parameters::Fixed;
         }
-        if says(pattern!(r"(?i)^(stream|axis|ap_fifo|ap_hs|fifo)$")) {
-            context.streams.extend(pragma);
-        }
     }
-    if !read_head(&mut context, syntax, definition, declarator.parameters?) {
-        parameters = Parameters::Fixed;
-    }
-    if parameters == Parameters::Fixed {
-        let locals = &mut context.locals;
-        locals
-            .fixed_names
-            .extend(locals.variables.iter().map(|parameter| parameter.name));
-    }
+    let list = declarator.parameters?;
+    read_head(&mut context, syntax, definition, list);
+    let parameter_names: Vec<&str> = context
+        .locals
+        .variables
+        .iter()
+        .map(|variable| variable.name)
+        .collect();
 
     let mut root = Draft::new("function", item.tokens.clone());
     root.layout = Layout::Spaces;
     let mut lowerer = BodyLowerer::new(syntax, definition, context);
     if let Some(body) = body {
         lowerer.add_body(&mut root, body)?;
+    }
+    // A macro may stand for a pragma, and a word such as `component` does the same.
+    if parameters == Parameters::Fixed || lowerer.has_barrier || !globals.has_plain_head(definition)
+    {
+        lowerer.context.locals.fixed_names.extend(parameter_names);
     }
     let mut unit = Unit {
         symbol: Some(name.last()?.text),
@@ -122,14 +120,13 @@ fn pragmas<'a>(function: Node<'_, 'a>) -> impl Iterator<Item = Vec<&'a str>> {
     })
 }
 
-/// Declares the parameters. Returns whether the head is free of macros that the file defines, any of
-/// which may hold a pragma.
+/// Declares the parameters.
 fn read_head<'a>(
     context: &mut Context<'a, '_>,
     syntax: &Syntax<'a>,
     definition: Node<'_, 'a>,
     list: Node<'_, 'a>,
-) -> bool {
+) {
     context.locals.enter_scope(ScopeKind::Block);
     for parameter in list.children() {
         if context.is_understood(parameter) {
@@ -145,14 +142,10 @@ fn read_head<'a>(
     // A constructor's initialisers, or `noexcept(…)`, may name a parameter.
     let end_of_head = definition
         .child("body")
-        .map_or(list.range().end, Node::start);
+        .map_or(definition.range().end, Node::start);
     for token in &syntax.tokens[list.range().end..end_of_head] {
         context.locals.fix(token.text);
     }
-    let macros = &context.globals.macros;
-    let may_hide_pragma =
-        macros.mentioned.contains("_Pragma") || macros.mentioned.contains("__pragma");
-    !(may_hide_pragma && context.has_opaque_macro(definition))
 }
 
 fn add_ops<'a>(

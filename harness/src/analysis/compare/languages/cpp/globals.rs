@@ -36,6 +36,10 @@ pub struct Globals<'a, 'd> {
     pub fixed_names: HashSet<&'a str>,
     /// The names that a pragma mentions or that have attributes, such as `constructor`.
     pub pinned_names: HashSet<&'a str>,
+    /// The names in pragmas that make streams of arrays, for which even a read has an effect.
+    pub streams: HashSet<&'a str>,
+    /// The classes that have no member but those in the file.
+    whole_classes: HashSet<&'a str>,
     /// It includes a header that may define macros of any name.
     pub has_unseen_macros: bool,
     /// The functions that the user says are pure.
@@ -52,11 +56,19 @@ impl<'a, 'd> Globals<'a, 'd> {
             macros: Macros::collect(syntax.root())?,
             fixed_names: HashSet::default(),
             pinned_names: HashSet::default(),
+            streams: HashSet::default(),
+            whole_classes: HashSet::default(),
             has_unseen_macros: false,
             declared,
         };
         let mut end_of_body = 0;
         for node in syntax.root().descendants() {
+            if matches!(
+                node.kind(),
+                "preproc_call" | "preproc_arg" | "string_literal"
+            ) {
+                globals.add_streams(node);
+            }
             if node.kind() == "preproc_include" {
                 let path = node.child("path").map_or("", Node::text);
                 globals.has_unseen_macros |= !library::is_known_header(path);
@@ -72,8 +84,8 @@ impl<'a, 'd> Globals<'a, 'd> {
     /// `class` is that of the function in which the name is used, or empty.
     pub fn look_up(&self, class: &str, name: &str) -> Option<Global> {
         let find = |class: &str| self.names.get(&(class, name)).copied();
-        // A class that the file does not define may have a member of any name.
-        let is_class_seen = class.is_empty() || self.names.contains_key(&("", class));
+        // Any other class may have a member of any name.
+        let is_class_seen = class.is_empty() || self.whole_classes.contains(class);
         match find(class) {
             None if !is_class_seen => find("").map(|_| Global::Other),
             found => found.or_else(|| find("")),
@@ -110,6 +122,14 @@ impl<'a, 'd> Globals<'a, 'd> {
         declaration::declarators(declaration, |name| self.is_value_type(name))
     }
 
+    /// `text` is a pragma, or may be put into one.
+    fn add_streams(&mut self, text: Node<'_, 'a>) {
+        let words = || text.tokens().iter().flat_map(|token| names_in(token.text));
+        if words().any(|word| pattern!(r"(?i)^(stream|axis|ap_fifo|ap_hs|fifo)$").is_match(word)) {
+            self.streams.extend(words());
+        }
+    }
+
     fn add(&mut self, node: Node<'_, 'a>) {
         match node.kind() {
             "declaration" | "field_declaration" | "function_definition" => {
@@ -133,7 +153,14 @@ impl<'a, 'd> Globals<'a, 'd> {
             "class_specifier" | "struct_specifier" | "union_specifier" | "enum_specifier"
                 if node.child("body").is_some() =>
             {
-                self.add_type(node.child("name"), false)
+                self.add_type(node.child("name"), false);
+                if node
+                    .children()
+                    .all(|child| child.kind() != "base_class_clause")
+                {
+                    self.whole_classes
+                        .extend(node.child("name").map(Node::text));
+                }
             }
             "template_parameter_list" => {
                 for parameter in node.children() {
@@ -203,7 +230,7 @@ impl<'a, 'd> Globals<'a, 'd> {
     }
 
     /// Whether the declaration has no attribute, and nothing that may expand to one.
-    fn has_plain_head(&self, declaration: Node<'_, 'a>) -> bool {
+    pub fn has_plain_head(&self, declaration: Node<'_, 'a>) -> bool {
         let is_odd = |node: Node<'_, '_>| {
             node.kind() == "ERROR"
                 || node.kind().contains("attribute")

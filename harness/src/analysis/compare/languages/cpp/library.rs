@@ -67,6 +67,10 @@ pub fn is_value_type(name: &str) -> bool {
     is_listed!(VALUE_TYPES, name)
 }
 
+pub fn is_integer_type(name: &str) -> bool {
+    is_value_type(name) && !matches!(name, "_Float16" | "__bf16" | "double" | "float" | "half")
+}
+
 pub fn is_constant(name: &str) -> bool {
     pattern!(
         r"^(INFINITY|NAN|NULL|HUGE_VALF?|CHAR_BIT|M_(PI|PI_[24]|[12]_PI|E|LN2|LN10|LOG2E|LOG10E|SQRT2|SQRT1_2)|(U?INT(8|16|32|64)?|U?L?LONG|U?SHRT|[SU]?CHAR|SIZE)_(MIN|MAX)|(FLT|DBL)_(MIN|MAX|EPSILON))$"
@@ -98,6 +102,7 @@ pub fn looks_like_macro(name: &str) -> bool {
 
 /// Whether the header, such as `<cmath>`, defines no macro that does not look like one.
 pub fn is_known_header(path: &str) -> bool {
+    path != "<csignal>" &&
     pattern!(
         r#"^<([a-z_]+|(assert|float|inttypes|limits|math|std[a-z]+|string)\.h)>$|^[<"](ap|hls)_[a-z_]+\.h[>"]$"#
     )

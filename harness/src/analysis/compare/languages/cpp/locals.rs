@@ -14,6 +14,7 @@ pub struct Variable<'a> {
     pub name: &'a str,
     pub dimensions: usize,
     pub element: Element,
+    pub is_integer: bool,
     /// Its address may have been taken.
     pub escapes: bool,
     /// False if no declaration of that name is in scope, but only code that may hold one.
@@ -109,6 +110,7 @@ impl<'a> Locals<'a> {
             name,
             dimensions: 0,
             element: Element::Opaque,
+            is_integer: false,
             escapes: true,
             is_declared: self
                 .look_up(name)

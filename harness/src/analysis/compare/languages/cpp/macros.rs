@@ -1,7 +1,9 @@
 //! Collects the macros that a C++ file defines, and picks out those that are as harmless as a constant,
 //! a type or a pure function. A use of any other is a barrier.
 
+use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexSet;
 
 use super::is_balanced;
 use super::library::{self, Call};
@@ -24,8 +26,10 @@ pub struct Macros<'a> {
     by_name: HashMap<&'a str, Macro>,
     /// The names in their bodies. Through a macro, a statement reaches variables that it does not name.
     pub mentioned: HashSet<&'a str>,
-    /// One of them pastes tokens, and so can make any name.
-    pub pastes_names: bool,
+    /// For each macro, the names in its bodies, and any `##`.
+    bodies: HashMap<&'a str, Vec<&'a str>>,
+    /// Under `#if`, a name has definitions of several kinds, which may spoil any macro that builds on it.
+    is_ambiguous: bool,
 }
 
 impl<'a> Macros<'a> {
@@ -36,9 +40,7 @@ impl<'a> Macros<'a> {
             match node.kind() {
                 "preproc_def" | "preproc_function_def" => macros.add(node)?,
                 "preproc_call" if node.text().ends_with("undef") => {
-                    macros
-                        .by_name
-                        .insert(node.tokens().get(1)?.text, Macro::Other);
+                    macros.define(node.tokens().get(1)?.text, Macro::Other);
                 }
                 // A definition that the grammar did not recognise.
                 "ERROR"
@@ -56,7 +58,32 @@ impl<'a> Macros<'a> {
     }
 
     pub fn get(&self, name: &str) -> Option<Macro> {
-        self.by_name.get(name).copied()
+        let kind = self.by_name.get(name)?;
+        Some(if self.is_ambiguous && *kind == Macro::Expression {
+            Macro::Other
+        } else {
+            *kind
+        })
+    }
+
+    /// `names`, and all that the macros among them expand to. `None` if one pastes tokens, and so can make
+    /// any name.
+    pub fn with_names_behind(&self, names: impl Iterator<Item = &'a str>) -> Option<Vec<&'a str>> {
+        let mut all: IndexSet<&str, RandomState> = names.collect();
+        let mut next = 0;
+        while let Some(name) = all.get_index(next) {
+            all.extend(self.bodies.get(name).into_iter().flatten());
+            next += 1;
+        }
+        (!all.contains("##")).then(|| all.into_iter().collect())
+    }
+
+    fn define(&mut self, name: &'a str, kind: Macro) {
+        let known = self.by_name.entry(name).or_insert(kind);
+        if *known != kind {
+            *known = Macro::Other;
+            self.is_ambiguous = true;
+        }
     }
 
     fn add(&mut self, definition: Node<'_, 'a>) -> Option<()> {
@@ -78,13 +105,16 @@ impl<'a> Macros<'a> {
         {
             return None;
         }
-        self.pastes_names |= body.iter().any(|token| token.text == "##");
-        let names = body.iter().filter(|token| token.class != Class::Number);
-        self.mentioned.extend(
-            names
-                .flat_map(|token| names_in(token.text))
-                .filter(|name| !is_parameter(name)),
+        let code = body.iter().filter(|token| token.class != Class::Number);
+        let mut names: Vec<&str> = code.flat_map(|token| names_in(token.text)).collect();
+        names.retain(|name| !is_parameter(name));
+        self.mentioned.extend(&names);
+        names.extend(
+            body.iter()
+                .map(|token| token.text)
+                .find(|text| *text == "##"),
         );
+        self.bodies.entry(name).or_default().extend(names);
 
         let kind = if library::is_keyword(name) || body.is_empty() || definition.has_error() {
             Macro::Other
@@ -101,16 +131,7 @@ impl<'a> Macros<'a> {
         } else {
             Macro::Other
         };
-        // Under `#if`, a name may have several definitions, and a later one may spoil what builds on it.
-        if self
-            .by_name
-            .insert(name, kind)
-            .is_some_and(|earlier| earlier != kind)
-        {
-            self.by_name
-                .values_mut()
-                .for_each(|kind| *kind = Macro::Other);
-        }
+        self.define(name, kind);
         Some(())
     }
 

@@ -4,6 +4,7 @@
 //! expanded. So a statement that is not wholly understood is a barrier: nothing passes it, and the names
 //! in it cannot change.
 
+mod barrier;
 mod body;
 mod commuting;
 mod declaration;
@@ -45,7 +46,11 @@ impl Language for Cpp {
         };
         let syntax = grammar.parse(text)?;
         let root = syntax.root();
-        if root.kind() != "translation_unit" || !has_declaration(root) {
+        let has_sigils = syntax
+            .tokens
+            .iter()
+            .any(|token| token.text.starts_with(['@', '`']));
+        if root.kind() != "translation_unit" || has_sigils || !has_declaration(root) {
             return None;
         }
         let globals = Globals::collect(&syntax, declared)?;
@@ -53,14 +58,15 @@ impl Language for Cpp {
     }
 }
 
-/// A cheap test, since the grammar is slow on other text. A name that is spliced from two lines would be
-/// read as two names.
+/// A cheap test, since the grammar is slow on other text.
 fn may_be_cpp(text: &str) -> bool {
     let starts_well = pattern!(r"\A\s*([[:alpha:]_#]|/[/*]|\[\[)").is_match(text);
     let last_line = text.trim_end().lines().next_back().unwrap_or_default();
     let ends_well = pattern!(r"[;}]$|\*/$|//|^\s*#").is_match(last_line);
-    let has_spliced_name = || pattern!(r"(?-u)\w\\\r?\n\w").is_match(text);
-    starts_well && ends_well && !has_spliced_name()
+    // The grammar misreads a name or a comment that is spliced to the next line. The two macros give a
+    // meaning to the place of any text.
+    let defeats_proof = pattern!(r"(?-u)\w\\\r?\n\w|\\[ \t]+\r?\n|__LINE__|__COUNTER__");
+    starts_well && ends_well && !defeats_proof.is_match(text)
 }
 
 /// Other languages have lines such as `wire a = b;`, which would pass for one with an unknown type.

@@ -77,6 +77,7 @@ fn declare<'a>(
         name: name.text(),
         dimensions: declarator.dimensions,
         element: declarator.element,
+        is_integer: declarator.is_integer,
         // A recursive call reaches a static variable.
         escapes: has_keyword(declaration, "static") || has_keyword(declaration, "thread_local"),
         is_declared: true,
@@ -88,7 +89,7 @@ fn declare<'a>(
             variable.element = Element::Pointer;
         }
     }
-    if context.streams.contains(name.text()) {
+    if context.globals.streams.contains(name.text()) {
         variable.element = Element::Opaque;
     }
     let id = context.locals.declare(variable);

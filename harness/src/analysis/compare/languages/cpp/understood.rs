@@ -1,7 +1,9 @@
 //! Decides whether a piece of a C++ function means what its parse tree says. It may not if it has a
 //! macro, or if the grammar had to guess whether a name is a type.
 
-use super::declaration::Element;
+use foldhash::HashSet;
+
+use super::declaration::name_of_type;
 use super::function::Context;
 use super::globals::Global;
 use super::library;
@@ -43,15 +45,15 @@ impl<'a> Context<'a, '_> {
         if piece.has_error() || self.has_opaque_macro(piece) {
             return false;
         }
-        let mut declared_here = Vec::new();
+        let mut declared_here = HashSet::default();
         piece.descendants().all(|node| match node.kind() {
             "declaration" | "parameter_declaration" | "optional_parameter_declaration" => {
                 self.is_sure_declaration(node, &mut declared_here)
             }
             "type_identifier" | "namespace_identifier" | "primitive_type" => {
-                !declared_here.contains(&node.text()) && self.may_be_type(node)
+                !declared_here.contains(node.text()) && self.may_be_type(node)
             }
-            "template_function" => !declared_here.contains(&node.text()) && self.may_be_type(node),
+            "template_function" => !declared_here.contains(node.text()) && self.may_be_type(node),
             "call_expression" => !self.may_call_macro(node),
             // `T(x);` declares `x`.
             "expression_statement" => {
@@ -64,17 +66,22 @@ impl<'a> Context<'a, '_> {
         })
     }
 
-    pub fn has_opaque_macro(&self, piece: Node<'_, 'a>) -> bool {
+    fn has_opaque_macro(&self, piece: Node<'_, 'a>) -> bool {
         piece.tokens().iter().any(|token| {
             token.class == Class::Word && self.globals.macros.get(token.text) == Some(Macro::Other)
         })
     }
 
-    fn is_sure_declaration(&self, declaration: Node<'_, 'a>, names: &mut Vec<&'a str>) -> bool {
+    fn is_sure_declaration(&self, declaration: Node<'_, 'a>, names: &mut HashSet<&'a str>) -> bool {
         // The name of an `extern` variable is that of a global.
         if declaration.children().any(|child| child.text() == "extern") {
             return false;
         }
+        let written_type = declaration.child("type");
+        let type_name = written_type.map_or("", name_of_type);
+        let has_unknown_type = declaration.kind() == "declaration"
+            && written_type.is_some_and(|node| node.kind() == "type_identifier")
+            && !self.is_type(type_name);
         self.globals
             .declarators(declaration)
             .iter()
@@ -82,15 +89,14 @@ impl<'a> Context<'a, '_> {
                 let Some(name) = declarator.name else {
                     return true;
                 };
-                // `a * b;` is a product if `a` is no type, and `f (x);` a call.
-                let may_be_expression = declaration.kind() == "declaration"
-                    && declarator.element == Element::Opaque
-                    && declarator.whole.kind() != "identifier"
-                    && declarator.whole.kind() != "array_declarator"
-                    && self.locals.look_up(name.text()).is_some();
-                names.push(name.text());
+                // `a * b;` is a product if `a` is no type, and `RETURN b;` no declaration.
+                let is_hiding = self.locals.look_up(name.text()).is_some()
+                    || self.global(name.text()).is_some();
+                let may_be_other =
+                    has_unknown_type && (is_hiding || library::looks_like_macro(type_name));
+                names.insert(name.text());
                 name.kind() == "identifier"
-                    && !may_be_expression
+                    && !may_be_other
                     && !library::is_keyword(name.text())
                     && self.globals.macros.get(name.text()).is_none()
             })
@@ -100,7 +106,10 @@ impl<'a> Context<'a, '_> {
     fn may_be_type(&self, name: Node<'_, 'a>) -> bool {
         let is_qualified = name.code_before() == "::";
         let is_global_variable = matches!(self.global(name.text()), Some(Global::Variable));
-        is_qualified || !(is_global_variable || self.is_declared_local(name.text()))
+        // Code that is not understood may have given the name of a type another meaning.
+        let is_redefined =
+            self.locals.look_up(name.text()).is_some() && self.globals.is_value_type(name.text());
+        is_qualified || !(is_global_variable || is_redefined || self.is_declared_local(name.text()))
     }
 
     fn is_type(&self, name: &str) -> bool {

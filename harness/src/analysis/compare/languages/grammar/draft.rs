@@ -63,10 +63,10 @@ impl<'a> Draft<'a> {
     }
 
     /// A draft for part of its text.
-    pub fn part(&self, tokens: Range<usize>) -> Self {
+    pub fn part(&self, name: impl Into<Cow<'a, str>>, tokens: Range<usize>) -> Self {
         Self {
             layout: self.layout,
-            ..Self::new(self.name.clone(), tokens)
+            ..Self::new(name, tokens)
         }
     }
 

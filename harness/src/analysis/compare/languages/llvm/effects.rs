@@ -10,6 +10,8 @@ use crate::analysis::compare::lexer::{Class, Token, text_at};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Callee {
     Pure,
+    /// Nothing may pass the call, not even a pure instruction.
+    Placed,
     Unknown,
 }
 
@@ -46,23 +48,30 @@ pub fn is_terminator(opcode: &str) -> bool {
     )
 }
 
+/// Whether it takes a number even if its text gives it no name.
+pub fn has_result(instruction: &[Token<'_>]) -> bool {
+    match opcode(instruction) {
+        "call" | "invoke" | "callbr" => {
+            let mut before_callee = instruction
+                .iter()
+                .take_while(|token| !token.text.starts_with('@'));
+            !before_callee.any(|token| token.text == "void")
+        }
+        "store" | "fence" | "comment" => false,
+        opcode => !is_terminator(opcode) && !opcode.starts_with('#'),
+    }
+}
+
 pub fn semantics(instruction: &[Token<'_>], callee: Callee) -> Semantics {
     let opcode = opcode(instruction);
     let has_word = |word: &str| instruction.iter().any(|token| token.text == word);
     let is_plain_access = || !has_word("volatile") && !has_word("atomic");
-    // These must come first in their block, or just before its end.
-    let is_placed = || {
-        has_word("musttail")
-            || instruction
-                .iter()
-                .any(|token| token.text.starts_with("@llvm.experimental."))
-    };
     let (effect, access) = match opcode {
         "load" if is_plain_access() => (Effect::None, Some(Access::read(Place::Shared))),
         "store" if is_plain_access() => (Effect::None, Some(Access::write(Place::Shared))),
         "sdiv" | "udiv" | "srem" | "urem" | "alloca" => (Effect::Guarded, None),
         "landingpad" | "catchpad" | "cleanuppad" => (Effect::Pinned, None),
-        "call" if is_placed() => (Effect::Pinned, None),
+        "call" if callee == Callee::Placed || has_word("musttail") => (Effect::Pinned, None),
         "call" if callee == Callee::Pure => (Effect::None, None),
         _ if is_terminator(opcode) => (Effect::Pinned, None),
         _ if is_pure(opcode) => (Effect::None, None),
@@ -138,7 +147,8 @@ pub fn commuting_parts(instruction: &[Token<'_>]) -> Vec<Range<usize>> {
         "add" | "mul" | "and" | "or" | "xor" | "fadd" | "fmul" => two_operands(instruction),
         "icmp" | "fcmp" if is_equality() => two_operands(instruction),
         "phi" => entries(instruction),
-        "switch" => cases(instruction),
+        // Branch weights go by the order of the cases.
+        "switch" if instruction.iter().all(|token| token.text != "!prof") => cases(instruction),
         _ => Vec::new(),
     }
 }

@@ -11,6 +11,9 @@ pub const ATTRIBUTES: Class = Class::Sigil(b'#');
 /// `name:` at the start of a line.
 pub const LABEL: Class = Class::Sigil(b':');
 
+/// Until LLVM 8, this and a number stood for the label of a numbered block.
+pub const OLD_LABEL: &str = "; <label>:";
+
 pub struct LlvmLexicon;
 
 impl Lexicon for LlvmLexicon {
@@ -21,6 +24,12 @@ impl Lexicon for LlvmLexicon {
     }
 
     fn special_token(rest: &str, starts_line: bool) -> Option<Lexeme> {
+        if starts_line && rest.starts_with(OLD_LABEL) {
+            let end = lexer::end_of_run(rest, OLD_LABEL.len(), |byte| {
+                byte.is_ascii_digit() || byte == b':'
+            });
+            return Some(Lexeme::new(LABEL, end));
+        }
         if starts_line {
             let end = end_of_name(rest, 0);
             if end > 0 && rest[end..].starts_with(':') {

@@ -7,6 +7,7 @@
 //! starts a line, and that names carry their sigils.
 
 mod effects;
+mod globals;
 mod lexicon;
 mod lower;
 mod names;
@@ -16,6 +17,7 @@ use super::{Language, Part};
 use crate::analysis::compare::graph::{Unit, Words};
 use crate::analysis::compare::lexer::tokenize;
 use crate::model::policy::Declared;
+use globals::Globals;
 use lexicon::LlvmLexicon;
 
 pub struct Llvm;
@@ -34,7 +36,8 @@ impl Language for Llvm {
         }
         let tokens = tokenize::<LlvmLexicon>(text);
         let entities = outline::parse(&tokens)?;
-        lower::module(&tokens, &entities, declared, words)
+        let globals = Globals::of(&tokens, &entities, declared)?;
+        lower::module(&tokens, &entities, &globals, words)
     }
 
     /// The modules that `mlir-translate --split-input-file` prints, and the dumps of `-print-after-all`.

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::lexicon::{GLOBAL, LABEL};
+use super::lexicon::{GLOBAL, LABEL, OLD_LABEL};
 use super::outline::is_number;
 use crate::analysis::compare::graph::Value;
 use crate::analysis::compare::lexer::Token;
@@ -30,7 +30,7 @@ impl<'a> Locals<'a> {
         if is_new { Some(()) } else { None }
     }
 
-    /// A block without a label takes the next number.
+    /// A block, a parameter or a result without a name takes the next number.
     pub fn define_unnamed(&mut self, value: Value) -> Option<()> {
         self.numbered.insert(self.next_number, value);
         self.next_number = self.next_number.checked_add(1)?;
@@ -47,7 +47,7 @@ impl<'a> Locals<'a> {
 
 #[derive(Default)]
 pub struct Names<'a> {
-    /// The private globals and the numbered metadata, by their text with its sigil.
+    /// The private globals, the numbered metadata and clang's types, by their text with its sigil.
     pub renamable: HashMap<&'a str, Value>,
     /// Every global, by its bare name.
     pub globals: HashSet<&'a str>,
@@ -59,7 +59,8 @@ pub struct Names<'a> {
 
 fn without_sigil<'a>(token: &Token<'a>) -> &'a str {
     if token.class == LABEL {
-        &token.text[..token.text.len() - 1]
+        let name = token.text.trim_start_matches(OLD_LABEL);
+        name.strip_suffix(':').unwrap_or(name)
     } else {
         &token.text[1..]
     }
@@ -84,20 +85,23 @@ pub fn position_of_global(header: &[Token<'_>]) -> Option<usize> {
     header.iter().position(|token| token.class == GLOBAL)
 }
 
-/// The positions of the names of a function's parameters: whatever `%name` ends one.
-pub fn parameters(header: &[Token<'_>]) -> Vec<usize> {
+/// `%struct.anon` for `%struct.anon.3`. LLVM adds such numbers in the order in which it meets the types.
+pub fn type_without_number(name: &str) -> Option<&str> {
+    let parts = pattern!(r#"^(%"?(?:struct|class|union)\..*?)(\.\d+)?"?$"#).captures(name)?;
+    Some(parts.get(1)?.as_str())
+}
+
+/// For each of a function's parameters, the position of the `%name` that ends it, if it has one.
+pub fn parameters(header: &[Token<'_>]) -> Vec<Option<usize>> {
     let mut positions = Vec::new();
     let mut depth = 0usize;
     let after_name = position_of_global(header).map_or(header.len(), |name| name + 1);
     for (at, token) in header.iter().enumerate().skip(after_name) {
-        let previous = &header[at - 1];
-        let ends_parameter = depth == 1 && matches!(token.text, "," | ")");
-        // By itself, it is the type of a parameter without a name.
-        if ends_parameter
-            && previous.text.starts_with('%')
-            && !matches!(header[at - 2].text, "(" | ",")
-        {
-            positions.push(at - 1);
+        let previous = header[at - 1].text;
+        if depth == 1 && matches!(token.text, "," | ")") && !matches!(previous, "(" | "...") {
+            // By itself, it is the type of a parameter without a name.
+            let is_name = previous.starts_with('%') && !matches!(header[at - 2].text, "(" | ",");
+            positions.push(is_name.then_some(at - 1));
         }
         if token.opens_bracket() {
             depth += 1;

@@ -36,10 +36,15 @@ pub fn opens_results(tokens: &[Token<'_>], at: usize) -> bool {
     let mut before = tokens[..at - 1].iter().rev().take_while(|token| {
         token.class == Class::Word || matches!(token.text, "(" | ")" | "[" | "]" | "," | "<")
     });
-    before.find(|token| token.text == "<").is_some()
-        && before
-            .next()
-            .is_some_and(|token| matches!(token.text, "affine_map" | "affine_set"))
+    let Some(distance) = before.position(|token| token.text == "<") else {
+        return false;
+    };
+    match &tokens[..at - 2 - distance] {
+        // Two memref types are the same only if their layouts are written alike.
+        [.., element, comma, _] if comma.text == "," && element.text != ">" => false,
+        [.., keyword] => matches!(keyword.text, "affine_map" | "affine_set"),
+        [] => false,
+    }
 }
 
 /// `None` if the bracket at `open` holds anything but affine expressions.

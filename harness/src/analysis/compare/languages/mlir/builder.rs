@@ -56,6 +56,10 @@ impl<'a, 'c> Builder<'a, 'c> {
     pub fn finish(mut self) -> Unit<'a> {
         let escaped = self.escaped_buffers();
         for op in self.unit.indexes() {
+            if self.survey.becomes_cpp && self.reads_cpp_variable(op) {
+                let op = self.unit.op_mut(op);
+                op.effect = op.effect.max(Effect::Guarded);
+            }
             let Semantics { reads, writes, .. } = self.semantics_of(op);
             if reads.is_none() && writes.is_none() {
                 continue;
@@ -66,6 +70,14 @@ impl<'a, 'c> Builder<'a, 'c> {
                 append(&mut self.unit.accesses, [read, write].into_iter().flatten());
         }
         self.unit
+    }
+
+    /// In EmitC, a value such as that of `emitc.variable` changes when it is assigned to.
+    fn reads_cpp_variable(&self, op: OpIndex) -> bool {
+        self.unit.operands_of(op).iter().any(|value| {
+            let source = self.unit.name_of(value.op);
+            source.starts_with("emitc.") && source != "emitc.constant"
+        })
     }
 
     /// The buffers that other memory may alias: those that are used as anything but the memory of a

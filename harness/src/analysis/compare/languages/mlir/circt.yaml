@@ -39,6 +39,9 @@ symbols:
   hw: [generator.schema, hierpath, module, module.extern, module.generated]
   sv: [macro.decl]
 
+modules:
+  firrtl: [circuit]
+
 graph_regions:
   hw: [module]
   sv: [ifdef]

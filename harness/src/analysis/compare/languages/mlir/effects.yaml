@@ -26,7 +26,9 @@ pure:
   llvm: [add, addrspacecast, and, ashr, bitcast, extractelement, extractvalue, fadd, fcmp, fdiv, fmul, fneg, fpext,
          fptosi, fptoui, fptrunc, frem, fsub, getelementptr, icmp, insertelement, insertvalue, inttoptr, lshr,
          mlir.addressof, mlir.constant, mlir.none, mlir.poison, mlir.undef, mlir.zero, mul, or, ptrtoint, select, sext,
-         shl, shufflevector, sitofp, sub, trunc, uitofp, xor, zext]
+         shl, shufflevector, sitofp, sub, trunc, uitofp, xor, zext, intr.abs, intr.ceil, intr.copysign, intr.cos,
+         intr.exp, intr.fabs, intr.floor, intr.fma, intr.fmuladd, intr.log, intr.maxnum, intr.minnum, intr.pow,
+         intr.sin, intr.smax, intr.smin, intr.sqrt, intr.umax, intr.umin]
   math: [absf, absi, acos, acosh, asin, asinh, atan, atan2, atanh, cbrt, ceil, copysign, cos, cosh, ctlz, ctpop, cttz,
          erf, exp, exp2, expm1, floor, fma, fpowi, ipowi, log, log10, log1p, log2, powf, round, roundeven, rsqrt, sin,
          sinh, sqrt, tan, tanh, trunc]

@@ -9,7 +9,7 @@ use super::effects::{self, Role, Semantics};
 use super::lexicon::SYMBOL;
 use super::symbols;
 use super::syntax::{File, Region, Statement};
-use crate::analysis::compare::lexer::{Class, Token, text_at};
+use crate::analysis::compare::lexer::{Class, Token};
 use crate::model::policy::Declared;
 
 pub const MODULE: &str = "builtin.module";
@@ -46,6 +46,8 @@ pub struct Survey<'a> {
     pub becomes_cpp: bool,
     /// EmitC calls its variables `v1`, `v2` and so on, in order, and some string refers to one.
     pub counts_on_order: bool,
+    /// Some affine expression divides by a value, and so can trap.
+    pub has_affine_division: bool,
 }
 
 impl<'a> Survey<'a> {
@@ -64,6 +66,7 @@ impl<'a> Survey<'a> {
                 mentioned: HashSet::default(),
                 becomes_cpp: false,
                 counts_on_order: false,
+                has_affine_division: false,
             },
         };
         let module = surveyor.intern(MODULE.into());
@@ -204,6 +207,11 @@ impl<'a> Surveyor<'a, '_> {
         if survey.becomes_cpp || op_types.iter().any(|op| !op.semantics.is_upstream) {
             survey.mentioned = words_in_strings(self.tokens);
         }
+        survey.has_affine_division = op_types.iter().any(|op| op.name.starts_with("affine."))
+            && self.tokens.windows(2).any(|pair| {
+                matches!(pair[0].text, "floordiv" | "ceildiv" | "mod")
+                    && pair[1].class != Class::Number
+            });
         survey.counts_on_order = survey.becomes_cpp
             && survey
                 .mentioned
@@ -216,12 +224,13 @@ impl<'a> Surveyor<'a, '_> {
 fn words_in_strings<'a>(tokens: &[Token<'a>]) -> HashSet<&'a str> {
     // The first two choices skip escapes, so that `\0Astall` mentions `stall`.
     let word = pattern!(r"\\[[:xdigit:]]{2}|\\.|[[:alpha:]_][[:word:]$]*");
-    let mut words = HashSet::default();
-    for (index, token) in tokens.iter().enumerate() {
-        let is_op_name = token.text.contains('.') && text_at(tokens, index + 1) == "(";
-        if token.class == Class::String && !token.text.starts_with("\"0x") && !is_op_name {
-            words.extend(word.find_iter(token.text).map(|found| found.as_str()));
-        }
-    }
-    words
+    let strings: HashSet<&str> = tokens
+        .iter()
+        .filter(|token| token.class == Class::String && !token.text.starts_with("\"0x"))
+        .map(|token| token.text)
+        .collect();
+    let found = strings
+        .into_iter()
+        .flat_map(|string| word.find_iter(string));
+    found.map(|found| found.as_str()).collect()
 }

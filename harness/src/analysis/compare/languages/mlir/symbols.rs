@@ -3,7 +3,7 @@
 //! The order of such ops is free, unless they become C++ or lie in a section.
 
 use super::effects::Role;
-use super::lexicon::SYMBOL;
+use super::lexicon::{SYMBOL, VALUE};
 use super::survey::OpType;
 use crate::analysis::compare::lexer::{Class, Token};
 
@@ -47,7 +47,15 @@ pub fn perhaps_declared<'a>(own: &[&Token<'a>], op: &OpType<'_>) -> Option<&'a s
         || own
             .windows(3)
             .any(|three| three.iter().map(|token| token.text).eq([")", ":", "("]));
-    ((has_visibility || has_type) && !is_call).then_some(own[position].text)
+    // A signature starts with a type, or with a name and a colon.
+    let has_argument = text_after(own, position) == "("
+        && own
+            .get(position + 2)
+            .is_some_and(|first| match first.class {
+                VALUE => text_after(own, position + 2) != ":",
+                class => matches!(class, Class::Number | Class::String | SYMBOL),
+            });
+    ((has_visibility || has_type) && !is_call && !has_argument).then_some(own[position].text)
 }
 
 /// Whether the linker lays the symbol out in the order of the text, as in `.init_array`.

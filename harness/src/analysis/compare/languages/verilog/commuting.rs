@@ -1,6 +1,8 @@
 //! Finds the parts of a Verilog item that may change places: the operands of `+` or `&`, and connections
 //! by name.
 
+use std::borrow::Cow;
+
 use super::effects::has_call;
 use crate::analysis::compare::languages::grammar::{Draft, LONGEST_COMMUTING, Node};
 use crate::base::limits::DEEPEST_CLASSIFIED;
@@ -21,8 +23,10 @@ pub fn add_connections<'a>(draft: &mut Draft<'a>, instance: Node<'_, 'a>) {
             .children()
             .all(|child| child.kind().starts_with("named_"))
         {
-            let parts: Vec<Draft<'a>> =
-                list.children().map(|child| part(draft, child, 0)).collect();
+            let parts: Vec<Draft<'a>> = list
+                .children()
+                .map(|child| part(draft, draft.name.clone(), child, 0))
+                .collect();
             draft.add_commuting(parts);
         }
     }
@@ -37,14 +41,21 @@ pub fn add_operands<'a>(draft: &mut Draft<'a>, node: Node<'_, 'a>, depth: usize)
         let operands = operands(expression).unwrap_or_default();
         let parts: Vec<Draft<'a>> = operands
             .into_iter()
-            .map(|operand| part(draft, operand, depth))
+            .map(|operand| {
+                part(
+                    draft,
+                    operator_of(expression).unwrap_or_default().into(),
+                    operand,
+                    depth,
+                )
+            })
             .collect();
         draft.add_commuting(parts);
     }
 }
 
-fn part<'a>(whole: &Draft<'a>, node: Node<'_, 'a>, depth: usize) -> Draft<'a> {
-    let mut part = whole.part(node.range());
+fn part<'a>(whole: &Draft<'a>, name: Cow<'a, str>, node: Node<'_, 'a>, depth: usize) -> Draft<'a> {
+    let mut part = whole.part(name, node.range());
     add_operands(&mut part, node, depth + 1);
     part
 }
@@ -71,6 +82,7 @@ fn operands<'s, 'a>(expression: Node<'s, 'a>) -> Option<Vec<Node<'s, 'a>>> {
     }
     let operands: Vec<Node<'s, 'a>> = expression
         .outermost(|inner| operator_of(inner) != Some(operator))
+        .filter(|inner| inner.kind() != "attribute_instance")
         .collect();
     let is_primary = |operand: &Node<'_, '_>| {
         let last = operand.children().last();

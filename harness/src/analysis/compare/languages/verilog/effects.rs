@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use super::items::ItemKind;
 use super::names::{identifiers, name_of};
-use super::races;
+use super::races::Races;
 use crate::analysis::compare::graph::{Access, Place, Words};
 use crate::analysis::compare::languages::grammar::{Item, Node};
 
@@ -16,6 +16,7 @@ pub struct Effects<'a> {
     seen: HashSet<&'a str>,
     /// The functions that only compute a value from their arguments.
     pure_functions: HashSet<&'a str>,
+    races: Races<'a>,
 }
 
 impl<'a> Effects<'a> {
@@ -30,6 +31,7 @@ impl<'a> Effects<'a> {
             }
         }
         Self {
+            races: Races::new(in_header.clone(), contents),
             seen: in_header,
             pure_functions,
         }
@@ -80,7 +82,7 @@ impl<'a> Effects<'a> {
             ItemKind::Parameter => {
                 accesses.push(Access::write(Place::Name(words.text("parameter"))))
             }
-            ItemKind::Process => races::add_accesses(item, words, &mut accesses),
+            ItemKind::Process => self.races.add_accesses(item, words, &mut accesses),
             _ => {}
         }
         accesses
@@ -108,7 +110,16 @@ fn is_pure(function: Node<'_, '_>) -> bool {
     own.extend(name_of_function(function));
     let has_outputs =
         |text: &str| matches!(text, "output" | "inout" | "ref" | "static") || text.starts_with('`');
-    identifiers(function).all(|identifier| own.contains(name_of(identifier)))
+    // Unless the function is automatic, its variables keep their values from one call to the next.
+    let has_state = function
+        .tokens()
+        .get(1)
+        .is_none_or(|token| token.text != "automatic")
+        && function
+            .descendants()
+            .any(|node| node.kind() == "variable_decl_assignment");
+    !has_state
+        && identifiers(function).all(|identifier| own.contains(name_of(identifier)))
         && !function.descendants().any(is_call)
         && !function
             .tokens()

@@ -62,23 +62,40 @@ fn declares_types(declaration: Node<'_, '_>) -> bool {
         .any(|token| keywords.contains(&token.text))
 }
 
-/// Joins each item with the attributes before it, which the grammar sometimes leaves outside.
-pub fn with_attributes<'s, 'a>(items: Vec<Item<'s, 'a>>) -> Vec<Item<'s, 'a>> {
+/// Joins each item with what comes before it and may apply to it: attributes, which the grammar sometimes
+/// leaves outside, and macros. Any directive between them goes along.
+pub fn with_prefixes<'s, 'a>(items: Vec<Item<'s, 'a>>) -> Vec<Item<'s, 'a>> {
     let mut joined = Vec::with_capacity(items.len());
-    let mut first_attribute = None;
+    let mut prefix: Option<Item<'s, 'a>> = None;
     for mut item in items {
-        match item.node {
-            Some(node) if node.kind() == "attribute_instance" => {
-                first_attribute.get_or_insert(item.tokens.start);
-            }
-            None if first_attribute.is_some() => {}
-            _ => {
-                item.tokens.start = first_attribute.take().unwrap_or(item.tokens.start);
-                joined.push(item);
+        let is_prefix = item.node.is_some_and(may_apply_to_next);
+        let is_in_between = item.node.is_none_or(|node| node.text().starts_with('`'));
+        if let Some(earlier) = prefix.take() {
+            item.tokens.start = earlier.tokens.start;
+            if is_in_between {
+                prefix = Some(Item {
+                    node: earlier.node,
+                    tokens: item.tokens,
+                });
+                continue;
             }
         }
+        if is_prefix {
+            prefix = Some(item);
+        } else {
+            joined.push(item);
+        }
     }
+    joined.extend(prefix);
     joined
+}
+
+fn may_apply_to_next(item: Node<'_, '_>) -> bool {
+    let mut leading = item
+        .descendants()
+        .take_while(|node| node.start() == item.start());
+    matches!(item.kind(), "attribute_instance" | "ERROR")
+        || leading.any(|node| node.kind() == "text_macro_usage" && node.range() == item.range())
 }
 
 /// A comment is free to move. Anything else stays in its place.
@@ -153,12 +170,15 @@ fn name_of<'a>(item: &Item<'_, 'a>, tokens: &[Token<'a>]) -> &'a str {
     }
 }
 
-/// Makes children of the statements directly inside `node`. They all keep their order.
+/// Makes children of the statements and conditions directly inside `node`. They all keep their order.
 fn add_statements<'a>(draft: &mut Draft<'a>, node: Node<'_, 'a>, depth: usize) {
     if depth == DEEPEST_CLASSIFIED {
         return;
     }
-    for statement in node.outermost(|inner| inner.kind() == "statement") {
+    let is_condition = |inner: Node<'_, '_>| {
+        inner.kind() == "cond_predicate" && inner.parent().kind() == "conditional_statement"
+    };
+    for statement in node.outermost(|inner| inner.kind() == "statement" || is_condition(inner)) {
         let mut child = Draft::new(name_of_statement(statement), statement.range());
         child.op.effect = Effect::Unknown;
         // Whatever stands between two statements, such as `else`, starts another block.
@@ -177,6 +197,9 @@ fn add_statements<'a>(draft: &mut Draft<'a>, node: Node<'_, 'a>, depth: usize) {
 
 /// It must not depend on a name that may change.
 fn name_of_statement<'a>(statement: Node<'_, 'a>) -> &'a str {
+    if statement.kind() == "cond_predicate" {
+        return "if";
+    }
     let item = statement.children().last().and_then(Node::first_child);
     match item.map(|item| (item.kind(), item.text())) {
         Some(("blocking_assignment", _)) => "blocking assignment",

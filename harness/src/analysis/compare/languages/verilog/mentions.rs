@@ -10,15 +10,18 @@ use crate::analysis::compare::lexer::{Class, Token};
 #[derive(Default)]
 pub struct Mentions<'a> {
     names: HashSet<&'a str>,
-    /// `.*` connects by name without saying which, and a macro that pastes tokens can make any name.
+    /// A macro that pastes tokens can make any name, and `.*` in a `bind` may mean any.
     covers_all: bool,
+    /// A string has `%m`, which prints the names of instances and functions.
+    pub prints_scopes: bool,
 }
 
 impl<'a> Mentions<'a> {
     pub fn of(syntax: &Syntax<'a>) -> Self {
         let mut mentions = Self::default();
         for token in &syntax.tokens {
-            mentions.covers_all |= matches!(token.text, ".*" | "``");
+            mentions.covers_all |= token.text == "``";
+            mentions.prints_scopes |= token.class == Class::String && token.text.contains("%m");
             if is_pragma(token) {
                 mentions.names.extend(names_in(token.text));
             }
@@ -45,6 +48,7 @@ impl<'a> Mentions<'a> {
 
     fn add_all(&mut self, tokens: &[Token<'a>]) {
         for token in tokens {
+            self.covers_all |= token.text == ".*";
             match token.class {
                 Class::Word => self.names.extend([unescaped(token.text)]),
                 Class::Punctuation | Class::Number => {}
@@ -82,7 +86,12 @@ pub fn is_pragma(token: &Token<'_>) -> bool {
     let pragma = pattern!(
         r"(?i)^/[/*]\s*(synthesis|synopsys|pragma|verilator|cadence|ambit|altera|xilinx|exemplar|spyglass|vcs|coverage|lint\w*|\$s|translate_\w+|psl)\b"
     );
-    token.class == Class::Comment && pragma.is_match(token.text)
+    // These apply only to the statement that they are in.
+    let of_case = pattern!(r"^/[/*]\s*\w+(\s+(parallel|full)_case)+\s*(\*/)?$");
+    // CIRCT puts one before the text for each file.
+    let starts_file = || token.text.contains("----- 8< -----");
+    token.class == Class::Comment
+        && ((pragma.is_match(token.text) && !of_case.is_match(token.text)) || starts_file())
 }
 
 /// Whether the module has a directive or a pragma that may still be in force after its end.

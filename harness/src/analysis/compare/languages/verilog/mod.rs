@@ -47,7 +47,7 @@ impl Language for Verilog {
         let mentions = Mentions::of(&syntax);
 
         let mut file = Draft::new("the file", root.range());
-        for item in root.items(root.range()) {
+        for item in items::with_prefixes(root.items(root.range())) {
             let tokens = &syntax.tokens[item.tokens.clone()];
             let mut draft = items::not_understood(&item, tokens);
             if let Some(node) = item.node
@@ -60,7 +60,8 @@ impl Language for Verilog {
                 draft.name = "module".into();
                 draft.op.is_symbol = true;
                 draft.symbol_unit = Some(Box::new(unit));
-                if !mentions::reaches_later_text(node, tokens) {
+                if item.tokens.start == node.start() && !mentions::reaches_later_text(node, tokens)
+                {
                     draft.op.effect = Effect::None;
                 }
             }

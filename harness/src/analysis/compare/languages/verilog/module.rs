@@ -6,6 +6,7 @@ use super::names::Names;
 use super::{grammar, items};
 use crate::analysis::compare::graph::{Body, Op, ROOT, Unit, Value, Words};
 use crate::analysis::compare::languages::grammar::{Draft, Item, Layout, Meaning, Node, Syntax};
+use crate::analysis::compare::lexer::{Class, Token};
 
 /// Whether the node is a module that the grammar accepts as a whole.
 pub fn is_understood(node: Node<'_, '_>) -> bool {
@@ -26,7 +27,7 @@ pub fn lower<'a>(
     let end = module
         .range()
         .rfind(|at| syntax.tokens[*at].text == "endmodule")?;
-    let contents = items::with_attributes(module.items(header.range().end..end));
+    let contents = items::with_prefixes(module.items(header.range().end..end));
 
     let mut names = Names::of(module, mentions, &grammar().language);
     for item in &contents {
@@ -67,11 +68,17 @@ pub fn lower<'a>(
     }
     let mut meaning = |position: usize, _: &mut Op, _| match name_at[position - item.tokens.start] {
         Some(number) => Meaning::Use(Value::result_of(number)),
+        // yosys notes in a comment the name that it made up for a register.
+        None if is_made_up_name(&syntax.tokens[position]) => Meaning::Definition,
         None => Meaning::Text,
     };
     root.add_to(&mut unit, ROOT, &syntax.tokens, words, &mut meaning);
     add_names(&mut unit, first_line, &lines);
     Some(unit)
+}
+
+fn is_made_up_name(token: &Token<'_>) -> bool {
+    token.class == Class::Comment && pattern!(r"^/\* _\d+_ \*/$").is_match(token.text)
 }
 
 fn port_count(header: Node<'_, '_>) -> u32 {

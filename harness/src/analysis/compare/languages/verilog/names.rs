@@ -32,22 +32,29 @@ impl<'a> Names<'a> {
         let mut names = Self::default();
         for node in module.descendants() {
             if is_identifier(node) && !is_in_other_namespace(node) {
-                names.add(node);
+                names.add(node, mentions);
             }
         }
+        // It connects by name without saying which.
+        let has_wildcard = module.tokens().iter().any(|token| token.text == ".*");
         for (text, name) in &mut names.all {
-            name.is_fixed |= mentions.contains(text) || is_keyword(text, grammar);
+            name.is_fixed |= has_wildcard || mentions.contains(text) || is_keyword(text, grammar);
         }
         names
     }
 
-    fn add(&mut self, identifier: Node<'_, 'a>) {
+    fn add(&mut self, identifier: Node<'_, 'a>, mentions: &Mentions<'_>) {
         let entry = self.all.entry(unescaped(identifier.text()));
         self.mentions
             .push((identifier.start(), entry.index() as u32));
         let name = entry.or_default();
         if let Some(declaration) = internal_declaration(identifier) {
             name.visible_until = name.visible_until.max(end_of_scope(declaration));
+            name.is_fixed |= mentions.prints_scopes
+                && matches!(
+                    declaration.kind(),
+                    "name_of_instance" | "function_declaration"
+                );
         } else if !is_plain_use(identifier) || identifier.start() >= name.visible_until {
             name.is_fixed = true;
         }
@@ -62,7 +69,10 @@ impl<'a> Names<'a> {
             .split(|token| token.text == "(*")
             .skip(1)
             .flat_map(|rest| rest.iter().take_while(|token| token.text != "*)"));
-        let is_kept = tokens.iter().any(is_pragma)
+        // A macro before the item may stand for such an attribute.
+        let before = &syntax.tokens[item.tokens.start..node.start()];
+        let is_kept = before.iter().any(|token| token.text.starts_with('`'))
+            || tokens.iter().any(is_pragma)
             || in_attributes.any(|token| token.class == Class::Word && keeps.is_match(token.text));
         if !is_kept {
             return;
@@ -102,7 +112,11 @@ fn is_keyword(text: &str, grammar: &Language) -> bool {
     let may_be_keyword = text.starts_with(|c: char| c.is_ascii_lowercase())
         && !text.contains(|c: char| matches!(c, 'A'..='Z' | '2'..='9' | '.' | '['))
         && text.matches(|c: char| c.is_ascii_digit()).count() <= 1;
-    may_be_keyword && grammar.id_for_node_kind(text, false) != 0
+    let is_reserved_by_tools = matches!(
+        text,
+        "bool" | "mailbox" | "process" | "semaphore" | "wone" | "wreal"
+    );
+    is_reserved_by_tools || (may_be_keyword && grammar.id_for_node_kind(text, false) != 0)
 }
 
 /// The node that declares `identifier`, if its name is of no concern outside the module.
@@ -110,7 +124,7 @@ fn is_keyword(text: &str, grammar: &Language) -> bool {
 /// Other code can reach into an instance or call a function by name, unless yosys made that name up.
 fn internal_declaration<'s, 'a>(identifier: Node<'s, 'a>) -> Option<Node<'s, 'a>> {
     let parent = identifier.parent();
-    let is_made_up = || pattern!(r"^_\d+_$").is_match(identifier.text());
+    let is_made_up = || pattern!(r"^_\d+_$|^\\\$").is_match(identifier.text());
     match parent.kind() {
         "net_decl_assignment" | "variable_decl_assignment"
             if parent.start() == identifier.start() =>

@@ -5,49 +5,31 @@ mod text;
 
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
-
-use super::effects::{self, Callee};
-use super::lexicon::{ATTRIBUTES, GLOBAL, LOCAL};
+use super::effects;
+use super::globals::Globals;
+use super::lexicon::LOCAL;
 use super::names::{self, Locals, Names};
 use super::outline::{Block, Entity, EntityKind};
 use crate::analysis::compare::graph::{
     Access, Body, Effect, Op, OpIndex, Place, ROOT, Unit, Value, Words, append,
 };
 use crate::analysis::compare::lexer::{Token, text_at};
-use crate::model::policy::Declared;
 use text::Text;
 
 pub fn module<'a>(
     tokens: &[Token<'a>],
     entities: &[Entity],
-    declared: &Declared,
+    globals: &Globals<'a, '_>,
     words: &mut Words<'a>,
 ) -> Option<Unit<'a>> {
-    let of_kind = |kind| entities.iter().filter(move |entity| entity.kind == kind);
-    let groups: HashMap<&str, &[Token<'a>]> = of_kind(EntityKind::Attributes)
-        .map(|group| {
-            (
-                tokens[group.tokens.start + 1].text,
-                &tokens[group.tokens.clone()],
-            )
-        })
-        .collect();
-    if groups.len() != of_kind(EntityKind::Attributes).count() {
-        return None;
-    }
     let mut lowerer = Lowerer {
         tokens,
-        declared,
+        globals,
         words,
         unit: Unit::default(),
         names: Names::default(),
         texts: Vec::new(),
         function: "",
-        speculatable: of_kind(EntityKind::Global)
-            .filter_map(|global| speculatable_intrinsic(&tokens[global.tokens.clone()], &groups))
-            .collect(),
-        has_assembly: tokens.iter().any(|token| token.text == "asm"),
     };
     lowerer.add_op("the module", 0..0, ROOT, 0);
     lowerer.unit.op_mut(ROOT).body = Body::Graph;
@@ -75,27 +57,13 @@ pub fn module<'a>(
         ..
     } = lowerer;
     unit.close(ROOT);
-    text::fill_in(&mut unit, &texts, tokens, &names, &groups, words)?;
+    text::fill_in(&mut unit, &texts, tokens, &names, &globals.groups, words)?;
     Some(unit)
-}
-
-/// The name that `header` declares, if it is that of an intrinsic such as `llvm.smax`.
-fn speculatable_intrinsic<'a>(
-    header: &[Token<'a>],
-    groups: &HashMap<&str, &[Token<'a>]>,
-) -> Option<&'a str> {
-    let name = header[names::position_of_global(header)?].text;
-    let group = groups.get(header.iter().find(|token| token.class == ATTRIBUTES)?.text)?;
-    let has = |word| group.iter().any(|token| token.text == word);
-    let is_pure = has("speculatable") && (has("none") || has("readnone")) && !has("convergent");
-    // Debug information describes the point at which it stands.
-    (is_pure && name.starts_with("@llvm.") && !name.starts_with("@llvm.dbg.")).then_some(name)
 }
 
 struct Lowerer<'a, 'c> {
     tokens: &'c [Token<'a>],
-    /// The functions that the user says are pure.
-    declared: &'c Declared,
+    globals: &'c Globals<'a, 'c>,
     words: &'c mut Words<'a>,
     unit: Unit<'a>,
     names: Names<'a>,
@@ -103,9 +71,6 @@ struct Lowerer<'a, 'c> {
     texts: Vec<Text<'a>>,
     /// The name of the function that is being added; empty outside.
     function: &'a str,
-    speculatable: HashSet<&'a str>,
-    /// Assembly can name even a private global.
-    has_assembly: bool,
 }
 
 impl<'a> Lowerer<'a, '_> {
@@ -145,25 +110,15 @@ impl<'a> Lowerer<'a, '_> {
         if !self.names.globals.insert(names::bare_name(name)?) {
             return None;
         }
-        let has_word = |word| header.iter().any(|token| token.text == word);
-        let is_private = has_word("private")
-            && !has_word("comdat")
-            && !self.has_assembly
-            && !name.text.starts_with("@llvm.")
-            && !name.text.contains('"');
+        let is_private = self.globals.is_private(header, name.text);
         self.function = name.text;
-        let shown = if is_private {
-            "a private global"
-        } else {
-            name.text
-        };
+        let shown = if is_private { "private" } else { name.text };
         let op = self.add_op(shown, entity.tokens.clone(), ROOT, 0);
         if is_private {
             let value = self.add_result(op, entity.tokens.start + position);
             self.names.renamable.insert(name.text, value);
         }
-        // The linker lays out a section, such as `.init_array`, in the order of the text.
-        if header.iter().any(|token| token.text == "section") {
+        if self.globals.has_section(header) {
             let layout = Access::write(Place::Name(self.words.text("section")));
             self.unit.op_mut(op).accesses = append(&mut self.unit.accesses, [layout]);
         }
@@ -179,14 +134,18 @@ impl<'a> Lowerer<'a, '_> {
     fn add_function(&mut self, entity: &Entity, function: OpIndex) -> Option<()> {
         let mut locals = Locals::default();
         for (slot, offset) in (0..).zip(names::parameters(&self.tokens[entity.tokens.clone()])) {
-            let position = entity.tokens.start + offset;
             let value = Value {
                 op: function,
                 slot,
                 is_parameter: true,
             };
-            locals.define(&self.tokens[position], value)?;
-            self.texts[function as usize].definitions.push(position);
+            match offset.map(|offset| entity.tokens.start + offset) {
+                Some(position) => {
+                    locals.define(&self.tokens[position], value)?;
+                    self.texts[function as usize].definitions.push(position);
+                }
+                None => locals.define_unnamed(value)?,
+            }
             self.unit.op_mut(function).parameters += 1;
         }
         for (index, block) in entity.blocks.iter().enumerate() {
@@ -261,8 +220,11 @@ impl<'a> Lowerer<'a, '_> {
         let op = self.add_op(opcode, range.clone(), parent, 0);
         if tokens[0].class == LOCAL {
             locals.define(&tokens[0], self.add_result(op, range.start))?;
+        } else if effects::has_result(tokens) {
+            self.unit.op_mut(op).results = 1;
+            locals.define_unnamed(Value::result_of(op))?;
         }
-        let semantics = effects::semantics(tokens, self.callee(tokens));
+        let semantics = effects::semantics(tokens, self.globals.callee(tokens));
         let instruction = &mut self.unit.ops[op as usize];
         instruction.effect = semantics.effect;
         instruction.forwards = semantics.forwards;
@@ -280,21 +242,6 @@ impl<'a> Lowerer<'a, '_> {
         Some(())
     }
 
-    fn callee(&self, instruction: &[Token<'a>]) -> Callee {
-        let callee = instruction
-            .windows(2)
-            .find(|pair| matches!(pair[0].class, GLOBAL | LOCAL) && pair[1].text == "(");
-        match callee.map(|pair| pair[0].text) {
-            Some(name)
-                if name.starts_with('@')
-                    && (self.speculatable.contains(name) || self.declared.is_pure(&name[1..])) =>
-            {
-                Callee::Pure
-            }
-            _ => Callee::Unknown,
-        }
-    }
-
     /// Adds the definitions whose order means nothing.
     fn add_table(&mut self, entities: &[Entity]) -> Option<()> {
         let table = self.add_op("metadata", 0..0, ROOT, 1);
@@ -305,6 +252,11 @@ impl<'a> Lowerer<'a, '_> {
             let is_new = match entity.kind {
                 EntityKind::NumberedMetadata => {
                     let op = self.add_op("metadata", entity.tokens.clone(), table, 0);
+                    let value = self.add_result(op, start);
+                    self.names.renamable.insert(name, value).is_none()
+                }
+                EntityKind::Definition if names::type_without_number(name).is_some() => {
+                    let op = self.add_op("type", entity.tokens.clone(), table, 0);
                     let value = self.add_result(op, start);
                     self.names.renamable.insert(name, value).is_none()
                 }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use crate::analysis::compare::graph::{AliasLine, Body, Marker, OpIndex, Unit, Value, Word, Words};
 use crate::analysis::compare::languages::llvm::lexicon::{ATTRIBUTES, GLOBAL, LOCAL, METADATA};
-use crate::analysis::compare::languages::llvm::names::Names;
+use crate::analysis::compare::languages::llvm::names::{Names, type_without_number};
 use crate::analysis::compare::languages::llvm::outline::is_number;
 use crate::analysis::compare::lexer::Token;
 
@@ -108,7 +108,19 @@ impl<'a> Writer<'a, '_> {
     fn word_at(&mut self, at: usize, text: &Text<'a>, op: OpIndex) -> Option<Word> {
         let token = &self.tokens[at];
         let is_type = token.class == LOCAL && self.names.types.contains(token.text);
-        if text.definitions.contains(&at) {
+        if token.class == LOCAL
+            && let Some(value) = self.names.renamable.get(token.text)
+        {
+            // A value that has the name of such a type could not be told from it.
+            if self.local(at, text).is_some() {
+                return None;
+            }
+            if value.op != op || at != text.tokens.start {
+                self.unit.operands.push(*value);
+            }
+            return Some(self.words.text(type_without_number(token.text)?));
+        }
+        if text.definitions.binary_search(&at).is_ok() {
             let is_port =
                 self.are_parameters_ports && token.class == LOCAL && self.unit.op(op).is_symbol;
             return Some(if is_type || is_port {
@@ -131,7 +143,15 @@ impl<'a> Writer<'a, '_> {
             {
                 None
             }
-            LOCAL => Some(self.local(at, text)?),
+            LOCAL => {
+                let value = self.local(at, text)?;
+                let owner = self.unit.op(self.unit.op(value.op).parent);
+                // LLVM forgets the numbers of a function's blocks at its end.
+                if is_numbered() && owner.is_symbol && op >= owner.end {
+                    return None;
+                }
+                Some(value)
+            }
 
             GLOBAL | METADATA => self.names.renamable.get(token.text).copied(),
             ATTRIBUTES if is_numbered() => {

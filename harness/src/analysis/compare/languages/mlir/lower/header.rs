@@ -15,7 +15,7 @@ use crate::analysis::compare::languages::mlir::aliases::word_of_piece;
 use crate::analysis::compare::languages::mlir::builder::Builder;
 use crate::analysis::compare::languages::mlir::effects::Role;
 use crate::analysis::compare::languages::mlir::lexicon::{
-    ATTRIBUTE, BLOCK, OPEN_RESOURCES, TYPE, VALUE, picker,
+    ATTRIBUTE, BLOCK, OPEN_RESOURCES, SYMBOL, TYPE, VALUE, picker,
 };
 use crate::analysis::compare::languages::mlir::resources;
 use crate::analysis::compare::languages::mlir::scope::{Binding, Scope};
@@ -207,9 +207,14 @@ impl<'a> Header<'a, '_, '_> {
         let parameter = self.new_parameter();
         self.parameters.of_op.define(name, parameter)?;
         // In the signature of a symbol, even `%arg0` may be the name of a port.
-        if self.op == ROOT && !semantics.is_upstream {
+        let before = &self.tokens[self.statement.name..at];
+        if !semantics.is_upstream
+            && (self.op == ROOT || before.iter().any(|token| token.class == SYMBOL))
+        {
             let word = self.lowerer.words.text(name);
-            self.builder.unit.port_names.push(word);
+            if self.op == ROOT {
+                self.builder.unit.port_names.push(word);
+            }
             return Some(word);
         }
         Some(self.word_for_parameter(name))

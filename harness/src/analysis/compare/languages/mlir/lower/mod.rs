@@ -7,6 +7,7 @@
 mod header;
 mod ports;
 mod semantics;
+mod types;
 
 use foldhash::HashSet;
 
@@ -253,11 +254,15 @@ fn clashes_with_outer(builder: &Builder<'_, '_>, owner: OpIndex, name: &str) -> 
         return false;
     };
     let semantics = builder.semantics_of(owner);
-    let may_be_isolated = !semantics.is_upstream
-        || matches!(
-            semantics.role,
-            Role::Undeclared | Role::Symbol | Role::Module
-        );
+    let dialect = builder.unit.name_of(owner).split('.').next();
+    let may_be_isolated = match semantics.role {
+        Role::Undeclared => !matches!(
+            dialect,
+            Some("affine" | "linalg" | "memref" | "scf" | "tensor" | "vector")
+        ),
+        Role::Symbol | Role::Module => true,
+        _ => !semantics.is_upstream,
+    };
     if outer.first.is_parameter {
         return outer.first.op == owner || !may_be_isolated;
     }

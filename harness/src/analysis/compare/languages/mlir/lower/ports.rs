@@ -1,7 +1,6 @@
 //! What is particular to ports: the names that cannot change, and the outputs of a `hw.module`.
 
-use std::ops::Range;
-
+use super::types;
 use crate::analysis::compare::graph::{OpIndex, Unit, mix};
 use crate::analysis::compare::languages::mlir::syntax::Statement;
 use crate::analysis::compare::lexer::{Token, text_at};
@@ -31,7 +30,7 @@ pub fn sort_outputs(
 ) {
     let op = unit.op(output).clone();
     let own = &tokens[statement.name..statement.end];
-    let types = types_after_colon(own);
+    let types = types::listed(own);
     // With one word for each token, a token's position is that of its word.
     if op.operands.len() != names.len() || types.len() != names.len() || op.words.len() != own.len()
     {
@@ -54,27 +53,4 @@ pub fn sort_outputs(
     }
     unit.op_mut(output).written_order =
         order.iter().fold(0, |hash, port| mix(hash, *port as u64)) as u32;
-}
-
-/// The positions of the types in `hw.output %a, %b : i1, i8`, without a location after them.
-fn types_after_colon(tokens: &[Token<'_>]) -> Vec<Range<usize>> {
-    let mut types = Vec::new();
-    let Some(colon) = tokens.iter().position(|token| token.text == ":") else {
-        return types;
-    };
-    let mut start = colon + 1;
-    let mut depth = 0;
-    for at in start..=tokens.len() {
-        match text_at(tokens, at) {
-            "<" => depth += 1,
-            ">" => depth -= 1,
-            "," if depth == 0 => types.push(std::mem::replace(&mut start, at + 1)..at),
-            "" | "loc" => {
-                types.push(start..at);
-                break;
-            }
-            _ => {}
-        }
-    }
-    types
 }

@@ -1,10 +1,12 @@
 //! Gives an MLIR op its effects, from its role and from whatever in its text casts doubt on that.
 
-use super::Lowerer;
+use std::ops::Range;
+
+use super::{Lowerer, types};
 use crate::analysis::compare::graph::{Body, Effect, Forwards, OpIndex, ROOT};
 use crate::analysis::compare::languages::mlir::builder::Builder;
-use crate::analysis::compare::languages::mlir::effects::Role;
-use crate::analysis::compare::languages::mlir::lexicon::{ATTRIBUTE, TYPE};
+use crate::analysis::compare::languages::mlir::effects::{Role, Semantics};
+use crate::analysis::compare::languages::mlir::lexicon::{ATTRIBUTE, BLOCK, TYPE};
 use crate::analysis::compare::languages::mlir::syntax::Statement;
 use crate::analysis::compare::lexer::{Token, text_at};
 
@@ -41,7 +43,10 @@ pub fn set(
         && reading == Reading::Sure
         && !lowerer.survey.facts(statement).has_verbatim;
 
-    op.effect = if semantics.role == Role::Terminator {
+    op.effect = if semantics.role == Role::Terminator
+        || (semantics.role == Role::Undeclared
+            && looks_like_terminator(lowerer.tokens, statement, name))
+    {
         Effect::Pinned
     } else if reading == Reading::Doubtful || lowerer.survey.counts_on_order {
         Effect::Unknown
@@ -53,18 +58,58 @@ pub fn set(
     } else {
         effect_of_role(lowerer.tokens, statement, name, semantics.role)
     };
+    if lowerer.survey.has_affine_division && name.starts_with("affine.") {
+        op.effect = op.effect.max(Effect::Guarded);
+    }
     op.is_sealed = is_concurrent;
     if semantics.has_graph_regions {
         op.body = Body::Graph;
     }
     if reading == Reading::Doubtful {
         op.commuting = 0..0;
-    } else if semantics.is_commutative {
+    } else if commutes(lowerer.tokens, statement, name, semantics) {
         op.commuting = 0..op.operands.len() as u32;
     }
     op.forwards = forwards(name, semantics.role);
     // Comments and resources have no dialect, so the user cannot declare them pure.
     op.is_undeclared = semantics.role == Role::Undeclared && !is_concurrent && name.contains('.');
+}
+
+fn looks_like_terminator(tokens: &[Token<'_>], statement: &Statement, name: &str) -> bool {
+    [".terminator", ".yield", ".return"]
+        .iter()
+        .any(|ending| name.ends_with(ending))
+        || statement.own_tokens().any(|at| tokens[at].class == BLOCK)
+}
+
+fn commutes(tokens: &[Token<'_>], statement: &Statement, name: &str, semantics: Semantics) -> bool {
+    let may_mix_types = !semantics.is_upstream || name.starts_with("tosa.");
+    (semantics.is_commutative || tests_equality(tokens, statement, name))
+        && (!may_mix_types || has_like_operands(tokens, statement))
+}
+
+/// As `arith.cmpi eq, %a, %b` does.
+fn tests_equality(tokens: &[Token<'_>], statement: &Statement, name: &str) -> bool {
+    matches!(
+        name,
+        "arith.cmpi" | "arith.cmpf" | "comb.icmp" | "llvm.icmp" | "index.cmp"
+    ) && statement.own_tokens().take(2).any(|at| {
+        matches!(
+            tokens[at].text.trim_matches('"'),
+            "eq" | "ne" | "oeq" | "one" | "ueq" | "une"
+        )
+    })
+}
+
+/// False if it lists different types for its operands, as in `: (tensor<1xf32>, tensor<4xf32>) -> …`. Those
+/// would have to change places too.
+fn has_like_operands(tokens: &[Token<'_>], statement: &Statement) -> bool {
+    let own = &tokens[statement.name..statement.end];
+    let types = types::listed(own);
+    let texts = |range: &Range<usize>| own[range.clone()].iter().map(|token| token.text);
+    types
+        .windows(2)
+        .all(|pair| texts(&pair[0]).eq(texts(&pair[1])))
 }
 
 fn forwards(name: &str, role: Role) -> Forwards {

@@ -40,7 +40,8 @@ impl Context<'_, '_> {
     }
 }
 
-/// `item` defines or declares the function. `None` if it is not sure where its statements end, or which names they use.
+/// `item` defines or declares the function. `None` if it is not sure where its statements end,
+/// or which names they use.
 pub fn lower<'a>(
     syntax: &Syntax<'a>,
     item: &Item<'_, 'a>,

@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(hls LANGUAGES C CXX)
 
 option(HLS_PYTHON "Build the Python module when pybind11 is found" OFF)
+option(HLS_STATIC_MLIR "Link MLIR's static libraries in place of libMLIR.so" OFF)
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -38,7 +39,12 @@ add_library(HlsCompiler STATIC
   lib/Registration.cpp
   lib/UnrollLoops.cpp)
 add_dependencies(HlsCompiler HlsIncGen)
-target_link_libraries(HlsCompiler PUBLIC MLIR LLVM)
+if(HLS_STATIC_MLIR)
+  get_property(mlir_libraries GLOBAL PROPERTY MLIR_ALL_LIBS)
+  target_link_libraries(HlsCompiler PUBLIC ${mlir_libraries} LLVM)
+else()
+  target_link_libraries(HlsCompiler PUBLIC MLIR LLVM)
+endif()
 # Parsing MLIR's headers is most of the build, so do it once.
 set_target_properties(HlsCompiler PROPERTIES UNITY_BUILD ON)
 

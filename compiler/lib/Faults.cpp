@@ -45,6 +45,16 @@ void pointerOrder(ImplicitLocOpBuilder &b) {
     b.create<hls::ProbeOp>(tap);
 }
 
+/// A SmallPtrSet keeps the order of insertion until it outgrows its inline
+/// storage. So a small input hides that it is ordered by address.
+void smallSet(ImplicitLocOpBuilder &b) {
+  llvm::SmallPtrSet<Value, 4> taps;
+  for (int tap = 0; tap < 3; ++tap)
+    taps.insert(b.create<arith::ConstantIntOp>(tap, 32));
+  for (Value tap : taps)
+    b.create<hls::ProbeOp>(tap);
+}
+
 /// A randomised search that is seeded with the time of day.
 void clockSeed(ImplicitLocOpBuilder &b) {
   std::srand(std::time(nullptr));
@@ -94,6 +104,7 @@ constexpr Fault faults[] = {
     {"evaluation-order", evaluationOrder},
     {"own-ops", ownOps},
     {"pointer-order", pointerOrder},
+    {"small-set", smallSet},
     {"clock", clockSeed},
     {"byte-order", byteOrder},
     {"signed-char", signedChar},

@@ -17,8 +17,9 @@ use crate::base::system::process::first_line;
 use crate::base::system::programs;
 use crate::base::text::{command_line, quote};
 use crate::project::config::Target;
+use crate::project::config::target::Iteration;
 use crate::toolchain::provision::sysroot::Sysroot;
-use crate::toolchain::{ccache, launch};
+use crate::toolchain::{ccache, launch, reversal};
 
 /// The variable that gives the wrappers ccache's path, or nothing. The path is not written into
 /// them, because ccache may come and go between builds.
@@ -99,26 +100,46 @@ impl<'a> Toolchain<'a> {
         if let Some(source) = self.target.llvm_tree() {
             parts.push(json!(source.args));
         }
+        if self.is_reversed() {
+            parts.push(json!(reversal::HEADER));
+        }
         Value::Array(parts)
     }
 
     /// A word that is equal for two toolchains only if they compile alike.
     pub fn fingerprint(&self) -> String {
-        let settings = json!([
+        let mut settings = json!([
             self.cc,
             self.cxx,
             self.version,
             self.target.flags,
             self.sysroot.root
-        ]);
-        format!(
-            "{:016x}",
-            Digest::of(settings.to_string().as_bytes()).first_word()
-        )
+        ])
+        .to_string();
+        if self.is_reversed() {
+            settings += reversal::HEADER;
+        }
+        format!("{:016x}", Digest::of(settings.as_bytes()).first_word())
+    }
+
+    pub fn is_reversed(&self) -> bool {
+        self.target.iteration == Iteration::Reversed
+    }
+
+    /// What the wrappers in `folder` add after the project's own flags.
+    pub fn flags(&self, folder: &Path) -> Vec<String> {
+        let mut flags = self.target.flags.clone();
+        if self.is_reversed() {
+            flags.push(reversal::flag(folder));
+        }
+        flags
     }
 
     /// Writes wrappers for the C and the C++ compiler into `folder`, and returns their paths.
     pub fn write_compilers(&self, folder: &Path) -> Result<[PathBuf; 2]> {
+        if self.is_reversed() {
+            reversal::write_header(folder)?;
+        }
         Ok([
             self.write_wrapper(&self.cc, folder, "c")?,
             self.write_wrapper(&self.cxx, folder, "c++")?,
@@ -139,7 +160,7 @@ impl<'a> Toolchain<'a> {
         let ccache = format!(r#"${{CCACHE_DIR:+${{{CCACHE}:+"${CCACHE}"}}}}"#);
         let compiler = command_line(words);
         // The target's flags come last, so that they win over the project's.
-        let flags = command_line(&self.target.flags);
+        let flags = command_line(self.flags(folder));
         let command = format!(r#"{ccache} {compiler} "$@" {flags}"#);
         let role = ["wrapper", &self.target.name, &self.fingerprint()];
         write_script(&wrapper, &recorded_call(folder, &role, &command))?;

@@ -11,4 +11,5 @@ pub mod launch;
 pub mod observe;
 pub mod provision;
 pub mod require;
+mod reversal;
 pub mod shell;

@@ -37,6 +37,7 @@ mod provenance;
 mod reference;
 mod reports;
 mod restricted;
+mod reversed;
 mod runlines;
 mod sharding;
 mod support;

@@ -9,9 +9,9 @@ use anyhow::Result;
 use super::mismatch::Comparer;
 use super::stderr::Noise;
 use super::varying::Varying;
-use super::{disagreement, failures, golden, stability, varying_arguments};
+use super::{cause, disagreement, failures, golden, stability, varying_arguments};
 use crate::base::digest::Digest;
-use crate::model::finding::{Acceptance, Aspect, Caveat, Excuse, Finding, Status};
+use crate::model::finding::{Acceptance, Aspect, Caveat, Detail, Excuse, Finding, Status};
 use crate::model::kind::Kind;
 use crate::model::policy::Policy;
 use crate::model::record::{Blobs, CaseRecord, Exit, Observation, Outcome, Run, Step, TestResult};
@@ -41,6 +41,9 @@ pub fn judge_case(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Cas
             .iter()
             .find(|explanation| explanation.kind == Some(finding.kind()));
         finding.explanation = explanation.cloned().map(Box::new);
+        if matches!(finding.detail, Detail::Failed(_)) {
+            finding.twins = cause::passing_twins(&finding.targets, case, &run.targets);
+        }
         add_caveats(case, &varying, finding);
     }
     let targets = run

@@ -7,9 +7,9 @@
 
 use crate::base::debian;
 use crate::model::difference::Clue;
-use crate::model::finding::{CppCause, LikelyCause, RustCause, VersionSkew};
+use crate::model::finding::{CppCause, LikelyCause, RustCause, Twins, VersionSkew};
 use crate::model::kind::Kind;
-use crate::model::record::TargetRecord;
+use crate::model::record::{CaseRecord, TargetRecord, TestResult};
 
 /// Targets that agree with each other.
 type Side<'a> = Vec<&'a TargetRecord>;
@@ -28,6 +28,9 @@ enum Divide {
 }
 
 pub fn likely_cause(kind: Kind, clue: Clue, sides: &[Side<'_>]) -> LikelyCause {
+    if let Some(twins) = disagreeing_twins(sides) {
+        return LikelyCause::ReversedContainers(twins);
+    }
     let divide = divide(sides);
     if divide == Divide::LlvmVersion {
         let versions = sides
@@ -40,6 +43,40 @@ pub fn likely_cause(kind: Kind, clue: Clue, sides: &[Side<'_>]) -> LikelyCause {
     } else {
         LikelyCause::Cpp(in_cpp(kind, clue, divide), version_skew(sides))
     }
+}
+
+fn disagreeing_twins(sides: &[Side<'_>]) -> Option<Twins> {
+    let pairs = disagreeing_pairs(sides).into_iter();
+    let (forward, reversed) = pairs
+        .flat_map(|(a, b)| [(a, b), (b, a)])
+        .find(|(forward, reversed)| reversed.forward_twin.as_ref() == Some(&forward.name))?;
+    Some(Twins {
+        forward: forward.name.clone(),
+        reversed: reversed.name.clone(),
+    })
+}
+
+/// The first of the targets called `failing` and its twin, if each of them has a twin that passes.
+pub fn passing_twins(
+    failing: &[String],
+    case: &CaseRecord,
+    targets: &[TargetRecord],
+) -> Option<Twins> {
+    let mut all = Vec::new();
+    for target in targets
+        .iter()
+        .filter(|target| failing.contains(&target.name))
+    {
+        let forward = target.forward_twin.clone()?;
+        if case.outcomes.get(&forward)?.result != TestResult::Pass {
+            return None;
+        }
+        all.push(Twins {
+            forward,
+            reversed: target.name.clone(),
+        });
+    }
+    all.into_iter().next()
 }
 
 fn is_about_order(kind: Kind, clue: Clue) -> bool {

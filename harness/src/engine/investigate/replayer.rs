@@ -28,6 +28,15 @@ impl<'a> Replayer<'a> {
         &self.runner.targets[self.symptom.first_side().target]
     }
 
+    /// Whether the two sides differ only in the direction in which they walk containers.
+    pub fn compares_twins(&self) -> bool {
+        let [a, b] = self.symptom.sides() else {
+            return false;
+        };
+        let [a, b] = [a, b].map(|side| self.runner.targets[side.target].target);
+        a.forward_twin.as_ref() == Some(&b.name) || b.forward_twin.as_ref() == Some(&a.name)
+    }
+
     /// What a report calls each side.
     pub fn side_labels(&self) -> Vec<String> {
         let mut labels = Vec::new();

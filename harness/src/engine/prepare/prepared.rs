@@ -186,6 +186,7 @@ fn blank_record(target: &Target) -> TargetRecord {
         processor: target.processor.clone(),
         big_endian: target.elf.endian == Endian::Big,
         emulated: target.qemu.is_some(),
+        forward_twin: target.forward_twin.clone(),
         compiler: None,
         llvm: None,
         qemu: None,

@@ -8,8 +8,16 @@ pub enum LikelyCause {
     LlvmChanged {
         versions: Vec<String>,
     },
+    ReversedContainers(Twins),
     Cpp(CppCause, Option<VersionSkew>),
     Rust(RustCause, Option<VersionSkew>),
+}
+
+/// Two targets that differ only in the direction in which they walk LLVM's address-ordered containers.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Twins {
+    pub forward: String,
+    pub reversed: String,
 }
 
 /// What the compiler under test is written in. Advice for one language would mislead in the other.

@@ -16,7 +16,7 @@ use crate::model::failure::Failure;
 use crate::model::kind::Kind;
 use crate::model::location::Location;
 use crate::model::record::{Explanation, Obstacle};
-pub use cause::{CppCause, LikelyCause, RustCause, SourceLanguage, VersionSkew};
+pub use cause::{CppCause, LikelyCause, RustCause, SourceLanguage, Twins, VersionSkew};
 pub use disagreement::{Course, Disagreement, Discrepancy, Place};
 pub use golden::{Deviation, GoldenMismatch};
 pub use identity::{CauseSignature, Identity};
@@ -39,6 +39,8 @@ pub struct Finding {
     /// A dependency that just these targets were built without. Nothing proves that it is the
     /// cause.
     pub missing_dependency: Option<String>,
+    /// For a failure on reversed targets alone: one of them, and its twin, which passes.
+    pub twins: Option<Twins>,
     /// What `why` found.
     pub explanation: Option<Box<Explanation>>,
 }
@@ -126,6 +128,7 @@ impl Finding {
             caveats: Vec::new(),
             acceptance: None,
             missing_dependency: None,
+            twins: None,
             explanation: None,
         }
     }

@@ -10,6 +10,8 @@ pub struct TargetRecord {
     pub processor: String,
     pub big_endian: bool,
     pub emulated: bool,
+    /// If it walks containers backwards: the target that differs from it in nothing else.
+    pub forward_twin: Option<String>,
     /// The version line of its C++ or Rust compiler.
     pub compiler: Option<String>,
     /// The version of its LLVM, if it has a sysroot with one, or one of its own.

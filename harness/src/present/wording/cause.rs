@@ -6,7 +6,7 @@
 
 use crate::base::text::list;
 use crate::model::finding::{
-    CppCause, Instability, LikelyCause, RustCause, Shaking, SourceLanguage, VersionSkew,
+    CppCause, Instability, LikelyCause, RustCause, Shaking, SourceLanguage, Twins, VersionSkew,
 };
 use crate::model::record::Variation;
 
@@ -15,9 +15,17 @@ pub fn of_difference(cause: &LikelyCause) -> String {
         LikelyCause::LlvmChanged { versions } => {
             format!("a change in LLVM between {}.", versions.join(" and "))
         }
+        LikelyCause::ReversedContainers(twins) => of_reversal(twins),
         LikelyCause::Cpp(cause, skew) => with_skew(in_cpp(*cause), skew.as_ref()),
         LikelyCause::Rust(cause, skew) => with_skew(in_rust(*cause), skew.as_ref()),
     }
+}
+
+pub fn of_reversal(Twins { forward, reversed }: &Twins) -> String {
+    format!(
+        "a loop over a SmallPtrSet, DenseSet or DenseMap that is ordered by address.\n\
+         {reversed} is {forward} with those running backwards. Use SetVector or MapVector."
+    )
 }
 
 /// Adds that the two sides have different releases of a runtime library, if they do.

@@ -174,7 +174,9 @@ fn likely_cause(finding: &Finding) -> Option<String> {
             message::of_disagreement(order)
         )),
         _ => {
-            let dependency = finding.missing_dependency.as_ref()?;
+            let Some(dependency) = &finding.missing_dependency else {
+                return finding.twins.as_ref().map(cause::of_reversal);
+            };
             Some(format!(
                 "{} was built without {dependency}.",
                 list(&finding.targets)

@@ -17,7 +17,7 @@ pub const LLVM_CONFIG: &str = "llvm-config";
 /// The value as written: a bare path, which is short for `{ prefix: PATH }`, or a mapping.
 pub type Entry = Spanned<ShortOr<document::Llvm>>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum OwnLlvm {
     /// An installation that the user has made.
     Prefix {
@@ -31,7 +31,7 @@ pub enum OwnLlvm {
 }
 
 /// A shell script that installs an LLVM into `$PREFIX`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct LlvmScript {
     pub script: String,
     /// LLVM's sources. Each is a git checkout, a file or a pattern.
@@ -40,7 +40,7 @@ pub struct LlvmScript {
 }
 
 /// LLVM's sources, which samebits builds by its own recipe.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct LlvmSource {
     /// The top of llvm-project. It need not exist: a run from an archive does without it.
     pub folder: PathBuf,

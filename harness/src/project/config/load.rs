@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
 
-use super::document::{self, Text};
+use super::document::{self, Spanned, Text};
 use super::source::ConfigFile;
 use super::{Comparing, Config, DEFAULT_BUILD_TIMEOUT, DEFAULT_TIMEOUT, VERSION};
 use super::{
@@ -92,6 +92,7 @@ fn read_sections(source: ConfigFile, root: PathBuf, file: document::File) -> Res
         shared_packages: &file.packages,
         shared_llvm: file.llvm.as_ref(),
     };
+    let target_list = Spanned::new((), file.targets.location);
     let mut targets = resolver.resolve_all(file.targets)?;
     let seconds = file
         .build
@@ -103,6 +104,7 @@ fn read_sections(source: ConfigFile, root: PathBuf, file: document::File) -> Res
         None => None,
     };
     llvm::place_project(&source, &root, &mut targets, &mut build)?;
+    target::reversal::check_build(&source, &target_list, &targets, build.as_ref())?;
     let has_build = build.is_some();
     let tools = tools::read_paths(&source, file.tools, has_build)?;
     let context = CaseContext {

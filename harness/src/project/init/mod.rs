@@ -48,6 +48,15 @@ pub struct Proposal {
     pub warnings: Vec<String>,
 }
 
+impl Proposal {
+    fn uses_llvm(&self) -> bool {
+        let is_llvms = |package: &String| package.contains("llvm") || package.contains("mlir");
+        self.packages.iter().any(is_llvms)
+            || self.llvm_sources.is_some()
+            || self.llvm_pinned_by.is_some()
+    }
+}
+
 pub fn propose(root: &Path) -> Result<Proposal> {
     let files = Files::of(root);
     let (build_system, outline) = read_build_files(root, &files)?;

@@ -36,7 +36,7 @@ const PASS_PIPELINE: &str = "pass";
 
 pub fn configuration(proposal: &Proposal) -> String {
     let mut text = String::from("version: 1\n");
-    text += &targets(&proposal.build_system);
+    text += &targets(proposal);
     if !proposal.packages.is_empty() {
         text += "\n# Debian packages for each target. The host is left as it is.\n";
         text += &format!("packages: {}\n", sequence(&proposal.packages));
@@ -58,10 +58,14 @@ pub fn configuration(proposal: &Proposal) -> String {
     text + GOLDEN
 }
 
-fn targets(build_system: &BuildSystem) -> String {
+fn targets(proposal: &Proposal) -> String {
     let mut text = String::from("\n# The first is the reference.");
-    if !build_system.is_cargo() {
+    if !proposal.build_system.is_cargo() {
         text += " x86_64-clang finds order bugs without an emulator.";
+        if proposal.uses_llvm() {
+            text +=
+                "\n# Add x86_64-reverse to find loops over containers that LLVM orders by address.";
+        }
     }
     format!("{text}\ntargets: [{}]\n", list(super::TARGETS))
 }

@@ -16,6 +16,9 @@ pub struct TargetRecord {
     processor: String,
     big_endian: bool,
     emulated: bool,
+    /// If it walks containers backwards: the target that differs from it in nothing else.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    forward_twin: Option<String>,
     /// The version line of the C++ or Rust compiler that built it. `llvm` and `qemu` are versions
     /// too.
     compiler: Option<String>,
@@ -41,6 +44,7 @@ impl From<&record::TargetRecord> for TargetRecord {
             processor,
             big_endian,
             emulated,
+            forward_twin,
             compiler,
             llvm,
             qemu,
@@ -54,6 +58,7 @@ impl From<&record::TargetRecord> for TargetRecord {
             processor: processor.clone(),
             big_endian: *big_endian,
             emulated: *emulated,
+            forward_twin: forward_twin.clone(),
             compiler: compiler.clone(),
             llvm: llvm.clone(),
             qemu: qemu.clone(),
@@ -72,6 +77,7 @@ impl From<TargetRecord> for record::TargetRecord {
             processor,
             big_endian,
             emulated,
+            forward_twin,
             compiler,
             llvm,
             qemu,
@@ -85,6 +91,7 @@ impl From<TargetRecord> for record::TargetRecord {
             processor,
             big_endian,
             emulated,
+            forward_twin,
             compiler,
             llvm,
             qemu,

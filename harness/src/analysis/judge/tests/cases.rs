@@ -9,7 +9,7 @@ use nix::libc::{SIGBUS, SIGKILL, SIGSEGV};
 use super::check;
 use crate::analysis::judge::fixtures::*;
 use crate::base::text::saved::Form;
-use crate::model::finding::{Caveat, CppCause, Detail, Finding, LikelyCause, RustCause};
+use crate::model::finding::{Caveat, CppCause, Detail, Finding, LikelyCause, RustCause, Twins};
 use crate::model::kind::Kind;
 use crate::model::record::{Exit, Expects, Outcome, Run, Step, TestResult, Variation};
 
@@ -507,6 +507,11 @@ fn shaking_blames_nothing_that_chance_or_moving_addresses_explain() {
 fn the_likely_cause_follows_from_which_targets_agree() {
     let cpp = |cause| LikelyCause::Cpp(cause, None);
     let s390x_apart = || one([prints(IN_ORDER), prints(IN_ORDER), prints(REORDERED)]);
+    let with_twins = |run| {
+        changed(run, |run| {
+            run.targets[2].forward_twin = Some("x86_64".into())
+        })
+    };
     let one_architecture = |llvm: [&str; 3]| {
         changed(reordered(), |run| {
             for (target, version) in run.targets.iter_mut().zip(llvm) {
@@ -541,6 +546,17 @@ fn the_likely_cause_follows_from_which_targets_agree() {
         (
             one_architecture(["19", "19", "19"]),
             cpp(CppCause::ArgumentOrderOrUnstableSort),
+        ),
+        (
+            with_twins(reordered()),
+            LikelyCause::ReversedContainers(Twins {
+                forward: "x86_64".into(),
+                reversed: "s390x".into(),
+            }),
+        ),
+        (
+            with_twins(one([prints(IN_ORDER), prints(REORDERED), prints(IN_ORDER)])),
+            cpp(CppCause::ContainerOrder),
         ),
         (
             one_architecture(["19", "20", "20"]),

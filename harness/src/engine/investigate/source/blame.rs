@@ -26,8 +26,8 @@ pub struct Blame<'a> {
     pub code: &'a ProjectCode<'a>,
     /// Where each op is in the other output.
     pub matching: &'a Matching,
-    /// Both outputs are from runs of one program on one target.
-    pub is_unstable: bool,
+    /// Both outputs are from one program, or from two that differ only in their containers' direction.
+    pub has_one_compiler: bool,
 }
 
 /// An op, and the last time that the project's own code placed it.
@@ -53,8 +53,8 @@ impl Blame<'_> {
         if let Some([stack, _]) = pairs.iter().find(|pair| fork(pair).is_none()) {
             return self.likeliest_loop(stack).or_else(|| self.creation(stack));
         }
-        // One program always evaluates arguments in the same order.
-        if !self.is_unstable
+        // One C++ compiler always evaluates arguments in the same order.
+        if !self.has_one_compiler
             && let Some(source) = pairs.iter().find_map(|pair| self.argument_order(pair))
         {
             return Some(source);
@@ -63,7 +63,7 @@ impl Blame<'_> {
         let [stack, _] = pairs[0];
         let [below_fork, _] = fork(&pairs[0])?;
         let shared = &stack[below_fork..];
-        let in_loop = if self.is_unstable {
+        let in_loop = if self.has_one_compiler {
             self.likeliest_loop(shared)
         } else {
             self.unordered_loop(shared)

@@ -115,7 +115,7 @@ fn of_difference(replayer: &Replayer<'_>, replay: &Replay) -> Result<SourceLine>
     let blame = Blame {
         code: &ProjectCode::new(replayer.runner.config, ready),
         matching: &Matching::new(&ours, &theirs),
-        is_unstable: replayer.symptom.is_instability(),
+        has_one_compiler: replayer.symptom.is_instability() || replayer.compares_twins(),
     };
     if let Some(line) = blame.find(&placements) {
         return Ok(line);

@@ -20,7 +20,7 @@ use crate::model::kind::Kind;
 
 pub use self::build::{Build, Cargo, Cmake};
 pub use self::cases::{Pipeline, Stderr, Suite};
-pub use self::target::{ElfKind, Endian, Llvm, TargetEntry};
+pub use self::target::{ElfKind, Endian, Iteration, Llvm, TargetEntry};
 pub use self::values::{ShortOr, Spanned, Text};
 
 /// Read before the rest, so that a newer file is not blamed for its new keys.

@@ -34,6 +34,8 @@ pub struct TargetEntry {
     pub cxx: Option<String>,
     /// Compiler flags that go after the project's own.
     pub flags: Option<Vec<String>>,
+    /// The direction in which the project's C++ walks LLVM's address-ordered containers.
+    pub iteration: Option<Iteration>,
     /// The emulator.
     pub qemu: Option<String>,
     /// The emulator's -cpu.
@@ -70,6 +72,15 @@ pub struct ElfKind {
 pub enum Endian {
     Little,
     Big,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Iteration {
+    #[default]
+    Forward,
+    Reversed,
 }
 
 #[derive(Deserialize, JsonSchema)]

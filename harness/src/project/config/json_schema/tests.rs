@@ -13,7 +13,7 @@ use crate::project::config::target::shipped;
 /// Each line is laid over the smallest valid configuration.
 const ACCEPTED: &str = r#"
 version: 1
-targets: [amd64, x86-64, arm64, s390x, ppc64el, powerpc64le, x86_64-clang]
+targets: [amd64, x86-64, arm64, s390x, ppc64el, powerpc64le, x86_64-clang, x86_64-reverse]
 targets: [{}]
 targets: [{ name: a, from: arm64, aliases: [b], flags: [-O0], packages: [c], features: [d] }]
 targets: [{ processor: a, triple: b, debian: c, cc: d, cxx: e, qemu: f, cpu: g, sysroot: h }]

@@ -4,6 +4,7 @@
 //! compiler, flags and libraries. It is where that compiler runs, not what it generates code for.
 
 mod resolve;
+pub(super) mod reversal;
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +18,7 @@ use super::source::ConfigFile;
 use crate::base::system::files::text_of;
 
 pub(super) use self::resolve::Resolver;
-pub use super::document::{ElfKind, Endian};
+pub use super::document::{ElfKind, Endian, Iteration};
 
 static TARGET_FILES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/targets");
 
@@ -35,6 +36,10 @@ pub struct Target {
     pub cc: String,
     pub cxx: String,
     pub flags: Vec<String>,
+    /// The direction in which the project's C++ walks LLVM's address-ordered containers.
+    pub iteration: Iteration,
+    /// For a reversed target: the configuration's target that differs from it in nothing else.
+    pub forward_twin: Option<String>,
     /// The emulator, or `None` if the host runs this target itself.
     pub qemu: Option<String>,
     /// The emulator's `-cpu`.

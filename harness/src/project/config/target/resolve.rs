@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use indexmap::IndexMap;
 
-use super::{Target, host_processor, shipped};
+use super::{Target, host_processor, reversal, shipped};
 use crate::base::text::suggest;
 use crate::project::config::document::{ShortOr, Spanned, TargetEntry, Text};
 use crate::project::config::source::ConfigFile;
@@ -48,6 +48,7 @@ impl Resolver<'_> {
             }
             targets.push(target);
         }
+        reversal::find_twins(&mut targets);
         Ok(targets)
     }
 
@@ -143,6 +144,8 @@ impl Resolver<'_> {
             cc: program(own.cc.or(base.cc).ok_or_else(|| missing("cc"))?),
             cxx: program(own.cxx.or(base.cxx).ok_or_else(|| missing("cxx"))?),
             flags: own.flags.or(base.flags).unwrap_or_default(),
+            iteration: own.iteration.or(base.iteration).unwrap_or_default(),
+            forward_twin: None,
             qemu,
             cpu: own.cpu.or(base.cpu),
             sysroot,

@@ -194,7 +194,12 @@ impl<'a> LlvmBuild<'a> {
             recipe::add_lit(source, &prefix)?;
             return write_atomically(&done, b"");
         }
-        let toolchain = Toolchain::new(&self.target, sysroot, host_programs);
+        // A reversed target shares this LLVM with its twin.
+        let forward = Target {
+            iteration: target::Iteration::Forward,
+            ..self.target.clone()
+        };
+        let toolchain = Toolchain::new(&forward, sysroot, host_programs);
         let workshop = Workshop::open(self, self.workshop(cache)?, &kept, &toolchain, settings)?;
         progress::report(progress::Prepare::BuildingLlvm { name: &name });
         match self.kind {

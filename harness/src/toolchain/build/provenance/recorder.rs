@@ -62,7 +62,7 @@ impl Recording {
         let settings = Settings {
             maker: Maker::of(toolchain),
             compilers: compilers.filter_map(|path| real_compiler(path)).collect(),
-            flags: toolchain.target.flags.clone(),
+            flags: toolchain.flags(&dir.entry.folder),
             installed: installed_folders(dir),
             reuse: dir.reuse.clone(),
         };

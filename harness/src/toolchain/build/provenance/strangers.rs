@@ -142,7 +142,7 @@ impl Inquiry<'_> {
             return None;
         }
         let origin = if self.was_compiled_unseen(&piece.unit, own_sources, evidence) {
-            let has_no_flags = self.dir.toolchain.target.flags.is_empty();
+            let has_no_flags = self.dir.toolchain.flags(&self.dir.entry.folder).is_empty();
             let fits_target = has_no_flags && self.has_targets_family(&piece.unit);
             Origin::Unseen { fits_target }
         } else {

@@ -205,6 +205,7 @@ impl<'a> Finished<'a> {
                 toolchain.cc.clone(),
                 toolchain.cxx.clone(),
                 toolchain.target.flags.clone(),
+                toolchain.target.iteration,
             )
         };
         let digests = self.digests(index);

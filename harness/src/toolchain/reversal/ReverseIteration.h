@@ -28,12 +28,13 @@ auto wrapsPointer(const Key *key)
 std::false_type wrapsPointer(...);
 
 // LLVM's own test would take in 64-bit integers, whose order is the same
-// everywhere, and leave out ops and pairs.
+// everywhere, and leave out ops and pairs. A key that only converts to a
+// pointer must not count: ValueMap's does, and its iterators have no tag.
 template <class Key>
 struct IsHashedByAddress
-    : std::integral_constant<
-          bool, std::is_convertible<Key, const void *>::value ||
-                    decltype(wrapsPointer(std::declval<Key *>()))::value> {};
+    : std::integral_constant<bool, std::is_pointer<Key>::value ||
+                                       decltype(wrapsPointer(
+                                           std::declval<Key *>()))::value> {};
 
 template <>
 struct IsHashedByAddress<std::tuple<>> : std::false_type {};

@@ -119,7 +119,7 @@ suites: { lit: { path: test } }"#;
     fn a_small_set_that_every_architecture_hides_is_found_and_gets_its_loop() {
         let project = repository();
         let ran = project.run(&["-c", "reverse.yaml"]).exits(1).says(CAUSE);
-        assert_eq!(ran.findings("scale.mlir"), ["effect-order x86_64-reverse"]);
+        assert_eq!(ran.findings("small-set"), ["effect-order x86_64-reverse"]);
         project
             .samebits(&["why", "-c", "reverse.yaml", "scale.mlir"])
             .exits(1)

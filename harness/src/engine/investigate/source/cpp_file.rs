@@ -74,7 +74,7 @@ impl CppFile {
             if is_loop && !only_counts {
                 loops.push(Loop {
                     line: number,
-                    unordered: self.unordered_container_in(code),
+                    unordered: self.unordered_container_at(number),
                 });
             }
         }
@@ -115,8 +115,9 @@ impl CppFile {
         code.ends_with([';', '}']) || opens_block || stands_alone || is_header_without_brace
     }
 
-    /// A variable in a loop's `header` that is declared as a container ordered by address or hash.
-    fn unordered_container_in(&self, header: &str) -> Option<Container> {
+    /// A variable in the loop's header on `line` that is declared as a container ordered by address
+    /// or hash.
+    fn unordered_container_at(&self, line: u32) -> Option<Container> {
         let declaration = pattern!(concat!(
             // The template.
             r"\b((?:Small)?(?:Dense|Ptr)(?:Set|Map)|SmallSet|String(?:Map|Set)",
@@ -127,18 +128,23 @@ impl CppFile {
             r"[\s&*]*(\w+)",
         ));
         let words: Vec<&str> = pattern!(r"\w+")
-            .find_iter(header)
+            .find_iter(self.code(line))
             .map(|word| word.as_str())
             .collect();
-        for text in [&self.text, &self.headers] {
-            for parts in declaration.captures_iter(text) {
-                let (_, [template, arguments, variable]) = parts.extract();
-                if words.contains(&variable) && !has_fixed_order(template, arguments) {
-                    return Some(Container {
-                        variable: variable.to_owned(),
-                        template: template.to_owned(),
-                    });
-                }
+        let lines_so_far = self.text.split_inclusive('\n').take(line as usize);
+        let (above, below) = self.text.split_at(lines_so_far.map(str::len).sum());
+        // Another function may use the same name, so the nearest declaration comes first.
+        let mut candidates: Vec<_> = declaration.captures_iter(above).collect();
+        candidates.reverse();
+        candidates.extend(declaration.captures_iter(below));
+        candidates.extend(declaration.captures_iter(&self.headers));
+        for parts in candidates {
+            let (_, [template, arguments, variable]) = parts.extract();
+            if words.contains(&variable) && !has_fixed_order(template, arguments) {
+                return Some(Container {
+                    variable: variable.to_owned(),
+                    template: template.to_owned(),
+                });
             }
         }
         None
@@ -202,6 +208,22 @@ void lower(DenseMap<Value, SmallVector<int>> &ports, std::map<int, Op *> sorted)
             assert_eq!(file.statement(line), 6..=8);
         }
         assert_eq!(loops(&file, 7), ["5", "2: DenseMap ports"]);
+    }
+
+    #[test]
+    fn of_several_containers_of_one_name_the_nearest_is_meant() {
+        let function = |template| {
+            format!(
+                "void f({template}<Value> taps) {{\n  for (Value tap : taps)\n    make();\n}}\n"
+            )
+        };
+        let file = CppFile {
+            text: ["DenseSet", "SmallPtrSet", "SmallSet"]
+                .map(function)
+                .concat(),
+            headers: String::new(),
+        };
+        assert_eq!(loops(&file, 7), ["6: SmallPtrSet taps"]);
     }
 
     #[test]

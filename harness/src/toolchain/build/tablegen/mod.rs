@@ -24,7 +24,8 @@ use crate::store::format;
 use crate::store::project::Project;
 use commands::Invocation;
 
-const FILE: &str = "op-definitions.json";
+/// Raise its number when the same `.td` files come to be read differently, so that kept builds read them again.
+const FILE: &str = "op-definitions-1.json";
 
 /// What one `.td` file and its includes define.
 #[derive(Clone, Serialize, Deserialize)]

@@ -36,7 +36,7 @@ pub fn choose(aim: u32, libraries: Libraries, with_clang: bool, warnings: &mut V
         .collect();
     let safe_aim = safe_aim(aim, &versions);
     let version = nearest_for_all(safe_aim, &versions)
-        .or_else(|| nearest(safe_aim, libraries.versions_on_offer()))
+        .or_else(|| nearest_on_host(safe_aim, libraries.versions_on_offer()))
         .unwrap_or(safe_aim);
     warnings.extend(caveats(aim, version, &versions));
     version
@@ -60,6 +60,12 @@ fn nearest_for_all(aim: u32, targets: &Versions<'_>) -> Option<u32> {
         common.retain(|version| versions.contains(version));
     }
     nearest(aim, common)
+}
+
+/// A late version that the host has, or has installed, says nothing about the other targets.
+fn nearest_on_host(aim: u32, mut offered: Vec<u32>) -> Option<u32> {
+    offered.retain(|version| *version <= aim.max(DEFAULT_VERSION));
+    nearest(aim, offered)
 }
 
 /// The newer wins a tie.
@@ -111,6 +117,13 @@ fn caveats(aim: u32, chosen: u32, targets: &Versions<'_>) -> Vec<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_late_version_on_the_host_is_taken_only_if_it_is_the_aim() {
+        assert_eq!(nearest_on_host(19, vec![22]), None);
+        assert_eq!(nearest_on_host(18, vec![14, 19, 22]), Some(19));
+        assert_eq!(nearest_on_host(22, vec![19, 22]), Some(22));
+    }
 
     #[test]
     fn the_nearest_version_that_all_have_is_chosen_and_doubts_are_told() {

@@ -181,6 +181,10 @@ fn a_renaming_that_mlir_would_refuse_is_not_equivalent() {
             ),
             ("differs", "‹#a = 1¦acme.op @x #a›\n"),
             (
+                "rename",
+                "%x = acme.q\nscf.while (%«a|b» = %x) {\nacme.use %«a|b»\n} do {\nscf.execute_region {\n^bb0(%«a|b»: i1):\nacme.use %«a|b»\n}\n}\n",
+            ),
+            (
                 "differs",
                 "func.func @f(%c: i1) {\nscf.execute_region {\n%«b|c» = acme.q\n}\n}\n",
             ),

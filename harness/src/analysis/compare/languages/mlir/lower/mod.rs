@@ -203,6 +203,10 @@ impl<'a, 'c> Lowerer<'a, 'c> {
                 block_number += 1;
             }
             builder.scopes.pop();
+            // The parameters in its header belong to its first region alone.
+            if builder.unit.name_of(index) == "scf.while" {
+                *builder.scopes.last_mut()? = Scope::default();
+            }
         }
         builder.unit.close(index);
         Some(())

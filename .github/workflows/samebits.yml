@@ -1,4 +1,5 @@
 # The reusable workflow: build LLVM's programs for the host, build per target, run per shard, merge, publish.
+# Beside those, a quick job scans the C++ source.
 # docs/github.md shows how to call it.
 name: samebits
 
@@ -47,6 +48,10 @@ on:
         description: Trace each cause to its pass and its source line.
         type: boolean
         default: true
+      scan:
+        description: "The order hazards in C++ source for which the `scan` job fails: those that are `new`, `all`, or `none`, which skips it."
+        type: string
+        default: new
       history-branch:
         description: The branch on which dashboard.yml keeps the history. If it is there, findings are marked against the base's run.
         type: string
@@ -395,6 +400,41 @@ jobs:
           include-hidden-files: true
           overwrite: true
           retention-days: 14
+
+  # It builds nothing, so it annotates a change within a minute. The required status does not depend on it.
+  scan:
+    needs: plan
+    if: inputs.scan != 'none'
+    runs-on: ${{ inputs.runner }}
+    container: ${{ inputs.container == 'auto' && 'buildpack-deps:bookworm' || inputs.container }}
+    permissions:
+      contents: read
+    steps:
+      - *complete-image
+      - uses: actions/checkout@v7
+        with:
+          # For the base's files.
+          fetch-depth: ${{ inputs.scan == 'new' && '0' || '1' }}
+          token: ${{ secrets.checkout-token || github.token }}
+          persist-credentials: false
+      - *download-samebits
+      - *set-up-samebits
+      - name: Scan
+        env:
+          SCAN: ${{ inputs.scan }}
+          BASE_COMMIT: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
+        # A new branch has no base, and a force-push may have dropped it. Then the last commit is the change.
+        run: |
+          since=()
+          if [[ $SCAN == new ]]; then
+            if base=$(git rev-parse -q --verify "$BASE_COMMIT^{commit}" || git rev-parse -q --verify HEAD~); then
+              since=(--since "$base")
+            fi
+          elif [[ $SCAN != all ]]; then
+            echo "::error::The input scan must be new, all or none."
+            exit 2
+          fi
+          samebits scan --annotate "${since[@]}"
 
   # Users require this job's status by its name. A skipped job lets a merge through, so this one always runs.
   # Only it may write checks, so it runs none of the project's code, nor the configuration's image.

@@ -6,4 +6,5 @@ pub mod diagnose;
 
 pub mod judge;
 pub mod merge;
+pub mod scan;
 pub mod tablegen;

@@ -24,6 +24,10 @@ pub const LARGEST_PARSED_BY_GRAMMAR: usize = 48 << 20;
 /// Levels of nesting in a parsed output.
 pub const DEEPEST_CLASSIFIED: usize = 100;
 
+/// One file of C++ that `scan` reads, and the levels of nesting in it.
+pub const LARGEST_SCANNED: usize = 8 << 20;
+pub const DEEPEST_SCANNED: usize = 1000;
+
 pub const LARGEST_CONFIGURATION: u64 = 4 << 20;
 /// With many more, `run.json` would pass `LARGEST_FILE`.
 pub const MOST_CASES: usize = 250_000;
@@ -81,6 +85,10 @@ mod tests {
             ("An output that is classified", &classified),
             ("C++ or Verilog", &[size(LARGEST_PARSED_BY_GRAMMAR)]),
             ("Nesting in an output", &[number(DEEPEST_CLASSIFIED)]),
+            (
+                "A file that is scanned",
+                &[size(LARGEST_SCANNED), number(DEEPEST_SCANNED)],
+            ),
             ("The configuration", &[size(LARGEST_CONFIGURATION)]),
             ("Cases", &[number(MOST_CASES)]),
             ("Jobs", &[number(MOST_JOBS)]),

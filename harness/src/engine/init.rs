@@ -27,6 +27,8 @@ pub struct InitOptions<'a> {
 
 #[derive(Default)]
 pub struct Plan {
+    /// The project's folder.
+    pub root: PathBuf,
     /// Each file's path and contents.
     pub files: Vec<(PathBuf, String)>,
     pub warnings: Vec<String>,
@@ -72,7 +74,7 @@ pub fn plan(options: &InitOptions<'_>) -> Result<Plan> {
             file.display()
         );
     }
-    Ok(plan)
+    Ok(Plan { root, ..plan })
 }
 
 fn samebits_repository<'a>(named: Option<&'a str>, built_in: Option<&'a str>) -> Result<&'a str> {

@@ -15,5 +15,6 @@ pub mod investigate;
 pub mod prepare;
 pub mod recorded;
 pub mod run;
+pub mod scan;
 pub mod tools;
 pub mod why;

@@ -12,6 +12,7 @@
 //! | `run_finding` | What is wrong with the whole run: a stored problem, or what judging shows |
 //! | `report` | All findings of a run, and the verdict |
 //! | `kind`, `policy` | The names of the kinds of finding, and which of them a project accepts |
+//! | `hazard` | What the scan of C++ source finds, and the edits that fix it |
 //! | `dialect` | What a project's `.td` files say about its ops |
 //! | `shard`, `piece` | The parts of a run that is split over machines |
 //! | `lit_helpers`, `location` | FileCheck and its companions; a line of a file |
@@ -21,6 +22,7 @@ pub mod difference;
 pub mod excerpt;
 pub mod failure;
 pub mod finding;
+pub mod hazard;
 pub mod kind;
 pub mod lit_helpers;
 pub mod location;

@@ -28,8 +28,16 @@ pub fn print_json(document: &impl Serialize) -> Result<()> {
 /// Prints without escaping, so it is only for samebits's own text, or for commands that are meant
 /// for the runner. A closed pipe, as after `| head`, is no error.
 pub fn print_verbatim(text: impl AsRef<[u8]>) -> Result<()> {
-    let mut out = anstream::stdout().lock();
-    match out.write_all(text.as_ref()).and_then(|()| out.flush()) {
+    write_to(anstream::stdout().lock(), text.as_ref())
+}
+
+/// Prints a patch, which applies only if no byte of it is filtered out.
+pub fn print_exactly(patch: &str) -> Result<()> {
+    write_to(io::stdout().lock(), patch.as_bytes())
+}
+
+fn write_to(mut out: impl Write, bytes: &[u8]) -> Result<()> {
+    match out.write_all(bytes).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         other => other.context("cannot write to standard output"),
     }

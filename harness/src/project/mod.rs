@@ -4,4 +4,5 @@ pub mod config;
 pub mod glob;
 pub mod init;
 pub mod repository;
+pub mod sources;
 pub mod submodules;

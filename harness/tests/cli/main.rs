@@ -39,6 +39,7 @@ mod reports;
 mod restricted;
 mod reversed;
 mod runlines;
+mod scan;
 mod sharding;
 mod support;
 mod sysroots;

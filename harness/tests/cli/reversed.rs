@@ -39,7 +39,7 @@ fn a_tool_without_llvms_containers_gets_a_warning_that_nothing_was_reversed() {
         .says("byte for byte those of x86_64");
 }
 
-mod needs_cross {
+pub mod needs_cross {
     use super::*;
 
     /// Without optimisation nothing is inlined, and the library comes first. So the linker takes its
@@ -70,7 +70,7 @@ pipelines:
 suites: { lit: { path: test } }"#;
 
     /// Its prefix in the shared sysroot.
-    fn debians_llvm() -> PathBuf {
+    pub fn debians_llvm() -> PathBuf {
         let mut project = Project::empty();
         project.share_cache();
         let rest = "build: { script: 'true' }\ntools: { opt: '{llvm}/bin/mlir-opt' }\ncorpus: [samebits.yaml]\npipelines: { p: opt }";

@@ -5,6 +5,7 @@ mod container;
 mod github;
 mod history;
 mod run;
+mod scan;
 
 use std::path::{Path, PathBuf};
 
@@ -14,6 +15,7 @@ pub use build::{BuildCommandArgs, DoctorArgs, ExecArgs, ListArgs, jobs};
 pub use github::{Github, PublishArgs};
 pub use history::{CompareArgs, DashboardArgs, HistoryCommand, HistoryPlace};
 pub use run::{MergeArgs, OutputArgs, ReportArgs, RunArgs, RunCommandArgs, WhyArgs};
+pub use scan::ScanArgs;
 
 const EXIT_STATUS: &str = "\
     Exit status: 0 nothing failed or differs; 1 failing findings; 2 could not decide.\n\
@@ -32,6 +34,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Find order hazards in C++ source; needs no configuration and no build
+    Scan(ScanArgs),
     /// Look at the project in this folder, and write a configuration for it
     Init(InitArgs),
     /// Provision, build, run every case on every target, and compare

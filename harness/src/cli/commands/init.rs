@@ -31,5 +31,12 @@ pub fn command(config: Option<&Path>, args: &InitArgs) -> Result<Status> {
             format!("commit and push, and make `{REQUIRED_STATUS}` a required status check");
         announce("Then", &advice);
     }
+    match super::scan::in_brief(&plan.root) {
+        Ok(found) => announce("Scanned", &found),
+        Err(error) => announce(
+            "Warning",
+            &format!("the sources were not scanned: {error:#}"),
+        ),
+    }
     Ok(Status::Success)
 }

@@ -13,6 +13,7 @@ mod history;
 mod init;
 mod project;
 mod run;
+mod scan;
 mod tools;
 mod why;
 
@@ -33,6 +34,7 @@ pub fn dispatch(config: Option<&Path>, command: Command) -> Result<Status> {
         container: command.container_request(),
     };
     match command {
+        Command::Scan(args) => scan::command(config, &args),
         Command::Init(args) => init::command(config, &args),
         Command::Run(args) => run::run(project, &args),
         Command::Why(args) => why::command(project, &args),

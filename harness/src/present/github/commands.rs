@@ -6,7 +6,7 @@ use super::annotations::{Annotation, Level};
 use crate::base::text::count;
 
 /// The runner shows at most this many annotations of each level for one step.
-const MOST_OF_A_LEVEL: usize = 10;
+pub const MOST_OF_A_LEVEL: usize = 10;
 
 /// `reason` says why there is no check run, and becomes the last warning.
 pub fn render(annotations: &[Annotation], reason: &str) -> String {
@@ -34,7 +34,7 @@ pub fn render(annotations: &[Annotation], reason: &str) -> String {
     commands.concat()
 }
 
-fn command(annotation: &Annotation) -> String {
+pub fn command(annotation: &Annotation) -> String {
     let name = match annotation.level {
         Level::Failure => "error",
         Level::Warning => "warning",

@@ -11,6 +11,7 @@ mod finding;
 pub mod history;
 mod problem;
 pub mod report;
+pub mod scan;
 mod target;
 
 use anyhow::Result;

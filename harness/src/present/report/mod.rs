@@ -16,9 +16,9 @@ pub mod why;
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::base::system::files::write_atomically;
+use crate::base::system::files::write_output;
 use crate::model::report::Report;
 use crate::present::output;
 pub use json::Json;
@@ -40,11 +40,5 @@ pub fn print(report: &Report, format: &dyn Format) -> Result<()> {
 }
 
 pub fn save(report: &Report, format: &dyn Format, path: &Path) -> Result<()> {
-    let rendered = render(report, format)?;
-    // A device such as /dev/stdout must be written to, not replaced.
-    if path.is_symlink() || (path.exists() && !path.is_file()) {
-        return std::fs::write(path, rendered)
-            .with_context(|| format!("cannot write {}", path.display()));
-    }
-    write_atomically(path, &rendered)
+    write_output(path, &render(report, format)?)
 }

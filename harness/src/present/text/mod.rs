@@ -5,4 +5,5 @@ pub mod diff;
 pub mod doctor;
 pub mod explain;
 pub mod history;
+pub mod scan;
 pub mod why;

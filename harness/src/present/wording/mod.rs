@@ -7,6 +7,7 @@ mod cause;
 mod difference;
 mod failure;
 pub mod finding;
+pub mod hazard;
 pub mod history;
 mod message;
 mod run_finding;

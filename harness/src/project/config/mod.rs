@@ -92,6 +92,11 @@ impl Config {
         }
     }
 
+    /// Whether there is one at or above the current folder.
+    pub fn is_near() -> bool {
+        load::find_nearest().is_ok()
+    }
+
     /// The names of the pipelines and suites whose cases are known only once the tools are built,
     /// because a tool has to list its passes, or lit its tests.
     pub fn discovered_groups(&self) -> impl Iterator<Item = &str> {

@@ -4,6 +4,7 @@ use super::release::{
     dashboard_job, generated_workflow, job_with_action, release_path, server_with_release,
 };
 use super::runner::{Event, Mishap, Runner};
+use crate::scan::HAZARD;
 use crate::support::{NATIVE, Project, Ran};
 
 const NO_LLVM: &str = "host-llvm: skipped";
@@ -84,6 +85,39 @@ fn a_project_in_a_subfolder_gets_its_repositorys_submodules_and_theirs() {
         .run(Event::Push, &project.read(".github/workflows/samebits.yml"))
         .passed_except(&[NO_LLVM]);
     assert!(server.summary("samebits").starts_with("## Passed: 1 case"));
+}
+
+#[test]
+fn the_scan_job_annotates_the_hazards_that_a_push_adds() {
+    let project = Project::with_tool(NATIVE, "pipelines: { p: tool echo }");
+    project.write("lib/old.cpp", HAZARD).commit(".");
+    let server = server_with_release();
+    let mut runner = Runner::new(&project, &server);
+    let workflow = generated_workflow(&project, "shards: 1");
+    let mut scan_job = |inputs: &str| {
+        runner.mishaps = vec![
+            ("build (x86_64)", Mishap::MachineLost),
+            ("shard (1)", Mishap::MachineLost),
+        ];
+        let job = runner
+            .run(Event::Push, &workflow.replace("shards: 1", inputs))
+            .job("scan");
+        let annotations = job.log.lines().filter(|line| line.starts_with("::error"));
+        let places: Vec<&str> = annotations
+            .map(|line| line.split("::").nth(1).unwrap())
+            .collect();
+        format!("{} {}", job.result, places.join(" "))
+    };
+    assert_eq!(scan_job("shards: 1"), "success ");
+    assert_eq!(
+        scan_job("shards: 1, scan: all"),
+        "failure error file=lib/old.cpp,line=2,title=argument-order"
+    );
+    project.write("lib/a, b.cpp", HAZARD.replace("void f", "void copy"));
+    assert_eq!(
+        scan_job("shards: 1"),
+        "failure error file=lib/a%2C b.cpp,line=2,title=argument-order"
+    );
 }
 
 mod needs_cross {

@@ -252,6 +252,8 @@ mod needs_cross {
         project
             .write("a.mlir", "%a = x.y\n%b = x.z\n")
             .write("b.mlir", "%b = x.z\n%a = x.y\n");
+        let hazards = "void f(OpBuilder &b, DenseSet<Value> all) { srand(time(0)); for (Value v : all) b.clone(v); }";
+        project.write("a.cpp", hazards);
         project.write(
             "log",
             "FAIL: T :: a.mlir (1 of 1)\n/bin/sh: 1: FileCheck: not found\n\nTesting Time: 1s\n  Failed: 1\n",
@@ -264,6 +266,7 @@ mod needs_cross {
             "why changing",
             "diff a.mlir b.mlir",
             "explain log",
+            "scan --fix --dry-run a.cpp",
             "history list --history ../history",
             "compare main~1 main --history ../history",
         ] {

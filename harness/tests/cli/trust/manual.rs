@@ -275,7 +275,7 @@ fn every_message_under_troubleshooting_is_in_the_program() {
 #[test]
 fn comparing_diagnosing_and_judging_touch_no_file_and_start_no_program() {
     let io = Regex::new(
-        r"std::fs|fs::|process::|std::env|system::|\.exists\(\)|\.is_(file|dir)\(\)|progress::",
+        r"std::fs|fs::|\bprocess::|std::env|system::|\.exists\(\)|\.is_(file|dir)\(\)|progress::",
     )
     .unwrap();
     for file in files_in("harness/src/analysis", ".rs") {

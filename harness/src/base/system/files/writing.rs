@@ -31,6 +31,22 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, PLAIN, Durability::Synced, fill_with(bytes))
 }
 
+/// Writes a report where the user asked. A device such as /dev/stdout is written to, not replaced.
+pub fn write_output(path: &Path, bytes: &[u8]) -> Result<()> {
+    if path.is_symlink() || (path.exists() && !path.is_file()) {
+        return fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()));
+    }
+    write_atomically(path, bytes)
+}
+
+/// Like [`write_atomically`], for a file of the user's, which keeps its permissions.
+pub fn rewrite_in_place(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, PLAIN, Durability::Synced, |file| {
+        file.set_permissions(path.metadata()?.permissions())?;
+        fill_with(bytes)(file)
+    })
+}
+
 /// Like [`write_atomically`] without waiting for the disk, so a power cut can damage the file. It
 /// is for files that are written afresh each time, or whose contents are verified when read.
 pub fn write_unsynced(path: &Path, bytes: &[u8]) -> Result<()> {

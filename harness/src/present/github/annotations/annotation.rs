@@ -41,7 +41,7 @@ pub struct Position {
 }
 
 impl Annotation {
-    pub(super) fn new(position: Position, level: Level, title: &str, message: &[String]) -> Self {
+    pub fn new(position: Position, level: Level, title: &str, message: &[String]) -> Self {
         let lines: Vec<String> = message
             .iter()
             .flat_map(|text| text.lines())

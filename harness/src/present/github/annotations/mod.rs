@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 
 use super::Publication;
 use super::entries::{Entry, Subject, Tier};
-pub use annotation::{Annotation, Level};
+pub use annotation::{Annotation, Level, Position};
 use content::Annotator;
 
 pub struct Selection {

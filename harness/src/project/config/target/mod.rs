@@ -63,6 +63,18 @@ impl Target {
         self.processor == host_processor()
     }
 
+    /// Whether its C++ compiler evaluates a call's last argument first, as GCC does on x86.
+    pub fn evaluates_right_to_left(&self) -> bool {
+        let is_x86 = pattern!(r"^(x86_64|i\d86)$").is_match(&self.processor);
+        is_x86
+            && !self
+                .cxx
+                .rsplit('/')
+                .next()
+                .unwrap_or_default()
+                .contains("clang")
+    }
+
     /// The `--target` flag that `compiler` needs as its first argument, if any. One clang serves
     /// every architecture, while each GCC serves only one.
     pub fn target_flag(&self, compiler: &str) -> Option<String> {

@@ -46,7 +46,7 @@ impl Machine<'_, '_> {
         };
         match action {
             "checkout" if with["repository"].is_null() => {
-                self.check_out(&path, &input("submodules"));
+                self.check_out(&path, &input("submodules"), &input("fetch-depth"));
             }
             "checkout" => {
                 assert_eq!(
@@ -90,8 +90,8 @@ impl Machine<'_, '_> {
         true
     }
 
-    /// One commit of the project and of each submodule, fetched as the real action does it.
-    fn check_out(&self, folder: &Path, submodules: &str) {
+    /// The project and its submodules, fetched as the real action does it. A `depth` of 0 is all history.
+    fn check_out(&self, folder: &Path, submodules: &str, depth: &str) {
         let git = |args: &[&str]| {
             let mut git = Command::new("git");
             git.args(["-c", "protocol.file.allow=always"]).args(args);
@@ -100,7 +100,12 @@ impl Machine<'_, '_> {
         let origin = format!("file://{}", self.runner.project.root.display());
         git(&["init", "--quiet"]);
         git(&["remote", "add", "origin", &origin]);
-        git(&["fetch", "--depth=1", "origin", &self.runner.sha]);
+        let depth = if depth == "0" {
+            "--no-tags"
+        } else {
+            "--depth=1"
+        };
+        git(&["fetch", depth, "origin", &self.runner.sha]);
         git(&["checkout", "--detach", "FETCH_HEAD"]);
         let update = ["submodule", "update", "--init", "--force", "--depth=1"];
         match submodules {

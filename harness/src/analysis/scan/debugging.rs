@@ -1,0 +1,38 @@
+//! Recognises code that is there only for debugging. What it does is no part of the output.
+
+use crate::analysis::scan::index::{Declaration, Index, Use};
+use crate::analysis::scan::syntax::{Call, Kind, Node};
+
+pub fn is_for_debugging<'a>(index: &Index<'a>, node: Node<'a>) -> bool {
+    if is_marked_so(node) {
+        return true;
+    }
+    let function = node.ancestors().find(|outer| outer.is(Kind::Function));
+    let printer = function
+        .and_then(Declaration::of_definition)
+        .filter(|function| function.name().starts_with("print"));
+    let uses = printer
+        .map(|printer| index.uses(printer))
+        .unwrap_or_default();
+    let mut verdicts = uses.into_iter().filter_map(|found| match found {
+        Use::Certain(callee) => Some(
+            is_marked_so(callee)
+                || Call::by(callee).is_some_and(|call| call.list.code().contains("dbgs()")),
+        ),
+        // Hidden code is not resolved, so only that of the function's own file is trusted to mean it.
+        Use::Hidden(source, _) if source.key() == node.source.key() => Some(true),
+        _ => None,
+    });
+    verdicts.next() == Some(true) && verdicts.all(|is_debugging| is_debugging)
+}
+
+fn is_marked_so(node: Node<'_>) -> bool {
+    let mut regions = node.source.preprocessed.debug_only.iter();
+    let is_asserted = node
+        .ancestors()
+        .filter_map(Call::of)
+        .any(|call| call.name() == "assert");
+    let is_named_so = pattern!(r"^dump|[dD]ebugPrint|^operator ?<<")
+        .is_match(Declaration::name_of_function_around(node));
+    is_asserted || is_named_so || regions.any(|region| region.contains(&node.span().start))
+}

@@ -1,0 +1,68 @@
+//! The code that runs once for each element, and which of its expressions come from the element.
+
+use crate::analysis::scan::effects::root_of;
+use crate::analysis::scan::index::{Declaration, Index};
+use crate::analysis::scan::syntax::{Field, Kind, Node};
+
+#[derive(Clone, Copy)]
+pub struct Each<'i, 'a> {
+    pub index: &'i Index<'a>,
+    /// A loop, or a lambda that is called for each element.
+    pub code: Node<'a>,
+    /// If it is declared before the loop.
+    pub iterator: Option<Declaration<'a>>,
+}
+
+impl<'a> Each<'_, 'a> {
+    /// Whatever is declared in the loop is taken to come from the element.
+    pub fn depends_on_element(self, code: Node<'a>) -> bool {
+        let is_members_name =
+            |node: &Node| node.field() == Field::Name && node.parent_if(Kind::Member).is_some();
+        let names = code
+            .descendants()
+            .filter(|node| node.is(Kind::Identifier) && !is_members_name(node));
+        let mut variables = names.filter_map(|name| self.index.variable(name));
+        variables.any(|variable| {
+            self.code.contains(variable.identifier) || Some(variable) == self.iterator
+        })
+    }
+
+    /// Whether it is the whole element, as a loop over a set names it.
+    pub fn is_element(self, expression: Node<'a>) -> bool {
+        let name = match expression.without_parentheses() {
+            pointer if pointer.is(Kind::Pointer) => pointer.first_child().unwrap_or(pointer),
+            name => name,
+        };
+        self.index.variable(name).is_some_and(|variable| {
+            let is_own = variable.holder == self.code
+                || variable.local_scope() == Some(self.code)
+                || Some(variable) == self.iterator;
+            is_own && variable.identifier.parent_if(Kind::Bindings).is_none()
+        })
+    }
+
+    /// Whether it is the element itself, its number, or a map's key: something that no two share.
+    pub fn is_key(self, expression: Node<'a>) -> bool {
+        if pattern!(r"(Number|Index|ID|Id)\(").is_match(expression.code()) {
+            return true;
+        }
+        let is_plain = !expression
+            .descendants()
+            .any(|node| node.is(Kind::Call) || node.code() == "second");
+        let variable = self.index.variable(root_of(expression));
+        is_plain
+            && variable.is_some_and(|variable| {
+                let is_value = variable.identifier.parent_if(Kind::Bindings).is_some()
+                    && variable.identifier.position() > 0;
+                let is_inner_element =
+                    variable.holder.is(Kind::RangeFor) && variable.holder != self.code;
+                !is_value && !is_inner_element
+            })
+    }
+
+    /// The nodes around `node`, up to the loop.
+    pub fn around(self, node: Node<'a>) -> impl Iterator<Item = Node<'a>> {
+        let code = self.code;
+        node.ancestors().take_while(move |outer| *outer != code)
+    }
+}

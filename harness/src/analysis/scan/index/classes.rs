@@ -1,0 +1,140 @@
+//! Finds a class's definition, its bases and its members.
+
+use super::{Declaration, Index, Role, Type, class_name};
+use crate::analysis::scan::syntax::{Kind, Name, Node};
+
+/// Also ends the search among bases that inherit from each other.
+const MOST_BASES: usize = 24;
+
+/// A class, with its definition if the project has one.
+#[derive(Clone, Copy)]
+pub struct Class<'a> {
+    pub name: &'a str,
+    pub definition: Option<Node<'a>>,
+}
+
+impl<'a> Index<'a> {
+    /// The classes whose members `node` can name, the innermost first.
+    pub(super) fn classes_around(&self, node: Node<'a>) -> Vec<Class<'a>> {
+        let mut classes = Vec::new();
+        let mut add_with_outer = |inner: Node<'a>| {
+            let definitions = [inner]
+                .into_iter()
+                .chain(inner.ancestors())
+                .filter(|node| node.is(Kind::Class));
+            classes.extend(definitions.map(|class| Class {
+                name: class_name(class),
+                definition: Some(class),
+            }));
+        };
+        add_with_outer(node);
+        let method = node
+            .ancestors()
+            .filter(|node| node.is(Kind::Function))
+            .last();
+        let owner = method
+            .and_then(Declaration::of_definition)
+            .map_or("", Declaration::qualifier);
+        if !owner.is_empty() {
+            match self
+                .type_in_sight(owner, "", node)
+                .filter(|found| found.role == Role::Class)
+            {
+                Some(class) => add_with_outer(class.holder),
+                None => classes.push(Class {
+                    name: owner,
+                    definition: None,
+                }),
+            }
+        }
+        classes
+    }
+
+    /// `user` stands in for the place where the type is written, if that is not known.
+    pub(super) fn class_of(&self, of: &Type<'a>, user: Node<'a>) -> Class<'a> {
+        let place = of.spelling.unwrap_or(user);
+        let found = self
+            .local(place)
+            .or_else(|| self.type_in_sight(of.name, of.qualifier, place));
+        let found = found.or_else(|| self.type_in_sight(of.name, of.qualifier, user));
+        Class {
+            name: of.name,
+            definition: found
+                .filter(|found| found.role == Role::Class)
+                .map(|class| class.holder),
+        }
+    }
+
+    /// Those of the class, or else of the first base that has any. Definitions outside it count too.
+    pub(super) fn members_of(&self, class: Class<'a>, name: &'a str) -> Vec<Declaration<'a>> {
+        let own = self.own_members(class, name);
+        if !own.is_empty() || !self.members_by_name.contains_key(name) {
+            return own;
+        }
+        let mut inherited = self
+            .bases_of(class)
+            .into_iter()
+            .map(|base| self.own_members(base, name));
+        inherited
+            .find(|members| !members.is_empty())
+            .unwrap_or_default()
+    }
+
+    fn own_members(&self, class: Class<'a>, name: &'a str) -> Vec<Declaration<'a>> {
+        let candidates = self
+            .members
+            .get(&(class.name, name))
+            .into_iter()
+            .flatten()
+            .copied();
+        let belongs = |member: &Declaration<'a>| match (member.class(), class.definition) {
+            (Some(own), definition) => Some(own) == definition,
+            (None, Some(definition)) => self
+                .includes
+                .sees(member.identifier.source, definition.source),
+            // Of a generated class. A class of this name in the member's own file is another one.
+            (None, None) => self
+                .type_in_sight(class.name, "", member.identifier)
+                .is_none(),
+        };
+        candidates.filter(belongs).collect()
+    }
+
+    /// All that it inherits from, the nearest first.
+    pub(super) fn bases_of(&self, class: Class<'a>) -> Vec<Class<'a>> {
+        let mut classes = vec![class];
+        let mut done = 0;
+        while done < classes.len().min(MOST_BASES) {
+            let list = classes[done]
+                .definition
+                .and_then(|definition| definition.child_of_kind(Kind::Bases));
+            for base in list
+                .into_iter()
+                .flat_map(Node::children)
+                .filter_map(Name::of)
+            {
+                let found = self.type_in_sight(base.text(), base.qualifier(), base.identifier);
+                let definition = found
+                    .filter(|found| found.role == Role::Class)
+                    .map(|found| found.holder);
+                classes.push(Class {
+                    name: base.text(),
+                    definition,
+                });
+            }
+            done += 1;
+        }
+        classes.split_off(1)
+    }
+
+    /// The name of the type, and those of its bases.
+    pub fn lineage(&self, of: &Type<'a>) -> Vec<&'a str> {
+        let bases = of
+            .spelling
+            .map(|place| self.bases_of(self.class_of(of, place)));
+        [of.name]
+            .into_iter()
+            .chain(bases.into_iter().flatten().map(|base| base.name))
+            .collect()
+    }
+}

@@ -1,0 +1,181 @@
+use super::{fixed, refusal};
+use crate::model::hazard::Refusal;
+
+#[test]
+fn a_set_gets_its_header_and_its_methods() {
+    let before = r#"#include "llvm/ADT/DenseSet.h"
+#include "llvm/Support/Debug.h"
+#include <vector>
+void f(OpBuilder &b, Value x) {
+  SmallPtrSet<Value, 4> set;
+  if (set.insert(x).second && set.find(x) == set.end()) set.erase(x);
+  LLVM_DEBUG(dbgs() << "set " << set.size());
+  for (Value &v : set) b.create<AOp>(v);
+}"#;
+    let after = r#"#include "llvm/ADT/DenseSet.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Support/Debug.h"
+#include <vector>
+void f(OpBuilder &b, Value x) {
+  llvm::SmallSetVector<Value, 4> set;
+  if (set.insert(x) && !set.contains(x)) set.remove(x);
+  LLVM_DEBUG(dbgs() << "set " << set.size());
+  for (Value v : set) b.create<AOp>(v);
+}"#;
+    assert_eq!(fixed(before), after);
+}
+
+#[test]
+fn a_map_gets_its_methods() {
+    let before = "void f(OpBuilder &b, Value x) {
+  DenseMap<Value, int> map;
+  if (!map.contains(x)) map.try_emplace(x, map.find(x)->getSecond());
+  for (auto &entry : map) b.create<AOp>(entry.getFirst(), other.getFirst(), map[x]);
+}";
+    let after = "#include \"llvm/ADT/MapVector.h\"
+void f(OpBuilder &b, Value x) {
+  llvm::MapVector<Value, int> map;
+  if (!map.count(x)) map.insert({x, map.find(x)->second});
+  for (auto &entry : map) b.create<AOp>(entry.first, other.getFirst(), map[x]);
+}";
+    assert_eq!(fixed(before), after);
+}
+
+#[test]
+fn every_declaration_that_it_flows_through_changes() {
+    let project = |alias: &str, parameter: &str, local: &str, include: &str| {
+        format!(
+            r#"#include "Util.h"
+{include}void f(OpBuilder &b, State &state) {{
+  {local} mine;
+  DenseSet<Value> unrelated;
+  collect(mine);
+  collect(state.get());
+  for (Value v : mine) b.create<AOp>(v);
+}}
+// FILE Util.h
+#ifndef UTIL_H
+#include "mlir/IR/Value.h"
+{include}using Values = {alias};
+struct State {{ Values values; Values &get() {{ return values; }} }};
+void collect({parameter} &);
+#endif
+// FILE Util.cpp
+#include "Util.h"
+{include}void collect({parameter} &into) {{ into.insert(x); }}
+"#
+        )
+    };
+    let before = project(
+        "SmallPtrSet<Value, 8>",
+        "SmallPtrSetImpl<Value>",
+        "SmallPtrSet<Value, 4>",
+        "",
+    );
+    let ordered = "llvm::SetVector<Value>";
+    assert_eq!(
+        fixed(&before),
+        project(
+            ordered,
+            ordered,
+            ordered,
+            "#include \"llvm/ADT/SetVector.h\"\n"
+        )
+    );
+}
+
+#[test]
+fn a_use_without_an_equivalent_is_refused() {
+    for (declaration, used, code) in [
+        ("DenseSet<Value> all;", "unseen(all);", "unseen(all)"),
+        ("DenseSet<Value> all;", "all.reserve(8);", "all.reserve(8)"),
+        (
+            "DenseSet<Value> all;",
+            "auto it = all.insert(x).first;",
+            "all.insert(x)",
+        ),
+        (
+            "DenseSet<Value> all;",
+            "auto position = all.begin(); all.erase(position);",
+            "all.erase(position)",
+        ),
+        (
+            "DenseSet<Value> all;",
+            "for (Value v : make_early_inc_range(all)) all.erase(v);",
+            "all.erase(v)",
+        ),
+        (
+            "DenseSet<Value> all;",
+            "DenseSet<Value>::iterator it = all.begin();",
+            "all.begin()",
+        ),
+        (
+            "DenseSet<Value> all;",
+            "same(all == other);",
+            "all == other",
+        ),
+        ("DenseSet<Value> all;", "LLVM_DEBUG(show(all));", "all"),
+        (
+            "DenseSet<FuncOp> all;",
+            "name = all.begin()->getName();",
+            "all.begin()",
+        ),
+        ("DenseSet<Value> all = {x, y};", "", "{x, y}"),
+        ("DenseMap<Value, int> all;", "all.at(x);", "all.at(x)"),
+        (
+            "DenseMap<Value, Big> all;",
+            "all.try_emplace(x, 4);",
+            "all.try_emplace(x, 4)",
+        ),
+        (
+            "std::map<Block *, int> all;",
+            "int &kept = all[x];",
+            "all[x]",
+        ),
+        ("auto &all = nested[0];", "", "nested[0]"),
+    ] {
+        let project = format!(
+            "#include \"llvm/ADT/DenseMap.h\"
+             void f(OpBuilder &b, std::vector<DenseSet<Value>> nested) {{
+               {declaration} for (auto v : all) b.create<AOp>(v); {used}
+             }}"
+        );
+        assert!(
+            matches!(refusal(&project), Refusal::Use { code: found, .. } if found == code),
+            "{used}: {:?}",
+            refusal(&project)
+        );
+    }
+}
+
+#[test]
+fn a_type_that_is_not_the_projects_to_change_is_refused() {
+    let with =
+        |head: &str, range: &str| format!("{head} {{ for (auto v : {range}) b.create<AOp>(v); }}");
+    assert_eq!(
+        refusal(&with("void f(Liveness &live)", "live.getLiveIn(block)")),
+        Refusal::DeclaredByLibrary
+    );
+    assert_eq!(
+        refusal(&with("void f(std::set<Node *> &all)", "all")),
+        Refusal::NoLlvm
+    );
+    assert_eq!(
+        refusal(&with("void f(std::multiset<Node *> &all)", "all")),
+        Refusal::UnsuitableKey
+    );
+    let overriding = format!(
+        "struct A : B {{ {} }};",
+        with("void f(DenseSet<Value> &all) override", "all")
+    );
+    let generated = with("void AllocaOp::destructure(DenseSet<Value> &all)", "all");
+    for project in [
+        overriding,
+        format!("{generated}\n// FILE other.cpp\n{generated}"),
+    ] {
+        assert!(
+            matches!(refusal(&project), Refusal::Use { .. }),
+            "{project}"
+        );
+    }
+}

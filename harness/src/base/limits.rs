@@ -26,7 +26,7 @@ pub const DEEPEST_CLASSIFIED: usize = 100;
 
 /// One file of C++ that `scan` reads, and the levels of nesting in it.
 pub const LARGEST_SCANNED: usize = 8 << 20;
-pub const DEEPEST_SCANNED: usize = 1000;
+pub const DEEPEST_SCANNED: usize = 5000;
 
 pub const LARGEST_CONFIGURATION: u64 = 4 << 20;
 /// With many more, `run.json` would pass `LARGEST_FILE`.

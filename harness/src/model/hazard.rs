@@ -101,6 +101,23 @@ impl Detail {
         }
     }
 
+    /// What it is made of, without the names of any variables.
+    pub fn shape(&self) -> String {
+        match self {
+            Self::Arguments {
+                callee, producers, ..
+            } => format!("{callee} {}", producers.join(" ")),
+            Self::Iteration {
+                container,
+                consequence,
+            } => format!(
+                "{} {} {:?}",
+                container.template, container.key, consequence.action
+            ),
+            _ => String::new(),
+        }
+    }
+
     /// The function, container, sequence or generator that it is about.
     pub fn subject(&self) -> &str {
         match self {
@@ -200,6 +217,8 @@ pub enum Refusal {
     AfterAnotherDeclarator,
     InPack,
     NotUnderstood,
+    /// A comment for a tool applies to the statement's line.
+    Annotated,
     /// This function's result may refer to a temporary.
     WouldDangle(String),
     /// A local variable could not take the place of this function's result.

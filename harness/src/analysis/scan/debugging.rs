@@ -1,7 +1,7 @@
 //! Recognises code that is there only for debugging. What it does is no part of the output.
 
 use crate::analysis::scan::index::{Declaration, Index, Use};
-use crate::analysis::scan::syntax::{Call, Kind, Node};
+use crate::analysis::scan::syntax::{Call, Field, Kind, Node};
 
 pub fn is_for_debugging<'a>(index: &Index<'a>, node: Node<'a>) -> bool {
     if is_marked_so(node) {
@@ -32,7 +32,13 @@ fn is_marked_so(node: Node<'_>) -> bool {
         .ancestors()
         .filter_map(Call::of)
         .any(|call| call.name() == "assert");
-    let is_named_so = pattern!(r"^dump|[dD]ebugPrint|^operator ?<<")
-        .is_match(Declaration::name_of_function_around(node));
+    // Outside LLVM, whose streams are its own, `dump` is also the usual name of an emitter.
+    let is_emitter = node
+        .outermost_function()
+        .and_then(|function| function.child(Field::Declarator))
+        .is_some_and(|head| pattern!(r"\bostream\b").is_match(head.code()));
+    let is_named_so = !is_emitter
+        && pattern!(r"^dump|[dD]ebugPrint|^operator ?<<")
+            .is_match(Declaration::name_of_function_around(node));
     is_asserted || is_named_so || regions.any(|region| region.contains(&node.span().start))
 }

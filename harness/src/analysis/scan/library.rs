@@ -250,9 +250,10 @@ pub fn aliased_type(name: Name<'_>) -> Option<Type<'_>> {
     }
 }
 
-/// The results of the libraries' methods that hand out a container in address order.
-pub fn result_of(call: Call<'_>) -> Option<Type<'_>> {
-    let receiver = call.receiver?.code().to_lowercase();
+/// The results of the libraries' methods that hand out a container in address order. `class` is the
+/// receiver's, if that is known.
+pub fn result_of<'a>(call: Call<'a>, class: &str) -> Option<Type<'a>> {
+    let receiver = format!("{class} {}", call.receiver?.code()).to_lowercase();
     match call.name() {
         "getLiveIn" | "getLiveOut" | "currentlyLiveValues" => {
             Some(Type::named("SmallPtrSet", vec![value()]))
@@ -260,7 +261,7 @@ pub fn result_of(call: Call<'_>) -> Option<Type<'_>> {
         "in" | "out" if receiver.contains("live") || receiver.contains("info") => {
             Some(Type::named("SmallPtrSet", vec![value()]))
         }
-        "resolve" | "resolveReverse" if receiver.contains("alias") || receiver.contains("flow") => {
+        "resolve" | "resolveReverse" if pattern!("alias|flow|analysis").is_match(&receiver) => {
             Some(Type::named("SmallPtrSet", vec![value()]))
         }
         "getValueMap" => Some(Type::named("DenseMap", vec![value(), value()])),

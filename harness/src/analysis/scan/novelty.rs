@@ -5,20 +5,22 @@ use foldhash::{HashMap, HashMapExt};
 use crate::model::hazard::{Hazard, Level};
 
 /// Ways to recognise an old hazard, the strictest first. Lines are no part of any, so that moving
-/// code, renaming its file or its function, or editing beside the hazard adds nothing.
-const IDENTITIES: [fn(&Hazard) -> [&str; 3]; 5] = [
-    |hazard| [&hazard.file, &hazard.function, &hazard.code],
-    |hazard| [&hazard.file, &hazard.function, hazard.detail.subject()],
-    |hazard| ["", &hazard.function, &hazard.code],
-    |hazard| [&hazard.file, "", &hazard.code],
-    |hazard| ["", &hazard.function, hazard.detail.subject()],
+/// code, renaming its file, its function or a variable, or editing beside the hazard adds nothing.
+const IDENTITIES: [fn(&Hazard) -> String; 7] = [
+    |hazard| [&*hazard.file, &hazard.function, &hazard.code].join("\0"),
+    |hazard| [&*hazard.file, &hazard.function, hazard.detail.subject()].join("\0"),
+    |hazard| [&*hazard.file, &hazard.function, &hazard.detail.shape()].join("\0"),
+    |hazard| [&*hazard.function, &hazard.code].join("\0"),
+    |hazard| [&*hazard.file, &hazard.code].join("\0"),
+    |hazard| [&*hazard.function, hazard.detail.subject()].join("\0"),
+    |hazard| [&*hazard.code, &hazard.detail.shape()].join("\0"),
 ];
 
 /// Each old hazard accounts for only one of the `current`, so a copy of one is new.
 pub fn added(mut current: Vec<Hazard>, old: &[Hazard]) -> Vec<Hazard> {
     let mut unmatched: Vec<&Hazard> = old.iter().collect();
     for identity in IDENTITIES {
-        let key = |hazard: &Hazard| (hazard.detail.rule(), identity(hazard).join("\0"));
+        let key = |hazard: &Hazard| (hazard.detail.rule(), identity(hazard));
         let mut by_key: HashMap<_, Vec<usize>> = HashMap::new();
         for (position, hazard) in unmatched.iter().enumerate().rev() {
             by_key.entry(key(hazard)).or_default().push(position);

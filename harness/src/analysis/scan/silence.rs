@@ -19,7 +19,7 @@ pub fn read(source: &Source) -> (Vec<Silencer>, Vec<(Location, Complaint)>) {
         return (silencers, complaints);
     }
     for comment in &source.preprocessed.comments {
-        let directive = pattern!(r"samebits-ignore\s*(?:[(\[]([^)\]]*)[)\]])?((?s).*)");
+        let directive = pattern!(r"^[/*!\s]*samebits-ignore\s*(?:[(\[]([^)\]]*)[)\]])?((?s).*)");
         let Some(parts) = directive.captures(&source.text[comment.clone()]) else {
             continue;
         };

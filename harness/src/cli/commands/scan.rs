@@ -18,7 +18,7 @@ use crate::present::{github, json, text};
 pub fn command(config: Option<&Path>, args: &ScanArgs) -> Result<Status> {
     let argument_order = match args.order {
         Some(order) => order.into(),
-        None if args.fix => order_of_reference(config)?,
+        None if args.fix || config.is_some() => order_of_reference(config)?,
         None => ArgumentOrder::LeftToRight,
     };
     let lowest_level = if args.all {

@@ -126,7 +126,7 @@ pub fn advice(detail: &Detail) -> String {
             };
             match container.declared {
                 Some(_) => format!(
-                    "make it an llvm::{ordered}, which keeps the order of insertion, or sort the elements first"
+                    "keep the order of insertion, as llvm::{ordered} does, or sort the elements first"
                 ),
                 None => "copy the elements, and sort them by their places in the IR".to_owned(),
             }
@@ -158,6 +158,9 @@ pub fn refusal(refusal: &Refusal) -> String {
         }
         Refusal::InPack => "the code is part of a pack expansion".to_owned(),
         Refusal::NotUnderstood => "a macro or a directive hides part of its statement".to_owned(),
+        Refusal::Annotated => {
+            "its code would move away from a comment that silences a tool".to_owned()
+        }
         Refusal::WouldDangle(name) => {
             format!("the result of `{name}` may refer to a temporary, and would dangle in a local")
         }

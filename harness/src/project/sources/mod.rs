@@ -11,9 +11,9 @@ use ignore::WalkBuilder;
 
 pub use revision::Revision;
 
-const EXTENSIONS: [&str; 16] = [
-    "c", "cc", "cpp", "cxx", "c++", "cppm", "cu", "h", "hh", "hpp", "hxx", "h++", "inc", "inl",
-    "ipp", "tcc",
+const EXTENSIONS: [&str; 19] = [
+    "c", "cc", "cpp", "cxx", "c++", "cppm", "cu", "cuh", "ixx", "tpp", "h", "hh", "hpp", "hxx",
+    "h++", "inc", "inl", "ipp", "tcc",
 ];
 /// Has the syntax of `.gitignore`.
 const IGNORE_FILE: &str = ".samebitsignore";

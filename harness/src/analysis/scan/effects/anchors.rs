@@ -105,7 +105,7 @@ pub fn traced<'a>(index: &Index<'a>, mut anchor: Node<'a>, code: Node<'a>) -> An
                 Anchor::Unknown
             };
         };
-        if let Some(value) = last_assigned(variable, root, code) {
+        if let Some(value) = variable.last_assigned(root, code) {
             anchor = value;
             continue;
         }
@@ -138,21 +138,4 @@ fn key_looked_up(expression: Node<'_>) -> Option<Node<'_>> {
                 .filter(|key| !key.is(Kind::Literal)),
             _ => None,
         })
-}
-
-/// The value that `code` last gives to `variable` before `read`.
-fn last_assigned<'a>(
-    variable: Declaration<'a>,
-    read: Node<'a>,
-    code: Node<'a>,
-) -> Option<Node<'a>> {
-    let earlier = variable
-        .mentions(code)
-        .take_while(|mention| mention.index < read.index);
-    let targets = earlier.filter(|mention| mention.field() == Field::Left);
-    let assignments = targets.filter_map(|target| target.parent_if(Kind::Assignment));
-    assignments
-        .filter(|assignment| !assignment.contains(read))
-        .last()?
-        .child(Field::Right)
 }

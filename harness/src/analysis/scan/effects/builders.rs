@@ -2,11 +2,10 @@
 
 use super::{Effect, Place};
 use crate::analysis::scan::index::Index;
+use crate::analysis::scan::library;
 use crate::analysis::scan::syntax::{Call, Field, Kind, Name, Node};
 
 const CREATES: Effect<'static> = Effect::Creates(Place::InsertionPoint);
-/// Macros that use other macros.
-const DEEPEST_MACRO: u8 = 3;
 
 pub fn of_call<'a>(index: &Index<'a>, call: Call<'a>) -> Option<Effect<'a>> {
     let creates = match call.receiver {
@@ -40,6 +39,18 @@ fn is_builders_method<'a>(index: &Index<'a>, call: Call<'a>, receiver: Node<'a>)
             .type_of(receiver)
             .is_some_and(|builder| builder.name == "ArithBuilder"),
         _ if has_prefix("Create") => is_any(&["IRBuilder", "MatrixBuilder"]),
+        // XLS's.
+        "MakeNode" | "MakeNodeWithName" => true,
+        _ if name.starts_with(char::is_uppercase)
+            && !pattern!(r"^(Get|Set|Is|Build)").is_match(name) =>
+        {
+            index.type_of(receiver).is_some_and(|builder| {
+                matches!(
+                    builder.name,
+                    "FunctionBuilder" | "ProcBuilder" | "BlockBuilder" | "BuilderBase"
+                )
+            })
+        }
         _ if has_prefix("build") => is_any(&["MachineIRBuilder"]),
         _ => false,
     }
@@ -60,25 +71,8 @@ fn is_creating_function<'a>(index: &Index<'a>, call: Call<'a>) -> bool {
             takes_builder && (qualifier.contains("Op") || index.definitions_called(call).is_empty())
         }
         "BuildMI" => true,
-        name => {
-            call.callee.is(Kind::Identifier)
-                && is_creating_macro(index, name, call.node, DEEPEST_MACRO)
-        }
+        _ => false,
     }
-}
-
-fn is_creating_macro<'a>(index: &Index<'a>, name: &str, user: Node<'a>, budget: u8) -> bool {
-    let creation =
-        pattern!(r"\bcreate(OrFold)?\s*<[^>]*Op\b|Op::create\s*\(|[.>]Create[A-Z]\w*\s*\(");
-    index
-        .macro_bodies(name, user.source)
-        .into_iter()
-        .any(|body| {
-            let mut called = pattern!(r"(\w+)\s*\(").captures_iter(body);
-            creation.is_match(body)
-                || (budget > 0
-                    && called.any(|called| is_creating_macro(index, &called[1], user, budget - 1)))
-        })
 }
 
 /// A library's function is judged by MLIR's habits: what takes a builder and a location, or takes
@@ -101,13 +95,12 @@ pub fn of_unseen_function<'a>(index: &Index<'a>, call: Call<'a>) -> Option<Effec
     let makes =
         pattern!(r"^(create|build|make|emit|gen|materialize|clone|reify|expand)([A-Z]|$)|OrCreate")
             .is_match(name);
-    // A callback brings its own builder.
-    if makes
-        && call.receiver.is_none()
+    let is_callback = call.receiver.is_none()
         && index
             .variable(call.callee)
-            .is_some_and(|callback| callback.holder.code().contains("Value("))
-    {
+            .is_some_and(|callback| callback.holder.code().contains("Value("));
+    // It may bring its own builder.
+    if is_callback && (makes || leading().any(|argument| is_builder(&argument))) {
         return Some(CREATES);
     }
     leading().find(is_builder)?;
@@ -129,6 +122,12 @@ pub fn is_builder<'a>(index: &Index<'a>, expression: Node<'a>) -> bool {
 /// Goes by the names of its type and bases, or by its own name if its type is not known.
 fn is_builder_of_kind<'a>(index: &Index<'a>, expression: Node<'a>, words: &[&str]) -> bool {
     if let Some(found) = index.type_of(expression) {
+        let pointee = if library::is_wrapper(found.name) {
+            found.argument(0)
+        } else {
+            None
+        };
+        let found = pointee.unwrap_or(found);
         let lineage = index.lineage(&found);
         // LLVM's alias for its builder, in a header that may not be the project's.
         return found.name == "BuilderTy"

@@ -28,6 +28,10 @@ pub fn of_call<'a>(index: &Index<'a>, call: Call<'a>) -> Option<Effect<'a>> {
         "emitError" | "emitOpError" | "emitWarning" | "emitRemark" | "attachNote" | "Diag"
         | "diagnose" => Some(Effect::Reports),
         "printf" | "puts" => Some(Effect::Prints(None)),
+        // Yosys's.
+        "log" if call.receiver.is_none() && call.argument(0)?.is(Kind::String) => {
+            Some(Effect::Prints(None))
+        }
         "fprintf" => call.argument(0).and_then(printing_to),
         "newName"
         | "createTempSymbol"
@@ -36,7 +40,7 @@ pub fn of_call<'a>(index: &Index<'a>, call: Call<'a>) -> Option<Effect<'a>> {
         "addArgument" | "addArguments" | "insertArgument" | "insertResult" | "insertOperands"
         | "addOperand" | "addOperands" | "addIncoming" | "addCase" | "addSuccessor"
         | "addDestination" | "addReg" | "addDef" | "addUse" => call.receiver.map(Effect::Extends),
-        "append_range" => call.argument(0).map(Effect::Appends),
+        "append_range" | "StrAppend" | "StrAppendFormat" => call.argument(0).map(Effect::Appends),
         name if name.starts_with("Create") && call.receiver.is_none() => {
             of_construction(call.name.qualifier())
         }
@@ -153,7 +157,11 @@ fn printing_to(stream: Node<'_>) -> Option<Effect<'_>> {
 /// Of `text += more`.
 pub fn of_assignment<'a>(index: &Index<'a>, assignment: Node<'a>) -> Option<Effect<'a>> {
     let left = assignment.child(Field::Left)?;
-    if assignment.operator() == "+=" && library::is_string(index.type_of(left)?.name) {
+    let is_extended = assignment.operator() == "+="
+        || assignment
+            .child(Field::Right)
+            .is_some_and(|sum| sum.is(Kind::Binary) && root_of(sum).code() == left.code());
+    if is_extended && library::is_string(index.type_of(left)?.name) {
         return Some(Effect::Appends(left));
     }
     None

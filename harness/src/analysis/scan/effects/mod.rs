@@ -6,6 +6,7 @@ mod builders;
 mod counters;
 mod helpers;
 mod known;
+mod macros;
 
 use std::sync::{Arc, Mutex};
 
@@ -126,9 +127,10 @@ impl<'a> Effects<'a> {
                 Some(effect) => Some(effect),
                 None => return self.of_functions(&self.index.operators_called(node), None, budget),
             },
-            Kind::Assignment => known::of_assignment(&self.index, node),
+            Kind::Assignment => known::of_assignment(&self.index, node)
+                .or_else(|| counters::of_step(&self.index, node)),
             Kind::Subscript => known::of_subscript(&self.index, node),
-            Kind::Update => counters::of_update(&self.index, node),
+            Kind::Update => counters::of_step(&self.index, node),
             Kind::New => node
                 .child(Field::Type)
                 .and_then(Name::of)
@@ -149,6 +151,14 @@ impl<'a> Effects<'a> {
         let direct = builders::of_call(index, call).or_else(|| known::of_call(index, call));
         if let Some(effect) = direct {
             return vec![Found::direct(effect, call.node)];
+        }
+        if call.callee.is(Kind::Identifier)
+            && self.is_creating_macro(call.name(), call.node, budget)
+        {
+            return vec![Found::direct(
+                Effect::Creates(Place::InsertionPoint),
+                call.node,
+            )];
         }
         if known::is_inert(call) {
             return Vec::new();

@@ -6,10 +6,9 @@
 use foldhash::HashMap;
 
 use super::names::Names;
+use super::safety::{self, Relation};
 use super::{Plan, apply, edit, statement};
 use crate::analysis::scan::effects::{Effects, evaluated};
-use crate::analysis::scan::index::Declaration;
-use crate::analysis::scan::library;
 use crate::analysis::scan::rules::{has_product, unordered_operands};
 use crate::analysis::scan::syntax::{Call, Field, Kind, Node};
 use crate::model::hazard::{ArgumentOrder, Edit, Refusal};
@@ -65,7 +64,7 @@ impl<'e, 'a> Hoister<'e, 'a> {
         let mut replacements: Vec<Edit> = Vec::new();
         let mut locals = Vec::new();
         for value in hoisted {
-            self.check_result(value)?;
+            safety::check_result(&self.effects.index, value)?;
             let name = self.names.fresh(value);
             locals.push(format!(
                 "auto {name} = {};",
@@ -103,8 +102,19 @@ impl<'e, 'a> Hoister<'e, 'a> {
             }
             let unordered = unordered_operands(node).unwrap_or_default();
             for (position, part) in parts.iter().enumerate() {
-                let is_passed = position < last && !unordered.contains(part);
-                self.check_overtaken(*part, is_passed, sites)?;
+                let relation = if position >= last {
+                    Relation::After
+                } else if unordered.contains(part) {
+                    Relation::ChosenBefore
+                } else {
+                    Relation::Before
+                };
+                self.check_overtaken(
+                    *part,
+                    relation,
+                    parts.get(position + 1..=last).unwrap_or_default(),
+                    sites,
+                )?;
                 if position < last || (position == last && must_all_move) {
                     self.collect(*part, Timing::Early, sites, hoisted)?;
                 } else if position == last {
@@ -166,7 +176,17 @@ impl<'e, 'a> Hoister<'e, 'a> {
                 .flat_map(evaluated)
                 .any(|inner| has_product(self.effects, inner))
         };
-        runs_lambda || has_product(self.effects, node)
+        // A `?:` can only move as a whole.
+        let is_whole_choice = node.is(Kind::Conditional)
+            && !node
+                .descendants()
+                .skip(1)
+                .any(|inner| inner.is(Kind::Conditional) || self.sites.contains(&inner))
+            && node
+                .children()
+                .all(|part| self.is_producer(part) || !self.produces(part))
+            && node.children().any(|part| self.is_producer(part));
+        runs_lambda || is_whole_choice || has_product(self.effects, node)
     }
 
     fn produces(&self, code: Node<'a>) -> bool {
@@ -174,76 +194,21 @@ impl<'e, 'a> Hoister<'e, 'a> {
             .any(|node| self.is_producer(node))
     }
 
-    /// `part` stays behind while other code moves in front of it. `is_passed` says that C++ would have run it first.
+    /// Checks what stays behind of `part`. `hoisted` are the values that pass it.
     fn check_overtaken(
         &self,
         part: Node<'a>,
-        is_passed: bool,
+        relation: Relation,
+        hoisted: &[Node<'a>],
         sites: &[Node<'a>],
     ) -> Result<(), Refusal> {
-        let is_checked_later = |node: Node<'a>| {
+        let is_checked_apart = |node: Node<'a>| {
             node.is(Kind::Lambda)
                 || self.is_producer(node)
                 || sites.iter().any(|site| node.contains(*site))
         };
-        let changes_state = |node: &Node<'a>| match Call::of(*node) {
-            Some(call) if is_passed => !is_query(call),
-            Some(call) => {
-                pattern!(r"^(pop|set[A-Z]|consume|take[A-Z]|next$)").is_match(call.name())
-            }
-            None => matches!(node.kind(), Kind::Assignment | Kind::Update),
-        };
-        match part
-            .descendants_except(is_checked_later)
-            .find(changes_state)
-        {
-            Some(effect) => Err(Refusal::SideEffect(effect.quoted())),
-            None => Ok(()),
-        }
-    }
-
-    /// Whether a local that is declared with `auto` can stand in for `value`.
-    fn check_result(&self, value: Node<'a>) -> Result<(), Refusal> {
-        let index = &self.effects.index;
-        let call = Call::of(value);
-        let title = || call.map_or(value, |call| call.name.identifier).quoted();
-        let callees = call
-            .map(|call| index.definitions_called(call))
-            .unwrap_or_default();
-        let result = index.type_of(value).unwrap_or_default();
-        let is_lazy = call.is_some_and(|call| call.name().ends_with("_range"));
-        let returns_reference =
-            |callee: &Declaration| callee.is_reference && callee.holder.is(Kind::Function);
-        let is_concatenation =
-            value.is(Kind::Binary) && result.name.is_empty() && value.code().contains("Twine");
-        if library::is_view(result.name)
-            || is_lazy
-            || is_concatenation
-            || callees.iter().any(returns_reference)
-        {
-            return Err(Refusal::WouldDangle(title()));
-        }
-        let is_move_only = matches!(
-            result.name,
-            "unique_ptr" | "OwningOpRef" | "Expected" | "Error" | "InFlightDiagnostic" | "void"
-        );
-        let binds_temporary = Call::given(value).is_some_and(|outer| {
-            let parameters = index
-                .callees(outer)
-                .into_iter()
-                .filter_map(|callee| callee.parameters().get(value.position()).copied());
-            let mut typed = parameters.filter(|parameter| {
-                parameter
-                    .child(Field::Type)
-                    .and_then(|written| index.written(written))
-                    .is_some()
-            });
-            typed.any(|parameter| parameter.code().contains("&&"))
-        });
-        if is_move_only || binds_temporary {
-            return Err(Refusal::NeedsTemporary(title()));
-        }
-        Ok(())
+        let mut staying = part.descendants_except(is_checked_apart);
+        staying.try_for_each(|node| safety::check_overtaken(self.effects, node, relation, hoisted))
     }
 }
 
@@ -258,12 +223,6 @@ fn check_unconditional<'a>(node: Node<'a>, moved: &[Node<'a>]) -> Result<(), Ref
         }
         _ => Ok(()),
     }
-}
-
-fn is_query(call: Call<'_>) -> bool {
-    library::is_cast(call.name())
-        || library::is_view(call.name())
-        || pattern!(r"^(get|is|has)([A-Z_]|$)|^(size|front|back|begin|end|lookup|at|value|index|outs|errs|indent|str)$").is_match(call.name())
 }
 
 /// The text of `node`, with the `replacements` inside it made and taken from the list.

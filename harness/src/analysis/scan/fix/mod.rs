@@ -1,10 +1,13 @@
 //! Plans the rewrite of each site, or says why there is none, and applies the edits.
 
 mod component;
+mod header;
 mod hoist;
 mod methods;
 mod names;
 mod retype;
+mod safety;
+mod stability;
 mod statement;
 
 use std::ops::Range;

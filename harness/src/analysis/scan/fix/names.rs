@@ -10,12 +10,17 @@ const RESERVED: &str = "and or xor not if else for while do switch case default 
     this true false int long short char bool float double void signed unsigned const static extern inline class struct \
     union enum template operator namespace using auto register try catch throw export module import concept requires \
     compl bitand bitor asm sizeof alignof typename public private virtual friend mutable explicit volatile typedef \
-    nullptr assert errno unix linux major minor offsetof stdin stdout stderr complex";
+    nullptr static_cast const_cast dynamic_cast reinterpret_cast static_assert typeid decltype noexcept \
+    constexpr alignas not_eq and_eq or_eq xor_eq thread_local protected assert errno unix linux major minor offsetof stdin stdout stderr complex";
 
 #[derive(Default)]
 pub struct Names<'a> {
     /// Every word in the file. A local with such a name could hide a member or a function.
     in_file: HashSet<&'a str>,
+    /// By the function.
+    styles: HashMap<Node<'a>, Style>,
+    /// For each stem and block, the number to try first.
+    numbers: HashMap<(String, Node<'a>), usize>,
     /// The blocks in which each has been given.
     given: HashMap<String, Vec<Node<'a>>>,
 }
@@ -40,7 +45,10 @@ impl<'a> Names<'a> {
             self.in_file.extend(RESERVED.split_whitespace());
         }
         let function = value.outermost_function().unwrap_or(value);
-        let style = style_of(function);
+        let style = *self
+            .styles
+            .entry(function)
+            .or_insert_with(|| style_of(function));
         let mut words = words_for(value);
         if self.in_file.contains(spell(&words, style).as_str()) {
             words.push("value".to_owned());
@@ -50,8 +58,15 @@ impl<'a> Names<'a> {
             .ancestors()
             .find(|outer| outer.is(Kind::Block))
             .unwrap_or(function);
-        let numbered = (2..).map(|number| format!("{stem}{number}"));
-        let mut candidates = [stem.clone()].into_iter().chain(numbered);
+        let first = self.numbers.entry((stem.clone(), block)).or_default();
+        *first += 1;
+        let mut candidates = (*first..).map(|number| {
+            if number == 1 {
+                stem.clone()
+            } else {
+                format!("{stem}{number}")
+            }
+        });
         let is_free = |name: &String| {
             let mut blocks = self.given.get(name).into_iter().flatten();
             !self.in_file.contains(name.as_str())

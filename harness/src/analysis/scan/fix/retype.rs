@@ -1,13 +1,16 @@
 //! Turns a container into a `SetVector` or a `MapVector`, which keep the order of insertion.
 
+use indexmap::IndexSet;
+
 use super::component::{Component, refuse};
-use super::{Plan, edit};
+use super::header::include;
+use super::methods::pair_accessors;
+use super::{Plan, edit, stability};
 use crate::analysis::scan::flow::Unordered;
 use crate::analysis::scan::index::Index;
 use crate::analysis::scan::library;
-use crate::analysis::scan::syntax::{Kind, Name, Node, Source};
-use crate::base::text::BYTE_ORDER_MARK;
-use crate::model::hazard::{Edit, KeyOrder, Refusal};
+use crate::analysis::scan::syntax::{Name, Node, Source};
+use crate::model::hazard::{KeyOrder, Refusal};
 
 /// `SmallSetVector` takes no larger size.
 const LARGEST_INLINE_SIZE: u32 = 32;
@@ -24,7 +27,18 @@ pub fn plan<'a>(index: &Index<'a>, container: Node<'a>) -> Plan {
         return Err(Refusal::UnsuitableKey);
     }
     let component = Component::of(index, container)?;
+    stability::check(index, &component.uses)?;
     let mut edits = component.edits;
+    if template.ends_with("DenseMap") {
+        let functions: IndexSet<Node> = component
+            .uses
+            .iter()
+            .filter_map(|used| used.outermost_function())
+            .collect();
+        for function in functions {
+            edits.extend(pair_accessors(index, function)?);
+        }
+    }
     for spelling in &component.spellings {
         if is_standard && !uses_llvm(index, spelling.source) {
             return Err(Refusal::NoLlvm);
@@ -32,7 +46,7 @@ pub fn plan<'a>(index: &Index<'a>, container: Node<'a>) -> Plan {
         let (ordered, header) =
             ordered_type(*spelling, component.spellings.len()).ok_or_else(|| refuse(*spelling))?;
         edits.push(edit(spelling.source, spelling.span(), ordered));
-        edits.extend(include(spelling.source, header));
+        edits.extend(include(index, *spelling, header)?);
     }
     edits.sort_by(|a, b| {
         (&a.file, a.span.start, a.span.end).cmp(&(&b.file, b.span.start, b.span.end))
@@ -81,56 +95,4 @@ fn uses_llvm<'a>(index: &Index<'a>, source: &'a Source) -> bool {
         .into_iter()
         .flat_map(|seen| &seen.preprocessed.includes);
     includes.any(|include| include.path.starts_with("llvm/") || include.path.starts_with("mlir/"))
-}
-
-/// Adds `header` among LLVM's other headers, or else after the includes at the top.
-fn include(source: &Source, header: &str) -> Option<Edit> {
-    let includes = &source.preprocessed.includes;
-    if includes.iter().any(|include| include.path == header) {
-        return None;
-    }
-    let first_code = source
-        .root()
-        .children()
-        .find(|node| !node.is(Kind::Error))
-        .map_or(0, |node| node.span().start);
-    let at_top = || {
-        includes
-            .iter()
-            .filter(|include| include.span.start < first_code && !include.path.ends_with(".inc"))
-    };
-    let outermost = at_top().map(|include| include.depth).min();
-    let neighbours: Vec<_> = at_top()
-        .filter(|include| Some(include.depth) == outermost)
-        .collect();
-    let of_llvm = || {
-        neighbours
-            .iter()
-            .filter(|include| include.path.starts_with("llvm/"))
-    };
-    let is_quoted = |span: &std::ops::Range<usize>| source.text[span.clone()].contains('"');
-    let line_after = |end: usize| {
-        source.text[end..]
-            .find('\n')
-            .map_or(source.text.len(), |length| end + length + 1)
-    };
-    let offset = if let Some(later) = of_llvm().find(|include| include.path.as_str() > header) {
-        later.span.start
-    } else if let Some(last) = of_llvm()
-        .next_back()
-        .or(neighbours.iter().rfind(|include| is_quoted(&include.span)))
-        .or(neighbours.last())
-    {
-        line_after(last.span.end)
-    } else {
-        source.start_of_line(first_code)
-    };
-    // A byte-order mark stays first.
-    let offset =
-        offset.max(source.text.len() - source.text.trim_start_matches(BYTE_ORDER_MARK).len());
-    Some(edit(
-        source,
-        offset..offset,
-        format!("#include \"{header}\"{}", source.line_ending(offset)),
-    ))
 }

@@ -6,10 +6,13 @@ use super::edit;
 use crate::analysis::scan::syntax::{Field, Kind, Node};
 use crate::model::hazard::{Edit, Refusal};
 
+/// The way from a statement to its call is walked by recursion.
+const DEEPEST_IN_STATEMENT: usize = 200;
+
 /// The statement that runs `call` exactly once each time that it runs itself.
 pub fn around(call: Node<'_>) -> Result<Node<'_>, Refusal> {
     let mut inner = call;
-    for outer in call.ancestors() {
+    for outer in call.ancestors().take(DEEPEST_IN_STATEMENT) {
         match outer.kind() {
             Kind::Conditional if inner.field() == Field::Condition => {
                 return Err(Refusal::InCondition);
@@ -43,6 +46,7 @@ fn checked<'a>(statement: Node<'a>, part: Node<'a>) -> Result<Node<'a>, Refusal>
         Kind::For | Kind::RangeFor if !is_body => return Err(Refusal::InLoopHeader),
         Kind::Block | Kind::Case | Kind::Label | Kind::Else => {}
         _ if is_body => {}
+        _ if statement.function().is_some() => return Err(Refusal::NotUnderstood),
         _ => return Err(Refusal::OutsideStatement),
     }
     let runs_once = ["static", "constexpr", "thread_local"]
@@ -74,16 +78,43 @@ fn checked<'a>(statement: Node<'a>, part: Node<'a>) -> Result<Node<'a>, Refusal>
     {
         return Err(Refusal::NotUnderstood);
     }
+    if has_line_comment_for_tools(statement) {
+        return Err(Refusal::Annotated);
+    }
     Ok(statement)
 }
 
-/// A macro without a semicolon may be the header of a loop whose body is the statement.
+/// Such a comment is about one line, and the hoisted code would leave that.
+fn has_line_comment_for_tools(statement: Node<'_>) -> bool {
+    let source = statement.source;
+    let lines = source.line_of(end_of_header(statement)) + 1..=source.line_of(statement.span().end);
+    let mut near = source
+        .preprocessed
+        .comments
+        .iter()
+        .filter(|comment| lines.contains(&source.line_of(comment.start)));
+    near.any(|comment| pattern!(r"samebits-ignore|NOLINT").is_match(&source.text[comment.clone()]))
+}
+
+/// The statement may be a body: of a macro that is a loop's header, or in the `#else` of another body.
 fn follows_hidden_macro(statement: Node<'_>, end_of_previous: usize) -> bool {
     let source = statement.source;
+    let previous = || {
+        statement.parent().and_then(|block| {
+            block
+                .children()
+                .take_while(|other| *other != statement)
+                .last()
+        })
+    };
+    let follows_body =
+        || previous().is_some_and(|previous| previous.kind().is_loop() || previous.is(Kind::If));
     let mut hidden = source.preprocessed.hidden.iter();
     hidden.any(|span| {
         let is_between = span.start >= end_of_previous && span.end <= statement.span().start;
-        is_between && !source.text[span.clone()].trim_start().starts_with('#')
+        let text = source.text[span.clone()].trim_start();
+        is_between
+            && (!text.starts_with('#') || (pattern!(r"^#\s*el").is_match(text) && follows_body()))
     })
 }
 
@@ -92,7 +123,7 @@ fn needs_braces(statement: Node<'_>) -> bool {
     let has_goto = || {
         statement
             .function()
-            .is_some_and(|function| function.descendants().any(|node| node.is(Kind::Goto)))
+            .is_some_and(|function| function.code().contains("goto "))
     };
     match statement.parent().map(Node::kind) {
         Some(Kind::Block | Kind::Case | Kind::Label) if statement.is(Kind::Declaration) => false,
@@ -128,7 +159,11 @@ pub fn rewrite(statement: Node<'_>, locals: &[String], rewritten: String) -> Vec
     }
     let is_body = statement.field() == Field::Body || statement.parent_if(Kind::Else).is_some();
     if !starts_line || !is_body {
-        return vec![edit(source, span, format!("{{ {statements} }}"))];
+        return vec![edit(
+            source,
+            span,
+            format!("{{{separator}{statements}{separator}}}"),
+        )];
     }
     let header = end_of_header(statement);
     let outer = source.indentation(

@@ -88,7 +88,7 @@ impl<'e, 'a> Flow<'e, 'a> {
                 Action::Erases,
             ),
             Effect::Extends(owner) => (is_near && !each.depends_on_element(owner), Action::Creates),
-            Effect::TakesName(_) if node.is(Kind::Update) => {
+            Effect::TakesName(_) if !node.is(Kind::Call) && !node.is(Kind::Identifier) => {
                 return picking::of_counter(node, each);
             }
             Effect::TakesName(_) => (is_near, Action::Numbers),

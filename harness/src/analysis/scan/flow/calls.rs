@@ -68,6 +68,10 @@ impl<'a> Flow<'_, 'a> {
         {
             return None;
         }
+        // A question about all the elements.
+        if pattern!(r"^(is|has|can|count)[A-Z]|Cost").is_match(call.name()) {
+            return None;
+        }
         let named = Name::around(call.name.identifier);
         // As in `ArrayAttr::get(context, elements)`.
         let builds_constant = pattern!(r"^get(Distinct|Checked)?$").is_match(call.name())

@@ -34,6 +34,14 @@ impl<'a> Unordered<'a> {
                 declaration: declaration_of(index, expression),
             });
         }
+        let mut bases = found.iter().flat_map(|class| index.written_bases(class));
+        if let Some((order, of)) = bases.find_map(|base| Some((key_order(index, &base)?, base))) {
+            return Some(Self {
+                of,
+                order,
+                declaration: None,
+            });
+        }
         // An accessor may hand the container out as a range, and a class may lend it `begin`.
         let begin = found
             .map(|class| index.methods(&class, "begin", expression))

@@ -46,9 +46,9 @@ impl<'a> Each<'_, 'a> {
         if pattern!(r"(Number|Index|ID|Id)\(").is_match(expression.code()) {
             return true;
         }
-        let is_plain = !expression
-            .descendants()
-            .any(|node| node.is(Kind::Call) || node.code() == "second");
+        let is_plain = !expression.descendants().any(|node| {
+            node.is(Kind::Call) || (node.is(Kind::Member) && !node.code().ends_with("first"))
+        });
         let variable = self.index.variable(root_of(expression));
         is_plain
             && variable.is_some_and(|variable| {
@@ -58,6 +58,15 @@ impl<'a> Each<'_, 'a> {
                     variable.holder.is(Kind::RangeFor) && variable.holder != self.code;
                 !is_value && !is_inner_element
             })
+    }
+
+    pub fn is_left_by(self, statement: Node<'a>) -> bool {
+        let broken = || {
+            statement
+                .ancestors()
+                .find(|node| node.kind().is_loop() || node.is(Kind::Switch))
+        };
+        statement.is(Kind::Return) || (statement.is(Kind::Break) && broken() == Some(self.code))
     }
 
     /// The nodes around `node`, up to the loop.

@@ -9,6 +9,7 @@ mod body;
 mod calls;
 mod container;
 mod each;
+mod iteration;
 mod picking;
 mod placement;
 mod printing;
@@ -18,7 +19,7 @@ mod sort;
 
 pub use container::Unordered;
 use container::forwarded_by;
-pub use range::is_iterated;
+pub use iteration::is_iterated;
 pub use sort::{Order, Sort, is_measure};
 
 use crate::analysis::scan::effects::Effects;

@@ -77,12 +77,7 @@ fn leaves_after<'a>(assignment: Node<'a>, each: Each<'_, 'a>) -> bool {
         .and_then(|statement| statement.parent_if(Kind::Block));
     block
         .and_then(|block| block.children().last())
-        .is_some_and(|last| {
-            let left = last
-                .ancestors()
-                .find(|node| node.kind().is_loop() || node.is(Kind::Switch));
-            last.is(Kind::Return) || (last.is(Kind::Break) && left == Some(each.code))
-        })
+        .is_some_and(|last| each.is_left_by(last))
 }
 
 /// A search for one name, or for one element, finds the same in any order.

@@ -48,7 +48,7 @@ fn is_shared<'a>(anchor: Anchor<'a>, each: Each<'_, 'a>) -> bool {
     }
 }
 
-/// The parent of something in a function or a region is most likely in it too.
+/// What is done for a function or a region most likely stays inside it.
 fn elements_hold_ir(each: Each<'_, '_>) -> bool {
     let container = each
         .code
@@ -115,16 +115,24 @@ fn is_filled_with_one_kind(each: Each<'_, '_>) -> bool {
         })
 }
 
-/// Whether the function first cuts the uses of what it erases, so that any order will do.
-fn detaches_first(code: Node<'_>) -> bool {
+/// Whether the function, or another loop over the container, cuts the uses of what it erases, so that any order will do.
+fn detaches_first<'a>(code: Node<'a>) -> bool {
     let calls = code
         .function()
         .into_iter()
         .flat_map(Node::descendants)
         .filter_map(Call::of);
-    let mut earlier = calls.take_while(|call| call.node.span().start < code.span().end);
-    earlier.any(|call| {
-        let has_no_uses = call.name() == "assert" && call.node.code().contains("use_empty");
-        has_no_uses || pattern!(r"^(dropAll|replaceAllUses|replaceOp)").is_match(call.name())
-    })
+    let earlier = calls.take_while(|call| call.node.span().start < code.span().end);
+    let range = |code: Node<'a>| code.child(Field::Right).map(Node::code);
+    let other_loops = code
+        .source
+        .root()
+        .descendants()
+        .filter(|other| other.is(Kind::RangeFor) && range(*other) == range(code));
+    earlier
+        .chain(other_loops.flat_map(Node::descendants).filter_map(Call::of))
+        .any(|call| {
+            let has_no_uses = call.name() == "assert" && call.node.code().contains("use_empty");
+            has_no_uses || pattern!(r"^(dropAll|replaceAllUses|replaceOp)").is_match(call.name())
+        })
 }

@@ -20,10 +20,8 @@ pub fn shows_output<'a>(
 
 /// If the loop ends with it, it takes two errors in one input to show the order, and either will do.
 pub fn shows_diagnostic<'a>(report: Node<'a>, each: Each<'_, 'a>) -> bool {
-    let leaves = |statement: Node| {
-        matches!(statement.kind(), Kind::Return | Kind::Break)
-            || statement.code().contains("abort()")
-    };
+    let leaves =
+        |statement: Node<'a>| each.is_left_by(statement) || statement.code().contains("abort()");
     let ends_loop = each.around(report).any(|outer| match outer.kind() {
         Kind::Block => outer.children().last().is_some_and(leaves),
         _ => leaves(outer),

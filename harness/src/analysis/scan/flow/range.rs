@@ -1,82 +1,12 @@
 //! Follows a range, or an iterator at its start, into the loop or the function that takes it.
 
+use super::iteration::{Use, is_piped, is_start, use_by};
 use super::{Flow, Reach, worst};
 use crate::analysis::scan::effects::root_of;
 use crate::analysis::scan::index::Declaration;
 use crate::analysis::scan::library;
 use crate::analysis::scan::syntax::{Call, Field, Kind, Name, Node};
 use crate::model::hazard::{Action, Level};
-
-/// What a library's function does with a range, or with a pair of iterators.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Use {
-    /// Its result has the same order.
-    Adapts,
-    /// It calls a function for each element, and its result has the same order.
-    Maps,
-    Visits,
-    Prints,
-    /// It writes to an iterator.
-    Copies,
-    Appends,
-    Searches,
-    /// The order makes no difference to its result.
-    Summarizes,
-}
-
-fn use_by(name: &str) -> Option<Use> {
-    Some(match name {
-        "to_vector"
-        | "to_vector_of"
-        | "enumerate"
-        | "reverse"
-        | "make_first_range"
-        | "make_second_range"
-        | "make_range"
-        | "make_early_inc_range"
-        | "make_filter_range"
-        | "make_pointee_range"
-        | "filter_to_vector"
-        | "drop_begin"
-        | "zip"
-        | "zip_equal"
-        | "concat"
-        | "join"
-        | "make_move_iterator" => Use::Adapts,
-        "map_range" | "map_to_vector" => Use::Maps,
-        "for_each" | "parallelForEach" | "failableParallelForEach" => Use::Visits,
-        "interleave" | "interleaveComma" => Use::Prints,
-        "copy" | "copy_if" | "transform" => Use::Copies,
-        "append_range" => Use::Appends,
-        "find_if" | "find_if_not" | "max_element" | "min_element" => Use::Searches,
-        "any_of" | "all_of" | "none_of" | "count" | "count_if" | "is_contained" | "find"
-        | "size" | "distance" | "accumulate" | "hasSingleElement" | "all_equal"
-        | "set_is_subset" | "set_subtract" | "set_intersect" | "unique" | "lower_bound"
-        | "upper_bound" | "includes" | "equal" | "set_intersection" | "set_difference"
-        | "inserter" | "erase_if" | "erase" | "binary_search" | "assert" => Use::Summarizes,
-        _ => return None,
-    })
-}
-
-fn is_start(method: &str) -> bool {
-    matches!(method, "begin" | "cbegin" | "rbegin")
-}
-
-/// Whether the code around `expression` walks over it, if it is a container.
-pub fn is_iterated(expression: Node<'_>) -> bool {
-    if expression.field() == Field::Right && expression.parent_if(Kind::RangeFor).is_some() {
-        return true;
-    }
-    if let Some(method) = Call::on(expression) {
-        return is_start(method.name()) || matches!(method.name(), "keys" | "values");
-    }
-    Call::given(expression).is_some_and(|call| match use_by(call.name()) {
-        _ if call.receiver.is_some() => matches!(call.name(), "insert_range" | "set_union"),
-        Some(Use::Appends) => expression.position() == 1,
-        Some(used) => used != Use::Summarizes,
-        None => call.name() == "set_union" && expression.position() == 1,
-    })
-}
 
 impl<'a> Flow<'_, 'a> {
     /// `range` is a container, a sequence in its order, or an iterator at the start of either.
@@ -100,6 +30,15 @@ impl<'a> Flow<'_, 'a> {
             },
             Kind::Assignment if range.field() == Field::Right => {
                 self.of_stored(parent.child(Field::Left)?, range)
+            }
+            Kind::Binary if is_piped(range) || parent.operator() == "+" => self.of_range(parent),
+            Kind::Binary if parent.operator() == "<<" && range.field() == Field::Right => {
+                let is_debugging = root_of(parent).code().contains("dbgs(");
+                Some(Reach::new(
+                    Level::likely_if(!is_debugging),
+                    Action::Prints,
+                    root_of(parent),
+                ))
             }
             Kind::Return => self.of_returned(range),
             _ => None,

@@ -1,6 +1,6 @@
 //! Follows a sequence that was filled in a container's order, until it is sorted or its order shows.
 
-use super::sort::{Sort, mentions, sorts_in};
+use super::sort::{Sort, is_sorted_by_helper, mentions, sorts_in};
 use super::{Flow, Reach, worst};
 use crate::analysis::scan::effects::root_of;
 use crate::analysis::scan::index::{Declaration, Role, Type};
@@ -39,10 +39,16 @@ impl<'a> Flow<'_, 'a> {
             .filter(|node| node.is(Kind::Identifier))
             .last()
             .unwrap_or(root);
-        let mut own_sorts = sorts_in(function, at)
-            .filter(|sort| mentions(sort.node, root) || mentions(sort.node, name));
-        if own_sorts.any(|sort| !Sort::of(sort).is_some_and(|sort| sort.leaves_ties(self.index))) {
-            return None;
+        if let Some(sort) = self.first_sort_of(root, name, at) {
+            // What is printed or created before that still shows the order.
+            let earlier = variable
+                .mentions(function)
+                .filter(|used| (at.span().end..sort.span().start).contains(&used.span().start));
+            let reaches = earlier.filter_map(|used| self.of_range(used));
+            let shown = worst(
+                reaches.filter(|reach| matches!(reach.action, Action::Prints | Action::Creates)),
+            )?;
+            return Some(shown.by_way_of(Action::Appends, sequence, at));
         }
         let keeps_order = stored_in.as_ref().is_none_or(keeps_order);
         if root == sequence && keeps_order {
@@ -68,6 +74,21 @@ impl<'a> Flow<'_, 'a> {
         Some(appends(Level::likely_if(
             keeps_order && !may_be_sorted && !is_worklist(name),
         )))
+    }
+
+    /// The first call after `at` that puts the sequence with one of these names into an order of its own.
+    fn first_sort_of(&self, root: Node<'a>, name: Node<'a>, at: Node<'a>) -> Option<Node<'a>> {
+        let function = at.outermost_function()?;
+        let mut own = sorts_in(function, at)
+            .filter(|sort| mentions(sort.node, root) || mentions(sort.node, name));
+        let direct =
+            own.find(|sort| !Sort::of(*sort).is_some_and(|sort| sort.leaves_ties(self.index)));
+        let mut later = function
+            .descendants()
+            .filter(|node| node.index > at.index && node.code() == root.code());
+        direct
+            .map(|sort| sort.node)
+            .or_else(|| later.find(|used| is_sorted_by_helper(self.index, *used)))
     }
 
     pub(super) fn of_later_uses(

@@ -17,8 +17,16 @@ impl<'a> Sort<'a> {
             call.name(),
             "sort" | "stable_sort" | "array_pod_sort" | "partial_sort" | "c_sort" | "c_stable_sort"
         );
-        if !sorts || call.receiver.is_some() {
+        if !sorts {
             return None;
+        }
+        // A linked list's own.
+        if let Some(list) = call.receiver {
+            return Some(Self {
+                sequence: list,
+                is_stable: true,
+                comparator: call.argument(0),
+            });
         }
         let first = call.argument(0)?;
         let start = Call::of(first).filter(|start| matches!(start.name(), "begin" | "rbegin"));
@@ -62,21 +70,44 @@ fn order_of<'a>(
     let elements_are_addresses = element
         .as_ref()
         .is_some_and(|element| compares_addresses(index, element));
-    let is_plain = |comparator: Node| {
+    let is_plain = |comparator: &Node| {
         pattern!(r"^(\w+::)?(less|greater|less_first)\b").is_match(comparator.code())
     };
-    let Some(comparator) = comparator.filter(|comparator| !is_plain(*comparator)) else {
-        return if elements_are_addresses {
-            Some(Order::ByAddress)
+    let function = match comparator.filter(|comparator| !is_plain(comparator)) {
+        None if elements_are_addresses => return Some(Order::ByAddress),
+        // A class that compares an address of its own does so to be searched.
+        None => {
+            let less = index
+                .methods(&element?, "operator<", sequence)
+                .first()?
+                .definition()?;
+            return order_by(index, less, Elements::Other)
+                .filter(|order| matches!(order, Order::ByKey(_)));
+        }
+        Some(comparator) if comparator.code().contains("less_second") => {
+            return Some(Order::ByKey(comparator));
+        }
+        Some(comparator) => definition_of(index, comparator)?,
+    };
+    order_by(
+        index,
+        function,
+        if elements_are_addresses {
+            Elements::Addresses
         } else {
-            None
-        };
-    };
-    let function = if comparator.is(Kind::Lambda) {
-        comparator
-    } else {
-        index.functions_named(comparator).first()?.definition()?
-    };
+            Elements::Other
+        },
+    )
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Elements {
+    Addresses,
+    Other,
+}
+
+/// `function` compares two elements.
+fn order_by<'a>(index: &Index<'a>, function: Node<'a>, elements: Elements) -> Option<Order<'a>> {
     let results: Vec<Node> = function.returned().map(Node::without_parentheses).collect();
     let last = results
         .last()
@@ -87,24 +118,54 @@ fn order_of<'a>(
             .variable(side)
             .is_some_and(|variable| is_parameter_of(variable, function))
     };
-    let compares_elements = is_element(left) && is_element(right);
     let is_address = |side: Node<'a>| {
         let takes_address =
             pattern!(r"getAsOpaquePointer\(\)$|getImpl\(\)$|getOperation\(\)$|^&|uintptr_t")
                 .is_match(side.code());
-        takes_address
-            || index
-                .type_of(side)
-                .is_some_and(|found| found.pointers > 0 && found.name != "char")
+        let is_pointer = index
+            .type_of(side)
+            .is_some_and(|found| found.pointers > 0 && found.name != "char");
+        takes_address || is_pointer || (is_element(side) && elements == Elements::Addresses)
     };
-    if (is_address(left) && is_address(right)) || (compares_elements && elements_are_addresses) {
+    if let Some(keys) = Call::of(left).filter(|call| {
+        matches!(
+            call.name(),
+            "tie" | "make_pair" | "make_tuple" | "pair" | "tuple"
+        )
+    }) {
+        return if keys.arguments().any(is_address) {
+            Some(Order::ByAddress)
+        } else {
+            None
+        };
+    }
+    if is_address(left) && is_address(right) {
         return Some(Order::ByAddress);
     }
-    let is_compound = pattern!(r"\b(tie|make_pair|make_tuple|pair|tuple)\b").is_match(left.code());
-    if results.len() > 1 || compares_elements || is_compound || left.is(Kind::Pointer) {
+    if results.len() > 1
+        || is_element(left)
+        || matches!(left.kind(), Kind::Pointer | Kind::BracedValue)
+    {
         return None;
     }
-    Some(Order::ByKey(left))
+    let local = index
+        .variable(left)
+        .filter(|variable| function.contains(variable.identifier));
+    Some(Order::ByKey(
+        local.and_then(Declaration::initializer).unwrap_or(left),
+    ))
+}
+
+/// The lambda, the function or the `operator()` that compares.
+fn definition_of<'a>(index: &Index<'a>, comparator: Node<'a>) -> Option<Node<'a>> {
+    if comparator.is(Kind::Lambda) {
+        return Some(comparator);
+    }
+    let mut found = index.functions_named(comparator);
+    if found.is_empty() {
+        found = index.methods(&index.type_of(comparator)?, "operator()", comparator);
+    }
+    found.into_iter().find_map(Declaration::definition)
 }
 
 fn is_parameter_of<'a>(variable: Declaration<'a>, function: Node<'a>) -> bool {
@@ -115,7 +176,7 @@ fn is_parameter_of<'a>(variable: Declaration<'a>, function: Node<'a>) -> bool {
 /// or a name is mostly unique.
 pub fn is_measure(key: Node<'_>) -> bool {
     let measure = pattern!(
-        r"(?i)(size|count|length|weight|cost|benefit|priority|score|latency|depth|height|width|degree|rank|level|freq|frequency|uses|align|alignment|delay|area)(\(\))?$|getNum[A-Z]\w*\(\)$"
+        r"(?i)(size|count|length|weight|cost|benefit|priority|score|latency|depth|height|width|degree|rank|level|freq|frequency|uses|align|alignment|delay|area)(\(\))?$|(?-i)getNum[A-Z]\w*\(\)$"
     );
     let name = if key.is(Kind::Subscript) {
         root_of(key)
@@ -144,4 +205,22 @@ pub fn sorts_in<'a>(code: Node<'a>, start: Node<'a>) -> impl Iterator<Item = Cal
 pub fn mentions(code: Node<'_>, name: Node<'_>) -> bool {
     code.descendants()
         .any(|node| node.kind() == name.kind() && node.code() == name.code())
+}
+
+/// Whether `argument` goes to a function of the project that sorts it.
+pub fn is_sorted_by_helper<'a>(index: &Index<'a>, argument: Node<'a>) -> bool {
+    let helper =
+        Call::given(argument).and_then(|call| index.definitions_called(call).into_iter().next());
+    let parameter = helper.and_then(|helper| {
+        Declaration::of_definition(*helper.parameters().get(argument.position())?)
+    });
+    parameter
+        .filter(|parameter| parameter.is_reference)
+        .is_some_and(|parameter| {
+            let mut sorts = parameter
+                .local_scope()
+                .into_iter()
+                .flat_map(|body| sorts_in(body, parameter.identifier));
+            sorts.any(|sort| mentions(sort.node, parameter.identifier))
+        })
 }

@@ -1,7 +1,7 @@
 //! Finds a class's definition, its bases and its members.
 
 use super::{Declaration, Index, Role, Type, class_name};
-use crate::analysis::scan::syntax::{Kind, Name, Node};
+use crate::analysis::scan::syntax::{Field, Kind, Name, Node};
 
 /// Also ends the search among bases that inherit from each other.
 const MOST_BASES: usize = 24;
@@ -89,9 +89,13 @@ impl<'a> Index<'a> {
             .copied();
         let belongs = |member: &Declaration<'a>| match (member.class(), class.definition) {
             (Some(own), definition) => Some(own) == definition,
-            (None, Some(definition)) => self
-                .includes
-                .sees(member.identifier.source, definition.source),
+            (None, Some(definition)) => {
+                let is_only = self.types.get(class.name).is_some_and(|all| all.len() == 1);
+                is_only
+                    || self
+                        .includes
+                        .sees(member.identifier.source, definition.source)
+            }
             // Of a generated class. A class of this name in the member's own file is another one.
             (None, None) => self
                 .type_in_sight(class.name, "", member.identifier)
@@ -108,23 +112,45 @@ impl<'a> Index<'a> {
             let list = classes[done]
                 .definition
                 .and_then(|definition| definition.child_of_kind(Kind::Bases));
-            for base in list
-                .into_iter()
-                .flat_map(Node::children)
-                .filter_map(Name::of)
-            {
-                let found = self.type_in_sight(base.text(), base.qualifier(), base.identifier);
-                let definition = found
-                    .filter(|found| found.role == Role::Class)
-                    .map(|found| found.holder);
-                classes.push(Class {
-                    name: base.text(),
-                    definition,
-                });
+            for written in list.into_iter().flat_map(Node::children) {
+                let Some(base) = Name::of(written) else {
+                    continue;
+                };
+                classes.push(self.base_named(base));
             }
             done += 1;
         }
         classes.split_off(1)
+    }
+
+    /// Sees through one alias. Reading it as a type would look among these very bases.
+    fn base_named(&self, mut name: Name<'a>) -> Class<'a> {
+        let declared =
+            |name: Name<'a>| self.type_in_sight(name.text(), name.qualifier(), name.identifier);
+        let aliased = declared(name)
+            .filter(|found| found.role == Role::Alias)
+            .and_then(Declaration::written_type);
+        if let Some(inner) =
+            aliased.and_then(|written| Name::of(written.child(Field::Type).unwrap_or(written)))
+        {
+            name = inner;
+        }
+        let class = declared(name).filter(|found| found.role == Role::Class);
+        Class {
+            name: name.text(),
+            definition: class.map(|class| class.holder),
+        }
+    }
+
+    /// Its direct bases, with their template arguments.
+    pub fn written_bases(&self, of: &Type<'a>) -> Vec<Type<'a>> {
+        let list = self
+            .definition_of(of)
+            .and_then(|class| class.holder.child_of_kind(Kind::Bases));
+        list.into_iter()
+            .flat_map(Node::children)
+            .filter_map(|base| self.written(base))
+            .collect()
     }
 
     /// The name of the type, and those of its bases.

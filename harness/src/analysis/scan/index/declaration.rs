@@ -205,6 +205,19 @@ impl<'a> Declaration<'a> {
         owner.unwrap_or(self.holder).child(Field::Value)
     }
 
+    /// The value that `code` last assigns to it before `read`.
+    pub fn last_assigned(self, read: Node<'a>, code: Node<'a>) -> Option<Node<'a>> {
+        let earlier = self
+            .mentions(code)
+            .take_while(|mention| mention.index < read.index);
+        let targets = earlier.filter(|mention| mention.field() == Field::Left);
+        let assignments = targets.filter_map(|target| target.parent_if(Kind::Assignment));
+        assignments
+            .filter(|assignment| assignment.operator() == "=" && !assignment.contains(read))
+            .last()?
+            .child(Field::Right)
+    }
+
     /// The variable that `value` initializes.
     pub fn initialized_by(value: Node<'a>) -> Option<Self> {
         let owner = value.parent()?;

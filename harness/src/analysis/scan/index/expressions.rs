@@ -135,9 +135,17 @@ impl<'a> Index<'a> {
             && library::returns_its_template_argument(name)
         {
             let result = self.written(argument)?;
+            if let Some(owner) = name.strip_prefix("make_") {
+                let owner = if owner == "unique" {
+                    "unique_ptr"
+                } else {
+                    "shared_ptr"
+                };
+                return Some(Type::named(owner, vec![result]));
+            }
             // LLVM's casts keep a pointer a pointer.
             let is_pointer = library::is_cast(name) && !library::is_handle(result.name);
-            let pointers = u8::from(is_pointer || name.starts_with("make_")).max(result.pointers);
+            let pointers = u8::from(is_pointer).max(result.pointers);
             return Some(Type { pointers, ..result });
         }
         if call.receiver.is_none() {
@@ -148,7 +156,9 @@ impl<'a> Index<'a> {
                 return self.written(call.name.scope?);
             }
         }
-        let callees = match self.accessed_type_of(call, budget) {
+        let object = self.accessed_type_of(call, budget);
+        let class = object.as_ref().map_or("", |object| object.name);
+        let callees = match object {
             Some(object) if library::is_known_type(object.name) => {
                 return result_of_method(&object, name);
             }
@@ -166,7 +176,7 @@ impl<'a> Index<'a> {
             Some(variable) if variable.role != Role::Function => {
                 self.infer_lambda(variable.definition()?, budget)
             }
-            _ => library::result_of(call).or_else(|| self.constructed(call)),
+            _ => library::result_of(call, class).or_else(|| self.constructed(call)),
         }
     }
 

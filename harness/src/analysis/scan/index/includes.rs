@@ -9,6 +9,8 @@ use crate::analysis::scan::syntax::Source;
 pub struct Includes<'a> {
     /// By the key of the file.
     files: HashMap<usize, Links<'a>>,
+    /// The files that include none of the others.
+    pub without_known_includes: Vec<&'a Source>,
 }
 
 #[derive(Default)]
@@ -51,7 +53,11 @@ impl<'a> Includes<'a> {
                 }
             }
         }
-        Self { files }
+        let includes_nothing = |source: &&Source| files[&source.key()].included.is_empty();
+        Self {
+            without_known_includes: sources.iter().copied().filter(includes_nothing).collect(),
+            files,
+        }
     }
 
     /// The keys of `source` and of all that it includes, directly or not.

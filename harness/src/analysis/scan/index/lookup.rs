@@ -3,7 +3,8 @@
 use super::classes::Class;
 use super::includes::closeness;
 use super::{Declaration, Index, Role, Type, class_name};
-use crate::analysis::scan::syntax::{Field, Kind, Name, Node};
+use crate::analysis::scan::library;
+use crate::analysis::scan::syntax::{Field, Kind, Name, Node, Source};
 
 impl<'a> Index<'a> {
     /// The variable, parameter or member that a name or a member expression refers to.
@@ -39,7 +40,9 @@ impl<'a> Index<'a> {
             return Vec::new();
         }
         if qualifier.is_empty() {
-            if let Some(local) = self.local(identifier) {
+            // In `: name(name)`, the first is the member.
+            let is_initialized = identifier.parent_if(Kind::MemberInitializer).is_some();
+            if !is_initialized && let Some(local) = self.local(identifier) {
                 return vec![local];
             }
             for class in self.classes_around(identifier) {
@@ -53,15 +56,21 @@ impl<'a> Index<'a> {
             if members.iter().any(|member| member.class().is_some()) {
                 return members;
             }
-            let globals = self.global_values(name);
+            let globals = self.global_values(name.text(), qualifier, identifier.source);
             return if globals.is_empty() { members } else { globals };
         }
-        self.global_values(name)
+        self.global_values(name.text(), qualifier, identifier.source)
     }
 
-    fn global_values(&self, name: Name<'a>) -> Vec<Declaration<'a>> {
-        let (user, qualifier) = (name.identifier.source, name.qualifier());
-        let mut candidates = self.globals.get(name.text()).cloned().unwrap_or_default();
+    /// The definitions, in no class, that `user` could call by this name.
+    pub fn free_functions(&self, name: &str, user: Node<'a>) -> Vec<Declaration<'a>> {
+        let mut found = self.global_values(name, "", user.source);
+        found.retain(|found| found.definition().is_some());
+        found
+    }
+
+    fn global_values(&self, name: &str, qualifier: &str, user: &'a Source) -> Vec<Declaration<'a>> {
+        let mut candidates = self.globals.get(name).cloned().unwrap_or_default();
         if !qualifier.is_empty() {
             candidates.retain(|candidate| candidate.is_in_namespace(qualifier));
         }
@@ -69,9 +78,15 @@ impl<'a> Index<'a> {
         let (mut seen, mut unseen): (Vec<_>, Vec<_>) = candidates
             .into_iter()
             .partition(|candidate| seen_files.contains(&candidate.identifier.source.key()));
-        // A function is defined in a file that its caller does not include.
+        // A function is defined in a file that its caller does not include. A header may be included by way of a generated one.
         unseen.retain(|other| {
-            other.role == Role::Function && other.definition().is_some() && !other.is_internal()
+            let is_definition = other.role == Role::Function
+                && other.definition().is_some()
+                && !other.is_internal();
+            is_definition
+                || (seen.is_empty()
+                    && other.role == Role::Function
+                    && other.identifier.source.is_header())
         });
         let prototypes: Vec<Declaration> = seen
             .iter()
@@ -179,11 +194,30 @@ impl<'a> Index<'a> {
             Some(class) => class_name(class) == qualifier,
             None => qualifier.is_empty() || candidate.is_in_namespace(qualifier),
         });
-        fitting.min_by_key(|candidate| {
+        let nearest = fitting.min_by_key(|candidate| {
             let is_around = candidate.class().is_some_and(|class| class.contains(user));
             let is_elsewhere = candidate.identifier.source.key() != user.source.key();
             (!is_around, is_elsewhere, candidate.class().is_some())
-        })
+        });
+        nearest.or_else(|| self.only_type_in_headers(name, qualifier))
+    }
+
+    /// For a file that gets it from its includer, or through a generated header. A common name is
+    /// more likely a library's.
+    fn only_type_in_headers(&self, name: &str, qualifier: &str) -> Option<Declaration<'a>> {
+        let [only] = self.types.get(name)?[..] else {
+            return None;
+        };
+        let is_common = library::is_handle(name)
+            || library::is_builder(name)
+            || matches!(name, "Operation" | "Block" | "Region");
+        let fits =
+            only.class().is_none() && (qualifier.is_empty() || only.is_in_namespace(qualifier));
+        if fits && !is_common && only.identifier.source.is_header() {
+            Some(only)
+        } else {
+            None
+        }
     }
 
     /// The class or enum that the project defines for the type.

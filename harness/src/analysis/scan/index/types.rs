@@ -145,6 +145,10 @@ impl<'a> Index<'a> {
                     .unwrap_or_else(|| unknown(argument))
             })
             .collect();
+        // Google's macros take the value out of it.
+        if name.text() == "StatusOr" {
+            return arguments.into_iter().next();
+        }
         match self.type_declaration(name, budget) {
             Some(parameter) if parameter.role == Role::TypeParameter => None,
             Some(alias) if alias.role == Role::Alias && !library::is_known_type(name.text()) => {

@@ -57,6 +57,10 @@ impl<'a> Index<'a> {
             .into_iter()
             .map(|one| one.identifier.source);
         let mut sources: Vec<&Source> = homes.flat_map(|home| self.includes.seeing(home)).collect();
+        // These may get it from their includers, or through a header that is not in the project.
+        if home.is_header() {
+            sources.extend(&self.includes.without_known_includes);
+        }
         sources.sort_by_key(|source| &source.full_path);
         sources.dedup_by_key(|source| source.key());
         sources

@@ -98,6 +98,12 @@ fn products_at<'a>(effects: &Effects<'a>, node: Node<'a>) -> Vec<Found<'a>> {
         let counter = node.child(Field::Operand).map_or("", Node::code);
         return vec![Found::direct(Effect::TakesName(counter), node)];
     }
+    if Call::of(node).is_some_and(|call| call.name() == "addArgument") {
+        return vec![Found::direct(
+            Effect::Creates(Place::ChosenBy("addArgument")),
+            node,
+        )];
+    }
     let mut found = effects.at(node);
     found.retain(|found| matches!(found.effect, Effect::Creates(_) | Effect::TakesName(_)));
     found
@@ -194,24 +200,26 @@ fn worst_conflict<'a>(operands: &[Vec<Producer<'a>>]) -> Option<(Level, Vec<Prod
 }
 
 fn goes_to_same_place(one: &Producer<'_>, other: &Producer<'_>) -> bool {
-    let builder = |producer: &Producer<'_>| {
-        let call = Call::of(producer.node).filter(|call| {
-            call.name().eq_ignore_ascii_case("create") || call.name().starts_with("Create")
-        })?;
-        let is_static = call.receiver.is_none() && call.name() == "create";
-        Some(
-            if is_static {
-                call.argument(0)?
-            } else {
-                call.receiver?
-            }
-            .code()
-            .to_owned(),
-        )
+    let have_two_owners =
+        matches!((owner(one), owner(other)), (Some(one), Some(other)) if one != other);
+    one.effect == other.effect && !have_two_owners
+}
+
+/// The builder, the block or the object with the counter, where the code names it.
+fn owner<'a>(producer: &Producer<'a>) -> Option<&'a str> {
+    let call = Call::of(producer.node)?;
+    let owner = match (producer.effect, call.receiver) {
+        (Effect::Creates(Place::InsertionPoint), None) if call.name() == "create" => {
+            call.argument(0)
+        }
+        (Effect::Creates(Place::InsertionPoint), _)
+            if call.name() != "create" && !call.name().starts_with("Create") =>
+        {
+            None
+        }
+        (_, receiver) => receiver.filter(|receiver| !receiver.is(Kind::This)),
     };
-    let have_two_builders =
-        matches!((builder(one), builder(other)), (Some(one), Some(other)) if one != other);
-    one.effect == other.effect && !have_two_builders
+    owner.map(Node::code)
 }
 
 fn callee_of(node: Node<'_>) -> String {

@@ -46,9 +46,14 @@ fn seeding<'a>(index: &Index<'a>, node: Node<'a>) -> Option<(Node<'a>, Node<'a>)
         Kind::Call => {
             let call = Call::of(node)?;
             let seeds = matches!(call.name(), "srand" | "srandom" | "srand48" | "seed")
-                || is_engine(call.name());
+                || is_engine(call.name())
+                || (call.name().starts_with("make_")
+                    && has_engine_type(
+                        call.first_template_argument()
+                            .and_then(|made| index.written(made)),
+                    ));
             // Its last argument is the generator, and that may be the system's own.
-            let shuffles = call.name() == "shuffle"
+            let shuffles = (call.name() == "shuffle" || is_distribution(index, call))
                 && call
                     .arguments()
                     .last()
@@ -106,12 +111,19 @@ fn is_engine(name: &str) -> bool {
         || name == "mersenne_twister_engine"
 }
 
+fn is_distribution<'a>(index: &Index<'a>, call: Call<'a>) -> bool {
+    call.callee.is(Kind::Identifier)
+        && index
+            .type_of(call.callee)
+            .is_some_and(|found| found.name.ends_with("_distribution"))
+}
+
 fn is_device<'a>(index: &Index<'a>, expression: Node<'a>) -> bool {
     let is_temporary = Call::of(expression).is_some_and(|call| call.name() == "random_device");
     is_temporary
         || index
             .type_of(expression)
-            .is_some_and(|found| found.name == "random_device")
+            .is_some_and(|found| matches!(found.name, "random_device" | "BitGen"))
 }
 
 /// The code that reads the time or the system for `seed`.
@@ -152,9 +164,18 @@ fn source_in<'a>(index: &Index<'a>, seed: Node<'a>, budget: u8) -> Option<Node<'
         if matches!(node.code(), "tv_sec" | "tv_usec" | "tv_nsec") {
             return Some(node.parent().unwrap_or(node));
         }
-        let variable = index
-            .variable(node)
-            .filter(|variable| variable.role != Role::Parameter)?;
-        source_in(index, variable.initializer()?, budget?)
+        let access = node
+            .parent_if(Kind::Member)
+            .filter(|access| access.child(Field::Name) == Some(node));
+        let variable = index.variable(access.unwrap_or(node))?;
+        let assigned = node
+            .function()
+            .and_then(|function| variable.last_assigned(node, function));
+        let initial = if variable.role == Role::Parameter {
+            None
+        } else {
+            variable.initializer()
+        };
+        source_in(index, assigned.or(initial)?, budget?)
     })
 }

@@ -53,7 +53,6 @@ pub enum Kind {
     While,
     Return,
     Break,
-    Goto,
     // Expressions.
     Call,
     Arguments,
@@ -145,7 +144,7 @@ impl Kind {
             "while_statement" | "do_statement" => Self::While,
             "return_statement" => Self::Return,
             "break_statement" => Self::Break,
-            "goto_statement" => Self::Goto,
+
             "call_expression" => Self::Call,
             "argument_list" | "subscript_argument_list" => Self::Arguments,
             "field_expression" => Self::Member,

@@ -16,23 +16,48 @@ pub fn blank_uses(code: &mut [u8]) -> Vec<Range<usize>> {
         .find_iter(code)
         .map(|name| name.range())
         .collect();
-    let mut hidden = Vec::new();
+    let mut hidden: Vec<Range<usize>> = Vec::new();
+    // Spares a long run of such macros from looking back over all the blanks of those before.
+    let mut end_of_last_alone = None;
     for name in names {
         if code[name.start] == b' ' {
             continue;
         }
         let end = end_of_arguments(code, name.end).unwrap_or(name.end);
         let span = name.start..end;
+        let is_annotation = pattern!(Regex, r"(GUARDED_BY|LOCKS_REQUIRED|LOCKS_EXCLUDED)$")
+            .is_match(&code[name.clone()]);
         if is_attribute(&code[name.clone()]) && starts_with_word(&code[name.end..]) {
             blank(&mut code[name]);
-        } else if (is_debug_output(&code[name.clone()]) && end > name.end)
-            || stands_alone(code, &span)
-        {
+        } else if code[name.clone()].ends_with(b"ASSIGN_OR_RETURN") && end > name.end {
+            turn_into_assignment(&mut code[span.clone()]);
+            hidden.push(name);
+        } else if is_annotation || (is_debug_output(&code[name.clone()]) && end > name.end) {
             blank(&mut code[span.clone()]);
+            hidden.push(span);
+        } else if stands_alone(code, &span, end_of_last_alone) {
+            blank(&mut code[span.clone()]);
+            end_of_last_alone = Some(span.end);
             hidden.push(span);
         }
     }
     hidden
+}
+
+/// Google's `ASSIGN_OR_RETURN(T x, value)` becomes `T x = value`.
+fn turn_into_assignment(call: &mut [u8]) {
+    let open = memchr::memchr(b'(', call).unwrap_or_default();
+    let mut depth = 0;
+    let mut is_own_comma = |byte: &u8| {
+        depth += i32::from(b"(<".contains(byte)) - i32::from(b")>".contains(byte));
+        *byte == b',' && depth == 1
+    };
+    let Some(comma) = call.iter().position(&mut is_own_comma) else {
+        return;
+    };
+    let close = call.len() - 1;
+    blank(&mut call[..=open]);
+    (call[comma], call[close]) = (b'=', b' ');
 }
 
 /// Such as `MYLIB_EXPORT` or `LLVM_ATTRIBUTE_UNUSED`.
@@ -55,12 +80,18 @@ fn starts_with_word(code: &[u8]) -> bool {
 }
 
 /// Whether it takes the place of a statement or a declaration, with no semicolon after it.
-fn stands_alone(code: &[u8], span: &Range<usize>) -> bool {
+fn stands_alone(code: &[u8], span: &Range<usize>, end_of_last: Option<usize>) -> bool {
     let after = &code[span.end..];
     let next = after.trim_ascii_start();
     let ends_line = next.is_empty() || after[..after.len() - next.len()].contains(&b'\n');
     if !ends_line || !(next.is_empty() || next[0] == b'}' || starts_with_word(next)) {
         return false;
+    }
+    if end_of_last.is_some_and(|end| {
+        code.get(end..span.start)
+            .is_some_and(|gap| gap.trim_ascii().is_empty())
+    }) {
+        return true;
     }
     let before = code[..span.start].trim_ascii_end();
     let follows_label = before.ends_with(b":") && !before.ends_with(b"::");

@@ -15,7 +15,7 @@ use std::ops::Range;
 pub use call::{Call, Name};
 pub use kind::{Field, Kind};
 pub use node::Node;
-pub use preprocess::Preprocessed;
+pub use preprocess::{Include, Preprocessed};
 
 use crate::base::limits::LARGEST_SCANNED;
 
@@ -73,6 +73,10 @@ impl Source {
         std::ptr::from_ref(self).addr()
     }
 
+    pub fn is_header(&self) -> bool {
+        pattern!(r"(?i)\.(h|hh|hpp|hxx|h\+\+|cuh)$").is_match(&self.path)
+    }
+
     pub fn line_count(&self) -> usize {
         self.line_starts.len() - usize::from(self.text.is_empty() || self.text.ends_with('\n'))
     }
@@ -114,8 +118,12 @@ impl Source {
 
     /// Whether code in `span` was kept from the grammar, such as a directive.
     pub fn hides_code_in(&self, span: &Range<usize>) -> bool {
-        let mut hidden = self.preprocessed.hidden.iter();
-        hidden.any(|hidden| hidden.start < span.end && span.start < hidden.end)
+        let mut hidden = self
+            .preprocessed
+            .hidden
+            .iter()
+            .take_while(|hidden| hidden.start < span.end);
+        hidden.any(|hidden| span.start < hidden.end)
     }
 
     /// The lines with code that the grammar could not place in any construct.

@@ -203,13 +203,10 @@ impl<'a> Node<'a> {
 
     /// Whether it is a statement's whole expression, so that nothing uses its value.
     pub fn is_discarded(self) -> bool {
-        match self.parent() {
-            Some(parent) if matches!(parent.kind(), Kind::Comma | Kind::Cast) => {
-                parent.is_discarded()
-            }
-            Some(parent) => matches!(parent.kind(), Kind::ExpressionStatement | Kind::For),
-            None => true,
-        }
+        let user = self
+            .ancestors()
+            .find(|outer| !matches!(outer.kind(), Kind::Comma | Kind::Cast));
+        user.is_none_or(|user| matches!(user.kind(), Kind::ExpressionStatement | Kind::For))
     }
 
     pub fn has_specifier(self, word: &str) -> bool {

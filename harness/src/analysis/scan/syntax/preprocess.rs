@@ -18,13 +18,15 @@ pub struct Preprocessed {
     pub debug_only: Vec<Range<usize>>,
     pub includes: Vec<Include>,
     pub definitions: Vec<Definition>,
+    /// The offset after `#pragma once`, or after the `#define` of an include guard.
+    pub end_of_guard: Option<usize>,
 }
 
 pub struct Include {
     pub path: String,
     pub span: Range<usize>,
-    /// Of the `#if`s around it.
-    pub depth: usize,
+    /// Whether it is in an `#if` other than the file's guard.
+    pub is_conditional: bool,
 }
 
 /// A `#define`.
@@ -49,6 +51,8 @@ impl Preprocessed {
         this.blank_comments_and_strings(text.as_bytes(), &mut code);
         this.blank_directives(text, &mut code);
         this.hidden.extend(macros::blank_uses(&mut code));
+        this.hidden.sort_by_key(|span| span.start);
+        blank_tables(&mut code);
         // Only whole characters were blanked, so nothing is lost.
         this.code = String::from_utf8_lossy(&code).into_owned();
         this
@@ -93,7 +97,8 @@ impl Preprocessed {
         let directives = pattern!(Regex, r"(?m-u)^[ \t]*#(?:\\\r?\n|[^\n])*").find_iter(code);
         let spans: Vec<Range<usize>> = directives.map(|found| found.range()).collect();
         let mut groups: Vec<Vec<Branch>> = Vec::new();
-        for span in spans {
+        let mut guards = 0;
+        for (position, span) in spans.into_iter().enumerate() {
             let line = String::from_utf8_lossy(&code[span.clone()]).into_owned();
             let directive = line.trim_start().trim_start_matches('#').trim();
             blank(&mut code[span.clone()]);
@@ -118,11 +123,20 @@ impl Preprocessed {
                     self.choose_branches(&group, code);
                 }
             } else if directive.starts_with("include") {
-                self.note_include(text, span, groups.len());
+                self.note_include(text, span, groups.len() > guards);
+            } else if directive.starts_with("pragma once") {
+                self.end_of_guard = Some(span.end);
             } else if let Some(definition) = directive.strip_prefix("define") {
                 let definition = definition.trim_start();
                 let end = definition.find(|c: char| !c.is_alphanumeric() && c != '_');
                 let (name, body) = definition.split_at(end.unwrap_or(definition.len()));
+                if position == 1
+                    && groups
+                        .first()
+                        .is_some_and(|group| group[0].directive.contains(name))
+                {
+                    (guards, self.end_of_guard) = (1, Some(span.end));
+                }
                 self.definitions.push(Definition {
                     name: name.to_owned(),
                     body: body.to_owned(),
@@ -131,11 +145,15 @@ impl Preprocessed {
         }
     }
 
-    fn note_include(&mut self, text: &str, span: Range<usize>, depth: usize) {
+    fn note_include(&mut self, text: &str, span: Range<usize>, is_conditional: bool) {
         let line = text.get(span.clone()).unwrap_or_default();
         if let Some(path) = line.split(['"', '<', '>']).nth(1) {
             let path = path.to_owned();
-            self.includes.push(Include { path, span, depth });
+            self.includes.push(Include {
+                path,
+                span,
+                is_conditional,
+            });
         }
     }
 
@@ -159,9 +177,26 @@ impl Preprocessed {
         let debugging = pattern!(
             r"^ifndef\s+NDEBUG|!\s*defined\W+NDEBUG|^ifdef\s+(EXPENSIVE_CHECKS|_?DEBUG)|^if.*_ABI_BREAKING_CHECKS"
         );
-        live.retain(|branch| debugging.is_match(&branch.directive));
+        let is_for_release = group
+            .first()
+            .is_some_and(|first| pattern!(r"^ifdef\s+NDEBUG").is_match(&first.directive));
+        live.retain(|branch| {
+            debugging.is_match(&branch.directive) || (is_for_release && branch.directive == "else")
+        });
         self.debug_only
             .extend(live.iter().map(|branch| branch.span.clone()));
+    }
+}
+
+/// Long lists of numbers take the grammar much time and memory, and hold no hazard.
+fn blank_tables(code: &mut [u8]) {
+    let table = pattern!(Regex, r"(?-u),(?:\s*-?\d[\w.]*\s*,){32,}");
+    let tables: Vec<Range<usize>> = table
+        .find_iter(code)
+        .map(|found| found.start() + 1..found.end())
+        .collect();
+    for table in tables {
+        blank(&mut code[table]);
     }
 }
 

@@ -80,6 +80,11 @@ void Pass::run(State &state, State *pointer, std::unique_ptr<State> owned, Liven
     SetVector<Value> inherited;
     for (Value v : inherited) b.create<AOp>(v);
   }
+  XLS_ASSIGN_OR_RETURN(DenseMap<Value, int> assigned, compute());
+  for (auto entry : assigned) b.create<AOp>(entry); // likely
+  struct Derived : DenseSet<Value> {} derived;
+  for (Value v : derived) b.create<AOp>(v); // likely
+  for (Value v : Unincluded().guarded) b.create<AOp>(v); // likely
   Ordered other;
   for (Value v : other.values) b.create<AOp>(v);
 }
@@ -99,6 +104,8 @@ struct State {
 struct Base { ValueSet inherited; };
 struct Pass : Base { OpBuilder b; };
 ValueSet collect(Operation *op);
+// FILE include/Other.h
+struct Unincluded { DenseSet<Value> guarded ABSL_GUARDED_BY(mutex); };
 "#,
     );
 }
@@ -117,6 +124,9 @@ void f(OpBuilder &b, DenseSet<Value> &set, DenseMap<Value, int> &map, raw_ostrea
   for (auto [i, v] : llvm::enumerate(llvm::make_first_range(map))) emit(v); // likely
   llvm::interleaveComma(set, os); // likely
   out.append(set.begin(), set.end()); // likely
+  for (auto it = std::begin(set); it != std::end(set); ++it) emit(*it); // likely
+  for (Value v : map | std::views::keys) emit(v); // likely
+  os << llvm::interleaved(set); // likely
   llvm::append_range(out, set); // likely
   llvm::copy(set, std::back_inserter(out)); // likely
   b.create<ReturnOp>(llvm::to_vector(set)); // likely
@@ -146,6 +156,7 @@ fn each_consequence_is_named() {
         ("ids[op] = ids.size();", Action::Numbers),
         ("out.push_back(op);", Action::Appends),
         ("ordered.insert(op);", Action::Appends),
+        ("byStage[op->stage].push_back(op);", Action::Appends),
         ("text += name(op);", Action::Appends),
         ("if (fits(op)) return op;", Action::TakesFirst),
         ("if (fits(op)) { end = op; break; }", Action::TakesFirst),
@@ -153,7 +164,7 @@ fn each_consequence_is_named() {
     ] {
         let found = hazards(&format!(
             "Operation *f(DenseSet<Operation *> &ops, OpBuilder &b, raw_ostream &os, std::vector<Operation *> &out,
-                          SetVector<Operation *> &ordered, std::string &text, Operation *end, unsigned next) {{
+                          SetVector<Operation *> &ordered, std::string &text, Lists &byStage, Operation *end, unsigned next) {{
                for (Operation *op : ops) {{ {body} }}
              }}"
         ));
@@ -220,6 +231,7 @@ FuncOp f(DenseSet<FuncOp> &functions, ModuleOp module, StringRef name) {
   for (FuncOp function : functions) if (bad(function)) { function.emitError(); return {}; } // possible
 }
 void dump(DenseSet<Value> &values) { for (Value value : values) llvm::errs() << value; } // possible
+void dump_module(std::ostream &out, std::set<Cell *> &cells) { for (auto *cell : cells) out << cell->name; } // likely
 "#,
     );
 }
@@ -231,7 +243,8 @@ fn a_sequence_is_followed_until_it_is_sorted() {
 static void fillSorted(DenseSet<Value> &set, SmallVectorImpl<Value> &out) { for (Value v : set) out.push_back(v); }
 static void fill(DenseSet<Value> &set, SmallVectorImpl<Value> &out) { for (Value v : set) out.push_back(v); } // likely
 SmallVector<Value> listed(DenseSet<Value> &set) { return {set.begin(), set.end()}; } // likely
-void f(OpBuilder &b, DenseSet<Value> &set) {
+void canonicalize(SmallVectorImpl<Value> &all) { llvm::sort(all, byPosition); }
+void f(OpBuilder &b, DenseSet<Value> &set, DenseMap<Value, int> &numbers) {
   SmallVector<Value> first, second;
   fillSorted(set, first);
   llvm::sort(first, byPosition);
@@ -240,6 +253,15 @@ void f(OpBuilder &b, DenseSet<Value> &set) {
   auto tied = llvm::to_vector(set); // likely
   llvm::stable_sort(tied, [](Value a, Value c) { return a.getNumUses() < c.getNumUses(); });
   b.create<AOp>(tied);
+  auto early = llvm::to_vector(set); // likely
+  for (Value v : early) b.create<AOp>(v);
+  llvm::sort(early, byPosition);
+  auto helped = llvm::to_vector(set);
+  canonicalize(helped);
+  b.create<AOp>(helped);
+  auto ranked = llvm::to_vector(numbers);
+  llvm::stable_sort(ranked, llvm::less_second());
+  b.create<AOp>(ranked);
   std::deque<Value> worklist(set.begin(), set.end()); // likely
   while (!worklist.empty()) { b.create<AOp>(worklist.front()); worklist.pop_front(); }
 }

@@ -12,6 +12,11 @@ void f(OpBuilder &b, PatternRewriter &rewriter, llvm::IRBuilder<> &IRB, MachineI
   MIB.buildAdd(type, MIB.buildConstant(type, 1), MIB.buildConstant(type, 2)); // likely
   g(getValueOrCreateConstantIndexOp(b, loc, x), descriptor.size(b, loc, 0)); // likely
 }
+void owned(std::unique_ptr<IRBuilder<>> B) { g(B->CreateLoad(x), B->CreateLoad(y)); } // likely
+void grown(Block *block) { g(block->addArgument(t, loc), block->addArgument(u, loc)); } // likely
+typedef llvm::IRBuilder<Folder> BaseTy;
+class Emitting : public BaseTy {};
+void derived(Emitting &E) { E.CreateAdd(E.CreateNot(x), E.CreateNot(y)); } // likely
 template <typename B, typename OpTy> void generic(B &builder, Location loc) {
   g(builder.template create<OpTy>(loc), builder.template create<OpTy>(loc)); // likely
 }
@@ -77,6 +82,7 @@ fn helpers_are_followed_into_other_files() {
 #include "util/Helpers.h"
 #define ONE(x) builder.create<ConstOp>(loc, x)
 #define TWO(x) ONE(2 * x)
+#define HELPED(x) util::constant(builder, x)
 static Value shadowed(Value value) { return value; }
 void Lowering::run(OpBuilder &builder, Emitter *emitter, function_ref<Value(int)> createLeaf) {
   auto leaf = [&](int n) { return builder.create<ConstOp>(loc, n); };
@@ -86,6 +92,7 @@ void Lowering::run(OpBuilder &builder, Emitter *emitter, function_ref<Value(int)
   g(emitter->zero(), emitter->zero()); // likely
   g(inherited(), this->inherited()); // likely
   g(ONE(1), TWO(2)); // likely
+  g(HELPED(1), HELPED(2)); // likely
   g(createLeaf(1), createLeaf(2)); // likely
   g(shadowed(x), shadowed(y));
   g(util::width(builder), util::width(builder));
@@ -129,7 +136,10 @@ struct Emitter {
   std::string named(StringRef hint) { return hint.str() + fresh(); }
   int count(int n) { int total = 0; while (n--) sum(total++); return total; }
   int noted(int n) { ++calls; return n; }
-  void emit() {
+  std::string later() { std::string name = "t" + std::to_string(labels); labels += 1; return name; }
+  void emit(Emitter &other, Emitter &third) {
+    g(later(), later()); // likely
+    g(other.fresh(), third.fresh());
     g(fresh(), named("a")); // likely
     g(label(), label()); // likely
     std::string sum = fresh() + " = " + fresh(); // likely

@@ -29,14 +29,14 @@ void f(OpBuilder &b, Value x) {
 fn a_map_gets_its_methods() {
     let before = "void f(OpBuilder &b, Value x) {
   DenseMap<Value, int> map;
-  if (!map.contains(x)) map.try_emplace(x, map.find(x)->getSecond());
-  for (auto &entry : map) b.create<AOp>(entry.getFirst(), other.getFirst(), map[x]);
+  if (map.empty()) map.try_emplace(x, map.find(x)->getSecond());
+  for (auto &entry : map) b.create<AOp>(entry.getFirst(), map[x]);
 }";
     let after = "#include \"llvm/ADT/MapVector.h\"
 void f(OpBuilder &b, Value x) {
   llvm::MapVector<Value, int> map;
-  if (!map.count(x)) map.insert({x, map.find(x)->second});
-  for (auto &entry : map) b.create<AOp>(entry.first, other.getFirst(), map[x]);
+  if (map.empty()) map.insert({x, map.find(x)->second});
+  for (auto &entry : map) b.create<AOp>(entry.first, map[x]);
 }";
     assert_eq!(fixed(before), after);
 }
@@ -55,6 +55,7 @@ fn every_declaration_that_it_flows_through_changes() {
 }}
 // FILE Util.h
 #ifndef UTIL_H
+#define UTIL_H
 #include "mlir/IR/Value.h"
 {include}using Values = {alias};
 struct State {{ Values values; Values &get() {{ return values; }} }};
@@ -106,8 +107,58 @@ fn a_use_without_an_equivalent_is_refused() {
         ),
         (
             "DenseSet<Value> all;",
-            "DenseSet<Value>::iterator it = all.begin();",
+            "DenseSet<Value>::iterator it; it = all.begin();",
             "all.begin()",
+        ),
+        (
+            "DenseSet<Value> all;",
+            "auto drop = [&](Value v) { all.erase(v); }; for (Value v : all) drop(v);",
+            "drop(v)",
+        ),
+        (
+            "DenseSet<Value> all;",
+            "auto it = all.begin(); while (it != all.end()) all.erase(*it++);",
+            "all.erase(*it++)",
+        ),
+        (
+            "DenseMap<Value, int> all;",
+            "auto it = all.find(x); all.erase(y); return it->second;",
+            "all.erase(y)",
+        ),
+        (
+            "std::map<Block *, int> all;",
+            "for (auto &entry : all) all[next(entry)] = 1;",
+            "all[next(entry)]",
+        ),
+        (
+            "std::map<Block *, int> all;",
+            "auto grow = [&](int &n) { all[y] = n; }; grow(all[x]);",
+            "grow(all[x])",
+        ),
+        (
+            "std::set<Block *> all;",
+            "for (auto &block : all) kept(&block);",
+            "&block",
+        ),
+        (
+            "std::set<Block *> all;",
+            "std::equal(all.begin(), all.end(), y);",
+            "std::equal(all.begin(), all.end(), y)",
+        ),
+        (
+            "DenseSet<Block *> all;",
+            "const Block *key = x; all.count(key);",
+            "all.count(key)",
+        ),
+        (
+            "DenseMap<Value, int> all;",
+            "unseen(1).getFirst();",
+            "unseen(1).getFirst",
+        ),
+        (
+            "DenseMap<Value, int> all;",
+            "all.try_emplace(x, std::move(y));",
+            "all.try_emplace(x, std::move(y))",
         ),
         (
             "DenseSet<Value> all;",
@@ -129,8 +180,8 @@ fn a_use_without_an_equivalent_is_refused() {
         ),
         (
             "std::map<Block *, int> all;",
-            "int &kept = all[x];",
-            "all[x]",
+            "int &kept = all[x]; all[y] = 1; ++kept;",
+            "all[y]",
         ),
         ("auto &all = nested[0];", "", "nested[0]"),
     ] {
@@ -146,6 +197,47 @@ fn a_use_without_an_equivalent_is_refused() {
             refusal(&project)
         );
     }
+}
+
+#[test]
+fn a_member_that_is_used_without_its_name_is_refused() {
+    let class = "struct Job { DenseSet<Value> all; int n; void run() { for (Value v : all) b.create<AOp>(v); }";
+    for rest in [
+        "Job(const DenseSet<Value> &all) : all(all) {} };",
+        "}; Job make(DenseSet<Value> given) { return {given, 1}; }",
+        "}; void split(Job job) { auto &[set, n] = job; }",
+    ] {
+        assert!(
+            matches!(refusal(&format!("{class} {rest}")), Refusal::Use { .. }),
+            "{rest}"
+        );
+    }
+}
+
+#[test]
+fn the_header_goes_where_it_always_takes_effect() {
+    let function = |set: &str| {
+        format!("void f({set}<Value> &all) {{ for (Value v : all) b.create<AOp>(v); }}\n")
+    };
+    for top in [
+        "// Licence.\n\nHERE/// What f does.\n",
+        "HERE#ifdef A\n#include \"llvm/ADT/SetVector.h\"\n#endif\n",
+        "#pragma once\nHERE\n",
+        "#include \"a.h\" /* one\ntwo */\nHERE#include <vector>\n",
+        "HERE// For errs().\n#include \"llvm/Support/raw_ostream.h\"\n",
+    ] {
+        let expected = top.replace("HERE", "#include \"llvm/ADT/SetVector.h\"\n")
+            + &function("llvm::SetVector");
+        assert_eq!(
+            fixed(&(top.replace("HERE", "") + &function("DenseSet"))),
+            expected
+        );
+    }
+    let fragment = format!(
+        "namespace a {{\n#include \"part.inc\"\n}}\n// FILE part.inc\n{}",
+        function("DenseSet")
+    );
+    assert!(matches!(refusal(&fragment), Refusal::Use { .. }));
 }
 
 #[test]

@@ -5,6 +5,12 @@ const HELPERS: &str = "Value make(OpBuilder &b, int n) { return b.create<AOp>(n)
 ValueRange view(OpBuilder &b) { return b.create<AOp>().getResults(); }
 Value &kept(OpBuilder &b) { return slot = b.create<AOp>(); }
 std::unique_ptr<Value> owned(OpBuilder &b) { return wrap(b.create<AOp>()); }
+struct Named { Value value; StringRef name; };
+Named named(OpBuilder &b) { return {b.create<AOp>(), text}; }
+Value shown(OpBuilder &b) { os << 1; return b.create<AOp>(); }
+int depth;
+int indent() { depth += 2; return depth; }
+int fresh() { return depth++; }
 void consume(Value &&a, Value &&c);
 ";
 
@@ -51,6 +57,15 @@ auto bar = b.create<BarOp>();
 auto orValue = b.create<OrOp>();
 auto ifValue = b.create<IfOp>();
 foo.g(ValueRange{orValue, ifValue}, bar).h(make(b, 1));",
+    );
+}
+
+#[test]
+fn a_choice_moves_as_a_whole() {
+    check(
+        ArgumentOrder::LeftToRight,
+        "g(x ? make(b, 1) : y, b.create<AddOp>());",
+        "auto operand = x ? make(b, 1) : y;\nauto add = b.create<AddOp>();\ng(operand, add);",
     );
 }
 
@@ -115,9 +130,43 @@ fn an_uncertain_rewrite_is_refused() {
         ("for (Value v : CALL) {}", Refusal::InLoopHeader),
         ("return x && CALL;", Refusal::InShortCircuit),
         ("return x ? CALL : y;", Refusal::InShortCircuit),
+        ("g(x ? CALL : y, make(b, 2));", Refusal::InShortCircuit),
         (
-            "g(x ? make(b, 1) : y, make(b, 2));",
+            "g(x ? h(make(b, 1)) : y, make(b, 2));",
             Refusal::InShortCircuit,
+        ),
+        (
+            "for (;;)\n#ifdef A\nh();\n#else\nCALL;\n#endif",
+            Refusal::NotUnderstood,
+        ),
+        ("// NOLINTNEXTLINE\nCALL;", Refusal::Annotated),
+        (
+            "g(named(b), named(b));",
+            Refusal::WouldDangle("named".into()),
+        ),
+        (
+            "auto at = [&]() -> Value & { return x = make(b, 1); }; g(at(), at());",
+            Refusal::WouldDangle("at".into()),
+        ),
+        (
+            "auto own = [&] { return std::make_unique<A>(make(b, 1)); }; g(own(), own());",
+            Refusal::NeedsTemporary("own".into()),
+        ),
+        (
+            "g(indent(), make(b, 1), make(b, 2));",
+            Refusal::SideEffect("indent()".into()),
+        ),
+        (
+            "g(std::move(n), make(b, n), make(b, 2));",
+            Refusal::SideEffect("std::move(n)".into()),
+        ),
+        (
+            "g(depth, fresh(), fresh());",
+            Refusal::SideEffect("depth".into()),
+        ),
+        (
+            "os << 1 << g(shown(b), shown(b));",
+            Refusal::SideEffect("os << 1".into()),
         ),
         ("static Value v = CALL;", Refusal::OutsideStatement),
         ("auto lambda = [v = CALL] {};", Refusal::OutsideStatement),

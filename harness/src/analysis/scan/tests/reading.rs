@@ -55,6 +55,8 @@ void f(OpBuilder &b, DenseSet<Value> &set) {
     g(b.create<AOp>(), b.create<AOp>()); // likely
   // samebits-ignore(address-order): another rule
   g(b.create<AOp>(), b.create<AOp>()); // likely
+  // Do not add samebits-ignore: this is real.
+  g(b.create<AOp>(), b.create<AOp>()); // likely
   // samebits-ignore:
   g(b.create<AOp>(), b.create<AOp>()); // likely
   // samebits-ignore(argument-ordr): misspelt
@@ -72,8 +74,8 @@ void f(OpBuilder &b, DenseSet<Value> &set) {
     assert_eq!(
         complaints,
         [
-            (14, Complaint::NoReason),
-            (16, Complaint::UnknownRule("argument-ordr".into()))
+            (16, Complaint::NoReason),
+            (18, Complaint::UnknownRule("argument-ordr".into()))
         ]
     );
 }
@@ -85,6 +87,10 @@ fn only_an_added_hazard_is_new() {
     for (project, new_lines) in [
         (format!("\n\nvoid f(OpBuilder &b) {{\n{site} }}"), &[][..]),
         (format!("void renamed(OpBuilder &b) {{ {site} }}"), &[]),
+        (
+            format!("// FILE moved.cpp\nvoid renamed(OpBuilder &b) {{ {site} }}"),
+            &[],
+        ),
         (
             format!("// FILE moved.cpp\nvoid f(OpBuilder &b) {{ {site} }}"),
             &[],
@@ -113,7 +119,7 @@ fn only_an_added_hazard_is_new() {
 
 #[test]
 fn deep_nesting_is_refused_and_circles_end() {
-    let nested = format!("int x = {}1{};", "(".repeat(5000), ")".repeat(5000));
+    let nested = format!("int x = {}1{};", "(".repeat(6000), ")".repeat(6000));
     assert_eq!(
         File::parse(String::new(), String::new(), nested).err(),
         Some(Unparsed::TooDeep)

@@ -4,6 +4,8 @@ use super::check;
 fn a_sort_by_address_or_with_ties_is_unstable() {
     check(
         r#"
+struct Node { int size; bool operator<(const Node &other) const { return size < other.size; } };
+struct ByCost { bool operator()(const Node &a, const Node &b) const { return a.cost < b.cost; } };
 static bool byCost(const Node &a, const Node &b) { return a.cost > b.cost; }
 void f(SmallVector<Operation *> &ops, std::vector<Value> &values, std::vector<Node> &nodes, std::vector<int> &numbers) {
   llvm::sort(ops); // likely
@@ -13,6 +15,10 @@ void f(SmallVector<Operation *> &ops, std::vector<Value> &values, std::vector<No
   llvm::sort(ops, [](Operation *a, Operation *b) { return a->getNumOperands() < b->getNumOperands(); }); // likely
   std::sort(nodes.begin(), nodes.end(), byCost); // likely
   llvm::sort(nodes, [](auto &a, auto &b) { return a.name < b.name; }); // possible
+  llvm::sort(nodes, ByCost()); // likely
+  llvm::sort(nodes); // likely
+  llvm::sort(ops, [](auto *a, auto *b) { return std::tie(a->cost, a) < std::tie(b->cost, b); }); // likely
+  llvm::sort(ops, [](auto *a, auto *b) { return a->getNumber() < b->getNumber(); }); // possible
   llvm::stable_sort(nodes, byCost);
   llvm::sort(nodes, [](auto &a, auto &b) { return std::tie(a.cost, a.id) < std::tie(b.cost, b.id); });
   llvm::sort(nodes, [](auto &a, auto &b) { if (a.cost != b.cost) return a.cost < b.cost; return a.id < b.id; });
@@ -46,6 +52,13 @@ void f(unsigned seed, std::vector<int> &order) {
   first.seed(mixed); // likely
   std::shuffle(order.begin(), order.end(), device); // likely
   std::mt19937 chosen(seed ? seed : time(nullptr)); // possible
+  mixed = 1;
+  srand(mixed);
+  seed = time(0);
+  auto made = std::make_unique<std::mt19937>(seed); // likely
+  seed = options.seed;
+  std::uniform_int_distribution<int> dice(1, 6);
+  int roll = dice(device); // likely
   std::mt19937 fixed(42), given(seed);
   srand(options.time());
   auto started = std::chrono::steady_clock::now();

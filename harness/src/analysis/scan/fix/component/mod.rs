@@ -2,6 +2,8 @@
 //! passed to, returned as or assigned to, and all that share an alias with it.
 
 mod functions;
+mod members;
+mod values;
 
 use super::methods;
 use crate::analysis::scan::index::{Declaration, Index, Role, Use};
@@ -18,6 +20,8 @@ pub struct Component<'i, 'a> {
     declarations: Vec<Declaration<'a>>,
     /// The types that name the container's template.
     pub spellings: Vec<Node<'a>>,
+    /// The container at each of its methods, subscripts and loops.
+    pub uses: Vec<Node<'a>>,
     /// Of methods that the ordered container spells otherwise.
     pub edits: Vec<Edit>,
 }
@@ -35,6 +39,7 @@ impl<'i, 'a> Component<'i, 'a> {
             index,
             declarations: Vec::new(),
             spellings: Vec::new(),
+            uses: Vec::new(),
             edits: Vec::new(),
         };
         this.add_source(container)?;
@@ -53,75 +58,6 @@ impl<'i, 'a> Component<'i, 'a> {
         if !self.declarations.contains(&declaration) {
             self.declarations.push(declaration);
         }
-    }
-
-    /// Adds whatever gives `value` its type.
-    fn add_source(&mut self, value: Node<'a>) -> Result<(), Refusal> {
-        let value = value.without_parentheses();
-        if matches!(
-            value.kind(),
-            Kind::BracedList | Kind::Arguments | Kind::BracedValue
-        ) {
-            return self.add_construction(value);
-        }
-        if value.is(Kind::Pointer) {
-            return self.add_source(value.first_child().ok_or_else(|| refuse(value))?);
-        }
-        if value.code() == "nullptr" {
-            return Ok(());
-        }
-        let declarations = match Call::of(value) {
-            Some(call) if call.name() == "move" => return self.add_source(call.list),
-            Some(call) if self.index.constructed(call).is_some() => {
-                self.add_type(call.callee)?;
-                return self.add_construction(call.list);
-            }
-            Some(call) => self.index.callees(call),
-            None => self.index.variable(value).into_iter().collect(),
-        };
-        if declarations.is_empty() {
-            return Err(if library_gives(value) {
-                Refusal::DeclaredByLibrary
-            } else {
-                refuse(value)
-            });
-        }
-        declarations
-            .into_iter()
-            .for_each(|declaration| self.add(declaration));
-        Ok(())
-    }
-
-    /// The ordered containers can be made empty, as copies, and, if they are sets, from two iterators.
-    fn add_construction(&mut self, list: Node<'a>) -> Result<(), Refusal> {
-        if let (Some(written), Some(inner)) = (list.child(Field::Type), list.child(Field::Value)) {
-            self.add_type(written)?;
-            return self.add_construction(inner);
-        }
-        let is_iterator =
-            |argument: Node| Call::of(argument).is_some_and(|call| call.name().ends_with("begin"));
-        match list.children().collect::<Vec<_>>()[..] {
-            [] => Ok(()),
-            [only] if self.is_container(only) => self.add_source(only),
-            [first, _] if is_iterator(first) && !self.is_map() => Ok(()),
-            _ => Err(refuse(list)),
-        }
-    }
-
-    fn is_container(&self, value: Node<'a>) -> bool {
-        self.index
-            .type_of(value)
-            .is_some_and(|found| library::arrangement(found.name).is_some())
-    }
-
-    fn is_map(&self) -> bool {
-        let mut types = self
-            .declarations
-            .iter()
-            .filter_map(|declaration| self.index.declared_type(*declaration));
-        types
-            .next()
-            .is_some_and(|found| library::is_map(found.name))
     }
 
     fn add_type(&mut self, written: Node<'a>) -> Result<(), Refusal> {
@@ -178,6 +114,7 @@ impl<'i, 'a> Component<'i, 'a> {
         }
         match declaration.role {
             Role::Parameter => self.visit_parameter(declaration.holder)?,
+            Role::Member => members::check(self.index, declaration)?,
             Role::Function => {
                 for other in self.signatures(declaration)? {
                     self.add(other);
@@ -247,6 +184,7 @@ impl<'i, 'a> Component<'i, 'a> {
         }
         if let Some(edits) = methods::adapt(self.index, container)? {
             self.edits.extend(edits);
+            self.uses.push(container);
             return Ok(());
         }
         match (parent.kind(), Call::given(container)) {
@@ -284,8 +222,8 @@ impl<'i, 'a> Component<'i, 'a> {
                 }
                 Ok(())
             }
-            // A lambda's capture by reference, or a statement that drops a function's result.
-            (Kind::ExpressionStatement, _) => Ok(()),
+            _ if container.is_discarded() => Ok(()),
+            // A lambda's capture.
             (Kind::Other, _) if parent.parent_if(Kind::Lambda).is_some() => Ok(()),
             _ => Err(refuse(parent)),
         }
@@ -316,8 +254,4 @@ fn declared_by(declarator: Node<'_>) -> Option<Declaration<'_>> {
 
 fn call_by(callee: Node<'_>) -> Result<Call<'_>, Refusal> {
     Call::by(callee).ok_or_else(|| refuse(callee))
-}
-
-fn library_gives(value: Node<'_>) -> bool {
-    Call::of(value).and_then(library::result_of).is_some()
 }

@@ -1,13 +1,15 @@
-//! Adapts one use of a container to `SetVector` or `MapVector`, as they are from LLVM 14 on.
+//! Adapts one use of a container to `SetVector` or `MapVector`, or refuses it.
 
+mod accessors;
 mod maps;
 mod sets;
 
-use self::maps::{adapt_map, is_kept_from_stable_map, pair_accessors};
-use self::sets::{adapt_set, by_value, check_constant_elements};
+pub use accessors::pair_accessors;
+
 use super::component::refuse;
+use super::edit;
 use crate::analysis::scan::flow::is_iterated;
-use crate::analysis::scan::index::{Declaration, Index};
+use crate::analysis::scan::index::{Declaration, Index, Type};
 use crate::analysis::scan::library;
 use crate::analysis::scan::syntax::{Call, Field, Kind, Node, Source};
 use crate::model::hazard::{Edit, Refusal};
@@ -16,42 +18,33 @@ use crate::model::location::Location;
 /// The edits for a method, a subscript, a loop or an algorithm. `None` for any other use.
 pub fn adapt<'a>(index: &Index<'a>, container: Node<'a>) -> Result<Option<Vec<Edit>>, Refusal> {
     let found = index.type_of(container).unwrap_or_default();
-    let template = found.name;
-    let Some(parent) = container.parent() else {
-        return Ok(None);
-    };
-    if is_iterated(container) && !library::is_map(template) {
-        if let Some(header) = container.parent_if(Kind::RangeFor) {
-            return Ok(Some(Vec::from_iter(by_value(header))));
-        }
-        check_constant_elements(container, &found)?;
-    }
+    let is_map = library::is_map(found.name);
     if let Some(method) = Call::on(container) {
-        check_loops_around(method, container)?;
-        let edits = if library::is_map(template) {
-            adapt_map(index, method, &found)
+        let edits = if is_map {
+            maps::adapt(index, method, &found)
         } else {
-            adapt_set(index, method)
+            sets::adapt(index, method, &found)
         };
-        return edits.map(Some).ok_or_else(|| refuse(method.node));
+        let mut edits = edits.ok_or_else(|| refuse(method.node))?;
+        if has_constant_key(index, method, &found) {
+            return Err(refuse(method.node));
+        }
+        if matches!(method.name(), "begin" | "end" | "find") {
+            check_algorithm(method.node, &found)?;
+            edits.extend(adapt_iterator(index, method.node)?);
+        }
+        return Ok(Some(edits));
     }
-    if parent.is(Kind::Subscript) && container.field() == Field::Operand {
-        return if is_kept_from_stable_map(parent, template) {
-            Err(refuse(parent))
-        } else {
-            Ok(Some(Vec::new()))
-        };
+    if container.parent_if(Kind::Subscript).is_some() && container.field() == Field::Operand {
+        return Ok(Some(Vec::new()));
     }
-    if parent.is(Kind::RangeFor) && container.field() == Field::Right {
-        let names_the_pair = parent.child(Field::Type).is_some_and(|written| {
-            pattern!(r"DenseMapPair|pair<\s*(const|[^,]*const\s*,)|value_type")
-                .is_match(written.code())
-        });
-        return if names_the_pair {
-            Err(refuse(parent.child(Field::Type).unwrap_or(parent)))
+    if let Some(header) = container.parent_if(Kind::RangeFor) {
+        check_element_type(header)?;
+        return Ok(Some(if is_map {
+            Vec::new()
         } else {
-            Ok(Some(pair_accessors(container)))
-        };
+            sets::by_value(header)?
+        }));
     }
     let is_read_by_algorithm = Call::given(container).is_some_and(|call| {
         let only_reads = matches!(
@@ -61,34 +54,106 @@ pub fn adapt<'a>(index: &Index<'a>, container: Node<'a>) -> Result<Option<Vec<Ed
         call.receiver.is_none()
             && (only_reads || (is_iterated(container) && call.name() != "set_union"))
     });
-    Ok(if is_read_by_algorithm {
-        Some(pair_accessors(container))
-    } else {
-        None
-    })
+    if !is_read_by_algorithm {
+        return Ok(None);
+    }
+    check_algorithm(container, &found)?;
+    Ok(Some(Vec::new()))
 }
 
-/// A vector's iterators do not survive a change, where those of a hash table or a tree may.
-fn check_loops_around(method: Call<'_>, container: Node<'_>) -> Result<(), Refusal> {
-    if !matches!(
-        method.name(),
-        "erase" | "insert" | "emplace" | "try_emplace"
-    ) {
+/// `range` is the container or one of its iterators, and may be an algorithm's argument.
+fn check_algorithm<'a>(range: Node<'a>, container: &Type<'a>) -> Result<(), Refusal> {
+    let Some(algorithm) = Call::given(range) else {
         return Ok(());
+    };
+    let needs_sorting = pattern!(
+        r"^(includes|equal|merge|mismatch|binary_search|lexicographical_compare|set_\w+|\w+_bound)$"
+    );
+    if needs_sorting.is_match(algorithm.name()) {
+        return Err(refuse(algorithm.node));
     }
-    let loops = container
-        .ancestors()
-        .filter(|outer| matches!(outer.kind(), Kind::For | Kind::RangeFor));
-    let headers = loops
-        .flat_map(Node::children)
-        .filter(|part| part.field() != Field::Body);
-    if headers
-        .flat_map(Node::descendants)
-        .any(|node| node.code() == container.code() && is_iterated(node))
+    for parameter in algorithm
+        .list
+        .descendants()
+        .filter(|node| node.kind().is_parameter())
     {
-        return Err(refuse(method.node));
+        check_element_type(parameter)?;
+        let is_mutable = sets::has_op_classes(container) || !parameter.has_specifier("const");
+        if !library::is_map(container.name) && parameter.code().contains('&') && is_mutable {
+            return Err(refuse(parameter));
+        }
     }
     Ok(())
+}
+
+/// `declaration` must not spell the old container's type of element.
+fn check_element_type(declaration: Node<'_>) -> Result<(), Refusal> {
+    let old_pair = pattern!(r"DenseMapPair|pair<\s*(const\s+\w+\s*,|[^,]*const\s*,)|value_type");
+    match declaration.child(Field::Type) {
+        Some(written) if old_pair.is_match(written.code()) => Err(refuse(written)),
+        _ => Ok(()),
+    }
+}
+
+/// What keeps an iterator must not spell the old container's type. A new variable can take `auto`.
+fn adapt_iterator<'a>(index: &Index<'a>, iterator: Node<'a>) -> Result<Option<Edit>, Refusal> {
+    let is_outdated =
+        |written: &Node| !written.is(Kind::Auto) && !written.code().starts_with("decltype");
+    if let Some(variable) = Declaration::initialized_by(iterator) {
+        let written = variable.written_type().filter(is_outdated);
+        return Ok(written.map(|written| edit(iterator.source, written.span(), "auto")));
+    }
+    let keeper = match iterator.parent() {
+        Some(outer) if outer.is(Kind::Return) => {
+            iterator.function().and_then(Declaration::of_definition)
+        }
+        Some(outer) if outer.is(Kind::Assignment) => outer
+            .first_child()
+            .and_then(|target| index.variable(target)),
+        _ => None,
+    };
+    // An iterator that is named through an alias of the container changes with it.
+    let follows_alias =
+        |written: &Node| written.is(Kind::Qualified) && !written.code().contains('<');
+    match keeper
+        .and_then(Declaration::written_type)
+        .filter(is_outdated)
+    {
+        Some(written) if !follows_alias(&written) => Err(refuse(iterator)),
+        _ => Ok(None),
+    }
+}
+
+/// LLVM's hash tables look up a pointer to a constant, where the ordered containers need the key's own type.
+fn has_constant_key<'a>(index: &Index<'a>, method: Call<'a>, container: &Type<'a>) -> bool {
+    let key = container
+        .key()
+        .filter(|key| key.pointers > 0)
+        .and_then(|key| key.spelling);
+    let written_key =
+        key.and_then(|key| key.ancestors().find(|outer| outer.is(Kind::TypeDescriptor)));
+    let (Some(written_key), Some(argument)) = (written_key, method.argument(0)) else {
+        return false;
+    };
+    let declaration = match Call::of(argument) {
+        Some(call) => index.callees(call).into_iter().next(),
+        None => index.variable(root_of_address(argument)),
+    };
+    let is_constant = declaration.is_some_and(|found| {
+        let is_deduced = found
+            .written_type()
+            .is_some_and(|written| written.is(Kind::Auto));
+        found.holder.has_specifier("const")
+            && (found.pointers > 0 || (argument.is(Kind::Pointer) && !is_deduced))
+    });
+    is_constant && !written_key.has_specifier("const")
+}
+
+fn root_of_address(argument: Node<'_>) -> Node<'_> {
+    match argument.child(Field::Operand) {
+        Some(operand) if argument.is(Kind::Pointer) => operand,
+        _ => argument,
+    }
 }
 
 fn is_iterator<'a>(index: &Index<'a>, argument: Node<'a>) -> bool {
@@ -97,14 +162,6 @@ fn is_iterator<'a>(index: &Index<'a>, argument: Node<'a>) -> bool {
     }
     pattern!(r"(?i)^(it|iter|iterator|i)\b|[a-z]It(er)?$|\+\+|\b(begin|find)\(")
         .is_match(argument.code())
-}
-
-/// As in `DenseSet<Value>::iterator it = …`, which names a type that no longer fits.
-fn has_spelled_iterator(value: Node<'_>) -> bool {
-    let variable = Declaration::initialized_by(value);
-    variable
-        .and_then(Declaration::written_type)
-        .is_some_and(|written| written.code().contains(">::"))
 }
 
 /// Debugging code may ask for the size, look a key up, or loop.
@@ -121,12 +178,16 @@ pub fn check_hidden(source: &Source, offset: usize, name: &str) -> Result<(), Re
     if is_quoted || is_looped_over || is_queried {
         return Ok(());
     }
+    Err(refuse_hidden(source, offset, name))
+}
+
+fn refuse_hidden(source: &Source, offset: usize, code: &str) -> Refusal {
     let at = Location {
         file: source.path.clone(),
         line: source.line_of(offset),
     };
-    Err(Refusal::Use {
-        code: name.to_owned(),
+    Refusal::Use {
+        code: code.to_owned(),
         at,
-    })
+    }
 }

@@ -89,6 +89,8 @@ pub fn is_wrapper(name: &str) -> bool {
             | "FailureOr"
             | "Expected"
             | "OwningOpRef"
+            | "ManagedStatic"
+            | "IntrusiveRefCntPtr"
             | "iterator"
     )
 }
@@ -162,6 +164,7 @@ pub fn is_builder(name: &str) -> bool {
 
 pub fn is_stream(name: &str) -> bool {
     name.ends_with("stream")
+        || name.ends_with("OStream")
         || matches!(
             name,
             "OpAsmPrinter"

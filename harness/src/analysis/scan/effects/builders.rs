@@ -140,7 +140,7 @@ fn is_builder_of_kind<'a>(index: &Index<'a>, expression: Node<'a>, words: &[&str
         .rsplit(['.', '>', '*'])
         .next()
         .unwrap_or_default();
-    pattern!(r"(?i)(builder|rewriter)_?(\(\))?$|^(b|ib|irb|mib)$").is_match(name)
+    pattern!(r"(?i)(builder|rewriter)\w*(\(\))?$|^(b|ib|irb|mib)$").is_match(name)
 }
 
 fn names_an_op(call: Call<'_>) -> bool {

@@ -5,7 +5,7 @@ use std::sync::{Arc, PoisonError};
 
 use super::{Anchor, Effect, Effects, Found, Place, anchors, evaluated, root_of};
 use crate::analysis::scan::index::{Declaration, Role};
-use crate::analysis::scan::syntax::{Call, Field, Node};
+use crate::analysis::scan::syntax::{Call, Field, Kind, Node};
 
 /// Of one function. A large one appends to many sequences.
 const MOST_EFFECTS: usize = 16;
@@ -149,8 +149,10 @@ impl<'a> Effects<'a> {
                 !is_own(target)
             }
             Effect::TakesName(_) => definition.returned().next().is_some(),
-            // Nearly every helper reports something when it fails.
-            Effect::Reports => false,
+            // Nearly every helper reports something when it fails. One with no result is there to report.
+            Effect::Reports => {
+                definition.is(Kind::Lambda) && definition.returned().next().is_none()
+            }
             _ => true,
         }
     }

@@ -40,6 +40,10 @@ pub fn of_call<'a>(index: &Index<'a>, call: Call<'a>) -> Option<Effect<'a>> {
         "addArgument" | "addArguments" | "insertArgument" | "insertResult" | "insertOperands"
         | "addOperand" | "addOperands" | "addIncoming" | "addCase" | "addSuccessor"
         | "addDestination" | "addReg" | "addDef" | "addUse" => call.receiver.map(Effect::Extends),
+        // The new blocks are named or numbered as they come.
+        "SplitCriticalEdge" | "SplitEdge" | "SplitBlockPredecessors" => {
+            Some(Effect::Creates(Place::ChosenBy("BasicBlock")))
+        }
         "append_range" | "StrAppend" | "StrAppendFormat" => call.argument(0).map(Effect::Appends),
         name if name.starts_with("Create") && call.receiver.is_none() => {
             of_construction(call.name.qualifier())
@@ -103,7 +107,8 @@ pub fn is_inert(call: Call<'_>) -> bool {
 
 /// A library's function that is given a stream prints to it.
 pub fn of_unseen_function<'a>(index: &Index<'a>, call: Call<'a>) -> Option<Effect<'a>> {
-    let prints = pattern!(r"^(print|write|emit|indent|interleave)").is_match(call.name());
+    let prints = pattern!(r"^(print|write|emit|indent|interleave|value$|attribute|object$|array$)")
+        .is_match(call.name());
     if !prints {
         return None;
     }

@@ -102,9 +102,12 @@ impl<'e, 'a> Flow<'e, 'a> {
             Effect::Reports => (printing::shows_diagnostic(node, each), Action::Reports),
             Effect::Appends(sequence) => {
                 // What a helper keeps for itself is mostly a cache or a graph.
+                let is_factory = found.depth == 1
+                    && Call::of(node).is_some_and(|call| call.name().starts_with("create"));
                 let is_given = Call::of(node).is_some_and(|call| call.list.contains(sequence));
-                let level =
-                    Level::likely_if(found.depth == 0 || is_given || is_captured(sequence, node));
+                let level = Level::likely_if(
+                    found.depth == 0 || is_given || is_captured(sequence, node) || is_factory,
+                );
                 return Some(self.of_append(sequence, node, each)?.at_most(level));
             }
         };
@@ -130,7 +133,7 @@ impl<'e, 'a> Flow<'e, 'a> {
         }) {
             return None;
         }
-        if is_emptied_in(each.code, sequence) {
+        if each.around(at).any(|block| is_emptied_in(block, sequence)) {
             return None;
         }
         let is_constant = |argument: Node| matches!(argument.kind(), Kind::Literal | Kind::String);
@@ -152,9 +155,9 @@ impl<'e, 'a> Flow<'e, 'a> {
 }
 
 /// Then it is declared outside the loop only to keep its memory.
-fn is_emptied_in(code: Node<'_>, sequence: Node<'_>) -> bool {
-    let statements = code.child(Field::Body).into_iter().flat_map(Node::children);
-    let mut calls = statements
+fn is_emptied_in(block: Node<'_>, sequence: Node<'_>) -> bool {
+    let mut calls = block
+        .children()
         .filter_map(Node::first_child)
         .filter_map(Call::of);
     calls.any(|call| {

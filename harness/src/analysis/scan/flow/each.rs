@@ -2,7 +2,7 @@
 
 use crate::analysis::scan::effects::root_of;
 use crate::analysis::scan::index::{Declaration, Index};
-use crate::analysis::scan::syntax::{Field, Kind, Node};
+use crate::analysis::scan::syntax::{Call, Field, Kind, Node};
 
 #[derive(Clone, Copy)]
 pub struct Each<'i, 'a> {
@@ -57,6 +57,25 @@ impl<'a> Each<'_, 'a> {
                 let is_inner_element =
                     variable.holder.is(Kind::RangeFor) && variable.holder != self.code;
                 !is_value && !is_inner_element
+            })
+    }
+
+    /// Whether it is the number that `enumerate` gives the element.
+    pub fn is_position(self, expression: Node<'a>) -> bool {
+        let is_enumerated = self
+            .code
+            .child(Field::Right)
+            .and_then(Call::of)
+            .is_some_and(|range| range.name() == "enumerate");
+        let variable = self
+            .index
+            .variable(root_of(expression))
+            .filter(|variable| variable.holder == self.code);
+        is_enumerated
+            && variable.is_some_and(|variable| {
+                let is_first_binding = variable.identifier.parent_if(Kind::Bindings).is_some()
+                    && variable.identifier.position() == 0;
+                is_first_binding || expression.code().ends_with(".index()")
             })
     }
 

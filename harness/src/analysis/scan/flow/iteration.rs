@@ -79,7 +79,12 @@ pub fn is_iterated(expression: Node<'_>) -> bool {
     if expression.field() == Field::Right && expression.parent_if(Kind::RangeFor).is_some() {
         return true;
     }
-    if is_piped(expression) {
+    // A diagnostic prints a whole range.
+    let is_printed = expression.field() == Field::Right
+        && expression
+            .parent_if(Kind::Binary)
+            .is_some_and(|shift| shift.operator() == "<<" && shift.code().contains("emit"));
+    if is_printed || is_piped(expression) {
         return true;
     }
     if let Some(method) = Call::on(expression) {

@@ -33,6 +33,9 @@ pub fn of_assignment<'a>(assignment: Node<'a>, each: Each<'_, 'a>) -> Option<Rea
         assignment.child(Field::Right)?,
     );
     if each.depends_on_element(target) {
+        if target.is(Kind::Subscript) && each.is_position(value) {
+            return Some(Reach::new(Level::Likely, Action::Numbers, value));
+        }
         // As in `ids[x] = ids.size()`.
         let size = Call::of(value).filter(|call| call.name() == "size")?;
         if size.receiver?.code() != root_of(target).code() {

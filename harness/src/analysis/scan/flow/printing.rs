@@ -2,6 +2,7 @@
 
 use super::Reach;
 use super::each::Each;
+use crate::analysis::scan::index::Declaration;
 use crate::analysis::scan::library;
 use crate::analysis::scan::syntax::{Call, Field, Kind, Name, Node};
 use crate::model::hazard::{Action, Level};
@@ -18,7 +19,8 @@ pub fn shows_output<'a>(
     is_meant && tells_elements_apart(node, each)
 }
 
-/// If the loop ends with it, it takes two errors in one input to show the order, and either will do.
+/// If the loop ends with it, the order picks one of an input's errors. A step that was not meant to
+/// fail, or a check of the program's own state, is no such error.
 pub fn shows_diagnostic<'a>(report: Node<'a>, each: Each<'_, 'a>) -> bool {
     let leaves =
         |statement: Node<'a>| each.is_left_by(statement) || statement.code().contains("abort()");
@@ -26,7 +28,17 @@ pub fn shows_diagnostic<'a>(report: Node<'a>, each: Each<'_, 'a>) -> bool {
         Kind::Block => outer.children().last().is_some_and(leaves),
         _ => leaves(outer),
     });
-    !ends_loop && tells_elements_apart(report, each)
+    let conditions = each
+        .around(report)
+        .filter_map(|branch| branch.child(Field::Condition));
+    let is_step_failed = conditions
+        .take(1)
+        .any(|test| pattern!(r"\bfailed\(").is_match(test.code()));
+    let is_self_check = report.code().contains("errs(")
+        && Declaration::name_of_function_around(report)
+            .to_lowercase()
+            .starts_with("verify");
+    !(ends_loop && (is_step_failed || is_self_check)) && tells_elements_apart(report, each)
 }
 
 /// The same text for every element reads the same in any order.
@@ -42,7 +54,7 @@ fn tells_elements_apart<'a>(output: Node<'a>, each: Each<'_, 'a>) -> bool {
 
 /// Printers mostly end in a virtual method or a member's stream, so they are known by their names.
 pub fn of_emitter<'a>(call: Call<'a>, each: Each<'_, 'a>) -> Option<Reach<'a>> {
-    if !pattern!(r"^(print|emit|write)([A-Z_]|$)").is_match(call.name())
+    if !pattern!(r"^([Pp]rint|[Ee]mit|[Ww]rite)([A-Z_]|$)").is_match(call.name())
         || !call.node.is_discarded()
     {
         return None;

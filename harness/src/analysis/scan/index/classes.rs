@@ -56,7 +56,14 @@ impl<'a> Index<'a> {
         let found = self
             .local(place)
             .or_else(|| self.type_in_sight(of.name, of.qualifier, place));
-        let found = found.or_else(|| self.type_in_sight(of.name, of.qualifier, user));
+        // Many classes have an `Impl`, and each defines its own in the file that uses it.
+        let is_anothers = |found: &Declaration<'a>| {
+            of.qualifier.is_empty() && found.class().is_some_and(|outer| !outer.contains(place))
+        };
+        let found = found
+            .filter(|found| !is_anothers(found))
+            .or_else(|| self.type_in_sight(of.name, of.qualifier, user))
+            .or(found);
         Class {
             name: of.name,
             definition: found

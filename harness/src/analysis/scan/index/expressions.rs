@@ -152,7 +152,10 @@ impl<'a> Index<'a> {
             if let Some(result) = self.infer_adapted(call, budget) {
                 return Some(result);
             }
-            if name == "create" && call.name.qualifier().ends_with("Op") {
+            let qualifier = call.name.qualifier();
+            if (name == "create" && qualifier.ends_with("Op"))
+                || (name.starts_with("atBlock") && library::is_builder(qualifier))
+            {
                 return self.written(call.name.scope?);
             }
         }

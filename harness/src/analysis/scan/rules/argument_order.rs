@@ -2,7 +2,9 @@
 //! fresh name. C++ does not say which is evaluated first, and compilers differ.
 
 use super::{Rule, Site};
-use crate::analysis::scan::effects::{Effect, Effects, Found, Place, evaluated, is_value_kept};
+use crate::analysis::scan::effects::{
+    Anchor, Effect, Effects, Found, Place, evaluated, is_value_kept,
+};
 use crate::analysis::scan::syntax::{Call, Field, Kind, Name, Node};
 use crate::model::hazard::{CallForm, Detail, Level, Product};
 
@@ -55,7 +57,7 @@ impl Rule for ArgumentOrder {
         Some(Site {
             node,
             marks: conflicting.iter().map(|producer| producer.node).collect(),
-            level: if is_macro { Level::Possible } else { level },
+            level: level.min(Level::likely_if(!is_macro && !is_folded(node))),
             detail: Detail::Arguments {
                 callee: callee_of(node),
                 form,
@@ -71,6 +73,23 @@ impl Rule for ArgumentOrder {
             },
         })
     }
+}
+
+/// `IRBuilder` makes no instruction of constants, and code may use it only after a test for those.
+fn is_folded(call: Node<'_>) -> bool {
+    let mut branches = call
+        .ancestors()
+        .filter(|branch| branch.field() == Field::Body);
+    let is_guarded = branches.any(|branch| {
+        let test = branch
+            .parent_if(Kind::If)
+            .and_then(|statement| statement.child(Field::Condition));
+        test.is_some_and(|test| pattern!(r"^\(\s*\w*(?i:is_?const)\w*\s*\)$").is_match(test.code()))
+    });
+    is_guarded
+        && call
+            .outermost_function()
+            .is_some_and(|function| pattern!(r"[.>]Create[A-Z]").is_match(function.code()))
 }
 
 /// The arguments or operands of `node`, if C++17 leaves their order open.
@@ -120,10 +139,16 @@ fn may_have_effects(operand: Node<'_>) -> bool {
 fn producers_in<'a>(effects: &Effects<'a>, operand: Node<'a>) -> Vec<Producer<'a>> {
     let mut producers: Vec<Producer> = Vec::new();
     for node in evaluated(operand).filter(|node| runs_now(*node, operand)) {
-        for Found { effect, depth, .. } in products_at(effects, node) {
+        for Found {
+            effect,
+            depth,
+            anchor,
+        } in products_at(effects, node)
+        {
             let is_direct = depth == 0;
+            let is_given_place = matches!(anchor, Anchor::At(place) if node.contains(place) && is_position(effects, place));
             let is_sure = is_direct
-                || (depth <= deepest_likely(effects, node, effect)
+                || ((depth <= deepest_likely(effects, node, effect) || is_given_place)
                     && !yields_no_ir(effects, node, effect));
             let level = Level::likely_if(is_sure);
             if !producers
@@ -147,6 +172,13 @@ fn deepest_likely<'a>(effects: &Effects<'a>, call: Node<'a>, effect: Effect<'a>)
     let uses_callers_builder =
         effect == Effect::Creates(Place::InsertionPoint) && effects.is_given_builder(call);
     if uses_callers_builder { u8::MAX } else { 2 }
+}
+
+fn is_position<'a>(effects: &Effects<'a>, place: Node<'a>) -> bool {
+    effects
+        .index
+        .type_of(place)
+        .is_some_and(|found| matches!(found.name, "iterator" | "InsertPoint" | "InsertPosition"))
 }
 
 /// A lambda in `operand` runs now only if a function there is given it that does not just keep it.

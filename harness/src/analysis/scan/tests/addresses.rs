@@ -123,6 +123,10 @@ void f(OpBuilder &b, DenseSet<Value> &set, DenseMap<Value, int> &map, raw_ostrea
   std::for_each(set.begin(), set.end(), emit); // likely
   for (auto [i, v] : llvm::enumerate(llvm::make_first_range(map))) emit(v); // likely
   llvm::interleaveComma(set, os); // likely
+  op->emitError("twice: ") << set; // likely
+  for (auto [i, v] : llvm::enumerate(set)) map[v] = i; // likely
+  auto note = [&](Value v) { diagnostic.attachNote(v.getLoc()); };
+  for (Value v : set) note(v); // likely
   out.append(set.begin(), set.end()); // likely
   for (auto it = std::begin(set); it != std::end(set); ++it) emit(*it); // likely
   for (Value v : map | std::views::keys) emit(v); // likely
@@ -228,7 +232,8 @@ FuncOp f(DenseSet<FuncOp> &functions, ModuleOp module, StringRef name) {
   for (FuncOp function : functions) function.erase(); // possible
   for (FuncOp function : functions) unseen(function); // possible
   for (FuncOp function : functions) if (function.getName() == name) return function; // possible
-  for (FuncOp function : functions) if (bad(function)) { function.emitError(); return {}; } // possible
+  for (FuncOp function : functions) if (bad(function)) { function.emitError(); return {}; } // likely
+  for (FuncOp function : functions) if (failed(step(function))) { function.emitError(); return {}; } // possible
 }
 void dump(DenseSet<Value> &values) { for (Value value : values) llvm::errs() << value; } // possible
 void dump_module(std::ostream &out, std::set<Cell *> &cells) { for (auto *cell : cells) out << cell->name; } // likely

@@ -13,6 +13,8 @@ void f(OpBuilder &b, PatternRewriter &rewriter, llvm::IRBuilder<> &IRB, MachineI
   g(getValueOrCreateConstantIndexOp(b, loc, x), descriptor.size(b, loc, 0)); // likely
 }
 void owned(std::unique_ptr<IRBuilder<>> B) { g(B->CreateLoad(x), B->CreateLoad(y)); } // likely
+void folded(IRBuilder<> &B, bool AllIsConst) { if (AllIsConst) B.CreateOr(B.CreateNot(x), B.CreateNot(y)); } // possible
+void placed(Block *block) { auto at = OpBuilder::atBlockEnd(block); g(AOp::create(at), BOp::create(at)); } // likely
 void grown(Block *block) { g(block->addArgument(t, loc), block->addArgument(u, loc)); } // likely
 typedef llvm::IRBuilder<Folder> BaseTy;
 class Emitting : public BaseTy {};

@@ -38,7 +38,7 @@ fn is_marked_so(node: Node<'_>) -> bool {
         .and_then(|function| function.child(Field::Declarator))
         .is_some_and(|head| pattern!(r"\bostream\b").is_match(head.code()));
     let is_named_so = !is_emitter
-        && pattern!(r"^dump|[dD]ebugPrint|^operator ?<<")
+        && pattern!(r"^[dD]ump|[dD]ebugPrint|^operator ?<<")
             .is_match(Declaration::name_of_function_around(node));
     is_asserted || is_named_so || regions.any(|region| region.contains(&node.span().start))
 }

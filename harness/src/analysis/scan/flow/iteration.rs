@@ -47,16 +47,40 @@ pub fn use_by(name: &str) -> Option<Use> {
         | "join"
         | "make_move_iterator" => Use::Adapts,
         "map_range" | "map_to_vector" => Use::Maps,
-        "for_each" | "parallelForEach" | "failableParallelForEach" => Use::Visits,
+        "for_each" => Use::Visits,
         "interleave" | "interleaveComma" => Use::Prints,
         "copy" | "copy_if" | "transform" => Use::Copies,
         "append_range" => Use::Appends,
         "find_if" | "find_if_not" | "max_element" | "min_element" => Use::Searches,
-        "any_of" | "all_of" | "none_of" | "count" | "count_if" | "is_contained" | "find"
-        | "size" | "distance" | "accumulate" | "hasSingleElement" | "all_equal"
-        | "set_is_subset" | "set_subtract" | "set_intersect" | "unique" | "lower_bound"
-        | "upper_bound" | "includes" | "equal" | "set_intersection" | "set_difference"
-        | "inserter" | "erase_if" | "erase" | "binary_search" | "assert" => Use::Summarizes,
+        "any_of"
+        | "all_of"
+        | "none_of"
+        | "count"
+        | "count_if"
+        | "is_contained"
+        | "find"
+        | "size"
+        | "distance"
+        | "accumulate"
+        | "hasSingleElement"
+        | "all_equal"
+        | "set_is_subset"
+        | "set_subtract"
+        | "set_intersect"
+        | "parallelForEach"
+        | "failableParallelForEach"
+        | "unique"
+        | "lower_bound"
+        | "upper_bound"
+        | "includes"
+        | "equal"
+        | "set_intersection"
+        | "set_difference"
+        | "inserter"
+        | "erase_if"
+        | "erase"
+        | "binary_search"
+        | "assert" => Use::Summarizes,
         _ => return None,
     })
 }

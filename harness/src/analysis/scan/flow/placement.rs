@@ -19,7 +19,7 @@ pub fn shows_creation<'a>(
         (Effect::Creates(Place::InsertionPoint), _) | (_, Anchor::At(_)) => 2,
         _ => 1,
     };
-    (found.depth <= deepest && is_shared(found.anchor, each))
+    (found.depth <= deepest && (is_shared(found.anchor, each) || carries_mapping(node, each)))
         || (found.depth == 0 && shows_anywhere(node, found.anchor, each))
 }
 
@@ -46,6 +46,17 @@ fn is_shared<'a>(anchor: Anchor<'a>, each: Each<'_, 'a>) -> bool {
         Anchor::At(place) => !each.depends_on_element(place),
         Anchor::Unknown => false,
     }
+}
+
+/// A conversion that is given a map of values looks up what the earlier elements became.
+fn carries_mapping<'a>(call: Node<'a>, each: Each<'_, 'a>) -> bool {
+    let mut arguments = Call::of(call).into_iter().flat_map(Call::arguments);
+    arguments.any(|argument| {
+        let given = each.index.type_of(argument).unwrap_or_default();
+        let maps_values =
+            library::is_map(given.name) && given.arguments.iter().all(|part| part.name == "Value");
+        (maps_values || given.name == "IRMapping") && !each.depends_on_element(argument)
+    })
 }
 
 /// What is done for a function or a region most likely stays inside it.

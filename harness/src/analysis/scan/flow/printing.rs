@@ -60,11 +60,15 @@ pub fn of_emitter<'a>(call: Call<'a>, each: Each<'_, 'a>) -> Option<Reach<'a>> {
         return None;
     }
     // These two have effects of their own.
-    let is_diagnostic = pattern!(r"Error|Warning|Remark|dbgs\(|errs\(").is_match(call.node.code());
+    let is_diagnostic =
+        pattern!(r"emit(Op)?(Error|Warning|Remark)|dbgs\(|errs\(").is_match(call.node.code());
     let mut types = call
         .arguments()
         .filter_map(|argument| each.index.type_of(argument));
     if is_diagnostic
+        || Declaration::name_of_function_around(call.node)
+            .to_lowercase()
+            .starts_with("verify")
         || types.any(|found| library::is_stream(found.name))
         || !each.depends_on_element(call.node)
     {

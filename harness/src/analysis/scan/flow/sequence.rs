@@ -173,6 +173,10 @@ fn keeps_order(of: &Type<'_>) -> bool {
         library::is_string,
         library::is_view,
     ];
-    // A linked list is mostly there to own its elements.
-    of.name != "list" && kinds.iter().any(|is_kind| is_kind(of.name))
+    // These are mostly there to own their elements.
+    let is_owner = of.name == "list"
+        || of
+            .element()
+            .is_some_and(|element| element.name == "unique_ptr");
+    !is_owner && kinds.iter().any(|is_kind| is_kind(of.name))
 }

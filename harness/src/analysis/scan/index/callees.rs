@@ -56,6 +56,11 @@ impl<'a> Index<'a> {
     /// The callees that have a body, without overloads whose parameters plainly do not fit.
     pub fn definitions_called(&self, call: Call<'a>) -> Vec<Declaration<'a>> {
         let mut callees = self.callees(call);
+        if let [variable] = callees[..]
+            && let Some(factory) = self.factory_of(variable)
+        {
+            return vec![factory];
+        }
         if let [object] = callees[..]
             && object.role != Role::Function
             && object.definition().is_none()
@@ -85,6 +90,19 @@ impl<'a> Index<'a> {
             callees.retain(|_| scores.next() == best);
         }
         callees
+    }
+
+    /// The function that returned the lambda in `variable`. That lambda's effects count as its own.
+    fn factory_of(&self, variable: Declaration<'a>) -> Option<Declaration<'a>> {
+        let made = Call::of(variable.initializer()?)?;
+        let returns_lambda = |function: &Declaration| {
+            function
+                .definition()
+                .into_iter()
+                .flat_map(Node::returned)
+                .any(|result| result.is(Kind::Lambda))
+        };
+        self.callees(made).into_iter().find(returns_lambda)
     }
 
     /// The project's overloads of the operator in `expression` for the class of its operands.

@@ -57,7 +57,9 @@ impl Rule for ArgumentOrder {
         Some(Site {
             node,
             marks: conflicting.iter().map(|producer| producer.node).collect(),
-            level: level.min(Level::likely_if(!is_macro && !is_folded(node))),
+            level: level.min(Level::likely_if(
+                !is_macro && !is_folded(node) && !is_detached(effects, conflicting[0].node),
+            )),
             detail: Detail::Arguments {
                 callee: callee_of(node),
                 form,
@@ -73,6 +75,20 @@ impl Rule for ArgumentOrder {
             },
         })
     }
+}
+
+/// An `IRBuilder` that is given only a context puts its instructions in no block.
+fn is_detached<'a>(effects: &Effects<'a>, creation: Node<'a>) -> bool {
+    let builder = Call::of(creation).and_then(|call| effects.index.variable(call.receiver?));
+    builder.is_some_and(|builder| {
+        let has_only_context = builder.initializer().is_some_and(|given| {
+            pattern!(r"(?i)^\([\w.>-]*(ctx|context)(\(\))?\)$").is_match(given.code())
+        });
+        let is_placed = builder
+            .local_scope()
+            .is_none_or(|scope| scope.code().to_lowercase().contains("insert"));
+        builder.holder.code().contains("IRBuilder") && has_only_context && !is_placed
+    })
 }
 
 /// `IRBuilder` makes no instruction of constants, and code may use it only after a test for those.

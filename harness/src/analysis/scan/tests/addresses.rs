@@ -226,6 +226,8 @@ fn a_doubtful_consequence_is_only_possible() {
         r#"
 static void lower(FuncOp function) { OpBuilder b(function.getBody()); b.create<AOp>(); }
 static void declare(FuncOp function, ModuleOp module) { OpBuilder b(module.getBody()); b.create<AOp>(function); }
+static void convert(OpBuilder &b, Operation *op, IRMapping &values) { b.setInsertionPoint(op); b.clone(*op, values); }
+void all(OpBuilder &b, DenseSet<Operation *> &ops, IRMapping &values) { for (auto *op : ops) convert(b, op, values); } // likely
 FuncOp f(DenseSet<FuncOp> &functions, ModuleOp module, StringRef name) {
   for (FuncOp function : functions) lower(function); // possible
   for (FuncOp function : functions) declare(function, module); // likely

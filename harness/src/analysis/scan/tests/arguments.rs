@@ -15,6 +15,9 @@ void f(OpBuilder &b, PatternRewriter &rewriter, llvm::IRBuilder<> &IRB, MachineI
 void owned(std::unique_ptr<IRBuilder<>> B) { g(B->CreateLoad(x), B->CreateLoad(y)); } // likely
 void folded(IRBuilder<> &B, bool AllIsConst) { if (AllIsConst) B.CreateOr(B.CreateNot(x), B.CreateNot(y)); } // possible
 void placed(Block *block) { auto at = OpBuilder::atBlockEnd(block); g(AOp::create(at), BOp::create(at)); } // likely
+void detached(LLVMContext &Ctx) { IRBuilder<> B(Ctx); B.CreateOr(B.CreateNot(x), B.CreateNot(y)); } // possible
+static auto maker(OpBuilder *b) { return [=](int n) { return b->create<ConstOp>(n); }; }
+void made(OpBuilder &b) { auto constant = maker(&b); g(constant(1), constant(2)); } // likely
 void grown(Block *block) { g(block->addArgument(t, loc), block->addArgument(u, loc)); } // likely
 typedef llvm::IRBuilder<Folder> BaseTy;
 class Emitting : public BaseTy {};

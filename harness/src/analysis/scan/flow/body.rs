@@ -72,6 +72,10 @@ impl<'e, 'a> Flow<'e, 'a> {
         node: Node<'a>,
         each: Each<'e, 'a>,
     ) -> Option<Reach<'a>> {
+        let name = match Call::of(node) {
+            Some(call) => Name::around(call.name.identifier),
+            None => node.first_child().unwrap_or(node),
+        };
         // A helper that is far from such an effect has it only in passing.
         let is_near = found.depth <= 1;
         let (is_likely, action) = match found.effect {
@@ -108,12 +112,19 @@ impl<'e, 'a> Flow<'e, 'a> {
                 let level = Level::likely_if(
                     found.depth == 0 || is_given || is_captured(sequence, node) || is_factory,
                 );
-                return Some(self.of_append(sequence, node, each)?.at_most(level));
+                let reach = self.of_append(sequence, node, each)?.at_most(level);
+                return Some(if level == Level::Likely {
+                    reach
+                } else {
+                    reach.by_way_of(Action::PassesOn, name, node)
+                });
             }
         };
-        let name = match Call::of(node) {
-            Some(call) => Name::around(call.name.identifier),
-            None => node.first_child().unwrap_or(node),
+        // To name a distant helper for what it does in passing would mislead.
+        let action = if is_likely || is_near {
+            action
+        } else {
+            Action::PassesOn
         };
         Some(Reach::new(Level::likely_if(is_likely), action, name))
     }

@@ -125,8 +125,10 @@ fn parse_frame(text: &str, module: Option<&str>) -> Option<Frame> {
 
     let module = module_offset.or(module).map(file_name);
     let function = if symbol.is_empty() {
-        // The offset stands in for the name.
-        module.filter(|module| module.contains("+0x"))?.to_owned()
+        // The offset stands in for the name, or else a library of the project's does.
+        module
+            .filter(|module| module.contains("+0x") || is_projects_library(module))?
+            .to_owned()
     } else {
         addr2line::demangle_auto(symbol.into(), None).into_owned()
     };
@@ -183,6 +185,13 @@ fn is_upstream_function(name: &str) -> bool {
     upstream.is_match(name)
 }
 
+/// A project's own libraries can be named like MLIR's, but a wrong guess at those would blame upstream's.
+fn is_projects_library(module: &str) -> bool {
+    let is_systems =
+        pattern!(r"^lib(MLIR|clang|gcc|system_|dyld|dl\.|rt\.|python)").is_match(module);
+    module.starts_with("lib") && !is_systems && !is_upstream_library(module)
+}
+
 fn is_upstream_library(module: &str) -> bool {
     pattern!(r"^lib(c|m|stdc\+\+|c\+\+|pthread|LLVM\w*|MLIR)[.-]").is_match(module)
 }
@@ -190,6 +199,14 @@ fn is_upstream_library(module: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_crash_without_symbols_is_blamed_on_the_projects_library() {
+        let dump = "Stack dump:\n0  libLLVMSupport.so 0x00007f0000000010\n1  libpthread.so.0 0x00007f0000000020\n\
+            2  libMLIRIR.so 0x00007f0000000030\n3  libAcmePasses.so 0x00007f0000000040\n\
+            4  libMLIRPass.so 0x00007f0000000050 mlir::detail::OpToOpPassAdaptor::run() + 8\n";
+        assert_eq!(crash_in(dump, None).unwrap().name, "libAcmePasses.so");
+    }
 
     #[test]
     fn only_the_signal_of_a_fault_is_a_crash() {

@@ -45,16 +45,19 @@ impl Wrapping {
         if !POSSIBLE_WIDTHS.contains(&width) {
             return None;
         }
+        let is_usual_width =
+            USUAL_WIDTHS.contains(&width) || USUAL_WIDTHS.contains(&widest.text.chars().count());
+        // Whole sentences can be equally long by chance.
+        let may_be_broken = |line: Line<'_>| is_usual_width || !line.text.ends_with('.');
         let count_breaks = |slack: usize, continues: fn(&str) -> bool| {
             let pairs = sample.windows(2);
             pairs
+                .filter(|pair| may_be_broken(pair[0]))
                 .filter(|pair| pair[0].width() + slack >= width && continues(pair[1].text))
                 .count()
         };
         let at_the_width = count_breaks(0, could_continue);
         let between_words = count_breaks(WORD_SLACK, could_continue_at_a_word);
-        let is_usual_width =
-            USUAL_WIDTHS.contains(&width) || USUAL_WIDTHS.contains(&widest.text.chars().count());
 
         // Breaks between words sometimes fall at the width too, so they must be twice as many.
         let breaks = if between_words >= 2 * at_the_width.max(1) {
@@ -149,4 +152,31 @@ fn starts_a_message(text: &str) -> bool {
         | /(?:usr|home|opt|tmp|bin)/[!-9;-~]+: )"
     )
     .is_match(text.trim_start())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_wrapped(texts: [&str; 3]) -> bool {
+        let lines = texts.map(|text| Line {
+            with_prefix: text,
+            text,
+        });
+        Wrapping::detect(&lines).is_some()
+    }
+
+    #[test]
+    fn sentences_of_one_length_are_no_sign_of_wrapping() {
+        assert!(!is_wrapped([
+            "Running the unit tests of the front end now.",
+            "No simulator is installed, so that is all...",
+            "Done.",
+        ]));
+        assert!(is_wrapped([
+            "Running the unit tests of the front end, whi",
+            "ch need no simulator, and then the tests tha",
+            "t do.",
+        ]));
+    }
 }

@@ -10,6 +10,7 @@ use memchr::{memchr, memchr_iter, memchr2};
 use crate::base::text::BYTE_ORDER_MARK;
 
 const ESCAPE: u8 = 0x1b;
+const NO_BREAK_SPACE: char = '\u{a0}';
 /// The length of `2026-03-02T09:15:16.1234567Z `.
 const GITHUB_TIMESTAMP_LENGTH: usize = 29;
 /// Nix's prefix is a package's name of up to 40 bytes, and `>`.
@@ -21,6 +22,12 @@ pub fn without_escapes(raw: &[u8]) -> Cow<'_, str> {
     let text = match str::from_utf8(raw) {
         Ok(text) => Cow::Borrowed(text),
         Err(_) => String::from_utf8_lossy(raw),
+    };
+    // A log that was pasted from a web page is indented with these.
+    let text = if !text.is_ascii() && text.contains(NO_BREAK_SPACE) {
+        Cow::Owned(text.replace(NO_BREAK_SPACE, " "))
+    } else {
+        text
     };
     // Some programs spell the escape character out, as `^[`.
     let may_have_escapes = memchr2(ESCAPE, 0, raw).is_some()
@@ -98,6 +105,7 @@ mod tests {
             b"[09:15:16] text",
             b"#12 3.456 text",
             b"7: text",
+            b"7:\xc2\xa0text",
             b"acme-1.0> text",
         ] {
             assert_eq!(without_prefix(&without_escapes(line)), "text", "{line:?}");

@@ -3,6 +3,7 @@
 
 mod decoration;
 mod encoding;
+mod prefix;
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
@@ -11,9 +12,10 @@ use anyhow::Result;
 use super::wrapping::{Line, Unwrapper};
 use crate::base::limits::LONGEST_LOG_LINE;
 use decoration::{without_escapes, without_prefix};
+use prefix::LearntPrefix;
 
 /// How much of a log's start is examined: by `encoding::decode`, to refuse an archive or a program,
-/// and by `unwrapper_for`, to see whether lines were wrapped.
+/// and to see whether lines have a prefix, or were wrapped.
 const SAMPLE_LENGTH: u64 = 256 << 10;
 const BUFFER_LENGTH: usize = 256 << 10;
 
@@ -23,9 +25,15 @@ const BUFFER_LENGTH: usize = 256 << 10;
 pub fn for_each(input: impl Read, mut visit: impl FnMut(u64, &str)) -> Result<u64> {
     let mut input = encoding::decode(input)?;
     let sample = read_sample(&mut input)?;
-    let mut unwrapper = unwrapper_for(&sample)?;
+    let sample_lines = lines_of(&sample)?;
+    let mut prefix = LearntPrefix::of_sample(sample_lines.iter().map(|line| without_prefix(line)));
+    let mut unwrapper = unwrapper_for(&sample_lines, prefix.clone());
     let line_count = split(Cursor::new(sample).chain(input), |number, raw| {
-        unwrapper.push(number, line_of(&without_escapes(raw)), &mut visit);
+        unwrapper.push(
+            number,
+            line_of(&without_escapes(raw), &mut prefix),
+            &mut visit,
+        );
     })?;
     unwrapper.flush(&mut visit);
     Ok(line_count)
@@ -37,21 +45,28 @@ fn read_sample(input: &mut impl Read) -> io::Result<Vec<u8>> {
     Ok(sample)
 }
 
-fn unwrapper_for(sample: &[u8]) -> io::Result<Unwrapper> {
+fn lines_of(sample: &[u8]) -> io::Result<Vec<String>> {
     let mut texts = Vec::new();
     split(sample, |_, raw| {
         texts.push(without_escapes(raw).into_owned())
     })?;
-    let lines: Vec<Line<'_>> = texts.iter().map(|text| line_of(text)).collect();
-    Ok(Unwrapper::for_sample(&lines))
+    Ok(texts)
+}
+
+fn unwrapper_for(sample: &[String], mut prefix: LearntPrefix) -> Unwrapper {
+    let lines: Vec<Line<'_>> = sample
+        .iter()
+        .map(|text| line_of(text, &mut prefix))
+        .collect();
+    Unwrapper::for_sample(&lines)
 }
 
 /// The unwrapper needs both forms: a prefix, such as a timestamp, counted towards the width at
 /// which the line was broken, but only the text is joined and passed on.
-fn line_of(with_prefix: &str) -> Line<'_> {
+fn line_of<'a>(with_prefix: &'a str, learnt: &mut LearntPrefix) -> Line<'a> {
     Line {
         with_prefix,
-        text: without_prefix(with_prefix),
+        text: learnt.strip(without_prefix(with_prefix)),
     }
 }
 

@@ -69,7 +69,7 @@ impl Reader {
             if message.accept(line) {
                 return;
             }
-            self.close_cmake_message();
+            self.close_cmake_message(line);
         }
         let belongs_to_lit = self.lit.accept(number, line);
         self.collect_from_lit();
@@ -78,7 +78,7 @@ impl Reader {
             return;
         }
         if let Some(message) = cmake::Message::start(number, line) {
-            self.close_cmake_message();
+            self.close_cmake_message("");
             self.open_cmake_message = Some(message);
             return;
         }
@@ -87,7 +87,7 @@ impl Reader {
     }
 
     pub fn finish(mut self, line_count: u64) -> Reading {
-        self.close_cmake_message();
+        self.close_cmake_message("");
         self.close_dump();
         let lit = self.lit.finish();
         self.collect_from_lit();
@@ -203,7 +203,8 @@ impl Reader {
         }
     }
 
-    fn close_cmake_message(&mut self) {
+    /// `next_line` is the one after the message, if that is known.
+    fn close_cmake_message(&mut self, next_line: &str) {
         let Some(message) = self.open_cmake_message.take() else {
             return;
         };
@@ -216,7 +217,11 @@ impl Reader {
 
         if !findings.is_empty() {
             for finding in findings {
-                self.ledger.settle(placed_in(&message, &body, finding));
+                let mut finding = placed_in(&message, &body, finding);
+                if !message.is_error && says_provided(next_line, &finding.name) {
+                    finding.severity = Severity::Note;
+                }
+                self.ledger.settle(finding);
             }
         } else if !message.is_error {
             self.ledger.add_consequence(message.log_line, &body);
@@ -250,6 +255,12 @@ fn placed_in(message: &cmake::Message, body: &str, finding: Problem) -> Problem 
 
 fn quote(message: &cmake::Message, body: &str) -> Vec<String> {
     vec![message.heading.clone(), format!("  {body}")]
+}
+
+/// Whether a status line says that the project got `name` in another way.
+fn says_provided(line: &str, name: &str) -> bool {
+    let provided = pattern!(r"^-- +(?:Found|Using|Downloading|Fetching|Building|Falling back)\b");
+    provided.is_match(line.trim_start()) && line.to_lowercase().contains(&name.to_lowercase())
 }
 
 fn is_cmake_status(text: &str) -> bool {

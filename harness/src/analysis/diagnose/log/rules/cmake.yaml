@@ -30,6 +30,23 @@
 
             nanobindConfig.cmake
 
+# For an excerpt that starts below the message's heading.
+- pattern: 'Add the installation prefix of "(?<name>[^"]+)" to|Could not find a package configuration file provided by "(?<name2>[^"]+)"'
+  means: may-have-stopped
+  sought: cmake
+  says: "CMake did not find the package {name}"
+  samples:
+    - finds: [error dependency Acme]
+      log: |
+        acme-config.cmake
+
+        Add the installation prefix of "Acme" to CMAKE_PREFIX_PATH or set
+        -- Configuring incomplete, errors occurred!
+    - finds: [note dependency Acme]
+      log: |
+        Add the installation prefix of "Acme" to CMAKE_PREFIX_PATH or set
+        -- Configuring done
+
 - pattern: 'No "Find(?<name>[^"]+)\.cmake" found in CMAKE_MODULE_PATH'
   in_cmake: true
   says: "CMake has no module Find{name}.cmake"
@@ -141,8 +158,8 @@
 
 - pattern: 'The dependency target "(?<name>[^"]+)" of target "(?<target>[^"]+)" does not exist'
   in_cmake: true
-  sought: program
   says: "{target} depends on {name}, which neither the project nor an installed package defines"
+  fix: "use a package that exports that target, or define it: LLVM exports its test tools only if built with LLVM_INSTALL_UTILS"
   samples:
     - finds: [error dependency FileCheck]
       log: |
@@ -224,6 +241,55 @@
           The following required packages were not found:
 
            - libffi>=3.4
+
+- pattern: "Host compiler does not support '-fuse-ld=(?<name>[\\w.+-]+)'"
+  in_cmake: true
+  says: "the compiler cannot link with {name}"
+  fix: install that linker, or configure without LLVM_USE_LINKER and LLVM_ENABLE_LLD
+  samples:
+    - finds: [error dependency mold]
+      log: |
+        CMake Error at cmake/HandleLLVMOptions.cmake:320 (message):
+          Host compiler does not support '-fuse-ld=mold'
+
+- pattern: 'Host (?<name>[\w +]+?) version must be at least (?<wanted>[\d.]*\d), your version is (?<found>[\d.]*\d)'
+  in_cmake: true
+  says: "the project needs {name} {wanted} or later"
+  instead: "version {found}"
+  fix: install a newer compiler, and name it in CMAKE_C_COMPILER and CMAKE_CXX_COMPILER
+  samples:
+    - finds: [error dependency GCC]
+      log: |
+        CMake Error at cmake/CheckCompilerVersion.cmake:37 (message):
+          Host GCC version must be at least 7.4, your version is 4.8.5.
+
+- pattern: 'Unknown CMake command "(?<command>(?<name>pybind11|nanobind|protobuf|swig|cuda|qt\d?|[Pp]ython\d?|gtest|BISON|FLEX|bison|flex)_\w+|add_(?<name2>mlir|llvm|clang|circt)_\w+|(?<name3>mlir|llvm)_\w+)"'
+  in_cmake: true
+  sought: cmake
+  says: "CMake does not know {command}, so it has not loaded {name}'s package or modules"
+  samples:
+    - finds: [error dependency protobuf]
+      log: |
+        CMake Error at lib/CMakeLists.txt:4 (protobuf_generate_cpp):
+          Unknown CMake command "protobuf_generate_cpp".
+    - finds: [error dependency mlir]
+      log: |
+        CMake Error at lib/CMakeLists.txt:1 (add_mlir_library):
+          Unknown CMake command "add_mlir_library".
+
+- pattern: 'The source directory (?<path>(?:\S*/)?(?<name>[^\s/]+)) does not contain a CMakeLists\.txt file'
+  in_cmake: true
+  says: "{path} has no CMakeLists.txt, as when a submodule is not checked out"
+  fix: if it is a submodule, run `git submodule update --init --recursive`
+  samples:
+    - finds: [error dependency json]
+      log: |
+        CMake Error at CMakeLists.txt:9 (add_subdirectory):
+          The source directory
+
+            /src/external/json
+
+          does not contain a CMakeLists.txt file.
 
 - pattern: '^A required package was not found'
   in_cmake: true

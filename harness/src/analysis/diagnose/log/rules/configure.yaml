@@ -15,6 +15,13 @@
     - { finds: [error dependency libffi], log: "Package libffi was not found in the pkg-config search path." }
     - { finds: [note dependency isl], log: "--   Package 'isl', required by 'virtual:world', not found" }
 
+- pattern: 'ERROR: .*[Pp]kg-config (?:binary )?for machine .*not found'
+  name: pkg-config
+  sought: program
+  samples:
+    - finds: [error dependency pkg-config]
+      log: "meson.build:3:0: ERROR: Dependency lookup for isl with method 'pkgconfig' failed: Pkg-config binary for machine 1 not found. Giving up."
+
 - pattern: "ERROR: (?:Dependency (?:lookup for )?[\"']?(?<name>[\\w.+-]+)[\"']? (?:not found|with method|is required)|Invalid version(?: of dependency)?, need '(?<name2>[^']+)' \\[(?<wanted>.*)\\] found '(?<found>[^']+)')"
   sought: pkg-config
   says: "Meson did not find the dependency {name}[ {wanted}]"

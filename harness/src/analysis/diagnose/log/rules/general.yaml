@@ -1,12 +1,23 @@
 # A project's own words, a job's result, and errors that no other rule explains.
 
-- pattern: '(?:^|[.:] )(?:(?:Failed to|Unable to|[Cc]ould not|[Cc]ouldn.t|[Cc]annot|[Cc]an.t|Did not) (?:find|locate) (?<phrase>[^,;(]+?)(?:[.!:] |[.!:]?$|[,;(]| - )|(?<phrase2>[^,;:(]+?)(?: was| is| were)? (?:not found|NOT found|NOT FOUND|could not be found|is required but))'
+- pattern: '(?:^|[.:] )(?:(?:Failed to|Unable to|[Cc]ould not|[Cc]ouldn.t|[Cc]annot|[Cc]an.t|Did not) (?:find|locate) (?<phrase>[^,;(]+?)(?:[.!:] |[.!:]?$|[,;(]| - )|(?<phrase2>[^,;:(]+?)(?:(?: was| is| were)? (?:not found|NOT found|NOT FOUND|could not be found|is required but)| (?:was|is|were)n.t found| couldn.t be found))'
   in_cmake: true
   samples:
     - finds: [error dependency verilator]
       log: |
         CMake Error at CMakeLists.txt:30 (message):
           The verilator executable was not found.  Simulation needs it.
+    - finds: [warning dependency Z3]
+      log: |
+        CMake Warning at CMakeLists.txt:30 (message):
+          Z3 isn't found.
+    - finds: [note dependency fmt]
+      log: |
+        CMake Warning at CMakeLists.txt:30 (message):
+          fmt was not found.
+
+
+        -- Fetching fmt 11.0
 
 - pattern: '^-- +(?:(?:Failed to|Unable to|[Cc]ould not|[Cc]ouldn.t|[Cc]annot|[Cc]an.t|Did not) (?:find|locate) (?<phrase>[^,;(]+?)(?:[.!:] |[.!:]?$|[,;(]| - )|(?<phrase2>[^,;:(]+?):?(?: was| is| were)? (?:not found|NOT found|NOT FOUND))'
   means: harmless
@@ -19,6 +30,11 @@
       log: |
         -- Did not find yosys.
         -- The equivalence tests will be skipped.
+
+- pattern: '^(?:(?i:warning): )?(?<phrase>[\w.+ -]{2,40}?)(?: was| is)? not found[;,.:] (?:so )?(?:[Ss]kipping|[Dd]isabling)'
+  means: switched-off
+  samples:
+    - { finds: [warning dependency yosys], log: "Warning: yosys not found, skipping the synthesis tests" }
 
 - pattern: '^configure: error: (?:(?:[Cc]ould not|[Cc]annot|[Uu]nable to) find (?<phrase>[^,;(]+)|(?<phrase2>[^,;:(]+?) (?:not found|is required))'
   samples:
@@ -48,10 +64,23 @@
         cd /b && ./generate
         ninja: build stopped: subcommand failed.
 
-- pattern: '^-- Configuring incomplete|^ninja: (?:build stopped|error: rebuilding)|^g?make(?:\[\d+\])?: \*\*\* |^error: could not compile|Process completed with exit code [1-9]|did not complete successfully|^ERROR: Job failed|^Errors while running CTest'
+- pattern: '(?:^|[:\]|>] )(?:-- Configuring incomplete|ninja: (?:build stopped|error: rebuilding)|g?make(?:\[\d+\])?: \*\*\* )|^error: could not compile|Process completed with exit code [1-9]|did not complete successfully|^ERROR: Job failed|^Errors while running CTest'
   means: failed
   samples:
     - { finds: [error build build], log: "./check.sh\nProcess completed with exit code 3." }
+    - { finds: [error build build], log: "[job] make: *** [all] Error 2" }
+
+# A wrapper says only that what it started has failed.
+- pattern: '^error: (?:subprocess-exited-with-error|metadata-generation-failed|legacy-install-failure|command .* failed with exit)|^ERROR: (?:Failed building|Could not build wheels|Failed to build|Build did NOT complete)|CalledProcessError: '
+  means: failed
+  samples:
+    - { finds: [error build build], log: "error: subprocess-exited-with-error" }
+    - finds: [error dependency MLIR]
+      log: |
+        error: subprocess-exited-with-error
+            CMake Error at CMakeLists.txt:9 (find_package):
+              Could not find a package configuration file provided by "MLIR" with any of
+        ERROR: Failed building wheel for acme
 
 - pattern: '(?:\.mlir:\d+:\d+|":\d+:\d+\)): error: |: error: (?:.[\w.]+. op |[\w-]+: (?:expected|excluded) string)'
   means: diagnostic

@@ -121,6 +121,12 @@
     - { finds: [error dependency python], log: "/usr/bin/env: 'python': No such file or directory" }
     - { finds: [error dependency bison], log: "make[1]: bison: No such file or directory" }
 
+- pattern: 'require (?<name>bison) (?<wanted>[\d.]*\d), but have (?<found>[\d.]*\d)'
+  says: "the grammar needs {name} {wanted} or later"
+  instead: "version {found}"
+  samples:
+    - { finds: [error dependency bison], log: "parse.y:1.10-14: error: require bison 3.8, but have 3.0.4" }
+
 - pattern: "^E: (?:Unable to locate package (?<name>\\S+)|Package '(?<name2>[^']+)' has no installation)|No matching distribution found for (?<name3>[\\w.-]+)"
   says: "the package manager has no package {name}"
   fix: check its name, and that the package sources carry it for this release and architecture

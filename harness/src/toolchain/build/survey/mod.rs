@@ -157,7 +157,16 @@ pub(super) fn explain_failure(
             problem.kind = Kind::Build;
         }
     }
-    problems.extend(empty_submodules(&dir.log, root, &problems)?);
+    for mut submodule in empty_submodules(&dir.log, root, &problems)? {
+        // The log can only guess that a folder is a submodule. This knows, and has the command.
+        let guess = problems.iter().position(|problem| {
+            problem.kind == Kind::Dependency && Path::new(&submodule.name).ends_with(&problem.name)
+        });
+        if let Some(index) = guess {
+            submodule.severity = problems.remove(index).severity;
+        }
+        problems.push(submodule);
+    }
     Ok(problems)
 }
 

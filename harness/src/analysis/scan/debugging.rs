@@ -7,14 +7,19 @@ pub fn is_for_debugging<'a>(index: &Index<'a>, node: Node<'a>) -> bool {
     if is_marked_so(node) {
         return true;
     }
-    let function = node.ancestors().find(|outer| outer.is(Kind::Function));
-    let printer = function
-        .and_then(Declaration::of_definition)
-        .filter(|function| function.name().starts_with("print"));
+    let mut functions = node.ancestors().filter_map(|outer| match outer.kind() {
+        Kind::Function => Declaration::of_definition(outer),
+        Kind::Lambda => Declaration::initialized_by(outer),
+        _ => None,
+    });
+    let printer = functions.find(|function| function.name().starts_with("print"));
+
     let uses = printer
         .map(|printer| index.uses(printer))
         .unwrap_or_default();
-    let mut verdicts = uses.into_iter().filter_map(|found| match found {
+    let mut verdicts = uses.iter().filter_map(|found| match *found {
+        // As in `(void)print;`, which silences a warning.
+        Use::Certain(name) if name.is_discarded() => None,
         Use::Certain(callee) => Some(
             is_marked_so(callee)
                 || Call::by(callee).is_some_and(|call| call.list.code().contains("dbgs()")),
@@ -23,7 +28,19 @@ pub fn is_for_debugging<'a>(index: &Index<'a>, node: Node<'a>) -> bool {
         Use::Hidden(source, _) if source.key() == node.source.key() => Some(true),
         _ => None,
     });
-    verdicts.next() == Some(true) && verdicts.all(|is_debugging| is_debugging)
+    let is_called = verdicts.clone().next().is_some() || printer.is_some_and(is_debugging_hook);
+    is_called && verdicts.all(|is_debugging| is_debugging)
+}
+
+/// LLVM's old pass manager, and MLIR's data-flow solver, call these only to show their state.
+fn is_debugging_hook(printer: Declaration<'_>) -> bool {
+    let is_of_lattice =
+        pattern!(r"/DataFlow|dataflow::|Lattice").is_match(&printer.identifier.source.text);
+    let is_of_pass = printer
+        .parameters()
+        .get(1)
+        .is_some_and(|second| pattern!(r"^const (llvm::)?Module \*").is_match(second.code()));
+    printer.name() == "print" && (is_of_pass || is_of_lattice)
 }
 
 fn is_marked_so(node: Node<'_>) -> bool {

@@ -121,7 +121,7 @@ pub fn is_view(name: &str) -> bool {
 
 /// Whether it is one of MLIR's or LLVM's small classes that only hold an address, and hash by it.
 pub fn is_handle(name: &str) -> bool {
-    let has_ending = ["Op", "Attr", "Type", "Interface", "Like", "VH"]
+    let has_ending = ["Op", "Attr", "Type", "Interface", "Like", "VH", "Ptr"]
         .iter()
         .any(|ending| name.ends_with(ending));
     has_ending

@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::sync::{Arc, PoisonError};
 
-use super::{Anchor, Effect, Effects, Found, Place, anchors, evaluated, root_of};
+use super::{Anchor, Effect, Effects, Found, Place, anchors, evaluated, known, root_of};
 use crate::analysis::scan::index::{Declaration, Role};
 use crate::analysis::scan::syntax::{Call, Field, Kind, Node};
 
@@ -32,6 +32,9 @@ impl<'a> Effects<'a> {
                     .any(|same| discriminant(&same.effect) == discriminant(&found.effect))
             });
         }
+        if let Some(call) = call {
+            effects.retain(|found| !self.is_for_omitted_argument(found.effect, *first, call));
+        }
         for found in &mut effects {
             found.depth += 1;
             if let Some(call) = call {
@@ -39,6 +42,24 @@ impl<'a> Effects<'a> {
             }
         }
         effects
+    }
+
+    /// As in `f(List *results = nullptr)`, called without a list.
+    fn is_for_omitted_argument(
+        &self,
+        effect: Effect<'a>,
+        function: Declaration<'a>,
+        call: Call<'a>,
+    ) -> bool {
+        let Effect::Appends(sequence) = effect else {
+            return false;
+        };
+        let variable = self.index.variable(root_of(sequence));
+        let mut omitted = function
+            .parameters()
+            .into_iter()
+            .skip(call.arguments().count());
+        variable.is_some_and(|variable| omitted.any(|parameter| parameter == variable.holder))
     }
 
     /// Puts the argument in place of a parameter, and the receiver in place of its member.
@@ -71,9 +92,18 @@ impl<'a> Effects<'a> {
             Anchor::At(place) => Anchor::At(translated(place).unwrap_or(place)),
             other => other,
         };
+        let member = match found.effect {
+            Effect::Appends(sequence)
+                if translated(sequence) == call.receiver && call.receiver.is_some() =>
+            {
+                found.member.or(Some(sequence))
+            }
+            _ => found.member,
+        };
         Found {
             effect,
             anchor,
+            member,
             ..found
         }
     }
@@ -115,6 +145,12 @@ impl<'a> Effects<'a> {
                 if let Anchor::At(place) = found.anchor {
                     found.anchor = anchors::traced(&self.index, place, definition);
                 }
+                if matches!(found.effect, Effect::Creates(_))
+                    && found.depth == 0
+                    && anchors::is_named(node)
+                {
+                    found.anchor = Anchor::Shared;
+                }
                 if !self.outlives(found.effect, definition) {
                     continue;
                 }
@@ -123,6 +159,7 @@ impl<'a> Effects<'a> {
                 match summary.iter_mut().find(|known| {
                     is_same(known.effect, found.effect)
                         && is_same_anchor(known.anchor, found.anchor)
+                        && known.member.map(Node::code) == found.member.map(Node::code)
                 }) {
                     Some(known) => known.depth = known.depth.min(found.depth),
                     None if has_room => summary.push(found),
@@ -145,13 +182,20 @@ impl<'a> Effects<'a> {
             })
         };
         match effect {
+            // As in `BuildMI(…).addReg(x)`.
+            Effect::Extends(target) if root_of(target).is(Kind::Call) => false,
             Effect::Appends(target) | Effect::Extends(target) | Effect::Prints(Some(target)) => {
                 !is_own(target)
             }
+            Effect::TakesName(source) if known::names_ir(source) => true,
             Effect::TakesName(_) => definition.returned().next().is_some(),
-            // Nearly every helper reports something when it fails. One with no result is there to report.
+            // Nearly every helper reports something when it fails. A lambda with no result is there to report.
             Effect::Reports => {
-                definition.is(Kind::Lambda) && definition.returned().next().is_none()
+                let is_named_so = Declaration::of_definition(definition).is_some_and(|function| {
+                    pattern!(r"(?i)^(report|diagnose|warn)").is_match(function.name())
+                });
+                is_named_so
+                    || (definition.is(Kind::Lambda) && definition.returned().next().is_none())
             }
             _ => true,
         }

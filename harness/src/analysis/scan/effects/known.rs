@@ -1,16 +1,18 @@
 //! The effects of the libraries' functions and operators, apart from those of the builders.
 
 use super::{Effect, Place, root_of};
-use crate::analysis::scan::index::Index;
+use crate::analysis::scan::index::{Declaration, Index};
 use crate::analysis::scan::library;
 use crate::analysis::scan::syntax::{Call, Field, Kind, Node};
 
 pub fn of_call<'a>(index: &Index<'a>, call: Call<'a>) -> Option<Effect<'a>> {
     match call.name() {
-        "eraseOp" | "eraseBlock" | "eraseFromParent" | "replaceOp" | "destroy" | "deleteValue" => {
+        "eraseOp" | "eraseBlock" | "eraseFromParent" | "replaceOp" | "deleteValue" => {
             Some(Effect::Erases)
         }
-        "erase" if call.receiver.is_some() && call.argument(0).is_none() => Some(Effect::Erases),
+        "erase" | "destroy" if call.receiver.is_some() && call.argument(0).is_none() => {
+            Some(Effect::Erases)
+        }
         "moveBefore"
         | "moveAfter"
         | "moveOpBefore"
@@ -33,23 +35,47 @@ pub fn of_call<'a>(index: &Index<'a>, call: Call<'a>) -> Option<Effect<'a>> {
             Some(Effect::Prints(None))
         }
         "fprintf" => call.argument(0).and_then(printing_to),
-        "newName"
-        | "createTempSymbol"
-        | "createVirtualRegister"
-        | "createGenericVirtualRegister" => Some(Effect::TakesName(call.name())),
+        name if name == "newName" || names_ir(name) => Some(Effect::TakesName(call.name())),
         "addArgument" | "addArguments" | "insertArgument" | "insertResult" | "insertOperands"
         | "addOperand" | "addOperands" | "addIncoming" | "addCase" | "addSuccessor"
-        | "addDestination" | "addReg" | "addDef" | "addUse" => call.receiver.map(Effect::Extends),
+        | "addBlockEntry" | "addDestination" | "addReg" | "addDef" | "addUse" => {
+            call.receiver.map(Effect::Extends)
+        }
+        // A selection DAG numbers its nodes as they come, and those numbers break ties in scheduling.
+        "getNode" | "getMachineNode" | "getVectorShuffle" | "AddDbgValue" => {
+            let is_dag = index.type_of(call.receiver?)?.name == "SelectionDAG";
+            call.receiver.filter(|_| is_dag).map(Effect::Extends)
+        }
+        // Each new phi goes before those that its block has.
+        "GetValueAtEndOfBlock"
+        | "GetValueInMiddleOfBlock"
+        | "RewriteUse"
+        | "RewriteUseAfterInsertions"
+        | "AddVariable"
+            if index
+                .type_of(call.receiver?)
+                .is_some_and(|found| found.name.contains("SSAUpdater")) =>
+        {
+            Some(Effect::Creates(Place::ChosenBy("SSAUpdater")))
+        }
         // The new blocks are named or numbered as they come.
         "SplitCriticalEdge" | "SplitEdge" | "SplitBlockPredecessors" => {
             Some(Effect::Creates(Place::ChosenBy("BasicBlock")))
         }
         "append_range" | "StrAppend" | "StrAppendFormat" => call.argument(0).map(Effect::Appends),
-        name if name.starts_with("Create") && call.receiver.is_none() => {
+        name if (name.starts_with("Create") || name == "create") && call.receiver.is_none() => {
             of_construction(call.name.qualifier())
         }
         _ => of_insertion(index, call),
     }
+}
+
+/// Whether the function gives out the next symbol or register of the output, wherever it is called.
+pub fn names_ir(function: &str) -> bool {
+    matches!(
+        function,
+        "createTempSymbol" | "createVirtualRegister" | "createGenericVirtualRegister"
+    )
 }
 
 fn of_insertion<'a>(index: &Index<'a>, call: Call<'a>) -> Option<Effect<'a>> {
@@ -88,7 +114,8 @@ pub fn of_construction(class: &str) -> Option<Effect<'_>> {
 }
 
 /// Whether it is one of the many calls that are not worth resolving.
-pub fn is_inert(call: Call<'_>) -> bool {
+pub fn is_inert<'a>(index: &Index<'a>, call: Call<'a>) -> bool {
+    let receiver = || index.type_of(call.receiver?);
     library::is_cast(call.name())
         || call.name.qualifier() == "std"
         || matches!(
@@ -103,6 +130,8 @@ pub fn is_inert(call: Call<'_>) -> bool {
                 | "count"
                 | "contains"
         )
+        || receiver()
+            .is_some_and(|found| library::is_set(found.name) || library::is_map(found.name))
 }
 
 /// A library's function that is given a stream prints to it.
@@ -176,8 +205,13 @@ pub fn of_assignment<'a>(index: &Index<'a>, assignment: Node<'a>) -> Option<Effe
 pub fn of_subscript<'a>(index: &Index<'a>, subscript: Node<'a>) -> Option<Effect<'a>> {
     let map = subscript.child(Field::Operand)?;
     let is_assigned = subscript.field() == Field::Left && subscript.parent()?.operator() == "=";
+    let mut around = subscript
+        .ancestors()
+        .take_while(|outer| outer.is(Kind::Conditional));
+    let is_bound = Declaration::initialized_by(around.by_ref().last().unwrap_or(subscript))
+        .is_some_and(|variable| variable.is_reference);
     let is_changed =
-        is_assigned || Call::on(subscript).is_some_and(|call| call.node.is_discarded());
+        is_assigned || is_bound || Call::on(subscript).is_some_and(|call| call.node.is_discarded());
     if is_changed && index.type_of(map)?.name.ends_with("MapVector") {
         return Some(Effect::Appends(map));
     }

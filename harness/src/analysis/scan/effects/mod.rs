@@ -4,6 +4,7 @@
 pub mod anchors;
 mod builders;
 mod counters;
+pub mod folding;
 mod helpers;
 mod known;
 mod macros;
@@ -13,6 +14,7 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 
 pub use counters::is_value_kept;
+pub use known::names_ir;
 
 use crate::analysis::scan::index::{Declaration, Index, Role};
 use crate::analysis::scan::syntax::{Call, Field, Kind, Name, Node};
@@ -52,6 +54,8 @@ pub struct Found<'a> {
     pub depth: u8,
     /// For IR that is created or moved.
     pub anchor: Anchor<'a>,
+    /// If a method appends to a member, and the effect names only the object.
+    pub member: Option<Node<'a>>,
 }
 
 /// What decides the exact place of new or moved IR.
@@ -78,6 +82,7 @@ impl<'a> Found<'a> {
             effect,
             depth: 0,
             anchor: anchor.unwrap_or(Anchor::Builder),
+            member: None,
         }
     }
 }
@@ -160,7 +165,7 @@ impl<'a> Effects<'a> {
                 call.node,
             )];
         }
-        if known::is_inert(call) {
+        if known::is_inert(index, call) {
             return Vec::new();
         }
         let definitions = index.definitions_called(call);
@@ -175,6 +180,7 @@ impl<'a> Effects<'a> {
                 effect,
                 depth: 1,
                 anchor: Anchor::Builder,
+                member: None,
             })
             .collect()
     }

@@ -1,8 +1,9 @@
 //! Follows a sequence out of its function: into a callee, or back to the callers.
 
+use super::holder::Holder;
 use super::sequence::loses_order;
 use super::sort::{is_sort, mentions, sorts_in};
-use super::{Flow, Reach, forwarded_by, worst};
+use super::{Flow, Reach, Unordered, forwarded_by, worst};
 use crate::analysis::scan::effects::Effect;
 use crate::analysis::scan::index::{Declaration, Role};
 use crate::analysis::scan::library;
@@ -18,14 +19,19 @@ impl<'a> Flow<'_, 'a> {
         let function = parameter
             .local_scope()
             .filter(|scope| scope.is(Kind::Function));
-        let calls = self.index.calls_of(Declaration::of_definition(function?)?);
+        let function = Declaration::of_definition(function?)?;
+        let calls = self.index.calls_of(function);
         if parameter.role != Role::Parameter || calls.is_empty() {
             return None;
         }
         let position = parameter.holder.position();
-        Some(worst(calls.into_iter().filter_map(|call| {
-            self.of_stored(call.argument(position)?, call.node)
-        })))
+        Some(self.follow(Holder::sequence(function), |flow| {
+            worst(
+                calls
+                    .into_iter()
+                    .filter_map(|call| flow.of_stored(call.argument(position)?, call.node)),
+            )
+        }))
     }
 
     pub(super) fn of_returned(&mut self, range: Node<'a>) -> Option<Reach<'a>> {
@@ -38,23 +44,25 @@ impl<'a> Flow<'_, 'a> {
             library::is_sequence(result.name) || library::keeps_insertion_order(result.name);
         // The callers of an accessor are judged where they iterate.
         let is_accessor = !is_copy
-            && forwarded_by(function).is_some_and(|inner| range.contains(inner) && inner != range);
-        if is_accessor
-            || is_begin(function)
-            || loses_order(&result)
-            || self.followed.contains(&declaration)
-        {
+            && forwarded_by(function).is_some_and(|inner| {
+                range.contains(inner)
+                    && inner != range
+                    && Unordered::at(self.index, inner).is_some()
+            });
+        if is_accessor || is_begin(function) || loses_order(&result) {
             return None;
         }
         let calls = self.index.calls_of(declaration);
-        let reach = if calls.is_empty() || !self.follow(declaration) {
-            Reach::new(Level::likely_if(calls.is_empty()), Action::Returns, range)
+        let reach = if calls.is_empty() {
+            Reach::new(Level::Likely, Action::Returns, range)
         } else {
-            worst(
-                calls
-                    .into_iter()
-                    .filter_map(|call| self.of_range(call.node)),
-            )?
+            self.follow(Holder::sequence(declaration), |flow| {
+                worst(
+                    calls
+                        .into_iter()
+                        .filter_map(|call| flow.of_range(call.node)),
+                )
+            })?
         };
         Some(reach.by_way_of(Action::Returns, declaration.identifier, range))
     }
@@ -97,23 +105,20 @@ impl<'a> Flow<'_, 'a> {
         let Some(parameter) = parameter else {
             return Some(Reach::new(Level::Likely, Action::PassesOn, named));
         };
-        if self.followed.contains(&parameter) {
-            return None;
-        }
-        if !self.follow(parameter) {
-            return Some(Reach::new(Level::Possible, Action::PassesOn, named));
-        }
+
         let body = parameter.local_scope()?;
         if sorts_in(body, parameter.identifier)
             .any(|sort| mentions(sort.node, parameter.identifier))
         {
             return None;
         }
-        let inside = worst(
-            parameter
-                .mentions(body)
-                .filter_map(|mention| self.of_range(mention)),
-        )?;
+        let inside = self.follow(Holder::sequence(parameter), |flow| {
+            worst(
+                parameter
+                    .mentions(body)
+                    .filter_map(|mention| flow.of_range(mention)),
+            )
+        })?;
         let is_doubtful = matches!(inside.outcome, Action::Erases | Action::TakesFirst);
         Some(
             inside

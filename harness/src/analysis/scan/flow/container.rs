@@ -144,8 +144,8 @@ pub fn compares_addresses<'a>(index: &Index<'a>, of: &Type<'a>) -> bool {
             .first()
             .is_some_and(|first| compares_addresses(index, first)),
         "unique_ptr" | "shared_ptr" => true,
-        // An op class converts to a pointer.
-        name => name.ends_with("Op") && index.definition_of(of).is_none(),
+        // An op class, or an interface of ops, converts to a pointer.
+        name => pattern!(r"Op(Interface)?$").is_match(name) && index.definition_of(of).is_none(),
     }
 }
 

@@ -2,6 +2,7 @@
 
 use crate::analysis::scan::effects::root_of;
 use crate::analysis::scan::index::{Declaration, Index};
+use crate::analysis::scan::library;
 use crate::analysis::scan::syntax::{Call, Field, Kind, Node};
 
 #[derive(Clone, Copy)]
@@ -24,6 +25,20 @@ impl<'a> Each<'_, 'a> {
         let mut variables = names.filter_map(|name| self.index.variable(name));
         variables.any(|variable| {
             self.code.contains(variable.identifier) || Some(variable) == self.iterator
+        })
+    }
+
+    /// Whether the loop appends to it, as to a buffer that is declared outside.
+    pub fn fills(self, buffer: Node<'a>) -> bool {
+        self.methods_called_on(buffer)
+            .any(|call| matches!(call.name(), "push_back" | "emplace_back" | "append"))
+    }
+
+    pub fn methods_called_on(self, object: Node<'a>) -> impl Iterator<Item = Call<'a>> {
+        let calls = self.code.descendants().filter_map(Call::of);
+        calls.filter(move |call| {
+            call.receiver
+                .is_some_and(|receiver| receiver.code() == object.code())
         })
     }
 
@@ -56,7 +71,26 @@ impl<'a> Each<'_, 'a> {
                     && variable.identifier.position() > 0;
                 let is_inner_element =
                     variable.holder.is(Kind::RangeFor) && variable.holder != self.code;
-                !is_value && !is_inner_element
+                let is_computed = variable
+                    .initializer()
+                    .and_then(Call::of)
+                    .is_some_and(|call| {
+                        !library::is_cast(call.name())
+                            && !matches!(call.name(), "getFirst" | "getKey")
+                    });
+                !is_value && !is_inner_element && !is_computed
+            })
+    }
+
+    /// Whether it comes from the value of a map's entry, and not from its key.
+    pub fn is_mapped_value(self, expression: Node<'a>) -> bool {
+        let entry = self.index.variable(root_of(expression));
+        entry
+            .filter(|entry| entry.holder == self.code)
+            .is_some_and(|entry| {
+                let is_bound = entry.identifier.parent_if(Kind::Bindings).is_some()
+                    && entry.identifier.position() == 1;
+                is_bound || pattern!(r"^\w+\.(second|getSecond)\b").is_match(expression.code())
             })
     }
 
@@ -77,6 +111,37 @@ impl<'a> Each<'_, 'a> {
                     && variable.identifier.position() == 0;
                 is_first_binding || expression.code().ends_with(".index()")
             })
+    }
+
+    /// The `sequence` of `sequence[position] = x`.
+    pub fn filled_by_position(self, assignment: Node<'a>) -> Option<Node<'a>> {
+        let target = assignment
+            .child(Field::Left)
+            .filter(|target| target.is(Kind::Subscript))?;
+        let position = target.child(Field::Arguments)?.first_child()?;
+        target
+            .child(Field::Operand)
+            .filter(|_| self.is_position(position))
+    }
+
+    /// Whether `node` runs only for the element that equals a given one.
+    pub fn is_for_one_element(self, node: Node<'a>) -> bool {
+        let branches = self
+            .around(node)
+            .filter(|outer| outer.field() == Field::Body);
+        let mut tests = branches.filter_map(|branch| {
+            branch
+                .parent_if(Kind::If)?
+                .child(Field::Condition)?
+                .first_child()
+        });
+        tests.any(|test| {
+            let sides = || test.children();
+            test.is(Kind::Binary)
+                && test.operator() == "=="
+                && sides().any(|side| self.is_element(side))
+                && sides().any(|side| !self.depends_on_element(side))
+        })
     }
 
     pub fn is_left_by(self, statement: Node<'a>) -> bool {

@@ -19,8 +19,11 @@ pub enum Use {
     Summarizes,
 }
 
-pub fn use_by(name: &str) -> Option<Use> {
-    Some(match name {
+pub fn use_by(call: Call<'_>) -> Option<Use> {
+    if call.receiver.is_some() {
+        return None;
+    }
+    Some(match call.name() {
         "to_vector"
         | "to_vector_of"
         | "enumerate"
@@ -50,6 +53,7 @@ pub fn use_by(name: &str) -> Option<Use> {
         "for_each" => Use::Visits,
         "interleave" | "interleaveComma" => Use::Prints,
         "copy" | "copy_if" | "transform" => Use::Copies,
+        "move" if call.argument(1).is_some() => Use::Copies,
         "append_range" => Use::Appends,
         "find_if" | "find_if_not" | "max_element" | "min_element" => Use::Searches,
         "any_of"
@@ -114,7 +118,7 @@ pub fn is_iterated(expression: Node<'_>) -> bool {
     if let Some(method) = Call::on(expression) {
         return is_start(method.name()) || matches!(method.name(), "keys" | "values");
     }
-    Call::given(expression).is_some_and(|call| match use_by(call.name()) {
+    Call::given(expression).is_some_and(|call| match use_by(call) {
         _ if call.receiver.is_some() => matches!(call.name(), "insert_range" | "set_union"),
         Some(Use::Appends) => expression.position() == 1,
         Some(used) => used != Use::Summarizes,

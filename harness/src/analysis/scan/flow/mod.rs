@@ -2,13 +2,16 @@
 //! reach the output.
 //!
 //! `range` follows a range into the code that takes it. `body` judges the code that runs for each
-//! element, with `placement`, `printing` and `picking`. `sequence` and `calls` follow a variable that
+//! element, with `placement`, `erasing`, `appending`, `printing` and `picking`. `sequence`, `holder` and `calls` follow a variable that
 //! keeps the order.
 
+mod appending;
 mod body;
 mod calls;
 mod container;
 mod each;
+mod erasing;
+mod holder;
 mod iteration;
 mod picking;
 mod placement;
@@ -19,16 +22,21 @@ mod sort;
 
 pub use container::Unordered;
 use container::forwarded_by;
+use holder::Holder;
 pub use iteration::is_iterated;
 pub use sort::{Order, Sort, is_measure};
 
+use foldhash::HashMap;
+
 use crate::analysis::scan::effects::Effects;
-use crate::analysis::scan::index::{Declaration, Index};
+use crate::analysis::scan::index::Index;
 use crate::analysis::scan::syntax::Node;
 use crate::model::hazard::{Action, Consequence, Level};
 
-/// The sequences that one iteration is followed through.
-const MOST_FOLLOWED: usize = 8;
+/// The sequences that one iteration is followed through, one after the other.
+const LONGEST_CHAIN: usize = 5;
+/// The same, in all of its branches.
+const MOST_FOLLOWED: usize = 48;
 
 /// How the order can show. Where a function returns none, the order is harmless.
 #[derive(Clone, Copy)]
@@ -69,6 +77,22 @@ impl<'a> Reach<'a> {
         self
     }
 
+    fn ends_in_output(self) -> bool {
+        matches!(
+            self.outcome,
+            Action::Creates | Action::Prints | Action::Moves | Action::Reports
+        )
+    }
+
+    /// Whether the trail ends at code that could not be followed.
+    fn is_lost(self) -> bool {
+        self.level == Level::Possible
+            && matches!(
+                self.outcome,
+                Action::PassesOn | Action::Appends | Action::Returns
+            )
+    }
+
     pub fn consequence(self) -> Consequence {
         Consequence {
             action: self.action,
@@ -83,6 +107,7 @@ fn worst<'a>(reaches: impl IntoIterator<Item = Reach<'a>>) -> Option<Reach<'a>> 
     let rank = |reach: &Reach| {
         (
             reach.level,
+            reach.ends_in_output(),
             !matches!(reach.action, Action::Erases | Action::PassesOn),
         )
     };
@@ -98,42 +123,58 @@ fn worst<'a>(reaches: impl IntoIterator<Item = Reach<'a>>) -> Option<Reach<'a>> 
 pub struct Flow<'e, 'a> {
     effects: &'e Effects<'a>,
     index: &'e Index<'a>,
-    /// The variables that were found to keep the order.
-    followed: Vec<Declaration<'a>>,
+    /// Where the order of each leads. One that is still being followed has `None`, which ends circles.
+    followed: HashMap<Holder<'a>, Option<Reach<'a>>>,
+    chain_length: usize,
 }
 
-impl<'a> Flow<'_, 'a> {
-    /// Notes that `variable` keeps the order. Returns false if too many have been followed.
-    fn follow(&mut self, variable: Declaration<'a>) -> bool {
-        self.followed.push(variable);
-        self.followed.len() <= MOST_FOLLOWED
+impl<'e, 'a> Flow<'e, 'a> {
+    fn new(effects: &'e Effects<'a>) -> Self {
+        Self {
+            effects,
+            index: &effects.index,
+            followed: HashMap::default(),
+            chain_length: 0,
+        }
+    }
+
+    /// Asks `judge` where the order of `holder` leads, once.
+    fn follow(
+        &mut self,
+        holder: Holder<'a>,
+        judge: impl FnOnce(&mut Self) -> Option<Reach<'a>>,
+    ) -> Option<Reach<'a>> {
+        if let Some(known) = self.followed.get(&holder) {
+            return *known;
+        }
+        if self.chain_length == LONGEST_CHAIN || self.followed.len() == MOST_FOLLOWED {
+            let name = holder.variable.identifier;
+            return Some(Reach::new(Level::Possible, Action::Appends, name));
+        }
+        self.followed.insert(holder, None);
+        self.chain_length += 1;
+        let reach = judge(self);
+        self.chain_length -= 1;
+        self.followed.insert(holder, reach);
+        reach
     }
 }
 
 /// Where the order of `container` can show, from the place at which it is iterated.
 pub fn reach_of<'a>(effects: &Effects<'a>, container: Node<'a>) -> Option<Reach<'a>> {
-    let mut flow = Flow {
-        effects,
-        index: &effects.index,
-        followed: Vec::new(),
-    };
-    flow.of_range(container)
+    Flow::new(effects).of_range(container)
 }
 
 /// The level at which the order that `sort` gives to `sequence` can show.
 pub fn level_after_sort<'a>(effects: &Effects<'a>, sequence: Node<'a>, sort: Node<'a>) -> Level {
-    let index = &effects.index;
-    let Some(local) = index
+    let Some(local) = effects
+        .index
         .variable(sequence)
         .filter(|variable| sequence::is_local(*variable, sort))
     else {
         return Level::Likely;
     };
-    let mut flow = Flow {
-        effects,
-        index,
-        followed: vec![local],
-    };
-    flow.of_later_uses(local, sort)
+    Flow::new(effects)
+        .of_later_uses(Holder::sequence(local), sort)
         .map_or(Level::Possible, |reach| reach.level)
 }

@@ -3,7 +3,7 @@
 use super::Reach;
 use super::each::Each;
 use crate::analysis::scan::effects::{is_value_kept, root_of};
-use crate::analysis::scan::index::{Declaration, Type};
+use crate::analysis::scan::index::{Declaration, Role, Type};
 use crate::analysis::scan::library;
 use crate::analysis::scan::syntax::{Call, Field, Kind, Node};
 use crate::model::hazard::{Action, Level};
@@ -74,6 +74,27 @@ pub fn of_assignment<'a>(assignment: Node<'a>, each: Each<'_, 'a>) -> Option<Rea
     Some(reach.at_most(Level::likely_if(is_ir && !is_read && !is_ranked)))
 }
 
+/// The loop hands its first match to `call`, and ends.
+pub fn of_last_action<'a>(call: Call<'a>, each: Each<'_, 'a>) -> Option<Reach<'a>> {
+    let is_action =
+        call.node.is_discarded() && pattern!(r"^(set|add|push_back|replace)").is_match(call.name());
+    let block = call.node.parent()?.parent_if(Kind::Block)?;
+    let ends_search = block
+        .children()
+        .last()
+        .is_some_and(|last| last.is(Kind::Break) && each.is_left_by(last));
+    let mut operands = call.receiver.into_iter().chain(call.arguments());
+    let takes_element = operands.any(|operand| each.is_element(root_of(operand)));
+    if !is_action || !ends_search || !takes_element {
+        return None;
+    }
+    Some(Reach::new(
+        level_of_match(call.node, each),
+        Action::TakesFirst,
+        call.node,
+    ))
+}
+
 fn leaves_after<'a>(assignment: Node<'a>, each: Each<'_, 'a>) -> bool {
     let block = assignment
         .parent()
@@ -97,8 +118,16 @@ fn level_of_match<'a>(found: Node<'a>, each: Each<'_, 'a>) -> Level {
                 .index
                 .type_of(side)
                 .is_some_and(|found| found.pointers > 0);
-        (is_pointer && each.depends_on_element(side))
-            || pattern!(r"(?i)(name|id|reg)(\(\))?$").is_match(side.code())
+        // As in `find(Value wanted)`. Many elements can have one type or one attribute.
+        let is_wanted = each.index.variable(side).is_some_and(|wanted| {
+            let of = each.index.declared_type(wanted).unwrap_or_default();
+            wanted.role == Role::Parameter
+                && !each.code.contains(wanted.identifier)
+                && (of.name == "Value" || of.is_number())
+        });
+        is_wanted
+            || (is_pointer && each.depends_on_element(side))
+            || pattern!(r"(?i)(name|id|reg)(attr)?(\(\))?$").is_match(side.code())
     };
     let is_constant = |side: Node| matches!(side.kind(), Kind::Literal | Kind::String);
     let is_unique = equalities.any(|equality| {

@@ -1,9 +1,9 @@
-//! Whether the order shows in which a loop creates, moves or erases IR. It mostly does not if each
+//! Whether the order shows in which a loop creates or moves IR. It mostly does not if each
 //! element's IR has a place of its own.
 
 use super::each::Each;
-use crate::analysis::scan::effects::{Anchor, Effect, Effects, Found, Place, anchors};
-use crate::analysis::scan::index::Declaration;
+use crate::analysis::scan::effects::{Anchor, Effect, Effects, Found, Place, anchors, root_of};
+use crate::analysis::scan::index::{Declaration, Type};
 use crate::analysis::scan::library;
 use crate::analysis::scan::syntax::{Call, Field, Kind, Node};
 
@@ -16,10 +16,14 @@ pub fn shows_creation<'a>(
     // A helper that is further than this from the builder creates IR only in passing.
     let deepest = match (found.effect, found.anchor) {
         (Effect::Creates(Place::InsertionPoint), _) if effects.is_given_builder(node) => u8::MAX,
+        (Effect::Creates(Place::ChosenBy(helper)), _) if helper.starts_with(char::is_lowercase) => {
+            u8::MAX
+        }
         (Effect::Creates(Place::InsertionPoint), _) | (_, Anchor::At(_)) => 2,
         _ => 1,
     };
-    (found.depth <= deepest && (is_shared(found.anchor, each) || carries_mapping(node, each)))
+    (found.depth <= deepest
+        && (is_shared(found.anchor, each) || carries_mapping(node, each) || claims_others(each)))
         || (found.depth == 0 && shows_anywhere(node, found.anchor, each))
 }
 
@@ -43,9 +47,38 @@ fn is_shared<'a>(anchor: Anchor<'a>, each: Each<'_, 'a>) -> bool {
     match traced {
         Anchor::Builder => true,
         Anchor::Shared => !elements_hold_ir(each),
-        Anchor::At(place) => !each.depends_on_element(place),
+        Anchor::At(place) => {
+            !each.depends_on_element(place) || has_compound_key(each) || is_mapped_op(place, each)
+        }
         Anchor::Unknown => false,
     }
+}
+
+/// Then two elements can agree in the part that decides the place, and differ in another.
+fn has_compound_key(each: Each<'_, '_>) -> bool {
+    key_of(each).is_some_and(|key| key.pointers == 0 && matches!(key.name, "pair" | "tuple"))
+}
+
+/// Two keys can map to one op.
+fn is_mapped_op<'a>(place: Node<'a>, each: Each<'_, 'a>) -> bool {
+    let map = each
+        .code
+        .child(Field::Right)
+        .and_then(|range| each.index.type_of(range));
+    let maps_to_ops = map
+        .filter(|map| library::is_map(map.name))
+        .and_then(|map| map.mapped())
+        .is_some_and(|mapped| {
+            matches!(mapped.name, "Operation" | "Instruction") || mapped.name.ends_with("Op")
+        });
+    maps_to_ops && each.is_mapped_value(place)
+}
+
+fn key_of<'a>(each: Each<'_, 'a>) -> Option<Type<'a>> {
+    let container = each.index.type_of(each.code.child(Field::Right)?)?;
+    container
+        .key()
+        .filter(|_| !library::is_sequence(container.name))
 }
 
 /// A conversion that is given a map of values looks up what the earlier elements became.
@@ -59,14 +92,42 @@ fn carries_mapping<'a>(call: Node<'a>, each: Each<'_, 'a>) -> bool {
     })
 }
 
+/// Whether the loop skips the elements that it has dealt with along with an earlier one. Then the
+/// order decides which are grouped.
+fn claims_others(each: Each<'_, '_>) -> bool {
+    let skips = each.code.descendants().filter(|node| {
+        let action = node.child(Field::Body).filter(|_| node.is(Kind::If));
+        action.is_some_and(|action| action.code().contains("continue;"))
+    });
+    let tests = skips
+        .filter_map(|skip| skip.child(Field::Condition))
+        .flat_map(Node::children)
+        .filter_map(Call::of);
+    let mut sets = tests
+        .filter(|test| {
+            matches!(test.name(), "count" | "contains")
+                && test.argument(0).is_some_and(|key| each.is_element(key))
+        })
+        .filter_map(|test| test.receiver);
+    sets.any(|set| {
+        let inserted = each
+            .methods_called_on(set)
+            .filter(|call| call.name() == "insert")
+            .filter_map(|call| call.argument(0));
+        let subscripts = each.code.descendants().filter(|node| {
+            node.is(Kind::Subscript)
+                && node.field() == Field::Left
+                && root_of(*node).code() == set.code()
+        });
+        let keys =
+            subscripts.filter_map(|subscript| subscript.child(Field::Arguments)?.first_child());
+        inserted.chain(keys).any(|key| !each.is_element(key))
+    })
+}
+
 /// What is done for a function or a region most likely stays inside it.
 fn elements_hold_ir(each: Each<'_, '_>) -> bool {
-    let container = each
-        .code
-        .child(Field::Right)
-        .and_then(|range| each.index.type_of(range));
-    let key = container.and_then(|container| container.key());
-    key.is_some_and(|key| {
+    key_of(each).is_some_and(|key| {
         pattern!(r"^Region$|(Func|Module)\w*(Op|Like|Interface)$").is_match(key.name)
     })
 }
@@ -76,74 +137,7 @@ fn elements_hold_ir(each: Each<'_, '_>) -> bool {
 fn shows_anywhere<'a>(creation: Node<'a>, anchor: Anchor<'a>, each: Each<'_, 'a>) -> bool {
     let Some(call) = Call::of(creation).filter(|call| call.name().starts_with(char::is_lowercase))
     else {
-        return creation
-            .descendants()
-            .any(|node| node.is(Kind::String) && node.code() != "\"\"");
+        return anchors::is_named(creation);
     };
     call.name() != "createBlock" && matches!(anchor, Anchor::At(place) if each.is_element(place))
-}
-
-/// Ops that may use each other must go in the right order. Functions and symbols have no such uses.
-pub fn erases_element<'a>(erasure: Node<'a>, each: Each<'_, 'a>) -> bool {
-    let call = Call::of(erasure).filter(|call| call.name().starts_with("erase"));
-    let Some(erased) = call.and_then(|call| call.argument(0).or(call.receiver)) else {
-        return false;
-    };
-    let may_have_uses = each.index.type_of(erased).is_some_and(|found| {
-        let is_op = matches!(found.name, "Operation" | "Instruction") || found.name.ends_with("Op");
-        is_op && !pattern!(r"Func|Module|Global").is_match(found.name)
-    });
-    // Users of one value, or ops of one kind, seldom use each other.
-    let is_of_one_kind = each
-        .around(erasure)
-        .filter_map(|outer| outer.child(Field::Condition))
-        .any(|test| pattern!(r"\b(isa|dyn_cast)<").is_match(test.code()));
-    may_have_uses
-        && !is_of_one_kind
-        && !is_filled_with_one_kind(each)
-        && each.is_element(erased)
-        && !detaches_first(each.code)
-}
-
-/// Whether all that its file inserts into the container is of an op class, and no mere `Operation *`.
-fn is_filled_with_one_kind(each: Each<'_, '_>) -> bool {
-    let container = each
-        .code
-        .child(Field::Right)
-        .and_then(|range| each.index.variable(range));
-    let mentions = container.into_iter().flat_map(|container| {
-        container.mentions(container.local_scope().unwrap_or(each.code.source.root()))
-    });
-    let insertions = mentions
-        .filter_map(Call::on)
-        .filter(|call| call.name() == "insert");
-    let mut inserted = insertions.filter_map(|call| call.argument(0)).peekable();
-    inserted.peek().is_some()
-        && inserted.all(|op| {
-            each.index
-                .type_of(op)
-                .is_some_and(|found| library::is_handle(found.name))
-        })
-}
-
-/// Whether the function, or another loop over the container, cuts the uses of what it erases, so that any order will do.
-fn detaches_first<'a>(code: Node<'a>) -> bool {
-    let calls = code
-        .function()
-        .into_iter()
-        .flat_map(Node::descendants)
-        .filter_map(Call::of);
-    let earlier = calls.take_while(|call| call.node.span().start < code.span().end);
-    let range = |code: Node<'a>| code.child(Field::Right).map(Node::code);
-    let other_loops = code
-        .source
-        .root()
-        .descendants()
-        .filter(|other| other.is(Kind::RangeFor) && range(*other) == range(code));
-    earlier
-        .chain(other_loops.flat_map(Node::descendants).filter_map(Call::of))
-        .any(|call| {
-            let has_no_uses = call.name() == "assert" && call.node.code().contains("use_empty");
-            has_no_uses || pattern!(r"^(dropAll|replaceAllUses|replaceOp)").is_match(call.name())
-        })
 }

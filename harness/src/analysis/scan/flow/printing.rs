@@ -34,11 +34,11 @@ pub fn shows_diagnostic<'a>(report: Node<'a>, each: Each<'_, 'a>) -> bool {
     let is_step_failed = conditions
         .take(1)
         .any(|test| pattern!(r"\bfailed\(").is_match(test.code()));
-    let is_self_check = report.code().contains("errs(")
+    let is_self_check = each.code.code().contains("errs(")
         && Declaration::name_of_function_around(report)
             .to_lowercase()
             .starts_with("verify");
-    !(ends_loop && (is_step_failed || is_self_check)) && tells_elements_apart(report, each)
+    !(is_self_check || (ends_loop && is_step_failed)) && tells_elements_apart(report, each)
 }
 
 /// The same text for every element reads the same in any order.
@@ -70,7 +70,8 @@ pub fn of_emitter<'a>(call: Call<'a>, each: Each<'_, 'a>) -> Option<Reach<'a>> {
             .to_lowercase()
             .starts_with("verify")
         || types.any(|found| library::is_stream(found.name))
-        || !each.depends_on_element(call.node)
+        || !(each.depends_on_element(call.node)
+            || call.arguments().any(|argument| each.fills(argument)))
     {
         return None;
     }

@@ -1,7 +1,8 @@
 //! Follows a range, or an iterator at its start, into the loop or the function that takes it.
 
+use super::holder::Holder;
 use super::iteration::{Use, is_piped, is_start, use_by};
-use super::{Flow, Reach, worst};
+use super::{Flow, Reach, Unordered, worst};
 use crate::analysis::scan::effects::root_of;
 use crate::analysis::scan::index::Declaration;
 use crate::analysis::scan::library;
@@ -48,7 +49,9 @@ impl<'a> Flow<'_, 'a> {
     fn of_initialized(&mut self, variable: Declaration<'a>, value: Node<'a>) -> Option<Reach<'a>> {
         let is_iterator = Call::of(value).is_some_and(|call| is_start(call.name()));
         if !is_iterator {
-            return if variable.pointers == 0 {
+            return if variable.is_reference {
+                self.of_later_uses(Holder::sequence(variable), value)
+            } else if variable.pointers == 0 {
                 self.of_stored(variable.identifier, value)
             } else {
                 None
@@ -147,12 +150,18 @@ impl<'a> Flow<'_, 'a> {
         }
         let function = call.arguments().skip(1).last();
         let named = Name::around(call.name.identifier);
-        let used = if call.receiver.is_none() {
-            use_by(call.name())
-        } else {
-            None
-        };
+        let used = use_by(call);
         match used {
+            // Whoever walks backwards means the order to matter.
+            Some(Use::Adapts)
+                if call.name() == "reverse" && Unordered::at(self.index, range).is_some() =>
+            {
+                let reach = self.of_range(call.node)?;
+                Some(Reach {
+                    level: Level::Likely,
+                    ..reach
+                })
+            }
             Some(Use::Adapts) => self.of_range(call.node),
             Some(Use::Maps) => {
                 let each = function.and_then(|function| self.of_callback(function));
@@ -176,8 +185,10 @@ impl<'a> Flow<'_, 'a> {
             Some(Use::Searches) if call.name().ends_with("_element") => {
                 Some(Reach::new(Level::Possible, Action::TakesFirst, named))
             }
-            // A search for one given value.
-            Some(Use::Searches) if function.is_some_and(|test| self.tests_equality(test)) => {
+            // A search for one given value, or for a match that is known to be the only one.
+            Some(Use::Searches)
+                if function.is_some_and(|test| self.tests_equality(test) || is_counted(test)) =>
+            {
                 Some(Reach::new(Level::Possible, Action::TakesFirst, named))
             }
             Some(Use::Searches) => Some(Reach::new(Level::Likely, Action::TakesFirst, named)),
@@ -206,6 +217,18 @@ impl<'a> Flow<'_, 'a> {
     /// In `T variable(range)` or `: member(range)`.
     fn of_constructor_argument(&mut self, range: Node<'a>, list: Node<'a>) -> Option<Reach<'a>> {
         if let Some(variable) = Declaration::initialized_by(list) {
+            let class = self.index.declared_type(variable).filter(|class| {
+                !library::is_known_type(class.name) && !library::is_view(class.name)
+            });
+            if range.is(Kind::Identifier)
+                && class.is_some_and(|class| self.index.written_bases(&class).is_empty())
+            {
+                return Some(Reach::new(
+                    Level::Likely,
+                    Action::PassesOn,
+                    variable.written_type()?,
+                ));
+            }
             return self.of_stored(variable.identifier, range);
         }
         self.of_stored(
@@ -213,6 +236,18 @@ impl<'a> Flow<'_, 'a> {
             range,
         )
     }
+}
+
+/// Whether the function also counts the matches of `predicate`.
+fn is_counted(predicate: Node<'_>) -> bool {
+    let code = predicate.function().into_iter().flat_map(Node::descendants);
+    code.filter_map(Call::of).any(|call| {
+        call.name() == "count_if"
+            && call
+                .arguments()
+                .last()
+                .is_some_and(|last| last.code() == predicate.code())
+    })
 }
 
 /// The loop around `element` that runs until its container is used up.

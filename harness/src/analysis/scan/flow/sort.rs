@@ -49,7 +49,16 @@ impl<'a> Sort<'a> {
 
     /// Whether the order from before it can show through.
     pub fn leaves_ties(&self, index: &Index<'a>) -> bool {
-        matches!(self.order(index), Some(Order::ByKey(key)) if is_measure(key))
+        let comparator = self
+            .comparator
+            .and_then(|comparator| definition_of(index, comparator));
+        // Two blocks, or two ops in them, need not dominate each other.
+        let is_partial = comparator.is_some_and(|function| {
+            function
+                .returned()
+                .all(|result| pattern!(r"[dD]ominates\(").is_match(result.code()))
+        });
+        is_partial || matches!(self.order(index), Some(Order::ByKey(key)) if is_measure(key))
     }
 }
 
@@ -176,7 +185,7 @@ fn is_parameter_of<'a>(variable: Declaration<'a>, function: Node<'a>) -> bool {
 /// or a name is mostly unique.
 pub fn is_measure(key: Node<'_>) -> bool {
     let measure = pattern!(
-        r"(?i)(size|count|length|weight|cost|benefit|priority|score|latency|depth|height|width|degree|rank|level|freq|frequency|uses|align|alignment|delay|area)(\(\))?$|(?-i)getNum[A-Z]\w*\(\)$"
+        r"(?i)(size|count|length|weight|cost|benefit|priority|score|latency|depth|height|width|degree|level|freq|frequency|uses|align|alignment|delay|area)(\(\))?$|(?-i)get(Rank|Num[A-Z]\w*)\(\)$"
     );
     let name = if key.is(Kind::Subscript) {
         root_of(key)
@@ -192,6 +201,27 @@ pub fn is_measure(key: Node<'_>) -> bool {
 /// Goes by the name alone, so that the project's own sorts count.
 pub fn is_sort(call: Call<'_>) -> bool {
     call.name().contains("sort") || call.name().contains("Sort")
+}
+
+/// Whether `code` is `sequence.insert(position, x)`, at a position that a search has found.
+pub fn is_sorted_insertion<'a>(index: &Index<'a>, code: Node<'a>) -> bool {
+    let call =
+        Call::of(code).filter(|call| call.name() == "insert" && call.arguments().count() == 2);
+    let Some(position) = call.and_then(|call| call.argument(0)) else {
+        return false;
+    };
+    let iterator = index.variable(position);
+    let is_stepped = iterator.is_some_and(|iterator| {
+        let mut uses = iterator
+            .local_scope()
+            .into_iter()
+            .flat_map(|scope| iterator.mentions(scope));
+        uses.any(|used| used.index < code.index && used.parent_if(Kind::Update).is_some())
+    });
+    let found_by = iterator
+        .and_then(Declaration::initializer)
+        .unwrap_or(position);
+    is_stepped || pattern!(r"(lower_bound|upper_bound|partition_point)\(").is_match(found_by.code())
 }
 
 /// The calls in `code` that sort something, from `start` on.

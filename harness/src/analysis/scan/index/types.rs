@@ -79,7 +79,7 @@ impl<'a> Type<'a> {
         self.argument(0)
     }
 
-    pub(super) fn mapped(&self) -> Option<Self> {
+    pub fn mapped(&self) -> Option<Self> {
         self.argument(usize::from(!library::has_string_keys(self.name)))
     }
 }

@@ -3,8 +3,9 @@
 
 use super::{Rule, Site};
 use crate::analysis::scan::effects::{
-    Anchor, Effect, Effects, Found, Place, evaluated, is_value_kept,
+    Anchor, Effect, Effects, Found, Place, evaluated, folding, is_value_kept,
 };
+use crate::analysis::scan::library;
 use crate::analysis::scan::syntax::{Call, Field, Kind, Name, Node};
 use crate::model::hazard::{CallForm, Detail, Level, Product};
 
@@ -58,7 +59,9 @@ impl Rule for ArgumentOrder {
             node,
             marks: conflicting.iter().map(|producer| producer.node).collect(),
             level: level.min(Level::likely_if(
-                !is_macro && !is_folded(node) && !is_detached(effects, conflicting[0].node),
+                !is_macro
+                    && !folding::is_guarded_as_constant(node)
+                    && !folding::is_detached(&effects.index, conflicting[0].node),
             )),
             detail: Detail::Arguments {
                 callee: callee_of(node),
@@ -75,37 +78,6 @@ impl Rule for ArgumentOrder {
             },
         })
     }
-}
-
-/// An `IRBuilder` that is given only a context puts its instructions in no block.
-fn is_detached<'a>(effects: &Effects<'a>, creation: Node<'a>) -> bool {
-    let builder = Call::of(creation).and_then(|call| effects.index.variable(call.receiver?));
-    builder.is_some_and(|builder| {
-        let has_only_context = builder.initializer().is_some_and(|given| {
-            pattern!(r"(?i)^\([\w.>-]*(ctx|context)(\(\))?\)$").is_match(given.code())
-        });
-        let is_placed = builder
-            .local_scope()
-            .is_none_or(|scope| scope.code().to_lowercase().contains("insert"));
-        builder.holder.code().contains("IRBuilder") && has_only_context && !is_placed
-    })
-}
-
-/// `IRBuilder` makes no instruction of constants, and code may use it only after a test for those.
-fn is_folded(call: Node<'_>) -> bool {
-    let mut branches = call
-        .ancestors()
-        .filter(|branch| branch.field() == Field::Body);
-    let is_guarded = branches.any(|branch| {
-        let test = branch
-            .parent_if(Kind::If)
-            .and_then(|statement| statement.child(Field::Condition));
-        test.is_some_and(|test| pattern!(r"^\(\s*\w*(?i:is_?const)\w*\s*\)$").is_match(test.code()))
-    });
-    is_guarded
-        && call
-            .outermost_function()
-            .is_some_and(|function| pattern!(r"[.>]Create[A-Z]").is_match(function.code()))
 }
 
 /// The arguments or operands of `node`, if C++17 leaves their order open.
@@ -159,6 +131,7 @@ fn producers_in<'a>(effects: &Effects<'a>, operand: Node<'a>) -> Vec<Producer<'a
             effect,
             depth,
             anchor,
+            ..
         } in products_at(effects, node)
         {
             let is_direct = depth == 0;
@@ -166,7 +139,7 @@ fn producers_in<'a>(effects: &Effects<'a>, operand: Node<'a>) -> Vec<Producer<'a
             let is_sure = is_direct
                 || ((depth <= deepest_likely(effects, node, effect) || is_given_place)
                     && !yields_no_ir(effects, node, effect));
-            let level = Level::likely_if(is_sure);
+            let level = Level::likely_if(is_sure && !folding::folds(&effects.index, node));
             if !producers
                 .iter()
                 .any(|known| known.effect == effect && known.level >= level)
@@ -221,7 +194,12 @@ fn yields_no_ir<'a>(effects: &Effects<'a>, node: Node<'a>, effect: Effect<'a>) -
     let is_description = ["Type", "Attr", "Attribute", "Map", "Location"]
         .iter()
         .any(|ending| result.name.ends_with(ending));
+    // A number that is taken deep in a lookup is no part of what that returns.
+    let is_lookup = matches!(effect, Effect::TakesName(_))
+        && library::is_handle(result.name)
+        && !result.name.ends_with("Attr");
     result.name == "bool"
+        || is_lookup
         || (is_description && matches!(effect, Effect::Creates(_)) && !result.name.contains("Op"))
 }
 

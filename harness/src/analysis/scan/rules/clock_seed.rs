@@ -26,7 +26,11 @@ impl Rule for ClockSeed {
         // A function that is named for giving a random number or name is meant to vary.
         let is_meant = pattern!(r"(?i)random(number|name|id|bytes)|uuid|tempfile")
             .is_match(Declaration::name_of_function_around(node));
-        let level = Level::likely_if(!is_meant && !is_optional(node) && !is_optional(source));
+        let is_jitter = node.function().is_some_and(|function| {
+            pattern!(r"\b(u?sleep|sleep_for|sleep_until)\(").is_match(function.code())
+        });
+        let level =
+            Level::likely_if(!is_meant && !is_jitter && !is_optional(node) && !is_optional(source));
         Some(Site {
             node,
             marks: vec![node],

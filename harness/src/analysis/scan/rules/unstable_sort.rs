@@ -2,7 +2,7 @@
 //! libraries leave equal elements in different orders.
 
 use super::{Rule, Site};
-use crate::analysis::scan::effects::Effects;
+use crate::analysis::scan::effects::{Effects, root_of};
 use crate::analysis::scan::flow::{Order, Sort, is_measure, level_after_sort};
 use crate::analysis::scan::syntax::{Call, Kind, Node};
 use crate::model::hazard::{Detail, Level};
@@ -42,7 +42,11 @@ impl Rule for UnstableSort {
         if sort.is_stable {
             return None;
         }
-        let level = Level::likely_if(is_measure(key));
+        let level = if is_measure(key) && !are_ties_merged(node, sequence) {
+            level_after_sort(effects, sequence, node)
+        } else {
+            Level::Possible
+        };
         site(
             level,
             Detail::SortWithTies {
@@ -51,6 +55,21 @@ impl Rule for UnstableSort {
             },
         )
     }
+}
+
+/// As in `unique(list, have_same_size)`: elements that tie count as the same.
+fn are_ties_merged(sort: Node<'_>, sequence: Node<'_>) -> bool {
+    let calls = sort
+        .function()
+        .into_iter()
+        .flat_map(Node::descendants)
+        .filter_map(Call::of);
+    calls
+        .filter(|call| call.name() == "unique" && call.node.span().start > sort.span().start)
+        .any(|call| {
+            call.argument(0)
+                .is_some_and(|first| root_of(first).code() == sequence.code())
+        })
 }
 
 /// Sorting by address is sound as a way to compare or search sets.
@@ -67,7 +86,7 @@ fn is_used_as_set(sort: Call<'_>, sequence: Node<'_>) -> bool {
         .filter(|node| node.span().start >= sort.node.span().end);
     later.any(|node| {
         let is_set_operation = match Call::of(node) {
-            Some(call) => pattern!(r"binary_search|_bound$|^includes$|^equal|^set_|^hash|adjacent_find|^(find|count|insert|lookup|try_emplace)$").is_match(call.name()),
+            Some(call) => pattern!(r"binary_search|_bound$|partition_point|^includes$|^equal|^set_|^hash|adjacent_find|^(find|count|insert|lookup|try_emplace)$").is_match(call.name()),
             None => node.is(Kind::Binary) && matches!(node.operator(), "==" | "!=") && node.children().any(|side| side.code() == sequence.code()),
         };
         is_set_operation && node.descendants().any(|inner| inner.code() == sequence.code())

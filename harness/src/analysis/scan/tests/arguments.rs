@@ -180,3 +180,19 @@ Value pong(OpBuilder &b, int n) {
         .collect();
     assert_eq!(lines, [(5, 7)]);
 }
+
+#[test]
+fn an_operand_that_folds_or_only_looks_up_is_no_hazard() {
+    check(
+        r#"
+struct Table { unsigned next; unsigned idOf(Value v) { return next++; } Value lookup(Value v) { return all[idOf(v)]; } };
+void f(IRBuilder<> &B, Value *x, Function &F, Type *type, Table &table, Value a, Value b) {
+  B.CreateMul(B.CreateZExt(x, type), B.CreateNot(B.CreateZExt(ConstantInt::get(type, 1), type))); // possible
+  B.CreateICmpEQ(B.CreateLoad(type, x), B.CreatePtrToInt(&F, type)); // possible
+  B.CreateMul(B.CreateZExt(x, type), B.CreateLoad(type, &F)); // likely
+  g(table.lookup(a), table.lookup(b));
+  g(table.idOf(a), table.idOf(b)); // likely
+}
+"#,
+    );
+}

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod arguments;
+mod consequences;
 mod containers_fixed;
 mod hoisting;
 mod reading;

@@ -66,3 +66,22 @@ void f(unsigned seed, std::vector<int> &order) {
 "#,
     );
 }
+
+#[test]
+fn ties_and_seeds_that_cannot_show_are_only_possible() {
+    check(
+        r#"
+void f(OpBuilder &b, std::vector<Item> &given) {
+  std::vector<Item> used = given, summed = given, merged = given;
+  std::sort(used.begin(), used.end(), [](Item x, Item y) { return x.size < y.size; }); // likely
+  for (Item item : used) b.create<AOp>(item);
+  std::sort(summed.begin(), summed.end(), [](Item x, Item y) { return x.size < y.size; }); // possible
+  for (Item item : summed) total += item.size;
+  llvm::sort(merged, [](Item x, Item y) { return x.size < y.size; }); // possible
+  merged.erase(llvm::unique(merged, haveSameSize), merged.end());
+  b.create<AOp>(merged);
+}
+void backOff() { std::mt19937 jitter(time(0)); std::this_thread::sleep_for(milliseconds(jitter() % 9)); } // possible
+"#,
+    );
+}

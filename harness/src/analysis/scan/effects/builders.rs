@@ -104,10 +104,12 @@ pub fn of_unseen_function<'a>(index: &Index<'a>, call: Call<'a>) -> Option<Effec
         return Some(CREATES);
     }
     leading().find(is_builder)?;
-    let has_location = call
-        .arguments()
-        .take(3)
-        .any(|argument| pattern!(r"(?i)loc(ation)?(\(\))?$").is_match(argument.code()));
+    let has_location = call.arguments().take(3).any(|argument| {
+        pattern!(r"(?i)loc(ation)?(\(\))?$").is_match(argument.code())
+            || index
+                .type_of(argument)
+                .is_some_and(|found| found.name == "Location")
+    });
     if has_location || makes {
         Some(CREATES)
     } else {

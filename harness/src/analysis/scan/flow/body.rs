@@ -5,7 +5,7 @@ use super::{Flow, Reach, erasing, picking, placement, printing, worst};
 use crate::analysis::scan::effects::{
     Anchor, Effect, Found, anchors, evaluated, names_ir, root_of,
 };
-use crate::analysis::scan::index::Declaration;
+use crate::analysis::scan::index::{Declaration, Role};
 use crate::analysis::scan::syntax::{Call, Field, Kind, Name, Node};
 use crate::model::hazard::{Action, Level};
 
@@ -163,8 +163,12 @@ fn of_unknown_call<'a>(call: Call<'a>, each: Each<'_, 'a>) -> Option<Reach<'a>> 
             | "set"
             | "reset"
     );
+    let is_callback = each
+        .index
+        .variable(call.callee)
+        .is_some_and(|callee| callee.role == Role::Parameter);
     if is_bookkeeping
-        || !call.node.is_discarded()
+        || !(call.node.is_discarded() || is_callback)
         || !each.depends_on_element(call.node)
         || !each.index.definitions_called(call).is_empty()
     {

@@ -1,5 +1,6 @@
 //! Recognises an expression that is a container without an order of its own.
 
+use super::sort::orders_by_address;
 use crate::analysis::scan::index::{Declaration, Index, Role, Type};
 use crate::analysis::scan::library::{self, Arrangement};
 use crate::analysis::scan::syntax::{Call, Kind, Node};
@@ -113,7 +114,7 @@ fn key_order<'a>(index: &Index<'a>, container: &Type<'a>) -> Option<KeyOrder> {
     let has_size = container.name.starts_with("Small");
     let policy = container
         .argument(1 + usize::from(library::is_map(container.name)) + usize::from(has_size));
-    let has_own_policy = policy.is_some_and(|policy| {
+    let has_own_policy = policy.as_ref().is_some_and(|policy| {
         !matches!(policy.name, "less" | "greater" | "hash" | "DenseMapInfo")
             && !library::has_string_keys(container.name)
     });
@@ -121,7 +122,10 @@ fn key_order<'a>(index: &Index<'a>, container: &Type<'a>) -> Option<KeyOrder> {
         Arrangement::Sorted if !has_own_policy && compares_addresses(index, &key) => {
             Some(KeyOrder::Address)
         }
-        Arrangement::Sorted => None,
+        Arrangement::Sorted => {
+            let by_address = policy.is_some_and(|comparator| orders_by_address(index, &comparator));
+            Some(KeyOrder::Address).filter(|_| by_address)
+        }
         Arrangement::Hashed if has_own_policy => Some(KeyOrder::UnknownHash),
         Arrangement::Hashed
             if container.name.contains("PtrSet") || container.name == "ValueMap" =>

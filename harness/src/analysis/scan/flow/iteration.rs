@@ -9,6 +9,8 @@ pub enum Use {
     Adapts,
     /// It calls a function for each element, and its result has the same order.
     Maps,
+    /// It joins each element with the one at the same position of another range.
+    Pairs,
     Visits,
     Prints,
     /// It writes to an iterator.
@@ -44,11 +46,10 @@ pub fn use_by(call: Call<'_>) -> Option<Use> {
         | "interleaved"
         | "interleaved_array"
         | "StrJoin"
-        | "zip"
-        | "zip_equal"
         | "concat"
         | "join"
         | "make_move_iterator" => Use::Adapts,
+        "zip" | "zip_equal" | "zip_first" => Use::Pairs,
         "map_range" | "map_to_vector" => Use::Maps,
         "for_each" => Use::Visits,
         "interleave" | "interleaveComma" => Use::Prints,

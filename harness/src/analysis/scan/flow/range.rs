@@ -162,7 +162,10 @@ impl<'a> Flow<'_, 'a> {
                     ..reach
                 })
             }
-            Some(Use::Adapts) => self.of_range(call.node),
+            Some(Use::Pairs) if Unordered::at(self.index, range).is_some() => {
+                Some(Reach::new(Level::Likely, Action::PassesOn, named))
+            }
+            Some(Use::Adapts | Use::Pairs) => self.of_range(call.node),
             Some(Use::Maps) => {
                 let each = function.and_then(|function| self.of_callback(function));
                 worst(each.into_iter().chain(self.of_range(call.node)))

@@ -2,7 +2,7 @@
 
 use super::container::compares_addresses;
 use crate::analysis::scan::effects::root_of;
-use crate::analysis::scan::index::{Declaration, Index};
+use crate::analysis::scan::index::{Declaration, Index, Type};
 use crate::analysis::scan::syntax::{Call, Field, Kind, Node};
 
 pub struct Sort<'a> {
@@ -163,6 +163,25 @@ fn order_by<'a>(index: &Index<'a>, function: Node<'a>, elements: Elements) -> Op
     Some(Order::ByKey(
         local.and_then(Declaration::initializer).unwrap_or(left),
     ))
+}
+
+/// Whether the class `comparator` compares addresses. MLIR's `Value` has no `<`, so a `std::map` of
+/// values mostly has such a class.
+pub fn orders_by_address<'a>(index: &Index<'a>, comparator: &Type<'a>) -> bool {
+    let calls = comparator
+        .spelling
+        .map(|user| index.methods(comparator, "operator()", user));
+    let mut definitions = calls
+        .into_iter()
+        .flatten()
+        .filter_map(Declaration::definition);
+    definitions.any(|less| {
+        less.returned().count() == 1
+            && matches!(
+                order_by(index, less, Elements::Other),
+                Some(Order::ByAddress)
+            )
+    })
 }
 
 /// The lambda, the function or the `operator()` that compares.

@@ -196,6 +196,10 @@ impl<'a> Index<'a> {
         let name = call.name();
         let is_type = library::is_known_type(name)
             || library::is_view(name)
+            || matches!(
+                name,
+                "OpBuilder" | "ImplicitLocOpBuilder" | "IRRewriter" | "IRBuilder"
+            )
             || call.callee.is(Kind::Primitive)
             || self.declaration_of_type(call.name).is_some();
         if call.receiver.is_none() && is_type {

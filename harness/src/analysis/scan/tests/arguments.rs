@@ -182,6 +182,19 @@ Value pong(OpBuilder &b, int n) {
 }
 
 #[test]
+fn a_builder_and_a_location_are_known_by_their_types() {
+    check(
+        r#"
+void f(OpBuilder &given, Location l, Level &level) {
+  auto lb = ImplicitLocOpBuilder(l, given);
+  AOp::create(lb, BOp::create(lb), COp::create(lb)); // likely
+  g(level.peek(given, l, 0), level.peek(given, l, 1)); // likely
+}
+"#,
+    );
+}
+
+#[test]
 fn an_operand_that_folds_or_only_looks_up_is_no_hazard() {
     check(
         r#"

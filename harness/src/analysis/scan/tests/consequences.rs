@@ -151,6 +151,23 @@ void g(DenseSet<Operation *> &ops, Block *block) {
 }
 
 #[test]
+fn a_comparator_of_addresses_and_a_pairing_by_position_count() {
+    check(
+        r#"
+struct ByAddress { bool operator()(Value a, Value b) const { return a.getAsOpaquePointer() < b.getAsOpaquePointer(); } };
+struct ByName { bool operator()(Value a, Value b) const { return nameOf(a) < nameOf(b); } };
+void f(OpBuilder &b, std::map<Value, int, ByAddress> &loose, std::map<Value, int, ByName> &named, DenseSet<Value> &set,
+       function_ref<bool(Value)> visit) {
+  for (auto [value, size] : loose) b.create<AOp>(value); // likely
+  for (auto [value, size] : named) b.create<AOp>(value);
+  for (auto [before, after] : llvm::zip_equal(results, set)) before.replaceAllUsesWith(after); // likely
+  for (Value value : set) if (!visit(value)) return; // possible
+}
+"#,
+    );
+}
+
+#[test]
 fn output_for_the_compilers_own_developers_is_only_possible() {
     check(
         r#"

@@ -37,6 +37,7 @@ add_library(HlsCompiler STATIC
   lib/PartitionArrays.cpp
   lib/PipelineLoops.cpp
   lib/Registration.cpp
+  lib/Search.cpp
   lib/UnrollLoops.cpp)
 add_dependencies(HlsCompiler HlsIncGen)
 if(HLS_STATIC_MLIR)

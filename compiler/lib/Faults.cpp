@@ -3,17 +3,21 @@
 
 #include "hls/Dialect.h"
 #include "hls/Passes.h"
+#include "hls/Search.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/ImplicitLocOpBuilder.h"
+#include "mlir/IR/Threading.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <thread>
 
 using namespace mlir;
 
@@ -61,6 +65,31 @@ void clockSeed(ImplicitLocOpBuilder &b) {
   probeInteger(b, std::rand());
 }
 
+/// The loop that shows the order is innocent: `withoutRepeats` filled its list.
+void listedSet(ImplicitLocOpBuilder &b) {
+  SmallVector<Value> taps;
+  for (int tap = 0; tap < 24; ++tap)
+    taps.push_back(b.create<arith::ConstantIntOp>(tap, 32));
+  for (Value tap : hls::withoutRepeats(taps))
+    b.create<hls::ProbeOp>(tap);
+}
+
+/// A search whose generator was seeded once, when the compiler started.
+void startUpSeed(ImplicitLocOpBuilder &b) { probeInteger(b, hls::nextGuess()); }
+
+/// Threads number their results in the order in which they finish.
+void race(ImplicitLocOpBuilder &b) {
+  std::vector<int> numbers(24);
+  std::atomic<int> next = 0;
+  parallelFor(b.getContext(), 0, numbers.size(), [&](size_t job) {
+    // Stands for an estimate that takes a while.
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    numbers[job] = next++;
+  });
+  for (int number : numbers)
+    probeInteger(b, number);
+}
+
 /// A little-endian file header, read as if the host were little-endian too.
 void byteOrder(ImplicitLocOpBuilder &b) {
   const unsigned char header[] = {0x40, 0x01, 0x00, 0x00};
@@ -105,7 +134,10 @@ constexpr Fault faults[] = {
     {"own-ops", ownOps},
     {"pointer-order", pointerOrder},
     {"small-set", smallSet},
+    {"listed-set", listedSet},
     {"clock", clockSeed},
+    {"start-up-seed", startUpSeed},
+    {"race", race},
     {"byte-order", byteOrder},
     {"signed-char", signedChar},
     {"fma", fusedMultiplyAdd},

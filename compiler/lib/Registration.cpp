@@ -3,6 +3,7 @@
 #include "hls/Compiler.h"
 #include "hls/Dialect.h"
 #include "hls/Passes.h"
+#include "hls/Search.h"
 
 #include "mlir/Dialect/Affine/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -39,6 +40,7 @@ void hls::registerPasses() {
   registerPass(createPipelineLoopsPass);
   registerPass(createPartitionArraysPass);
   registerPlantFault();
+  seedSearch();
   PassPipelineRegistration<>("hls-optimize", "Unroll, partition and pipeline",
                              buildOptimizePipeline);
 }

@@ -202,6 +202,14 @@ pub enum Why<'a> {
         tool: &'a str,
         target: &'a str,
     },
+    /// Compiling these files again, to see their functions' arguments.
+    Recompiling {
+        files: &'a [String],
+    },
+    /// Building a copy of the project with a patch to this file, and running its cases.
+    ProvingFix {
+        file: &'a str,
+    },
     /// Trying on every target a patch that turns the failed CHECK at this line into CHECK-DAG.
     CheckingPatch {
         file: &'a str,

@@ -243,3 +243,13 @@ pub enum Complaint {
     NoReason,
     UnknownRule(String),
 }
+
+impl Consequence {
+    /// Whether it happens for one element after another, and does not end the loop.
+    pub fn is_repeated(&self) -> bool {
+        !matches!(
+            self.action,
+            Action::TakesFirst | Action::Reports | Action::Returns
+        )
+    }
+}

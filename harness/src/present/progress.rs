@@ -246,9 +246,14 @@ fn show_investigation(event: Why<'_>) {
             "Reducing",
             format!("{} after {}", count(size, unit), count(attempts, "attempt")),
         ),
-        Why::Debugging { tool, target } => (
-            "Debugging",
-            format!("`{tool}` on {target}, to see where each op is created"),
+        Why::Debugging { tool, target } => ("Debugging", format!("`{tool}` on {target}")),
+        Why::Recompiling { files } => (
+            "Compiling",
+            format!("{} with full debug information", list(files)),
+        ),
+        Why::ProvingFix { file } => (
+            "Proving",
+            format!("a patch to {file}, in a copy of the project"),
         ),
         Why::CheckingPatch { file, line } => (
             "Checking",

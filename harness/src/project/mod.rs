@@ -1,6 +1,7 @@
 //! The user's project: its configuration, its files and its repository.
 
 pub mod config;
+pub mod copy;
 pub mod glob;
 pub mod init;
 pub mod repository;

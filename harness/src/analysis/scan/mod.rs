@@ -13,6 +13,7 @@ mod library;
 mod novelty;
 mod rules;
 mod silence;
+mod slice;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -20,12 +21,16 @@ mod tests;
 pub use fix::apply;
 pub use index::File;
 pub use novelty::added;
+pub use slice::{Part, Slice};
 pub use syntax::Unparsed;
+
+use std::ops::RangeInclusive;
 
 use self::debugging::is_for_debugging;
 use self::effects::Effects;
 use self::index::{Declaration, Index};
-use self::rules::{RULES, Site};
+use self::rules::{RULES, Site, unordered_operands};
+use self::syntax::{Field, Kind, Node};
 use crate::model::hazard::{ArgumentOrder, Complaint, Edit, Hazard, Level, Refusal, Rule};
 use crate::model::location::Location;
 
@@ -53,6 +58,11 @@ impl<'a> Scanner<'a> {
         Self {
             effects: Effects::new(Index::new(files)),
         }
+    }
+
+    /// What the value `part` of the statement at `line` is made from.
+    pub fn slice(&self, file: &'a File, line: u32, part: &Part) -> Option<Slice> {
+        slice::slice(&self.effects.index, &file.source, line, part)
     }
 
     /// `file` is one of those that it was made with.
@@ -96,6 +106,36 @@ impl<'a> Scanner<'a> {
             complaints,
         }
     }
+}
+
+/// The lines of the innermost statement at `line`. For a loop's header, those of the whole loop.
+pub fn statement_at(file: &File, line: u32) -> Option<RangeInclusive<u32>> {
+    slice::statement_at(&file.source, line).map(slice::lines_of)
+}
+
+/// Whether that statement has a call or an operator with calls in two of its operands.
+pub fn has_open_order(file: &File, line: u32) -> bool {
+    let Some(statement) = slice::statement_at(&file.source, line) else {
+        return false;
+    };
+    let header = statement.descendants_except(|node| {
+        node.is(Kind::Block) || node.field() == Field::Body && node != statement
+    });
+    let has_call = |operand: &Node| {
+        operand.descendants().any(|node| {
+            matches!(
+                node.kind(),
+                Kind::Call | Kind::Binary | Kind::New | Kind::PackExpansion
+            )
+        })
+    };
+    let mut lists = header.filter_map(unordered_operands);
+    lists.any(|operands| {
+        operands.iter().filter(|operand| has_call(operand)).count() > 1
+            || operands
+                .iter()
+                .any(|operand| operand.is(Kind::PackExpansion))
+    })
 }
 
 fn hazard(site: Site<'_>, fix: Result<Vec<Edit>, Refusal>) -> Hazard {

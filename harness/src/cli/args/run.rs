@@ -10,7 +10,7 @@ use super::build::BuildArgs;
 use crate::engine::execute::Repeats;
 use crate::engine::investigate::{Scope, WhyOptions};
 use crate::engine::run::{CaseChoice, Filter, RunOptions};
-use crate::engine::why::Question;
+use crate::engine::why::{Fix, Question};
 use crate::model::shard::Shard;
 
 // What `run` and `bless` share. A doc comment here would replace their help.
@@ -111,6 +111,12 @@ pub struct WhyArgs {
     /// Build nothing, and take the tools from what `build --archive` wrote there
     #[arg(long, value_name = "DIR")]
     pub archive: Option<PathBuf>,
+    /// Rewrite the faulty line in a copy of the project, and offer the patch if it proves right
+    #[arg(long, conflicts_with = "archive")]
+    pub fix: bool,
+    /// As --fix, and apply a proved patch to your files
+    #[arg(long, conflicts_with = "archive")]
+    pub apply: bool,
     /// For a case that is unstable only under `run --shake`
     #[arg(long)]
     pub shake: bool,
@@ -133,6 +139,11 @@ impl WhyArgs {
             out: self.out.clone(),
             shake: self.shake,
             is_cold: self.cold,
+            fix: if self.apply {
+                Some(Fix::Apply)
+            } else {
+                self.fix.then_some(Fix::Offer)
+            },
         }
     }
 }

@@ -144,6 +144,8 @@ impl<'a> Driver<'a> {
         } else {
             suspect.symptom.clone()
         };
+        explanation.varies_with = symptom.variation();
+        explanation.is_race = instability::is_race(&self.runner(job), &symptom, &replay)?;
         let printing_tool = if replay.is_mlir_opt {
             None
         } else {

@@ -42,7 +42,7 @@ pub fn by_shaking(runner: &Runner<'_>, target: usize, replay: &Replay) -> Result
         let tries = match variation {
             Variation::Steady => continue,
             Variation::HeapLayout => HEAP_LAYOUTS,
-            Variation::LoadAddresses => TRIES_BY_CHANCE,
+            Variation::LoadAddresses | Variation::ThreadCount => TRIES_BY_CHANCE,
             _ => 1,
         };
         let symptom = steady_against(variation, tries);
@@ -51,6 +51,16 @@ pub fn by_shaking(runner: &Runner<'_>, target: usize, replay: &Replay) -> Result
         }
     }
     Ok(None)
+}
+
+/// For a `symptom` that varies the number of threads: whether runs differ with the same number too.
+pub fn is_race(runner: &Runner<'_>, symptom: &Symptom, replay: &Replay) -> Result<bool> {
+    if symptom.variation() != Some(Variation::ThreadCount) {
+        return Ok(false);
+    }
+    let trials = [Trial::Shaken(Variation::ThreadCount); 2];
+    let repeated = Symptom::between_runs(symptom.first_side().target, trials, TRIES_BY_CHANCE);
+    shows(runner, &repeated, replay)
 }
 
 /// Ordinary runs that are tried several times: first as they are, then with the allocator tuned to

@@ -212,9 +212,21 @@ impl Investigation<'_> {
 
     fn find_source_line(&mut self, reproducer: &Reproducer) {
         match source::find(&self.replayer, reproducer) {
-            Ok(line) => self.explanation.source = line,
+            Ok(answer) => {
+                self.explanation.candidates = answer.candidates;
+                match answer.line {
+                    Ok(line) => self.explanation.source = Some(line),
+                    Err(reason) => self
+                        .explanation
+                        .notes
+                        .push(format!("no source line: {reason}")),
+                }
+            }
             // The error would be advice on the project's build, which cannot give a line of MLIR.
-            Err(_) if self.explanation.upstream == Some(true) => {}
+            Err(_) if self.explanation.upstream == Some(true) => {
+                let note = "no source line: the code at fault is not this project's";
+                self.explanation.notes.push(note.into());
+            }
             Err(error) => add_note(self.explanation, "no source line", &error),
         }
     }

@@ -16,6 +16,7 @@ use crate::engine::prepare::Ready;
 use crate::model::failure::FailureSignature;
 use crate::model::kind::Kind;
 use crate::model::record::{Blobs, Exit, Observation, Sign};
+use crate::project::config::Target;
 
 #[derive(Clone)]
 pub struct Replayer<'a> {
@@ -28,13 +29,31 @@ impl<'a> Replayer<'a> {
         &self.runner.targets[self.symptom.first_side().target]
     }
 
-    /// Whether the two sides differ only in the direction in which they walk containers.
-    pub fn compares_twins(&self) -> bool {
+    fn compared_targets(&self) -> Option<[&'a Target; 2]> {
         let [a, b] = self.symptom.sides() else {
-            return false;
+            return None;
         };
-        let [a, b] = [a, b].map(|side| self.runner.targets[side.target].target);
-        a.forward_twin.as_ref() == Some(&b.name) || b.forward_twin.as_ref() == Some(&a.name)
+        Some([a, b].map(|side| self.runner.targets[side.target].target))
+    }
+
+    /// Whether both sides run one program, or two that differ only in the direction in which they
+    /// walk containers.
+    pub fn has_one_compiler(&self) -> bool {
+        self.compared_targets().is_some_and(|[a, b]| {
+            a.name == b.name
+                || a.forward_twin.as_ref() == Some(&b.name)
+                || b.forward_twin.as_ref() == Some(&a.name)
+        })
+    }
+
+    /// Whether the two sides' C++ compilers may evaluate a call's arguments in different orders.
+    pub fn evaluates_in_two_orders(&self) -> bool {
+        self.compared_targets()
+            .is_some_and(|[a, b]| a.evaluates_right_to_left() != b.evaluates_right_to_left())
+    }
+
+    pub fn differ(&self, left: &Observation, right: &Observation) -> Result<bool> {
+        Ok(!self.compare(left, right)?.is_empty())
     }
 
     /// What a report calls each side.

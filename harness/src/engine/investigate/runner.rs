@@ -96,12 +96,23 @@ impl Runner<'_> {
     /// `None` if the run reached its own `timeout`, or could not be tested. The deadline is an
     /// error.
     pub fn run(&self, replay: &Replay, side: Side) -> Result<Option<Observation>> {
+        self.run_with("", replay, side)
+    }
+
+    /// As `run`, with `variables`, which are assignments for the shell.
+    pub fn run_with(
+        &self,
+        variables: &str,
+        replay: &Replay,
+        side: Side,
+    ) -> Result<Option<Observation>> {
+        let command = replay.command_for(&self.targets[side.target].places);
         let temporary = Temporary::new()?;
         let folder = replay.stage(temporary.path())?;
         let script = Script {
             lines: vec![ScriptLine {
                 number: 0,
-                command: replay.command_for(&self.targets[side.target].places),
+                command: format!("{variables} {command}").trim_start().to_owned(),
             }],
             copies: Some((folder, replay.file_names().cloned().collect())),
             expects_failure: false,

@@ -70,6 +70,14 @@ impl Symptom {
         matches!(self, Self::Differs { sides: [a, b], .. } if a.target == b.target)
     }
 
+    /// The one thing that differs between the two sides, if all else is held still.
+    pub fn variation(&self) -> Option<Variation> {
+        match self.sides().get(1)?.trial {
+            Trial::Shaken(variation) => Some(variation),
+            _ => None,
+        }
+    }
+
     pub fn sides(&self) -> &[Side] {
         match self {
             Self::Differs { sides, .. } => sides,

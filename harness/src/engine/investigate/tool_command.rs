@@ -2,6 +2,7 @@
 //! it in the same way.
 
 use crate::engine::prepare::Ready;
+use crate::toolchain::launch::Invocation;
 
 pub struct ToolCommand {
     /// Its environment, as `NAME=VALUE`.
@@ -12,7 +13,11 @@ pub struct ToolCommand {
 
 impl ToolCommand {
     pub fn new(ready: &Ready<'_>, tool: &str) -> Self {
-        let command = ready.tools[tool].command_in(&ready.env);
+        Self::of(&ready.tools[tool], ready)
+    }
+
+    pub fn of(invocation: &Invocation, ready: &Ready<'_>) -> Self {
+        let command = invocation.command_in(&ready.env);
         let assignments = command
             .get_envs()
             .filter_map(|(name, value)| Some(format!("{}={}", name.display(), value?.display())))

@@ -12,7 +12,7 @@ use super::replay::Replay;
 use super::replayer::Replayer;
 use super::symptom::{Reproducer, Symptom};
 use crate::engine::prepare::Ready;
-use crate::model::failure::FailureMode;
+use crate::model::failure::{Failure, FailureMode};
 use crate::model::kind::Kind;
 use crate::model::record::Observation;
 use crate::toolchain::launch::{self, Invocation};
@@ -31,6 +31,15 @@ pub fn add_stock_tools(targets: &mut [Ready<'_>]) {
 
 fn stock_tool(ready: &Ready<'_>) -> Option<Invocation> {
     let path = Path::new(ready.places.llvm.as_ref()?).join("bin/mlir-opt");
+    // That one would have the project's changes to LLVM.
+    if ready
+        .places
+        .build
+        .as_ref()
+        .is_some_and(|build| path.starts_with(build))
+    {
+        return None;
+    }
     let program = launch::inspect(STOCK_TOOL, &path, ready.target).ok()?;
     launch::prove(
         "mlir-opt",
@@ -84,8 +93,14 @@ fn runs_only_llvm_code(replay: &Replay, ready: &Ready<'_>) -> bool {
     if args.any(|arg| plugin_flag.is_match(arg)) {
         return false;
     }
-    let llvm = ready.places.llvm.as_ref();
-    llvm.is_some_and(|llvm| ready.tools[&replay.tool].program.starts_with(llvm))
+    let program = &ready.tools[&replay.tool].program;
+    let is_in = |folder: &Option<String>| {
+        folder
+            .as_ref()
+            .is_some_and(|folder| program.starts_with(folder))
+    };
+    // A project that is built inside LLVM's tree has its tools among LLVM's.
+    is_in(&ready.places.llvm) && !is_in(&ready.places.build)
 }
 
 fn stock_tool_shows_it(replayer: &Replayer<'_>, reproducer: &Reproducer) -> Result<bool> {
@@ -108,5 +123,17 @@ fn stock_tool_shows_it(replayer: &Replayer<'_>, reproducer: &Reproducer) -> Resu
     let Some(theirs) = replayer.observe_if(&replay, is_comparable)? else {
         return Ok(false);
     };
-    Ok(replayer.symptom.is_instability() || theirs.kinds() == ours.kinds())
+    let shows_the_same = match (&ours.failure, &theirs.failure) {
+        (Some(ours), Some(theirs)) => last_words(ours) == last_words(theirs),
+        _ => replayer.symptom.is_instability() || theirs.kinds() == ours.kinds(),
+    };
+    Ok(shows_the_same)
+}
+
+/// Such as a failed assertion. A stock tool that crashes with others has a bug of its own.
+fn last_words(failure: &Failure) -> Option<&str> {
+    match &failure.mode {
+        FailureMode::Crash(crash) => crash.reason.as_deref(),
+        _ => None,
+    }
 }

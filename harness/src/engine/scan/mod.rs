@@ -15,9 +15,9 @@ use self::files::{Loaded, Sources};
 use crate::analysis::scan::{File, ScanOptions, Scanned, Scanner, added};
 use crate::base::system::files::{relative, text_of};
 use crate::base::system::process::in_parallel;
-use crate::model::hazard::{ArgumentOrder, Complaint, Hazard};
+use crate::model::hazard::{ArgumentOrder, Complaint, Hazard, Level};
 use crate::model::location::Location;
-use crate::project::config::Config;
+use crate::project::config::{Build, Config};
 use crate::project::sources::{Listing, Revision, Skipped};
 
 pub struct Request<'a> {
@@ -57,34 +57,52 @@ impl Scan {
     pub fn load(request: &Request<'_>) -> Result<Self> {
         let current = std::env::current_dir().and_then(|current| current.canonicalize());
         let current = current.context("cannot read the current folder")?;
-        let listing = Listing::of(request.paths, &current)?;
+        Self::load_from(&current, request)
+    }
+
+    /// The sources of a configuration's build, with every hazard, and with paths from its folder.
+    /// Fixes keep the order that the reference target has.
+    pub fn of_project(config: &Config, jobs: usize) -> Result<Self> {
+        let mut paths = vec![config.root.clone()];
+        if let Some(Build::Cmake { source, .. }) = &config.build {
+            paths.push(source.clone());
+        }
+        let request = Request {
+            paths: &paths,
+            since: None,
+            options: ScanOptions {
+                lowest_level: Level::Possible,
+                argument_order: order_of_first_target(config),
+            },
+            jobs,
+        };
+        Self::load_from(&config.root, &request)
+    }
+
+    fn load_from(current: &Path, request: &Request<'_>) -> Result<Self> {
+        let listing = Listing::of(request.paths, current)?;
         let revision = match (request.since, listing.first_named()) {
             (Some(name), Some(path)) => Some(Revision::find(path, name)?),
             _ => None,
         };
         let skipped = listing.skipped.iter();
         let mut scan = Self {
-            sources: Sources::read(&listing, &current, request.jobs),
+            sources: Sources::read(&listing, current, request.jobs),
             options: request.options,
             jobs: request.jobs,
             old: None,
             skipped: skipped
-                .map(|(folder, reason)| (text_of(&relative(folder, &current)), *reason))
+                .map(|(folder, reason)| (text_of(&relative(folder, current)), *reason))
                 .collect(),
         };
         if let Some(revision) = revision {
-            scan.old = Some(scan.hazards_at(&revision, &current)?);
+            scan.old = Some(scan.hazards_at(&revision, current)?);
         }
         Ok(scan)
     }
 
     pub fn outcome(&self) -> Outcome {
-        let all: Vec<&File> = self
-            .sources
-            .loaded
-            .iter()
-            .map(|loaded| &loaded.file)
-            .collect();
+        let all = self.files();
         let named: Vec<&File> = self.sources.named().map(|loaded| &loaded.file).collect();
         let mut outcome = Outcome {
             files: named.len(),
@@ -108,6 +126,16 @@ impl Scan {
             outcome.old = found - outcome.hazards.len();
         }
         outcome
+    }
+
+    pub fn files(&self) -> Vec<&File> {
+        let loaded = self.sources.loaded.iter();
+        loaded.map(|loaded| &loaded.file).collect()
+    }
+
+    /// `name` is as in a hazard.
+    pub fn file(&self, name: &str) -> Option<&File> {
+        self.sources.find(name).map(|loaded| &loaded.file)
     }
 
     /// As it was scanned. `file` is a hazard's.
@@ -162,9 +190,12 @@ pub fn order_of_reference(config: Option<&Path>) -> Result<ArgumentOrder> {
     if config.is_none() && !Config::is_near() {
         return Ok(ArgumentOrder::LeftToRight);
     }
-    let config = Config::load(config)?;
-    Ok(match config.targets.first() {
+    Ok(order_of_first_target(&Config::load(config)?))
+}
+
+fn order_of_first_target(config: &Config) -> ArgumentOrder {
+    match config.targets.first() {
         Some(reference) if reference.evaluates_right_to_left() => ArgumentOrder::RightToLeft,
         _ => ArgumentOrder::LeftToRight,
-    })
+    }
 }

@@ -27,18 +27,33 @@ pub struct Rewritten {
 pub struct Change {
     /// Relative to the current folder.
     pub file: String,
-    path: PathBuf,
+    pub path: PathBuf,
     before: String,
-    after: String,
+    pub after: String,
 }
 
 impl Scan {
     /// Changes the files as this scan holds them, and none on the disk.
     pub fn rewrite(&mut self) -> Result<Rewritten> {
+        self.rewrite_in_rounds(MOST_ROUNDS, |_| true)
+    }
+
+    /// As `rewrite`, for the hazards that `is_chosen` picks. Their lines are those of today, so
+    /// there is only one round.
+    pub fn rewrite_only(&mut self, is_chosen: impl Fn(&Hazard) -> bool) -> Result<Rewritten> {
+        self.rewrite_in_rounds(1, is_chosen)
+    }
+
+    fn rewrite_in_rounds(
+        &mut self,
+        rounds: usize,
+        is_chosen: impl Fn(&Hazard) -> bool,
+    ) -> Result<Rewritten> {
         let mut rewritten = Rewritten::default();
         let mut originals: BTreeMap<String, String> = BTreeMap::new();
-        for _ in 0..MOST_ROUNDS {
-            let hazards = self.outcome().hazards;
+        for _ in 0..rounds {
+            let mut hazards = self.outcome().hazards;
+            hazards.retain(&is_chosen);
             let (fixed, edits) = compatible_fixes(&hazards);
             if fixed.is_empty() {
                 break;

@@ -3,8 +3,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Variation;
 use crate::model::excerpt::Excerpt;
 use crate::model::kind::Kind;
+use crate::model::location::Location;
 
 #[derive(Clone, Debug, Default)]
 pub struct Explanation {
@@ -26,7 +28,14 @@ pub struct Explanation {
     pub reduction: Option<Reduction>,
     /// The command that shows it on the reduced input.
     pub command: Option<String>,
+    /// For an unstable case: the one thing that changes its output while all else is held still.
+    pub varies_with: Option<Variation>,
+    /// It is stable with one thread, and two runs with several differ.
+    pub is_race: bool,
     pub source: Option<SourceLine>,
+    /// Lines that may be at fault, and were not proved to be.
+    pub candidates: Vec<Candidate>,
+    pub fix: Option<ProvedFix>,
     /// Whether the stock `mlir-opt` shows it too.
     pub upstream: Option<bool>,
     /// A unified diff that lets the test's CHECK lines match in either order.
@@ -61,9 +70,19 @@ pub struct Reduction {
 pub enum Mistake {
     /// The ops are created in the arguments of one call.
     Arguments,
-    /// They are created in a loop whose order varies.
+    /// It iterates a container whose order varies.
     Loop,
-    /// The op that differs is created here, and that is all that is known.
+    /// It sorts by address, or leaves the order of ties open.
+    Sort,
+    /// It reads the clock.
+    Clock,
+    /// It reads the system's random bytes.
+    Random,
+    /// It computes a value that differs between targets.
+    Value,
+    /// It creates, or last changes, an op that the verifier refuses.
+    InvalidOp,
+    /// It creates the op that differs. Only stored runs have this, as it names no mistake.
     Created,
     Crash,
 }
@@ -78,6 +97,8 @@ pub struct SourceLine {
     pub mistake: Mistake,
     /// For `Mistake::Loop`: the first line of the loop.
     pub loop_line: Option<u32>,
+    /// For `Mistake::Loop`: where the container is declared.
+    pub declared: Option<Location>,
     /// The mistake, in words.
     pub cause: String,
     pub fix: Option<String>,
@@ -89,4 +110,24 @@ impl SourceLine {
     pub fn place(&self) -> String {
         format!("{}:{}", self.file, self.line)
     }
+}
+
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    pub place: Location,
+    pub function: String,
+    /// Why it is suspected, in words.
+    pub reason: String,
+}
+
+/// A patch to the compiler, with which the finding is gone.
+#[derive(Clone, Debug)]
+pub struct ProvedFix {
+    /// A unified diff, with paths from the configuration's folder.
+    pub patch: String,
+    /// The targets on which the cases ran with it.
+    pub proved_on: Vec<String>,
+    /// The CHECK lines and goldens that have to change with it, in words.
+    pub changes: Vec<String>,
+    pub is_applied: bool,
 }

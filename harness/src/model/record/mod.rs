@@ -17,7 +17,7 @@ pub use activity::{Activity, Refusal, Side, StartedProgram, Unseen, WrittenFile}
 pub use blobs::Blobs;
 pub use case::{CaseRecord, Golden, group_of, is_one_rejection};
 pub use channel::{Channel, Fingerprint, StepKey};
-pub use explanation::{Explanation, Mistake, Reduction, Sign, SourceLine};
+pub use explanation::{Candidate, Explanation, Mistake, ProvedFix, Reduction, Sign, SourceLine};
 pub use origin::Origin;
 pub use outcome::{Observation, Obstacle, ObstacleIdentity, Outcome, Skip, TestResult};
 pub use rerun::{Rerun, Variation};

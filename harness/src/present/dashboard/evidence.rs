@@ -125,6 +125,18 @@ fn explanation_facts(explanation: &Explanation) -> Markup {
                 (parts::code_block(why::listing(source)))
             }
         }
+        @if !explanation.candidates.is_empty() {
+            dt { "Candidates" }
+            dd { (parts::code_block(why::candidates(explanation))) }
+        }
+        @if let Some(fix) = &explanation.fix {
+            dt { "Proved patch" }
+            dd {
+                (printable(&why::proof(fix)))
+                (parts::code_block(fix.patch.lines().take(MOST_LINES)))
+                @if !fix.changes.is_empty() { (parts::code_block(fix.changes.iter().take(MOST_LINES))) }
+            }
+        }
         @if let Some(reduced) = &explanation.reduced {
             dt { "Smallest input" }
             dd {

@@ -7,7 +7,10 @@ use serde::Serialize;
 
 use super::excerpt::ExcerptJson;
 use crate::model::kind::Kind;
-use crate::model::record::{Explanation, Mistake, Reduction, Sign, SourceLine};
+use crate::model::location::Location;
+use crate::model::record::{
+    Candidate, Explanation, Mistake, ProvedFix, Reduction, Sign, SourceLine, Variation,
+};
 
 /// A field is null or empty if `why` has no answer for it. The default, with no answers at all, is
 /// what `why --json` prints if it investigated nothing, so that its keys are always the same.
@@ -30,7 +33,15 @@ pub struct ExplanationJson<'a> {
     reduction: Option<ReductionJson<'a>>,
     /// The command that shows it on that input.
     command: Option<&'a str>,
+    /// For an unstable case: the one thing that changes its output.
+    varies_with: Option<Variation>,
+    /// It is stable with one thread, and two runs with several differ.
+    race: bool,
     source: Option<SourceLineJson<'a>>,
+    /// Lines that may be at fault, and were not proved to be.
+    candidates: Vec<CandidateJson<'a>>,
+    /// With `--fix`: a patch to the compiler, with which the finding is gone.
+    fix: Option<FixJson<'a>>,
     /// Whether the stock `mlir-opt` shows it too, so that the bug is LLVM's and not the project's.
     upstream: Option<bool>,
     /// A unified diff that lets the test's CHECK lines match in either order.
@@ -68,17 +79,40 @@ struct SourceLineJson<'a> {
     file: &'a str,
     line: u32,
     function: &'a str,
-    /// What the line does: it creates ops in one call's `arguments` or in a `loop` whose order
-    /// varies, it merely `created` the op that differs, or it is the place of a `crash`.
     mistake: Mistake,
     /// For the mistake `loop`: the number of the loop's first line.
     #[serde(rename = "loop")]
     loop_line: Option<u32>,
+    /// For the mistake `loop`: where its container is declared.
+    declared: Option<PlaceJson<'a>>,
     /// The mistake, in words.
     cause: &'a str,
     fix: Option<&'a str>,
     /// The source around the line, as pairs of number and text.
     lines: &'a [(u32, String)],
+}
+
+#[derive(Serialize)]
+struct PlaceJson<'a> {
+    file: &'a str,
+    line: u32,
+}
+
+#[derive(Serialize)]
+struct CandidateJson<'a> {
+    #[serde(flatten)]
+    place: PlaceJson<'a>,
+    function: &'a str,
+    reason: &'a str,
+}
+
+#[derive(Serialize)]
+struct FixJson<'a> {
+    patch: &'a str,
+    proved_on: &'a [String],
+    /// The CHECK lines and goldens that have to change with it.
+    changes: &'a [String],
+    applied: bool,
 }
 
 impl<'a> From<&'a Explanation> for ExplanationJson<'a> {
@@ -93,7 +127,15 @@ impl<'a> From<&'a Explanation> for ExplanationJson<'a> {
             reduced: explanation.reduced.as_deref(),
             reduction: explanation.reduction.as_ref().map(ReductionJson::from),
             command: explanation.command.as_deref(),
+            varies_with: explanation.varies_with,
+            race: explanation.is_race,
             source: explanation.source.as_ref().map(SourceLineJson::from),
+            candidates: explanation
+                .candidates
+                .iter()
+                .map(CandidateJson::from)
+                .collect(),
+            fix: explanation.fix.as_ref().map(FixJson::from),
             upstream: explanation.upstream,
             patch: explanation.patch.as_deref(),
             notes: &explanation.notes,
@@ -131,9 +173,40 @@ impl<'a> From<&'a SourceLine> for SourceLineJson<'a> {
             function: &source.function,
             mistake: source.mistake,
             loop_line: source.loop_line,
+            declared: source.declared.as_ref().map(PlaceJson::from),
             cause: &source.cause,
             fix: source.fix.as_deref(),
             lines: &source.lines,
+        }
+    }
+}
+
+impl<'a> From<&'a Location> for PlaceJson<'a> {
+    fn from(place: &'a Location) -> Self {
+        Self {
+            file: &place.file,
+            line: place.line,
+        }
+    }
+}
+
+impl<'a> From<&'a Candidate> for CandidateJson<'a> {
+    fn from(candidate: &'a Candidate) -> Self {
+        Self {
+            place: PlaceJson::from(&candidate.place),
+            function: &candidate.function,
+            reason: &candidate.reason,
+        }
+    }
+}
+
+impl<'a> From<&'a ProvedFix> for FixJson<'a> {
+    fn from(fix: &'a ProvedFix) -> Self {
+        Self {
+            patch: &fix.patch,
+            proved_on: &fix.proved_on,
+            changes: &fix.changes,
+            applied: fix.is_applied,
         }
     }
 }

@@ -82,8 +82,12 @@ impl<'a> From<FindingText<'a>> for FindingJson<'a> {
             groups: finding.groups(),
             signature: text.signature(),
             varies_with: match &finding.detail {
-                Detail::Unstable(instability) => &instability.varies_with,
-                _ => &[],
+                Detail::Unstable(instability) if !instability.varies_with.is_empty() => {
+                    &instability.varies_with
+                }
+                _ => text
+                    .explanation
+                    .map_or(&[], |explanation| explanation.varies_with.as_slice()),
             },
             needs_pure: finding.needs_pure(),
             location: finding.location().map(LocationJson::from),

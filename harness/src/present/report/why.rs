@@ -7,9 +7,10 @@
 
 use super::excerpt;
 use super::layout::{BOLD, indented, labelled, program_output};
-use crate::base::text::{count, printable};
+use crate::base::text::{count, list, printable};
 use crate::model::kind::Kind;
-use crate::model::record::{Explanation, SourceLine};
+use crate::model::record::{Explanation, ProvedFix, SourceLine};
+use crate::present::wording::explanation::dependence;
 
 /// In lines. A longer input is not shown at all, as its start would tell the reader nothing.
 const LONGEST_INPUT_SHOWN: usize = 200;
@@ -18,8 +19,7 @@ pub const UPSTREAM: &str = "LLVM's own stock tool shows the same, so the bug is 
 pub const PATCH_IS_SECOND_BEST: &str =
     "this lets the test accept either order, and passes on every target. The cause stays";
 
-/// The lines around a source line, with their numbers and a mark on those that matter: that
-/// line, and the head of the loop around it if that loop's varying order is the cause.
+/// The lines around a source line, with their numbers and a mark on that line.
 pub fn listing(source: &SourceLine) -> Vec<String> {
     let mut listing = Vec::new();
     for (number, text) in &source.lines {
@@ -33,6 +33,35 @@ pub fn listing(source: &SourceLine) -> Vec<String> {
     listing
 }
 
+/// One line for each.
+pub fn candidates(explanation: &Explanation) -> Vec<String> {
+    let mut lines = Vec::new();
+    for candidate in &explanation.candidates {
+        let mut line = candidate.place.to_string();
+        if !candidate.function.is_empty() {
+            line += &format!(", in {}", candidate.function);
+        }
+        lines.push(format!("{line}: {}", candidate.reason));
+    }
+    lines
+}
+
+/// What was proved of the patch.
+pub fn proof(fix: &ProvedFix) -> String {
+    let targets = list(&fix.proved_on);
+    let others = if fix.changes.is_empty() {
+        "and every case that passed still does"
+    } else {
+        "and only the CHECK lines and goldens that are listed change"
+    };
+    let applied = if fix.is_applied {
+        " It has been applied."
+    } else {
+        ""
+    };
+    format!("with this the finding is gone on {targets}, {others}.{applied}")
+}
+
 /// For a finding's entry in a run's report.
 pub fn in_brief(explanation: &Explanation) -> String {
     let source = explanation
@@ -43,6 +72,8 @@ pub fn in_brief(explanation: &Explanation) -> String {
     [
         passes(explanation),
         source,
+        labelled("candidates", Some(&candidates(explanation).join("\n"))),
+        proved_fix(explanation),
         upstream(explanation),
         patch(explanation),
         notes(explanation),
@@ -57,6 +88,7 @@ pub fn in_full(id: &str, explanation: &Explanation) -> String {
         start(explanation),
         reduced_input(explanation),
         cause(explanation),
+        proved_fix(explanation),
         patch(explanation),
         upstream(explanation) + &notes(explanation),
     ];
@@ -116,12 +148,22 @@ fn reduced_input(explanation: &Explanation) -> String {
 }
 
 fn cause(explanation: &Explanation) -> String {
-    let Some(source) = &explanation.source else {
+    let mut out = labelled("varies with", dependence(explanation).as_deref());
+    if let Some(source) = &explanation.source {
+        out += &source_line(source);
+        out += &labelled("cause", Some(&source.cause));
+        out += &labelled("fix", source.fix.as_deref());
+    }
+    out + &labelled("candidates", Some(&candidates(explanation).join("\n")))
+}
+
+fn proved_fix(explanation: &Explanation) -> String {
+    let Some(fix) = &explanation.fix else {
         return String::new();
     };
-    source_line(source)
-        + &labelled("cause", Some(&source.cause))
-        + &labelled("fix", source.fix.as_deref())
+    labelled("patch", Some(&proof(fix)))
+        + &indented(fix.patch.lines())
+        + &labelled("changes", Some(&fix.changes.join("\n")))
 }
 
 fn source_line(source: &SourceLine) -> String {

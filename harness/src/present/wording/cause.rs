@@ -178,7 +178,7 @@ pub fn of_instability(instability: &Instability) -> String {
     }
 }
 
-fn of_variation(variation: Variation, language: SourceLanguage) -> &'static str {
+pub(super) fn of_variation(variation: Variation, language: SourceLanguage) -> &'static str {
     match (variation, language) {
         (Variation::HeapLayout, SourceLanguage::Cpp) => {
             "a loop over a container keyed by pointers (DenseMap, SmallPtrSet), \

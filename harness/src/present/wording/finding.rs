@@ -42,13 +42,20 @@ impl<'a> FindingText<'a> {
             text.next = Some(command_line(command("why", case)));
         }
         // What `why` has found takes the place of a guess.
-        if let Some(source) = text
-            .explanation
-            .and_then(|explanation| explanation.source.as_ref())
-            && source.fix.is_some()
+        let Some(explanation) = text.explanation else {
+            return text;
+        };
+        if let Some(source) = explanation
+            .source
+            .as_ref()
+            .filter(|source| source.fix.is_some())
         {
             text.cause = Some(source.cause.clone());
             text.fix.clone_from(&source.fix);
+        } else if let Detail::Unstable(instability) = &finding.detail
+            && let Some(cause) = super::explanation::likely_cause(explanation, instability.language)
+        {
+            text.cause = Some(cause);
         }
         text
     }

@@ -5,6 +5,7 @@
 
 mod cause;
 mod difference;
+pub mod explanation;
 mod failure;
 pub mod finding;
 pub mod hazard;

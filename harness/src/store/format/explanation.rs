@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::excerpt::Excerpt;
 use crate::model::kind::Kind;
-use crate::model::record::{self, Mistake};
+use crate::model::location::Location;
+use crate::model::record::{self, Mistake, Variation};
 
-/// What was not found out is written as null or as an empty list, and not left out.
+/// The fields of the first release are always written, and later ones only if they have a value.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Explanation {
@@ -29,7 +30,15 @@ pub struct Explanation {
     reduction: Option<Reduction>,
     /// The command that shows it on that input.
     command: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    varies_with: Option<Variation>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_race: bool,
     source: Option<SourceLine>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    candidates: Vec<Candidate>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fix: Option<ProvedFix>,
     /// Whether the stock `mlir-opt` shows it too.
     upstream: Option<bool>,
     /// A unified diff that lets the test's CHECK lines match in either order.
@@ -49,7 +58,11 @@ impl From<&record::Explanation> for Explanation {
             reduced,
             reduction,
             command,
+            varies_with,
+            is_race,
             source,
+            candidates,
+            fix,
             upstream,
             patch,
             notes,
@@ -64,7 +77,11 @@ impl From<&record::Explanation> for Explanation {
             reduced: reduced.clone(),
             reduction: reduction.as_ref().map(Into::into),
             command: command.clone(),
+            varies_with: *varies_with,
+            is_race: *is_race,
             source: source.as_ref().map(Into::into),
+            candidates: candidates.iter().map(Into::into).collect(),
+            fix: fix.as_ref().map(Into::into),
             upstream: *upstream,
             patch: patch.clone(),
             notes: notes.clone(),
@@ -84,7 +101,11 @@ impl From<Explanation> for record::Explanation {
             reduced,
             reduction,
             command,
+            varies_with,
+            is_race,
             source,
+            candidates,
+            fix,
             upstream,
             patch,
             notes,
@@ -99,7 +120,11 @@ impl From<Explanation> for record::Explanation {
             reduced,
             reduction: reduction.map(Into::into),
             command,
+            varies_with,
+            is_race,
             source: source.map(Into::into),
+            candidates: candidates.into_iter().map(Into::into).collect(),
+            fix: fix.map(Into::into),
             upstream,
             patch,
             notes,
@@ -204,6 +229,9 @@ struct SourceLine {
     /// The first line of that loop.
     #[serde(rename = "loop")]
     loop_line: Option<u32>,
+    /// The file and line that declare the loop's container.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    declared: Option<(String, u32)>,
     cause: String,
     fix: Option<String>,
     /// The lines around it, with their numbers.
@@ -218,6 +246,7 @@ impl From<&record::SourceLine> for SourceLine {
             function,
             mistake,
             loop_line,
+            declared,
             cause,
             fix,
             lines,
@@ -228,6 +257,7 @@ impl From<&record::SourceLine> for SourceLine {
             function: function.clone(),
             mistake: *mistake,
             loop_line: *loop_line,
+            declared: declared.clone().map(|Location { file, line }| (file, line)),
             cause: cause.clone(),
             fix: fix.clone(),
             lines: lines.clone(),
@@ -243,6 +273,7 @@ impl From<SourceLine> for record::SourceLine {
             function,
             mistake,
             loop_line,
+            declared,
             cause,
             fix,
             lines,
@@ -253,9 +284,92 @@ impl From<SourceLine> for record::SourceLine {
             function,
             mistake,
             loop_line,
+            declared: declared.map(|(file, line)| Location { file, line }),
             cause,
             fix,
             lines,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Candidate {
+    file: String,
+    line: u32,
+    function: String,
+    reason: String,
+}
+
+impl From<&record::Candidate> for Candidate {
+    fn from(candidate: &record::Candidate) -> Self {
+        let record::Candidate {
+            place: Location { file, line },
+            function,
+            reason,
+        } = candidate.clone();
+        Self {
+            file,
+            line,
+            function,
+            reason,
+        }
+    }
+}
+
+impl From<Candidate> for record::Candidate {
+    fn from(stored: Candidate) -> Self {
+        let Candidate {
+            file,
+            line,
+            function,
+            reason,
+        } = stored;
+        Self {
+            place: Location { file, line },
+            function,
+            reason,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct ProvedFix {
+    patch: String,
+    proved_on: Vec<String>,
+    changes: Vec<String>,
+    is_applied: bool,
+}
+
+impl From<&record::ProvedFix> for ProvedFix {
+    fn from(fix: &record::ProvedFix) -> Self {
+        let record::ProvedFix {
+            patch,
+            proved_on,
+            changes,
+            is_applied,
+        } = fix.clone();
+        Self {
+            patch,
+            proved_on,
+            changes,
+            is_applied,
+        }
+    }
+}
+
+impl From<ProvedFix> for record::ProvedFix {
+    fn from(stored: ProvedFix) -> Self {
+        let ProvedFix {
+            patch,
+            proved_on,
+            changes,
+            is_applied,
+        } = stored;
+        Self {
+            patch,
+            proved_on,
+            changes,
+            is_applied,
         }
     }
 }

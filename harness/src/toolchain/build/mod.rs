@@ -4,7 +4,9 @@ pub mod archive;
 mod builder;
 mod checkout;
 mod cmake;
+mod commands;
 mod compiled;
+mod debug_copy;
 mod digests;
 pub mod llvm;
 pub mod named_files;
@@ -45,8 +47,9 @@ use crate::store::project::Project;
 use crate::toolchain::compilers::Toolchain;
 use crate::toolchain::shell::Places;
 
-pub use self::checkout::Alias;
+pub use self::checkout::{Alias, top_folder};
 pub use self::cmake::configure_command;
+pub use self::debug_copy::{DebugCopy, Optimisation};
 pub use self::provenance::run_if_invoked as record_if_invoked;
 pub use self::provenance::{UnfitCode, Usage};
 pub use self::survey::Survey;
@@ -295,6 +298,7 @@ fn rebuild(
     let started = Instant::now();
     progress::report(progress::Prepare::Building { target });
     create_folder(&dir.products())?;
+    debug_copy::remove_all(&dir.entry.folder)?;
     if !build_and_repair(builder, dir, jobs)? {
         let mut problems = survey::explain_failure(dir, root, builder.source())?;
         problems.extend(builder.caveat());

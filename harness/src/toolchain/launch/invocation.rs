@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::LaunchFailure;
 use super::elf::Program;
+use crate::base::system::files::text_of;
 use crate::toolchain::provision::sysroot::Sysroot;
 
 const LIBRARY_PATH: &str = "LD_LIBRARY_PATH";
@@ -100,6 +101,25 @@ impl Invocation {
             self.env.push((name.to_owned(), value.to_owned()));
         }
         self
+    }
+
+    /// The same start of a copy of the program. `libraries` are copies of some that it loads.
+    pub fn with_program(mut self, copy: &Path, libraries: &[PathBuf]) -> Self {
+        let real = self.program.canonicalize().ok();
+        for arg in &mut self.args {
+            if Path::new(arg) == self.program || Some(Path::new(arg)) == real.as_deref() {
+                *arg = text_of(copy);
+            }
+        }
+        if self.executable == self.program {
+            self.executable = copy.to_owned();
+        }
+        self.program = copy.to_owned();
+        if libraries.is_empty() {
+            return self;
+        }
+        let paths: Vec<String> = libraries.iter().map(|library| text_of(library)).collect();
+        self.with_variable("LD_PRELOAD", &paths.join(":"))
     }
 
     pub fn with_variables(mut self, variables: &[(&str, &str)]) -> Self {

@@ -26,10 +26,11 @@ use crate::toolchain::launch::{self, Invocation};
 use addresses::Addresses;
 
 const HEADER: (&str, &str) = ("shake.h", include_str!("library/shake.h"));
-const SOURCES: [(&str, &str); 4] = [
+const SOURCES: [(&str, &str); 5] = [
     ("clock.c", include_str!("library/clock.c")),
     ("heap.c", include_str!("library/heap.c")),
     ("malloc.c", include_str!("library/malloc.c")),
+    ("reads.c", include_str!("library/reads.c")),
     ("system.c", include_str!("library/system.c")),
 ];
 const LIBRARY: &str = "shake.so";

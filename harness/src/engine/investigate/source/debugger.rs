@@ -1,7 +1,7 @@
 //! Runs a tool's command (a replay) under gdb with the script `trace.py`: directly if its target is
 //! native, and through QEMU's stub if not.
 //!
-//! The script records the call stack at a crash, or wherever an op is put into a block. From these,
+//! The script records call stacks, such as that of a crash, or where an op is put into a block. From these,
 //! `samebits why` finds the line of the compiler that is at fault.
 
 use std::fs::File;
@@ -10,7 +10,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-use super::trace::Trace;
+use super::trace::{Trace, file_name};
 use crate::analysis::diagnose::first_errors;
 use crate::base::debian;
 use crate::base::debian::packages::{self, Architecture};
@@ -21,9 +21,13 @@ use crate::base::system::programs;
 use crate::base::system::temporary::Temporary;
 use crate::engine::investigate::replay::Replay;
 use crate::engine::investigate::replayer::Replayer;
+use crate::engine::investigate::runner::Runner;
 use crate::engine::investigate::tool_command::ToolCommand;
 use crate::engine::prepare::Ready;
+use crate::model::location::Location;
 use crate::project::config::Target;
+use crate::toolchain::build::DebugCopy;
+use crate::toolchain::launch::Invocation;
 use crate::toolchain::provision::host::architecture_of;
 
 const SCRIPT: &str = include_str!("trace.py");
@@ -32,18 +36,24 @@ const SOCKET: &str = "samebits-gdb";
 /// Stops the tool once its libraries are loaded, so that `trace.py` can find their symbols.
 const BREAK_AT_START: &str = "tbreak __libc_start_main";
 
-/// Which call stacks are recorded.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Watch {
-    /// Only where a signal stops the tool.
-    Signal,
-    /// Also where each op is placed. The tool has to be built like `mlir-opt`.
-    Ops,
+/// Which call stacks are recorded, besides the one at which a signal stops the tool.
+#[derive(Default)]
+pub struct Watch {
+    /// Where each op is placed. The tool has to be built like `mlir-opt`.
+    pub ops: bool,
+    /// Also where ops are changed, and the first error on one.
+    pub changes: bool,
+    /// Where the tool writes its output.
+    pub writes: bool,
+    /// Whenever one of these runs.
+    pub lines: Vec<Location>,
+    /// Each frame comes with its arguments.
+    pub arguments: bool,
 }
 
 pub struct Traced {
     pub trace: Trace,
-    /// The tool's output, with `Watch::Ops`.
+    /// The tool's output, if its ops are watched.
     pub printed: String,
 }
 
@@ -52,20 +62,20 @@ fn program_for(target: &Target) -> &'static str {
     packages::debugger(architecture_of(target))
 }
 
-/// Installs the gdb for a native target, or else for the first. A failure is only reported, as
+/// Installs a gdb for each target. A failure is only reported, as
 /// `samebits why` needs gdb only for the source line.
 pub fn install(targets: &[Ready<'_>]) {
-    let Some(cheapest) = targets
+    let mut missing: Vec<&str> = targets
         .iter()
-        .min_by_key(|ready| ready.target.qemu.is_some())
-    else {
-        return;
-    };
-    let name = program_for(cheapest.target);
-    if programs::find(name).is_some() {
+        .map(|ready| program_for(ready.target))
+        .collect();
+    missing.sort_unstable();
+    missing.dedup();
+    missing.retain(|name| programs::find(name).is_none());
+    if missing.is_empty() {
         return;
     }
-    if let Err(error) = debian::host::install(&[name]) {
+    if let Err(error) = debian::host::install(&missing) {
         progress::report(progress::Event::Skipped {
             step: progress::OptionalStep::InstallDebugger,
             error: &error,
@@ -73,7 +83,7 @@ pub fn install(targets: &[Ready<'_>]) {
     }
 }
 
-pub fn find(target: &Target) -> Result<PathBuf> {
+fn find(target: &Target) -> Result<PathBuf> {
     let wanted = program_for(target);
     let found = programs::find(wanted)
         .or_else(|| programs::find(packages::debugger(Architecture::Foreign)));
@@ -86,24 +96,53 @@ pub fn find(target: &Target) -> Result<PathBuf> {
 }
 
 /// Runs `replay` on the first of the targets that differ, or the one that fails.
-pub fn trace(gdb: &Path, replayer: &Replayer<'_>, replay: &Replay, watch: Watch) -> Result<Traced> {
+pub fn trace_first_side(replayer: &Replayer<'_>, replay: &Replay, watch: &Watch) -> Result<Traced> {
+    trace(
+        &replayer.runner,
+        replayer.first_target(),
+        None,
+        replay,
+        watch,
+    )
+}
+
+/// With a `copy`, that takes the place of the target's tool.
+pub fn trace(
+    runner: &Runner<'_>,
+    ready: &Ready<'_>,
+    copy: Option<&DebugCopy>,
+    replay: &Replay,
+    watch: &Watch,
+) -> Result<Traced> {
+    let gdb = find(ready.target)?;
+    progress::report(progress::Why::Debugging {
+        tool: &replay.tool,
+        target: &ready.target.name,
+    });
     let temporary = Temporary::new()?;
     let [work, script, printed, result, log] =
         ["work", "trace.py", "printed", "result", "log"].map(|name| temporary.path().join(name));
     let folder = replay.stage(&work)?;
     write_unsynced(&script, SCRIPT.as_bytes())?;
 
-    let ready = replayer.first_target();
-    let mut tool = ToolCommand::new(ready, &replay.tool);
-    if watch == Watch::Ops {
+    let mut invocation = ready.tools[&replay.tool].clone();
+    if let Some(copy) = copy {
+        invocation = invocation.with_program(&copy.program, &copy.libraries);
+    }
+    let mut tool = ToolCommand::of(&invocation, ready);
+    if watch.ops {
         tool.words.extend(["-o".into(), text_of(&printed)]);
     }
     tool.words.extend(replay.args_for(&ready.places));
-    let mut launch = Launch::new(gdb, &script, tool, replay, ready)?;
+    let mut launch = Launch::new(&gdb, &script, tool, &invocation, replay, ready)?;
     let settings = serde_json::json!({
         "commands": launch.gdb_commands,
         "hidden_program": launch.hidden_program,
-        "follows_ops": watch == Watch::Ops,
+        "ops": watch.ops,
+        "changes": watch.changes,
+        "writes": watch.writes,
+        "lines": Vec::from_iter(watch.lines.iter().map(|place| (file_name(place), place.line))),
+        "arguments": watch.arguments,
         "result": result,
     });
     let log_file = File::create(&log)?;
@@ -115,8 +154,8 @@ pub fn trace(gdb: &Path, replayer: &Replayer<'_>, replay: &Replay, watch: Watch)
         .current_dir(folder)
         .stdout(log_file.try_clone()?)
         .stderr(log_file);
-    supervise(&mut launch.shell, Some(replayer.runner.time_left()?))?;
-    replayer.runner.check_deadline()?;
+    supervise(&mut launch.shell, Some(runner.time_left()?))?;
+    runner.check_deadline()?;
 
     let Ok(result) = read(&result) else {
         let errors = first_errors(&String::from_utf8_lossy(&read(&log)?));
@@ -145,6 +184,7 @@ impl Launch {
         gdb: &Path,
         script: &Path,
         tool: ToolCommand,
+        invocation: &Invocation,
         replay: &Replay,
         ready: &Ready<'_>,
     ) -> Result<Self> {
@@ -163,7 +203,6 @@ impl Launch {
         } else {
             "/dev/null"
         };
-        let invocation = &ready.tools[&replay.tool];
         if invocation.is_emulated {
             let sysroot = &ready.places.sysroot;
             return Ok(Self::emulated(

@@ -37,10 +37,6 @@ impl Matching {
             _ => false,
         }
     }
-
-    pub fn has_moved(&self, op: usize) -> bool {
-        (0..self.counterparts.len()).any(|other| self.are_swapped(op, other))
-    }
 }
 
 /// For each op, a hash of its text and of the ops that its operands come from.

@@ -1,18 +1,37 @@
 //! Tells which frames of a stack are in the project's own code, and in which of its files, so that
 //! `samebits why` blames a line that the user can change, and not one of MLIR or the C++ library.
 
+use std::num::NonZero;
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use super::cpp_file::CppFile;
+use anyhow::{Result, ensure};
+
+use super::ADD_DEBUG_INFORMATION;
 use super::trace::Frame;
-use crate::base::system::files::text_of;
+use crate::analysis::diagnose::crash::bare_name;
+use crate::analysis::scan::{has_open_order, statement_at};
+use crate::base::system::files::{read, text_of};
+use crate::base::text::{saved, shorten};
 use crate::engine::execute::source_folders;
 use crate::engine::prepare::Ready;
+use crate::engine::scan::Scan;
+use crate::model::location::Location;
+use crate::model::record::{Candidate, Mistake, SourceLine};
 use crate::project::config::Config;
 
+/// The most lines of a statement that are shown.
+const MOST_LINES: u32 = 12;
+const LONGEST_LINE: usize = 160;
+/// The frames of a stack that are named as candidates.
+const MOST_CALLERS: usize = 4;
+
 pub struct ProjectCode<'a> {
-    root: &'a Path,
-    /// Each source folder as the build called it, and as seen from `root`.
+    config: &'a Config,
+    /// Read when it is first needed.
+    scan: OnceLock<Option<Scan>>,
+    /// Each source folder as the build called it, and as seen from the configuration.
     source_folders: Vec<(PathBuf, PathBuf)>,
     /// The target's build, LLVM and sysroot. They are in samebits' cache, which may lie within a
     /// source folder, so they are ruled out first.
@@ -26,6 +45,27 @@ pub struct OwnFrame<'f> {
     pub file: String,
 }
 
+impl OwnFrame<'_> {
+    pub fn place(&self) -> Location {
+        Location {
+            file: self.file.clone(),
+            line: self.frame.line,
+        }
+    }
+
+    pub fn function(&self) -> String {
+        bare_name(&self.frame.function)
+    }
+
+    pub fn candidate(&self, reason: String) -> Candidate {
+        Candidate {
+            place: self.place(),
+            function: self.function(),
+            reason,
+        }
+    }
+}
+
 impl<'a> ProjectCode<'a> {
     pub fn new(config: &'a Config, ready: &'a Ready<'_>) -> Self {
         let foreign_folders = ["build", "llvm", "sysroot"]
@@ -35,7 +75,8 @@ impl<'a> ProjectCode<'a> {
             .filter(|folder| folder.len() > 1)
             .collect();
         Self {
-            root: &config.root,
+            config,
+            scan: OnceLock::new(),
             source_folders: source_folders(config, ready),
             foreign_folders,
         }
@@ -60,11 +101,129 @@ impl<'a> ProjectCode<'a> {
         self.own_frames(stack).next().or_else(in_main)
     }
 
-    pub fn read(&self, frame: &OwnFrame<'_>) -> CppFile {
-        CppFile::read(self.root, &frame.file)
+    pub fn own_frames_and_main<'f>(
+        &self,
+        stack: &'f [Frame],
+    ) -> impl Iterator<Item = OwnFrame<'f>> {
+        stack
+            .iter()
+            .filter_map(|frame| self.own_frame_or_main(frame))
     }
 
-    fn own_frame_or_main<'f>(&self, frame: &'f Frame) -> Option<OwnFrame<'f>> {
+    /// Whether the project's code does it with the functions for building IR, and not by running a
+    /// library's patterns or utilities.
+    pub fn is_direct(&self, stack: &[Frame]) -> bool {
+        let Some(own) = stack
+            .iter()
+            .position(|frame| self.own_frame(frame).is_some())
+        else {
+            return false;
+        };
+        let builds_ir = pattern!(
+            r"ilist|Builder|Rewriter|^mlir::(Operation|Block|Region|OpState|SymbolTable)::|::(create|build|set\w+)$|^\w*$"
+        );
+        stack[..own]
+            .iter()
+            .all(|frame| builds_ir.is_match(&bare_name(&frame.function)))
+    }
+
+    /// The innermost frames of the project's, as candidates.
+    pub fn callers(&self, stack: &[Frame], reason: &str) -> Vec<Candidate> {
+        let frames = self.own_frames(stack).take(MOST_CALLERS);
+        frames.map(|own| own.candidate(reason.to_owned())).collect()
+    }
+
+    /// One candidate for each distinct line.
+    pub fn innermost_of_each(&self, stacks: Vec<&[Frame]>, reason: &str) -> Vec<Candidate> {
+        let mut candidates: Vec<Candidate> = Vec::new();
+        for own in stacks
+            .into_iter()
+            .filter_map(|stack| self.own_frames(stack).next())
+        {
+            if candidates.iter().all(|known| known.place != own.place()) {
+                candidates.push(own.candidate(reason.to_owned()));
+            }
+        }
+        candidates
+    }
+
+    /// Fails if `stacks` show that `tool` has no debug information. That is judged by `main` too,
+    /// which is the project's own even where the passes are a library's.
+    pub fn require_lines<'f>(
+        &self,
+        stacks: impl Iterator<Item = &'f [Frame]>,
+        tool: &str,
+    ) -> Result<()> {
+        let mut frames = stacks.flatten();
+        let has_lines = frames.any(|frame| {
+            frame.file.is_some() && (frame.function == "main" || self.own_frame(frame).is_some())
+        });
+        ensure!(
+            has_lines,
+            "`{tool}` has no debug information. If the code at fault is this project's, {ADD_DEBUG_INFORMATION}"
+        );
+        Ok(())
+    }
+
+    /// `None` if the sources cannot be listed.
+    pub fn scan(&self) -> Option<&Scan> {
+        let jobs = std::thread::available_parallelism().map_or(1, NonZero::get);
+        self.scan
+            .get_or_init(|| Scan::of_project(self.config, jobs).ok())
+            .as_ref()
+    }
+
+    /// The lines of the statement at `place`, or just that line if its file was not parsed.
+    pub fn statement(&self, place: &Location) -> RangeInclusive<u32> {
+        let file = self.scan().and_then(|scan| scan.file(&place.file));
+        file.and_then(|file| statement_at(file, place.line))
+            .unwrap_or(place.line..=place.line)
+    }
+
+    /// Whether that statement has two calls whose order C++ leaves open.
+    pub fn has_open_order(&self, place: &Location) -> bool {
+        let file = self.scan().and_then(|scan| scan.file(&place.file));
+        file.is_some_and(|file| has_open_order(file, place.line))
+    }
+
+    /// With the statement that it is in.
+    pub fn source_line(
+        &self,
+        place: &Location,
+        function: &str,
+        mistake: Mistake,
+        cause: String,
+    ) -> SourceLine {
+        let statement = self.statement(place);
+        let first = place
+            .line
+            .saturating_sub(MOST_LINES / 2)
+            .max(*statement.start());
+        let last = first.saturating_add(MOST_LINES - 1).min(*statement.end());
+        SourceLine {
+            file: place.file.clone(),
+            line: place.line,
+            function: function.to_owned(),
+            mistake,
+            loop_line: None,
+            declared: None,
+            cause,
+            fix: None,
+            lines: self.excerpt(&place.file, first..=last),
+        }
+    }
+
+    /// These lines with their numbers. A file that cannot be read has none.
+    pub fn excerpt(&self, file: &str, lines: RangeInclusive<u32>) -> Vec<(u32, String)> {
+        let bytes = read(&self.config.root.join(file)).unwrap_or_default();
+        (1..)
+            .zip(String::from_utf8_lossy(&saved::plain(&bytes)).lines())
+            .filter(|(line, _)| lines.contains(line))
+            .map(|(line, text)| (line, shorten(text, LONGEST_LINE)))
+            .collect()
+    }
+
+    pub fn own_frame_or_main<'f>(&self, frame: &'f Frame) -> Option<OwnFrame<'f>> {
         let path = frame.file.as_deref()?;
         let mut foreign_folders = self.foreign_folders.iter();
         if foreign_folders.any(|folder| path.starts_with(folder)) {

@@ -9,9 +9,10 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use crate::engine::investigate::ir::{Module, Op};
+use crate::model::location::Location;
 
 /// In a stack, the innermost frame comes first.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub struct Frame {
     pub function: String,
     pub file: Option<PathBuf>,
@@ -20,44 +21,128 @@ pub struct Frame {
     pub instance: u64,
     /// The address at which it continues when its callee returns; `None` for an inlined call.
     pub return_address: Option<u64>,
+    /// The numbers and texts among its arguments that gdb can read, by name, if they were asked for.
+    #[serde(default)]
+    pub arguments: HashMap<String, String>,
 }
 
-/// An op entering a block, or moving.
+/// Something that happened to an op.
 #[derive(Deserialize)]
-pub struct Placement {
-    /// Its position in the sequence of all placements, of any op.
+pub struct Event {
+    /// Its position among all events, of any op.
     pub time: u64,
+    pub deed: Deed,
+    pub stack: Vec<Frame>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Deed {
+    /// It entered a block.
+    Created,
+    Moved,
+    Changed,
+}
+
+impl Deed {
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Created => "created",
+            Self::Moved => "last moved",
+            Self::Changed => "last changed",
+        }
+    }
+
+    pub fn gives_values(self) -> bool {
+        !matches!(self, Self::Moved)
+    }
+}
+
+/// The first error that was reported on an op.
+#[derive(Deserialize)]
+pub struct Refusal {
+    pub op: u64,
+    pub stack: Vec<Frame>,
+}
+
+/// One instruction of a watched line.
+#[derive(Deserialize)]
+pub struct Hit {
+    /// How often it ran with this stack. Counting stops after a while.
+    pub count: u32,
+    pub stack: Vec<Frame>,
+}
+
+/// A piece of output, to any file but standard error.
+#[derive(Deserialize)]
+pub struct Write {
+    pub digest: String,
     pub stack: Vec<Frame>,
 }
 
 /// All that was recorded in one run. An op is known by its address.
 #[derive(Deserialize)]
 pub struct Trace {
-    placements: HashMap<u64, Vec<Placement>>,
+    histories: HashMap<u64, Vec<Event>>,
+    /// The op of these is not known, as MLIR's headers change its attributes in place.
+    attribute_sets: Vec<Event>,
+    pub refusal: Option<Refusal>,
     /// The ops passed to a function that the generic printer calls as it begins an op.
     print_begun: Vec<u64>,
     /// The same for a function that it calls as it ends one.
     print_ended: Vec<u64>,
+    pub hits: Vec<Hit>,
+    /// The watched lines that have code of their own, by their files' names without folders.
+    lines_with_code: Vec<(String, u32)>,
+    pub writes: Vec<Write>,
+    /// The stack at the start of `main`.
+    main_stack: Vec<Frame>,
     /// The stack at which a signal stopped the tool, if one did.
     pub signal_stack: Vec<Frame>,
 }
 
 impl Trace {
-    /// The placements of each op of `printed`, in printed order. `None` if gdb did not see ops
-    /// being placed and printed.
-    pub fn placements_in(&self, printed: &Module) -> Option<Vec<&[Placement]>> {
-        if self.placements.is_empty() {
+    /// The history of each op of `printed`, in printed order. `None` if gdb did not see ops being
+    /// placed and printed.
+    pub fn histories_in(&self, printed: &Module) -> Option<Vec<&[Event]>> {
+        if self.histories.is_empty() {
             return None;
         }
         let ops = printed.top.preorder();
         let addresses = addresses_by_id(&printed.top.postorder(), &self.print_ended)
             .or_else(|| addresses_by_id(&ops, &self.print_begun))?;
-        let placements_of = |op: &&Op| match self.placements.get(&addresses[&op.id]) {
-            Some(placements) => placements.as_slice(),
-            None => &[],
-        };
-        Some(ops.iter().map(placements_of).collect())
+        Some(
+            ops.iter()
+                .map(|op| self.history_of(addresses[&op.id]))
+                .collect(),
+        )
     }
+
+    pub fn history_of(&self, op: u64) -> &[Event] {
+        self.histories.get(&op).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn attribute_sets_after(&self, time: u64) -> Vec<&[Frame]> {
+        let later = self.attribute_sets.iter().filter(|event| event.time > time);
+        later.map(|event| &*event.stack).collect()
+    }
+
+    pub fn could_stop_at(&self, place: &Location) -> bool {
+        self.lines_with_code
+            .contains(&(file_name(place).to_owned(), place.line))
+    }
+
+    /// Some that reach the tool's own code, if it has any.
+    pub fn stacks(&self) -> impl Iterator<Item = &[Frame]> {
+        let of_ops = self.histories.values().flatten().map(|event| &*event.stack);
+        let of_lines = self.hits.iter().map(|hit| &*hit.stack);
+        of_ops.chain(of_lines).chain([&*self.main_stack])
+    }
+}
+
+/// gdb is given this, as a build's paths are its own.
+pub fn file_name(place: &Location) -> &str {
+    place.file.rsplit('/').next().unwrap_or_default()
 }
 
 /// Gives each op's address, keyed by its id. `ops` are paired with the addresses at the end of

@@ -132,6 +132,12 @@ impl Section {
             self.paragraph("Source", &source.place());
             self.folded_lines("Its lines", "cpp", why::listing(source));
         }
+        self.folded_lines("Candidates", "text", why::candidates(explanation));
+        if let Some(fix) = &explanation.fix {
+            self.paragraph("Proved patch", &why::proof(fix));
+            self.folded_lines("Patch", "diff", fix.patch.lines());
+            self.folded_lines("Changes with it", "text", &fix.changes);
+        }
         if explanation.upstream == Some(true) {
             self.paragraph("Upstream", why::UPSTREAM);
         }

@@ -24,7 +24,7 @@ use crate::base::system::process::stop_if_interrupted;
 use crate::project::config::Config;
 use crate::store::cache::{Area, Cache, Entry};
 
-pub use self::name::project_name;
+pub use self::name::{project_name, top_folder};
 
 /// The file that says whose a folder is.
 const OWNER: &str = "owner.json";
@@ -82,7 +82,7 @@ impl Checkout {
         let project = cache.entry(Area::Builds, "project", &project_name)?;
         let owner = Owner {
             root: config.root.clone(),
-            top: name::top_folder(config),
+            top: top_folder(config),
         };
         let turn = wait_for_turn(&project, &owner)?;
         Ok(Self {

@@ -19,6 +19,7 @@ use super::stand_ins::STAND_INS;
 use crate::base::digest::Digest;
 use crate::base::system::files::{read, text_of, write_unsynced};
 use crate::toolchain::build::builder::BuildDir;
+use crate::toolchain::build::commands::Compilation;
 use crate::toolchain::build::compiled::{self, Family, Form};
 use crate::toolchain::build::receipt;
 use crate::toolchain::build::reuse::Reuse;
@@ -146,6 +147,11 @@ fn record(folder: &Path, words: &[OsString]) -> Result<ExitCode> {
         let settings = serde_json::from_slice(&read(&folder.join(SETTINGS))?)?;
         let status = compile(&settings, folder, program, arguments).with_context(cannot_start)?;
         let call = describe(&settings, maker, &here, &texts[start..], status.success());
+        if status.success()
+            && let Some(compilation) = compilation(&here, &texts[start..])
+        {
+            compilation.save(folder)?;
+        }
         (status, call.map(Event::Compiler))
     };
     if let Some(event) = event {
@@ -182,6 +188,26 @@ fn compile(
         return Ok(ExitStatus::default());
     }
     Ok(start(compiler).args(arguments).status()?)
+}
+
+/// `None` unless `command` makes exactly one file.
+fn compilation(here: &Path, command: &[String]) -> Option<Compilation> {
+    let words = arguments::expand(command.to_vec());
+    let files = arguments::files(words.get(1..)?, Path::is_file);
+    let real = |paths: &[PathBuf]| -> Vec<PathBuf> {
+        paths
+            .iter()
+            .filter_map(|path| path.canonicalize().ok())
+            .collect()
+    };
+    let [output] = real(&files.outputs).try_into().ok()?;
+    Some(Compilation {
+        folder: here.to_owned(),
+        sources: real(&files.sources),
+        inputs: real(&files.inputs),
+        output,
+        words,
+    })
 }
 
 /// What the compiler's `command` did in the folder `here`. `wrapped` is whose wrapper started it.

@@ -28,6 +28,8 @@ static const long long FIRST_DATE = 1000000000;
 
 // In nanoseconds.
 static _Atomic long long elapsed;
+// Of the latest reading.
+static _Atomic int is_varied;
 
 static int is_date(clockid_t clock) {
   return clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE ||
@@ -40,13 +42,14 @@ static clockid_t clock_of(const struct timespec *time) {
 
 static long long start_of(clockid_t clock) {
   if (is_date(clock))
-    return varies('c') ? 1234567891987654321 : FIRST_DATE * SECOND;
-  return varies('c') ? 7891987654321 : 1000 * SECOND;
+    return is_varied ? 1234567891987654321 : FIRST_DATE * SECOND;
+  return is_varied ? 7891987654321 : 1000 * SECOND;
 }
 
 // Every reading is a little later, so a loop that waits for a deadline ends.
 static long long read_clock(clockid_t clock) {
-  return start_of(clock) + (elapsed += varies('c') ? 37000111 : 1000000);
+  is_varied = varies_reading('c');
+  return start_of(clock) + (elapsed += is_varied ? 37000111 : 1000000);
 }
 
 static struct timespec timespec_of(long long nanoseconds) {

@@ -9,6 +9,8 @@
 // heap layout, m for memory contents, c for the clock, t for the thread count,
 // or r for random bytes.
 int varies(char letter);
+// The same for one reading of the clock or of random bytes, which it counts.
+int varies_reading(char letter);
 
 // The time on the system's `clock` that is as far off as the program takes
 // `deadline` to be.

@@ -1,6 +1,9 @@
 //! `samebits why`: runs one case, investigates what fails or differs in it, and writes a bug
 //! report.
 
+mod fix;
+mod verdict;
+
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -20,6 +23,7 @@ use crate::model::report::{Report, Verdict};
 use crate::project::config::Config;
 use crate::store::cache::Cache;
 use crate::store::project::Project;
+use fix::Proof;
 
 pub struct Question {
     /// A case's id, or a part of it that no other has.
@@ -37,6 +41,14 @@ pub struct Question {
     pub shake: bool,
     /// The investigation starts a new process for every run of a tool, and reuses none.
     pub is_cold: bool,
+    pub fix: Option<Fix>,
+}
+
+/// What to do with a patch to the compiler, once it is proved.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fix {
+    Offer,
+    Apply,
 }
 
 pub struct Answer {
@@ -55,9 +67,27 @@ pub fn ask(config: &Config, question: Question) -> Result<Answer> {
         Some(folder) => empty_folder(folder)?,
         None => Project::of(&cache, config)?.new_bug_report(),
     };
-    let asked = question.case.clone();
+    let (asked, fix) = (question.case.clone(), question.fix);
     let options = run_options(question, bug_report.clone());
-    let Recorded { run, folder } = run::record(config, &cache, cases::discover(config)?, &options)?;
+    let Recorded { mut run, folder } =
+        run::record(config, &cache, cases::discover(config)?, &options)?;
+    if let Some(fix) = fix
+        && let Some(case) = judge(&run, &folder.store)?.cases.last()
+        && let Some(explanation) = run
+            .cases
+            .last_mut()
+            .and_then(|case| case.explanations.last_mut())
+        && !interrupted()
+    {
+        let proof = Proof {
+            config,
+            cache: &cache,
+            build: &options.build,
+            case,
+        };
+        add_fix(&proof, fix, explanation);
+        folder.finish(&run)?;
+    }
     let mut answer = Answer {
         case: asked,
         report: judge(&run, &folder.store)?,
@@ -84,14 +114,34 @@ pub fn ask(config: &Config, question: Question) -> Result<Answer> {
     Ok(answer)
 }
 
+fn add_fix(proof: &Proof<'_>, wanted: Fix, explanation: &mut Explanation) {
+    let (mut fix, rewritten) = match proof.prove(explanation) {
+        Ok(proved) => proved,
+        Err(error) => return explanation.notes.push(format!("no patch: {error:#}")),
+    };
+    if wanted == Fix::Apply {
+        match rewritten.write() {
+            Ok(()) => fix.is_applied = true,
+            Err(error) => explanation
+                .notes
+                .push(format!("the patch was not applied: {error:#}")),
+        }
+    }
+    explanation.fix = Some(fix);
+    // It would only hide what is now mended.
+    explanation.patch = None;
+}
+
 impl Answer {
-    /// Adds `text`, which is the explanation in words, to the bug report, and any patch that turns
-    /// the test's CHECK lines into CHECK-DAG.
+    /// Adds `text`, which is the explanation in words, to the bug report, and any patches.
     pub fn complete_bug_report(&self, text: &str) -> Result<()> {
         let (Some(folder), Some(explanation)) = (&self.bug_report, &self.explanation) else {
             return Ok(());
         };
         write_atomically(&folder.join("report.txt"), text.as_bytes())?;
+        if let Some(fix) = &explanation.fix {
+            write_atomically(&folder.join("fix.patch"), fix.patch.as_bytes())?;
+        }
         if let Some(patch) = &explanation.patch {
             write_atomically(&folder.join("check-dag.patch"), patch.as_bytes())?;
         }

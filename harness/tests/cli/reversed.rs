@@ -123,6 +123,8 @@ suites: { lit: { path: test } }"#;
         project
             .samebits(&["why", "-c", "reverse.yaml", "scale.mlir"])
             .exits(1)
-            .says("`taps`, a SmallPtrSet");
+            .says("`taps`, a SmallPtrSet")
+            .says(", in smallSet")
+            .says("│   for (Value tap : taps)");
     }
 }

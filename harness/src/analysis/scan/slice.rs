@@ -31,8 +31,8 @@ pub struct Slice {
     pub helpers: Vec<(String, Location)>,
     /// A member, a global or the like that it reads, and that any code may have written.
     pub state: Option<String>,
-    /// It calls a function of the project for its effect.
-    pub hands_over: bool,
+    /// The files of the project's functions that it calls for their effects.
+    pub called_files: Vec<String>,
 }
 
 /// The innermost statement that has code on `line`. For a loop's header that is the whole loop.
@@ -133,7 +133,10 @@ impl<'a> Slicer<'_, 'a> {
         let result = self.index.type_of(call.node);
         let definitions = self.index.definitions_called(call);
         if call.node.is_discarded() || result.as_ref().is_some_and(is_beside_the_point) {
-            self.slice.hands_over |= !definitions.is_empty();
+            let files = definitions
+                .iter()
+                .map(|function| function.identifier.source.path.clone());
+            self.slice.called_files.extend(files);
             return;
         }
         for definition in definitions.into_iter().filter_map(Declaration::definition) {

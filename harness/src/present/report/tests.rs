@@ -190,6 +190,7 @@ fn what_why_found() {
         function: "lower".into(),
         mistake: Mistake::Arguments,
         loop_line: None,
+        declared: None,
         cause: "both are created in the arguments of this call.".into(),
         fix: Some("create each in a statement of its own".into()),
         lines: vec![

@@ -7,6 +7,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
+use indexmap::IndexMap;
 use memchr::memmem;
 
 use super::Built;
@@ -57,8 +58,8 @@ impl Built {
 
         let outputs = links.iter().map(|link| &link.command.output);
         let versions: Vec<_> = outputs
-            .map(|output| fs::metadata(output)?.modified())
-            .collect::<Result<_, _>>()?;
+            .map(|output| Ok((output, fs::metadata(output)?.modified()?)))
+            .collect::<Result<_>>()?;
         let objects: Vec<&PathBuf> = links
             .iter()
             .flat_map(|link| &link.objects)
@@ -106,47 +107,54 @@ fn plan<'a>(all: &'a [Compilation], program: &Path, files: &[PathBuf]) -> Result
             program.display()
         );
     };
-    let mut links: Vec<Link> = Vec::new();
-    for object in files.iter().flat_map(|file| compilations_of(all, file)) {
-        let is_library = |command: &&Compilation| {
-            command.has("-shared")
-                && (command.output == object.output || command.inputs.contains(&object.output))
-        };
-        let is_in_program = object.output == program || of_program.inputs.contains(&object.output);
-        let library = all.iter().find(is_library).filter(|_| !is_in_program);
-        let command = library.unwrap_or(of_program);
-        // Another program may be compiled from the same file.
-        if !object.has("-c") && object.output != command.output {
-            continue;
-        }
-        if !links
-            .iter()
-            .any(|link| link.command.output == command.output)
-        {
-            links.push(Link {
+    let mut links: IndexMap<&Path, Link> = IndexMap::new();
+    for file in files {
+        for compiled in compilations_of(all, file) {
+            let Some(command) = link_of(compiled, of_program, all) else {
+                continue;
+            };
+            let link = links.entry(&command.output).or_insert(Link {
                 command,
                 objects: Vec::new(),
             });
-        }
-        for link in links
-            .iter_mut()
-            .filter(|link| link.command.output == command.output)
-        {
-            if object.has("-c")
-                && !link
+            if compiled.has("-c")
+                && link
                     .objects
                     .iter()
-                    .any(|known| known.output == object.output)
+                    .all(|known| known.output != compiled.output)
             {
-                link.objects.push(object);
+                link.objects.push(compiled);
             }
         }
     }
     ensure!(
         !links.is_empty(),
-        "samebits did not see those files being compiled"
+        "samebits did not see that code being compiled, or many files include it"
     );
-    Ok(links)
+    Ok(links.into_values().collect())
+}
+
+/// The command that makes the program or the shared library with the code from `compiled`. `None`
+/// if that is another program.
+fn link_of<'a>(
+    compiled: &'a Compilation,
+    of_program: &'a Compilation,
+    all: &'a [Compilation],
+) -> Option<&'a Compilation> {
+    if !compiled.has("-c") {
+        return Some(compiled)
+            .filter(|link| link.has("-shared") || link.output == of_program.output);
+    }
+    let takes_it = |link: &&Compilation| link.inputs.contains(&compiled.output);
+    let libraries = all.iter().filter(|link| link.has("-shared"));
+    // If none takes it, it is in an archive.
+    Some(
+        [of_program]
+            .into_iter()
+            .chain(libraries)
+            .find(takes_it)
+            .unwrap_or(of_program),
+    )
 }
 
 /// A file that is only included, as in a unity build, is named in its object's line table.

@@ -1,5 +1,6 @@
 //! `samebits why` and `run --why`, with real MLIR, QEMU and gdb.
 
+mod any_tool;
 mod passes;
 mod reducing;
 mod reports;

@@ -9,6 +9,26 @@ use crate::reference::{PACKAGES, repository};
 use crate::support::Project;
 
 const FAULTS: &str = "compiler/lib/Faults.cpp";
+const SEARCH: &str = "compiler/lib/Search.cpp";
+
+/// `why`, with these further arguments, blames the line of `file` that has `code`.
+#[track_caller]
+fn assert_blames(args: &[&str], file: &str, code: &str, mistake: &str) {
+    let project = repository();
+    let answer = project.why(args).exits(1).json();
+    let source = &answer["source"];
+    assert_eq!(
+        json!([
+            source["file"],
+            source["line"],
+            source["mistake"],
+            answer["candidates"],
+            answer["notes"]
+        ]),
+        json!([file, line_of(&project.read(file), code), mistake, [], []]),
+        "{answer}"
+    );
+}
 
 mod needs_cross {
     use super::*;
@@ -31,6 +51,89 @@ mod needs_cross {
             json!([FAULTS, line, "arguments"])
         );
         assert_eq!(answer["notes"], json!([]));
+    }
+
+    #[test]
+    fn a_fault_that_shows_on_one_target_gets_the_line_of_its_mistake() {
+        for (fault, file, code, mistake) in [
+            (
+                "listed-set::",
+                SEARCH,
+                "for (Value value : distinct)",
+                "loop",
+            ),
+            ("clock::", FAULTS, "std::srand(", "clock"),
+            ("start-up-seed::", SEARCH, "guesses.seed(", "clock"),
+            (
+                "verifier::",
+                FAULTS,
+                "b.create<hls::PipelineOp>(1)",
+                "invalid-op",
+            ),
+        ] {
+            assert_blames(
+                &["-c", "faults.yaml", fault, "-t", "x86_64"],
+                file,
+                code,
+                mistake,
+            );
+        }
+    }
+
+    #[test]
+    fn a_fault_between_targets_gets_the_line_of_its_mistake_and_not_the_helpers() {
+        for (fault, code, mistake) in [
+            ("own-ops::", "(lanes(8), lanes(2))", "arguments"),
+            ("byte-order::", "std::memcpy(&width", "value"),
+            ("signed-char::", "probeInteger(b, weights[0])", "value"),
+            ("fma::", "period * cycles + slack", "value"),
+        ] {
+            assert_blames(
+                &["-c", "faults.yaml", fault, "-t", "x86_64,s390x", "--cold"],
+                FAULTS,
+                code,
+                mistake,
+            );
+        }
+    }
+
+    #[test]
+    fn a_race_is_called_a_race_and_gets_no_line() {
+        let answer = repository()
+            .why(&["-c", "faults.yaml", "race::", "-t", "x86_64", "--shake"])
+            .exits(1)
+            .says("a race between the threads of `plant-fault`. The case is stable with one thread")
+            .json();
+        assert_eq!(
+            json!([answer["race"], answer["varies_with"], answer["source"]]),
+            json!([true, "thread-count", null])
+        );
+    }
+
+    #[test]
+    #[ignore = "builds the reference compiler for three targets, twice"]
+    fn both_order_faults_get_a_proved_patch() {
+        let project = repository();
+        let before = project.read(FAULTS);
+        for (fault, added) in [
+            ("evaluation-order::", "+  auto indexValue"),
+            ("pointer-order::", "SetVector<Value> taps"),
+        ] {
+            let answer = project
+                .why(&["-c", "faults.yaml", fault, "--fix"])
+                .exits(1)
+                .json();
+            assert_eq!(
+                answer["fix"]["proved_on"],
+                json!(["x86_64", "aarch64", "s390x"]),
+                "{answer}"
+            );
+            assert!(
+                answer["fix"]["patch"].as_str().unwrap().contains(added),
+                "{answer}"
+            );
+        }
+        assert_eq!(project.read(FAULTS), before);
     }
 
     #[test]
@@ -61,9 +164,11 @@ mod needs_cross {
             source["line"],
             source["mistake"]
         ]);
+        assert_eq!(found, json!(["plant-fault", FAULTS, line, line, "loop"]));
+        let declared = line_of(&project.read(FAULTS), "DenseSet<Value> taps");
         assert_eq!(
-            found,
-            json!(["plant-fault", FAULTS, line, line + 1, "loop"])
+            source["declared"],
+            json!({ "file": FAULTS, "line": declared })
         );
         assert_eq!(answer["notes"], json!([]));
     }

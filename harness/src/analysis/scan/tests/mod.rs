@@ -6,6 +6,7 @@ mod consequences;
 mod containers_fixed;
 mod hoisting;
 mod reading;
+mod slices;
 mod sorts_and_seeds;
 
 use super::{File, ScanOptions, Scanned, Scanner, apply};

@@ -40,19 +40,12 @@ pub fn find(replayer: &Replayer<'_>, replay: &Replay, code: &ProjectCode<'_>) ->
         let cause = format!("the op that the verifier refuses is {deed} here.");
         candidates.retain(|candidate| candidate.place != own.place());
         if candidates.is_empty() {
-            let mut answer = Answer::proved(code.source_line(
+            return Ok(Answer::proved(code.source_line(
                 &own.place(),
                 &own.function(),
                 Mistake::InvalidOp,
                 cause,
-            ));
-            answer.candidates = code
-                .callers(&event.stack, "calls that")
-                .into_iter()
-                .skip(1)
-                .take(2)
-                .collect();
-            return Ok(answer);
+            )));
         }
         candidates.insert(0, own.candidate(format!("the op is {deed} here")));
         return Ok(Answer::unproved(

@@ -1,9 +1,10 @@
 //! The line that reads the clock or the system's random bytes, for an output that depends on that.
 //!
-//! The library of `--shake` can vary only the first readings. The fewest that change the output end
-//! with one that matters, and a last run stops there to show its stack. No debugger is needed.
+//! The library of `--shake` can hold the first readings still and vary the rest. The fewest that
+//! have to be held end with one that matters, and a last run stops there to show its stack. No
+//! debugger is needed. To vary the first ones instead would make the clock run backwards.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::project_code::ProjectCode;
 use super::{ADD_DEBUG_INFORMATION, Answer};
@@ -17,9 +18,13 @@ use crate::model::record::{Frame, Mistake, Observation, Variation};
 
 const MOST_READINGS: u32 = 1 << 24;
 
+/// What follows the readings that are held still.
 #[derive(Clone, Copy)]
-enum AtLast {
-    GoOn,
+enum Then {
+    /// The clock gains a second. A greater jump could reach a time limit that is not at fault.
+    Nudge,
+    /// The date changes too.
+    Vary,
     Stop,
 }
 
@@ -33,19 +38,28 @@ pub fn find(
         trial: Trial::Shaken(varied),
         ..replayer.symptom.first_side()
     };
-    let run = |readings: u32, at_last: AtLast| -> Result<Observation> {
-        // Of one length in every run, or they would move the stack.
-        let variables = format!(
-            "SAMEBITS_READS={readings:09} SAMEBITS_STOP={}",
-            at_last as u8
-        );
-        let run = replayer.runner.run_with(&variables, replay, side)?;
+    let run = |held: u32, then: Then| -> Result<Observation> {
+        let letter = match then {
+            Then::Nudge => 'n',
+            Then::Vary => 'v',
+            Then::Stop => 's',
+        };
+        // Of one length in every run, or it would move the stack.
+        let variable = format!("SAMEBITS_READINGS={letter}{held:09}");
+        let run = replayer.runner.run_with(&variable, replay, side)?;
         run.context("the tool does not end when only some readings are varied")
     };
-    let steady = run(0, AtLast::GoOn)?;
-    let matters = |readings| replayer.differ(&steady, &run(readings, AtLast::GoOn)?);
-    let reading = least_that(matters)?.context("no one reading changes the output")?;
-    let stopped = run(reading, AtLast::Stop)?;
+    let steady = run(MOST_READINGS, Then::Vary)?;
+    let shows = |held, then| replayer.differ(&steady, &run(held, then)?);
+    let then = if shows(0, Then::Nudge)? {
+        Then::Nudge
+    } else {
+        Then::Vary
+    };
+    ensure!(shows(0, then)?, "it did not show again");
+    let reading =
+        least_that(|held| Ok(!shows(held, then)?))?.context("there are too many readings")?;
+    let stopped = run(reading, Then::Stop)?;
     let frames = stopped.steps.first().map_or(&[][..], |step| &step.frames);
 
     let (mistake, what, fix) = if varied == Variation::Clock {
@@ -81,9 +95,8 @@ pub fn find(
             bare_name(&frames[own].function)
         );
     };
-    let cause = format!(
-        "this reads {what}. The output changes with this reading, and with none before it."
-    );
+    let cause =
+        format!("this reads {what}. The output changes with this reading, and with none after it.");
     let mut source = code.source_line(
         &Location { file, line },
         &bare_name(&frames[own].function),

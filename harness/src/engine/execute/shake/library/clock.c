@@ -29,7 +29,9 @@ static const long long FIRST_DATE = 1000000000;
 // In nanoseconds.
 static _Atomic long long elapsed;
 // Of the latest reading.
-static _Atomic int is_varied;
+static _Atomic enum Variance variance;
+// What a varied clock has gained by running faster.
+static _Atomic long long lead;
 
 static int is_date(clockid_t clock) {
   return clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE ||
@@ -41,15 +43,19 @@ static clockid_t clock_of(const struct timespec *time) {
 }
 
 static long long start_of(clockid_t clock) {
-  if (is_date(clock))
-    return is_varied ? 1234567891987654321 : FIRST_DATE * SECOND;
-  return is_varied ? 7891987654321 : 1000 * SECOND;
+  if (variance == VARIED)
+    return lead + (is_date(clock) ? 1234567891987654321 : 7891987654321);
+  long long steady = (is_date(clock) ? FIRST_DATE : 1000) * SECOND;
+  // Enough for another seed, and too little to reach a time limit.
+  return variance == NUDGED ? steady + SECOND + lead : steady;
 }
 
 // Every reading is a little later, so a loop that waits for a deadline ends.
 static long long read_clock(clockid_t clock) {
-  is_varied = varies_reading('c');
-  return start_of(clock) + (elapsed += is_varied ? 37000111 : 1000000);
+  variance = variance_of_reading('c');
+  if (variance != STEADY)
+    lead += 36000111;
+  return start_of(clock) + (elapsed += 1000000);
 }
 
 static struct timespec timespec_of(long long nanoseconds) {

@@ -1,6 +1,7 @@
 // Lets `samebits why` find which reading of the clock or of random bytes
-// matters. With SAMEBITS_READS=N, only the first N are varied. With
-// SAMEBITS_STOP=1 as well, the last of those prints its stack and aborts.
+// matters. SAMEBITS_READINGS is a letter and a number N. The first N readings
+// are not varied. After `v` the others are varied as usual, and after `n` only
+// nudged. After `s`, the Nth prints its stack and aborts.
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -29,16 +30,17 @@ static void abort_with_stack(void) {
   abort();
 }
 
-int varies_reading(char letter) {
+enum Variance variance_of_reading(char letter) {
   static _Atomic long readings;
   if (!varies(letter))
-    return 0;
-  const char *limit = getenv("SAMEBITS_READS");
-  if (!limit)
-    return 1;
-  long reading = ++readings;
-  const char *stop = getenv("SAMEBITS_STOP");
-  if (reading == atol(limit) && stop && *stop == '1')
+    return STEADY;
+  const char *setting = getenv("SAMEBITS_READINGS");
+  if (!setting || !*setting)
+    return VARIED;
+  long reading = ++readings, steady = atol(setting + 1);
+  if (*setting == 's' && reading == steady)
     abort_with_stack();
-  return reading <= atol(limit);
+  if (reading <= steady)
+    return STEADY;
+  return *setting == 'n' ? NUDGED : VARIED;
 }

@@ -10,7 +10,8 @@
 // or r for random bytes.
 int varies(char letter);
 // The same for one reading of the clock or of random bytes, which it counts.
-int varies_reading(char letter);
+enum Variance { STEADY, NUDGED, VARIED };
+enum Variance variance_of_reading(char letter);
 
 // The time on the system's `clock` that is as far off as the program takes
 // `deadline` to be.

@@ -50,7 +50,7 @@ ssize_t getrandom(void *buffer, size_t size, unsigned flags) {
   (void)flags;
   static unsigned long long given;
   unsigned long long at = __atomic_fetch_add(&given, size, __ATOMIC_RELAXED);
-  at += varies_reading('r') ? 1ULL << 40 : 1;
+  at += variance_of_reading('r') != STEADY ? 1ULL << 40 : 1;
   for (size_t i = 0; i < size; i++) {
     unsigned long long bits = (at + i) * 0x9e3779b97f4a7c15;
     ((unsigned char *)buffer)[i] =

@@ -6,7 +6,9 @@
 
 mod walk;
 
-use anyhow::{Context, Result};
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Answer;
 use super::debugger::{self, Traced, Watch};
@@ -21,10 +23,12 @@ use crate::engine::investigate::replayer::Replayer;
 use crate::engine::prepare::Ready;
 use crate::model::record::Candidate;
 use crate::toolchain::build::{DebugCopy, Optimisation};
-use walk::{End, Walk};
+use walk::{End, Walk, WholeFrames};
 
 /// The frames whose files are compiled again.
 const MOST_FRAMES: usize = 4;
+/// Each may show further files that the value passes through.
+const MOST_ROUNDS: usize = 3;
 
 /// Where the value shows on one side.
 pub struct Sighting {
@@ -69,14 +73,16 @@ pub fn find<'a>(
         },
     };
     let first = search.on_first_side()?;
-    let mut answer = match Walk::new(code, &first, None).run() {
+    let mut answer = match Walk::new(code, &first, None, WholeFrames::Of(&[])).run() {
         End::Found(answer) => answer,
-        End::NeedsArguments => search.with_arguments(&first).unwrap_or_else(|error| {
-            Answer::unproved(
-                format!("the arguments on the two targets could not be compared: {error:#}"),
-                Vec::new(),
-            )
-        }),
+        End::Needs(files) => search
+            .with_arguments(&first, files)
+            .unwrap_or_else(|error| {
+                Answer::unproved(
+                    format!("the arguments on the two targets could not be compared: {error:#}"),
+                    Vec::new(),
+                )
+            }),
     };
     if answer.line.is_err() {
         answer
@@ -104,41 +110,59 @@ impl Search<'_, '_> {
         )
     }
 
-    fn with_arguments(&self, first: &Sighting) -> Result<Answer> {
-        let has_arguments = first.stack.iter().any(|frame| !frame.arguments.is_empty());
-        let mut attempts = vec![Some(Optimisation::Off)];
-        // The difference may need the optimiser, as a fused multiply-add does.
-        if has_arguments {
-            attempts.insert(0, None);
-        } else {
-            attempts.push(Some(Optimisation::AsBuilt));
+    /// `needed` are the files in which the walk got stuck.
+    fn with_arguments(&self, first: &Sighting, needed: Vec<String>) -> Result<Answer> {
+        let mut own_frames = self.code.own_frames(&first.stack);
+        if own_frames.any(|own| !own.frame.arguments.is_empty())
+            && let Some(End::Found(answer)) = self.walk([None, None], WholeFrames::Of(&[]))?
+        {
+            return Ok(answer);
         }
-        for attempt in attempts {
-            let copies = match attempt {
-                Some(optimisation) => self.debug_copies(first, optimisation)?.map(Some),
-                None => [None, None],
-            };
-            if let Some([ours, theirs]) = self.on_both_sides(copies)?
-                && let End::Found(answer) = Walk::new(self.code, &ours, Some(&theirs)).run()
-            {
-                return Ok(answer);
+        let frames = first
+            .stack
+            .iter()
+            .map(|frame| self.code.own_frame_or_main(frame));
+        // A value is not followed through a library's frame.
+        let followed = frames
+            .skip_while(Option::is_none)
+            .map_while(|own| own)
+            .take(MOST_FRAMES);
+        let mut files: BTreeSet<String> = followed.map(|own| own.file).chain(needed).collect();
+        for _ in 0..MOST_ROUNDS {
+            let listed = Vec::from_iter(files.clone());
+            let copies = self.debug_copies(&listed, Optimisation::Off)?;
+            match self.walk(copies.map(Some), WholeFrames::Of(&listed))? {
+                Some(End::Found(answer)) => return Ok(answer),
+                Some(End::Needs(more)) => files.extend(more),
+                // The difference needs the optimiser, as a fused multiply-add does.
+                None => return self.with_optimised_arguments(&listed),
             }
+            ensure!(files.len() > listed.len(), "the debugger cannot read them");
         }
-        anyhow::bail!("they are optimised away, and without optimisation the targets agree")
+        bail!("the value passes through too many files")
     }
 
-    fn debug_copies(
+    fn with_optimised_arguments(&self, files: &[String]) -> Result<Answer> {
+        let copies = self.debug_copies(files, Optimisation::AsBuilt)?;
+        match self.walk(copies.map(Some), WholeFrames::Assumed)? {
+            Some(End::Found(answer)) => Ok(answer),
+            _ => bail!("they are optimised away, and without optimisation the targets agree"),
+        }
+    }
+
+    /// `None` if the two sides agree.
+    fn walk(
         &self,
-        sighting: &Sighting,
-        optimisation: Optimisation,
-    ) -> Result<[DebugCopy; 2]> {
-        let frames = self
-            .code
-            .own_frames_and_main(&sighting.stack)
-            .take(MOST_FRAMES);
-        let mut files: Vec<String> = frames.map(|own| own.file).collect();
-        files.dedup();
-        progress::report(progress::Why::Recompiling { files: &files });
+        copies: [Option<DebugCopy>; 2],
+        whole_frames: WholeFrames<'_>,
+    ) -> Result<Option<End>> {
+        let sightings = self.on_both_sides(copies)?;
+        Ok(sightings
+            .map(|[ours, theirs]| Walk::new(self.code, &ours, Some(&theirs), whole_frames).run()))
+    }
+
+    fn debug_copies(&self, files: &[String], optimisation: Optimisation) -> Result<[DebugCopy; 2]> {
+        progress::report(progress::Why::Recompiling { files });
         let config = self.replayer.runner.config;
         let paths: Vec<_> = files.iter().map(|file| config.root.join(file)).collect();
         let limit = self.replayer.runner.time_left()?;

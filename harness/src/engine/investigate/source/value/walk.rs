@@ -14,14 +14,24 @@ const DEEPEST_HELPER: usize = 4;
 
 pub enum End {
     Found(Answer),
-    /// It cannot go on without the arguments on both targets.
-    NeedsArguments,
+    /// It cannot go on without both targets' stacks, with these files compiled for the debugger.
+    Needs(Vec<String>),
+}
+
+/// The files whose functions are sure to be on a stack. The optimiser drops the frame of a function
+/// that ends in a call.
+#[derive(Clone, Copy)]
+pub enum WholeFrames<'w> {
+    Of(&'w [String]),
+    /// Nothing better can be had.
+    Assumed,
 }
 
 pub struct Walk<'w, 'a> {
     code: &'w ProjectCode<'a>,
     ours: &'w Sighting,
     theirs: Option<&'w Sighting>,
+    whole_frames: WholeFrames<'w>,
     /// Such as "`width` is 1 on one target and 2 on the other", for the last argument that differed.
     evidence: Option<String>,
 }
@@ -31,11 +41,13 @@ impl<'w, 'a> Walk<'w, 'a> {
         code: &'w ProjectCode<'a>,
         ours: &'w Sighting,
         theirs: Option<&'w Sighting>,
+        whole_frames: WholeFrames<'w>,
     ) -> Self {
         Self {
             code,
             ours,
             theirs,
+            whole_frames,
             evidence: None,
         }
     }
@@ -60,17 +72,24 @@ impl<'w, 'a> Walk<'w, 'a> {
             let Some(own) = self.code.own_frame_or_main(frame) else {
                 return unproved("the value comes from a library, which calls the project's code");
             };
-            let Some(slice) = slice_at(&own.place(), &part) else {
-                // The optimiser drops the frame of a function that ends in a call.
-                return self.needs_arguments_or(
-                    "the statement that passes the value on was not understood",
-                );
+            let whole = slice_at(&own.place(), &Part::Whole).unwrap_or_default();
+            let needs =
+                || End::Needs([&whole.called_files[..], std::slice::from_ref(&own.file)].concat());
+            let may_hide_frames = match self.whole_frames {
+                WholeFrames::Of(files) => {
+                    whole.called_files.iter().any(|file| !files.contains(file))
+                }
+                WholeFrames::Assumed => false,
             };
-            if slice.hands_over && matches!(part, Part::Whole) && self.theirs.is_none() {
-                return End::NeedsArguments;
-            }
+            let slice = match (slice_at(&own.place(), &part), &part) {
+                (None, _) | (_, Part::Whole) if may_hide_frames => return needs(),
+                (None, _) => {
+                    return unproved("the statement that passes the value on was not understood");
+                }
+                (Some(slice), _) => slice,
+            };
             let Some(differing) = self.differing_parameter(frame, &slice) else {
-                return End::NeedsArguments;
+                return needs();
             };
             let Some(position) = differing else {
                 return End::Found(self.conclude(own.file, slice, slice_at));
@@ -81,14 +100,6 @@ impl<'w, 'a> Walk<'w, 'a> {
             };
         }
         unproved("the value comes from outside the program")
-    }
-
-    fn needs_arguments_or(&self, reason: &str) -> End {
-        if self.theirs.is_none() {
-            End::NeedsArguments
-        } else {
-            unproved(reason)
-        }
     }
 
     /// The position of a parameter in `slice` that differs, if any does. `None` if that is not known.

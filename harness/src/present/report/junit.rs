@@ -33,7 +33,12 @@ impl Format for Junit {
                 &warnings_and_notes,
             ));
         }
-        Ok(document.serialize(out)?)
+        // XML has no way to write these two, and `quick_junit` removes only control characters.
+        let xml = document
+            .to_string()?
+            .replace('\u{fffe}', r"\u{fffe}")
+            .replace('\u{ffff}', r"\u{ffff}");
+        Ok(out.write_all(xml.as_bytes())?)
     }
 }
 

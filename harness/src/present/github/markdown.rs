@@ -6,7 +6,7 @@
 use crate::base::text::{printable, shorten};
 
 const LONGEST_LINE: usize = 240;
-const LONGEST_PROSE: usize = 600;
+const LONGEST_PROSE: usize = 1000;
 
 fn longest_run_of_backticks(text: &str) -> usize {
     text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
@@ -15,7 +15,11 @@ fn longest_run_of_backticks(text: &str) -> usize {
 /// Inline code. Its fence is longer than any run of backticks in it. `printable` spells out control
 /// characters, a newline as `\n`, so the text cannot leave its line.
 pub fn code(text: &str) -> String {
-    let text = printable(&shorten(text, LONGEST_LINE));
+    whole_code(&shorten(text, LONGEST_LINE))
+}
+
+fn whole_code(text: &str) -> String {
+    let text = printable(text);
     let fence = "`".repeat(longest_run_of_backticks(&text) + 1);
     // CommonMark strips one space from each end. Without them, a backtick at the edge of the text
     // would join the fence, and an empty span would not parse.
@@ -37,12 +41,26 @@ pub fn cell(text: &str) -> String {
 /// The caller must put a word of its own first: at the start of a line, `1.` would open a list.
 pub fn prose(text: &str) -> String {
     let text = shorten(text, LONGEST_PROSE).replace('\n', " ");
+    // C libraries quote a condition as `this', and it may have quotes and backticks of its own. One
+    // that was cut short has no end.
+    let assertion = pattern!(r"^(.*?\bAssert(?:ion)?) [`'](?:(.+)' (failed\b.*)|(.+…)(.*))$");
+    match assertion.captures(&text).map(|found| found.extract().1) {
+        Some([before, condition, after]) => {
+            let parts = [words(before), whole_code(condition), words(after)];
+            parts.join(" ").trim_end().to_owned()
+        }
+        None => words(&text),
+    }
+}
+
+fn words(text: &str) -> String {
     // One word, or one `quoted` span, apart from an opening bracket before it and any punctuation
-    // after it.
-    let token =
-        pattern!(r"(?<before>\(?)(?:`(?<quoted>[^`]+)`|(?<bare>\S+?))(?<after>[.,;:)]*)(?:\s+|$)");
+    // after it. A function's empty brackets belong to its name.
+    let token = pattern!(
+        r"(?<before>\(?)(?:`(?<quoted>[^`]+)`|(?<bare>\S+?(?:\(\))?))(?<after>[.,;:)]*)(?:\s+|$)"
+    );
     let mut words = Vec::new();
-    for parts in token.captures_iter(&text) {
+    for parts in token.captures_iter(text) {
         let word = match parts.name("bare") {
             Some(bare) if is_plain_word(bare.as_str()) => bare.as_str().to_owned(),
             Some(bare) => code(bare.as_str()),
@@ -105,6 +123,31 @@ mod tests {
         );
     }
 
+    #[test]
+    fn an_assertion_is_one_span_of_code_with_all_its_text() {
+        let long = format!("{}\"the message\"", "a->b  && ".repeat(40));
+        for condition in [
+            "n > 3 && \"a `tile` isn't *four*\"",
+            "*p == '`'",
+            "x",
+            &long,
+        ] {
+            let text = prose(&format!(
+                "`opt` crashed: Assertion `{condition}' failed (not on `s390x`)"
+            ));
+            let spans = Parser::new(&text).filter_map(|event| match event {
+                Event::Code(code) => Some(code.into_string()),
+                _ => None,
+            });
+            assert_eq!(Vec::from_iter(spans), ["opt", condition, "s390x"], "{text}");
+        }
+        assert_eq!(
+            prose("so: Assertion `a && b… (once)"),
+            "so: Assertion `a && b…` (once)"
+        );
+        assert_eq!(prose("so: realloc(): invalid"), "so: `realloc()`: invalid");
+    }
+
     /// What a Markdown parser makes of a page.
     #[derive(Default)]
     struct Parsed {
@@ -133,7 +176,7 @@ mod tests {
         parsed
     }
 
-    const MARKUP: &str = r"(`|```|@a|#1|<b>|</details>|\[a\]\(b\)|!|\*|_|\||\\|~~|&amp;|:x:|www\.a\.b|\n|\r| |\(|\)|\.|a){0,24}";
+    const MARKUP: &str = r"(Assertion `|' failed|…|`|```|@a|#1|<b>|</details>|\[a\]\(b\)|!|\*|_|\||\\|~~|&amp;|:x:|www\.a\.b|\n|\r| |\(|\)|\.|a){0,24}";
 
     proptest! {
         #![proptest_config(seeded::cases(256))]

@@ -208,6 +208,7 @@ pub enum Clue {
     CharSign,
     Saturation,
     NanSign,
+    NanPayload,
 }
 
 impl Change {
@@ -309,7 +310,8 @@ impl Relation {
         match self {
             Self::CharSign => Clue::CharSign,
             Self::Saturation => Clue::Saturation,
-            Self::NanSign | Self::NanPayload => Clue::NanSign,
+            Self::NanSign => Clue::NanSign,
+            Self::NanPayload => Clue::NanPayload,
             _ => Clue::None,
         }
     }

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::time::Duration;
 
+use nix::libc::{SIGBUS, SIGSEGV};
+
 use crate::model::kind::Kind;
 use crate::model::location::Location;
 use crate::model::record::{Exit, Expects};
@@ -12,7 +14,8 @@ pub struct Failure {
     pub mode: FailureMode,
     /// `None` where an exit status or the clock is all there is to go by.
     pub signature: Option<FailureSignature>,
-    /// The line of the input, the test or the compiler at which it happened.
+    /// The line of the input, the test or the compiler at which it happened. For a crash, it may
+    /// be in a generated file.
     pub location: Option<Location>,
     /// A crash's frames, or the lines of standard error that are worth showing.
     pub output: Vec<String>,
@@ -33,6 +36,10 @@ pub enum FailureMode {
     FailedCheck {
         text: String,
         prefix: String,
+    },
+    /// FileCheck could not use a directive, as when its variable is undefined.
+    InvalidCheck {
+        text: String,
     },
     /// A tool failed, and named no line.
     ToolFailed {
@@ -72,8 +79,27 @@ pub struct Crash {
     pub signal: Option<Exit>,
     /// The innermost function of the compiler's own code.
     pub function: Option<CrashedIn>,
-    /// What the program printed as it went down, such as a failed assertion.
-    pub reason: Option<String>,
+    pub reason: Option<Reason>,
+    /// False if it left none, or only the frame that an assertion names.
+    pub has_stack: bool,
+    /// The functions from the fault outward, up to the innermost one in the project's sources.
+    pub functions: Vec<String>,
+    /// If it crashed in generated code: the line of the sources that called it.
+    pub called_from: Option<Location>,
+}
+
+impl Crash {
+    /// One bad pointer is SIGSEGV on one architecture and SIGBUS on another.
+    pub fn is_bad_access(&self) -> bool {
+        matches!(self.signal, Some(Exit::Signal(SIGSEGV | SIGBUS)))
+    }
+
+    pub fn assertion_line(&self) -> Option<&Location> {
+        match &self.reason {
+            Some(Reason::Assertion { printed_at, .. }) => printed_at.as_ref(),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -81,6 +107,30 @@ pub enum CrashedIn {
     Function(String),
     /// The function has no symbol, and this one called it.
     CalleeOf(String),
+    /// `MODULE+0xOFFSET`. Neither the function nor a telling caller has a symbol.
+    Offset(String),
+}
+
+/// What a program printed as it went down.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Reason {
+    Assertion {
+        text: String,
+        /// The line that it names, which may be a library's.
+        printed_at: Option<Location>,
+    },
+    /// Such as `LLVM ERROR: …` or an uncaught exception. Its text may depend on the input.
+    Fatal(String),
+    /// Such as glibc's `realloc(): invalid old size`. One bug can trip several such checks.
+    Runtime(String),
+}
+
+impl Reason {
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Assertion { text, .. } | Self::Fatal(text) | Self::Runtime(text) => text,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -121,6 +171,11 @@ impl fmt::Display for Clipped {
 pub enum FailureSignature {
     /// The function, or the file and line, at which a tool crashed.
     CrashPlace(String),
+    /// One of several crashes that a place may have, with what tells it from the others.
+    CrashWithin {
+        place: String,
+        distinction: String,
+    },
     /// For a crash without a stack.
     CrashReason(String),
     /// For a crash that left nothing else.
@@ -143,6 +198,13 @@ impl Failure {
         }
     }
 
+    pub fn crash(&self) -> Option<&Crash> {
+        match &self.mode {
+            FailureMode::Crash(crash) => Some(crash),
+            _ => None,
+        }
+    }
+
     pub fn kind(&self) -> Kind {
         match self.mode {
             FailureMode::Crash(_) | FailureMode::Panic { .. } => Kind::Crash,
@@ -150,6 +212,7 @@ impl Failure {
             | FailureMode::ToolFailed { .. }
             | FailureMode::PipelineCommandFailed { .. } => Kind::Diagnostic,
             FailureMode::FailedCheck { .. }
+            | FailureMode::InvalidCheck { .. }
             | FailureMode::ToolDidNotFail { .. }
             | FailureMode::TestCommandFailed { .. }
             | FailureMode::UnexpectedPass => Kind::Check,

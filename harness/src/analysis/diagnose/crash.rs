@@ -3,21 +3,21 @@
 //! That place is the failure's signature, by which crashes in different cases and on different
 //! targets are recognised as one bug. So it must not hold addresses or a machine's own paths.
 
+use std::borrow::Cow;
+
 use nix::libc::SIGABRT;
 
 use super::first_errors;
+pub use super::last_words::reason;
+use super::stack::Stack;
 use crate::base::text::shorten;
-use crate::model::failure::{Crash, CrashedIn, Failure, FailureMode, FailureSignature};
+use crate::model::failure::{Crash, Failure, FailureMode, FailureSignature, Reason};
 use crate::model::location::Location;
 use crate::model::record::{Exit, Frame, Step};
 
-const FRAMES_SHOWN: usize = 6;
-/// How many of the frames shown may be callees of the frame that is blamed.
-const INNER_FRAMES_SHOWN: usize = 2;
 const RUST_PANIC_STATUS: i32 = 101;
-/// The length to which a panic's text, or the reason for a crash, is cut.
+/// The length to which a panic's text is cut.
 const LONGEST_TEXT: usize = 200;
-const LONGEST_FUNCTION_NAME: usize = 120;
 
 /// Describes a step (one start of a tool under test) that panicked or was ended by a signal.
 pub fn of_step(step: &Step, stderr: &str) -> Failure {
@@ -70,15 +70,6 @@ fn of_panic(step: &Step, stderr: &str) -> Option<Failure> {
     })
 }
 
-/// What the program or its runtime printed as it went down.
-pub fn reason(stderr: &str) -> Option<String> {
-    let reason = pattern!(
-        r"(?m)Assertion `.*' failed|Assertion failed: .*|^LLVM ERROR: .*|UNREACHABLE executed.*|^ +what\(\): .*|^terminate called.*|panicked at .*|ERROR: [A-Za-z]+Sanitizer: [\w-]+"
-    );
-    let last = reason.find_iter(stderr).last()?;
-    Some(shorten(last.as_str().trim(), LONGEST_TEXT))
-}
-
 /// The failure for a crash with these `frames`, innermost first. `tool` and `signal` are optional
 /// because a log need not name them.
 pub fn describe(
@@ -87,84 +78,61 @@ pub fn describe(
     frames: &[Frame],
     stderr: &str,
 ) -> Failure {
-    let blamed_index = blamed_frame(frames);
-    let blamed = blamed_index.map(|index| &frames[index]);
+    let stack = Stack::of(frames);
+    let stack = stack.as_ref();
+    let reason = reason(stderr);
+    let is_assertion = matches!(reason, Some(Reason::Assertion { .. }));
     let crash = Crash {
         tool: tool.map(str::to_owned),
         signal,
-
-        function: blamed_index.and_then(|index| nearest_named(&frames[index..])),
-        reason: reason(stderr),
-    };
-    let signature = match (blamed, &crash.reason) {
-        (Some(frame), _) => FailureSignature::CrashPlace(bare_name(&frame.function)),
-        (None, Some(reason)) => FailureSignature::CrashReason(reason.clone()),
-        (None, None) => FailureSignature::Signal {
-            signal,
-            tool: crash.tool.clone(),
-        },
-    };
-    let output = if frames.is_empty() {
-        first_errors(stderr)
-    } else {
-        let first_shown = blamed_index.unwrap_or(0).saturating_sub(INNER_FRAMES_SHOWN);
-        frames[first_shown..]
-            .iter()
-            .take(FRAMES_SHOWN)
-            .map(frame_line)
-            .collect()
+        function: stack.map(Stack::crashed_in),
+        reason,
+        has_stack: stack.is_some_and(|stack| !is_assertion || !stack.has_one_frame()),
+        functions: stack.map(Stack::functions).unwrap_or_default(),
+        called_from: stack.and_then(Stack::caller_of_generated_code),
     };
     Failure {
+        signature: Some(signature(&crash, stack)),
+        location: stack.and_then(Stack::location),
+        output: match stack {
+            Some(stack) if crash.has_stack => stack.lines(),
+            _ => first_errors(&without_dump(stderr)),
+        },
         mode: FailureMode::Crash(crash),
-        signature: Some(signature),
-        location: blamed.filter(|frame| frame.is_own).and_then(location_of),
-        output,
     }
 }
 
-/// The innermost frame of the compiler's own code, or else the innermost that is not just reporting
-/// the crash.
-fn blamed_frame(frames: &[Frame]) -> Option<usize> {
-    let runtime = pattern!(
-        r"^(lib\S+\+0x|_|raise|abort|gsignal|pthread_kill|llvm::(sys::|report_fatal|llvm_unreachable))"
-    );
-    let own = frames
-        .iter()
-        .position(|frame| frame.is_own && frame.function != "main");
-    own.or_else(|| {
-        frames
-            .iter()
-            .position(|frame| !runtime.is_match(&frame.function))
-    })
-}
-
-/// The first of the `outward` frames that has a symbol. Any other is only an offset, which differs
-/// between targets and tells the reader nothing.
-fn nearest_named(outward: &[Frame]) -> Option<CrashedIn> {
-    let depth = outward
-        .iter()
-        .position(|frame| !frame.function.contains("+0x"))?;
-    let name = bare_name(&outward[depth].function);
-    Some(if depth == 0 {
-        CrashedIn::Function(name)
-    } else {
-        CrashedIn::CalleeOf(name)
-    })
-}
-
-fn location_of(frame: &Frame) -> Option<Location> {
-    Some(Location {
-        file: frame.file.clone()?,
-        line: frame.line?,
-    })
-}
-
-fn frame_line(frame: &Frame) -> String {
-    let function = shorten(&bare_name(&frame.function), LONGEST_FUNCTION_NAME);
-    match location_of(frame) {
-        Some(location) => format!("{function}  {location}"),
-        None => function,
+fn signature(crash: &Crash, stack: Option<&Stack<'_>>) -> FailureSignature {
+    let Some(stack) = stack else {
+        return match &crash.reason {
+            Some(reason) => FailureSignature::CrashReason(reason.text().to_owned()),
+            None => FailureSignature::Signal {
+                signal: crash.signal,
+                tool: crash.tool.clone(),
+            },
+        };
+    };
+    let from_reason = match &crash.reason {
+        Some(Reason::Assertion { text, .. }) => Some(text.as_str()),
+        // What follows a heading such as `LLVM ERROR:` may name things in the input.
+        Some(Reason::Fatal(text)) => text.split(':').next(),
+        Some(Reason::Runtime(_)) | None => None,
+    };
+    let from_stack = stack.distinction();
+    let parts = Vec::from_iter(from_reason.into_iter().chain(from_stack.as_deref()));
+    if parts.is_empty() {
+        return FailureSignature::CrashPlace(stack.place());
     }
+    FailureSignature::CrashWithin {
+        place: stack.place(),
+        distinction: parts.join(", "),
+    }
+}
+
+/// The addresses of a stack that told nothing would only push the program's own words out.
+fn without_dump(stderr: &str) -> Cow<'_, str> {
+    pattern!(r"(?m)^( *#\d+ 0x[0-9a-f]+|PLEASE submit a bug|Stack dump:|0\.\tProgram arg).*")
+        .replace_all(stderr, "")
 }
 
 /// A function's name without its arguments, which optimisers and targets spell differently.

@@ -11,7 +11,7 @@ use nix::libc::{SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP};
 
 use super::{all_or_first_errors, crash, first_errors, source_error};
 use crate::base::text::shorten;
-use crate::model::failure::{Failure, FailureMode};
+use crate::model::failure::{Failure, FailureMode, FailureSignature};
 use crate::model::location::Location;
 use crate::model::record::{Blobs, CaseRecord, Exit, Expects, Observation, Step, TestResult};
 
@@ -39,11 +39,17 @@ pub fn explain<'a>(
             None,
         )
     };
+    let command_line = Location {
+        file: case.file.clone(),
+        line: observed.line,
+    };
+    // That is FileCheck's name for the file of an `--implicit-check-not`.
+    let is_in_argument = |location: &mut Location| location.file == "command line";
+    if failure.location.take_if(is_in_argument).is_some() {
+        failure.signature = Some(FailureSignature::CheckDirective(command_line.clone()));
+    }
     if failure.location.is_none() && !case.is_pipeline {
-        failure.location = Some(Location {
-            file: case.file.clone(),
-            line: observed.line,
-        });
+        failure.location = Some(command_line);
     }
     Ok((failure, step))
 }
@@ -172,7 +178,12 @@ pub fn failed_step(step: &Step, stderr: &str) -> Failure {
 }
 
 fn failed_host_command(case: &CaseRecord, observed: &Observation, stderr: &str) -> Failure {
-    if let Some(check) = source_error::failed_check(stderr) {
+    let invalid_check = if case.is_pipeline {
+        source_error::invalid_check_as_diagnostic
+    } else {
+        source_error::invalid_check
+    };
+    if let Some(check) = source_error::failed_check(stderr).or_else(|| invalid_check(stderr)) {
         return check;
     }
     let command = shorten(&observed.command, LONGEST_COMMAND);

@@ -5,10 +5,12 @@
 pub mod catalog;
 pub mod crash;
 pub mod failure;
+pub mod last_words;
 mod llvm_parts;
 pub mod log;
 pub mod obstacle;
 pub mod source_error;
+mod stack;
 
 use indexmap::IndexSet;
 

@@ -13,7 +13,12 @@ const LONGEST_CONTEXT_LINE: usize = 200;
 
 /// A tool's first error.
 pub fn diagnostic(stderr: &str) -> Option<Failure> {
-    let error = source_errors(stderr).find(|error| !error.is_from_filecheck())?;
+    source_errors(stderr)
+        .find(|error| !error.is_from_filecheck())
+        .map(diagnostic_of)
+}
+
+fn diagnostic_of(error: SourceError<'_>) -> Failure {
     let text = Clipped::new(error.text, LONGEST_TEXT);
     // Without its numbers and `<…>` parameters, one error reads the same for different inputs.
     let pattern = pattern!(r"\d+|<[^']*>")
@@ -25,10 +30,10 @@ pub fn diagnostic(stderr: &str) -> Option<Failure> {
         is_from_verifier: text.start.contains("' op "),
         text,
     };
-    Some(error.into_failure(
+    error.into_failure(
         FailureMode::Diagnostic(diagnostic),
         FailureSignature::DiagnosticPattern(pattern),
-    ))
+    )
 }
 
 /// FileCheck's first directive that did not hold.
@@ -45,6 +50,21 @@ pub fn failed_check(stderr: &str) -> Option<Failure> {
     Some(error.into_failure(mode, signature))
 }
 
+/// A directive that FileCheck could not use, which fails a test's check.
+pub fn invalid_check(stderr: &str) -> Option<Failure> {
+    let error = source_errors(stderr).find(SourceError::is_about_invalid_check)?;
+    let text = shorten(error.text, LONGEST_TEXT);
+    let signature = FailureSignature::CheckDirective(error.location.clone());
+    Some(error.into_failure(FailureMode::InvalidCheck { text }, signature))
+}
+
+/// The same in a pipeline, where it is an error like any other command's.
+pub fn invalid_check_as_diagnostic(stderr: &str) -> Option<Failure> {
+    source_errors(stderr)
+        .find(SourceError::is_about_invalid_check)
+        .map(diagnostic_of)
+}
+
 struct SourceError<'a> {
     location: Location,
     text: &'a str,
@@ -54,10 +74,9 @@ struct SourceError<'a> {
 
 fn source_errors(stderr: &str) -> impl Iterator<Item = SourceError<'_>> {
     // It captures the file, the line and the text. MLIR may write the place as
-    // `loc("FILE":LINE:COLUMN)`, and with `--split-input-file` adds `within split at …` and an
-    // offset.
+    // `loc("FILE":LINE:COLUMN)`.
     let error_line = pattern!(
-        r#"^(?:within split at .*?#\d+: )?(?:loc\(")?(.+?)"?:(\d+)(?::\d+)?\)?(?: offset :\d+:\d+)?: (?:fatal )?error: (.*)"#
+        r#"^(?:within split at .*?#\d+: )?(?:loc\(")?(.+?)"?:(\d+)(?::\d+)?\)?: (?:fatal )?error: (.*)"#
     );
     let mut lines = stderr.lines();
     std::iter::from_fn(move || {
@@ -71,20 +90,48 @@ fn source_errors(stderr: &str) -> impl Iterator<Item = SourceError<'_>> {
             .take_while(|line| !line.is_empty() && !line.contains(" error: "))
             .take(MOST_CONTEXT_LINES)
             .collect();
-        // In recorded output, the project's folder is masked as `<root>`.
-        let location = Location {
-            file: file.trim_start_matches("<root>/").to_owned(),
-            line: line.parse().unwrap_or(0),
-        };
         Some(SourceError {
-            location,
+            location: true_location(file, line.parse().unwrap_or(0)),
             text,
             context,
         })
     })
 }
 
+/// Under `--split-input-file`, MLIR names each chunk `within split at FILE:START offset `, and
+/// counts its lines from 1.
+fn true_location(file: &str, line: u32) -> Location {
+    let (file, line) = match pattern!(r"^within split at (.+):(\d+) offset $").captures(file) {
+        Some(chunk) => {
+            let [file, start] = chunk.extract().1;
+            let lines_before = start.parse::<u32>().unwrap_or(1).saturating_sub(1);
+            (file, line.saturating_add(lines_before))
+        }
+        None => (file, line),
+    };
+    Location {
+        // In recorded output, the project's folder is masked as `<root>`.
+        file: file.trim_start_matches("<root>/").to_owned(),
+        line,
+    }
+}
+
 impl SourceError<'_> {
+    fn is_about_invalid_check(&self) -> bool {
+        let complaint = pattern!(concat!(
+            r"^(undefined variable: |found (empty check|non-empty check|'[\w-]+:?' with)",
+            r"|invalid (regex: |variable name|count in -COUNT|pseudo numeric|operand format",
+            r"|(format specifier|matching constraint|name in string variable))",
+            r"|Invalid substitution block|unsupported (-NOT combo|operation ')|empty variable name",
+            r"|unable to (substitute variable|represent numeric value)|found start of regex string",
+            r"|(numeric|string) variable (with name )?'.*' (already exists|defined earlier)",
+            r"|missing (operand in expression|closing \x22\]\x22 for regex)|call to undefined function",
+            r"|unexpected (characters at end of expression|characters after numeric|whitespace)",
+            r"|implicit format conflict)",
+        ));
+        complaint.is_match(self.text)
+    }
+
     fn is_from_filecheck(&self) -> bool {
         pattern!(
             r"^[\w-]+(\{LITERAL\})?: (expected string|excluded string|is not on|is on the same)"

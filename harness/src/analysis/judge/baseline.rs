@@ -9,6 +9,7 @@
 use std::collections::HashMap;
 
 use super::mismatch::differing_lines;
+use super::same_failure::is_same_crash_as_before;
 use crate::analysis::causes::Occurrence;
 use crate::model::finding::{Finding, Place, Site};
 use crate::model::kind::Kind;
@@ -188,9 +189,14 @@ fn is_no_worse((case, new): Occurrence<'_>, (old_case, old): Occurrence<'_>) -> 
     }
     match new.kind() {
         Kind::Check => first_output_line(old) == first_output_line(new) && !has_moved_up(old, new),
-        Kind::Diagnostic => old.signature() == new.signature() && !has_moved_up(old, new),
         // A signature is what findings with one cause have in common.
-        Kind::Crash | Kind::Timeout => old.signature() == new.signature(),
+        Kind::Diagnostic => {
+            old.signature() == new.signature()
+                && old.complaint() == new.complaint()
+                && !has_moved_up(old, new)
+        }
+        Kind::Crash => is_same_crash_as_before(old, new),
+        Kind::Timeout => true,
         // The excerpt does not show all that differs, so only equal outputs prove that it is the
         // same.
         _ if new.excerpts().iter().any(|excerpt| excerpt.omitted > 0) => {

@@ -3,15 +3,16 @@
 //! A case is one test, or one command on one input. It runs on each target, a build of the compiler
 //! under test.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use super::same_failure;
 use crate::analysis::diagnose::{crash, failure};
 use crate::base::text::saved::false_space;
-use crate::model::failure::FailureMode;
+use crate::model::failure::{CrashedIn, FailureMode};
 use crate::model::finding::{Acceptance, Caveat, Detail, Disagreement, Excuse, Finding, Place};
-use crate::model::kind::Kind;
 use crate::model::record::{Blobs, CaseRecord, Outcome, Step, TestResult};
 
 pub fn findings(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
@@ -26,10 +27,15 @@ pub fn findings(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
             }
             match findings
                 .iter_mut()
-                .find(|other| is_same_failure(other, &finding))
+                .find(|other| same_failure::is_same(other, &finding))
             {
                 Some(same) if same.targets.contains(target) => {}
-                Some(same) => same.targets.push(target.clone()),
+                Some(same) => {
+                    same.targets.push(target.clone());
+                    if weight_of_evidence(&finding) > weight_of_evidence(same) {
+                        (same.detail, same.place) = (finding.detail, finding.place);
+                    }
+                }
                 None => {
                     finding.targets.push(target.clone());
                     findings.push(finding);
@@ -37,6 +43,7 @@ pub fn findings(case: &CaseRecord, blobs: &dyn Blobs) -> Result<Vec<Finding>> {
             }
         }
     }
+    let mut findings = join_crashes(findings);
     note_other_targets(case, &mut findings);
     Ok(findings)
 }
@@ -83,19 +90,49 @@ fn hidden_crash(result: TestResult, step: &Step, blobs: &dyn Blobs) -> Result<Fi
     Ok(finding)
 }
 
-fn is_same_failure(a: &Finding, b: &Finding) -> bool {
-    if a.kind() != b.kind() || a.acceptance != b.acceptance {
-        return false;
+/// Makes one finding of a crash that left unequal evidence on its targets. The finding with the most
+/// speaks for the others. One that could belong to either of two stays by itself.
+fn join_crashes(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut waiting = Vec::from_iter(findings.into_iter().enumerate());
+    waiting.sort_by_key(|(_, finding)| Reverse(weight_of_evidence(finding)));
+    let mut joined: Vec<(usize, Finding)> = Vec::new();
+    for (position, finding) in waiting {
+        let mut fitting = joined.iter_mut().filter(|(_, other)| {
+            same_failure::may_be_same_crash(other, &finding)
+                && !other
+                    .targets
+                    .iter()
+                    .any(|target| finding.targets.contains(target))
+        });
+        let (Some((first_position, only)), None) = (fitting.next(), fitting.next()) else {
+            joined.push((position, finding));
+            continue;
+        };
+        *first_position = position.min(*first_position);
+        if weight_of_evidence(&finding) == 0 && weight_of_evidence(only) > 0 {
+            only.caveats
+                .push(Caveat::NoStackOn(finding.targets.clone()));
+        }
+        only.targets.extend(finding.targets);
     }
-    // One bad pointer is SIGSEGV on one architecture and SIGBUS on another.
-    if a.kind() == Kind::Crash && a.signature() == b.signature() {
-        return true;
-    }
-    a.identity() == b.identity() && a.location() == b.location() && a.caveats == b.caveats
+    joined.sort_by_key(|(position, _)| *position);
+    joined.into_iter().map(|(_, finding)| finding).collect()
 }
 
-/// Adds to each failure that other targets pass, or that all fail alike. That tells the reader
-/// whether the architecture can be the cause.
+fn weight_of_evidence(finding: &Finding) -> u8 {
+    let Some(crash) = finding.crash() else {
+        return 0;
+    };
+    match crash.function {
+        Some(CrashedIn::Function(_)) if crash.has_stack => 3,
+        Some(CrashedIn::Function(_)) => 2,
+        Some(CrashedIn::CalleeOf(_) | CrashedIn::Offset(_)) => 1,
+        None => 0,
+    }
+}
+
+/// Adds to each failure that other targets pass, fail in another way, or all fail alike. That tells
+/// the reader whether the architecture can be the cause.
 fn note_other_targets(case: &CaseRecord, findings: &mut [Finding]) {
     let mut passing = Vec::new();
     for (target, outcome) in &case.outcomes {
@@ -114,6 +151,16 @@ fn note_other_targets(case: &CaseRecord, findings: &mut [Finding]) {
             finding.caveats.push(Caveat::PassesOn(passing.clone()));
         } else if finding.targets.len() > 1 && finding.targets.len() == case.outcomes.len() {
             finding.caveats.push(Caveat::FailsOnEveryTarget);
+        } else {
+            let mut others = Vec::new();
+            for (target, outcome) in &case.outcomes {
+                if outcome.result.is_failure() && !finding.targets.contains(target) {
+                    others.push(target.clone());
+                }
+            }
+            if !others.is_empty() {
+                finding.caveats.push(Caveat::FailsOtherwiseOn(others));
+            }
         }
     }
 }

@@ -219,6 +219,24 @@ pub fn crashing_step(signal: i32, function: &str) -> Step {
     }
 }
 
+/// Each frame is `FUNCTION` or `FUNCTION @FILE:LINE`, after a `*` if it is the project's own.
+pub fn dying_step(signal: i32, stderr: &str, stack: &[&str]) -> Step {
+    let frame = |text: &&str| {
+        let (function, place) = text.split_once(" @").unwrap_or((text, ""));
+        let place = place.split_once(':');
+        Frame {
+            function: function.trim_start_matches('*').into(),
+            file: place.map(|(file, _)| file.into()),
+            line: place.map(|(_, line)| line.parse().unwrap()),
+            is_own: function.starts_with('*'),
+        }
+    };
+    Step {
+        frames: stack.iter().map(frame).collect(),
+        ..step("", stderr, Some(Exit::Signal(signal)))
+    }
+}
+
 pub fn crashes(function: &str) -> Outcome {
     script(TestResult::Fail, vec![crashing_step(SIGSEGV, function)], "")
 }

@@ -144,6 +144,27 @@ impl Comparer<'_> {
         Ok(all)
     }
 
+    /// Whether two sides differ only in what is left out, such as a file that varies.
+    pub fn finds_nothing_between(&self, left: &Side<'_>, right: &Side<'_>) -> Result<bool> {
+        if !left.ends_like(right) {
+            return Ok(false);
+        }
+        let pair = Pair::new(left, right);
+        for divergence in with_stderr(left.observed, right.observed) {
+            if self.varying.leaves_out(&divergence) {
+                continue;
+            }
+            let How::Contents(left, right) = divergence.how else {
+                return Ok(false);
+            };
+            let [left, right] = self.texts(&divergence, [left, right], &pair)?;
+            if left != right {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     fn classify(
         &self,
         divergence: &Divergence,

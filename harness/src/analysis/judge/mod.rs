@@ -4,14 +4,17 @@
 //! under test. A finding is something to report, about one case or about the whole run. `Blobs`
 //! gives the bytes of the outputs, of which the run holds only hashes.
 
+mod agreement;
 pub mod baseline;
 mod case;
 mod cause;
 mod consolidate;
 mod coverage;
 mod dependency_gaps;
+mod differing_words;
 mod disagreement;
 pub mod divergence;
+mod divide;
 mod failures;
 mod files;
 #[cfg(test)]
@@ -21,6 +24,7 @@ mod mismatch;
 mod missing;
 mod observed;
 mod own_output;
+pub mod same_failure;
 mod sides;
 mod skipped;
 mod stability;

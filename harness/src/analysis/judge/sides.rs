@@ -14,6 +14,7 @@ use memchr::memmem;
 use super::divergence::{Divergence, How};
 use super::stderr::{Noise, Streams};
 use crate::analysis::diagnose::failure::{culprit, is_unexpected_crash};
+use crate::model::finding::Place;
 use crate::model::record::{
     Blobs, CaseRecord, Channel, Exit, Fingerprint, Observation, Outcome, Step, StepKey, TestResult,
 };
@@ -84,6 +85,22 @@ impl<'a> Side<'a> {
 
     pub fn has_failed(&self) -> bool {
         self.outcome.result.is_failure() || !self.failed_steps.is_empty()
+    }
+
+    /// Whether all that it has at `place` was compared.
+    pub fn has_shown(&self, place: Option<&Place>) -> bool {
+        let is_watched = |step: &&Step| step.activity.is_some();
+        let was_seen = match place {
+            Some(Place::Written { .. }) => self.steps.values().all(is_watched),
+            _ => true,
+        };
+        was_seen && !self.has_failed() && !self.has_timed_out()
+    }
+
+    /// Whether both ran to their ends, and those are the same.
+    pub fn ends_like(&self, other: &Self) -> bool {
+        let end = |side: &Self| (side.outcome.result, side.observed.exit, side.observed.line);
+        end(self) == end(other) && self.failed_steps == other.failed_steps && !self.has_timed_out()
     }
 
     fn has_timed_out(&self) -> bool {

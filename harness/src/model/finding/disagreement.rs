@@ -74,6 +74,15 @@ pub enum Place {
 }
 
 impl Place {
+    pub fn command(&self) -> Option<&str> {
+        match self {
+            Self::Step { command } | Self::Stderr { command } | Self::Written { command, .. } => {
+                Some(command)
+            }
+            _ => None,
+        }
+    }
+
     pub fn file(&self) -> Option<&str> {
         match self {
             Self::Written { name, .. } | Self::File { name } => Some(name),

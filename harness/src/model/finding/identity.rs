@@ -1,8 +1,10 @@
 //! When two findings are the same, and when they have the same cause.
 
-use super::{Course, Detail, Deviation, Discrepancy, Finding};
+use std::collections::BTreeSet;
+
+use super::{Course, Detail, Deviation, Discrepancy, Finding, Unsteady};
 use crate::model::difference;
-use crate::model::failure::{FailureMode, FailureSignature};
+use crate::model::failure::{Failure, FailureMode, FailureSignature};
 use crate::model::record::{ObstacleIdentity, TestResult, Variation};
 
 /// What a finding states, without its targets, caveats and excerpts.
@@ -33,6 +35,8 @@ pub enum CauseSignature<'a> {
     Course(&'a Course),
     Instability {
         varies_with: &'a [Variation],
+        /// Only if `varies_with` is empty.
+        unsteady: Option<Unsteady>,
         pipeline: &'a str,
     },
     /// The first row that differs from the golden (the expected output), without its numbers.
@@ -74,11 +78,33 @@ impl Finding {
             }),
             Detail::Unstable(instability) => Some(CauseSignature::Instability {
                 varies_with: &instability.varies_with,
+                unsteady: match instability.varies_with[..] {
+                    [] => Some(instability.unsteady()),
+                    _ => None,
+                },
                 pipeline: &instability.pipeline,
             }),
             Detail::Golden(mismatch) => {
                 Some(CauseSignature::GoldenRow(mismatch.excerpts.first()?.gist()))
             }
         }
+    }
+
+    /// For a failure that is known only by its exit status: what the command said, without warnings,
+    /// numbers and paths, which vary with the input and the target. It is empty for any other.
+    pub fn complaint(&self) -> BTreeSet<String> {
+        let Some(Failure {
+            signature: None,
+            output,
+            ..
+        }) = self.failure()
+        else {
+            return BTreeSet::new();
+        };
+        let aside = pattern!(r"(?i)^qemu(-\w+)?: |\b(warning|note|remark): ");
+        let particular = pattern!(r"\S*(/|\d|\w\.\w)\S*");
+        let said = output.iter().filter(|line| !aside.is_match(line));
+        said.map(|line| particular.replace_all(line, "…").into_owned())
+            .collect()
     }
 }

@@ -12,15 +12,15 @@ use serde::Serialize;
 
 use crate::base::text::saved::Form;
 use crate::model::excerpt::Excerpt;
-use crate::model::failure::Failure;
+use crate::model::failure::{Crash, Failure};
 use crate::model::kind::Kind;
 use crate::model::location::Location;
 use crate::model::record::{Explanation, Obstacle};
-pub use cause::{CppCause, LikelyCause, RustCause, SourceLanguage, Twins, VersionSkew};
+pub use cause::{CppCause, LikelyCause, RuledOut, RustCause, SourceLanguage, Twins, VersionSkew};
 pub use disagreement::{Course, Disagreement, Discrepancy, Place};
 pub use golden::{Deviation, GoldenMismatch};
 pub use identity::{CauseSignature, Identity};
-pub use instability::{Instability, Shaking};
+pub use instability::{Instability, Shaking, Unsteady};
 pub use site::{Aspect, Site};
 
 #[derive(Clone, Debug)]
@@ -72,6 +72,11 @@ pub enum Caveat {
     /// The case passes on these other targets.
     PassesOn(Vec<String>),
     FailsOnEveryTarget,
+    /// No target passes, and these fail in another way.
+    FailsOtherwiseOn(Vec<String>),
+    /// These targets crashed in the same step and left no stack, so only that much is known to be
+    /// the same.
+    NoStackOn(Vec<String>),
     /// The case's file was saved in a form that tools stumble over.
     SavedAs {
         file: String,
@@ -197,6 +202,10 @@ impl Finding {
             Detail::CheckBrokenByOrder { check, .. } => Some(check),
             _ => None,
         }
+    }
+
+    pub fn crash(&self) -> Option<&Crash> {
+        self.failure()?.crash()
     }
 
     pub fn location(&self) -> Option<&Location> {

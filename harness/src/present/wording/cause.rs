@@ -6,7 +6,8 @@
 
 use crate::base::text::list;
 use crate::model::finding::{
-    CppCause, Instability, LikelyCause, RustCause, Shaking, SourceLanguage, Twins, VersionSkew,
+    CppCause, Instability, LikelyCause, RuledOut, RustCause, Shaking, SourceLanguage, Twins,
+    VersionSkew,
 };
 use crate::model::record::Variation;
 
@@ -18,6 +19,43 @@ pub fn of_difference(cause: &LikelyCause) -> String {
         LikelyCause::ReversedContainers(twins) => of_reversal(twins),
         LikelyCause::Cpp(cause, skew) => with_skew(in_cpp(*cause), skew.as_ref()),
         LikelyCause::Rust(cause, skew) => with_skew(in_rust(*cause), skew.as_ref()),
+        LikelyCause::HostName => {
+            "the output names the machine that the tool runs on, as a default \
+             triple does.\nGive the tool a fixed one, or `mask:` the text."
+                .to_owned()
+        }
+        LikelyCause::Path => "an absolute path reaches the output, and it is not the same on both \
+             sides.\nPrint a relative path, or `mask:` it."
+            .to_owned(),
+        LikelyCause::Unknown(ruled_out, skew) => {
+            with_skew(&format!("not known. {}", not(*ruled_out)), skew.as_ref())
+        }
+    }
+}
+
+fn not(ruled_out: RuledOut) -> &'static str {
+    match ruled_out {
+        RuledOut::Nothing => "Two files do not show which machines agree.",
+        RuledOut::ByteOrder => {
+            "It looks like the host's byte order, but the targets that agree\n\
+             are not those of one byte order."
+        }
+        RuledOut::CharSign => {
+            "It looks like the sign of `char`, but the targets with the negative value\n\
+             are not those on which `char` is signed."
+        }
+        RuledOut::Saturation => {
+            "It looks like an out-of-range float that is converted to an integer,\n\
+             but the targets with the least integer are not those that give it then."
+        }
+        RuledOut::NanSign => {
+            "Processors differ in the sign of a new NaN, but not in the way\n\
+             that these targets are divided."
+        }
+        RuledOut::Architecture => {
+            "Neither the byte order nor what only x86_64 has divides the targets\n\
+             like this. --shake tells whether the output depends on memory."
+        }
     }
 }
 
@@ -55,6 +93,10 @@ fn in_cpp(cause: CppCause) -> &'static str {
             "plain `char` is signed on x86_64 and unsigned on aarch64, s390x and ppc64le.\n\
              Use int8_t or uint8_t."
         }
+        CppCause::CharSignFlag => {
+            "plain `char` is signed on one side only, as after -funsigned-char or -fsigned-char.\n\
+             Use int8_t or uint8_t."
+        }
         CppCause::FloatToIntegerOverflow => {
             "an out-of-range float is converted to an integer. x86_64 gives the least integer,\n\
              and the others saturate. Check the range first."
@@ -62,6 +104,14 @@ fn in_cpp(cause: CppCause) -> &'static str {
         CppCause::NanSign => {
             "a NaN is computed on the host while folding. x86_64 sets its sign bit and the others\n\
              do not. Fold with APFloat, or make NaNs canonical."
+        }
+        CppCause::NanPayload => {
+            "a NaN passes through the host's arithmetic, and processors differ in which payload\n\
+             they keep. Fold with APFloat, or make NaNs canonical."
+        }
+        CppCause::FloatOptions => {
+            "host arithmetic that is compiled differently for one architecture: another compiler,\n\
+             -ffp-contract, -ffast-math or -march, or another libm. Fold with APFloat."
         }
         CppCause::FusedMultiplyAdd => {
             "host arithmetic. From -O2, GCC fuses multiply and add except on x86_64\n\
@@ -73,6 +123,11 @@ fn in_cpp(cause: CppCause) -> &'static str {
         CppCause::ArgumentOrder => {
             "these are created in the arguments of one C++ call. GCC evaluates arguments\n\
              right to left on x86_64, left to right on the others. Use one statement for each."
+        }
+        CppCause::ArgumentOrderOrRawBytes => {
+            "these are created in the arguments of one C++ call. GCC evaluates arguments\n\
+             right to left on x86_64, left to right on the others. Use one statement for each.\n\
+             An order that follows the byte order fits too; aarch64 as a target tells which."
         }
         CppCause::ArgumentOrderOrUnstableSort => {
             "these are created in the arguments of one C++ call, or sorted unstably;\n\
@@ -100,8 +155,9 @@ fn in_cpp(cause: CppCause) -> &'static str {
         CppCause::Toolchain => {
             "these targets differ in compiler, flags or packages, not in architecture."
         }
-        CppCause::UndefinedBehaviour => {
-            "uninitialised memory, undefined behaviour, or a decision that depends on addresses."
+        CppCause::SpecificToX86OrLittleEndian => {
+            "code that assumes a little-endian host, or something that only x86_64 has, such as\n\
+             signed `char`. aarch64 as a target tells which."
         }
     }
 }
@@ -118,6 +174,10 @@ fn in_rust(cause: RustCause) -> &'static str {
         RustCause::NanSign => {
             "the bits of a computed NaN reach the output. x86_64 sets its sign bit and the others\n\
              do not. Make NaNs canonical."
+        }
+        RustCause::NanPayload => {
+            "the bits of a computed NaN reach the output, and processors differ in which payload\n\
+             they keep. Make NaNs canonical."
         }
         RustCause::MathLibrary => {
             "powf, exp, sin and their like call the C library, whose results differ between\n\

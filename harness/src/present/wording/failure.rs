@@ -17,7 +17,7 @@ impl fmt::Display for FailureMode {
                 write!(out, "`{tool}` panicked at {place}: {text}")
             }
             Self::Diagnostic(diagnostic) => write!(out, "{}", diagnostic.text),
-            Self::FailedCheck { text, .. } => write!(out, "{text}"),
+            Self::FailedCheck { text, .. } | Self::InvalidCheck { text } => write!(out, "{text}"),
             Self::ToolFailed {
                 tool: command,
                 exit,
@@ -64,10 +64,14 @@ impl fmt::Display for Crash {
             Some(CrashedIn::CalleeOf(caller)) => {
                 write!(out, " in a function without a symbol, called from {caller}")?
             }
+            Some(CrashedIn::Offset(offset)) => write!(out, " at {offset}, which has no symbol")?,
             None => {}
         }
+        if let Some(caller) = &self.called_from {
+            write!(out, " (generated code, called from {caller})")?;
+        }
         if let Some(reason) = &self.reason {
-            write!(out, ": {reason}")?;
+            write!(out, ": {}", reason.text())?;
         }
         Ok(())
     }
@@ -77,7 +81,10 @@ impl fmt::Display for Crash {
 impl fmt::Display for FailureSignature {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::CrashPlace(text) | Self::CrashReason(text) | Self::DiagnosticPattern(text) => {
+            Self::CrashPlace(text)
+            | Self::CrashWithin { place: text, .. }
+            | Self::CrashReason(text)
+            | Self::DiagnosticPattern(text) => {
                 write!(out, "{text}")
             }
             Self::CheckDirective(location) => write!(out, "{location}"),

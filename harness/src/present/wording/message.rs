@@ -4,9 +4,10 @@
 use std::fmt;
 
 use crate::base::text::list;
+use crate::model::failure::FailureSignature;
 use crate::model::finding::{
     CauseSignature, Caveat, Course, Detail, Deviation, Disagreement, Discrepancy, Excuse, Finding,
-    Instability, Place,
+    Instability, Place, Unsteady,
 };
 use crate::model::record::Variation;
 
@@ -108,6 +109,10 @@ fn of_caveat(caveat: &Caveat) -> String {
         Caveat::FailsOnEveryTarget => {
             " (on every target, so the architecture is not the cause)".into()
         }
+        Caveat::FailsOtherwiseOn(targets) => {
+            format!(" (it fails in another way on {})", list(targets))
+        }
+        Caveat::NoStackOn(targets) => format!("; there is no stack from {}", list(targets)),
         Caveat::SavedAs { file, form } => format!("; {file} {}", form.description()),
         Caveat::FirstSeenInMerge => {
             "; it was first seen in `merge`, so it could not be run again to rule out flakiness"
@@ -135,13 +140,26 @@ fn of_caveat(caveat: &Caveat) -> String {
 /// A signature is what findings with one cause have in common, and is used to group them.
 pub fn of_signature(signature: CauseSignature<'_>) -> String {
     match signature {
+        CauseSignature::Failure(FailureSignature::CrashWithin { place, distinction }) => {
+            format!("{place}: {distinction}")
+        }
         CauseSignature::Failure(signature) => signature.to_string(),
         CauseSignature::Output(signature) => signature.to_string(),
         CauseSignature::Course(course) => course.to_string(),
         CauseSignature::Instability {
             varies_with,
+            unsteady,
             pipeline,
-        } => format!("{} in {pipeline}", instability_headline(varies_with)),
+        } => {
+            let what = match unsteady {
+                Some(Unsteady::Order) => ": an order",
+                Some(Unsteady::Address) => ": an address",
+                Some(Unsteady::Contents) => ": a value or a line",
+                Some(Unsteady::Course) => ": the script's course",
+                None => "",
+            };
+            format!("{} in {pipeline}{what}", instability_headline(varies_with))
+        }
         CauseSignature::GoldenRow(row) => row,
     }
 }

@@ -1,13 +1,15 @@
 //! Where a case fails, in enough detail to tell that it now fails somewhere else too. A `State`
 //! has only the gravest kind, behind which another difference could come unnoticed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
 use crate::base::digest::Digest;
+use crate::model::failure::{Crash, Reason};
 use crate::model::finding::{Aspect, Place};
 use crate::model::kind::Kind;
+use crate::model::record::Exit;
 use crate::model::report::CaseReport;
 
 /// What a summary and the index store of one case besides its states.
@@ -40,6 +42,27 @@ struct Count {
     changes: usize,
 }
 
+/// The crashes at one site count once. Counts are compared with those in stored summaries, so they
+/// must not grow when findings tell more crashes apart.
+#[derive(PartialEq, Eq, Hash)]
+enum CrashSite<'a> {
+    Function(&'a str),
+    Reason(&'a str),
+    Signal(Option<Exit>, Option<&'a String>),
+}
+
+impl<'a> CrashSite<'a> {
+    fn of(crash: &'a Crash) -> Self {
+        match (crash.functions.last(), &crash.reason) {
+            (Some(function), _) => Self::Function(function),
+            (None, Some(Reason::Runtime(_)) | None) => {
+                Self::Signal(crash.signal, crash.tool.as_ref())
+            }
+            (None, Some(reason)) => Self::Reason(reason.text()),
+        }
+    }
+}
+
 impl Count {
     fn add_site(&mut self, changes: usize) {
         self.sites += 1;
@@ -56,9 +79,15 @@ impl Mark {
 impl Marks {
     pub fn of(case: &CaseReport) -> Self {
         let mut counts: BTreeMap<(&String, Kind, u64, Aspect), Count> = BTreeMap::new();
+        let mut crashes = HashSet::new();
         for finding in case.findings.iter().filter(|finding| finding.is_failing()) {
             if !finding.consists_of_sites() {
                 for target in &finding.targets {
+                    if let Some(crash) = finding.crash()
+                        && !crashes.insert((target, CrashSite::of(crash)))
+                    {
+                        continue;
+                    }
                     let key = (target, finding.kind(), 0, Aspect::Transcript);
                     counts.entry(key).or_default().add_site(1);
                 }

@@ -4,6 +4,7 @@ mod caching;
 mod content;
 mod delivery;
 mod description;
+mod places;
 mod release;
 mod required;
 mod runner;

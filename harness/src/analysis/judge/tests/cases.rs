@@ -377,7 +377,11 @@ fn a_rejection_is_not_applicable_only_if_every_run_agrees() {
                 "p::a.mlir",
                 [rejects("no"), rejects("no"), rejects("never")],
             )),
-            &["fail", "diagnostic Failing all"],
+            &[
+                "fail",
+                "diagnostic Failing x86_64,aarch64",
+                "diagnostic Failing s390x",
+            ],
         ),
         (
             "not on a rerun",
@@ -514,6 +518,8 @@ fn the_likely_cause_follows_from_which_targets_agree() {
     };
     let one_architecture = |llvm: [&str; 3]| {
         changed(reordered(), |run| {
+            run.targets[1].compiler = Some("clang version 19".into());
+            run.targets[2].compiler = Some("clang version 19".into());
             for (target, version) in run.targets.iter_mut().zip(llvm) {
                 target.processor = "x86_64".into();
                 target.llvm = Some(version.into());

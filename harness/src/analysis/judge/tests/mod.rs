@@ -2,7 +2,9 @@
 
 mod baseline;
 mod cases;
+mod causes;
 mod excuses;
+mod failures;
 mod observed;
 mod planted;
 mod runs;

@@ -4,16 +4,18 @@
 //! symbolizer. The frames let a report point at the project's code that crashed.
 
 use std::collections::HashMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use addr2line::{Loader, demangle_auto};
 
+use super::project_files::ProjectFiles;
+use crate::analysis::diagnose::last_words::{self, Assertion};
 use crate::base::system::files::{relative, text_of};
 use crate::engine::prepare::Ready;
 use crate::model::location::Location;
 use crate::model::record::Frame;
-use crate::project::config::{Build, Config};
+use crate::project::config::Config;
 use crate::toolchain::launch::Invocation;
 
 /// Only this many of the innermost lines of a dump are read.
@@ -49,8 +51,20 @@ pub struct Symbolizer {
 }
 
 impl Symbolizer {
-    /// The frames of LLVM's stack dump in `errors`, from the fault outward.
+    /// The frames that `errors` tells of, from the fault outward. An assertion of the project's
+    /// names its own frame, which stands in where the stack is missing or has no lines.
     pub fn frames(&self, errors: &str, tool: &CrashedTool<'_>) -> Vec<Frame> {
+        let mut frames = self.frames_of_dump(errors, tool);
+        if let Some(asserting) = tool.asserting_frame(errors)
+            && frames.iter().all(|frame| frame.file != asserting.file)
+        {
+            let innermost_own = frames.iter().position(|frame| frame.is_own);
+            frames.insert(innermost_own.unwrap_or(0), asserting);
+        }
+        frames
+    }
+
+    fn frames_of_dump(&self, errors: &str, tool: &CrashedTool<'_>) -> Vec<Frame> {
         let addresses = parse_stack_dump(errors, tool);
         let fault = addresses
             .iter()
@@ -140,15 +154,14 @@ pub struct CrashedTool<'a> {
     invocation: &'a Invocation,
     sysroot: &'a str,
     build_folder: Option<&'a str>,
-    /// Each folder of sources: its path during the build, and its path from the configuration.
-    sources: Vec<(PathBuf, PathBuf)>,
+    files: ProjectFiles<'a>,
 }
 
 impl<'a> CrashedTool<'a> {
     pub fn new(
         name: &'a str,
         invocation: &'a Invocation,
-        config: &Config,
+        config: &'a Config,
         ready: &'a Ready<'_>,
     ) -> Self {
         Self {
@@ -156,7 +169,7 @@ impl<'a> CrashedTool<'a> {
             invocation,
             sysroot: &ready.places.sysroot,
             build_folder: ready.places.build.as_deref(),
-            sources: source_folders(config, ready),
+            files: ProjectFiles::new(config, ready),
         }
     }
 
@@ -181,7 +194,7 @@ impl<'a> CrashedTool<'a> {
         location: Option<addr2line::Location<'_>>,
     ) -> Frame {
         let file = location.as_ref().and_then(|location| location.file);
-        let project_file = file.and_then(|file| self.project_file(Path::new(file)));
+        let project_file = file.and_then(|file| self.files.name_of(Path::new(file)));
         let is_own = match file {
             Some(_) => project_file.is_some(),
             None => {
@@ -199,11 +212,20 @@ impl<'a> CrashedTool<'a> {
         }
     }
 
-    /// The path of `file` from the configuration, if it is one of the project's sources.
-    fn project_file(&self, file: &Path) -> Option<String> {
-        self.sources.iter().find_map(|(as_built, from_config)| {
-            let below = file.strip_prefix(as_built).ok()?;
-            Some(text_of(&from_config.join(below)))
+    /// The frame of the assertion that failed, if that is in the project's code.
+    fn asserting_frame(&self, errors: &str) -> Option<Frame> {
+        let Assertion { location, function } = last_words::assertion(errors)?;
+        let file = self
+            .files
+            .name_of_asserting_file(Path::new(&location.file))?;
+        Some(Frame {
+            function: match function {
+                Some(function) => function_in_assertion(function),
+                None => location.file_name().to_owned(),
+            },
+            file: Some(file),
+            line: Some(location.line),
+            is_own: true,
         })
     }
 
@@ -225,42 +247,14 @@ fn is_library_function(name: &str) -> bool {
     pattern!(r"^(\S+ )?(llvm|std|__\w+|mlir::detail)::|^_").is_match(name)
 }
 
-/// Each folder of the project's sources: its path during the build, and its path from the
-/// configuration.
-pub fn source_folders(config: &Config, ready: &Ready<'_>) -> Vec<(PathBuf, PathBuf)> {
-    let mut sources = vec![(config.root.clone(), PathBuf::new())];
-    if let Some(Build::Cmake { source, .. }) = &config.build {
-        sources.push((source.clone(), relative(source, &config.root)));
-    }
-    // Tools from an archive were built in another checkout.
-    if let Some(builder) = &ready.build_time_paths {
-        for (_, from_config) in sources.clone() {
-            if let Some(as_built) = join_lexically(Path::new(&builder.root), &from_config) {
-                sources.push((as_built, from_config));
-            }
-        }
-    }
-    // These come first, because the cache may be inside the project.
-    let mut through_links = Vec::new();
-    for checkout in ready.checkouts() {
-        for (as_built, from_config) in &sources {
-            if let Ok(below) = as_built.strip_prefix(&checkout.folder) {
-                through_links.push((Path::new(&checkout.link).join(below), from_config.clone()));
-            }
-        }
-    }
-    [through_links, sources].concat()
-}
-
-/// Resolves the `..` at the start of `path` without the file system, on which `root` need not
-/// exist.
-fn join_lexically(root: &Path, path: &Path) -> Option<PathBuf> {
-    let levels_up = path
-        .components()
-        .take_while(|part| *part == Component::ParentDir)
-        .count();
-    let rest: PathBuf = path.components().skip(levels_up).collect();
-    Some(root.ancestors().nth(levels_up)?.join(rest))
+/// GCC's spelling, such as `virtual void {anonymous}::P::run()::<lambda(int)> [with T = int]`, as
+/// near to the demangler's as is needed to give the same bare name.
+fn function_in_assertion(function: &str) -> String {
+    function
+        .replace("{anonymous}::", "")
+        .replace("::<lambda", "::operator()<lambda")
+        .replace(" *", "* ")
+        .replace(" &", "& ")
 }
 
 /// The one frame of a Rust panic at `location`.

@@ -10,6 +10,7 @@ mod activity;
 mod backtrace;
 mod faults;
 mod obstacles;
+mod project_files;
 mod read;
 mod stderr;
 mod step_order;
@@ -39,7 +40,8 @@ use crate::project::config::Config;
 use crate::store::objects::Store;
 use crate::toolchain::launch::StartMode;
 use crate::toolchain::observe::{Facts, World};
-pub use backtrace::{Symbolizer, source_folders};
+pub use backtrace::Symbolizer;
+pub use project_files::source_folders;
 use read::{read_abridged, read_whole};
 use written_files::LeftFiles;
 

@@ -74,7 +74,9 @@ impl Annotator<'_> {
     }
 
     fn position_of_failure(&self, case: &CaseReport, finding: &Finding) -> Option<Position> {
-        let Location { file, line } = finding.location()?;
+        // No repository has generated code, so the line that called it stands in.
+        let caller = finding.crash().and_then(|crash| crash.called_from.as_ref());
+        let Location { file, line } = caller.or(finding.location())?;
         // In a tool's recorded output, the folder of a lit suite has been replaced by `<suite>`.
         // Only the test's own file can be found from that.
         if let Some(in_suite) = file.strip_prefix("<suite>/") {

@@ -1,7 +1,9 @@
 //! What becomes of a case whose gravest kind of finding does not tell the whole story.
 
+use nix::libc::SIGABRT;
+
 use crate::analysis::judge::fixtures::*;
-use crate::model::record::Run;
+use crate::model::record::{Run, TestResult};
 use crate::store::history::changes;
 use crate::store::history::summary::Summary;
 use crate::store::history::timeline::{Entry, Timeline};
@@ -60,6 +62,36 @@ fn an_old_failure_hides_no_new_one() {
             in_first(),
             "still-failing value?",
         ),
+    ] {
+        assert_eq!(changes_between(summary(&before, 0), &now), [expected]);
+    }
+}
+
+/// Summaries of an older samebits counted the crashes in one function, and in the generated code
+/// that it calls, as one.
+#[test]
+fn crashes_that_are_now_told_apart_are_not_new() {
+    let crashing = |stacks: &[(&str, &[&str])]| {
+        let steps = stacks
+            .iter()
+            .map(|(stderr, stack)| dying_step(SIGABRT, stderr, stack));
+        run([everywhere(
+            "p::a",
+            script(TestResult::Pass, steps.collect(), ""),
+        )])
+    };
+    let tile = "*tile() @A.cpp:3";
+    let before = crashing(&[("", &[tile])]);
+    let told_apart = crashing(&[
+        ("Assertion `a' failed", &[tile]),
+        ("Assertion `b' failed", &[tile]),
+        ("", &["*width() @<build>/Ops.inc:1", tile]),
+    ]);
+    assert_eq!(judged(&told_apart).cases[0].findings.len(), 3);
+    let elsewhere = crashing(&[("", &[tile]), ("", &["*fuse() @A.cpp:9"])]);
+    for (now, expected) in [
+        (told_apart, "still-failing crash?"),
+        (elsewhere, "new crash!?"),
     ] {
         assert_eq!(changes_between(summary(&before, 0), &now), [expected]);
     }

@@ -115,7 +115,9 @@ struct Slicer<'i, 'a> {
 impl<'a> Slicer<'_, 'a> {
     fn add(&mut self, code: Node<'a>) {
         if self.slice.computed_at.is_none() {
-            self.slice.computed_at = evaluated(code).find(|node| computes(*node)).map(Node::line);
+            self.slice.computed_at = evaluated(code)
+                .find(|node| computes(self.index, *node))
+                .map(Node::line);
         }
         for node in evaluated(code) {
             if let Some(call) = Call::of(node) {
@@ -197,9 +199,34 @@ impl<'a> Slicer<'_, 'a> {
                 self.slice.state = Some(name.quoted());
             }
         }
+        if self.is_lent(variable) {
+            self.slice.state = Some(name.quoted());
+        }
         for write in writes_of(variable) {
             self.add(write);
         }
+    }
+
+    /// Whether a function of the project gets it in a way that lets that change it.
+    fn is_lent(&self, variable: Declaration<'a>) -> bool {
+        let mentions = variable
+            .local_scope()
+            .into_iter()
+            .flat_map(|scope| variable.mentions(scope));
+        let mut arguments =
+            mentions.map(|mention| mention.parent_if(Kind::Pointer).unwrap_or(mention));
+        arguments.any(|argument| {
+            let callees = Call::given(argument)
+                .into_iter()
+                .flat_map(|call| self.index.definitions_called(call));
+            let mut parameters = callees.filter_map(|callee| {
+                Declaration::of_definition(*callee.parameters().get(argument.position())?)
+            });
+            parameters.any(|parameter| {
+                (parameter.is_reference || parameter.pointers > 0)
+                    && !parameter.holder.has_specifier("const")
+            })
+        })
     }
 }
 
@@ -237,19 +264,23 @@ fn writes_of(variable: Declaration<'_>) -> Vec<Node<'_>> {
 }
 
 /// Whether the result of `node` itself can depend on the target.
-fn computes(node: Node<'_>) -> bool {
+fn computes<'a>(index: &Index<'a>, node: Node<'a>) -> bool {
+    let is_number = || {
+        index
+            .type_of(node)
+            .is_some_and(|found| found.is_number() && found.name != "void")
+    };
     match node.kind() {
         Kind::Binary => {
-            // A chain of `<<` that stands alone prints.
-            let chain = node.ancestors().take_while(|outer| outer.is(Kind::Binary)).last().unwrap_or(node);
-            !chain.is_discarded()
+            let outer = node.ancestors().take_while(|outer| outer.is(Kind::Binary));
+            let is_printing = outer.last().unwrap_or(node).is_discarded() && node.operator() == "<<";
+            !is_printing && !matches!(node.operator(), "==" | "!=" | "&&" | "||")
         }
         Kind::Assignment => node.operator() != "=",
-        Kind::Pointer => node.operator() == "*",
-        Kind::Cast | Kind::Subscript => true,
-        Kind::Call => Call::of(node).is_some_and(|call| {
-            let is_builtin = pattern!(r"^(\w+_cast|mem(cpy|move)|f?read|hash\w*|u?int\d*_t|int|long|char|float|double|(pow|exp2?|log\d*|a?(sin|cos|tan)h?|sqrt|fma|l*round|l*rint)[fl]?)$");
-            call.receiver.is_none() && is_builtin.is_match(call.name()) && !library::is_cast(call.name())
+        Kind::Pointer | Kind::Cast | Kind::Subscript => is_number(),
+        Kind::Call => Call::of(node).filter(|call| call.receiver.is_none()).is_some_and(|call| {
+            let is_builtin = pattern!(r"^(mem(cpy|move)|f?read|hash\w*|u?int\d*_t|int|long|char|float|double|(pow|exp2?|log\d*|a?(sin|cos|tan)h?|sqrt|fma|l*round|l*rint)[fl]?)$");
+            is_builtin.is_match(call.name()) || (call.name().ends_with("_cast") && is_number())
         }),
         _ => false,
     }

@@ -27,7 +27,7 @@ mod warm_plan;
 mod workers;
 
 pub use capture::Captured;
-pub use collect::source_folders;
+pub use collect::ProjectFiles;
 pub use executor::{Event, Executor};
 pub use job::{Job, Repeats, Role, Trial};
 pub use rounds::Expected;

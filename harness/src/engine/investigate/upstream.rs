@@ -12,7 +12,7 @@ use super::replay::Replay;
 use super::replayer::Replayer;
 use super::symptom::{Reproducer, Symptom};
 use crate::engine::prepare::Ready;
-use crate::model::failure::{Failure, FailureMode};
+use crate::model::failure::{Failure, FailureMode, Reason};
 use crate::model::kind::Kind;
 use crate::model::record::Observation;
 use crate::toolchain::launch::{self, Invocation};
@@ -133,7 +133,7 @@ fn stock_tool_shows_it(replayer: &Replayer<'_>, reproducer: &Reproducer) -> Resu
 /// Such as a failed assertion. A stock tool that crashes with others has a bug of its own.
 fn last_words(failure: &Failure) -> Option<&str> {
     match &failure.mode {
-        FailureMode::Crash(crash) => crash.reason.as_deref(),
+        FailureMode::Crash(crash) => crash.reason.as_ref().map(Reason::text),
         _ => None,
     }
 }

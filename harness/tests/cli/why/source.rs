@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{line_of, ops_in, with_mlir};
+use super::{NAN, line_of, ops_in, with_mlir};
 use crate::reference::{PACKAGES, repository};
 use crate::support::Project;
 
@@ -229,6 +229,50 @@ pipelines:
             .says("`live`, a SmallPtrSet")
             .json();
         assert_eq!(looped["source"]["loop"], line_of(SOURCE, "The faulty loop"));
+    }
+
+    #[test]
+    #[ignore = "builds a second MLIR tool for two targets, twice"]
+    fn a_symptom_far_from_any_creation_gets_its_line_or_only_candidates() {
+        const SOURCE: &str = include_str!("../fixtures/shapes.cpp");
+        // At one place, so that the shared cache holds one build of it however often this runs.
+        let mut project = repository();
+        project.root = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("far-shapes");
+        let rest = r#"build:
+  inputs: [shapes.cpp]
+  script: |
+    llvm=$SYSROOT/usr/lib/llvm-19
+    "$CXX" -std=c++17 -O2 -g1 -isystem "$llvm/include" shapes.cpp -o "$BUILD_DIR/shapes" -L"$llvm/lib" -lMLIROptLib -lMLIR -lLLVM -Wl,-rpath,"$llvm/lib"
+tools: { shapes: '{build}/shapes' }
+corpus: [in.mlir]
+pipelines:
+"#;
+        let pipelines = ["attribute", "moved", "folded", "hidden"]
+            .map(|name| format!("  {name}: shapes {{input}} --commit=mistake={name}\n"))
+            .concat();
+        project
+            .write(
+                "samebits.yaml",
+                format!("version: 1\ntargets: [x86_64, s390x]\n{PACKAGES}\n{rest}{pipelines}"),
+            )
+            .write("shapes.cpp", SOURCE)
+            .write("in.mlir", NAN);
+        for (case, code) in [("attribute", "std::memcpy"), ("moved", "->moveBefore(")] {
+            let answer = project.why(&[case]).exits(1).json();
+            assert_eq!(answer["source"]["line"], line_of(SOURCE, code), "{answer}");
+        }
+        for (case, code) in [
+            ("folded", "(void)applyPatterns"),
+            ("hidden", "b.create<arith::AddIOp>"),
+        ] {
+            let answer = project.why(&[case]).exits(1).says("no source line").json();
+            assert!(answer["source"].is_null(), "{answer}");
+            assert_eq!(
+                answer["candidates"][0]["line"],
+                line_of(SOURCE, code),
+                "{answer}"
+            );
+        }
     }
 
     #[test]

@@ -14,8 +14,12 @@ void show(OpBuilder &b, Operation *op, int width, Options &options) {
   for (int i = 0; i < 2; ++i) {
     use(first(), second());
   }
-  printf("%d", op->getNumResults());
-}"#;
+  (void)printf("%d", (*op).getNumResults());
+  int filled = width + 1;
+  fill(filled);
+  printf("%d", filled);
+}
+void fill(int &number) {}"#;
 
 fn file() -> File {
     File::parse("a.cpp".into(), "a.cpp".into(), CODE.into()).unwrap()
@@ -57,6 +61,7 @@ fn what_comes_from_elsewhere_is_named() {
     );
     assert_eq!(argument(2).state.as_deref(), Some("options.depth"));
     assert_eq!(argument(3).state.as_deref(), Some("global"));
+    assert_eq!(slice(18, &Part::Whole).state.as_deref(), Some("filled"));
     assert_eq!(
         slice(15, &Part::Whole),
         Slice {

@@ -41,7 +41,7 @@ use crate::store::objects::Store;
 use crate::toolchain::launch::StartMode;
 use crate::toolchain::observe::{Facts, World};
 pub use backtrace::Symbolizer;
-pub use project_files::source_folders;
+pub use project_files::ProjectFiles;
 use read::{read_abridged, read_whole};
 use written_files::LeftFiles;
 

@@ -87,7 +87,7 @@ fn without_dots(path: &Path) -> PathBuf {
 
 /// Each folder of the project's sources: its path during the build, and its path from the
 /// configuration.
-pub fn source_folders(config: &Config, ready: &Ready<'_>) -> Vec<(PathBuf, PathBuf)> {
+fn source_folders(config: &Config, ready: &Ready<'_>) -> Vec<(PathBuf, PathBuf)> {
     let mut sources = vec![(config.root.clone(), PathBuf::new())];
     if let Some(Build::Cmake { source, .. }) = &config.build {
         sources.push((source.clone(), relative(source, &config.root)));

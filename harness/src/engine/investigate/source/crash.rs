@@ -19,9 +19,15 @@ pub fn find(
     crash: &Failure,
 ) -> Result<Answer> {
     let (place, function) = match (&crash.location, &crash.signature) {
-        (Some(place), Some(FailureSignature::CrashPlace(function))) => {
-            (place.clone(), function.clone())
-        }
+        (
+            Some(place),
+            Some(
+                FailureSignature::CrashPlace(function)
+                | FailureSignature::CrashWithin {
+                    place: function, ..
+                },
+            ),
+        ) => (place.clone(), function.clone()),
         (Some(place), _) => (place.clone(), String::new()),
         // Not every tool prints its stack.
         (None, _) => by_debugger(replayer, replay, code)?,

@@ -265,8 +265,6 @@ impl Launch {
             shell,
             gdb_commands: vec![
                 format!("set sysroot {sysroot}/"),
-                // For the project's own libraries, which are outside the sysroot.
-                "set solib-search-path /.".into(),
                 format!("target remote {SOCKET}"),
                 BREAK_AT_START.into(),
                 "continue".into(),

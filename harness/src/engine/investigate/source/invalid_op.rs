@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Answer;
 use super::debugger::{self, Watch};
-use super::printed_ops::{NO_MLIR_SYMBOLS, for_debugger};
+use super::printed_ops::for_debugger;
 use super::project_code::ProjectCode;
 use crate::engine::investigate::replay::Replay;
 use crate::engine::investigate::replayer::Replayer;
@@ -17,7 +17,10 @@ pub fn find(replayer: &Replayer<'_>, replay: &Replay, code: &ProjectCode<'_>) ->
         ..Watch::default()
     };
     let trace = debugger::trace_first_side(replayer, &for_debugger(replay), &watch)?.trace;
-    let refusal = trace.refusal.as_ref().context(NO_MLIR_SYMBOLS)?;
+    let refusal = trace
+        .refusal
+        .as_ref()
+        .context("the debugger saw no error on an op, so the message is the place to start")?;
     let is_verifying = refusal
         .stack
         .iter()
@@ -56,6 +59,8 @@ pub fn find(replayer: &Replayer<'_>, replay: &Replay, code: &ProjectCode<'_>) ->
     if let Some(event) = history.last() {
         candidates.extend(code.callers(&event.stack, "calls the library's code that made the op"));
     }
+    candidates
+        .extend(code.innermost_of_each(trace.latest_events(), "places or changes another op"));
     code.require_lines(trace.stacks(), &replay.tool)?;
     Ok(Answer::unproved(
         "the project's code was not seen to create, move or change that op. Setting one operand \

@@ -22,7 +22,7 @@ use anyhow::{Result, bail};
 
 use super::replayer::Replayer;
 use super::symptom::Reproducer;
-use crate::model::failure::{Failure, FailureMode};
+use crate::model::failure::FailureMode;
 use crate::model::kind::Kind;
 use crate::model::record::{Candidate, SourceLine, Variation};
 pub use debugger::install as install_debugger;
@@ -63,7 +63,10 @@ pub fn find(replayer: &Replayer<'_>, reproducer: &Reproducer) -> Result<Answer> 
         (Some(failure), _) if failure.kind() == Kind::Crash => {
             crash::find(replayer, replay, &code, failure)?
         }
-        (Some(failure), _) if replay.is_mlir_opt && is_from_verifier(failure) => {
+        (Some(failure), _)
+            if printed_ops::has_ops(replay)
+                && matches!(failure.mode, FailureMode::Diagnostic(_)) =>
+        {
             invalid_op::find(replayer, replay, &code)?
         }
         (Some(_), _) => {
@@ -96,8 +99,4 @@ pub fn find(replayer: &Replayer<'_>, reproducer: &Reproducer) -> Result<Answer> 
     });
     answer.candidates.truncate(MOST_CANDIDATES);
     Ok(answer)
-}
-
-fn is_from_verifier(failure: &Failure) -> bool {
-    matches!(&failure.mode, FailureMode::Diagnostic(diagnostic) if diagnostic.is_from_verifier)
 }

@@ -11,7 +11,7 @@ use crate::engine::investigate::replay::Replay;
 use crate::engine::investigate::replayer::Replayer;
 use crate::model::record::Blobs;
 
-pub const NO_MLIR_SYMBOLS: &str = "the debugger does not find MLIR's functions; keep the symbols, and link without link-time optimisation";
+const NO_MLIR_SYMBOLS: &str = "the debugger does not find MLIR's functions; keep the symbols, and link without link-time optimisation";
 
 pub struct PrintedOps<'t> {
     /// What happened to each op, in printed order.

@@ -3,7 +3,7 @@
 
 use std::num::NonZero;
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
@@ -14,7 +14,7 @@ use crate::analysis::diagnose::crash::bare_name;
 use crate::analysis::scan::{has_open_order, statement_at};
 use crate::base::system::files::{read, text_of};
 use crate::base::text::{saved, shorten};
-use crate::engine::execute::source_folders;
+use crate::engine::execute::ProjectFiles;
 use crate::engine::prepare::Ready;
 use crate::engine::scan::Scan;
 use crate::model::location::Location;
@@ -29,11 +29,11 @@ const MOST_CALLERS: usize = 4;
 
 pub struct ProjectCode<'a> {
     config: &'a Config,
+    build_folder: Option<&'a str>,
     /// Read when it is first needed.
     scan: OnceLock<Option<Scan>>,
-    /// Each source folder as the build called it, and as seen from the configuration.
-    source_folders: Vec<(PathBuf, PathBuf)>,
-    /// The target's build, LLVM and sysroot. They are in samebits' cache, which may lie within a
+    files: ProjectFiles<'a>,
+    /// The target's LLVM and sysroot. They are in samebits' cache, which may lie within a
     /// source folder, so they are ruled out first.
     foreign_folders: Vec<&'a str>,
 }
@@ -68,7 +68,7 @@ impl OwnFrame<'_> {
 
 impl<'a> ProjectCode<'a> {
     pub fn new(config: &'a Config, ready: &'a Ready<'_>) -> Self {
-        let foreign_folders = ["build", "llvm", "sysroot"]
+        let foreign_folders = ["llvm", "sysroot"]
             .into_iter()
             .filter_map(|name| ready.places.get(name))
             // The host's own root would hold every file.
@@ -76,8 +76,9 @@ impl<'a> ProjectCode<'a> {
             .collect();
         Self {
             config,
+            build_folder: ready.places.build.as_deref(),
             scan: OnceLock::new(),
-            source_folders: source_folders(config, ready),
+            files: ProjectFiles::new(config, ready),
             foreign_folders,
         }
     }
@@ -95,10 +96,9 @@ impl<'a> ProjectCode<'a> {
         stack.iter().filter_map(|frame| self.own_frame(frame))
     }
 
-    /// The innermost frame in the project's code. That is `main` only if there is no other.
+    /// The innermost frame in the project's code, generated code included.
     pub fn crash_frame<'f>(&self, stack: &'f [Frame]) -> Option<OwnFrame<'f>> {
-        let in_main = || stack.iter().find_map(|frame| self.own_frame_or_main(frame));
-        self.own_frames(stack).next().or_else(in_main)
+        stack.iter().find_map(|frame| self.own_or_generated(frame))
     }
 
     pub fn own_frames_and_main<'f>(
@@ -110,21 +110,21 @@ impl<'a> ProjectCode<'a> {
             .filter_map(|frame| self.own_frame_or_main(frame))
     }
 
-    /// Whether the project's code does it with the functions for building IR, and not by running a
+    /// Whether the project's code does it with the functions for building IR or for printing, and not by running a
     /// library's patterns or utilities.
     pub fn is_direct(&self, stack: &[Frame]) -> bool {
         let Some(own) = stack
             .iter()
-            .position(|frame| self.own_frame(frame).is_some())
+            .position(|frame| self.own_frame_or_main(frame).is_some())
         else {
             return false;
         };
-        let builds_ir = pattern!(
-            r"ilist|Builder|Rewriter|^mlir::(Operation|Block|Region|OpState|SymbolTable)::|::(create|build|set\w+)$|^\w*$"
+        let is_plain = pattern!(
+            r"ilist|Builder|Rewriter(Base)?::|^mlir::(Operation|Block|Region|OpState|SymbolTable|NamedAttrList)::|::(create|build|set\w+)$|^(std|__gnu_cxx)::|^\w*$"
         );
         stack[..own]
             .iter()
-            .all(|frame| builds_ir.is_match(&bare_name(&frame.function)))
+            .all(|frame| is_plain.is_match(&bare_name(&frame.function)))
     }
 
     /// The innermost frames of the project's, as candidates.
@@ -215,7 +215,11 @@ impl<'a> ProjectCode<'a> {
 
     /// These lines with their numbers. A file that cannot be read has none.
     pub fn excerpt(&self, file: &str, lines: RangeInclusive<u32>) -> Vec<(u32, String)> {
-        let bytes = read(&self.config.root.join(file)).unwrap_or_default();
+        let path = match (file.strip_prefix(Location::BUILD_FOLDER), self.build_folder) {
+            (Some(generated), Some(build)) => Path::new(build).join(generated),
+            _ => self.config.root.join(file),
+        };
+        let bytes = read(&path).unwrap_or_default();
         (1..)
             .zip(String::from_utf8_lossy(&saved::plain(&bytes)).lines())
             .filter(|(line, _)| lines.contains(line))
@@ -224,23 +228,22 @@ impl<'a> ProjectCode<'a> {
     }
 
     pub fn own_frame_or_main<'f>(&self, frame: &'f Frame) -> Option<OwnFrame<'f>> {
+        self.own_or_generated(frame)
+            .filter(|own| !own.place().is_generated())
+    }
+
+    fn own_or_generated<'f>(&self, frame: &'f Frame) -> Option<OwnFrame<'f>> {
         let path = frame.file.as_deref()?;
-        let mut foreign_folders = self.foreign_folders.iter();
-        if foreign_folders.any(|folder| path.starts_with(folder)) {
-            return None;
-        }
-        let file = self
-            .source_folders
+        let is_foreign = self
+            .foreign_folders
             .iter()
-            .find_map(|(in_build, from_root)| {
-                Some(from_root.join(path.strip_prefix(in_build).ok()?))
-            })?;
-        if is_mlir_core(path) {
+            .any(|folder| path.starts_with(folder));
+        if is_foreign || is_mlir_core(path) {
             return None;
         }
         Some(OwnFrame {
             frame,
-            file: text_of(&file),
+            file: self.files.name_of(path)?,
         })
     }
 }

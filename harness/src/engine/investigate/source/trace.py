@@ -4,10 +4,12 @@ It needs no debug information for MLIR and knows no layout: an op is only ever a
 Its settings come from debugger.rs, and trace.rs reads its result.
 """
 
+import contextlib
 import hashlib
 import itertools
 import json
 import os
+import re
 from typing import Any, Callable, Optional
 
 import gdb
@@ -109,23 +111,27 @@ def arguments_of(frame: Any) -> dict[str, str]:
     return found
 
 
+def describe(frame: Any) -> dict[str, Any]:
+    place = frame.find_sal()
+    block = function_block(frame)
+    return {
+        "function": frame.name() or "",
+        "file": place.symtab.fullname() if place.symtab else None,
+        "line": place.line,
+        "instance": 0 if block is None else int(block.start),
+        "return_address": None if frame.type() == gdb.INLINE_FRAME else frame.pc(),
+        "arguments": arguments_of(frame) if settings["arguments"] and block else {},
+    }
+
+
 def stack() -> Stack:
     frames: Stack = []
     frame = gdb.newest_frame()
-    while frame is not None and len(frames) < DEEPEST_STACK:
-        place = frame.find_sal()
-        block = function_block(frame)
-        frames.append(
-            {
-                "function": frame.name() or "",
-                "file": place.symtab.fullname() if place.symtab else None,
-                "line": place.line,
-                "instance": 0 if block is None else int(block.start),
-                "return_address": None if frame.type() == gdb.INLINE_FRAME else frame.pc(),
-                "arguments": arguments_of(frame) if settings["arguments"] else {},
-            }
-        )
-        frame = frame.older()
+    # On s390x, gdb may offer one frame too many, and then fail to read it.
+    with contextlib.suppress(gdb.error):
+        while frame is not None and len(frames) < DEEPEST_STACK:
+            frames.append(describe(frame))
+            frame = frame.older()
     return frames
 
 
@@ -156,7 +162,7 @@ def record_refusal() -> None:
 def record_write() -> None:
     if argument(0) & 0xFFFFFFFF != 2 and len(result["writes"]) < MOST_WRITES:
         digest = hashlib.sha256(read(argument(1), argument(2))).hexdigest()
-        result["writes"].append({"digest": digest, "stack": stack()})
+        result["writes"].append({"digest": digest, "length": argument(2), "stack": stack()})
 
 
 def turn_off_buffering() -> None:
@@ -264,11 +270,20 @@ def add_program(path: str) -> None:
     gdb.execute(f'add-symbol-file "{quoted}" -o {offset}')
 
 
+def add_libraries() -> None:
+    """Through QEMU, gdb looks only below the sysroot. The project's libraries have the host's own paths."""
+    listing = gdb.execute("info sharedlibrary", to_string=True)
+    folders = [os.path.dirname(path) for path in re.findall(r"(?m)^ +No +(/.*)$", listing)]
+    if folders:
+        gdb.execute("set solib-search-path " + ":".join(folders))
+
+
 def trace() -> None:
     for command in ["set breakpoint pending on", *settings["commands"], "set breakpoint pending off"]:
         gdb.execute(command)
     if settings["hidden_program"]:
         add_program(settings["hidden_program"])
+    add_libraries()
     watch_function("main", lambda: result.update(main_stack=stack()))
     for setting, functions in WATCHED.items():
         if settings[setting]:

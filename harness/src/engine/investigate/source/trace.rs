@@ -3,6 +3,7 @@
 //! `samebits why` wants the code that put each printed op in its place. gdb knows an op only by its
 //! address, so addresses are tied to the output by the order in which the printer visited them.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
@@ -77,7 +78,22 @@ pub struct Hit {
 #[derive(Deserialize)]
 pub struct Write {
     pub digest: String,
+    length: usize,
     pub stack: Vec<Frame>,
+}
+
+impl Write {
+    /// Whether it holds just what the innermost statement prints. The debugger turns off the buffers
+    /// of C's streams, but not those of `std::ofstream`, of LLVM's streams, or from `setvbuf`.
+    pub fn is_unbuffered(&self) -> bool {
+        const SMALLEST_BUFFER: usize = 512;
+        let buffers = pattern!(r"basic_filebuf|__basic_file|raw_\w*ostream");
+        self.length < SMALLEST_BUFFER
+            && !self
+                .stack
+                .iter()
+                .any(|frame| buffers.is_match(&frame.function))
+    }
 }
 
 /// All that was recorded in one run. An op is known by its address.
@@ -120,6 +136,13 @@ impl Trace {
 
     pub fn history_of(&self, op: u64) -> &[Event] {
         self.histories.get(&op).map_or(&[], Vec::as_slice)
+    }
+
+    /// The stack of each event, of any op, the latest first.
+    pub fn latest_events(&self) -> Vec<&[Frame]> {
+        let mut events: Vec<&Event> = self.histories.values().flatten().collect();
+        events.sort_by_key(|event| Reverse(event.time));
+        events.into_iter().map(|event| &*event.stack).collect()
     }
 
     pub fn attribute_sets_after(&self, time: u64) -> Vec<&[Frame]> {

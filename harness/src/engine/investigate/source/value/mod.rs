@@ -33,6 +33,9 @@ const MOST_ROUNDS: usize = 3;
 /// Where the value shows on one side.
 pub struct Sighting {
     stack: Vec<Frame>,
+    /// The innermost frame of the project's puts it there itself, and not by running a library's
+    /// patterns, or by emptying a buffer.
+    is_direct: bool,
     /// Other code that may have put it there.
     rivals: Vec<Candidate>,
 }
@@ -201,6 +204,7 @@ impl Search<'_, '_> {
         Ok(differing.map(|(ours, theirs)| {
             [ours, theirs].map(|write| Sighting {
                 stack: write.stack.clone(),
+                is_direct: write.is_unbuffered() && self.code.is_direct(&write.stack),
                 rivals: Vec::new(),
             })
         }))
@@ -227,7 +231,11 @@ impl Search<'_, '_> {
             (None, [_]) => (sets[0].to_vec(), Vec::new()),
             (None, _) => (Vec::new(), rivals),
         };
-        Ok(Some(Sighting { stack, rivals }))
+        Ok(Some(Sighting {
+            is_direct: self.code.is_direct(&stack),
+            stack,
+            rivals,
+        }))
     }
 }
 

@@ -67,6 +67,11 @@ impl<'w, 'a> Walk<'w, 'a> {
         else {
             return unproved("the project's code was not seen to put the value there");
         };
+        if !self.ours.is_direct {
+            return unproved(
+                "the value shows inside a library's code, or when a buffer is written out",
+            );
+        }
         let mut part = Part::Whole;
         for frame in &stack[start..] {
             let Some(own) = self.code.own_frame_or_main(frame) else {

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::symptom::{Side, Symptom};
 use crate::analysis::diagnose::failure::{culprit, unexpected_crash};
+use crate::base::digest::Digest;
 use crate::engine::execute::Trial;
 use crate::engine::prepare::Ready;
 use crate::model::finding::{Finding, Place};
@@ -97,7 +98,10 @@ impl<'r> RecordedRuns<'r, '_> {
             .iter()
             .filter_map(|rerun| rerun.differently.as_deref()?.finished())
             .filter_map(|rerun| first_differing_step(first_run, rerun, symptom.clone()))
-            .min_by_key(|suspect| suspect.step.line)
+            .min_by_key(|suspect| {
+                let mut steps = first_run.steps.iter();
+                steps.position(|step| std::ptr::eq(step, suspect.step))
+            })
     }
 
     fn of_failure(&self, finding: &Finding, target: usize) -> Option<Suspect<'r>> {
@@ -185,22 +189,27 @@ fn first_differing_step<'r>(
     right: &Observation,
     symptom: Symptom,
 ) -> Option<Suspect<'r>> {
+    // A file that a step was seen to write is that step's, whichever others name it.
+    let is_a_steps = |name: &String, contents: &Digest| {
+        let activities = left.steps.iter().filter_map(|step| step.activity.as_ref());
+        let mut written = activities.flat_map(|activity| &activity.written);
+        written.any(|file| file.name == *name || file.contents == *contents)
+    };
     let differing_files: Vec<&str> = left
         .files
         .iter()
         .filter(|(name, digest)| right.files.get(*name) != Some(digest))
+        .filter(|(name, digest)| !is_a_steps(name, digest))
         .filter_map(|(name, _)| Path::new(name).file_name()?.to_str())
         .collect();
     let is_differing_file = |arg: &String| differing_files.iter().any(|file| arg.ends_with(file));
     for (step, other) in left.steps.iter().zip(&right.steps) {
-        let differs_in_written = matches!(
-            (step.hash_of_written(), other.hash_of_written()),
-            (Some(own), Some(other)) if own != other
-        );
-        let differs_in_output = step.stdout != other.stdout
-            || differs_in_written
-            || step.exit != other.exit
-            || step.args.iter().any(is_differing_file);
+        let differs_in_written = match (step.hash_of_written(), other.hash_of_written()) {
+            (Some(own), Some(other)) => own != other,
+            _ => step.args.iter().any(is_differing_file),
+        };
+        let differs_in_output =
+            step.stdout != other.stdout || differs_in_written || step.exit != other.exit;
         // The script may have sent it to the file that differs.
         let differs_in_stderr =
             !differs_in_output && step.stderr != other.stderr && !differing_files.is_empty();
@@ -215,9 +224,10 @@ fn first_differing_step<'r>(
     if differing_files.is_empty() {
         return None;
     }
-    // A file differs that no step names, so the last step is the best guess.
+    // A file differs that no step names. Only a step that was not observed can have written it, and
+    // the replay shows whether it did.
     Some(Suspect {
-        step: left.steps.last()?,
+        step: left.steps.iter().rfind(|step| step.activity.is_none())?,
         symptom,
         differs_in_stderr: false,
     })

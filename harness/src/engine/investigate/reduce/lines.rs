@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use anyhow::Result;
+use regex::Regex;
 
 use super::sweep::{Oracle, sweep};
 
@@ -14,6 +15,43 @@ const SPLIT_MARKER: &str = "// -----";
 
 /// Some consecutive lines, by their indices.
 type Span = Range<usize>;
+
+/// Which words are brackets too.
+#[derive(Clone, Copy)]
+pub enum Syntax {
+    Verilog,
+    Rtlil,
+    Other,
+}
+
+impl Syntax {
+    pub fn of_file(name: &str) -> Self {
+        match name.rsplit_once('.') {
+            Some((_, "v" | "sv")) => Self::Verilog,
+            Some((_, "il" | "rtlil")) => Self::Rtlil,
+            _ => Self::Other,
+        }
+    }
+
+    /// How many brackets `line` opens, and how many it closes.
+    fn count_brackets(self, line: &str) -> (usize, usize) {
+        let string_or_comment = pattern!(r#""(?:[^"\\]|\\.)*"|//.*"#);
+        let code = string_or_comment.replace_all(line, "");
+        let (opening, closing) = match self {
+            Self::Verilog => (
+                pattern!(r"[(\[{]|\b(module|begin|case[xz]?|function|task|generate)\b"),
+                pattern!(r"[)\]}]|\bend(module|case|function|task|generate)?\b"),
+            ),
+            Self::Rtlil => (
+                pattern!(r"^\s*(module|cell|process|switch)\s"),
+                pattern!(r"^\s*end\s*$"),
+            ),
+            Self::Other => (pattern!(r"[(\[{]"), pattern!(r"[)\]}]")),
+        };
+        let count = |brackets: &Regex| brackets.find_iter(&code).count();
+        (count(opening), count(closing))
+    }
+}
 
 pub fn drop_chunks(text: &str, oracle: &mut Oracle<'_>) -> Result<()> {
     let mut text = Text::new(text);
@@ -25,9 +63,9 @@ pub fn drop_chunks(text: &str, oracle: &mut Oracle<'_>) -> Result<()> {
 }
 
 /// Goes from the outermost blocks to the innermost, and again until nothing more can be dropped.
-pub fn drop_blocks(text: &str, oracle: &mut Oracle<'_>) -> Result<()> {
+pub fn drop_blocks(text: &str, syntax: Syntax, oracle: &mut Oracle<'_>) -> Result<()> {
     let mut text = Text::new(text);
-    let levels = blocks_by_depth(&text.lines);
+    let levels = blocks_by_depth(&text.lines, syntax);
     loop {
         let mut has_shrunk = false;
         for level in &levels {
@@ -90,15 +128,12 @@ fn chunks(lines: &[&str]) -> Vec<Span> {
 }
 
 /// For each depth of nesting, the shortest spans whose brackets balance.
-fn blocks_by_depth(lines: &[&str]) -> Vec<Vec<Span>> {
+fn blocks_by_depth(lines: &[&str], syntax: Syntax) -> Vec<Vec<Span>> {
     let mut levels: Vec<Vec<Span>> = Vec::new();
     // For each open bracket, its line.
     let mut open: Vec<usize> = Vec::new();
     for (index, line) in lines.iter().enumerate() {
-        let string_or_comment = pattern!(r#""(?:[^"\\]|\\.)*"|//.*"#);
-        let code = string_or_comment.replace_all(line, "");
-        let opened = code.matches(['(', '[', '{']).count();
-        let closed = code.matches([')', ']', '}']).count();
+        let (opened, closed) = syntax.count_brackets(line);
         if opened > closed {
             open.extend(std::iter::repeat_n(index, opened - closed));
             continue;
@@ -138,9 +173,25 @@ mod tests {
         let text =
             "def a\nfn f {\n  use a // }\n}\nfn g {\n  x \"{\"\n  if {\n    bug\n    y\n  }\n}\n";
         assert_eq!(
-            reduced(text, drop_blocks),
+            reduced(text, |text, oracle| drop_blocks(
+                text,
+                Syntax::Other,
+                oracle
+            )),
             "fn g {\n  if {\n    bug\n  }\n}\n"
         );
+    }
+
+    #[test]
+    fn blocks_of_verilog_and_rtlil_end_with_a_word() {
+        for (file, text) in [
+            ("a.v", "module m;|always begin|x; // end|end|endmodule"),
+            ("a.il", "module m|cell $and a|connect \\A \\end|end|end"),
+        ] {
+            let lines: Vec<&str> = text.split('|').collect();
+            let spans = blocks_by_depth(&lines, Syntax::of_file(file)).concat();
+            assert_eq!(spans, [0..5, 1..4, 2..3], "{file}");
+        }
     }
 
     #[test]

@@ -131,7 +131,8 @@ impl<'a> Reducer<'a> {
             });
             ops::reduce(module, &mut |text, size| self.offer(text, size))?;
         } else if let Some(text) = self.best_as_text() {
-            lines::drop_blocks(&text, &mut |text, size| self.offer(text, size))?;
+            let syntax = lines::Syntax::of_file(&self.best.replay.input_name);
+            lines::drop_blocks(&text, syntax, &mut |text, size| self.offer(text, size))?;
         }
         self.is_finished = true;
         Ok(())
@@ -276,7 +277,7 @@ pub fn reduce_blindly(text: &str) {
         }
     };
     let _ = lines::drop_chunks(text, &mut oracle(4));
-    let _ = lines::drop_blocks(text, &mut oracle(4));
+    let _ = lines::drop_blocks(text, lines::Syntax::Other, &mut oracle(4));
     if let Some(module) = Module::parse(text) {
         let _ = ops::reduce(module, &mut oracle(40));
     }

@@ -33,6 +33,10 @@ pub struct Captured {
     pub files: Vec<(String, Vec<u8>)>,
     /// An argument names a temporary file that the script removed, or a pipe.
     pub has_lost_file: bool,
+    /// The names of the files that it wrote. Empty if it was not observed.
+    pub written: Vec<String>,
+    /// The paths of the programs that it started, relative for those in the case's folder.
+    pub started: Vec<String>,
 }
 
 /// Drops the lines after `step`'s, which could change the files that it read.
@@ -56,7 +60,12 @@ pub fn read_step(folder: &CaseFolder<'_>, masker: &Masker<'_>, step: &Step) -> R
     let found = with_same_input
         .or(candidates.first())
         .context("the step did not run when the case was run again")?;
+    let activity = step.activity.iter();
+    let written = activity.clone().flat_map(|activity| &activity.written);
+    let started = activity.flat_map(|activity| &activity.started);
     Ok(Captured {
+        written: written.map(|file| file.name.clone()).collect(),
+        started: started.map(|program| program.path.clone()).collect(),
         args: with_relative_paths(&found.note.args, folder),
         stdin: stdin_of(found),
         is_merged: found.note.is_merged,

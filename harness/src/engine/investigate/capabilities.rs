@@ -1,5 +1,5 @@
-//! Asks a tool which passes it has, and whether it is built like `mlir-opt`. `samebits why` needs
-//! this to tell passes from other arguments, and to know whether it may add MLIR's flags.
+//! Asks a tool which passes it has, and which well-known tool it is built like. `samebits why`
+//! needs this to tell passes from other arguments, and to know which flags it may add.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -14,6 +14,37 @@ pub struct Capabilities {
     pub passes: BTreeSet<String>,
     /// It is built like `mlir-opt`, and takes its flags.
     pub is_mlir_opt: bool,
+    pub family: Family,
+}
+
+/// The tools that give their passes in a way of their own.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Family {
+    LlvmOpt,
+    Llc,
+    /// A compiler driver that hands options to LLVM with `-mllvm`.
+    Clang,
+    Yosys,
+    /// Its passes, if it has any, are given as `mlir-opt`'s are.
+    #[default]
+    Other,
+}
+
+impl Family {
+    /// A tool is known by its help and not by its name, which a fork or a configuration changes.
+    fn from_help(help: &str) -> Self {
+        if help.contains("OVERVIEW: llvm .bc -> .bc modular optimizer") {
+            Self::LlvmOpt
+        } else if help.contains("OVERVIEW: llvm system compiler") {
+            Self::Llc
+        } else if help.contains("  -mllvm <") {
+            Self::Clang
+        } else if help.contains("scriptfile") && pattern!(r"(?i)\byosys\b").is_match(help) {
+            Self::Yosys
+        } else {
+            Self::Other
+        }
+    }
 }
 
 /// Asks each tool once, on the first target for which it is wanted.
@@ -62,8 +93,14 @@ fn read_capabilities(config: &Config, tool: &str, ready: &Ready<'_>) -> Result<C
             passes.extend(passes::registered(config, selection, ready).unwrap_or_default());
         }
     }
+    let family = if is_mlir_opt {
+        Family::Other
+    } else {
+        Family::from_help(&help)
+    };
     Ok(Capabilities {
         passes,
         is_mlir_opt,
+        family,
     })
 }

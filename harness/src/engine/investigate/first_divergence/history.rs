@@ -85,12 +85,17 @@ impl<'a> History<'a> {
     }
 
     fn describe_pass(&self, number: usize) -> String {
-        let pass = &self.passes[number - 1];
-        let place = format!("pass {number} of {}", self.passes.len());
-        match &pass.within {
-            Some(pipeline) => format!("`{}` ({place}, in `{pipeline}`)", pass.name),
-            None => format!("`{}` ({place})", pass.text),
-        }
+        describe_pass(self.passes, number)
+    }
+}
+
+/// `number` counts from 1.
+pub fn describe_pass(passes: &[Pass], number: usize) -> String {
+    let pass = &passes[number - 1];
+    let place = format!("pass {number} of {}", passes.len());
+    match &pass.within {
+        Some(pipeline) => format!("`{}` ({place}, in `{pipeline}`)", pass.name),
+        None => format!("`{}` ({place})", pass.text),
     }
 }
 

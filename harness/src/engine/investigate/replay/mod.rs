@@ -3,6 +3,7 @@
 //! the smallest input.
 
 mod from_step;
+mod named_files;
 
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -10,8 +11,9 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use regex::Regex;
 
-use super::pipeline::{Pass, Pipeline};
-use crate::base::system::files::{create_folder, write_unsynced};
+use super::capabilities::Family;
+use super::pipeline::{Pass, Pipeline, yosys};
+use crate::base::system::files::{create_folder, write_executable, write_unsynced};
 use crate::base::text::{command_line, quote};
 use crate::toolchain::shell::Places;
 pub use from_step::from_step;
@@ -61,10 +63,35 @@ impl Replay {
     /// Makes it print the IR after its passes and nothing else, as text that can be read again.
     pub fn printing_ir(mut self) -> Self {
         self.merges_stderr = false;
+        if let Some(script) = &mut self.pipeline.script {
+            script.prints_design = true;
+            return self.without_args(yosys::verbosity()).with_flags(&["-q"]);
+        }
+        if self.pipeline.family == Family::LlvmOpt {
+            let unwanted = pattern!("^--?(disable-output|thinlto-bc|module-summary|module-hash)$");
+            return self.without_args(unwanted).with_flags(&["-S"]);
+        }
         // These flags make the output binary, incomplete or unverified, or check diagnostics.
         self.without_args(pattern!(
             r"^--?(emit-bytecode|verify-diagnostics|mlir-elide|mlir-print-(skip|assume))"
         ))
+    }
+
+    /// Makes it start from what another replay `printed` under `printing_ir`.
+    pub fn reading_ir(mut self, printed: &[u8]) -> Self {
+        let Some(script) = &mut self.pipeline.script else {
+            return self.with_input(printed);
+        };
+        // A later command may read the former input again.
+        let is_named = |pass: &Pass| pass.text.contains(&self.input_name);
+        if self.input_name != yosys::DESIGN && self.pipeline.passes.iter().any(is_named) {
+            let former = (self.input_name.clone(), self.input.to_vec());
+            self.files = self.files.iter().cloned().chain([former]).collect();
+        }
+        script.start_from_design();
+        self.input_name = yosys::DESIGN.to_owned();
+        self.reads_stdin = false;
+        self.with_input(yosys::design_in(printed))
     }
 
     /// Its arguments on the target that has `places`, with that target's folders for the recorded
@@ -145,12 +172,21 @@ impl Replay {
         let folder = top.join(self.working_folder());
         create_folder(&folder)?;
         let write = |name: &str, bytes: &[u8]| {
-            write_unsynced(&folder.join(name), bytes).with_context(|| format!("cannot copy {name}"))
+            write_file(&folder.join(name), bytes).with_context(|| format!("cannot copy {name}"))
         };
         for (name, bytes) in self.files.iter() {
             write(name, bytes)?;
         }
         write(&self.input_name, &self.input)?;
         Ok(folder)
+    }
+}
+
+/// Writes one of a replay's files. A script or a program can be started, as it may be a helper.
+pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    if bytes.starts_with(b"#!") || bytes.starts_with(b"\x7fELF") {
+        write_executable(path, bytes)
+    } else {
+        write_unsynced(path, bytes)
     }
 }

@@ -1,27 +1,17 @@
-//! Replaces each registered pipeline in a replay by its passes, so that they can be run one by one
-//! and `samebits why` can blame a single pass.
-//!
-//! A registered pipeline is one flag of `mlir-opt` that stands for many passes. A replay is a
-//! tool's command that can be run again with other passes.
+//! Lists the passes of MLIR's registered pipelines. Such a pipeline is one flag of `mlir-opt` that
+//! stands for many passes.
 
 use anyhow::Result;
 
+use super::Expansion;
 use crate::engine::investigate::pipeline::{self, Pass};
 use crate::engine::investigate::replay::Replay;
 use crate::engine::investigate::replayer::Replayer;
 use crate::model::record::Blobs;
 
-pub enum Expansion {
-    NotNeeded,
-    Done(Box<Replay>),
-    /// No list of passes behaves like the pipeline. That happens if one of its passes is not
-    /// registered, or does not print all its options.
-    Failed,
-}
-
-pub fn registered_pipelines(replayer: &Replayer<'_>, step: &Replay) -> Result<Expansion> {
+pub fn expand(replayer: &Replayer<'_>, step: &Replay) -> Result<Expansion> {
     let written = &step.pipeline.passes;
-    if !step.is_mlir_opt || written.is_empty() {
+    if written.is_empty() {
         return Ok(Expansion::NotNeeded);
     }
     if let Some(actual) = dump_pipeline(replayer, step)?

@@ -3,6 +3,7 @@
 //!
 //! A replay is the tool's command with its input, and the symptom is the difference or failure.
 
+mod helpers;
 mod launcher;
 mod script;
 
@@ -12,7 +13,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
 
-use super::replay::Replay;
+use super::replay::{Replay, write_file};
 use super::replayer::Replayer;
 use super::runner::{OutOfTime, Runner};
 use super::symptom::Reproducer;
@@ -50,7 +51,7 @@ pub fn write(
     let files = folder.join(FILES).join(replay.working_folder());
     for (name, bytes) in replay.files.iter() {
         create_folder(&files)?;
-        write_atomically(&files.join(name), bytes)?;
+        write_file(&files.join(name), bytes)?;
     }
     // The sides are the two runs that differ, or the one that fails.
     let sides = replayer.symptom.sides();
@@ -64,7 +65,7 @@ pub fn write(
     }
     let versions = versions(run, &targets(replayer))?;
     write_atomically(&folder.join("versions.txt"), versions.as_bytes())?;
-    let script = script::text(replayer, reproducer);
+    let script = script::text(replayer, reproducer)?;
     write_executable(&folder.join(SCRIPT), script.as_bytes())
 }
 

@@ -7,8 +7,10 @@
 
 use std::path::Path;
 
+use anyhow::Result;
 use indexmap::IndexSet;
 
+use super::helpers::{self, Helpers};
 use super::{FILES, input_name, launcher, targets};
 use crate::base::system::files::text_of;
 use crate::base::text::{printable, quote};
@@ -21,12 +23,24 @@ use crate::model::record::{Exit, Observation};
 /// A shell's status for a signal is this plus the signal's number.
 const SIGNAL_BASE: i32 = 128;
 
-pub fn text(replayer: &Replayer<'_>, reproducer: &Reproducer) -> String {
+pub fn text(replayer: &Replayer<'_>, reproducer: &Reproducer) -> Result<String> {
     let evidence = &reproducer.evidence;
     let mut text = header(evidence);
-    for (index, ready) in targets(replayer).into_iter().enumerate() {
-        text += &launcher::text(ready, index, &reproducer.replay);
+    let mut launchers = String::new();
+    let mut has_helpers = false;
+    for (index, (ready, run)) in targets(replayer)
+        .into_iter()
+        .zip(&evidence.runs)
+        .enumerate()
+    {
+        let helpers = Helpers::started_in(run, &reproducer.replay.tool, ready)?;
+        has_helpers |= !helpers.of_target.is_empty();
+        launchers += &launcher::text(ready, index, &reproducer.replay, &helpers);
     }
+    if has_helpers {
+        text += helpers::FUNCTIONS;
+    }
+    text += &launchers;
     text += &run_function(reproducer);
     let name = |target| replayer.runner.target_name(target).as_str();
     text += &match &replayer.symptom {
@@ -36,7 +50,7 @@ pub fn text(replayer: &Replayer<'_>, reproducer: &Reproducer) -> String {
             difference_test(sides.map(|side| name(side.target)), evidence)
         }
     };
-    text + "echo 'It does not show.'\n"
+    Ok(text + "echo 'It does not show.'\n")
 }
 
 fn header(evidence: &Evidence) -> String {

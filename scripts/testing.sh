@@ -7,7 +7,7 @@ test_files=${CARGO_TARGET_DIR:-target}/tmp
 
 set_up_native_tests() {
   need_packages g++ cmake ninja-build make pkgconf ccache bsdutils git curl ca-certificates man-db \
-    python3 python3-venv llvm-19 llvm-19-tools mlir-19-tools llvm-16-tools clang-format-19 pre-commit
+    python3 python3-venv llvm-19 llvm-19-tools mlir-19-tools llvm-16-tools clang-format-19 pre-commit yosys
   # Unpacked and not installed, as in a sysroot, where its script cannot find its package.
   if [[ ! -d $test_files/llvm-22 ]]; then
     unpack_packages "$test_files/llvm-22" llvm-22-tools

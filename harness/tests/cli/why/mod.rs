@@ -1,10 +1,13 @@
 //! `samebits why` and `run --why`, with real MLIR, QEMU and gdb.
 
 mod any_tool;
+mod helpers;
+mod llvm;
 mod passes;
 mod reducing;
 mod reports;
 mod source;
+mod yosys;
 
 use std::os::unix::fs::symlink;
 use std::sync::LazyLock;

@@ -61,6 +61,17 @@ fn a_standard_pipeline_is_opened_and_its_bitcode_is_shown_as_text() {
     assert!(reduced.contains("@atan2") && !reduced.contains("@twice"));
 }
 
+#[test]
+fn a_crash_is_traced_to_its_pass_after_a_standard_pipeline() {
+    let project =
+        with_two_libms("  p: opt -passes='lto<O1>,trigger-crash-module,globaldce' {input} -S");
+    let answer = project.why(&["p::", "-t", "x86_64"]).exits(1).json();
+    assert_eq!(
+        answer["command"], "opt -passes=trigger-crash-module -S input.ll",
+        "{answer}"
+    );
+}
+
 mod needs_cross {
     use super::*;
 

@@ -10,12 +10,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::launcher::has_loader;
+use crate::engine::investigate::capabilities::Family;
+use crate::engine::investigate::replay::Replay;
 use crate::engine::prepare::Ready;
 use crate::model::record::{Observation, Side, StartedProgram};
 use crate::toolchain::launch::{self, Invocation, Starter};
 
-pub const FUNCTIONS: &str = r#"# The tool starts other programs of its target. It runs from $tree, which has links to the real files,
-# and for each such program a script that starts it as the tool itself is started.
+pub const FUNCTIONS: &str = r#"# The tool finds files or programs of its target by its own path. So it runs from $tree, which has links
+# to the real files, and for each such program a script that starts it as the tool itself is started.
 
 # usage: copy_in PROGRAM [LOADER]
 # Sets $copy. A program that its loader starts finds the loader's path as its own, so the two stay together.
@@ -60,16 +63,18 @@ pub struct Helpers {
     pub of_target: Vec<Invocation>,
     /// The paths of the host's programs, apart from its shell and coreutils.
     pub of_host: BTreeSet<String>,
+    /// The tool has to run from the tree of links.
+    pub needs_tree: bool,
 }
 
 impl Helpers {
-    /// `run` is one of `tool`, on the target `ready`. A helper in the case's folder is left out, as
+    /// `run` is one of `replay`, on the target `ready`. A helper in the case's folder is left out, as
     /// it is among the report's files.
-    pub fn started_in(run: &Observation, tool: &str, ready: &Ready<'_>) -> Result<Self> {
+    pub fn started_in(run: &Observation, replay: &Replay, ready: &Ready<'_>) -> Result<Self> {
         let mut helpers = Self::default();
         for step in &run.steps {
             // A tool under test that is started by its name is a step of its own.
-            if step.tool != tool {
+            if step.tool != replay.tool {
                 helpers
                     .of_target
                     .extend(ready.tools.get(&step.tool).cloned());
@@ -87,6 +92,10 @@ impl Helpers {
         let mut seen = BTreeSet::new();
         let is_new = |it: &Invocation| seen.insert((it.program.clone(), it.name().to_owned()));
         helpers.of_target.retain(is_new);
+        // These find their headers or cell libraries by their own path, which a loader hides.
+        let needs_own_path = matches!(replay.pipeline.family, Family::Clang | Family::Yosys);
+        helpers.needs_tree = !helpers.of_target.is_empty()
+            || (needs_own_path && has_loader(&ready.tools[&replay.tool]));
         Ok(helpers)
     }
 }

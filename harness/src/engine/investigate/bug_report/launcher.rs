@@ -40,7 +40,7 @@ pub fn text(ready: &Ready<'_>, index: usize, replay: &Replay, helpers: &Helpers)
     let assignments = ToolCommand::new(ready, &replay.tool).assignments;
     let args = replay.args_for(&ready.places);
     let mut search_path = "$PATH".to_owned();
-    let (start, args) = if helpers.of_target.is_empty() {
+    let (start, args) = if !helpers.needs_tree {
         let words = start_words(ready, invocation);
         (
             shell_words(&words, &variables),
@@ -134,7 +134,7 @@ fn start_words(ready: &Ready<'_>, invocation: &Invocation) -> Vec<String> {
 }
 
 /// Whether it is a native program that is started by its sysroot's loader.
-fn has_loader(invocation: &Invocation) -> bool {
+pub fn has_loader(invocation: &Invocation) -> bool {
     !invocation.is_emulated && invocation.library_path.is_some()
 }
 
@@ -159,7 +159,7 @@ fn variables(ready: &Ready<'_>, invocation: &Invocation, helpers: &Helpers) -> V
         default: program_of(invocation),
     }];
     if let Some(build) = &ready.places.build
-        && !helpers.of_target.is_empty()
+        && helpers.needs_tree
     {
         variables.push(Variable {
             name: format!("BUILD_{suffix}"),

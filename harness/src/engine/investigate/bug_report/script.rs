@@ -27,17 +27,17 @@ pub fn text(replayer: &Replayer<'_>, reproducer: &Reproducer) -> Result<String> 
     let evidence = &reproducer.evidence;
     let mut text = header(evidence);
     let mut launchers = String::new();
-    let mut has_helpers = false;
+    let mut needs_tree = false;
     for (index, (ready, run)) in targets(replayer)
         .into_iter()
         .zip(&evidence.runs)
         .enumerate()
     {
-        let helpers = Helpers::started_in(run, &reproducer.replay.tool, ready)?;
-        has_helpers |= !helpers.of_target.is_empty();
+        let helpers = Helpers::started_in(run, &reproducer.replay, ready)?;
+        needs_tree |= helpers.needs_tree;
         launchers += &launcher::text(ready, index, &reproducer.replay, &helpers);
     }
-    if has_helpers {
+    if needs_tree {
         text += helpers::FUNCTIONS;
     }
     text += &launchers;

@@ -117,7 +117,14 @@ impl Prefixes {
                     continue;
                 }
             }
-            let at_end = replayer.observe(&self.replay(end))?;
+            let mut at_end = replayer.observe(&self.replay(end))?;
+            // How two unstable runs differ is chance, and tells nothing about a pass.
+            if let Some(Some(before)) = observed.last()
+                && at_end.is_some()
+                && replayer.symptom.is_instability()
+            {
+                at_end = Some(before.clone());
+            }
             while observed.len() < end && observed.last().and_then(kinds) != kinds(&at_end) {
                 observed.push(replayer.observe(&self.replay(observed.len()))?);
             }

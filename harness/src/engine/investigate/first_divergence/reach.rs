@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::history::describe_pass;
 use super::prefixes::{Observed, Prefixes, Until};
+use crate::engine::investigate::pipeline::yosys;
 use crate::engine::investigate::replay::Replay;
 use crate::engine::investigate::replayer::Replayer;
 use crate::engine::investigate::symptom::Evidence;
@@ -48,8 +49,8 @@ pub fn first_start_that_matters(
     }
 }
 
-/// The passes after `start`, on the first side's design. `None` unless they make the same of both
-/// sides' designs, and show the symptom by themselves.
+/// The passes after `start`, on the first side's design. `None` unless only the design differs so
+/// far, and they make the same of both sides' designs, and show the symptom by themselves.
 fn rest_if_harmless(
     replayer: &Replayer<'_>,
     prefixes: &Prefixes,
@@ -59,9 +60,12 @@ fn rest_if_harmless(
     let mut rests = Vec::new();
     let mut results = Vec::new();
     for run in &evidence.runs {
-        let rest = prefixes.resumed_at(start, &replayer.runner.store.get(run.stdout)?);
+        let printed = replayer.runner.store.get(run.stdout)?;
+        let before_design = printed[..printed.len() - yosys::design_in(&printed).len()].to_vec();
+        let so_far = (run.exit, before_design, &run.files);
+        let rest = prefixes.resumed_at(start, &printed);
         let result = replayer.run_first_side(&without_design(rest.whole()))?;
-        results.push(result.map(|run| (run.exit, run.stdout, run.files)));
+        results.push((so_far, result.map(|run| (run.exit, run.stdout, run.files))));
         rests.push(rest);
     }
     let rest = rests.swap_remove(0);

@@ -72,15 +72,14 @@ pub struct Pipeline {
 impl Pipeline {
     pub fn from_args(args: &[String], capabilities: &Capabilities) -> Self {
         let family = capabilities.family;
+        if family == Family::Yosys {
+            return yosys::pipeline(args);
+        }
         let mut pipeline = Self {
             family,
             ..Self::default()
         };
-        match family {
-            Family::Yosys => return yosys::pipeline(args),
-            Family::Clang | Family::Llc => pipeline.other_args = args.to_vec(),
-            Family::LlvmOpt | Family::Other => pipeline.read_flags(args, capabilities),
-        }
+        pipeline.read_flags(args, capabilities);
         pipeline
     }
 

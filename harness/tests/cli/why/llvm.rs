@@ -27,10 +27,13 @@ define double @fold() {
 const CLANG: &str = "clang --target=x86_64-linux-gnu -O2 -fno-math-errno";
 
 /// The host's tools on two native targets. As on x86_64 and s390x, the `atan2` with which LLVM folds
-/// gives the one the first NaN, and the other the second.
+/// gives the one the first NaN, and the other the second. It also crashes on a 7.
 fn with_two_libms(pipelines: &str) -> Project {
     let project = Project::empty();
-    let libm = "double atan2(double y, double x) { return (char)200 < 0 ? x : y; }";
+    let libm = "double atan2(double y, double x) {
+  if (y == 7) __builtin_trap();
+  return (char)200 < 0 ? x : y;
+}";
     let config = format!(
         r#"version: 1
 targets: [x86_64, {{ name: other, from: x86_64, flags: [-funsigned-char] }}]
@@ -84,6 +87,11 @@ mod needs_cross {
         let folded = project.why(&["folded"]).exits(1).json();
         assert_eq!(folded["pass"], "EarlyCSEPass", "{folded}");
         assert!(!folded["reduced"].as_str().unwrap().contains("twice"));
+
+        project.write("nan.c", SOURCE.replace("__builtin_nan(\"\")", "7"));
+        let crash = project.why(&["folded", "-t", "x86_64"]).exits(1).json();
+        assert_eq!(crash["pass"], "EarlyCSEPass", "{crash}");
+        project.write("nan.c", SOURCE);
 
         let header = r#""$CC" -dM -E libm.c | grep -c CHAR_UNSIGNED | sed "s/.*/int sign = &;/" >"$BUILD_DIR/sign.h" || true; "$CC" -shared"#;
         project.edit("samebits.yaml", r#""$CC" -shared"#, header);

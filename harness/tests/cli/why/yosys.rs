@@ -121,7 +121,7 @@ tools: { yosys: '{sysroot}/usr/bin/yosys' }
 corpus: [fifo.v]
 pipelines:
   alone: yosys -q -p 'read_verilog {input}; proc; opt; memory_memx; opt_clean; write_verilog out.v'
-  macro: yosys {input} -p 'proc; opt' -p 'memory -memx -nomap' -q -o out.v
+  macro: yosys {input} -p 'hierarchy -top fifo' -p 'prep -memx' -q -o out.v
 ";
         project.write("samebits.yaml", config).write("fifo.v", FIFO);
         for case in ["alone", "macro"] {

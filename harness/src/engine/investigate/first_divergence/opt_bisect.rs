@@ -14,7 +14,7 @@ use crate::engine::investigate::capabilities::Family;
 use crate::engine::investigate::replay::Replay;
 use crate::engine::investigate::replayer::Replayer;
 use crate::engine::investigate::symptom::Side;
-use crate::model::record::Blobs;
+use crate::model::record::{Blobs, Exit};
 
 const NO_LIMIT: &str = "-opt-bisect-limit=-1";
 
@@ -52,7 +52,7 @@ pub fn is_possible(step: &Replay) -> bool {
 /// An error says why no pass can be named.
 pub fn find_pass(replayer: &Replayer<'_>, step: &Replay) -> Result<PassRun> {
     let log = log_of(replayer, step, &[NO_LIMIT], replayer.symptom.first_side())?;
-    let mut runs = pass_runs(&log).context(
+    let mut runs = pass_runs(&log.text).context(
         "the step compiles more than once, and LLVM counts its passes anew each time; give it \
          one input",
     )?;
@@ -93,15 +93,17 @@ fn starts_in(replayer: &Replayer<'_>, step: &Replay, run: &PassRun) -> Result<bo
         options.extend([filter.as_str(), "-print-module-scope"]);
     }
     let ours = log_of(replayer, step, &options, replayer.symptom.first_side())?;
-    let Some(ours) = Dumps::around(&ours, run.number) else {
+    let has_failed = ours.has_failed;
+    let Some(ours) = Dumps::around(&ours.text, run.number) else {
         return Ok(false);
     };
-    if replayer.symptom.is_failure() {
-        return Ok(ours.after.is_none() && ours.is_last);
+    // A crash of clang also shows as an instability, since its report names random files.
+    if has_failed && ours.after.is_none() && ours.is_last {
+        return Ok(true);
     }
     for side in replayer.symptom.second_sides() {
         let theirs = log_of(replayer, step, &options, side)?;
-        if let Some(theirs) = Dumps::around(&theirs, run.number)
+        if let Some(theirs) = Dumps::around(&theirs.text, run.number)
             && theirs.before == ours.before
             && theirs.after != ours.after
         {
@@ -134,8 +136,13 @@ impl<'l> Dumps<'l> {
     }
 }
 
-/// Both streams, because the record keeps only a part of a long standard error.
-fn log_of(replayer: &Replayer<'_>, step: &Replay, options: &[&str], side: Side) -> Result<String> {
+struct Log {
+    /// Both streams, because the record keeps only a part of a long standard error.
+    text: String,
+    has_failed: bool,
+}
+
+fn log_of(replayer: &Replayer<'_>, step: &Replay, options: &[&str], side: Side) -> Result<Log> {
     let mut logging = with_options(step, options);
     logging.merges_stderr = true;
     let run = replayer.runner.run(&logging, side)?;
@@ -143,9 +150,12 @@ fn log_of(replayer: &Replayer<'_>, step: &Replay, options: &[&str], side: Side) 
     let log = replayer.runner.store.get(run.stdout)?;
     // Metadata that has no number is printed by its address.
     let log = String::from_utf8_lossy(&log);
-    Ok(pattern!("<0x[0-9a-f]+>")
-        .replace_all(&log, "<>")
-        .into_owned())
+    Ok(Log {
+        text: pattern!("<0x[0-9a-f]+>")
+            .replace_all(&log, "<>")
+            .into_owned(),
+        has_failed: run.exit != Some(Exit::SUCCESS),
+    })
 }
 
 fn limit(number: usize) -> String {

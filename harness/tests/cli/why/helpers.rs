@@ -3,8 +3,7 @@
 
 use std::process::Command;
 
-use serde_json::json;
-
+use super::assert_lacks_only_a_source_line;
 use crate::support::{NATIVE, Project, Ran};
 
 /// Builds `fixtures/driver.c` as the tool `driver`, and as its unlisted `helper`.
@@ -50,7 +49,7 @@ mod needs_cross {
         project.write_script("each.sh", r#"while read -r mode; do "$1" "$mode"; done"#);
         for case in ["beside", "named"] {
             let answer = project.why(&[case, "--out", case]).exits(1).json();
-            assert_eq!(answer["notes"], json!([]), "{answer}");
+            assert_lacks_only_a_source_line(&answer);
             if case == "named" {
                 assert_eq!(answer["reduced"], "value\n");
             }

@@ -69,3 +69,11 @@ fn ops_in(answer: &Value) -> Vec<&str> {
         .filter(|line| line.contains(char::is_alphabetic))
         .collect()
 }
+
+/// For a tool without debug information: every other answer is given, and `reproduce.sh` works.
+#[track_caller]
+fn assert_lacks_only_a_source_line(answer: &Value) {
+    let notes = answer["notes"].as_array().unwrap();
+    let is_about_source = |note: &Value| note.as_str().unwrap().starts_with("no source line");
+    assert!(notes.iter().all(is_about_source), "{answer}");
+}

@@ -1,5 +1,6 @@
 //! The command at fault in a script of Debian's yosys.
 
+use super::assert_lacks_only_a_source_line;
 use crate::support::Project;
 
 const FIFO: &str = "module fifo(input clk, push, pop, input [7:0] in, output reg [7:0] out);
@@ -73,7 +74,7 @@ fn the_command_whose_difference_reaches_the_output_is_named() {
     );
     let reduced = answer["reduced"].as_str().unwrap();
     assert!(reduced.contains("$xor") && !reduced.contains("cell \\gate"));
-    assert_eq!(answer["notes"], serde_json::json!([]));
+    assert_lacks_only_a_source_line(&answer);
 }
 
 #[test]
@@ -131,7 +132,7 @@ pipelines:
                 answer["command"],
                 "yosys -q -p 'read_rtlil design.il; memory_memx; write_rtlil'"
             );
-            assert_eq!(answer["notes"], serde_json::json!([]));
+            assert_lacks_only_a_source_line(&answer);
         }
     }
 }

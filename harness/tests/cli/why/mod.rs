@@ -1,10 +1,13 @@
 //! `samebits why` and `run --why`, with real MLIR, QEMU and gdb.
 
 mod any_tool;
+mod helpers;
+mod llvm;
 mod passes;
 mod reducing;
 mod reports;
 mod source;
+mod yosys;
 
 use std::os::unix::fs::symlink;
 use std::sync::LazyLock;
@@ -65,4 +68,12 @@ fn ops_in(answer: &Value) -> Vec<&str> {
         .map(str::trim)
         .filter(|line| line.contains(char::is_alphabetic))
         .collect()
+}
+
+/// For a tool without debug information: every other answer is given, and `reproduce.sh` works.
+#[track_caller]
+fn assert_lacks_only_a_source_line(answer: &Value) {
+    let notes = answer["notes"].as_array().unwrap();
+    let is_about_source = |note: &Value| note.as_str().unwrap().starts_with("no source line");
+    assert!(notes.iter().all(is_about_source), "{answer}");
 }

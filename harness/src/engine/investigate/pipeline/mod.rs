@@ -1,22 +1,24 @@
 //! Finds the passes in a tool's arguments, and gives the arguments that run only some of them, so
 //! that `samebits why` can find the pass at fault. A pipeline here is always a pass pipeline.
 
-use std::collections::BTreeSet;
+mod text;
+pub mod yosys;
 
 use regex::Regex;
 
-use super::brackets::{find_outside, split_list};
-
-/// Bounds the parser's recursion.
-const DEEPEST_NESTING: usize = 64;
+use super::capabilities::{Capabilities, Family};
+pub use text::parse;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
     pub name: String,
-    /// As it was written, with its options: either a flag or an item of a textual pipeline.
+    /// As it was written, with its options: a flag, an item of a textual pipeline or a command of
+    /// a script.
     pub text: String,
     /// The ops that it is nested on, such as `func.func`, from the outside in.
     pub anchors: Vec<String>,
+    /// How many of `anchors` were already open where it was written.
+    pub continued_anchors: usize,
     /// The registered pipeline (one flag that stands for many passes) that it was expanded from.
     pub within: Option<String>,
 }
@@ -27,8 +29,15 @@ impl Pass {
             name: name.to_owned(),
             text: text.to_owned(),
             anchors: anchors.to_vec(),
+            continued_anchors: 0,
             within: None,
         }
+    }
+
+    /// Whether it is one of LLVM's standard pipelines, such as `-O2` or `lto<O3>`.
+    pub fn is_llvm_pipeline(&self) -> bool {
+        is_optimisation_level(&self.text)
+            || pattern!(r"^(default|(thin|fat)?lto(-pre-link)?)<").is_match(&self.text)
     }
 
     /// As an item of a textual pipeline: `--tile=size=4` becomes `tile{size=4}`.
@@ -46,17 +55,37 @@ impl Pass {
 /// A tool's arguments, with the passes set apart.
 #[derive(Clone, Default)]
 pub struct Pipeline {
+    pub family: Family,
     pub passes: Vec<Pass>,
     /// The flag that takes all passes as one text, such as `--pass-pipeline`. Without one, each
     /// pass is a flag.
     pub flag: Option<String>,
+    /// The tool may not know the form `FLAG=TEXT`, so the text stays an argument of its own.
+    pub has_separate_text: bool,
+    /// For yosys, whose passes are the commands of a script.
+    pub script: Option<yosys::Script>,
     pub other_args: Vec<String>,
+    /// Why the passes could not be set apart, if the tool is known to have some.
+    pub obstacle: Option<String>,
 }
 
 impl Pipeline {
-    /// `registered` are the names of the tool's passes.
-    pub fn from_args(args: &[String], registered: &BTreeSet<String>) -> Self {
-        let mut pipeline = Self::default();
+    pub fn from_args(args: &[String], capabilities: &Capabilities) -> Self {
+        let family = capabilities.family;
+        if family == Family::Yosys {
+            return yosys::pipeline(args);
+        }
+        let mut pipeline = Self {
+            family,
+            ..Self::default()
+        };
+        pipeline.read_flags(args, capabilities);
+        pipeline
+    }
+
+    fn read_flags(&mut self, args: &[String], capabilities: &Capabilities) {
+        let registered = &capabilities.passes;
+        let is_llvm_opt = self.family == Family::LlvmOpt;
         let mut args = args.iter().peekable();
         while let Some(arg) = args.next() {
             let (flag, joined_value) = match arg.split_once('=') {
@@ -67,36 +96,44 @@ impl Pipeline {
                 .strip_prefix("--")
                 .or(flag.strip_prefix('-'))
                 .unwrap_or("");
-            // Only a tool with registered passes is taken to mean a pipeline by `-p`.
+            // Only a tool that is known to have passes is taken to mean a pipeline by `-p`.
             let takes_pipeline = matches!(name, "pass-pipeline" | "passes")
-                || (name == "p" && !registered.is_empty());
+                || (name == "p" && (is_llvm_opt || !registered.is_empty()));
             if takes_pipeline
                 && let Some(text) = joined_value.or(args.peek().map(|next| next.as_str()))
                 && let Some(passes) = parse(text)
             {
                 if joined_value.is_none() {
                     args.next();
+                    self.has_separate_text = !is_llvm_opt && !capabilities.is_mlir_opt;
                 }
-                pipeline.flag = Some(flag.to_owned());
-                pipeline.passes = passes;
+                self.flag = Some(flag.to_owned());
+                self.passes = passes;
                 // A textual pipeline holds all the passes.
-                pipeline.other_args.extend(args.cloned());
+                self.other_args.extend(args.cloned());
                 break;
             }
-            if registered.contains(name) {
-                pipeline.passes.push(Pass::new(name, arg, &[]));
+            if registered.contains(name) || (is_llvm_opt && is_optimisation_level(arg)) {
+                self.passes.push(Pass::new(name, arg, &[]));
             } else {
-                pipeline.other_args.push(arg.clone());
+                self.other_args.push(arg.clone());
             }
         }
-        pipeline
     }
 
     /// The passes come first, as a `--` among the other arguments ends the options.
     pub fn args(&self) -> Vec<String> {
+        if let Some(script) = &self.script {
+            return script.args(&self.passes, &self.other_args);
+        }
         let mut args = match &self.flag {
             Some(flag) if !self.passes.is_empty() => {
-                vec![format!("{flag}={}", print(&self.passes))]
+                let text = text::print(&self.passes, self.family);
+                if self.has_separate_text {
+                    vec![flag.clone(), text]
+                } else {
+                    vec![format!("{flag}={text}")]
+                }
             }
             _ => self.passes.iter().map(|pass| pass.text.clone()).collect(),
         };
@@ -122,49 +159,8 @@ impl Pipeline {
     }
 }
 
-/// The passes of a textual pipeline such as `builtin.module(cse, func.func(tile{size=4}))`.
-pub fn parse(text: &str) -> Option<Vec<Pass>> {
-    parse_nested(text, &[])
-}
-
-fn parse_nested(text: &str, anchors: &[String]) -> Option<Vec<Pass>> {
-    let mut passes = Vec::new();
-    for item in split_list(text) {
-        let name = pattern!(r"^[\w.$+-]+").find(item)?.as_str();
-        let Some(open) = find_outside(item, "(").next() else {
-            passes.push(Pass::new(name, item, anchors));
-            continue;
-        };
-        if anchors.len() == DEEPEST_NESTING {
-            return None;
-        }
-        let mut anchors = anchors.to_vec();
-        anchors.push(item[..open].trim().to_owned());
-        passes.extend(parse_nested(item[open + 1..].strip_suffix(')')?, &anchors)?);
-    }
-    Some(passes)
-}
-
-/// Neighbouring passes share the anchors that they have in common.
-fn print(passes: &[Pass]) -> String {
-    let mut text = String::new();
-    let mut open_anchors: &[String] = &[];
-    for pass in passes {
-        let shared = std::iter::zip(open_anchors, &pass.anchors)
-            .take_while(|(open, wanted)| open == wanted)
-            .count();
-        text += &")".repeat(open_anchors.len() - shared);
-        if !text.is_empty() {
-            text.push(',');
-        }
-        for anchor in &pass.anchors[shared..] {
-            text += anchor;
-            text.push('(');
-        }
-        text += &pass.text;
-        open_anchors = &pass.anchors;
-    }
-    text + &")".repeat(open_anchors.len())
+fn is_optimisation_level(arg: &str) -> bool {
+    pattern!("^--?O[0-3sz]$").is_match(arg)
 }
 
 #[cfg(test)]
@@ -174,8 +170,48 @@ mod tests {
     use super::*;
 
     fn pipeline(command: &str) -> Pipeline {
-        let registered = ["cse".to_owned(), "tile".to_owned()].into();
-        Pipeline::from_args(&shlex::split(command).unwrap(), &registered)
+        let mlir_opt = Capabilities {
+            passes: ["cse".to_owned(), "tile".to_owned()].into(),
+            is_mlir_opt: true,
+            family: Family::Other,
+        };
+        Pipeline::from_args(&shlex::split(command).unwrap(), &mlir_opt)
+    }
+
+    #[test]
+    fn an_unknown_tool_gets_its_text_back_as_it_was_given() {
+        let unknown = Capabilities {
+            passes: ["proc".to_owned()].into(),
+            ..Capabilities::default()
+        };
+        for (text, passes) in [("proc; opt", 0), ("proc -x", 0), ("proc,opt", 2)] {
+            let args = ["-p", text].map(str::to_owned);
+            let pipeline = Pipeline::from_args(&args, &unknown);
+            assert_eq!(pipeline.args(), args);
+            assert_eq!(pipeline.passes.len(), passes, "{text}");
+        }
+    }
+
+    #[test]
+    fn llvms_levels_are_pipelines_and_its_groups_stay_apart() {
+        let opt = Capabilities {
+            family: Family::LlvmOpt,
+            ..Capabilities::default()
+        };
+        for (command, standard_pipelines) in [
+            ("-Os -S", &[true][..]),
+            ("-p=lto<O3>,function(loop-unroll<O2>)", &[true, false]),
+            (
+                "-passes=function(loop(a,b),loop(c)),function(d)",
+                &[false; 4],
+            ),
+        ] {
+            let args = shlex::split(command).unwrap();
+            let pipeline = Pipeline::from_args(&args, &opt);
+            let found: Vec<bool> = pipeline.passes.iter().map(Pass::is_llvm_pipeline).collect();
+            assert_eq!(found, standard_pipelines, "{command}");
+            assert_eq!(pipeline.args(), args);
+        }
     }
 
     /// The arguments that run only the passes in `range`.

@@ -45,7 +45,10 @@ mod needs_cross {
         }
         assert_eq!(ran.findings("pointer-order").len(), 1);
         assert_eq!(ran.detail("pointer-order", "kind"), "unstable");
-        assert_eq!(ran.findings("clock"), ["unstable x86_64,aarch64,s390x"]);
+        assert_eq!(ran.detail("listed-set", "kind"), "unstable");
+        for fault in ["clock", "start-up-seed"] {
+            assert_eq!(ran.findings(fault), ["unstable x86_64,aarch64,s390x"]);
+        }
         assert!(
             ran.detail("evaluation-order", "cause")
                 .contains("right to left")

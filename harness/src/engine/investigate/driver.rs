@@ -267,6 +267,6 @@ fn nothing_found_note(
     } else if finding.is_some() {
         "it showed once, and not again"
     } else {
-        "the targets agree, and do so after every pass; --shake looks harder for instability"
+        "the targets agree, also after every pass that could be run on its own; --shake looks harder for instability"
     }
 }

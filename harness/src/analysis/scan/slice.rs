@@ -280,7 +280,8 @@ fn computes<'a>(index: &Index<'a>, node: Node<'a>) -> bool {
         Kind::Pointer | Kind::Cast | Kind::Subscript => is_number(),
         Kind::Call => Call::of(node).filter(|call| call.receiver.is_none()).is_some_and(|call| {
             let is_builtin = pattern!(r"^(mem(cpy|move)|f?read|hash\w*|u?int\d*_t|int|long|char|float|double|(pow|exp2?|log\d*|a?(sin|cos|tan)h?|sqrt|fma|l*round|l*rint)[fl]?)$");
-            is_builtin.is_match(call.name()) || (call.name().ends_with("_cast") && is_number())
+            let is_from_library = is_builtin.is_match(call.name()) && index.definitions_called(call).is_empty();
+            is_from_library || (call.name().ends_with("_cast") && is_number())
         }),
         _ => false,
     }

@@ -99,7 +99,7 @@ mod needs_cross {
         let clean = project
             .why(&["clean"])
             .exits(0)
-            .says("agree, and do so after every pass")
+            .says("agree, also after every pass")
             .json();
         assert!(
             ["pass", "reduced", "source"]

@@ -2,7 +2,7 @@
 
 use std::process::{Command, Stdio};
 
-use super::{NAN, ops_in, with_mlir};
+use super::{NAN, assert_lacks_only_a_source_line, ops_in, with_mlir};
 use crate::support::{Project, Ran, eventually};
 
 /// How the copier treats an input of fewer than 20 lines.
@@ -61,9 +61,10 @@ mod needs_cross {
         );
         let ops = ops_in(&answer);
         assert!(ops.len() == 6 && ops[4].contains("math.powf"), "{ops:?}");
-        assert!(
-            answer["source"].is_null() && answer["notes"].as_array().unwrap().is_empty(),
-            "{answer}"
+        assert!(answer["source"].is_null(), "{answer}");
+        assert_eq!(
+            answer["notes"],
+            serde_json::json!(["no source line: the code at fault is not this project's"])
         );
         assert!(
             project
@@ -202,10 +203,8 @@ func.func @outer(%n: index, %x: f32, %flag: i1, %out: memref<f32>) -> i32 {
             .says("ends differently")
             .never_says("agree")
             .json();
-        assert_eq!(
-            (&answer["reduction"]["to"], &answer["notes"]),
-            (&3.into(), &serde_json::json!([]))
-        );
+        assert_eq!(answer["reduction"]["to"], 3);
+        assert_lacks_only_a_source_line(&answer);
         std::fs::remove_dir_all(project.root.join("test")).unwrap();
         Ran::from(
             Command::new(project.outside("report/reproduce.sh"))

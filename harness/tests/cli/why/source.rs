@@ -99,11 +99,13 @@ mod needs_cross {
 
     #[test]
     fn a_race_is_called_a_race_and_gets_no_line() {
-        let answer = repository()
-            .why(&["-c", "faults.yaml", "race::", "-t", "x86_64", "--shake"])
+        let project = repository();
+        let race = ["-c", "faults.yaml", "race::", "-t", "x86_64", "--shake"];
+        project
+            .samebits(&[&["why"], &race[..]].concat())
             .exits(1)
-            .says("a race between the threads of `plant-fault`. The case is stable with one thread")
-            .json();
+            .says("a race between the threads of `plant-fault`. The case is stable with one");
+        let answer = project.why(&race).exits(1).json();
         assert_eq!(
             json!([answer["race"], answer["varies_with"], answer["source"]]),
             json!([true, "thread-count", null])

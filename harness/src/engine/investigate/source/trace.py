@@ -152,6 +152,18 @@ def record_change() -> None:
     result["histories"].setdefault(argument(0), []).append(event("changed"))
 
 
+def record_attribute_set() -> None:
+    result["attribute_sets"].append(event("changed"))
+
+
+def record_print_begun() -> None:
+    result["print_begun"].append(argument(0))
+
+
+def record_print_ended() -> None:
+    result["print_ended"].append(argument(1))
+
+
 def record_refusal() -> None:
     # On some architectures, the place for the result comes before the op.
     ops = [op for op in (argument(0), argument(1)) if op in result["histories"]]
@@ -179,8 +191,8 @@ WATCHED: dict[str, dict[str, Callable[[], None]]] = {
         "_ZN4mlir9Operation10moveBeforeEPS0_": record_move,
         "_ZN4mlir9Operation9moveAfterEPS0_": record_move,
         # The generic printer calls the first as it begins an op (MLIR 17 and later), and the second as it ends one.
-        "_ZN4mlir9Operation24getPropertiesAsAttributeEv": lambda: result["print_begun"].append(argument(0)),
-        "_ZN4mlir12OpAsmPrinter19printFunctionalTypeEPNS_9OperationE": lambda: result["print_ended"].append(argument(1)),
+        "_ZN4mlir9Operation24getPropertiesAsAttributeEv": record_print_begun,
+        "_ZN4mlir12OpAsmPrinter19printFunctionalTypeEPNS_9OperationE": record_print_ended,
     },
     "changes": {
         "_ZN4mlir9Operation11setOperandsENS_10ValueRangeE": record_change,
@@ -189,9 +201,7 @@ WATCHED: dict[str, dict[str, Callable[[], None]]] = {
         "_ZN4mlir9Operation12setSuccessorEPNS_5BlockEj": record_change,
         "_ZN4mlir9Operation8setAttrsENS_14DictionaryAttrE": record_change,
         "_ZN4mlir9Operation15setInherentAttrENS_10StringAttrENS_9AttributeE": record_change,
-        "_ZN4mlir13NamedAttrList3setENS_10StringAttrENS_9AttributeE": lambda: result["attribute_sets"].append(
-            event("changed")
-        ),
+        "_ZN4mlir13NamedAttrList3setENS_10StringAttrENS_9AttributeE": record_attribute_set,
         "_ZN4mlir9Operation9emitErrorERKN4llvm5TwineE": record_refusal,
         "_ZN4mlir9Operation11emitOpErrorERKN4llvm5TwineE": record_refusal,
     },

@@ -21,7 +21,7 @@ set_up_native_tests() {
 
 # QEMU, the other cross compilers and the sysroots come from `samebits run --install`.
 set_up_cross_tests() {
-  need_packages g++-powerpc64le-linux-gnu clang meson gdb gdb-multiarch chromium chromium-driver fonts-dejavu-core
+  need_packages g++-powerpc64le-linux-gnu clang meson gdb gdb-multiarch chromium chromium-driver firefox-esr fonts-dejavu-core
   scripts/set-up-cross
 }
 

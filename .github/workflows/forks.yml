@@ -43,4 +43,4 @@ jobs:
         run: |
           samebits history pull "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --history history || true
           base=$(samebits history path --history history --base-for run -- "$BRANCH") || true
-          samebits github publish run --fail-on any ${base:+--base "$base"}
+          samebits github publish run --fail-on any --history history ${base:+--base "$base"}

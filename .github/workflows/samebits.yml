@@ -53,7 +53,7 @@ on:
         type: string
         default: new
       history-branch:
-        description: The branch on which dashboard.yml keeps the history. If it is there, findings are marked against the base's run.
+        description: The branch on which dashboard.yml keeps the history. If it is there, findings are marked against the nearest ancestor's run.
         type: string
         default: samebits-history
       fail-on:
@@ -369,9 +369,22 @@ jobs:
         shard: ${{ fromJSON(needs.plan.outputs.shards) }}
     steps:
       - *complete-image
-      - *checkout
+      - uses: actions/checkout@v7
+        with:
+          # The run records these commits, by which the history finds its nearest ancestor with a run.
+          fetch-depth: 250
+          submodules: ${{ inputs.submodules }}
+          token: ${{ secrets.checkout-token || github.token }}
+          persist-credentials: false
       - *download-samebits
       - *set-up-samebits
+      - name: Learn which cases are flaky
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          BRANCH: ${{ inputs.history-branch }}
+        run: |
+          samebits history pull "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --branch "$BRANCH" --config "$CONFIG" ||
+            echo "::warning::The history could not be read, so flaky cases get no extra runs."
       - uses: actions/download-artifact@v8
         with:
           pattern: ${{ inputs.name }}-build-*
@@ -482,7 +495,7 @@ jobs:
           BRANCH: ${{ inputs.history-branch }}
           BASE_COMMIT: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
           BASE_BRANCH: ${{ github.base_ref || github.event.merge_group.base_ref || github.ref_name }}
-        # If the history has no run of the base, every finding counts as new.
+        # The base is the nearest ancestor with a run. The commit and the branch count only if the ancestry ends before one.
         run: |
           bin/samebits history pull "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --branch "$BRANCH" --history history ||
             echo "::warning::The history could not be read, so every finding counts as new."
@@ -498,7 +511,7 @@ jobs:
           NAME: ${{ inputs.name }}
           BASE: ${{ steps.base.outputs.folder }}
           FAIL_ON: ${{ inputs.fail-on }}
-        run: bin/samebits github publish merged --name "$NAME" --fail-on "$FAIL_ON" ${BASE:+--base "$BASE"}
+        run: bin/samebits github publish merged --name "$NAME" --fail-on "$FAIL_ON" --history history ${BASE:+--base "$BASE"}
       - name: Pass only if the check and every job did
         if: always()
         env:

@@ -1,5 +1,6 @@
 //! Turns bytes and records into findings. Nothing here does I/O.
 
+pub mod bisection;
 pub mod causes;
 pub mod compare;
 pub mod diagnose;

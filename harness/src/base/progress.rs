@@ -21,6 +21,7 @@ pub enum Event<'a> {
     Prepare(Prepare<'a>),
     Run(Run<'a>),
     Why(Why<'a>),
+    Bisect(Bisect<'a>),
     /// The git branch that stores past runs does not exist, so there was nothing to pull.
     HistoryBranchAbsent {
         branch: &'a str,
@@ -40,9 +41,12 @@ pub enum OptionalStep {
     ReadOpDefinitions,
     /// Looking for the causes of differences, as `samebits why` does.
     Investigate,
-    /// Saving which cases failed, for a later `--failed`.
+    /// Saving which cases failed, for a later `--failed` or `accept`.
     RememberFailures,
     AddToHistory,
+    /// Asking the history which cases are flaky.
+    ReadHistory,
+    RecordBisection,
 }
 
 /// On the way from a configuration to tools that start.
@@ -134,6 +138,11 @@ pub enum Run<'a> {
         failure: Option<&'a str>,
     },
     JobsEnded,
+    /// The history knows so many of the cases as flaky.
+    FlakyCasesRepeated {
+        cases: usize,
+        times: usize,
+    },
     Cold(ColdStart<'a>),
     /// `--shake` cannot hold the addresses outside the heap still on `target`.
     AddressesMove {
@@ -220,6 +229,33 @@ pub enum Why<'a> {
         left: usize,
         causes: usize,
     },
+}
+
+/// While `samebits bisect` tries commits.
+pub enum Bisect<'a> {
+    /// `suspects` commits may still be the first bad one.
+    Trying {
+        commit: &'a str,
+        subject: &'a str,
+        suspects: usize,
+    },
+    /// `runs` is how often the case runs at each commit, if it is unstable.
+    Seeking {
+        kind: &'a str,
+        targets: &'a [String],
+        runs: Option<usize>,
+    },
+    Good,
+    Bad,
+    Skipped {
+        reason: &'a str,
+    },
+}
+
+impl<'a> From<Bisect<'a>> for Event<'a> {
+    fn from(event: Bisect<'a>) -> Self {
+        Self::Bisect(event)
+    }
 }
 
 impl<'a> From<Prepare<'a>> for Event<'a> {

@@ -47,6 +47,7 @@ fn starts_the_projects_programs(command: &Command) -> bool {
         command,
         Command::Run(_)
             | Command::Why(_)
+            | Command::Bisect(_)
             | Command::List(_)
             | Command::Bless(_)
             | Command::Build(_)

@@ -1,21 +1,30 @@
 //! `samebits bless`: runs the pipelines (the configuration's shell commands over corpus files), and
 //! saves what they printed as goldens, the expected outputs that later runs are compared with.
 
+use std::collections::HashMap;
+
 use anyhow::{Result, bail, ensure};
 
 use crate::analysis::compare::excerpt::first_differences;
 use crate::analysis::judge::judge;
 use crate::base::system::lock::Mode;
 use crate::engine::cases::{self, Case};
+use crate::engine::execute::REPEATS_WHEN_FLAKY;
+use crate::engine::history::FlakyCase;
 use crate::engine::run::{self, Recorded, RunOptions};
 use crate::model::excerpt::Excerpt;
 use crate::model::finding::Finding;
 use crate::model::kind::Kind;
+use crate::model::policy::Policy;
 use crate::model::record::{Blobs, CaseRecord, transcript};
 use crate::model::report::{CaseReport, Report, Verdict};
 use crate::project::config::Config;
 use crate::store::cache::{Area, Cache};
 use crate::store::golden::{Goldens, file_name, targets_of};
+use crate::store::history::flakes::STEADY_RUNS;
+
+/// As many runs as the history would want before it trusts a flaky case again.
+pub const REPEATS_TO_TRUST: usize = STEADY_RUNS * REPEATS_WHEN_FLAKY;
 
 /// What `bless` does. Each event is sent at once, so that the user knows what has changed even if a
 /// later step fails.
@@ -50,6 +59,10 @@ pub enum Objection {
     /// The case's output differs between targets, so it has a golden for each group of targets that
     /// agree, and not every target ran.
     NeedsEveryTarget,
+    /// The history knows it as flaky, until it has been steady in so many more whole runs.
+    Flaky {
+        runs_needed: usize,
+    },
 }
 
 /// `refused` counts cases, and the others count golden files.
@@ -85,7 +98,14 @@ pub fn bless(mut config: Config, options: &RunOptions, listener: Listener<'_>) -
     cases.retain(Case::is_pipeline);
 
     let cache = Cache::open()?;
-    let Recorded { mut run, folder } = run::record(&config, &cache, cases, options)?;
+    let Recorded {
+        mut run,
+        folder,
+        mut flaky,
+    } = run::record(&config, &cache, cases, options)?;
+    if options.repeats.count >= Some(REPEATS_TO_TRUST) {
+        flaky.clear();
+    }
     for case in &mut run.cases {
         drop_ignored_files(case, &folder.store)?;
     }
@@ -103,6 +123,8 @@ pub fn bless(mut config: Config, options: &RunOptions, listener: Listener<'_>) -
         goldens: Goldens::open(golden_folder, &config.root)?,
         blobs: &folder.store,
         every_target_ran: run.targets.len() == config.targets.len(),
+        flaky,
+        policy: &run.policy,
         listener,
         tally: Tally::default(),
     };
@@ -142,6 +164,8 @@ struct GoldenWriter<'w> {
     goldens: Goldens,
     blobs: &'w dyn Blobs,
     every_target_ran: bool,
+    flaky: HashMap<String, FlakyCase>,
+    policy: &'w Policy,
     listener: Listener<'w>,
     tally: Tally,
 }
@@ -154,6 +178,14 @@ impl GoldenWriter<'_> {
                 id: &case.id,
                 objection,
             })
+        } else if self.flaky.contains_key(&case.id)
+            && !judged
+                .findings
+                .iter()
+                .any(|finding| finding.kind() == Kind::Unstable)
+        {
+            // It was steady by luck, and the configuration accepts that it is not.
+            (self.listener)(Event::Skipped { id: &case.id })
         } else if judged
             .findings
             .iter()
@@ -175,6 +207,13 @@ impl GoldenWriter<'_> {
                 Objection::TargetsDisagree(finding.kind())
             } else {
                 Objection::Fails(finding.kind())
+            });
+        }
+        if let Some(flaky) = self.flaky.get(&case.id)
+            && !self.policy.accepts(&case.id, Kind::Unstable)
+        {
+            return Some(Objection::Flaky {
+                runs_needed: STEADY_RUNS - flaky.steady_runs,
             });
         }
         let had_groups = self

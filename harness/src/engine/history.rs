@@ -3,6 +3,7 @@
 //! The history is what tells a new failure from an old or flaky one. A `Timeline` is its runs in
 //! order, with an `Entry` for each, whose `head` says when and at which commit it ran.
 
+use std::collections::{BTreeSet, HashMap};
 use std::num::NonZeroUsize;
 use std::path::Path;
 
@@ -11,13 +12,14 @@ use anyhow::{Context, Result, ensure};
 use crate::analysis::judge::judge;
 use crate::base::progress::{self, OptionalStep};
 use crate::model::record::Run;
-use crate::model::report::{Report, Verdict};
+use crate::model::report::Report;
 use crate::project::config::Config;
 use crate::store::cache::Cache;
-use crate::store::history::changes::{self, Change, Trend};
+use crate::store::history::changes::{Comparison, Trend};
+use crate::store::history::entry::Entry;
 use crate::store::history::reference::resolve;
 use crate::store::history::summary::Summary;
-use crate::store::history::timeline::{Entry, Timeline};
+use crate::store::history::timeline::Timeline;
 use crate::store::history::{Added, History};
 use crate::store::project::Project;
 use crate::store::run::RunFolder;
@@ -63,7 +65,7 @@ pub fn open(which: WhichHistory<'_>) -> Result<Opened> {
     }
 }
 
-fn of_config(config: &Config, cache: &Cache) -> Result<History> {
+pub fn of_config(config: &Config, cache: &Cache) -> Result<History> {
     match &config.history.folder {
         Some(folder) => History::open(folder),
         None => History::open(&Project::of(cache, config)?.history()),
@@ -72,8 +74,8 @@ fn of_config(config: &Config, cache: &Cache) -> Result<History> {
 
 /// How a run that was just added differs from those before it.
 pub struct News {
-    /// How many cases are new, fixed and so on, without the counts of 0. Empty for a branch's first
-    /// run.
+    /// How many cases are new, fixed and so on, without the counts of 0. Empty for a run with
+    /// none before it.
     pub trends: Vec<(Trend, usize)>,
     /// The configuration's path, if `samebits dashboard` would not find it without `-c`.
     pub config: Option<String>,
@@ -113,12 +115,13 @@ fn add_and_prune(
         trends: Vec::new(),
         config: None,
     };
-    let comparable = timeline
-        .get(&id)
-        .map(|entry| timeline.comparable_runs(entry))
-        .unwrap_or_default();
-    if comparable.len() > 1 {
-        news.trends = count_trends(&changes::of_last(&comparable));
+    if let Some(entry) = timeline.get(&id)
+        && timeline.previous(entry).is_some()
+    {
+        let trends = Comparison::with_ancestors(&timeline, entry)
+            .trends()
+            .into_iter();
+        news.trends = count_trends(&trends.map(|(cell, trend, _)| (trend, cell.case)).collect());
         news.trends.retain(|(_, cases)| *cases > 0);
     }
     if !config.is_found_unaided() {
@@ -128,9 +131,10 @@ fn add_and_prune(
     Ok(news)
 }
 
-pub fn count_trends(changes: &[Change<'_>]) -> Vec<(Trend, usize)> {
-    let mut counts =
-        Vec::from(Trend::ALL.map(|trend| (trend, changes::cases_with(changes, trend))));
+/// `trends` has each case's number under each of its trends.
+pub fn count_trends(trends: &BTreeSet<(Trend, usize)>) -> Vec<(Trend, usize)> {
+    let cases_with = |wanted| trends.iter().filter(|(trend, _)| *trend == wanted).count();
+    let mut counts = Vec::from(Trend::ALL.map(|trend| (trend, cases_with(trend))));
     // It comes about only once, after an upgrade or a change of settings.
     counts.retain(|count| *count != (Trend::NewlySeen, 0));
     counts
@@ -144,18 +148,34 @@ pub fn import(history: &History, path: &Path, branch: Option<&str>) -> Result<Ad
     history.add(&folder, run, &report, branch)
 }
 
-/// Leaves in `timeline` only the runs that can be the baseline that the run in `path` is compared
-/// with.
-pub fn keep_possible_bases(timeline: &mut Timeline, path: &Path) -> Result<()> {
-    let folder = RunFolder::at(path);
-    let own = Summary::of_folder(&folder, &folder.read()?)?.head;
-    // A later commit's run may have finished first, and would have this one's findings.
-    timeline.entries.retain(|Entry { head, .. }| {
-        head.position < own.position
-            && head.commit != own.commit
-            && head.verdict != Verdict::Incomplete
-    });
-    Ok(())
+/// What the history has against a case.
+pub struct FlakyCase {
+    /// Those on which it last flaked.
+    pub targets: Vec<String>,
+    /// The whole runs in which it has been steady since.
+    pub steady_runs: usize,
+}
+
+/// The cases that count as flaky where `upcoming` is about to run, by their ids.
+pub fn flaky_cases(
+    config: &Config,
+    cache: &Cache,
+    upcoming: &Run,
+) -> Result<HashMap<String, FlakyCase>> {
+    let mut timeline = of_config(config, cache)?.timeline()?;
+    let id = timeline.add(Summary::of_upcoming(upcoming));
+    let run = timeline.get(&id).context("a run has gone")?;
+    let mut cases = HashMap::new();
+    for (case, _) in timeline.flakes() {
+        if let Some(flaky) = timeline.flaky(run, case) {
+            let flaky = FlakyCase {
+                targets: flaky.flake.targets.clone(),
+                steady_runs: flaky.steady_runs,
+            };
+            cases.insert(timeline.cases[case].clone(), flaky);
+        }
+    }
+    Ok(cases)
 }
 
 /// The run named by the first of `references` (such as ids or branches) that names one, or else the

@@ -1,6 +1,9 @@
 //! What samebits's commands do, apart from parsing arguments and wording results: `run` and its
 //! stages, `why`, `doctor`, and the work on recorded runs.
 
+pub mod accept;
+pub mod base_run;
+pub mod bisect;
 pub mod bless;
 pub mod caches;
 pub mod cases;

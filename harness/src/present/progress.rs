@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::base::progress::{ColdStart, Event, OptionalStep, Prepare, Run, Sink, Why};
+use crate::base::progress::{Bisect, ColdStart, Event, OptionalStep, Prepare, Run, Sink, Why};
 use crate::base::system::streams::write_error_line;
 use crate::base::text::{command_line, count, list, printable};
 
@@ -49,6 +49,7 @@ impl Sink for StandardError {
             Event::Prepare(event) => show_preparation(event),
             Event::Run(event) => self.show_run(event),
             Event::Why(event) => show_investigation(event),
+            Event::Bisect(event) => show_bisection(event),
             Event::HistoryBranchAbsent { branch } => {
                 announce("Note", &format!("the repository has no {branch}"))
             }
@@ -82,6 +83,13 @@ impl StandardError {
             }
             Run::JobsEnded => *self.bar() = None,
             Run::Cold(reason) => announce("Cold", &why_cold(reason)),
+            Run::FlakyCasesRepeated { cases, times } => announce(
+                "Repeating",
+                &format!(
+                    "{} that the history knows as flaky, {times} times",
+                    count(cases, "case")
+                ),
+            ),
             Run::AddressesMove { target } => announce(
                 "Note",
                 &format!(
@@ -130,8 +138,10 @@ fn consequence_of_skipping(step: OptionalStep) -> &'static str {
         OptionalStep::RemoveImage => "an image is left",
         OptionalStep::ReadOpDefinitions => "some of the project's own ops stay unknown",
         OptionalStep::Investigate => "nothing was investigated",
-        OptionalStep::RememberFailures => "--failed will not know of this run",
+        OptionalStep::RememberFailures => "--failed and `accept` will not know of this run",
         OptionalStep::AddToHistory => "the run is not in the history",
+        OptionalStep::ReadHistory => "flaky cases get no extra runs",
+        OptionalStep::RecordBisection => "the answer is not in the history",
     }
 }
 
@@ -219,6 +229,37 @@ fn why_cold(reason: ColdStart<'_>) -> String {
         }
         ColdStart::Tool { tool, reason } => format!("`{tool}`: {reason}"),
         ColdStart::Steps { reason } => format!("some steps: {reason}"),
+    }
+}
+
+fn show_bisection(event: Bisect<'_>) {
+    match event {
+        Bisect::Trying {
+            commit,
+            subject,
+            suspects,
+        } => {
+            announce(
+                "Trying",
+                &format!(
+                    "{commit:.7} ({subject}); {} left",
+                    count(suspects, "commit")
+                ),
+            );
+        }
+        Bisect::Seeking {
+            kind,
+            targets,
+            runs,
+        } => {
+            let runs = runs.map_or(String::new(), |runs| {
+                format!(", with {runs} runs at each commit")
+            });
+            announce("Seeking", &format!("`{kind}` on {}{runs}", list(targets)));
+        }
+        Bisect::Good => announce("Good", "it does not have the finding"),
+        Bisect::Bad => announce("Bad", "it has the finding"),
+        Bisect::Skipped { reason } => announce("Skipped", reason),
     }
 }
 

@@ -7,3 +7,4 @@ pub mod init;
 pub mod repository;
 pub mod sources;
 pub mod submodules;
+pub mod work_tree;

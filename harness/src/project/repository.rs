@@ -13,17 +13,21 @@ use walkdir::WalkDir;
 
 use crate::base::digest::Digest;
 use crate::base::system::environment::variable;
-use crate::base::system::files::{is_temporary, relative, text_of};
+use crate::base::system::files::{is_temporary, read, relative, text_of};
 use crate::base::system::process::{ask, first_line};
 use crate::base::text::shorten;
-use crate::model::record::Origin;
+use crate::model::record::{Commit, CommitKey, Origin};
 use crate::project::config::{Build, Config};
 use crate::project::glob;
 
 /// How many characters of a commit's subject line are kept.
-const LONGEST_SUBJECT: usize = 200;
+pub const LONGEST_SUBJECT: usize = 200;
+/// How many commits a run records. A history joins those of all its runs.
+const MOST_ANCESTORS: usize = 1000;
+/// What the default branch is taken to be where nothing says so.
+pub const USUAL_DEFAULT_BRANCHES: [&str; 3] = ["main", "master", "trunk"];
 
-/// The branch, and the commit's subject and time. The commit's hash comes from [`commit`].
+/// The branch, and the commit's subject, time and ancestors. The commit's hash comes from [`commit`].
 pub fn origin(config: &Config) -> Origin {
     let last_commit = git_line(
         config,
@@ -41,7 +45,51 @@ pub fn origin(config: &Config) -> Origin {
         subject: subject.map(|subject| shorten(subject, LONGEST_SUBJECT)),
         committed: time.and_then(|time| time.parse().ok()),
         is_dirty: git_line(config, &["status", "--porcelain", "--untracked-files=no"]).is_some(),
+        default_branch: default_branch(config),
+        workflow_run: github_variable(config, "GITHUB_RUN_ID").and_then(|id| id.parse().ok()),
+        ancestry: ancestry(config),
     }
+}
+
+fn default_branch(config: &Config) -> Option<String> {
+    if let Some(event) = github_variable(config, "GITHUB_EVENT_PATH") {
+        let event: serde_json::Value =
+            serde_json::from_slice(&read(Path::new(&event)).ok()?).ok()?;
+        return Some(event["repository"]["default_branch"].as_str()?.to_owned());
+    }
+    if let Some(head) = git_line(config, &["symbolic-ref", "refs/remotes/origin/HEAD"]) {
+        return head.strip_prefix("refs/remotes/origin/").map(str::to_owned);
+    }
+    let mut list = vec!["branch", "--list", "--format=%(refname:lstrip=2)"];
+    list.extend(USUAL_DEFAULT_BRANCHES);
+    git_line(config, &list)
+}
+
+/// Only the raw format gives the parents of a shallow clone's oldest commits.
+fn ancestry(config: &Config) -> Vec<Commit> {
+    let limit = format!("--max-count={MOST_ANCESTORS}");
+    match ask(&mut git(
+        config,
+        &["rev-list", "--pretty=raw", &limit, "HEAD", "--"],
+    )) {
+        Ok(answer) if answer.success => commits_in_raw_log(&answer.text),
+        _ => Vec::new(),
+    }
+}
+
+/// Messages and signatures are indented, so none of their lines can be taken for a header.
+fn commits_in_raw_log(log: &str) -> Vec<Commit> {
+    let headers = pattern!(r"(?m)^commit ([0-9a-f]+).*\ntree .*\n((?:parent .*\n)*)author ");
+    let commits = headers.captures_iter(log).filter_map(|header| {
+        Some(Commit {
+            key: CommitKey::of(&header[1])?,
+            parents: header[2]
+                .split_whitespace()
+                .filter_map(CommitKey::of)
+                .collect(),
+        })
+    });
+    commits.collect()
 }
 
 pub fn commit(config: &Config) -> Option<String> {

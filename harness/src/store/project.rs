@@ -10,6 +10,7 @@ use jiff::Timestamp;
 use tempfile::TempDir;
 
 use crate::base::system::files::{create_folder, remove_tree, write_atomically};
+use crate::model::kind::Kind;
 use crate::project::config::Config;
 use crate::store::cache::{Area, Cache};
 use crate::store::run::{RunFolder, is_in_progress};
@@ -17,6 +18,7 @@ use crate::store::run::{RunFolder, is_in_progress};
 /// How many runs, and how many bug reports, a project keeps.
 const KEPT_FOLDERS: usize = 20;
 const FAILED_CASES: &str = "failed.json";
+const LAST_FINDINGS: &str = "last-findings.json";
 
 pub struct Project {
     folder: PathBuf,
@@ -25,6 +27,9 @@ pub struct Project {
 /// For the id of each test case that did not pass when it last ran, the targets of that run.
 /// `samebits run --failed` runs these again.
 pub type Failed = BTreeMap<String, Vec<String>>;
+
+/// The case's id and the kind of each finding that failed the last run.
+pub type LastFindings = Vec<(String, Kind)>;
 
 impl Project {
     pub fn of(cache: &Cache, config: &Config) -> Result<Self> {
@@ -80,6 +85,19 @@ impl Project {
     pub fn failed(&self) -> Option<Failed> {
         let json = fs::read(self.folder.join(FAILED_CASES)).ok()?;
         serde_json::from_slice(&json).ok()
+    }
+
+    /// `None` if nothing has been remembered, or if it cannot be read.
+    pub fn last_findings(&self) -> Option<LastFindings> {
+        let json = fs::read(self.folder.join(LAST_FINDINGS)).ok()?;
+        serde_json::from_slice(&json).ok()
+    }
+
+    pub fn remember_findings(&self, findings: &LastFindings) -> Result<()> {
+        write_atomically(
+            &self.folder.join(LAST_FINDINGS),
+            &serde_json::to_vec(findings)?,
+        )
     }
 
     pub fn remember_failed(&self, failed: &Failed) -> Result<()> {

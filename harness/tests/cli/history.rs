@@ -113,7 +113,10 @@ fn a_case_is_flaky_if_it_is_unstable_or_one_commit_both_passes_and_fails() {
     let second = project.advance("p", "");
     assert_eq!(
         project.changes("main~1", "main", 1, &[&first, &second]),
-        ["flaky unstable p x86_64 0..1"]
+        [
+            "flaky unstable p x86_64 0..1",
+            "flaky diagnostic q x86_64 0..0"
+        ]
     );
 
     project
@@ -570,7 +573,7 @@ mod needs_cross {
                 .map(|name| project.read(&format!("../site/{name}")))
                 .collect::<Vec<_>>()
         };
-        let (expected, index) = (pages(), project.outside("history/index-1.sqlite"));
+        let (expected, index) = (pages(), project.outside("history/index-2.sqlite"));
         let whole = fs::read(&index).unwrap();
         let swap = |old: &[u8], new: &[u8]| {
             regex::bytes::Regex::new(&regex::escape(str::from_utf8(old).unwrap()))
@@ -610,7 +613,7 @@ mod needs_cross {
         project
             .samebits(&["dashboard", "--export", "../site"])
             .exits(0)
-            .says("cannot be made");
+            .never_says("cannot be made");
         project
             .samebits(&["history", "reindex"])
             .exits(0)

@@ -6,6 +6,8 @@
 //!
 //! A long trial is `#[ignore]`d with its reason, and has a short version that is not. `scripts/test-long` runs them.
 
+mod ancestry;
+mod bisect;
 mod building;
 mod cargo;
 mod checkouts;
@@ -14,6 +16,7 @@ mod configuration;
 mod container;
 mod cross;
 mod dashboard;
+mod debt;
 mod dependencies;
 mod describe;
 mod diff;

@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{Project, sha256};
+use crate::support::{Project, Ran, sha256};
+use crate::why::with_mlir;
 
 fn project(passes: &str) -> Project {
     let project = Project::with_tool(
@@ -17,6 +18,41 @@ fn project(passes: &str) -> Project {
 
 mod needs_cross {
     use super::*;
+
+    #[test]
+    fn a_pass_takes_its_options_and_inputs_from_run_lines() {
+        let project = with_mlir(
+            "pipelines:\n  p: { run: 'mlir-opt {input} --{pass}', passes: [affine-loop-tile, affine-loop-unroll] }",
+        );
+        let unexercised = |ran: &Ran| ran.json()["summary"]["unexercised"].clone();
+        assert_eq!(
+            unexercised(&project.run(&["-t", "x86_64"])),
+            json!(["affine-loop-tile", "affine-loop-unroll"])
+        );
+
+        project.edit(
+            "samebits.yaml",
+            "passes:",
+            "options-from: [test/*], passes:",
+        );
+        project.write("test/loop.mlir", r#"// RUN: mlir-opt %s -allow-unregistered-dialect -affine-loop-tile="tile-size=2 separate" --cse | FileCheck %s
+// RUN: mlir-opt %s --allow-unregistered-dialect \
+// RUN:   --pass-pipeline='builtin.module(func.func(affine-loop-unroll{unroll-full}))'
+func.func @f() {
+  affine.for %i = 0 to 3 { "acme.use"(%i) : (index) -> () }
+  return
+}"#);
+        let ran = project.run(&["-t", "x86_64"]).exits(0);
+        assert_eq!(unexercised(&ran), json!(null));
+        assert_eq!(
+            ran.ids()[3..],
+            [
+                "p::test/loop.mlir",
+                "p=affine-loop-tile::test/loop.mlir#tile-size=2+separate",
+                "p=affine-loop-unroll::test/loop.mlir#unroll-full"
+            ]
+        );
+    }
 
     #[test]
     fn an_input_that_every_target_rejects_alike_is_not_applicable_and_idle_passes_are_named() {

@@ -6,7 +6,7 @@
 //! A case is one test, or one command on one input. It runs on each target, a build of the compiler
 //! under test. A `Finding` is about one case, and a `RunFinding` about the whole run.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::mismatch::differing_lines;
 use super::same_failure::is_same_crash_as_before;
@@ -28,6 +28,8 @@ pub enum Age {
 pub struct Baseline<'a> {
     base: &'a Report,
     cases: HashMap<&'a str, &'a CaseReport>,
+    /// The findings that are known to come and go, by case and kind, whether or not the base has them.
+    flaky: HashSet<(&'a str, Kind)>,
 }
 
 impl<'a> Baseline<'a> {
@@ -35,10 +37,22 @@ impl<'a> Baseline<'a> {
         Self {
             base,
             cases: cases_by_id(base),
+            flaky: HashSet::new(),
         }
     }
 
+    pub fn with_flaky(self, flaky: HashSet<(&'a str, Kind)>) -> Self {
+        Self { flaky, ..self }
+    }
+
+    fn is_flaky(&self, case: &CaseReport, finding: &Finding) -> bool {
+        self.flaky.contains(&(case.id.as_str(), finding.kind()))
+    }
+
     pub fn age(&self, case: &CaseReport, finding: &Finding) -> Age {
+        if self.is_flaky(case, finding) {
+            return Age::Existing;
+        }
         let Some(&old_case) = self.cases.get(case.id.as_str()) else {
             return Age::New;
         };
@@ -68,6 +82,7 @@ impl<'a> Baseline<'a> {
         let mut fixed = Vec::new();
         for (old_case, old) in self.base.case_findings() {
             if old.is_failing()
+                && !self.is_flaky(old_case, old)
                 && let Some(case) = cases_now.get(old_case.id.as_str())
                 && self.is_fixed_in(case, old)
             {

@@ -84,23 +84,24 @@ pub fn stale_known_entries(run: &Run, cases: &[CaseReport]) -> Vec<RunFinding> {
         if !seen.insert((&known.case, known.kind)) {
             continue;
         }
-        let detail = match cases.iter().find(|case| case.id == known.case) {
-            None => RunDetail::KnownCaseGone {
-                case: known.case.clone(),
-            },
-            Some(case) if case.is_undecided() => continue,
-            Some(case)
-                if case
+        let named = Vec::from_iter(cases.iter().filter(|case| known.names(&case.id)));
+        let may_need_it = |case: &&CaseReport| {
+            case.is_undecided()
+                || case
                     .findings
                     .iter()
-                    .any(|finding| finding.kind() == known.kind) =>
-            {
-                continue;
-            }
-            Some(_) => RunDetail::KnownFindingGone {
-                case: known.case.clone(),
+                    .any(|finding| finding.kind() == known.kind)
+        };
+        let case = known.case.clone();
+        let detail = if named.is_empty() {
+            RunDetail::KnownCaseGone { case }
+        } else if named.iter().any(may_need_it) {
+            continue;
+        } else {
+            RunDetail::KnownFindingGone {
+                case,
                 kind: known.kind,
-            },
+            }
         };
         findings.push(RunFinding::new(detail, Severity::Warning));
     }

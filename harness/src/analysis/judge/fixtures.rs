@@ -333,6 +333,7 @@ pub fn dependency(name: &str, version: Option<&str>) -> Dependency {
 pub fn known(case: &str, kind: Kind) -> Known {
     Known {
         case: case.into(),
+        pattern: Known::pattern_of(case),
         kind,
         reason: "reported upstream".into(),
     }

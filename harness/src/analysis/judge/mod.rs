@@ -8,6 +8,7 @@ mod agreement;
 pub mod baseline;
 mod case;
 mod cause;
+pub mod changed_outputs;
 mod consolidate;
 mod coverage;
 mod dependency_gaps;
@@ -27,7 +28,7 @@ mod own_output;
 pub mod same_failure;
 mod sides;
 mod skipped;
-mod stability;
+pub mod stability;
 pub mod stderr;
 #[cfg(test)]
 mod tests;

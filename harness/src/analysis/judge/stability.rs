@@ -23,7 +23,7 @@ use crate::model::record::{
 
 /// Two runs on one target that should have agreed, and did not.
 pub struct RunPair<'a> {
-    target: &'a str,
+    pub target: &'a str,
     pub before: &'a Outcome,
     pub after: &'a Outcome,
     /// The one thing that was different the second time, if that is known.
@@ -93,15 +93,21 @@ pub fn differing_runs(case: &CaseRecord) -> Vec<RunPair<'_>> {
     pairs
 }
 
+/// The pair that a finding describes: one with a known cause, if there is any.
+pub fn example<'p, 'a>(pairs: &'p [RunPair<'a>]) -> Option<&'p RunPair<'a>> {
+    let varies_with = causes(pairs);
+    let has_known_cause = |pair: &&RunPair<'_>| {
+        pair.varied
+            .is_some_and(|varied| varies_with.contains(&varied))
+    };
+    pairs.iter().find(has_known_cause).or(pairs.first())
+}
+
 /// `None` if the case is stable.
 pub fn examine(run: &Run, case: &CaseRecord, blobs: &dyn Blobs) -> Result<Option<Finding>> {
     let pairs = differing_runs(case);
     let varies_with = causes(&pairs);
-    let with_known_cause = pairs.iter().find(|pair| {
-        pair.varied
-            .is_some_and(|varied| varies_with.contains(&varied))
-    });
-    let Some(example) = with_known_cause.or(pairs.first()) else {
+    let Some(example) = example(&pairs) else {
         return Ok(None);
     };
 

@@ -51,6 +51,7 @@ impl Command {
             Command::Bless(args) => with(&args.build, &args.archive, &args.out),
             Command::Why(args) => with(&args.build, &args.archive, &args.out),
             Command::Build(args) => with(&args.build, &None, &args.archive),
+            Command::Bisect(args) => with(&args.build, &None, &None),
             Command::List(args) => with(&args.build, &None, &None),
             Command::Doctor(args) => with(&args.build, &None, &None),
             Command::Exec(args) => {

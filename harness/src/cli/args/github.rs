@@ -50,6 +50,9 @@ pub struct PublishArgs {
     /// Mark findings as new, existing or fixed against this run
     #[arg(long, value_name = "DIR")]
     pub base: Option<PathBuf>,
+    /// Mark them against the run's nearest ancestors in this history, and say since when each is there. --base then counts only where the ancestry does not tell
+    #[arg(long, value_name = "DIR")]
+    pub history: Option<PathBuf>,
     /// What fails a check
     #[arg(long, value_name = "WHAT", default_value = "any")]
     pub fail_on: FailOn,
@@ -85,6 +88,7 @@ impl PublishArgs {
         PublishOptions {
             run: &self.folder,
             base: self.base.as_deref(),
+            history: self.history.as_deref(),
             fails_only_on_new: self.fail_on == FailOn::New,
             name: &self.name,
             repository: self.repo.clone(),

@@ -9,7 +9,7 @@ use clap::{Args, Subcommand};
 use crate::engine::history::WhichHistory;
 
 const NAMING_A_RUN: &str =
-    "A RUN is an id, a commit, a branch or `latest`; add ~N to go back N runs on its branch.";
+    "A RUN is an id, a commit, a branch or `latest`; add ~N to go back N runs.";
 
 #[derive(Args)]
 pub struct HistoryPlace {
@@ -90,9 +90,9 @@ pub enum HistoryCommand {
     /// Print the folder of the first of these runs that is there, for `report` or `github publish --base`
     #[command(after_help = NAMING_A_RUN)]
     Path {
-        #[arg(value_name = "RUN", required = true)]
+        #[arg(value_name = "RUN", required_unless_present = "base_for")]
         runs: Vec<String>,
-        /// Only a run that can be the base of this one: older, and not incomplete
+        /// Print this run's base: its nearest complete ancestor. Where its ancestry does not tell, the first RUN that is older and complete
         #[arg(long, value_name = "DIR")]
         base_for: Option<PathBuf>,
     },

@@ -1,5 +1,6 @@
 //! The command line, as clap types. Their doc comments are the help text.
 
+mod bisect;
 mod build;
 mod container;
 mod github;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand};
 
+pub use bisect::BisectArgs;
 pub use build::{BuildCommandArgs, DoctorArgs, ExecArgs, ListArgs, jobs};
 pub use github::{Github, PublishArgs};
 pub use history::{CompareArgs, DashboardArgs, HistoryCommand, HistoryPlace};
@@ -44,6 +46,10 @@ pub enum Command {
     Why(WhyArgs),
     /// Run the pipelines and accept their outputs as goldens
     Bless(RunArgs),
+    /// List the last run's findings under `known:` in the configuration
+    Accept(AcceptArgs),
+    /// Find the first commit at which a case has its finding
+    Bisect(BisectArgs),
     /// Print the ids of the cases. With lit suites or registered passes, this builds first
     List(ListArgs),
     /// Provision and build, and prove that each tool starts
@@ -96,6 +102,16 @@ pub struct InitArgs {
     /// Replace files that are there already
     #[arg(long)]
     pub force: bool,
+}
+
+#[derive(Args)]
+pub struct AcceptArgs {
+    /// Only cases whose id contains one of these
+    #[arg(value_name = "FILTER")]
+    pub filters: Vec<String>,
+    /// Why they are accepted, such as a link to a ticket
+    #[arg(long, value_name = "TEXT")]
+    pub reason: String,
 }
 
 #[derive(Args)]

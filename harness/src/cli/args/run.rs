@@ -57,6 +57,7 @@ impl RunArgs {
             out: self.out.clone(),
             repeats: Repeats {
                 count: self.repeat.map(NonZeroUsize::get),
+                extra: 0,
                 shake: self.shake,
                 is_cold: self.cold,
             },

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::cli::args::CompareArgs;
 use crate::cli::status::Status;
-use crate::engine::compare::{compare, timeline_for};
+use crate::engine::compare::Runs;
 use crate::model::report::Verdict;
 use crate::present::output::{print, print_json};
 use crate::present::progress::announce;
@@ -15,14 +15,14 @@ use crate::present::{json, text};
 pub fn command(config: Option<&Path>, args: &CompareArgs) -> Result<Status> {
     // Each names a run: by its folder or id, or by a branch or commit, as in `main~2`.
     let references = [args.before.as_str(), args.after.as_str()];
-    let mut timeline = timeline_for(args.place.which(config), references)?;
-    for problem in &timeline.problems {
+    let mut runs = Runs::open(args.place.which(config), references)?;
+    for problem in &runs.timeline.problems {
         announce(
             "Warning",
             &format!("a run is left out, and may be the one meant: {problem}"),
         );
     }
-    let comparison = compare(&mut timeline, references)?;
+    let comparison = runs.compare(references)?;
     if args.json {
         print_json(&json::history::comparison(&comparison))?;
     } else {

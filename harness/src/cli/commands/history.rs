@@ -9,6 +9,7 @@ use anyhow::Result;
 use crate::base::text::count;
 use crate::cli::args::{HistoryCommand, HistoryPlace};
 use crate::cli::status::Status;
+use crate::engine::base_run::Placed;
 use crate::engine::history::{self, Opened, WhichHistory};
 use crate::present::output::{print, print_json, show_error};
 use crate::present::progress::announce;
@@ -58,13 +59,13 @@ pub fn command(
         HistoryCommand::List { json: true } => print_json(&json::history::runs(&timeline))?,
         HistoryCommand::List { json: false } => print(text::history::runs(&timeline))?,
         HistoryCommand::Path { runs, base_for } => {
-            // A base is an earlier run, against which the findings of the run in `folder` are
+            // A base is an earlier run, against which the findings of the run in `base_for` are
             // marked as new, existing or fixed.
-            if let Some(folder) = base_for {
-                history::keep_possible_bases(&mut timeline, &folder)?;
-            }
-            let found = history::first_found(&timeline, &runs)?;
-            print(format!("{}\n", history.path_of(&found.head.id).display()))?;
+            let id = match base_for {
+                Some(run) => Placed::new(History::open(&history.folder)?, &run)?.base_id(&runs)?,
+                None => history::first_found(&timeline, &runs)?.head.id.clone(),
+            };
+            print(format!("{}\n", history.path_of(&id).display()))?;
         }
         HistoryCommand::Prune { keep } => {
             let keep = keep.or(configured_keep).unwrap_or(DEFAULT_KEEP);

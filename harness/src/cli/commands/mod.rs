@@ -1,5 +1,7 @@
 //! A function for each command. It calls the engine, and has `present` show the result.
 
+mod accept;
+mod bisect;
 mod bless;
 mod clean;
 mod compare;
@@ -39,6 +41,8 @@ pub fn dispatch(config: Option<&Path>, command: Command) -> Result<Status> {
         Command::Run(args) => run::run(project, &args),
         Command::Why(args) => why::command(project, &args),
         Command::Bless(args) => bless::command(project, &args),
+        Command::Accept(args) => accept::command(config, &args),
+        Command::Bisect(args) => bisect::command(project, &args),
         Command::List(args) => tools::list(project, &args),
         Command::Build(args) => tools::build(project, &args),
         Command::Doctor(args) => doctor::command(project, &args),

@@ -70,10 +70,12 @@ impl Case<'_> {
         let Origin::Pipeline { pass, .. } = &self.origin else {
             return None;
         };
-        match pass.as_deref()? {
-            PassChoice::LeftOut => Some(""),
-            PassChoice::Registered { name, .. } => Some(name),
-        }
+        Some(
+            pass.as_ref()?
+                .registered
+                .as_ref()
+                .map_or("", |pass| &pass.name),
+        )
     }
 
     /// The project's files to copy into the scratch folder. A test reads its own in place.
@@ -91,8 +93,8 @@ impl Case<'_> {
         match &self.origin {
             Origin::Pipeline { command, pass, .. } => {
                 let pass = pass.as_deref();
-                if let Some(PassChoice::Registered { targets, .. }) = pass
-                    && !targets.contains(&target.name)
+                if let Some(registered) = pass.and_then(|pass| pass.registered.as_ref())
+                    && !registered.targets.contains(&target.name)
                 {
                     return Plan::skipped(Skip::Absent, "the pass is not registered");
                 }

@@ -10,6 +10,7 @@ mod condition;
 mod directives;
 mod lit;
 mod named_files;
+mod pass_uses;
 pub mod passes;
 mod pipeline;
 mod plan;

@@ -5,12 +5,15 @@
 //! `{pass}`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::pipeline::{Inputs, PassChoice};
+use super::pass_uses::{self, Options};
+use super::pipeline::{Inputs, PassChoice, Registered};
 use super::{Case, check_count};
 use crate::analysis::diagnose::first_errors;
+use crate::base::system::files::read;
 use crate::base::text::{closest, command_line};
 use crate::engine::prepare::{Ready, ask_tool};
 use crate::model::kind::Kind;
@@ -74,7 +77,8 @@ fn in_plain_list(list: &str) -> BTreeSet<String> {
         .collect()
 }
 
-/// The pipeline's cases without a pass, then those of each selected pass that any target has.
+/// The pipeline's cases without a pass, then those of each selected pass that any target has, then
+/// those that the RUN lines of `options-from:` add.
 pub(super) fn cases<'a>(
     config: &Config,
     pipeline: &'a Pipeline,
@@ -98,12 +102,35 @@ pub(super) fn cases<'a>(
     let inputs = Inputs::find(config, pipeline)?;
     check_count(config, inputs.corpus.len() * (1 + selected.len()))?;
 
-    let mut cases = inputs.cases(Some(PassChoice::LeftOut));
-    for name in selected {
-        cases.extend(inputs.cases(Some(PassChoice::Registered {
+    let choice = |name: &String, options, reading_flags| PassChoice {
+        registered: Some(Registered {
             name: name.clone(),
+            options,
             targets: registry[name].clone(),
-        })));
+        }),
+        reading_flags,
+    };
+    let mut cases = inputs.cases(Some(PassChoice::default()));
+    for name in &selected {
+        cases.extend(inputs.cases(Some(choice(name, Options::None, Vec::new()))));
+    }
+    for test in &inputs.tests {
+        let mut uses = pass_uses::in_test(&read(&config.root.join(test))?, &passes.tool);
+        let is_in_corpus = inputs.corpus.binary_search(test).is_ok();
+        uses.passes.retain(|(name, options)| {
+            selected.contains(&name) && !(is_in_corpus && *options == Options::None)
+        });
+        let flags = Vec::from_iter(uses.reading_flags);
+        if !is_in_corpus && !uses.passes.is_empty() {
+            let baseline = PassChoice {
+                registered: None,
+                reading_flags: flags.clone(),
+            };
+            cases.push(inputs.case(test, Some(Arc::new(baseline))));
+        }
+        for (name, options) in uses.passes {
+            cases.push(inputs.case(test, Some(Arc::new(choice(&name, options, flags.clone())))));
+        }
     }
     Ok(cases)
 }

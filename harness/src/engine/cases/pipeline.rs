@@ -8,26 +8,34 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::case::Origin;
+use super::pass_uses::{Options, PassPlace};
 use super::{Case, Script, ScriptLine, named_files};
 use crate::project::config::{Config, Pipeline};
 use crate::project::glob;
 use crate::toolchain::shell::{Places, Variables};
 
 /// What `{pass}` stands for in one case.
-pub enum PassChoice {
-    /// The baseline: the command runs without the word that holds `{pass}`.
-    LeftOut,
-    Registered {
-        name: String,
-        /// The targets whose tool has it.
-        targets: Vec<String>,
-    },
+#[derive(Default)]
+pub struct PassChoice {
+    /// `None` for the baseline, in which the command runs without the word that holds `{pass}`.
+    pub registered: Option<Registered>,
+    /// The flags without which the tool cannot read the input. They go beside that word.
+    pub reading_flags: Vec<&'static str>,
+}
+
+pub struct Registered {
+    pub name: String,
+    pub options: Options,
+    /// The targets whose tool has it.
+    pub targets: Vec<String>,
 }
 
 /// The files that a pipeline reads, relative to the configuration.
 pub struct Inputs<'a> {
     pipeline: &'a Pipeline,
     pub corpus: Vec<String>,
+    /// The tests whose RUN lines give passes their options, and further inputs.
+    pub tests: Vec<String>,
     /// What the command reads besides the corpus file.
     other_files: Arc<[String]>,
 }
@@ -41,31 +49,45 @@ impl<'a> Inputs<'a> {
         Ok(Self {
             pipeline,
             corpus: glob::expand(config, &pipeline.corpus)?,
+            tests: match &pipeline.passes {
+                Some(passes) if !passes.options_from.is_empty() => {
+                    glob::expand(config, &passes.options_from)?
+                }
+                _ => Vec::new(),
+            },
             other_files: other_files.into(),
         })
     }
 
     /// One case for each file of the corpus.
     pub fn cases(&self, pass: Option<PassChoice>) -> Vec<Case<'a>> {
-        let group = &self.pipeline.name.value;
-        let id_prefix = match &pass {
-            Some(PassChoice::Registered { name, .. }) => format!("{group}={name}"),
-            Some(PassChoice::LeftOut) | None => group.clone(),
-        };
         let pass = pass.map(Arc::new);
-        let case = |file: &String| Case {
-            id: format!("{id_prefix}::{file}"),
-            file: file.clone(),
+        self.corpus
+            .iter()
+            .map(|file| self.case(file, pass.clone()))
+            .collect()
+    }
+
+    pub fn case(&self, file: &str, pass: Option<Arc<PassChoice>>) -> Case<'a> {
+        let group = &self.pipeline.name.value;
+        let id = match pass.as_ref().and_then(|pass| pass.registered.as_ref()) {
+            Some(Registered { name, options, .. }) => {
+                format!("{group}={name}::{file}{}", options.id_suffix())
+            }
+            None => format!("{group}::{file}"),
+        };
+        Case {
+            id,
+            file: file.to_owned(),
             timeout: self.pipeline.timeout,
             group,
             comparing: &self.pipeline.comparing,
             origin: Origin::Pipeline {
                 command: &self.pipeline.run,
                 other_files: Arc::clone(&self.other_files),
-                pass: pass.clone(),
+                pass,
             },
-        };
-        self.corpus.iter().map(case).collect()
+        }
     }
 }
 
@@ -82,11 +104,16 @@ fn files_named_in_command(config: &Config, pipeline: &Pipeline) -> Result<Vec<St
 
 pub fn script(command: &str, input: &str, pass: Option<&PassChoice>, places: &Places) -> Script {
     let command = match pass {
+        Some(pass) => with_pass_word(command, pass),
         None => command.to_owned(),
-        Some(PassChoice::LeftOut) => without_pass(command),
-        // A pass's name has no character that means anything to the shell.
-        Some(PassChoice::Registered { name, .. }) => command.replace("{pass}", name),
     };
+    let place = if pattern!(r#"(^|\s)["']?--?\{pass\}"#).is_match(&command) {
+        PassPlace::Flag
+    } else {
+        PassPlace::Pipeline
+    };
+    let registered = pass.and_then(|pass| pass.registered.as_ref());
+    let pass = registered.map(|pass| pass.options.after(&pass.name, place));
     // A tool would take a file name with a leading dash for an option.
     let input = if input.starts_with('-') {
         format!("./{input}")
@@ -96,7 +123,7 @@ pub fn script(command: &str, input: &str, pass: Option<&PassChoice>, places: &Pl
     let mut variables = Variables::default();
     let line = ScriptLine {
         number: 0,
-        command: fill_placeholders(&command, &input, places, &mut variables),
+        command: fill_placeholders(&command, &input, pass.as_deref(), places, &mut variables),
     };
     Script {
         lines: vec![line],
@@ -107,15 +134,18 @@ pub fn script(command: &str, input: &str, pass: Option<&PassChoice>, places: &Pl
     }
 }
 
-/// Removes each shell word that holds `{pass}`.
-fn without_pass(command: &str) -> String {
+/// Adds the flags for reading to each shell word that holds `{pass}`, and for the baseline removes the word.
+fn with_pass_word(command: &str, pass: &PassChoice) -> String {
     let shell_word = pattern!(r#"(?:[^\s'"|;&<>()]|'[^']*'|"[^"]*")+"#);
     let replacement = |word: &regex::Captures<'_>| {
-        if word[0].contains("{pass}") {
-            String::new()
-        } else {
-            word[0].to_owned()
+        if !word[0].contains("{pass}") {
+            return word[0].to_owned();
         }
+        let mut words = Vec::from_iter(pass.reading_flags.iter().map(|flag| format!("--{flag}")));
+        if pass.registered.is_some() {
+            words.push(word[0].to_owned());
+        }
+        words.join(" ")
     };
     shell_word.replace_all(command, replacement).into_owned()
 }
@@ -123,6 +153,7 @@ fn without_pass(command: &str) -> String {
 fn fill_placeholders(
     command: &str,
     input: &str,
+    pass: Option<&str>,
     places: &Places,
     variables: &mut Variables,
 ) -> String {
@@ -135,6 +166,7 @@ fn fill_placeholders(
         }
         let value = match placeholder.as_str().trim_matches(['{', '}']) {
             "input" => Some(input),
+            "pass" => pass,
             name => places.get(name),
         };
         if let Some(value) = value {
@@ -175,19 +207,43 @@ mod tests {
         }
     }
 
+    fn choice(name: &str, options: Options) -> PassChoice {
+        let (name, targets) = (name.to_owned(), Vec::new());
+        PassChoice {
+            registered: Some(Registered {
+                name,
+                options,
+                targets,
+            }),
+            reading_flags: Vec::new(),
+        }
+    }
+
+    #[test]
+    fn options_take_the_form_of_their_place_and_stay_text() {
+        let mut tile = choice("tile", Options::Mlir("n=4".into()));
+        tile.reading_flags.push("split-input-file");
+        assert_eq!(
+            command_of("t --{pass}", "a", Some(&tile)),
+            "t --split-input-file --tile=n=4"
+        );
+        let hostile = choice("tile", Options::Mlir("$(x)".into()));
+        assert_eq!(
+            command_of("t -p={pass}", "a", Some(&hostile)),
+            r#"t -p="${samebits_path_0}""#
+        );
+    }
+
     #[test]
     fn a_pass_is_filled_in_or_left_out_with_its_whole_word() {
-        let cse = PassChoice::Registered {
-            name: "cse".into(),
-            targets: Vec::new(),
-        };
+        let cse = choice("cse", Options::None);
         for (command, with, without) in [
             ("t --{pass}|u", "t --cse|u", "t |u"),
             ("t -p='m(a, {pass})' b", "t -p='m(a, cse)' b", "t  b"),
         ] {
             assert_eq!(command_of(command, "a", Some(&cse)), with);
             assert_eq!(
-                command_of(command, "a", Some(&PassChoice::LeftOut)),
+                command_of(command, "a", Some(&PassChoice::default())),
                 without
             );
         }

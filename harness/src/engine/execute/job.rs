@@ -70,6 +70,8 @@ pub enum Role {
 pub struct Repeats {
     /// How often each case runs on every target. Without it, twice natively and once emulated.
     pub count: Option<usize>,
+    /// So many more runs of each case on every target, without a pause between them.
+    pub extra: usize,
     /// Also run every `Trial::Shaken`.
     pub shake: bool,
     /// No run starts warm.

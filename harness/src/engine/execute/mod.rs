@@ -30,7 +30,7 @@ pub use capture::Captured;
 pub use collect::ProjectFiles;
 pub use executor::{Event, Executor};
 pub use job::{Job, Repeats, Role, Trial};
-pub use rounds::Expected;
+pub use rounds::{Expected, REPEATS_WHEN_FLAKY};
 pub use shake::HEAP_VARIABLES;
 pub use shake::{CONFIRMING_RUNS, CONFIRMING_STEADY_RUNS};
 pub use warm_plan::FEWEST_WARM_CASES;

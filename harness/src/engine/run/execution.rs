@@ -3,7 +3,7 @@
 //! A warm outcome comes from a reused process of a tool. If there is anything to report, the
 //! executor replaces it with a cold one, from a new process.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 
@@ -13,7 +13,10 @@ use crate::base::system::files::read_start;
 use crate::base::system::process::interrupted;
 use crate::base::text::saved::Form;
 use crate::engine::cases::Case;
-use crate::engine::execute::{Event, Executor, Expected, Job, Repeats, Role, Trial};
+use crate::engine::execute::{
+    Event, Executor, Expected, Job, REPEATS_WHEN_FLAKY, Repeats, Role, Trial,
+};
+use crate::engine::history::FlakyCase;
 use crate::engine::prepare::{Prepared, Ready, Request};
 use crate::model::kind::Kind;
 use crate::model::problem::Problem;
@@ -56,6 +59,7 @@ pub fn execute(
     prepared: &mut Prepared<'_>,
     cases: &[Case<'_>],
     repeats: Repeats,
+    flaky: &HashMap<String, FlakyCase>,
     folder: &RunFolder,
     run: &mut Run,
 ) -> Result<()> {
@@ -75,7 +79,17 @@ pub fn execute(
             &folder.store,
             request.jobs,
         )?;
-        let expected = expectations(run);
+        let expected = expectations(run, flaky, &prepared.ready);
+        let flaky_cases = expected
+            .iter()
+            .filter(|case| !case.flaky_on.is_empty())
+            .count();
+        if flaky_cases > 0 {
+            progress::report(progress::Run::FlakyCasesRepeated {
+                cases: flaky_cases,
+                times: REPEATS_WHEN_FLAKY,
+            });
+        }
         let mut recorder = Recorder {
             run,
             targets: &prepared.ready,
@@ -105,7 +119,17 @@ pub fn execute(
     Ok(())
 }
 
-fn expectations(run: &Run) -> Vec<Expected> {
+fn expectations(
+    run: &Run,
+    flaky: &HashMap<String, FlakyCase>,
+    targets: &[Ready<'_>],
+) -> Vec<Expected> {
+    let flaky_on = |case: &FlakyCase| {
+        let has_flaked = |index: &usize| case.targets.contains(&targets[*index].target.name);
+        let indexes = Vec::from_iter((0..targets.len()).filter(has_flaked));
+        // Chance decides on which target a flake is caught, so any other will do.
+        if indexes.is_empty() { vec![0] } else { indexes }
+    };
     let known: HashSet<&String> = run.policy.known.iter().map(|known| &known.case).collect();
     let expectation = |case: &CaseRecord| Expected {
         id: case.id.clone(),
@@ -116,6 +140,7 @@ fn expectations(run: &Run) -> Vec<Expected> {
             .map(|golden| golden.sha256)
             .collect(),
         is_known: known.contains(&case.id),
+        flaky_on: flaky.get(&case.id).map(flaky_on).unwrap_or_default(),
     };
     run.cases.iter().map(expectation).collect()
 }

@@ -1,7 +1,8 @@
 //! Remembers which cases did not pass, and on which targets, so that `samebits run --failed` can
-//! run just those cases.
+//! run just those cases. It also notes the run's findings, for `samebits accept`.
 
 use anyhow::Result;
+use indexmap::IndexSet;
 
 use crate::model::report::{CaseReport, Report};
 use crate::project::config::Config;
@@ -27,6 +28,13 @@ pub fn remember(config: &Config, cache: &Cache, report: &Report) -> Result<()> {
             }
         }
     }
+    let failing = report
+        .case_findings()
+        .filter(|(_, finding)| finding.is_failing());
+    let findings: IndexSet<_> = failing
+        .map(|(case, finding)| (case.id.clone(), finding.kind()))
+        .collect();
+    project.remember_findings(&Vec::from_iter(findings))?;
     project.remember_failed(&failed)
 }
 

@@ -8,6 +8,7 @@ mod options;
 mod preparation;
 mod selection;
 
+use std::collections::HashMap;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -18,7 +19,7 @@ use crate::base::progress::{self, OptionalStep};
 use crate::base::system::files::text_of;
 use crate::base::system::process::interrupted;
 use crate::engine::cases::{self, Case};
-use crate::engine::history::{self, News};
+use crate::engine::history::{self, FlakyCase, News};
 use crate::engine::investigate;
 use crate::engine::prepare::{Prepared, Request};
 use crate::model::kind::Kind;
@@ -39,12 +40,14 @@ pub use selection::matching;
 pub struct Recorded {
     pub run: Run,
     pub folder: RunFolder,
+    /// The cases that the history knew as flaky, by their ids.
+    pub flaky: HashMap<String, FlakyCase>,
 }
 
 /// The report, and what is new in the history if the run was added to it.
 pub fn run(config: &Config, options: &RunOptions) -> Result<(Report, Option<News>)> {
     let cache = Cache::open()?;
-    let Recorded { run, folder } = record(config, &cache, cases::discover(config)?, options)?;
+    let Recorded { run, folder, .. } = record(config, &cache, cases::discover(config)?, options)?;
     let report = judge(&run, &folder.store)?;
     progress::carry_on(
         OptionalStep::RememberFailures,
@@ -75,6 +78,11 @@ pub fn record(
     let selector = Selector::new(config, &project, &options.cases, &cases)?;
     let mut selected = selector.before_build(cases)?;
     let goldens = open_goldens(config)?;
+    let flaky = progress::carry_on(
+        OptionalStep::ReadHistory,
+        history::flaky_cases(config, cache, &run),
+    );
+    let flaky = flaky.unwrap_or_default();
     let folder = create_folder(&project, options)?;
     run.cases = execution::new_records(&selected.cases, goldens.as_ref(), &folder)?;
 
@@ -87,12 +95,14 @@ pub fn record(
     }
     run.partial = selected.is_partial() || targets.len() < config.targets.len();
     run.selection = Some(selected.record);
+    run.policy.known = run.policy.known_among(&run.all_cases());
 
     execution::execute(
         &request,
         &mut prepared,
         &selected.cases,
         options.repeats,
+        &flaky,
         &folder,
         &mut run,
     )?;
@@ -106,7 +116,7 @@ pub fn record(
         &mut run,
     );
     save(&mut run, &folder, clock);
-    Ok(Recorded { run, folder })
+    Ok(Recorded { run, folder, flaky })
 }
 
 /// A run's record, with only what is known before anything runs.

@@ -34,6 +34,8 @@ pub enum Filter {
     AnyOf(Vec<String>),
     /// The case with this id, or else the only one whose id contains it.
     One(String),
+    /// The case with just this id, which need not exist.
+    Exactly(String),
 }
 
 impl CaseChoice {

@@ -54,8 +54,11 @@ impl<'s> Selector<'s> {
     ) -> Result<Self> {
         let mut files: Vec<String> = configured.iter().map(|case| case.file.clone()).collect();
         for pipeline in &config.pipelines {
-            if pipeline.passes.is_some() {
+            if let Some(passes) = &pipeline.passes {
                 files.extend(glob::expand(config, &pipeline.corpus)?);
+                if !passes.options_from.is_empty() {
+                    files.extend(glob::expand(config, &passes.options_from)?);
+                }
             }
         }
         let record = Selection {
@@ -98,6 +101,7 @@ impl<'s> Selector<'s> {
         let mut cases = match &self.choice.filter {
             Filter::AnyOf(parts) => matching(all, parts)?,
             Filter::One(part) => the_one(all, part)?,
+            Filter::Exactly(id) => all.into_iter().filter(|case| case.id == *id).collect(),
         };
         if self.choice.only_failed {
             let failed = self

@@ -168,12 +168,13 @@ impl Proof<'_> {
             out: None,
             repeats: Repeats {
                 count: None,
+                extra: 0,
                 shake: runs == Runs::Shaken,
                 is_cold: false,
             },
             why: None,
         };
-        let Recorded { run, folder } =
+        let Recorded { run, folder, .. } =
             run::record(config, self.cache, cases::discover(config)?, &options)?;
         stop_if_interrupted()?;
         if let Some(problem) = run.findings.iter().find(|problem| problem.blocks_target) {

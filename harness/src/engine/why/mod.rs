@@ -69,8 +69,9 @@ pub fn ask(config: &Config, question: Question) -> Result<Answer> {
     };
     let (asked, fix) = (question.case.clone(), question.fix);
     let options = run_options(question, bug_report.clone());
-    let Recorded { mut run, folder } =
-        run::record(config, &cache, cases::discover(config)?, &options)?;
+    let Recorded {
+        mut run, folder, ..
+    } = run::record(config, &cache, cases::discover(config)?, &options)?;
     if let Some(fix) = fix
         && let Some(case) = judge(&run, &folder.store)?.cases.last()
         && let Some(explanation) = run
@@ -174,6 +175,7 @@ fn run_options(question: Question, bug_report: PathBuf) -> RunOptions {
         // runs do repay it.
         repeats: Repeats {
             count: None,
+            extra: 0,
             shake: question.shake,
             is_cold: true,
         },

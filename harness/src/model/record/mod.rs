@@ -18,7 +18,7 @@ pub use blobs::Blobs;
 pub use case::{CaseRecord, Golden, group_of, is_one_rejection};
 pub use channel::{Channel, Fingerprint, StepKey};
 pub use explanation::{Candidate, Explanation, Mistake, ProvedFix, Reduction, Sign, SourceLine};
-pub use origin::Origin;
+pub use origin::{Commit, CommitKey, Origin};
 pub use outcome::{Observation, Obstacle, ObstacleIdentity, Outcome, Skip, TestResult};
 pub use rerun::{Rerun, Variation};
 pub use run::{DEFAULT_NAMES, FORMAT, Run, Selection};

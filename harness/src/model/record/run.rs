@@ -68,6 +68,12 @@ impl Run {
         }
     }
 
+    /// The configuration's path, unless it is found without `-c`.
+    pub fn config_to_name(&self) -> Option<&str> {
+        let name = self.config.trim_start_matches("../");
+        (!DEFAULT_NAMES.contains(&name)).then_some(&self.config)
+    }
+
     pub fn is_a_shard(&self) -> bool {
         let shard = self
             .selection

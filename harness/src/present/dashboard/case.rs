@@ -6,199 +6,166 @@
 
 use maud::{Markup, html};
 
+use super::address::run_anchor;
+use super::branch::Branch;
+use super::case_status::Status;
+use super::evidence::{self, Cards, Tense};
+use super::page::Rendered;
 use super::site::{Evidence, Site};
-use super::{evidence, layout, parts, strip};
-use crate::base::text::{command_line, count, list, printable};
-use crate::present::wording::history::trend_word;
-use crate::store::history::changes::{self, Change};
+use super::{layout, parts, strip};
+use crate::base::text::{command_line, printable};
+use crate::store::history::changes::Trend;
+use crate::store::history::entry::Entry;
 use crate::store::history::state::State;
-use crate::store::history::timeline::Entry;
 
-/// The case as it is now, with its newest findings if it has ever had any on the branch shown.
-/// `None` if no run has the case.
-pub fn newest_page(site: &Site, case: usize) -> Option<String> {
-    let newest = newest_run(site, |run| run.has_case(case))?;
-    let with_findings =
-        newest_with_findings(site, case).filter(|run| run.head.branch == newest.head.branch);
-    Some(CasePage::new(site, case, newest).render(with_findings))
+/// The case as it is now, with its newest findings if it has ever had any on the branch.
+pub fn newest_page<'s>(site: &'s Site, case: usize, branch: &'s Branch) -> Rendered<'s> {
+    let page = CasePage { site, case, branch };
+    page.render(&Vec::from_iter(run_to_show(site, case, branch)), None)
 }
 
-/// The case as it was in the newest run that found just `evidence`.
-pub fn evidence_page(site: &Site, Evidence { case, hash }: Evidence) -> Option<String> {
-    let run = newest_run(site, |run| run.evidence.get(&case) == Some(&hash))?;
-    Some(CasePage::new(site, case, run).render(Some(run)))
+/// The case with just these findings. `None` if no run of the branch has them.
+pub fn evidence_page(site: &Site, evidence: Evidence) -> Option<Rendered<'_>> {
+    let (case, branch) = (evidence.case, &site.branches[evidence.branch]);
+    let mut runs = site.own_runs(branch);
+    runs.retain(|run| run.evidence.get(&case) == Some(&evidence.hash));
+    let newest = *runs.last()?;
+    Some(CasePage { site, case, branch }.render(&runs, Some(newest)))
 }
 
-/// The newest run that has findings for the case. Those that an export leaves out do not count.
-pub fn newest_with_findings(site: &Site, case: usize) -> Option<&Entry> {
-    newest_run(site, |run| site.evidence(case, run).is_some())
-}
-
-/// The newest `wanted` run on the branch that the dashboard opens on, or else on any branch.
-fn newest_run(site: &Site, wanted: impl Fn(&Entry) -> bool) -> Option<&Entry> {
-    let newest_first = || site.timeline.entries.iter().rev();
-    newest_first()
-        .find(|run| site.is_first_branch(&run.head.branch) && wanted(run))
-        .or_else(|| newest_first().find(|run| wanted(run)))
+/// The newest run with findings for the case, of those that lead up to the branch's verdict, or else
+/// of the others. Findings that an export leaves out do not count.
+pub fn run_to_show<'s>(site: &'s Site, case: usize, branch: &Branch) -> Option<&'s Entry> {
+    let tip = site.tip(branch)?;
+    let mut runs = site.runs_with_ancestors(branch);
+    runs.retain(|run| site.evidence(case, run).is_some());
+    let leads_to_verdict =
+        |run: &&&Entry| run.number() == tip.number() || site.timeline.is_ancestor(run, tip);
+    runs.iter().rfind(leads_to_verdict).or(runs.last()).copied()
 }
 
 struct CasePage<'s> {
     site: &'s Site,
     case: usize,
-    /// The run that decides the branch, and on which the strip of runs is centred.
-    anchor: &'s Entry,
-    /// The runs of that branch which have the case, the oldest first.
-    runs: Vec<&'s Entry>,
+    branch: &'s Branch,
 }
 
 impl<'s> CasePage<'s> {
-    fn new(site: &'s Site, case: usize, anchor: &'s Entry) -> Self {
-        let mut runs = site.timeline.runs_on(&anchor.head.branch);
-        runs.retain(|run| run.has_case(case));
-        Self {
-            site,
-            case,
-            anchor,
-            runs,
-        }
-    }
-
-    /// `shown` is the run whose findings the page has.
-    fn render(&self, shown: Option<&Entry>) -> String {
+    /// All of `runs` have the findings to show, and the newest is last.
+    fn render(&self, runs: &[&'s Entry], centre: Option<&Entry>) -> Rendered<'s> {
         let id = self.site.case_id(self.case);
-        let (until_shown, later) = match shown {
-            Some(run) => self.runs.split_at(self.index_of(run) + 1),
-            None => (&self.runs[..], &[][..]),
-        };
-        let centre = self.index_of(self.anchor);
+        let status = self
+            .site
+            .tip(self.branch)
+            .map(|tip| Status::of(self.site, self.case, tip));
+        let shown = runs.last().copied();
+        let cards = shown.map(|run| self.cards(run, status.as_ref()));
         let content = html! {
-            p.eyebrow { "Case" }
+            p.eyebrow { "Case on " (printable(&self.branch.name)) }
             h1.id { (printable(id)) }
             section.card {
-                (strip::draw(self.site, self.case, &self.runs, centre, shown))
-                @if let Some(run) = until_shown.last() { (self.changes_in(run, later)) }
+                @if let Some(status) = &status { (status.render()) }
+                (strip::draw(self.site, self.case, self.branch, centre, shown))
             }
-            @match shown {
-                Some(run) => (self.findings_in(run, until_shown)),
+            @if let Some(run) = shown.and_then(|shown| self.last_explained(shown)) { (self.answer_of_why(run)) }
+            @match &cards {
+                Some(cards) => { (self.headings(runs)) (cards.markup) },
                 None => (self.without_findings()),
             }
         };
-        layout::page(
-            self.site,
-            id,
-            Some(&self.anchor.head.branch),
-            None,
-            &content,
+        Rendered {
+            outputs: cards.map(|cards| cards.outputs).unwrap_or_default(),
+            bytes: layout::page(self.site, id, Some(self.branch), None, &content).into_bytes(),
+        }
+    }
+
+    fn cards(&self, run: &'s Entry, status: Option<&Status<'_>>) -> Cards<'s> {
+        let changes = status.iter().flat_map(|status| &status.changes);
+        let flaky = changes
+            .filter(|change| change.trend == Trend::Flaky)
+            .map(|change| change.kind);
+        let has_same_findings =
+            |tip: &Entry| tip.evidence.get(&self.case) == run.evidence.get(&self.case);
+        let tense = if self.site.tip(self.branch).is_some_and(has_same_findings) {
+            Tense::Present
+        } else {
+            Tense::Past
+        };
+        evidence::of_case(self.site, run, self.case, tense, &Vec::from_iter(flaky)).unwrap_or_else(
+            |error| Cards {
+                markup: cannot_be_shown(&error),
+                outputs: Vec::new(),
+            },
         )
     }
 
-    fn index_of(&self, wanted: &Entry) -> usize {
-        let is_wanted = |run: &&Entry| run.head.id == wanted.head.id;
-        self.runs.iter().position(is_wanted).unwrap_or(0)
-    }
-
-    /// Each failure's trend in `run`, and which of the `later` runs was the first without it.
-    fn changes_in(&self, run: &Entry, later: &[&Entry]) -> Markup {
-        let compared = self.site.timeline.comparable_runs(run);
+    /// The style shows only the one that the address names, or else the last.
+    fn headings(&self, runs: &[&Entry]) -> Markup {
         html! {
-            @for change in changes::of_case(&compared, self.case) {
-                @let gone_at = later.iter().copied().find(|run| passes_again(run, &change));
-                (change_facts(&change, gone_at))
+            div.found {
+                @for run in runs {
+                    h2 id=(run_anchor(run)) {
+                        "Found at " (parts::dated_commit(run, self.branch))
+                        @if !run.speaks_for_commit() { " " (parts::verdict(run)) }
+                    }
+                }
+            }
+            @if let [first, _, ..] = runs {
+                p.muted { "Just the same in " (runs.len()) " runs, first at " (parts::commit(first, self.branch)) "." }
             }
         }
     }
 
-    /// The findings of `run`, and since when they have been the same. `until_run` ends with `run`.
-    fn findings_in(&self, run: &Entry, until_run: &[&Entry]) -> Markup {
-        let hash = run.evidence.get(&self.case);
-        let with_same_findings: Vec<&&Entry> = until_run
+    /// The run in which `why` last looked into the case, unless that is `shown`, whose cards have
+    /// the answer. One from before the case last passed is about another failure.
+    fn last_explained(&self, shown: &Entry) -> Option<&'s Entry> {
+        let runs = self.site.runs_with_ancestors(self.branch);
+        let explained = runs
             .iter()
-            .filter(|other| other.evidence.get(&self.case) == hash)
-            .collect();
-        let id = self.site.case_id(self.case);
-        let cards = self
-            .site
-            .findings_of(run)
-            .and_then(|stored| evidence::of_case(&stored, id, &self.site.history.store));
+            .filter(|run| run.explained.contains(&self.case) && run.has_findings(self.case));
+        let last = *explained.max_by_key(|run| run.head.position[1])?;
+        let passed_in_between = runs.iter().any(|run| {
+            let is_between = |earlier: &Entry, later: &Entry| {
+                earlier.started_before(run) && run.started_before(later)
+            };
+            (is_between(last, shown) || is_between(shown, last))
+                && run.speaks_for_commit()
+                && run.states(self.case).all(|(_, state)| state == State::Good)
+                && self.site.timeline.flaky(run, self.case).is_none()
+        });
+        (last.number() != shown.number() && !passed_in_between).then_some(last)
+    }
+
+    fn answer_of_why(&self, run: &Entry) -> Markup {
         html! {
-            h2 { "Found at " (parts::commit_with_subject(run)) }
-            @if with_same_findings.len() > 1 {
-                p.muted {
-                    "Just the same in " (with_same_findings.len()) " runs, first at "
-                    (parts::commit(with_same_findings[0])) "."
-                }
-            }
-            @match cards {
-                Ok(cards) => (cards),
-                Err(error) => p.notice role="alert" {
-                    "They cannot be shown: " (printable(&format!("{error:#}")))
-                },
+            section id="why" {
+                h2 { "What " code { "why" } " found at " (parts::dated_commit(run, self.branch)) }
+                (evidence::explanations(self.site, run, self.case).unwrap_or_else(|error| cannot_be_shown(&error)))
             }
         }
     }
 
     fn without_findings(&self) -> Markup {
-        let are_left_out = self.runs.iter().any(|run| run.has_findings(self.case));
-        let notice = if are_left_out {
+        let runs = self.site.runs_with_ancestors(self.branch);
+        let notice = if runs.iter().any(|run| run.has_findings(self.case)) {
             parts::empty_state(
                 "Its findings are not in this export",
                 "There was no room. samebits dashboard serves them all.",
             )
         } else {
-            let runs = count(self.runs.len(), "run");
-            let text = format!("It has no finding in {runs} on this branch.");
-            parts::empty_state("Nothing was found", &text)
+            parts::empty_state(
+                "Nothing was found",
+                "No run of this branch has a finding for it.",
+            )
         };
-        let rerun = command_line(["samebits", "run", self.site.case_id(self.case)]);
-        html! { (notice) (parts::command(&rerun)) }
-    }
-}
-
-fn passes_again(run: &Entry, change: &Change<'_>) -> bool {
-    let mut targets = change.targets.iter();
-    targets.all(|target| run.state(change.case, target) == State::Good)
-}
-
-fn change_facts(change: &Change<'_>, gone_at: Option<&Entry>) -> Markup {
-    html! {
-        dl.facts {
-            dt {
-                @if gone_at.is_some() {
-                    "Was"
-                } @else {
-                    span.pill.(parts::trend_class(change.trend)) { (trend_word(change.trend)) }
-                }
-            }
-            dd { (parts::kind(change.kind)) " on " (printable(&list(&change.targets))) }
-            dt { "First bad" }
-            dd.first-bad { (parts::first_bad(change)) }
-            dt { "Last good" }
-            dd.last-good {
-                @match change.last_good {
-                    Some(run) => (parts::commit_with_subject(run)),
-                    None => "none in this history",
-                }
-            }
-            @if let Some(run) = gone_at {
-                dt { "Gone at" }
-                dd { (parts::commit_with_subject(run)) }
-            }
-            @if let Some(command) = git_log_of_suspects(change) {
-                dt { "Between" }
-                dd { (parts::command(&command)) }
-            }
+        let mut rerun = vec!["samebits", "run", self.site.case_id(self.case)];
+        if let Some(config) = runs.last().and_then(|run| run.head.config.as_ref()) {
+            rerun.extend(["-c", config]);
         }
+        html! { (notice) (parts::command(&command_line(rerun))) }
     }
 }
 
-/// The command that lists the commits after the last good run, up to the first bad one.
-fn git_log_of_suspects(change: &Change<'_>) -> Option<String> {
-    let good = change.last_good?.head.commit.as_ref()?;
-    let bad = change.first_bad.head.commit.as_ref()?;
-    // People paste it into a shell, and an imported run can name anything as its commit.
-    let is_hash = |text: &str| text.bytes().all(|byte| byte.is_ascii_hexdigit());
-    if good == bad || !is_hash(good) || !is_hash(bad) {
-        return None;
-    }
-    Some(format!("git log {good:.12}..{bad:.12}"))
+fn cannot_be_shown(error: &anyhow::Error) -> Markup {
+    html! { p.notice role="alert" { "This cannot be shown: " (printable(&format!("{error:#}"))) } }
 }

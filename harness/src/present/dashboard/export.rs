@@ -6,16 +6,21 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use indexmap::IndexSet;
 
-use super::page::Page;
-use super::site::{Evidence, Site, Tab};
+use super::address::{FIRST_PAGE, without_branch};
+use super::page::{Page, Rendered};
+use super::site::{CasePages, Evidence, Site, Tab};
 use super::{case, layout};
-use crate::base::system::files::{write_atomically, write_unsynced};
+use crate::base::system::files::{create_folder, write_atomically, write_unsynced};
 use crate::present::progress::announce;
-use crate::store::history::timeline::is_main;
 
+/// With more cases times branches than this, a case that always passes has a page only on the
+/// default branch.
+const MOST_CASE_PAGES: usize = 20_000;
+/// The start of the name of the folder in which the pages are written until all have been made.
+const STAGING: &str = ".samebits-staging";
 /// Marks a folder as an export, which a later one may overwrite.
 const MARKER: &str = ".samebits-export";
 
@@ -39,25 +44,44 @@ enum Attempt {
     TooLarge(Vec<Evidence>),
 }
 
-/// `limit` is in bytes.
+/// `limit` is in bytes. If it is refused, `folder` stays as it was.
 pub fn write(mut site: Site, folder: &Path, limit: u64) -> Result<Written> {
     ensure!(
         is_unused(folder) || folder.join(MARKER).exists(),
         "{} is not empty, and is no earlier export; name a new folder",
         folder.display()
     );
-    write_atomically(&folder.join(MARKER), b"")?;
-    // An export is for others to read, so it opens on the main branch if CI has had a part in it.
-    if site.timeline.entries.iter().any(|run| run.head.is_from_ci) {
-        site.branches.sort_by_key(|branch| !is_main(branch));
+    if site.timeline.cases.len() * site.branches.len() > MOST_CASE_PAGES {
+        site.case_pages = CasePages::Notable;
     }
+    // On the same file system, so that the pages can be renamed into place.
+    let nearest = std::path::absolute(folder)?
+        .ancestors()
+        .find(|above| above.exists())
+        .map(Path::to_owned);
+    let staging = tempfile::Builder::new()
+        .prefix(STAGING)
+        .tempdir_in(nearest.unwrap_or_default())
+        .with_context(|| format!("cannot write {}", folder.display()))?;
     let files = loop {
-        match attempt(&site, folder, limit)? {
+        match attempt(&site, staging.path(), limit)? {
             Attempt::Fits(files) => break files,
             // The pages that were written link to these, so all are written again.
             Attempt::TooLarge(surplus) => site.left_out.extend(surplus),
         }
     };
+    create_folder(folder)?;
+    write_atomically(&folder.join(MARKER), b"")?;
+    // The first page comes last, once all that it links to is there.
+    let others = files
+        .names
+        .iter()
+        .map(String::as_str)
+        .filter(|name| *name != FIRST_PAGE);
+    for name in others.chain([FIRST_PAGE]) {
+        fs::rename(staging.path().join(name), folder.join(name))
+            .with_context(|| format!("cannot write {}", folder.join(name).display()))?;
+    }
     remove_stale_pages(folder, &files.names)?;
     Ok(Written {
         files: files.names.len(),
@@ -70,7 +94,10 @@ pub fn write(mut site: Site, folder: &Path, limit: u64) -> Result<Written> {
 fn is_unused(folder: &Path) -> bool {
     match fs::read_dir(folder) {
         Ok(mut entries) => {
-            entries.all(|entry| entry.is_ok_and(|entry| entry.file_name() == ".git"))
+            let is_ignored = |name: &str| name == ".git" || name.starts_with(STAGING);
+            entries.all(|entry| {
+                entry.is_ok_and(|entry| is_ignored(&entry.file_name().to_string_lossy()))
+            })
         }
         Err(_) => !folder.exists(),
     }
@@ -102,25 +129,25 @@ fn attempt(site: &Site, folder: &Path, limit: u64) -> Result<Attempt> {
     Ok(Attempt::Fits(files))
 }
 
-/// The pages that every export has. The first page comes last, once all that it links to is there.
+/// The pages that every export has.
 fn required_pages(site: &Site) -> Vec<Page<'_>> {
-    let mut pages = vec![Page::StyleSheet, Page::Script, Page::CaseList];
+    let mut pages = vec![Page::StyleSheet, Page::Script, Page::CaseList, Page::First];
     pages.extend(site.timeline.entries.iter().map(Page::Run));
-
-    // By the run whose findings they show, so that each run is read once.
-    let mut cases: Vec<usize> = (0..site.timeline.cases.len()).collect();
-    cases
-        .sort_by_cached_key(|case| case::newest_with_findings(site, *case).map(|run| &run.head.id));
-    pages.extend(cases.into_iter().map(Page::Case));
-
     for branch in &site.branches {
-        for tab in Tab::ALL {
-            if !site.is_first_page(tab, branch) {
-                pages.push(Page::Tab(tab, branch));
-            }
-        }
+        pages.extend(Tab::ALL.map(|tab| Page::Tab(tab, branch)));
+        let mut cases = Vec::from_iter(0..site.timeline.cases.len());
+        let runs = site.runs_with_ancestors(branch);
+        cases.retain(|case| {
+            let was_there = branch.notable_cases.contains(case)
+                || runs.iter().rev().any(|run| run.has_case(*case));
+            was_there && site.has_case_page(*case, branch)
+        });
+        // By the run whose findings they show, so that each run is read once.
+        cases.sort_by_cached_key(|case| {
+            case::run_to_show(site, *case, branch).map(|run| run.number())
+        });
+        pages.extend(cases.into_iter().map(|case| Page::Case(case, branch)));
     }
-    pages.push(Page::First);
     pages
 }
 
@@ -138,24 +165,43 @@ impl Files {
     /// A page that cannot be made is replaced by one that says why, so that no link is dead.
     fn write(&mut self, site: &Site, folder: &Path, page: Page<'_>) -> Result<()> {
         let name = page.name(site);
-        let text = match page.render(site) {
-            Ok(Some(text)) => text,
+        if self.names.contains(&name) {
+            return Ok(());
+        }
+        let Rendered { bytes, outputs } = match page.render(site) {
+            Ok(Some(rendered)) => rendered,
             Ok(None) => return Ok(()),
+            Err(error) if name == FIRST_PAGE => return Err(error),
             Err(error) => {
                 announce("Warning", &format!("{name} cannot be made: {error:#}"));
-                layout::error_page(site, &error)
+                layout::error_page(site, &error).into()
             }
         };
-        write_unsynced(&folder.join(&name), text.as_bytes())?;
-        self.bytes += text.len() as u64;
+        for output in outputs {
+            self.write(site, folder, Page::Output(output))?;
+        }
+        if let Some(old_name) = without_branch(&name)
+            && !self.names.contains(&old_name)
+            && Page::named(site, &old_name).is_some_and(|meant| meant.name(site) == name)
+        {
+            self.add(folder, old_name, layout::redirection(&name).as_bytes())?;
+        }
+        self.add(folder, name, &bytes)
+    }
+
+    fn add(&mut self, folder: &Path, name: String, bytes: &[u8]) -> Result<()> {
+        write_unsynced(&folder.join(&name), bytes)?;
+        self.bytes += bytes.len() as u64;
         self.names.insert(name);
         Ok(())
     }
 }
 
-/// Removes the pages of an earlier export or attempt, and nothing that the user has put there.
+/// Removes the pages of an earlier export, and nothing that the user has put there.
 fn remove_stale_pages(folder: &Path, current: &BTreeSet<String>) -> Result<()> {
-    let page_name = pattern!(r"^(run|case|overview|runs|flaky|known|slowest)-[0-9a-f-]+\.html$");
+    let page_name = pattern!(
+        r"^(run|case|overview|runs|flaky|known|slowest|output|transcript)-([0-9a-f-]|-on-)+\.(html|txt|bin)$"
+    );
     for entry in fs::read_dir(folder)?.flatten() {
         if let Some(name) = entry.file_name().to_str()
             && page_name.is_match(name)

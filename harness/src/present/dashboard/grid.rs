@@ -4,51 +4,44 @@
 //! attribute `data-rows`. NUMBER indexes the list of case ids that all runs share. SHAPE indexes
 //! the run's distinct `Shape`s, which are in `data-grid`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use indexmap::IndexSet;
 use maud::{Markup, html};
 use serde_json::{Value, json};
 
-use super::parts::{self, Look};
-use super::site::{CASE_LIST, Site};
+use super::address::{CASE_LIST, branch_ending};
+use super::parts::{self, LEGEND, Look};
+use super::site::{CasePages, Site};
+use super::standing::{Standing, Standings, TrendOn};
 use crate::base::text::printable;
+use crate::model::kind::Kind;
 use crate::model::record::TestResult;
 use crate::present::wording::history::trend_word;
-use crate::store::history::changes::{self, Trend};
+use crate::store::history::changes::Trend;
+use crate::store::history::entry::Entry;
 use crate::store::history::state::State;
-use crate::store::history::summary::{CaseSummary, CellSummary, Summary};
-use crate::store::history::timeline::Entry;
-
-/// How a case did in this run, whatever it did before. The gravest sorts first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-enum Standing {
-    Failing,
-    Untested,
-    /// The configuration accepts its finding, or it is an XFAIL.
-    Known,
-    Passing,
-    Skipped,
-}
+use crate::store::history::summary::{CellSummary, Summary};
 
 /// All that a row shows apart from its case's id. Most rows of a run have the same.
 #[derive(PartialEq, Eq, Hash)]
-struct Shape {
-    standing: Standing,
-    /// How its failure has developed since earlier runs, such as new or fixed.
-    trend: Option<Trend>,
+struct Shape<'t> {
+    trends: &'t [TrendOn<'t>],
     cells: Vec<Cell>,
 }
 
 /// One case on one target.
 #[derive(PartialEq, Eq, Hash)]
 struct Cell {
-    result: TestResult,
+    /// `None` if the run does not have the case.
+    result: Option<TestResult>,
     /// Targets with the same output have the same number, which the page shows as a letter. It is 0
     /// if there is no output.
     group: u8,
     state: State,
+    /// The gravest first.
+    standings: Vec<(Standing, Option<Kind>)>,
 }
 
 struct Row {
@@ -65,15 +58,22 @@ pub fn case_list(site: &Site) -> Result<String> {
     Ok(format!("globalThis.samebitsCases = {cases};\n"))
 }
 
-pub fn section(site: &Site, run: &Entry, summary: &Summary) -> Markup {
-    let (shapes, rows) = shapes_and_rows(site, run, summary);
-    let shapes: Vec<Value> = shapes.iter().map(Shape::to_json).collect();
-    let links: BTreeMap<usize, String> = run
-        .evidence
-        .keys()
-        .map(|case| (*case, site.case_link_at(*case, run)))
+pub fn section(site: &Site, standings: &Standings<'_>, summary: &Summary) -> Markup {
+    let run = standings.run;
+    let branch = site.branch_of(run);
+    let (shapes, rows) = shapes_and_rows(site, standings, summary);
+    let shapes: Vec<Value> = shapes.iter().map(|shape| shape.to_json(run)).collect();
+    let with_findings = run.evidence.keys();
+    let links: BTreeMap<usize, String> = with_findings
+        .filter_map(|case| Some((*case, site.evidence_link(*case, run)?)))
         .collect();
-    let data = json!({ "shapes": shapes, "links": links });
+    let has_every_page = site.case_pages == CasePages::All || branch.is_default;
+    let data = json!({
+        "shapes": shapes,
+        "links": links,
+        "ending": branch_ending(branch),
+        "onlyPages": (!has_every_page).then_some(&branch.notable_cases),
+    });
     let rows: Vec<String> = rows
         .iter()
         .map(|Row { case, shape }| format!("{case}.{shape}"))
@@ -85,35 +85,54 @@ pub fn section(site: &Site, run: &Entry, summary: &Summary) -> Markup {
             h2 { "Cases" }
             script src=(CASE_LIST) {}
             (filters(run))
-            p.muted {
-                span id="count" role="status" {}
-                " Targets with the same letter gave the same output."
-            }
+            p.muted id="count" role="status" {}
             noscript {
                 p.notice { "The grid needs JavaScript. The overview and each case's page do not." }
             }
+            p.muted.legend { (LEGEND) ". Targets with the same letter gave the same output." }
             (parts::table("Cases by targets", &headings, &html! {}))
             p { button id="more" type="button" hidden { "Show more" } }
         }
     }
 }
 
-fn shapes_and_rows(site: &Site, run: &Entry, summary: &Summary) -> (IndexSet<Shape>, Vec<Row>) {
-    // Changes come with the most urgent first, and that is the one to show for a case.
-    let mut trends = HashMap::new();
-    for change in changes::of_last(&site.timeline.comparable_runs(run)) {
-        trends.entry(change.case).or_insert(change.trend);
+fn shapes_and_rows<'t>(
+    site: &Site,
+    standings: &'t Standings<'t>,
+    summary: &Summary,
+) -> (IndexSet<Shape<'t>>, Vec<Row>) {
+    let mut cases: Vec<(usize, &[CellSummary])> = Vec::new();
+    for case in &summary.cases {
+        cases.extend(
+            site.timeline
+                .cases
+                .get_index_of(&case.id)
+                .map(|number| (number, &case.cells[..])),
+        );
     }
+    // The run does not have a case that was dropped, nor one that a failed build would have listed.
+    let mut absent = BTreeSet::from_iter(
+        standings
+            .trends
+            .keys()
+            .copied()
+            .chain(standings.untested_cases()),
+    );
+    absent.retain(|case| !standings.run.has_case(*case));
+    cases.extend(absent.into_iter().map(|case| (case, &[][..])));
+
     let mut shapes = IndexSet::new();
     let mut rows = Vec::new();
-    for case_summary in &summary.cases {
-        if let Some(case) = site.timeline.cases.get_index_of(&case_summary.id) {
-            let trend = trends.get(&case).copied();
-            let (shape, _) = shapes.insert_full(Shape::new(case_summary, trend));
-            rows.push(Row { case, shape });
-        }
+    for (case, cells) in cases {
+        let cell = |(column, target)| Cell::new(standings, case, target, cells.get(column));
+        let (shape, _) = shapes.insert_full(Shape {
+            trends: standings.trends_of(case),
+            cells: standings.run.targets().enumerate().map(cell).collect(),
+        });
+        rows.push(Row { case, shape });
     }
-    rows.sort_by_key(|row| shapes[row.shape].sort_key());
+    let keys = Vec::from_iter(shapes.iter().map(Shape::sort_key));
+    rows.sort_by_key(|row| keys[row.shape]);
     (shapes, rows)
 }
 
@@ -130,7 +149,9 @@ fn filters(run: &Entry) -> Markup {
                 "Show"
                 select name="show" {
                     option value="" { "all" }
-                    @for standing in Standing::ALL { option { (standing.word()) } }
+                    @for standing in Standing::ALL {
+                        @if standing != Standing::Flaky { option { (standing.name()) } }
+                    }
                     @for trend in Trend::ALL { option value=(trend) { (trend_word(trend)) } }
                 }
             }
@@ -139,100 +160,118 @@ fn filters(run: &Entry) -> Markup {
                 select name="kind" { option value="" { "any" } }
             }
             label {
-                "Failing on"
+                "On"
                 select name="target" {
                     option value="" { "any" }
-                    @for target in run.targets() { option { (printable(target)) } }
+                    @for target in run.targets() { option value=(target) { (printable(target)) } }
                 }
             }
         }
     }
 }
 
-impl Standing {
-    const ALL: [Self; 5] = [
-        Self::Failing,
-        Self::Untested,
-        Self::Known,
-        Self::Passing,
-        Self::Skipped,
-    ];
-
-    fn of(state: State) -> Self {
-        match state {
-            State::Bad(_) => Self::Failing,
-            State::Untested => Self::Untested,
-            State::Accepted(_) => Self::Known,
-            State::Good | State::Uncompared => Self::Passing,
-            State::Skipped | State::Absent => Self::Skipped,
-        }
-    }
-
-    fn word(self) -> &'static str {
-        match self {
-            Self::Failing => "failing",
-            Self::Untested => "untested",
-            Self::Known => "known",
-            Self::Passing => "passing",
-            Self::Skipped => "skipped",
-        }
-    }
-}
-
-impl Shape {
-    fn new(case: &CaseSummary, trend: Option<Trend>) -> Self {
-        let gravest = case.cells.iter().map(|cell| Standing::of(cell.state)).min();
-        Self {
-            standing: gravest.unwrap_or(Standing::Skipped),
-            trend,
-            cells: case.cells.iter().map(Cell::new).collect(),
-        }
+impl Shape<'_> {
+    fn standing(&self) -> Standing {
+        let standings = self.cells.iter().flat_map(|cell| &cell.standings);
+        standings
+            .map(|(standing, _)| *standing)
+            .min()
+            .unwrap_or(Standing::Skipped)
     }
 
     /// What needs attention comes first, then what has changed, then the rest.
-    fn sort_key(&self) -> (u8, Option<Trend>) {
-        let rank = match self.standing {
-            Standing::Failing => 0,
-            Standing::Untested => 1,
-            _ if self.trend.is_some() => 2,
-            Standing::Known => 3,
-            Standing::Passing => 4,
-            Standing::Skipped => 5,
-        };
-        (rank, self.trend)
+    fn sort_key(&self) -> (Standing, bool, Option<Trend>) {
+        let trend = self.trends.iter().map(|on| on.trend).min();
+        match (self.standing(), trend) {
+            (standing, Some(_)) => (standing.min(Standing::Known), false, trend),
+            (standing, None) => (standing, true, None),
+        }
     }
 
-    fn to_json(&self) -> Value {
-        let trend = self.trend.map(|trend| {
-            json!({ "name": trend, "word": trend_word(trend), "look": parts::trend_class(trend) })
-        });
-        let cells: Vec<Value> = self.cells.iter().map(Cell::to_json).collect();
-        json!({ "standing": self.standing.word(), "trend": trend, "cells": cells })
+    /// Every setting of the filters `show`, `kind` and `target` that lets the row through, with
+    /// spaces between the three. A target alone means that something is wrong there.
+    fn matching_filters(&self, run: &Entry) -> BTreeSet<String> {
+        let mut settings =
+            BTreeSet::from(["  ".to_owned(), format!("{}  ", self.standing().name())]);
+        for (cell, target) in self.cells.iter().zip(run.targets()) {
+            for (standing, kind) in &cell.standings {
+                let show = standing.name();
+                settings.insert(format!("{show}  {target}"));
+                if let Some(kind) = kind {
+                    for (show, target) in [(show, target), (show, ""), ("", target), ("", "")] {
+                        settings.insert(format!("{show} {kind} {target}"));
+                    }
+                }
+                if *standing <= Standing::Known {
+                    settings.insert(format!("{show}  "));
+                }
+                if *standing < Standing::Known {
+                    settings.insert(format!("  {target}"));
+                }
+            }
+        }
+        for TrendOn {
+            target,
+            trend,
+            kind,
+        } in self.trends
+        {
+            for target in [target, ""] {
+                settings.extend([
+                    format!("{trend} {kind} {target}"),
+                    format!("{trend}  {target}"),
+                ]);
+            }
+        }
+        settings
+    }
+
+    fn to_json(&self, run: &Entry) -> Value {
+        let trends = BTreeSet::from_iter(self.trends.iter().map(|on| on.trend));
+        let pill = |trend| json!({ "word": trend_word(trend), "look": parts::trend_class(trend) });
+        json!({
+            "trends": Vec::from_iter(trends.into_iter().map(pill)),
+            "cells": Vec::from_iter(self.cells.iter().map(Cell::to_json)),
+            "filters": self.matching_filters(run),
+        })
     }
 }
 
 impl Cell {
-    fn new(cell: &CellSummary) -> Self {
+    fn new(
+        standings: &Standings<'_>,
+        case: usize,
+        target: &str,
+        summary: Option<&CellSummary>,
+    ) -> Self {
         Self {
-            result: cell.result,
-            group: cell.group,
-            state: cell.state,
+            result: summary.map(|cell| cell.result),
+            group: summary.map_or(0, |cell| cell.group),
+            state: standings.state(case, target),
+            standings: standings.on(case, target),
         }
     }
 
     fn to_json(&self) -> Value {
-        let look = Look::of_state(self.state);
-        let word = match self.state {
-            State::Bad(_) | State::Accepted(_) | State::Uncompared => look.word,
-            // The result says more: `unsupported` or `not-applicable`, for one that was skipped.
-            _ => self.result.to_string(),
-        };
-        json!({
-            "group": self.group,
-            "look": look.class,
-            "sign": look.sign,
-            "word": word,
-            "kind": self.state.kind(),
-        })
+        let mut look = Look::of_state(self.state);
+        if self
+            .standings
+            .iter()
+            .all(|(standing, _)| *standing == Standing::Flaky)
+        {
+            look = Look::of_state(State::Bad(Kind::Unstable));
+        } else if self.standings.len() > 1 {
+            let word = |(standing, kind): &(Standing, Option<Kind>)| match (standing, kind) {
+                (Standing::Known, Some(kind)) => Some(format!("{kind} (accepted)")),
+                (_, kind) => kind.map(|kind| kind.to_string()),
+            };
+            look.word = Vec::from_iter(self.standings.iter().filter_map(word)).join(", ");
+        } else if let (State::Skipped, Some(result)) = (self.state, self.result) {
+            // The result says more: `unsupported` or `not-applicable`.
+            look.word = result.to_string();
+        } else if self.state.is_sound() && self.result == Some(TestResult::Xfail) {
+            look.word = "XFAIL".to_owned();
+        }
+        json!({ "group": self.group, "look": look.class, "sign": look.sign, "word": look.word })
     }
 }

@@ -13,10 +13,11 @@ use super::site::Site;
 use crate::base::text::{count, list, printable};
 use crate::model::kind::Kind;
 use crate::model::report::Verdict;
-use crate::store::history::changes::deciding_runs;
+use crate::store::history::entry::Entry;
+use crate::store::history::novelty::Cell;
+use crate::store::history::onset::Onset;
 use crate::store::history::state::State;
 use crate::store::history::summary::Summary;
-use crate::store::history::timeline::Entry;
 
 const SECONDS_PER_DAY: i64 = 24 * 60 * 60;
 const HEADINGS: [&str; 5] = ["Case", "Kind", "Targets", "Reason", "Age"];
@@ -30,28 +31,22 @@ struct Row<'t> {
     onset: Onset<'t>,
 }
 
-/// When a finding first showed, accepted or not.
-enum Onset<'t> {
-    At(&'t Entry),
-    /// No run in the history is without it.
-    AtOrBefore(&'t Entry),
-}
-
-impl<'t> Onset<'t> {
-    fn run(&self) -> &'t Entry {
-        match self {
-            Self::At(run) | Self::AtOrBefore(run) => run,
-        }
-    }
-}
-
 pub fn content(site: &Site, latest: &Entry, summary: &Summary) -> Markup {
     let accepted = accepted_findings(latest);
     let total = accepted.len();
-    let runs = site.timeline.runs_up_to(latest);
+    let branch = site.branch_of(latest);
     let mut rows = Vec::new();
     for ((case, kind), targets) in accepted.into_iter().take(LONGEST_LIST) {
-        let onset = find_onset(latest, deciding_runs(&runs, case, targets[0]), kind);
+        let cell = Cell {
+            case,
+            target: targets[0],
+        };
+        let has_it = |run: &Entry| {
+            run.findings(case, cell.target)
+                .iter()
+                .any(|state| state.shows(kind))
+        };
+        let onset = Onset::find(&site.timeline, cell, latest, has_it);
         rows.push(Row {
             case,
             kind,
@@ -59,11 +54,11 @@ pub fn content(site: &Site, latest: &Entry, summary: &Summary) -> Markup {
             onset,
         });
     }
-    rows.sort_by_key(|row| row.onset.run().head.position);
+    rows.sort_by_key(|row| row.onset.first_bad.head.position);
     html! {
         h1 { "Known differences" }
         p.muted {
-            "What does not fail " (parts::commit(latest))
+            "What does not fail " (parts::commit(latest, branch))
             " only because the configuration accepts it, the oldest first."
         }
         @if !rows.is_empty() {
@@ -85,33 +80,17 @@ pub fn content(site: &Site, latest: &Entry, summary: &Summary) -> Markup {
 /// The targets of each accepted finding, by its case's number and its kind.
 fn accepted_findings(run: &Entry) -> IndexMap<(usize, Kind), Vec<&str>> {
     let mut accepted: IndexMap<_, Vec<&str>> = IndexMap::new();
-    for cell in run.cells_where(State::is_accepted) {
-        // An XFAIL that holds on every target is no difference, and has no finding.
-        if let State::Accepted(kind) = cell.state
-            && run.has_findings(cell.case)
-        {
-            let targets = accepted.entry((cell.case, kind)).or_default();
-            targets.push(&run.head.targets[cell.column]);
+    // An XFAIL that holds on every target is no difference, and has no finding.
+    for &case in run.evidence.keys() {
+        for target in run.targets() {
+            for state in run.findings(case, target) {
+                if let State::Accepted(kind) = state {
+                    accepted.entry((case, kind)).or_default().push(target);
+                }
+            }
         }
     }
     accepted
-}
-
-/// Walks back to the start of the unbroken series of runs that show `kind`. `newest_first` has the
-/// runs that show whether the case has a finding, each with the case's state on one target.
-fn find_onset<'t>(
-    latest: &'t Entry,
-    newest_first: impl Iterator<Item = (&'t Entry, State)>,
-    kind: Kind,
-) -> Onset<'t> {
-    let mut oldest = latest;
-    for (run, state) in newest_first {
-        if !state.shows(kind) {
-            return Onset::At(oldest);
-        }
-        oldest = run;
-    }
-    Onset::AtOrBefore(oldest)
 }
 
 fn table(site: &Site, latest: &Entry, summary: &Summary, rows: &[Row<'_>]) -> Markup {
@@ -124,23 +103,23 @@ fn table(site: &Site, latest: &Entry, summary: &Summary, rows: &[Row<'_>]) -> Ma
         @for row in rows {
             @let reason = reasons.get(site.case_id(row.case)).copied();
             tr {
-                (parts::case_heading(site, row.case, latest))
+                (parts::case_heading(site, row.case, site.branch_of(latest)))
                 td { (parts::kind(row.kind)) }
                 td data-label="On" { (printable(&list(&row.targets))) }
-                td { (printable(reason.unwrap_or("its kind is allowed"))) }
-                td.age data-label="Age" { (age(&row.onset, latest)) }
+                td.long { (printable(reason.unwrap_or("its kind is allowed"))) }
+                td.age data-label="Age" { (age(site, &row.onset, latest)) }
             }
         }
     };
     parts::table("Known differences", &HEADINGS, &rows)
 }
 
-fn age(onset: &Onset<'_>, latest: &Entry) -> Markup {
-    let since = onset.run();
+fn age(site: &Site, onset: &Onset<'_>, latest: &Entry) -> Markup {
+    let since = onset.first_bad;
     let seconds = latest.head.started.saturating_sub(since.head.started);
     let days = usize::try_from(seconds / SECONDS_PER_DAY).unwrap_or(0);
     html! {
-        @if matches!(onset, Onset::AtOrBefore(_)) { "at least " }
-        (count(days, "day")) ", since " (parts::commit(since))
+        @if onset.may_be_older() { "at least " }
+        (count(days, "day")) ", since " (parts::commit(since, site.branch_of(latest)))
     }
 }

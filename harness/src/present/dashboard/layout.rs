@@ -4,7 +4,9 @@
 use anyhow::Error;
 use maud::{DOCTYPE, Markup, html};
 
-use super::site::{FIRST_PAGE, SCRIPT, STYLE_SHEET, Site, Tab};
+use super::address::{FIRST_PAGE, SCRIPT, STYLE_SHEET, tab_link};
+use super::branch::Branch;
+use super::site::{Site, Tab};
 use crate::base::text::printable;
 
 /// Allows only the site's own style and scripts, on a server or on disk.
@@ -15,17 +17,20 @@ const ICON: &str = "data:image/svg+xml,\
     %3Crect width='16' height='16' rx='4' fill='%232f5fd0'/%3E\
     %3Cpath d='M4 5h8M4 8h8M4 11h8' stroke='white' stroke-width='1.6'/%3E\
     %3C/svg%3E";
-const MOST_BRANCHES: usize = 30;
+const MOST_BRANCHES: usize = 100;
 const MOST_PROBLEMS: usize = 5;
 
 /// A whole document. It has navigation if it belongs to a `branch`.
 pub fn page(
     site: &Site,
     title: &str,
-    branch: Option<&str>,
+    branch: Option<&Branch>,
     current_tab: Option<Tab>,
     content: &Markup,
 ) -> String {
+    let home = branch.map_or(FIRST_PAGE.to_owned(), |branch| {
+        tab_link(Tab::Overview, branch)
+    });
     let document = html! {
         (DOCTYPE)
         html lang="en" {
@@ -33,9 +38,9 @@ pub fn page(
             body {
                 a.skip href="#content" { "Skip to the content" }
                 header.top {
-                    a.brand href=(FIRST_PAGE) { span.logo aria-hidden="true" { "≡" } "samebits" }
+                    a.brand href=(home) { span.logo aria-hidden="true" { "≡" } "samebits" }
                     @if let Some(branch) = branch {
-                        (tab_bar(site, branch, current_tab))
+                        (tab_bar(branch, current_tab))
                         (branch_menu(site, branch, current_tab.unwrap_or(Tab::Overview)))
                     }
                 }
@@ -68,34 +73,49 @@ fn head(title: &str) -> Markup {
     }
 }
 
-fn tab_bar(site: &Site, branch: &str, current: Option<Tab>) -> Markup {
+fn tab_bar(branch: &Branch, current: Option<Tab>) -> Markup {
     html! {
         nav aria-label="Pages" {
             @for tab in Tab::ALL {
                 @let aria_current = (current == Some(tab)).then_some("page");
-                a href=(site.tab_link(tab, branch)) aria-current=[aria_current] { (tab.title()) }
+                a href=(tab_link(tab, branch)) aria-current=[aria_current] { (tab.title()) }
             }
         }
     }
 }
 
 /// Links to the same tab of each branch.
-fn branch_menu(site: &Site, current: &str, tab: Tab) -> Markup {
+fn branch_menu(site: &Site, current: &Branch, tab: Tab) -> Markup {
+    let numbered = site.branches.iter().enumerate();
+    let listed =
+        numbered.filter(|(index, branch)| *index < MOST_BRANCHES || branch.key == current.key);
     html! {
         details.branches {
-            summary { span.muted { "Branch " } (printable(current)) }
+            summary { span.muted { "Branch " } (printable(&current.name)) }
             ul {
-                @for branch in site.branches.iter().take(MOST_BRANCHES) {
-                    @let aria_current = (branch == current).then_some("true");
+                @for (_, branch) in listed {
+                    @let aria_current = (branch.key == current.key).then_some("true");
                     li {
-                        a href=(site.tab_link(tab, branch)) aria-current=[aria_current] {
-                            (printable(branch))
+                        a href=(tab_link(tab, branch)) aria-current=[aria_current] {
+                            (printable(&branch.name))
+                            @if branch.is_default { " " span.muted { "default" } }
                         }
                     }
                 }
             }
         }
     }
+}
+
+/// What an export has at an address without a branch.
+pub fn redirection(name: &str) -> String {
+    let document = html! {
+        (DOCTYPE)
+        meta http-equiv="refresh" content={ "0; url=" (name) };
+        title { "Moved" }
+        a href=(name) { "This page has moved." }
+    };
+    document.into_string()
 }
 
 pub fn error_page(site: &Site, error: &Error) -> String {

@@ -5,8 +5,11 @@
 //! Start at `page`, which lists them all. A case is referred to by its number, an index into
 //! `Timeline::cases`.
 
+mod address;
 mod banner;
+mod branch;
 mod case;
+mod case_status;
 mod chart;
 mod diff;
 mod evidence;
@@ -24,6 +27,7 @@ mod run_list;
 pub mod server;
 mod site;
 mod slowest;
+mod standing;
 mod strip;
 mod versions;
 

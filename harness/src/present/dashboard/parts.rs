@@ -6,18 +6,23 @@
 use jiff::Timestamp;
 use maud::{Markup, html};
 
-use super::site::{Site, run_link};
+use super::address::run_link;
+use super::branch::Branch;
+use super::site::Site;
 use crate::base::text::{list, printable};
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
 use crate::model::report::Verdict;
-use crate::present::wording::history::run_name;
+use crate::present::wording::history::{gap, run_name, trend_word};
 use crate::store::history::changes::{Change, Trend};
+use crate::store::history::entry::Entry;
+use crate::store::history::onset::Culprit;
 use crate::store::history::state::State;
-use crate::store::history::timeline::Entry;
 
 /// The most rows that a list of cases has.
 pub const LONGEST_LIST: usize = 500;
+pub const LEGEND: &str = "✓\u{a0}passes, ✕\u{a0}fails, ~\u{a0}flaky, ○\u{a0}accepted or XFAIL, \
+    ?\u{a0}not tested, ·\u{a0}not compared, –\u{a0}skipped";
 const MOST_LINES_OF_A_PROBLEM: usize = 20;
 
 /// How a state or a verdict is shown. It has a sign and a word, so that nothing depends on colour
@@ -39,7 +44,7 @@ impl Look {
     pub fn of_state(state: State) -> Self {
         match state {
             State::Good => Self::new("good", "✓", "passes"),
-            State::Bad(Kind::Unstable) => Self::new("wary", "~", "unstable"),
+            State::Bad(Kind::Unstable) => Self::new("wary", "~", "flaky"),
             State::Bad(kind) => Self::new("bad", "✕", kind),
             State::Accepted(kind) => Self::new("known", "○", format!("{kind}, accepted")),
             State::Untested => Self::new("wary", "?", "not tested"),
@@ -63,7 +68,12 @@ pub fn verdict(run: &Entry) -> Markup {
     html! {
         span.pill.(class) { span aria-hidden="true" { (sign) " " } (word) }
         @if run.head.partial { " " span.pill.idle { "partial" } }
+        @if run.head.is_dirty { " " span.pill.idle { "uncommitted" } }
     }
+}
+
+pub fn trend_pill(trend: Trend) -> Markup {
+    html! { span.pill.(trend_class(trend)) { (trend_word(trend)) } }
 }
 
 pub fn trend_class(trend: Trend) -> &'static str {
@@ -93,34 +103,83 @@ pub fn duration(milliseconds: u64) -> String {
     }
 }
 
-/// A link to the run, named by its commit.
-pub fn commit(run: &Entry) -> Markup {
+/// A link to the run, named by its commit. It says so if it leaves `from`, the page's branch.
+pub fn commit(run: &Entry, from: &Branch) -> Markup {
     let title = run.head.is_dirty.then_some("with uncommitted changes");
-    html! { a.commit href=(run_link(run)) title=[title] { (printable(&run_name(&run.head))) } }
+    html! {
+        a.commit href=(run_link(run)) title=[title] { (printable(&run_name(&run.head))) }
+        @if run.head.branch != from.name { " " span.muted { "on " (printable(&run.head.branch)) } }
+    }
 }
 
-pub fn commit_with_subject(run: &Entry) -> Markup {
+pub fn commit_with_subject(run: &Entry, from: &Branch) -> Markup {
     html! {
-        (commit(run))
+        (commit(run, from))
         @if let Some(subject) = &run.head.subject { " " span.subject { (printable(subject)) } }
     }
 }
 
-/// Where a failure began. With no good run before it, it may have begun earlier.
-pub fn first_bad(change: &Change<'_>) -> Markup {
-    html! {
-        @if change.last_good.is_none() { span.muted { "at or before " } }
-        (commit_with_subject(change.first_bad))
+pub fn dated_commit(run: &Entry, from: &Branch) -> Markup {
+    html! { (commit_with_subject(run, from)) " " span.muted.date { (date(run.head.started)) } }
+}
+
+fn date(seconds: i64) -> String {
+    Timestamp::from_second(seconds)
+        .unwrap_or_default()
+        .strftime("%Y-%m-%d")
+        .to_string()
+}
+
+/// For a change's targets, its first bad run and its last good one. Chance has a part in all three
+/// of a flaky case's.
+pub fn labels_of_change(trend: Trend) -> [&'static str; 3] {
+    if trend == Trend::Flaky {
+        ["Seen on", "First seen", "Last steady"]
+    } else {
+        ["On", "First bad", "Last good"]
     }
 }
 
-/// The first cell of a case's row, with a link to what `run` found of it.
-pub fn case_heading(site: &Site, case: usize, run: &Entry) -> Markup {
+/// Where a failure began. With no good run before it, it may have begun earlier.
+pub fn first_bad(site: &Site, change: &Change<'_>, from: &Branch) -> Markup {
+    let first_run = dated_commit(change.onset.first_bad, from);
     html! {
-        th.id scope="row" {
-            a href=(site.case_link_at(case, run)) { (printable(site.case_id(case))) }
+        @if let Culprit::Bisected(found) = change.culprit(&site.timeline) {
+            span.commit { (printable(&format!("{:.7}", found.first_bad))) } " "
+            span.subject { (printable(&found.subject)) } " " span.pill.idle { "bisected" }
+            div.muted { "first run at " (first_run) }
+        } @else {
+            @if change.onset.last_good.is_none() { span.muted { "at or before " } }
+            (first_run)
         }
     }
+}
+
+pub fn last_good(change: &Change<'_>, from: &Branch) -> Markup {
+    match change.onset.last_good {
+        Some(run) => dated_commit(run, from),
+        None => html! { span.muted { "none in this history" } },
+    }
+}
+
+/// Nothing, unless commits between the last good run and the first bad one may be to blame.
+pub fn bisect_advice(site: &Site, change: &Change<'_>) -> Option<Markup> {
+    let gap = gap(&site.timeline, change)?;
+    Some(html! { div.gap { span.capital { (gap.remark) "." } (command(&gap.command)) } })
+}
+
+/// The case's id, with a link to its page on the branch.
+pub fn case_link(site: &Site, case: usize, branch: &Branch) -> Markup {
+    let id = printable(site.case_id(case));
+    match site.case_link(case, branch) {
+        Some(link) => html! { a href=(link) { (id) } },
+        None => html! { (id) },
+    }
+}
+
+/// The first cell of a case's row.
+pub fn case_heading(site: &Site, case: usize, branch: &Branch) -> Markup {
+    html! { th.id scope="row" { (case_link(site, case, branch)) } }
 }
 
 /// A shell command. `dashboard.js` shows the button, which would do nothing without it.
@@ -140,7 +199,7 @@ pub fn printable_code(text: &str) -> String {
 
 pub fn code_block(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Markup {
     html! {
-        pre tabindex="0" {
+        pre {
             @for line in lines { (printable_code(line.as_ref())) "\n" }
         }
     }

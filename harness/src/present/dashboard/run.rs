@@ -4,13 +4,15 @@
 use anyhow::Result;
 use maud::{Markup, html};
 
-use super::site::{Site, run_link};
+use super::address::run_link;
+use super::site::Site;
+use super::standing::Standings;
 use super::versions::{self, Previous};
 use super::{banner, grid, layout, parts};
 use crate::base::text::printable;
 use crate::model::problem::Problem;
 use crate::present::wording::history::run_name;
-use crate::store::history::timeline::Entry;
+use crate::store::history::entry::Entry;
 
 /// The most errors that are shown, and the most warnings and notes.
 const MOST_PROBLEMS: usize = 50;
@@ -18,26 +20,27 @@ const MOST_PROBLEMS: usize = 50;
 pub fn page(site: &Site, run: &Entry) -> Result<String> {
     let summary = site.history.summary(&run.head.id)?;
     let (previous, next) = neighbours(site, run);
+    let standings = Standings::of(&site.timeline, run);
     let (errors, others): (Vec<&Problem>, Vec<&Problem>) = summary
         .findings
         .iter()
         .partition(|problem| problem.is_error());
     let content = html! {
         (links_to_neighbours(previous, next))
-        (banner::of_run(run))
+        (banner::of_run(site, &standings))
         (problem_cards(&errors))
-        (grid::section(site, run, &summary))
+        (grid::section(site, &standings, &summary))
         @if !others.is_empty() {
             section { h2 { "Warnings and notes" } (problem_cards(&others)) }
         }
         (versions::dependencies_section(&summary))
-        (versions::section(&summary, previous.and_then(|run| read_previous(site, run))))
+        (versions::section(&summary, read_previous(site, run)))
     };
     let title = format!("Run at {}", run_name(&run.head));
     Ok(layout::page(
         site,
         &title,
-        Some(&run.head.branch),
+        Some(site.branch_of(run)),
         None,
         &content,
     ))
@@ -45,7 +48,7 @@ pub fn page(site: &Site, run: &Entry) -> Result<String> {
 
 /// The runs before and after `run` on its branch.
 fn neighbours<'s>(site: &'s Site, run: &Entry) -> (Option<&'s Entry>, Option<&'s Entry>) {
-    let runs = site.timeline.runs_on(&run.head.branch);
+    let runs = site.own_runs(site.branch_of(run));
     let Some(index) = runs.iter().position(|other| other.head.id == run.head.id) else {
         return (None, None);
     };
@@ -54,9 +57,12 @@ fn neighbours<'s>(site: &'s Site, run: &Entry) -> (Option<&'s Entry>, Option<&'s
 
 /// The previous run's summary, to show which versions have changed. `None` if that summary is
 /// damaged, which is no reason for this run's page to fail.
-fn read_previous<'s>(site: &Site, run: &'s Entry) -> Option<Previous<'s>> {
-    let summary = site.history.summary(&run.head.id).ok()?;
-    Some(Previous { run, summary })
+fn read_previous(site: &Site, run: &Entry) -> Option<Previous> {
+    let previous = site.timeline.previous(run)?;
+    Some(Previous {
+        link: parts::commit(previous, site.branch_of(run)),
+        summary: site.history.summary(&previous.head.id).ok()?,
+    })
 }
 
 fn links_to_neighbours(previous: Option<&Entry>, next: Option<&Entry>) -> Markup {

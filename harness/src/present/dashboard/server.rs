@@ -11,9 +11,10 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use tokio::{net, runtime};
 
+use super::address::FIRST_PAGE;
 use super::layout;
 use super::page::Page;
-use super::site::{FIRST_PAGE, Site};
+use super::site::Site;
 use crate::present::output::print;
 use crate::present::progress::announce;
 
@@ -65,7 +66,7 @@ fn respond(site: &mut Site, uri: &Uri, headers: &HeaderMap) -> Response {
         Some(name) => name,
     };
     match render(site, name) {
-        Ok(Some(text)) => response(StatusCode::OK, content_type(name), text),
+        Ok(Some(bytes)) => response(StatusCode::OK, content_type(name), bytes),
         Ok(None) => response(StatusCode::NOT_FOUND, HTML, layout::not_found_page(site)),
         Err(error) => {
             let page = layout::error_page(site, &error);
@@ -81,14 +82,14 @@ fn is_addressed_to_loopback(headers: &HeaderMap) -> bool {
     host.is_none_or(|host| pattern!(r"^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$").is_match(host))
 }
 
-fn render(site: &mut Site, name: &str) -> Result<Option<String>> {
+fn render(site: &mut Site, name: &str) -> Result<Option<Vec<u8>>> {
     // Only an HTML page reloads the history. Pages refer to test cases by their index in
     // `cases.js`. A reload may change those, so none must come between a page and its script.
     if content_type(name) == HTML {
         site.refresh()?;
     }
     match Page::named(site, name) {
-        Some(page) => page.render(site),
+        Some(page) => Ok(page.render(site)?.map(|rendered| rendered.bytes)),
         None => Ok(None),
     }
 }
@@ -97,11 +98,13 @@ fn content_type(name: &str) -> &'static str {
     match name.rsplit('.').next() {
         Some("css") => "text/css; charset=utf-8",
         Some("js") => "text/javascript; charset=utf-8",
+        Some("txt") => "text/plain; charset=utf-8",
+        Some("bin") => "application/octet-stream",
         _ => HTML,
     }
 }
 
-fn response(status: StatusCode, content_type: &'static str, body: String) -> Response {
+fn response(status: StatusCode, content_type: &'static str, body: impl IntoResponse) -> Response {
     let headers = [
         (CONTENT_TYPE, content_type),
         (X_CONTENT_TYPE_OPTIONS, "nosniff"),

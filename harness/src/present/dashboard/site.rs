@@ -1,45 +1,60 @@
-//! The history (a project's stored runs) that the dashboard's pages are made from, and the links
-//! between the pages. A `case: usize` is a test case's number: its index in `timeline.cases`.
+//! The history (a project's stored runs) that the dashboard's pages are made from. A `case: usize`
+//! is a test case's number: its index in `timeline.cases`.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 
-use crate::base::digest::Digest;
+use super::address::key_of;
+use super::branch::Branch;
 use crate::model::record::Run;
 use crate::store::history::History;
-use crate::store::history::timeline::{Entry, Timeline};
-
-pub const FIRST_PAGE: &str = "index.html";
-pub const STYLE_SHEET: &str = "dashboard.css";
-pub const SCRIPT: &str = "dashboard.js";
-pub const CASE_LIST: &str = "cases.js";
+use crate::store::history::entry::Entry;
+use crate::store::history::timeline::Timeline;
 
 pub struct Site {
     pub(super) history: History,
     /// The history in memory, with an `Entry` for each run.
     pub(super) timeline: Timeline,
-    /// The dashboard opens on the first of these.
-    pub(super) branches: Vec<String>,
+    /// The default branch is the first.
+    pub(super) branches: Vec<Branch>,
+    /// For each run, the index of its branch.
+    branch_indexes: Vec<usize>,
     /// For each case's number, the hash of its id that names its page. Unlike the number, the hash
     /// stays the same when the history's index is rebuilt.
     pub(super) case_keys: Vec<String>,
+    pub(super) case_pages: CasePages,
     /// The findings that an export has no room for.
     pub(super) left_out: HashSet<Evidence>,
-    /// The runs that were there when the timeline was read.
-    run_ids: BTreeSet<String>,
+    /// What was on disk when the timeline was read.
+    contents: Contents,
     /// The id and the findings of the run that was read last. One is enough, as an export goes run
     /// by run.
     cached_findings: Mutex<Option<(String, Arc<Run>)>>,
 }
 
-/// One set of findings of one case. All the runs that found just this share a page.
+#[derive(PartialEq)]
+struct Contents {
+    runs: BTreeMap<String, String>,
+    bisections: BTreeSet<String>,
+}
+
+/// Which cases have a page on a branch other than the default.
+#[derive(Clone, Copy, PartialEq)]
+pub enum CasePages {
+    All,
+    Notable,
+}
+
+/// One set of findings of one case. All the runs of a branch that found just this share a page.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Evidence {
     pub case: usize,
     /// The hash of the findings.
     pub hash: u64,
+    /// An index into the site's branches.
+    pub branch: usize,
 }
 
 /// The pages that each branch has.
@@ -77,33 +92,45 @@ impl Tab {
     }
 }
 
-/// A hash that stands for a case's id or a branch in a file's name, whatever characters they have.
-pub fn key_of(name: &str) -> String {
-    format!("{:016x}", Digest::of(name.as_bytes()).first_word())
-}
-
-pub fn run_link(run: &Entry) -> String {
-    format!("run-{}.html", run.head.id)
+impl Contents {
+    fn of(history: &History) -> Self {
+        Self {
+            runs: history.stamps(),
+            bisections: history.bisection_names(),
+        }
+    }
 }
 
 impl Site {
     pub fn open(history: History) -> Result<Self> {
-        let run_ids = history.ids();
+        let contents = Contents::of(&history);
         let timeline = history.timeline()?;
+        let names = timeline.branches();
+        let branch_index = |run: &Entry| {
+            names
+                .iter()
+                .position(|name| *name == run.head.branch)
+                .unwrap_or(0)
+        };
         Ok(Self {
-            branches: timeline.branches().into_iter().map(str::to_owned).collect(),
+            branches: names
+                .iter()
+                .map(|name| Branch::new(&timeline, name))
+                .collect(),
+            branch_indexes: timeline.entries.iter().map(branch_index).collect(),
             case_keys: timeline.cases.iter().map(|id| key_of(id)).collect(),
+            case_pages: CasePages::All,
             history,
             timeline,
             left_out: HashSet::new(),
-            run_ids,
+            contents,
             cached_findings: Mutex::default(),
         })
     }
 
-    /// Reads the history again if runs have been added or removed.
+    /// Reads the history again if it has changed.
     pub(super) fn refresh(&mut self) -> Result<()> {
-        if self.history.ids() != self.run_ids {
+        if Contents::of(&self.history) != self.contents {
             *self = Self::open(History::open(&self.history.folder)?)?;
         }
         Ok(())
@@ -113,52 +140,60 @@ impl Site {
         &self.timeline.cases[case]
     }
 
-    pub(super) fn case_with_key(&self, key: &str) -> Option<usize> {
-        self.case_keys.iter().position(|own| own == key)
+    pub(super) fn branch_of(&self, run: &Entry) -> &Branch {
+        &self.branches[self.branch_indexes[run.number()]]
     }
 
-    pub(super) fn is_first_branch(&self, branch: &str) -> bool {
-        self.branches.first().is_some_and(|first| first == branch)
+    pub(super) fn tip(&self, branch: &Branch) -> Option<&Entry> {
+        Some(&self.timeline.entries[branch.tip?])
+    }
+
+    /// As `Branch::runs`.
+    pub(super) fn runs_with_ancestors(&self, branch: &Branch) -> Vec<&Entry> {
+        branch
+            .runs
+            .iter()
+            .map(|run| &self.timeline.entries[*run])
+            .collect()
+    }
+
+    pub(super) fn own_runs(&self, branch: &Branch) -> Vec<&Entry> {
+        let mut runs = self.runs_with_ancestors(branch);
+        runs.retain(|run| run.head.branch == branch.name);
+        runs
+    }
+
+    /// Whether `run` is of a commit that its branch no longer has, as after a rebase.
+    pub(super) fn is_rewritten(&self, run: &Entry) -> bool {
+        self.is_rewritten_for(run, self.branch_of(run))
+    }
+
+    pub(super) fn is_rewritten_for(&self, run: &Entry, branch: &Branch) -> bool {
+        let is_off_the_line = |tip: &Entry| {
+            tip.number() != run.number()
+                && !tip.has_commit_of(run)
+                && !self.timeline.is_ancestor(run, tip)
+        };
+        run.speaks_for_commit() && self.tip(branch).is_some_and(is_off_the_line)
+    }
+
+    pub(super) fn has_case_page(&self, case: usize, branch: &Branch) -> bool {
+        self.case_pages == CasePages::All
+            || branch.is_default
+            || branch.notable_cases.contains(&case)
     }
 
     /// What `run` found of the case, if there is a page for that.
     pub(super) fn evidence(&self, case: usize, run: &Entry) -> Option<Evidence> {
-        let hash = *run.evidence.get(&case)?;
-        let evidence = Evidence { case, hash };
+        let evidence = Evidence {
+            case,
+            hash: *run.evidence.get(&case)?,
+            branch: self.branch_indexes[run.number()],
+        };
         if self.left_out.contains(&evidence) {
             return None;
         }
         Some(evidence)
-    }
-
-    /// The overview of the first branch goes by the name `index.html`.
-    pub(super) fn is_first_page(&self, tab: Tab, branch: &str) -> bool {
-        tab == Tab::Overview && self.is_first_branch(branch)
-    }
-
-    pub(super) fn tab_link(&self, tab: Tab, branch: &str) -> String {
-        if self.is_first_page(tab, branch) {
-            FIRST_PAGE.to_owned()
-        } else {
-            format!("{}-{}.html", tab.slug(), key_of(branch))
-        }
-    }
-
-    /// The case's page with its newest findings.
-    pub(super) fn case_link(&self, case: usize) -> String {
-        format!("case-{}.html", self.case_keys[case])
-    }
-
-    pub(super) fn evidence_link(&self, Evidence { case, hash }: Evidence) -> String {
-        format!("case-{}-{hash:016x}.html", self.case_keys[case])
-    }
-
-    /// The case's page with what `run` found, if there is one.
-    pub(super) fn case_link_at(&self, case: usize, run: &Entry) -> String {
-        match self.evidence(case, run) {
-            Some(evidence) => self.evidence_link(evidence),
-            None => self.case_link(case),
-        }
     }
 
     /// The stored run, with at least those of its cases that have findings.

@@ -7,8 +7,8 @@ use maud::{Markup, html};
 use super::parts;
 use super::site::Site;
 use crate::base::text::printable;
+use crate::store::history::entry::Entry;
 use crate::store::history::summary::{CaseSummary, Summary};
-use crate::store::history::timeline::Entry;
 
 const MOST_CASES: usize = 50;
 
@@ -25,7 +25,7 @@ pub fn content(site: &Site, latest: &Entry, summary: &Summary) -> Markup {
         // Under QEMU, most cases reuse a process. A case with a finding, or one picked to check
         // that shortcut (audited), runs again in a fresh process (cold), which is slower.
         p.muted {
-            "In " (parts::commit(latest))
+            "In " (parts::commit(latest, site.branch_of(latest)))
             ". An emulated case with a finding, or one that was audited, \
              shows the time of a cold start."
         }
@@ -60,7 +60,7 @@ fn row(site: &Site, run: &Entry, case: &CaseSummary, longest: u64) -> Markup {
     let total = total_milliseconds(case);
     html! {
         tr {
-            (parts::case_heading(site, number, run))
+            (parts::case_heading(site, number, site.branch_of(run)))
             @for (target, cell) in run.targets().zip(&case.cells) {
                 td.number data-label=(printable(target)) { (parts::duration(cell.milliseconds)) }
             }

@@ -8,11 +8,11 @@ use super::parts;
 use crate::base::text::{count, printable};
 use crate::model::record::TargetRecord;
 use crate::store::history::summary::Summary;
-use crate::store::history::timeline::Entry;
 
 /// The run before the page's own, whose versions it is compared with.
-pub struct Previous<'t> {
-    pub run: &'t Entry,
+pub struct Previous {
+    /// A link to it.
+    pub link: Markup,
     pub summary: Summary,
 }
 
@@ -27,6 +27,7 @@ struct Version<'a> {
 
 /// One target's versions, in this run and in the previous one.
 struct Column<'a> {
+    target: &'a str,
     now: Versions<'a>,
     before: Versions<'a>,
 }
@@ -45,12 +46,12 @@ pub fn dependencies_section(summary: &Summary) -> Markup {
         @for name in &names {
             tr {
                 th scope="row" { (printable(name)) }
-                @for target in &summary.targets { td { (dependency_on(target, name)) } }
+                @for target in &summary.targets { td data-label=(printable(&target.name)) { (dependency_on(target, name)) } }
             }
         }
     };
     html! {
-        section id="dependencies" {
+        section.stacks.by-target id="dependencies" {
             h2 { "Dependencies" }
             @if names.is_empty() {
                 p.muted { "The build looked for none, and the configuration requires none." }
@@ -79,7 +80,7 @@ fn headings<'a>(first: &'a str, summary: &'a Summary) -> Vec<&'a str> {
     headings
 }
 
-pub fn section(summary: &Summary, previous: Option<Previous<'_>>) -> Markup {
+pub fn section(summary: &Summary, previous: Option<Previous>) -> Markup {
     let columns: Vec<Column<'_>> = summary
         .targets
         .iter()
@@ -98,12 +99,12 @@ pub fn section(summary: &Summary, previous: Option<Previous<'_>>) -> Markup {
         .partition(|name| has_changed(&columns, name) || is_prominent(&columns, name));
     let headings = headings("What", summary);
     html! {
-        section id="versions" {
+        section.stacks.by-target id="versions" {
             h2 { "Versions" }
             @if let Some(previous) = &previous {
                 p.muted {
                     @if changed == 0 { "None has" } @else { (changed) }
-                    " changed since " (parts::commit(previous.run)) "."
+                    " changed since " (previous.link) "."
                 }
             }
             (parts::table("Versions", &headings, &version_rows(&columns, &shown)))
@@ -135,7 +136,7 @@ fn version_rows(columns: &[Column<'_>], names: &[&str]) -> Markup {
                     @if has_changed(columns, name) { " " span.pill.wary { "changed" } }
                 }
                 @for column in columns {
-                    td {
+                    td data-label=(printable(column.target)) {
                         (printable(column.now.get(name).map_or("–", |version| version.number)))
                         @if let Some(old) = column.replaced(name) {
                             br;
@@ -149,11 +150,7 @@ fn version_rows(columns: &[Column<'_>], names: &[&str]) -> Markup {
 }
 
 impl<'a> Column<'a> {
-    fn new(
-        summary: &'a Summary,
-        target: &'a TargetRecord,
-        previous: Option<&'a Previous<'_>>,
-    ) -> Self {
+    fn new(summary: &'a Summary, target: &'a TargetRecord, previous: Option<&'a Previous>) -> Self {
         let mut before = Versions::new();
         if let Some(Previous { summary, .. }) = previous
             && let Some(same) = summary.targets.iter().find(|old| old.name == target.name)
@@ -161,6 +158,7 @@ impl<'a> Column<'a> {
             before = versions_on(same, &summary.samebits);
         }
         Self {
+            target: &target.name,
             now: versions_on(target, &summary.samebits),
             before,
         }

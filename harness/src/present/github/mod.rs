@@ -15,6 +15,7 @@ mod excerpt;
 mod hazards;
 mod markdown;
 mod matrix;
+mod past;
 mod publication;
 mod publish;
 mod summary;

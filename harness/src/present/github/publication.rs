@@ -6,6 +6,7 @@ use serde_json::json;
 
 use super::annotations::{self, Annotation};
 use super::entries::{self, Entry, Tier};
+use super::past::Past;
 use super::summary::{ROOM_FOR_A_REMARK, Summary};
 use crate::analysis::judge::baseline::Baseline;
 use crate::base::digest::Digest;
@@ -51,6 +52,7 @@ pub struct Publication<'a> {
     pub report: &'a Report,
     /// The run that tells new findings from existing ones.
     pub baseline: Option<&'a Baseline<'a>>,
+    pub past: &'a Past,
     /// A failure that `baseline` has too does not turn a check red.
     pub fails_only_on_new: bool,
     /// The overall check's name.

@@ -8,8 +8,8 @@ use indexmap::IndexSet;
 
 use super::context::{self, Destination};
 use super::delivery::{Delivery, Route, deliver};
+use super::past::Past;
 use super::publication::{Check, Publication};
-use crate::analysis::judge::baseline::Baseline;
 use crate::base::secrets;
 use crate::base::system::environment::variable;
 use crate::engine::recorded::load;
@@ -18,7 +18,6 @@ use crate::model::problem::Problem;
 use crate::model::record::{DEFAULT_NAMES, Run};
 use crate::model::report::Report;
 use crate::present::output::show_error;
-use crate::present::progress::announce;
 
 /// In bytes.
 const LONGEST_NAME: usize = 100;
@@ -28,7 +27,9 @@ pub struct PublishOptions<'a> {
     pub run: &'a Path,
     /// The folder of the run against which findings are new, existing or fixed.
     pub base: Option<&'a Path>,
-    /// A failure that `base` has too does not turn a check red.
+    /// A history whose ancestors of the run take the place of `base`.
+    pub history: Option<&'a Path>,
+    /// A failure that the base has too does not turn a check red.
     pub fails_only_on_new: bool,
     /// The overall check's name.
     pub name: &'a str,
@@ -52,11 +53,9 @@ pub fn publish(options: PublishOptions<'_>) -> Result<Delivery> {
     // A run that left out cases or targets counts as incomplete, so that it cannot turn a check
     // green.
     report.require_whole();
-    let mut remarks = Vec::new();
-    let base = options
-        .base
-        .and_then(|folder| load_base(folder, &mut remarks));
-    let baseline = base.as_ref().map(Baseline::new);
+    let past = Past::load(options.run, options.history, options.base);
+    let mut remarks = past.remarks.clone();
+    let baseline = past.baseline();
     let destination = Destination::new(options.repository, options.commit);
     if let (Some(run), Ok(destination)) = (&run, &destination) {
         remarks.extend(remark_on_other_commit(run, destination));
@@ -65,6 +64,7 @@ pub fn publish(options: PublishOptions<'_>) -> Result<Delivery> {
     let publication = Publication {
         report: &report,
         baseline: baseline.as_ref(),
+        past: &past,
         fails_only_on_new: options.fails_only_on_new,
         name: options.name,
         config: config_path(run.as_ref()),
@@ -95,19 +95,6 @@ fn load_or_report_why_not(folder: &Path) -> (Option<Run>, Report) {
             show_error(&error);
             let problem = Problem::from_error(error, Kind::Harness, "run");
             (None, Report::of_error(problem))
-        }
-    }
-}
-
-fn load_base(folder: &Path, remarks: &mut Vec<String>) -> Option<Report> {
-    match load(folder) {
-        Ok((_, report)) => Some(report),
-        Err(error) => {
-            let remark =
-                format!("the base run cannot be used, so every finding counts as new: {error:#}");
-            announce("Note", &remark);
-            remarks.push(remark);
-            None
         }
     }
 }

@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 use super::SCHEMA;
 use crate::engine::compare::Comparison;
-use crate::store::history::timeline::{Entry, Timeline};
+use crate::store::history::entry::Entry;
+use crate::store::history::onset::Culprit;
+use crate::store::history::timeline::Timeline;
 
 /// The newest first.
 pub fn runs(timeline: &Timeline) -> Value {
@@ -21,20 +23,35 @@ pub fn runs(timeline: &Timeline) -> Value {
 pub fn comparison(comparison: &Comparison<'_>) -> Value {
     let mut changes = Vec::new();
     for change in &comparison.changes {
+        let (commits_without_run, bisected) = match change.culprit(comparison.timeline) {
+            Culprit::NothingToAdd => (change.onset.last_good.map(|_| 0), None),
+            Culprit::Bisected(bisection) => (Some(0), Some(&bisection.first_bad)),
+            Culprit::Among {
+                commits_without_run,
+                ..
+            } => (commits_without_run, None),
+        };
         changes.push(json!({
             "case": comparison.timeline.cases[change.case],
             "targets": change.targets,
             "status": change.trend,
             "kind": change.kind,
-            "first_bad": run(change.first_bad),
-            "last_good": change.last_good.map(run),
+            "first_bad": run(change.onset.first_bad),
+            "last_good": change.onset.last_good.map(run),
+            "commits_without_run": commits_without_run,
+            "bisected": bisected,
         }));
     }
+    let changed_outputs = comparison.changed_outputs.iter().map(|changed| {
+        json!({ "case": changed.case, "targets": changed.targets, "kinds": changed.kinds })
+    });
     json!({
         "schema": SCHEMA,
         "before": run(comparison.before),
         "after": run(comparison.after),
+        "order": comparison.timeline.basis(comparison.after),
         "changes": changes,
+        "changed_outputs": Vec::from_iter(changed_outputs),
     })
 }
 

@@ -4,6 +4,7 @@
 //!
 //! docs/commands.md, docs/why.md and docs/history.md describe them, each under "JSON".
 
+pub mod bisect;
 pub mod commands;
 mod excerpt;
 mod explanation;

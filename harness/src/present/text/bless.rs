@@ -1,8 +1,8 @@
 //! What `samebits bless` prints as it saves the cases' outputs as goldens, the expected outputs of
 //! later runs.
 
-use crate::base::text::printable;
-use crate::engine::bless::{Event, Objection, Tally, prevents_blessing};
+use crate::base::text::{count, printable};
+use crate::engine::bless::{Event, Objection, REPEATS_TO_TRUST, Tally, prevents_blessing};
 use crate::present::report::{excerpt, terminal};
 
 pub fn event(event: Event<'_>) -> String {
@@ -31,6 +31,11 @@ fn reason(objection: Objection) -> String {
     match objection {
         Objection::Fails(kind) => format!("it fails ({kind}); {WAY_OUT}"),
         Objection::TargetsDisagree(kind) => format!("the targets disagree ({kind}); {WAY_OUT}"),
+        Objection::Flaky { runs_needed } => format!(
+            "the history knows it as flaky, so this output may be luck. If you have fixed that, bless it with \
+             --repeat {REPEATS_TO_TRUST}, or after {} in which it is steady",
+            count(runs_needed, "more whole run")
+        ),
         Objection::NeedsEveryTarget => {
             "it has a golden for each group of targets; bless it without --target".to_owned()
         }

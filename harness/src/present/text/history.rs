@@ -4,12 +4,15 @@
 //! A `Head` is a stored run's commit, verdict and totals. A `Trend` is how a test case's failure
 //! has developed, such as new or fixed.
 
-use crate::base::text::{command_line, list, printable};
+use std::collections::BTreeSet;
+
+use crate::base::text::{command_line, count, list, printable};
 use crate::engine::compare::Comparison;
 use crate::engine::history::{News, count_trends};
 use crate::present::progress::announce;
-use crate::present::wording::history::{run_name, trend_word};
-use crate::store::history::changes::{Change, Trend};
+use crate::present::wording::history::{ORDERED_BY_TIME, commit_range, gap, run_name, trend_word};
+use crate::store::history::changes::Trend;
+use crate::store::history::lineage::Basis;
 use crate::store::history::summary::Head;
 use crate::store::history::timeline::Timeline;
 
@@ -55,38 +58,50 @@ pub fn comparison(comparison: &Comparison<'_>) -> String {
             change.kind,
             list(&change.targets)
         ));
-        lines.push(format!("{:TREND_WIDTH$}{}", "", commit_range(change)));
+        lines.push(format!(
+            "{:TREND_WIDTH$}{}",
+            "",
+            commit_range(comparison.timeline, change)
+        ));
+        if let Some(gap) = gap(comparison.timeline, change) {
+            lines.push(format!(
+                "{:TREND_WIDTH$}{}: {}",
+                "", gap.remark, gap.command
+            ));
+        }
+    }
+    if !lines.is_empty() && comparison.timeline.basis(comparison.after) == Basis::Time {
+        lines.push(ORDERED_BY_TIME.to_owned());
+    }
+    for changed in &comparison.changed_outputs {
+        let kinds = list(changed.kinds.iter().map(ToString::to_string));
+        let targets = list(&changed.targets);
+        lines.push(format!(
+            "{:TREND_WIDTH$}{kinds}  {}   {targets}",
+            "changed", changed.case
+        ));
     }
     if !lines.is_empty() {
         lines.push(String::new());
     }
     let [before, after] = [comparison.before, comparison.after]
         .map(|entry| format!("{} {}", run_name(&entry.head), verdict(&entry.head)));
-    lines.push(format!(
-        "{before} → {after}: {}",
-        trend_counts(&count_trends(&comparison.changes))
-    ));
+    let trends = comparison
+        .changes
+        .iter()
+        .map(|change| (change.trend, change.case));
+    let mut totals = trend_counts(&count_trends(&trends.collect()));
+    let changed = BTreeSet::from_iter(
+        comparison
+            .changed_outputs
+            .iter()
+            .map(|changed| &changed.case),
+    );
+    if !changed.is_empty() {
+        totals += &format!("; {} changed while passing", count(changed.len(), "case"));
+    }
+    lines.push(format!("{before} → {after}: {totals}"));
     lines.iter().map(|line| printable(line) + "\n").collect()
-}
-
-fn commit_range(change: &Change<'_>) -> String {
-    let first_bad = with_subject(&change.first_bad.head);
-    match change.last_good {
-        Some(last_good) => format!(
-            "first bad: {first_bad}; last good: {}",
-            with_subject(&last_good.head)
-        ),
-        None => {
-            format!("first bad: at or before {first_bad}; last good: none of the runs compared")
-        }
-    }
-}
-
-fn with_subject(head: &Head) -> String {
-    match &head.subject {
-        Some(subject) => format!("{} ({subject})", run_name(head)),
-        None => run_name(head),
-    }
 }
 
 fn verdict(head: &Head) -> String {

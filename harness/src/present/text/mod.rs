@@ -1,5 +1,7 @@
 //! What each command prints for people, other than a run's report.
 
+pub mod accept;
+pub mod bisect;
 pub mod bless;
 pub mod diff;
 pub mod doctor;

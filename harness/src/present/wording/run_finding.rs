@@ -129,7 +129,7 @@ fn fix(detail: &RunDetail) -> Option<&str> {
             "remove its entry from `known:`"
         }
         RunDetail::PassesNotExercised { .. } => {
-            "add inputs for them to the corpus, or leave them out with \"!NAME\" under `passes:`"
+            "add inputs for them to the corpus, take your tests' with `options-from:`, or leave them out with \"!NAME\" under `passes:`"
         }
         RunDetail::InputsRejected { .. } => {
             "correct them or the command, or take them out of the corpus"

@@ -3,6 +3,7 @@
 //! `document` has the file as it is written. `load` hands each of its sections to the module of
 //! that name, which checks it and reports mistakes through `source`.
 
+mod add_known;
 mod build;
 mod cargo;
 mod comparing;

@@ -37,6 +37,8 @@ pub struct Passes {
     pub patterns: Vec<Text>,
     /// `passes-listed-by:`, the tool's arguments for listing its passes. `None` means `--help`.
     pub listed_by: Option<Vec<String>>,
+    /// Patterns for the tests whose RUN lines give the passes options and further inputs.
+    pub options_from: Vec<Text>,
 }
 
 impl Passes {
@@ -133,6 +135,10 @@ fn read_passes(
             let message = "`passes-listed-by` is given without `passes`";
             return Err(source.error(name, message, "add `passes: [\"*\"]`"));
         }
+        if entry.options_from.is_some() {
+            let message = "`options-from` is given without `passes`";
+            return Err(source.error(name, message, "add `passes: [\"*\"]`"));
+        }
         return Ok(None);
     };
     if patterns
@@ -153,6 +159,7 @@ fn read_passes(
         tool: tool.to_owned(),
         patterns: patterns.clone(),
         listed_by: entry.passes_listed_by.clone(),
+        options_from: entry.options_from.clone().unwrap_or_default(),
     }))
 }
 

@@ -1,7 +1,7 @@
 //! Reads the configuration's keys that say which differences between outputs do not fail a run.
 //!
 //! `allow:` accepts one kind of finding, such as `op-order`, in every test case. `known:` accepts
-//! one kind in one case, with a reason. `pure:` and `commutative:` describe ops.
+//! one kind in the cases that it names, with a reason. `pure:` and `commutative:` describe ops.
 
 use anyhow::Result;
 
@@ -26,8 +26,9 @@ pub fn read(
 }
 
 fn read_known(source: &ConfigFile, entry: document::Known) -> Result<Known> {
-    if !entry.case.value.contains("::") {
-        let help = "`samebits list` prints the ids";
+    let pattern = Known::pattern_of(&entry.case.value);
+    if pattern.is_none() && !entry.case.value.contains("::") {
+        let help = "`samebits list` prints the ids; for many, write a pattern such as NAME::*";
         return Err(source.error(&entry.case, "a case's id reads NAME::PATH", help));
     }
     if entry.reason.value.trim().is_empty() {
@@ -37,6 +38,7 @@ fn read_known(source: &ConfigFile, entry: document::Known) -> Result<Known> {
     Ok(Known {
         kind: acceptable_kind(source, &entry.kind)?,
         case: entry.case.value,
+        pattern,
         reason: entry.reason.value,
     })
 }

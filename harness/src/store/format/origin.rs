@@ -19,6 +19,14 @@ pub struct Origin {
     is_dirty: bool,
     /// The run was made in GitHub Actions.
     is_from_ci: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    default_branch: Option<String>,
+    /// GitHub's id of the workflow run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    workflow_run: Option<u64>,
+    /// A line for each commit: the first 16 digits of its hash, then of its parents'.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    ancestry: Vec<String>,
 }
 
 impl From<&record::Origin> for Origin {
@@ -29,6 +37,9 @@ impl From<&record::Origin> for Origin {
             committed,
             is_dirty,
             is_from_ci,
+            default_branch,
+            workflow_run,
+            ancestry,
         } = origin;
         Self {
             branch: branch.clone(),
@@ -36,6 +47,9 @@ impl From<&record::Origin> for Origin {
             committed: *committed,
             is_dirty: *is_dirty,
             is_from_ci: *is_from_ci,
+            default_branch: default_branch.clone(),
+            workflow_run: *workflow_run,
+            ancestry: ancestry.iter().map(ToString::to_string).collect(),
         }
     }
 }
@@ -48,13 +62,22 @@ impl From<Origin> for record::Origin {
             committed,
             is_dirty,
             is_from_ci,
+            default_branch,
+            workflow_run,
+            ancestry,
         } = stored;
+        let commits = ancestry
+            .iter()
+            .filter_map(|line| record::Commit::parse(line));
         Self {
             branch,
             subject,
             committed,
             is_dirty,
             is_from_ci,
+            default_branch,
+            workflow_run,
+            ancestry: commits.collect(),
         }
     }
 }

@@ -39,19 +39,28 @@ impl From<Policy> for policy::Policy {
     }
 }
 
-/// An entry under `known:`, which accepts one kind of finding in the case with the id `case`.
+/// An entry under `known:`, which accepts one kind of finding in the case with the id `case`, or in
+/// those that match it.
 #[derive(Serialize, Deserialize)]
 struct Known {
     case: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_pattern: bool,
     kind: Kind,
     reason: String,
 }
 
 impl From<&policy::Known> for Known {
     fn from(known: &policy::Known) -> Self {
-        let policy::Known { case, kind, reason } = known;
+        let policy::Known {
+            case,
+            pattern,
+            kind,
+            reason,
+        } = known;
         Self {
             case: case.clone(),
+            is_pattern: pattern.is_some(),
             kind: *kind,
             reason: reason.clone(),
         }
@@ -60,8 +69,23 @@ impl From<&policy::Known> for Known {
 
 impl From<Known> for policy::Known {
     fn from(stored: Known) -> Self {
-        let Known { case, kind, reason } = stored;
-        Self { case, kind, reason }
+        let Known {
+            case,
+            is_pattern,
+            kind,
+            reason,
+        } = stored;
+        let pattern = if is_pattern {
+            Self::pattern_of(&case)
+        } else {
+            None
+        };
+        Self {
+            case,
+            pattern,
+            kind,
+            reason,
+        }
     }
 }
 

@@ -1,19 +1,21 @@
-//! Works out what is new, still failing, flaky or fixed in a run, and since when.
+//! Works out what is new, still failing, flaky or fixed in a run, and since when. The dashboard,
+//! `compare` and the check all ask here.
 //!
-//! `runs` always has the oldest first, and the changes are those of its last run. A run *decides* a
-//! case if it shows whether the case has a finding; one that skipped the case does not.
-//!
-//! An `Entry` is one stored run, and its `head` has what is known of the run as a whole.
+//! A run *decides* a case if it shows whether the case has a finding; one that skipped the case does
+//! not. A case's *base* is the nearest ancestor that decided it.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
 
+use super::entry::Entry;
+use super::flakes::{Flake, comes_with};
 use super::marks::Mark;
 use super::novelty::{Cell, Novelty};
+use super::onset::{Culprit, Onset};
 use super::state::State;
-use super::timeline::Entry;
+use super::timeline::Timeline;
 use crate::model::kind::Kind;
 use crate::model::report::Verdict;
 
@@ -25,7 +27,8 @@ pub enum Trend {
     StillFailing,
     /// It fails in files or standard error that the earlier run did not record.
     NewlySeen,
-    /// It is unstable within the run, or has both passed and failed on the same inputs.
+    /// It has been unstable, or has both passed and failed on the same inputs, and has not been steady
+    /// for long enough since.
     Flaky,
     Fixed,
     /// It failed, and now the configuration or the test excuses it.
@@ -62,238 +65,304 @@ pub struct Change<'t> {
     pub kind: Kind,
     /// It fails now, and did not fail in this way before. That can be true of a flaky case too.
     pub is_regression: bool,
-    /// The run in which the failure began.
-    pub first_bad: &'t Entry,
-    /// The last run before that in which it passed; `None` if the history does not go so far back.
-    pub last_good: Option<&'t Entry>,
+    pub base: Option<&'t Entry>,
+    pub onset: Onset<'t>,
 }
 
 impl<'t> Change<'t> {
-    fn developed_like(&self, other: &Self) -> bool {
-        let id = |run: &'t Entry| &run.head.id;
-        self.trend == other.trend
-            && self.kind == other.kind
-            && id(self.first_bad) == id(other.first_bad)
-            && self.last_good.map(id) == other.last_good.map(id)
+    pub fn culprit(&self, timeline: &'t Timeline) -> Culprit<'t> {
+        self.onset.culprit(timeline, self.case, self.kind)
+    }
+
+    /// Whether a finding of `kind` is only a flake that the base knew of.
+    pub fn is_old_flake(&self, kind: Kind) -> bool {
+        self.trend == Trend::Flaky && !self.is_regression && comes_with(self.kind, kind)
     }
 }
 
-/// Compares the last of `runs` with all those before it.
-pub fn of_last<'t>(runs: &[&'t Entry]) -> Vec<Change<'t>> {
-    against(runs, runs.len().saturating_sub(1))
+/// What became of one case on one target.
+struct Development<'t> {
+    trend: Trend,
+    kind: Kind,
+    is_regression: bool,
+    base: Option<&'t Entry>,
+    /// A run that has the failure, from which its beginning is sought.
+    failing: &'t Entry,
+    /// The part that is new, if the case failed before too.
+    spread: Option<&'t Mark>,
 }
 
-/// Compares the last of `runs` with the first `earlier_count` of them. The runs in between only
-/// serve to find where a failure began.
-pub fn against<'t>(runs: &[&'t Entry], earlier_count: usize) -> Vec<Change<'t>> {
-    let Some(comparison) = Comparison::new(runs, earlier_count) else {
-        return Vec::new();
-    };
-    let cases = runs.iter().map(|run| run.case_limit()).max().unwrap_or(0);
-    let mut changes: Vec<Change<'t>> = (0..cases)
-        .flat_map(|case| comparison.changes_of_case(case))
-        .collect();
-    changes.sort_by_key(|change| change.trend);
-    changes
-}
-
-/// As `of_last`, for one case.
-pub fn of_case<'t>(runs: &[&'t Entry], case: usize) -> Vec<Change<'t>> {
-    match Comparison::new(runs, runs.len().saturating_sub(1)) {
-        Some(comparison) => comparison.changes_of_case(case),
-        None => Vec::new(),
-    }
-}
-
-/// How many cases have a change with `trend`.
-pub fn cases_with(changes: &[Change<'_>], trend: Trend) -> usize {
-    let cases: BTreeSet<usize> = changes
-        .iter()
-        .filter(|change| change.trend == trend)
-        .map(|change| change.case)
-        .collect();
-    cases.len()
-}
-
-/// The runs that decided the case on `target`, each with its state there, the newest first.
-pub fn deciding_runs<'a, 't>(
-    runs: &'a [&'t Entry],
-    case: usize,
-    target: &'a str,
-) -> impl Iterator<Item = (&'t Entry, State)> + 'a {
-    runs.iter()
-        .rev()
-        .map(move |run| (*run, run.state(case, target)))
-        .filter(|(_, state)| state.is_decided())
-}
-
-/// What the comparisons of all cases have in common.
-struct Comparison<'a, 't> {
-    runs: &'a [&'t Entry],
+/// One run, held against earlier ones.
+#[derive(Clone, Copy)]
+pub struct Comparison<'t> {
+    timeline: &'t Timeline,
     current: &'t Entry,
-    /// The runs that `current` is compared with.
-    earlier: &'a [&'t Entry],
-    /// The last of `earlier`, which shows what has been dropped. `None` if `current` is partial
-    /// (narrowed, as by a filter), since a case that it leaves out has not been dropped.
-    previous: Option<&'t Entry>,
-    /// The other runs of the same files with the same versions.
-    same_inputs: Vec<&'t Entry>,
-    /// Those of `current`, then those that only `previous` has.
-    targets: Vec<&'t str>,
+    /// In place of its nearest ancestors.
+    chosen_base: Option<&'t Entry>,
 }
 
-impl<'a, 't> Comparison<'a, 't> {
-    fn new(runs: &'a [&'t Entry], earlier_count: usize) -> Option<Self> {
-        let (&current, others) = runs.split_last()?;
-        let earlier = &runs[..earlier_count];
-        let previous = if current.head.partial {
-            None
-        } else {
-            earlier.last().copied()
-        };
-        let mut targets: Vec<&str> = current.targets().collect();
-        if let Some(previous) = previous {
-            let is_gone = |target: &&str| current.column(target).is_none();
-            targets.extend(previous.targets().filter(is_gone));
-        }
-        let inputs = current.head.inputs;
-        let same_inputs = others
-            .iter()
-            .copied()
-            .filter(|run| inputs.is_some() && run.head.inputs == inputs)
-            .collect();
-        Some(Self {
-            runs,
+impl<'t> Comparison<'t> {
+    pub fn with_ancestors(timeline: &'t Timeline, current: &'t Entry) -> Self {
+        Self {
+            timeline,
             current,
-            earlier,
-            previous,
-            same_inputs,
-            targets,
-        })
+            chosen_base: None,
+        }
     }
 
-    fn changes_of_case(&self, case: usize) -> Vec<Change<'t>> {
-        let mut changes: Vec<Change<'t>> = Vec::new();
-        for target in &self.targets {
-            let Some(change) = self.change_on_target(case, target) else {
-                continue;
-            };
-            match changes
-                .iter_mut()
-                .find(|other| other.developed_like(&change))
-            {
-                Some(alike) => {
-                    alike.targets.push(target);
-                    alike.is_regression |= change.is_regression;
-                }
-                None => changes.push(change),
-            }
+    /// The runs in between only serve to find where a failure began.
+    pub fn between(timeline: &'t Timeline, before: &'t Entry, after: &'t Entry) -> Self {
+        Self {
+            chosen_base: Some(before),
+            ..Self::with_ancestors(timeline, after)
         }
+    }
+
+    /// The most urgent trend first.
+    pub fn changes(self) -> Vec<Change<'t>> {
+        let cases = self.cases_to_look_at().into_iter();
+        let mut changes = Vec::from_iter(cases.flat_map(|case| self.changes_of(case)));
+        changes.sort_by_key(|change| change.trend);
         changes
     }
 
-    fn change_on_target(&self, case: usize, target: &'t str) -> Option<Change<'t>> {
-        let now = self.current.state(case, target);
-        // A decided state is compared with the last decided one, however old. Any other is compared
-        // only with the previous run, so that a case is reported as dropped just once.
-        let earlier = if now.is_decided() {
-            let last = deciding_runs(self.earlier, case, target).next();
-            last.map(|(run, _)| run)
-        } else {
-            self.previous
+    pub fn changes_of(self, case: usize) -> Vec<Change<'t>> {
+        let mut changes: Vec<Change<'t>> = Vec::new();
+        for (cell, development) in self.developments(case) {
+            let Development {
+                trend,
+                kind,
+                is_regression,
+                base,
+                ..
+            } = development;
+            let onset = self.onset(cell, &development);
+            let mut others = changes.iter_mut();
+            match others
+                .find(|other| (other.trend, other.kind) == (trend, kind) && other.onset == onset)
+            {
+                Some(alike) => {
+                    alike.targets.push(cell.target);
+                    alike.is_regression |= is_regression;
+                }
+                None => changes.push(Change {
+                    case,
+                    targets: vec![cell.target],
+                    trend,
+                    kind,
+                    is_regression,
+                    base,
+                    onset,
+                }),
+            }
+        }
+        changes.sort_by_key(|change| change.trend);
+        changes
+    }
+
+    /// What `changes` says of each case and target, without the search for where each failure began.
+    pub fn trends(self) -> Vec<(Cell<'t>, Trend, Kind)> {
+        let cases = self.cases_to_look_at().into_iter();
+        let developments = cases.flat_map(|case| self.developments(case));
+        developments
+            .map(|(cell, found)| (cell, found.trend, found.kind))
+            .collect()
+    }
+
+    fn cases_to_look_at(self) -> BTreeSet<usize> {
+        let mut cases = Vec::from_iter(self.timeline.flakes.cases());
+        for run in [self.current].into_iter().chain(self.chosen_base) {
+            cases.extend(&run.troubled);
+            cases.extend(self.timeline.inherited_cases(run));
+        }
+        BTreeSet::from_iter(cases)
+    }
+
+    fn developments(self, case: usize) -> Vec<(Cell<'t>, Development<'t>)> {
+        let flakiness = self.flakiness(case);
+        let known = self.timeline.targets.iter().map(String::as_str);
+        let gone = known.filter(|target| self.current.column(target).is_none());
+        let cells = self
+            .current
+            .targets()
+            .chain(gone)
+            .map(|target| Cell { case, target });
+        cells
+            .filter_map(|cell| Some((cell, self.development(cell, flakiness)?)))
+            .collect()
+    }
+
+    fn bases(self, wanted: impl Fn(&Entry) -> bool) -> Vec<&'t Entry> {
+        match self.chosen_base {
+            None => self.timeline.bases(self.current, wanted),
+            Some(chosen) if wanted(chosen) => vec![chosen],
+            Some(chosen) => self.timeline.bases(chosen, wanted),
+        }
+    }
+
+    fn is_earlier_attempt(self, run: &Entry) -> bool {
+        self.chosen_base.is_none() && self.timeline.is_earlier_attempt(run, self.current)
+    }
+
+    fn flakiness(self, case: usize) -> Flakiness<'t> {
+        if !self.timeline.flakes.has(case) {
+            return Flakiness::default();
+        }
+        let flake_at = |run: &Entry| {
+            let flake = self.timeline.flaky(run, case)?.flake;
+            (!flake.is_accepted).then_some(flake)
         };
-        let cell = Cell { case, target };
-        let novelty = match (now, earlier) {
-            (State::Bad(kind), Some(earlier)) => cell.novelty(earlier, self.current, kind),
-            _ => Novelty::New,
+        let bases = self.bases(|run| run.decides(case) && !self.is_earlier_attempt(run));
+        Flakiness {
+            before: bases.into_iter().find_map(flake_at),
+            now: flake_at(self.current),
+        }
+    }
+
+    fn development(self, cell: Cell<'t>, flakiness: Flakiness<'t>) -> Option<Development<'t>> {
+        let now = self.current.state(cell.case, cell.target);
+        let bases = self.bases_of(cell, now);
+        match now {
+            State::Bad(kind) => Some(self.failure(cell, kind, &bases, flakiness)),
+            _ => self.end_of_failure(cell, now, &bases, flakiness),
+        }
+    }
+
+    fn bases_of(self, cell: Cell<'t>, now: State) -> Vec<&'t Entry> {
+        self.bases(|run| {
+            let then = run.state(cell.case, cell.target);
+            if self.is_earlier_attempt(run) {
+                // If the same commit gave another result, no other commit is to blame.
+                return now.is_decided() && then.is_decided() && then.is_bad() != now.is_bad();
+            }
+            // A complete run without the case has reported it as dropped already.
+            then.is_decided() || (!now.is_decided() && run.head.verdict != Verdict::Incomplete)
+        })
+    }
+
+    fn failure(
+        self,
+        cell: Cell<'t>,
+        kind: Kind,
+        bases: &[&'t Entry],
+        flakiness: Flakiness<'t>,
+    ) -> Development<'t> {
+        let novelties = bases
+            .iter()
+            .map(|base| (Some(*base), cell.novelty(base, self.current, kind)));
+        let (base, novelty) = novelties
+            .min_by_key(|(_, novelty)| novelty.is_regression())
+            .unwrap_or((None, Novelty::New));
+        let mut development = Development {
+            trend: Trend::New,
+            kind,
+            is_regression: novelty.is_regression(),
+            base,
+            failing: self.current,
+            spread: None,
         };
-        let (trend, kind) = match (self.flaky_kind(cell, now), now, &novelty) {
-            (Some(kind), ..) => (Trend::Flaky, kind),
-            (None, State::Bad(kind), Novelty::New) => (Trend::New, kind),
-            (None, State::Bad(_), Novelty::Spread(mark)) => (Trend::New, mark.kind),
-            (None, State::Bad(kind), Novelty::NewlySeen) => (Trend::NewlySeen, kind),
-            (None, State::Bad(kind), Novelty::Same) => (Trend::StillFailing, kind),
-            (None, ..) => self.end_of_failure(cell, earlier?, now)?,
-        };
-        let first_bad = match (trend, &novelty) {
-            (Trend::New, Novelty::Spread(mark)) => self.first_with_mark(cell, mark),
-            _ => self.first_bad(cell, kind),
-        };
-        Some(Change {
-            case,
-            targets: vec![target],
+        if flakiness.now.is_some_and(|flake| flake.explains(kind)) {
+            development.trend = Trend::Flaky;
+            if flakiness
+                .before
+                .is_some_and(|flake| kind == flake.kind || kind == Kind::Unstable)
+            {
+                let marks_before = base.and_then(|base| base.marks(cell.case));
+                development.is_regression &= cell.marks(self.current).iter().any(|mark| {
+                    !comes_with(kind, mark.kind)
+                        && !marks_before.is_some_and(|marks| marks.cover(mark))
+                });
+            }
+            return development;
+        }
+        match novelty {
+            Novelty::New => {}
+            Novelty::Spread(mark) => {
+                (development.kind, development.spread) = (mark.kind, Some(mark))
+            }
+            Novelty::NewlySeen => development.trend = Trend::NewlySeen,
+            Novelty::Same => development.trend = Trend::StillFailing,
+        }
+        development
+    }
+
+    /// For a case that does not fail now. `None` if there is no failure to speak of.
+    fn end_of_failure(
+        self,
+        cell: Cell<'t>,
+        now: State,
+        bases: &[&'t Entry],
+        flakiness: Flakiness<'t>,
+    ) -> Option<Development<'t>> {
+        let failed = bases
+            .iter()
+            .find_map(|base| match base.state(cell.case, cell.target) {
+                State::Bad(kind) => Some((*base, kind)),
+                _ => None,
+            });
+        let development = |trend, kind, failing| Development {
             trend,
             kind,
-            is_regression: now.is_bad() && matches!(novelty, Novelty::New | Novelty::Spread(_)),
-            first_bad,
-            last_good: self.last_good(cell, first_bad),
-        })
-    }
-
-    /// The kind of the failure, if it comes and goes with no change to the inputs.
-    fn flaky_kind(&self, cell: Cell<'t>, now: State) -> Option<Kind> {
-        if now == State::Bad(Kind::Unstable) {
-            return Some(Kind::Unstable);
-        }
-        deciding_runs(&self.same_inputs, cell.case, cell.target).find_map(|(other, state)| {
-            match (now, state) {
-                (State::Bad(kind), _)
-                    if !state.is_bad() && cell.could_show(other, self.current) =>
-                {
-                    Some(kind)
-                }
-                (State::Good, State::Bad(kind)) if cell.could_show(self.current, other) => {
-                    Some(kind)
-                }
-                _ => None,
-            }
-        })
-    }
-
-    /// The trend of a case that does not fail now. `None` if there is no failure to speak of.
-    fn end_of_failure(
-        &self,
-        cell: Cell<'t>,
-        earlier: &'t Entry,
-        now: State,
-    ) -> Option<(Trend, Kind)> {
-        let State::Bad(kind) = earlier.state(cell.case, cell.target) else {
-            return None;
+            is_regression: false,
+            base: failed.map(|(base, _)| base).or(bases.first().copied()),
+            failing,
+            spread: None,
         };
-        // An incomplete run drops nothing: after a failed build, a suite's cases are not even known.
-        let is_complete = self.current.head.verdict != Verdict::Incomplete;
+        if now == State::Good
+            && let Some(flake) = flakiness.now.or(flakiness.before)
+        {
+            let is_flaky_here = match failed {
+                Some((_, kind)) => flake.explains(kind),
+                None => flake.targets.iter().any(|target| target == cell.target),
+            };
+            if is_flaky_here {
+                let trend = if flakiness.now.is_some() {
+                    Trend::Flaky
+                } else {
+                    Trend::Fixed
+                };
+                return Some(development(
+                    trend,
+                    flake.kind,
+                    &self.timeline.entries[flake.failing_run],
+                ));
+            }
+        }
+        let (base, kind) = failed?;
+        // After a failed build, a suite's cases are not even known.
+        let has_every_case =
+            !self.current.head.partial && self.current.head.verdict != Verdict::Incomplete;
         let trend = match now {
-            State::Good if cell.could_show(self.current, earlier) => Trend::Fixed,
+            State::Good if cell.could_show(self.current, base) => Trend::Fixed,
             State::Good => Trend::Dropped,
             State::Accepted(_) => Trend::Accepted,
-            State::Absent | State::Skipped if is_complete => Trend::Dropped,
+            State::Absent | State::Skipped if has_every_case => Trend::Dropped,
             _ => return None,
         };
-        Some((trend, kind))
+        Some(development(trend, kind, base))
     }
 
-    /// The start of the latest unbroken series of failures of `kind`.
-    fn first_bad(&self, cell: Cell<'t>, kind: Kind) -> &'t Entry {
-        // A difference was there even while the configuration accepted it, so those runs belong to
-        // the series. A sound state, which is a pass or an XFAIL, ends it.
-        let series = deciding_runs(self.runs, cell.case, cell.target)
-            .skip_while(|(_, state)| *state != State::Bad(kind))
-            .take_while(|(_, state)| state.shows(kind) && !state.is_sound());
-        series.last().map_or(self.current, |(run, _)| run)
+    fn onset(self, cell: Cell<'t>, development: &Development<'t>) -> Onset<'t> {
+        let Development { kind, failing, .. } = *development;
+        Onset::find(self.timeline, cell, failing, |run| {
+            if let Some(mark) = development.spread {
+                return run.marks(cell.case).is_some_and(|marks| marks.cover(mark));
+            }
+            // A difference was there even while the configuration accepted it, or chance hid it.
+            let state = run.state(cell.case, cell.target);
+            (state.shows(kind) && !state.is_sound())
+                || self
+                    .timeline
+                    .flaky(run, cell.case)
+                    .is_some_and(|flaky| flaky.flake.explains(kind))
+        })
     }
+}
 
-    /// The start of the unbroken series of runs that have `mark`, of which the current is the last.
-    fn first_with_mark(&self, cell: Cell<'t>, mark: &Mark) -> &'t Entry {
-        let series = deciding_runs(self.runs, cell.case, cell.target)
-            .take_while(|(run, _)| run.marks(cell.case).is_some_and(|marks| marks.cover(mark)));
-        series.last().map_or(self.current, |(run, _)| run)
-    }
-
-    /// The last pass before `first_bad`, of those runs in which its failure could have shown.
-    fn last_good(&self, cell: Cell<'t>, first_bad: &'t Entry) -> Option<&'t Entry> {
-        let mut older = deciding_runs(self.runs, cell.case, cell.target)
-            .skip_while(|(run, _)| run.head.id != first_bad.head.id);
-        let good = older.find(|(run, state)| state.is_sound() && cell.could_show(run, first_bad));
-        good.map(|(run, _)| run)
-    }
+/// The case's last flake, as long as it counts and is not accepted.
+#[derive(Clone, Copy, Default)]
+struct Flakiness<'t> {
+    /// In the base.
+    before: Option<&'t Flake>,
+    now: Option<&'t Flake>,
 }

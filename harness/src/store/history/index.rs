@@ -3,29 +3,33 @@
 //! again.
 //!
 //! `cases` numbers the cases' ids from 0. `runs` has each run's `Entry` as JSON, and its `cells`: a
-//! byte for each case's number and target.
+//! byte for each case's number and target. `commits` has the ancestry of all runs, each commit once.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use flate2::Crc;
 use indexmap::IndexSet;
 use rusqlite::{Connection, TransactionBehavior, params};
 
 use super::History;
-use super::timeline::{Entry, Timeline};
+use super::commits::Commits;
+use super::entry::Entry;
+use super::timeline::Timeline;
 use super::version::NewerFormat;
+use crate::model::record::Commit;
 
 /// The number in the name is the version of the tables. Releases of samebits whose tables differ
 /// thus never share a file.
-pub const FILE: &str = "index-1.sqlite";
+pub const FILE: &str = "index-2.sqlite";
 const TABLES: &str = "
     CREATE TABLE IF NOT EXISTS cases (number INTEGER PRIMARY KEY, id TEXT NOT NULL, \
         checksum INTEGER NOT NULL);
     CREATE TABLE IF NOT EXISTS runs (id TEXT PRIMARY KEY, entry TEXT NOT NULL, \
-        cells BLOB NOT NULL, checksum INTEGER NOT NULL);";
+        cells BLOB NOT NULL, stamp TEXT NOT NULL, checksum INTEGER NOT NULL);
+    CREATE TABLE IF NOT EXISTS commits (line TEXT NOT NULL, checksum INTEGER NOT NULL);";
 /// How long to wait for another process that is updating the index.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
 const DAMAGED: &str = "the index is damaged";
@@ -70,17 +74,18 @@ fn update(history: &History, mut connection: Connection) -> Result<Timeline> {
     transaction.execute_batch(TABLES)?;
     let cases = read_cases(&transaction)?;
     let indexed_cases = cases.len();
+    let on_disk = history.stamps();
+    delete_changed_runs(&transaction, &on_disk)?;
     let mut timeline = Timeline {
         entries: read_runs(&transaction, indexed_cases)?,
+        commits: read_commits(&transaction)?,
         cases,
-        problems: Vec::new(),
+        ..Timeline::default()
     };
-    let on_disk = history.ids();
-    delete_removed_runs(&transaction, &mut timeline, &on_disk)?;
     insert_new_runs(&transaction, &mut timeline, history, on_disk)?;
     insert_new_cases(&transaction, &timeline.cases, indexed_cases)?;
     transaction.commit()?;
-    timeline.sort();
+    timeline.arrange();
     Ok(timeline)
 }
 
@@ -123,14 +128,25 @@ fn read_runs(index: &Connection, indexed_cases: usize) -> Result<Vec<Entry>> {
     Ok(entries)
 }
 
-fn delete_removed_runs(
-    index: &Connection,
-    timeline: &mut Timeline,
-    on_disk: &BTreeSet<String>,
-) -> Result<()> {
-    let is_removed = |entry: &mut Entry| !on_disk.contains(&entry.head.id);
-    for entry in timeline.entries.extract_if(.., is_removed) {
-        index.execute("DELETE FROM runs WHERE id = ?", [entry.head.id])?;
+fn read_commits(index: &Connection) -> Result<Commits> {
+    let mut commits = Commits::default();
+    let mut query = index.prepare("SELECT line, checksum FROM commits")?;
+    for row in query.query_map([], |row| <(String, u32)>::try_from(row))? {
+        let (line, stored_checksum) = row?;
+        ensure!(stored_checksum == checksum(&[line.as_bytes()]), DAMAGED);
+        commits.insert(Commit::parse(&line).context(DAMAGED)?);
+    }
+    Ok(commits)
+}
+
+/// `on_disk` has the stamp of each run that is there.
+fn delete_changed_runs(index: &Connection, on_disk: &BTreeMap<String, String>) -> Result<()> {
+    let mut query = index.prepare("SELECT id, stamp FROM runs")?;
+    let rows = query.query_map([], |row| <(String, String)>::try_from(row))?;
+    for (id, stamp) in rows.collect::<Result<Vec<_>, _>>()? {
+        if on_disk.get(&id) != Some(&stamp) {
+            index.execute("DELETE FROM runs WHERE id = ?", [id])?;
+        }
     }
     Ok(())
 }
@@ -140,27 +156,46 @@ fn insert_new_runs(
     index: &Connection,
     timeline: &mut Timeline,
     history: &History,
-    on_disk: BTreeSet<String>,
+    mut on_disk: BTreeMap<String, String>,
 ) -> Result<()> {
-    let mut new_ids = on_disk;
     for entry in &timeline.entries {
-        new_ids.remove(&entry.head.id);
+        on_disk.remove(&entry.head.id);
     }
-    for id in new_ids {
-        match history.summary(&id) {
-            Ok(summary) => {
-                let entry = Entry::of(summary, &mut timeline.cases);
-                let json = serde_json::to_string(&entry)?;
-                let checksum = checksum(&[id.as_bytes(), json.as_bytes(), &entry.cells]);
-                let row = params![id, json, entry.cells, checksum];
-                index.execute("INSERT INTO runs VALUES (?, ?, ?, ?)", row)?;
-                timeline.entries.push(entry);
-            }
+    let mut insert_commit = index.prepare("INSERT INTO commits VALUES (?, ?)")?;
+    for (id, stamp) in on_disk {
+        let summary = match history.summary(&id) {
+            Ok(summary) => summary,
             Err(error) if error.is::<NewerFormat>() => return Err(error),
-            Err(error) => timeline.problems.push(format!("{error:#}")),
+            Err(error) => {
+                timeline.problems.push(format!("{error:#}"));
+                continue;
+            }
+        };
+        for line in timeline.insert(summary).iter().map(Commit::to_string) {
+            insert_commit.execute(params![line, checksum(&[line.as_bytes()])])?;
         }
+        let entry = timeline.entries.last_mut().context(DAMAGED)?;
+        entry.explained = explained_cases(history, entry, &timeline.cases);
+        let json = serde_json::to_string(&entry)?;
+        let checksum = checksum(&[id.as_bytes(), json.as_bytes(), &entry.cells]);
+        let row = params![id, json, entry.cells, stamp, checksum];
+        index.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?)", row)?;
     }
     Ok(())
+}
+
+/// Summaries do not say this. If the findings cannot be read, the case's page reports that.
+fn explained_cases(history: &History, run: &Entry, cases: &IndexSet<String>) -> BTreeSet<usize> {
+    let Ok(findings) = history.findings(&run.head.id) else {
+        return BTreeSet::new();
+    };
+    let explained = findings
+        .cases
+        .iter()
+        .filter(|case| !case.explanations.is_empty());
+    explained
+        .filter_map(|case| cases.get_index_of(&case.id))
+        .collect()
 }
 
 fn insert_new_cases(

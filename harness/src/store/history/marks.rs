@@ -1,10 +1,11 @@
 //! Where a case fails, in enough detail to tell that it now fails somewhere else too. A `State`
 //! has only the gravest kind, behind which another difference could come unnoticed.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::{Deserialize, Serialize};
 
+use super::state::State;
 use crate::base::digest::Digest;
 use crate::model::failure::{Crash, Reason};
 use crate::model::finding::{Aspect, Place};
@@ -21,6 +22,9 @@ pub struct Marks {
     /// What the run did not record of the case.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     unrecorded: Vec<Aspect>,
+    /// The target and the kind of each accepted finding.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    accepted: BTreeSet<(String, Kind)>,
 }
 
 /// One kind of failing finding, at one place on one target.
@@ -110,14 +114,27 @@ impl Marks {
                 count,
             });
         }
+        let mut accepted = BTreeSet::new();
+        for finding in case.findings.iter().filter(|finding| !finding.is_failing()) {
+            let targets = finding.targets.iter();
+            accepted.extend(targets.map(|target| (target.clone(), finding.kind())));
+        }
         Self {
             failing,
+            accepted,
             unrecorded: case.unrecorded.clone(),
         }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.failing.is_empty() && self.unrecorded.is_empty()
+        self.failing.is_empty() && self.unrecorded.is_empty() && self.accepted.is_empty()
+    }
+
+    /// The state that each finding on `target` would give by itself.
+    pub fn states_on<'m>(&'m self, target: &'m str) -> impl Iterator<Item = State> {
+        let accepted = self.accepted.iter().filter(move |(own, _)| own == target);
+        let failing = self.on(target).map(|mark| State::Bad(mark.kind));
+        failing.chain(accepted.map(|(_, kind)| State::Accepted(*kind)))
     }
 
     pub fn on<'m>(&'m self, target: &'m str) -> impl Iterator<Item = &'m Mark> {

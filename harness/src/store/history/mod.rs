@@ -5,14 +5,22 @@
 //! samebits-history.json   marks the folder as a history, and gives its format
 //! runs/ID/                the files in `RUN_FILES`
 //! objects/                the outputs of all runs, each once
-//! index-1.sqlite          derived from the runs
+//! bisections/             the answers of `samebits bisect`
+//! index-2.sqlite          derived from the runs
 //! ```
 
+pub mod bisection;
+mod branches;
 pub mod changes;
+mod commits;
+pub mod entry;
 pub mod flakes;
 mod index;
+mod inherited;
+pub mod lineage;
 mod marks;
-mod novelty;
+pub mod novelty;
+pub mod onset;
 pub mod reference;
 pub mod remote;
 mod retention;
@@ -23,9 +31,10 @@ mod tests;
 pub mod timeline;
 mod version;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::num::NonZeroUsize;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -114,6 +123,20 @@ impl History {
         ids
     }
 
+    /// For each run's id, a text that changes if the files are written to from which its summary
+    /// comes. They never should be, so that means damage or its repair.
+    pub fn stamps(&self) -> BTreeMap<String, String> {
+        let stamp = |id: &str, name: &str| {
+            let file = self.path_of(id).join(name).metadata().ok()?;
+            Some((file.len(), file.mtime(), file.mtime_nsec()))
+        };
+        let stamped = |id: String| {
+            let stamps = format!("{:?}", [stamp(&id, SUMMARY), stamp(&id, KEPT_MANIFEST)]);
+            (id, stamps)
+        };
+        self.ids().into_iter().map(stamped).collect()
+    }
+
     /// Copies in `run`, which is in `from` and was judged as `report`. `branch` overrides its own.
     ///
     /// Adding a run again mends its own files, and restores any output that is missing or empty.
@@ -155,6 +178,7 @@ impl History {
 
     /// Copies in the runs that only `other` has, and returns how many there were.
     fn absorb(&self, other: &Self) -> Result<usize> {
+        self.absorb_bisections(other)?;
         let missing: Vec<String> = other.ids().difference(&self.ids()).cloned().collect();
         if missing.is_empty() {
             return Ok(0);
@@ -208,7 +232,9 @@ impl History {
     }
 
     pub fn timeline(&self) -> Result<Timeline> {
-        index::load(self)
+        let mut timeline = index::load(self)?;
+        timeline.bisections = self.bisections();
+        Ok(timeline)
     }
 
     pub fn rebuild_index(&self) -> Result<Timeline> {
@@ -276,5 +302,8 @@ fn only_cases_with_findings(mut run: Run, report: &Report) -> Run {
     }
     run.cases = kept;
     run.selection = None;
+    if let Some(origin) = &mut run.origin {
+        origin.ancestry.clear();
+    }
     run
 }

@@ -1,8 +1,8 @@
 //! Tells whether a case that fails on a target does so in any way that an earlier run did not.
 
+use super::entry::Entry;
 use super::marks::Mark;
 use super::state::State;
-use super::timeline::Entry;
 use crate::model::kind::Kind;
 
 pub enum Novelty<'t> {
@@ -13,6 +13,12 @@ pub enum Novelty<'t> {
     /// The earlier run did not record what shows the failure.
     NewlySeen,
     Same,
+}
+
+impl Novelty<'_> {
+    pub fn is_regression(&self) -> bool {
+        matches!(self, Self::New | Self::Spread(_))
+    }
 }
 
 /// One case on one target.
@@ -67,7 +73,7 @@ impl<'t> Cell<'t> {
                 .any(|mark| other.records(self.case, mark.aspect))
     }
 
-    fn marks(self, run: &'t Entry) -> Vec<&'t Mark> {
+    pub fn marks(self, run: &'t Entry) -> Vec<&'t Mark> {
         let marks = run.marks(self.case).into_iter();
         marks.flat_map(|marks| marks.on(self.target)).collect()
     }

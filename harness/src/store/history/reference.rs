@@ -4,14 +4,15 @@
 
 use anyhow::{Context, Result, ensure};
 
-use super::timeline::{Entry, Timeline};
+use super::entry::Entry;
+use super::timeline::Timeline;
 
 // The shortest prefixes that may stand for a commit and for the id of a run.
 const SHORTEST_COMMIT: usize = 4;
 const SHORTEST_ID: usize = 8;
 
-/// `reference` is a branch or `latest` for its newest whole run, or the start of a commit or of a
-/// run's id. `~N` after it goes back by N whole runs on its branch.
+/// `reference` is a branch for the run that gives it its verdict, `latest` for the newest whole run,
+/// or the start of a commit or of a run's id. `~N` after it goes back by N whole runs.
 pub fn resolve<'t>(timeline: &'t Timeline, reference: &str) -> Result<&'t Entry> {
     let (name, steps_back) = split_reference(reference)?;
     let named = by_branch(timeline, name)
@@ -23,9 +24,14 @@ pub fn resolve<'t>(timeline: &'t Timeline, reference: &str) -> Result<&'t Entry>
                  `samebits history list` shows them"
             )
         })?;
-    // The runs of `named`'s branch, the oldest first, ending with `named` itself.
-    let mut runs = timeline.comparable_runs(named);
-    runs.retain(|run| !run.head.partial || run.head.id == named.head.id);
+    // Other branches' runs count only before this one's first, and not where it was fast-forwarded.
+    let mut runs = timeline.line_to(named);
+    let mut has_branch_begun = false;
+    runs.retain(|run| {
+        let is_own = run.head.branch == named.head.branch;
+        has_branch_begun |= is_own;
+        (is_own || !has_branch_begun) && (!run.head.partial || run.head.id == named.head.id)
+    });
     ensure!(
         steps_back < runs.len(),
         "the history of {} does not go back to `{reference}`",
@@ -54,7 +60,10 @@ fn whole_runs_newest_first(timeline: &Timeline) -> impl Iterator<Item = &Entry> 
 }
 
 fn by_branch<'t>(timeline: &'t Timeline, name: &str) -> Option<&'t Entry> {
-    whole_runs_newest_first(timeline).find(|run| name == "latest" || run.head.branch == name)
+    if name == "latest" {
+        return whole_runs_newest_first(timeline).next();
+    }
+    timeline.tip(name).filter(|run| !run.head.partial)
 }
 
 /// Of a commit's runs, it prefers one without uncommitted changes, then one from CI, then the

@@ -13,6 +13,7 @@ use std::{fs, thread};
 use anyhow::{Context, Result, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use super::bisection::BISECTIONS;
 use super::{History, MARKER, RUNS};
 use crate::base::progress::{self, Event};
 use crate::base::secrets;
@@ -92,12 +93,13 @@ impl Remote {
     pub fn push(&self, from: &History, keep: Option<NonZeroUsize>) -> Result<Pushed> {
         for attempt in 1..=MOST_ATTEMPTS {
             let Checkout { history, commit } = self.check_out()?;
+            let has_all_bisections = from.bisection_names().is_subset(&history.bisection_names());
             let added = history.absorb(from)?;
             let removed = match keep {
                 Some(keep) => history.prune(&mut history.timeline()?, keep)?,
                 None => 0,
             };
-            if added + removed == 0 {
+            if added + removed == 0 && has_all_bisections {
                 return Ok(Pushed { added, removed });
             }
             let new_commit = self.commit_work_tree()?;
@@ -161,8 +163,12 @@ impl Remote {
     /// Makes a commit without a parent, so that the runs which are removed stop taking room.
     fn commit_work_tree(&self) -> Result<String> {
         // `git add` refuses a path that is not there.
-        create_folder(&self.work_tree().join(OBJECTS))?;
-        self.git(&["add", "--all", "--force", "--", MARKER, RUNS, OBJECTS])?;
+        for folder in [RUNS, OBJECTS, BISECTIONS] {
+            create_folder(&self.work_tree().join(folder))?;
+        }
+        self.git(&[
+            "add", "--all", "--force", "--", MARKER, RUNS, OBJECTS, BISECTIONS,
+        ])?;
         let tree = self.git(&["write-tree"])?;
         self.git(&["commit-tree", "-m", "The history of samebits's runs", &tree])
     }

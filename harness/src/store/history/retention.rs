@@ -8,10 +8,11 @@ use std::num::NonZeroUsize;
 use anyhow::Result;
 use foldhash::HashSet;
 
-use super::timeline::{Timeline, is_main};
+use super::timeline::Timeline;
 use super::{History, OUTPUTS, RUNS};
 use crate::base::system::files::remove_tree;
 use crate::base::system::gzip;
+use crate::project::repository::USUAL_DEFAULT_BRANCHES;
 
 /// Removes the surplus runs from `history` and from `timeline`, and returns how many there were.
 pub fn prune(history: &History, timeline: &mut Timeline, keep: NonZeroUsize) -> Result<usize> {
@@ -21,22 +22,23 @@ pub fn prune(history: &History, timeline: &mut Timeline, keep: NonZeroUsize) -> 
     }
     let _lock = history.lock()?;
     remove_runs(history, &surplus)?;
-    timeline
-        .entries
-        .retain(|run| !surplus.contains(&run.head.id));
+    timeline.retain(|run| !surplus.contains(&run.head.id));
     remove_unused_outputs(history)?;
     Ok(surplus.len())
 }
 
 /// The ids of the runs that are not among the newest `keep` of their category.
 ///
-/// There are four categories: whole or partial, and on the main branch or not. So work on one case,
-/// or on other branches, cannot push out the whole runs of the main branch.
+/// Partial runs, whole runs of uncommitted changes and runs of commits are counted apart, and so are
+/// those of the default branch. So other work cannot push out the runs of its commits.
 pub fn surplus_runs(timeline: &Timeline, keep: NonZeroUsize) -> Vec<String> {
     let mut seen_by_category = HashMap::new();
     let mut surplus = Vec::new();
     for run in timeline.entries.iter().rev() {
-        let category = (run.head.partial, is_main(&run.head.branch));
+        let branch = run.head.branch.as_str();
+        let is_default = Some(branch) == timeline.default_branch.as_deref()
+            || USUAL_DEFAULT_BRANCHES.contains(&branch);
+        let category = (run.head.partial, run.speaks_for_commit(), is_default);
         let seen = seen_by_category.entry(category).or_insert(0);
         *seen += 1;
         if *seen > keep.get() {

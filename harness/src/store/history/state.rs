@@ -101,16 +101,22 @@ fn could_show_a_difference(case: &CaseReport, coverage: TargetCoverage) -> bool 
     coverage == TargetCoverage::All && !case.is_undecided() && !is_unstable
 }
 
+fn gravest_kind(findings: &[&Finding]) -> Option<Kind> {
+    let kinds = findings.iter().map(|finding| finding.kind());
+    kinds.min_by_key(|kind| gravity(*kind))
+}
+
+/// A key that sorts the gravest kind first.
+///
 /// A failed CHECK or a golden that does not match often follows from another finding, so those come
 /// last. Among the rest, the kind that is declared later is the graver.
-fn gravest_kind(findings: &[&Finding]) -> Option<Kind> {
-    let rank = |kind: Kind| match kind {
+pub fn gravity(kind: Kind) -> impl Ord {
+    let rank = match kind {
         Kind::Crash => 0,
         Kind::Unstable => 1,
         Kind::Check => 3,
         Kind::Golden => 4,
         _ => 2,
     };
-    let kinds = findings.iter().map(|finding| finding.kind());
-    kinds.min_by_key(|kind| (rank(*kind), Reverse(*kind)))
+    (rank, Reverse(kind))
 }

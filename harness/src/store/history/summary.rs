@@ -37,6 +37,9 @@ pub struct Summary {
     /// False for a run from before steps were observed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_marks: bool,
+    /// The run's commit and its ancestors, as `run.json` has them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ancestry: Vec<String>,
 }
 
 /// What is known of a run without looking at its cases.
@@ -46,7 +49,7 @@ pub struct Head {
     pub id: String,
     /// Seconds since 1970.
     pub started: i64,
-    /// The key by which runs are ordered, in milliseconds since 1970: the commit's time for a run
+    /// The key by which runs are ordered in time, in milliseconds since 1970: the commit's time for a run
     /// from CI and otherwise the start, then the start to break ties. CI goes by the commit because
     /// a job may be late, or be run again.
     pub position: [i64; 2],
@@ -71,6 +74,14 @@ pub struct Head {
     pub failing: usize,
     /// How many findings of each kind fail the run, or leave it incomplete.
     pub kinds: BTreeMap<Kind, usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub default_branch: Option<String>,
+    /// GitHub's id of the workflow run, which grows with each push.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workflow_run: Option<u64>,
+    /// The configuration's path, if a command needs `-c` for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -127,6 +138,7 @@ impl Summary {
     pub(super) fn of(manifest: &[u8], run: &Run, report: &Report, branch: Option<&str>) -> Self {
         let coverage = target_coverage(run);
         let cases = report.cases.iter();
+        let commits = run.origin.iter().flat_map(|origin| &origin.ancestry);
         Self {
             format: FORMAT,
             head: Head::of(manifest, run, report, branch),
@@ -135,7 +147,14 @@ impl Summary {
             findings: report.findings.iter().map(Problem::from).collect(),
             cases: cases.map(|case| CaseSummary::of(case, coverage)).collect(),
             has_marks: true,
+            ancestry: commits.map(ToString::to_string).collect(),
         }
+    }
+
+    /// Stands for `run`, which has not begun, so that the history can be asked about its place.
+    pub fn of_upcoming(run: &Run) -> Self {
+        let nothing_yet = Report::new(true, Vec::new(), Vec::new(), Vec::new());
+        Self::of(b"", run, &nothing_yet, None)
     }
 
     /// Judges `run`, which was read from `folder`.
@@ -191,6 +210,9 @@ impl Head {
             cases: report.cases.len(),
             failing: report.cases.iter().filter(|case| case.is_failing()).count(),
             kinds: count_failing_kinds(report),
+            default_branch: origin.default_branch,
+            workflow_run: origin.workflow_run,
+            config: run.config_to_name().map(str::to_owned),
         }
     }
 }

@@ -166,6 +166,19 @@ impl Browser {
         )
     }
 
+    pub fn address(&self) -> String {
+        self.evaluate("location.href").as_str().unwrap().to_owned()
+    }
+
+    /// Where each link that matches leads.
+    pub fn links(&self, selector: &str) -> Vec<String> {
+        let links = format!(
+            "[...document.querySelectorAll({})].map(link => link.href)",
+            json!(selector)
+        );
+        serde_json::from_value(self.evaluate(&links)).unwrap()
+    }
+
     /// The visible text of each element that matches.
     pub fn texts(&self, selector: &str) -> Vec<String> {
         serde_json::from_value(self.evaluate(&format!(
@@ -217,7 +230,7 @@ impl Browser {
         );
     }
 
-    /// To whatever has the focus. WebDriver's U+E004 is Tab, and U+E007 Enter.
+    /// To whatever has the focus. WebDriver's U+E004 is Tab, U+E007 Enter and U+E00C Escape.
     pub fn press(&self, keys: &str) {
         let actions = keys
             .chars()

@@ -1,6 +1,13 @@
 //! The dashboard in a real browser: served, exported below a path, and from disk.
 
+mod branches;
 mod browser;
+mod diffs;
+mod firefox;
+mod layout;
+mod reference;
+mod statuses;
+mod story;
 
 use std::io::{Read, Write};
 
@@ -53,7 +60,7 @@ fn no_url_reaches_a_file_and_no_other_host_is_answered() {
         "/%2e%2e/secret.html",
         "/run-../../secret.html",
         "/case-0-../x.html",
-        "/index-1.sqlite",
+        "/index-2.sqlite",
         &absolute,
     ] {
         assert_eq!(get(path, "localhost"), "404", "{path}");
@@ -115,34 +122,24 @@ pipelines: { lower: 'hls-opt {input} --cse $(cat passes.txt)', print: 'hls-opt {
             browser.shows("#versions", "libmlir-19-dev");
 
             browser.follow("lower::in.mlir");
-            browser.shows("h2", &bad);
-            assert_eq!(
-                browser.texts(".columns a").join(" ").replace('\n', ""),
-                "✓✓ ✓✕ ✓✕ ✓✓ ✓✓"
-            );
+            browser.shows(".found :target", &bad);
+            assert_eq!(browser.texts(".columns i").concat(), "✓✓✓✕✓✕✓✓✓✓");
             let moved = browser.texts(".line.moved");
             assert!(
                 moved.len() == 2 && moved.iter().all(|line| line.contains("arith.constant")),
                 "{moved:?}"
             );
-            assert_eq!(
-                (
-                    browser.texts(".joins path").len(),
-                    browser.texts(".line mark").len()
-                ),
-                (1, 0)
-            );
+            eventually("the curve is drawn", || {
+                browser.texts(".joins path").len() == 1
+            });
+            assert!(browser.texts(".line mark").is_empty());
             browser.shows(".facts", "--plant-fault=evaluation-order (pass 2 of 2)");
             browser.shows(
                 ".command",
                 "samebits run lower::in.mlir --target x86_64 --target aarch64",
             );
-            browser.click(".finding [data-copy]");
-            eventually("the button answers", || {
-                browser.texts(".finding [data-copy]") != ["Copy"]
-            });
             browser.click(".columns a:nth-child(2)");
-            browser.shows("h2", &worse);
+            browser.shows(".found :target", &worse);
 
             for (tab, text) in [
                 ("Runs", bad.as_str()),
@@ -212,21 +209,23 @@ known: [{{ case: 'q::in/a.txt', kind: value, reason: {} }}]",
         let (address, browser) = (serve_files(project.outside("site")), Browser::start());
         browser.imitate(360, "dark");
         let mut shown_as_text = Vec::new();
-        for page in project
-            .files("../site")
-            .iter()
-            .filter(|name| name.ends_with(".html"))
-        {
+        for page in project.files("../site").iter().filter(|name| {
+            name.ends_with(".html")
+                && !project
+                    .read(&format!("../site/{name}"))
+                    .contains("<title>Moved")
+        }) {
             browser.go(&format!("{address}{page}"));
             let state = "[window.ran, document.images.length, document.querySelectorAll('script:not([src])').length, document.documentElement.scrollWidth <= 360]";
             assert_eq!(browser.evaluate(state), json!([null, 0, 0, true]), "{page}");
-            browser.shows(".branches", &hostile);
+            browser.shows("header", "Branch");
             for (place, selector) in [
                 ("id", "#grid th"),
                 ("diff", ".line"),
                 ("check", "pre"),
                 ("reason", "td"),
                 ("subject", ".subject"),
+                ("branch", ".branches"),
             ] {
                 let texts = browser.texts(selector);
                 if texts
@@ -252,7 +251,7 @@ known: [{{ case: 'q::in/a.txt', kind: value, reason: {} }}]",
             }
         }
         assert!(
-            ["id", "diff", "check", "reason", "subject"]
+            ["id", "diff", "check", "reason", "subject", "branch"]
                 .iter()
                 .all(|place| shown_as_text.contains(place)),
             "{shown_as_text:?}"
@@ -333,7 +332,7 @@ known: [{{ case: 'q::in/a.txt', kind: value, reason: {} }}]",
             project
                 .files("../site")
                 .iter()
-                .filter(|name| name.starts_with("case-"))
+                .filter(|name| name.starts_with("case-") && name.contains("-on-"))
                 .count()
         };
         project
@@ -355,7 +354,7 @@ known: [{{ case: 'q::in/a.txt', kind: value, reason: {} }}]",
             (2..6).contains(&details())
                 && pages.iter().map(String::len).sum::<usize>() <= 1_000_000
         );
-        let links = regex::Regex::new(r"case-[0-9a-f-]+\.html").unwrap();
+        let links = regex::Regex::new(r"(case|output)-[0-9a-z-]+\.(html|txt)").unwrap();
         assert!(
             pages
                 .iter()

@@ -5,6 +5,7 @@ mod pinned;
 mod ran;
 pub mod rust;
 pub mod sabotage;
+pub mod scripted;
 mod sysroots;
 
 use std::fs;

@@ -12,6 +12,10 @@ use crate::base::digest::Digest;
 use crate::engine::execute::Trial;
 use crate::model::record::{Blobs, is_one_rejection};
 
+/// How often a case that has been flaky is repeated. Two runs agree by chance too often: for an
+/// output that goes the other way one time in three, more than half the time.
+pub const REPEATS_WHEN_FLAKY: usize = 10;
+
 /// What is known of a case before it runs.
 pub struct Expected {
     pub id: String,
@@ -20,6 +24,8 @@ pub struct Expected {
     /// The configuration accepts a finding of this case under `known:`. A report then mentions the
     /// case even if its targets agree, since the entry may be out of date.
     pub is_known: bool,
+    /// The indexes of the targets on which the history has seen it flake.
+    pub flaky_on: Vec<usize>,
 }
 
 pub struct CaseRuns {
@@ -76,10 +82,31 @@ impl CaseRuns {
     }
 
     /// Whether a report would mention the run on `target` for a reason that needs no second run:
-    /// it did not finish, it crashed, or the case is listed under `known:`.
+    /// it did not finish, it crashed, the case is listed under `known:`, or it has been flaky.
     pub fn is_notable_on(&self, target: usize) -> bool {
         let runs = &self.targets[target];
-        runs.finished.is_none() || runs.has_crashed || self.expected.is_known
+        runs.finished.is_none()
+            || runs.has_crashed
+            || self.expected.is_known
+            || self.expected.flaky_on.contains(&target)
+    }
+
+    /// The repeats on `target` that are still due, if `asked` are, or the case has been flaky there.
+    pub fn extra_trials(&self, target: usize, asked: usize) -> Vec<Trial> {
+        let runs = &self.targets[target];
+        if runs.finished.is_none() {
+            return Vec::new();
+        }
+        let mut wanted = asked;
+        if self.expected.flaky_on.contains(&target) && !self.is_unstable() {
+            wanted = wanted.max(REPEATS_WHEN_FLAKY);
+        }
+        let done = runs
+            .follow_ups
+            .iter()
+            .filter(|trial| **trial == Trial::Again)
+            .count();
+        vec![Trial::Again; wanted.saturating_sub(done)]
     }
 
     /// The next trials that tell whether a finding on `target` is repeatable.

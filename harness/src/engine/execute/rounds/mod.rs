@@ -21,7 +21,7 @@ use super::{Job, Repeats, Role, Trial};
 use crate::model::record::{Blobs, Outcome, Variation};
 use audit::Candidate;
 use case_runs::CaseRuns;
-pub use case_runs::Expected;
+pub use case_runs::{Expected, REPEATS_WHEN_FLAKY};
 use shaken_runs::ShakenRuns;
 use target_runs::TargetRuns;
 use warm_run::{LauncherFault, WarmRun};
@@ -195,6 +195,9 @@ impl<'a> Rounds<'a> {
                 continue;
             }
             let mut trials = case.confirming_trials(cell.target);
+            if trials.is_empty() {
+                trials = case.extra_trials(cell.target, self.repeats.extra);
+            }
             if trials.is_empty() && probed.contains(&cell) {
                 trials = case.probing_trials(cell.target);
             }

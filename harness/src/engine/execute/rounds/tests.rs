@@ -27,6 +27,7 @@ struct Setup {
     repeats: Repeats,
     golden: Option<&'static str>,
     is_known: bool,
+    flaky_on: &'static [usize],
 }
 
 const WARM: Setup = Setup {
@@ -34,11 +35,13 @@ const WARM: Setup = Setup {
     cases: 1,
     repeats: Repeats {
         count: None,
+        extra: 0,
         shake: false,
         is_cold: false,
     },
     golden: None,
     is_known: false,
+    flaky_on: &[],
 };
 const COLD: Setup = Setup {
     repeats: Repeats {
@@ -140,6 +143,7 @@ fn simulate(setup: Setup, behaviour: Behaviour) -> (Vec<Vec<Observed>>, Rounds<'
         id: format!("lower::{case}"),
         goldens: Vec::from_iter(setup.golden.map(|golden| Digest::of(golden.as_bytes()))),
         is_known: setup.is_known,
+        flaky_on: setup.flaky_on.to_vec(),
     });
     let mut rounds = Rounds::new(setup.repeats, &emulated, expected.collect(), &Outputs);
     let mut history = Vec::new();
@@ -250,6 +254,22 @@ fn a_case_that_agrees_runs_as_often_as_was_asked() {
             rounds: &["n Audit, q Audit"],
         },
     ]);
+}
+
+#[test]
+fn a_case_that_has_been_flaky_is_repeated_there_unless_it_has_varied_already() {
+    let trials = |flaky_on, behaviour: Behaviour| {
+        let (history, _) = simulate(Setup { flaky_on, ..WARM }, behaviour);
+        let jobs = Vec::from_iter(history.iter().flatten().map(|run| describe(&run.job, WARM)));
+        ["n Again", "q Cold", "q Again"]
+            .map(|trial| jobs.iter().filter(|job| *job == trial).count())
+    };
+    assert_eq!(
+        trials(&[0], |_| prints("same")),
+        [1 + REPEATS_WHEN_FLAKY, 0, 0]
+    );
+    assert_eq!(trials(&[1], |_| prints("same")), [1, 1, REPEATS_WHEN_FLAKY]);
+    assert_eq!(trials(&[0], |run| prints(run.round))[0], 1);
 }
 
 #[test]

@@ -10,6 +10,7 @@ use crate::model::record::Explanation;
 use crate::present::github::entries::{Entry, Subject, Tier};
 use crate::present::github::excerpt::diff_lines;
 use crate::present::github::markdown::{block, code, folded, prose};
+use crate::present::github::past::Past;
 use crate::present::report::why;
 use crate::present::wording::finding::FindingText;
 
@@ -22,12 +23,12 @@ pub fn in_brief(entry: &Entry<'_>) -> String {
     format!("- {}\n", heading(entry))
 }
 
-pub fn in_full(entry: &Entry<'_>) -> String {
+pub fn in_full(entry: &Entry<'_>, past: &Past) -> String {
     let mut section = Section(format!("### {}\n\n", heading(entry)));
     if entry.tier() != Tier::Fixed {
         match &entry.subject {
             Subject::Run(problem) => section.add_problem(problem),
-            Subject::Cases(occurrences) => section.add_cases(occurrences),
+            Subject::Cases(occurrences) => section.add_cases(occurrences, past),
         }
     }
     section.0
@@ -98,11 +99,13 @@ impl Section {
     }
 
     /// The first case is the example, and the others are only named.
-    fn add_cases(&mut self, occurrences: &[Occurrence<'_>]) {
+    fn add_cases(&mut self, occurrences: &[Occurrence<'_>], past: &Past) {
         let (case, finding) = occurrences[0];
         let text = FindingText::new(case, finding);
         self.paragraph("What", &text.message);
         self.location(finding.location());
+        let since = past.since(&case.id, finding.kind());
+        self.optional_paragraph("History", since.map(|since| since.text.as_str()));
         let files = text.files(usize::MAX);
         if files.is_empty() {
             self.optional_paragraph("In", text.place_besides_stdout(1).as_deref());
@@ -120,7 +123,11 @@ impl Section {
         self.folded_lines("Output", "text", text.output());
         let others = occurrences[1..].iter().map(|(case, _)| &case.id);
         self.folded_lines("Other cases", "text", others);
-        let commands = text.reproduce.iter().chain(&text.next);
+        let commands = text
+            .reproduce
+            .iter()
+            .chain(&text.next)
+            .chain(since.and_then(|since| since.bisect_command.as_ref()));
         self.0 += &block("sh", commands, LONGEST_COMMAND);
     }
 

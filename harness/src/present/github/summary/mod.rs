@@ -70,8 +70,9 @@ impl Summary<'_> {
         for remark in &self.publication.remarks {
             append_within(&mut page, &format!("> Note: {}\n\n", prose(remark)), room);
         }
+        let in_full = |entry: &Entry<'_>| entry::in_full(entry, self.publication.past);
         // Entries come in full until three quarters of the room are used, and then as a line each.
-        let rest = append_entries(&mut page, &self.entries, entry::in_full, room - room / 4);
+        let rest = append_entries(&mut page, &self.entries, in_full, room - room / 4);
         let rest = append_entries(&mut page, rest, entry::in_brief, room);
         page + &self.footer(rest)
     }
@@ -182,7 +183,7 @@ fn append_within(page: &mut String, text: &str, limit: usize) -> bool {
 fn append_entries<'e, 'a>(
     page: &mut String,
     entries: &'e [Entry<'a>],
-    render: fn(&Entry<'_>) -> String,
+    render: impl Fn(&Entry<'_>) -> String,
     limit: usize,
 ) -> &'e [Entry<'a>] {
     for (index, entry) in entries.iter().enumerate() {

@@ -18,6 +18,8 @@ pub struct Pipeline {
     pub passes: Option<Vec<Text>>,
     /// The command that lists the passes.
     pub passes_listed_by: Option<Vec<String>>,
+    /// Patterns for tests. Each pass also runs with the options that their RUN lines give it, on those tests.
+    pub options_from: Option<Vec<Text>>,
     /// File patterns, in place of the configuration's.
     pub corpus: Option<Vec<Text>>,
     /// Further files that the command reads.

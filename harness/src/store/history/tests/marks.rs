@@ -4,9 +4,9 @@ use nix::libc::SIGABRT;
 
 use crate::analysis::judge::fixtures::*;
 use crate::model::record::{Run, TestResult};
-use crate::store::history::changes;
+use crate::store::history::changes::{Change, Comparison};
 use crate::store::history::summary::Summary;
-use crate::store::history::timeline::{Entry, Timeline};
+use crate::store::history::timeline::Timeline;
 
 fn summary(run: &Run, index: usize) -> Summary {
     Summary::of(&[index as u8], run, &judged(run), None)
@@ -15,13 +15,20 @@ fn summary(run: &Run, index: usize) -> Summary {
 /// Each change as `TREND KIND`, with `!` for a regression and `?` if no run is the last good one.
 fn changes_between(before: Summary, now: &Run) -> Vec<String> {
     let mut timeline = Timeline::default();
-    let entries = [before, summary(now, 1)].map(|summary| Entry::of(summary, &mut timeline.cases));
-    let describe = |change: &changes::Change<'_>| {
+    let mut now = summary(now, 1);
+    now.head.position = [i64::MAX; 2];
+    timeline.add(before);
+    timeline.add(now);
+    let describe = |change: &Change<'_>| {
         let regression = if change.is_regression { "!" } else { "" };
-        let unknown = if change.last_good.is_none() { "?" } else { "" };
+        let unknown = if change.onset.last_good.is_none() {
+            "?"
+        } else {
+            ""
+        };
         format!("{} {}{regression}{unknown}", change.trend, change.kind)
     };
-    let found = changes::of_last(&[&entries[0], &entries[1]]);
+    let found = Comparison::with_ancestors(&timeline, &timeline.entries[1]).changes();
     found.iter().map(describe).collect()
 }
 

@@ -11,9 +11,14 @@
 //! | `?` `~` `-` `_` | untested, uncompared, skipped, absent |
 //!
 //! Options follow, each after a colon: `partial`, `dirty`, `ci`, `incomplete`, `same` for runs with
-//! the same inputs, `@BRANCH` and `#COMMIT`. Expected results name a run by its index.
+//! the same inputs, `@BRANCH`, `#COMMIT` and `!WORKFLOW_RUN`. Expected results name a run by its index.
+//!
+//! A graph of commits may come first, and ends with `|`. A commit is a letter, followed by its
+//! parents: in `a ba ca dbc`, `d` merges `c` into `b`. Each run then records its commit's ancestry.
 
+mod ancestry;
 mod marks;
+mod model;
 mod on_disk;
 mod references;
 mod states;
@@ -21,11 +26,14 @@ mod trends;
 
 use std::collections::BTreeMap;
 
+use super::changes::{Change, Comparison};
+use super::entry::Entry;
 use super::state::State;
 use super::summary::{CaseSummary, CellSummary, Head, Summary};
-use super::timeline::{Entry, Timeline};
+use super::timeline::Timeline;
 use super::version::FORMAT;
 use crate::base::digest::Digest;
+use crate::base::text::list;
 use crate::model::kind::Kind;
 use crate::model::record::TestResult;
 use crate::model::report::Verdict;
@@ -50,6 +58,14 @@ fn state(sign: char) -> State {
     }
 }
 
+/// A commit of the graph gets a full hash.
+fn hash(name: &str) -> String {
+    match name.as_bytes() {
+        [letter] => format!("{letter:02x}").repeat(20),
+        _ => name.to_owned(),
+    }
+}
+
 fn head(index: usize, targets: usize, options: &[&str]) -> Head {
     let value_after = |sign| options.iter().find_map(|option| option.strip_prefix(sign));
     let verdict = if options.contains(&"incomplete") {
@@ -63,7 +79,7 @@ fn head(index: usize, targets: usize, options: &[&str]) -> Head {
         position: [index as i64; 2],
         milliseconds: 0,
         branch: value_after('@').unwrap_or("main").to_owned(),
-        commit: value_after('#').map(str::to_owned),
+        commit: value_after('#').map(hash),
         subject: None,
         is_dirty: options.contains(&"dirty"),
         is_from_ci: options.contains(&"ci"),
@@ -74,6 +90,9 @@ fn head(index: usize, targets: usize, options: &[&str]) -> Head {
         cases: 1,
         failing: 0,
         kinds: BTreeMap::new(),
+        default_branch: None,
+        workflow_run: value_after('!').map(|id| id.parse().unwrap()),
+        config: None,
     }
 }
 
@@ -99,17 +118,47 @@ fn summary(index: usize, run: &str) -> Summary {
             marks: Default::default(),
         }],
         has_marks: false,
+        ancestry: Vec::new(),
     }
 }
 
 fn timeline(history: &str) -> Timeline {
+    let (graph, runs) = history.split_once('|').unwrap_or(("", history));
+    let line =
+        |commit: &str| Vec::from_iter(commit.chars().map(|name| hash(&name.to_string()))).join(" ");
     let mut timeline = Timeline::default();
-    for (index, run) in history.split_whitespace().enumerate() {
-        let entry = Entry::of(summary(index, run), &mut timeline.cases);
-        timeline.entries.push(entry);
+    for (index, run) in runs.split_whitespace().enumerate() {
+        let mut summary = summary(index, run);
+        summary.ancestry = graph.split_whitespace().map(line).collect();
+        timeline.insert(summary);
     }
-    timeline.sort();
+    timeline.arrange();
     timeline
+}
+
+/// Each change in the history's last run, in the words of `describe`.
+fn last_changes(history: &str, describe: impl Fn(&Timeline, &Change<'_>) -> String) -> String {
+    let timeline = timeline(history);
+    let changes = Comparison::with_ancestors(&timeline, timeline.entries.last().unwrap()).changes();
+    list(changes.iter().map(|change| describe(&timeline, change)))
+}
+
+fn trend(_: &Timeline, change: &Change<'_>) -> String {
+    format!(
+        "{} {} on {}",
+        change.trend,
+        change.kind,
+        change.targets.join("+")
+    )
+}
+
+/// As `LAST_GOOD..FIRST_BAD`.
+fn range(_: &Timeline, change: &Change<'_>) -> String {
+    let first_bad = index_of(change.onset.first_bad);
+    match change.onset.last_good {
+        Some(good) => format!("{}..{first_bad}", index_of(good)),
+        None => format!("..{first_bad}"),
+    }
 }
 
 fn index_of(run: &Entry) -> i64 {

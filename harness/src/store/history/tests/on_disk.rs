@@ -93,14 +93,17 @@ fn the_index_follows_the_runs_that_come_and_go() {
 }
 
 #[test]
-fn a_run_is_read_once_until_the_index_is_rebuilt() {
+fn a_run_that_is_damaged_after_it_was_indexed_is_left_out_until_it_is_mended() {
     let (_folder, history) = new_history();
-    add_summary(&history, &summary(0, "F"));
-    assert_states(&history, "F");
-    add_summary(&history, &summary(0, "V"));
-    assert_states(&history, "F");
-    history.rebuild_index().unwrap();
-    assert_states(&history, "V");
+    let second = summary(1, "F");
+    add_summary(&history, &summary(0, "."));
+    add_summary(&history, &second);
+    assert_states(&history, ".F");
+    fs::write(history.path_of(&second.head.id).join(SUMMARY), "damage").unwrap();
+    assert_states(&history, ".");
+    assert_eq!(history.timeline().unwrap().problems.len(), 1);
+    add_summary(&history, &second);
+    assert_states(&history, ".F");
 }
 
 #[test]

@@ -53,11 +53,12 @@ fn a_commit_means_its_clean_run_then_the_one_from_ci_then_the_newest() {
 }
 
 #[test]
-fn the_newest_branch_comes_first_unless_ci_ran_last() {
+fn the_default_branch_comes_first_and_then_the_newest() {
     for (history, expected) in [
-        (". .:@topic", &["topic", "main"][..]),
+        (". .:@topic", &["main", "topic"][..]),
+        (".:@develop .:@topic", &["develop", "topic"]),
         (".:ci .:@old:ci .:@new:ci", &["main", "new", "old"]),
-        (".:ci .", &["main (local)", "main"]),
+        (".:ci .", &["main", "main (local)"]),
     ] {
         assert_eq!(timeline(history).branches(), expected, "{history}");
     }
@@ -69,6 +70,7 @@ fn each_sort_of_run_is_kept_apart_from_the_others() {
         (". . .", 3, &[][..]),
         (". . .", 1, &[1, 0]),
         (". .:partial .:partial", 1, &[1]),
+        (". .:dirty .:dirty", 1, &[1]),
         (". .:@one .:@two", 1, &[1]),
         (".:@master .", 1, &[0]),
         (". .:partial .:@one .:@one:partial", 1, &[]),

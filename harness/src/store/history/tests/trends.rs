@@ -1,35 +1,9 @@
 //! What is new, still failing, flaky or fixed, and since when.
 
-use super::{index_of, timeline};
+use super::{last_changes, range, timeline, trend};
 use crate::base::text::list;
-use crate::store::history::changes::{self, Change};
-use crate::store::history::flakes;
-use crate::store::history::timeline::Entry;
-
-/// Each change in the history's last run, in the words of `describe`.
-fn last_changes(history: &str, describe: fn(&Change<'_>) -> String) -> String {
-    let timeline = timeline(history);
-    let runs = timeline.comparable_runs(timeline.entries.last().unwrap());
-    list(changes::of_last(&runs).iter().map(describe))
-}
-
-fn trend(change: &Change<'_>) -> String {
-    format!(
-        "{} {} on {}",
-        change.trend,
-        change.kind,
-        change.targets.join("+")
-    )
-}
-
-/// As `LAST_GOOD..FIRST_BAD`.
-fn range(change: &Change<'_>) -> String {
-    let first_bad = index_of(change.first_bad);
-    match change.last_good {
-        Some(good) => format!("{}..{first_bad}", index_of(good)),
-        None => format!("..{first_bad}"),
-    }
-}
+use crate::store::history::changes::{Change, Comparison};
+use crate::store::history::timeline::Timeline;
 
 #[test]
 fn a_trend_compares_with_the_last_run_that_decided_the_case() {
@@ -44,6 +18,7 @@ fn a_trend_compares_with_the_last_run_that_decided_the_case() {
         ("F .", "fixed float on a"),
         ("F ? .", "fixed float on a"),
         ("F . .", ""),
+        ("F _:incomplete _", "dropped float on a"),
         ("F f", "accepted float on a"),
         ("f .", ""),
         ("F ?", ""),
@@ -71,6 +46,19 @@ fn a_case_is_flaky_if_it_is_unstable_or_contradicts_a_run_with_the_same_inputs()
         ("F:same F:same", "still-failing float on a"),
         ("?:same F:same", "new float on a"),
         (".:same F", "new float on a"),
+        ("U .", "flaky unstable on a"),
+        ("U . . ? . .", "flaky unstable on a"),
+        ("U . . . . .", "fixed unstable on a"),
+        ("U . . . . . .", ""),
+        (
+            "U . .:partial .:partial .:partial .:partial .",
+            "flaky unstable on a",
+        ),
+        (".:same F:same . F", "flaky float on a"),
+        ("U V", "new value on a"),
+        ("u .", ""),
+        (". U:partial .", ""),
+        (". U:partial .:dirty:partial", "flaky unstable on a"),
     ] {
         assert_eq!(last_changes(history, trend), expected, "{history}");
     }
@@ -105,6 +93,7 @@ fn a_failure_begins_after_the_last_run_in_which_nothing_was_wrong() {
         (". V F", "0..2"),
         (". f F", "0..1"),
         (". c C", "1..2"),
+        (". U . . U .", "0..1"),
         (".. F. FF FF", "0..1, 1..2"),
     ] {
         assert_eq!(last_changes(history, range), expected, "{history}");
@@ -113,7 +102,7 @@ fn a_failure_begins_after_the_last_run_in_which_nothing_was_wrong() {
 
 #[test]
 fn a_regression_is_a_failure_that_was_not_there_before() {
-    let is_regression = |change: &Change<'_>| change.is_regression.to_string();
+    let is_regression = |_: &Timeline, change: &Change<'_>| change.is_regression.to_string();
     for (history, expected) in [
         (". F", "true"),
         (". U", "true"),
@@ -121,6 +110,9 @@ fn a_regression_is_a_failure_that_was_not_there_before() {
         ("F F", "false"),
         ("U U", "false"),
         ("F .", "false"),
+        ("U . . U", "false"),
+        ("U . . . . . U", "true"),
+        ("U . F", "true"),
     ] {
         assert_eq!(last_changes(history, is_regression), expected, "{history}");
     }
@@ -129,30 +121,29 @@ fn a_regression_is_a_failure_that_was_not_there_before() {
 #[test]
 fn the_runs_between_two_that_are_compared_only_tell_where_a_failure_began() {
     let timeline = timeline(". . F F");
-    let runs: Vec<&Entry> = timeline.entries.iter().collect();
-    for (earlier, expected) in [(1, "new float on a"), (3, "still-failing float on a")] {
-        let changes = changes::against(&runs, earlier);
-        assert_eq!(list(changes.iter().map(trend)), expected);
-        assert_eq!(range(&changes[0]), "1..2");
+    let runs = &timeline.entries;
+    for (before, expected) in [(0, "new float on a"), (2, "still-failing float on a")] {
+        let changes = Comparison::between(&timeline, &runs[before], &runs[3]).changes();
+        assert_eq!(
+            list(changes.iter().map(|change| trend(&timeline, change))),
+            expected
+        );
+        assert_eq!(range(&timeline, &changes[0]), "1..2");
     }
-    assert!(changes::of_last(&[]).is_empty());
 }
 
 #[test]
-fn flakes_are_counted_in_the_runs_in_which_they_failed() {
+fn a_flake_is_an_unstable_run_or_one_that_contradicts_an_earlier_one() {
     for (history, expected) in [
         (". F .", ""),
         ("F:same F:same", ""),
         ("f:same .:same", ""),
-        ("U . u", "a in {0, 2}"),
-        (".F:same .. ..:same .F:same", "b in {0, 3}"),
+        ("U . u", "a in 0, a in 2"),
+        (".F:same .. ..:same .F:same", "b in 2, b in 3"),
     ] {
         let timeline = timeline(history);
-        let runs: Vec<&Entry> = timeline.entries.iter().collect();
-        let found = flakes::find(&runs);
-        let described = found
-            .values()
-            .map(|flakes| format!("{} in {:?}", list(&flakes.targets), flakes.runs));
+        let flakes = timeline.flakes().flat_map(|(_, flakes)| flakes);
+        let described = flakes.map(|flake| format!("{} in {}", list(&flake.targets), flake.run));
         assert_eq!(list(described), expected, "{history}");
     }
 }

@@ -100,12 +100,12 @@ impl Machine<'_, '_> {
         let origin = format!("file://{}", self.runner.project.root.display());
         git(&["init", "--quiet"]);
         git(&["remote", "add", "origin", &origin]);
-        let depth = if depth == "0" {
-            "--no-tags"
-        } else {
-            "--depth=1"
+        let depth = match depth {
+            "0" => "--no-tags".to_owned(),
+            "" => "--depth=1".to_owned(),
+            commits => format!("--depth={commits}"),
         };
-        git(&["fetch", depth, "origin", &self.runner.sha]);
+        git(&["fetch", &depth, "origin", &self.runner.sha]);
         git(&["checkout", "--detach", "FETCH_HEAD"]);
         let update = ["submodule", "update", "--init", "--force", "--depth=1"];
         match submodules {

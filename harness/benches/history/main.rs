@@ -1,6 +1,7 @@
-//! How a history of 500 runs of 5,000 cases on three targets performs: recording, every kind of
+//! How a history of 500 runs of 5,000 cases on three targets and 20 branches performs: recording, every kind of
 //! page, and the export. An argument sets another number of runs.
 
+mod commits;
 mod pages;
 mod project;
 #[path = "../statistics.rs"]
@@ -51,12 +52,13 @@ fn main() -> Result<()> {
         export.stdout.trim()
     );
 
-    pages::measure(&project, report_seconds)
+    pages::measure(&project, report_seconds, runs + RUNS_WHEN_FULL)
 }
 
-/// Fills a history that keeps `runs` runs, and goes on a little. Returns the seconds of each import.
+/// Fills a history with `runs` runs, and goes on a little. Returns the seconds of each import.
 fn time_recording(project: &Project, runs: usize) -> Result<Vec<f64>> {
-    let keep = runs.to_string();
+    // Main's runs are counted apart from the others, of which there are fewer.
+    let keep = (runs * commits::RUNS_ON_MAIN / commits::CYCLE).to_string();
     let import = [
         "history",
         "import",

@@ -11,15 +11,21 @@ use crate::project::Project;
 use crate::statistics::median;
 
 /// The start of the file name of each kind of page: the tabs, a run, a case, and the list of cases.
-const PAGE_KINDS: [&str; 8] = [
-    "index", "runs-", "flaky-", "known-", "slowest-", "run-", "case-", "cases.js",
+const PAGE_KINDS: [&str; 9] = [
+    "index",
+    "overview-",
+    "runs-",
+    "flaky-",
+    "known-",
+    "slowest-",
+    "run-",
+    "case-",
+    "cases.js",
 ];
 const PAGES_PER_KIND: usize = 100;
-/// A run number that is later than all in the history.
-const NEW_RUN: usize = 100_000;
 
-/// Needs the export, from which it takes the names of the pages.
-pub fn measure(project: &Project, report_seconds: f64) -> Result<()> {
+/// Needs the export, from which it takes the names of the pages. `new_run` is the number of the next run.
+pub fn measure(project: &Project, report_seconds: f64, new_run: usize) -> Result<()> {
     let mut server = Command::new(env!("CARGO_BIN_EXE_samebits"))
         .args(["dashboard", "--port", "0", "--history", "history"])
         .current_dir(&project.folder)
@@ -27,13 +33,18 @@ pub fn measure(project: &Project, report_seconds: f64) -> Result<()> {
         .stderr(Stdio::null())
         .spawn()?;
     // The server has to be stopped after an error too.
-    let result = time_pages(project, &mut server, report_seconds);
+    let result = time_pages(project, &mut server, report_seconds, new_run);
     server.kill()?;
     server.wait()?;
     result
 }
 
-fn time_pages(project: &Project, server: &mut Child, report_seconds: f64) -> Result<()> {
+fn time_pages(
+    project: &Project,
+    server: &mut Child,
+    report_seconds: f64,
+    new_run: usize,
+) -> Result<()> {
     let client = Client::of(server)?;
     let names: Vec<String> = fs::read_dir(project.path("site"))?
         .flatten()
@@ -56,7 +67,7 @@ fn time_pages(project: &Project, server: &mut Child, report_seconds: f64) -> Res
     }
 
     // A new run makes the server read the index again.
-    project.write_run(NEW_RUN)?;
+    project.write_run(new_run)?;
     project.timed(&["history", "import", "run", "--history", "history"])?;
     println!(
         "the overview just after a new run: {:.0} ms",

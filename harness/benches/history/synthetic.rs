@@ -7,6 +7,8 @@ use anyhow::{Context, Result};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::commits;
+
 const CASES: usize = 5_000;
 /// The first so many cases differ in every run, and have a new output each time.
 const VOLATILE_CASES: usize = 10;
@@ -58,8 +60,12 @@ impl Template {
         run["targets"] = TARGETS.map(target_json).into();
         run["selection"]["targets"] = json!(TARGETS);
         run["started"] = started.to_string().into();
-        run["commit"] = sha256(&number.to_string())[..40].into();
-        run["origin"] = json!({ "branch": "main", "subject": format!("Change number {number}") });
+        run["commit"] = commits::hash_of(number).into();
+        run["origin"] = json!({
+            "branch": commits::branch_of(number),
+            "subject": format!("Change number {number}"),
+            "ancestry": commits::ancestry_of(number),
+        });
         // The cases are text already, so they take the place of a marker.
         run["cases"] = "CASES".into();
         let cases = format!("[{}]", cases.join(","));

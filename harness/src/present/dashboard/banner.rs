@@ -111,8 +111,9 @@ fn untested_notice(site: &Site, standings: &Standings<'_>) -> Markup {
             @if let Some(decided) = standings.last_decided {
                 "The last run that decided every case is at "
                 (parts::commit_with_subject(decided, site.branch_of(standings.run)))
-                ": " (parts::verdict(decided))
-                @if decided.head.failing > 0 { " with " (count(decided.head.failing, "failing case")) }
+                @let failing = Standings::of(&site.timeline, decided).failing_cases().len();
+                " " (parts::verdict(decided))
+                @if failing > 0 { " with " (count(failing, "failing case")) }
             }
         }
     }

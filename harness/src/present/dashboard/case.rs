@@ -67,11 +67,11 @@ impl<'s> CasePage<'s> {
                 @if let Some(status) = &status { (status.render()) }
                 (strip::draw(self.site, self.case, self.branch, centre, shown))
             }
-            @if let Some(run) = shown.and_then(|shown| self.last_explained(shown)) { (self.answer_of_why(run)) }
             @match &cards {
                 Some(cards) => { (self.headings(runs)) (cards.markup) },
                 None => (self.without_findings()),
             }
+            @if let Some(run) = shown.and_then(|shown| self.last_explained(shown)) { (self.answer_of_why(run)) }
         };
         Rendered {
             outputs: cards.map(|cards| cards.outputs).unwrap_or_default(),

@@ -12,7 +12,7 @@ use maud::{Markup, html};
 use serde_json::{Value, json};
 
 use super::address::{CASE_LIST, branch_ending};
-use super::parts::{self, LEGEND, Look};
+use super::parts::{self, Look};
 use super::site::{CasePages, Site};
 use super::standing::{Standing, Standings, TrendOn};
 use crate::base::text::printable;
@@ -89,7 +89,7 @@ pub fn section(site: &Site, standings: &Standings<'_>, summary: &Summary) -> Mar
             noscript {
                 p.notice { "The grid needs JavaScript. The overview and each case's page do not." }
             }
-            p.muted.legend { (LEGEND) ". Targets with the same letter gave the same output." }
+            (parts::legend("Targets with the same letter gave the same output."))
             (parts::table("Cases by targets", &headings, &html! {}))
             p { button id="more" type="button" hidden { "Show more" } }
         }

@@ -21,8 +21,15 @@ use crate::store::history::state::State;
 
 /// The most rows that a list of cases has.
 pub const LONGEST_LIST: usize = 500;
-pub const LEGEND: &str = "✓\u{a0}passes, ✕\u{a0}fails, ~\u{a0}flaky, ○\u{a0}accepted or XFAIL, \
-    ?\u{a0}not tested, ·\u{a0}not compared, –\u{a0}skipped";
+const SIGNS: [&str; 7] = [
+    "✓ passes",
+    "✕ fails",
+    "~ flaky",
+    "○ accepted or XFAIL",
+    "? not tested",
+    "· not compared",
+    "– skipped",
+];
 const MOST_LINES_OF_A_PROBLEM: usize = 20;
 
 /// How a state or a verdict is shown. It has a sign and a word, so that nothing depends on colour
@@ -61,6 +68,11 @@ impl Look {
             Verdict::Incomplete => Self::new("wary", "?", verdict),
         }
     }
+}
+
+/// What each sign means, and then `remark`.
+pub fn legend(remark: &str) -> Markup {
+    html! { p.muted.legend { @for sign in SIGNS { span { (sign) } " " } br; (remark) } }
 }
 
 pub fn verdict(run: &Entry) -> Markup {

@@ -66,7 +66,7 @@ fn counts(standings: &Standings<'_>) -> Markup {
         @for (filter, word, cases) in counts {
             @if cases > 0 { div { a href=(grid_link(run, &format!("show={filter}"))) { (cases) " " (word) } } }
         }
-        @if run.head.cases > 0 { div.muted { (run.head.cases) " in all" } }
+        @if run.head.cases > 0 { div.muted { "of " (run.head.cases) } }
     }
 }
 
@@ -81,7 +81,7 @@ fn cases_with_trend(site: &Site, standings: &Standings<'_>, trend: Trend, label:
                 div.id { (parts::case_link(site, *case, site.branch_of(standings.run))) }
             }
             @if cases.len() > MOST_NAMED_CASES {
-                a href=(grid_link(standings.run, &format!("show={trend}"))) { (cases.len()) " in all" }
+                a href=(grid_link(standings.run, &format!("show={trend}"))) { "All " (cases.len()) }
             }
         }
     }

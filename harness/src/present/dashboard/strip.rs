@@ -7,7 +7,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::address::{grid_link, run_anchor};
 use super::branch::Branch;
-use super::parts::{LEGEND, Look};
+use super::parts::{self, Look};
 use super::site::Site;
 use super::standing::{last_decided, shown_state};
 use crate::base::text::{list, printable};
@@ -72,10 +72,10 @@ pub fn draw(
                     @for run in runs.iter().rev() { (strip.column(run, is(current, run))) }
                 }
             }
-            p.muted.legend {
-                "Newest on the right. " (LEGEND) ". A dashed column is a partial or uncommitted run, \
-                 and a commit in italics ran on another branch."
-            }
+            (parts::legend(
+                "Newest on the right. A dashed column is a partial or uncommitted run, and a commit in \
+                 italics ran on another branch."
+            ))
         }
     }
 }

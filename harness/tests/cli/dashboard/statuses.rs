@@ -148,7 +148,7 @@ mod needs_cross {
         assert_eq!(ids("show=dropped"), ["p::in/gone"]);
         assert_eq!(ids("show=accepted"), ["p::in/excused"]);
         assert_eq!(ids("show=failing&target=x86_64"), Vec::<String>::new());
-        browser.shows("#grid .legend", "~\u{a0}flaky");
+        browser.shows("#grid .legend", "~ flaky");
         ids("kind=float&q=t");
         for _ in 0..2 {
             browser.click("[rel=prev]");

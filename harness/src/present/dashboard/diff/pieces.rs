@@ -135,7 +135,7 @@ fn shortened(pieces: Vec<Piece>) -> Vec<Piece> {
             let (start, end) = (&characters[..ends], &characters[characters.len() - ends..]);
             let left_out = characters.len() - 2 * ends;
             *text = format!(
-                "{}⟨…{left_out}…⟩{}",
+                "{}⟨{left_out} characters⟩{}",
                 String::from_iter(start),
                 String::from_iter(end)
             );

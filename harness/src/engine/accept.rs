@@ -10,14 +10,15 @@ use crate::base::system::files::{read_start, rewrite_in_place};
 use crate::base::text::BYTE_ORDER_MARK;
 use crate::model::kind::Kind;
 use crate::model::policy::Known;
+use crate::model::report::Verdict;
 use crate::project::config::Config;
 use crate::store::cache::Cache;
-use crate::store::project::Project;
+use crate::store::project::{LastFindings, Project};
 
 pub struct Accepted {
     pub added: Vec<Known>,
-    /// The findings of a kind that nothing can excuse, each with its case's id.
-    pub refused: Vec<(String, Kind)>,
+    /// The ids of the cases that miss their golden, which only `bless` can accept.
+    pub refused: Vec<String>,
 }
 
 /// Only the cases whose id contains one of `filters` count, or all if there is none.
@@ -26,9 +27,16 @@ pub fn accept(config: &Config, reason: &str, filters: &[String]) -> Result<Accep
         !reason.trim().is_empty(),
         "--reason is empty; say why these findings are accepted"
     );
-    let mut findings = Project::of(&Cache::open()?, config)?
+    let LastFindings {
+        failing: mut findings,
+        verdict,
+    } = Project::of(&Cache::open()?, config)?
         .last_findings()
         .context("this configuration has not been run yet; start with `samebits run`")?;
+    ensure!(
+        verdict != Verdict::Incomplete,
+        "the last run was incomplete, so its findings may not be all; mend that and run it again"
+    );
     for filter in filters {
         ensure!(
             findings.iter().any(|(case, _)| case.contains(filter)),
@@ -46,7 +54,7 @@ pub fn accept(config: &Config, reason: &str, filters: &[String]) -> Result<Accep
         let is_selected = filters.is_empty() || filters.iter().any(|filter| case.contains(filter));
         is_selected && !listed.contains(&(case, *kind))
     });
-    let (acceptable, refused): (Vec<_>, _) = findings
+    let (acceptable, others): (Vec<_>, Vec<_>) = findings
         .into_iter()
         .partition(|(_, kind)| kind.can_be_accepted());
     let added = Vec::from_iter(acceptable.into_iter().map(|(case, kind)| Known {
@@ -58,6 +66,7 @@ pub fn accept(config: &Config, reason: &str, filters: &[String]) -> Result<Accep
     if !added.is_empty() {
         write(config, &added)?;
     }
+    let refused = others.into_iter().map(|(case, _)| case).collect();
     Ok(Accepted { added, refused })
 }
 

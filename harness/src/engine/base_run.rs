@@ -1,6 +1,6 @@
 //! Finds in a history what a recorded run is held against, for a check that fails only on what is new.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
@@ -70,13 +70,23 @@ impl Placed {
             }
             Base::Unknown => {}
         }
-        let own = self.run().head.clone();
-        // A later commit's run may have finished first, and would have this one's findings.
-        self.timeline.retain(|Entry { head, .. }| {
-            head.position < own.position
-                && head.commit != own.commit
-                && head.verdict != Verdict::Incomplete
-        });
+        let own = self.run();
+        // A later commit's run may have finished first, and would have this one's findings. One whose
+        // ancestry meets this one's, and that was not found as an ancestor, is on another line.
+        let is_possible = |run: &&Entry| {
+            run.head.position < own.head.position
+                && run.head.commit != own.head.commit
+                && run.head.verdict != Verdict::Incomplete
+                && !self.timeline.have_common_ancestor(run, own)
+        };
+        let possible: HashSet<usize> = self
+            .timeline
+            .entries
+            .iter()
+            .filter(is_possible)
+            .map(Entry::number)
+            .collect();
+        self.timeline.retain(|run| possible.contains(&run.number()));
         Ok(first_found(&self.timeline, references)?.head.id.clone())
     }
 

@@ -83,6 +83,7 @@ impl Runs {
         let (earlier, later) = (&timeline.entries[before], &timeline.entries[after]);
         before == after
             || timeline.is_ancestor(earlier, later)
+            || timeline.is_ancestor(later, earlier)
             || (timeline.basis(later) == Basis::Ancestry && timeline.previous(later).is_some())
     }
 

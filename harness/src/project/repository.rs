@@ -3,7 +3,7 @@
 //! Runs and archived builds record this, so that those made on different machines can be checked to
 //! come from the same sources.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -49,6 +49,42 @@ pub fn origin(config: &Config) -> Origin {
         workflow_run: github_variable(config, "GITHUB_RUN_ID").and_then(|id| id.parse().ok()),
         ancestry: ancestry(config),
     }
+}
+
+/// Whether git has yet to be told of one of `files`, or of a golden. The commit alone would then give
+/// another result. That is not held against a project whose configuration is untracked too, which is
+/// only trying samebits out, nor against CI, where such files can only have been generated.
+pub fn has_untracked_inputs<'a>(config: &Config, mut files: impl Iterator<Item = &'a str>) -> bool {
+    let list = [
+        "ls-files",
+        "--others",
+        "--exclude-standard",
+        "--directory",
+        "--no-empty-directory",
+        "-z",
+    ];
+    let listing = match ask(&mut git(config, &list)) {
+        Ok(answer) if answer.success && github_variable(config, "GITHUB_REF_NAME").is_none() => {
+            answer.text
+        }
+        _ => return false,
+    };
+    let untracked: HashSet<PathBuf> = listing
+        .split_terminator('\0')
+        .map(|name| config.root.join(name))
+        .collect();
+    let is_untracked = |path: &Path| path.ancestors().any(|above| untracked.contains(above));
+    let config_name = Path::new(&config.source.name)
+        .file_name()
+        .unwrap_or_default();
+    if untracked.is_empty() || is_untracked(&config.root.join(config_name)) {
+        return false;
+    }
+    let has_untracked_golden = config.golden.as_ref().is_some_and(|folder| {
+        folder.exists()
+            && (is_untracked(folder) || untracked.iter().any(|path| path.starts_with(folder)))
+    });
+    has_untracked_golden || files.any(|file| is_untracked(&config.root.join(file)))
 }
 
 fn default_branch(config: &Config) -> Option<String> {

@@ -7,10 +7,12 @@ use std::{fs, process};
 
 use anyhow::Result;
 use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use crate::base::system::files::{create_folder, remove_tree, write_atomically};
 use crate::model::kind::Kind;
+use crate::model::report::Verdict;
 use crate::project::config::Config;
 use crate::store::cache::{Area, Cache};
 use crate::store::run::{RunFolder, is_in_progress};
@@ -28,8 +30,12 @@ pub struct Project {
 /// `samebits run --failed` runs these again.
 pub type Failed = BTreeMap<String, Vec<String>>;
 
-/// The case's id and the kind of each finding that failed the last run.
-pub type LastFindings = Vec<(String, Kind)>;
+#[derive(Serialize, Deserialize)]
+pub struct LastFindings {
+    /// The case's id and the kind of each finding that failed the last run.
+    pub failing: Vec<(String, Kind)>,
+    pub verdict: Verdict,
+}
 
 impl Project {
     pub fn of(cache: &Cache, config: &Config) -> Result<Self> {

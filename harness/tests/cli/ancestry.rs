@@ -113,6 +113,42 @@ fn branches_rebases_merges_and_a_detached_head_are_held_against_their_ancestors(
 }
 
 #[test]
+fn a_failing_case_that_comes_back_is_new_and_an_untracked_case_is_uncommitted() {
+    let project = Project::scripted("");
+    project.change_and_run("Start", &[("a", DIFFERS), ("b", SAME)], 1);
+    project.git(&["rm", "-q", "in/a"]);
+    project.change_and_run("Drop a", &[], 0);
+    project
+        .write("notes.txt", "no case reads this")
+        .run(&["--repeat", "1"])
+        .exits(0);
+    project
+        .write("in/a", DIFFERS)
+        .run(&["--repeat", "1"])
+        .exits(1);
+    let runs = project.samebits(&["history", "list", "--json"]).json()["runs"].take();
+    assert_eq!(
+        json!([runs[0]["dirty"], runs[1]["dirty"]]),
+        json!([true, false])
+    );
+    project.change("Bring it back", &[]);
+    assert_eq!(check(&project, "../back").0, "failure");
+}
+
+#[test]
+fn a_steady_difference_is_new_in_a_case_that_is_flaky() {
+    let project = Project::scripted("");
+    for script in [SAME, DIFFERS] {
+        project.change("Vary", &[("a", &format!("date +%s%N; {script}"))]);
+        project.run(&[]).exits(1);
+    }
+    project
+        .samebits(&["compare", "main~1", "main"])
+        .exits(1)
+        .says("1 new, 0 still failing, 1 flaky");
+}
+
+#[test]
 fn clones_of_one_commit_each_are_joined_and_a_gap_between_them_is_told() {
     let project = Project::scripted("");
     let mut clone = Project::empty();

@@ -154,6 +154,9 @@ fn no_commit_is_named_unless_the_evidence_fits_it() {
         .exits(2)
         .says("has its finding at")
         .says("name an older commit");
+    bisect(&["in/a", "--good", &broken])
+        .exits(2)
+        .says("that one cannot be");
     bisect(&["in/a", "--good", "HEAD", "--bad", &start])
         .exits(2)
         .says("the wrong way round");
@@ -176,6 +179,34 @@ fn no_commit_is_named_unless_the_evidence_fits_it() {
             .contains("no case's id contains"),
         "{error}"
     );
+}
+
+#[test]
+fn the_suggested_command_finds_where_an_old_failure_grew() {
+    let project = Project::scripted("");
+    project.change_and_run("Start", &[("a", DIFFERS)], 1);
+    project.change("Before", &[]);
+    let worse = project.change(
+        "A further line differs",
+        &[(
+            "a",
+            &format!("{DIFFERS}; {}", DIFFERS.replace("width", "depth")),
+        )],
+    );
+    project.change_and_run("After", &[], 1);
+    let advice = project
+        .samebits(&["compare", "main~1", "main"])
+        .exits(1)
+        .stdout;
+    let command = advice
+        .lines()
+        .find_map(|line| line.split_once(": samebits "))
+        .unwrap()
+        .1;
+    project
+        .samebits(&Vec::from_iter(command.split(' ')))
+        .exits(0)
+        .says(&format!("first bad: {worse}"));
 }
 
 #[test]

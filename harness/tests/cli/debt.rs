@@ -76,6 +76,9 @@ fn accept_lists_the_last_runs_findings_and_keeps_the_comments() {
         ],
     );
     accept(&["x"]).exits(2).says("has not been run yet");
+    project.write("broken", "").run(&[]).exits(2);
+    accept(&["x"]).exits(2).says("was incomplete");
+    fs::remove_file(project.root.join("broken")).unwrap();
     let ran = project.run(&[]).exits(1);
     assert_eq!(
         (ran.findings("p::in/old-1"), ran.run_findings().len()),

@@ -91,7 +91,9 @@ pub fn bisect(config: &Config, question: &Question<'_>) -> Result<Answer> {
     let history = history::of_config(config, &cache)?;
     let bench = Bench::open(config, &top, &cache, &question.build)?;
     announce_try(&bad, commits.len());
-    let hint = sought::last_finding(&history, question.case);
+    let is_configured = |name: &String| config.targets.iter().any(|target| target.name == *name);
+    let hint = sought::last_finding(&history, question.case)
+        .filter(|case| case.targets.keys().all(is_configured));
     let sought = Sought::at(&bench, &bad.hash, question, hint.as_ref())?;
     progress::report(Bisect::Seeking {
         kind: &sought.kind.to_string(),
@@ -101,10 +103,13 @@ pub fn bisect(config: &Config, question: &Question<'_>) -> Result<Answer> {
 
     let mut trials = Trials {
         bench: &bench,
-        sought: &sought,
+        sought,
         outcomes: HashMap::from([(bad.hash.clone(), Outcome::Bad)]),
         untestable: Vec::new(),
     };
+    for commit in &good {
+        trials.confirm_good(commit, commits.len())?;
+    }
     let candidates = trials.narrow(&commits)?;
     trials.confirm_parents(&top, &candidates)?;
     let mut parents = candidates.iter().flat_map(|commit| &commit.parents);
@@ -115,9 +120,9 @@ pub fn bisect(config: &Config, question: &Question<'_>) -> Result<Answer> {
         searched: commits.len(),
         untestable: trials.untestable,
         candidates,
-        case: sought.case,
-        kind: sought.kind,
-        targets: sought.method.targets,
+        case: trials.sought.case,
+        kind: trials.sought.kind,
+        targets: trials.sought.method.targets,
     };
     if let Some(first_bad) = answer.first_bad()
         && config.history.records
@@ -125,6 +130,7 @@ pub fn bisect(config: &Config, question: &Question<'_>) -> Result<Answer> {
         let bisection = Bisection {
             case: answer.case.clone(),
             kind: answer.kind,
+            targets: answer.targets.clone(),
             bad: bad.hash,
             first_bad: first_bad.hash.clone(),
             subject: first_bad.subject.clone(),
@@ -139,13 +145,25 @@ pub fn bisect(config: &Config, question: &Question<'_>) -> Result<Answer> {
 
 struct Trials<'a> {
     bench: &'a Bench<'a>,
-    sought: &'a Sought,
+    sought: Sought,
     /// By the commits' hashes.
     outcomes: HashMap<String, Outcome>,
     untestable: Vec<(Revision, String)>,
 }
 
 impl Trials<'_> {
+    /// A wrong `--good` would end the search on an innocent commit.
+    fn confirm_good(&mut self, commit: &Revision, suspects: usize) -> Result<()> {
+        if self.try_commit(commit, suspects)? == Outcome::Bad {
+            bail!(
+                "the case has its finding at {:.7} already, which --good calls good; name an older commit. \
+                 If it passed there before, something outside the repository has changed",
+                commit.hash
+            );
+        }
+        Ok(())
+    }
+
     /// Those of `commits` that may be the first bad one.
     fn narrow(&mut self, commits: &[Revision]) -> Result<Vec<Revision>> {
         let indexes: HashMap<&String, usize> =
@@ -173,21 +191,27 @@ impl Trials<'_> {
             .collect())
     }
 
-    /// Tries each parent of the `candidates` that is good only on the user's word. If that were
-    /// wrong, the search would end on an innocent commit.
+    /// Each parent of the `candidates` has to be one of them, or good, or an ancestor of a good commit.
     fn confirm_parents(&mut self, top: &Path, candidates: &[Revision]) -> Result<()> {
         for parent in candidates.iter().flat_map(|commit| &commit.parents) {
             let is_cleared = self.outcomes.iter().any(|(commit, outcome)| {
                 let is_good = matches!(outcome, Outcome::Good | Outcome::WithoutCase);
-                commit == parent || (is_good && work_tree::is_ancestor(top, parent, commit))
+                is_good && (commit == parent || work_tree::is_ancestor(top, parent, commit))
             });
-            if !is_cleared
-                && self.try_commit(&work_tree::resolve(top, parent)?, candidates.len())?
-                    == Outcome::Bad
+            if is_cleared || candidates.iter().any(|commit| commit.hash == *parent) {
+                continue;
+            }
+            if !self.outcomes.contains_key(parent) {
+                self.confirm_good(&work_tree::resolve(top, parent)?, candidates.len())?;
+            }
+            if let Some((_, reason)) = self
+                .untestable
+                .iter()
+                .find(|(commit, _)| commit.hash == *parent)
             {
                 bail!(
-                    "the case has its finding at {parent:.7} already, which --good calls good; name an older commit. \
-                     If it passed there before, something outside the repository has changed"
+                    "every commit after {parent:.7} that could be tested has the finding, and that one cannot \
+                     be: {reason}. Name an older commit with --good"
                 );
             }
         }
@@ -221,15 +245,20 @@ impl Trials<'_> {
         Ok(outcome)
     }
 
-    fn outcome_at(&self, commit: &Revision) -> Result<Outcome> {
+    fn outcome_at(&mut self, commit: &Revision) -> Result<Outcome> {
         let filter = Filter::Exactly(self.sought.case.clone());
-        Ok(
-            match self.bench.run(&commit.hash, filter, &self.sought.method)? {
-                None => Outcome::WithoutCase,
-                Some(observed) if self.sought.is_in(&observed.judged)? => Outcome::Bad,
-                Some(_) => Outcome::Good,
-            },
-        )
+        let Some(observed) = self.bench.run(&commit.hash, filter, &self.sought.method)? else {
+            return Ok(Outcome::WithoutCase);
+        };
+        if !self.sought.is_in(&observed.judged)? {
+            return Ok(Outcome::Good);
+        }
+        // The first `--good` is tried right after the bad commit, and may have a lesser finding of the kind.
+        let is_first_good = self.outcomes.len() == 1;
+        if is_first_good && self.sought.narrow_to_growth(&observed.judged) {
+            return Ok(Outcome::Good);
+        }
+        Ok(Outcome::Bad)
     }
 }
 

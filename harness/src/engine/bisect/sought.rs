@@ -16,6 +16,7 @@ use crate::model::kind::Kind;
 use crate::model::record::CaseRecord;
 use crate::model::report::CaseReport;
 use crate::store::history::History;
+use crate::store::history::marks::{Mark, Marks};
 use crate::store::history::state::gravity;
 
 /// The runs from which it is estimated how seldom an unstable case varies.
@@ -31,6 +32,9 @@ pub struct Sought {
     pub method: Method,
     /// The kinds of all that the case has at the bad commit.
     kinds_at_bad: Vec<Kind>,
+    marks_at_bad: Marks,
+    /// If the good commit has a finding of this kind too: the part that only the bad one has.
+    growth: Option<Mark>,
 }
 
 impl Sought {
@@ -115,18 +119,43 @@ impl Sought {
         }
         Self {
             case: observed.judged.id.clone(),
-            kind: finding.kind(),
+            kind: question.kind.unwrap_or(finding.kind()),
+            marks_at_bad: Marks::of(&observed.judged),
+            growth: None,
             method,
             kinds_at_bad: observed.judged.findings.iter().map(Finding::kind).collect(),
         }
     }
 
+    /// Seeks only what the bad commit has beyond `good`, which has a finding of the same kind. Returns
+    /// whether there is any such thing.
+    pub fn narrow_to_growth(&mut self, good: &CaseReport) -> bool {
+        // Chance decides where an instability shows.
+        if self.kind == Kind::Unstable {
+            return false;
+        }
+        let marks_at_good = Marks::of(good);
+        let mut marks = self
+            .method
+            .targets
+            .iter()
+            .flat_map(|target| self.marks_at_bad.on(target));
+        self.growth = marks
+            .find(|mark| mark.kind == self.kind && !marks_at_good.cover(mark))
+            .cloned();
+        self.growth.is_some()
+    }
+
     /// An accepted finding counts too. An error says why there is no telling.
     pub fn is_in(&self, case: &CaseReport) -> Result<bool> {
-        let has_kind = |finding: &Finding| {
-            finding.kind() == self.kind || finding.sites.iter().any(|site| site.kind == self.kind)
+        let is_there = match &self.growth {
+            Some(mark) => Marks::of(case).cover(mark),
+            None => case
+                .findings
+                .iter()
+                .any(|finding| has_kind(finding, self.kind)),
         };
-        if case.findings.iter().any(has_kind) {
+        if is_there {
             return Ok(true);
         }
         let mut kinds = case.findings.iter().map(Finding::kind);
@@ -155,12 +184,16 @@ pub fn last_finding(history: &History, part: &str) -> Option<CaseReport> {
     judge_case(&run, record, &history.store).ok()
 }
 
+fn has_kind(finding: &Finding, kind: Kind) -> bool {
+    finding.kind() == kind || finding.sites.iter().any(|site| site.kind == kind)
+}
+
 /// Without a `kind`, an instability comes first, as whatever else the case shows may be chance.
 fn choose(case: &CaseReport, kind: Option<Kind>) -> Option<&Finding> {
     let findings = case.findings.iter();
     findings
         .filter(|finding| {
-            !finding.targets.is_empty() && kind.is_none_or(|kind| finding.kind() == kind)
+            !finding.targets.is_empty() && kind.is_none_or(|kind| has_kind(finding, kind))
         })
         .min_by_key(|finding| {
             (

@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 use crate::model::report::{CaseReport, Report};
 use crate::project::config::Config;
 use crate::store::cache::Cache;
-use crate::store::project::Project;
+use crate::store::project::{LastFindings, Project};
 
 /// A case leaves the list when it passes on all the targets with which it failed.
 pub fn remember(config: &Config, cache: &Cache, report: &Report) -> Result<()> {
@@ -34,7 +34,10 @@ pub fn remember(config: &Config, cache: &Cache, report: &Report) -> Result<()> {
     let findings: IndexSet<_> = failing
         .map(|(case, finding)| (case.id.clone(), finding.kind()))
         .collect();
-    project.remember_findings(&Vec::from_iter(findings))?;
+    project.remember_findings(&LastFindings {
+        failing: Vec::from_iter(findings),
+        verdict: report.verdict,
+    })?;
     project.remember_failed(&failed)
 }
 

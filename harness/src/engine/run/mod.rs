@@ -95,6 +95,13 @@ pub fn record(
     }
     run.partial = selected.is_partial() || targets.len() < config.targets.len();
     run.selection = Some(selected.record);
+    if let Some(origin) = run.origin.as_mut().filter(|origin| !origin.is_dirty) {
+        let files = selected
+            .cases
+            .iter()
+            .flat_map(|case| case.staged_files().into_iter().chain([case.file.as_str()]));
+        origin.is_dirty = repository::has_untracked_inputs(config, files);
+    }
     run.policy.known = run.policy.known_among(&run.all_cases());
 
     execution::execute(

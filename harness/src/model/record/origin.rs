@@ -10,7 +10,7 @@ pub struct Origin {
     pub subject: Option<String>,
     /// The commit's time, in seconds since 1970.
     pub committed: Option<i64>,
-    /// Tracked files had uncommitted changes.
+    /// Tracked files had uncommitted changes, or the cases read untracked ones.
     pub is_dirty: bool,
     /// It ran in GitHub Actions.
     pub is_from_ci: bool,

@@ -1,6 +1,7 @@
 //! One branch as the dashboard shows it: the run that gives its verdict, and the order of its runs.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::OnceLock;
 
 use super::address::key_of;
 use crate::store::history::entry::Entry;
@@ -17,8 +18,7 @@ pub struct Branch {
     /// The runs that lead up to `tip`, on whatever branch, and all of this branch's own, each after
     /// the one that it branched off. The oldest is first.
     pub runs: Vec<usize>,
-    /// The cases with a finding in one of the branch's own runs, or in a base of one.
-    pub notable_cases: BTreeSet<usize>,
+    notable_cases: OnceLock<BTreeSet<usize>>,
 }
 
 impl Branch {
@@ -38,19 +38,25 @@ impl Branch {
                 run.number(),
             )
         });
-        let mut notable_cases = BTreeSet::new();
-        for run in own {
-            notable_cases.extend(run.evidence.keys());
-            notable_cases.extend(timeline.inherited_cases(run));
-        }
-        notable_cases.extend(timeline.flakes().map(|(case, _)| case));
         Self {
             name: name.to_owned(),
             key: key_of(name),
             is_default: timeline.default_branch.as_deref() == Some(name),
             tip: tip.map(Entry::number),
             runs: runs.into_iter().map(Entry::number).collect(),
-            notable_cases,
+            notable_cases: OnceLock::new(),
         }
+    }
+
+    /// The cases that have flaked, or have a finding in one of the branch's own runs or in a base of one.
+    pub fn notable_cases(&self, timeline: &Timeline) -> &BTreeSet<usize> {
+        self.notable_cases.get_or_init(|| {
+            let mut cases = BTreeSet::from_iter(timeline.flakes().map(|(case, _)| case));
+            for run in timeline.runs_on(&self.name) {
+                cases.extend(run.evidence.keys());
+                cases.extend(timeline.inherited_cases(run));
+            }
+            cases
+        })
     }
 }

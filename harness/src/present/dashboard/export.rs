@@ -138,7 +138,7 @@ fn required_pages(site: &Site) -> Vec<Page<'_>> {
         let mut cases = Vec::from_iter(0..site.timeline.cases.len());
         let runs = site.runs_with_ancestors(branch);
         cases.retain(|case| {
-            let was_there = branch.notable_cases.contains(case)
+            let was_there = branch.notable_cases(&site.timeline).contains(case)
                 || runs.iter().rev().any(|run| run.has_case(*case));
             was_there && site.has_case_page(*case, branch)
         });

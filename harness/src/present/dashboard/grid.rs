@@ -72,7 +72,7 @@ pub fn section(site: &Site, standings: &Standings<'_>, summary: &Summary) -> Mar
         "shapes": shapes,
         "links": links,
         "ending": branch_ending(branch),
-        "onlyPages": (!has_every_page).then_some(&branch.notable_cases),
+        "onlyPages": (!has_every_page).then(|| branch.notable_cases(&site.timeline)),
     });
     let rows: Vec<String> = rows
         .iter()

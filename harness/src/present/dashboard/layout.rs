@@ -113,6 +113,7 @@ pub fn redirection(name: &str) -> String {
         (DOCTYPE)
         meta http-equiv="refresh" content={ "0; url=" (name) };
         title { "Moved" }
+        link rel="icon" href="data:,";
         a href=(name) { "This page has moved." }
     };
     document.into_string()

@@ -180,7 +180,7 @@ impl Site {
     pub(super) fn has_case_page(&self, case: usize, branch: &Branch) -> bool {
         self.case_pages == CasePages::All
             || branch.is_default
-            || branch.notable_cases.contains(&case)
+            || branch.notable_cases(&self.timeline).contains(&case)
     }
 
     /// What `run` found of the case, if there is a page for that.

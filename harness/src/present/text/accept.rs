@@ -2,19 +2,16 @@
 
 use crate::base::text::{count, printable};
 use crate::engine::accept::Accepted;
-use crate::model::kind::Kind;
 
 pub fn render(accepted: &Accepted, config: &str) -> String {
     let mut lines = Vec::new();
     for known in &accepted.added {
         lines.push(format!("accepted {}  {}", known.kind, known.case));
     }
-    for (case, kind) in &accepted.refused {
-        let way_out = match kind {
-            Kind::Golden => "`samebits bless` accepts a new output",
-            _ => "it was not tested, which nothing excuses",
-        };
-        lines.push(format!("refused  {kind}  {case}: {way_out}"));
+    for case in &accepted.refused {
+        lines.push(format!(
+            "refused  golden  {case}: `samebits bless` accepts a new output"
+        ));
     }
     lines.push(if lines.is_empty() {
         "No case of the last run has a finding that is left to accept".to_owned()

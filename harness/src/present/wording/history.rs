@@ -91,13 +91,29 @@ pub fn gap(timeline: &Timeline, change: &Change<'_>) -> Option<Gap> {
     if findings.any(|state| !state.shows(change.kind)) {
         words.extend(["--kind".to_owned(), change.kind.to_string()]);
     }
+    if change.onset.had_other_finding(change.case) {
+        let reference = first_bad.targets().next();
+        let other = change
+            .targets
+            .iter()
+            .copied()
+            .find(|target| Some(*target) != reference);
+        for target in reference.into_iter().chain(other) {
+            words.extend(["--target".to_owned(), target.to_owned()]);
+        }
+    }
+    let place = if change.onset.last_good.is_some() {
+        "between them"
+    } else {
+        "before it"
+    };
     if let Some(config) = &first_bad.head.config {
         words.extend(["-c".to_owned(), config.clone()]);
     }
     Some(Gap {
         remark: match commits_without_run {
-            Some(commits) => format!("{} between them had no run", count(commits, "commit")),
-            None => "commits between them may have had no run".to_owned(),
+            Some(commits) => format!("{} {place} had no run", count(commits, "commit")),
+            None => format!("commits {place} may have had no run"),
         },
         command: command_line(words),
     })

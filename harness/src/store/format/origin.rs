@@ -15,7 +15,7 @@ pub struct Origin {
     subject: Option<String>,
     /// The commit's time, in seconds since 1970.
     committed: Option<i64>,
-    /// Tracked files had uncommitted changes.
+    /// Tracked files had uncommitted changes, or the cases read untracked ones.
     is_dirty: bool,
     /// The run was made in GitHub Actions.
     is_from_ci: bool,

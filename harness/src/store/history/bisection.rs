@@ -19,6 +19,8 @@ pub(super) const BISECTIONS: &str = "bisections";
 pub struct Bisection {
     pub case: String,
     pub kind: Kind,
+    /// Those on which the case was run.
+    pub targets: Vec<String>,
     /// The commit from which the search went back.
     pub bad: String,
     pub first_bad: String,

@@ -12,6 +12,7 @@ use super::summary::{Head, Summary};
 use crate::model::finding::Aspect;
 use crate::model::kind::Kind;
 use crate::model::record::{CommitKey, TestResult};
+use crate::model::report::Verdict;
 
 /// One run of the timeline. The index stores it as JSON, with `cells` beside it.
 #[derive(Serialize, Deserialize)]
@@ -159,6 +160,12 @@ impl Entry {
     /// Whether it shows, on some target, if the case has a finding or not.
     pub fn decides(&self, case: usize) -> bool {
         self.states(case).any(|(_, state)| state.is_decided())
+    }
+
+    /// Whether it ran everything, and yet not this. After a failed build, a suite's cases are not even known.
+    pub fn leaves_out(&self, case: usize, target: &str) -> bool {
+        let has_every_case = !self.head.partial && self.head.verdict != Verdict::Incomplete;
+        has_every_case && matches!(self.state(case, target), State::Absent | State::Skipped)
     }
 
     pub fn failing_cases(&self) -> impl Iterator<Item = usize> {

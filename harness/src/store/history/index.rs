@@ -20,6 +20,7 @@ use super::entry::Entry;
 use super::timeline::Timeline;
 use super::version::NewerFormat;
 use crate::model::record::Commit;
+use crate::store::run::RunFolder;
 
 /// The number in the name is the version of the tables. Releases of samebits whose tables differ
 /// thus never share a file.
@@ -32,6 +33,9 @@ const TABLES: &str = "
     CREATE TABLE IF NOT EXISTS commits (line TEXT NOT NULL, checksum INTEGER NOT NULL);";
 /// How long to wait for another process that is updating the index.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(120);
+/// Of the runs that are indexed at one time, so many of the newest are unpacked whole, to find damage.
+/// Doing that for all would make rebuilding the index several times slower.
+const MOST_CHECKED_RUNS: usize = 20;
 const DAMAGED: &str = "the index is damaged";
 
 /// Brings the index up to date with the runs on disk, and returns what it holds.
@@ -162,8 +166,13 @@ fn insert_new_runs(
         on_disk.remove(&entry.head.id);
     }
     let mut insert_commit = index.prepare("INSERT INTO commits VALUES (?, ?)")?;
-    for (id, stamp) in on_disk {
-        let summary = match history.summary(&id) {
+    let first_checked = on_disk.len().saturating_sub(MOST_CHECKED_RUNS);
+    for (position, (id, stamp)) in on_disk.into_iter().enumerate() {
+        let mut read = history.summary(&id);
+        if read.is_ok() && position >= first_checked {
+            read = RunFolder::at(&history.path_of(&id)).manifest().and(read);
+        }
+        let summary = match read {
             Ok(summary) => summary,
             Err(error) if error.is::<NewerFormat>() => return Err(error),
             Err(error) => {

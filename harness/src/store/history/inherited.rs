@@ -1,8 +1,6 @@
 //! The failures that each stored run inherits from its ancestors. Only those cases and its own
 //! failing ones can have changed in it, so a page need not look at thousands that always pass.
 
-use std::collections::BTreeSet;
-
 use super::entry::Entry;
 use super::timeline::Timeline;
 
@@ -11,12 +9,13 @@ type CaseOnTarget = (usize, usize);
 
 #[derive(Default)]
 pub struct Inherited {
-    by_run: Vec<BTreeSet<CaseOnTarget>>,
+    /// Each is sorted.
+    by_run: Vec<Vec<CaseOnTarget>>,
 }
 
 impl Inherited {
     pub fn of(timeline: &Timeline) -> Self {
-        let mut by_run = vec![BTreeSet::new(); timeline.entries.len()];
+        let mut by_run = vec![Vec::new(); timeline.entries.len()];
         for &number in timeline.lineage.order() {
             let mut failures = Vec::new();
             for &before in timeline.lineage.just_before(number) {
@@ -31,13 +30,23 @@ impl Inherited {
                 failures.extend(by_run[before].iter().filter(is_left_open));
                 failures.extend(failures_in(timeline, earlier));
             }
-            by_run[number] = BTreeSet::from_iter(failures);
+            failures.sort_unstable();
+            failures.dedup();
+            by_run[number] = failures;
         }
         Self { by_run }
     }
 }
 
 impl Timeline {
+    pub(super) fn inherits_failure(&self, run: &Entry, case: usize, target: &str) -> bool {
+        let inherited = &self.inherited.by_run[run.number()];
+        let of_case = inherited[inherited.partition_point(|(other, _)| *other < case)..].iter();
+        of_case
+            .take_while(|(other, _)| *other == case)
+            .any(|(_, other)| self.targets[*other] == target)
+    }
+
     /// The cases that fail in a run which `run` may be held against.
     pub fn inherited_cases(&self, run: &Entry) -> impl Iterator<Item = usize> {
         self.inherited.by_run[run.number()]

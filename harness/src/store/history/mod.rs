@@ -18,7 +18,7 @@ pub mod flakes;
 mod index;
 mod inherited;
 pub mod lineage;
-mod marks;
+pub mod marks;
 pub mod novelty;
 pub mod onset;
 pub mod reference;

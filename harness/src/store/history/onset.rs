@@ -17,7 +17,7 @@ pub struct Onset<'t> {
     /// The nearest ancestor of that in which nothing was wrong. `None` if the history does not go
     /// so far back.
     pub last_good: Option<&'t Entry>,
-    /// The nearest ancestors of `first_bad` that would have shown the failure.
+    /// The nearest ancestors of `first_bad` that would have shown the failure, or did not have the case.
     without: Vec<&'t Entry>,
 }
 
@@ -64,7 +64,9 @@ impl<'t> Onset<'t> {
         Self {
             first_bad,
             last_good: good.first().copied(),
-            without: timeline.nearest(first_bad, could_show),
+            without: timeline.nearest(first_bad, |run| {
+                could_show(run) || run.leaves_out(cell.case, cell.target)
+            }),
         }
     }
 
@@ -73,7 +75,18 @@ impl<'t> Onset<'t> {
         self.without.is_empty()
     }
 
-    pub fn culprit(&self, timeline: &'t Timeline, case: usize, kind: Kind) -> Culprit<'t> {
+    /// Whether the case had some finding already, before this one came.
+    pub fn had_other_finding(&self, case: usize) -> bool {
+        self.without.iter().any(|run| run.has_findings(case))
+    }
+
+    pub fn culprit(
+        &self,
+        timeline: &'t Timeline,
+        case: usize,
+        kind: Kind,
+        targets: &[&str],
+    ) -> Culprit<'t> {
         let Some(bad) = hash_of(self.first_bad) else {
             return Culprit::NothingToAdd;
         };
@@ -96,7 +109,12 @@ impl<'t> Onset<'t> {
                 CommitKey::of(&bisection.first_bad).is_some_and(|key| suspects.contains(&key));
             bisection.case == timeline.cases[case]
                 && bisection.kind == kind
-                && (is_suspect || bisection.bad == bad)
+                && bisection
+                    .targets
+                    .iter()
+                    .any(|target| targets.contains(&target.as_str()))
+                && (is_suspect
+                    || (timeline.basis(self.first_bad) == Basis::Time && bisection.bad == bad))
         });
         if let Some(bisection) = bisection {
             return Culprit::Bisected(bisection);

@@ -2,7 +2,7 @@
 //!
 //! A *whole* run is one from which no filter, `--target` or `--shard` left anything out.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::entry::Entry;
 use super::timeline::Timeline;
@@ -25,19 +25,26 @@ pub fn resolve<'t>(timeline: &'t Timeline, reference: &str) -> Result<&'t Entry>
             )
         })?;
     // Other branches' runs count only before this one's first, and not where it was fast-forwarded.
-    let mut runs = timeline.line_to(named);
-    let mut has_branch_begun = false;
-    runs.retain(|run| {
-        let is_own = run.head.branch == named.head.branch;
-        has_branch_begun |= is_own;
-        (is_own || !has_branch_begun) && (!run.head.partial || run.head.id == named.head.id)
-    });
-    ensure!(
-        steps_back < runs.len(),
-        "the history of {} does not go back to `{reference}`",
-        named.head.branch
-    );
-    Ok(runs[runs.len() - 1 - steps_back])
+    let step_back = |run: &&'t Entry| {
+        let own = timeline.nearest(run, |other| {
+            !other.head.partial && other.head.branch == named.head.branch
+        });
+        let any = || {
+            timeline
+                .nearest(run, |other| !other.head.partial)
+                .first()
+                .copied()
+        };
+        own.first().copied().or_else(any)
+    };
+    std::iter::successors(Some(named), step_back)
+        .nth(steps_back)
+        .with_context(|| {
+            format!(
+                "the history of {} does not go back to `{reference}`",
+                named.head.branch
+            )
+        })
 }
 
 /// The name, and the number after its `~`. As in git, `~` alone means `~1`.

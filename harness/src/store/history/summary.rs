@@ -58,7 +58,7 @@ pub struct Head {
     pub commit: Option<String>,
     /// The first line of the commit's message.
     pub subject: Option<String>,
-    /// Tracked files had uncommitted changes.
+    /// Tracked files had uncommitted changes, or the cases read untracked ones.
     pub is_dirty: bool,
     pub is_from_ci: bool,
     /// Equal for runs of the same files with the same versions of everything, so a case whose

@@ -167,6 +167,12 @@ impl Timeline {
         commit.is_some_and(|commit| !self.commits.frontier(commit, |_| false).is_cut_short)
     }
 
+    /// Whether the recorded ancestries of the two runs meet.
+    pub fn have_common_ancestor(&self, one: &Entry, other: &Entry) -> bool {
+        let commits = one.commit_key().zip(other.commit_key());
+        commits.is_some_and(|(one, other)| self.commits.have_common_ancestor(one, other))
+    }
+
     fn newest_of(&self, runs: Vec<usize>) -> Vec<&Entry> {
         let newest = self.lineage.newest_of(runs);
         newest.map(|run| &self.entries[run]).collect()

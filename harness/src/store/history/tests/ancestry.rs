@@ -106,6 +106,10 @@ fn going_back_follows_the_first_parents_and_past_the_fork() {
     let found = ["main~1", "main~2", "topic~1", "topic~2"]
         .map(|name| index_of(resolve(&timeline, name).unwrap()));
     assert_eq!(found, [1, 0, 2, 0]);
+
+    // The branch merged main, which was then fast-forwarded.
+    let timeline = super::timeline("a ba ca mcb | .:#a .:#b .:#c:@topic .:#m");
+    assert_eq!(index_of(resolve(&timeline, "main~1").unwrap()), 1);
 }
 
 #[test]
@@ -170,22 +174,25 @@ fn the_commits_without_a_run_are_counted_until_a_bisection_has_named_one() {
             "a ba ca dc mbd | .:#b .:#c:@topic F:#m",
             "Some(1) from b, c to m",
         ),
+        ("a ba cb | _:#a F:#c", "Some(1) from a to c"),
         ("a ba cb | .:#a .:#c F:#c", ""),
         ("a ba | .:#a F:#b:dirty", ""),
         (".:#a F:#b", "None from a to b"),
     ] {
         assert_eq!(culprit(&timeline(history)), expected, "{history}");
     }
-    for (kind, first_bad, expected) in [
-        (Kind::Float, "c", "c"),
-        (Kind::Value, "c", "Some(1) from b to d"),
-        (Kind::Float, "a", "Some(1) from b to d"),
+    for (kind, target, first_bad, expected) in [
+        (Kind::Float, "a", "c", "c"),
+        (Kind::Float, "b", "c", "Some(1) from b to d"),
+        (Kind::Value, "a", "c", "Some(1) from b to d"),
+        (Kind::Float, "a", "a", "Some(1) from b to d"),
     ] {
         let mut timeline = timeline("a ba cb dc ed | .:#b F:#d F:#e");
         timeline.bisections.push(Bisection {
             case: "case".to_owned(),
             kind,
-            bad: hash("e"),
+            targets: vec![target.to_owned()],
+            bad: hash("d"),
             first_bad: hash(first_bad),
             subject: String::new(),
         });

@@ -3,8 +3,10 @@
 use nix::libc::SIGABRT;
 
 use crate::analysis::judge::fixtures::*;
+use crate::base::digest::Digest;
 use crate::model::record::{Run, TestResult};
 use crate::store::history::changes::{Change, Comparison};
+use crate::store::history::entry::Entry;
 use crate::store::history::summary::Summary;
 use crate::store::history::timeline::Timeline;
 
@@ -71,6 +73,31 @@ fn an_old_failure_hides_no_new_one() {
         ),
     ] {
         assert_eq!(changes_between(summary(&before, 0), &now), [expected]);
+    }
+}
+
+#[test]
+fn a_flake_excuses_only_itself() {
+    let one_line = || two_steps("x 2\ny 1\n", "x 1");
+    let agrees = || two_steps("x 1\ny 1\n", "x 1");
+    for (now, expected) in [
+        (one_line(), "flaky false 0..1"),
+        (two_steps("x 2\ny 2\n", "x 1"), "new true 2..3"),
+    ] {
+        let mut timeline = Timeline::default();
+        for (index, run) in [agrees(), one_line(), agrees(), now].iter().enumerate() {
+            let mut summary = summary(run, index);
+            summary.head.position = [index as i64; 2];
+            summary.head.inputs = (index < 2).then(|| Digest::of(b"same"));
+            timeline.add(summary);
+        }
+        let change = &Comparison::with_ancestors(&timeline, &timeline.entries[3]).changes()[0];
+        let [good, bad] =
+            [change.onset.last_good.unwrap(), change.onset.first_bad].map(Entry::number);
+        assert_eq!(
+            format!("{} {} {good}..{bad}", change.trend, change.is_regression),
+            expected
+        );
     }
 }
 

@@ -169,8 +169,11 @@ impl Naive<'_> {
     /// The trend, the kind, and a commit that has the failure, unless chance decides which.
     fn status(&self, commit: usize) -> Option<(Trend, Kind, Option<usize>)> {
         let now = self.state(commit)?;
+        let is_left_out =
+            |other: usize| matches!(self.state(other), Some(State::Absent | State::Skipped));
+        let passes = now.is_decided() && !now.is_bad();
         let bases = self.bases(commit, &|other| {
-            self.decides(other) || (!now.is_decided() && self.state(other).is_some())
+            self.decides(other) || (is_left_out(other) && !passes)
         });
         let failed = bases.iter().find_map(|base| match self.state(*base)? {
             State::Bad(kind) => Some((*base, kind)),

@@ -16,7 +16,7 @@ use crate::store::format;
 use crate::store::history::summary::Summary;
 use crate::store::history::version::NewerFormat;
 use crate::store::history::{FINDINGS, History, SUMMARY, index};
-use crate::store::run::RunFolder;
+use crate::store::run::{KEPT_MANIFEST, RunFolder};
 
 /// Only to be read: loading its timeline would write an index into the repository.
 fn released_history() -> History {
@@ -30,11 +30,12 @@ fn new_history() -> (TempDir, History) {
     (folder, history)
 }
 
-/// Adds a run that has nothing but a summary, which is all that the index reads.
+/// Adds a run whose record is empty, as the index takes everything from the summary.
 fn add_summary(history: &History, summary: &Summary) {
-    let path = history.path_of(&summary.head.id).join(SUMMARY);
+    let folder = history.path_of(&summary.head.id);
     let json = serde_json::to_vec(summary).unwrap();
-    write_atomically(&path, &gzip::pack(&json).unwrap()).unwrap();
+    write_atomically(&folder.join(SUMMARY), &gzip::pack(&json).unwrap()).unwrap();
+    write_atomically(&folder.join(KEPT_MANIFEST), &gzip::pack(b"").unwrap()).unwrap();
 }
 
 #[track_caller]
@@ -99,11 +100,13 @@ fn a_run_that_is_damaged_after_it_was_indexed_is_left_out_until_it_is_mended() {
     add_summary(&history, &summary(0, "."));
     add_summary(&history, &second);
     assert_states(&history, ".F");
-    fs::write(history.path_of(&second.head.id).join(SUMMARY), "damage").unwrap();
-    assert_states(&history, ".");
-    assert_eq!(history.timeline().unwrap().problems.len(), 1);
-    add_summary(&history, &second);
-    assert_states(&history, ".F");
+    for file in [SUMMARY, KEPT_MANIFEST] {
+        fs::write(history.path_of(&second.head.id).join(file), "damage").unwrap();
+        assert_states(&history, ".");
+        assert_eq!(history.timeline().unwrap().problems.len(), 1);
+        add_summary(&history, &second);
+        assert_states(&history, ".F");
+    }
 }
 
 #[test]

@@ -14,7 +14,9 @@ fn a_trend_compares_with_the_last_run_that_decided_the_case() {
         ("V F", "new float on a"),
         ("f F", "new float on a"),
         ("F F", "still-failing float on a"),
-        ("F ? ~ - _ F", "still-failing float on a"),
+        ("F ? ~ _:incomplete F", "still-failing float on a"),
+        ("F _ F", "new float on a"),
+        ("F - F", "new float on a"),
         ("F .", "fixed float on a"),
         ("F ? .", "fixed float on a"),
         ("F . .", ""),
@@ -94,6 +96,7 @@ fn a_failure_begins_after_the_last_run_in_which_nothing_was_wrong() {
         (". f F", "0..1"),
         (". c C", "1..2"),
         (". U . . U .", "0..1"),
+        (".:same F:same . V", "2..3"),
         (".. F. FF FF", "0..1, 1..2"),
     ] {
         assert_eq!(last_changes(history, range), expected, "{history}");

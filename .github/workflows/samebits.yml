@@ -356,8 +356,42 @@ jobs:
           compression-level: 0
           retention-days: 14
 
+  # The shards need the history to know which cases are flaky. They run the project's code, and so get no token to fetch it.
+  history:
+    needs: plan
+    runs-on: ${{ inputs.runner }}
+    container: ${{ inputs.container == 'auto' && 'buildpack-deps:bookworm' || inputs.container }}
+    permissions:
+      contents: read
+    steps:
+      - *complete-image
+      - name: Clear what a self-hosted runner has kept
+        run: rm -rf samebits-past
+      - uses: actions/download-artifact@v8
+        with:
+          name: ${{ inputs.name }}-bin
+          path: samebits-past/bin
+      - name: Fetch the runs, without their outputs
+        working-directory: samebits-past
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+          BRANCH: ${{ inputs.history-branch }}
+        run: |
+          chmod +x bin/samebits
+          bin/samebits history pull "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --branch "$BRANCH" --history history ||
+            echo "::warning::The history could not be read, so flaky cases get no extra runs."
+          rm -rf history/objects
+      - uses: actions/upload-artifact@v7
+        with:
+          name: ${{ inputs.name }}-past-runs
+          path: samebits-past/history
+          if-no-files-found: ignore
+          overwrite: true
+          compression-level: 0
+          retention-days: 1
+
   shard:
-    needs: [plan, build]
+    needs: [plan, build, history]
     if: ${{ !cancelled() && needs.plan.result == 'success' }}
     runs-on: ${{ inputs.runner }}
     container: ${{ needs.plan.outputs.shard-image }}
@@ -378,13 +412,12 @@ jobs:
           persist-credentials: false
       - *download-samebits
       - *set-up-samebits
-      - name: Learn which cases are flaky
-        env:
-          GITHUB_TOKEN: ${{ github.token }}
-          BRANCH: ${{ inputs.history-branch }}
-        run: |
-          samebits history pull "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" --branch "$BRANCH" --config "$CONFIG" ||
-            echo "::warning::The history could not be read, so flaky cases get no extra runs."
+      # A pattern, because there is no such artifact without a history.
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: ${{ inputs.name }}-past-*
+          merge-multiple: true
+          path: .samebits-work/history
       - uses: actions/download-artifact@v8
         with:
           pattern: ${{ inputs.name }}-build-*
@@ -404,7 +437,7 @@ jobs:
         # does fail it, so that it can be re-run alone.
         run: |
           samebits run --config "$CONFIG" --shard "$SHARD/$SHARDS" --install ${WHY:+"$WHY"} \
-            --archive .samebits-work/builds --out ".samebits-work/runs/$SHARD" || test $? = 1
+            --flaky-from .samebits-work/history --archive .samebits-work/builds --out ".samebits-work/runs/$SHARD" || test $? = 1
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v7
         with:

@@ -157,12 +157,8 @@ pub struct FlakyCase {
 }
 
 /// The cases that count as flaky where `upcoming` is about to run, by their ids.
-pub fn flaky_cases(
-    config: &Config,
-    cache: &Cache,
-    upcoming: &Run,
-) -> Result<HashMap<String, FlakyCase>> {
-    let mut timeline = of_config(config, cache)?.timeline()?;
+pub fn flaky_cases(history: &History, upcoming: &Run) -> Result<HashMap<String, FlakyCase>> {
+    let mut timeline = history.timeline()?;
     let id = timeline.add(Summary::of_upcoming(upcoming));
     let run = timeline.get(&id).context("a run has gone")?;
     let mut cases = HashMap::new();

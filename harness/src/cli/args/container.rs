@@ -44,11 +44,16 @@ impl Command {
         Some(match self {
             Command::Run(args) => {
                 let mut request = with(&args.run.build, &args.run.archive, &args.run.out);
+                request.reads.extend(existing(&args.run.flaky_from));
                 let junit = args.output.junit.as_deref();
                 request.writes.extend(junit.and_then(folder_of_output));
                 request
             }
-            Command::Bless(args) => with(&args.build, &args.archive, &args.out),
+            Command::Bless(args) => {
+                let mut request = with(&args.build, &args.archive, &args.out);
+                request.reads.extend(existing(&args.flaky_from));
+                request
+            }
             Command::Why(args) => with(&args.build, &args.archive, &args.out),
             Command::Build(args) => with(&args.build, &None, &args.archive),
             Command::Bisect(args) => with(&args.build, &None, &None),
@@ -70,6 +75,11 @@ impl Command {
             _ => return None,
         })
     }
+}
+
+/// A history that is not there counts as empty.
+fn existing(history: &Option<PathBuf>) -> Option<PathBuf> {
+    history.clone().filter(|folder| folder.exists())
 }
 
 /// `None` for a stream, which the container has too.

@@ -36,6 +36,9 @@ pub struct RunArgs {
     /// Run each case N times on every target [default: twice natively, once emulated]
     #[arg(long, value_name = "N")]
     pub repeat: Option<NonZeroUsize>,
+    /// Ask this history which cases are flaky and need extra runs [default: the configuration's]
+    #[arg(long, value_name = "DIR")]
+    pub flaky_from: Option<PathBuf>,
     /// Also vary heap layout, memory contents, clock, thread count, locale, working folder and random bytes, one at a time
     #[arg(long)]
     pub shake: bool,
@@ -55,6 +58,7 @@ impl RunArgs {
             build: self.build.options(),
             archive: self.archive.clone(),
             out: self.out.clone(),
+            flaky_from: self.flaky_from.clone(),
             repeats: Repeats {
                 count: self.repeat.map(NonZeroUsize::get),
                 extra: 0,

@@ -100,6 +100,7 @@ impl<'a> Bench<'a> {
             },
             archive: None,
             out: None,
+            flaky_from: None,
             repeats: Repeats {
                 is_cold: true,
                 ..method.repeats

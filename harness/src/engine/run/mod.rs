@@ -30,6 +30,7 @@ use crate::project::config::Config;
 use crate::project::repository;
 use crate::store::cache::Cache;
 use crate::store::golden::Goldens;
+use crate::store::history::History;
 use crate::store::project::Project;
 use crate::store::run::RunFolder;
 pub use options::{CaseChoice, Filter, RunOptions};
@@ -78,11 +79,12 @@ pub fn record(
     let selector = Selector::new(config, &project, &options.cases, &cases)?;
     let mut selected = selector.before_build(cases)?;
     let goldens = open_goldens(config)?;
-    let flaky = progress::carry_on(
-        OptionalStep::ReadHistory,
-        history::flaky_cases(config, cache, &run),
-    );
-    let flaky = flaky.unwrap_or_default();
+    let past = match &options.flaky_from {
+        Some(folder) => History::open(folder),
+        None => history::of_config(config, cache),
+    };
+    let flaky = past.and_then(|past| history::flaky_cases(&past, &run));
+    let flaky = progress::carry_on(OptionalStep::ReadHistory, flaky).unwrap_or_default();
     let folder = create_folder(&project, options)?;
     run.cases = execution::new_records(&selected.cases, goldens.as_ref(), &folder)?;
 

@@ -15,6 +15,8 @@ pub struct RunOptions {
     pub archive: Option<PathBuf>,
     /// Where to record the run; without it, in the cache.
     pub out: Option<PathBuf>,
+    /// The history that says which cases are flaky; without it, the configuration's.
+    pub flaky_from: Option<PathBuf>,
     /// How often each case runs, and whether tools' processes may be reused.
     pub repeats: Repeats,
     /// How to look for the cause of each finding, as `samebits why` does. `None` not to.

@@ -166,6 +166,7 @@ impl Proof<'_> {
             build: self.build.clone(),
             archive: None,
             out: None,
+            flaky_from: None,
             repeats: Repeats {
                 count: None,
                 extra: 0,

@@ -171,6 +171,7 @@ fn run_options(question: Question, bug_report: PathBuf) -> RunOptions {
         build: question.build,
         archive: question.archive,
         out: None,
+        flaky_from: None,
         // One case is too little to repay setting up a reused process. The investigation's many
         // runs do repay it.
         repeats: Repeats {

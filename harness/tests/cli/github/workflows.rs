@@ -61,6 +61,25 @@ fn the_dashboard_installs_its_own_samebits_if_the_tests_ran_on_another_architect
 }
 
 #[test]
+fn a_shard_learns_from_the_historys_branch_which_cases_are_flaky() {
+    let project = Project::with_tool("[x86_64]", "pipelines: { p: tool time }");
+    let server = server_with_release();
+    let workflow = generated_workflow(&project, "shards: 1, fail-on: new, why: false")
+        + &dashboard_job(&project);
+    let mut runner = Runner::new(&project, &server);
+    runner
+        .run(Event::Push, &workflow)
+        .passed_except(&[NO_LLVM, "report: failure"]);
+    runner.run(Event::Push, &workflow).passed_except(&[NO_LLVM]);
+    let log = &runner.job("shard (1)").log;
+    assert!(
+        log.contains("1 case that the history knows as flaky"),
+        "{log}"
+    );
+    assert!(server.summary("samebits").contains("flaky; first bad"));
+}
+
+#[test]
 fn a_project_in_a_subfolder_gets_its_repositorys_submodules_and_theirs() {
     let project = Project::with_tool(NATIVE, "pipelines: { p: 'tool cat {input}' }");
     project.write("../inner/b.txt", "beta\n").commit("../inner");

@@ -19,7 +19,7 @@ pub struct Machine<'a, 'b> {
     pub runner: &'a mut Runner<'b>,
     /// The workflow's and the job's `env`.
     pub env: Table,
-    /// Whether the job has any permission to write.
+    /// Whether the job has any permission to write, or never checks the project out.
     pub may_use_token: bool,
     pub log: String,
     /// What the post step of `actions/cache` saves.
@@ -151,7 +151,7 @@ impl<'a, 'b> Machine<'a, 'b> {
         env.extend(fill_all(&step.env, context));
         assert!(
             self.may_use_token || env.values().all(|value| value != TOKEN),
-            "a job that writes nothing uses the token"
+            "a job that has the project's code and writes nothing uses the token"
         );
         let folder = text(&fill(&json!(step.working_directory), context));
         let mut command = self.bash(context);

@@ -273,7 +273,14 @@ impl<'a> Runner<'a> {
         if mishap != Some(Mishap::MachineLost) {
             machine.env = fill_all(env, &context);
             machine.env.extend(fill_all(&job.env, &context));
-            machine.may_use_token = job.permissions.values().any(|level| level == "write");
+            let has_project = job.steps.iter().any(|step| {
+                step.uses
+                    .as_ref()
+                    .is_some_and(|action| action.starts_with("actions/checkout"))
+                    && !step.with.contains_key("repository")
+            });
+            machine.may_use_token =
+                !has_project || job.permissions.values().any(|level| level == "write");
             machine.run_job(&job.steps, &mut context);
             outputs = fill_all(&job.outputs, &context);
         }

@@ -7,6 +7,7 @@ use super::branch::Branch;
 use super::parts;
 use super::site::Site;
 use super::standing::Standings;
+use crate::base::text::count;
 use crate::store::history::changes::Trend;
 use crate::store::history::entry::Entry;
 
@@ -66,7 +67,7 @@ fn counts(standings: &Standings<'_>) -> Markup {
         @for (filter, word, cases) in counts {
             @if cases > 0 { div { a href=(grid_link(run, &format!("show={filter}"))) { (cases) " " (word) } } }
         }
-        @if run.head.cases > 0 { div.muted { "of " (run.head.cases) } }
+        @if run.head.cases > 0 { div.muted { (count(run.head.cases, "case")) } }
     }
 }
 

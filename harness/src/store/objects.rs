@@ -1,13 +1,16 @@
 //! The outputs of the tools under test, stored once each under their SHA-256. Most are the same on
 //! every target and in every run, so a run's record holds only the hashes.
 
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use flate2::read::GzDecoder;
 use walkdir::WalkDir;
 
-use crate::base::digest::Digest;
-use crate::base::system::files::{read_untrusted, write_unsynced};
+use crate::base::digest::{Digest, Hashing};
+use crate::base::limits::LARGEST_FILE;
+use crate::base::system::files::{open_untrusted, read_all, stream_unsynced};
 use crate::base::system::gzip;
 use crate::model::record::Blobs;
 
@@ -75,14 +78,100 @@ impl Store {
 
     pub fn put(&self, bytes: &[u8]) -> Result<Digest> {
         let digest = Digest::of(bytes);
-        if !self.has(digest) {
-            let path = self.path_of(digest);
-            match self.layout {
-                Layout::Plain => write_unsynced(&path, bytes)?,
-                Layout::Compressed => write_unsynced(&path, &gzip::pack(bytes)?)?,
-            }
-        }
+        self.add(digest, |file| Ok(file.write_all(bytes)?))?;
         Ok(digest)
+    }
+
+    /// For an output that is too large for memory. `write` is called to hash it, and once more if it
+    /// is new, which most are not.
+    pub fn put_streamed(&self, write: impl Fn(&mut dyn Write) -> Result<()>) -> Result<Digest> {
+        let hash_while_writing = |destination: &mut dyn Write| {
+            let mut hashing = Hashing::new(destination);
+            write(&mut hashing)?;
+            anyhow::Ok(hashing.digest())
+        };
+        let digest = hash_while_writing(&mut io::sink())?;
+        self.add(digest, |file| {
+            ensure!(
+                hash_while_writing(file)? == digest,
+                "an output changed after its case had ended"
+            );
+            Ok(())
+        })?;
+        Ok(digest)
+    }
+
+    pub fn copy_from(&self, other: &Self, digest: Digest) -> Result<()> {
+        self.add(digest, |file| {
+            io::copy(&mut other.open(digest)?, file)?;
+            Ok(())
+        })
+    }
+
+    /// An error if the output is missing or damaged.
+    pub fn check(&self, digest: Digest) -> Result<()> {
+        io::copy(&mut self.open(digest)?, &mut io::sink())?;
+        Ok(())
+    }
+
+    fn add(&self, digest: Digest, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+        if self.has(digest) {
+            return Ok(());
+        }
+        stream_unsynced(&self.path_of(digest), |file| {
+            let mut file = BufWriter::new(file);
+            match self.layout {
+                Layout::Plain => write(&mut file)?,
+                Layout::Compressed => {
+                    let mut encoder = gzip::packing_into(&mut file);
+                    write(&mut encoder)?;
+                    encoder.finish()?;
+                }
+            }
+            Ok(file.flush()?)
+        })
+    }
+
+    /// Also returns the length of its file.
+    fn open_verified(&self, digest: Digest) -> Result<(Verified, u64)> {
+        let path = self.path_of(digest);
+        let (file, length) = open_untrusted(&path)?;
+        let contents: Box<dyn Read> = match self.layout {
+            Layout::Plain => Box::new(file),
+            Layout::Compressed => Box::new(GzDecoder::new(file).take(LARGEST_FILE)),
+        };
+        let contents = Hashing::new(contents);
+        Ok((
+            Verified {
+                contents,
+                digest,
+                path,
+            },
+            length,
+        ))
+    }
+}
+
+/// Reads an output, and fails at its end unless it has its hash.
+struct Verified {
+    contents: Hashing<Box<dyn Read>>,
+    digest: Digest,
+    path: PathBuf,
+}
+
+impl Read for Verified {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let reason = match self.contents.read(buffer) {
+            Ok(0) if !buffer.is_empty() && self.contents.digest() != self.digest => {
+                "its contents do not match its name".to_owned()
+            }
+            Err(error) if error.kind() != io::ErrorKind::Interrupted => error.to_string(),
+            other => return other,
+        };
+        Err(io::Error::other(format!(
+            "{} is damaged: {reason}",
+            self.path.display()
+        )))
     }
 }
 
@@ -95,16 +184,15 @@ impl Blobs for Store {
         if digest.is_of_nothing() {
             return Ok(Vec::new());
         }
-        let path = self.path_of(digest);
-        let bytes = match self.layout {
-            Layout::Plain => read_untrusted(&path)?,
-            Layout::Compressed => gzip::read(&path)?,
-        };
-        ensure!(
-            Digest::of(&bytes) == digest,
-            "{} is damaged: its contents do not match its name",
-            path.display()
-        );
-        Ok(bytes)
+        let (contents, length) = self.open_verified(digest)?;
+        read_all(contents, length)
+    }
+
+    fn open(&self, digest: Digest) -> Result<Box<dyn BufRead>> {
+        if digest.is_of_nothing() {
+            return Ok(Box::new(io::empty()));
+        }
+        let (contents, _) = self.open_verified(digest)?;
+        Ok(Box::new(BufReader::new(contents)))
     }
 }

@@ -11,8 +11,12 @@ use flate2::write::GzEncoder;
 
 use super::files::{read_all, read_untrusted};
 
+pub fn packing_into<W: Write>(destination: W) -> GzEncoder<W> {
+    GzEncoder::new(destination, Compression::new(3))
+}
+
 pub fn pack(bytes: &[u8]) -> Result<Vec<u8>> {
-    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(3));
+    let mut encoder = packing_into(Vec::new());
     encoder.write_all(bytes)?;
     Ok(encoder.finish()?)
 }

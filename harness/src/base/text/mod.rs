@@ -3,6 +3,7 @@
 pub mod saved;
 
 use std::borrow::Cow;
+use std::io::{self, BufRead};
 
 pub const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -99,6 +100,18 @@ pub fn shorten(text: &str, most: usize) -> String {
 /// Output with a NUL byte is binary; text with a stray Latin-1 byte is still text.
 pub fn is_binary(bytes: &[u8]) -> bool {
     bytes.contains(&0)
+}
+
+/// [`is_binary`] for what is left in a stream.
+pub fn has_binary_part(mut stream: impl BufRead) -> io::Result<bool> {
+    loop {
+        let part = stream.fill_buf()?;
+        let length = part.len();
+        if length == 0 || is_binary(part) {
+            return Ok(length > 0);
+        }
+        stream.consume(length);
+    }
 }
 
 #[cfg(test)]

@@ -78,11 +78,26 @@ impl<'a> Masker<'a> {
         self.masked(bytes, crash_reports, Match::PathOrStem)
     }
 
+    /// Whether [`Self::compared`] gives the same for text that is cut between lines. A crash report
+    /// has several, and so may a match of the user's pattern.
+    pub fn works_by_lines(&self, crash_reports: CrashReports) -> bool {
+        crash_reports == CrashReports::Keep
+            && self.config.masks.is_empty()
+            && self
+                .folders
+                .iter()
+                .all(|(folder, _)| !folder.contains('\n'))
+    }
+
+    /// Binary formats have lengths and offsets, so the replacement is just as long.
+    pub fn binary(&self, bytes: Vec<u8>) -> Vec<u8> {
+        let slashes = "/".repeat(self.case_folder.len());
+        replace_folder(bytes, &self.case_folder, &slashes, Match::Anywhere)
+    }
+
     fn masked(&self, bytes: Vec<u8>, crash_reports: CrashReports, project: Match) -> Vec<u8> {
         if is_binary(&bytes) {
-            // Binary formats have lengths and offsets, so the replacement is just as long.
-            let slashes = "/".repeat(self.case_folder.len());
-            return replace_folder(bytes, &self.case_folder, &slashes, Match::Anywhere);
+            return self.binary(bytes);
         }
         let mut text = self.paths_and_threads(bytes, project);
         if crash_reports == CrashReports::Remove {

@@ -5,18 +5,20 @@
 //! Goldens in users' repositories depend on every byte of this format.
 
 use std::collections::BTreeMap;
-use std::io::Write;
+use std::io::{BufRead, Read, Write};
 
 use anyhow::Result;
 
 use super::{Blobs, Exit, Observation, TestResult};
 use crate::base::digest::{Digest, Hashing};
-use crate::base::text::{is_binary, printable};
+use crate::base::text::{has_binary_part, is_binary, printable};
 
 const HEADING: &str = "#### ";
 /// A line of output that starts with this gets one more `#`, so that it cannot pass for a heading.
 const NEEDS_ESCAPING: &str = "####";
-const BYTES_IN_A_HEX_ROW: usize = 32;
+const BYTES_IN_A_HEX_ROW: u64 = 32;
+/// How much of an output is in memory at a time.
+const LONGEST_PART: u64 = 1 << 20;
 
 pub fn transcript(
     result: TestResult,
@@ -80,11 +82,9 @@ fn write_sections(
         } else {
             format!("line {}: ", step.line)
         };
-        section(
-            document,
-            &format!("{place}$ {}", step.command()),
-            &blobs.get(step.stdout)?,
-        )?;
+        section(document, &format!("{place}$ {}", step.command()), || {
+            blobs.open(step.stdout)
+        })?;
         if let Some(exit) = step.exit.filter(|exit| *exit != Exit::SUCCESS) {
             writeln!(document, "{HEADING}{exit}")?;
         }
@@ -92,12 +92,12 @@ fn write_sections(
     for (name, contents) in
         BTreeMap::from_iter(observed.files.iter().chain(&observed.ignored_files))
     {
-        section(document, &format!("file {name}"), &blobs.get(*contents)?)?;
+        section(document, &format!("file {name}"), || blobs.open(*contents))?;
     }
     let last_step = observed.steps.last();
     let repeats_last_step = last_step.is_some_and(|step| step.stdout == observed.stdout);
     if !repeats_last_step {
-        section(document, "stdout", &blobs.get(observed.stdout)?)?;
+        section(document, "stdout", || blobs.open(observed.stdout))?;
     }
     if !has_passed(result) {
         writeln!(
@@ -109,26 +109,60 @@ fn write_sections(
     Ok(())
 }
 
-fn section(document: &mut impl Write, heading: &str, contents: &[u8]) -> Result<()> {
-    if is_binary(contents) {
-        writeln!(
-            document,
-            "{HEADING}{}\n{HEADING}in hexadecimal",
-            printable(heading)
-        )?;
-        for row in contents.chunks(BYTES_IN_A_HEX_ROW) {
-            writeln!(document, "{}", hex::encode(row))?;
-        }
-        return Ok(());
-    }
+/// `open` gives the contents from their start, each time that it is called.
+fn section<R: BufRead>(
+    document: &mut impl Write,
+    heading: &str,
+    open: impl Fn() -> Result<R>,
+) -> Result<()> {
     writeln!(document, "{HEADING}{}", printable(heading))?;
-    for line in contents.split_inclusive(|byte| *byte == b'\n') {
-        if line.starts_with(NEEDS_ESCAPING.as_bytes()) {
+    let mut contents = open()?;
+    let mut part = Vec::new();
+    contents
+        .by_ref()
+        .take(LONGEST_PART)
+        .read_to_end(&mut part)?;
+    let is_whole = contents.fill_buf()?.is_empty();
+    match (is_binary(&part) || has_binary_part(contents)?, is_whole) {
+        (true, true) => write_in_hexadecimal(document, &part[..]),
+        (true, false) => write_in_hexadecimal(document, open()?),
+        (false, true) => write_lines(document, &part[..]),
+        (false, false) => write_lines(document, open()?),
+    }
+}
+
+fn write_in_hexadecimal(document: &mut impl Write, mut contents: impl Read) -> Result<()> {
+    writeln!(document, "{HEADING}in hexadecimal")?;
+    let mut row = Vec::new();
+    while contents
+        .by_ref()
+        .take(BYTES_IN_A_HEX_ROW)
+        .read_to_end(&mut row)?
+        > 0
+    {
+        writeln!(document, "{}", hex::encode(&row))?;
+        row.clear();
+    }
+    Ok(())
+}
+
+fn write_lines(document: &mut impl Write, mut contents: impl BufRead) -> Result<()> {
+    let mut is_at_start_of_line = true;
+    let mut part = Vec::new();
+    while contents
+        .by_ref()
+        .take(LONGEST_PART)
+        .read_until(b'\n', &mut part)?
+        > 0
+    {
+        if is_at_start_of_line && part.starts_with(NEEDS_ESCAPING.as_bytes()) {
             document.write_all(b"#")?;
         }
-        document.write_all(line)?;
+        document.write_all(&part)?;
+        is_at_start_of_line = part.ends_with(b"\n");
+        part.clear();
     }
-    if contents.last().is_some_and(|byte| *byte != b'\n') {
+    if !is_at_start_of_line {
         writeln!(document, "\n{HEADING}no final newline")?;
     }
     Ok(())
@@ -139,6 +173,20 @@ mod tests {
     use std::collections::HashSet;
 
     use super::*;
+
+    #[test]
+    fn a_long_output_reads_as_if_it_were_held_whole() {
+        let filler = "x".repeat(LONGEST_PART as usize);
+        let render = |contents: String| {
+            let mut document = Vec::new();
+            section(&mut document, "out", || Ok(contents.as_bytes())).unwrap();
+            String::from_utf8(document).unwrap()
+        };
+        let text = render(format!("{filler}#### a\n#### b")).replace(&filler, "…");
+        assert_eq!(text, "#### out\n…#### a\n##### b\n#### no final newline\n");
+        let binary = render(format!("{filler}\0")).replace(&("78".repeat(32) + "\n"), "");
+        assert_eq!(binary, "#### out\n#### in hexadecimal\n00\n");
+    }
 
     #[test]
     fn different_contents_never_read_the_same() {
@@ -154,7 +202,7 @@ mod tests {
         ];
         let render = |contents: &&[u8]| {
             let mut document = Vec::new();
-            section(&mut document, "stdout", contents).unwrap();
+            section(&mut document, "stdout", || Ok(*contents)).unwrap();
             document
         };
         assert_eq!(

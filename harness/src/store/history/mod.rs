@@ -45,7 +45,7 @@ use crate::base::system::files::{
 };
 use crate::base::system::gzip;
 use crate::base::system::lock::{Lock, Mode};
-use crate::model::record::{Blobs, Run};
+use crate::model::record::Run;
 use crate::model::report::Report;
 use crate::store::format;
 use crate::store::objects::Store;
@@ -154,9 +154,7 @@ impl History {
         let mut output_list = Vec::new();
         for digest in run.digests() {
             output_list.extend(digest.first_word().to_be_bytes());
-            if !self.store.has(digest) {
-                self.store.put(&from.store.get(digest)?)?;
-            }
+            self.store.copy_from(&from.store, digest)?;
         }
         if self.has_intact_copy(&id) {
             return Ok(Added { id, is_new: false });

@@ -17,7 +17,7 @@ use crate::base::system::files::{
 };
 use crate::base::system::gzip;
 use crate::base::system::lock::{Lock, Mode};
-use crate::model::record::{Blobs, FORMAT, Run};
+use crate::model::record::{FORMAT, Run};
 use crate::store::format;
 use crate::store::objects::{OBJECTS, Store};
 
@@ -146,7 +146,7 @@ impl RunFolder {
     /// logs into a folder called `label`.
     pub fn take_from(&self, other: &Self, digests: &BTreeSet<Digest>, label: &str) -> Result<()> {
         for digest in digests {
-            self.store.put(&other.store.get(*digest)?)?;
+            self.store.copy_from(&other.store, *digest)?;
         }
         copy_logs(&other.logs(), &self.logs().join(label))
     }
@@ -168,7 +168,7 @@ impl RunFolder {
     pub fn read_verified(&self) -> Result<Run> {
         let (header, run) = self.parse()?;
         for digest in run.digests() {
-            self.store.get(digest)?;
+            self.store.check(digest)?;
         }
         // Without a checksum, an edited result can only be noticed by hashing the outputs again.
         if header.checksum.is_none() {

@@ -20,7 +20,7 @@ fn a_flood_is_stopped_and_is_no_expected_failure() {
         "{ cat:",
         "{ truncate: /usr/bin/truncate, cat:",
     );
-    project.write("test/stream.test", "RUN: ! cat /dev/zero > /dev/null");
+    project.write("test/stream.test", "RUN: ! cat /dev/zero > %t");
     project.write("test/file.test", "XFAIL: *\nRUN: truncate -s 2G %t");
     project.write("test/sparse.test", "RUN: truncate -s 1G %t");
     let ran = capped(&project, 300, "run --json --out ../run").exits(2);
@@ -30,6 +30,46 @@ fn a_flood_is_stopped_and_is_no_expected_failure() {
             "{ran}"
         );
     }
+    let length = |name: &String| {
+        project
+            .outside("run/objects")
+            .join(name)
+            .metadata()
+            .unwrap()
+            .len()
+    };
+    assert!(
+        project
+            .files("../run/objects")
+            .iter()
+            .map(length)
+            .max()
+            .unwrap()
+            < 17 << 20
+    );
+}
+
+#[test]
+fn a_large_output_is_masked_and_hashed_as_if_it_were_held_whole() {
+    let project = with_cat(
+        "pipelines: { p: 'yes \"$(pwd -P)/a\" | head -n 400000 >out || :; cat out; printf \"\\0\" | cat out - >binary' }",
+    );
+    let streamed = project
+        .run(&["--repeat", "1", "--out", "../run"])
+        .exits(0)
+        .hash("p", "x86_64");
+    let masked = "<scratch>/work/a\n".repeat(400_000);
+    assert!(project.outside("run/objects").join(sha256(masked)).exists());
+    // A mask of the user's may span lines, so with one every text is read whole.
+    project.edit(
+        "samebits.yaml",
+        "pipelines:",
+        "mask: [{ pattern: 'never\\nthere', with: '' }]\npipelines:",
+    );
+    assert_eq!(
+        project.run(&["--repeat", "1"]).exits(0).hash("p", "x86_64"),
+        streamed
+    );
 }
 
 #[test]
@@ -140,7 +180,7 @@ fn a_test_past_a_limit_is_refused_by_its_line() {
             "line 1 is over 1 MiB",
         ),
         (
-            "REQUIRES: shell, \\\n".repeat(200_000) + "RUN: cat",
+            "REQUIRES: shell, \\\n".repeat(400_000) + "RUN: cat",
             "is over 1 MiB",
         ),
         ("RUN: cat\n".repeat(10_001), "more than 10,000 directives"),

@@ -11,10 +11,10 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result};
 
 pub use disk::is_disk_full;
-pub use reading::{read, read_all, read_start, read_untrusted};
+pub use reading::{open_untrusted, read, read_all, read_start, read_untrusted};
 pub use writing::{
-    is_temporary, rewrite_in_place, write_atomically, write_executable, write_output, write_script,
-    write_streamed, write_unsynced, write_wrapper,
+    is_temporary, rewrite_in_place, stream_unsynced, write_atomically, write_executable,
+    write_output, write_script, write_streamed, write_unsynced, write_wrapper,
 };
 
 pub fn create_folder(path: &Path) -> Result<()> {

@@ -19,9 +19,19 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
 /// Like [`read`], but refuses all except a plain file. It is for a file from elsewhere, such as a
 /// CI artifact, which may be a link to anything, or a pipe that never ends.
 pub fn read_untrusted(path: &Path) -> Result<Vec<u8>> {
+    let (file, length) = open_untrusted(path)?;
+    read_all(file, length).with_context(|| cannot_read(path))
+}
+
+/// The file that [`read_untrusted`] would read, and its length.
+pub fn open_untrusted(path: &Path) -> Result<(File, u64)> {
     let metadata = fs::symlink_metadata(path).with_context(|| cannot_read(path))?;
     ensure!(metadata.is_file(), "{} is not a plain file", path.display());
-    read(path)
+    check_length(metadata.len()).with_context(|| cannot_read(path))?;
+    Ok((
+        File::open(path).with_context(|| cannot_read(path))?,
+        metadata.len(),
+    ))
 }
 
 /// Enough of a file to tell its encoding and line endings; nothing if it cannot be read.

@@ -53,6 +53,11 @@ pub fn write_unsynced(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, PLAIN, Durability::Unsynced, fill_with(bytes))
 }
 
+/// Like [`write_unsynced`], for contents that are too large to hold in memory.
+pub fn stream_unsynced(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {
+    replace(path, PLAIN, Durability::Unsynced, fill)
+}
+
 /// Like [`write_atomically`], for contents that are too large to hold in memory.
 pub fn write_streamed(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()> {
     replace(path, PLAIN, Durability::Synced, fill)

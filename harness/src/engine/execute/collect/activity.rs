@@ -7,19 +7,17 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexSet;
 
-use super::Collector;
-use super::read::read_whole;
 use super::written_files::too_many_files;
+use super::{Collector, StreamRules, output};
 use crate::base::limits::MOST_WRITTEN_FILES;
 use crate::base::system::files::text_of;
-use crate::engine::execute::mask::CrashReports;
 use crate::model::record::{Activity, StartedProgram, WrittenFile};
 use crate::toolchain::observe::StepFacts;
 
 pub fn record(
     collector: &Collector<'_>,
     facts: &StepFacts,
-    crash_reports: CrashReports,
+    rules: StreamRules,
 ) -> Result<Activity> {
     let mut started: Vec<StartedProgram> = Vec::new();
     for program in &facts.started {
@@ -36,7 +34,7 @@ pub fn record(
         .iter()
         .map(|path| name_of(collector, path) + "\n");
     Ok(Activity {
-        written: written_files(collector, facts, crash_reports)?,
+        written: written_files(collector, facts, rules)?,
         started,
         read: collector.store.put(read.collect::<String>().as_bytes())?,
     })
@@ -45,7 +43,7 @@ pub fn record(
 fn written_files(
     collector: &Collector<'_>,
     facts: &StepFacts,
-    crash_reports: CrashReports,
+    rules: StreamRules,
 ) -> Result<Vec<WrittenFile>> {
     let ignored = collector.case.ignored_files();
     let mut random_parts = IndexSet::new();
@@ -69,13 +67,13 @@ fn written_files(
 
     let mut files = BTreeMap::new();
     for (mut name, copy) in by_path.into_values() {
-        let contents = read_whole(copy).with_context(|| format!("cannot compare {name}"))?;
+        let contents = output::store(collector, copy, rules)
+            .with_context(|| format!("cannot compare {name}"))?;
         // Names that are not UTF-8 can be the same after masking.
         while files.contains_key(&name) {
             name.push('\'');
         }
-        let masked = collector.masker.compared(contents, crash_reports);
-        files.insert(name, collector.store.put(&masked)?);
+        files.insert(name, contents);
     }
     let files = files.into_iter();
     Ok(files

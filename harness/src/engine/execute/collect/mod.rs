@@ -10,6 +10,7 @@ mod activity;
 mod backtrace;
 mod faults;
 mod obstacles;
+mod output;
 mod project_files;
 mod read;
 mod stderr;
@@ -20,7 +21,6 @@ mod written_files;
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -70,10 +70,10 @@ pub struct Collector<'a> {
     pub warm_plan: &'a WarmPlan,
 }
 
-/// How a case's standard inputs and outputs are read.
+/// How a case's streams and files are read.
 #[derive(Clone, Copy)]
 struct StreamRules {
-    /// False after a timeout or a step's error. A long stream may then be abridged.
+    /// False after a timeout or a step's error. A long one may then be abridged.
     is_compared: bool,
     crash_reports: CrashReports,
 }
@@ -174,10 +174,10 @@ impl Collector<'_> {
         };
         let lines = &self.script.lines;
         let last = lines.iter().find(|line| Some(line.number) == last_line);
-        let stdout = self.store_stream(&self.folder.path.join(STDOUT), rules)?;
+        let stdout = output::store(self, &self.folder.path.join(STDOUT), rules)?;
         let errors = read_abridged(&self.folder.path.join(STDERR))?;
         let files = match exit {
-            Some(_) => written_files::store_all(self, recorded, rules.crash_reports)?,
+            Some(_) => written_files::store_all(self, recorded, rules)?,
             None => LeftFiles::default(),
         };
         Ok(Observation {
@@ -195,16 +195,6 @@ impl Collector<'_> {
             files: files.compared,
             ignored_files: files.ignored,
         })
-    }
-
-    fn store_stream(&self, path: &Path, rules: StreamRules) -> Result<Digest> {
-        let bytes = if rules.is_compared {
-            read_whole(path)?
-        } else {
-            read_abridged(path)?
-        };
-        self.store
-            .put(&self.masker.compared(bytes, rules.crash_reports))
     }
 
     /// The missing helper, such as FileCheck, that would have decided the result.

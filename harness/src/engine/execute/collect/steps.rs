@@ -5,7 +5,7 @@ use anyhow::Result;
 
 use super::backtrace::{self, CrashedTool};
 use super::read::read_abridged;
-use super::{Collector, StreamRules, activity, stderr, step_order, was_signalled};
+use super::{Collector, StreamRules, activity, output, stderr, step_order, was_signalled};
 use crate::analysis::diagnose::crash;
 use crate::base::text::is_binary;
 use crate::engine::execute::step_files::{RecordedStep, StepNote, Stream};
@@ -68,13 +68,11 @@ fn record(
         exit: note.exit,
         frames,
         activity: match collector.facts.steps.get(&files.id) {
-            Some(facts) if rules.is_compared => {
-                Some(activity::record(collector, facts, rules.crash_reports)?)
-            }
+            Some(facts) if rules.is_compared => Some(activity::record(collector, facts, rules)?),
             _ => None,
         },
-        stdin: collector.store_stream(&files.stream(Stream::Stdin), rules)?,
-        stdout: collector.store_stream(&files.stream(Stream::Stdout), rules)?,
+        stdin: output::store(collector, &files.stream(Stream::Stdin), rules)?,
+        stdout: output::store(collector, &files.stream(Stream::Stdout), rules)?,
         stderr: collector.store.put(&errors)?,
         compared_stderr: if note.exit.is_some() {
             stderr::of_step(collector, recorded)?

@@ -10,13 +10,11 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexSet;
 use walkdir::{DirEntry, WalkDir};
 
-use super::Collector;
-use super::read::read_whole;
+use super::{Collector, StreamRules, output};
 use crate::base::digest::Digest;
 use crate::base::limits::{self, MOST_WRITTEN_FILES};
 use crate::base::system::files::text_of;
 use crate::engine::execute::layout::{HOME, TEMPORARY};
-use crate::engine::execute::mask::CrashReports;
 use crate::engine::execute::scratch::CaseFolder;
 use crate::engine::execute::step_files::{RecordedStep, StepNote};
 use crate::toolchain::observe::describe_link;
@@ -33,11 +31,10 @@ pub struct LeftFiles {
 }
 
 /// It looks in the case's work folder (where the script starts), its `HOME` and its `TMPDIR`.
-/// `crash_reports` says whether a crash's stack dump is cut out of the contents.
 pub fn store_all(
     collector: &Collector<'_>,
     steps: &[RecordedStep],
-    crash_reports: CrashReports,
+    rules: StreamRules,
 ) -> Result<LeftFiles> {
     let folder = collector.folder;
     let mut roots = vec![folder.work(), folder.path.join(HOME)];
@@ -54,9 +51,9 @@ pub fn store_all(
             if is_ignored && (collector.goldens.is_empty() || files.len() >= MOST_WRITTEN_FILES) {
                 continue;
             }
-            let Some(contents) = written_contents(&entry, folder)? else {
+            if !is_output(&entry, folder) {
                 continue;
-            };
+            }
             let name = unique_name(name, &mut times_used, &files);
             if is_ignored {
                 ignored_names.insert(name.clone());
@@ -65,8 +62,7 @@ pub fn store_all(
                 files.len() < MOST_WRITTEN_FILES + ignored_names.len(),
                 too_many_files()
             );
-            let masked = collector.masker.compared(contents, crash_reports);
-            files.insert(name, collector.store.put(&masked)?);
+            files.insert(name, store_contents(collector, &entry, rules)?);
         }
     }
     let files = files.into_iter();
@@ -108,18 +104,24 @@ fn named_temporaries(collector: &Collector<'_>, steps: &[RecordedStep]) -> Index
     paths
 }
 
-/// `None` for what is no output: a folder, a special file, or an input that was left alone.
-fn written_contents(entry: &DirEntry, folder: &CaseFolder<'_>) -> Result<Option<Vec<u8>>> {
-    let path = entry.path();
-    if folder.is_untouched_input(path) {
-        Ok(None)
-    } else if entry.path_is_symlink() {
-        Ok(Some(describe_link(&fs::read_link(path)?).into_bytes()))
-    } else if entry.file_type().is_file() {
-        Ok(Some(read_whole(path)?))
-    } else {
-        Ok(None)
+/// False for a folder, a special file, and an input that was left alone.
+fn is_output(entry: &DirEntry, folder: &CaseFolder<'_>) -> bool {
+    (entry.path_is_symlink() || entry.file_type().is_file())
+        && !folder.is_untouched_input(entry.path())
+}
+
+fn store_contents(
+    collector: &Collector<'_>,
+    entry: &DirEntry,
+    rules: StreamRules,
+) -> Result<Digest> {
+    if !entry.path_is_symlink() {
+        return output::store(collector, entry.path(), rules);
     }
+    let link = describe_link(&fs::read_link(entry.path())?).into_bytes();
+    collector
+        .store
+        .put(&collector.masker.compared(link, rules.crash_reports))
 }
 
 fn masked_name(collector: &Collector<'_>, path: &Path) -> Result<String> {

@@ -146,11 +146,11 @@ impl<'s> Status<'s> {
             Trend::Dropped => Some("Dropped at"),
             _ => None,
         };
-        let flaky = self
-            .site
-            .timeline
-            .flaky(run, self.case)
-            .filter(|_| change.trend == Trend::Flaky);
+        let flaky = if change.trend == Trend::Flaky {
+            self.site.timeline.flaky(run, self.case)
+        } else {
+            None
+        };
         html! {
             dl.facts {
                 dt { (parts::trend_pill(change.trend)) }

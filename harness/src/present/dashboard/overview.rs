@@ -64,8 +64,10 @@ pub fn content(site: &Site, tip: &Entry, summary: &Summary) -> Markup {
         }
         @for error in errors.take(MOST_SHOWN) { (parts::problem_card(error)) }
         @for trend in Trend::ALL { (trend_section(site, tip, trend, &changes)) }
-        @if let Some(base) = site.timeline.complete_base(tip).filter(|_| is_unchanged) {
-            p.notice { "Nothing is new or fixed since " (parts::commit(base, branch)) "." }
+        @if is_unchanged {
+            @if let Some(base) = site.timeline.complete_base(tip) {
+                p.notice { "Nothing is new or fixed since " (parts::commit(base, branch)) "." }
+            }
         }
         (runs_beside(site, tip))
         section { h2 { "Findings over time" } (chart::findings_by_kind(site, tip)) }

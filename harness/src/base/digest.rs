@@ -24,6 +24,10 @@ impl Digest {
         Ok(file.digest())
     }
 
+    pub fn of_json(value: &impl Serialize) -> Result<Self> {
+        Ok(Self::of(&serde_json::to_vec(value)?))
+    }
+
     pub fn from_hex(text: &str) -> Option<Self> {
         FromHex::from_hex(text).ok().map(Self)
     }

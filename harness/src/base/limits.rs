@@ -36,6 +36,12 @@ pub const MOST_JOBS: usize = 1024;
 /// All the files in one archive of a build.
 pub const LARGEST_UNPACKED: u64 = 64 << 30;
 
+/// All the results that are kept for reuse, and how long one is kept without being used.
+pub const LARGEST_RESULT_STORE: i64 = 512 << 20;
+pub const UNUSED_RESULT_DAYS: i64 = 14;
+/// The outputs of one such result, apart from those that a native target has too.
+pub const LARGEST_REUSED_OUTPUTS: u64 = 16 << 20;
+
 /// lit directives, such as `RUN:` and `REQUIRES:`, in one test.
 pub const MOST_DIRECTIVES: usize = 10_000;
 /// One directive, with its continuation lines.

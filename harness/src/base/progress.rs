@@ -46,6 +46,8 @@ pub enum OptionalStep {
     AddToHistory,
     /// Asking the history which cases are flaky.
     ReadHistory,
+    OpenEarlierResults,
+    KeepResults,
     RecordBisection,
 }
 
@@ -152,6 +154,10 @@ pub enum Run<'a> {
     WarmResultsChecked {
         checked: usize,
         warm: usize,
+    },
+    /// So many emulated results were taken from earlier runs.
+    Reused {
+        results: usize,
     },
     Recorded {
         folder: &'a Path,

@@ -56,6 +56,9 @@ pub struct Summary {
     /// Accepted by `allow:`.
     pub allowed: usize,
 
+    /// Results on a target that were taken from an earlier run.
+    pub reused: usize,
+
     /// The compiler passes that rejected every input, or changed none.
     pub unexercised: Vec<String>,
 }
@@ -86,6 +89,8 @@ pub struct TargetReport {
     /// The name of the run's finding that kept it from being tested.
     pub missing: Option<String>,
     pub milliseconds: u64,
+    /// It was taken from an earlier run.
+    pub is_reused: bool,
 }
 
 impl CaseReport {
@@ -192,6 +197,7 @@ impl Summary {
         } else {
             self.passing += 1;
         }
+        self.reused += case.targets.values().filter(|run| run.is_reused).count();
         for finding in &case.findings {
             match finding.status() {
                 Status::Failing => {}

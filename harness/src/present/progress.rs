@@ -105,6 +105,13 @@ impl StandardError {
                     &format!("{checked} of {warm} by running {them} cold"),
                 );
             }
+            Run::Reused { results } => {
+                let results = count(results, "emulated result");
+                announce(
+                    "Reused",
+                    &format!("{results} whose inputs have not changed; --fresh runs everything"),
+                );
+            }
             Run::Recorded { folder, took } => {
                 let seconds = took.as_secs_f64();
                 announce(
@@ -141,6 +148,8 @@ fn consequence_of_skipping(step: OptionalStep) -> &'static str {
         OptionalStep::RememberFailures => "--failed and `accept` will not know of this run",
         OptionalStep::AddToHistory => "the run is not in the history",
         OptionalStep::ReadHistory => "flaky cases get no extra runs",
+        OptionalStep::OpenEarlierResults => "no result is reused",
+        OptionalStep::KeepResults => "a later run cannot reuse these results",
         OptionalStep::RecordBisection => "the answer is not in the history",
     }
 }

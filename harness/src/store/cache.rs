@@ -28,6 +28,8 @@ pub enum Area {
     Llvm,
     Downloads,
     Builds,
+    /// The results that later runs may reuse.
+    Results,
     /// Each configuration's recent runs.
     Projects,
     /// The records of images with installed packages, and the files of running containers.
@@ -41,6 +43,7 @@ impl Area {
             Area::Llvm => "llvm",
             Area::Downloads => "downloads",
             Area::Builds => "builds",
+            Area::Results => "results",
             Area::Projects => "projects",
             Area::Containers => "containers",
         }

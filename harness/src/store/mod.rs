@@ -6,4 +6,5 @@ pub mod golden;
 pub mod history;
 pub mod objects;
 pub mod project;
+pub mod results;
 pub mod run;

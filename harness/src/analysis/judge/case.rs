@@ -7,7 +7,7 @@
 use anyhow::Result;
 
 use super::mismatch::Comparer;
-use super::stderr::Noise;
+use super::stderr::{Noise, is_repeat};
 use super::varying::Varying;
 use super::{cause, disagreement, failures, golden, stability, varying_arguments};
 use crate::base::digest::Digest;
@@ -200,7 +200,7 @@ fn add_caveats(case: &CaseRecord, varying: &Varying, finding: &mut Finding) {
 }
 
 /// Whether a target of `finding` ran a tool in a warm server, which saves the time of starting it,
-/// and not as a fresh process.
+/// and no fresh process on any target did the same.
 fn rests_on_warm_run(case: &CaseRecord, finding: &Finding) -> bool {
     // A golden that is missing, or saved in another form, is so however the case was started.
     if finding.kind() == Kind::Golden && finding.excerpts().is_empty() {
@@ -210,7 +210,11 @@ fn rests_on_warm_run(case: &CaseRecord, finding: &Finding) -> bool {
         .targets
         .iter()
         .filter_map(|target| case.outcomes.get(target));
-    outcomes.any(|outcome| !outcome.warm.is_empty())
+    let has_cold_twin = |warm: &Outcome| {
+        let mut others = case.outcomes.values();
+        others.any(|other| other.warm.is_empty() && is_repeat(other, warm))
+    };
+    outcomes.any(|outcome| !outcome.warm.is_empty() && !has_cold_twin(outcome))
 }
 
 fn target_report(case: &CaseRecord, target: &str) -> TargetReport {
@@ -227,5 +231,6 @@ fn target_report(case: &CaseRecord, target: &str) -> TargetReport {
         skipped_by: skipped_by.clone(),
         missing: None,
         milliseconds: outcome.milliseconds,
+        is_reused: outcome.is_reused,
     }
 }

@@ -19,7 +19,7 @@ const MOST_WORDS_OF_NAME: usize = 2;
 
 /// The standard error of one run's steps and script. A stream that is empty has no entry, and one
 /// that is not compared has `None`.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Streams(BTreeMap<Channel, Option<Digest>>);
 
 impl Streams {

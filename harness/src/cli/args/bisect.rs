@@ -27,6 +27,9 @@ pub struct BisectArgs {
     pub repeat: Option<NonZeroUsize>,
     #[command(flatten)]
     pub build: BuildArgs,
+    /// Run the case at every commit, and reuse no result of an earlier run
+    #[arg(long)]
+    pub fresh: bool,
     /// Print JSON in place of text
     #[arg(long)]
     pub json: bool,
@@ -49,6 +52,7 @@ impl BisectArgs {
             kind: self.kind,
             runs: self.repeat.map(NonZeroUsize::get),
             build: self.build.options(),
+            is_fresh: self.fresh,
         }
     }
 }

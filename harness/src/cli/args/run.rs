@@ -45,6 +45,9 @@ pub struct RunArgs {
     /// Start every step afresh, in place of reusing warm servers
     #[arg(long)]
     pub cold: bool,
+    /// Run every case on every target, and reuse no result of an earlier run
+    #[arg(long)]
+    pub fresh: bool,
 }
 
 impl RunArgs {
@@ -64,6 +67,7 @@ impl RunArgs {
                 extra: 0,
                 shake: self.shake,
                 is_cold: self.cold,
+                is_fresh: self.fresh,
             },
             why: None,
         }
@@ -128,6 +132,9 @@ pub struct WhyArgs {
     /// Start every step afresh, in place of reusing warm servers
     #[arg(long)]
     pub cold: bool,
+    /// Run the case on every target, and reuse no result of an earlier run
+    #[arg(long)]
+    pub fresh: bool,
     /// Print JSON in place of text
     #[arg(long)]
     pub json: bool,
@@ -144,6 +151,7 @@ impl WhyArgs {
             out: self.out.clone(),
             shake: self.shake,
             is_cold: self.cold,
+            is_fresh: self.fresh,
             fix: if self.apply {
                 Some(Fix::Apply)
             } else {

@@ -1,5 +1,5 @@
-//! `samebits clean`: frees disk space in the per-user cache. Builds always go. Recorded runs and
-//! histories (`Area::Projects`) go only with `--all`, as they cannot be made again.
+//! `samebits clean`: frees disk space in the per-user cache. Builds and reusable results always
+//! go. Recorded runs and histories (`Area::Projects`) go only with `--all`, as they cannot be made again.
 
 use anyhow::Result;
 use indicatif::HumanBytes;
@@ -12,7 +12,7 @@ use crate::store::cache::{Area, Cache};
 use crate::toolchain::container::installed;
 
 pub fn command(args: &CleanArgs) -> Result<Status> {
-    let mut areas = vec![Area::Builds];
+    let mut areas = vec![Area::Builds, Area::Results];
     if !args.builds {
         areas.extend([
             Area::Sysroots,

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
+use super::Question;
 use crate::analysis::judge::judge;
 use crate::base::system::lock::{Lock, Mode};
 use crate::base::system::process::stop_if_interrupted;
@@ -20,6 +21,7 @@ use crate::store::cache::{Area, Cache};
 pub struct Bench<'a> {
     cache: &'a Cache,
     build: &'a BuildOptions,
+    is_fresh: bool,
     work_tree: WorkTree,
     /// From the top of the checkout, as are `borrowed`.
     config: PathBuf,
@@ -46,7 +48,7 @@ impl<'a> Bench<'a> {
         config: &Config,
         top: &Path,
         cache: &'a Cache,
-        build: &'a BuildOptions,
+        question: &'a Question<'_>,
     ) -> Result<Self> {
         let entry = cache.entry(Area::Builds, "bisected", &config.root)?;
         let lock = entry.lock(Mode::Exclusive, "the work tree for bisecting")?;
@@ -66,7 +68,8 @@ impl<'a> Bench<'a> {
         borrowed.push(own_config.clone());
         Ok(Self {
             cache,
-            build,
+            build: &question.build,
+            is_fresh: question.is_fresh,
             work_tree,
             config: own_config,
             borrowed,
@@ -103,6 +106,7 @@ impl<'a> Bench<'a> {
             flaky_from: None,
             repeats: Repeats {
                 is_cold: true,
+                is_fresh: self.is_fresh,
                 ..method.repeats
             },
             why: None,

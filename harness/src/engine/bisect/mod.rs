@@ -35,6 +35,8 @@ pub struct Question<'a> {
     /// How often an unstable case runs at each commit. Without it, that is estimated.
     pub runs: Option<usize>,
     pub build: BuildOptions,
+    /// No result of an earlier run is reused.
+    pub is_fresh: bool,
 }
 
 pub struct Answer {
@@ -89,7 +91,7 @@ pub fn bisect(config: &Config, question: &Question<'_>) -> Result<Answer> {
 
     let cache = Cache::open()?;
     let history = history::of_config(config, &cache)?;
-    let bench = Bench::open(config, &top, &cache, &question.build)?;
+    let bench = Bench::open(config, &top, &cache, question)?;
     announce_try(&bad, commits.len());
     let is_configured = |name: &String| config.targets.iter().any(|target| target.name == *name);
     let hint = sought::last_finding(&history, question.case)

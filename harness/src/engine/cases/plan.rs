@@ -5,6 +5,8 @@
 
 use std::path::PathBuf;
 
+use serde::Serialize;
+
 use crate::model::record::Skip;
 use crate::toolchain::shell::Variables;
 
@@ -41,7 +43,7 @@ impl Plan {
 }
 
 /// Commands for bash, and the surroundings that they need.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize)]
 pub struct Script {
     pub lines: Vec<ScriptLine>,
     /// Paths with spaces, quotes or the like, which bash would misread in a command. The commands
@@ -66,7 +68,7 @@ pub struct Script {
     pub copies: Option<(PathBuf, Vec<String>)>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize)]
 pub struct ScriptLine {
     /// The RUN line's number in its file; 0 for a pipeline.
     pub number: u32,

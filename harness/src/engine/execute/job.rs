@@ -6,6 +6,13 @@ use std::time::Duration;
 
 use crate::model::record::Variation;
 
+/// One case on one target, as indexes.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Cell {
+    pub case: usize,
+    pub target: usize,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Job {
     /// An index into the executor's cases.
@@ -33,18 +40,29 @@ impl Job {
             restarts: 0,
         }
     }
+
+    pub(super) fn cell(self) -> Cell {
+        Cell {
+            case: self.case,
+            target: self.target,
+        }
+    }
 }
 
 /// How a case is run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trial {
-    /// The only one that may start warm, that is, in a process that has run the tool before.
+    /// It may start warm, that is, in a process that has run the tool before.
     First,
+    /// In place of `First`: the result of an earlier command, with nothing run.
+    Reused,
     /// In a new process, to replace a first run that was warm. With `is_repeat`, it also serves as
     /// the repeat that confirms a finding.
     Cold { is_repeat: bool },
     /// A plain repeat.
     Again,
+    /// A repeat of a cold native run, which may start warm. It counts only if it agrees.
+    WarmAgain,
     /// A repeat with the allocator tuned to give other addresses.
     MovedHeap,
     /// A repeat with the stack and the libraries moved by this many pages.
@@ -63,6 +81,8 @@ pub enum Role {
     First,
     /// An outcome that is only compared with the reported one.
     Rerun,
+    /// A warm repeat that did not agree. Cold ones decide in its place.
+    Discarded,
 }
 
 /// Which runs the user asked for. Outcomes may call for more.
@@ -76,12 +96,19 @@ pub struct Repeats {
     pub shake: bool,
     /// No run starts warm.
     pub is_cold: bool,
+    /// No result of an earlier command is reused.
+    pub is_fresh: bool,
 }
 
 impl Repeats {
     /// `--repeat` and `--shake` ask what fresh processes do, so they start cold too.
     pub fn may_start_warm(self) -> bool {
         !self.is_cold && !self.shake && self.count.is_none_or(|count| count == 1)
+    }
+
+    /// Whoever asks for more runs than usual wants to see them made.
+    pub fn may_reuse(self) -> bool {
+        !self.is_fresh && !self.shake && self.extra == 0 && self.times(true) == 1
     }
 
     /// How often each case runs on a target.

@@ -43,7 +43,9 @@ impl Launchers {
     fn launcher(&self, job: Job, name: &str, tool: Invocation) -> AnyLauncher {
         let shaker = || &self.shakers[&job.target];
         match job.trial {
-            Trial::First => self.warm_plan.launcher(job.target, name, tool),
+            Trial::First | Trial::Reused | Trial::WarmAgain => {
+                self.warm_plan.launcher(job, name, tool)
+            }
             Trial::Again | Trial::Cold { .. } => AnyLauncher::cold(tool),
             Trial::Shifted(pages) => AnyLauncher::cold(tool.shifted_by(pages.into())),
             Trial::MovedHeap => AnyLauncher::cold(tool.with_variables(&HEAP_VARIABLES)),

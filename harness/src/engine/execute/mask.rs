@@ -73,6 +73,35 @@ impl<'a> Masker<'a> {
         }
     }
 
+    /// Equal for two maskers that do the same.
+    pub fn identity(&self) -> serde_json::Value {
+        let Self {
+            folders,
+            checkouts,
+            case_folder,
+            private_folder,
+            target_names,
+            config,
+            tool_files,
+            is_built_by_cargo,
+            mirror_prefix,
+        } = self;
+        let checkouts = checkouts.iter().map(|alias| (&alias.link, &alias.folder));
+        let masks = config.masks.iter();
+        let masks = masks.map(|mask| (mask.pattern.as_str(), &mask.with));
+        serde_json::json!([
+            folders,
+            Vec::from_iter(checkouts),
+            [case_folder, private_folder],
+            target_names,
+            Vec::from_iter(masks),
+            Vec::from_iter(config.targets.iter().map(|target| &target.name)),
+            tool_files,
+            is_built_by_cargo,
+            mirror_prefix.as_ref().map(Regex::as_str),
+        ])
+    }
+
     /// Masks output that is compared, and that a golden may hold.
     pub fn compared(&self, bytes: Vec<u8>, crash_reports: CrashReports) -> Vec<u8> {
         self.masked(bytes, crash_reports, Match::PathOrStem)

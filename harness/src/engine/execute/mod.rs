@@ -3,7 +3,7 @@
 //! The `executor` asks `rounds` for jobs, and `workers` take them from a `queue`. Each job gets a
 //! `scratch` folder, in which its `script` runs. There a tool's name leads to the `trampoline`,
 //! which starts the tool and leaves `step_files`. Afterwards, `collect` turns the folder, and
-//! what the observer saw meanwhile, into an outcome.
+//! what the observer saw meanwhile, into an outcome. `reuse` keeps emulated outcomes for later runs.
 //!
 //! A step is one such start of a tool. It is warm if it reuses a server, a process that has run the
 //! tool before, which saves QEMU translating its code again. Otherwise it is cold.
@@ -16,6 +16,7 @@ mod launchers;
 mod layout;
 mod mask;
 mod queue;
+mod reuse;
 mod rounds;
 mod scratch;
 mod script;
@@ -29,6 +30,7 @@ mod workers;
 pub use capture::Captured;
 pub use collect::ProjectFiles;
 pub use executor::{Event, Executor};
+use job::Cell;
 pub use job::{Job, Repeats, Role, Trial};
 pub use rounds::{Expected, REPEATS_WHEN_FLAKY};
 pub use shake::HEAP_VARIABLES;

@@ -87,15 +87,20 @@ impl<'a> Queue<'a> {
         let mut estimates = lock(self.estimates);
         if let Some(Finished { job, milliseconds }) = finished {
             estimates[job.case].milliseconds.get_or_insert(milliseconds);
-            if let Some(next) = lanes[job.target].jobs.pop() {
-                return Some(next);
+            let own = &mut lanes[job.target];
+            if !own.jobs.is_empty() && own.wait(now).is_zero() {
+                return own.jobs.pop();
             }
+            own.workers -= 1;
         }
         // Of equal lanes, `min_by_key` picks the first.
         let lane = lanes
             .iter_mut()
             .filter(|lane| !lane.jobs.is_empty())
-            .min_by_key(|lane| Reverse((lane.has_priority, lane.share_of_a_new_worker())))?;
+            .min_by_key(|lane| {
+                let need = (lane.has_priority, lane.share_of_a_new_worker());
+                (lane.wait(now), Reverse(need))
+            })?;
         // Sort as late as possible, when the most cases have been timed.
         if lane.workers == 0 {
             lane.sort(&estimates, now);
@@ -106,6 +111,17 @@ impl<'a> Queue<'a> {
 }
 
 impl Lane {
+    /// How long a worker would have to sleep before it could start a job here.
+    fn wait(&self, now: Duration) -> Duration {
+        let wait_of = |job: &Job| job.not_before.unwrap_or_default().saturating_sub(now);
+        let wait = if self.workers == 0 {
+            self.jobs.iter().map(wait_of).min()
+        } else {
+            self.jobs.last().map(wait_of)
+        };
+        wait.unwrap_or_default()
+    }
+
     fn share_of_a_new_worker(&self) -> usize {
         self.jobs.len().div_ceil(self.workers + 1)
     }
@@ -171,6 +187,23 @@ mod tests {
                 milliseconds: [900, 5, 7][job.case],
             });
         }
+    }
+
+    #[test]
+    fn a_worker_changes_its_target_rather_than_wait() {
+        let jobs = [(0, 1, 0), (1, 1, 9), (2, 0, 0)].map(|(case, target, second)| Job {
+            not_before: Some(Duration::from_secs(second)),
+            ..Job::new(case, target, Trial::Again)
+        });
+        let estimates = estimates();
+        let queue = Queue::new(&jobs, &[false, true], &estimates);
+        let now = Duration::from_secs(5);
+        let after = |job: &Job| {
+            let (job, milliseconds) = (*job, 1);
+            queue.next(Some(Finished { job, milliseconds }), now)
+        };
+        let taken = std::iter::successors(queue.next(None, now), after);
+        assert_eq!(taken.map(|job| job.case).collect::<Vec<_>>(), [0, 2, 1]);
     }
 
     #[test]

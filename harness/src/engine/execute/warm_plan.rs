@@ -12,7 +12,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Result, anyhow};
 use indexmap::{IndexMap, IndexSet};
 
-use super::job::Repeats;
+use super::job::{Job, Repeats, Trial};
 use super::scratch::Scratch;
 use crate::base::progress::{self, ColdStart};
 use crate::base::system::process::{in_parallel, interrupted};
@@ -25,8 +25,8 @@ use crate::toolchain::launch::warm::shim;
 use crate::toolchain::launch::{AnyLauncher, Declined, Invocation};
 use crate::toolchain::observe::{Observer, Service};
 
-/// A tool that fewer cases use starts cold. A server's first step, and the three cold runs that
-/// check its results, already cost as much as four cold starts.
+/// A tool that fewer cases use starts cold. A server's first step, and the cold runs that
+/// check its results, can cost as much as four cold starts.
 pub const FEWEST_WARM_CASES: usize = 8;
 
 /// For each tool, the number of cases that may start it.
@@ -41,6 +41,8 @@ pub struct WarmPlan {
     service: Option<Service>,
     /// The shim's path, by the target's index and the name of each tool that starts warm.
     shims: HashMap<(usize, String), PathBuf>,
+    /// The targets that run each case twice. The first run is reported, and so is cold.
+    repeating: HashSet<usize>,
     reported: Mutex<HashSet<Fallback>>,
 }
 
@@ -53,10 +55,11 @@ enum Fallback {
 }
 
 impl WarmPlan {
-    /// The launcher for a first run of `tool`.
-    pub fn launcher(&self, target: usize, tool: &str, invocation: Invocation) -> AnyLauncher {
+    /// The launcher of `tool` for a job that may start warm.
+    pub fn launcher(&self, job: Job, tool: &str, invocation: Invocation) -> AnyLauncher {
         if let Some(pool) = &self.pool
-            && let Some(shim) = self.shims.get(&(target, tool.to_owned()))
+            && (job.trial == Trial::WarmAgain || !self.repeating.contains(&job.target))
+            && let Some(shim) = self.shims.get(&(job.target, tool.to_owned()))
         {
             return AnyLauncher::warm(invocation, pool.folder.clone(), shim.clone());
         }
@@ -120,8 +123,16 @@ impl WarmPlanner<'_> {
             }
             return WarmPlan::default();
         }
+        let repeating: HashSet<usize> = (0..self.targets.len())
+            .filter(|&target| repeats.times(is_emulated(&self.targets[target])) > 1)
+            .collect();
+        // Native repeats alone would not be worth a C compiler and a pool.
+        if repeating.len() == self.targets.len() {
+            return WarmPlan::default();
+        }
         let mut plan = WarmPlan {
-            shims: self.find_shims(repeats, uses),
+            shims: self.find_shims(uses),
+            repeating,
             ..WarmPlan::default()
         };
         if !plan.shims.is_empty() {
@@ -140,18 +151,14 @@ impl WarmPlanner<'_> {
     }
 
     /// Finds the shim of each target and tool that can start warm, and reports the rest.
-    fn find_shims(&self, repeats: Repeats, uses: &Uses<'_>) -> HashMap<(usize, String), PathBuf> {
-        // A target that runs each case twice is looking for flakiness, which needs fresh processes.
-        let candidates: Vec<usize> = (0..self.targets.len())
-            .filter(|&target| repeats.times(is_emulated(&self.targets[target])) == 1)
-            .collect();
-        let attempts = in_parallel(&candidates, self.threads, |&target| {
-            self.try_tools(&self.targets[target], uses)
+    fn find_shims(&self, uses: &Uses<'_>) -> HashMap<(usize, String), PathBuf> {
+        let attempts = in_parallel(self.targets, self.threads, |ready| {
+            self.try_tools(ready, uses)
         });
 
         let mut shims = HashMap::new();
         let mut cold: IndexMap<String, ColdGroup<'_>> = IndexMap::new();
-        for (target, attempts) in candidates.into_iter().zip(attempts) {
+        for (target, attempts) in attempts.into_iter().enumerate() {
             let ready = &self.targets[target];
             for (tool, attempt) in attempts {
                 match attempt {

@@ -79,7 +79,7 @@ impl Runner<'_> {
 
     /// `side` is the target, and the trial: how to run there, such as with another heap layout.
     pub fn run_script(&self, script: &Script, side: Side) -> Result<Outcome> {
-        // Only `Trial::First` may reuse a process, so `Again` is the same run in a new one.
+        // `Trial::First` may reuse a process, and `Again` is the same run in a new one.
         let trial = if side.trial == Trial::First && self.is_cold {
             Trial::Again
         } else {

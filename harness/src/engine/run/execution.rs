@@ -172,7 +172,7 @@ impl Recorder<'_, '_> {
     fn add_outcome(&mut self, job: Job, outcome: Outcome, role: Role) {
         let case = &mut self.run.cases[job.case];
         let target = &self.targets[job.target].target.name;
-        if !outcome.warm.is_empty() {
+        if role == Role::First && has_run_warm(&outcome) {
             self.warm_results += 1;
         }
         let failure = failure_to_announce(&outcome, role);
@@ -191,6 +191,7 @@ impl Recorder<'_, '_> {
                     rerun.is_shaken && self.moving_addresses.contains(&job.target);
                 case.reruns.entry(target.clone()).or_default().push(rerun);
             }
+            Role::Discarded => {}
         }
     }
 
@@ -198,6 +199,7 @@ impl Recorder<'_, '_> {
     fn finish(self, config: &Config) {
         let Run { cases, targets, .. } = self.run;
         let mut still_warm = 0;
+        let mut reused = 0;
         for case in cases {
             case.outcomes.sort_by_cached_key(|name, _| {
                 targets.iter().position(|target| target.name == *name)
@@ -209,11 +211,13 @@ impl Recorder<'_, '_> {
                 // The file's encoding or line endings may be the reason.
                 case.saved_as = Form::of(&read_start(&config.root.join(&case.file)));
             }
-            still_warm += case
-                .outcomes
-                .values()
-                .filter(|outcome| !outcome.warm.is_empty())
-                .count();
+            for outcome in case.outcomes.values() {
+                still_warm += usize::from(has_run_warm(outcome));
+                reused += usize::from(outcome.is_reused);
+            }
+        }
+        if reused > 0 {
+            progress::report(progress::Run::Reused { results: reused });
         }
         if still_warm < self.warm_results {
             progress::report(progress::Run::WarmResultsChecked {
@@ -222,6 +226,10 @@ impl Recorder<'_, '_> {
             });
         }
     }
+}
+
+fn has_run_warm(outcome: &Outcome) -> bool {
+    !outcome.warm.is_empty() && !outcome.is_reused
 }
 
 /// The failure to show at once, if it is final. A warm one is yet to be confirmed. And if a pass
@@ -236,7 +244,7 @@ fn rerun_of(first: Option<&Outcome>, trial: Trial, outcome: Outcome) -> Rerun {
     let variation = match trial {
         Trial::Shaken(variation) => Some(variation),
         Trial::MovedHeap | Trial::Shifted(_) | Trial::Layout(_) => Some(Variation::HeapLayout),
-        Trial::First | Trial::Cold { .. } | Trial::Again => None,
+        Trial::First | Trial::Reused | Trial::Cold { .. } | Trial::Again | Trial::WarmAgain => None,
     };
     let is_shaken = matches!(trial, Trial::Shaken(_));
     let differs = first.is_some_and(|first| {

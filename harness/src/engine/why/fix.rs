@@ -172,6 +172,7 @@ impl Proof<'_> {
                 extra: 0,
                 shake: runs == Runs::Shaken,
                 is_cold: false,
+                is_fresh: true,
             },
             why: None,
         };

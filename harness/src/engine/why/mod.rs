@@ -41,6 +41,8 @@ pub struct Question {
     pub shake: bool,
     /// The investigation starts a new process for every run of a tool, and reuses none.
     pub is_cold: bool,
+    /// No result of an earlier run is reused.
+    pub is_fresh: bool,
     pub fix: Option<Fix>,
 }
 
@@ -179,6 +181,7 @@ fn run_options(question: Question, bug_report: PathBuf) -> RunOptions {
             extra: 0,
             shake: question.shake,
             is_cold: true,
+            is_fresh: question.is_fresh,
         },
         why: Some(WhyOptions {
             budget: question.budget,

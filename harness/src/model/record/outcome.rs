@@ -1,6 +1,6 @@
 //! What one case did on one target.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -133,6 +133,8 @@ pub struct Outcome {
     pub unchecked: Option<String>,
     /// The tools that ran in a warm server: a process that is reused, to save starting a fresh one.
     pub warm: Vec<String>,
+    /// Nothing ran. The outcome, with its time, is that of an earlier run with the same inputs.
+    pub is_reused: bool,
     /// Sorted, and usually empty.
     pub unseen: Vec<Unseen>,
 }
@@ -151,6 +153,7 @@ impl Outcome {
             lacks: Vec::new(),
             unchecked: None,
             warm: Vec::new(),
+            is_reused: false,
             unseen: Vec::new(),
         }
     }
@@ -168,6 +171,27 @@ impl Outcome {
             return None;
         }
         self.observation.as_ref()
+    }
+
+    /// Every output that it refers to.
+    pub fn digests(&self) -> BTreeSet<Digest> {
+        let mut digests = BTreeSet::new();
+        let Some(observed) = &self.observation else {
+            return digests;
+        };
+        digests.extend([observed.stdout, observed.stderr]);
+        digests.extend(observed.compared_stderr);
+        digests.extend(observed.files.values());
+        digests.extend(observed.ignored_files.values());
+        for step in &observed.steps {
+            digests.extend([step.stdin, step.stdout, step.stderr]);
+            digests.extend(step.compared_stderr);
+            if let Some(activity) = &step.activity {
+                digests.extend(activity.written.iter().map(|file| file.contents));
+                digests.insert(activity.read);
+            }
+        }
+        digests
     }
 
     pub fn steps(&self) -> &[Step] {

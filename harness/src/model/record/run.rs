@@ -108,21 +108,7 @@ impl Run {
         let mut digests = BTreeSet::new();
         for case in &self.cases {
             for outcome in case.outcomes.values().chain(case.differing_reruns()) {
-                let Some(observed) = &outcome.observation else {
-                    continue;
-                };
-                digests.extend([observed.stdout, observed.stderr]);
-                digests.extend(observed.compared_stderr);
-                digests.extend(observed.files.values());
-                digests.extend(observed.ignored_files.values());
-                for step in &observed.steps {
-                    digests.extend([step.stdin, step.stdout, step.stderr]);
-                    digests.extend(step.compared_stderr);
-                    if let Some(activity) = &step.activity {
-                        digests.extend(activity.written.iter().map(|file| file.contents));
-                        digests.insert(activity.read);
-                    }
-                }
+                digests.extend(outcome.digests());
             }
             digests.extend(case.goldens.iter().flatten().map(|golden| golden.sha256));
         }

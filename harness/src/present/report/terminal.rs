@@ -129,8 +129,12 @@ fn verdict(report: &Report) -> String {
         ""
     };
     let accepted = format!("{} known, {} allowed", summary.known, summary.allowed);
+    let mut reused = String::new();
+    if summary.reused > 0 {
+        reused = format!("; {} reused", count(summary.reused, "emulated result"));
+    }
     format!(
         "{style}{word}{style:#}  {cases} on {targets}{partial}: {counts}; \
-         findings accepted: {accepted}"
+         findings accepted: {accepted}{reused}"
     )
 }

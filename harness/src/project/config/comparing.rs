@@ -105,6 +105,12 @@ impl IgnoredFiles {
         })
     }
 
+    /// Each rule's glob, and whether it is an exception.
+    pub fn patterns(&self) -> Vec<(&str, bool)> {
+        let rules = self.rules.iter();
+        Vec::from_iter(rules.map(|rule| (rule.glob.glob(), rule.is_exception)))
+    }
+
     /// `name` is masked, as in `WrittenFile`.
     pub fn matches(&self, name: &str) -> bool {
         let file_and_folders = Path::new(name).ancestors();

@@ -26,6 +26,7 @@ mod tests;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 pub use dialect::OpDefinitions;
+pub use outcome::Outcome;
 pub use problem::Problem;
 pub use run::Run;
 pub use target::{Dependency, TargetRecord};

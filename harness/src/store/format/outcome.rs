@@ -45,6 +45,9 @@ pub struct Outcome {
     /// What could not be observed of its steps.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     unseen: Vec<Unseen>,
+    /// It is the outcome of an earlier run with the same inputs.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    reused: bool,
 }
 
 /// `Directive` is the default, which even a case that was not skipped has, so it is not written.
@@ -66,6 +69,7 @@ impl From<&record::Outcome> for Outcome {
             lacks,
             unchecked,
             warm,
+            is_reused,
             unseen,
         } = outcome;
         Self {
@@ -80,6 +84,7 @@ impl From<&record::Outcome> for Outcome {
             lacks: lacks.clone(),
             unchecked: unchecked.clone(),
             warm: warm.clone(),
+            reused: *is_reused,
             unseen: convert_all(unseen),
         }
     }
@@ -100,6 +105,7 @@ impl From<Outcome> for record::Outcome {
             unchecked,
             warm,
             unseen,
+            reused,
         } = stored;
         Self {
             result,
@@ -113,6 +119,7 @@ impl From<Outcome> for record::Outcome {
             lacks,
             unchecked,
             warm,
+            is_reused: reused,
             unseen: convert_all(unseen),
         }
     }

@@ -13,6 +13,7 @@ use super::answer::{Answer, errno_of};
 use super::facts::{Fault, StepFacts};
 use super::files::resolve::{Asked, Place};
 use super::files::written::Before;
+use super::footprint::Footprint;
 use super::kernel::caller::Caller;
 use super::kernel::calls::{Call, Effect, LinkRule, Shape};
 use super::kernel::perform::perform;
@@ -106,6 +107,13 @@ impl Context<'_> {
 
     pub fn step_facts(&mut self) -> Option<&mut StepFacts> {
         Some(self.state.facts.steps.entry(self.actor.step?).or_default())
+    }
+
+    /// Has `note` add to the case's footprint, if it has one.
+    pub fn trace(&mut self, note: impl FnOnce(&mut Footprint)) {
+        if let Some(footprint) = &mut self.state.facts.footprint {
+            note(footprint);
+        }
     }
 
     pub fn note_read(&mut self, place: &Place) {

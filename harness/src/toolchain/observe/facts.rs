@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
+use super::footprint::Footprint;
 use crate::model::record::{Side, Unseen};
 use crate::toolchain::launch::request::StepId;
 
@@ -13,6 +14,8 @@ pub struct Facts {
     pub fetched: Vec<PathBuf>,
     pub faults: BTreeSet<Fault>,
     pub unseen: BTreeSet<Unseen>,
+    /// Only if the scene came with one.
+    pub footprint: Option<Footprint>,
 }
 
 impl Facts {

@@ -14,6 +14,7 @@ use super::Shared;
 use super::answer::{Answer, errno_of};
 use super::facts::Fault;
 use super::files::written::Before;
+use super::footprint::Footprint;
 use super::kernel::caller::Caller;
 use super::kernel::calls::Call;
 use super::programs::launcher_of;
@@ -125,7 +126,11 @@ fn load_server(shared: &Shared, client: i32, folder: PathBuf) -> Result<Tag, Err
     let (Role::Native { program } | Role::Emulated { program }) = &tool.role else {
         return Err(Errno::EINVAL);
     };
-    let scene = Scene::bare(Arc::clone(&tool.session.scene.world), folder);
+    let scratch = folder.parent().ok_or(Errno::EINVAL)?.to_owned();
+    let scene = Scene {
+        footprint: Some(Footprint::new(scratch)),
+        ..Scene::bare(Arc::clone(&tool.session.scene.world), folder)
+    };
     let session = Arc::new(Session::new(scene));
     Ok(launcher_of(shared, &session, LOADING, program))
 }
@@ -143,7 +148,12 @@ fn serve_step(
     if let Some(path) = used_too_early(shared, &loading.session) {
         return Ok(Some(path));
     }
-    let (tag, _) = tool_of(shared, client)?;
+    let (tag, tool) = tool_of(shared, client)?;
+    if let Some(footprint) = &mut tool.session.state().facts.footprint
+        && let Some(of_loading) = &loading.session.state().facts.footprint
+    {
+        footprint.include(of_loading);
+    }
     tag.put_on(server)?;
     Ok(None)
 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::files::originals::Originals;
+use super::footprint::Footprint;
 use super::world::World;
 
 /// Where programs put temporary files if they ignore `TMPDIR`.
@@ -19,6 +20,8 @@ pub struct Scene {
     pub originals: Option<Originals>,
     /// Whether a file outside the case's folder is left out of the comparison.
     pub is_ignored: Box<dyn Fn(&Path) -> bool + Send + Sync>,
+    /// If given, the observer adds to it all that the case comes upon.
+    pub footprint: Option<Footprint>,
 }
 
 /// Whose a path is.
@@ -41,6 +44,7 @@ impl Scene {
             folder,
             originals: None,
             is_ignored: Box::new(|_| false),
+            footprint: None,
         }
     }
 
@@ -50,14 +54,9 @@ impl Scene {
     }
 
     pub(super) fn ground_of(&self, path: &Path) -> Ground {
-        let is_device = match path.strip_prefix("/dev/shm") {
-            // The C library keeps named semaphores there.
-            Ok(name) => name.to_string_lossy().starts_with("sem."),
-            Err(_) => path.starts_with("/dev"),
-        };
         if path.starts_with(&self.folder) {
             Ground::Case
-        } else if is_device || path.starts_with("/proc") || path.starts_with("/sys") {
+        } else if is_kernels(path) {
             Ground::Kernel
         } else if self.world.owns(path) || self.world.is_source(path) {
             Ground::Protected
@@ -79,5 +78,16 @@ impl Scene {
     /// Whether a write to `path` can be a step's output.
     pub(super) fn can_be_output(&self, path: &Path) -> bool {
         self.ground_of(path) != Ground::Kernel && path.parent() != Some(&self.folder)
+    }
+}
+
+/// Whether `path` is a device, or in /proc or /sys.
+pub(super) fn is_kernels(path: &Path) -> bool {
+    match path.strip_prefix("/dev/shm") {
+        // The C library keeps named semaphores there.
+        Ok(name) => name.to_string_lossy().starts_with("sem."),
+        Err(_) => ["/dev", "/proc", "/sys"]
+            .iter()
+            .any(|top| path.starts_with(top)),
     }
 }

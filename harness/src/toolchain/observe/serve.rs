@@ -74,7 +74,11 @@ impl Server {
             (_, Effect::HandleSignal) => call.args[1] == 0,
             (Role::Relay { .. }, _) => true,
             (Role::Launcher { .. }, effect) => effect != Effect::Execute,
-            (Role::Script, _) => !state.private.is_used() && files::only_reads(call, shape),
+            (Role::Script, _) => {
+                !state.private.is_used()
+                    && state.facts.footprint.is_none()
+                    && files::only_reads(call, shape)
+            }
             _ => false,
         };
         // `futimens` passes a null path.
@@ -194,6 +198,9 @@ fn report_not_relayed(actor: &Actor, program: PathBuf, errno: Errno) {
 
 /// Only steps are reported, as nothing of a script's own commands is recorded.
 fn note_unseen(actor: &Actor, call: &Call, unseen: fn(String) -> Unseen) {
+    if let Some(footprint) = &mut actor.session.state().facts.footprint {
+        footprint.note_gap();
+    }
     if actor.step.is_some()
         && let Ok(name) = fs::read(format!("/proc/{}/comm", call.thread))
     {

@@ -44,9 +44,12 @@ pub struct State {
 }
 
 impl Session {
-    pub fn new(scene: Scene) -> Self {
+    pub fn new(mut scene: Scene) -> Self {
         let state = State {
-            facts: Facts::default(),
+            facts: Facts {
+                footprint: scene.footprint.take(),
+                ..Facts::default()
+            },
             private: PrivateFiles::new(Scene::private_folder(&scene.folder)),
             listings: Listings::default(),
             candidates: HashMap::new(),

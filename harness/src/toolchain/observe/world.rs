@@ -16,6 +16,11 @@ use crate::toolchain::launch::elf::Program;
 use crate::toolchain::launch::{Invocation, Starter};
 use crate::toolchain::provision::sysroot::Sysroot;
 
+/// Where packages install. A sysroot may also have an empty `/tmp`, `/home` or `/proc`, which must
+/// not hide the host's.
+pub(super) const INSTALLED: [&str; 8] = [
+    "/usr", "/lib", "/lib64", "/bin", "/sbin", "/etc", "/opt", "/var/lib",
+];
 const PROGRAM_FOLDERS: [&str; 5] = ["/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin"];
 /// The files in which a program that was built for coverage adds up its counts.
 const COVERAGE_ENDINGS: [&str; 2] = ["gcda", "profraw"];
@@ -102,6 +107,12 @@ impl World {
     /// Whether `path` is among what was built or installed for this target.
     pub(super) fn owns(&self, path: &Path) -> bool {
         self.own_folders.iter().any(|own| path.starts_with(own))
+    }
+
+    /// Whether `path` belongs to the target's or the host's programs, and so to most cases alike.
+    pub fn is_installed(&self, path: &Path) -> bool {
+        let is_hosts = INSTALLED.iter().any(|folder| path.starts_with(folder));
+        self.owns(path) || (is_hosts && !self.is_source(path))
     }
 
     pub(super) fn is_source(&self, path: &Path) -> bool {

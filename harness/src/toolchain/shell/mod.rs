@@ -15,7 +15,7 @@ pub const CASE_VARIABLE: &str = "samebits_case";
 
 /// Values that commands refer to through shell variables. A shell never parses a variable's
 /// contents, so the worst that a misjudged quote can do is split a word.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, serde::Serialize)]
 pub struct Variables(pub Vec<String>);
 
 impl Variables {

@@ -2,6 +2,7 @@
 
 mod disk;
 mod reading;
+mod stamp;
 mod writing;
 
 use std::fs::{self, Permissions};
@@ -12,6 +13,7 @@ use anyhow::{Context, Result};
 
 pub use disk::is_disk_full;
 pub use reading::{open_untrusted, read, read_all, read_start, read_untrusted};
+pub use stamp::{Stamp, Version};
 pub use writing::{
     is_temporary, rewrite_in_place, stream_unsynced, write_atomically, write_executable,
     write_output, write_script, write_streamed, write_unsynced, write_wrapper,

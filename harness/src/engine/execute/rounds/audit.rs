@@ -11,9 +11,20 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::Cell;
 use crate::base::digest::Digest;
 
-/// For each tool and target, one candidate in `ONE_AUDIT_IN` is audited, and at least this many.
-const FEWEST_AUDITS: usize = 3;
-const ONE_AUDIT_IN: usize = 50;
+/// How many candidates are audited for each tool and target.
+struct Rate {
+    one_in: usize,
+    fewest: usize,
+}
+
+const USUAL: Rate = Rate {
+    one_in: 50,
+    fewest: 3,
+};
+const ALREADY_CHECKED: Rate = Rate {
+    one_in: 200,
+    fewest: 1,
+};
 
 /// A case that ran warm on a target and has no finding.
 pub struct Candidate<'a> {
@@ -23,6 +34,9 @@ pub struct Candidate<'a> {
     pub hash: Digest,
     /// The tools that started warm.
     pub tools: &'a [String],
+    /// Its servers were seen to use nothing of a case as they loaded, and natively it does the same
+    /// warm and cold. Only a fault that needs QEMU is left for an audit to find.
+    pub is_already_checked: bool,
 }
 
 /// Returns the cells, each one case on one target, to run again cold.
@@ -34,19 +48,26 @@ pub fn choose(mut candidates: Vec<Candidate<'_>>) -> HashSet<Cell> {
     let mut by_target_and_tool: BTreeMap<_, Vec<&Candidate<'_>>> = BTreeMap::new();
     for candidate in &candidates {
         for tool in candidate.tools {
-            let key = (candidate.cell.target, tool);
+            let key = (candidate.cell.target, tool, candidate.is_already_checked);
             by_target_and_tool.entry(key).or_default().push(candidate);
         }
     }
     by_target_and_tool
-        .values()
-        .flat_map(|shuffled| sample(shuffled))
+        .iter()
+        .flat_map(|(&(_, _, is_already_checked), shuffled)| {
+            let rate = if is_already_checked {
+                ALREADY_CHECKED
+            } else {
+                USUAL
+            };
+            sample(shuffled, &rate)
+        })
         .collect()
 }
 
 /// The configuration's pipelines and suites, which are its groups of cases, take turns, so that a
 /// small one is not left out.
-fn sample(shuffled: &[&Candidate<'_>]) -> Vec<Cell> {
+fn sample(shuffled: &[&Candidate<'_>], rate: &Rate) -> Vec<Cell> {
     let mut seen_of_group: HashMap<Option<&str>, usize> = HashMap::new();
     let mut turns = Vec::new();
     for candidate in shuffled {
@@ -57,7 +78,7 @@ fn sample(shuffled: &[&Candidate<'_>]) -> Vec<Cell> {
         *seen += 1;
     }
     turns.sort_by_key(|(turn, _)| *turn);
-    turns.truncate(shuffled.len().div_ceil(ONE_AUDIT_IN).max(FEWEST_AUDITS));
+    turns.truncate(shuffled.len().div_ceil(rate.one_in).max(rate.fewest));
     turns.into_iter().map(|(_, cell)| cell).collect()
 }
 
@@ -68,7 +89,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn one_in_fifty_is_audited_and_at_least_three_for_each_tool_and_target() {
+    fn each_tool_and_target_is_audited_and_less_if_it_is_already_checked() {
         let ids: Vec<String> = (0..1010)
             .map(|case| format!("{}::{case}", if case < 2 { "rare" } else { "usual" }))
             .collect();
@@ -82,17 +103,18 @@ mod tests {
                     id,
                     hash: Digest::of(b""),
                     tools: if case < 1001 { &common } else { &seldom },
+                    is_already_checked: target == 2,
                 });
             }
         }
         let chosen = choose(candidates);
-        for target in [1, 2] {
+        for (target, expected) in [(1, [2, 19, 3]), (2, [2, 4, 1])] {
             let among = |cases: Range<usize>| {
                 cases
                     .filter(|&case| chosen.contains(&Cell { case, target }))
                     .count()
             };
-            assert_eq!([among(0..2), among(2..1001), among(1001..1010)], [2, 19, 3]);
+            assert_eq!([among(0..2), among(2..1001), among(1001..1010)], expected);
         }
     }
 }

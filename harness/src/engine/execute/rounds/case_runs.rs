@@ -6,7 +6,7 @@
 
 use anyhow::Result;
 
-use super::target_runs::{ADDRESS_PROBES, Finished, TargetRuns};
+use super::target_runs::{ADDRESS_PROBES, Finished, TargetRuns, WarmRepeat};
 use crate::analysis::judge::stderr::Noise;
 use crate::base::digest::Digest;
 use crate::engine::execute::Trial;
@@ -76,9 +76,27 @@ impl CaseRuns {
         self.targets.iter().any(|runs| runs.is_unstable)
     }
 
-    /// Whether the outputs would give a finding as they stand. All its targets then run again.
-    pub fn needs_confirming(&self) -> bool {
-        self.targets_differ() || self.misses_goldens() || self.has_failed() || self.is_unstable()
+    /// Whether the outputs would give a finding as they stand, for which `target` has to run again.
+    /// An emulated one need not if it did just what a cold native run did: the finding then rests
+    /// on the native runs.
+    pub fn needs_confirming(&self, target: usize) -> bool {
+        if self.is_unstable() {
+            return true;
+        }
+        let runs = &self.targets[target];
+        let is_native_twin = |other: &TargetRuns| {
+            !other.is_emulated && other.warm.is_none() && other.has_same_result_as(runs)
+        };
+        if runs.is_emulated && self.targets.iter().any(is_native_twin) {
+            return false;
+        }
+        self.targets_differ() || self.misses_goldens() || self.has_failed()
+    }
+
+    /// Whether a native target has done the same warm and cold.
+    pub fn is_natively_alike_warm(&self) -> bool {
+        let mut targets = self.targets.iter();
+        targets.any(|runs| runs.warm_repeat == Some(WarmRepeat::Agreed))
     }
 
     /// Whether a report would mention the run on `target` for a reason that needs no second run:
@@ -112,7 +130,7 @@ impl CaseRuns {
     /// The next trials that tell whether a finding on `target` is repeatable.
     pub fn confirming_trials(&self, target: usize) -> Vec<Trial> {
         let runs = &self.targets[target];
-        if !self.needs_confirming() {
+        if !self.needs_confirming(target) {
             return Vec::new();
         }
         if !runs.is_emulated {
@@ -133,7 +151,7 @@ impl CaseRuns {
         let runs = &self.targets[target];
         // A plain repeat comes first, or a dependence on the clock would be put down to addresses.
         // If the case needs confirming, the confirming trial was that repeat.
-        if self.needs_confirming() {
+        if self.needs_confirming(target) {
             runs.next_untried(&[&ADDRESS_PROBES])
         } else {
             runs.next_untried(&[&[Trial::Again], &ADDRESS_PROBES])

@@ -5,9 +5,12 @@
 //! looks like an architecture difference until a target is compared with itself. And a first run
 //! may be warm, in a reused process of the tool, so a cold one in a new process takes its place
 //! wherever there is something to report.
+//!
+//! On an emulated target it may also not run at all, if an earlier run's result can be reused.
 
 mod audit;
 mod case_runs;
+mod earlier_runs;
 mod shaken_runs;
 mod target_runs;
 #[cfg(test)]
@@ -17,25 +20,21 @@ mod warm_run;
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use super::{Job, Repeats, Role, Trial};
+use super::{Cell, Job, Repeats, Role, Trial};
 use crate::model::record::{Blobs, Outcome, Variation};
 use audit::Candidate;
 use case_runs::CaseRuns;
 pub use case_runs::{Expected, REPEATS_WHEN_FLAKY};
+use earlier_runs::EarlierRuns;
+pub use earlier_runs::{Backing, Offer};
 use shaken_runs::ShakenRuns;
 use target_runs::TargetRuns;
+pub use warm_run::unexplained_repeats;
 use warm_run::{LauncherFault, WarmRun};
 
 /// The least time between two runs that are compared. A pass that is seeded by `time(0)` agrees
 /// with itself within one second.
 const REPEAT_DELAY: Duration = Duration::from_secs(1);
-
-/// One case on one target, as indexes.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Cell {
-    case: usize,
-    target: usize,
-}
 
 /// The stages of a run, in their order.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +44,12 @@ enum Stage {
     Repeat {
         time: usize,
     },
+    /// Cold runs in the place of warm repeats that did not agree.
+    Corroborate,
+    /// The first runs that an earlier result was to save, but which are needed after all, or which
+    /// audit such results.
+    Recheck,
+    Reuse,
     /// Whatever the outcomes so far call for, until they call for nothing.
     FollowUp {
         round: u32,
@@ -65,6 +70,7 @@ pub struct Rounds<'a> {
     audits: HashSet<Cell>,
     /// The differences between warm and cold runs for which the warm launcher is to blame.
     launcher_faults: Vec<LauncherFault>,
+    earlier: EarlierRuns,
     /// The runs of `--shake` on the targets whose addresses it cannot hold still.
     shaken_by_chance: HashMap<Cell, ShakenRuns>,
 }
@@ -87,6 +93,7 @@ impl<'a> Rounds<'a> {
             stage: None,
             audits: HashSet::new(),
             launcher_faults: Vec::new(),
+            earlier: EarlierRuns::default(),
             shaken_by_chance: HashMap::new(),
         }
     }
@@ -100,6 +107,19 @@ impl<'a> Rounds<'a> {
         }
     }
 
+    /// Takes note of an earlier result that may stand in for `cell`'s first run.
+    pub fn offer(&mut self, cell: Cell, offer: Offer) {
+        self.earlier.add(cell, offer);
+    }
+
+    /// Whether the jobs of the latest round may start warm. Once they may not, no later ones do.
+    pub fn may_start_warm(&self) -> bool {
+        !matches!(
+            self.stage,
+            Some(Stage::FollowUp { .. } | Stage::Shake | Stage::ConfirmShake)
+        )
+    }
+
     /// The next jobs, or `None` when the run is over. Observe all their outcomes before calling
     /// again.
     pub fn next_round(&mut self) -> Option<Vec<Job>> {
@@ -107,6 +127,9 @@ impl<'a> Rounds<'a> {
             None => Stage::First,
             Some(Stage::First) => Stage::Repeat { time: 2 },
             Some(Stage::Repeat { time }) => Stage::Repeat { time: time + 1 },
+            Some(Stage::Corroborate) => Stage::Corroborate,
+            Some(Stage::Recheck) => Stage::Reuse,
+            Some(Stage::Reuse) => Stage::FollowUp { round: 0 },
             Some(Stage::FollowUp { round }) => Stage::FollowUp { round: round + 1 },
             Some(Stage::Shake) => Stage::ConfirmShake,
             Some(Stage::ConfirmShake) => return None,
@@ -118,7 +141,10 @@ impl<'a> Rounds<'a> {
                 return Some(jobs);
             }
             stage = match stage {
-                Stage::Repeat { .. } => Stage::FollowUp { round: 0 },
+                Stage::Repeat { .. } => Stage::Corroborate,
+                Stage::Corroborate => Stage::Recheck,
+                Stage::Recheck => Stage::Reuse,
+                Stage::Reuse => Stage::FollowUp { round: 0 },
                 Stage::FollowUp { .. } if self.repeats.shake => Stage::Shake,
                 _ => return None,
             };
@@ -136,15 +162,25 @@ impl<'a> Rounds<'a> {
         let runs = self.cases[job.case].runs_to_change(job.target);
         runs.last_ended = Some(now);
         match job.trial {
-            Trial::First => runs.set_reported(outcome),
+            Trial::First | Trial::Reused => {
+                runs.set_reported(outcome);
+                runs.follow_ups.clear();
+                if outcome.is_reused && self.earlier.is_confirmed(Cell { case, target }) {
+                    runs.follow_ups.push(Trial::Again);
+                }
+            }
             Trial::Cold { .. } => runs.replace_warm_run(job, outcome),
+            Trial::WarmAgain if !outcome.warm.is_empty() => return runs.add_warm_repeat(outcome),
             trial => {
-                if matches!(self.stage, Some(Stage::FollowUp { .. })) {
-                    runs.follow_ups.push(trial);
+                match self.stage {
+                    Some(Stage::FollowUp { .. }) => runs.follow_ups.push(trial),
+                    Some(Stage::Corroborate) => runs.corroborating_runs += 1,
+                    _ => {}
                 }
                 return runs.add_rerun(trial, outcome);
             }
         }
+        runs.reported_ended = Some(now);
         Role::First
     }
 
@@ -152,17 +188,53 @@ impl<'a> Rounds<'a> {
         &self.launcher_faults
     }
 
+    /// The cases whose warm repeat on `target` had outputs that no cold run had.
+    pub fn cases_with_unexplained_repeat(&self, target: usize) -> impl Iterator<Item = usize> {
+        let cases = 0..self.cases.len();
+        cases.filter(move |&case| self.runs(Cell { case, target }).has_unexplained_repeat())
+    }
+
+    /// The cells whose earlier result was audited, and did not come out again.
+    pub fn contradicted_results(&self) -> &[Cell] {
+        &self.earlier.contradicted
+    }
+
+    /// The cases that gave two results for the same inputs, and so must never be reused.
+    pub fn unreliable_cases(&self) -> impl Iterator<Item = usize> {
+        let unstable = (0..self.cases.len()).filter(|&case| self.cases[case].is_unstable());
+        unstable.chain(self.earlier.contradicted.iter().map(|cell| cell.case))
+    }
+
+    /// `None` if `cell`'s reported run is not fit to be reused.
+    pub fn backing_of(&self, cell: Cell) -> Option<Backing> {
+        earlier_runs::backing_of(&self.cases[cell.case], cell.target)
+    }
+
     fn jobs_of(&mut self, stage: Stage) -> Vec<Job> {
         match stage {
             Stage::First => self
                 .cells()
-                .map(|cell| self.job(cell, Trial::First))
+                .filter(|&cell| !self.earlier.has_offer(cell))
+                .map(|cell| Job::new(cell.case, cell.target, Trial::First))
                 .collect(),
-            Stage::Repeat { time } => self
-                .finished_cells()
-                .filter(|&cell| time <= self.repeats.times(self.runs(cell).is_emulated))
-                .map(|cell| self.job(cell, Trial::Again))
+            Stage::Repeat { time } => self.repeat_jobs(time),
+            Stage::Corroborate => self
+                .cells()
+                .flat_map(|cell| {
+                    let due = self.runs(cell).corroborating_runs_due();
+                    vec![self.job(cell, Trial::Again); due]
+                })
                 .collect(),
+            Stage::Recheck => {
+                let cells = self.earlier.withdraw_changed_and_audited(&self.cases);
+                let first = |cell: Cell| Job::new(cell.case, cell.target, Trial::First);
+                cells.into_iter().map(first).collect()
+            }
+            Stage::Reuse => {
+                let trials = self.earlier.take_or_refuse(&self.cases);
+                let job = |(cell, trial): (Cell, Trial)| Job::new(cell.case, cell.target, trial);
+                trials.into_iter().map(job).collect()
+            }
             Stage::FollowUp { round } => {
                 for case in &mut self.cases {
                     case.compare_stderr(self.blobs);
@@ -178,6 +250,27 @@ impl<'a> Rounds<'a> {
         }
     }
 
+    fn repeat_jobs(&self, time: usize) -> Vec<Job> {
+        let is_due = |cell: &Cell| time <= self.repeats.times(self.runs(*cell).is_emulated);
+        let cells: Vec<Cell> = self.finished_cells().filter(is_due).collect();
+        let has_emulated = self.cells().any(|cell| self.runs(cell).is_emulated);
+        let may_start_warm = self.repeats.may_start_warm() && has_emulated;
+        let latest_end = cells.iter().map(|&cell| self.runs(cell).last_ended).max();
+        let job = |cell: Cell| {
+            // A library may read the clock as its server loads, for every case that follows.
+            let (trial, ended) = if may_start_warm {
+                (Trial::WarmAgain, latest_end.flatten())
+            } else {
+                (Trial::Again, self.runs(cell).last_ended)
+            };
+            Job {
+                not_before: ended.map(|time| time + REPEAT_DELAY),
+                ..Job::new(cell.case, cell.target, trial)
+            }
+        };
+        cells.into_iter().map(job).collect()
+    }
+
     fn follow_up_jobs(&self, round: u32) -> Vec<Job> {
         // Probe one mismatch between a warm and a cold run at first, and twice as many each round:
         // one fault of the launcher explains all the other mismatches of its tool. The cap keeps
@@ -189,21 +282,32 @@ impl<'a> Rounds<'a> {
             .collect();
         let mut jobs = Vec::new();
         for cell in self.cells() {
-            let case = &self.cases[cell.case];
-            if let Some(warm) = &self.runs(cell).warm {
-                jobs.extend(self.cold_replacement(cell, warm));
-                continue;
+            let due = self.follow_ups_of(cell, &probed);
+            let is_doubted = !due.is_empty() || self.cases[cell.case].is_unstable();
+            if self.runs(cell).is_reused && is_doubted {
+                // What needs another run is compared only with runs of today.
+                jobs.push(Job::new(cell.case, cell.target, Trial::First));
+            } else {
+                jobs.extend(due);
             }
-            let mut trials = case.confirming_trials(cell.target);
-            if trials.is_empty() {
-                trials = case.extra_trials(cell.target, self.repeats.extra);
-            }
-            if trials.is_empty() && probed.contains(&cell) {
-                trials = case.probing_trials(cell.target);
-            }
-            jobs.extend(trials.into_iter().map(|trial| self.job(cell, trial)));
         }
         jobs
+    }
+
+    fn follow_ups_of(&self, cell: Cell, probed: &HashSet<Cell>) -> Vec<Job> {
+        if let Some(warm) = &self.runs(cell).warm {
+            return Vec::from_iter(self.cold_replacement(cell, warm));
+        }
+        let case = &self.cases[cell.case];
+        let mut trials = case.confirming_trials(cell.target);
+        if trials.is_empty() {
+            trials = case.extra_trials(cell.target, self.repeats.extra);
+        }
+        if trials.is_empty() && probed.contains(&cell) {
+            trials = case.probing_trials(cell.target);
+        }
+        let job = |trial| self.job(cell, trial);
+        trials.into_iter().map(job).collect()
     }
 
     /// The job that takes the place of a `warm` run, if it needs one.
@@ -212,9 +316,9 @@ impl<'a> Rounds<'a> {
         let runs = self.runs(cell);
         let replacement = Trial::Cold { is_repeat: false };
         if warm.tools.iter().any(|tool| self.is_launcher_faulty(tool)) {
-            // The reused processes ended with the first round, so even `Trial::First` is cold now.
+            // The servers have ended by now, so even `Trial::First` is cold.
             Some(self.job(cell, Trial::First))
-        } else if case.needs_confirming() {
+        } else if case.needs_confirming(cell.target) {
             let is_repeat = runs.is_emulated && runs.finished.is_some();
             Some(self.job(cell, Trial::Cold { is_repeat }))
         } else if case.is_notable_on(cell.target) {
@@ -256,7 +360,10 @@ impl<'a> Rounds<'a> {
         let mut job = Job::new(cell.case, cell.target, trial);
         // A cold run that only replaces the first run need not wait.
         if trial != (Trial::Cold { is_repeat: false }) {
-            job.not_before = self.runs(cell).last_ended.map(|time| time + REPEAT_DELAY);
+            job.not_before = self
+                .runs(cell)
+                .reported_ended
+                .map(|time| time + REPEAT_DELAY);
         }
         job
     }
@@ -267,7 +374,9 @@ impl<'a> Rounds<'a> {
             let case = &self.cases[cell.case];
             let runs = self.runs(cell);
             if let (Some(warm), Some(finished)) = (&runs.warm, &runs.finished)
-                && !case.needs_confirming()
+                && !runs.is_reused
+                && !self.earlier.was_audited(cell)
+                && !case.needs_confirming(cell.target)
                 && !case.is_notable_on(cell.target)
             {
                 candidates.push(Candidate {
@@ -275,6 +384,7 @@ impl<'a> Rounds<'a> {
                     id: &case.expected.id,
                     hash: finished.hash,
                     tools: &warm.tools,
+                    is_already_checked: warm.was_observed && case.is_natively_alike_warm(),
                 });
             }
         }

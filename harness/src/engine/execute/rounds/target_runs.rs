@@ -15,6 +15,18 @@ use crate::model::record::{Expects, Fingerprint, Outcome, TestResult};
 /// These show whether a case depends on the addresses that a warm start changes.
 pub const ADDRESS_PROBES: [Trial; 3] = [Trial::MovedHeap, Trial::Shifted(1), Trial::Shifted(43)];
 
+/// How many cold runs have been made after each round that looks for a native run's difference
+/// again. A flake of one run in five is missed once in a hundred times.
+pub const RUNS_TO_CORROBORATE: [usize; 3] = [1, 5, 20];
+
+/// What came of the warm repeat of a cold native run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum WarmRepeat {
+    Agreed,
+    OtherStderr,
+    OtherOutputs,
+}
+
 /// A run that reached its end, and so has something to compare.
 pub struct Finished {
     pub result: TestResult,
@@ -24,7 +36,7 @@ pub struct Finished {
 }
 
 impl Finished {
-    fn of(outcome: &Outcome) -> Option<Self> {
+    pub fn of(outcome: &Outcome) -> Option<Self> {
         outcome.finished()?;
         Some(Self {
             result: outcome.result,
@@ -52,15 +64,21 @@ pub struct TargetRuns {
     pub rejection: Option<String>,
     /// A step of the reported run crashed, and was not meant to.
     pub has_crashed: bool,
+    /// The reported run was made by an earlier command.
+    pub is_reused: bool,
     /// The reported run, if it was warm.
     pub warm: Option<WarmRun>,
     /// How the warm run differed from the cold one, until that is explained.
     pub mismatch: Option<Mismatch>,
+    pub warm_repeat: Option<WarmRepeat>,
+    /// The cold runs that were made because the warm repeat did not agree.
+    pub corroborating_runs: usize,
     /// A repeat differed from the reported run.
     pub is_unstable: bool,
     /// The trials that have run since the repeats that the user asked for.
     pub follow_ups: Vec<Trial>,
-    /// Counted from the start of the whole run.
+    /// When the reported run ended, and when the latest did, from the start of the whole run.
+    pub reported_ended: Option<Duration>,
     pub last_ended: Option<Duration>,
 }
 
@@ -76,6 +94,7 @@ impl TargetRuns {
         self.finished = Finished::of(outcome);
         self.stderr = Vec::from_iter(outcome.finished().map(Streams::of));
         self.rejection = outcome.rejection.clone();
+        self.is_reused = outcome.is_reused;
         self.warm = WarmRun::of(outcome);
         self.has_crashed = outcome
             .steps()
@@ -129,6 +148,54 @@ impl TargetRuns {
             self.stderr.push(stderr);
         }
         Role::Rerun
+    }
+
+    /// As `add_rerun`, for a repeat in which some step was warm.
+    pub fn add_warm_repeat(&mut self, outcome: &Outcome) -> Role {
+        let cold = self.finished.as_ref();
+        let has_same_outputs = cold.is_some_and(|run| run.is_repeated_by(outcome));
+        let (repeat, role) = if !has_same_outputs {
+            (WarmRepeat::OtherOutputs, Role::Discarded)
+        } else if self.stderr.first() == outcome.finished().map(Streams::of).as_ref() {
+            (WarmRepeat::Agreed, Role::Rerun)
+        } else {
+            (WarmRepeat::OtherStderr, Role::Discarded)
+        };
+        self.warm_repeat = Some(repeat);
+        role
+    }
+
+    /// How many cold runs come next in the place of a warm repeat that did not agree.
+    pub fn corroborating_runs_due(&self) -> usize {
+        let totals = match self.warm_repeat {
+            None | Some(WarmRepeat::Agreed) => return 0,
+            Some(WarmRepeat::OtherStderr) => &RUNS_TO_CORROBORATE[..1],
+            Some(WarmRepeat::OtherOutputs) => &RUNS_TO_CORROBORATE[..],
+        };
+        if self.finished.is_none() || self.is_unstable {
+            return 0;
+        }
+        let next = totals
+            .iter()
+            .find(|total| **total > self.corroborating_runs);
+        next.map_or(0, |total| total - self.corroborating_runs)
+    }
+
+    /// Whether its warm repeat had other outputs, which no cold run has had.
+    pub fn has_unexplained_repeat(&self) -> bool {
+        self.warm_repeat == Some(WarmRepeat::OtherOutputs)
+            && self.finished.is_some()
+            && !self.is_unstable
+    }
+
+    /// Whether the two reported runs did the same, down to their standard error.
+    pub fn has_same_result_as(&self, other: &Self) -> bool {
+        let (Some(own), Some(others)) = (&self.finished, &other.finished) else {
+            return false;
+        };
+        own.result == others.result
+            && own.outputs.agrees_with(&others.outputs)
+            && self.stderr.first() == other.stderr.first()
     }
 
     /// What has not run yet of the first of `batches` that is incomplete. It is empty if another

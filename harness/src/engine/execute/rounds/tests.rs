@@ -38,6 +38,7 @@ const WARM: Setup = Setup {
         extra: 0,
         shake: false,
         is_cold: false,
+        is_fresh: false,
     },
     golden: None,
     is_known: false,

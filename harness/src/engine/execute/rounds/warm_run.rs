@@ -5,19 +5,23 @@
 
 use std::time::Duration;
 
+use super::target_runs::RUNS_TO_CORROBORATE;
 use crate::base::digest::Digest;
-use crate::base::text::{list, quote};
+use crate::base::text::{count, list, quote};
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
 use crate::model::record::{Exit, Outcome};
 
 /// No cold run is this many times as slow as its warm run, unless it hangs.
 const MOST_COLD_SLOWDOWN: u64 = 50;
+const MOST_SHOWN_CASES: usize = 10;
 
 /// What is kept of an outcome in which some step started warm.
 pub struct WarmRun {
     /// The tools that started warm. There is at least one.
     pub tools: Vec<String>,
+    /// The observer saw that its servers used nothing of any case as they loaded.
+    pub was_observed: bool,
     milliseconds: u64,
     /// What kept the case from being tested, if anything did.
     obstacle: Option<String>,
@@ -51,6 +55,7 @@ impl WarmRun {
         let obstacle = outcome.obstacle.as_ref();
         Some(Self {
             tools: outcome.warm.clone(),
+            was_observed: outcome.unseen.is_empty(),
             milliseconds: outcome.milliseconds,
             obstacle: obstacle.map(|obstacle| obstacle.message.clone()),
             steps: summarize_steps(outcome),
@@ -153,4 +158,25 @@ impl LauncherFault {
             .on(target)
             .with_fix(fix)
     }
+}
+
+/// The warning for the cases `ids`, whose warm repeat on the native `target` had other outputs than
+/// all their cold runs.
+pub fn unexplained_repeats(ids: &[&str], target: &str) -> Option<Problem> {
+    let [.., cold_runs] = RUNS_TO_CORROBORATE;
+    let first = ids.first()?;
+    let message = format!(
+        "{} ran differently once, in a warm process, and then {cold_runs} cold runs agreed with the first. \
+         Either the tool has a rare race, or it notices a warm start",
+        count(ids.len(), "case")
+    );
+    let fix = format!(
+        "to look for a race: samebits run {} --target {target} --repeat 200. Otherwise pass --cold",
+        quote(first)
+    );
+    let shown = ids.iter().take(MOST_SHOWN_CASES);
+    let problem = Problem::error(Kind::Emulator, "warm repeat", message)
+        .with_output(shown.map(ToString::to_string).collect())
+        .with_severity(Severity::Warning);
+    Some(problem.on(target).with_fix(fix))
 }

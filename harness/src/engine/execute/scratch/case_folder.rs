@@ -24,7 +24,7 @@ use crate::engine::execute::script;
 use crate::engine::execute::step_files::Manifest;
 use crate::engine::prepare::Ready;
 use crate::project::config::Config;
-use crate::toolchain::observe::{Originals, Scene, World, copy_input, is_as_copied};
+use crate::toolchain::observe::{Footprint, Originals, Scene, World, copy_input, is_as_copied};
 
 /// Reserved for a script's standard error, so that a host program can still say that the disk is
 /// full.
@@ -73,10 +73,7 @@ impl<'a> CaseFolder<'a> {
         launchers: &Manifest,
         nesting: Nesting,
     ) -> Result<Self> {
-        let (source_folder, inputs) = match &script.copies {
-            Some((folder, files)) => (folder.as_path(), files.iter().map(String::as_str).collect()),
-            None => (project, case.staged_files()),
-        };
+        let (source_folder, inputs) = inputs_of(project, case, script);
         let mut folder = Self {
             scratch,
             path: scratch.next_case_path(),
@@ -143,6 +140,7 @@ impl<'a> CaseFolder<'a> {
             temporary: self.path.join(TEMPORARY),
             originals: source.map(|source| self.originals(source, config, case)),
             is_ignored: Box::new(move |path| ignored.matches(&text_of(path))),
+            footprint: None,
         }
     }
 
@@ -239,6 +237,33 @@ impl<'a> CaseFolder<'a> {
 impl Drop for CaseFolder<'_> {
     fn drop(&mut self) {
         self.scratch.cleaner.clean(std::mem::take(&mut self.path));
+    }
+}
+
+/// The footprint of a case that is about to get its folder: the files that will be copied for it.
+pub fn first_footprint(
+    scratch: &Scratch,
+    project: &Path,
+    case: &Case<'_>,
+    script: &Script,
+) -> Footprint {
+    let mut footprint = Footprint::new(scratch.root.clone());
+    let (source_folder, inputs) = inputs_of(project, case, script);
+    for file in inputs {
+        footprint.note(&source_folder.join(file));
+    }
+    footprint
+}
+
+/// The files to copy before the script starts, and the folder that they are relative to.
+fn inputs_of<'a>(
+    project: &'a Path,
+    case: &'a Case<'_>,
+    script: &'a Script,
+) -> (&'a Path, Vec<&'a str>) {
+    match &script.copies {
+        Some((folder, files)) => (folder, files.iter().map(String::as_str).collect()),
+        None => (project, case.staged_files()),
     }
 }
 

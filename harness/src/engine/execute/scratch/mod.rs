@@ -22,7 +22,7 @@ use crate::engine::prepare::Ready;
 use crate::toolchain::launch::Invocation;
 use crate::toolchain::launch::warm::pool::Pool;
 use crate::toolchain::require::helpers::Helpers;
-pub use case_folder::{CaseFolder, Nesting};
+pub use case_folder::{CaseFolder, Nesting, first_footprint};
 use cleaner::Cleaner;
 
 /// A folder with a link to each helper that the host has, such as FileCheck.
@@ -31,7 +31,7 @@ const HELPERS: &str = "helpers";
 const LINK_TEMPLATES: &str = "links";
 
 pub struct Scratch {
-    root: PathBuf,
+    pub root: PathBuf,
     pub bash: PathBuf,
     /// The folders of links to the trampoline. They are made once, and every case links to them.
     shared_folders: Vec<&'static str>,

@@ -163,6 +163,11 @@ impl Summary<'_> {
             let findings = count(self.unannotated, "finding");
             footer += &format!("\nLeft without an annotation: {findings}.\n");
         }
+        let reused = self.publication.report.summary.reused;
+        if reused > 0 && self.target.is_none() {
+            let results = count(reused, "emulated result");
+            footer += &format!("\nReused from earlier runs with the same inputs: {results}.\n");
+        }
         if let Some(link) = &self.publication.link {
             footer += &format!("\n[The workflow run]({link})\n");
         }

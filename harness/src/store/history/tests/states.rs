@@ -45,6 +45,7 @@ fn states(
             skipped_by: None,
             missing: None,
             milliseconds: 0,
+            is_reused: false,
         };
         case.targets.insert(target.to_owned(), on_target);
     }

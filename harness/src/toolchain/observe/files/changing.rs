@@ -138,7 +138,8 @@ pub fn remove(context: &mut Context<'_>) -> Result<Answer, Errno> {
 }
 
 /// Whether the caller sees something in the folder, where the kernel might not.
-fn is_filled(context: &Context<'_>, folder: &Place) -> bool {
+fn is_filled(context: &mut Context<'_>, folder: &Place) -> bool {
+    listing::trace(context, &folder.path);
     let is_joined =
         goes_private(context, folder) || fetching::original_for(context, &folder.path).is_some();
     is_joined && !listing::entries(context, &folder.path).is_empty()
@@ -159,6 +160,9 @@ pub fn rename(context: &mut Context<'_>) -> Result<Answer, Errno> {
     let mut new = resolve(context, &context.asked(1)?, Intent::Create)?;
     if old.kind.is_none() || !new.has_folder || old.path == new.path {
         return context.perform_if_diverted(&[&old, &new]);
+    }
+    if new.is_folder() {
+        listing::trace(context, &new.path);
     }
     if let Some(errno) = refusal_to_replace(context, &old, &new) {
         return Err(errno);

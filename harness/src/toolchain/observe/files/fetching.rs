@@ -29,6 +29,9 @@ pub fn original_for(context: &Context<'_>, path: &Path) -> Option<PathBuf> {
 
 /// Copies the project's file to `path`, which does not exist. Returns whether there is one.
 pub fn fetch(context: &mut Context<'_>, path: &Path) -> Result<bool, Errno> {
+    if let Some(original) = originals(context).and_then(|all| all.original_of(path)) {
+        context.trace(|footprint| footprint.note(&original));
+    }
     let (Some(originals), Some(original)) = (originals(context), original_for(context, path))
     else {
         return Ok(false);
@@ -40,6 +43,7 @@ pub fn fetch(context: &mut Context<'_>, path: &Path) -> Result<bool, Errno> {
 
 /// For a folder that is about to move, after which nothing could be fetched into it.
 pub fn fetch_all_below(context: &mut Context<'_>, folder: &Path) -> Result<(), Errno> {
+    listing::trace(context, folder);
     if original_for(context, folder).is_none() {
         return Ok(());
     }

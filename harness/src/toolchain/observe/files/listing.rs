@@ -45,6 +45,17 @@ pub fn entries(context: &Context<'_>, folder: &Path) -> Entries {
     entries
 }
 
+/// Notes that the names in `folder` matter to the case, with those that the project adds to them.
+pub fn trace(context: &mut Context<'_>, folder: &Path) {
+    let original = fetching::originals(context).and_then(|all| all.original_of(folder));
+    context.trace(|footprint| {
+        footprint.note_listing(folder);
+        if let Some(original) = original {
+            footprint.note_listing(&original);
+        }
+    });
+}
+
 fn read(folder: &Path) -> Entries {
     let listed = fs::read_dir(folder).into_iter().flatten().flatten();
     listed

@@ -50,6 +50,7 @@ pub fn answer(context: &mut Context<'_>) -> Result<Answer, Errno> {
         Effect::Rename => changing::rename(context),
         Effect::Link => changing::link(context),
         Effect::Execute => programs::execute(context),
+        Effect::Connect => reading::connect(context),
         Effect::HandleSignal => {
             context.caller.restart_after_signal(context.call.args[1])?;
             Ok(Answer::Proceed)
@@ -60,9 +61,12 @@ pub fn answer(context: &mut Context<'_>) -> Result<Answer, Errno> {
 /// Whether the call changes no file and starts no program. This reads none of the caller's memory.
 pub fn only_reads(call: &Call, shape: &Shape) -> bool {
     match shape.effect {
-        Effect::Look | Effect::ReadLink | Effect::EnterFolder | Effect::List | Effect::Rewind => {
-            true
-        }
+        Effect::Look
+        | Effect::ReadLink
+        | Effect::EnterFolder
+        | Effect::List
+        | Effect::Rewind
+        | Effect::Connect => true,
         Effect::Open => {
             let flags = OFlag::from_bits_retain(call.int(shape.paths[0].name + 1));
             !changing::is_for_writing(flags)

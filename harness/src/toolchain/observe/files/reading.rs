@@ -1,11 +1,14 @@
-//! Answers the system calls that only read: opening for reading, `stat`, `readlink`, `chdir` and
-//! listing a folder.
+//! Answers the system calls that only read: opening for reading, `stat`, `readlink`, `chdir`,
+//! listing a folder and connecting to a socket.
 
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
+use nix::libc;
 use nix::sys::stat::Mode;
 
 use super::fetching;
@@ -14,6 +17,7 @@ use super::resolve::{Asked, Intent, Place, resolve, true_target};
 use crate::toolchain::launch::native;
 use crate::toolchain::observe::answer::{Answer, errno_of};
 use crate::toolchain::observe::context::Context;
+use crate::toolchain::observe::footprint::Footprint;
 use crate::toolchain::observe::roles::Role;
 
 /// Resolves `asked`, and notes that the step looked for it. `None` if the kernel can be left to it.
@@ -22,6 +26,7 @@ fn find(context: &mut Context<'_>, asked: &Asked) -> Result<Option<Place>, Errno
     let sysroot = context.scene.world.sysroot.as_ref();
     let is_in_sysroot = sysroot.is_some_and(|sysroot| asked.path.starts_with(sysroot));
     if is_in_sysroot && !context.state.private.is_used() {
+        context.trace(|footprint| footprint.note(&asked.path));
         return Ok(None);
     }
     let place = resolve(context, asked, Intent::Find)?;
@@ -98,8 +103,10 @@ pub fn list(context: &mut Context<'_>) -> Result<Answer, Errno> {
     let descriptor = context.call.int(0);
     let real = context.caller.path_of(descriptor)?;
     let folder = context.state.private.public_path(&real);
+    listing::trace(context, &folder);
+    let thread = context.caller.thread;
     let reader = || Reader {
-        thread: context.caller.thread,
+        thread,
         descriptor,
         folder: folder.clone(),
     };
@@ -116,4 +123,23 @@ pub fn list(context: &mut Context<'_>) -> Result<Answer, Errno> {
     let records = context.state.listings.next(&reader(), room)?;
     context.caller.write(context.call.args[1], &records)?;
     Ok(Answer::Return(records.len() as i64))
+}
+
+/// What a server answers is in no file, so the case's footprint has a gap. That is not so for a
+/// socket that is absent, as when the C library looks for a cache of user names.
+pub fn connect(context: &mut Context<'_>) -> Result<Answer, Errno> {
+    if context.state.facts.footprint.is_none() {
+        return Ok(Answer::Proceed);
+    }
+    let length = (context.call.int(2).cast_unsigned() as usize).min(size_of::<libc::sockaddr_un>());
+    let address = context.caller.read(context.call.args[1], length)?;
+    let family = (libc::AF_UNIX as libc::sa_family_t).to_ne_bytes();
+    match address.strip_prefix(&family) {
+        Some(name @ [b'/', ..]) => {
+            let path = name.split(|byte| *byte == 0).next().unwrap_or(name);
+            context.trace(|footprint| footprint.note(Path::new(OsStr::from_bytes(path))));
+        }
+        _ => context.trace(Footprint::note_gap),
+    }
+    Ok(Answer::Proceed)
 }

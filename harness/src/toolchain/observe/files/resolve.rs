@@ -182,6 +182,7 @@ impl Walk {
 
     /// With `is_needed`, a file that only the project has is fetched.
     fn place(&mut self, context: &mut Context<'_>, is_needed: bool) -> Result<Place, Errno> {
+        context.trace(|footprint| footprint.note_on_the_way(&self.current));
         let (mut real, mut kind) = context.state.private.locate(&self.current);
         if kind.is_none() && is_needed && fetching::fetch(context, &self.current)? {
             (real, kind) = context.state.private.locate(&self.current);

@@ -12,12 +12,7 @@ use nix::errno::Errno;
 use super::resolve::{Asked, Intent, Place, walk};
 use crate::toolchain::observe::context::Context;
 use crate::toolchain::observe::roles::Role;
-
-/// Where packages install. A sysroot may also have an empty `/tmp`, `/home` or `/proc`, which must
-/// not hide the host's.
-const INSTALLED: [&str; 8] = [
-    "/usr", "/lib", "/lib64", "/bin", "/sbin", "/etc", "/opt", "/var/lib",
-];
+use crate::toolchain::observe::world::INSTALLED;
 
 /// The sysroot's file, if that is the one that the caller should get.
 pub fn find(

@@ -46,6 +46,8 @@ pub enum Effect {
     List,
     /// `lseek` to the start, which is how `rewinddir` begins a listing again.
     Rewind,
+    /// The address and its length follow the descriptor.
+    Connect,
     /// `rt_sigaction`.
     HandleSignal,
 }

@@ -88,6 +88,7 @@ pub fn shapes() -> Vec<Shape> {
         call(libc::SYS_execveat, Execute, &[at(0, FollowsUnlessFlag(4))], &[]),
         call(libc::SYS_getdents64, List, &[], &[]),
         call(libc::SYS_lseek, Rewind, &[], &[]),
+        call(libc::SYS_connect, Connect, &[], &[]),
         call(libc::SYS_rt_sigaction, HandleSignal, &[], &[]),
     ];
     shapes.extend(older_shapes());

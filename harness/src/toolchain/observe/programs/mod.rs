@@ -31,7 +31,7 @@ use crate::model::record::Side;
 use crate::toolchain::launch::elf::Program;
 use crate::toolchain::launch::process_tag::Tag;
 use crate::toolchain::launch::request::StepId;
-use shebang::Shebang;
+pub use shebang::Shebang;
 
 /// The kernel's limit on scripts that name other scripts as their interpreters.
 const MOST_INTERPRETERS: usize = 4;
@@ -74,6 +74,11 @@ fn target_role(world: &World, program: PathBuf) -> Role {
 
 pub fn execute(context: &mut Context<'_>) -> Result<Answer, Errno> {
     if let Role::Launcher { next: Some(tool) } = context.actor.role {
+        if context.state.facts.footprint.is_some() {
+            let asked = context.asked(0)?;
+            let place = walk(context, &asked, Intent::Execute)?;
+            context.trace(|footprint| footprint.note_program(&place.real));
+        }
         tool.put_on(context.caller.thread)?;
         return Ok(Answer::Proceed);
     }
@@ -83,6 +88,7 @@ pub fn execute(context: &mut Context<'_>) -> Result<Answer, Errno> {
     if !place.real.is_file() || access(&place.real, AccessFlags::X_OK).is_err() {
         return refuse(&place);
     }
+    context.trace(|footprint| footprint.note_program(&place.real));
     if is_samebits(context, &place) {
         return become_samebits(context, &asked.path);
     }

@@ -1,11 +1,12 @@
-//! The `Executor`, which runs whole suites for `samebits run` and single scripts for
-//! `samebits why`.
+//! The `Executor`, which runs one script at a time: for `suite`, which has every job of a run, and
+//! for `samebits why`.
 //!
 //! Cases and targets are known by their indices. A warm start reuses a server, a process that has
 //! run the tool before, and a cold one starts a new process. To shake is to vary one thing at a
 //! time, such as the clock, to see what an output depends on.
 
-use std::process::{Command, ExitStatus};
+mod suite;
+
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -17,42 +18,25 @@ use super::collect::{Collector, Symbolizer};
 use super::launchers::Launchers;
 use super::layout::TOOLS;
 use super::mask::Masker;
-use super::queue::{Estimate, Queue};
-use super::rounds::{Expected, Rounds};
-use super::scratch::{CaseFolder, Nesting, Scratch};
+use super::queue::Estimate;
+use super::reuse::{Reuse, Subject};
+use super::scratch::{CaseFolder, Nesting, Scratch, first_footprint};
 use super::shake::Shaker;
 use super::warm_plan::{self, WarmPlanner};
-use super::{Job, Repeats, Role, Trial, workers};
+use super::{Cell, Job, Repeats, Trial};
 use crate::base::digest::Digest;
-use crate::base::system::process::interrupted;
 use crate::engine::cases::{Case, Plan, Script};
 use crate::engine::prepare::{Ready, world_of};
-use crate::model::kind::Kind;
-use crate::model::problem::Problem;
-use crate::model::record::{Exit, Outcome, Step, TestResult, Variation};
+use crate::model::record::{Exit, Outcome, Step, Variation};
 use crate::project::config::Config;
 use crate::store::cache::Cache;
 use crate::store::objects::Store;
-use crate::toolchain::observe::{Facts, Observer, World};
+use crate::toolchain::observe::{Observer, Scene, World};
 use crate::toolchain::require::helpers::Helpers;
+pub use suite::Event;
 
 /// How often a case is started anew after it and another each waited for the other's file.
 const MOST_RESTARTS: u8 = 20;
-
-pub enum Event {
-    /// A round of this many jobs begins.
-    Planned { jobs: usize },
-    Finished {
-        job: Job,
-        outcome: Box<Outcome>,
-        role: Role,
-    },
-    /// `--shake` cannot hold the addresses outside the heap still on this target. It comes before
-    /// any job.
-    AddressesMove { target: usize },
-    /// A problem of the run as a whole, and not of one case.
-    Found(Box<Problem>),
-}
 
 pub struct Executor<'a> {
     config: &'a Config,
@@ -71,6 +55,9 @@ pub struct Executor<'a> {
     estimates: Mutex<Vec<Estimate>>,
     /// The hashes of each case's goldens. Empty outside `run_all`.
     goldens: Vec<Vec<Digest>>,
+    helpers: &'a Helpers,
+    /// `None` outside `run_all`, and where no result could be reused.
+    reuse: Option<Reuse>,
 }
 
 impl<'a> Executor<'a> {
@@ -78,7 +65,7 @@ impl<'a> Executor<'a> {
         config: &'a Config,
         cases: &'a [Case<'a>],
         targets: &'a [Ready<'a>],
-        helpers: &Helpers,
+        helpers: &'a Helpers,
         store: &'a Store,
         threads: usize,
     ) -> Result<Self> {
@@ -110,59 +97,9 @@ impl<'a> Executor<'a> {
             symbolizer: Symbolizer::default(),
             estimates: Mutex::new(estimates),
             goldens: Vec::new(),
+            helpers,
+            reuse: None,
         })
-    }
-
-    /// Runs every case on every target, then again as `repeats` and the outcomes demand. After an
-    /// interrupt the remaining jobs send no event.
-    pub fn run_all(
-        &mut self,
-        cache: &Cache,
-        repeats: Repeats,
-        expected: Vec<Expected>,
-        on_event: &mut dyn FnMut(Event),
-    ) -> Result<()> {
-        if repeats.shake {
-            for target in 0..self.targets.len() {
-                self.prepare_to_shake(cache, target)?;
-            }
-        }
-        if !repeats.is_cold {
-            let uses = warm_plan::count_uses(self.config, self.cases);
-            self.launchers.warm_plan = self.warm_planner(cache).plan(repeats, &uses);
-        }
-
-        let emulated: Vec<bool> = self.targets.iter().map(warm_plan::is_emulated).collect();
-        self.goldens = expected.iter().map(|case| case.goldens.clone()).collect();
-        let mut rounds = Rounds::new(repeats, &emulated, expected, self.store);
-        for target in 0..self.targets.len() {
-            if self.addresses_move_when_shaken(target) {
-                rounds.expect_moving_addresses(target);
-                on_event(Event::AddressesMove { target });
-            }
-        }
-        let started = Instant::now();
-        while let Some(jobs) = rounds.next_round()
-            && !interrupted()
-        {
-            on_event(Event::Planned { jobs: jobs.len() });
-            let queue = Queue::new(&jobs, &emulated, &self.estimates);
-            let threads = self.threads.min(jobs.len());
-            let run_job = |job| self.run_job(job);
-            workers::drain(&queue, threads, started, &run_job, |job, outcome| {
-                let role = rounds.observe(&job, &outcome, started.elapsed());
-                on_event(Event::Finished { job, outcome, role });
-            });
-            // Only the first round is warm, so the servers' memory can be freed.
-            self.launchers.warm_plan.end_servers();
-        }
-
-        for fault in rounds.launcher_faults() {
-            let target = &self.targets[fault.target].target.name;
-            let problem = fault.problem(&self.cases[fault.case].id, target);
-            on_event(Event::Found(Box::new(problem)));
-        }
-        Ok(())
     }
 
     /// Lets `Trial::First` start `tools` warm, however few cases there are.
@@ -223,8 +160,9 @@ impl<'a> Executor<'a> {
         let ready = &self.targets[target];
         let job = Job::new(case, target, Trial::Again);
         let folder = self.case_folder(job, &script)?;
-        let command = folder.shell_command(&script, ready)?;
-        self.observe(job, &script, &folder, command, limit)?;
+        let mut command = folder.shell_command(&script, ready)?;
+        let scene = self.scene(job, &script, &folder);
+        self.observer.run_case(scene, &mut command, limit)?;
         let masker = Masker::new(self.config, ready, &folder.path, &script);
         capture::read_step(&folder, &masker, step)
     }
@@ -244,41 +182,20 @@ impl<'a> Executor<'a> {
         self.cases[case].plan(ready.target, &ready.features, &ready.places)
     }
 
-    /// `None` after an interrupt.
-    fn run_job(&self, job: Job) -> Option<Outcome> {
-        if interrupted() {
-            return None;
-        }
-        match self.plan_of(job.case, job.target) {
-            Plan::Unsupported {
-                directive,
-                lacks,
-                skip,
-            } => Some(Outcome {
-                skip,
-                skipped_by: Some(directive),
-                lacks,
-                ..Outcome::without_running(TestResult::Unsupported)
-            }),
-            Plan::Invalid(problem) => Some(Outcome::obstructed(
-                Kind::Configuration,
-                format!("the test cannot run: {problem}"),
-            )),
-            Plan::Run(script) => {
-                let timeout = self.cases[job.case].timeout;
-                let limit = timeout.max(job.audit_limit.unwrap_or_default());
-                match self.run_script(job, &script, limit) {
-                    Ok(outcome) => Some(outcome),
-                    Err(_) if interrupted() => None,
-                    Err(error) => Some(Outcome::obstructed(Kind::Harness, format!("{error:#}"))),
-                }
-            }
-        }
-    }
-
     fn run_script(&self, job: Job, script: &Script, limit: Duration) -> Result<Outcome> {
         let case = &self.cases[job.case];
         let ready = &self.targets[job.target];
+        let cell = job.cell();
+        let is_reported = matches!(job.trial, Trial::First | Trial::Reused | Trial::Cold { .. });
+        let mut footprint = None;
+        if self.reuse.is_some() && is_reported && warm_plan::is_emulated(ready) {
+            footprint = Some(first_footprint(
+                &self.scratch,
+                &self.config.root,
+                case,
+                script,
+            ));
+        }
         let mut folder = self.case_folder(job, script)?;
 
         let started = Instant::now();
@@ -288,11 +205,15 @@ impl<'a> Executor<'a> {
             None
         };
         let has_shell = direct.is_none();
-        let command = match direct {
+        let mut command = match direct {
             Some(command) => command,
             None => folder.shell_command(script, ready)?,
         };
-        let (status, facts) = self.observe(job, script, &folder, command, limit)?;
+        let scene = Scene {
+            footprint,
+            ..self.scene(job, script, &folder)
+        };
+        let (status, facts) = self.observer.run_case(scene, &mut command, limit)?;
         // Ending has freed its files, so the other case gets on, and this one then waits its turn.
         if facts.met_deadlock() && job.restarts < MOST_RESTARTS {
             let restarts = job.restarts + 1;
@@ -316,24 +237,36 @@ impl<'a> Executor<'a> {
             symbolizer: &self.symbolizer,
             warm_plan: &self.launchers.warm_plan,
         };
-        Ok(Outcome {
+        let outcome = Outcome {
             milliseconds,
             ..collector.outcome(status.map(Exit::from))?
-        })
+        };
+        if let Some(reuse) = &self.reuse
+            && is_reported
+        {
+            if warm_plan::is_emulated(ready) {
+                let (subject, world) = (self.subject(cell, script), &self.worlds[job.target]);
+                reuse.note_emulated(cell, &subject, world, facts.footprint.as_ref(), &outcome);
+            } else {
+                reuse.note_native(job.case, &outcome);
+            }
+        }
+        Ok(outcome)
     }
 
-    /// Runs `command`, which starts `script` in `folder`. There is no status if it reaches `limit`.
-    fn observe(
-        &self,
-        job: Job,
-        script: &Script,
-        folder: &CaseFolder<'_>,
-        mut command: Command,
-        limit: Duration,
-    ) -> Result<(Option<ExitStatus>, Facts)> {
+    fn subject<'s>(&'s self, cell: Cell, script: &'s Script) -> Subject<'s> {
+        Subject {
+            config: self.config,
+            ready: &self.targets[cell.target],
+            case: &self.cases[cell.case],
+            script,
+            scratch: &self.scratch.root,
+        }
+    }
+
+    fn scene(&self, job: Job, script: &Script, folder: &CaseFolder<'_>) -> Scene {
         let world = &self.worlds[job.target];
-        let scene = folder.scene(self.config, world, &self.cases[job.case], script);
-        self.observer.run_case(scene, &mut command, limit)
+        folder.scene(self.config, world, &self.cases[job.case], script)
     }
 
     fn case_folder(&self, job: Job, script: &Script) -> Result<CaseFolder<'_>> {

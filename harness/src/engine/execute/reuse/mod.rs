@@ -1,0 +1,252 @@
+//! Keeps emulated results with all that they were seen to depend on, and finds those for which
+//! nothing of that has changed. `rounds` decides whether such a result is taken.
+
+mod archives;
+mod inputs;
+mod key;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::Cell;
+use super::rounds::{Backing, Offer};
+use crate::base::digest::Digest;
+use crate::base::limits::{LARGEST_RESULT_STORE, LARGEST_REUSED_OUTPUTS};
+use crate::base::text::quote;
+use crate::engine::prepare::Ready;
+use crate::model::kind::Kind;
+use crate::model::problem::{Problem, Severity};
+use crate::model::record::{Blobs, Outcome};
+use crate::store::cache::Cache;
+use crate::store::objects::Store;
+use crate::store::results::entry::{Contents, Entry, Input, Inputs};
+use crate::store::results::{self, Results};
+use crate::toolchain::build::Usage;
+use crate::toolchain::observe::{Footprint, World};
+use crate::toolchain::require::helpers::Helpers;
+use archives::Archives;
+use inputs::Files;
+pub use key::Subject;
+
+/// For one key, results for so many different inputs are kept, as for a few branches.
+const MOST_ENTRIES: usize = 4;
+
+pub struct Reuse {
+    files: Files,
+    key_of_run: Digest,
+    /// The ids of the cases that are never reused.
+    unreliable: HashSet<String>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Whether each list of installed files is unchanged, by its key and the target.
+    installed: HashMap<(Digest, usize), bool>,
+    /// The earlier outcomes whose inputs are unchanged.
+    found: HashMap<Cell, Outcome>,
+    /// The outcomes of this run that could be kept.
+    made: HashMap<Cell, Made>,
+    /// The outputs of the native runs. A later run makes those again, so they are not kept.
+    native_outputs: HashMap<usize, BTreeSet<Digest>>,
+}
+
+struct Made {
+    key: Digest,
+    inputs: Inputs,
+    outcome: Outcome,
+}
+
+impl Reuse {
+    pub fn open(
+        cache: &Cache,
+        targets: &[Ready<'_>],
+        helpers: &Helpers,
+        bash: &Path,
+    ) -> Result<Self> {
+        let results = Results::open(results::folder(cache))?;
+        let unreliable = results.unreliable_cases()?;
+        let files = Files::new(results, Archives::of(targets));
+        Ok(Self {
+            key_of_run: key::of_run(&files, helpers, bash)?,
+            files,
+            unreliable,
+            state: Mutex::default(),
+        })
+    }
+
+    /// The earlier result for `cell` whose inputs are unchanged, if there is one and `is_fit` holds.
+    pub fn find(
+        &self,
+        cell: Cell,
+        subject: &Subject<'_>,
+        is_fit: impl Fn(&Outcome) -> bool,
+    ) -> Option<Offer> {
+        if self.unreliable.contains(&subject.case.id) {
+            return None;
+        }
+        let key = subject.key(self.key_of_run, &self.files).ok()?;
+        let entries: Vec<Entry> = self.files.results.get_json(key)?;
+        let is_unchanged = |entry: &Entry| {
+            self.all_hold(&entry.inputs.others, subject.ready)
+                && self.installed_files_hold(entry.inputs.installed, cell, subject.ready)
+        };
+        let entry = entries.into_iter().find(is_unchanged)?;
+        let outcome = Outcome::from(entry.outcome);
+        if !is_fit(&outcome) {
+            return None;
+        }
+        let backing = Backing {
+            natives: entry.natives,
+            is_confirmed: entry.is_confirmed,
+        };
+        let offer = Offer::new(&outcome, backing, entry.ran_at);
+        self.state().found.insert(cell, outcome);
+        Some(offer)
+    }
+
+    fn installed_files_hold(&self, list: Digest, cell: Cell, ready: &Ready<'_>) -> bool {
+        if let Some(holds) = self.state().installed.get(&(list, cell.target)) {
+            return *holds;
+        }
+        let inputs: Option<Vec<Input>> = self.files.results.get_json(list);
+        let holds = inputs.is_some_and(|inputs| self.all_hold(&inputs, ready));
+        self.state().installed.insert((list, cell.target), holds);
+        holds
+    }
+
+    fn all_hold(&self, inputs: &[Input], ready: &Ready<'_>) -> bool {
+        let holds = |input| self.files.is_unchanged(input) && !self.is_unfit_code(input, ready);
+        inputs.iter().all(holds)
+    }
+
+    /// The latest build may show that a program is not the target's own, although it is unchanged.
+    fn is_unfit_code(&self, input: &Input, ready: &Ready<'_>) -> bool {
+        let (Some(built), Contents::File { .. }) = (&ready.built, &input.contents) else {
+            return false;
+        };
+        let path = self.files.archives.restore_in(&input.path);
+        let flaw = built
+            .unfit
+            .flaw(path.as_ref(), Usage::Started, &built.folder);
+        flaw.is_some()
+    }
+
+    /// The outcome that `find` found, with its outputs put into `store`. `None` if one is lost.
+    pub fn take(&self, cell: Cell, store: &Store) -> Option<Outcome> {
+        let outcome = self.state().found.remove(&cell)?;
+        for digest in outcome.digests() {
+            if !store.has(digest) && store.put(&self.files.results.get(digest)?).ok()? != digest {
+                return None;
+            }
+        }
+        Some(Outcome {
+            is_reused: true,
+            ..outcome
+        })
+    }
+
+    pub fn note_native(&self, case: usize, outcome: &Outcome) {
+        let mut state = self.state();
+        let outputs = state.native_outputs.entry(case).or_default();
+        outputs.extend(outcome.digests());
+    }
+
+    /// Takes note of the outcome that is now reported for `cell`, in the place of any before it.
+    pub fn note_emulated(
+        &self,
+        cell: Cell,
+        subject: &Subject<'_>,
+        world: &World,
+        footprint: Option<&Footprint>,
+        outcome: &Outcome,
+    ) {
+        let made = || {
+            // A stack's names come from debug information that the case did not read.
+            let has_stack = outcome.steps().iter().any(|step| !step.frames.is_empty());
+            if outcome.finished().is_none() || !outcome.unseen.is_empty() || has_stack {
+                return None;
+            }
+            Some(Made {
+                key: subject.key(self.key_of_run, &self.files).ok()?,
+                inputs: self.files.inputs_of(footprint?, world)?,
+                outcome: outcome.clone(),
+            })
+        };
+        match made() {
+            Some(made) => self.state().made.insert(cell, made),
+            None => self.state().made.remove(&cell),
+        };
+    }
+
+    /// Keeps those of this run's outcomes that have a backing, and the ids of the cases that must
+    /// never be reused.
+    pub fn save(
+        &self,
+        backing_of: impl Fn(Cell) -> Option<Backing>,
+        unreliable: &[&str],
+        store: &Store,
+    ) -> Result<()> {
+        let state = std::mem::take(&mut *self.state());
+        let mut room = LARGEST_RESULT_STORE.unsigned_abs() / 2;
+        for (cell, made) in state.made {
+            let (Some(backing), Some(native)) =
+                (backing_of(cell), state.native_outputs.get(&cell.case))
+            else {
+                continue;
+            };
+            let own_outputs = Vec::from_iter(made.outcome.digests().difference(native).copied());
+            let size_of = |digest: &Digest| store.path_of(*digest).metadata();
+            let files = own_outputs.iter().flat_map(size_of);
+            let bytes: u64 = files.map(|file| file.len()).sum();
+            if bytes > room.min(LARGEST_REUSED_OUTPUTS) {
+                continue;
+            }
+            room -= bytes;
+            for digest in own_outputs {
+                self.files.results.put(digest, store.get(digest)?);
+            }
+            self.add_entry(made, backing)?;
+        }
+        self.files.results.save(unreliable)
+    }
+
+    fn add_entry(&self, made: Made, backing: Backing) -> Result<()> {
+        let mut entries: Vec<Entry> = self.files.results.get_json(made.key).unwrap_or_default();
+        entries.retain(|entry| entry.inputs != made.inputs);
+        entries.truncate(MOST_ENTRIES - 1);
+        let newest = Entry {
+            inputs: made.inputs,
+            outcome: (&made.outcome).into(),
+            natives: backing.natives,
+            is_confirmed: backing.is_confirmed,
+            ran_at: Timestamp::now().as_millisecond(),
+        };
+        entries.insert(0, newest);
+        self.files.results.put_json(made.key, &entries)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The warning for the case `id`, whose earlier result on `target` was audited in vain.
+pub fn contradiction(id: &str, target: &str) -> Problem {
+    let message = format!(
+        "{id} has another result than in an earlier run, although nothing that it was seen to use has changed. \
+         So no result was reused in this run, and this case's never will be"
+    );
+    let fix = format!(
+        "it may be flaky, or depend on the date or the machine: samebits run {} --target {target} --shake",
+        quote(id)
+    );
+    Problem::error(Kind::Emulator, "reused result", message)
+        .with_severity(Severity::Warning)
+        .on(target)
+        .with_fix(fix)
+}

@@ -1,5 +1,7 @@
 //! What is kept of one case's result on one emulated target, and of the files that it depends on.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::base::digest::Digest;
@@ -21,8 +23,8 @@ pub struct Entry {
 
 #[derive(PartialEq, Serialize, Deserialize)]
 pub struct Inputs {
-    /// The item with the list of programs, libraries and the like, which many cases have in common.
-    pub installed: Digest,
+    /// The items with the lists that many cases have in common: of programs, libraries and the like.
+    pub shared: BTreeSet<Digest>,
     pub others: Vec<Input>,
 }
 

@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::programs::Shebang;
 use super::scene::is_kernels;
@@ -22,6 +23,8 @@ pub struct Footprint {
     scratch: PathBuf,
     paths: HashMap<PathBuf, Seen>,
     has_gap: bool,
+    /// Those of the warm servers that ran its steps, from when they loaded.
+    pub servers: Vec<Arc<Self>>,
 }
 
 #[derive(Clone)]
@@ -37,6 +40,7 @@ impl Footprint {
             scratch,
             paths: HashMap::new(),
             has_gap: false,
+            servers: Vec::new(),
         }
     }
 
@@ -107,13 +111,9 @@ impl Footprint {
         }
     }
 
-    /// Adds what a warm server came upon as it loaded.
-    pub(super) fn include(&mut self, earlier: &Self) {
-        self.has_gap |= earlier.has_gap;
-        for (path, seen) in &earlier.paths {
-            if !self.paths.get(path).is_some_and(|own| own.is_listed) {
-                self.paths.insert(path.clone(), seen.clone());
-            }
+    pub(super) fn add_server(&mut self, server: &Arc<Self>) {
+        if !self.servers.iter().any(|known| Arc::ptr_eq(known, server)) {
+            self.servers.push(Arc::clone(server));
         }
     }
 

@@ -149,10 +149,14 @@ fn serve_step(
         return Ok(Some(path));
     }
     let (tag, tool) = tool_of(shared, client)?;
-    if let Some(footprint) = &mut tool.session.state().facts.footprint
-        && let Some(of_loading) = &loading.session.state().facts.footprint
+    let mut of_server = loading.session.state();
+    if let Some(footprint) = of_server.facts.footprint.take() {
+        of_server.loaded = Some(Arc::new(footprint));
+    }
+    if let Some(loaded) = &of_server.loaded
+        && let Some(footprint) = &mut tool.session.state().facts.footprint
     {
-        footprint.include(of_loading);
+        footprint.add_server(loaded);
     }
     tag.put_on(server)?;
     Ok(None)

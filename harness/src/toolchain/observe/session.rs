@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::facts::{Facts, Fault, Written};
@@ -11,6 +11,7 @@ use super::files::listing::Listings;
 use super::files::private::PrivateFiles;
 use super::files::turns::Owner;
 use super::files::written::{Candidates, may_be_random};
+use super::footprint::Footprint;
 use super::scene::Scene;
 use crate::base::limits::MOST_NOTED_PATHS;
 use crate::toolchain::launch::request::StepId;
@@ -40,6 +41,8 @@ pub struct State {
     pub random: HashSet<PathBuf>,
     /// How many paths the steps have read, in all.
     pub paths_read: usize,
+    /// For a warm server: its footprint from when it loaded, once it has.
+    pub loaded: Option<Arc<Footprint>>,
     copies_kept: usize,
 }
 
@@ -58,6 +61,7 @@ impl Session {
             removed: HashSet::new(),
             random: HashSet::new(),
             paths_read: 0,
+            loaded: None,
             copies_kept: 0,
         };
         Self {

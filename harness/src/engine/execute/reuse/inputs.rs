@@ -1,9 +1,9 @@
 //! Turns the paths that a case came upon into a list of inputs with their contents, and tells
 //! whether such a list still holds.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use jiff::Timestamp;
@@ -25,6 +25,8 @@ pub struct Files {
     pub archives: Archives,
     /// A cell is filled by one thread, so that a large file is hashed once.
     digests: Mutex<HashMap<Version, Arc<OnceLock<Option<Digest>>>>>,
+    /// The key of each warm server's list of inputs.
+    servers: Mutex<Vec<(Arc<Footprint>, Option<Digest>)>>,
 }
 
 impl Files {
@@ -33,17 +35,16 @@ impl Files {
             results,
             archives,
             digests: Mutex::default(),
+            servers: Mutex::default(),
         }
     }
 
     /// `None` if one of the paths has changed since the case came upon it, or cannot be hashed. That
     /// includes a file that the case itself has left changed, which a reused result would not do.
     pub fn inputs_of(&self, footprint: &Footprint, world: &World) -> Option<Inputs> {
-        let mut paths = Vec::from_iter(footprint.paths()?);
-        paths.sort_unstable_by_key(|(path, _)| path.as_os_str());
         let mut installed = Vec::new();
         let mut others = Vec::new();
-        for (path, seen) in paths {
+        for (path, seen) in sorted_paths(footprint)? {
             let input = self.input(path, seen)?;
             if world.is_installed(path) {
                 installed.push(input);
@@ -51,13 +52,31 @@ impl Files {
                 others.push(input);
             }
         }
-        let installed = serde_json::to_vec(&installed).ok()?;
-        let key = Digest::of(&installed);
-        self.results.put(key, installed);
-        Some(Inputs {
-            installed: key,
-            others,
-        })
+        let mut shared = BTreeSet::from([self.put_list(&installed)?]);
+        for server in &footprint.servers {
+            shared.insert(self.list_of_server(server)?);
+        }
+        Some(Inputs { shared, others })
+    }
+
+    /// A server has what it loaded in memory, so one look at the files serves for all its steps.
+    fn list_of_server(&self, server: &Arc<Footprint>) -> Option<Digest> {
+        let lists = || self.servers.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, list)) = lists().iter().find(|(known, _)| Arc::ptr_eq(known, server)) {
+            return *list;
+        }
+        let paths = sorted_paths(server)?.into_iter();
+        let inputs: Option<Vec<Input>> = paths.map(|(path, seen)| self.input(path, seen)).collect();
+        let list = inputs.and_then(|inputs| self.put_list(&inputs));
+        lists().push((Arc::clone(server), list));
+        list
+    }
+
+    fn put_list(&self, inputs: &[Input]) -> Option<Digest> {
+        let list = serde_json::to_vec(inputs).ok()?;
+        let key = Digest::of(&list);
+        self.results.put(key, list);
+        Some(key)
     }
 
     fn input(&self, path: &Path, seen: &Seen) -> Option<Input> {
@@ -121,6 +140,12 @@ impl Files {
         }
         Some(digest)
     }
+}
+
+fn sorted_paths(footprint: &Footprint) -> Option<Vec<(&PathBuf, &Seen)>> {
+    let mut paths = Vec::from_iter(footprint.paths()?);
+    paths.sort_unstable_by_key(|(path, _)| path.as_os_str());
+    Some(paths)
 }
 
 fn listing(folder: &Path) -> Option<Digest> {

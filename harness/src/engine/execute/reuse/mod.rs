@@ -45,8 +45,8 @@ pub struct Reuse {
 
 #[derive(Default)]
 struct State {
-    /// Whether each list of installed files is unchanged, by its key and the target.
-    installed: HashMap<(Digest, usize), bool>,
+    /// Whether each shared list of inputs is unchanged, by its key and the target.
+    lists: HashMap<(Digest, usize), bool>,
     /// The earlier outcomes whose inputs are unchanged.
     found: HashMap<Cell, Outcome>,
     /// The outcomes of this run that could be kept.
@@ -92,8 +92,9 @@ impl Reuse {
         let key = subject.key(self.key_of_run, &self.files).ok()?;
         let entries: Vec<Entry> = self.files.results.get_json(key)?;
         let is_unchanged = |entry: &Entry| {
+            let mut lists = entry.inputs.shared.iter();
             self.all_hold(&entry.inputs.others, subject.ready)
-                && self.installed_files_hold(entry.inputs.installed, cell, subject.ready)
+                && lists.all(|list| self.list_holds(*list, cell, subject.ready))
         };
         let entry = entries.into_iter().find(is_unchanged)?;
         let outcome = Outcome::from(entry.outcome);
@@ -109,13 +110,13 @@ impl Reuse {
         Some(offer)
     }
 
-    fn installed_files_hold(&self, list: Digest, cell: Cell, ready: &Ready<'_>) -> bool {
-        if let Some(holds) = self.state().installed.get(&(list, cell.target)) {
+    fn list_holds(&self, list: Digest, cell: Cell, ready: &Ready<'_>) -> bool {
+        if let Some(holds) = self.state().lists.get(&(list, cell.target)) {
             return *holds;
         }
         let inputs: Option<Vec<Input>> = self.files.results.get_json(list);
         let holds = inputs.is_some_and(|inputs| self.all_hold(&inputs, ready));
-        self.state().installed.insert((list, cell.target), holds);
+        self.state().lists.insert((list, cell.target), holds);
         holds
     }
 

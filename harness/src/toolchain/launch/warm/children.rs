@@ -17,9 +17,19 @@ use nix::unistd::{Pid, getpgrp};
 enum State {
     /// Not yet reaped, so its id cannot have passed to another process.
     Running,
+    /// As `Running`. It is traced, and has stopped since the tracer last asked.
+    Stopped {
+        wait_status: i32,
+    },
     Ended {
         wait_status: i32,
     },
+}
+
+impl State {
+    fn is_unreaped(&self) -> bool {
+        !matches!(self, Self::Ended { .. })
+    }
 }
 
 /// The state of each `Child`.
@@ -37,9 +47,13 @@ fn lock_and_reap() -> MutexGuard<'static, HashMap<Pid, State>> {
             return states;
         }
         if let Some(state) = states.get_mut(&Pid::from_raw(id))
-            && *state == State::Running
+            && state.is_unreaped()
         {
-            *state = State::Ended { wait_status };
+            *state = if libc::WIFSTOPPED(wait_status) {
+                State::Stopped { wait_status }
+            } else {
+                State::Ended { wait_status }
+            };
         }
     }
 }
@@ -50,7 +64,7 @@ pub fn kill_all_and_exit() -> ! {
     // One by one, because a busy server has left the pool's process group, for that of the test
     // that it serves or for one of its own making.
     for (id, state) in states.iter() {
-        if *state == State::Running {
+        if state.is_unreaped() {
             let _ = kill(*id, Signal::SIGKILL);
         }
     }
@@ -86,13 +100,23 @@ impl Child {
     pub fn wait_status(&self) -> Option<i32> {
         match lock_and_reap().get(&self.0) {
             Some(State::Ended { wait_status }) => Some(*wait_status),
-            Some(State::Running) | None => None,
+            Some(State::Running | State::Stopped { .. }) | None => None,
         }
+    }
+
+    /// The status of a traced child's latest stop, once.
+    pub fn take_stop(&self) -> Option<i32> {
+        let mut states = lock_and_reap();
+        let Some(&State::Stopped { wait_status }) = states.get(&self.0) else {
+            return None;
+        };
+        states.insert(self.0, State::Running);
+        Some(wait_status)
     }
 
     pub fn signal(&self, signal: Signal) {
         let states = lock_and_reap();
-        if states.get(&self.0) == Some(&State::Running) {
+        if states.get(&self.0).is_some_and(State::is_unreaped) {
             let _ = kill(self.0, signal);
         }
     }

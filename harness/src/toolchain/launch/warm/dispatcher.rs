@@ -17,6 +17,7 @@ use nix::unistd::Pid;
 
 use super::attributes::Attributes;
 use super::protocol::{self, DECLINED, ENDED, Request, STARTED};
+use super::rehearsal::Rehearsal;
 use super::server::{Fork, Server};
 use super::server_cache::{Key, ServerCache};
 use crate::base::digest::Digest;
@@ -75,17 +76,23 @@ impl<'a> Dispatcher<'a> {
         if let Some(reason) = self.cache().refusal(key) {
             return Err(Declined::Tool(reason));
         }
-        let server = match self.take_idle_server(key) {
+        let find_server = || match self.take_idle_server(key) {
+            Some(server) => Ok(server),
+            None => {
+                let tag = self.tag_for_server(client_id);
+                let server = Server::start(request, &env, self.folder, client, tag)
+                    .inspect_err(|error| self.cache().refuse(key, format!("{error:#}")))?
+                    .ok_or_else(|| Declined::step("it was ended while its server loaded"))?;
+                // A rehearsal may end the server, and a fork costs less than loading again.
+                if let Fork::Spare(spare) = server.fork() {
+                    self.cache().add(key, *spare);
+                }
+                Ok::<_, Declined>(server)
+            }
+        };
+        let server = match self.with_late_start(key, find_server()?, request.args.len()) {
             Some(server) => server,
-            None => Server::start(
-                request,
-                &env,
-                self.folder,
-                client,
-                self.tag_for_server(client_id),
-            )
-            .inspect_err(|error| self.cache().refuse(key, format!("{error:#}")))?
-            .ok_or_else(|| Declined::step("it was ended while its server loaded"))?,
+            None => find_server()?,
         };
         if let Err(declined) = join_step(&server, client_id) {
             if let Declined::Tool(reason) = &declined {
@@ -116,6 +123,25 @@ impl<'a> Dispatcher<'a> {
         }
         let status = ended.wait_status.cast_unsigned();
         Ok(protocol::send_number(client, ENDED, status)?)
+    }
+
+    /// Tries to give `server` a late start for so many `arguments`. `None` if that has ended it.
+    fn with_late_start(&self, key: Key, mut server: Server, arguments: usize) -> Option<Server> {
+        if self.cache().starts_early(key) || !server.could_use_late_start(arguments) {
+            return Some(server);
+        }
+        match server.add_late_start(arguments) {
+            Rehearsal::Proved => Some(server),
+            Rehearsal::NotWatched => {
+                self.cache().start_early(key);
+                Some(server)
+            }
+            Rehearsal::Failed => {
+                self.cache().start_early(key);
+                self.cache().forget(server.id());
+                None
+            }
+        }
     }
 
     fn tag_for_server(&self, client: Pid) -> Option<Tag> {

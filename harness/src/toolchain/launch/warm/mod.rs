@@ -6,7 +6,7 @@
 //!
 //! - A `server` is the tool itself with the `shim`, a small C library, preloaded. The shim parks
 //!   it, which is to make it wait before `main`. After each step it rewinds it, by restoring the
-//!   memory that it had then.
+//!   memory that it had then. A `rehearsal` may find a later point at which to park it.
 //! - The `pool` is one process for the whole run. It owns the servers, and its `dispatcher` picks
 //!   one for each step.
 //! - The `client` is the process that a script starts for a step.
@@ -17,6 +17,7 @@ mod client;
 mod dispatcher;
 pub mod pool;
 mod protocol;
+mod rehearsal;
 mod server;
 mod server_cache;
 pub mod shim;

@@ -25,6 +25,10 @@ use crate::toolchain::launch::Invocation;
 pub const RUN: u8 = b'R';
 /// To a server: fork a copy, whose channel is the attached descriptor.
 pub const FORK: u8 = b'F';
+/// To a server: add a late start for the number of arguments in the body.
+pub const REHEARSE: u8 = b'A';
+/// From a server, just before the tool's code runs for a late start, and just after.
+pub const MARK: u8 = b'M';
 /// A new server's first message. The number is 1 if QEMU reverses the guest's environment.
 pub const HELLO: u8 = b'H';
 /// A server is ready for a step. The number is its process id.
@@ -48,6 +52,8 @@ pub const LIBRARY: RawFd = 902;
 pub const MOST_DESCRIPTORS: usize = 64;
 pub const MOST_WORDS: usize = 1 << 15;
 pub const LONGEST_BODY: usize = 1 << 20;
+
+pub const MOST_LATE_STARTS: usize = 16;
 
 const HEADER_LENGTH: usize = 5;
 

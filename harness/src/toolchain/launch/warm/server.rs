@@ -23,7 +23,11 @@ use nix::unistd::Pid;
 
 use super::attributes::Attributes;
 use super::children::Child;
-use super::protocol::{self, CHANNEL, ENDED, FORK, HELLO, PARKED, RUN, Request, STARTED, expect};
+use super::protocol::{
+    self, CHANNEL, ENDED, FORK, HELLO, MARK, MEMORY_COPY, MOST_LATE_STARTS, PARKED, REHEARSE, RUN,
+    Request, STARTED, expect,
+};
+use super::rehearsal::{self, Rehearsal};
 use super::shim;
 use crate::toolchain::launch::process_tag::Tag;
 
@@ -34,6 +38,10 @@ const REPLY_TIMEOUT: Duration = Duration::from_secs(30);
 const DEATH_POLL_MILLISECONDS: u16 = 20;
 /// The same once its channel has closed, when it is about to die.
 const DYING_POLL_MILLISECONDS: u16 = 2;
+/// A server whose saved memory has so many bytes gets no more late starts.
+const ENOUGH_SAVED: u64 = 64 << 20;
+/// With more arguments, a step's variables might lie beyond what the shim guards in a rehearsal.
+const MOST_LATE_ARGUMENTS: usize = 1000;
 /// From the order in which the shim finds these, it tells whether QEMU reverses the environment.
 const ORDER_MARKERS: [(&str, &str); 2] = [("SAMEBITS_ORDER_1", ""), ("SAMEBITS_ORDER_2", "")];
 
@@ -45,6 +53,8 @@ pub struct Server {
     /// QEMU hands the guest its variables in reverse order. A step's are then reversed too, so that
     /// the tool sees what it would in a new process.
     reverses_environment: bool,
+    /// The numbers of arguments for which it has a late start.
+    late_starts: Vec<usize>,
     /// A spare starts with its parent's count, as it inherits the code that QEMU has translated.
     pub steps_run: u32,
     /// The tag by which the observer knows what it did as it loaded. `None` if it is not observed.
@@ -116,6 +126,7 @@ impl Server {
             process,
             channel,
             reverses_environment,
+            late_starts: Vec::new(),
             steps_run: 0,
             loaded_as,
         })
@@ -151,9 +162,42 @@ impl Server {
             process,
             channel,
             reverses_environment: self.reverses_environment,
+            late_starts: Vec::new(),
             steps_run: self.steps_run,
             loaded_as: self.loaded_as,
         })
+    }
+
+    /// The size of the memory from which it is rewound.
+    pub fn saved_bytes(&self) -> u64 {
+        let copy = std::fs::metadata(format!("/proc/{}/fd/{MEMORY_COPY}", self.id()));
+        copy.map_or(0, |file| file.len())
+    }
+
+    pub fn could_use_late_start(&self, arguments: usize) -> bool {
+        !self.late_starts.contains(&arguments)
+            && self.late_starts.len() < MOST_LATE_STARTS
+            && arguments <= MOST_LATE_ARGUMENTS
+            && self.saved_bytes() < ENOUGH_SAVED
+    }
+
+    /// Has the tool run until it first touches one of so many `arguments`, or a variable. Steps with
+    /// that many then start from there.
+    pub fn add_late_start(&mut self, arguments: usize) -> Rehearsal {
+        let body = format!("{arguments}\0");
+        let order = || protocol::send_body(&self.channel, REHEARSE, body.as_bytes(), &[]).is_ok();
+        let rehearsal = rehearsal::watch(&self.process, order);
+        if matches!(rehearsal, Rehearsal::Proved) {
+            let replies = [MARK, MARK, PARKED];
+            if !replies
+                .iter()
+                .all(|tag| expect(&self.channel, *tag).is_some())
+            {
+                return Rehearsal::Failed;
+            }
+            self.late_starts.push(arguments);
+        }
+        rehearsal
     }
 
     /// Hands the server a step, and returns whether it started. After `false`, none of the tool's

@@ -5,7 +5,6 @@
 //! and again, so that QEMU need not translate its code each time. A spare is a forked copy of one.
 
 use std::collections::HashMap;
-use std::fs;
 use std::time::{Duration, Instant};
 
 use nix::unistd::Pid;
@@ -13,7 +12,6 @@ use procfs::FromBufRead;
 use procfs::process::{SmapsRollup, Status};
 
 use super::attributes::read_proc;
-use super::protocol::MEMORY_COPY;
 use super::server::Server;
 use crate::base::digest::Digest;
 
@@ -23,7 +21,7 @@ const MEMORY_PER_JOB: u64 = 350 << 20;
 /// Each idle server takes a file descriptor, and those of a small tool never reach the limit on
 /// memory.
 const MOST_IDLE: usize = 256;
-const MEASURE_EVERY: Duration = Duration::from_millis(500);
+const MEASURE_EVERY: Duration = Duration::from_secs(1);
 /// A spare is evicted once the best server has run this many times as many steps.
 const STALE_RATIO: u32 = 4;
 /// A tool whose steps end this many servers, and leave none alive, gains nothing from them.
@@ -62,6 +60,8 @@ struct History {
     /// How many of them did not survive a step.
     losses: u32,
     has_survived_a_step: bool,
+    /// A rehearsal for a late start has failed, so none is tried again.
+    starts_early: bool,
 }
 
 pub struct Taken {
@@ -88,6 +88,15 @@ impl ServerCache {
 
     pub fn refuse(&mut self, key: Key, reason: String) {
         self.histories.entry(key).or_default().refusal = Some(reason);
+    }
+
+    pub fn starts_early(&self, key: Key) -> bool {
+        let history = self.histories.get(&key);
+        history.is_some_and(|history| history.starts_early)
+    }
+
+    pub fn start_early(&mut self, key: Key) {
+        self.histories.entry(key).or_default().starts_early = true;
     }
 
     /// Takes the idle server that has run the most steps, and so has translated the most code.
@@ -150,7 +159,7 @@ impl ServerCache {
             let id = idle.server.id();
             let last = self.sizes.get(&id);
             if last.is_none_or(|last| last.taken.elapsed() > MEASURE_EVERY) {
-                let bytes = memory_of(id).unwrap_or(0);
+                let bytes = memory_of(&idle.server).unwrap_or(0);
                 let taken = Instant::now();
                 self.sizes.insert(id, Measurement { bytes, taken });
             }
@@ -163,10 +172,9 @@ impl ServerCache {
 }
 
 /// A server's memory in bytes, including the saved copy from which it is rewound.
-fn memory_of(server: Pid) -> Option<u64> {
-    let copy = fs::metadata(format!("/proc/{server}/fd/{MEMORY_COPY}"));
-    let saved = copy.map_or(0, |file| file.len());
-    Some(saved + proportional_set_size(server).or_else(|| resident_set_size(server))?)
+fn memory_of(server: &Server) -> Option<u64> {
+    let id = server.id();
+    Some(server.saved_bytes() + proportional_set_size(id).or_else(|| resident_set_size(id))?)
 }
 
 /// Shared pages are divided among the processes that share them. Old kernels do not tell.

@@ -32,10 +32,12 @@ pub(super) const REFUSAL_MARKER: &str = "samebits: ";
 /// out of the tool's way.
 const FEWEST_FILES: u64 = 1024;
 
-const SOURCES: [(&str, &str); 7] = [
+const SOURCES: [(&str, &str); 9] = [
     ("server.c", include_str!("shim/server.c")),
     ("channel.c", include_str!("shim/channel.c")),
     ("channel.h", include_str!("shim/channel.h")),
+    ("late.c", include_str!("shim/late.c")),
+    ("late.h", include_str!("shim/late.h")),
     ("memory.c", include_str!("shim/memory.c")),
     ("memory.h", include_str!("shim/memory.h")),
     ("process.c", include_str!("shim/process.c")),

@@ -11,8 +11,8 @@
 enum { CHANNEL = 900, MEMORY_COPY, LIBRARY, FIRST_RECEIVED };
 enum { MOST_DESCRIPTORS = 64, LONGEST_BODY = 1 << 20 };
 
-enum order { RUN = 'R', FORK = 'F' };
-enum news { HELLO = 'H', PARKED = 'P', STARTED = 'S', ENDED = 'E' };
+enum order { RUN = 'R', FORK = 'F', REHEARSE = 'A' };
+enum news { HELLO = 'H', PARKED = 'P', STARTED = 'S', ENDED = 'E', MARK = 'M' };
 
 struct message {
   enum order order;

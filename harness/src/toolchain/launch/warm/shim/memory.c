@@ -61,30 +61,38 @@ static bool is_zero(uintptr_t low, uintptr_t high) {
   return true;
 }
 
+static uintptr_t whole_pages(uintptr_t address) {
+  uintptr_t page = getpagesize();
+  return (address + page - 1) & -page;
+}
+
+static bool add_piece(struct image *image, struct piece piece) {
+  if (image->piece_count == MOST_PIECES)
+    return false;
+  image->pieces[image->piece_count++] = piece;
+  return true;
+}
+
 // Splits a mapping into pieces that are all zero and pieces that are not.
-static bool divide(struct memory *memory, const struct mapping *mapping) {
-  struct piece *last = NULL;
+static bool divide(struct image *image, const struct mapping *mapping) {
   for (uintptr_t low = mapping->low; low < mapping->high; low += CHUNK) {
     uintptr_t high = lesser(low + CHUNK, mapping->high);
     bool zero =
         mapping->high - mapping->low > COPIED_WHOLE && is_zero(low, high);
-    if (last && last->is_zero == zero) {
-      last->high = high;
-      continue;
-    }
-    if (memory->piece_count == MOST_PIECES)
+    if (low > mapping->low &&
+        image->pieces[image->piece_count - 1].is_zero == zero)
+      image->pieces[image->piece_count - 1].high = high;
+    else if (!add_piece(image,
+                        (struct piece){low, high, mapping->protection, zero}))
       return false;
-    last = &memory->pieces[memory->piece_count++];
-    *last = (struct piece){low, high, mapping->protection, zero};
   }
   return true;
 }
 
-const char *survey_memory(struct memory *memory) {
-  memory->heap_end = syscall(SYS_brk, 0);
-  memory->mapping_count = list_mappings(memory, memory->mappings);
-  if (!memory->mapping_count)
-    return "its mappings cannot be listed";
+// Lists the pieces of the surveyed mappings. Returns null, or a problem.
+static const char *divide_all(struct memory *memory, struct image *image) {
+  image->heap_end = syscall(SYS_brk, 0);
+  image->piece_count = 0;
   uintptr_t own = (uintptr_t)memory, writable = 0;
   for (size_t i = 0; i < memory->mapping_count; i++) {
     const struct mapping *mapping = &memory->mappings[i];
@@ -94,43 +102,67 @@ const char *survey_memory(struct memory *memory) {
     if (mapping->is_shared)
       return "a library maps shared memory as it loads";
     writable += mapping->high - mapping->low;
-    if (writable > MOST_WRITABLE || !divide(memory, mapping))
+    if (writable > MOST_WRITABLE || !divide(image, mapping))
       return "it has over 256 MB of writable memory before it starts";
   }
   return NULL;
 }
 
-static bool copy_pieces(struct memory *memory, bool is_saving) {
-  off_t offset = 0;
-  for (size_t i = 0; i < memory->piece_count; i++) {
-    const struct piece *piece = &memory->pieces[i];
+const char *survey_memory(struct memory *memory) {
+  memory->mapping_count = list_mappings(memory, memory->mappings);
+  if (!memory->mapping_count)
+    return "its mappings cannot be listed";
+  return divide_all(memory, &memory->first);
+}
+
+static bool save_image(struct memory *memory, struct image *image) {
+  image->offset = memory->copy_size;
+  for (size_t i = 0; i < image->piece_count; i++) {
+    const struct piece *piece = &image->pieces[i];
+    ssize_t size = piece->is_zero ? 0 : piece->high - piece->low;
+    if (pwrite(memory->copy, (void *)piece->low, size, memory->copy_size) !=
+        size)
+      return false;
+    memory->copy_size += size;
+  }
+  return true;
+}
+
+bool save_first_image(struct memory *memory) {
+  memory->copy_size = 0;
+  return save_image(memory, &memory->first);
+}
+
+bool load_image(struct memory *memory, const struct image *image) {
+  if ((uintptr_t)syscall(SYS_brk, image->heap_end) != image->heap_end)
+    return false;
+  off_t offset = image->offset;
+  for (size_t i = 0; i < image->piece_count; i++) {
+    const struct piece *piece = &image->pieces[i];
     void *start = (void *)piece->low;
     ssize_t size = piece->high - piece->low;
     if (piece->is_zero) {
       int flags = MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS;
-      if (!is_saving &&
-          mmap(start, size, piece->protection, flags, -1, 0) != start)
+      if (mmap(start, size, piece->protection, flags, -1, 0) != start)
         return false;
       continue;
     }
-    if ((is_saving ? pwrite(memory->copy, start, size, offset)
-                   : pread(memory->copy, start, size, offset)) != size)
+    if (pread(memory->copy, start, size, offset) != size)
       return false;
     offset += size;
   }
   return true;
 }
 
-bool save_memory(struct memory *memory) { return copy_pieces(memory, true); }
+enum on_new_mapping { UNMAP, FAIL };
 
-// Unmaps whatever the step has mapped. Returns false if a surveyed mapping is
-// gone, or has other permissions.
-static bool restore_mappings(struct memory *memory) {
+// Compares the mappings with the surveyed ones, apart from the heap's growth.
+// Returns false if one is gone, or has other permissions.
+static bool check_mappings(struct memory *memory, enum on_new_mapping action) {
   size_t count = list_mappings(memory, memory->current);
   const struct mapping *old = memory->mappings;
   const struct mapping *old_end = old + memory->mapping_count;
-  uintptr_t page = getpagesize(), missing = 0;
-  uintptr_t above_heap = (memory->heap_end + page - 1) & -page;
+  uintptr_t above_heap = whole_pages(memory->first.heap_end), missing = 0;
   for (size_t i = 0; i < memory->mapping_count; i++)
     missing += old[i].high - old[i].low;
 
@@ -152,14 +184,26 @@ static bool restore_mappings(struct memory *memory) {
       // because what grew after a fork is one of its own.
       if (low == above_heap)
         above_heap = high;
-      else if (munmap((void *)low, high - low))
+      else if (action == FAIL || munmap((void *)low, high - low))
         return false;
     }
   }
   return !missing;
 }
 
-bool restore_memory(struct memory *memory) {
-  return (uintptr_t)syscall(SYS_brk, memory->heap_end) == memory->heap_end &&
-         restore_mappings(memory) && copy_pieces(memory, false);
+bool restore_mappings(struct memory *memory) {
+  uintptr_t heap_end = memory->first.heap_end;
+  return (uintptr_t)syscall(SYS_brk, heap_end) == heap_end &&
+         check_mappings(memory, UNMAP);
+}
+
+bool save_later_image(struct memory *memory, struct image *image) {
+  if (!check_mappings(memory, FAIL) || divide_all(memory, image))
+    return false;
+  struct piece growth = {whole_pages(memory->first.heap_end),
+                         whole_pages(image->heap_end), PROT_READ | PROT_WRITE,
+                         false};
+  return growth.low <= growth.high &&
+         growth.high - growth.low <= MOST_WRITABLE &&
+         add_piece(image, growth) && save_image(memory, image);
 }

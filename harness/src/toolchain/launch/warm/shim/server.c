@@ -1,7 +1,7 @@
 // Preloaded into a tool, this makes a server of it. The tool is parked where
 // its libraries have loaded and none of its own code has run. Each step starts
-// from there, and when it exits the process is put back as it was, so that only
-// QEMU's translations remain.
+// from there, or from a late start (see late.h). When it exits the process is
+// put back as it was, so that only QEMU's translations remain.
 //
 // A step that cannot be undone just ends the process, with its true status.
 
@@ -22,6 +22,7 @@
 #include <unistd.h>
 
 #include "channel.h"
+#include "late.h"
 #include "memory.h"
 #include "process.h"
 
@@ -34,6 +35,9 @@ typedef int start_function(void *main, int argc, char **argv, void *init,
 
 // Everything that lasts from one step to the next.
 struct server {
+  // The arguments, the environment and the auxiliary vector, as on a stack.
+  // They come first, to begin at a page.
+  char *words[MOST_WORDS + LONGEST_AUXILIARY_VECTOR];
   char stack[1 << 18];
   ucontext_t parked, serving;
   pid_t id, pool_group;
@@ -46,12 +50,12 @@ struct server {
   ino_t channel, memory_copy;
   int argc, status;
   bool is_running;
-  // The arguments, the environment and the auxiliary vector, as on a stack.
-  char *words[MOST_WORDS + LONGEST_AUXILIARY_VECTOR];
   char **auxiliary_vector;
   struct signals signals;
   struct message message;
   struct memory memory;
+  int late_start_count;
+  struct late_start late_starts[MOST_LATE_STARTS];
 };
 
 static struct server *server;
@@ -139,10 +143,18 @@ static char *next_field(char **cursor) {
   return field;
 }
 
+// `atoi` would need the locale, which the last step may have left unmapped.
+static int next_number(char **cursor) {
+  int number = 0;
+  for (char *digit = next_field(cursor); *digit; digit++)
+    number = number * 10 + *digit - '0';
+  return number;
+}
+
 // Reads a count and that many fields into a list that ends in null. Returns the
 // place after that null.
 static char **take_words(char **cursor, char **into) {
-  for (int count = atoi(next_field(cursor)); count > 0; count--)
+  for (int count = next_number(cursor); count > 0; count--)
     *into++ = next_field(cursor);
   *into++ = NULL;
   return into;
@@ -153,17 +165,18 @@ static char **take_words(char **cursor, char **into) {
 // the other descriptors, the arguments and the environment.
 static bool take_step(struct message *message) {
   char *cursor = message->body;
-  if (setpgid(0, atoi(next_field(&cursor))) || fchdir(message->descriptors[0]))
+  if (setpgid(0, next_number(&cursor)) || fchdir(message->descriptors[0]))
     return false;
-  umask(atoi(next_field(&cursor)));
+  umask(next_number(&cursor));
   for (size_t i = 0; i < message->descriptor_count; i++) {
-    if (i > 0 && dup2(message->descriptors[i], atoi(next_field(&cursor))) < 0)
+    if (i > 0 && dup2(message->descriptors[i], next_number(&cursor)) < 0)
       return false;
     close(message->descriptors[i]);
   }
-  environ = take_words(&cursor, server->words);
-  server->argc = environ - server->words - 1;
-  char **into = take_words(&cursor, environ), **from = server->auxiliary_vector;
+  char **variables = take_words(&cursor, server->words);
+  server->argc = variables - server->words - 1;
+  char **into = take_words(&cursor, variables);
+  char **from = server->auxiliary_vector;
   do {
     memcpy(into, from, 2 * sizeof *from);
     into += 2, from += 2;
@@ -171,11 +184,43 @@ static bool take_step(struct message *message) {
   return true;
 }
 
+// Gives the tool the memory in `image`, and the variables in `words`.
+static void rewind_to(const struct image *image) {
+  if (!load_image(&server->memory, image))
+    leave(1);
+  environ = server->words + server->argc + 1;
+}
+
+static struct late_start *late_start_for(int argc) {
+  for (int i = 0; i < server->late_start_count; i++)
+    if (server->late_starts[i].argc == argc)
+      return &server->late_starts[i];
+  return NULL;
+}
+
+// The message's body has the number of arguments.
+static void add_late_start(void) {
+  if (server->late_start_count == MOST_LATE_STARTS)
+    leave(1);
+  char *cursor = server->message.body;
+  struct late_start *start = &server->late_starts[server->late_start_count++];
+  start->argc = server->argc = next_number(&cursor);
+  rewind_to(&server->memory.first);
+  struct rehearsal rehearsal = {start, &server->parked, &server->serving,
+                                server->words, &server->signals};
+  if (!rehearse(rehearsal) || !save_later_image(&server->memory, &start->image))
+    leave(1);
+}
+
 static void run_step(void) {
-  if (!take_step(&server->message) || !tell(STARTED, 0))
+  if (!take_step(&server->message))
+    leave(1);
+  struct late_start *late = late_start_for(server->argc);
+  rewind_to(late ? &late->image : &server->memory.first);
+  if (!tell(STARTED, 0))
     leave(1);
   server->is_running = true;
-  swapcontext(&server->serving, &server->parked);
+  swapcontext(&server->serving, late ? &late->context : &server->parked);
   // The step has ended. If it left children, the server has to go: they would
   // become children of the next step, while they stay in this case's group.
   if (has_children() || close_descriptors() < 0 ||
@@ -194,12 +239,17 @@ static bool settle(void) {
   server->idle_threads = count_threads();
   server->channel = inode(CHANNEL);
   server->memory_copy = inode(MEMORY_COPY);
-  return !fcntl(CHANNEL, F_SETFD, FD_CLOEXEC) && save_memory(&server->memory);
+  // The memory holds the thread's id, so a parent's late starts are of no use.
+  server->late_start_count = 0;
+  return !fcntl(CHANNEL, F_SETFD, FD_CLOEXEC) &&
+         save_first_image(&server->memory);
 }
 
 // The new server shares this one's translations. It is forked twice, so that
 // the pool adopts it and can wait for it.
 static void fork_server(int channel) {
+  if (!load_image(&server->memory, &server->memory.first))
+    leave(1);
   pid_t parent = server->fork();
   if (parent == 0) {
     if (server->fork() != 0 || dup2(channel, CHANNEL) < 0 || !settle())
@@ -253,7 +303,8 @@ static void serve(void) {
     refuse("a library starts a thread as it loads");
   if (has_children())
     refuse("a library starts a process as it loads");
-  if (!start_a_thread() || !restore_memory(&server->memory))
+  if (!start_a_thread() || !restore_mappings(&server->memory) ||
+      !load_image(&server->memory, &server->memory.first))
     refuse("its memory cannot be put back");
   // The three standard streams, and the one that this library was loaded from.
   if (count_descriptors() != 4)
@@ -265,9 +316,11 @@ static void serve(void) {
   while (tell(PARKED, server->id) && receive(&server->message)) {
     if (server->message.order == FORK)
       fork_server(server->message.descriptors[0]);
+    else if (server->message.order == REHEARSE)
+      add_late_start();
     else
       run_step();
-    if (!restore_memory(&server->memory))
+    if (!restore_mappings(&server->memory))
       break;
   }
   leave(server->status);

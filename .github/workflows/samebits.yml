@@ -428,6 +428,25 @@ jobs:
         with:
           path: ~/.cache/samebits/sysroots
           key: samebits-sysroots-${{ runner.arch }}-${{ needs.plan.outputs.shard-image }}-all-${{ hashFiles(inputs.config) }}
+      - id: caches
+        name: Name the caches
+        run: samebits github caches --config "$CONFIG" --install >>"$GITHUB_OUTPUT" || true
+      # On a self-hosted runner, a fork's pull request may have left results. Only GitHub's cache keeps those apart.
+      - name: Forget the runner's own results
+        if: steps.caches.outputs.results-paths
+        env:
+          RESULTS: ${{ steps.caches.outputs.results-paths }}
+        run: rm -rf "$RESULTS"
+      - id: results
+        name: Restore earlier results
+        if: steps.caches.outputs.results-paths
+        uses: actions/cache/restore@v6
+        with:
+          key: samebits-results-${{ runner.arch }}-${{ matrix.shard }}-of-${{ inputs.shards }}:${{ hashFiles(inputs.config) }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: |
+            samebits-results-${{ runner.arch }}-${{ matrix.shard }}-of-${{ inputs.shards }}:${{ hashFiles(inputs.config) }}-
+            samebits-results-${{ runner.arch }}-${{ matrix.shard }}-of-${{ inputs.shards }}:
+          path: ${{ steps.caches.outputs.results-paths }}
       - name: Run
         env:
           SHARD: ${{ matrix.shard }}
@@ -438,6 +457,13 @@ jobs:
         run: |
           samebits run --config "$CONFIG" --shard "$SHARD/$SHARDS" --install ${WHY:+"$WHY"} \
             --flaky-from .samebits-work/history --archive .samebits-work/builds --out ".samebits-work/runs/$SHARD" || test $? = 1
+      # A pull request's cache is its own. Other events, such as pull_request_target, may run a fork's code and write the base's.
+      - name: Save the results
+        if: steps.caches.outputs.results-paths && (github.event_name == 'push' || github.event_name == 'pull_request' || github.event_name == 'schedule' || github.event_name == 'workflow_dispatch')
+        uses: actions/cache/save@v6
+        with:
+          key: ${{ steps.results.outputs.cache-primary-key }}
+          path: ${{ steps.caches.outputs.results-paths }}
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v7
         with:

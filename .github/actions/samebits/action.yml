@@ -116,6 +116,25 @@ runs:
           samebits-objects-${{ runner.arch }}-all:
         path: ${{ steps.caches.outputs.ccache-paths }}
 
+    # On a self-hosted runner, a fork's pull request may have left results. Only GitHub's cache keeps those apart.
+    - if: steps.caches.outputs.results-paths
+      name: Forget the runner's own results
+      shell: bash
+      env:
+        RESULTS: ${{ steps.caches.outputs.results-paths }}
+      run: rm -rf "$RESULTS"
+
+    - if: steps.caches.outputs.results-paths
+      id: results
+      name: Restore earlier results
+      uses: actions/cache/restore@v6
+      with:
+        key: samebits-results-${{ runner.arch }}-all:${{ hashFiles(inputs.config) }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: |
+          samebits-results-${{ runner.arch }}-all:${{ hashFiles(inputs.config) }}-
+          samebits-results-${{ runner.arch }}-all:
+        path: ${{ steps.caches.outputs.results-paths }}
+
     - if: inputs.install-only != 'true'
       id: run
       name: Build, run and compare
@@ -135,6 +154,14 @@ runs:
         if samebits run --config "$CONFIG" --install --stop-after "$STOP_AFTER" ${WHY:+"$WHY"} --out "$folder" || (($? == 1)); then
           echo complete=true >>"$GITHUB_OUTPUT"
         fi
+
+    # A pull request's cache is its own. Other events, such as pull_request_target, may run a fork's code and write the base's.
+    - if: steps.run.outputs.complete == 'true' && steps.caches.outputs.results-paths && (github.event_name == 'push' || github.event_name == 'pull_request' || github.event_name == 'schedule' || github.event_name == 'workflow_dispatch')
+      name: Save the results
+      uses: actions/cache/save@v6
+      with:
+        key: ${{ steps.results.outputs.cache-primary-key }}
+        path: ${{ steps.caches.outputs.results-paths }}
 
     # ccache dates each object that it uses. The others would only fill the repository's cache, once for each run.
     - if: steps.run.outputs.complete == 'true' && runner.environment == 'github-hosted'

@@ -1,4 +1,4 @@
-//! Says what a CI workflow should cache so that LLVM is built only once, and under which keys.
+//! Says what a CI workflow should cache so that nothing is built or run twice, and under which keys.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -8,6 +8,7 @@ use anyhow::Result;
 use crate::base::digest::Digest;
 use crate::project::config::{Config, Target};
 use crate::store::cache::Cache;
+use crate::store::results;
 use crate::toolchain::build::llvm::{Kept, LlvmBuild};
 use crate::toolchain::ccache;
 
@@ -18,6 +19,8 @@ pub struct Caches {
     pub llvm: Part,
     /// The objects of the project's build.
     pub ccache: PathBuf,
+    /// The results that later runs may reuse.
+    pub results: PathBuf,
 }
 
 /// Some builds of LLVM, which are cached together.
@@ -46,6 +49,7 @@ pub fn of(config: &Config, target_names: &[String]) -> Result<Caches> {
         host_llvm,
         llvm: Part::of(&for_targets),
         ccache: ccache::folder(&cache),
+        results: results::folder(&cache),
     })
 }
 

@@ -3,7 +3,8 @@
 //!
 //! The longest go first, so that none is left to run alone at the end. A worker keeps to one target
 //! while it can, because each further worker on a target needs another warm server (a reused
-//! process of the tool), in which QEMU has to translate the same code again.
+//! process of the tool), in which QEMU has to translate the same code again. And cases with a
+//! seldom used tool run together, or its server would be evicted between them.
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -19,11 +20,14 @@ pub struct Estimate {
     milliseconds: Option<u64>,
     /// The size of its file, which decides until there is a time.
     bytes: u64,
+    /// How many cases use the least used of its tools.
+    tool_uses: usize,
 }
 
 impl Estimate {
-    pub fn of_file(file: &Path) -> Self {
+    pub fn new(file: &Path, tool_uses: usize) -> Self {
         Self {
+            tool_uses,
             milliseconds: None,
             bytes: file.metadata().map_or(0, |file| file.len()),
         }
@@ -44,6 +48,7 @@ struct Lane {
     workers: usize,
     /// A free worker joins such a lane before any other.
     has_priority: bool,
+    is_grouped_by_tool: bool,
 }
 
 pub struct Queue<'a> {
@@ -64,6 +69,7 @@ impl<'a> Queue<'a> {
             lanes.push(Lane {
                 jobs: Vec::new(),
                 workers: 0,
+                is_grouped_by_tool: is_first_round && is_emulated,
                 has_priority: if is_first_round {
                     !is_emulated
                 } else {
@@ -133,8 +139,14 @@ impl Lane {
             let wait = job.not_before.and_then(|time| time.checked_sub(now));
             // A case that is still running elsewhere is among the longest.
             let milliseconds = estimate.milliseconds.unwrap_or(u64::MAX);
+            let group = if self.is_grouped_by_tool {
+                estimate.tool_uses
+            } else {
+                0
+            };
             (
                 Reverse(wait),
+                Reverse(group),
                 milliseconds,
                 estimate.bytes,
                 Reverse(job.case),
@@ -156,6 +168,7 @@ mod tests {
         let estimate = |bytes| Estimate {
             milliseconds: None,
             bytes,
+            tool_uses: 3,
         };
         Mutex::new([10, 30, 20].map(estimate).to_vec())
     }
@@ -186,6 +199,18 @@ mod tests {
                 job,
                 milliseconds: [900, 5, 7][job.case],
             });
+        }
+    }
+
+    #[test]
+    fn a_seldom_used_tool_goes_first_where_it_may_start_warm() {
+        for (is_emulated, expected) in [(true, [0, 1, 2]), (false, [1, 2, 0])] {
+            let jobs = [0, 1, 2].map(|case| Job::new(case, 0, Trial::First));
+            let estimates = estimates();
+            lock(&estimates)[0].tool_uses = 1;
+            let queue = Queue::new(&jobs, &[is_emulated], &estimates);
+            let taken = std::iter::from_fn(|| queue.next(None, Duration::ZERO));
+            assert_eq!(taken.map(|job| job.case).collect::<Vec<_>>(), expected);
         }
     }
 

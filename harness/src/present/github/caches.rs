@@ -19,7 +19,8 @@ pub fn cache_outputs(caches: &Caches) -> Result<String> {
         text += &paths(&format!("{name}-paths"), &part.results)?;
         text += &paths(&format!("{name}-progress"), &part.progress)?;
     }
-    Ok(text + &paths("ccache-paths", [&caches.ccache])?)
+    text += &paths("ccache-paths", [&caches.ccache])?;
+    Ok(text + &paths("results-paths", [&caches.results])?)
 }
 
 fn paths<'a>(name: &str, paths: impl IntoIterator<Item = &'a PathBuf>) -> Result<String> {

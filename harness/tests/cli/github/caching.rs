@@ -1,4 +1,5 @@
-//! The workflow and the action compile nothing twice, by the count of the compiler's real starts.
+//! The workflow and the action compile nothing twice, by the count of the compiler's real starts,
+//! and carry results from run to run.
 
 use super::release::{generated_workflow, job_with_action, server_with_release};
 use super::runner::{Event, Mishap, Runner};
@@ -137,6 +138,40 @@ fn a_build_that_fails_or_runs_out_of_time_says_so_and_the_next_run_goes_on() {
 
 mod needs_cross {
     use super::*;
+
+    #[test]
+    fn a_push_reuses_the_results_of_pushes_and_none_of_a_pull_request() {
+        let project = Project::with_tool("[x86_64, s390x]", "pipelines: { p: 'tool cat {input}' }");
+        let add_case = |name: &str| project.write(&format!("in/{name}.txt"), name);
+        add_case("b");
+        let server = server_with_release();
+        let workflow = generated_workflow(&project, "shards: 1, why: false");
+        let action = job_with_action("");
+        let mut runner = Runner::new(&project, &server);
+        runner
+            .run(Event::Push, &workflow)
+            .passed_except(&["host-llvm: skipped"]);
+        add_case("c");
+        runner.run(Event::PullRequest, &workflow);
+        // One result is always audited.
+        let reused_of_main = "Reused from earlier runs with the same inputs: 1 emulated result.";
+        assert!(server.summary("samebits").contains(reused_of_main));
+
+        for (event, workflow, expected) in [
+            (Event::PullRequestTarget, &workflow, true),
+            (Event::Push, &workflow, true),
+            (Event::PullRequestTarget, &action, false),
+            (Event::Push, &action, false),
+        ] {
+            runner.run(event, workflow);
+            let summary = server.summary("samebits");
+            assert!(summary.starts_with("## Passed: 3 cases"), "{summary}");
+            assert_eq!(summary.contains("Reused"), expected, "{summary}");
+            assert_eq!(summary.contains(reused_of_main), expected, "{summary}");
+        }
+        runner.run(Event::Push, &action);
+        assert!(server.summary("samebits").contains("2 emulated results."));
+    }
 
     /// Keys hold the Debian release, so on a bare Ubuntu runner the host's would never be built.
     #[test]

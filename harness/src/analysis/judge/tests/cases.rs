@@ -588,7 +588,12 @@ fn the_likely_cause_follows_from_which_targets_agree() {
 /// merged run is joined from pieces, of which none may have had both sides of a difference.
 #[test]
 fn a_finding_has_the_caveats_that_apply() {
-    let warm = |run| changed(run, |run| run.cases[0].outcomes[2].warm = names(&["opt"]));
+    let last_warm = |run| changed(run, |run| run.cases[0].outcomes[2].warm = names(&["opt"]));
+    let warm = |run| {
+        changed(last_warm(run), |run| {
+            run.cases[0].outcomes[1].warm = names(&["opt"])
+        })
+    };
     let saved_as = Caveat::SavedAs {
         file: "a.mlir".into(),
         form: Form::Crlf,
@@ -606,6 +611,7 @@ fn a_finding_has_the_caveats_that_apply() {
             vec![Caveat::FailsOnEveryTarget, saved_as],
         ),
         (warm(reordered()), vec![Caveat::NotConfirmedCold]),
+        (warm(on_all(fails("no"))), vec![Caveat::FailsOnEveryTarget]),
         (
             changed(warm(reordered()), |run| {
                 run.cases[0].differs_only_when_merged = true

@@ -22,7 +22,7 @@ use super::queue::Estimate;
 use super::reuse::{Reuse, Subject};
 use super::scratch::{CaseFolder, Nesting, Scratch, first_footprint};
 use super::shake::Shaker;
-use super::warm_plan::{self, WarmPlanner};
+use super::warm_plan::{self, Uses, WarmPlanner};
 use super::{Cell, Job, Repeats, Trial};
 use crate::base::digest::Digest;
 use crate::engine::cases::{Case, Plan, Script};
@@ -55,6 +55,7 @@ pub struct Executor<'a> {
     estimates: Mutex<Vec<Estimate>>,
     /// The hashes of each case's goldens. Empty outside `run_all`.
     goldens: Vec<Vec<Digest>>,
+    uses: Uses<'a>,
     helpers: &'a Helpers,
     /// `None` outside `run_all`, and where no result could be reused.
     reuse: Option<Reuse>,
@@ -80,10 +81,13 @@ impl<'a> Executor<'a> {
             .map(|ready| world_of(config, ready, scratch.path(TOOLS)))
             .collect::<Result<_>>()?;
         let observer = Observer::new(&scratch.bash)?;
-        let estimates = cases
-            .iter()
-            .map(|case| Estimate::of_file(&config.root.join(&case.file)))
-            .collect();
+        let uses = warm_plan::count_uses(config, cases);
+        let estimate = |case: &Case<'_>| {
+            let own = uses.iter().filter(|(tool, _)| case.mentions_word(tool));
+            let fewest = own.map(|(_, cases)| *cases).min();
+            Estimate::new(&config.root.join(&case.file), fewest.unwrap_or(cases.len()))
+        };
+        let estimates = cases.iter().map(estimate).collect();
         Ok(Self {
             config,
             cases,
@@ -97,6 +101,7 @@ impl<'a> Executor<'a> {
             symbolizer: Symbolizer::default(),
             estimates: Mutex::new(estimates),
             goldens: Vec::new(),
+            uses,
             helpers,
             reuse: None,
         })

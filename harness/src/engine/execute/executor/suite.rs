@@ -49,8 +49,7 @@ impl Executor<'_> {
             }
         }
         if !repeats.is_cold {
-            let uses = warm_plan::count_uses(self.config, self.cases);
-            self.launchers.warm_plan = self.warm_planner(cache).plan(repeats, &uses);
+            self.launchers.warm_plan = self.warm_planner(cache).plan(repeats, &self.uses);
         }
         let emulated: Vec<bool> = self.targets.iter().map(warm_plan::is_emulated).collect();
         // Only a native run can vouch for an earlier result.

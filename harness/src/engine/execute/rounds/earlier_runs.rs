@@ -13,7 +13,8 @@ use crate::base::digest::Digest;
 use crate::engine::execute::Trial;
 use crate::model::record::Outcome;
 
-/// For each target, one offer in so many is run anew, and at least one.
+/// For each target, one offer in so many is run anew, and at least one. The only offer is not, or
+/// a command for one case could never reuse anything.
 const ONE_AUDIT_IN: usize = 100;
 
 /// What the other runs of a case showed when a result was made. It is stored with the result.
@@ -96,13 +97,15 @@ impl EarlierRuns {
         }
         for mut oldest in by_target.into_values() {
             oldest.sort();
-            oldest.truncate(oldest.len().div_ceil(ONE_AUDIT_IN));
+            let offers = oldest.len();
+            oldest.truncate(offers.div_ceil(ONE_AUDIT_IN).min(offers - 1));
             for (_, cell) in oldest {
                 self.audits.extend(self.offers.remove_entry(&cell));
                 cells.push(cell);
             }
         }
         self.audits.sort_by_key(|(cell, _)| *cell);
+        cells.sort();
         cells
     }
 

@@ -195,6 +195,7 @@ impl TargetRuns {
         };
         own.result == others.result
             && own.outputs.agrees_with(&others.outputs)
+            && self.rejection == other.rejection
             && self.stderr.first() == other.stderr.first()
     }
 

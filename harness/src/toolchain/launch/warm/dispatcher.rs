@@ -85,7 +85,7 @@ impl<'a> Dispatcher<'a> {
                     .ok_or_else(|| Declined::step("it was ended while its server loaded"))?;
                 // A rehearsal may end the server, and a fork costs less than loading again.
                 if let Fork::Spare(spare) = server.fork() {
-                    self.cache().add(key, *spare);
+                    self.cache().add_spare(key, *spare);
                 }
                 Ok::<_, Declined>(server)
             }
@@ -159,7 +159,7 @@ impl<'a> Dispatcher<'a> {
             return Some(server);
         }
         match server.fork() {
-            Fork::Spare(spare) => self.cache().add(key, *spare),
+            Fork::Spare(spare) => self.cache().add_spare(key, *spare),
             Fork::NoSpare => {}
             Fork::ServerLost => {
                 let id = server.id();

@@ -45,6 +45,8 @@ pub struct ServerCache {
 struct IdleServer {
     key: Key,
     server: Server,
+    /// It has run no step of its own.
+    is_spare: bool,
 }
 
 struct Measurement {
@@ -124,7 +126,11 @@ impl ServerCache {
     /// Takes back a server that has survived its step.
     pub fn put_back(&mut self, key: Key, server: Server) {
         self.histories.entry(key).or_default().has_survived_a_step = true;
-        self.add(key, server);
+        self.add(IdleServer {
+            key,
+            server,
+            is_spare: false,
+        });
     }
 
     /// Notes that a step ended the server `id`.
@@ -142,15 +148,25 @@ impl ServerCache {
         self.sizes.remove(&id);
     }
 
-    /// Adds an idle server, and evicts the least recently used until the rest fit.
-    pub fn add(&mut self, key: Key, server: Server) {
-        self.idle.push(IdleServer { key, server });
+    pub fn add_spare(&mut self, key: Key, server: Server) {
+        self.add(IdleServer {
+            key,
+            server,
+            is_spare: true,
+        });
+    }
+
+    /// Adds an idle server, and evicts others until the rest fit: first the spares, and then the
+    /// least recently used.
+    fn add(&mut self, idle: IdleServer) {
+        self.idle.push(idle);
         self.measure_idle_servers();
         while self.idle.len() > MOST_IDLE
             || (self.total_size() > self.budget && !self.idle.is_empty())
         {
-            let oldest = self.idle.remove(0);
-            self.forget(oldest.server.id());
+            let spare = self.idle.iter().position(|idle| idle.is_spare);
+            let evicted = self.idle.remove(spare.unwrap_or(0));
+            self.forget(evicted.server.id());
         }
     }
 

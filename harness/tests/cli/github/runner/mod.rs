@@ -24,6 +24,8 @@ use syntax::{Job, Table, Workflow, parse};
 pub enum Event {
     Push,
     PullRequest,
+    /// A fork's code, in a run that counts as the base branch's.
+    PullRequestTarget,
     /// The end of the run before, which a fork's pull request started.
     ForksRunEnded,
 }
@@ -32,7 +34,7 @@ impl Event {
     fn git_ref(self) -> &'static str {
         match self {
             Self::PullRequest => "refs/pull/1/merge",
-            Self::Push | Self::ForksRunEnded => DEFAULT_REF,
+            Self::Push | Self::PullRequestTarget | Self::ForksRunEnded => DEFAULT_REF,
         }
     }
 }
@@ -166,7 +168,9 @@ impl<'a> Runner<'a> {
     fn payload(&self) -> Value {
         match self.event {
             Event::Push => json!({}),
-            Event::PullRequest => json!({ "pull_request": { "head": { "sha": self.sha } } }),
+            Event::PullRequest | Event::PullRequestTarget => {
+                json!({ "pull_request": { "head": { "sha": self.sha } } })
+            }
             Event::ForksRunEnded => json!({
                 "repository": { "default_branch": "main" },
                 "workflow_run": {
@@ -182,6 +186,7 @@ impl<'a> Runner<'a> {
         let (event_name, ref_name, base_ref) = match self.event {
             Event::Push => ("push", "main", ""),
             Event::PullRequest => ("pull_request", "1/merge", "main"),
+            Event::PullRequestTarget => ("pull_request_target", "main", "main"),
             Event::ForksRunEnded => ("workflow_run", "main", ""),
         };
         json!({

@@ -3,6 +3,9 @@
 //! A round is written as its jobs, each with its target and trial. Target `n` is native, and any
 //! other is emulated. Where there are several cases, the case's number comes before the target.
 
+mod reusing;
+mod warm;
+
 use std::collections::BTreeMap;
 
 use super::*;
@@ -134,10 +137,22 @@ fn either(condition: bool, if_true: Outcome, if_false: Outcome) -> Outcome {
 struct Observed {
     job: Job,
     role: Role,
+    outcome: Outcome,
 }
 
 /// Plays the executor's part. Round `n` ends at `n` minutes.
 fn simulate(setup: Setup, behaviour: Behaviour) -> (Vec<Vec<Observed>>, Rounds<'static>) {
+    simulate_after(&Earlier::new(), setup, behaviour)
+}
+
+/// The results that an earlier run has kept, and when each was made.
+type Earlier = BTreeMap<Cell, (Outcome, Backing, i64)>;
+
+fn simulate_after(
+    earlier: &Earlier,
+    setup: Setup,
+    behaviour: Behaviour,
+) -> (Vec<Vec<Observed>>, Rounds<'static>) {
     let targets: Vec<char> = setup.targets.chars().collect();
     let emulated: Vec<bool> = targets.iter().map(|target| *target != 'n').collect();
     let expected = (0..setup.cases).map(|case| Expected {
@@ -147,6 +162,9 @@ fn simulate(setup: Setup, behaviour: Behaviour) -> (Vec<Vec<Observed>>, Rounds<'
         flaky_on: setup.flaky_on.to_vec(),
     });
     let mut rounds = Rounds::new(setup.repeats, &emulated, expected.collect(), &Outputs);
+    for (cell, (outcome, backing, ran_at)) in earlier {
+        rounds.offer(*cell, Offer::new(outcome, *backing, *ran_at));
+    }
     let mut history = Vec::new();
     while let Some(jobs) = rounds.next_round() {
         let round = history.len();
@@ -154,7 +172,9 @@ fn simulate(setup: Setup, behaviour: Behaviour) -> (Vec<Vec<Observed>>, Rounds<'
         let mut observed = Vec::new();
         for job in jobs {
             let runs_once = setup.repeats.times(emulated[job.target]) == 1;
-            let is_warm = round == 0 && runs_once && setup.repeats.may_start_warm();
+            let is_warm = (runs_once || job.trial == Trial::WarmAgain)
+                && rounds.may_start_warm()
+                && setup.repeats.may_start_warm();
             let mut outcome = behaviour(&Run {
                 case: job.case,
                 target: targets[job.target],
@@ -165,8 +185,12 @@ fn simulate(setup: Setup, behaviour: Behaviour) -> (Vec<Vec<Observed>>, Rounds<'
             if is_warm && outcome.result != TestResult::Unsupported {
                 outcome.warm = vec!["opt".into()];
             }
+            if job.trial == Trial::Reused {
+                outcome = earlier[&job.cell()].0.clone();
+                outcome.is_reused = true;
+            }
             let role = rounds.observe(&job, &outcome, Duration::from_secs(60 * round as u64));
-            observed.push(Observed { job, role });
+            observed.push(Observed { job, role, outcome });
         }
         history.push(observed);
     }
@@ -265,11 +289,8 @@ fn a_case_that_has_been_flaky_is_repeated_there_unless_it_has_varied_already() {
         ["n Again", "q Cold", "q Again"]
             .map(|trial| jobs.iter().filter(|job| *job == trial).count())
     };
-    assert_eq!(
-        trials(&[0], |_| prints("same")),
-        [1 + REPEATS_WHEN_FLAKY, 0, 0]
-    );
-    assert_eq!(trials(&[1], |_| prints("same")), [1, 1, REPEATS_WHEN_FLAKY]);
+    assert_eq!(trials(&[0], |_| prints("same")), [REPEATS_WHEN_FLAKY, 0, 0]);
+    assert_eq!(trials(&[1], |_| prints("same")), [0, 1, REPEATS_WHEN_FLAKY]);
     assert_eq!(trials(&[0], |run| prints(run.round))[0], 1);
 }
 
@@ -280,7 +301,7 @@ fn a_finding_is_confirmed_by_cold_runs() {
             name: "a warm difference",
             setup: WARM,
             behaviour: |run| prints(run.target),
-            rounds: &["n Again", "n Again, q ColdRepeat"],
+            rounds: &["n WarmAgain", "n Again, q ColdRepeat"],
         },
         Row {
             name: "a cold difference",
@@ -313,7 +334,7 @@ fn a_finding_is_confirmed_by_cold_runs() {
                 ..WARM
             },
             behaviour: |_| prints("new"),
-            rounds: &["n Again", "n Again, q ColdRepeat"],
+            rounds: &["n WarmAgain", "n Again, q Audit"],
         },
         Row {
             name: "a known case that agrees",
@@ -322,13 +343,13 @@ fn a_finding_is_confirmed_by_cold_runs() {
                 ..WARM
             },
             behaviour: |_| prints("same"),
-            rounds: &["n Again", "q Cold"],
+            rounds: &["n WarmAgain", "q Cold"],
         },
         Row {
             name: "a crash that XFAIL excuses",
             setup: WARM,
             behaviour: |_| outcome(TestResult::Xfail, "", Some(Exit::Signal(6))),
-            rounds: &["n Again", "q Cold"],
+            rounds: &["n WarmAgain", "q Cold"],
         },
     ]);
 }
@@ -340,7 +361,7 @@ fn a_target_that_is_flaky_does_not_run_again() {
             name: "natively",
             setup: WARM,
             behaviour: |run| either(run.target == 'n', prints(run.round), prints(0)),
-            rounds: &["n Again", "q ColdRepeat"],
+            rounds: &["n WarmAgain", "n Again", "q ColdRepeat"],
         },
         Row {
             name: "under QEMU",
@@ -364,19 +385,19 @@ fn only_standard_error_that_has_not_varied_is_confirmed() {
             name: "a steady difference",
             setup: WARM,
             behaviour: |run| saying(format!("on {}\n", run.target)),
-            rounds: &["n Again", "n Again, q ColdRepeat"],
+            rounds: &["n WarmAgain", "n Again, q ColdRepeat"],
         },
         Row {
             name: "it varies natively, so there is only the audit",
             setup: WARM,
             behaviour: |run| saying(format!("{} ticks\n", run.round * 10 + run.target as usize)),
-            rounds: &["n Again", "q Audit"],
+            rounds: &["n WarmAgain", "n Again", "q Audit"],
         },
         Row {
             name: "a steady difference beside a varying line",
             setup: WARM,
             behaviour: |run| saying(format!("{} ticks\non {}\n", run.round, run.target)),
-            rounds: &["n Again", "n Again, q ColdRepeat", "q Again"],
+            rounds: &["n WarmAgain", "n Again", "n Again, q ColdRepeat", "q Again"],
         },
         Row {
             name: "it varies only under QEMU",
@@ -385,7 +406,7 @@ fn only_standard_error_that_has_not_varied_is_confirmed() {
                 let ticks = if run.target == 'n' { 0 } else { run.round + 1 };
                 saying(format!("{ticks} ticks\n"))
             },
-            rounds: &["n Again", "n Again, q ColdRepeat", "q Again"],
+            rounds: &["n WarmAgain", "n Again, q ColdRepeat", "q Again"],
         },
     ]);
 }
@@ -400,7 +421,7 @@ fn the_files_that_a_step_wrote_count_like_its_output() {
             name: "a difference",
             setup: WARM,
             behaviour: |run| writing(run.target),
-            rounds: &["n Again", "n Again, q ColdRepeat"],
+            rounds: &["n WarmAgain", "n Again, q ColdRepeat"],
         },
         Row {
             name: "one side was not observed",
@@ -432,7 +453,7 @@ fn one_rejection_on_every_target_is_no_failure() {
             name: "not applicable",
             setup: WARM,
             behaviour: |_| rejects("no such op"),
-            rounds: &["n Again", "q Audit"],
+            rounds: &["n WarmAgain", "q Audit"],
         },
         Row {
             name: "not applicable where it is supported",
@@ -447,159 +468,13 @@ fn one_rejection_on_every_target_is_no_failure() {
             name: "each target has its own diagnostic",
             setup: WARM,
             behaviour: |run| rejects(run.target),
-            rounds: &["n Again", "n Again, q ColdRepeat"],
+            rounds: &["n WarmAgain", "n Again, q ColdRepeat"],
         },
         Row {
             name: "one target fails in another way",
             setup: WARM,
             behaviour: |run| either(run.target == 'n', rejects("no such op"), fails()),
-            rounds: &["n Again", "n Again, q ColdRepeat"],
-        },
-    ]);
-}
-
-#[test]
-fn a_warm_run_that_differs_is_put_down_to_the_case_or_the_launcher() {
-    const PROBES: &str = "q MovedHeap, q Shifted(1), q Shifted(43)";
-    let one_target = Setup {
-        targets: "q",
-        ..WARM
-    };
-    check(&[
-        Row {
-            name: "the case reads the clock",
-            setup: one_target,
-            behaviour: |run| prints(run.round),
-            rounds: &["q Audit", "q Again"],
-        },
-        Row {
-            name: "the case depends on addresses",
-            setup: one_target,
-            behaviour: |run| prints(run.is_warm || run.trial == Trial::Shifted(43)),
-            rounds: &["q Audit", "q Again", PROBES],
-        },
-        Row {
-            name: "the launcher changes the output",
-            setup: one_target,
-            behaviour: |run| prints(run.is_warm),
-            rounds: &[
-                "q Audit",
-                "q Again",
-                PROBES,
-                "fault: `opt` prints something else",
-            ],
-        },
-        Row {
-            name: "the launcher makes it fail",
-            setup: one_target,
-            behaviour: |run| either(run.is_warm, fails(), prints("same")),
-            rounds: &[
-                "q ColdRepeat",
-                "q Again",
-                PROBES,
-                "fault: `opt` has exit status 1 warm and exit status 0 cold",
-            ],
-        },
-        Row {
-            name: "a cold failure is confirmed, which is its plain repeat",
-            setup: one_target,
-            behaviour: |run| either(run.is_warm, prints("same"), fails()),
-            rounds: &[
-                "q Audit",
-                "q Again",
-                PROBES,
-                "fault: `opt` has exit status 0 warm and exit status 1 cold",
-            ],
-        },
-        Row {
-            name: "one fault has every warm case of its tool redone",
-            setup: Setup {
-                cases: 5,
-                ..one_target
-            },
-            behaviour: |run| either(run.is_warm && run.case == 4, fails(), prints("same")),
-            rounds: &[
-                "0q Audit, 1q Audit, 2q Audit, 4q ColdRepeat",
-                "4q Again",
-                "4q MovedHeap, 4q Shifted(1), 4q Shifted(43)",
-                "3q First",
-                "fault: `opt` has exit status 1 warm and exit status 0 cold",
-            ],
-        },
-    ]);
-}
-
-#[test]
-fn one_fault_explains_the_other_mismatches_of_its_tool() {
-    let setup = Setup {
-        targets: "q",
-        cases: 40,
-        ..WARM
-    };
-    let (history, rounds) = simulate(setup, |run| either(run.is_warm, fails(), prints("same")));
-    let sizes: Vec<usize> = history.iter().map(Vec::len).collect();
-    // Two are repeated; then they get three probes each, while two more are repeated.
-    assert_eq!(sizes, [40, 40, 2, 8]);
-    assert_eq!(rounds.launcher_faults().len(), 1);
-}
-
-#[test]
-fn a_run_that_does_not_finish_is_not_repeated() {
-    let one_target = Setup {
-        targets: "q",
-        ..WARM
-    };
-    check(&[
-        Row {
-            name: "a cold timeout",
-            setup: COLD,
-            behaviour: |_| times_out(),
-            rounds: &[],
-        },
-        Row {
-            name: "a warm timeout is still replaced",
-            setup: WARM,
-            behaviour: |_| times_out(),
-            rounds: &["q Cold"],
-        },
-        Row {
-            name: "so is a warm obstacle",
-            setup: WARM,
-            behaviour: |_| is_obstructed(),
-            rounds: &["q Cold"],
-        },
-        Row {
-            name: "a cold run may be too slow for the case's limit",
-            setup: one_target,
-            behaviour: |run| either(run.is_warm, fails(), times_out()),
-            rounds: &["q ColdRepeat"],
-        },
-        Row {
-            name: "an audit may not",
-            setup: one_target,
-            behaviour: |run| either(run.is_warm, prints("same"), times_out()),
-            rounds: &[
-                "q Audit",
-                "fault: `opt` has exit status 0 warm and no end cold",
-            ],
-        },
-        Row {
-            name: "the warm run hid an obstacle",
-            setup: Setup {
-                is_known: true,
-                ..one_target
-            },
-            behaviour: |run| either(run.is_warm, prints("same"), is_obstructed()),
-            rounds: &[
-                "q Cold",
-                "fault: its steps agree as far as they go, and the rest does not",
-            ],
-        },
-        Row {
-            name: "an obstacle in a repeat ends the confirming there",
-            setup: COLD,
-            behaviour: |run| either(run.round == 1, is_obstructed(), fails()),
-            rounds: &["n Again", "q Again"],
+            rounds: &["n WarmAgain", "n Again, q ColdRepeat"],
         },
     ]);
 }
@@ -656,11 +531,11 @@ fn each_job_has_its_role_and_its_earliest_start() {
     let breaks: Behaviour = |run| either(run.round == 0, prints("same"), is_obstructed());
     for (setup, behaviour, round, name, role, not_before) in [
         (WARM, agrees, 0, "q First", Role::First, None),
-        (WARM, agrees, 1, "n Again", Role::Rerun, Some(1)),
+        (WARM, agrees, 1, "n WarmAgain", Role::Rerun, Some(1)),
         (WARM, agrees, 2, "q Audit", Role::First, None),
-        (WARM, differs, 2, "n Again", Role::Rerun, Some(61)),
+        (WARM, differs, 2, "n Again", Role::Rerun, Some(1)),
         (WARM, differs, 2, "q ColdRepeat", Role::First, Some(1)),
-        (WARM, breaks, 1, "n Again", Role::First, Some(1)),
+        (COLD, breaks, 1, "n Again", Role::First, Some(1)),
         (shaking, agrees, 2, "q Clock", Role::Rerun, None),
     ] {
         let (history, _) = simulate(setup, behaviour);

@@ -1,6 +1,7 @@
 //! Times samebits against the usual practice: lit, with the same tools behind scripts that start QEMU.
 //! `scripts/bench-speed` runs it, and `docs/performance.md` has the method.
 
+mod linking;
 mod lit;
 mod measure;
 mod observing;
@@ -22,7 +23,16 @@ use crate::statistics::median;
 use crate::workload::{NATIVE_TARGET, TARGETS, Workload};
 
 const ROUNDS: usize = 3;
-const PARTS: [&str; 5] = ["pipelines", "upstream", "observing", "faults", "overhead"];
+const PARTS: [&str; 7] = [
+    "pipelines",
+    "upstream",
+    "few",
+    "linking",
+    "observing",
+    "faults",
+    "overhead",
+];
+const FEW_TESTS: usize = 50;
 
 fn main() -> Result<()> {
     let parts = requested_parts()?;
@@ -39,10 +49,17 @@ fn main() -> Result<()> {
         let workload = Workload::upstream(&folder.path().join("upstream"))?;
         bars.push(compare_with_lit(&workload, jobs)?);
     }
+    if parts.contains(&"few") {
+        let workload = Workload::some_of_upstream(&folder.path().join("few"), FEW_TESTS)?;
+        bars.push(compare_with_lit(&workload, jobs)?);
+    }
     if !bars.is_empty() {
         let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join("speed.svg");
         std::fs::write(&file, plot::draw(&bars)?)?;
         println!("\nThe plot is {}", file.display());
+    }
+    if parts.contains(&"linking") {
+        linking::measure(jobs)?;
     }
     if parts.contains(&"observing") {
         let folder = folder.path().join("observing");
@@ -81,62 +98,29 @@ fn requested_parts() -> Result<Vec<&'static str>> {
 fn check_planted_faults(jobs: usize) -> Result<()> {
     println!("\nThe planted faults");
     let config = Path::new(env!("CARGO_MANIFEST_DIR")).join("faults.yaml");
-    let cold = Run::measure(&config, jobs, &["--cold", "--install"])?;
+    let cold = Run::measure(&config, jobs, &["--cold", "--fresh", "--install"])?;
     let mut warm_runs = Vec::new();
     for _ in 0..ROUNDS {
-        warm_runs.push(Run::measure(&config, jobs, &[])?);
+        warm_runs.push(Run::measure(&config, jobs, &["--fresh"])?);
     }
     cold.require_same(&warm_runs)
 }
 
-/// Prints the figures on the native target and on all three. Returns the times on all three.
+/// Prints the figures after a change, and those of a first run. Returns the times of the latter.
 fn compare_with_lit(workload: &Workload, jobs: usize) -> Result<Bars> {
     let lit = Lit::set_up(workload, jobs)?;
-    println!("\n{} on x86_64, one pass", workload.title);
-    let one_native_pass = ["--target", NATIVE_TARGET, "--repeat", "1"];
-    run_in_turn(workload, &lit, &[NATIVE_TARGET], &one_native_pass, jobs)?;
-
-    println!("\n{} on three targets", workload.title);
-    let (lit_seconds, warm_runs) = run_in_turn(workload, &lit, &TARGETS, &[], jobs)?;
-    let peak_bytes = warm_runs
-        .iter()
-        .map(|run| run.peak_bytes)
-        .max()
-        .unwrap_or(0);
     println!(
-        "  most memory: {} MB for each job",
-        peak_bytes / jobs as u64 / 1_000_000
+        "\n{} on three targets, after one file has changed",
+        workload.title
     );
+    let reusing = run_after_changes(workload, &lit, jobs)?;
 
-    let cold = Run::measure(&workload.config, jobs, &["--cold"])?;
-    println!("  --cold, once: {:.1} s", cold.seconds);
-    cold.require_same(&warm_runs)?;
-    Ok(Bars {
-        title: workload.title.clone(),
-        lit: lit_seconds,
-        cold: cold.seconds,
-        warm: median(warm_runs.iter().map(|run| run.seconds)),
-    })
-}
-
-/// Runs lit and then samebits in each round. Returns lit's median time and samebits's runs.
-fn run_in_turn(
-    workload: &Workload,
-    lit: &Lit,
-    lit_targets: &[&str],
-    samebits_args: &[&str],
-    jobs: usize,
-) -> Result<(f64, Vec<Run>)> {
-    let mut lit_times = Vec::new();
-    let mut speedups = Vec::new();
+    println!("{} on three targets, with --fresh", workload.title);
+    // One run of lit under QEMU takes long enough to even out the machine's noise.
+    let lit_run = lit.run(&TARGETS)?;
     let mut runs = Vec::new();
-    for round in 1..=ROUNDS {
-        let lit_run = lit.run(lit_targets)?;
-        let run = Run::measure(&workload.config, jobs, samebits_args)?;
-        println!(
-            "  round {round}: lit {:.2} s, samebits {:.2} s",
-            lit_run.seconds, run.seconds
-        );
+    for _ in 0..ROUNDS {
+        let run = Run::measure(&workload.config, jobs, &["--fresh"])?;
         // Without this check, one of the two could be faster by doing less.
         ensure!(
             lit_run.results == run.results(),
@@ -144,14 +128,50 @@ fn run_in_turn(
             lit_run.results,
             run.results()
         );
-        lit_times.push(lit_run.seconds);
-        speedups.push(lit_run.seconds / run.seconds);
         runs.push(run);
     }
+    let times = Vec::from_iter(runs.iter().map(|run| run.seconds));
+    let warm = median(times.iter().copied());
     println!(
-        "  {:.2} times lit's speed; both have {:?}",
-        median(speedups),
-        runs[0].results()
+        "  lit {:.1} s, samebits {times:.2?} s; both have {:?}",
+        lit_run.seconds, lit_run.results
     );
-    Ok((median(lit_times), runs))
+    println!("  {:.2} times lit's speed", lit_run.seconds / warm);
+    let peak_bytes = runs.iter().map(|run| run.peak_bytes).max().unwrap_or(0);
+    println!(
+        "  most memory: {} MB for each job",
+        peak_bytes / jobs as u64 / 1_000_000
+    );
+
+    let cold = Run::measure(&workload.config, jobs, &["--cold", "--fresh"])?;
+    println!("  --cold --fresh, once: {:.1} s", cold.seconds);
+    runs.push(reusing);
+    cold.require_same(&runs)?;
+    Ok(Bars {
+        title: workload.title.clone(),
+        lit: lit_run.seconds,
+        cold: cold.seconds,
+        warm,
+    })
+}
+
+/// In each round, changes a file and runs samebits, and then lit natively. Returns samebits's last run.
+fn run_after_changes(workload: &Workload, lit: &Lit, jobs: usize) -> Result<Run> {
+    let mut run = Run::measure(&workload.config, jobs, &[])?;
+    let mut ratios = Vec::new();
+    for round in 1..=ROUNDS {
+        workload.change_one_file(round)?;
+        run = Run::measure(&workload.config, jobs, &[])?;
+        let native = lit.run(&[NATIVE_TARGET])?;
+        println!(
+            "  round {round}: lit on x86_64 alone {:.2} s, samebits {:.2} s",
+            native.seconds, run.seconds
+        );
+        ratios.push(run.seconds / native.seconds);
+    }
+    println!(
+        "  {:.2} times as long as one native run of lit",
+        median(ratios)
+    );
+    Ok(run)
 }

@@ -21,8 +21,15 @@ pub fn measure(workload: &Workload, jobs: usize) -> Result<()> {
     let mut ratios = Vec::new();
     for round in 1..=ROUNDS {
         let (observed, blind) = std::thread::scope(|scope| {
-            let blind = scope.spawn(|| Run::measure_with(&workload.config, jobs, withhold_seccomp));
-            (Run::measure(&workload.config, jobs, &[]), blind.join())
+            let blind = scope.spawn(|| {
+                Run::measure_with(&workload.config, jobs, |command| {
+                    withhold_seccomp(command.arg("--fresh"))
+                })
+            });
+            (
+                Run::measure(&workload.config, jobs, &["--fresh"]),
+                blind.join(),
+            )
         });
         let (observed, blind) = (observed?, blind.ok().context("a run panicked")??);
         ensure!(

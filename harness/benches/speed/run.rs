@@ -86,7 +86,7 @@ impl Run {
     pub fn require_same(&self, warm_runs: &[Self]) -> Result<()> {
         let mut flaky = BTreeSet::new();
         for warm in warm_runs {
-            println!("  {}", warm.warm_start_summary()?);
+            println!("  {}", warm.shortcuts()?);
             self.require_same_as(warm, &mut flaky)?;
         }
 
@@ -132,14 +132,14 @@ impl Run {
         Ok(())
     }
 
-    /// The line of progress that says how the warm steps were checked. Fails if there were none.
-    fn warm_start_summary(&self) -> Result<&str> {
-        let line = self
-            .progress
-            .lines()
-            .find(|line| line.contains(" by running "))
-            .with_context(|| format!("nothing ran warm:\n{}", self.progress))?;
-        Ok(line.trim())
+    /// The lines of progress that say what was warm or reused. Fails if nothing was.
+    fn shortcuts(&self) -> Result<String> {
+        let lines = self.progress.lines().map(str::trim);
+        let lines =
+            lines.filter(|line| line.starts_with("Checked ") || line.starts_with("Reused "));
+        let lines = Vec::from_iter(lines);
+        ensure!(!lines.is_empty(), "nothing ran warm:\n{}", self.progress);
+        Ok(lines.join(". "))
     }
 
     /// Whether 40 cold native runs of a case disagree. A usual run has only two, which catch a rare

@@ -61,6 +61,8 @@ pub struct Workload {
     pub config: PathBuf,
     /// The `.mlir` files below it are lit's tests.
     pub tests: PathBuf,
+    /// The file that `change_one_file` changes.
+    changing: PathBuf,
 }
 
 /// The start of a configuration for Debian's MLIR on every target.
@@ -96,26 +98,36 @@ impl Workload {
             format!("{} pipeline cases", kernels.len() * PIPELINES.len()),
             folder,
             &cases,
+            kernels.first().context("there is no kernel")?,
         )
     }
 
     /// A part of upstream MLIR's own lit suite.
     pub fn upstream(folder: &Path) -> Result<Self> {
-        let upstream =
-            PathBuf::from(std::env::var("MLIR_TESTS").context("run scripts/bench-speed")?);
-        let mut tests = 0;
-        for part in UPSTREAM_FOLDERS {
-            tests += copy_tests(&upstream.join(part), &folder.join("tests").join(part))?.len();
+        Self::of_tests(folder, &copy_upstream_tests(folder)?)
+    }
+
+    /// So many tests of that part, evenly spread over it.
+    pub fn some_of_upstream(folder: &Path, count: usize) -> Result<Self> {
+        let all = copy_upstream_tests(folder)?;
+        let kept = Vec::from_iter((0..count).map(|number| all[number * all.len() / count].clone()));
+        for test in all.iter().filter(|test| !kept.contains(test)) {
+            fs::remove_file(test)?;
         }
+        Self::of_tests(folder, &kept)
+    }
+
+    fn of_tests(folder: &Path, tests: &[PathBuf]) -> Result<Self> {
         Self::new(
-            format!("{tests} upstream tests"),
+            format!("{} upstream tests", tests.len()),
             folder,
             "suites: { mlir: { path: tests, suffixes: [.mlir] } }\n",
+            tests.first().context("there is no test")?,
         )
     }
 
     /// `cases` is the part of the configuration that says what to run.
-    fn new(title: String, folder: &Path, cases: &str) -> Result<Self> {
+    fn new(title: String, folder: &Path, cases: &str, changing: &Path) -> Result<Self> {
         let config = folder.join("samebits.yaml");
         write(&config, stock_mlir_config() + cases)?;
         Ok(Self {
@@ -123,8 +135,30 @@ impl Workload {
             folder: folder.to_owned(),
             config,
             tests: folder.join("tests"),
+            changing: changing.to_owned(),
         })
     }
+
+    /// Adds a function whose name has `number` to one kernel or test.
+    pub fn change_one_file(&self, number: usize) -> Result<()> {
+        let function = format!("\nfunc.func @added_{number}() {{\n  return\n}}\n");
+        write(
+            &self.changing,
+            fs::read_to_string(&self.changing)? + &function,
+        )
+    }
+}
+
+fn copy_upstream_tests(folder: &Path) -> Result<Vec<PathBuf>> {
+    let upstream = PathBuf::from(std::env::var("MLIR_TESTS").context("run scripts/bench-speed")?);
+    let mut tests = Vec::new();
+    for part in UPSTREAM_FOLDERS {
+        tests.extend(copy_tests(
+            &upstream.join(part),
+            &folder.join("tests").join(part),
+        )?);
+    }
+    Ok(tests)
 }
 
 /// Writes `file`, and makes its folder first.

@@ -111,7 +111,7 @@ mod needs_cross {
         };
         assert_eq!(counted("tool echo", &[]), [2, 1, 1]);
         assert_eq!(counted("tool echo", &["--repeat", "3"]), [3, 3, 3]);
-        assert_eq!(counted("tool word", &["--repeat", "1"]), [2, 2, 2]);
+        assert_eq!(counted("tool word", &["--repeat", "1"]), [2, 1, 2]);
     }
 
     #[test]

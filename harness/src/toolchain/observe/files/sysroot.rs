@@ -37,6 +37,8 @@ pub fn find(
         };
         let place = walk(context, &inside, intent)?;
         if is_preferred(&context.actor.role, &asked.path, &place, intent) {
+            // The choice may rest on the host's lacking the file.
+            context.trace(|footprint| footprint.note(&asked.path));
             return Ok(Some(place.diverted()));
         }
     }

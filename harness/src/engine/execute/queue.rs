@@ -54,6 +54,8 @@ struct Lane {
 pub struct Queue<'a> {
     /// For each target.
     lanes: Mutex<Vec<Lane>>,
+    /// For each target, the index of the lane that has its jobs.
+    lane_of: Vec<usize>,
     /// For each case. They last from round to round.
     estimates: &'a Mutex<Vec<Estimate>>,
 }
@@ -77,10 +79,19 @@ impl<'a> Queue<'a> {
                 },
             });
         }
+        // Cold jobs gain nothing from keeping to a target, so the longest of all go first.
+        let mut lane_of = Vec::from_iter(0..emulated.len());
+        if !is_first_round && let Some(first) = emulated.iter().position(|is_emulated| *is_emulated)
+        {
+            for target in (0..emulated.len()).filter(|&target| emulated[target]) {
+                lane_of[target] = first;
+            }
+        }
         for job in jobs {
-            lanes[job.target].jobs.push(*job);
+            lanes[lane_of[job.target]].jobs.push(*job);
         }
         Self {
+            lane_of,
             lanes: Mutex::new(lanes),
             estimates,
         }
@@ -93,7 +104,7 @@ impl<'a> Queue<'a> {
         let mut estimates = lock(self.estimates);
         if let Some(Finished { job, milliseconds }) = finished {
             estimates[job.case].milliseconds.get_or_insert(milliseconds);
-            let own = &mut lanes[job.target];
+            let own = &mut lanes[self.lane_of[job.target]];
             if !own.jobs.is_empty() && own.wait(now).is_zero() {
                 return own.jobs.pop();
             }
@@ -212,6 +223,17 @@ mod tests {
             let taken = std::iter::from_fn(|| queue.next(None, Duration::ZERO));
             assert_eq!(taken.map(|job| job.case).collect::<Vec<_>>(), expected);
         }
+    }
+
+    #[test]
+    fn the_longest_cold_jobs_go_first_on_whichever_target() {
+        let cold = Trial::Cold { is_repeat: false };
+        let jobs =
+            [(0, 0), (1, 1), (2, 0), (0, 1)].map(|(case, target)| Job::new(case, target, cold));
+        let estimates = estimates();
+        let queue = Queue::new(&jobs, &[true, true], &estimates);
+        let taken = std::iter::from_fn(|| queue.next(None, Duration::ZERO));
+        assert_eq!(taken.map(|job| job.case).collect::<Vec<_>>(), [1, 2, 0, 0]);
     }
 
     #[test]

@@ -34,6 +34,7 @@ pub struct Candidate<'a> {
     pub hash: Digest,
     /// The tools that started warm.
     pub tools: &'a [String],
+    pub steps: usize,
     /// Its servers were seen to use nothing of a case as they loaded, and natively it does the same
     /// warm and cold. Only a fault that needs QEMU is left for an audit to find.
     pub is_already_checked: bool,
@@ -41,9 +42,16 @@ pub struct Candidate<'a> {
 
 /// Returns the cells, each one case on one target, to run again cold.
 pub fn choose(mut candidates: Vec<Candidate<'_>>) -> HashSet<Cell> {
-    // A shuffle that is the same for the same outputs.
     candidates.sort_by_cached_key(|candidate| {
-        Digest::of(format!("{} {}", candidate.id, candidate.hash).as_bytes())
+        // Each step is a cold start. What is left to find after a native check shows in any one.
+        let cost = if candidate.is_already_checked {
+            candidate.steps
+        } else {
+            0
+        };
+        // A shuffle that is the same for the same outputs.
+        let chance = Digest::of(format!("{} {}", candidate.id, candidate.hash).as_bytes());
+        (cost, chance)
     });
     let mut by_target_and_tool: BTreeMap<_, Vec<&Candidate<'_>>> = BTreeMap::new();
     for candidate in &candidates {
@@ -103,11 +111,16 @@ mod tests {
                     id,
                     hash: Digest::of(b""),
                     tools: if case < 1001 { &common } else { &seldom },
+                    steps: if case == 1005 { 1 } else { 2 },
                     is_already_checked: target == 2,
                 });
             }
         }
         let chosen = choose(candidates);
+        assert!(chosen.contains(&Cell {
+            case: 1005,
+            target: 2
+        }));
         for (target, expected) in [(1, [2, 19, 3]), (2, [2, 4, 1])] {
             let among = |cases: Range<usize>| {
                 cases

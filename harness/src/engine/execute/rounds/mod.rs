@@ -384,6 +384,7 @@ impl<'a> Rounds<'a> {
                     id: &case.expected.id,
                     hash: finished.hash,
                     tools: &warm.tools,
+                    steps: warm.step_count(),
                     is_already_checked: warm.was_observed && case.is_natively_alike_warm(),
                 });
             }

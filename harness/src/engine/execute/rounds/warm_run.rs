@@ -62,6 +62,10 @@ impl WarmRun {
         })
     }
 
+    pub fn step_count(&self) -> usize {
+        self.steps.len()
+    }
+
     /// The time limit for the cold run that checks this one. It is so long that reaching it shows a
     /// fault, and not just a slower start.
     pub fn audit_limit(&self) -> Duration {

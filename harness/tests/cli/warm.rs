@@ -286,6 +286,9 @@ mod needs_cross {
             &["000"],
             "`tool` on aarch64, s390x: fewer than 8 cases",
         );
+        let with_native = self::project("[x86_64, s390x]", 4, "pipelines: { p: tool show }");
+        with_native.run(&[]).says("1 of 4 warm results");
+        starts_cold(&with_native, &["000"], "fewer than 4 cases");
         starts_cold(&project, &["--repeat", "2"], "--repeat");
         project.edit(
             "samebits.yaml",

@@ -25,9 +25,11 @@ use crate::toolchain::launch::warm::shim;
 use crate::toolchain::launch::{AnyLauncher, Declined, Invocation};
 use crate::toolchain::observe::{Observer, Service};
 
-/// A tool that fewer cases use starts cold. A server's first step, and the cold runs that
-/// check its results, can cost as much as four cold starts.
-pub const FEWEST_WARM_CASES: usize = 8;
+/// A tool that fewer cases use starts cold. A server's first step, and the three cold runs that
+/// check its results, already cost as much as four cold starts.
+const FEWEST_CASES_FOR_THREE_AUDITS: usize = 8;
+/// The same where a native target's warm repeats leave only one such run to make.
+pub const FEWEST_WARM_CASES: usize = 4;
 
 /// For each tool, the number of cases that may start it.
 pub type Uses<'a> = IndexMap<&'a str, usize>;
@@ -130,8 +132,13 @@ impl WarmPlanner<'_> {
         if repeating.len() == self.targets.len() {
             return WarmPlan::default();
         }
+        let fewest = if repeating.is_empty() {
+            FEWEST_CASES_FOR_THREE_AUDITS
+        } else {
+            FEWEST_WARM_CASES
+        };
         let mut plan = WarmPlan {
-            shims: self.find_shims(uses),
+            shims: self.find_shims(uses, fewest),
             repeating,
             ..WarmPlan::default()
         };
@@ -151,9 +158,9 @@ impl WarmPlanner<'_> {
     }
 
     /// Finds the shim of each target and tool that can start warm, and reports the rest.
-    fn find_shims(&self, uses: &Uses<'_>) -> HashMap<(usize, String), PathBuf> {
+    fn find_shims(&self, uses: &Uses<'_>, fewest: usize) -> HashMap<(usize, String), PathBuf> {
         let attempts = in_parallel(self.targets, self.threads, |ready| {
-            self.try_tools(ready, uses)
+            self.try_tools(ready, uses, fewest)
         });
 
         let mut shims = HashMap::new();
@@ -188,15 +195,19 @@ impl WarmPlanner<'_> {
     }
 
     /// For each tool that is used at all, its shim or the reason why it starts cold.
-    fn try_tools<'t>(&self, ready: &Ready<'_>, uses: &Uses<'t>) -> Vec<(&'t str, Result<PathBuf>)> {
+    fn try_tools<'t>(
+        &self,
+        ready: &Ready<'_>,
+        uses: &Uses<'t>,
+        fewest: usize,
+    ) -> Vec<(&'t str, Result<PathBuf>)> {
         let mut attempts = Vec::new();
         let mut rarely_used = Vec::new();
         for (&tool, &cases) in uses {
-            if cases >= FEWEST_WARM_CASES {
+            if cases >= fewest {
                 attempts.push((tool, self.proved_shim(tool, ready)));
             } else if cases > 0 {
-                let reason =
-                    anyhow!("fewer than {FEWEST_WARM_CASES} cases would not repay a warm server");
+                let reason = anyhow!("fewer than {fewest} cases would not repay a warm server");
                 rarely_used.push((tool, Err(reason)));
             }
         }

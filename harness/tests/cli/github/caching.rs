@@ -139,38 +139,38 @@ fn a_build_that_fails_or_runs_out_of_time_says_so_and_the_next_run_goes_on() {
 mod needs_cross {
     use super::*;
 
-    #[test]
-    fn a_push_reuses_the_results_of_pushes_and_none_of_a_pull_request() {
+    /// One result is always audited, so of the base's two, one is reused.
+    fn only_the_bases_results_are_reused(workflow_of: fn(&Project) -> String, events: &[Event]) {
         let project = Project::with_tool("[x86_64, s390x]", "pipelines: { p: 'tool cat {input}' }");
-        let add_case = |name: &str| project.write(&format!("in/{name}.txt"), name);
-        add_case("b");
+        project.write("in/b.txt", "b");
         let server = server_with_release();
-        let workflow = generated_workflow(&project, "shards: 1, why: false");
-        let action = job_with_action("");
+        let workflow = workflow_of(&project);
         let mut runner = Runner::new(&project, &server);
-        runner
-            .run(Event::Push, &workflow)
-            .passed_except(&["host-llvm: skipped"]);
-        add_case("c");
-        runner.run(Event::PullRequest, &workflow);
-        // One result is always audited.
-        let reused_of_main = "Reused from earlier runs with the same inputs: 1 emulated result.";
-        assert!(server.summary("samebits").contains(reused_of_main));
-
-        for (event, workflow, expected) in [
-            (Event::PullRequestTarget, &workflow, true),
-            (Event::Push, &workflow, true),
-            (Event::PullRequestTarget, &action, false),
-            (Event::Push, &action, false),
-        ] {
-            runner.run(event, workflow);
+        runner.run(Event::Push, &workflow);
+        assert!(!server.summary("samebits").contains("Reused"));
+        project.write("in/c.txt", "c");
+        for event in events {
+            runner.run(*event, &workflow);
             let summary = server.summary("samebits");
             assert!(summary.starts_with("## Passed: 3 cases"), "{summary}");
-            assert_eq!(summary.contains("Reused"), expected, "{summary}");
-            assert_eq!(summary.contains(reused_of_main), expected, "{summary}");
+            assert!(summary.contains("inputs: 1 emulated result."), "{summary}");
         }
-        runner.run(Event::Push, &action);
-        assert!(server.summary("samebits").contains("2 emulated results."));
+    }
+
+    #[test]
+    fn a_push_reuses_the_results_of_pushes_and_none_of_a_pull_request() {
+        only_the_bases_results_are_reused(
+            |project| generated_workflow(project, "shards: 1, why: false"),
+            &[Event::PullRequest, Event::PullRequestTarget, Event::Push],
+        );
+    }
+
+    #[test]
+    fn the_action_saves_no_results_of_a_forks_code_either() {
+        only_the_bases_results_are_reused(
+            |_| job_with_action(""),
+            &[Event::PullRequestTarget, Event::Push],
+        );
     }
 
     /// Keys hold the Debian release, so on a bare Ubuntu runner the host's would never be built.

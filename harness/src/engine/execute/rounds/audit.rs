@@ -11,20 +11,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::Cell;
 use crate::base::digest::Digest;
 
-/// How many candidates are audited for each tool and target.
-struct Rate {
-    one_in: usize,
-    fewest: usize,
-}
-
-const USUAL: Rate = Rate {
-    one_in: 50,
-    fewest: 3,
-};
-const ALREADY_CHECKED: Rate = Rate {
-    one_in: 200,
-    fewest: 1,
-};
+/// For each tool and target, one candidate in `ONE_AUDIT_IN` is audited, and at least this many.
+const FEWEST_AUDITS: usize = 3;
+const ONE_AUDIT_IN: usize = 50;
+/// The same for the candidates that are already checked.
+const ONE_CHECKED_AUDIT_IN: usize = 200;
 
 /// A case that ran warm on a target and has no finding.
 pub struct Candidate<'a> {
@@ -40,8 +31,12 @@ pub struct Candidate<'a> {
     pub is_already_checked: bool,
 }
 
-/// Returns the cells, each one case on one target, to run again cold.
-pub fn choose(mut candidates: Vec<Candidate<'_>>) -> HashSet<Cell> {
+/// Returns the cells, each one case on one target, to run again cold. `audited_before` has the
+/// targets and tools of reused warm results, whose servers an earlier run has audited.
+pub fn choose(
+    mut candidates: Vec<Candidate<'_>>,
+    audited_before: &HashSet<(usize, &String)>,
+) -> HashSet<Cell> {
     candidates.sort_by_cached_key(|candidate| {
         // Each step is a cold start. What is left to find after a native check shows in any one.
         let cost = if candidate.is_already_checked {
@@ -62,20 +57,22 @@ pub fn choose(mut candidates: Vec<Candidate<'_>>) -> HashSet<Cell> {
     }
     by_target_and_tool
         .iter()
-        .flat_map(|(&(_, _, is_already_checked), shuffled)| {
-            let rate = if is_already_checked {
-                ALREADY_CHECKED
+        .flat_map(|(&(target, tool, is_already_checked), shuffled)| {
+            let count = if !is_already_checked {
+                shuffled.len().div_ceil(ONE_AUDIT_IN).max(FEWEST_AUDITS)
+            } else if audited_before.contains(&(target, tool)) {
+                shuffled.len() / ONE_CHECKED_AUDIT_IN
             } else {
-                USUAL
+                (shuffled.len() / ONE_CHECKED_AUDIT_IN).max(1)
             };
-            sample(shuffled, &rate)
+            sample(shuffled, count)
         })
         .collect()
 }
 
 /// The configuration's pipelines and suites, which are its groups of cases, take turns, so that a
 /// small one is not left out.
-fn sample(shuffled: &[&Candidate<'_>], rate: &Rate) -> Vec<Cell> {
+fn sample(shuffled: &[&Candidate<'_>], count: usize) -> Vec<Cell> {
     let mut seen_of_group: HashMap<Option<&str>, usize> = HashMap::new();
     let mut turns = Vec::new();
     for candidate in shuffled {
@@ -86,7 +83,7 @@ fn sample(shuffled: &[&Candidate<'_>], rate: &Rate) -> Vec<Cell> {
         *seen += 1;
     }
     turns.sort_by_key(|(turn, _)| *turn);
-    turns.truncate(shuffled.len().div_ceil(rate.one_in).max(rate.fewest));
+    turns.truncate(count);
     turns.into_iter().map(|(_, cell)| cell).collect()
 }
 
@@ -116,12 +113,12 @@ mod tests {
                 });
             }
         }
-        let chosen = choose(candidates);
+        let chosen = choose(candidates, &HashSet::new());
         assert!(chosen.contains(&Cell {
             case: 1005,
             target: 2
         }));
-        for (target, expected) in [(1, [2, 19, 3]), (2, [2, 4, 1])] {
+        for (target, expected) in [(1, [2, 19, 3]), (2, [2, 3, 1])] {
             let among = |cases: Range<usize>| {
                 cases
                     .filter(|&case| chosen.contains(&Cell { case, target }))

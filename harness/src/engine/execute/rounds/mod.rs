@@ -370,9 +370,15 @@ impl<'a> Rounds<'a> {
 
     fn choose_audits(&self) -> HashSet<Cell> {
         let mut candidates = Vec::new();
+        let mut audited_before = HashSet::new();
         for cell in self.cells() {
             let case = &self.cases[cell.case];
             let runs = self.runs(cell);
+            if runs.is_reused
+                && let Some(warm) = &runs.warm
+            {
+                audited_before.extend(warm.tools.iter().map(|tool| (cell.target, tool)));
+            }
             if let (Some(warm), Some(finished)) = (&runs.warm, &runs.finished)
                 && !runs.is_reused
                 && !self.earlier.was_audited(cell)
@@ -389,7 +395,7 @@ impl<'a> Rounds<'a> {
                 });
             }
         }
-        audit::choose(candidates)
+        audit::choose(candidates, &audited_before)
     }
 
     /// Puts each mismatch between a warm and a cold run down to the case or to the launcher, as

@@ -43,13 +43,13 @@ fn the_oldest_result_is_audited_and_the_rest_are_reused() {
 #[test]
 fn a_case_whose_native_output_has_changed_runs_again() {
     let (rounds, _) = second_run(|_| prints(false), |run| prints(run.case == 2));
-    assert_eq!(rounds, ["1q First, 2q First", "0q Reused", "2q Audit"]);
+    assert_eq!(rounds, ["1q First, 2q First", "0q Reused"]);
 
     fn saying(has_changed: bool) -> Outcome {
         changing_step(|step| complaining(step, &format!("{has_changed}\n")))
     }
     let (rounds, _) = second_run(|_| saying(false), |run| saying(run.case == 0));
-    assert_eq!(rounds, ["0q First, 2q First", "1q Reused", "0q Audit"]);
+    assert_eq!(rounds, ["0q First, 2q First", "1q Reused"]);
 }
 
 #[test]

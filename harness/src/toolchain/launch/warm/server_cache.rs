@@ -115,8 +115,10 @@ impl ServerCache {
             self.sizes.remove(&stale.server.id());
         }
         let has_spare = self.idle.iter().any(|spare| spare.key == key);
-        // A spare shares nearly all its memory, so a tenth of the budget is room enough for one.
-        let has_room = self.total_size() < self.budget / 10 * 9;
+        // A spare counts for half of what it shares. With less room it would be evicted at once, and
+        // forked again for every step.
+        let own_size = self.sizes.get(&server.id()).map_or(0, |size| size.bytes);
+        let has_room = self.total_size() + own_size / 2 + server.saved_bytes() < self.budget;
         Some(Taken {
             server,
             needs_spare: !has_spare && has_room,

@@ -31,11 +31,12 @@ pub struct Candidate<'a> {
     pub is_already_checked: bool,
 }
 
-/// Returns the cells, each one case on one target, to run again cold. `audited_before` has the
-/// targets and tools of reused warm results, whose servers an earlier run has audited.
+/// Returns the cells, each one case on one target, to run again cold. `checked_anyway` has the
+/// targets and tools for which some warm result is compared with a cold one in any case: to confirm
+/// a finding, or in the earlier run that made a reused result.
 pub fn choose(
     mut candidates: Vec<Candidate<'_>>,
-    audited_before: &HashSet<(usize, &String)>,
+    checked_anyway: &HashSet<(usize, &String)>,
 ) -> HashSet<Cell> {
     candidates.sort_by_cached_key(|candidate| {
         // Each step is a cold start. What is left to find after a native check shows in any one.
@@ -60,7 +61,7 @@ pub fn choose(
         .flat_map(|(&(target, tool, is_already_checked), shuffled)| {
             let count = if !is_already_checked {
                 shuffled.len().div_ceil(ONE_AUDIT_IN).max(FEWEST_AUDITS)
-            } else if audited_before.contains(&(target, tool)) {
+            } else if checked_anyway.contains(&(target, tool)) {
                 shuffled.len() / ONE_CHECKED_AUDIT_IN
             } else {
                 (shuffled.len() / ONE_CHECKED_AUDIT_IN).max(1)

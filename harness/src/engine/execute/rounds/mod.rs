@@ -50,6 +50,9 @@ enum Stage {
     /// audit such results.
     Recheck,
     Reuse,
+    /// The native runs that confirm findings. They are quick, and may show that a case is unstable. Its
+    /// slow emulated runs can then start with all the others, and not alone after them.
+    ConfirmNatively,
     /// Whatever the outcomes so far call for, until they call for nothing.
     FollowUp {
         round: u32,
@@ -116,7 +119,12 @@ impl<'a> Rounds<'a> {
     pub fn may_start_warm(&self) -> bool {
         !matches!(
             self.stage,
-            Some(Stage::FollowUp { .. } | Stage::Shake | Stage::ConfirmShake)
+            Some(
+                Stage::ConfirmNatively
+                    | Stage::FollowUp { .. }
+                    | Stage::Shake
+                    | Stage::ConfirmShake
+            )
         )
     }
 
@@ -129,7 +137,8 @@ impl<'a> Rounds<'a> {
             Some(Stage::Repeat { time }) => Stage::Repeat { time: time + 1 },
             Some(Stage::Corroborate) => Stage::Corroborate,
             Some(Stage::Recheck) => Stage::Reuse,
-            Some(Stage::Reuse) => Stage::FollowUp { round: 0 },
+            Some(Stage::Reuse) => Stage::ConfirmNatively,
+            Some(Stage::ConfirmNatively) => Stage::FollowUp { round: 0 },
             Some(Stage::FollowUp { round }) => Stage::FollowUp { round: round + 1 },
             Some(Stage::Shake) => Stage::ConfirmShake,
             Some(Stage::ConfirmShake) => return None,
@@ -144,7 +153,8 @@ impl<'a> Rounds<'a> {
                 Stage::Repeat { .. } => Stage::Corroborate,
                 Stage::Corroborate => Stage::Recheck,
                 Stage::Recheck => Stage::Reuse,
-                Stage::Reuse => Stage::FollowUp { round: 0 },
+                Stage::Reuse => Stage::ConfirmNatively,
+                Stage::ConfirmNatively => Stage::FollowUp { round: 0 },
                 Stage::FollowUp { .. } if self.repeats.shake => Stage::Shake,
                 _ => return None,
             };
@@ -173,7 +183,9 @@ impl<'a> Rounds<'a> {
             Trial::WarmAgain if !outcome.warm.is_empty() => return runs.add_warm_repeat(outcome),
             trial => {
                 match self.stage {
-                    Some(Stage::FollowUp { .. }) => runs.follow_ups.push(trial),
+                    Some(Stage::ConfirmNatively | Stage::FollowUp { .. }) => {
+                        runs.follow_ups.push(trial)
+                    }
                     Some(Stage::Corroborate) => runs.corroborating_runs += 1,
                     _ => {}
                 }
@@ -235,10 +247,12 @@ impl<'a> Rounds<'a> {
                 let job = |(cell, trial): (Cell, Trial)| Job::new(cell.case, cell.target, trial);
                 trials.into_iter().map(job).collect()
             }
+            Stage::ConfirmNatively => {
+                self.compare_stderr();
+                self.native_confirming_jobs()
+            }
             Stage::FollowUp { round } => {
-                for case in &mut self.cases {
-                    case.compare_stderr(self.blobs);
-                }
+                self.compare_stderr();
                 if round == 0 {
                     self.audits = self.choose_audits();
                 }
@@ -269,6 +283,24 @@ impl<'a> Rounds<'a> {
             }
         };
         cells.into_iter().map(job).collect()
+    }
+
+    fn compare_stderr(&mut self) {
+        for case in &mut self.cases {
+            case.compare_stderr(self.blobs);
+        }
+    }
+
+    fn native_confirming_jobs(&self) -> Vec<Job> {
+        let mut jobs = Vec::new();
+        for cell in self.cells() {
+            let runs = self.runs(cell);
+            if !runs.is_emulated && runs.warm.is_none() {
+                let trials = self.cases[cell.case].confirming_trials(cell.target);
+                jobs.extend(trials.into_iter().map(|trial| self.job(cell, trial)));
+            }
+        }
+        jobs
     }
 
     fn follow_up_jobs(&self, round: u32) -> Vec<Job> {
@@ -370,21 +402,18 @@ impl<'a> Rounds<'a> {
 
     fn choose_audits(&self) -> HashSet<Cell> {
         let mut candidates = Vec::new();
-        let mut audited_before = HashSet::new();
+        let mut checked_anyway = HashSet::new();
         for cell in self.cells() {
             let case = &self.cases[cell.case];
             let runs = self.runs(cell);
-            if runs.is_reused
-                && let Some(warm) = &runs.warm
-            {
-                audited_before.extend(warm.tools.iter().map(|tool| (cell.target, tool)));
-            }
-            if let (Some(warm), Some(finished)) = (&runs.warm, &runs.finished)
-                && !runs.is_reused
-                && !self.earlier.was_audited(cell)
-                && !case.needs_confirming(cell.target)
-                && !case.is_notable_on(cell.target)
-            {
+            let (Some(warm), Some(finished)) = (&runs.warm, &runs.finished) else {
+                continue;
+            };
+            let goes_cold = case.needs_confirming(cell.target) || case.is_notable_on(cell.target);
+            // An unstable case may differ warm and cold whatever the server does.
+            if runs.is_reused || (goes_cold && !case.is_unstable()) {
+                checked_anyway.extend(warm.tools.iter().map(|tool| (cell.target, tool)));
+            } else if !goes_cold && !self.earlier.was_audited(cell) {
                 candidates.push(Candidate {
                     cell,
                     id: &case.expected.id,
@@ -395,7 +424,7 @@ impl<'a> Rounds<'a> {
                 });
             }
         }
-        audit::choose(candidates, &audited_before)
+        audit::choose(candidates, &checked_anyway)
     }
 
     /// Puts each mismatch between a warm and a cold run down to the case or to the launcher, as

@@ -301,13 +301,13 @@ fn a_finding_is_confirmed_by_cold_runs() {
             name: "a warm difference",
             setup: WARM,
             behaviour: |run| prints(run.target),
-            rounds: &["n WarmAgain", "n Again, q ColdRepeat"],
+            rounds: &["n WarmAgain", "n Again", "q ColdRepeat"],
         },
         Row {
             name: "a cold difference",
             setup: COLD,
             behaviour: |run| prints(run.target),
-            rounds: &["n Again", "n Again, q Again"],
+            rounds: &["n Again", "n Again", "q Again"],
         },
         Row {
             name: "without a native target, the heap is moved",
@@ -334,7 +334,7 @@ fn a_finding_is_confirmed_by_cold_runs() {
                 ..WARM
             },
             behaviour: |_| prints("new"),
-            rounds: &["n WarmAgain", "n Again, q Audit"],
+            rounds: &["n WarmAgain", "n Again", "q Audit"],
         },
         Row {
             name: "a known case that agrees",
@@ -385,7 +385,7 @@ fn only_standard_error_that_has_not_varied_is_confirmed() {
             name: "a steady difference",
             setup: WARM,
             behaviour: |run| saying(format!("on {}\n", run.target)),
-            rounds: &["n WarmAgain", "n Again, q ColdRepeat"],
+            rounds: &["n WarmAgain", "n Again", "q ColdRepeat"],
         },
         Row {
             name: "it varies natively, so there is only the audit",
@@ -397,7 +397,13 @@ fn only_standard_error_that_has_not_varied_is_confirmed() {
             name: "a steady difference beside a varying line",
             setup: WARM,
             behaviour: |run| saying(format!("{} ticks\non {}\n", run.round, run.target)),
-            rounds: &["n WarmAgain", "n Again", "n Again, q ColdRepeat", "q Again"],
+            rounds: &[
+                "n WarmAgain",
+                "n Again",
+                "n Again",
+                "q ColdRepeat",
+                "q Again",
+            ],
         },
         Row {
             name: "it varies only under QEMU",
@@ -406,7 +412,7 @@ fn only_standard_error_that_has_not_varied_is_confirmed() {
                 let ticks = if run.target == 'n' { 0 } else { run.round + 1 };
                 saying(format!("{ticks} ticks\n"))
             },
-            rounds: &["n WarmAgain", "n Again, q ColdRepeat", "q Again"],
+            rounds: &["n WarmAgain", "n Again", "q ColdRepeat", "q Again"],
         },
     ]);
 }
@@ -421,7 +427,7 @@ fn the_files_that_a_step_wrote_count_like_its_output() {
             name: "a difference",
             setup: WARM,
             behaviour: |run| writing(run.target),
-            rounds: &["n WarmAgain", "n Again, q ColdRepeat"],
+            rounds: &["n WarmAgain", "n Again", "q ColdRepeat"],
         },
         Row {
             name: "one side was not observed",
@@ -468,13 +474,13 @@ fn one_rejection_on_every_target_is_no_failure() {
             name: "each target has its own diagnostic",
             setup: WARM,
             behaviour: |run| rejects(run.target),
-            rounds: &["n WarmAgain", "n Again, q ColdRepeat"],
+            rounds: &["n WarmAgain", "n Again", "q ColdRepeat"],
         },
         Row {
             name: "one target fails in another way",
             setup: WARM,
             behaviour: |run| either(run.target == 'n', rejects("no such op"), fails()),
-            rounds: &["n WarmAgain", "n Again, q ColdRepeat"],
+            rounds: &["n WarmAgain", "n Again", "q ColdRepeat"],
         },
     ]);
 }
@@ -534,7 +540,7 @@ fn each_job_has_its_role_and_its_earliest_start() {
         (WARM, agrees, 1, "n WarmAgain", Role::Rerun, Some(1)),
         (WARM, agrees, 2, "q Audit", Role::First, None),
         (WARM, differs, 2, "n Again", Role::Rerun, Some(1)),
-        (WARM, differs, 2, "q ColdRepeat", Role::First, Some(1)),
+        (WARM, differs, 3, "q ColdRepeat", Role::First, Some(1)),
         (COLD, breaks, 1, "n Again", Role::First, Some(1)),
         (shaking, agrees, 2, "q Clock", Role::Rerun, None),
     ] {

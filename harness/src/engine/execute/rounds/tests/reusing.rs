@@ -43,7 +43,8 @@ fn the_oldest_result_is_audited_and_the_rest_are_reused() {
 #[test]
 fn a_case_whose_native_output_has_changed_runs_again() {
     let (rounds, _) = second_run(|_| prints(false), |run| prints(run.case == 2));
-    assert_eq!(rounds, ["1q First, 2q First", "0q Reused"]);
+    // The reused result is the one that was audited, and so is cold. It vouches for no server.
+    assert_eq!(rounds, ["1q First, 2q First", "0q Reused", "2q Audit"]);
 
     fn saying(has_changed: bool) -> Outcome {
         changing_step(|step| complaining(step, &format!("{has_changed}\n")))

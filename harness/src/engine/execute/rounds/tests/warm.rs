@@ -199,13 +199,23 @@ fn a_target_that_does_what_a_cold_native_run_does_needs_no_confirming() {
             name: "it fails everywhere",
             setup: three,
             behaviour: |_| fails(),
-            rounds: &["n WarmAgain", "n Again, q Audit, r Audit"],
+            rounds: &["n WarmAgain", "n Again", "q Audit, r Audit"],
         },
         Row {
             name: "one target differs",
             setup: three,
             behaviour: |run| prints(run.target == 'r'),
-            rounds: &["n WarmAgain", "n Again, q Audit, r ColdRepeat"],
+            rounds: &["n WarmAgain", "n Again", "q Audit, r ColdRepeat"],
+        },
+        Row {
+            name: "the cold run of a finding serves as its target's audit",
+            setup: Setup { cases: 2, ..three },
+            behaviour: |run| prints(run.target == 'r' && run.case == 0),
+            rounds: &[
+                "0n WarmAgain, 1n WarmAgain",
+                "0n Again",
+                "0q Audit, 0r ColdRepeat",
+            ],
         },
         Row {
             name: "the native target turns out to vary",
@@ -217,8 +227,8 @@ fn a_target_that_does_what_a_cold_native_run_does_needs_no_confirming() {
             behaviour: |run| prints(run.target == 'n' && run.round == 2),
             rounds: &[
                 "0n WarmAgain, 1n WarmAgain",
-                "0n Again, 0q Audit, 1n Again",
-                "0q Again, 1q ColdRepeat",
+                "0n Again, 1n Again",
+                "0q ColdRepeat, 1q ColdRepeat",
             ],
         },
     ]);

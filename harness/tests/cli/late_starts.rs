@@ -8,13 +8,14 @@ mod needs_cross {
     use crate::support::{Project, THREE};
 
     /// Each tool is built with its macro, and `fixtures/beginning.c` has what it begins with.
-    const TOOLS: [&str; 7] = [
+    const TOOLS: [&str; 8] = [
         "COMPUTES",
         "READS_ARGUMENTS",
         "READS_INPUT",
         "HANDLES_SIGNAL",
         "MAPS",
         "READS_CLOCK",
+        "CLEARS_VARIABLES",
         "PRINTS",
     ];
 

@@ -184,11 +184,13 @@ static bool take_step(struct message *message) {
   return true;
 }
 
-// Gives the tool the memory in `image`, and the variables in `words`.
+// Gives the tool the memory in `image`, and the variables in `words`. A later
+// image has its own `environ`, which the tool may have changed by then.
 static void rewind_to(const struct image *image) {
   if (!load_image(&server->memory, image))
     leave(1);
-  environ = server->words + server->argc + 1;
+  if (image == &server->memory.first)
+    environ = server->words + server->argc + 1;
 }
 
 static struct late_start *late_start_for(int argc) {

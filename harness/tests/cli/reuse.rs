@@ -43,7 +43,7 @@ mod needs_cross {
     /// A dependency, the start of the ids of the cases that have it, and a way to change it.
     type Change = (&'static str, &'static str, fn(&Project));
 
-    const CHANGES: [Change; 19] = [
+    const CHANGES: [Change; 20] = [
         ("the tool", EVERY_CASE, |project| {
             append(&project.root.join("tool.c"), "int added;\n")
         }),
@@ -91,6 +91,11 @@ mod needs_cross {
         ("a file that is fetched", "fetching::", |project| {
             rewrite_keeping_time(project, "side.txt")
         }),
+        (
+            "a folder that is listed through a link",
+            "listing::",
+            |project| append(&project.root.join("linked/new"), ""),
+        ),
         ("a variable", EVERY_CASE, |project| {
             project.edit("samebits.yaml", "NOTE: one", "NOTE: two")
         }),
@@ -156,6 +161,10 @@ mod needs_cross {
         project.write_script("data/script", r#"cat "${0%/*}/read-by-script""#);
         symlink("second-link", project.root.join("data/first-link")).unwrap();
         symlink("target", project.root.join("data/second-link")).unwrap();
+        project.write("linked/old", "");
+        project.write_script("../lister", "ls link");
+        let lister = project.outside("lister");
+        symlink("linked", project.root.join("link")).unwrap();
         project.write("library.c", "int in_library;\n");
         project.write(
             "helper.c",
@@ -184,12 +193,13 @@ build:
     "$CC" helper.c -o "$BUILD_DIR/helper"
   inputs: [tool.c, library.c, helper.c]
 tools: {{ tool: '{{build}}/tool' }}
-env: {{ NOTE: one, BUILT: '{{build}}' }}
+env: {{ NOTE: one, LISTER: {lister:?}, BUILT: '{{build}}' }}
 mask: [{{ pattern: '1073807360', with: one }}]
 suites: {{ t: {{ path: test }} }}
 pipelines:
   corpus: {{ run: 'tool if-big cat {{input}}', corpus: [in/*] }}
   fetching: {{ run: 'tool if-big cat $(echo si)de.txt', corpus: [library.h] }}
+  listing: {{ run: 'tool if-big spawn $LISTER', corpus: [link/old] }}
 "#
             ),
         );
@@ -271,8 +281,20 @@ pipelines:
         }
         let (reusing, reused) = run_with(&samebits, &project, &[]);
         let (fresh, none) = run_with(&samebits, &project, &["--fresh", "--cold"]);
-        assert_eq!((reused.len(), none.len()), (TESTS.len() + 1, 0));
+        assert_eq!((reused.len(), none.len()), (TESTS.len() + 2, 0));
         assert_eq!(reusing.json(), fresh.json());
+    }
+
+    #[test]
+    fn a_hosts_program_is_an_error_once_the_target_has_its_own() {
+        let project = project_with_every_dependency();
+        copy("/usr/bin/true", &project.outside("extra"));
+        project.write("test/host.test", "RUN: tool if-big spawn %S/../../extra");
+        run(&project, &["host.test"]).0.exits(0);
+        assert_eq!(run(&project, &["host.test"]).1, ids(&["host"]));
+        project.write_script("../sysroot/usr/bin/extra", "");
+        let (ran, _) = run(&project, &["host.test"]);
+        ran.exits(2).says("although the target has its own");
     }
 
     #[test]
@@ -350,6 +372,27 @@ pipelines:
             ran.json()["cases"],
             run(&project, &["--fresh"]).0.json()["cases"]
         );
+    }
+
+    #[test]
+    fn a_result_is_not_reused_after_a_run_has_refuted_it() {
+        let test = "RUN: tool if-big spawn %S/../script";
+        for refuting in [&["--fresh"][..], &["--target", "s390x"]] {
+            let project = Project::with_tests(BOTH, &[("a.test", test)]);
+            // A result that leaves a file behind cannot take the place of the earlier one.
+            let script = format!(
+                "test $(stat -c %Y {:?}) != 0 || date >>{:?}",
+                project.root.join("tool.c"),
+                project.outside("log")
+            );
+            project.write_script("script", &script);
+            run(&project, &[]).0.exits(0);
+            let source = fs::File::open(project.root.join("tool.c")).unwrap();
+            source.set_modified(std::time::UNIX_EPOCH).unwrap();
+            assert_eq!(run(&project, &[]).1, ids(&["a"]));
+            run(&project, refuting);
+            assert_eq!(run(&project, &[]).1, ids(&[]), "{refuting:?}");
+        }
     }
 
     #[test]

@@ -221,6 +221,26 @@ mod needs_cross {
     }
 
     #[test]
+    fn a_flake_that_only_the_warm_native_repeat_has_is_reported() {
+        let counter = "%S/../../starts.$(tool word | tr -dc 0-9)";
+        let flaky = format!(
+            "RUN: echo >>{counter}; case $(wc -l {counter}) in 2*.320) echo rare ;; *) echo usual ;; esac | tool cat"
+        );
+        let tests = ["a.test", "b.test", "c.test"].map(|name| (name, "RUN: tool echo a"));
+        let tests = [&tests[..], &[("flaky.test", flaky.as_str())]].concat();
+        let project = Project::with_tests("[x86_64, s390x]", &tests);
+        let ran = project.run(&[]).exits(1).never_says("warm repeat");
+        let findings = ran.findings("t::flaky");
+        assert!(
+            findings
+                .iter()
+                .any(|finding| finding.starts_with("unstable")),
+            "{findings:?}"
+        );
+        ran.says("rare");
+    }
+
+    #[test]
     fn a_native_tool_starts_warm_only_if_its_cases_run_once() {
         for targets in ["[x86_64]", "[{ name: x86_64, packages: [libc6] }]"] {
             let project = project(targets, 10, "pipelines: { p: tool show }");

@@ -61,7 +61,7 @@ pub enum Trial {
     Cold { is_repeat: bool },
     /// A plain repeat.
     Again,
-    /// A repeat of a cold native run, which may start warm. It counts only if it agrees.
+    /// A repeat of a cold native run, which may start warm.
     WarmAgain,
     /// A repeat with the allocator tuned to give other addresses.
     MovedHeap,
@@ -81,8 +81,10 @@ pub enum Role {
     First,
     /// An outcome that is only compared with the reported one.
     Rerun,
-    /// A warm repeat that did not agree. Cold ones decide in its place.
-    Discarded,
+    /// A warm repeat that did not agree. The warm start may be to blame, so further runs decide.
+    Withheld,
+    /// A warm repeat that differs from the withheld one, which clears the warm start. Both are reruns.
+    RerunWithWithheld,
 }
 
 /// Which runs the user asked for. Outcomes may call for more.

@@ -95,6 +95,7 @@ pub fn execute(
             targets: &prepared.ready,
             warm_results: 0,
             moving_addresses: HashSet::new(),
+            withheld: HashMap::new(),
         };
         let ended = executor.run_all(request.cache, repeats, expected, &mut |event| {
             recorder.receive(event)
@@ -153,6 +154,8 @@ struct Recorder<'r, 'a> {
     warm_results: usize,
     /// The targets on which `--shake` cannot hold the addresses still.
     moving_addresses: HashSet<usize>,
+    /// By case and target: the first warm repeat that did not agree.
+    withheld: HashMap<(usize, usize), Outcome>,
 }
 
 impl Recorder<'_, '_> {
@@ -185,14 +188,27 @@ impl Recorder<'_, '_> {
             Role::First => {
                 case.outcomes.insert(target.clone(), outcome);
             }
-            Role::Rerun => {
-                let mut rerun = rerun_of(case.outcomes.get(target), job.trial, outcome);
-                rerun.has_moving_addresses =
-                    rerun.is_shaken && self.moving_addresses.contains(&job.target);
-                case.reruns.entry(target.clone()).or_default().push(rerun);
+            Role::Rerun => self.add_rerun(job, outcome),
+            Role::Withheld => {
+                self.withheld
+                    .entry((job.case, job.target))
+                    .or_insert(outcome);
             }
-            Role::Discarded => {}
+            Role::RerunWithWithheld => {
+                if let Some(withheld) = self.withheld.remove(&(job.case, job.target)) {
+                    self.add_rerun(job, withheld);
+                }
+                self.add_rerun(job, outcome);
+            }
         }
+    }
+
+    fn add_rerun(&mut self, job: Job, outcome: Outcome) {
+        let case = &mut self.run.cases[job.case];
+        let target = &self.targets[job.target].target.name;
+        let mut rerun = rerun_of(case.outcomes.get(target), job.trial, outcome);
+        rerun.has_moving_addresses = rerun.is_shaken && self.moving_addresses.contains(&job.target);
+        case.reruns.entry(target.clone()).or_default().push(rerun);
     }
 
     /// Jobs end in any order, and the record must not show which.

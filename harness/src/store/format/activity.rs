@@ -7,7 +7,7 @@ use super::convert_all;
 use crate::base::digest::Digest;
 use crate::model::record::{self, Refusal, Side};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Activity {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     written: Vec<WrittenFile>,
@@ -47,7 +47,7 @@ impl From<Activity> for record::Activity {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct WrittenFile {
     name: String,
     contents: Digest,
@@ -66,7 +66,7 @@ impl From<WrittenFile> for record::WrittenFile {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct StartedProgram {
     name: String,
     path: String,
@@ -86,7 +86,7 @@ impl From<StartedProgram> for record::StartedProgram {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Unseen {
     Everything(Refusal),

@@ -13,7 +13,7 @@ use super::convert_all;
 use crate::base::digest::Digest;
 use crate::model::record::{self, Exit, Expects};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Observation {
     /// `None` if the script reached its time limit.
     exit: Option<Exit>,
@@ -87,7 +87,7 @@ impl From<Observation> for record::Observation {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Step {
     /// The line of its RUN command in the test; 0 if the command is from the configuration.
     line: u32,
@@ -173,7 +173,7 @@ impl From<Step> for record::Step {
     }
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Frame {
     function: String,
     file: Option<String>,

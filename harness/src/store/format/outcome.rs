@@ -11,7 +11,7 @@ use crate::model::kind::Kind;
 use crate::model::problem::DependencyKind;
 use crate::model::record::{self, Skip, TestResult};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Outcome {
     result: TestResult,
     /// The hash of the transcript. `None` if there is nothing to compare.
@@ -126,7 +126,7 @@ impl From<Outcome> for record::Outcome {
 }
 
 /// Why a case could not be tested.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Obstacle {
     kind: Kind,
     message: String,

@@ -86,6 +86,13 @@ impl Footprint {
     }
 
     pub(super) fn note_listing(&mut self, folder: &Path) {
+        if folder.is_symlink() {
+            self.note(folder);
+            if let Ok(target) = folder.canonicalize() {
+                self.note_listing(&target);
+            }
+            return;
+        }
         let is_noted = self.paths.get(folder).is_some_and(|seen| seen.is_listed);
         if !is_noted && !is_kernels(folder) {
             self.insert(folder.to_owned(), Stamp::of(folder), true);

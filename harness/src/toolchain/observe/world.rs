@@ -146,7 +146,7 @@ impl World {
         {
             return Some(tool.clone());
         }
-        let mut installed = self.program_folders.iter().map(|folder| folder.join(name));
+        let mut installed = self.places_for_program(name);
         // A cross compiler's sysroot also has programs for the host.
         let runs_here = |path: &PathBuf| {
             Program::read(path)
@@ -154,6 +154,13 @@ impl World {
         };
         self.built_program(name)
             .or_else(|| installed.find(|path| path.is_file() && runs_here(path)))
+    }
+
+    /// Where a program called `name` would be installed for this target.
+    pub(super) fn places_for_program(&self, name: &OsStr) -> impl Iterator<Item = PathBuf> {
+        self.program_folders
+            .iter()
+            .map(move |folder| folder.join(name))
     }
 
     fn find_built_programs(&self) -> HashMap<OsString, PathBuf> {

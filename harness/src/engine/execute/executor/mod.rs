@@ -57,7 +57,7 @@ pub struct Executor<'a> {
     goldens: Vec<Vec<Digest>>,
     uses: Uses<'a>,
     helpers: &'a Helpers,
-    /// `None` outside `run_all`, and where no result could be reused.
+    /// `None` outside `run_all`, and if no target is emulated.
     reuse: Option<Reuse>,
 }
 
@@ -193,7 +193,9 @@ impl<'a> Executor<'a> {
         let cell = job.cell();
         let is_reported = matches!(job.trial, Trial::First | Trial::Reused | Trial::Cold { .. });
         let mut footprint = None;
-        if self.reuse.is_some() && is_reported && warm_plan::is_emulated(ready) {
+        let has_native_target = !self.targets.iter().all(warm_plan::is_emulated);
+        if self.reuse.is_some() && has_native_target && is_reported && warm_plan::is_emulated(ready)
+        {
             footprint = Some(first_footprint(
                 &self.scratch,
                 &self.config.root,

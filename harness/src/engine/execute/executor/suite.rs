@@ -1,6 +1,6 @@
 //! Runs every case on every target, round by round, for `samebits run` and the commands like it.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -52,8 +52,7 @@ impl Executor<'_> {
             self.launchers.warm_plan = self.warm_planner(cache).plan(repeats, &self.uses);
         }
         let emulated: Vec<bool> = self.targets.iter().map(warm_plan::is_emulated).collect();
-        // Only a native run can vouch for an earlier result.
-        if emulated.contains(&true) && emulated.contains(&false) {
+        if emulated.contains(&true) {
             let opened = Reuse::open(cache, self.targets, self.helpers, &self.scratch.bash);
             self.reuse = progress::carry_on(OptionalStep::OpenEarlierResults, opened);
         }
@@ -74,7 +73,10 @@ impl Executor<'_> {
         for problem in self.problems_of(&rounds) {
             on_event(Event::Found(Box::new(problem)));
         }
-        progress::carry_on(OptionalStep::KeepResults, self.keep_results(&rounds));
+        if let Some(reuse) = &self.reuse {
+            let saved = reuse.save(&rounds, self.cases, self.targets, self.store);
+            progress::carry_on(OptionalStep::KeepResults, saved);
+        }
         Ok(())
     }
 
@@ -112,9 +114,11 @@ impl Executor<'_> {
         let Some(reuse) = &self.reuse else {
             return Vec::new();
         };
+        // Only a native run can vouch for an earlier result.
+        let may_reuse = repeats.may_reuse() && emulated.contains(&false);
         let mut cells = Vec::new();
         for (case, expected) in expected.iter().enumerate() {
-            if repeats.may_reuse() && expected.flaky_on.is_empty() {
+            if may_reuse && expected.flaky_on.is_empty() {
                 let targets = (0..emulated.len()).filter(|&target| emulated[target]);
                 cells.extend(targets.map(|target| Cell { case, target }));
             }
@@ -123,7 +127,10 @@ impl Executor<'_> {
             let script = self.script_of(cell.case, cell.target)?;
             let is_fit = |outcome: &Outcome| {
                 let may_count = outcome.warm.is_empty() || !repeats.is_cold;
-                may_count && has_same_hash_with(&self.goldens[cell.case], outcome)
+                // An audit may have taken longer than the case's limit.
+                let was_in_time =
+                    Duration::from_millis(outcome.milliseconds) <= self.cases[cell.case].timeout;
+                may_count && was_in_time && has_same_hash_with(&self.goldens[cell.case], outcome)
             };
             Some((
                 cell,
@@ -131,23 +138,6 @@ impl Executor<'_> {
             ))
         });
         offers.into_iter().flatten().collect()
-    }
-
-    fn keep_results(&self, rounds: &Rounds<'_>) -> Result<()> {
-        let Some(reuse) = &self.reuse else {
-            return Ok(());
-        };
-        let id_of = |case: usize| self.cases[case].id.as_str();
-        let unreliable = Vec::from_iter(rounds.unreliable_cases().map(id_of));
-        // After an interrupt, the audits and repeats that back a result may not have run.
-        let backing_of = |cell| {
-            if interrupted() {
-                None
-            } else {
-                rounds.backing_of(cell)
-            }
-        };
-        reuse.save(backing_of, &unreliable, self.store)
     }
 
     fn problems_of(&self, rounds: &Rounds<'_>) -> Vec<Problem> {

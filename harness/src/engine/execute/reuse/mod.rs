@@ -13,10 +13,12 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Cell;
-use super::rounds::{Backing, Offer};
+use super::rounds::{Backing, Offer, Rounds};
 use crate::base::digest::Digest;
 use crate::base::limits::{LARGEST_RESULT_STORE, LARGEST_REUSED_OUTPUTS};
+use crate::base::system::process::interrupted;
 use crate::base::text::quote;
+use crate::engine::cases::Case;
 use crate::engine::prepare::Ready;
 use crate::model::kind::Kind;
 use crate::model::problem::{Problem, Severity};
@@ -49,14 +51,19 @@ struct State {
     lists: HashMap<(Digest, usize), bool>,
     /// The earlier outcomes whose inputs are unchanged.
     found: HashMap<Cell, Outcome>,
-    /// The outcomes of this run that could be kept.
-    made: HashMap<Cell, Made>,
+    /// The emulated cells that this run has really run.
+    ran: HashMap<Cell, Ran>,
     /// The outputs of the native runs. A later run makes those again, so they are not kept.
     native_outputs: HashMap<usize, BTreeSet<Digest>>,
 }
 
-struct Made {
+struct Ran {
     key: Digest,
+    /// `None` if its outcome cannot be kept.
+    made: Option<Made>,
+}
+
+struct Made {
     inputs: Inputs,
     outcome: Outcome,
 }
@@ -91,12 +98,8 @@ impl Reuse {
         }
         let key = subject.key(self.key_of_run, &self.files).ok()?;
         let entries: Vec<Entry> = self.files.results.get_json(key)?;
-        let is_unchanged = |entry: &Entry| {
-            let mut lists = entry.inputs.shared.iter();
-            self.all_hold(&entry.inputs.others, subject.ready)
-                && lists.all(|list| self.list_holds(*list, cell, subject.ready))
-        };
-        let entry = entries.into_iter().find(is_unchanged)?;
+        let holds = |entry: &Entry| self.inputs_hold(&entry.inputs, cell, subject.ready);
+        let entry = entries.into_iter().find(holds)?;
         let outcome = Outcome::from(entry.outcome);
         if !is_fit(&outcome) {
             return None;
@@ -108,6 +111,12 @@ impl Reuse {
         let offer = Offer::new(&outcome, backing, entry.ran_at);
         self.state().found.insert(cell, outcome);
         Some(offer)
+    }
+
+    fn inputs_hold(&self, inputs: &Inputs, cell: Cell, ready: &Ready<'_>) -> bool {
+        let mut lists = inputs.shared.iter();
+        self.all_hold(&inputs.others, ready)
+            && lists.all(|list| self.list_holds(*list, cell, ready))
     }
 
     fn list_holds(&self, list: Digest, cell: Cell, ready: &Ready<'_>) -> bool {
@@ -173,67 +182,105 @@ impl Reuse {
                 return None;
             }
             Some(Made {
-                key: subject.key(self.key_of_run, &self.files).ok()?,
                 inputs: self.files.inputs_of(footprint?, world)?,
                 outcome: outcome.clone(),
             })
         };
-        match made() {
-            Some(made) => self.state().made.insert(cell, made),
-            None => self.state().made.remove(&cell),
-        };
+        if let Ok(key) = subject.key(self.key_of_run, &self.files) {
+            let made = made();
+            self.state().ran.insert(cell, Ran { key, made });
+        }
     }
 
-    /// Keeps those of this run's outcomes that have a backing, and the ids of the cases that must
-    /// never be reused.
+    /// Keeps those of this run's outcomes that have a backing, in the place of the earlier ones that
+    /// it has refuted, and the ids of the cases that must never be reused.
     pub fn save(
         &self,
-        backing_of: impl Fn(Cell) -> Option<Backing>,
-        unreliable: &[&str],
+        rounds: &Rounds<'_>,
+        cases: &[Case<'_>],
+        targets: &[Ready<'_>],
         store: &Store,
     ) -> Result<()> {
         let state = std::mem::take(&mut *self.state());
+        let mut unreliable = BTreeSet::from_iter(rounds.unreliable_cases());
         let mut room = LARGEST_RESULT_STORE.unsigned_abs() / 2;
-        for (cell, made) in state.made {
-            let (Some(backing), Some(native)) =
-                (backing_of(cell), state.native_outputs.get(&cell.case))
-            else {
-                continue;
-            };
-            let own_outputs = Vec::from_iter(made.outcome.digests().difference(native).copied());
-            let size_of = |digest: &Digest| store.path_of(*digest).metadata();
-            let files = own_outputs.iter().flat_map(size_of);
-            let bytes: u64 = files.map(|file| file.len()).sum();
-            if bytes > room.min(LARGEST_REUSED_OUTPUTS) {
+        for (cell, ran) in state.ran {
+            // After an interrupt, the audits and repeats that back a result may not have run.
+            let backing = rounds.backing_of(cell).filter(|_| !interrupted());
+            let (refuted, mut entries) =
+                self.refuted_and_other_entries(ran.key, cell, rounds, targets);
+            if let Some(backing) = backing
+                && refuted.iter().any(|entry| entry.natives == backing.natives)
+            {
+                unreliable.insert(cell.case);
+            }
+            if let (Some(made), Some(backing)) = (ran.made, backing)
+                && let Some(native) = state.native_outputs.get(&cell.case)
+                && self.keep_own_outputs(&made.outcome, native, &mut room, store)?
+            {
+                add_newest(&mut entries, made, backing);
+            } else if refuted.is_empty() {
                 continue;
             }
-            room -= bytes;
-            for digest in own_outputs {
-                self.files.results.put(digest, store.get(digest)?);
-            }
-            self.add_entry(made, backing)?;
+            self.files.results.put_json(ran.key, &entries)?;
         }
-        self.files.results.save(unreliable)
+        let ids = Vec::from_iter(unreliable.into_iter().map(|case| cases[case].id.as_str()));
+        self.files.results.save(&ids)
     }
 
-    fn add_entry(&self, made: Made, backing: Backing) -> Result<()> {
-        let mut entries: Vec<Entry> = self.files.results.get_json(made.key).unwrap_or_default();
-        entries.retain(|entry| entry.inputs != made.inputs);
-        entries.truncate(MOST_ENTRIES - 1);
-        let newest = Entry {
-            inputs: made.inputs,
-            outcome: (&made.outcome).into(),
-            natives: backing.natives,
-            is_confirmed: backing.is_confirmed,
-            ran_at: Timestamp::now().as_millisecond(),
-        };
-        entries.insert(0, newest);
-        self.files.results.put_json(made.key, &entries)
+    /// An entry is refuted if `cell` has had another outcome although its inputs are unchanged.
+    fn refuted_and_other_entries(
+        &self,
+        key: Digest,
+        cell: Cell,
+        rounds: &Rounds<'_>,
+        targets: &[Ready<'_>],
+    ) -> (Vec<Entry>, Vec<Entry>) {
+        let entries: Vec<Entry> = self.files.results.get_json(key).unwrap_or_default();
+        entries.into_iter().partition(|entry| {
+            rounds.differs_from(cell, &Outcome::from(entry.outcome.clone()))
+                && self.inputs_hold(&entry.inputs, cell, &targets[cell.target])
+        })
+    }
+
+    /// Keeps the outputs that are not among the `native` ones. Returns whether they had `room`.
+    fn keep_own_outputs(
+        &self,
+        outcome: &Outcome,
+        native: &BTreeSet<Digest>,
+        room: &mut u64,
+        store: &Store,
+    ) -> Result<bool> {
+        let own_outputs = Vec::from_iter(outcome.digests().difference(native).copied());
+        let size_of = |digest: &Digest| store.path_of(*digest).metadata();
+        let files = own_outputs.iter().flat_map(size_of);
+        let bytes: u64 = files.map(|file| file.len()).sum();
+        if bytes > LARGEST_REUSED_OUTPUTS.min(*room) {
+            return Ok(false);
+        }
+        *room -= bytes;
+        for digest in own_outputs {
+            self.files.results.put(digest, store.get(digest)?);
+        }
+        Ok(true)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+fn add_newest(entries: &mut Vec<Entry>, made: Made, backing: Backing) {
+    entries.retain(|entry| entry.inputs != made.inputs);
+    entries.truncate(MOST_ENTRIES - 1);
+    let newest = Entry {
+        inputs: made.inputs,
+        outcome: (&made.outcome).into(),
+        natives: backing.natives,
+        is_confirmed: backing.is_confirmed,
+        ran_at: Timestamp::now().as_millisecond(),
+    };
+    entries.insert(0, newest);
 }
 
 /// The warning for the case `id`, whose earlier result on `target` was audited in vain.

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use super::Cell;
 use super::case_runs::CaseRuns;
 use super::target_runs::{Finished, TargetRuns};
+use crate::analysis::judge::stderr::Streams;
 use crate::base::digest::Digest;
 use crate::engine::execute::Trial;
 use crate::model::record::Outcome;
@@ -27,7 +28,7 @@ pub struct Backing {
 }
 
 pub struct Offer {
-    finished: Option<Finished>,
+    summary: Summary,
     backing: Backing,
     /// When the case last really ran there, in milliseconds since 1970.
     ran_at: i64,
@@ -36,20 +37,39 @@ pub struct Offer {
 impl Offer {
     pub fn new(outcome: &Outcome, backing: Backing, ran_at: i64) -> Self {
         Self {
-            finished: Finished::of(outcome),
+            summary: Summary::of(outcome),
             backing,
             ran_at,
         }
     }
+}
 
-    fn is_repeated_by(&self, runs: &TargetRuns) -> bool {
-        match (&self.finished, &runs.finished) {
-            (Some(then), Some(now)) => {
-                then.result == now.result && then.outputs.agrees_with(&now.outputs)
-            }
-            // A run that did not finish has a finding of its own, and says nothing of the offer.
-            _ => true,
+/// What an earlier run did.
+pub struct Summary {
+    finished: Option<Finished>,
+    rejection: Option<String>,
+    stderr: Option<Streams>,
+}
+
+impl Summary {
+    pub fn of(outcome: &Outcome) -> Self {
+        Self {
+            finished: Finished::of(outcome),
+            rejection: outcome.rejection.clone(),
+            stderr: outcome.finished().map(Streams::of),
         }
+    }
+
+    pub fn is_repeated_by(&self, case: &CaseRuns, target: usize) -> bool {
+        let runs = &case.targets[target];
+        // A run that did not finish has a finding of its own, and says nothing of other cases.
+        let (Some(then), Some(now)) = (&self.finished, &runs.finished) else {
+            return true;
+        };
+        then.result == now.result
+            && then.outputs.agrees_with(&now.outputs)
+            && self.rejection == runs.rejection
+            && (!has_steady_stderr(case) || self.stderr.as_ref() == runs.stderr.first())
     }
 }
 
@@ -109,13 +129,20 @@ impl EarlierRuns {
         cells
     }
 
-    /// Call this after the audits. Returns the trial for each cell that has not run yet.
-    pub fn take_or_refuse(&mut self, cases: &[CaseRuns]) -> Vec<(Cell, Trial)> {
+    /// The audits that have not come out as they had.
+    pub fn failed_audits(&self, cases: &[CaseRuns]) -> Vec<Cell> {
+        let mut failed = Vec::new();
         for (cell, offer) in &self.audits {
-            if !offer.is_repeated_by(&cases[cell.case].targets[cell.target]) {
-                self.contradicted.push(*cell);
+            if !offer.summary.is_repeated_by(&cases[cell.case], cell.target) {
+                failed.push(*cell);
             }
         }
+        failed
+    }
+
+    /// Call this after the audits. Returns the trial for each cell that has not run yet.
+    pub fn take_or_refuse(&mut self, cases: &[CaseRuns]) -> Vec<(Cell, Trial)> {
+        self.contradicted = self.failed_audits(cases);
         let trial = if self.contradicted.is_empty() {
             Trial::Reused
         } else {
@@ -131,12 +158,15 @@ pub fn backing_of(case: &CaseRuns, target: usize) -> Option<Backing> {
     if runs.finished.is_none() || runs.mismatch.is_some() {
         return None;
     }
-    // Standard error that varies might differ from a later run's just for being old.
-    let has_steady_stderr = case.targets.iter().all(|runs| runs.stderr.len() <= 1);
     Some(Backing {
         natives: natives_of(case)?,
-        is_confirmed: has_steady_stderr && runs.follow_ups.contains(&Trial::Again),
+        // Standard error that varies might differ from a later run's just for being old.
+        is_confirmed: has_steady_stderr(case) && runs.follow_ups.contains(&Trial::Again),
     })
+}
+
+fn has_steady_stderr(case: &CaseRuns) -> bool {
+    case.targets.iter().all(|runs| runs.stderr.len() <= 1)
 }
 
 /// A hash of what the native targets did. `None` if none finished, or if any target has varied.

@@ -25,8 +25,8 @@ use crate::model::record::{Blobs, Outcome, Variation};
 use audit::Candidate;
 use case_runs::CaseRuns;
 pub use case_runs::{Expected, REPEATS_WHEN_FLAKY};
-use earlier_runs::EarlierRuns;
 pub use earlier_runs::{Backing, Offer};
+use earlier_runs::{EarlierRuns, Summary};
 use shaken_runs::ShakenRuns;
 use target_runs::TargetRuns;
 pub use warm_run::unexplained_repeats;
@@ -44,11 +44,13 @@ enum Stage {
     Repeat {
         time: usize,
     },
-    /// Cold runs in the place of warm repeats that did not agree.
+    /// The runs that tell why a warm repeat did not agree.
     Corroborate,
     /// The first runs that an earlier result was to save, but which are needed after all, or which
     /// audit such results.
     Recheck,
+    /// Cold runs for those audits that were warm and came out differently.
+    RecheckCold,
     Reuse,
     /// The native runs that confirm findings. They are quick, and may show that a case is unstable. Its
     /// slow emulated runs can then start with all the others, and not alone after them.
@@ -136,7 +138,8 @@ impl<'a> Rounds<'a> {
             Some(Stage::First) => Stage::Repeat { time: 2 },
             Some(Stage::Repeat { time }) => Stage::Repeat { time: time + 1 },
             Some(Stage::Corroborate) => Stage::Corroborate,
-            Some(Stage::Recheck) => Stage::Reuse,
+            Some(Stage::Recheck) => Stage::RecheckCold,
+            Some(Stage::RecheckCold) => Stage::Reuse,
             Some(Stage::Reuse) => Stage::ConfirmNatively,
             Some(Stage::ConfirmNatively) => Stage::FollowUp { round: 0 },
             Some(Stage::FollowUp { round }) => Stage::FollowUp { round: round + 1 },
@@ -152,7 +155,8 @@ impl<'a> Rounds<'a> {
             stage = match stage {
                 Stage::Repeat { .. } => Stage::Corroborate,
                 Stage::Corroborate => Stage::Recheck,
-                Stage::Recheck => Stage::Reuse,
+                Stage::Recheck => Stage::RecheckCold,
+                Stage::RecheckCold => Stage::Reuse,
                 Stage::Reuse => Stage::ConfirmNatively,
                 Stage::ConfirmNatively => Stage::FollowUp { round: 0 },
                 Stage::FollowUp { .. } if self.repeats.shake => Stage::Shake,
@@ -217,6 +221,12 @@ impl<'a> Rounds<'a> {
         unstable.chain(self.earlier.contradicted.iter().map(|cell| cell.case))
     }
 
+    /// Whether the run on `cell` has not done what an `earlier` one did.
+    pub fn differs_from(&self, cell: Cell, earlier: &Outcome) -> bool {
+        self.runs(cell).finished.is_none()
+            || !Summary::of(earlier).is_repeated_by(&self.cases[cell.case], cell.target)
+    }
+
     /// `None` if `cell`'s reported run is not fit to be reused.
     pub fn backing_of(&self, cell: Cell) -> Option<Backing> {
         earlier_runs::backing_of(&self.cases[cell.case], cell.target)
@@ -233,14 +243,20 @@ impl<'a> Rounds<'a> {
             Stage::Corroborate => self
                 .cells()
                 .flat_map(|cell| {
-                    let due = self.runs(cell).corroborating_runs_due();
-                    vec![self.job(cell, Trial::Again); due]
+                    let trials = self.runs(cell).corroborating_trials().iter();
+                    Vec::from_iter(trials.map(|trial| self.job(cell, *trial)))
                 })
                 .collect(),
             Stage::Recheck => {
                 let cells = self.earlier.withdraw_changed_and_audited(&self.cases);
                 let first = |cell: Cell| Job::new(cell.case, cell.target, Trial::First);
                 cells.into_iter().map(first).collect()
+            }
+            Stage::RecheckCold => {
+                let cells = self.earlier.failed_audits(&self.cases).into_iter();
+                let warm = cells.filter(|&cell| self.runs(cell).warm.is_some());
+                let cold = |cell| self.job(cell, Trial::Cold { is_repeat: false });
+                warm.map(cold).collect()
             }
             Stage::Reuse => {
                 let trials = self.earlier.take_or_refuse(&self.cases);

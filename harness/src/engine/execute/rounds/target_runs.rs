@@ -15,9 +15,21 @@ use crate::model::record::{Expects, Fingerprint, Outcome, TestResult};
 /// These show whether a case depends on the addresses that a warm start changes.
 pub const ADDRESS_PROBES: [Trial; 3] = [Trial::MovedHeap, Trial::Shifted(1), Trial::Shifted(43)];
 
-/// How many cold runs have been made after each round that looks for a native run's difference
-/// again. A flake of one run in five is missed once in a hundred times.
-pub const RUNS_TO_CORROBORATE: [usize; 3] = [1, 5, 20];
+/// The rounds that follow a warm repeat with other outputs, until the cold runs or the warm ones vary
+/// among themselves. A flake keeps them apart through all these at most twice in a thousand times.
+const CORROBORATION: [&[Trial]; 3] = [
+    &[Trial::Again],
+    &[Trial::WarmAgain],
+    &[
+        Trial::Again,
+        Trial::Again,
+        Trial::Again,
+        Trial::Again,
+        Trial::WarmAgain,
+        Trial::WarmAgain,
+        Trial::WarmAgain,
+    ],
+];
 
 /// What came of the warm repeat of a cold native run.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,7 +83,9 @@ pub struct TargetRuns {
     /// How the warm run differed from the cold one, until that is explained.
     pub mismatch: Option<Mismatch>,
     pub warm_repeat: Option<WarmRepeat>,
-    /// The cold runs that were made because the warm repeat did not agree.
+    /// The warm repeat, if it had other outputs and reached its end.
+    withheld: Option<Finished>,
+    /// The runs that were made because the warm repeat did not agree.
     pub corroborating_runs: usize,
     /// A repeat differed from the reported run.
     pub is_unstable: bool,
@@ -152,33 +166,53 @@ impl TargetRuns {
 
     /// As `add_rerun`, for a repeat in which some step was warm.
     pub fn add_warm_repeat(&mut self, outcome: &Outcome) -> Role {
+        if self.warm_repeat.is_some() {
+            return self.add_further_warm_repeat(outcome);
+        }
         let cold = self.finished.as_ref();
         let has_same_outputs = cold.is_some_and(|run| run.is_repeated_by(outcome));
         let (repeat, role) = if !has_same_outputs {
-            (WarmRepeat::OtherOutputs, Role::Discarded)
+            self.withheld = Finished::of(outcome);
+            (WarmRepeat::OtherOutputs, Role::Withheld)
         } else if self.stderr.first() == outcome.finished().map(Streams::of).as_ref() {
             (WarmRepeat::Agreed, Role::Rerun)
         } else {
-            (WarmRepeat::OtherStderr, Role::Discarded)
+            (WarmRepeat::OtherStderr, Role::Withheld)
         };
         self.warm_repeat = Some(repeat);
         role
     }
 
-    /// How many cold runs come next in the place of a warm repeat that did not agree.
-    pub fn corroborating_runs_due(&self) -> usize {
-        let totals = match self.warm_repeat {
-            None | Some(WarmRepeat::Agreed) => return 0,
-            Some(WarmRepeat::OtherStderr) => &RUNS_TO_CORROBORATE[..1],
-            Some(WarmRepeat::OtherOutputs) => &RUNS_TO_CORROBORATE[..],
+    fn add_further_warm_repeat(&mut self, outcome: &Outcome) -> Role {
+        self.corroborating_runs += 1;
+        let withheld = self.withheld.as_ref();
+        if outcome.finished().is_some() && withheld.is_some_and(|run| !run.is_repeated_by(outcome))
+        {
+            self.is_unstable = true;
+            Role::RerunWithWithheld
+        } else {
+            Role::Withheld
+        }
+    }
+
+    /// The next runs that tell why a warm repeat did not agree.
+    pub fn corroborating_trials(&self) -> &'static [Trial] {
+        let rounds = match self.warm_repeat {
+            None | Some(WarmRepeat::Agreed) => return &[],
+            Some(WarmRepeat::OtherStderr) => &CORROBORATION[..1],
+            Some(WarmRepeat::OtherOutputs) => &CORROBORATION[..],
         };
         if self.finished.is_none() || self.is_unstable {
-            return 0;
+            return &[];
         }
-        let next = totals
-            .iter()
-            .find(|total| **total > self.corroborating_runs);
-        next.map_or(0, |total| total - self.corroborating_runs)
+        let mut planned = 0;
+        for round in rounds {
+            planned += round.len();
+            if planned > self.corroborating_runs {
+                return round;
+            }
+        }
+        &[]
     }
 
     /// Whether its warm repeat had other outputs, which no cold run has had.

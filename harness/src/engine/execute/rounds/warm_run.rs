@@ -5,7 +5,6 @@
 
 use std::time::Duration;
 
-use super::target_runs::RUNS_TO_CORROBORATE;
 use crate::base::digest::Digest;
 use crate::base::text::{count, list, quote};
 use crate::model::kind::Kind;
@@ -167,15 +166,15 @@ impl LauncherFault {
 /// The warning for the cases `ids`, whose warm repeat on the native `target` had other outputs than
 /// all their cold runs.
 pub fn unexplained_repeats(ids: &[&str], target: &str) -> Option<Problem> {
-    let [.., cold_runs] = RUNS_TO_CORROBORATE;
     let first = ids.first()?;
     let message = format!(
-        "{} ran differently once, in a warm process, and then {cold_runs} cold runs agreed with the first. \
-         Either the tool has a rare race, or it notices a warm start",
+        "{} ran differently in a warm process than in every cold run, so the tool may notice a warm start. \
+         Only the cold runs count",
         count(ids.len(), "case")
     );
     let fix = format!(
-        "to look for a race: samebits run {} --target {target} --repeat 200. Otherwise pass --cold",
+        "pass --cold to save the wasted runs. To rule out a rare race in the tool: \
+         samebits run {} --target {target} --repeat 200",
         quote(first)
     );
     let shown = ids.iter().take(MOST_SHOWN_CASES);

@@ -48,11 +48,14 @@ fn may_be_hosts_copy(context: &Context<'_>, executed: &Executed) -> bool {
 
 /// A script's commands, a shell and coreutils are meant to be the host's, even if the sysroot has
 /// them too. For those, only what the project builds counts.
-fn own_program(context: &Context<'_>, name: &OsStr, side: Side) -> Option<PathBuf> {
+fn own_program(context: &mut Context<'_>, name: &OsStr, side: Side) -> Option<PathBuf> {
     let world = &context.scene.world;
     if context.actor.step.is_none() || side == Side::HostBasics {
         world.built_program(name)
     } else {
+        for place in world.places_for_program(name) {
+            context.trace(|footprint| footprint.note(&place));
+        }
         world.own_program(name)
     }
 }

@@ -172,7 +172,8 @@ fn simulate_after(
         let mut observed = Vec::new();
         for job in jobs {
             let runs_once = setup.repeats.times(emulated[job.target]) == 1;
-            let is_warm = (runs_once || job.trial == Trial::WarmAgain)
+            let is_warm = ((runs_once && job.trial == Trial::First)
+                || job.trial == Trial::WarmAgain)
                 && rounds.may_start_warm()
                 && setup.repeats.may_start_warm();
             let mut outcome = behaviour(&Run {

@@ -87,8 +87,27 @@ fn one_audit_that_differs_has_everything_run_anew() {
         |_| prints(false),
         |run| prints(run.case == 2 && run.target == 'q'),
     );
-    assert_eq!(lines[..2], ["2q First", "0q First, 1q First"]);
+    assert_eq!(lines[..3], ["2q First", "2q Cold", "0q First, 1q First"]);
     assert_eq!(Vec::from_iter(rounds.unreliable_cases()), [2]);
+
+    fn saying(text: &str) -> Outcome {
+        changing_step(|step| complaining(step, text))
+    }
+    let (_, rounds) = second_run(
+        |_| saying("old\n"),
+        |run| either(run.target == 'q', saying("new\n"), saying("old\n")),
+    );
+    assert_eq!(Vec::from_iter(rounds.unreliable_cases()), [2]);
+}
+
+#[test]
+fn an_audit_that_differs_only_warm_blames_no_earlier_result() {
+    let (lines, rounds) = second_run(
+        |_| prints(false),
+        |run| prints(run.target == 'q' && run.is_warm),
+    );
+    assert_eq!(lines[..3], ["2q First", "2q Cold", "0q Reused, 1q Reused"]);
+    assert_eq!(rounds.unreliable_cases().count(), 0);
 }
 
 #[test]

@@ -149,8 +149,8 @@ fn a_run_that_does_not_finish_is_not_repeated() {
 }
 
 #[test]
-fn a_warm_native_repeat_counts_only_if_it_agrees() {
-    const FOUR: &str = "n Again, n Again, n Again, n Again";
+fn a_warm_native_repeat_that_differs_is_a_flake_unless_warm_and_cold_runs_keep_apart() {
+    const SEVEN: &str = "n Again, n Again, n Again, n Again, n WarmAgain, n WarmAgain, n WarmAgain";
     fn is_warm_repeat(run: &Run) -> bool {
         run.trial == Trial::WarmAgain
     }
@@ -164,8 +164,20 @@ fn a_warm_native_repeat_counts_only_if_it_agrees() {
         Row {
             name: "a later one does",
             setup: WARM,
-            behaviour: |run| prints(is_warm_repeat(run) || run.round == 3),
-            rounds: &["n WarmAgain", "n Again", FOUR, "q ColdRepeat"],
+            behaviour: |run| prints(is_warm_repeat(run) || run.round == 4),
+            rounds: &[
+                "n WarmAgain",
+                "n Again",
+                "n WarmAgain",
+                SEVEN,
+                "q ColdRepeat",
+            ],
+        },
+        Row {
+            name: "the next warm run is as the cold ones",
+            setup: WARM,
+            behaviour: |run| prints(run.round == 1),
+            rounds: &["n WarmAgain", "n Again", "n WarmAgain", "q ColdRepeat"],
         },
         Row {
             name: "only its standard error differs",
@@ -181,9 +193,9 @@ fn a_warm_native_repeat_counts_only_if_it_agrees() {
     let (history, rounds) = simulate(WARM, |run| prints(is_warm_repeat(run)));
     assert_eq!(
         Vec::from_iter(history.iter().map(Vec::len)),
-        [2, 1, 1, 4, 15, 1]
+        [2, 1, 1, 1, 7, 1]
     );
-    assert_eq!(history[1][0].role, Role::Discarded);
+    assert_eq!(history[1][0].role, Role::Withheld);
     assert_eq!(Vec::from_iter(rounds.cases_with_unexplained_repeat(0)), [0]);
     assert!(rounds.backing_of(Cell { case: 0, target: 1 }).is_none());
 }

@@ -134,37 +134,45 @@ fn first_finding_kind(report: &Value) -> Option<&str> {
         .find_map(|case| case["findings"][0]["kind"].as_str())
 }
 
-/// Prints the figures for both `sizes`, and their ratios. `write_project` fills a folder for one
+/// Runs a new project of `size`, and prints its figures.
+fn measure_size(
+    unit: &str,
+    size: usize,
+    write_project: &impl Fn(&Path, usize) -> Result<usize>,
+) -> Result<(f64, f64)> {
+    let folder = tempfile::tempdir()?;
+    let differing = write_project(folder.path(), size)?;
+    let Measurement {
+        seconds,
+        megabytes,
+        report,
+    } = measure_run(folder.path())?;
+    ensure!(
+        report["summary"]["failing"] == differing && report["verdict"] != "incomplete",
+        "{}",
+        report["summary"]
+    );
+    let kind = first_finding_kind(&report).unwrap_or("no finding");
+    println!("{size:>6} {unit}: {seconds:6.1} s, {megabytes:5.0} MB, {kind}");
+    Ok((seconds, megabytes))
+}
+
+/// Prints the figures for both sizes, and their ratios. `write_project` fills a folder for one
 /// size, and returns how many cases have to differ.
 fn measure_growth(
     unit: &str,
-    sizes: [usize; 2],
+    [small, large]: [usize; 2],
     write_project: impl Fn(&Path, usize) -> Result<usize>,
 ) -> Result<()> {
-    let mut times = Vec::new();
-    let mut peaks = Vec::new();
-    for size in sizes {
-        let folder = tempfile::tempdir()?;
-        let differing = write_project(folder.path(), size)?;
-        let Measurement {
-            seconds,
-            megabytes,
-            report,
-        } = measure_run(folder.path())?;
-        ensure!(
-            report["summary"]["failing"] == differing && report["verdict"] != "incomplete",
-            "{}",
-            report["summary"]
-        );
-        let kind = first_finding_kind(&report).unwrap_or("no finding");
-        println!("{size:>6} {unit}: {seconds:6.1} s, {megabytes:5.0} MB, {kind}");
-        times.push(seconds);
-        peaks.push(megabytes);
-    }
+    let (seconds_before, small_peak) = measure_size(unit, small, &write_project)?;
+    let (large_seconds, large_peak) = measure_size(unit, large, &write_project)?;
+    // A shared machine's speed drifts during the long run. This peak is of no use: it starts at that
+    // of this process, which has read the large report.
+    let (seconds_after, _) = measure_size(unit, small, &write_project)?;
     println!(
-        "       {:.1} times the time, {:.1} times the memory",
-        times[1] / times[0],
-        peaks[1] / peaks[0]
+        "       {:.2} times the time, {:.1} times the memory",
+        large_seconds / f64::midpoint(seconds_before, seconds_after),
+        large_peak / small_peak
     );
     Ok(())
 }

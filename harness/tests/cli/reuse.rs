@@ -103,13 +103,13 @@ mod needs_cross {
             project.edit("samebits.yaml", "with: one", "with: two")
         }),
         ("the emulator", EVERY_CASE, |project| {
-            append(&project.outside("qemu-s390x"), "\0")
+            replace_with_longer(&project.outside("qemu-s390x"))
         }),
         ("its CPU model", EVERY_CASE, |project| {
             project.edit("samebits.yaml", "cpu: max", "cpu: qemu")
         }),
         ("samebits", EVERY_CASE, |project| {
-            append(&project.outside("samebits"), "\0")
+            replace_with_longer(&project.outside("samebits"))
         }),
     ];
 
@@ -120,6 +120,16 @@ mod needs_cross {
             .open(file)
             .unwrap();
         file.write_all(text.as_bytes()).unwrap();
+    }
+
+    /// A program cannot be written to while a process of the last run is still exiting.
+    fn replace_with_longer(program: &Path) {
+        let script = r#"cp "$0" "$0.new" && echo >>"$0.new" && mv "$0.new" "$0""#;
+        let replaced = Command::new("sh")
+            .args(["-c", script])
+            .arg(program)
+            .status();
+        assert!(replaced.unwrap().success());
     }
 
     /// Keeps its length too, as `rsync -t` might.

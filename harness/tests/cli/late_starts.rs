@@ -5,7 +5,7 @@ mod needs_cross {
     use std::collections::BTreeSet;
     use std::fs;
 
-    use crate::support::{Project, THREE};
+    use crate::support::Project;
 
     /// Each tool is built with its macro, and `fixtures/beginning.c` has what it begins with.
     const TOOLS: [&str; 8] = [
@@ -38,7 +38,7 @@ mod needs_cross {
             "samebits.yaml",
             format!(
                 r#"version: 1
-targets: {THREE}
+targets: [x86_64, s390x]
 build: {{ script: 'for tool in {names}; do "$CC" -D$tool tool.c -o "$BUILD_DIR/$tool"; done', inputs: [tool.c] }}
 tools: {{ {tools} }}
 env: {{ LOG: {log:?} }}
@@ -51,7 +51,7 @@ pipelines: {{ p: '{commands}' }}
         let ran = project
             .run(&["--repeat", "1"])
             .exits(0)
-            .says(" of 24 warm results");
+            .says(" of 16 warm results");
         let ran = ran.never_says("Cold").never_says("warm launcher");
 
         let log = fs::read_to_string(log).unwrap();

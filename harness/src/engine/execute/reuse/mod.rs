@@ -206,7 +206,11 @@ impl Reuse {
         let mut room = LARGEST_RESULT_STORE.unsigned_abs() / 2;
         for (cell, ran) in state.ran {
             // After an interrupt, the audits and repeats that back a result may not have run.
-            let backing = rounds.backing_of(cell).filter(|_| !interrupted());
+            let backing = if interrupted() {
+                None
+            } else {
+                rounds.backing_of(cell)
+            };
             let (refuted, mut entries) =
                 self.refuted_and_other_entries(ran.key, cell, rounds, targets);
             if let Some(backing) = backing

@@ -48,6 +48,10 @@ on:
         description: Trace each cause to its pass and its source line.
         type: boolean
         default: true
+      fresh:
+        description: Run every case, and reuse no result of an earlier run.
+        type: boolean
+        default: false
       scan:
         description: "The order hazards in C++ source for which the `scan` job fails: those that are `new`, `all`, or `none`, which skips it."
         type: string
@@ -452,10 +456,11 @@ jobs:
           SHARD: ${{ matrix.shard }}
           SHARDS: ${{ inputs.shards }}
           WHY: ${{ inputs.why && '--why' || '' }}
+          FRESH: ${{ inputs.fresh && '--fresh' || '' }}
         # Findings (exit status 1) do not fail this job, because they are judged after the merge. An incomplete shard
         # does fail it, so that it can be re-run alone.
         run: |
-          samebits run --config "$CONFIG" --shard "$SHARD/$SHARDS" --install ${WHY:+"$WHY"} \
+          samebits run --config "$CONFIG" --shard "$SHARD/$SHARDS" --install ${WHY:+"$WHY"} ${FRESH:+"$FRESH"} \
             --flaky-from .samebits-work/history --archive .samebits-work/builds --out ".samebits-work/runs/$SHARD" || test $? = 1
       # A pull request's cache is its own. Other events, such as pull_request_target, may run a fork's code and write the base's.
       - name: Save the results

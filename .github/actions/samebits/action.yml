@@ -18,6 +18,9 @@ inputs:
   why:
     description: With `true`, trace each cause to its pass and its source line.
     default: "true"
+  fresh:
+    description: With `true`, run every case, and reuse no result of an earlier run.
+    default: "false"
   stop-after:
     description: The seconds that it may build for. The rest of GitHub's six hours is for the cases, and for saving the progress.
     default: "18000"
@@ -144,6 +147,7 @@ runs:
         SAMEBITS_CONTAINER: ${{ env.SAMEBITS_CONTAINER || job.container.id && 'false' || '' }}
         STOP_AFTER: ${{ inputs.stop-after }}
         WHY: ${{ inputs.why == 'true' && '--why' || '' }}
+        FRESH: ${{ inputs.fresh == 'true' && '--fresh' || '' }}
       # This step passes whatever the run's exit status is, so that the result is published first. The last step fails the job.
       run: |
         folder=$(mktemp -d "$RUNNER_TEMP/samebits-run-XXXXXX")
@@ -151,7 +155,7 @@ runs:
         # A build may ask git for the project's version. In a container, git refuses: another user owns the checkout.
         export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=safe.directory GIT_CONFIG_VALUE_0=$GITHUB_WORKSPACE
         touch "$RUNNER_TEMP/samebits-started"
-        if samebits run --config "$CONFIG" --install --stop-after "$STOP_AFTER" ${WHY:+"$WHY"} --out "$folder" || (($? == 1)); then
+        if samebits run --config "$CONFIG" --install --stop-after "$STOP_AFTER" ${WHY:+"$WHY"} ${FRESH:+"$FRESH"} --out "$folder" || (($? == 1)); then
           echo complete=true >>"$GITHUB_OUTPUT"
         fi
 

@@ -139,7 +139,7 @@ fn a_build_that_fails_or_runs_out_of_time_says_so_and_the_next_run_goes_on() {
 mod needs_cross {
     use super::*;
 
-    /// One result is always audited, so of the base's two, one is reused.
+    /// One result is always audited, so of the base's two, one is reused. With `fresh`, none is.
     fn only_the_bases_results_are_reused(workflow_of: fn(&Project) -> String, events: &[Event]) {
         let project = Project::with_tool("[x86_64, s390x]", "pipelines: { p: 'tool cat {input}' }");
         project.write("in/b.txt", "b");
@@ -155,12 +155,19 @@ mod needs_cross {
             assert!(summary.starts_with("## Passed: 3 cases"), "{summary}");
             assert!(summary.contains("inputs: 1 emulated result."), "{summary}");
         }
+        runner.run(
+            Event::Push,
+            &workflow.replace("fresh: false", "fresh: true"),
+        );
+        let summary = server.summary("samebits");
+        assert!(summary.starts_with("## Passed: 3 cases"), "{summary}");
+        assert!(!summary.contains("Reused"), "{summary}");
     }
 
     #[test]
     fn a_push_reuses_the_results_of_pushes_and_none_of_a_pull_request() {
         only_the_bases_results_are_reused(
-            |project| generated_workflow(project, "shards: 1, why: false"),
+            |project| generated_workflow(project, "shards: 1, why: false, fresh: false"),
             &[Event::PullRequest, Event::PullRequestTarget, Event::Push],
         );
     }
@@ -168,7 +175,7 @@ mod needs_cross {
     #[test]
     fn the_action_saves_no_results_of_a_forks_code_either() {
         only_the_bases_results_are_reused(
-            |_| job_with_action(""),
+            |_| job_with_action("fresh: false"),
             &[Event::PullRequestTarget, Event::Push],
         );
     }

@@ -423,8 +423,9 @@ mod needs_cross {
         project.edit("samebits.yaml", "timeout: 5", "timeout: 4");
         // Only a server has that variable as it loads.
         link_library(&project, "while (!getenv(\"SAMEBITS_ORDER_1\")) pause()");
+        // An audit waits 50 times as long as its warm run took, and more jobs make that run slower.
         let ran = project
-            .run(&["-j8"])
+            .run(&["-j2"])
             .exits(1)
             .says("8 of 8 warm results")
             .says("the warm launcher is at fault");

@@ -80,21 +80,23 @@ mod needs_cross {
         }
     }
 
+    #[track_caller]
+    fn assert_blames_between_targets(fault: &str, code: &str, mistake: &str) {
+        let args = ["-c", "faults.yaml", fault, "-t", "x86_64,s390x", "--cold"];
+        assert_blames(&args, FAULTS, code, mistake);
+    }
+
     #[test]
     fn a_fault_between_targets_gets_the_line_of_its_mistake_and_not_the_helpers() {
-        for (fault, code, mistake) in [
-            ("own-ops::", "(lanes(8), lanes(2))", "arguments"),
-            ("byte-order::", "std::memcpy(&width", "value"),
-            ("signed-char::", "probeInteger(b, weights[0])", "value"),
-            ("fma::", "period * cycles + slack", "value"),
-        ] {
-            assert_blames(
-                &["-c", "faults.yaml", fault, "-t", "x86_64,s390x", "--cold"],
-                FAULTS,
-                code,
-                mistake,
-            );
-        }
+        assert_blames_between_targets("signed-char::", "probeInteger(b, weights[0])", "value");
+    }
+
+    #[test]
+    #[ignore = "follows MLIR with a debugger under QEMU three more times"]
+    fn each_other_fault_between_targets_gets_its_line_too() {
+        assert_blames_between_targets("own-ops::", "(lanes(8), lanes(2))", "arguments");
+        assert_blames_between_targets("byte-order::", "std::memcpy(&width", "value");
+        assert_blames_between_targets("fma::", "period * cycles + slack", "value");
     }
 
     #[test]

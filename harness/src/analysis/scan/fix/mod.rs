@@ -3,6 +3,7 @@
 mod component;
 mod header;
 mod hoist;
+mod holding;
 mod methods;
 mod names;
 mod retype;

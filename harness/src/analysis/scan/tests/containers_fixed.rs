@@ -199,6 +199,115 @@ fn a_use_without_an_equivalent_is_refused() {
     }
 }
 
+/// A class that prints its `std::map`, inserts into it, and has this further method.
+fn class_with(method: &str) -> String {
+    format!(
+        "#include \"llvm/ADT/DenseMap.h\"
+         struct Cache {{
+           std::map<Block *, Info> all; Info *last; std::vector<Info *> list;
+           void emit() {{ for (auto entry : all) b.create<AOp>(entry.first); }}
+           void grow() {{ all[y] = Info(); }}
+           {method}
+         }};"
+    )
+}
+
+#[test]
+fn a_reference_that_would_dangle_is_refused_however_it_is_handed_on() {
+    for (method, code) in [
+        ("Info &get() { return all[x]; }", "all[x]"),
+        (
+            "Info &get() { auto pair = all.insert({x, i}); return pair.first->second; }",
+            "pair.first->second",
+        ),
+        (
+            "Info &get() { auto [it, added] = all.insert({x, i}); return it->second; }",
+            "it->second",
+        ),
+        (
+            "Info &get() { Info &found = all[x]; return c ? found : other; }",
+            "c ? found : other",
+        ),
+        (
+            "Info &get() { for (auto &[key, info] : all) if (c) return info; }",
+            "info",
+        ),
+        (
+            "Info *get() { auto it = all.find(x); return c ? nullptr : &it->second; }",
+            "c ? nullptr : &it->second",
+        ),
+        ("auto get() { return all.find(x); }", "all.find(x)"),
+        (
+            "Value &get() { return all[x].values.back(); }",
+            "all[x].values.back()",
+        ),
+        (
+            "ArrayRef<Value> get() { return all[x].values; }",
+            "all[x].values",
+        ),
+        (
+            "void f() { auto get = [&]() -> Info & { return all[x]; }; }",
+            "all[x]",
+        ),
+        ("void f() { auto &info = all[x]; last = &info; }", "&info"),
+        ("void f(Info *&out) { out = &all[x]; }", "&all[x]"),
+        ("void f() { list[0] = &all[x]; }", "&all[x]"),
+        (
+            "void f() { auto it = all.find(x); kept.push_back(it); }",
+            "it",
+        ),
+        (
+            "void f() { for (auto &entry : all) list.push_back(&entry.second); }",
+            "&entry.second",
+        ),
+        ("void f() { static Info &first = all[x]; }", "all[x]"),
+        (
+            "void f() { auto it = all.find(x); Info &info = it->second; grow(); use(info); }",
+            "grow()",
+        ),
+        (
+            "void f() { ArrayRef<Value> view = all[x].values; grow(); use(view[0]); }",
+            "grow()",
+        ),
+        (
+            "void f() { Info &info = all[x]; auto later = [&] { use(info); }; grow(); later(); }",
+            "grow()",
+        ),
+        ("void f() { Updater updater(all[x], 1); grow(); }", "grow()"),
+        (
+            "void f() { Info *old = nullptr; while (c) { Info &info = all[x]; use(*old); old = &info; } }",
+            "all[x]",
+        ),
+    ] {
+        let found = refusal(&class_with(method));
+        assert!(
+            matches!(&found, Refusal::Use { code: found, .. } if found == code),
+            "{method}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn a_copy_or_a_reference_that_ends_in_time_is_no_obstacle() {
+    for method in [
+        "Info get() { auto pair = all.insert({x, i}); return pair.first->second; }",
+        "bool add() { auto [it, added] = all.insert({x, i}); grow(); return added; }",
+        "bool add() { bool added = all.insert({x, i}).second; grow(); return added; }",
+        "bool has() { auto it = all.find(x); return it != all.end(); }",
+        "void f() { Info copy = all[x]; grow(); use(copy); }",
+        "void f() { while (c) { Info &info = all[x]; use(info); grow(); } }",
+        "void f() { auto it = all.find(x); if (c) all.erase(it); }",
+        "void f() { other.insert(all.begin(), all.end()); }",
+        "void f() { Entries copies(all.begin(), all.end()); grow(); }",
+    ] {
+        let after = fixed(&class_with(method));
+        assert!(
+            after.contains("llvm::MapVector<Block *, Info> all"),
+            "{after}"
+        );
+    }
+}
+
 #[test]
 fn a_member_that_is_used_without_its_name_is_refused() {
     let class = "struct Job { DenseSet<Value> all; int n; void run() { for (Value v : all) b.create<AOp>(v); }";

@@ -99,6 +99,39 @@ target_link_libraries(tool own)\ntarget_compile_definitions(own PRIVATE BUILT=\"
 }
 
 #[test]
+fn an_archives_lit_configuration_gets_only_its_own_folders_moved() {
+    let builder = Project::with_tool("[x86_64]", "suites: { t: { lit: '{build}' } }");
+    let old = builder.root.display();
+    let site = format!(
+        r#"import lit.formats
+config.name, config.suffixes, config.test_format = "t", [".test"], lit.formats.ShTest()
+config.test_source_root = "{old}/test"
+config.substitutions += [("%built", "BUILD"), ("%neighbours", "{old}-data:/mnt{old}"), ("%flag", "-I{old}/test")]
+"#
+    );
+    let test = format!(
+        "RUN: tool echo; test -e %built/lit.site.cfg.py
+RUN: test %neighbours = {old}-data:/mnt{old}
+RUN: test %flag = -I%S"
+    );
+    builder.write("site", site).write("test/a.test", test);
+    let configure = r#"sed "s|BUILD|$BUILD_DIR|" site >"$BUILD_DIR/lit.site.cfg.py"; "$CC""#;
+    builder.edit("samebits.yaml", "\"$CC\"", configure);
+    builder
+        .samebits(&["build", "--archive", "../archives"])
+        .exits(0);
+
+    let mut runner = Project::empty();
+    std::fs::rename(&builder.root, &runner.root).unwrap();
+    std::fs::remove_dir_all(builder.outside("cache")).unwrap();
+    // A path that has been moved must not be moved again.
+    runner.set_env("SAMEBITS_CACHE", builder.root.join("cache"));
+    let archives = builder.outside("archives").display().to_string();
+    let ran = runner.run(&["--archive", &archives]).exits(0);
+    assert_eq!(ran.results("t::a"), "pass");
+}
+
+#[test]
 fn an_archive_of_another_commit_is_refused_and_a_failed_builds_log_travels() {
     let project = Project::with_tool("[x86_64]", "pipelines: { p: tool echo }");
     project.commit(".");

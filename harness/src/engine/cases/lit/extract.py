@@ -24,6 +24,21 @@ from internal_shell import InternalShell, lit
 Request = dict[str, Any]
 
 
+def with_moved_folders(source: str, moves: list[tuple[str, str]]) -> str:
+    """Each move is a pattern for a folder, and the folder in its place. It applies only to the start of a path."""
+    folders = [f"({pattern})(?![\\w.+~@-])" for pattern, _ in moves]
+    # The rest of each path is consumed too, so that no folder is found inside it.
+    path = re.compile("(?:" + "|".join([*folders, "/"]) + r""")(?P<rest>[^\s"':;,=]*)""")
+
+    def moved(found: re.Match[str]) -> str:
+        for number, (_, folder) in enumerate(moves, 1):
+            if found[number]:
+                return folder + found["rest"]
+        return found[0]
+
+    return path.sub(moved, source)
+
+
 def pose_as_target(request: Request) -> None:
     """Makes the configuration see what it would on the target's own machine."""
     host, processor = platform.machine(), request["processor"]
@@ -41,9 +56,7 @@ def pose_as_target(request: Request) -> None:
         object.__setattr__(self, name, value)
 
     def compile_with_moved_folders(source: str, *args: Any) -> Any:
-        for pattern, path in request["moves"]:
-            source = re.sub(pattern, path.replace("\\", r"\\"), source)
-        return compile(source, *args)
+        return compile(with_moved_folders(source, request["moves"]), *args)
 
     settings.__init__ = with_features
     settings.__setattr__ = with_triples

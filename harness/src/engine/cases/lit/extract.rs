@@ -3,6 +3,7 @@
 //! lit's configuration is Python, so only lit can say what a test's commands are. samebits then
 //! runs those commands itself, in order to record and compare the tools' outputs.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -210,7 +211,8 @@ fn request(
 }
 
 /// A build may come as an archive from another machine, whose folders its lit.site.cfg.py names.
-/// This gives a regular expression for each of them, and the folder that takes its place here.
+/// This gives a regular expression for each of them, and the folder that takes its place here. The
+/// first that matches applies.
 fn moved_folders(config: &Config, ready: &Ready<'_>) -> Vec<(String, String)> {
     let Some(built_at) = &ready.build_time_paths else {
         return Vec::new();
@@ -221,19 +223,19 @@ fn moved_folders(config: &Config, ready: &Ready<'_>) -> Vec<(String, String)> {
         let any_host_llvm = r#"/[^"':]*/llvm-tools-[0-9a-f]{16}"#;
         moves.push((any_host_llvm.to_owned(), text_of(host_llvm)));
     }
-    let mut add = |old: &str, new: &str| {
-        // The root folder would match in every path.
-        if old.len() > 1 {
-            moves.push((regex::escape(old), new.to_owned()));
-        }
-    };
-    if let (Some(old), Some(new)) = (&built_at.build, &ready.places.build) {
-        add(old, new);
+    let root = text_of(&config.root);
+    let mut folders = vec![
+        (&built_at.sysroot, &ready.places.sysroot),
+        (&built_at.root, &root),
+    ];
+    folders.extend(built_at.build.as_ref().zip(ready.places.build.as_ref()));
+    folders.extend(built_at.llvm.as_ref().zip(ready.places.llvm.as_ref()));
+    // The root folder would match in every path.
+    folders.retain(|(old, _)| old.len() > 1);
+    // One may lie inside another.
+    folders.sort_by_key(|(old, _)| Reverse(old.len()));
+    for (old, new) in folders {
+        moves.push((regex::escape(old), new.clone()));
     }
-    if let (Some(old), Some(new)) = (&built_at.llvm, &ready.places.llvm) {
-        add(old, new);
-    }
-    add(&built_at.sysroot, &ready.places.sysroot);
-    add(&built_at.root, &text_of(&config.root));
     moves
 }
